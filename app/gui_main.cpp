@@ -1,19 +1,18 @@
 // twinrun-gui [FILE…] is the window. twinrun also starts it offscreen, as
-// `--export PLOT OUTPUT SESSION` for pictures and as `--describe` for its doctor.
+// `--export NAME=VALUE…` for pictures and as `--describe` for its doctor.
 
 #include <QApplication>
 #include <iostream>
 
-#include "core/launch/stored_runs.h"
 #include "core/trace/text.h"
 #include "ui/application.h"
+#include "ui/figures/figure.h"
 #include "ui/main_window.h"
-#include "ui/plot_export.h"
 
 int main(int argc, char** argv) try {
     using namespace twinrun;
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    const bool exports = arguments.size() == 4 && arguments[0] == "--export";
+    const bool exports = !arguments.empty() && arguments[0] == "--export";
     const bool describes = arguments == std::vector<std::string>{"--describe"};
     if (exports || describes) {
         ui::silence_platform_warnings();
@@ -27,17 +26,16 @@ int main(int argc, char** argv) try {
         return 0;
     }
     if (exports) {
-        ui::export_plot(open_session(arguments[3]), parse_enum<Plot>(arguments[1], "plot"),
-                        arguments[2]);
+        ui::export_figure(ExportPlan::from_arguments(std::span(arguments).subspan(1)));
         return 0;
     }
-    ui::MainWindow window(ui::default_sessions_folder());
+    ui::MainWindow window(ui::default_sessions_folder(), ui::default_settings_file());
     window.show();
     if (!arguments.empty()) {
         window.open({arguments.begin(), arguments.end()});
     }
     return QApplication::exec();
 } catch (const std::exception& error) {
-    std::cerr << "twinrun: " << twinrun::printable(error.what()) << '\n';
+    std::cerr << twinrun::printable(error.what()) << '\n';
     return 2;
 }

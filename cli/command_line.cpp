@@ -23,6 +23,12 @@ std::string experiment_names() {
     return join(names, ", ");
 }
 
+template <class Enum>
+std::string choices() {
+    const auto names = names_of(Enum{});
+    return join(std::vector<std::string>(names.begin(), names.end()), "|");
+}
+
 class CommandLine {
 public:
     CommandLine() {
@@ -51,11 +57,8 @@ public:
         option(stored, "session", session_, "FILE", "The session").required();
         add_json_flag(stored);
 
-        CLI::App& plot = command("export", "Write a plot, or the data behind it",
-                                 [this] { return export_plot(session_, plot_, output_); });
-        option(plot, "session", session_, "FILE", "The session").required();
-        option(plot, "--plot", plot_, "loss|growth", "What to draw").required();
-        option(plot, "-o,--output", output_, "FILE", "A .png, .svg, .pdf or .csv file").required();
+        add_export_options(command("export", "Write a plot, or the data behind it",
+                                   [this] { return export_plot(export_); }));
 
         command("doctor", "Say what this machine can do, and what is missing", doctor);
         app_.footer("With no command, or only file names, twinrun opens its window.\n" +
@@ -133,13 +136,43 @@ private:
                "The most that auto stores for each run (default: 256MiB)");
     }
 
+    void add_export_options(CLI::App& command) {
+        const auto add = [&](const std::string& flags, const std::string& placeholder,
+                             const std::string& help) {
+            const auto store = [this, name = flags.substr(flags.rfind('-') + 1)](
+                                   const std::vector<std::string>& values) {
+                for (const std::string& value : values) {
+                    export_.set(name, value);
+                }
+            };
+            return command.add_option_function<std::vector<std::string>>(flags, store, help)
+                ->type_name(placeholder)
+                ->allow_extra_args(false)
+                ->expected(1);
+        };
+        add("session", "FILE", "The session")->required();
+        add("--plot", choices<Plot>(), "What to draw")->required();
+        add("-o,--output", "FILE", "A .png, .svg, .pdf or .csv file")->required();
+        add("--size", "WxH", "In pixels, or with mm, cm or in (default: 900x520; A4 for summary)");
+        add("--range", "FIRST:LAST", "The steps to show (default: all)");
+        add("--with", "FILE", "growth: add this session's curve; may be repeated")->take_all();
+        add("--series", choices<Series>(), "growth: only this curve of each session");
+        add("--view", choices<LayerView>(), "layers: which tensors get a row");
+        add("--step", "N", "tensor: the step (default: the first difference's)");
+        add("--layer", "NAME", "tensor: the layer (default: the first that differs)");
+        add("--role", "ROLE", "tensor: " + choices<Role>());
+        add("--plane", "N",
+            "tensor: which image of the stack (default: the one that differs most)");
+        add("--difference", choices<DifferenceKind>(), "tensor: how to measure (default: ulps)");
+    }
+
     CLI::App app_{"Finds where and why two training runs with one seed differ.", "twinrun"};
     std::map<std::string, std::function<int()>> actions_;
     RecordOptions record_;
     std::vector<std::string> files_;
     std::string session_;
     std::string output_;
-    std::string plot_;
+    ExportPlan export_;
     bool json_ = false;
 };
 

@@ -4,11 +4,10 @@
 
 #include "cli/console.h"
 #include "core/launch/child_process.h"
-#include "core/launch/export_file.h"
+#include "core/launch/exports.h"
 #include "core/launch/programs.h"
 #include "core/launch/record.h"
 #include "core/launch/stored_runs.h"
-#include "core/report/csv.h"
 #include "core/report/json.h"
 #include "core/report/text_report.h"
 #include "core/trace/text.h"
@@ -112,14 +111,9 @@ int report(const std::string& session, bool json) {
     return print_report({open_session(session), session}, json);
 }
 
-int export_plot(const std::string& session, const std::string& plot, const std::string& output) {
-    const Plot which = parse_enum<Plot>(plot, "plot");
-    if (export_format_of(output) != ExportFormat::csv) {
-        // No display is needed, and the desktop's theme must not leak into a figure.
-        replace_this_process({window_program(), "--export", plot, output, session},
-                             {{"QT_QPA_PLATFORM", "offscreen"}, {"QT_QPA_PLATFORMTHEME", ""}});
-    }
-    write_export(output, to_csv(open_session(session), which));
+int export_plot(const ExportPlan& plan) {
+    Console console;
+    run_export(plan, console.observer());
     return 0;
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/launch/export_plan.h"
+
 namespace twinrun::cli {
 
 constexpr int status_diverged = 1;
@@ -30,7 +32,7 @@ int run_twins(const RecordOptions& options, bool json);
 int record_one(const RecordOptions& options);
 int compare(const std::vector<std::string>& files, const std::string& output, bool json);
 int report(const std::string& session, bool json);
-int export_plot(const std::string& session, const std::string& plot, const std::string& output);
+int export_plot(const ExportPlan& plan);
 int doctor();
 [[noreturn]] void open_window(const std::vector<std::string>& files);
 

@@ -32,4 +32,9 @@ std::filesystem::path default_sessions_folder() {
     return to_path(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation)) / "sessions";
 }
 
+std::filesystem::path default_settings_file() {
+    return to_path(QStandardPaths::writableLocation(QStandardPaths::AppConfigLocation)) /
+           "window.ini";
+}
+
 }  // namespace twinrun::ui

@@ -13,4 +13,7 @@ void silence_platform_warnings();
 /// Where the window saves what it records.
 std::filesystem::path default_sessions_folder();
 
+/// Where it keeps its layout, its theme and the recent sessions.
+std::filesystem::path default_settings_file();
+
 }  // namespace twinrun::ui

@@ -27,4 +27,10 @@ inline QColor quiet_text(const QPalette& palette) {
     return blend(palette.color(QPalette::Text), palette.color(QPalette::Base), 0.66F);
 }
 
+/// Stands for equal bits.
+inline QColor equal(const QPalette& palette) {
+    const QColor& ground = palette.color(QPalette::Base);
+    return blend(palette.color(QPalette::Text), ground, ground.lightness() > 127 ? 0.1F : 0.17F);
+}
+
 }  // namespace twinrun::ui::colours

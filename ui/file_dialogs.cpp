@@ -1,6 +1,9 @@
 #include "ui/file_dialogs.h"
 
+#include <QCheckBox>
 #include <QFileDialog>
+#include <QGridLayout>
+#include <QSpinBox>
 
 #include "ui/qt_text.h"
 
@@ -34,14 +37,13 @@ void open_for_saving(QFileDialog* dialog, const std::string& name, const PathHan
 
 }  // namespace
 
-void ask_for_sessions(QWidget* parent, const std::filesystem::path& folder,
+void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
                       std::function<void(const std::vector<std::filesystem::path>&)> then) {
     QFileDialog* dialog =
-        make_dialog(parent, QObject::tr("Open a session, or two recordings to compare"),
-                    {QObject::tr("Sessions (*.h5)"), QObject::tr("All files (*)")});
+        make_dialog(parent, title, {QObject::tr("Sessions (*.h5)"), QObject::tr("All files (*)")});
     dialog->setFileMode(QFileDialog::ExistingFiles);
     if (std::error_code ignored; is_directory(folder, ignored)) {
-        dialog->setDirectory(to_qt(folder));
+        dialog->setDirectory(from_path(folder));
     }
     QObject::connect(dialog, &QFileDialog::filesSelected, dialog,
                      [then = std::move(then)](const QStringList& names) {
@@ -64,12 +66,42 @@ void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandl
         name, then);
 }
 
-void ask_where_to_export(QWidget* parent, const std::string& stem, const PathHandler& then) {
-    open_for_saving(
-        make_dialog(parent, QObject::tr("Export"),
-                    {QObject::tr("PNG image (*.png)"), QObject::tr("SVG drawing (*.svg)"),
-                     QObject::tr("PDF document (*.pdf)"), QObject::tr("CSV data (*.csv)")}),
-        stem, then);
+void ask_how_to_export(QWidget* parent, ExportPlan plan,
+                       std::function<void(const ExportPlan&)> then) {
+    QFileDialog* dialog = make_dialog(parent, QObject::tr("Export"), {});
+    dialog->setOption(QFileDialog::DontUseNativeDialog);  // The desktop's own takes no more fields.
+    dialog->setNameFilters({QObject::tr("PNG image (*.png)"), QObject::tr("SVG drawing (*.svg)"),
+                            QObject::tr("PDF document (*.pdf)"), QObject::tr("CSV data (*.csv)")});
+    auto* fields = new QHBoxLayout;
+    const auto add_side = [&](const char* name, int FigureSize::* side) {
+        auto* pixels = new QSpinBox(dialog);
+        pixels->setObjectName(name);
+        pixels->setRange(smallest_size(plan.plot).*side, largest_side);
+        pixels->setValue(default_size(plan.plot).*side);
+        pixels->setSuffix(" px");
+        pixels->setToolTip(QObject::tr("96 pixels to the inch. A PNG gets twice as many."));
+        fields->addWidget(pixels);
+        return pixels;
+    };
+    const QSpinBox* width = add_side("export_width", &FigureSize::width);
+    const QSpinBox* height = add_side("export_height", &FigureSize::height);
+    auto* zoomed = new QCheckBox(
+        QObject::tr("Only steps %1 to %2").arg(plan.steps.first).arg(plan.steps.last), dialog);
+    zoomed->setChecked(true);
+    zoomed->setHidden(plan.steps == StepRange{} || plan.plot == Plot::tensor);
+    fields->addWidget(zoomed);
+    fields->addStretch();
+    auto* grid = qobject_cast<QGridLayout*>(dialog->layout());
+    grid->addWidget(new QLabel(QObject::tr("Size:")), grid->rowCount(), 0);
+    grid->addLayout(fields, grid->rowCount() - 1, 1);
+
+    open_for_saving(dialog, plan.session.stem().string() + "-" + name_of(plan.plot),
+                    [=, then = std::move(then)](const std::filesystem::path& path) mutable {
+                        plan.output = path;
+                        plan.size = {width->value(), height->value()};
+                        plan.steps = zoomed->isChecked() ? plan.steps : StepRange{};
+                        then(plan);
+                    });
 }
 
 }  // namespace twinrun::ui

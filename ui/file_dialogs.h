@@ -6,16 +6,22 @@
 #include <functional>
 #include <vector>
 
+#include "core/launch/export_plan.h"
+
+class QString;
 class QWidget;
 
 namespace twinrun::ui {
 
 using PathHandler = std::function<void(const std::filesystem::path&)>;
 
-void ask_for_sessions(QWidget* parent, const std::filesystem::path& folder,
+void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
                       std::function<void(const std::vector<std::filesystem::path>&)> then);
 void ask_for_data_folder(QWidget* parent, const PathHandler& then);
 void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandler& then);
-void ask_where_to_export(QWidget* parent, const std::string& stem, const PathHandler& then);
+
+/// Asks for the output and the size and, if the plan has only some steps, whether to keep to them.
+void ask_how_to_export(QWidget* parent, ExportPlan plan,
+                       std::function<void(const ExportPlan&)> then);
 
 }  // namespace twinrun::ui

@@ -1,43 +1,51 @@
 #include "ui/job_runner.h"
 
+#include "ui/qt_text.h"
+
 namespace twinrun::ui {
 
 JobRunner::~JobRunner() {
     stop();
 }
 
-void JobRunner::start(Job job) {
+void JobRunner::launch(Job job) {
     stop_asked_ = false;
-    worker_ = std::jthread([this, job = std::move(job)] { work(job); });
+    worker_ = std::jthread([this, job = std::move(job)] {
+        QMetaObject::invokeMethod(this, [this, ending = work(job)] {
+            worker_.join();
+            ending();
+            emit ended();
+        });
+    });
 }
 
-void JobRunner::work(const Job& job) {
+JobRunner::Ending JobRunner::work(const Job& job) {
+    const auto on_progress = [this](const Results& now) {
+        post_update([&] {
+            return [this, copy = std::make_shared<const Results>(now)] { emit progressed(copy); };
+        });
+    };
+    const auto on_share_done = [this](double share) {
+        post_update([&] { return [this, share] { emit advanced(share); }; });
+    };
     try {
-        Outcome outcome = job({.on_progress = [this](const Results& now) { post_progress(now); },
-                               .should_stop = [this] { return stop_asked_.load(); }});
-        post_end([this, outcome = std::move(outcome)] { emit finished(outcome); });
+        return job({.on_progress = on_progress,
+                    .on_share_done = on_share_done,
+                    .should_stop = [this] { return stop_asked_.load(); }});
     } catch (const Stopped&) {
-        post_end([this] { emit cancelled(); });
+        return [] {};
     } catch (const std::exception& error) {
-        post_end([this, message = QString::fromUtf8(error.what())] { emit failed(message); });
+        return [this, message = to_qt(error.what())] { emit failed(message); };
     }
 }
 
-void JobRunner::post_progress(const Results& results) {
-    // A window that is slow to draw skips updates, and does not queue them.
-    if (!progress_is_queued_.exchange(true)) {
-        QMetaObject::invokeMethod(this, [this, results] {
-            emit progressed(results);
-            progress_is_queued_ = false;
+void JobRunner::post_update(const std::function<Ending()>& make_update) {
+    if (!update_is_queued_.exchange(true)) {
+        QMetaObject::invokeMethod(this, [this, update = make_update()] {
+            update();
+            update_is_queued_ = false;
         });
     }
-}
-
-void JobRunner::post_end(std::function<void()> announce) {
-    QMetaObject::invokeMethod(this, [this, announce = std::move(announce)] {
-        worker_.join();
-        announce();
-    });
 }
 
 }  // namespace twinrun::ui

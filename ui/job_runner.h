@@ -14,33 +14,43 @@ class JobRunner final : public QObject {
     Q_OBJECT
 
 public:
-    using Job = std::function<Outcome(const Observer&)>;
-
     using QObject::QObject;
     ~JobRunner() override;
     JobRunner(const JobRunner&) = delete;
     JobRunner& operator=(const JobRunner&) = delete;
 
-    /// Not while it is busy.
-    void start(Job job);
+    /// Runs `work(observer)`, and then `take` on the GUI thread with what it returned. Not while
+    /// it is busy.
+    template <class Work, class Take>
+    void start(Work work, Take take) {
+        launch([work = std::move(work), take = std::move(take)](const Observer& observer) {
+            return Ending([result = work(observer), take] { take(result); });
+        });
+    }
+
     void stop() { stop_asked_ = true; }
     [[nodiscard]] bool is_busy() const { return worker_.joinable(); }
 
 signals:
-    void progressed(const twinrun::Results& results);
-
-    // Each job ends in one of these three.
-    void finished(const twinrun::Outcome& outcome);
+    void progressed(const std::shared_ptr<const twinrun::Results>& results);
+    void advanced(double share);
     void failed(const QString& message);
-    void cancelled();
+
+    /// After the result was taken, the job failed or it was cancelled.
+    void ended();
 
 private:
-    void work(const Job& job);
-    void post_progress(const Results& results);
-    void post_end(std::function<void()> announce);
+    using Ending = std::function<void()>;
+    using Job = std::function<Ending(const Observer&)>;
+
+    void launch(Job job);
+    Ending work(const Job& job);
+
+    /// A window that is slow to draw skips updates, and does not queue them.
+    void post_update(const std::function<Ending()>& make_update);
 
     std::atomic<bool> stop_asked_ = false;
-    std::atomic<bool> progress_is_queued_ = false;
+    std::atomic<bool> update_is_queued_ = false;
     std::jthread worker_;
 };
 

@@ -1,21 +1,27 @@
 #include "ui/jobs.h"
 
 #include <QDateTime>
+#include <QDir>
 
+#include "core/launch/export_file.h"
 #include "core/launch/record.h"
 #include "core/launch/stored_runs.h"
-#include "core/launch/workspace.h"
+#include "ui/qt_text.h"
 
 namespace twinrun::ui {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path new_session_path(const fs::path& folder, const std::string& subject) {
+void make_folder(const fs::path& folder) {
     std::error_code error;
     if (fs::create_directories(folder, error); error) {
         throw Error("Cannot make the folder " + folder.string() + ": " + error.message() + ".");
     }
+}
+
+fs::path new_session_path(const fs::path& folder, const std::string& subject) {
+    make_folder(folder);
     const std::string stem =
         subject + QDateTime::currentDateTime().toString("-yyyy-MM-dd-HHmmss").toStdString();
     fs::path path = folder / (stem + ".h5");
@@ -25,34 +31,75 @@ fs::path new_session_path(const fs::path& folder, const std::string& subject) {
     return path;
 }
 
+OpenSession open(const fs::path& path) {
+    return {absolute(path).lexically_normal(), std::make_shared<SessionBrowser>(path)};
+}
+
+fs::path copy(const QString& from, const fs::path& to, const Observer& observer) {
+    constexpr qint64 block = 4 << 20;
+    QFile source(from);
+    OutputFile destination(to);
+    for (source.open(QIODevice::ReadOnly); source.error() == QFile::NoError && !source.atEnd();) {
+        if (observer.should_stop()) {
+            throw Stopped();
+        }
+        const QByteArray bytes = source.read(block);
+        destination.write({bytes.constData(), static_cast<std::size_t>(bytes.size())});
+        observer.on_share_done(static_cast<double>(source.pos()) /
+                               static_cast<double>(source.size()));
+    }
+    if (source.error() != QFile::NoError) {
+        throw Error("Cannot read " + from.toStdString() + ": " +
+                    source.errorString().toStdString() + ".");
+    }
+    return destination.publish();
+}
+
 }  // namespace
 
-JobRunner::Job run_job(Setup setup, fs::path folder) {
+SessionJob run_job(Setup setup, fs::path folder) {
     return [setup = std::move(setup), folder = std::move(folder)](const Observer& observer) {
-        return record({.runs = training_runs(setup.plan, setup.kernels),
-                       .tensors = setup.tensors,
-                       .output = new_session_path(folder, setup.plan.experiment)},
-                      observer);
+        return open(record({.runs = training_runs(setup.plan, setup.kernels),
+                            .tensors = setup.tensors,
+                            .output = new_session_path(folder, setup.plan.experiment)},
+                           observer)
+                        .session);
     };
 }
 
-JobRunner::Job open_job(std::vector<fs::path> files, fs::path folder) {
+SessionJob open_job(std::vector<fs::path> files, fs::path folder) {
     return [files = std::move(files), folder = std::move(folder)](const Observer& observer) {
-        return files.size() == 1
-                   ? Outcome{open_session(files.front()), files.front()}
-                   : compare_files(files, new_session_path(folder, "comparison"), observer);
+        return open(
+            files.size() == 1
+                ? files.front()
+                : compare_files(files, new_session_path(folder, "comparison"), observer).session);
     };
 }
 
-JobRunner::Job save_job(Outcome open, fs::path destination) {
-    return [open = std::move(open), destination = std::move(destination)](const Observer&) {
-        Workspace workspace(destination);
-        std::error_code error;
-        if (fs::copy_file(open.session, workspace.draft(), error); error) {
-            throw Error("Cannot copy " + open.session.string() + " to " + destination.string() +
-                        ": " + error.message() + ".");
+std::function<std::vector<OpenSession>(const Observer&)> growth_job(std::vector<fs::path> files) {
+    return [files = std::move(files)](const Observer&) {
+        std::vector<OpenSession> sessions;
+        for (const fs::path& file : files) {
+            require_growth(*sessions.emplace_back(open(file)).browser->results(), file);
         }
-        return Outcome{open.results, workspace.publish()};
+        return sessions;
+    };
+}
+
+SessionJob sample_job(fs::path folder) {
+    return [folder = std::move(folder)](const Observer& observer) {
+        make_folder(folder);
+        for (const QFileInfo& file : QDir(":/sample").entryInfoList()) {
+            copy(file.filePath(), folder / to_path(file.fileName()), observer);
+        }
+        return open(folder / "sample.h5");
+    };
+}
+
+SessionJob save_job(fs::path session, fs::path destination) {
+    return [session = std::move(session),
+            destination = std::move(destination)](const Observer& observer) {
+        return open(copy(from_path(session), destination, observer));
     };
 }
 

@@ -1,132 +1,256 @@
 #include "ui/main_window.h"
 
-#include <QAction>
 #include <QBoxLayout>
+#include <QDropEvent>
+#include <QMimeData>
+#include <QScreen>
+#include <QStackedWidget>
 
+#include "core/launch/exports.h"
+#include "ui/actions.h"
 #include "ui/file_dialogs.h"
-#include "ui/jobs.h"
-#include "ui/message_bar.h"
-#include "ui/plot_export.h"
-#include "ui/plots_panel.h"
-#include "ui/progress_strip.h"
+#include "ui/panels/message_bar.h"
+#include "ui/panels/progress_strip.h"
+#include "ui/panels/verdict_banner.h"
 #include "ui/qt_text.h"
-#include "ui/verdict_banner.h"
+#include "ui/start/start_page.h"
+#include "ui/theme.h"
+#include "ui/workbench.h"
 
 namespace twinrun::ui {
 
 namespace fs = std::filesystem;
 
-MainWindow::MainWindow(fs::path sessions_folder)
+MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
     : sessions_folder_(std::move(sessions_folder)),
-      menus_(this),
+      settings_(from_path(settings_file), QSettings::IniFormat),
+      menus_(this, view_),
       message_(new MessageBar(this)),
-      verdict_(new VerdictBanner(this)),
-      setup_(new SetupPanel(menus_.run, menus_.stop, this)),
-      plots_(new PlotsPanel(this)),
-      progress_(new ProgressStrip(this)) {
+      pages_(new QStackedWidget(this)),
+      start_page_(new StartPage(this)),
+      verdict_(new VerdictBanner(view_, menus_.first_difference, this)),
+      workbench_(new Workbench(view_, menus_)),
+      progress_(new ProgressStrip(menus_.stop, this)) {
+    add_themes();
     lay_out();
+    add_cards();
     connect_menus();
     connect_jobs();
-    show_open_session();
+    show_start_page(true);
+    show_state();
+}
+
+MainWindow::~MainWindow() {
+    delete takeCentralWidget();  // The panels must not outlive the view.
 }
 
 void MainWindow::lay_out() {
-    auto* results = new QVBoxLayout;
-    results->setSpacing(1);
-    results->addWidget(message_);
-    results->addWidget(verdict_);
-    results->addWidget(plots_, 1);
-    setCentralWidget(new QWidget(this));
-    auto* layout = new QHBoxLayout(centralWidget());
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(setup_);
-    layout->addLayout(results, 1);
+    const auto stack = [](QWidget* top, QWidget* rest) {
+        auto* both = new QWidget;
+        auto* layout = new QVBoxLayout(both);
+        layout->setContentsMargins({});
+        layout->setSpacing(1);
+        layout->addWidget(top);
+        layout->addWidget(rest, 1);
+        return both;
+    };
+    pages_->addWidget(start_page_);
+    pages_->addWidget(stack(verdict_, workbench_));
+    setCentralWidget(stack(message_, pages_));
     setStatusBar(progress_);
-    resize(1280, 720);
+    setAcceptDrops(true);
+    resize(QSize(1600, 960).boundedTo(screen()->availableSize() - QSize(0, 30)));
+    restoreGeometry(settings_.value("geometry").toByteArray());
+    workbench_->restoreState(settings_.value("panels").toByteArray());
+}
+
+void MainWindow::add_themes() {
+    auto* themes =
+        new ChoiceMenu(menus_.window, "theme", tr("&Theme"),
+                       {tr("System"), tr("Light"), tr("Dark")}, Qt::CTRL | Qt::SHIFT | Qt::Key_T);
+    themes->set_current(
+        std::clamp(settings_.value("theme").toInt(), 0, static_cast<int>(Theme::dark)));
+    apply_theme(static_cast<Theme>(themes->current()));
+    connect(themes, &ChoiceMenu::chosen, this, [this](int theme) {
+        settings_.setValue("theme", theme);
+        apply_theme(static_cast<Theme>(theme));
+    });
+}
+
+void MainWindow::add_cards() {
+    using enum StartPage::Section;
+    start_page_->add_card(
+        begin, tr("Sample session"),
+        tr("Two finished runs that part at one op. Walk from the verdict to the bit; "
+           "it needs no PyTorch."),
+        tr("Open"), [this] { menus_.open_sample->trigger(); });
+    start_page_->add_card(begin, tr("Open or compare"),
+                          tr("One session, or two recordings from any machines, side by side."),
+                          tr("Choose"), [this] { menus_.open->trigger(); });
+    for (const ExperimentInfo& experiment : twinrun::experiments()) {
+        start_page_->add_card(experiments, to_qt(experiment.name), to_qt(experiment.description),
+                              tr("Run"), [this, &experiment] {
+                                  workbench_->setup().choose(experiment.name);
+                                  menus_.run->trigger();
+                              });
+    }
+    start_page_->add_card(
+        experiments, tr("Change the set-up"),
+        tr("Choose each run's kernels, the steps, the seed and the data before you run."),
+        tr("Set up"), [this] { show_start_page(false); });
+    connect(start_page_, &StartPage::session_chosen, this,
+            [this](const fs::path& path) { open({path}); });
 }
 
 void MainWindow::connect_menus() {
-    connect(menus_.run, &QAction::triggered, this, [this] {
-        start(tr("Starting both runs…"), run_job(setup_->setup(), sessions_folder_));
+    const auto on = [this](QAction* action, const auto& respond) {
+        connect(action, &QAction::triggered, this, respond);
+    };
+    const auto folder = [this] {
+        return open_.browser ? open_.path.parent_path() : sessions_folder_;
+    };
+    on(menus_.start_page, [this](bool is_checked) { show_start_page(is_checked); });
+    on(menus_.run, [this] {
+        start(tr("Starting both runs…"), run_job(workbench_->setup().setup(), sessions_folder_));
     });
-    connect(menus_.stop, &QAction::triggered, &jobs_, &JobRunner::stop);
-    connect(menus_.reset_zoom, &QAction::triggered, plots_, &PlotsPanel::reset_zoom);
-    connect(menus_.open, &QAction::triggered, this, [this] {
-        ask_for_sessions(this, open_ ? open_->session.parent_path() : sessions_folder_,
+    on(menus_.stop, [this] { jobs_.stop(); });
+    on(menus_.first_difference, [this] { workbench_->reveal_selection(); });
+    on(menus_.open, [this, folder] {
+        ask_for_sessions(this, tr("Open a session, or two recordings to compare"), folder(),
                          [this](const std::vector<fs::path>& files) { open(files); });
     });
-    connect(menus_.save_as, &QAction::triggered, this, [this] {
-        ask_where_to_save(this, open_->session.filename(), [this](const fs::path& path) {
-            start(tr("Saving…"), save_job(*open_, path));
+    on(menus_.open_sample,
+       [this] { start(tr("Opening…"), sample_job(sessions_folder_ / "sample")); });
+    on(menus_.save_as, [this] {
+        ask_where_to_save(this, open_.path.filename(), [this](const fs::path& path) {
+            start(tr("Saving…"), save_job(open_.path, path));
         });
     });
+    on(menus_.pin, [this] {
+        view_.pin(open_);
+        progress_->showMessage(tr("Run or open another session to see both."), 6000);
+    });
+    on(menus_.pin_file, [this, folder] {
+        ask_for_sessions(this, tr("Add sessions to the divergence plot"), folder(),
+                         [this](const std::vector<fs::path>& files) { pin(files); });
+    });
     for (const auto& entry : menus_.exports) {
-        connect(entry.second, &QAction::triggered, this,
-                [this, plot = entry.first] { ask_to_export(plot); });
+        on(entry.second, [this, plot = entry.first] { ask_to_export(plot); });
     }
 }
 
 void MainWindow::connect_jobs() {
-    connect(&jobs_, &JobRunner::progressed, this, [this](const Results& results) {
-        verdict_->show_results(results, true);
-        plots_->show_results(&results);
-        progress_->show_progress(results);
+    connect(&jobs_, &JobRunner::progressed, this,
+            [this](const std::shared_ptr<const Results>& results) {
+                view_.show_live(results);
+                progress_->show_progress(*results);
+            });
+    connect(&jobs_, &JobRunner::advanced, progress_, &ProgressStrip::show_share);
+    connect(&jobs_, &JobRunner::failed, message_, &MessageBar::show_error);
+    connect(&view_.reader(), &ReadQueue::failed, message_, &MessageBar::show_error);
+    connect(&jobs_, &JobRunner::ended, this, [this] {
+        verdict_->set_activity({});
+        if (!open_.browser) {
+            view_.show_nothing();
+        } else if (view_.path().empty()) {
+            view_.show_stored(open_);
+        }
+        progress_->show_session(open_);
+        show_state();
     });
-    connect(&jobs_, &JobRunner::finished, this, [this](const Outcome& outcome) {
-        open_ = std::make_unique<Outcome>(outcome);
-        show_open_session();
-    });
-    connect(&jobs_, &JobRunner::failed, this, [this](const QString& message) {
-        message_->show_error(message);
-        show_open_session();
-    });
-    connect(&jobs_, &JobRunner::cancelled, this, &MainWindow::show_open_session);
+    connect(&view_, &SessionView::results_changed, this, &MainWindow::show_state);
+    connect(&view_, &SessionView::inspection_changed, this, &MainWindow::show_state);
+}
+
+bool MainWindow::start_job(const QString& activity, const auto& work, const auto& take) {
+    if (jobs_.is_busy()) {
+        return false;
+    }
+    jobs_.start(work, take);
+    message_->hide();
+    progress_->show_waiting(activity);
+    show_state();
+    return true;
 }
 
 void MainWindow::open(const std::vector<fs::path>& files) {
     start(files.size() == 1 ? tr("Opening…") : tr("Comparing…"), open_job(files, sessions_folder_));
 }
 
-void MainWindow::start(const QString& activity, JobRunner::Job job) {
-    if (jobs_.is_busy()) {
-        return;
+void MainWindow::start(const QString& activity, const SessionJob& job) {
+    const auto take = [this](const OpenSession& session) {
+        open_ = session;
+        remember(settings_, session);
+        workbench_->setup().choose(session.browser->results()->runs.front().setting("experiment"));
+    };
+    if (start_job(activity, job, take)) {
+        verdict_->set_activity(activity);
+        view_.show_nothing();
+        show_start_page(false);
     }
-    jobs_.start(std::move(job));
-    menus_.enable_for(true, nullptr);
-    setup_->set_editable(false);
-    setWindowTitle("twinrun");
-    message_->hide();
-    verdict_->show_waiting(activity);
-    plots_->show_results(nullptr);
-    progress_->show_waiting();
 }
 
-void MainWindow::show_open_session() {
-    const Results* results = open_ ? &open_->results : nullptr;
-    menus_.enable_for(false, results);
-    setup_->set_editable(true);
-    plots_->show_results(results);
-    progress_->show_outcome(open_.get());
-    if (results != nullptr) {
-        verdict_->show_results(*results, false);
-    } else {
-        verdict_->show_welcome();
-    }
-    setWindowTitle(open_ ? to_qt(open_->session.filename()) + " – twinrun" : "twinrun");
+void MainWindow::pin(const std::vector<fs::path>& files) {
+    start_job(tr("Opening…"), growth_job(files), [this](const std::vector<OpenSession>& sessions) {
+        for (const OpenSession& session : sessions) {
+            view_.pin(session);
+        }
+    });
 }
 
 void MainWindow::ask_to_export(Plot plot) {
-    const std::string stem = open_->session.stem().string() + "-" + name_of(plot);
-    ask_where_to_export(this, stem, [this, plot](const fs::path& path) {
-        try {
-            export_plot(open_->results, plot, path);
-            message_->hide();
-            progress_->showMessage(tr("Exported %1").arg(to_qt(path)), 6000);
-        } catch (const std::exception& error) {
-            message_->show_error(QString::fromUtf8(error.what()));
-        }
+    ask_how_to_export(this, workbench_->plan_export(plot), [this](const ExportPlan& plan) {
+        const auto work = [plan](const Observer& observer) {
+            run_export(plan, observer);
+            return plan.output;
+        };
+        start_job(tr("Exporting…"), work, [this](const fs::path& output) {
+            progress_->showMessage(tr("Exported %1").arg(to_qt(output)), 6000);
+        });
     });
+}
+
+void MainWindow::show_state() {
+    menus_.enable_for(jobs_.is_busy(), view_);
+    workbench_->setup().set_editable(!jobs_.is_busy());
+    setWindowTitle(view_.path().empty() ? "twinrun"
+                                        : to_qt(view_.path().filename()) + " – twinrun");
+}
+
+void MainWindow::show_start_page(bool is_shown) {
+    if (is_shown) {
+        start_page_->show_recent(recent_sessions(settings_));
+    }
+    pages_->setCurrentIndex(is_shown ? 0 : 1);
+    menus_.start_page->setChecked(is_shown);
+    setFocus();  // Or an editor would keep the keys that step and flip.
+}
+
+bool MainWindow::is_idle() {
+    return !jobs_.is_busy() && view_.reader().is_idle();
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+    settings_.setValue("geometry", saveGeometry());
+    settings_.setValue("panels", workbench_->saveState());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    const QList<QUrl> urls = event->mimeData()->urls();
+    if (!jobs_.is_busy() && !urls.isEmpty() && std::ranges::all_of(urls, &QUrl::isLocalFile)) {
+        event->setDropAction(Qt::CopyAction);  // After a move, the sender would delete the files.
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    std::vector<fs::path> files;
+    for (const QUrl& url : event->mimeData()->urls()) {
+        files.push_back(to_path(url.toLocalFile()));
+    }
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    open(files);
 }
 
 }  // namespace twinrun::ui

@@ -1,45 +1,71 @@
 #pragma once
 
 #include <QMainWindow>
+#include <QSettings>
 
 #include "ui/job_runner.h"
+#include "ui/jobs.h"
 #include "ui/menus.h"
+
+class QStackedWidget;
 
 namespace twinrun::ui {
 
 class MessageBar;
-class PlotsPanel;
 class ProgressStrip;
-class SetupPanel;
+class StartPage;
 class VerdictBanner;
+class Workbench;
 
-/// Wires the panels to the jobs. The panels never call each other.
+/// Wires the start page, the menus and the panels to the jobs.
 class MainWindow final : public QMainWindow {
 public:
-    /// What it records is saved in `sessions_folder`.
-    explicit MainWindow(std::filesystem::path sessions_folder);
+    /// What it records is saved in `sessions_folder`, and its layout and theme in `settings_file`.
+    MainWindow(std::filesystem::path sessions_folder, const std::filesystem::path& settings_file);
+    ~MainWindow() override;
+    MainWindow(const MainWindow&) = delete;
+    MainWindow& operator=(const MainWindow&) = delete;
 
     /// One session, or two recordings to compare.
     void open(const std::vector<std::filesystem::path>& files);
 
+    /// Shows what the job records, as it goes, and then its session.
+    void start(const QString& activity, const SessionJob& job);
+
+    /// Whether no job runs and nothing is being read.
+    [[nodiscard]] bool is_idle();
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
 private:
     void lay_out();
+    void add_cards();
+    void add_themes();
     void connect_menus();
     void connect_jobs();
 
-    void start(const QString& activity, JobRunner::Job job);
-    void show_open_session();
+    /// Returns false, and starts nothing, while another job runs.
+    bool start_job(const QString& activity, const auto& work, const auto& take);
+    void show_state();
+    void show_start_page(bool is_shown);
     void ask_to_export(Plot plot);
+    void pin(const std::vector<std::filesystem::path>& files);
 
     std::filesystem::path sessions_folder_;
+    QSettings settings_;
+    SessionView view_;
     Menus menus_;
     MessageBar* message_;
+    QStackedWidget* pages_;
+    StartPage* start_page_;
     VerdictBanner* verdict_;
-    SetupPanel* setup_;
-    PlotsPanel* plots_;
+    Workbench* workbench_;
     ProgressStrip* progress_;
     /// Stays while a job runs, and is shown again if that job comes to nothing.
-    std::unique_ptr<const Outcome> open_;
+    OpenSession open_;
     JobRunner jobs_;
 };
 

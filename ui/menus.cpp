@@ -4,16 +4,16 @@
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QMessageBox>
-#include <QStyle>
+
+#include "ui/actions.h"
+#include "ui/session_view.h"
 
 namespace twinrun::ui {
 namespace {
 
-QAction* add(QMenu* menu, const char* name, const char* text, const QKeySequence& shortcut = {}) {
-    QAction* action = menu->addAction(QObject::tr(text));
-    action->setObjectName(name);
-    action->setShortcut(shortcut);
-    return action;
+QAction* add(QMenu* menu, const char* name, const char* text, const QKeySequence& shortcut,
+             const std::function<void()>& on_trigger = {}) {
+    return add_action(menu, name, QObject::tr(text), shortcut, on_trigger);
 }
 
 void show_about(QWidget* parent) {
@@ -27,40 +27,81 @@ void show_about(QWidget* parent) {
 
 }  // namespace
 
-Menus::Menus(QMainWindow* window) {
-    QMenuBar* bar = window->menuBar();
-
-    QMenu* file = bar->addMenu(QObject::tr("&File"));
-    open = add(file, "open", "&Open…", QKeySequence::Open);
-    save_as = add(file, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);
-    QMenu* export_menu = file->addMenu(QObject::tr("&Export"));
-    exports[Plot::loss] = add(export_menu, "export_loss", "&Loss…", Qt::CTRL | Qt::Key_L);
-    exports[Plot::growth] = add(export_menu, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_E);
-    file->addSeparator();
-    QObject::connect(add(file, "quit", "&Quit", Qt::CTRL | Qt::Key_Q), &QAction::triggered, window,
-                     &QWidget::close);
+Menus::Menus(QMainWindow* main_window, SessionView& session) {
+    QMenuBar* bar = main_window->menuBar();
+    add_file_menu(bar->addMenu(QObject::tr("&File")), main_window);
 
     QMenu* runs = bar->addMenu(QObject::tr("&Run"));
     run = add(runs, "run", "&Run", Qt::CTRL | Qt::Key_R);
-    run->setIcon(window->style()->standardIcon(QStyle::SP_MediaPlay));
     stop = add(runs, "stop", "&Stop", Qt::CTRL | Qt::Key_Period);
-    stop->setIcon(window->style()->standardIcon(QStyle::SP_MediaStop));
 
-    reset_zoom = add(bar->addMenu(QObject::tr("&View")), "reset_zoom", "Show &All Steps",
-                     Qt::CTRL | Qt::Key_0);
+    add_go_menu(bar->addMenu(QObject::tr("&Go")), session);
 
-    QObject::connect(add(bar->addMenu(QObject::tr("&Help")), "about", "&About twinrun"),
-                     &QAction::triggered, window, [window] { show_about(window); });
+    view = bar->addMenu(QObject::tr("&View"));
+    pin = add(view, "pin", "&Keep This Session on the Divergence Plot", Qt::CTRL | Qt::Key_K);
+    pin_file = add(view, "pin_file", "Add &Sessions to the Divergence Plot…",
+                   Qt::CTRL | Qt::SHIFT | Qt::Key_O);
+    unpin = add(view, "unpin", "&Remove the Other Sessions", Qt::CTRL | Qt::SHIFT | Qt::Key_K,
+                [&session] { session.unpin_all(); });
+    view->addSeparator();
+
+    window = bar->addMenu(QObject::tr("&Window"));
+    add(bar->addMenu(QObject::tr("&Help")), "about", "&About twinrun", Qt::Key_F1,
+        [main_window] { show_about(main_window); });
 }
 
-void Menus::enable_for(bool is_busy, const Results* shown) const {
-    open->setEnabled(!is_busy);
-    run->setEnabled(!is_busy);
-    stop->setEnabled(is_busy);
-    save_as->setEnabled(!is_busy && shown != nullptr);
-    for (const auto& [plot, action] : exports) {
-        action->setEnabled(!is_busy && shown != nullptr && has_plot(*shown, plot));
+void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
+    start_page = add(menu, "start_page", "S&tart Page", Qt::CTRL | Qt::Key_N);
+    start_page->setCheckable(true);
+    open = add(menu, "open", "&Open…", QKeySequence::Open);
+    open_sample = add(menu, "open_sample", "Open the Sa&mple", Qt::CTRL | Qt::Key_M);
+    save_as = add(menu, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);
+    QMenu* to = menu->addMenu(QObject::tr("&Export"));
+    exports = {{Plot::summary, add(to, "export_summary", "&Summary…", Qt::CTRL | Qt::Key_P)},
+               {Plot::loss, add(to, "export_loss", "&Loss…", Qt::CTRL | Qt::Key_L)},
+               {Plot::growth, add(to, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_E)},
+               {Plot::layers, add(to, "export_layers", "La&yers…", Qt::CTRL | Qt::Key_H)},
+               {Plot::tensor, add(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
+    menu->addSeparator();
+    add(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q, [main_window] { main_window->close(); });
+}
+
+void Menus::add_go_menu(QMenu* menu, SessionView& session) {
+    first_difference = add(menu, "first_difference", "First &Difference", Qt::Key_D,
+                           [&session] { session.select_first_difference(); });
+    menu->addSeparator();
+    const auto by = [&session](StepIndex steps) {
+        return [&session, steps] { session.select_step(session.step() + steps); };
+    };
+    add(menu, "next_step", "&Next Step", Qt::Key_Right, by(1));
+    add(menu, "previous_step", "&Previous Step", Qt::Key_Left, by(-1));
+    add(menu, "ten_on", "Ten Steps &On", Qt::SHIFT | Qt::Key_Right, by(10));
+    add(menu, "ten_back", "Ten Steps &Back", Qt::SHIFT | Qt::Key_Left, by(-10));
+    add(menu, "first_step", "&First Step", Qt::CTRL | Qt::Key_Left,
+        [&session] { session.select_step(0); });
+    add(menu, "last_step", "&Last Step", Qt::CTRL | Qt::Key_Right, [&session] {
+        session.select_step(session.results() != nullptr ? session.results()->runs.front().steps - 1
+                                                         : 0);
+    });
+}
+
+void Menus::enable_for(bool is_busy, const SessionView& session) const {
+    const Results* const shown = session.results();
+    const bool is_stored = !is_busy && shown != nullptr;
+    for (QAction* action : {start_page, open, open_sample, run}) {
+        action->setEnabled(!is_busy);
     }
+    stop->setEnabled(is_busy);
+    save_as->setEnabled(is_stored);
+    for (const auto& [plot, action] : exports) {
+        action->setEnabled(is_stored && has_plot(*shown, plot));
+    }
+    const auto& inspection = session.inspection();
+    exports.at(Plot::tensor)->setEnabled(is_stored && inspection && inspection->shown() != nullptr);
+    first_difference->setEnabled(shown != nullptr && shown->first_difference() != nullptr);
+    pin->setEnabled(is_stored && has_plot(*shown, Plot::growth));
+    pin_file->setEnabled(is_stored);
+    unpin->setEnabled(!session.pinned().empty());
 }
 
 }  // namespace twinrun::ui

@@ -2,26 +2,41 @@
 
 #include <map>
 
-#include "core/report/results.h"
+#include "core/report/plots.h"
 
 class QAction;
 class QMainWindow;
+class QMenu;
 
 namespace twinrun::ui {
 
-/// The window's menu bar. Actions that need no session are wired here; the window wires the rest.
+class SessionView;
+
+/// The window's menu bar. What needs only the view is wired here; the window wires the rest.
 struct Menus {
-    explicit Menus(QMainWindow* window);
+    Menus(QMainWindow* main_window, SessionView& session);
 
-    /// `shown` is null if nothing is open.
-    void enable_for(bool is_busy, const Results* shown) const;
+    void enable_for(bool is_busy, const SessionView& session) const;
 
+    // Panels add to these.
+    QMenu* view = nullptr;
+    QMenu* window = nullptr;
+
+    QAction* start_page = nullptr;
     QAction* open = nullptr;
+    QAction* open_sample = nullptr;
     QAction* save_as = nullptr;
     std::map<Plot, QAction*> exports;
     QAction* run = nullptr;
     QAction* stop = nullptr;
-    QAction* reset_zoom = nullptr;
+    QAction* first_difference = nullptr;
+    QAction* pin = nullptr;
+    QAction* pin_file = nullptr;
+    QAction* unpin = nullptr;
+
+private:
+    void add_file_menu(QMenu* menu, QMainWindow* main_window);
+    void add_go_menu(QMenu* menu, SessionView& session);
 };
 
 }  // namespace twinrun::ui

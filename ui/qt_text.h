@@ -1,28 +1,42 @@
 #pragma once
 
+// Names and messages come from files, and must never be taken for markup.
+
 #include <QFile>
 #include <QLabel>
 #include <QString>
 #include <filesystem>
 #include <string>
 
+#include "core/trace/text.h"
+
 namespace twinrun::ui {
 
+/// For showing: control characters, which SVG cannot hold, are replaced.
 inline QString to_qt(const std::string& text) {
-    return QString::fromStdString(text);
+    return QString::fromStdString(printable(text));
 }
 
 inline std::filesystem::path to_path(const QString& name) {
     return QFile::encodeName(name).toStdString();
 }
 
-/// Text that came from a file must never be taken for markup.
+inline QString from_path(const std::filesystem::path& path) {
+    return QFile::decodeName(path.c_str());
+}
+
+/// Qt guesses whether a tooltip is markup, so this makes it markup that shows the text as it is.
+inline QString plain_tooltip(const QString& text) {
+    return "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
 inline QLabel* make_plain_label(const QString& name, QWidget* parent) {
     auto* label = new QLabel(parent);
     label->setObjectName(name);
     label->setTextFormat(Qt::PlainText);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     label->setWordWrap(true);
+    label->setMinimumWidth(1);  // Or one long word would widen the window.
     return label;
 }
 

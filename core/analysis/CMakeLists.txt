@@ -1,4 +1,4 @@
 add_library(twinrun_analysis STATIC
-    alignment.cpp causes.cpp comparer.cpp distances.cpp op_traits.cpp origin_ledger.cpp
-    origin_tracker.cpp)
+    alignment.cpp causes.cpp comparer.cpp distances.cpp elements.cpp op_traits.cpp origin_ledger.cpp
+    origin_tracker.cpp step_detail.cpp tensor_difference.cpp)
 target_link_libraries(twinrun_analysis PUBLIC twinrun_trace PRIVATE twinrun_plan)

@@ -3,12 +3,25 @@
 #include <algorithm>
 
 #include "core/analysis/distances.h"
+#include "core/analysis/elements.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
 namespace {
 
 std::vector<SettingDifference> compare_settings(const RunInfo& a, const RunInfo& b) {
+    std::vector<SettingDifference> all = pair_settings(a, b);
+    std::erase_if(all, [](const SettingDifference& setting) { return setting.a == setting.b; });
+    return all;
+}
+
+bool counts_as_step(const std::optional<Step>& step) {
+    return step && !step->is_tail;
+}
+
+}  // namespace
+
+std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b) {
     std::vector<SettingDifference> all;
     all.reserve(a.settings.size());
     for (const Setting& setting : a.settings) {
@@ -22,22 +35,15 @@ std::vector<SettingDifference> compare_settings(const RunInfo& a, const RunInfo&
             known->b = setting.value;
         }
     }
-    std::erase_if(all, [](const SettingDifference& setting) { return setting.a == setting.b; });
     return all;
 }
-
-bool counts_as_step(const std::optional<Step>& step) {
-    return step && !step->is_tail;
-}
-
-}  // namespace
 
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
       origins_(report_.environment_differences) {}
 
-std::optional<StepDistances> Comparer::add(const std::optional<Step>& a,
-                                           const std::optional<Step>& b) {
+std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
+                                            const std::optional<Step>& b) {
     steps_[0] += counts_as_step(a) ? 1 : 0;
     steps_[1] += counts_as_step(b) ? 1 : 0;
     report_.emulated |= (a && is_emulated(*a)) || (b && is_emulated(*b));
@@ -47,19 +53,19 @@ std::optional<StepDistances> Comparer::add(const std::optional<Step>& a,
     }
 
     const auto layers = pair_by_key(a->layers, b->layers);
-    origins_.add(*a, *b, layers);
+    StepComparison comparison{a->index, b->index, origins_.add(*a, *b, layers)};
     StepDistances distances = measure_step(a->index, layers);
     for (const LayerDistance& layer : distances.layers) {
         report_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
         layers_differ_ |= layer.distance.differs();
     }
     note_first_differing_layers(distances);
-    if (a->is_tail) {
-        return std::nullopt;
+    if (!a->is_tail) {
+        ++report_.steps_compared;
+        note_loss(layers, distances.growth);
+        comparison.distances = std::move(distances);
     }
-    ++report_.steps_compared;
-    note_loss(layers, distances.growth);
-    return distances;
+    return comparison;
 }
 
 void Comparer::note_first_differing_layers(const StepDistances& distances) {

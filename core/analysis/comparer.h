@@ -8,17 +8,22 @@
 
 namespace twinrun {
 
+/// Every setting of either run, equal or not.
+std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b);
+
 /// Compares two runs as their steps arrive, in memory that does not grow with the steps.
 class Comparer {
 public:
     Comparer(const RunInfo& a, const RunInfo& b);
 
-    /// Takes the next step of each run, empty for a run that is over. Returns their distances if
-    /// they are twins and count as a step.
-    std::optional<StepDistances> add(const std::optional<Step>& a, const std::optional<Step>& b);
+    /// Takes the next step of each run, empty for a run that is over. Returns nothing unless
+    /// they are twins.
+    std::optional<StepComparison> add(const std::optional<Step>& a, const std::optional<Step>& b);
 
     /// What is known so far, or, given the runs' endings, in the end.
     [[nodiscard]] Report report(const RunEnd& a = {}, const RunEnd& b = {}) const;
+
+    [[nodiscard]] std::vector<SuspectId> harmless() const { return origins_.harmless(); }
 
 private:
     void note_first_differing_layers(const StepDistances& distances);

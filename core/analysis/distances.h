@@ -12,7 +12,4 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b);
 /// The distance of each layer, and of the step's loss, outputs, gradients and weights.
 StepDistances measure_step(StepIndex step, std::span<const LayerPair> layers);
 
-/// How many representable numbers of that type apart two values are; empty unless both are finite.
-std::optional<std::uint64_t> ulps_between(double a, double b, DType dtype);
-
 }  // namespace twinrun

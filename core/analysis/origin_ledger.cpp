@@ -50,6 +50,16 @@ void OriginLedger::merge(Suspects& into, const Suspects& from) const {
     std::erase_if(into, [this](const Suspect& suspect) { return is_settled(suspect); });
 }
 
+std::vector<SuspectId> OriginLedger::harmless_ids() const {
+    std::vector<SuspectId> ids;
+    for (std::size_t origin = 0; origin < entries_.size(); ++origin) {
+        if (!entries_[origin].convicted) {
+            ids.push_back(Suspect{.origin = origin}.id());
+        }
+    }
+    return ids;
+}
+
 std::vector<Origin> OriginLedger::list(bool convicted) const {
     std::map<std::uint64_t, const Origin*> by_birth;
     for (const Entry& entry : entries_) {

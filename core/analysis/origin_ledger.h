@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/analysis/report.h"
+#include "core/trace/step_comparison.h"
 
 namespace twinrun {
 
@@ -13,6 +14,8 @@ struct Suspect {
     std::size_t origin;
     StepIndex step;
     std::uint64_t serial;  ///< Orders births.
+
+    [[nodiscard]] SuspectId id() const { return static_cast<SuspectId>(origin + 1); }
 };
 
 using Suspects = std::vector<Suspect>;
@@ -30,6 +33,7 @@ public:
 
     [[nodiscard]] std::vector<Origin> convicted() const { return list(true); }
     [[nodiscard]] std::vector<Origin> harmless() const { return list(false); }
+    [[nodiscard]] std::vector<SuspectId> harmless_ids() const;
 
 private:
     struct Entry {

@@ -37,7 +37,8 @@ bool results_differ(const OpPair& ops) {
 OriginTracker::OriginTracker(std::vector<SettingDifference> settings)
     : settings_(std::move(settings)) {}
 
-void OriginTracker::add(const Step& a, const Step& b, std::span<const LayerPair> layers) {
+std::vector<MarkedOp> OriginTracker::add(const Step& a, const Step& b,
+                                         std::span<const LayerPair> layers) {
     step_ = a.index;
     begin_step(a, buffers_[0]);
     begin_step(b, buffers_[1]);
@@ -57,20 +58,23 @@ void OriginTracker::add(const Step& a, const Step& b, std::span<const LayerPair>
         }
     };
 
+    std::vector<MarkedOp> marks;
     for (const OpPair& ops : align(a.ops, b.ops)) {
         check_due_layers();
         if (ops.a != nullptr && ops.b != nullptr) {
-            follow_twins(ops);
+            marks.push_back(follow_twins(ops));
             done = {done[0] + 1, done[1] + 1};
         } else {
             const std::size_t run = ops.a != nullptr ? 0 : 1;
             follow_extra_op(run == 0 ? *ops.a : *ops.b, run);
+            marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});
             ++done[run];
         }
     }
     done.fill(std::numeric_limits<std::size_t>::max());
     check_due_layers();
     current_detour_.reset();
+    return marks;
 }
 
 void OriginTracker::begin_step(const Step& step, Buffers& buffers) {
@@ -91,7 +95,8 @@ void OriginTracker::begin_step(const Step& step, Buffers& buffers) {
     }
 }
 
-void OriginTracker::follow_twins(const OpPair& ops) {
+MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
+    born_in_this_op_.reset();
     ++ops_compared_;
     phase_ = ops.a->phase;
     current_detour_.reset();
@@ -99,8 +104,12 @@ void OriginTracker::follow_twins(const OpPair& ops) {
         generators_differ_ = false;
     }
     Taint taint = taint_of_inputs(ops);
+    MarkedOp marked{OpMark::equal};
     if (results_differ(ops)) {
         explain_different_results(ops, taint);
+        // If the first suspect proves harmless, this result never reached the model.
+        marked = {OpMark::inherited,
+                  taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
         if (taint.of_model) {
             ledger_.convict(taint.suspects);
         }
@@ -113,10 +122,16 @@ void OriginTracker::follow_twins(const OpPair& ops) {
             written.scratch = is_scratch_output(ops.a->name.text(), index);
             written.differs = !written.scratch;
             written.suspects = taint.suspects;
+            marked.mark = marked.mark == OpMark::equal ? OpMark::harmless : marked.mark;
         }
         write(buffers_[0][a.buffer], a, written);
         write(buffers_[1][b.buffer], b, written);
     }
+    return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
+}
+
+Suspect OriginTracker::suspect_this_op(Origin origin) {
+    return born_in_this_op_.emplace(ledger_.suspect(std::move(origin), step_));
 }
 
 OriginTracker::Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
@@ -136,7 +151,7 @@ OriginTracker::Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
         if (!in_a.differs && !in_b.differs) {
             in_a.differs = in_b.differs = true;
             in_a.suspects =
-                in_b.suspects = {ledger_.suspect(outside_input_origin(*ops.a, of_model), step_)};
+                in_b.suspects = {suspect_this_op(outside_input_origin(*ops.a, of_model))};
         }
         taint.differs = true;
         ledger_.merge(taint.suspects, in_a.suspects);
@@ -149,7 +164,7 @@ void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
     if (ops.a->generator != ops.b->generator) {
         // Every later draw differs because this one did.
         if (!std::exchange(generators_differ_, true)) {
-            ledger_.convict({ledger_.suspect(random_origin(*ops.a), step_)});
+            ledger_.convict({suspect_this_op(random_origin(*ops.a))});
         }
     } else if (ops.a->scalars != ops.b->scalars) {
         const Taint& host_a = buffers_[0][BufferId::host];
@@ -158,10 +173,10 @@ void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
             ledger_.merge(taint.suspects, host_a.suspects);
             ledger_.merge(taint.suspects, host_b.suspects);
         } else if (!taint.differs) {
-            taint.suspects.push_back(ledger_.suspect(argument_origin(*ops.a), step_));
+            taint.suspects.push_back(suspect_this_op(argument_origin(*ops.a)));
         }
     } else if (!taint.differs) {
-        ledger_.convict({ledger_.suspect(kernel_origin(ops, settings_), step_)});
+        ledger_.convict({suspect_this_op(kernel_origin(ops, settings_))});
     }
 }
 
@@ -224,6 +239,10 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
             ledger_.convict(buffer->suspects);
         }
     }
+}
+
+std::vector<SuspectId> OriginTracker::harmless() const {
+    return has_layers_ ? ledger_.harmless_ids() : std::vector<SuspectId>();
 }
 
 void OriginTracker::describe(Report& report) const {

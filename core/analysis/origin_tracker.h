@@ -21,11 +21,13 @@ class OriginTracker {
 public:
     explicit OriginTracker(std::vector<SettingDifference> settings);
 
-    void add(const Step& a, const Step& b, std::span<const LayerPair> layers);
+    std::vector<MarkedOp> add(const Step& a, const Step& b, std::span<const LayerPair> layers);
 
     /// Fills in the origins, the harmless differences and the ops compared, and adds to what was
     /// not observed.
     void describe(Report& report) const;
+
+    [[nodiscard]] std::vector<SuspectId> harmless() const;
 
 private:
     struct Taint {
@@ -37,7 +39,8 @@ private:
     using Buffers = std::unordered_map<BufferId, Taint>;
 
     void begin_step(const Step& step, Buffers& buffers);
-    void follow_twins(const OpPair& ops);
+    MarkedOp follow_twins(const OpPair& ops);
+    Suspect suspect_this_op(Origin origin);
     Taint taint_of_inputs(const OpPair& ops);
     void explain_different_results(const OpPair& ops, Taint& taint);
     void follow_extra_op(const OpRecord& op, std::size_t run);
@@ -51,6 +54,7 @@ private:
     std::array<Buffers, 2> buffers_;
     std::set<std::string> not_observed_;
     std::optional<Suspect> current_detour_;  ///< Extra ops in a row are one origin.
+    std::optional<Suspect> born_in_this_op_;
     StepIndex step_ = 0;
     Phase phase_ = Phase::setup;
     std::int64_t ops_compared_ = 0;

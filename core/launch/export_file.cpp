@@ -1,7 +1,5 @@
 #include "core/launch/export_file.h"
 
-#include "core/launch/workspace.h"
-#include "core/trace/file.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -16,14 +14,22 @@ ExportFormat export_format_of(const std::filesystem::path& path) {
                 "'; end its name in .png, .svg, .pdf or .csv.");
 }
 
-void write_export(const std::filesystem::path& path, std::string_view content) {
-    Workspace workspace(path);
-    const File file = open_file(workspace.draft(), "wb");
-    if (std::fwrite(content.data(), 1, content.size(), file.get()) != content.size() ||
-        std::fflush(file.get()) != 0) {
-        throw Error("Cannot write " + path.string() + ": " + describe_errno(errno) + ".");
+OutputFile::OutputFile(std::filesystem::path path)
+    : path_(std::move(path)), workspace_(path_), file_(open_file(workspace_.draft(), "wb")) {}
+
+void OutputFile::write(std::string_view bytes) {
+    require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+}
+
+std::filesystem::path OutputFile::publish() {
+    require(std::fflush(file_.get()) == 0);
+    return workspace_.publish();
+}
+
+void OutputFile::require(bool was_written) const {
+    if (!was_written) {
+        throw Error("Cannot write " + path_.string() + ": " + describe_errno(errno) + ".");
     }
-    workspace.publish();
 }
 
 }  // namespace twinrun

@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <string_view>
 
+#include "core/launch/workspace.h"
 #include "core/trace/enum_names.h"
+#include "core/trace/file.h"
 
 namespace twinrun {
 
@@ -15,7 +17,22 @@ constexpr auto names_of(ExportFormat /*tag*/) {
 /// By the extension, in any letter case.
 ExportFormat export_format_of(const std::filesystem::path& path);
 
-/// An earlier file at that path is replaced whole or not at all.
-void write_export(const std::filesystem::path& path, std::string_view content);
+/// Replaces an earlier file at that path whole, when it is published, or not at all.
+class OutputFile {
+public:
+    explicit OutputFile(std::filesystem::path path);
+
+    void write(std::string_view bytes);
+
+    /// Returns where it went.
+    std::filesystem::path publish();
+
+private:
+    void require(bool was_written) const;
+
+    std::filesystem::path path_;
+    Workspace workspace_;
+    File file_;
+};
 
 }  // namespace twinrun

@@ -14,6 +14,8 @@ struct Observer {
     /// A line that a run printed.
     std::function<void(std::size_t run, const std::string& line)> on_output =
         [](std::size_t, const std::string&) {};
+    /// From 0 to 1, for work that has no steps.
+    std::function<void(double)> on_share_done = [](double) {};
     std::function<bool()> should_stop = [] { return false; };
 };
 

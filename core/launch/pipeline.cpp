@@ -35,11 +35,8 @@ public:
                 }
             }
         }
-        if (const auto distances = comparer_ ? comparer_->add(steps[0], steps[1]) : std::nullopt) {
-            results_.growth.push_back(distances->growth);
-            if (writer_) {
-                writer_->add_distances(distances->layers);
-            }
+        if (const auto compared = comparer_ ? comparer_->add(steps[0], steps[1]) : std::nullopt) {
+            keep(*compared);
         }
         return steps[0] || steps[1];
     }
@@ -47,6 +44,7 @@ public:
     const Results& results() {
         if (comparer_) {
             results_.report = comparer_->report(results_.runs[0].end, results_.runs[1].end);
+            results_.layers.layers = row_maker_.layers();
         }
         return results_;
     }
@@ -57,14 +55,27 @@ public:
         }
         const Results& last = results();
         if (writer_) {
-            writer_->finish(last.runs, {to_json(last), last.growth});
+            writer_->finish(last.runs,
+                            {to_json(last), last.growth,
+                             comparer_ ? comparer_->harmless() : std::vector<SuspectId>()});
         }
         return last;
     }
 
 private:
+    void keep(const StepComparison& step) {
+        if (step.distances) {
+            results_.growth.push_back(step.distances->growth);
+            append_step(results_.layers, step.step_a, row_maker_.row_of(step.distances->layers));
+        }
+        if (writer_) {
+            writer_->add_comparison(step);
+        }
+    }
+
     std::span<RunSource* const> sources_;
     Results results_;
+    RowMaker row_maker_;
     std::optional<Comparer> comparer_;
     std::optional<SessionWriter> writer_;
 };

@@ -7,8 +7,12 @@
 namespace twinrun {
 namespace {
 
+std::filesystem::path program_folder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
 std::filesystem::path sibling(const std::string& name, const std::string& needs) {
-    auto path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+    auto path = program_folder() / name;
     if (!exists(path)) {
         throw Error("This build has no " + name + ", which needs " + needs +
                     "; ./run.sh builds everything.");
@@ -24,6 +28,10 @@ std::filesystem::path trainer_program() {
 
 std::filesystem::path window_program() {
     return sibling("twinrun-gui", "Qt");
+}
+
+std::filesystem::path project_folder() {
+    return program_folder().parent_path().parent_path();
 }
 
 bool has_display() {

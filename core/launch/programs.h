@@ -8,6 +8,9 @@ namespace twinrun {
 std::filesystem::path trainer_program();
 std::filesystem::path window_program();
 
+/// Where the built-in experiments' source lines lie, if this program is still in its build folder.
+std::filesystem::path project_folder();
+
 /// Whether a window could open.
 bool has_display();
 

@@ -1,8 +1,8 @@
 #include "core/launch/stored_runs.h"
 
 #include "core/launch/pipeline.h"
+#include "core/launch/session_browser.h"
 #include "core/launch/workspace.h"
-#include "core/report/json.h"
 #include "core/session/session_reader.h"
 #include "core/trace/journal_reader.h"
 
@@ -51,14 +51,7 @@ std::vector<std::unique_ptr<RunSource>> two_runs_in(const std::vector<fs::path>&
 }  // namespace
 
 Results open_session(const fs::path& path) {
-    const SessionReader session(path);
-    Results results{session.runs()};
-    if (results.runs.size() == 2) {
-        ComparisonOverview comparison = session.comparison();
-        results.report = report_from_json(comparison.report_json);
-        results.growth = std::move(comparison.growth);
-    }
-    return results;
+    return *SessionBrowser(path).results();
 }
 
 Outcome compare_files(const std::vector<fs::path>& files, const fs::path& output,

@@ -148,4 +148,15 @@ std::int64_t KernelSwitch::count_contested_cells(Arguments arguments) const {
     }
 }
 
+std::vector<std::int64_t> KernelSwitch::find_contested_cells(Arguments arguments) const try {
+    const Unseen unseen;
+    const Unswitched unswitched;
+    const at::Tensor cells =
+        adapter_.count_writers(arguments).flatten().gt(1).nonzero().cpu().contiguous();
+    const auto* const first = cells.const_data_ptr<std::int64_t>();
+    return {first, first + cells.numel()};
+} catch (const c10::Error&) {
+    return {};  // As for the count.
+}
+
 }  // namespace twinrun::probe

@@ -26,6 +26,9 @@ public:
     /// Zero unless the op overwrites, and aims several values at a cell.
     [[nodiscard]] std::int64_t count_contested_cells(Arguments arguments) const;
 
+    /// Their row-major indices in the result, for an op that has such cells.
+    [[nodiscard]] std::vector<std::int64_t> find_contested_cells(Arguments arguments) const;
+
 private:
     std::optional<KernelMode> run_adapter(torch::jit::Stack& stack);
     Delegation run_with_pytorchs_setting(torch::jit::Stack& stack,

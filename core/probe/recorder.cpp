@@ -17,17 +17,22 @@ void Recorder::watch_state(StateLister lister) {
     list_state_ = std::move(lister);
 }
 
-std::optional<PendingOp> Recorder::begin_op(const OpSignature& signature,
-                                            c10::ArrayRef<c10::IValue> arguments,
-                                            std::int64_t contested_cells) {
+bool Recorder::may_store(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    return take_room(bytes);
+}
+
+std::optional<PendingOp> Recorder::begin_op(OpRecord record, const OpSignature& signature,
+                                            c10::ArrayRef<c10::IValue> arguments) {
     const std::scoped_lock lock(mutex_);
     const auto [site, phase] = sites_.place_op();  // Views have backward ops too.
     if (!signature.computes) {
         return std::nullopt;
     }
-    return PendingOp(
-        {.name = signature.name, .site = site, .phase = phase, .contested_cells = contested_cells},
-        signature, arguments, reader_);
+    record.name = signature.name;
+    record.site = site;
+    record.phase = phase;
+    return PendingOp(std::move(record), signature, arguments, reader_);
 }
 
 void Recorder::end_op(PendingOp op, KernelChoice kernel, c10::ArrayRef<c10::IValue> results) {
@@ -94,23 +99,23 @@ void Recorder::read_layer(const LayerKey& key, const at::Tensor& tensor) {
                                   .dtype = dtype_of(tensor.scalar_type())},
                        .reading = reader_.read(tensor, kernels::Detail::full)};
     if (layer.reading->operand.hash != Hash::unread &&
-        (key.role == Role::loss || should_store(tensor))) {
+        (key.role == Role::loss ||
+         (layer.record.dtype != DType::other && take_room(tensor.nbytes())))) {
         layer.snapshot = snapshot(tensor);
-        step_.snapshot_bytes += tensor.nbytes();
     }
     step_.layers.push_back(std::move(layer));
 }
 
-bool Recorder::should_store(const at::Tensor& tensor) const {
-    if (dtype_of(tensor.scalar_type()) == DType::other) {
-        return false;
-    }
+bool Recorder::take_room(std::size_t bytes) {
     if (tensors_.policy != TensorPolicy::automatic) {
         return tensors_.policy == TensorPolicy::all;
     }
     const bool is_due = std::popcount(static_cast<std::uint64_t>(index_)) <= 1;
-    return is_due &&
-           journal_.tensor_bytes() + step_.snapshot_bytes + tensor.nbytes() <= tensors_.budget;
+    if (!is_due || journal_.tensor_bytes() + step_.snapshot_bytes + bytes > tensors_.budget) {
+        return false;
+    }
+    step_.snapshot_bytes += bytes;
+    return true;
 }
 
 void Recorder::write_step(bool is_tail) {

@@ -17,10 +17,12 @@ public:
 
     void watch_state(StateLister lister);
 
-    /// Empty for an op that computes nothing.
-    std::optional<PendingOp> begin_op(const OpSignature& signature,
-                                      c10::ArrayRef<c10::IValue> arguments,
-                                      std::int64_t contested_cells);
+    /// Whether this step stores its tensors and has room for that many bytes, which it then takes.
+    bool may_store(std::size_t bytes);
+
+    /// Fills in the rest of the record. Empty for an op that computes nothing.
+    std::optional<PendingOp> begin_op(OpRecord record, const OpSignature& signature,
+                                      c10::ArrayRef<c10::IValue> arguments);
     void end_op(PendingOp op, KernelChoice kernel, c10::ArrayRef<c10::IValue> results);
 
     /// Returns the layer's name: the module's, and its call number from the second call on.
@@ -52,7 +54,7 @@ private:
     };
 
     void read_layer(const LayerKey& key, const at::Tensor& tensor);
-    [[nodiscard]] bool should_store(const at::Tensor& tensor) const;
+    bool take_room(std::size_t bytes);
     void write_step(bool is_tail);
 
     std::mutex mutex_;

@@ -44,8 +44,12 @@ public:
         }
         const Untapped parts;
         const Arguments arguments = torch::jit::last(*stack, signature_.arguments.size());
-        auto pending =
-            recorder_->begin_op(signature_, arguments, switch_.count_contested_cells(arguments));
+        OpRecord record{.contested_cells = switch_.count_contested_cells(arguments)};
+        if (record.contested_cells > 0 &&
+            recorder_->may_store(record.contested_cells * sizeof(std::int64_t))) {
+            record.contested_indices = switch_.find_contested_cells(arguments);
+        }
+        auto pending = recorder_->begin_op(std::move(record), signature_, arguments);
         kernel_of_current_op() = {};
         run(op, keys, *stack);
         if (pending) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/analysis/elements.h"
+#include "core/report/sentences.h"
+#include "core/report/setups.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -9,78 +12,151 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::string quoted_if_needed(const std::string& cell) {
-    if (cell.find_first_of(",\"\n") == std::string::npos) {
+/// A spreadsheet shows a cell that starts with an apostrophe as it is. Semicolons are quoted
+/// because some split on them.
+std::string text_cell(const std::string& text) {
+    std::string cell = printable(text);
+    const std::size_t start = cell.find_first_not_of(" \n");
+    if (start != std::string::npos &&
+        std::string_view("=+-@").find(cell[start]) != std::string::npos) {
+        cell.insert(0, "'");
+    }
+    if (cell.find_first_of(",;\"\n") == std::string::npos) {
         return cell;
     }
     return '"' + join(split(cell, '"'), "\"\"") + '"';
 }
 
-/// Collects rows, and gives each the emulation mark: a comment line would break CSV readers.
-class Sheet {
-public:
-    Sheet(Row header, bool emulated) : mark_(emulated ? "true" : "false") {
-        header.emplace_back("emulated");
-        text_ = join(header, ",") + "\n";
-    }
-
-    void add(const Row& row) { text_ += join(row, ",") + "," + mark_ + "\n"; }
-    [[nodiscard]] const std::string& text() const { return text_; }
-
-private:
-    std::string mark_;
-    std::string text_;
-};
-
-std::string loss_csv(const Results& results) {
-    Row header{"step"};
-    std::vector<const LossCurve*> curves;
-    std::size_t steps = 0;
-    for (std::size_t run = 0; run < results.runs.size(); ++run) {
-        for (const LossCurve& curve : results.runs[run].losses) {
-            // With the run first, no name from a file can start a spreadsheet formula.
-            header.push_back(quoted_if_needed((run == 0 ? "a_" : "b_") + printable(curve.name)));
-            curves.push_back(&curve);
-            steps = std::max(steps, curve.values.size());
-        }
-    }
-    Sheet sheet(header, results.emulated());
-    for (std::size_t step = 0; step < steps; ++step) {
-        Row row{std::to_string(step)};
-        for (const LossCurve* curve : curves) {
-            row.push_back(step < curve->values.size() ? format_number(curve->values[step]) : "");
-        }
-        sheet.add(row);
-    }
-    return sheet.text();
+void write_row(const TextSink& sink, const Row& row) {
+    sink(join(row, ",") + "\n");
 }
 
-std::string growth_csv(const Results& results) {
-    Row header{"step"};
-    for (const std::string series : {"loss", "outputs", "gradients", "weights"}) {
-        header.insert(header.end(),
-                      {series + "_absolute", series + "_relative", series + "_measure"});
-    }
-    Sheet sheet(header, results.emulated());
-    for (const GrowthPoint& point : results.growth) {
-        Row row{std::to_string(point.step)};
-        for (const Distance& distance :
-             {point.loss, point.outputs, point.gradients, point.weights}) {
-            const bool known = distance.measure != Measure::none;
-            row.insert(row.end(),
-                       {known ? format_number(distance.absolute) : "",
-                        known ? format_number(distance.relative) : "", name_of(distance.measure)});
-        }
-        sheet.add(row);
-    }
-    return sheet.text();
+std::string mark(bool is_true) {
+    return is_true ? "true" : "false";
+}
+
+void append_distance(Row& row, const Distance& distance) {
+    const bool known = distance.measure != Measure::none;
+    row.insert(row.end(),
+               {known ? format_number(distance.absolute) : "",
+                known ? format_number(distance.relative) : "", name_of(distance.measure)});
 }
 
 }  // namespace
 
-std::string to_csv(const Results& results, Plot plot) {
-    require_plot(results, plot);
-    return plot == Plot::loss ? loss_csv(results) : growth_csv(results);
+void write_loss_csv(const Results& results, StepRange steps, const TextSink& sink) {
+    Row header{"step"};
+    std::vector<const LossCurve*> curves;
+    StepIndex end = 0;
+    for (std::size_t run = 0; run < results.runs.size(); ++run) {
+        for (const LossCurve& curve : results.runs[run].losses) {
+            header.push_back(text_cell((run == 0 ? "a_" : "b_") + curve.name));
+            curves.push_back(&curve);
+            end = std::max(end, std::ssize(curve.values));
+        }
+    }
+    header.emplace_back("emulated");
+    write_row(sink, header);
+    for (StepIndex step = steps.first; step < end && step <= steps.last; ++step) {
+        Row row{std::to_string(step)};
+        for (const LossCurve* curve : curves) {
+            row.push_back(step < std::ssize(curve->values) ? format_number(curve->values[step])
+                                                           : "");
+        }
+        row.push_back(mark(results.emulated()));
+        write_row(sink, row);
+    }
+}
+
+void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps,
+                      const TextSink& sink) {
+    const auto finish_row = [&](Row row, const std::string& emulated, const std::string& session) {
+        row.push_back(emulated);
+        if (sessions.size() > 1) {
+            row.push_back(text_cell(session));
+        }
+        write_row(sink, row);
+    };
+    Row header{"step"};
+    for (const Series series : all_values<Series>()) {
+        for (const char* column : {"_absolute", "_relative", "_measure"}) {
+            header.push_back(name_of(series) + column);
+        }
+    }
+    finish_row(header, "emulated", "session");
+    for (const auto& [name, results] : sessions) {
+        for (const GrowthPoint& point : results->growth) {
+            Row row{std::to_string(point.step)};
+            for (const Series series : all_values<Series>()) {
+                append_distance(row, distance_of(point, series));
+            }
+            if (steps.contains(point.step)) {
+                finish_row(row, mark(results->emulated()), name);
+            }
+        }
+    }
+}
+
+void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view, bool emulated,
+                      const TextSink& sink) {
+    write_row(sink, {"step", "layer", "role", "absolute", "relative", "measure", "emulated"});
+    for (DistanceGrid grid = next(); grid.steps > 0; grid = next()) {
+        const auto layers = layers_in(grid, view);
+        for (StepIndex step = 0; step < grid.steps; ++step) {
+            for (const std::size_t layer : layers) {
+                const LayerKey& key = grid.layers[layer];
+                Row row{std::to_string(grid.first_step + step), text_cell(key.name.text()),
+                        name_of(key.role)};
+                append_distance(row, grid.at(step, layer).distance());
+                row.push_back(mark(emulated));
+                write_row(sink, row);
+            }
+        }
+    }
+}
+
+void write_tensor_csv(const Inspection& inspection, bool emulated, const TextSink& sink) {
+    const Tensor& shown = *inspection.shown();
+    const auto& [a, b] = inspection.tensors;
+    Row header;
+    for (std::size_t axis = 0; axis < shown.shape.size(); ++axis) {
+        header.push_back("dim" + std::to_string(axis));
+    }
+    header.insert(header.end(),
+                  {"a", "b", "differs", "absolute", "relative", "ulps", "collides", "emulated"});
+    write_row(sink, header);
+    for (std::int64_t index = 0; index < element_count(shown); ++index) {
+        Row row;
+        for (const std::int64_t coordinate : coordinates_of(index, shown.shape)) {
+            row.push_back(std::to_string(coordinate));
+        }
+        for (const auto& tensor : inspection.tensors) {
+            row.push_back(tensor && are_alike(*tensor, shown) ? describe_value(*tensor, index)
+                                                              : "");
+        }
+        const bool has_both = inspection.difference.has_value();
+        row.push_back(has_both ? mark(bits_at(*a, index) != bits_at(*b, index)) : "");
+        for (const DifferenceKind kind : all_values<DifferenceKind>()) {
+            row.push_back(has_both ? format_number(difference_at(*a, *b, index, kind)) : "");
+        }
+        row.insert(row.end(),
+                   {mark(std::ranges::binary_search(inspection.contested, index)), mark(emulated)});
+        write_row(sink, row);
+    }
+}
+
+void write_summary_csv(const Results& results, const TextSink& sink) {
+    const std::string emulated = mark(results.emulated());
+    write_row(sink, {"name", "a", "b", "emulated"});
+    for (const auto& [name, text] : {std::pair{"verdict", headline(results)},
+                                     {"detail", detail(results)},
+                                     {"advice", next_step(results)}}) {
+        write_row(sink, {name, text_cell(text), "", emulated});
+    }
+    for (const SettingDifference& row : setups_side_by_side(results)) {
+        write_row(sink, {text_cell(row.name), text_cell(row.a.value_or("")),
+                         results.runs.size() == 2 ? text_cell(row.b.value_or("")) : "", emulated});
+    }
 }
 
 }  // namespace twinrun

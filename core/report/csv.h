@@ -1,12 +1,32 @@
 #pragma once
 
-#include <string>
+// The data behind each plot, with numbers that read back exactly. Every row has the emulation mark,
+// since a comment line would break CSV readers, and no text from a file can start a formula.
 
-#include "core/report/results.h"
+#include <functional>
+
+#include "core/report/inspection.h"
+#include "core/report/plots.h"
 
 namespace twinrun {
 
-/// The data behind a plot, a row a step, with numbers that read back exactly.
-std::string to_csv(const Results& results, Plot plot);
+/// Takes the text line by line: a sheet can be larger than memory.
+using TextSink = std::function<void(std::string_view)>;
+
+void write_loss_csv(const Results& results, StepRange steps, const TextSink& sink);
+
+/// With several sessions, a last column names each row's.
+void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps,
+                      const TextSink& sink);
+
+/// A row for each step and layer. `next` hands out the steps block by block, and then an empty one.
+void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view, bool emulated,
+                      const TextSink& sink);
+
+/// A row for each element, of tensors that are alike or of the only one.
+void write_tensor_csv(const Inspection& inspection, bool emulated, const TextSink& sink);
+
+/// The verdict, then the set-ups side by side.
+void write_summary_csv(const Results& results, const TextSink& sink);
 
 }  // namespace twinrun

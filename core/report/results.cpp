@@ -12,29 +12,17 @@ std::int64_t Results::steps() const {
     return runs.empty() ? 0 : std::ranges::min_element(runs, {}, &RunOverview::steps)->steps;
 }
 
+std::optional<double> Results::loss_at(std::size_t run, StepIndex step) const {
+    const std::vector<LossCurve>& losses = runs.at(run).losses;
+    if (losses.empty() || step < 0 || step >= std::ssize(losses.front().values)) {
+        return std::nullopt;
+    }
+    return losses.front().values[step];
+}
+
 bool Results::any_run_ended(Ending ending) const {
     return std::ranges::any_of(
         runs, [ending](const RunOverview& run) { return run.end.ending == ending; });
-}
-
-bool has_plot(const Results& results, Plot plot) {
-    if (plot == Plot::growth) {
-        return !results.growth.empty();
-    }
-    return std::ranges::any_of(results.runs,
-                               [](const RunOverview& run) { return !run.losses.empty(); });
-}
-
-bool shows_layer_table(const Results& results) {
-    return results.report && !results.report->layers.empty() && !has_plot(results, Plot::loss);
-}
-
-void require_plot(const Results& results, Plot plot) {
-    if (!has_plot(results, plot)) {
-        throw Error(plot == Plot::loss ? "This session has no losses to plot."
-                                       : "The growth plot needs steps of two runs; `twinrun "
-                                         "compare A B -o S.h5` joins two recordings.");
-    }
 }
 
 }  // namespace twinrun

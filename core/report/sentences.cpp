@@ -6,22 +6,11 @@
 #include <cmath>
 
 #include "core/plan/switchable_ops.h"
+#include "core/report/plots.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
 namespace {
-
-/// As a person would write it: 0.108, 2.4e-7.
-std::string short_number(double value) {
-    if (value >= 1e-3) {
-        return fmt::format("{:.3g}", value);
-    }
-    std::string text = fmt::format("{:.2g}", value);
-    if (const std::size_t zero = text.find("e-0"); zero != std::string::npos) {
-        text.erase(zero + 2, 1);
-    }
-    return text;
-}
 
 std::string loss_story(const Report& report) {
     if (!report.first_loss_difference || !report.largest_loss_difference) {
@@ -73,6 +62,23 @@ bool loss_is_not_finite(const Results& results) {
 }
 
 }  // namespace
+
+std::string short_number(double value) {
+    if (value >= 1e-3 && value < 1e3) {
+        return fmt::format("{:.3g}", value);
+    }
+    std::string text = fmt::format("{:.2g}", value);
+    for (const auto& [long_form, kept] : {std::pair{"e-0", 2}, {"e+0", 1}, {"e+", 1}}) {
+        if (const std::size_t at = text.find(long_form); at != std::string::npos) {
+            text.erase(at + kept, std::string_view(long_form).size() - kept);
+        }
+    }
+    return text;
+}
+
+std::string short_count(double count) {
+    return count < 1e5 ? fmt::format("{:.0f}", count) : short_number(count);
+}
 
 std::string place_of(const Origin& origin) {
     if (origin.op.empty()) {

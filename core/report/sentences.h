@@ -11,6 +11,12 @@ namespace twinrun {
 constexpr const char* emulation_notice =
     "Emulated: the shuffled kernels add in a drawn order, as a GPU might. This was no real race.";
 
+/// As a person would write it: 0.108, 2.4e-7.
+std::string short_number(double value);
+
+/// In full up to 99999, and then as 2.1e6.
+std::string short_count(double count);
+
 /// As in "in the backward of head.upsample (bilinear upsampling)".
 std::string place_of(const Origin& origin);
 

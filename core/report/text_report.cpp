@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "core/report/plots.h"
 #include "core/report/sentences.h"
 #include "core/trace/text.h"
 
@@ -86,8 +87,9 @@ std::string to_text(const Results& results) {
         text += std::string(emulation_notice) + "\n";
     }
     if (results.report) {
-        text += findings(*results.report) +
-                (shows_layer_table(results) ? layer_table(*results.report) : "");
+        // Without a loss to follow, the layers tell the story.
+        const bool shows_layers = !results.report->layers.empty() && !has_plot(results, Plot::loss);
+        text += findings(*results.report) + (shows_layers ? layer_table(*results.report) : "");
     }
     return printable(text + "\n" + next_step(results) + "\n");
 }

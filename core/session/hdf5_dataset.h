@@ -24,16 +24,20 @@ public:
     /// Grows a chunked dataset by a block of rows, and widens it to that block if need be.
     void append(const Handle& type, const void* values, const Shape& block) const;
 
-    /// Of a one-dimensional dataset.
+    /// Of a table or, with rank 2, of a matrix.
     template <class T>
-    [[nodiscard]] std::vector<T> read_rows(const Handle& type, hsize_t first, hsize_t rows) const {
-        const Shape size = shape();
-        require(size.size() == 1 && first <= size[0] && rows <= size[0] - first,
+    [[nodiscard]] std::vector<T> read_rows(const Handle& type, hsize_t first, hsize_t rows,
+                                           std::size_t rank = 1) const {
+        Shape block = shape();
+        require(block.size() == rank && first <= block[0] && rows <= block[0] - first,
                 "a table is shorter than its index says");
-        std::vector<T> values(rows);
-        if (rows > 0) {
-            check(H5Dread(*handle_, *type, *make_space({rows}), *select({first}, {rows}),
-                          H5P_DEFAULT, values.data()));
+        block[0] = rows;
+        std::vector<T> values(rank == 1 ? rows : rows * block[1]);
+        if (!values.empty()) {
+            Shape start(rank);
+            start[0] = first;
+            check(H5Dread(*handle_, *type, *make_space(block), *select(start, block), H5P_DEFAULT,
+                          values.data()));
         }
         return values;
     }

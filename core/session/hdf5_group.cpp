@@ -74,8 +74,16 @@ std::string Group::path() const {
     return name;
 }
 
-bool Group::has(const std::string& name) const {
-    return check(H5Lexists(*handle_, name.c_str(), *without_external_links(H5P_LINK_ACCESS))) > 0;
+bool Group::has(const std::string& path) const {
+    // HDF5 fails, rather than says no, if a parent is missing.
+    const Handle access = without_external_links(H5P_LINK_ACCESS);
+    for (std::size_t end = 0; end != std::string::npos;) {
+        end = path.find('/', end + 1);
+        if (check(H5Lexists(*handle_, path.substr(0, end).c_str(), *access)) == 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool Group::has_attribute(const char* attribute) const {

@@ -48,7 +48,7 @@ public:
     void flush() const;
 
     [[nodiscard]] std::string path() const;
-    [[nodiscard]] bool has(const std::string& name) const;
+    [[nodiscard]] bool has(const std::string& path) const;
     [[nodiscard]] bool has_attribute(const char* attribute) const;
     [[nodiscard]] Group group(const std::string& path) const;
 

@@ -5,16 +5,7 @@
 namespace twinrun::hdf5 {
 namespace {
 
-/// Error printing is a setting of each thread, so this is repeated for each file.
-void configure_library() {
-    // After a failed write, HDF5's own clean-up at exit can crash on the file it could not close.
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    H5PLset_loading_state(0);
-}
-
 Handle file_access() {
-    configure_library();
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
     // A session is written under a private name and never changed, and locks fail on many clusters.
@@ -23,6 +14,19 @@ Handle file_access() {
 }
 
 }  // namespace
+
+std::unique_lock<std::recursive_mutex> lock_library() {
+    static std::recursive_mutex mutex;
+    std::unique_lock lock(mutex);
+    // Error printing is a setting of each thread.
+    if (thread_local bool is_configured = false; !std::exchange(is_configured, true)) {
+        // After a failed write, the clean-up at exit can crash on the file that it could not close.
+        H5dont_atexit();
+        H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+        H5PLset_loading_state(0);
+    }
+    return lock;
+}
 
 void throw_last_error() {
     std::string innermost = "HDF5 failed";
@@ -54,7 +58,6 @@ Handle open_file(const std::filesystem::path& path) {
 }
 
 bool has_signature(const std::filesystem::path& path) {
-    configure_library();
     return H5Fis_hdf5(path.c_str()) > 0;
 }
 

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <filesystem>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -31,6 +32,9 @@ inline void require(bool holds, const std::string& otherwise) {
     }
 }
 
+/// Hold this around every use of HDF5, which is usually built without locks of its own.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_library();
+
 /// Owns any kind of HDF5 identifier.
 class Handle {
 public:
@@ -42,6 +46,7 @@ public:
     }
     ~Handle() {
         if (id_ != H5I_INVALID_HID) {
+            const auto lock = lock_library();
             H5Idec_ref(id_);
         }
     }
@@ -52,7 +57,6 @@ private:
     hid_t id_;
 };
 
-/// Call these from one thread at a time: HDF5 is usually built without locks.
 Handle create_file(const std::filesystem::path& path);
 Handle open_file(const std::filesystem::path& path);
 bool has_signature(const std::filesystem::path& path);

@@ -1,5 +1,8 @@
 #include "core/session/layout.h"
 
+#include "core/trace/checksum.h"
+#include "core/trace/digest.h"
+
 namespace twinrun::layout {
 
 std::string run_name(std::size_t run) {
@@ -25,6 +28,14 @@ std::string TensorPaths::next(const LayerKey& key) {
     const int occurrence = ++seen_[key];
     return "tensors/" + escaped(key.name.text()) + "/" + name_of(key.role) + "/" +
            std::to_string(step_) + (occurrence == 1 ? "" : "-" + std::to_string(occurrence));
+}
+
+std::uint64_t stored_digest(const Step& step, const std::vector<LayerRow>& layers) {
+    std::uint64_t state = digest(step);
+    for (const LayerRow& layer : layers) {
+        state = fold(state, layer.tensor_digest);
+    }
+    return state;
 }
 
 }  // namespace twinrun::layout

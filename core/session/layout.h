@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "core/session/hdf5_types.h"
-#include "core/trace/distance.h"
+#include "core/trace/step_comparison.h"
 
 namespace twinrun::layout {
 
@@ -84,6 +84,7 @@ struct OpRow {
     std::uint32_t inputs;
     std::uint32_t outputs;
     std::int64_t contested_cells;
+    Slice contested_indices;
 
     void fields(const auto& field) {
         field("name", name);
@@ -97,6 +98,7 @@ struct OpRow {
         field("inputs", inputs);
         field("outputs", outputs);
         field("contested_cells", contested_cells);
+        field("contested_indices", contested_indices);
     }
 };
 
@@ -127,7 +129,7 @@ struct LayerRow {
     std::int64_t nan_count;
     std::int64_t infinity_count;
     Sketch sketch;
-    Flag stored;
+    std::uint64_t tensor_digest;  ///< 0 unless the tensor is stored.
 
     void fields(const auto& field) {
         field("name", name);
@@ -140,9 +142,12 @@ struct LayerRow {
         field("nan_count", nan_count);
         field("infinity_count", infinity_count);
         field("sketch", sketch);
-        field("stored", stored);
+        field("tensor_digest", tensor_digest);
     }
 };
+
+/// Of the step and of its tensors' digests.
+std::uint64_t stored_digest(const Step& step, const std::vector<LayerRow>& layers);
 
 struct StateRow {
     NameId name;
@@ -153,6 +158,27 @@ struct StateRow {
         field("name", name);
         field("role", role);
         field("operand", operand);
+    }
+};
+
+struct PairRow {
+    StepIndex step_a;
+    StepIndex step_b;
+    Slice ops;
+    std::uint64_t digest;
+
+    void fields(const auto& field) {
+        field("step_a", step_a);
+        field("step_b", step_b);
+        field("ops", ops);
+        field("digest", digest);
+    }
+};
+
+struct MarkRow : MarkedOp {
+    void fields(const auto& field) {
+        field("mark", mark);
+        field("suspect", suspect);
     }
 };
 

@@ -16,15 +16,7 @@ Enum known(Enum value) {
 
 template <class Row>
 std::vector<Row> rows_of(const hdf5::Table<Row>& table, Slice slice) {
-    return table.read(slice.first, slice.count);
-}
-
-std::shared_ptr<const Tensor> read_tensor(const hdf5::Dataset& dataset, DType dtype) {
-    const hdf5::Shape shape = dataset.shape();
-    auto tensor = std::make_shared<Tensor>(Tensor{dtype, {shape.begin(), shape.end()}});
-    tensor->bytes.resize(dataset.count() * size_of(dtype));
-    dataset.read_all(hdf5::type_of(dtype), tensor->bytes.data());
-    return tensor;
+    return slice.count == 0 ? std::vector<Row>() : table.read(slice.first, slice.count);
 }
 
 std::vector<Setting> read_settings(const hdf5::Group& run) {
@@ -67,20 +59,42 @@ StepReader::StepReader(hdf5::Group run)
     }
 }
 
-Step StepReader::read(std::size_t row) const {
+Step StepReader::read(std::size_t row, const std::function<bool(std::size_t)>& wants_tensor) const {
     const StepRow stored = tables_.steps.read(row, 1).front();
+    const std::vector<LayerRow> layers = rows_of(tables_.layers, stored.layers);
     Step step{.index = stored.step,
               .is_tail = stored.is_tail == Flag::yes,
               .ops = read_ops(stored),
-              .layers = read_layers(stored),
+              .layers = records_of(layers),
               .ops_before_found_state = stored.ops_before_found_state};
     for (const StateRow& state : rows_of(tables_.found_state, stored.found_state)) {
         step.found_state.push_back(
             {{name(state.name), known(state.role)}, operand_of(state.operand)});
     }
-    require(digest(step) == stored.digest,
+    require(stored_digest(step, layers) == stored.digest,
             "step " + std::to_string(row) + " does not match its checksum");
+    TensorPaths paths(step.index);
+    for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+        if (layers[layer].tensor_digest == 0) {
+            continue;
+        }
+        if (const std::string path = paths.next(step.layers[layer].key); wants_tensor(layer)) {
+            step.layers[layer].tensor = read_tensor(path, layers[layer]);
+        }
+    }
     return step;
+}
+
+std::shared_ptr<const Tensor> StepReader::read_tensor(const std::string& path,
+                                                      const LayerRow& layer) const {
+    const hdf5::Dataset dataset = group_.dataset(path);
+    const hdf5::Shape shape = dataset.shape();
+    auto tensor = std::make_shared<Tensor>(Tensor{layer.dtype, {shape.begin(), shape.end()}});
+    tensor->bytes.resize(dataset.count() * size_of(layer.dtype));
+    dataset.read_all(hdf5::type_of(layer.dtype), tensor->bytes.data());
+    require(digest(*tensor) == layer.tensor_digest,
+            "its dataset " + path + " does not match its checksum");
+    return tensor;
 }
 
 std::vector<OpRecord> StepReader::read_ops(const StepRow& step) const {
@@ -104,25 +118,22 @@ std::vector<OpRecord> StepReader::read_ops(const StepRow& step) const {
                        op.generator,
                        take(op.inputs),
                        take(op.outputs),
-                       op.contested_cells});
+                       op.contested_cells,
+                       rows_of(tables_.contested_indices, op.contested_indices)});
     }
     return ops;
 }
 
-std::vector<LayerRecord> StepReader::read_layers(const StepRow& step) const {
-    TensorPaths paths(step.step);
+std::vector<LayerRecord> StepReader::records_of(const std::vector<LayerRow>& rows) const {
     std::vector<LayerRecord> layers;
-    for (const LayerRow& row : rows_of(tables_.layers, step.layers)) {
-        LayerRecord& layer = layers.emplace_back(
-            LayerRecord{{name(row.name), known(row.role)},
-                        row.ops_before,
-                        operand_of(row.operand),
-                        known(row.dtype),
-                        row.loss,
-                        {row.norm, row.nan_count, row.infinity_count, row.sketch}});
-        if (row.stored == Flag::yes) {
-            layer.tensor = read_tensor(group_.dataset(paths.next(layer.key)), layer.dtype);
-        }
+    layers.reserve(rows.size());
+    for (const LayerRow& row : rows) {
+        layers.push_back({{name(row.name), known(row.role)},
+                          row.ops_before,
+                          operand_of(row.operand),
+                          known(row.dtype),
+                          row.loss,
+                          {row.norm, row.nan_count, row.infinity_count, row.sketch}});
     }
     return layers;
 }

@@ -14,13 +14,19 @@ public:
     explicit StepReader(hdf5::Group run);
 
     [[nodiscard]] std::size_t size() const { return tables_.steps.size(); }
-    [[nodiscard]] Step read(std::size_t row) const;
+
+    /// With the stored tensors of those layer records that are wanted.
+    [[nodiscard]] Step read(std::size_t row,
+                            const std::function<bool(std::size_t record)>& wants_tensor) const;
 
 private:
     [[nodiscard]] Symbol name(layout::NameId id) const;
     [[nodiscard]] Operand operand_of(const layout::OperandRow& row) const;
     [[nodiscard]] std::vector<OpRecord> read_ops(const layout::StepRow& step) const;
-    [[nodiscard]] std::vector<LayerRecord> read_layers(const layout::StepRow& step) const;
+    [[nodiscard]] std::vector<LayerRecord> records_of(
+        const std::vector<layout::LayerRow>& rows) const;
+    [[nodiscard]] std::shared_ptr<const Tensor> read_tensor(const std::string& path,
+                                                            const layout::LayerRow& layer) const;
 
     hdf5::Group group_;
     TraceTables tables_;

@@ -29,7 +29,10 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
         ops.push_back({id_of(op.name), id_of(op.site.module), id_of(op.site.source), op.phase,
                        op.kernel.mode, op.kernel.delegation, op.scalars, op.generator,
                        static_cast<std::uint32_t>(op.inputs.size()),
-                       static_cast<std::uint32_t>(op.outputs.size()), op.contested_cells});
+                       static_cast<std::uint32_t>(op.outputs.size()), op.contested_cells,
+                       op.contested_indices.empty()
+                           ? Slice{}
+                           : append(tables_.contested_indices, op.contested_indices)});
         for (const auto* side : {&op.inputs, &op.outputs}) {
             for (const Operand& operand : *side) {
                 operands.push_back(row_of(operand));
@@ -42,17 +45,17 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
         layers.push_back({id_of(layer.key.name), layer.key.role, layer.ops_before,
                           row_of(layer.operand), layer.dtype, layer.loss, layer.summary.norm,
                           layer.summary.nan_count, layer.summary.infinity_count,
-                          layer.summary.sketch, flag(layer.tensor != nullptr)});
+                          layer.summary.sketch, layer.tensor ? digest(*layer.tensor) : 0});
     }
     std::vector<StateRow> found_state;
     found_state.reserve(step.found_state.size());
     for (const FoundState& state : step.found_state) {
         found_state.push_back({id_of(state.key.name), state.key.role, row_of(state.operand)});
     }
-    tables_.steps.append(
-        {{step.index, flag(step.is_tail), append(tables_.ops, ops),
-          append(tables_.operands, operands), append(tables_.layers, layers),
-          append(tables_.found_state, found_state), step.ops_before_found_state, digest(step)}});
+    tables_.steps.append({{step.index, flag(step.is_tail), append(tables_.ops, ops),
+                           append(tables_.operands, operands), append(tables_.layers, layers),
+                           append(tables_.found_state, found_state), step.ops_before_found_state,
+                           stored_digest(step, layers)}});
     add_tensors(step, stored);
 }
 

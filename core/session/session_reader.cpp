@@ -1,7 +1,7 @@
 #include "core/session/session_reader.h"
 
+#include "core/session/comparison_reader.h"
 #include "core/session/run_reader.h"
-#include "core/trace/digest.h"
 #include "core/trace/file.h"
 
 namespace twinrun {
@@ -10,6 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 auto reading(const fs::path& path, const auto& read) {
+    const auto lock = hdf5::lock_library();
     try {
         return read();
     } catch (const hdf5::Failure& failure) {
@@ -52,32 +53,55 @@ struct SessionReader::File {
     fs::path path;
     hdf5::Group root;
 
+    // Opened on first use: the verdict needs none of them whole.
+    std::array<std::optional<StepReader>, 2> step_readers;
+    std::optional<ComparisonReader> comparison_reader;
+
     [[nodiscard]] hdf5::Group run(std::size_t index) const {
         return root.group("runs/" + layout::run_name(index));
+    }
+
+    const StepReader& steps(std::size_t index) {
+        auto& reader = step_readers.at(index);
+        return reader ? *reader : reader.emplace(run(index));
+    }
+
+    const ComparisonReader& comparison() {
+        return comparison_reader ? *comparison_reader
+                                 : comparison_reader.emplace(root.group("comparison"));
+    }
+
+    std::optional<Step> read(std::size_t index, StepIndex step,
+                             const std::function<bool(std::size_t)>& wants_tensor) {
+        return reading(path, [&] {
+            const StepReader& reader = steps(index);
+            return step >= 0 && std::cmp_less(step, reader.size())
+                       ? std::optional(reader.read(step, wants_tensor))
+                       : std::nullopt;
+        });
     }
 };
 
 class SessionReader::StoredRun final : public RunSource {
 public:
-    StoredRun(std::shared_ptr<const File> file, std::size_t run, RunOverview overview)
-        : file_(std::move(file)), overview_(std::move(overview)), steps_(file_->run(run)) {
-        hdf5::require(std::cmp_greater_equal(steps_.size(), overview_.steps), "steps are missing");
+    StoredRun(std::shared_ptr<File> file, std::size_t run, RunOverview overview)
+        : file_(std::move(file)), run_(run), overview_(std::move(overview)) {
+        hdf5::require(std::cmp_greater_equal(file_->steps(run).size(), overview_.steps),
+                      "steps are missing");
     }
 
     RunInfo info() override { return overview_.info; }
     RunEnd end() override { return overview_.end; }
 
     std::optional<Step> next() override {
-        return reading(file_->path, [&] {
-            return row_ < steps_.size() ? std::optional(steps_.read(row_++)) : std::nullopt;
-        });
+        return file_->read(run_, next_++, [](std::size_t /*record*/) { return true; });
     }
 
 private:
-    std::shared_ptr<const File> file_;
+    std::shared_ptr<File> file_;
+    std::size_t run_;
     RunOverview overview_;
-    StepReader steps_;
-    std::size_t row_ = 0;
+    StepIndex next_ = 0;
 };
 
 SessionReader::SessionReader(const fs::path& path) {
@@ -89,25 +113,36 @@ SessionReader::SessionReader(const fs::path& path) {
     });
 }
 
-ComparisonOverview SessionReader::comparison() const {
-    return reading(file_->path, [&] {
-        const hdf5::Group group = file_->root.group("comparison");
-        const auto report = group.dataset("report").read_strings();
-        hdf5::require(report.size() == 1, "its report is missing");
-        ComparisonOverview comparison{report.front()};
-        for (const auto& row : group.dataset("growth").read<layout::GrowthRow>()) {
-            comparison.growth.push_back(
-                {row.step, row.loss, row.outputs, row.gradients, row.weights});
-        }
-        hdf5::require(digest(comparison) == group.get<std::uint64_t>("digest"),
-                      "its report does not match its checksum");
-        return comparison;
-    });
-}
-
 std::unique_ptr<RunSource> SessionReader::open_run(std::size_t run) const {
     return reading(file_->path,
                    [&] { return std::make_unique<StoredRun>(file_, run, runs_.at(run)); });
+}
+
+std::optional<Step> SessionReader::step(std::size_t run, StepIndex step) const {
+    return file_->read(run, step, [](std::size_t /*record*/) { return false; });
+}
+
+bool SessionReader::has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const {
+    return reading(file_->path,
+                   [&] { return file_->run(run).has(layout::TensorPaths(step).next(key)); });
+}
+
+std::shared_ptr<const Tensor> SessionReader::tensor(std::size_t run, StepIndex step,
+                                                    std::size_t record) const {
+    const auto read = file_->read(run, step, [record](std::size_t at) { return at == record; });
+    return read ? read->layers.at(record).tensor : nullptr;
+}
+
+ComparisonOverview SessionReader::comparison() const {
+    return reading(file_->path, [&] { return file_->comparison().overview(); });
+}
+
+std::optional<StepComparison> SessionReader::comparison_of(StepIndex step) const {
+    return reading(file_->path, [&] { return file_->comparison().step(step); });
+}
+
+DistanceGrid SessionReader::distances(StepRange steps) const {
+    return reading(file_->path, [&] { return file_->comparison().distances(steps); });
 }
 
 }  // namespace twinrun

@@ -3,11 +3,13 @@
 #include <filesystem>
 #include <memory>
 
+#include "core/trace/distance_grid.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
 
 /// Opens a session read-only. A missing, foreign, newer or damaged file is an Error that says so.
+/// Any thread may use it.
 class SessionReader {
 public:
     explicit SessionReader(const std::filesystem::path& path);
@@ -15,17 +17,33 @@ public:
     /// One or two.
     [[nodiscard]] const std::vector<RunOverview>& runs() const { return runs_; }
 
-    /// For a session of two runs.
-    [[nodiscard]] ComparisonOverview comparison() const;
-
     /// Keeps the file open by itself.
     [[nodiscard]] std::unique_ptr<RunSource> open_run(std::size_t run) const;
+
+    /// Without its tensors. Empty if the run has no such step.
+    [[nodiscard]] std::optional<Step> step(std::size_t run, StepIndex step) const;
+
+    [[nodiscard]] bool has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const;
+
+    /// The full tensor of that step's layer record. Null if it was not stored.
+    [[nodiscard]] std::shared_ptr<const Tensor> tensor(std::size_t run, StepIndex step,
+                                                       std::size_t record) const;
+
+    // For a session of two runs. Steps are run A's.
+
+    [[nodiscard]] ComparisonOverview comparison() const;
+
+    /// Without its distances. Empty if the step has no twin.
+    [[nodiscard]] std::optional<StepComparison> comparison_of(StepIndex step) const;
+
+    /// At the finest level at which those steps fit in a few thousand rows.
+    [[nodiscard]] DistanceGrid distances(StepRange steps) const;
 
 private:
     struct File;
     class StoredRun;
 
-    std::shared_ptr<const File> file_;
+    std::shared_ptr<File> file_;
     std::vector<RunOverview> runs_;
 };
 

@@ -2,36 +2,21 @@
 
 #include <algorithm>
 
-#include "core/session/distance_writer.h"
+#include "core/session/comparison_writer.h"
 #include "core/session/run_writer.h"
-#include "core/trace/digest.h"
 #include "core/trace/version.h"
 
 namespace twinrun {
-namespace {
-
-void write_comparison(const hdf5::Group& group, const ComparisonOverview& comparison) {
-    std::vector<layout::GrowthRow> growth;
-    growth.reserve(comparison.growth.size());
-    for (const GrowthPoint& point : comparison.growth) {
-        growth.push_back(
-            {point.step, {point.loss}, {point.outputs}, {point.gradients}, {point.weights}});
-    }
-    group.write("growth", growth);
-    group.write_strings("report", {comparison.report_json}, {});
-    group.set("digest", digest(comparison));
-}
-
-}  // namespace
 
 struct SessionWriter::File {
     hdf5::Group root;
     std::vector<RunWriter> runs;
-    std::unique_ptr<DistanceWriter> distances;
+    std::unique_ptr<ComparisonWriter> comparison;
     StoredTensors stored;
 };
 
 void SessionWriter::writing(const auto& write) {
+    const auto lock = hdf5::lock_library();
     try {
         write();
     } catch (const hdf5::Failure& failure) {
@@ -47,8 +32,8 @@ SessionWriter::SessionWriter(std::filesystem::path path, std::size_t runs)
             file_->runs.emplace_back(file_->root.create_group("runs/" + layout::run_name(run)));
         }
         if (runs == 2) {
-            file_->distances =
-                std::make_unique<DistanceWriter>(file_->root.create_group("comparison/layers"));
+            file_->comparison =
+                std::make_unique<ComparisonWriter>(file_->root.create_group("comparison"));
         }
     });
 }
@@ -59,8 +44,8 @@ void SessionWriter::add_step(std::size_t run, const Step& step) {
     writing([&] { file_->runs.at(run).add(step, file_->stored); });
 }
 
-void SessionWriter::add_distances(const std::vector<LayerDistance>& layers) {
-    writing([&] { file_->distances->add(layers); });
+void SessionWriter::add_comparison(const StepComparison& step) {
+    writing([&] { file_->comparison->add(step); });
 }
 
 void SessionWriter::finish(std::span<const RunOverview> runs,
@@ -70,9 +55,8 @@ void SessionWriter::finish(std::span<const RunOverview> runs,
         for (std::size_t run = 0; run < runs.size(); ++run) {
             file_->runs.at(run).finish(runs[run]);
         }
-        if (file_->distances) {
-            file_->distances->finish();
-            write_comparison(root.group("comparison"), comparison);
+        if (file_->comparison) {
+            file_->comparison->finish(comparison);
         }
         root.set("format", std::string(layout::format_name));
         root.set("format_version", layout::format_version);

@@ -18,7 +18,7 @@ public:
     SessionWriter& operator=(const SessionWriter&) = delete;
 
     void add_step(std::size_t run, const Step& step);
-    void add_distances(const std::vector<LayerDistance>& layers);
+    void add_comparison(const StepComparison& step);
 
     /// `comparison` is ignored for one run.
     void finish(std::span<const RunOverview> runs, const ComparisonOverview& comparison);

@@ -9,10 +9,12 @@ namespace twinrun {
 struct TraceTables {
     /// `get(row, path)` creates or opens the table for rows of that type.
     static TraceTables from(const auto& get) {
-        return {get(layout::StepRow{}, "trace/steps"), get(layout::OpRow{}, "trace/ops"),
+        return {get(layout::StepRow{}, "trace/steps"),
+                get(layout::OpRow{}, "trace/ops"),
                 get(layout::OperandRow{}, "trace/operands"),
                 get(layout::LayerRow{}, "trace/layers"),
-                get(layout::StateRow{}, "trace/found_state")};
+                get(layout::StateRow{}, "trace/found_state"),
+                get(std::int64_t{}, "trace/contested_indices")};
     }
 
     hdf5::Table<layout::StepRow> steps;
@@ -20,6 +22,7 @@ struct TraceTables {
     hdf5::Table<layout::OperandRow> operands;
     hdf5::Table<layout::LayerRow> layers;
     hdf5::Table<layout::StateRow> found_state;
+    hdf5::Table<std::int64_t> contested_indices;
 };
 
 }  // namespace twinrun

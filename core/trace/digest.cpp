@@ -13,12 +13,7 @@ struct Digest {
     void add(Symbol symbol) { state = fold(state, symbol.digest()); }
     void add(const std::string& text) { state = fold(state, checksum(text)); }
 
-    void add(const std::shared_ptr<const Tensor>& tensor) {
-        add(tensor != nullptr);
-        if (tensor) {
-            add(*tensor);
-        }
-    }
+    static void add(const std::shared_ptr<const Tensor>& /*tensor*/) {}
 
     template <class T>
     void add(const std::vector<T>& values) {
@@ -39,7 +34,7 @@ struct Digest {
     void add_bytes(std::span<const std::byte> bytes) { state = fold(state, checksum(bytes)); }
 };
 
-std::uint64_t digest_of(const Record auto& record) {
+std::uint64_t digest_of(const auto& record) {
     Digest digest;
     digest.add(record);
     return digest.state;
@@ -49,6 +44,18 @@ std::uint64_t digest_of(const Record auto& record) {
 
 std::uint64_t digest(const Step& step) {
     return digest_of(step);
+}
+
+std::uint64_t digest(const Tensor& tensor) {
+    return digest_of(tensor);
+}
+
+std::uint64_t digest(const StepComparison& step) {
+    return digest_of(step);
+}
+
+std::uint64_t digest(const std::vector<LayerKey>& layers) {
+    return digest_of(layers);
 }
 
 std::uint64_t digest(const RunOverview& run) {

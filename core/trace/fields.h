@@ -21,7 +21,8 @@ void visit_fields(MaybeConst<Operand> auto& it, auto&& visit) {
 
 void visit_fields(MaybeConst<OpRecord> auto& it, auto&& visit) {
     visit(it.name, it.site.module, it.site.source, it.phase, it.kernel.mode, it.kernel.delegation,
-          it.scalars, it.generator, it.inputs, it.outputs, it.contested_cells);
+          it.scalars, it.generator, it.inputs, it.outputs, it.contested_cells,
+          it.contested_indices);
 }
 
 void visit_fields(MaybeConst<LayerRecord> auto& it, auto&& visit) {
@@ -70,7 +71,20 @@ void visit_fields(MaybeConst<GrowthPoint> auto& it, auto&& visit) {
 }
 
 void visit_fields(MaybeConst<ComparisonOverview> auto& it, auto&& visit) {
-    visit(it.report_json, it.growth);
+    visit(it.report_json, it.growth, it.harmless);
+}
+
+void visit_fields(MaybeConst<MarkedOp> auto& it, auto&& visit) {
+    visit(it.mark, it.suspect);
+}
+
+/// The distances are stored elsewhere, with digests of their own.
+void visit_fields(MaybeConst<StepComparison> auto& it, auto&& visit) {
+    visit(it.step_a, it.step_b, it.ops);
+}
+
+void visit_fields(MaybeConst<LayerKey> auto& it, auto&& visit) {
+    visit(it.name, it.role);
 }
 
 template <class T>

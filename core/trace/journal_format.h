@@ -18,7 +18,7 @@ namespace twinrun {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view journal_magic = "twinrun journal 1\n";
+constexpr std::string_view journal_magic = "twinrun journal 2\n";
 
 enum class FrameKind : std::uint8_t { info = 1, symbol, tensor, step, end };
 

@@ -2,8 +2,8 @@
 
 // What is small enough to keep in memory of a whole run, and of a whole comparison.
 
-#include "core/trace/distance.h"
 #include "core/trace/run.h"
+#include "core/trace/step_comparison.h"
 
 namespace twinrun {
 
@@ -30,6 +30,7 @@ struct RunOverview {
 struct ComparisonOverview {
     std::string report_json;
     std::vector<GrowthPoint> growth;
+    std::vector<SuspectId> harmless;  ///< Sorted.
 };
 
 }  // namespace twinrun

@@ -16,6 +16,16 @@ namespace twinrun {
 
 using StepIndex = std::int64_t;
 
+/// With both ends. By default, all steps.
+struct StepRange {
+    StepIndex first = 0;
+    StepIndex last = StepIndex{1} << 52;
+
+    [[nodiscard]] bool contains(StepIndex step) const { return first <= step && step <= last; }
+
+    bool operator==(const StepRange&) const = default;
+};
+
 /// Covers a tensor's values, shape and dtype, and not its memory layout.
 enum class Hash : std::uint64_t {
     absent = 0,
@@ -115,8 +125,10 @@ struct OpRecord {
     Hash generator = Hash::absent;  ///< Its state before the op, if the op draws from one.
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;  ///< Results, then arguments that the op wrote to.
-    std::int64_t contested_cells =
-        0;  ///< If it overwrites: cells that several values are aimed at.
+    /// If it overwrites: how many cells several values are aimed at.
+    std::int64_t contested_cells = 0;
+    /// In steps whose tensors are stored: those cells' row-major indices in the first output.
+    std::vector<std::int64_t> contested_indices;
 
     bool operator==(const OpRecord&) const = default;
 };

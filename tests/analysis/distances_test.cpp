@@ -5,6 +5,8 @@
 #include <cmath>
 #include <span>
 
+#include "core/analysis/elements.h"
+
 namespace twinrun {
 namespace {
 

@@ -61,6 +61,10 @@ def change_the_verdict(file):
     report[()] = report.asstr()[()].replace("diverged", "identical")
 
 
+def call_a_layer_equal(file):
+    file["comparison/layers/measure"][4, :] = 1
+
+
 def drop_the_last_step(file):
     file["runs/a/trace/steps"].resize((4,))
 
@@ -88,7 +92,8 @@ def claim_a_huge_array(file):
 @pytest.mark.parametrize(
     ("change", "command", "words"),
     [
-        (zero_a_tensor, "compare", "step 2 does not match its checksum"),
+        (zero_a_tensor, "compare", "output/2 does not match its checksum"),
+        (call_a_layer_equal, "report", "distances do not match their checksum"),
         (zero_some_operands, "compare", "step 0 does not match its checksum"),
         (drop_the_last_step, "compare", "steps are missing"),
         (change_a_loss, "report", "is damaged"),

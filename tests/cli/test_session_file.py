@@ -101,14 +101,69 @@ def test_csv_holds_the_exact_losses(twinrun, session):
     assert {row["emulated"] for row in rows} == {"true"}
 
 
-@pytest.mark.parametrize("plot", ["loss", "growth"])
-def test_pictures_need_no_display_and_carry_the_emulation_mark(twinrun, session, plot):
+def rows_of(path):
+    with path.open() as text:
+        return list(csv.DictReader(text))
+
+
+def test_csv_of_a_tensor_holds_the_guilty_ops_result(twinrun, session):
+    twinrun("export", session, "--plot", "tensor", "-o", "t.csv")
+    rows = rows_of(twinrun.folder / "t.csv")
+    with h5py.File(session) as file:
+        a, b = (file[f"runs/{run}/tensors/head.classify/output_gradient/0"][...] for run in "ab")
+    assert [a.dtype.type(row["b"]) for row in rows] == list(b.ravel())
+    ulps = abs(a.view("i4").astype("i8") - b.view("i4")).ravel()
+    assert [float(row["ulps"]) for row in rows] == list(ulps)
+
+
+def test_csv_of_the_layers_holds_the_chosen_view_and_steps(twinrun, session):
+    options = ["--view", "weights", "--range", "1:2"]
+    twinrun("export", session, "--plot", "layers", *options, "-o", "l.csv")
+    rows = rows_of(twinrun.folder / "l.csv")
+    assert {(row["step"], row["role"]) for row in rows} == {("1", "parameter"), ("2", "parameter")}
+
+
+def test_collisions_are_where_the_unpooled_values_differ(twinrun):
+    twinrun("run", "maxunpool", "--steps", 1, "-o", "s.h5", status=1)
+    twinrun("export", "s.h5", "--plot", "tensor", "-o", "t.csv")
+    rows = rows_of(twinrun.folder / "t.csv")
+    contested = twinrun.report("report", "s.h5")["first_difference"]["contested_cells"]
+    assert sum(row["collides"] == "true" for row in rows) == contested
+    assert {row["collides"] for row in rows if row["differs"] == "true"} == {"true"}
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--plot", "tensor", "--step", 3], "Step 2 has it"),
+        (["--plot", "tensor", "--layer", "nope"], "no tensor of a layer 'nope'"),
+        (["--plot", "tensor", "--plane", 4], "has 4 planes"),
+        (["--plot", "loss", "--range", "5:"], "ends before step 5"),
+        (["--plot", "loss", "--size", "10x10"], "at least 320x240"),
+        (["--plot", "growth", "--with", "gone.h5"], "gone.h5"),
+    ],
+)
+def test_an_export_of_what_is_not_there_is_refused(twinrun, session, options, words):
+    assert words in twinrun.refusal("export", session, *options, "-o", "p.png")
+
+
+@pytest.mark.parametrize(
+    ("plot", "labels"),
+    [
+        ("loss", ["Step", "run A", "first difference: step 0"]),
+        ("growth", ["Step", "weights", "first difference: step 0"]),
+        ("layers", ["Step", "Layer", "equal"]),
+        ("tensor", ["dim 3", "Run B", "ULPs apart"]),
+        ("summary", ["Diverged", "Divergence", "threads"]),
+    ],
+)
+def test_pictures_need_no_display_and_carry_the_emulation_mark(twinrun, session, plot, labels):
     for suffix in ("png", "pdf", "svg"):
         assert twinrun("export", session, "--plot", plot, "-o", f"p.{suffix}").stderr == ""
     assert (twinrun.folder / "p.png").read_bytes().startswith(b"\x89PNG")
     assert (twinrun.folder / "p.pdf").read_bytes().startswith(b"%PDF")
     words = " ".join(ElementTree.parse(twinrun.folder / "p.svg").getroot().itertext())
-    for expected in ("Step", "first difference: step 0", "Emulated"):
+    for expected in (*labels, "Emulated"):
         assert expected in words
 
 

@@ -139,7 +139,9 @@ TEST_F(Launch, ComparingReplacesNoRecordingAndNoWholeSessionWithAPart) {
 TEST_F(Launch, AnExportThroughALinkReplacesItsTarget) {
     write_file(folder / "target.csv", "earlier");
     create_symlink("target.csv", folder / "link.csv");
-    write_export(folder / "link.csv", "new");
+    OutputFile file(folder / "link.csv");
+    file.write("new");
+    file.publish();
     EXPECT_EQ(read_file(folder / "target.csv"), "new");
     EXPECT_TRUE(is_symlink(folder / "link.csv"));
 }

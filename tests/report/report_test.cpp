@@ -4,6 +4,7 @@
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
+#include "core/trace/text.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {
@@ -77,11 +78,42 @@ TEST(TextReport, WithoutALossTheLayersTellTheStory) {
 
 TEST(Csv, HoldsExactNumbersTheirMeasureAndTheEmulationMark) {
     const Results results = results_with({});
-    EXPECT_EQ(to_csv(results, Plot::loss),
-              "step,a_total,\"b_=a,\"\"b\"\"\",emulated\n0,0.1,0.25,true\n1,2,,true\n");
-    EXPECT_THAT(to_csv(results, Plot::growth),
-                testing::EndsWith("\n0,0,0,equal,,,none,3,1e-07,estimated,,,none,true\n"));
-    EXPECT_THAT([] { to_csv({}, Plot::growth); }, fails_with("two runs"));
+    std::string text;
+    const TextSink sink = [&](std::string_view line) { text += line; };
+    write_loss_csv(results, {}, sink);
+    EXPECT_EQ(text, "step,a_total,\"b_=a,\"\"b\"\"\",emulated\n0,0.1,0.25,true\n1,2,,true\n");
+    write_growth_csv({{"s", std::make_shared<Results>(results)}}, {}, sink);
+    EXPECT_THAT(text, testing::EndsWith("\n0,0,0,equal,,,none,3,1e-07,estimated,,,none,true\n"));
+    EXPECT_THAT([] { require_plot({}, Plot::growth); }, fails_with("two runs"));
+}
+
+TEST(Csv, NoNameStartsAFormulaOrSteersATerminal) {
+    DistanceGrid grid{.steps = 1, .rows = {{}}};
+    for (const char* name : {"=1+1", " @SUM(A1)", "-2", "+x;=y", "\t=1", "a\x1b[2J"}) {
+        grid.layers.push_back({Symbol(name)});
+    }
+    std::vector<std::string> names;
+    write_layers_csv([&] { return std::exchange(grid, {}); }, LayerView::outputs, false,
+                     [&](std::string_view line) { names.push_back(split(line, ',').at(1)); });
+    EXPECT_THAT(names, testing::ElementsAre("layer", "'=1+1", "' @SUM(A1)", "'-2", "\"'+x;=y\"",
+                                            "?=1", "a?[2J"));
+}
+
+TEST(Legend, NamesSessionsByWhatTellsThemApartOrElseByTheirFiles) {
+    const auto session = [](const char* name, const char* rate) {
+        const RunOverview run{.info = {.settings = {{"seed", "0"}, {"lr", rate}}}};
+        return NamedResults{name, std::make_shared<Results>(Results{.runs = {run, run}})};
+    };
+    EXPECT_THAT(legend_labels({session("x", "0.1"), session("y", "0.2")}),
+                testing::ElementsAre("lr: 0.1", "lr: 0.2"));
+    EXPECT_THAT(legend_labels({session("x", "0.1"), session("y", "0.1")}),
+                testing::ElementsAre("x", "y"));
+}
+
+TEST(Bits, AreSplitIntoSignExponentAndFraction) {
+    const Tensor half{DType::float16, {1}, {std::byte{0x01}, std::byte{0xbc}}};
+    EXPECT_EQ(describe_bits(half, 0), "1 01111 0000000001");
+    EXPECT_EQ(describe_value(half, 0), "-1.0009766");
 }
 
 }  // namespace

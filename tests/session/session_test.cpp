@@ -29,7 +29,12 @@ protected:
             const auto source = reader.open_run(run);
             EXPECT_EQ(source->info(), runs[run].info);
             for (const Step& step : runs[run].steps) {
-                EXPECT_EQ(digest(present(source->next())), digest(step));
+                const Step read = present(source->next());
+                EXPECT_EQ(digest(read), digest(step));
+                EXPECT_TRUE(
+                    std::ranges::equal(read.layers, step.layers, [](const auto& a, const auto& b) {
+                        return a.tensor && b.tensor ? *a.tensor == *b.tensor : a.tensor == b.tensor;
+                    }));
             }
             EXPECT_FALSE(source->next());
             EXPECT_EQ(source->end(), overviews[run].end);
@@ -89,6 +94,37 @@ TEST_F(Session, KeepsEveryTypeAndShapeBitForBit) {
     }
     write({run});
     expect_read_back({run});
+}
+
+TEST_F(Session, CoarserLevelsKeepOneDifferingCellAmongThousands) {
+    constexpr StepIndex steps = 9001;
+    constexpr StepIndex odd_one = 6003;
+    {
+        SessionWriter writer(path, 2);
+        for (StepIndex step = 0; step < steps; ++step) {
+            StepDistances distances{.layers = {{{Symbol("early")}, {Measure::equal}}}};
+            if (step >= 5000) {
+                distances.layers.push_back({{Symbol("late")},
+                                            step == odd_one ? Distance{Measure::exact, 2, 0.5}
+                                                            : Distance{Measure::equal}});
+            }
+            writer.add_comparison({step, step, {}, distances});
+        }
+        writer.finish(std::vector<RunOverview>(2), comparison);
+    }
+    const SessionReader reader(path);
+    for (const auto& [range, stride] :
+         {std::pair{StepRange{}, 16}, {{3001, 8000}, 4}, {{6000, 6100}, 1}}) {
+        const DistanceGrid grid = reader.distances(range);
+        ASSERT_EQ(grid.steps_per_row, stride);
+        EXPECT_LE(grid.first_step, range.first);
+        EXPECT_GE(grid.first_step + grid.steps, std::min(range.last + 1, steps));
+        for (StepIndex step = grid.first_step; step < grid.first_step + grid.steps; ++step) {
+            const Cell cell = grid.at((step - grid.first_step) / stride, 1);
+            ASSERT_EQ(cell.relative, step / stride == odd_one / stride ? 0.5 : 0) << step;
+            ASSERT_EQ(cell.measure == Measure::none, step / stride < 5000 / stride) << step;
+        }
+    }
 }
 
 TEST_F(Session, ACutFileIsDamagedAndNotForeign) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <qcustomplot.h>
+
+#include <QAbstractItemModelTester>
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
@@ -10,7 +13,10 @@
 #include <QSpinBox>
 #include <QTest>
 
+#include "core/launch/stored_runs.h"
+#include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"
+#include "ui/application.h"
 #include "ui/main_window.h"
 #include "ui/qt_text.h"
 
@@ -25,6 +31,7 @@ struct WithApplication {
         if (QApplication::instance() == nullptr) {
             qputenv("QT_QPA_PLATFORM", "offscreen");
             QStandardPaths::setTestModeEnabled(true);
+            ui::silence_platform_warnings();
             new QApplication(argc, &argv);
         }
     }
@@ -34,8 +41,14 @@ struct WithApplication {
 class WindowDriver : public testing::Test {
 protected:
     WindowDriver() {
+        qputenv("CUDA_VISIBLE_DEVICES", "");
+        window.resize(1366, 740);
         window.show();
-        choose("device", "cpu");
+        wait_until([&] { return window.isActiveWindow(); });
+        for (QTreeView* table : window.findChildren<QTreeView*>()) {
+            new QAbstractItemModelTester(
+                table->model(), QAbstractItemModelTester::FailureReportingMode::Fatal, table);
+        }
     }
 
     template <class Widget>
@@ -53,7 +66,7 @@ protected:
     }
 
     void click(const QString& button) {
-        QTest::mouseClick(find<QPushButton>(button), Qt::LeftButton);
+        QTest::mouseClick(find<QAbstractButton>(button), Qt::LeftButton);
     }
 
     void choose(const QString& name, const QString& text) {
@@ -73,10 +86,13 @@ protected:
     }
 
     /// Picks a menu item, and answers the file dialog that it opens.
-    void pick_file(const QString& action, const std::filesystem::path& path) {
+    void pick_file(
+        const QString& action, const std::filesystem::path& path,
+        const std::function<void()>& fill_in = [] {}) {
         ASSERT_TRUE(find<QAction>(action)->isEnabled());
         find<QAction>(action)->trigger();
         auto* const name = find<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
+        fill_in();
         name->setText(ui::to_qt(path));
         QTest::keyClick(name, Qt::Key_Enter);
         wait_until([&] { return window.findChild<QFileDialog*>() == nullptr; });
@@ -91,7 +107,66 @@ protected:
     }
 
     void wait_until_idle() {
-        wait_until([&] { return find<QPushButton>("run_button")->isEnabled(); });
+        wait_until([&] { return window.is_idle(); });
+        QApplication::processEvents();
+    }
+
+    /// As from the keyboard, with the focus in no editor.
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+        window.activateWindow();
+        wait_until([&] { return window.isActiveWindow(); });
+        window.setFocus();
+        QTest::keyClick(&window, key, modifiers);
+        wait_until_idle();
+    }
+
+    static void turn_wheel(QWidget* widget, QPointF at, int notches,
+                           Qt::KeyboardModifiers modifiers = {}) {
+        QWheelEvent wheel(at, at, {}, {0, 120 * notches}, Qt::NoButton, modifiers,
+                          Qt::NoScrollPhase, false);
+        QApplication::sendEvent(widget, &wheel);
+    }
+
+    QCustomPlot* plot(const QString& name) { return find<QCustomPlot>(name); }
+
+    int points_in(const QString& name) {
+        return plot(name)->graphCount() == 0 ? 0 : plot(name)->graph(0)->dataCount();
+    }
+
+    std::vector<std::string> column_of(const QString& table, int column) {
+        const QAbstractItemModel* model = find<QTreeView>(table)->model();
+        std::vector<std::string> cells(model->rowCount());
+        for (int row = 0; std::string& cell : cells) {
+            cell = model->index(row++, column).data().toString().toStdString();
+        }
+        return cells;
+    }
+
+    std::string selected_in(const QString& table, int column) {
+        return find<QTreeView>(table)
+            ->currentIndex()
+            .siblingAtColumn(column)
+            .data()
+            .toString()
+            .toStdString();
+    }
+
+    void click_row(const QString& name, int row) {
+        auto* const table = find<QTreeView>(name);
+        QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
+                          table->visualRect(table->model()->index(row, 0)).center());
+        wait_until_idle();
+    }
+
+    std::filesystem::path save_twins(const FakeRun& a, const FakeRun& b,
+                                     const std::string& name = "s.h5") {
+        a.write_journal(folder / "a");
+        b.write_journal(folder / "b");
+        return compare_files({folder / "a", folder / "b"}, folder / name, {}).session;
+    }
+
+    void open_twins(const FakeRun& a, const FakeRun& b, const std::string& name = "s.h5") {
+        pick_file("open", save_twins(a, b, name));
     }
 
     void run_steps(int steps) {
@@ -103,7 +178,7 @@ protected:
     WithApplication application;
     ScratchFolder sessions;
     ScratchFolder folder;
-    ui::MainWindow window{sessions.path()};
+    ui::MainWindow window{sessions.path(), folder / "window.ini"};
 };
 
 }  // namespace twinrun::test

@@ -1,9 +1,3 @@
-#include <qcustomplot.h>
-
-#include <QTreeWidget>
-
-#include "core/launch/stored_runs.h"
-#include "tests/support/fake_run.h"
 #include "tests/ui/window_driver.h"
 
 namespace twinrun::test {
@@ -15,19 +9,7 @@ using testing::StartsWith;
 
 class Window : public WindowDriver {
 protected:
-    QCustomPlot* plot(const QString& name) {
-        return qobject_cast<QCustomPlot*>(find<QWidget>(name));
-    }
-
-    int points_in(const QString& name) {
-        return plot(name)->graphCount() == 0 ? 0 : plot(name)->graph(0)->dataCount();
-    }
-
-    void open_twins(const FakeRun& a, const FakeRun& b) {
-        a.write_journal(folder / "a");
-        b.write_journal(folder / "b");
-        pick_file("open", compare_files({folder / "a", folder / "b"}, folder / "s.h5", {}).session);
-    }
+    Window() { click("card Change the set-up"); }
 
     /// The vertical position of a tick label on the growth plot.
     double height_of(const QString& label) {
@@ -61,15 +43,15 @@ TEST_F(Window, AnExperimentWithoutALossShowsItsLayersAndTakesItsOptions) {
     choose("device", "cpu");
     EXPECT_THAT(text_of("description"), HasSubstr("transposed convolution"));
     run_steps(1);
-    const auto* table = find<QTreeWidget>("layer_table");
+    const auto* table = find<QTreeView>("only_step");
     EXPECT_TRUE(table->isVisible());
     EXPECT_FALSE(plot("loss_plot")->isVisible());
-    EXPECT_EQ(table->topLevelItem(9)->text(2), "equal");
-    EXPECT_EQ(table->topLevelItem(10)->text(0), "decode.deconv");
-    EXPECT_GT(table->topLevelItem(10)->text(2).toDouble(), 0);
+    EXPECT_EQ(column_of("only_step", 2).at(9), "equal");
+    EXPECT_EQ(column_of("only_step", 0).at(10), "decode.deconv");
+    EXPECT_GT(std::stod(column_of("only_step", 2).at(10)), 0);
 
     choose("option kernel", "2");
-    run_steps(1);
+    run_steps(2);
     EXPECT_THAT(text_of("headline"), StartsWith("Identical"));
     EXPECT_FALSE(table->isVisible());
 }
@@ -90,6 +72,7 @@ TEST_F(Window, PlotsGrowDuringARunAndStopKeepsTheStepsSoFar) {
     wait_until([&] { return points_in("growth_plot") > 0; });
     const int earlier = points_in("growth_plot");
     wait_until([&] { return points_in("growth_plot") > earlier; });
+    EXPECT_GT(plot("layers_plot")->legend->itemCount(), 0);
     EXPECT_THAT(text_of("status"), HasSubstr(" of 100000"));
     EXPECT_TRUE(find<QWidget>("progress")->isVisible());
 
@@ -117,18 +100,42 @@ TEST_F(Window, AnErrorLeavesTheOpenSessionInPlace) {
 
 TEST_F(Window, ExportsEachPlotInEachFormat) {
     EXPECT_FALSE(find<QAction>("export_loss")->isEnabled());
-    open_twins(trained(5), trained(5, 2));
-    for (const std::string name : {"export_loss", "export_growth"}) {
-        for (const auto& [suffix, start] : {std::pair{".png", "\x89PNG"},
-                                            {".svg", "<?xml"},
-                                            {".pdf", "%PDF"},
-                                            {".csv", "step,"}}) {
-            pick_file(ui::to_qt(name), folder / (name + suffix));
-            EXPECT_THAT(read_file(folder / (name + suffix)), StartsWith(start)) << name << suffix;
+    FakeRun a = trained(5);
+    FakeRun b = trained(5, 2);
+    for (FakeRun* run : {&a, &b}) {
+        run->layer("total", Role::output);
+        run->end_step();
+    }
+    open_twins(a, b);
+    for (const Plot each : all_values<Plot>()) {
+        for (const auto& [suffix, start] : {std::pair{".png", "^.PNG"},
+                                            {".svg", "^<.xml"},
+                                            {".pdf", "^%PDF"},
+                                            {".csv", "^[a-z0-9_,]+,emulated"}}) {
+            const auto file = folder / (name_of(each) + suffix);
+            pick_file(ui::to_qt("export_" + name_of(each)), file);
+            EXPECT_TRUE(
+                QString::fromLatin1(read_file(file).c_str()).contains(QRegularExpression(start)))
+                << file;
         }
     }
     pick_file("export_loss", folder / "bare");
     EXPECT_TRUE(exists(folder / "bare.png"));
+}
+
+TEST_F(Window, AnExportHasTheChosenSizeAndTheStepsInView) {
+    open_twins(trained(30), trained(30, 2));
+    plot("loss_plot")->xAxis->setRange(9.5, 12.5);
+    pick_file("export_growth", folder / "zoomed.csv");
+    EXPECT_THAT(split(read_file(folder / "zoomed.csv"), '\n'),
+                testing::ElementsAre(StartsWith("step"), StartsWith("10,"), StartsWith("11,"),
+                                     StartsWith("12,"), ""));
+
+    pick_file("export_growth", folder / "small.png", [&] {
+        type_into("export_width", "400");
+        type_into("export_height", "300");
+    });
+    EXPECT_EQ(QImage(ui::from_path(folder / "small.png")).size(), QSize(800, 600));
 }
 
 TEST_F(Window, SaveAsCopiesTheSession) {
@@ -160,13 +167,10 @@ TEST_F(Window, EqualStepsAndNaNsHaveBandsOfTheirOwn) {
 TEST_F(Window, PlotsZoomTogetherAndAllStepsComeBack) {
     open_twins(trained(30), trained(30, 2));
     const QCPRange all = plot("loss_plot")->xAxis->range();
-    const QPointF centre = plot("growth_plot")->rect().center();
-    QWheelEvent wheel(centre, centre, {}, {0, 600}, Qt::NoButton, Qt::NoModifier, Qt::NoScrollPhase,
-                      false);
-    plot("growth_plot")->replot();
-    QApplication::sendEvent(plot("growth_plot"), &wheel);
+    turn_wheel(plot("growth_plot"), plot("growth_plot")->rect().center(), 5);
     EXPECT_LT(plot("loss_plot")->xAxis->range().size(), all.size() / 2);
     EXPECT_EQ(plot("loss_plot")->xAxis->range(), plot("growth_plot")->xAxis->range());
+    EXPECT_EQ(plot("layers_plot")->xAxis->range(), plot("growth_plot")->xAxis->range());
     find<QAction>("reset_zoom")->trigger();
     EXPECT_EQ(plot("loss_plot")->xAxis->range(), all);
 }

@@ -46,9 +46,11 @@ struct Adapter {
 
     /// For an op that overwrites: how many cells it aims several values at.
     std::int64_t (*count_contested_cells)(Arguments arguments) = nullptr;
+    /// How many values it aims at each cell of its result. Slower than the count.
+    at::Tensor (*count_writers)(Arguments arguments) = nullptr;
 };
 
-/// By the dispatcher's name. Both members are null for an op that is not switchable.
+/// By the dispatcher's name. All members are null for an op that is not switchable.
 Adapter find_adapter(std::string_view op);
 
 Results linear_backward(KernelCall& call);
@@ -72,5 +74,7 @@ Results nll_loss2d_forward(KernelCall& call);
 
 std::int64_t contested_by_max_unpool(Arguments arguments);
 std::int64_t contested_by_index_put(Arguments arguments);
+at::Tensor writers_of_max_unpool(Arguments arguments);
+at::Tensor writers_of_index_put(Arguments arguments);
 
 }  // namespace twinrun::probe

@@ -220,4 +220,11 @@ std::int64_t contested_by_index_put(Arguments arguments) {
     return count_repeated(index.flattened()) * (self.numel() / indexed);
 }
 
+at::Tensor writers_of_index_put(Arguments arguments) {
+    const at::Tensor& self = arguments[0].toTensor();
+    const at::Tensor none = self.new_zeros(self.sizes(), at::kInt);
+    return none.index_put_(arguments[1].to<c10::List<std::optional<at::Tensor>>>(),
+                           none.new_ones({}), /*accumulate=*/true);
+}
+
 }  // namespace twinrun::probe

@@ -56,6 +56,15 @@ std::int64_t contested_by_max_unpool(Arguments arguments) {
     return leading < 0 ? 0 : count_repeated(around(indices, leading, indices.dim()));
 }
 
+at::Tensor writers_of_max_unpool(Arguments arguments) {
+    const at::Tensor& indices = arguments[1].toTensor();
+    const auto plane = arguments[2].toIntVector();
+    const at::Tensor lists = indices.flatten(indices.dim() - std::ssize(plane));
+    std::vector<std::int64_t> sizes = lists.sizes().vec();
+    sizes.back() = c10::multiply_integers(plane);
+    return lists.new_zeros(sizes).scatter_add_(-1, lists, lists.new_ones(lists.sizes()));
+}
+
 Results adaptive_max_pool2d_backward(KernelCall& call) {
     return adaptive_max_pool_backward(call, 2);
 }

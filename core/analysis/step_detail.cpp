@@ -1,0 +1,153 @@
+#include "core/analysis/step_detail.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/analysis/distances.h"
+
+namespace twinrun {
+namespace {
+
+/// The first place in [0, count) that is `wanted`.
+std::optional<std::size_t> first_place(std::size_t count, const auto& wanted) {
+    for (std::size_t place = 0; place < count; ++place) {
+        if (wanted(place)) {
+            return place;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<OpDetail> lay_out_ops(const std::array<Step, 2>& runs, std::span<const MarkedOp> marks,
+                                  std::span<const SuspectId> harmless) {
+    std::vector<OpDetail> ops;
+    std::array<std::size_t, 2> next{};
+    for (const auto& [mark, suspect] : marks) {
+        OpDetail& op = ops.emplace_back(OpDetail{.mark = mark});
+        for (const std::size_t run : {0, 1}) {
+            if (mark != (run == 0 ? OpMark::only_b : OpMark::only_a)) {
+                op.records[run] = next[run]++;
+            }
+        }
+        if (op.records[0] && op.records[1] && std::ranges::binary_search(harmless, suspect)) {
+            op.mark = OpMark::harmless;
+        }
+    }
+    for (const std::size_t run : {0, 1}) {
+        if (!marks.empty() && next[run] != runs[run].ops.size()) {
+            throw Error(
+                "The session's comparison does not fit its runs; `twinrun compare` makes a new "
+                "one.");
+        }
+        while (next[run] < runs[run].ops.size()) {
+            ops.emplace_back().records[run] = next[run]++;
+        }
+    }
+    return ops;
+}
+
+std::vector<LayerDetail> lay_out_layers(const std::array<Step, 2>& runs,
+                                        const DistanceGrid& distances) {
+    // The stored distances are exact where the tensors were at hand, as they are not here.
+    std::unordered_map<LayerKey, Distance> stored;
+    for (std::size_t layer = 0; layer < distances.layers.size() && distances.steps > 0; ++layer) {
+        stored[distances.layers[layer]] = distances.at(0, layer).distance();
+    }
+    std::vector<LayerDetail> layers;
+    for (const LayerPair& pair : pair_by_key(runs[0].layers, runs[1].layers)) {
+        LayerDetail& layer = layers.emplace_back(LayerDetail{.key = pair.key()});
+        for (const std::size_t run : {0, 1}) {
+            if (const LayerRecord* record = run == 0 ? pair.a : pair.b) {
+                layer.records[run] = record - runs[run].layers.data();
+            }
+        }
+        if (pair.in_both()) {
+            layer.distance = distance_between(*pair.a, *pair.b);
+        }
+        if (layer.distance.differs() && stored[layer.key].differs()) {
+            layer.distance = std::exchange(stored[layer.key], {});
+        }
+    }
+    return layers;
+}
+
+/// Whether the op wrote the layer's tensor, as far as the first run that has both can tell.
+bool wrote(const StepDetail& detail, const OpDetail& op, const LayerDetail& layer) {
+    for (const std::size_t run : {0, 1}) {
+        const auto op_index = op.records[run];
+        const auto layer_index = layer.records[run];
+        if (op_index && layer_index) {
+            const LayerRecord& record = detail.runs[run].layers[*layer_index];
+            return *op_index < record.ops_before &&
+                   std::ranges::any_of(
+                       detail.runs[run].ops[*op_index].outputs,
+                       [&](const Operand& output) {
+                           return output.hash == record.operand.hash ||
+                                  (output.buffer == record.operand.buffer &&
+                                   *op_index + 1 == record.ops_before);
+                       });
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+const OpRecord& StepDetail::record_of(const OpDetail& op) const {
+    const std::size_t run = op.records[0] ? 0 : 1;
+    return runs[run].ops.at(op.records[run].value_or(0));
+}
+
+std::optional<std::size_t> StepDetail::find_op(const Origin& origin) const {
+    return first_place(ops.size(), [&](std::size_t op) {
+        const OpRecord& record = record_of(ops[op]);
+        const OpMark mark = ops[op].mark;
+        return (mark == OpMark::origin || mark == OpMark::only_a || mark == OpMark::only_b) &&
+               record.name.text() == origin.op && record.site.module.text() == origin.module &&
+               record.site.source.text() == origin.source;
+    });
+}
+
+std::optional<std::size_t> StepDetail::find_layer(const LayerKey& key) const {
+    return first_place(layers.size(), [&](std::size_t layer) { return layers[layer].key == key; });
+}
+
+std::optional<std::size_t> StepDetail::result_of(std::size_t op) const {
+    const auto written = [&](std::size_t layer) { return wrote(*this, ops[op], layers[layer]); };
+    const auto differing = first_place(layers.size(), [&](std::size_t layer) {
+        return layers[layer].distance.differs() && written(layer);
+    });
+    return differing ? differing : first_place(layers.size(), written);
+}
+
+std::optional<std::size_t> StepDetail::layer_after(std::size_t op) const {
+    const std::size_t run = ops[op].records[0] ? 0 : 1;
+    const auto follows = [&](std::size_t layer) {
+        const auto record = layers[layer].records[run];
+        return record && runs[run].layers[*record].ops_before > ops[op].records[run];
+    };
+    const auto differing = first_place(layers.size(), [&](std::size_t layer) {
+        return layers[layer].distance.differs() && follows(layer);
+    });
+    return differing && ops[op].mark != OpMark::equal ? differing
+                                                      : first_place(layers.size(), follows);
+}
+
+std::optional<std::size_t> StepDetail::writer_of(std::size_t layer) const {
+    for (std::size_t op = ops.size(); op-- > 0;) {
+        if (wrote(*this, ops[op], layers[layer])) {
+            return op;
+        }
+    }
+    return std::nullopt;
+}
+
+StepDetail make_detail(StepIndex step, std::array<Step, 2> runs, std::span<const MarkedOp> marks,
+                       std::span<const SuspectId> harmless, const DistanceGrid& distances) {
+    StepDetail detail{.step = step, .runs = std::move(runs)};
+    detail.ops = lay_out_ops(detail.runs, marks, harmless);
+    detail.layers = lay_out_layers(detail.runs, distances);
+    return detail;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/report/inspection.h"
+#include "core/report/results.h"
+
+namespace twinrun {
+
+class SessionReader;
+
+/// Reads what a person asks to see of a stored session. Nothing is compared again. The file stays
+/// open, so it may be moved or replaced meanwhile. Steps are run A's.
+class SessionBrowser {
+public:
+    explicit SessionBrowser(const std::filesystem::path& path);
+
+    [[nodiscard]] const std::shared_ptr<const Results>& results() const { return results_; }
+
+    /// At the finest level at which those steps fit in a few thousand rows.
+    [[nodiscard]] DistanceGrid distances(StepRange steps) const;
+
+    /// With no ops and no layers if neither run has that step.
+    [[nodiscard]] StepDetail step(StepIndex step) const;
+
+    [[nodiscard]] Inspection inspect(const StepDetail& detail, std::size_t layer) const;
+
+private:
+    [[nodiscard]] std::optional<StepIndex> nearest_stored_step(StepIndex step,
+                                                               const LayerKey& key) const;
+
+    std::shared_ptr<const SessionReader> reader_;
+    std::shared_ptr<const Results> results_;
+    std::vector<SuspectId> harmless_;
+};
+
+/// The layer to look at first: at the first difference if that is in this step, else the first
+/// that differs, else the first.
+std::optional<std::size_t> telling_layer(const Results& results, const StepDetail& detail);
+
+}  // namespace twinrun

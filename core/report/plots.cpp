@@ -1,0 +1,151 @@
+#include "core/report/plots.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/trace/text.h"
+
+namespace twinrun {
+namespace {
+
+/// The first row in which one of the layers differs, or the number of rows.
+std::size_t first_differing_row(const DistanceGrid& grid, const std::vector<std::size_t>& layers) {
+    std::size_t row = 0;
+    const auto differs = [&](std::size_t layer) {
+        return grid.at(row, layer).distance().differs();
+    };
+    while (row < grid.rows.size() && std::ranges::none_of(layers, differs)) {
+        ++row;
+    }
+    return row;
+}
+
+/// As both runs have it, or as "A's / B's".
+std::string setting_of(const Results& results, const std::string& name) {
+    const std::string a = results.runs.front().setting(name);
+    const std::string b = results.runs.back().setting(name);
+    return a == b ? a : a + " / " + b;
+}
+
+}  // namespace
+
+bool has_plot(const Results& results, Plot plot) {
+    switch (plot) {
+        case Plot::loss:
+            return std::ranges::any_of(results.runs,
+                                       [](const RunOverview& run) { return !run.losses.empty(); });
+        case Plot::growth:
+            return !results.growth.empty();
+        case Plot::layers:
+            return !layers_in(results.layers, default_view(results.layers)).empty();
+        default:
+            return !results.runs.empty();
+    }
+}
+
+void require_plot(const Results& results, Plot plot) {
+    if (has_plot(results, plot)) {
+        return;
+    }
+    if (plot == Plot::loss || !results.growth.empty()) {
+        throw Error(std::string("This session has no ") +
+                    (plot == Plot::loss ? "losses" : "layers") + " to plot.");
+    }
+    throw Error("The " + name_of(plot) +
+                " plot needs steps of two runs; `twinrun compare A B -o S.h5` joins two "
+                "recordings.");
+}
+
+void require_growth(const Results& results, const std::string& file) {
+    if (!has_plot(results, Plot::growth)) {
+        throw Error(file + " has no steps of two runs to add to the growth plot.");
+    }
+}
+
+const Distance& distance_of(const GrowthPoint& point, Series series) {
+    constexpr std::array members{&GrowthPoint::loss, &GrowthPoint::outputs, &GrowthPoint::gradients,
+                                 &GrowthPoint::weights};
+    return point.*members[static_cast<std::size_t>(series)];
+}
+
+double plotted_value(const GrowthPoint& point, Series series) {
+    return series == Series::loss ? point.loss.absolute : distance_of(point, series).relative;
+}
+
+bool has_series(const std::vector<GrowthPoint>& growth, Series series) {
+    return std::ranges::any_of(growth, [series](const GrowthPoint& point) {
+        return distance_of(point, series).measure != Measure::none;
+    });
+}
+
+Series default_series(const std::vector<GrowthPoint>& growth) {
+    if (has_series(growth, Series::gradients)) {
+        return Series::weights;
+    }
+    return has_series(growth, Series::outputs) ? Series::outputs : Series::loss;
+}
+
+std::string title_of(LayerView view) {
+    constexpr auto titles = enum_names("Forward, then backward", "Outputs", "Weight gradients",
+                                       "Weights", "Buffers", "Optimizer state");
+    return std::string(titles.at(static_cast<std::size_t>(view)));
+}
+
+bool shows(LayerView view, Role role) {
+    constexpr std::array roles{Role::output_gradient, Role::output, Role::gradient,
+                               Role::parameter,       Role::buffer, Role::optimizer_state};
+    return role == roles.at(static_cast<std::size_t>(view)) ||
+           (view == LayerView::passes && role == Role::output);
+}
+
+std::vector<std::size_t> layers_in(const DistanceGrid& grid, LayerView view) {
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; place < grid.layers.size(); ++place) {
+        if (shows(view, grid.layers[place].role)) {
+            places.push_back(place);
+        }
+    }
+    return places;
+}
+
+LayerView default_view(const DistanceGrid& grid) {
+    return std::ranges::min(all_values<LayerView>(), {}, [&](LayerView view) {
+        const auto layers = layers_in(grid, view);
+        return std::pair(layers.empty(), first_differing_row(grid, layers));
+    });
+}
+
+std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions) {
+    constexpr std::size_t most_settings = 2;
+    constexpr std::size_t longest_label = 48;
+    std::set<std::string> telling;
+    for (const NamedResults& session : sessions) {
+        for (const Setting& setting : session.results->runs.front().info.settings) {
+            if (setting_of(*session.results, setting.name) !=
+                setting_of(*sessions.front().results, setting.name)) {
+                telling.insert(setting.name);
+            }
+        }
+    }
+    std::vector<std::string> labels;
+    for (const NamedResults& session : sessions) {
+        std::vector<std::string> facts;
+        facts.reserve(telling.size());
+        for (const std::string& name : telling) {
+            facts.push_back(name + ": " + setting_of(*session.results, name));
+        }
+        labels.push_back(join(facts, ", "));
+    }
+    const bool are_telling = telling.size() <= most_settings &&
+                             std::set(labels.begin(), labels.end()).size() == labels.size() &&
+                             std::ranges::all_of(labels, [](const std::string& label) {
+                                 return !label.empty() && label.size() <= longest_label;
+                             });
+    for (std::size_t index = 0; index < sessions.size(); ++index) {
+        labels[index] = (are_telling ? labels[index] : sessions[index].name) +
+                        (sessions[index].results->emulated() ? " (emulated)" : "");
+    }
+    return labels;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,62 @@
+#pragma once
+
+// What can be plotted of a session, for the window and for exports alike.
+
+#include "core/report/results.h"
+
+namespace twinrun {
+
+enum class Plot : std::uint8_t { loss, growth, layers, tensor, summary };
+constexpr auto names_of(Plot /*tag*/) {
+    return enum_names("loss", "growth", "layers", "tensor", "summary");
+}
+
+bool has_plot(const Results& results, Plot plot);
+
+/// Throws if the results hold nothing for that plot.
+void require_plot(const Results& results, Plot plot);
+
+/// For a session that is to join another on the growth plot.
+void require_growth(const Results& results, const std::string& file);
+
+/// A curve of the growth plot.
+enum class Series : std::uint8_t { loss, outputs, gradients, weights };
+constexpr auto names_of(Series /*tag*/) {
+    return enum_names("loss", "outputs", "gradients", "weights");
+}
+
+const Distance& distance_of(const GrowthPoint& point, Series series);
+
+/// Absolute for the loss, whose size means something by itself, and otherwise relative.
+double plotted_value(const GrowthPoint& point, Series series);
+
+bool has_series(const std::vector<GrowthPoint>& growth, Series series);
+
+/// The steadiest witness that the runs have.
+Series default_series(const std::vector<GrowthPoint>& growth);
+
+/// Which tensors the heat map has rows for.
+enum class LayerView : std::uint8_t { passes, outputs, gradients, weights, buffers, optimizer };
+constexpr auto names_of(LayerView /*tag*/) {
+    return enum_names("passes", "outputs", "gradients", "weights", "buffers", "optimizer");
+}
+
+std::string title_of(LayerView view);
+bool shows(LayerView view, Role role);
+
+/// The places of its layers in the grid's rows, in the order in which they ran.
+std::vector<std::size_t> layers_in(const DistanceGrid& grid, LayerView view);
+
+/// The first in which a difference shows soonest.
+LayerView default_view(const DistanceGrid& grid);
+
+/// Another session's curves, for the same growth plot.
+struct NamedResults {
+    std::string name;
+    std::shared_ptr<const Results> results;
+};
+
+/// For a legend: the few settings that tell each session from the others, or else its name.
+std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions);
+
+}  // namespace twinrun

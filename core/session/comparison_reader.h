@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/session/distance_matrices.h"
+#include "core/session/layout.h"
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+/// Reads any part of how a session's two runs compare, and checks it against its digest.
+class ComparisonReader {
+public:
+    explicit ComparisonReader(hdf5::Group group);
+
+    [[nodiscard]] ComparisonOverview overview() const;
+
+    /// For run A's step, without its distances. Empty if it has no twin.
+    [[nodiscard]] std::optional<StepComparison> step(StepIndex step) const;
+
+    /// At the finest level at which these steps of run A fit in a few thousand rows.
+    [[nodiscard]] DistanceGrid distances(StepRange steps) const;
+
+private:
+    hdf5::Group group_;
+    hdf5::Group layers_;
+    hdf5::Table<layout::PairRow> pairs_;
+    hdf5::Table<layout::MarkRow> marks_;
+    std::vector<LayerKey> keys_;
+    StepIndex first_step_ = 0;
+};
+
+}  // namespace twinrun

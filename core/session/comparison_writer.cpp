@@ -1,0 +1,77 @@
+#include "core/session/comparison_writer.h"
+
+#include "core/trace/digest.h"
+
+namespace twinrun {
+
+ComparisonWriter::ComparisonWriter(hdf5::Group group)
+    : group_(std::move(group)),
+      layers_(group_.create_group("layers")),
+      pairs_(group_.create_table<layout::PairRow>("steps")),
+      marks_(group_.create_table<layout::MarkRow>("ops")),
+      distances_(DistanceMatrices::create(layers_, 0)) {}
+
+void ComparisonWriter::add(const StepComparison& step) {
+    unwritten_pairs_.push_back(
+        {step.step_a, step.step_b, {mark_count_, step.ops.size()}, digest(step)});
+    mark_count_ += step.ops.size();
+    for (const MarkedOp& op : step.ops) {
+        unwritten_marks_.push_back({op});
+    }
+    if (step.distances) {
+        unwritten_distances_.push_back(row_maker_.row_of(step.distances->layers));
+    }
+    if (unwritten_pairs_.size() == 32) {
+        flush();
+    }
+}
+
+void ComparisonWriter::flush() {
+    pairs_.append(std::exchange(unwritten_pairs_, {}));
+    marks_.append(std::exchange(unwritten_marks_, {}));
+    distances_.append(std::exchange(unwritten_distances_, {}));
+}
+
+void ComparisonWriter::finish(const ComparisonOverview& overview) {
+    flush();
+    write_coarser_levels();
+
+    std::vector<std::string> names;
+    std::vector<std::string> roles;
+    for (const LayerKey& key : row_maker_.layers()) {
+        names.push_back(key.name.text());
+        roles.push_back(name_of(key.role));
+    }
+    layers_.write_strings("name", names, {names.size()});
+    layers_.write_strings("role", roles, {roles.size()});
+    layers_.set("digest", digest(row_maker_.layers()));
+
+    std::vector<layout::GrowthRow> growth;
+    growth.reserve(overview.growth.size());
+    for (const GrowthPoint& point : overview.growth) {
+        growth.push_back(
+            {point.step, {point.loss}, {point.outputs}, {point.gradients}, {point.weights}});
+    }
+    group_.write("growth", growth);
+    group_.write("harmless", overview.harmless);
+    group_.write_strings("report", {overview.report_json}, {});
+    group_.set("digest", digest(overview));
+}
+
+void ComparisonWriter::write_coarser_levels() const {
+    constexpr std::int64_t block = 64 * DistanceMatrices::coarsening;
+    for (int level = 0;; ++level) {
+        const auto finer = DistanceMatrices::open(layers_, level);
+        if (finer.rows() <= DistanceMatrices::most_rows_at_once) {
+            return;
+        }
+        const auto coarser = DistanceMatrices::create(layers_, level + 1);
+        for (std::int64_t first = 0; first < finer.rows(); first += block) {
+            DistanceGrid grid{.rows = finer.read(first, std::min(block, finer.rows() - first))};
+            grid.coarsen(DistanceMatrices::coarsening);
+            coarser.append(grid.rows);
+        }
+    }
+}
+
+}  // namespace twinrun

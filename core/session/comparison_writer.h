@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/session/distance_matrices.h"
+#include "core/session/layout.h"
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+/// Writes the group that says how a session's two runs compare.
+class ComparisonWriter {
+public:
+    explicit ComparisonWriter(hdf5::Group group);
+
+    void add(const StepComparison& step);
+    void finish(const ComparisonOverview& overview);
+
+private:
+    void flush();
+    void write_coarser_levels() const;
+
+    hdf5::Group group_;
+    hdf5::Group layers_;
+    hdf5::Table<layout::PairRow> pairs_;
+    hdf5::Table<layout::MarkRow> marks_;
+    DistanceMatrices distances_;
+    RowMaker row_maker_;
+    std::uint64_t mark_count_ = 0;
+
+    // HDF5 takes as long to append a row as to append a chunk.
+    std::vector<layout::PairRow> unwritten_pairs_;
+    std::vector<layout::MarkRow> unwritten_marks_;
+    std::vector<CellRow> unwritten_distances_;
+};
+
+}  // namespace twinrun

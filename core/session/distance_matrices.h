@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+
+#include "core/session/hdf5_group.h"
+#include "core/trace/distance_grid.h"
+
+namespace twinrun {
+
+/// The layers' distances at one level of detail: three matrices of rows × layers, and a digest for
+/// each row. A layer that appears late widens them.
+class DistanceMatrices {
+public:
+    /// Each level merges this many rows of the one before it.
+    static constexpr std::int64_t coarsening = 4;
+    /// The last level has no more rows than this.
+    static constexpr std::int64_t most_rows_at_once = 2048;
+
+    /// `layers` is the session's group of that name. Level 0 has a row for each step.
+    static DistanceMatrices create(const hdf5::Group& layers, int level);
+    static DistanceMatrices open(const hdf5::Group& layers, int level);
+
+    [[nodiscard]] std::int64_t rows() const { return static_cast<std::int64_t>(digests_.size()); }
+
+    void append(std::span<const CellRow> rows) const;
+    [[nodiscard]] std::vector<CellRow> read(std::int64_t first, std::int64_t count) const;
+
+private:
+    /// `get(path, type, chunk)` creates or opens a dataset.
+    DistanceMatrices(int level, const auto& get);
+
+    hdf5::Dataset measures_;
+    hdf5::Dataset absolutes_;
+    hdf5::Dataset relatives_;
+    hdf5::Table<std::uint64_t> digests_;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,57 @@
+#include "core/trace/distance_grid.h"
+
+#include <algorithm>
+
+namespace twinrun {
+
+void Cell::merge(const Cell& other) {
+    measure = std::max(measure, other.measure);
+    absolute = std::max(absolute, other.absolute);
+    relative = std::max(relative, other.relative);
+}
+
+void merge_into(CellRow& row, const CellRow& other) {
+    row.resize(std::max(row.size(), other.size()));
+    for (std::size_t layer = 0; layer < other.size(); ++layer) {
+        row[layer].merge(other[layer]);
+    }
+}
+
+void DistanceGrid::coarsen(std::int64_t factor) {
+    std::vector<CellRow> merged((rows.size() + factor - 1) / factor);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        merge_into(merged[row / factor], rows[row]);
+    }
+    rows = std::move(merged);
+    steps_per_row *= factor;
+}
+
+CellRow RowMaker::row_of(const std::vector<LayerDistance>& distances) {
+    CellRow row(layers_.size());
+    for (const auto& [key, distance] : distances) {
+        const auto [place, is_new] = places_.try_emplace(key, layers_.size());
+        if (is_new) {
+            layers_.push_back(key);
+            row.emplace_back();
+        }
+        // A layer that a step records twice shows its first difference.
+        if (Cell& cell = row[place->second]; !cell.distance().differs()) {
+            cell = {distance.measure, static_cast<float>(distance.absolute),
+                    static_cast<float>(distance.relative)};
+        }
+    }
+    return row;
+}
+
+void append_step(DistanceGrid& grid, StepIndex step, const CellRow& row) {
+    constexpr std::int64_t most_rows = 1024;
+    if (grid.steps == 0) {
+        grid.first_step = step;
+    } else if (grid.steps == most_rows * grid.steps_per_row) {
+        grid.coarsen(2);
+    }
+    grid.rows.resize(grid.steps++ / grid.steps_per_row + 1);
+    merge_into(grid.rows.back(), row);
+}
+
+}  // namespace twinrun

@@ -1,0 +1,185 @@
+// Times the real window on a generated session of 100,000 steps and 200 layers, and during runs.
+// Usage: twinrun-window-benchmark FOLDER. It needs a display, or QT_QPA_PLATFORM=offscreen.
+
+#include <qcustomplot.h>
+#include <sys/resource.h>
+
+#include <iomanip>
+#include <iostream>
+#include <random>
+
+#include "core/report/json.h"
+#include "core/session/session_writer.h"
+#include "ui/main_window.h"
+
+namespace twinrun {
+namespace {
+
+constexpr StepIndex steps = 100'000;
+constexpr int layers = 200;
+constexpr StepIndex first_difference = 20'000;
+
+/// Noisy, since a noisy curve is the slowest to draw. Each layer has four tensors.
+void generate(const std::filesystem::path& path) {
+    std::minstd_rand random(steps);  // NOLINT(bugprone-random-generator-seed): repeatable.
+    std::uniform_real_distribution noise(0.1, 1.0);
+    const auto distance_at = [&](StepIndex step) {
+        const double size =
+            noise(random) *
+            std::min(1.0, 1e-7 * std::exp(static_cast<double>(step - first_difference) / 2000));
+        return step < first_difference ? Distance{Measure::equal}
+                                       : Distance{Measure::estimated, size, size};
+    };
+    StepDistances distances;
+    for (const Role role : {Role::output, Role::output_gradient, Role::gradient, Role::parameter}) {
+        for (int layer = 0; layer < layers; ++layer) {
+            distances.layers.push_back({{Symbol("block" + std::to_string(layer)), role}});
+        }
+    }
+    const RunOverview run{.steps = steps, .losses = {{"loss"}}};
+    Results results{{run, run},
+                    Report{.verdict = Verdict::diverged, .origins = {{first_difference}}}};
+    SessionWriter writer(path, 2);
+    for (StepIndex step = 0; step < steps; ++step) {
+        for (LayerDistance& layer : distances.layers) {
+            layer.distance = distance_at(step);
+        }
+        writer.add_comparison({step, step, {}, distances});
+        results.growth.push_back(
+            {step, distance_at(step), distance_at(step), distance_at(step), distance_at(step)});
+        for (RunOverview& each : results.runs) {
+            each.losses[0].values.push_back(noise(random));
+        }
+    }
+    writer.finish(results.runs, {to_json(results), results.growth});
+}
+
+double milliseconds(const QElapsedTimer& since) {
+    return static_cast<double>(since.nsecsElapsed()) / 1e6;
+}
+
+void print(const std::string& what, double value, double limit, const char* unit = "ms") {
+    std::cout << std::fixed << std::setprecision(1) << what << ": " << value << " " << unit << ", "
+              << std::setprecision(2) << value / limit << " of the limit\n";
+}
+
+class Benchmark {
+public:
+    explicit Benchmark(const std::filesystem::path& folder)
+        : window_(folder, folder / "window.ini") {
+        window_.resize(1600, 960);
+        window_.show();
+        settle();
+    }
+
+    void open(const std::filesystem::path& session) {
+        QElapsedTimer timer;
+        timer.start();
+        window_.open({session});
+        const double blocked = settle();
+        print("first plot", milliseconds(timer), 1000);
+        print("longest block while opening", blocked, 100);
+    }
+
+    void interact() {
+        auto* const plot = window_.findChild<QCustomPlot*>("layers_plot");
+        const QPointF middle = plot->axisRect()->center();
+        const auto wheel = [&](int notches) {
+            QWheelEvent event(middle, middle, {}, {0, 120 * notches}, {}, {}, Qt::NoScrollPhase,
+                              false);
+            QApplication::sendEvent(plot, &event);
+        };
+        time("cursor", 100, [&](int) { window_.findChild<QAction*>("ten_on")->trigger(); });
+        time("zoom", 120, [&](int move) { wheel(move < 60 ? 1 : -1); });
+        // Each move at another zoom, since the cost depends on how many points share a pixel.
+        time("pan", 120, [&](int move) {
+            plot->xAxis->setRange(50'000.0 + move, 90'000 * std::pow(0.93, move), Qt::AlignCenter);
+        });
+    }
+
+    /// As if the whole session were arriving again and again, at the pace of a live run.
+    void replay_live(const std::filesystem::path& session) {
+        window_.start("Replaying", [session](const Observer& observer) {
+            ui::OpenSession open{session, std::make_shared<SessionBrowser>(session)};
+            for (int update = 0; update < 30; ++update) {
+                observer.on_progress(*open.browser->results());
+                QThread::msleep(80);
+            }
+            return open;
+        });
+        print("longest block, live at 100,000 steps", settle(), 100);
+    }
+
+    void run_experiment() {
+        window_.findChild<QAction*>("run")->trigger();
+        print("longest block in a real run", settle(), 100);
+    }
+
+private:
+    /// Lets the window finish. Returns the longest turn of the event loop.
+    double settle() {
+        double longest = 0;
+        for (int quiet_turns = 0; quiet_turns < 4;
+             quiet_turns = window_.is_idle() ? quiet_turns + 1 : 0) {
+            longest = std::max(longest, turn());
+            QThread::usleep(200);
+        }
+        return longest;
+    }
+
+    static double turn() {
+        QElapsedTimer timer;
+        timer.start();
+        QApplication::processEvents();
+        return milliseconds(timer);
+    }
+
+    /// From the input until all plots are painted. Finer distances may follow.
+    void time(const std::string& what, int moves, const std::function<void(int)>& input) {
+        std::vector<double> times;
+        double blocked = 0;
+        for (int move = 0; move < moves; ++move) {
+            QElapsedTimer timer;
+            timer.start();
+            input(move);
+            turn();  // Replots.
+            QApplication::sendPostedEvents(&window_, QEvent::UpdateRequest);
+            times.push_back(milliseconds(timer));
+            blocked = std::max({blocked, times.back(), settle()});
+        }
+        std::ranges::sort(times);
+        print(what + ", median", times[times.size() / 2], 30);
+        print(what + ", slowest", times.back(), 30);
+        print(what + ", longest block", blocked, 100);
+    }
+
+    ui::MainWindow window_;
+};
+
+}  // namespace
+}  // namespace twinrun
+
+int main(int argc, char** argv) try {
+    const QApplication application(argc, argv);
+    if (argc != 2) {
+        std::cerr << "Usage: twinrun-window-benchmark FOLDER (it gets a session of 1 GB)\n";
+        return 2;
+    }
+    const std::filesystem::path folder = argv[1];
+    const std::filesystem::path session = folder / "large.h5";
+    if (!exists(session)) {
+        twinrun::generate(session);
+    }
+    twinrun::Benchmark benchmark(folder);
+    benchmark.open(session);
+    benchmark.interact();
+    benchmark.replay_live(session);
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    twinrun::print("peak memory", static_cast<double>(usage.ru_maxrss) * 1024 / 1e6, 500, "MB");
+    benchmark.run_experiment();
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+}

@@ -1,0 +1,140 @@
+// How a session gets into the window, and the window's own habits.
+
+#include <QDockWidget>
+#include <QMimeData>
+
+#include "tests/ui/window_driver.h"
+
+namespace twinrun::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Start : public WindowDriver {
+protected:
+    void drop(const std::vector<std::filesystem::path>& files) {
+        QList<QUrl> urls;
+        for (const auto& file : files) {
+            urls << QUrl::fromLocalFile(ui::from_path(file));
+        }
+        QMimeData data;
+        data.setUrls(urls);
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                              Qt::ShiftModifier);
+        QDropEvent let_go({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                          Qt::ShiftModifier);
+        QApplication::sendEvent(&window, &enter);
+        QApplication::sendEvent(&window, &let_go);
+        EXPECT_EQ(let_go.dropAction(), Qt::CopyAction);
+        wait_until_idle();
+    }
+};
+
+TEST_F(Start, OneClickLeadsToTheGuiltyOpAndItsElements) {
+    click("card maxunpool");
+    wait_until_idle();
+    EXPECT_EQ(selected_in("ops", 0), "● origin");
+    EXPECT_EQ(selected_in("ops", 1), "max_unpool2d");
+    EXPECT_THAT(text_of("tensor_summary"), HasSubstr("elements differ"));
+    EXPECT_THAT(text_of("element"), HasSubstr("ULP, collision"));
+    EXPECT_THAT(find<QPlainTextEdit>("source")->textCursor().block().text().toStdString(),
+                HasSubstr("\"unpool\""));
+}
+
+TEST_F(Start, TheSampleOpensAtItsFirstDifference) {
+    click("card Sample session");
+    wait_until_idle();
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 0"));
+    EXPECT_EQ(selected_in("ops", 0), "● origin");
+}
+
+TEST_F(Start, OneDroppedFileOpensAndTwoAreCompared) {
+    drop({save_twins(trained(3), trained(3, 1))});
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 1"));
+    trained(3).write_journal(folder / "b");
+    drop({folder / "a", folder / "b"});
+    EXPECT_THAT(text_of("headline"), StartsWith("Identical"));
+    drop({folder / "a", folder / "b", folder / "s.h5"});
+    EXPECT_THAT(text_of("error"), HasSubstr("two files"));
+}
+
+TEST_F(Start, RecentSessionsHaveTheirVerdictsUnlessTheyChanged) {
+    open_twins(trained(3), trained(3), "changes.h5");
+    open_twins(trained(3), trained(3), "goes.h5");
+    open_twins(trained(3), trained(3, 1), "stays.h5");
+    open_twins(trained(3), trained(3), "last.h5");
+    remove(folder / "goes.h5");
+    last_write_time(folder / "changes.h5",
+                    last_write_time(folder / "changes.h5") + std::chrono::hours(1));
+    press(Qt::Key_N, Qt::ControlModifier);
+    EXPECT_THAT(column_of("recent", 1), ElementsAre(StartsWith("Identical"), StartsWith("Diverged"),
+                                                    StartsWith("Changed")));
+    click_row("recent", 1);
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 1"));
+}
+
+TEST_F(Start, PanelsAndTheThemeAreRememberedAndPanelsCanBeReset) {
+    open_twins(trained(3), trained(3, 1));
+    press(Qt::Key_5, Qt::ControlModifier);
+    find<QAction>("theme Dark")->trigger();
+    wait_until(
+        [&] { return plot("loss_plot")->toPixmap().toImage().pixelColor(1, 1).lightness() < 60; });
+    window.close();
+
+    ui::MainWindow again(sessions.path(), folder / "window.ini");
+    again.show();
+    again.findChild<QAction*>("start_page")->trigger();
+    EXPECT_TRUE(again.findChild<QAction*>("theme Dark")->isChecked());
+    EXPECT_FALSE(again.findChild<QDockWidget*>("tensor_dock")->isVisible());
+    again.findChild<QAction*>("reset_layout")->trigger();
+    EXPECT_TRUE(again.findChild<QDockWidget*>("tensor_dock")->isVisible());
+}
+
+TEST_F(Start, EveryActionIsInAMenuWithAKeyOfItsOwn) {
+    std::set<QString> keys;
+    for (const QAction* action : window.findChildren<QAction*>()) {
+        const bool is_choice = action->actionGroup() != nullptr;  // "Next" reaches these.
+        if (action->objectName().isEmpty() || action->objectName().startsWith("_q") || is_choice) {
+            continue;
+        }
+        const QString key = action->shortcut().toString();
+        EXPECT_TRUE(!key.isEmpty() && keys.insert(key).second)
+            << action->objectName().toStdString();
+        EXPECT_TRUE(std::ranges::any_of(window.findChildren<QMenu*>(), [&](const QMenu* menu) {
+            return menu->actions().contains(action);
+        })) << action->objectName().toStdString();
+    }
+    EXPECT_GT(keys.size(), 30);
+}
+
+TEST_F(Start, FitsASmallScreenWhateverTheNames) {
+    FakeRun a = trained(2);
+    FakeRun b = trained(2, 0);
+    for (FakeRun* run : {&a, &b}) {
+        run->steps[0].ops[1].site.module = run->steps[0].layers[1].key.name =
+            Symbol(std::string(3000, 'w'));
+    }
+    open_twins(a, b);
+    EXPECT_LE(window.minimumSizeHint().width(), 1366);
+    EXPECT_LE(window.minimumSizeHint().height(), 700);
+}
+
+TEST_F(Start, LongWorkCanBeCancelledAndTheOpenSessionComesBack) {
+    open_twins(trained(3), trained(3, 1));
+    window.start("Waiting", [](const Observer& observer) -> ui::OpenSession {
+        while (!observer.should_stop()) {
+            observer.on_share_done(0.5);
+            std::this_thread::yield();
+        }
+        throw Stopped();
+    });
+    wait_until([&] { return find<QProgressBar>("progress")->value() == 500; });
+    press(Qt::Key_Period, Qt::ControlModifier);
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 1"));
+    EXPECT_EQ(text_of("error"), "");
+}
+
+}  // namespace
+}  // namespace twinrun::test

@@ -1,0 +1,99 @@
+#include "ui/panels/op_cells.h"
+
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+
+namespace twinrun::ui {
+namespace {
+
+struct MarkStyle {
+    const char* label;  ///< With a sign, so that no mark rests on its colour.
+    const char* meaning;
+    QColor colour;
+    float strength;
+};
+
+const MarkStyle& style_of(OpMark mark) {
+    static constexpr std::array styles{
+        MarkStyle{"", "This step has no twin to compare with.", {}, 0},
+        MarkStyle{"= equal", "Both runs got the same result, in every bit.", {}, 0},
+        MarkStyle{"● origin", "A difference is born here.", colours::vermillion, 0.4F},
+        MarkStyle{"≠ inherited", "Its results differ because its inputs did.", colours::vermillion,
+                  0.1F},
+        MarkStyle{"~ harmless", "It differs, but that never reaches the model.", colours::grey,
+                  0.2F},
+        MarkStyle{"◁ only A", "Run B has no such op here.", colours::blue, 0.2F},
+        MarkStyle{"▷ only B", "Run A has no such op here.", colours::orange, 0.25F}};
+    return styles.at(static_cast<std::size_t>(mark));
+}
+
+QString layouts_of(const std::vector<Operand>& operands) {
+    constexpr qsizetype most = 6;
+    QStringList layouts;
+    for (const Operand& operand : operands) {
+        if (!operand.layout.empty()) {
+            layouts << to_qt(operand.layout.text()).section(" strides", 0, 0);
+        }
+    }
+    return layouts.mid(0, most).join(", ") + (layouts.size() > most ? ", …" : "");
+}
+
+QString describe_op(const OpRecord& op, OpMark mark) {
+    QStringList lines{to_qt(op.name.text()), QObject::tr(style_of(mark).meaning)};
+    for (const auto& [name, value] :
+         {std::pair{"Module", to_qt(op.site.module.text())},
+          {"Source", to_qt(op.site.source.text())},
+          {"Kernel", to_qt(name_of(op.kernel.mode)) +
+                         (op.kernel.mode == KernelMode::shuffled ? " (emulated)" : "")},
+          {"Inputs", layouts_of(op.inputs)},
+          {"Results", layouts_of(op.outputs)}}) {
+        if (!value.isEmpty()) {
+            lines << QObject::tr(name) + ": " + value;
+        }
+    }
+    return lines.join('\n');
+}
+
+}  // namespace
+
+QList<TableModel::Column> op_columns() {
+    QStringList meanings;
+    for (const OpMark mark : all_values<OpMark>()) {
+        if (mark != OpMark::uncompared) {
+            meanings << QObject::tr(style_of(mark).label) + ": " +
+                            QObject::tr(style_of(mark).meaning);
+        }
+    }
+    return {
+        {QObject::tr("Result"), meanings.join('\n')},
+        {QObject::tr("Op")},
+        {QObject::tr("Module"), QObject::tr("A backward op has the module of its forward call.")},
+        {QObject::tr("Phase")}};
+}
+
+QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role) {
+    const OpRecord& record = detail.record_of(detail.ops[op]);
+    const OpMark mark = detail.ops[op].mark;
+    const MarkStyle& style = style_of(mark);
+    switch (role) {
+        case Qt::DisplayRole:
+            return QStringList{QObject::tr(style.label), to_qt(record.name.text()).remove("aten::"),
+                               to_qt(record.site.module.text()),
+                               to_qt(name_of(record.phase))}[column];
+        case Qt::ToolTipRole:
+            return describe_op(record, mark);
+        case Qt::BackgroundRole:
+            return style.strength > 0 ? tint(style.colour, style.strength) : QVariant();
+        default:
+            return {};
+    }
+}
+
+QString searchable_text(const StepDetail& detail, std::size_t op) {
+    const OpRecord& record = detail.record_of(detail.ops[op]);
+    return to_qt(join({style_of(detail.ops[op].mark).label, record.name.text(),
+                       record.site.module.text(), record.site.source.text(), name_of(record.phase)},
+                      " "));
+}
+
+}  // namespace twinrun::ui

@@ -1,0 +1,157 @@
+#include "ui/panels/verdict_banner.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QPushButton>
+
+#include "core/report/sentences.h"
+#include "core/trace/text.h"
+#include "ui/qt_text.h"
+#include "ui/session_view.h"
+#include "ui/theme.h"
+
+namespace twinrun::ui {
+namespace {
+
+QColor accent_of(const Results& results) {
+    if (!results.report || results.report->verdict == Verdict::inconclusive) {
+        return colours::grey;
+    }
+    return results.report->verdict == Verdict::diverged ? colours::vermillion : colours::green;
+}
+
+/// What was run, since an opened session need not match the set-up panel.
+std::string small_print(const Results& results) {
+    std::vector<std::string> facts;
+    if (results.report && !results.report->origins.empty()) {
+        const Origin& first = results.report->origins.front();
+        facts = {name_of(first.cause), first.source};
+    }
+    for (const char* name : {"experiment", "device", "kernels"}) {
+        const std::string value = results.runs.front().setting(name);
+        if (!value.empty() && value == results.runs.back().setting(name)) {
+            facts.push_back(std::string(name) + ": " + value);
+        }
+    }
+    if (results.report) {
+        for (const SettingDifference& setting : results.report->environment_differences) {
+            facts.push_back(describe(setting));
+        }
+    }
+    std::erase(facts, "");
+    std::string text = join(facts, "  ·  ");
+    if (results.report && !results.report->not_observed.empty()) {
+        text += "\n" + join(results.report->not_observed, " ");
+    }
+    return text;
+}
+
+/// Keeps the start and the end, which for a crash is its message.
+QString shortened(const QString& text) {
+    constexpr qsizetype most_lines = 4;
+    constexpr qsizetype most_characters = 600;
+    QStringList lines = text.split('\n');
+    if (lines.size() > most_lines) {
+        lines = QStringList{lines[0], lines[1] + " …"} + lines.last(most_lines - 2);
+    }
+    const QString joined = lines.join('\n');
+    return joined.size() <= most_characters
+               ? joined
+               : joined.first(most_characters / 2) + " … " + joined.last(most_characters / 2);
+}
+
+class Badge final : public QLabel {
+public:
+    using QLabel::QLabel;
+
+protected:
+    void paintEvent(QPaintEvent* event) override {
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colours::blend(colours::orange, palette().color(QPalette::Base), 0.4F));
+        painter.drawRoundedRect(rect(), 4, 4);
+        painter.end();
+        QLabel::paintEvent(event);
+    }
+};
+
+}  // namespace
+
+VerdictBanner::VerdictBanner(SessionView& view, QAction* show_first_difference, QWidget* parent)
+    : Callout(parent),
+      view_(&view),
+      headline_(make_plain_label("headline", this)),
+      detail_(make_plain_label("detail", this)),
+      advice_(make_plain_label("advice", this)),
+      facts_(make_plain_label("facts", this)),
+      emulated_(new Badge(tr("emulated"), this)),
+      show_me_(new QPushButton(tr("Show me"), this)) {
+    headline_->setFont(heading_font(1.25));
+    facts_->setForegroundRole(QPalette::PlaceholderText);
+    emulated_->setObjectName("emulated");
+    emulated_->setToolTip(emulation_notice);
+    emulated_->setContentsMargins(8, 2, 8, 2);
+    show_me_->setObjectName("show_me");
+    show_me_->setToolTip(tr("Select the op at which the runs part, and its tensor (%1)")
+                             .arg(show_first_difference->shortcut().toString()));
+    connect(show_me_, &QPushButton::clicked, show_first_difference, &QAction::trigger);
+
+    auto* text = new QVBoxLayout;
+    text->setSpacing(2);
+    for (QLabel* label : {headline_, detail_, advice_, facts_}) {
+        text->addWidget(label);
+    }
+    auto* side = new QVBoxLayout;
+    side->addWidget(show_me_);
+    side->addWidget(emulated_, 0, Qt::AlignHCenter);
+    side->addStretch();
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(16, 7, 12, 7);
+    layout->addLayout(text, 1);
+    layout->addLayout(side);
+    connect(&view, &SessionView::results_changed, this, &VerdictBanner::show_results);
+    show_results();
+}
+
+void VerdictBanner::set_activity(const QString& activity) {
+    activity_ = activity;
+    show_results();
+}
+
+void VerdictBanner::show_results() {
+    const Results* const results = view_->results();
+    emulated_->setVisible(results != nullptr && results->emulated());
+    show_me_->setVisible(results != nullptr && results->first_difference() != nullptr);
+    if (results == nullptr && activity_.isEmpty()) {
+        show_lines(
+            colours::grey, tr("Do two runs with one seed give the same model?"),
+            tr("Press Run to train two copies side by side, or open a session with File > Open."));
+    } else if (results == nullptr) {
+        show_lines(colours::blue, activity_, tr("This takes a moment."));
+    } else if (view_->is_live() && results->report &&
+               results->report->verdict != Verdict::diverged) {
+        // Equality so far is no verdict.
+        show_lines(
+            colours::blue,
+            tr("No difference so far, after %1.").arg(to_qt(counted(results->steps(), "step"))),
+            to_qt(detail(*results)), tr("The runs go on."), to_qt(small_print(*results)));
+    } else {
+        show_lines(accent_of(*results), to_qt(headline(*results)), to_qt(detail(*results)),
+                   to_qt(next_step(*results)), to_qt(small_print(*results)));
+    }
+}
+
+void VerdictBanner::show_lines(const QColor& accent, const QString& headline, const QString& detail,
+                               const QString& advice, const QString& facts) {
+    set_accent(accent, 0.1F);
+    for (const auto& [label, text] :
+         {std::pair{headline_, headline}, {detail_, detail}, {advice_, advice}, {facts_, facts}}) {
+        const QString shown = shortened(text);
+        label->setText(shown);
+        label->setToolTip(shown == text ? "" : plain_tooltip(text));
+        label->setVisible(!text.isEmpty());
+    }
+}
+
+}  // namespace twinrun::ui

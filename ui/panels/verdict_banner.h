@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/panels/callout.h"
+
+class QLabel;
+class QPushButton;
+
+namespace twinrun::ui {
+
+class SessionView;
+
+/// The answer in a sentence, with what follows from it and what to do next.
+class VerdictBanner final : public Callout {
+public:
+    VerdictBanner(SessionView& view, QAction* show_first_difference, QWidget* parent = nullptr);
+
+    /// What to say while there is no session. Empty for a welcome.
+    void set_activity(const QString& activity);
+
+private:
+    void show_results();
+    void show_lines(const QColor& accent, const QString& headline, const QString& detail,
+                    const QString& advice = {}, const QString& facts = {});
+
+    SessionView* view_;
+    QString activity_;
+    QLabel* headline_;
+    QLabel* detail_;
+    QLabel* advice_;
+    QLabel* facts_;
+    QLabel* emulated_;
+    QPushButton* show_me_;
+};
+
+}  // namespace twinrun::ui

@@ -1,0 +1,46 @@
+#include "ui/plots/curve.h"
+
+#include <cmath>
+
+namespace twinrun::ui {
+
+void Curve::draw(QCPPainter* painter) {
+    constexpr double least_pixels_apart = 6;
+    const QCPRange steps = keyAxis()->range();
+    if (steps.size() * least_pixels_apart <= keyAxis()->axisRect()->width()) {
+        QCPGraph::draw(painter);
+    } else {
+        draw_crowd(*painter, data()->findBegin(steps.lower), data()->findEnd(steps.upper));
+    }
+}
+
+void Curve::draw_crowd(QCPPainter& painter, Points begin, Points end) const {
+    const double steps_per_pixel = keyAxis()->range().size() / keyAxis()->axisRect()->width();
+    const bool is_line = lineStyle() != lsNone;
+    QVector<QLineF> strokes;
+    std::optional<QPointF> previous;
+    while (begin != end) {
+        const double step = begin->key;
+        const double first = begin->value;
+        double last = first;
+        QCPRange values(first, first);
+        for (; begin != end && begin->key < step + steps_per_pixel; ++begin) {
+            last = begin->value;
+            values.expand(last);  // It ignores NaN, and replaces it.
+        }
+        if (!std::isnan(values.lower)) {
+            strokes << QLineF(coordsToPixels(step, values.lower) + QPointF(0, 0.5),
+                              coordsToPixels(step, values.upper) - QPointF(0, 0.5));
+        }
+        if (is_line && previous && !std::isnan(first)) {
+            strokes << QLineF(*previous, coordsToPixels(step, first));
+        }
+        previous = std::isnan(last) ? std::nullopt : std::optional(coordsToPixels(step, last));
+    }
+    // Only where there is room to see it: smoothing thousands of tall strokes is slow.
+    painter.setAntialiasing(is_line && steps_per_pixel < 1);
+    painter.setPen(QPen(pen().color(), 0));
+    painter.drawLines(strokes);
+}
+
+}  // namespace twinrun::ui

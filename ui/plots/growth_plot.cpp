@@ -1,0 +1,212 @@
+#include "ui/plots/growth_plot.h"
+
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+
+namespace twinrun::ui {
+namespace {
+
+QString with_measure(Series series) {
+    return to_qt(name_of(series)) + (series == Series::loss ? " (abs.)" : " (rel.)");
+}
+
+/// Fewer labels on a lower plot.
+class DecadeTicker final : public QCPAxisTickerText {
+public:
+    DecadeTicker(const QCustomPlot* plot, int lowest, int highest)
+        : plot_(plot), lowest_(lowest), highest_(highest) {}
+
+protected:
+    QVector<double> createTickVector(double step, const QCPRange& range) override {
+        QVector<double> all = QCPAxisTickerText::createTickVector(step, range);
+        const int most = std::clamp((plot_->viewport().height() - 70) / 26, 2, 8);
+        const int stride = std::max(2, (highest_ - lowest_ + most - 1) / most);
+        all.removeIf([&](double at) {
+            return at >= lowest_ && at <= highest_ && static_cast<int>(at) % stride != 0;
+        });
+        return all;
+    }
+
+private:
+    const QCustomPlot* plot_;
+    int lowest_;
+    int highest_;
+};
+
+}  // namespace
+
+struct GrowthPlot::Line {
+    QString name;
+    QColor colour;
+    const std::vector<GrowthPoint>* growth;
+    Series series;
+
+    static std::vector<Line> of(const PlotInput& input) {
+        const std::vector<GrowthPoint>& growth = input.results().growth;
+        std::vector<Line> lines;
+        if (input.sessions.size() > 1) {
+            const std::array palette{colours::vermillion, colours::blue,   colours::green,
+                                     colours::purple,     colours::orange, colours::grey};
+            for (const std::string& label : legend_labels(input.sessions)) {
+                const std::size_t index = lines.size();
+                lines.push_back({to_qt(label), palette[index % palette.size()],
+                                 &input.sessions[index].results->growth,
+                                 input.series.value_or(default_series(growth))});
+            }
+            return lines;
+        }
+        const std::array palette{colours::vermillion, colours::purple, colours::blue,
+                                 colours::green};
+        for (const Series series : all_values<Series>()) {
+            // Layer outputs stand in for the loss where there is none.
+            const bool by_default = series != Series::outputs || !has_series(growth, Series::loss);
+            if ((input.series ? input.series == series : by_default) &&
+                has_series(growth, series)) {
+                lines.push_back({with_measure(series), palette[static_cast<std::size_t>(series)],
+                                 &growth, series});
+            }
+        }
+        return lines;
+    }
+};
+
+/// In decades.
+struct GrowthPlot::Scale {
+    double lowest = 0;
+    double highest = 0;
+    bool has_non_finite = false;
+    bool has_estimates = false;
+
+    explicit Scale(const std::vector<Line>& lines) {
+        double least = 1e-8;
+        double largest = 1;
+        for (const Line& line : lines) {
+            for (const GrowthPoint& point : *line.growth) {
+                const double value = plotted_value(point, line.series);
+                has_non_finite |= !std::isfinite(value);
+                has_estimates |= distance_of(point, line.series).measure == Measure::estimated;
+                if (std::isfinite(value) && value > 0) {
+                    least = std::min(least, value);
+                    largest = std::max(largest, value);
+                }
+            }
+        }
+        lowest = std::floor(std::log10(least));
+        highest = std::ceil(std::log10(largest));
+    }
+
+    [[nodiscard]] double band_height() const { return (highest - lowest) * 0.18; }
+    [[nodiscard]] double equal() const { return lowest - band_height() * 1.1; }
+    [[nodiscard]] double non_finite() const { return highest + band_height() * 1.1; }
+
+    [[nodiscard]] double place(Measure measure, double value, double lane) const {
+        if (measure == Measure::equal || !std::isfinite(value)) {
+            return (measure == Measure::equal ? equal() : non_finite()) +
+                   lane * 0.27 * band_height();
+        }
+        // Bits can differ at distance 0, which must not read as equal.
+        return value > 0 ? std::log10(value) : lowest;
+    }
+};
+
+GrowthPlot::GrowthPlot(QWidget* parent)
+    : StepPlot(
+          tr("Divergence"),
+          tr("Absolute (abs.): |A − B| of the loss.\nRelative (rel.): ‖A − B‖ / max(‖A‖, ‖B‖), "
+             "with all tensors of a kind taken as one vector.\nEstimated: from 32 sums of each "
+             "tensor, where it was not stored in full. Whether bits differ is never an "
+             "estimate."),
+          parent) {
+    setObjectName("growth_plot");
+}
+
+bool GrowthPlot::add_input(const PlotInput& input) {
+    const std::vector<Line> lines = Line::of(input);
+    if (lines.empty()) {
+        return false;
+    }
+    yAxis->setLabel(input.sessions.size() > 1
+                        ? tr("Distance: %1").arg(with_measure(lines[0].series))
+                        : tr("Distance"));
+    const Scale scale(lines);
+    draw_axis(scale);
+    const double middle = static_cast<double>(lines.size() - 1) / 2;
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+        draw_line(lines[index], (middle - static_cast<double>(index)) / std::max(middle, 1.0),
+                  scale);
+    }
+    if (scale.has_estimates) {
+        QCPGraph* key = add_graph(tr("estimated"), QPen(Qt::NoPen));
+        key->setLineStyle(QCPGraph::lsNone);
+        key->setScatterStyle(marker(colours::quiet_text(palette()), Measure::estimated));
+    }
+    return true;
+}
+
+void GrowthPlot::draw_axis(const Scale& scale) {
+    const auto lowest = static_cast<int>(scale.lowest);
+    const auto highest = static_cast<int>(scale.highest);
+    const auto ticker = QSharedPointer<DecadeTicker>::create(this, lowest, highest);
+    for (int decade = lowest; decade <= highest; ++decade) {
+        ticker->addTick(decade, decade == 0 ? "1" : QString("1e%1").arg(decade));
+    }
+    ticker->addTick(scale.equal(), tr("equal"));
+    draw_band(scale.equal(), scale.band_height());
+    double top = scale.highest;
+    if (scale.has_non_finite) {
+        ticker->addTick(scale.non_finite(), tr("NaN, ∞"));
+        draw_band(scale.non_finite(), scale.band_height());
+        top = scale.non_finite() + scale.band_height() / 2;
+    }
+    yAxis->setTicker(ticker);
+    // The notes stand above the curves.
+    yAxis->setRange(scale.equal() - scale.band_height() / 2, top + scale.band_height() * 1.2);
+}
+
+void GrowthPlot::draw_band(double centre, double height) {
+    auto* band = new QCPItemRect(this);
+    band->setLayer("bands");
+    band->setPen(Qt::NoPen);
+    band->setBrush(colours::blend(palette().color(QPalette::Text), ground(), 0.06F));
+    band->topLeft->setTypeX(QCPItemPosition::ptAxisRectRatio);
+    band->bottomRight->setTypeX(QCPItemPosition::ptAxisRectRatio);
+    band->topLeft->setCoords(0, centre + height / 2);
+    band->bottomRight->setCoords(1, centre - height / 2);
+}
+
+void GrowthPlot::draw_line(const Line& line, double lane, const Scale& scale) {
+    QVector<QCPGraphData> joined;
+    joined.reserve(std::ssize(*line.growth));
+    // Points in the bands are apart from the rest, or a crowd of both would be drawn as one stroke.
+    std::map<std::pair<Measure, bool>, QVector<QCPGraphData>> markers;
+    for (const GrowthPoint& point : *line.growth) {
+        const Distance& distance = distance_of(point, line.series);
+        const double value = plotted_value(point, line.series);
+        const QCPGraphData at(static_cast<double>(point.step),
+                              scale.place(distance.measure, value, lane));
+        const bool on_axis = distance.differs() && std::isfinite(value);
+        joined.append({at.key, on_axis ? at.value : qQNaN()});
+        if (distance.measure != Measure::none) {
+            markers[{distance.measure, on_axis}].append(at);
+        }
+    }
+    add_graph(line.name, QPen(line.colour, 1.6))->data()->set(joined, true);
+    for (const auto& [kind, points] : markers) {
+        QCPGraph* graph = add_graph({}, QPen(line.colour));
+        graph->setLineStyle(QCPGraph::lsNone);
+        graph->setScatterStyle(marker(line.colour, kind.first));
+        graph->data()->set(points, true);
+    }
+}
+
+QCPScatterStyle GrowthPlot::marker(const QColor& colour, Measure measure) const {
+    return {QCPScatterStyle::ssCircle, colour, measure == Measure::estimated ? ground() : colour,
+            4};
+}
+
+QString GrowthPlot::empty_text(bool has_session) const {
+    return has_session ? tr("Divergence needs steps of two runs.")
+                       : tr("How far apart the runs are will be drawn here.");
+}
+
+}  // namespace twinrun::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ui/plots/heat_map.h"
+#include "ui/plots/step_plot.h"
+
+namespace twinrun::ui {
+
+/// The relative distance of each layer at each step, with the layers in the order in which they
+/// ran.
+class LayersPlot final : public StepPlot {
+public:
+    explicit LayersPlot(QWidget* parent = nullptr);
+
+    void show_closer(const DistanceGrid& distances);
+    void mark_layer(const std::optional<LayerKey>& layer);
+    void reset_zoom() override;
+
+    /// At a place on the vertical axis.
+    [[nodiscard]] std::optional<LayerKey> layer_at(double row) const;
+
+    /// The room for a layer's name beside the axis.
+    void set_name_width(int pixels) { name_width_ = pixels; }
+
+protected:
+    void wheelEvent(QWheelEvent* event) override;
+
+private:
+    class NameTicker;
+
+    bool add_input(const PlotInput& input) override;
+    [[nodiscard]] QString empty_text(bool has_session) const override;
+    [[nodiscard]] QString tooltip_at(QPoint position) const override;
+    [[nodiscard]] bool has_headroom() const override { return false; }
+    [[nodiscard]] QCPRange all_rows() const;
+
+    std::vector<LayerKey> rows_;
+    int name_width_ = 96;
+    QPointer<HeatMap> map_;
+    QPointer<QCPItemLine> marker_;
+};
+
+}  // namespace twinrun::ui

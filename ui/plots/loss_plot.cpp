@@ -1,0 +1,59 @@
+#include "ui/plots/loss_plot.h"
+
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+
+namespace twinrun::ui {
+namespace {
+
+/// QCustomPlot leaves a gap at NaN, and cannot scale an axis to infinity or near it.
+QVector<QCPGraphData> points_of(const LossCurve& curve) {
+    QVector<QCPGraphData> points;
+    points.reserve(std::ssize(curve.values));
+    for (const double value : curve.values) {
+        points.append(
+            {static_cast<double>(points.size()), std::abs(value) < 1e200 ? value : qQNaN()});
+    }
+    return points;
+}
+
+}  // namespace
+
+LossPlot::LossPlot(QWidget* parent)
+    : StepPlot(tr("Loss"), tr("The tensor that each run calls backward() on."), parent) {
+    setObjectName("loss_plot");
+    yAxis->ticker()->setTickCount(3);
+    yAxis->setNumberPrecision(4);
+}
+
+bool LossPlot::add_input(const PlotInput& input) {
+    const Results& results = input.results();
+    for (std::size_t run = 0; run < results.runs.size(); ++run) {
+        if (results.runs[run].losses.empty()) {
+            continue;
+        }
+        const LossCurve& curve = results.runs[run].losses.front();
+        // B is dashed and on top, so that both show where they coincide.
+        const QPen pen(run == 0 ? colours::blue : colours::orange, 2,
+                       run == 0 ? Qt::SolidLine : Qt::DashLine, Qt::FlatCap, Qt::RoundJoin);
+        QCPGraph* graph = add_graph(tr("run %1").arg(to_qt(run_label(run))), pen);
+        graph->data()->set(points_of(curve), true);
+        if (curve.values.size() == 1) {
+            graph->setScatterStyle({QCPScatterStyle::ssDisc, run == 0 ? 9.0 : 5.0});
+        }
+        yAxis->setLabel(curve.name == "loss" ? tr("Loss") : tr("Loss (%1)").arg(to_qt(curve.name)));
+    }
+    yAxis->setRange(0, 1);
+    yAxis->rescale();
+    // The notes stand above the curves.
+    const QCPRange range = yAxis->range();
+    yAxis->setRange(range.lower - 0.06 * range.size(), range.upper + 0.22 * range.size());
+    return graphCount() > 0;
+}
+
+QString LossPlot::empty_text(bool has_session) const {
+    return has_session ? tr("These runs have no loss.")
+                       : tr("The loss of both runs will be drawn here.");
+}
+
+}  // namespace twinrun::ui

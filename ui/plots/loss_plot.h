@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ui/plots/step_plot.h"
+
+namespace twinrun::ui {
+
+/// The loss that each run is trained on.
+class LossPlot final : public StepPlot {
+public:
+    explicit LossPlot(QWidget* parent = nullptr);
+
+private:
+    bool add_input(const PlotInput& input) override;
+    [[nodiscard]] QString empty_text(bool has_session) const override;
+};
+
+}  // namespace twinrun::ui

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <QWidget>
+#include <array>
+
+#include "core/launch/export_plan.h"
+
+namespace twinrun::ui {
+
+class ChoiceMenu;
+class LayersPlot;
+class SessionView;
+class StepPlot;
+
+/// The loss, the divergence and the layers, on one step axis with one cursor.
+class PlotsPanel final : public QWidget {
+public:
+    explicit PlotsPanel(SessionView& view, QWidget* parent = nullptr);
+
+    /// Sets the steps, the series and the view to those that are shown.
+    void frame(ExportPlan& plan) const;
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void add_actions();
+    void connect_plots();
+    void offer_choices();
+    void show_results();
+    void show_cursor();
+    void mark_layer();
+    void zoom(double factor);
+    void look_closely();
+    [[nodiscard]] std::optional<Series> series() const;
+
+    SessionView* view_;
+    LayersPlot* layers_;
+    std::array<StepPlot*, 3> plots_;
+    QWidget* profile_;
+    ChoiceMenu* series_ = nullptr;
+    QWidget* series_button_ = nullptr;
+    ChoiceMenu* layer_view_ = nullptr;
+    bool layer_view_was_chosen_ = false;
+    bool is_showing_results_ = false;
+    StepIndex cursor_ = 0;
+};
+
+}  // namespace twinrun::ui

@@ -1,0 +1,300 @@
+#include "ui/plots/step_plot.h"
+
+#include "ui/colours.h"
+#include "ui/plots/curve.h"
+#include "ui/qt_text.h"
+#include "ui/theme.h"
+
+namespace twinrun::ui {
+namespace {
+
+constexpr QMargins title_margins{12, 6, 16, 2};
+
+class WholeStepTicker final : public QCPAxisTicker {
+public:
+    explicit WholeStepTicker(const QCustomPlot* plot) : plot_(plot) {}
+
+protected:
+    double getTickStep(const QCPRange& range) override {
+        const double ticks = std::max(2, plot_->viewport().width() / 110);
+        const double rough = std::max(range.size() / ticks, 1.0);
+        const double decade = std::pow(10, std::floor(std::log10(rough)));
+        return decade * pickClosest(rough / decade, {1, 2, 5, 10});
+    }
+
+private:
+    const QCustomPlot* plot_;
+};
+
+QCPRange range_around(StepRange steps) {
+    const double margin = std::max(0.5, static_cast<double>(steps.last - steps.first) * 0.015);
+    return {static_cast<double>(steps.first) - margin, static_cast<double>(steps.last) + margin};
+}
+
+void span_height(QCPItemPosition* top, double top_step, QCPItemPosition* bottom,
+                 double bottom_step) {
+    top->setTypeY(QCPItemPosition::ptAxisRectRatio);
+    top->setCoords(top_step, 0);
+    bottom->setTypeY(QCPItemPosition::ptAxisRectRatio);
+    bottom->setCoords(bottom_step, 1);
+}
+
+StepIndex last_step_of(const PlotInput& input) {
+    std::int64_t steps = 1;
+    for (const NamedResults& session : input.sessions) {
+        for (const RunOverview& run : session.results->runs) {
+            // Live results have no ending yet, and read as completed.
+            const bool expects_more = run.end.ending == Ending::completed;
+            steps = std::max({steps, run.steps, expects_more ? run.info.planned_steps : 0});
+        }
+    }
+    return steps - 1;
+}
+
+}  // namespace
+
+StepPlot::StepPlot(const QString& title, QString definition, QWidget* parent)
+    : QCustomPlot(parent), definition_(std::move(definition)) {
+    setLocale(QLocale::c());
+    setMinimumSize(320, 120);
+    setAutoAddPlottableToLegend(false);
+    setPlottingHint(QCP::phFastPolylines);
+    addLayer("bands", layer("grid"), limBelow);
+    build_title_row(title);
+
+    for (QCPAxis* axis : {xAxis, yAxis}) {
+        axis->setTickLength(0, 4);
+        axis->setSubTicks(false);
+        axis->setTickLabelFont(figure_font(12));
+        axis->setLabelFont(figure_font(12));
+        axis->setNumberFormat("g");  // Or "1e-4" is typeset as a product.
+        axis->grid()->setZeroLinePen(Qt::NoPen);
+    }
+    xAxis->setTicker(QSharedPointer<WholeStepTicker>::create(this));
+    xAxis->setNumberFormat("f");
+    xAxis->setNumberPrecision(0);
+    xAxis->setLabelPadding(1);
+    xAxis->setPadding(3);
+    xAxis->setRange(all_steps_);
+    axisRect()->setMinimumMargins({0, 4, 16, 0});
+
+    setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+    axisRect()->setRangeDrag(Qt::Horizontal);
+    axisRect()->setRangeZoom(Qt::Horizontal);
+    connect(xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
+            &StepPlot::keep_within_steps);
+    connect(this, &QCustomPlot::mouseDoubleClick, this, &StepPlot::reset_zoom);
+}
+
+void StepPlot::build_title_row(const QString& title) {
+    title_ = new QCPTextElement(this, title, figure_font(14, QFont::DemiBold));
+    title_->setTextFlags(Qt::AlignLeft | Qt::AlignVCenter);
+
+    legend->setVisible(true);
+    legend->setFont(figure_font(12));
+    legend->setBorderPen(Qt::NoPen);
+    legend->setBrush(Qt::NoBrush);
+    legend->setIconSize(16, 12);
+    legend->setIconTextPadding(7);  // SVG does not clip an icon's line, which runs over by 5.
+    legend->setColumnSpacing(8);
+    legend->setRowSpacing(0);
+    legend->setMargins({});
+
+    auto* row = new QCPLayoutGrid;
+    plotLayout()->insertRow(0);
+    plotLayout()->addElement(0, 0, row);
+    plotLayout()->setRowSpacing(0);
+    plotLayout()->setRowStretchFactor(0, 1e-3);
+    row->setMargins(title_margins);
+    row->addElement(0, 0, title_);
+    row->addElement(0, 1, legend);
+    row->setColumnStretchFactor(1, 1e-3);
+}
+
+void StepPlot::apply_palette() {
+    const QColor ink = palette().color(QPalette::Text);
+    const QPen line(colours::blend(ink, ground(), 0.35F));
+    setBackground(ground());
+    title_->setTextColor(ink);
+    legend->setTextColor(ink);
+    for (QCPAxis* axis : {xAxis, yAxis}) {
+        axis->setBasePen(line);
+        axis->setTickPen(line);
+        axis->setTickLabelColor(colours::quiet_text(palette()));
+        axis->setLabelColor(colours::quiet_text(palette()));
+        axis->grid()->setPen(QPen(colours::blend(ink, ground(), 0.08F)));
+    }
+}
+
+void StepPlot::put_beside_title(QWidget* widget) {
+    beside_title_ = widget;
+    widget->setParent(this);
+}
+
+void StepPlot::updateLayout() {
+    const int title_width = QFontMetrics(title_->font()).horizontalAdvance(title_->text()) + 12;
+    const bool has_widget = beside_title_ != nullptr && !beside_title_->isHidden();
+    const int room = viewport().width() - title_margins.left() - title_margins.right() -
+                     title_width - (has_widget ? beside_title_->width() : 0);
+    for (int in_a_row = legend->itemCount(); in_a_row > 0; --in_a_row) {
+        legend->setWrap(in_a_row);
+        legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);
+        if (legend->minimumOuterSizeHint().width() <= room) {
+            break;
+        }
+    }
+    QCustomPlot::updateLayout();
+    if (has_widget) {
+        beside_title_->move(title_margins.left() + title_width,
+                            title_->rect().center().y() - beside_title_->height() / 2 + 1);
+    }
+}
+
+void StepPlot::show_input(const PlotInput& input) {
+    clearPlottables();
+    legend->clearItems();
+    clearItems();
+    apply_palette();
+    const bool has_session = !input.sessions.empty();
+    const bool drawn = has_session && add_input(input);
+    const bool keeps_zoom = has_session && is_zoomed();
+    all_steps_ = range_around({0, has_session ? last_step_of(input) : 10});
+    xAxis->setRange(keeps_zoom ? xAxis->range() : all_steps_);
+    keep_within_steps();
+    xAxis->setTicks(drawn);
+    yAxis->setTicks(drawn);
+    if (drawn) {
+        add_marks(input);
+    } else {
+        add_note(empty_text(has_session), {0.5, 0.5}, Qt::AlignCenter);
+    }
+    replot(rpQueuedReplot);
+}
+
+void StepPlot::add_marks(const PlotInput& input) {
+    // A frame around the step, since a line would hide it.
+    QColor ink = palette().color(QPalette::Text);
+    ink.setAlphaF(has_headroom() ? 0.4F : 0.9F);
+    cursor_ = new QCPItemRect(this);
+    cursor_->setPen(ink);
+    cursor_->setAntialiased(false);
+    cursor_->setLayer("overlay");
+    cursor_->setVisible(false);
+    if (!has_headroom()) {
+        return;
+    }
+    if (std::ranges::any_of(input.sessions, &Results::emulated, &NamedResults::results)) {
+        add_note(tr("emulated race"), {1, 0}, Qt::AlignRight | Qt::AlignTop);
+    }
+    if (const Origin* const first = input.results().first_difference()) {
+        const auto key = static_cast<double>(first->step);
+        const bool room_to_the_right = key < all_steps_.center();
+        auto* line = new QCPItemLine(this);
+        line->setPen(QPen(colours::vermillion, 1.2, Qt::DashLine));
+        span_height(line->start, key, line->end, key);
+        QCPItemText* label =
+            add_note(tr("first difference: step %1").arg(first->step), {},
+                     Qt::AlignTop | (room_to_the_right ? Qt::AlignLeft : Qt::AlignRight));
+        label->setColor(colours::vermillion);
+        label->position->setTypeX(QCPItemPosition::ptPlotCoords);
+        label->position->setCoords(key, room_to_the_right ? 0 : 0.12);
+    }
+}
+
+void StepPlot::show_cursor(StepIndex step) {
+    if (cursor_) {
+        const auto key = static_cast<double>(step);
+        span_height(cursor_->topLeft, key - 0.5, cursor_->bottomRight, key + 0.5);
+        cursor_->setVisible(true);
+        if (!mReplotQueued) {
+            cursor_->layer()->replot();
+        }
+    }
+}
+
+void StepPlot::reset_zoom() {
+    xAxis->setRange(all_steps_);
+    replot(rpQueuedReplot);
+}
+
+StepRange StepPlot::visible_steps() const {
+    const auto first = static_cast<StepIndex>(std::ceil(std::max(xAxis->range().lower, 0.0)));
+    return {first, std::max(first, static_cast<StepIndex>(xAxis->range().upper))};
+}
+
+StepIndex StepPlot::step_at(double x) const {
+    return std::llround(xAxis->pixelToCoord(x));
+}
+
+void StepPlot::keep_within_steps() {
+    QCPRange range = xAxis->range();
+    constexpr double fewest_steps = 1;
+    if (range.size() < fewest_steps * 0.99) {
+        range = {range.center() - fewest_steps / 2, range.center() + fewest_steps / 2};
+    }
+    xAxis->setRange(range.size() >= all_steps_.size()
+                        ? all_steps_
+                        : range.bounded(all_steps_.lower, all_steps_.upper));
+}
+
+void StepPlot::print(QCPPainter& painter, QRect area, StepRange steps) {
+    steps.last = std::min(steps.last, visible_steps().last);
+    xAxis->setRange(range_around(steps));
+    for (int index = 0; index < graphCount(); ++index) {
+        graph(index)->data()->removeBefore(static_cast<double>(steps.first));
+        graph(index)->data()->removeAfter(static_cast<double>(steps.last));
+    }
+    for (int index = 0; index < itemCount(); ++index) {
+        const QCPItemPosition* place = item(index)->positions().constFirst();
+        if (place->typeX() == QCPItemPosition::ptPlotCoords &&
+            !xAxis->range().contains(place->key())) {
+            item(index)->setVisible(false);
+        }
+    }
+    painter.save();
+    painter.translate(area.topLeft());
+    toPainter(&painter, area.width(), area.height());
+    painter.restore();
+}
+
+bool StepPlot::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip) {
+        return QCustomPlot::event(event);
+    }
+    const auto* help = dynamic_cast<QHelpEvent*>(event);
+    const QString text = help->y() < axisRect()->top() ? definition_ : tooltip_at(help->pos());
+    QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plain_tooltip(text), this);
+    return true;
+}
+
+void StepPlot::mouseReleaseEvent(QMouseEvent* event) {
+    const bool was_click = !mMouseHasMoved && event->button() == Qt::LeftButton;
+    QCustomPlot::mouseReleaseEvent(event);
+    if (was_click && cursor_ && axisRect()->rect().contains(event->pos())) {
+        emit picked(step_at(event->position().x()), yAxis->pixelToCoord(event->position().y()));
+    }
+}
+
+QCPGraph* StepPlot::add_graph(const QString& name, const QPen& pen) {
+    auto* graph = new Curve(xAxis, yAxis);
+    graph->setPen(pen);
+    graph->setName(name);
+    if (!name.isEmpty()) {
+        graph->addToLegend();
+    }
+    return graph;
+}
+
+QCPItemText* StepPlot::add_note(const QString& text, QPointF position, Qt::Alignment alignment) {
+    auto* note = new QCPItemText(this);
+    note->setText(text);
+    note->setFont(figure_font(12));
+    note->setColor(colours::quiet_text(palette()));
+    note->setPadding({6, 0, 6, 2});
+    note->setPositionAlignment(alignment);
+    note->position->setType(QCPItemPosition::ptAxisRectRatio);
+    note->position->setCoords(position);
+    return note;
+}
+
+}  // namespace twinrun::ui

@@ -1,0 +1,156 @@
+#include "ui/session_view.h"
+
+#include <algorithm>
+
+namespace twinrun::ui {
+
+void SessionView::show_nothing() {
+    show(nullptr, {});
+}
+
+void SessionView::show_live(std::shared_ptr<const Results> results) {
+    show(std::move(results), {});
+}
+
+void SessionView::show_stored(OpenSession session) {
+    auto results = session.browser->results();
+    show(std::move(results), std::move(session));
+    select_first_difference();
+}
+
+void SessionView::show(std::shared_ptr<const Results> results, OpenSession stored) {
+    const bool goes_on = is_live() && results && !stored.browser;
+    results_ = std::move(results);
+    stored_ = std::move(stored);
+    if (!goes_on) {
+        reader_.forget(&detail_);
+        reader_.forget(&results_);
+        step_ = 0;
+        detail_ = nullptr;
+        emit detail_changed();
+        select({}, {});
+    }
+    emit results_changed();
+    emit step_changed();
+}
+
+void SessionView::pin(OpenSession session) {
+    std::erase_if(pinned_, [&](const OpenSession& old) { return old.path == session.path; });
+    pinned_.push_back(std::move(session));
+    emit results_changed();
+}
+
+void SessionView::unpin_all() {
+    pinned_.clear();
+    emit results_changed();
+}
+
+std::vector<NamedResults> SessionView::sessions() const {
+    if (!results_) {
+        return {};
+    }
+    std::vector<NamedResults> all{{is_live() ? "running" : path().stem().string(), results_}};
+    for (const OpenSession& other : pinned_) {
+        if (other.path != path()) {
+            all.push_back({other.path.stem(), other.browser->results()});
+        }
+    }
+    return all;
+}
+
+StepIndex SessionView::last_step() const {
+    // The ops after the last step can be selected too.
+    const StepIndex tail = is_live() ? -1 : 0;
+    return results_ ? std::max<StepIndex>(0, results_->runs.front().steps + tail) : 0;
+}
+
+void SessionView::select_step(StepIndex step) {
+    if (step = std::clamp<StepIndex>(step, 0, last_step()); step != step_) {
+        go_to(step);
+    }
+}
+
+void SessionView::select_layer(StepIndex step, const LayerKey& layer) {
+    followed_layer_ = layer;
+    op_.reset();
+    go_to(std::clamp<StepIndex>(step, 0, last_step()));
+}
+
+void SessionView::select_op(std::size_t op) {
+    const auto result = detail_->result_of(op);
+    select(op, result ? result : detail_->layer_after(op));
+}
+
+void SessionView::select_first_difference() {
+    const Origin* const first = results_ ? results_->first_difference() : nullptr;
+    followed_layer_.reset();
+    op_.reset();
+    go_to(first != nullptr ? first->step : 0);
+}
+
+void SessionView::go_to(StepIndex step) {
+    step_ = step;
+    emit step_changed();
+    if (detail_ && detail_->step == step) {
+        reader_.forget(&detail_);
+        take_detail(detail_);
+    } else if (stored_.browser) {
+        reader_.request(
+            &detail_, [browser = stored_.browser, step] { return browser->step(step); },
+            [this](std::shared_ptr<const StepDetail> read) { take_detail(std::move(read)); });
+    }
+}
+
+void SessionView::take_detail(std::shared_ptr<const StepDetail> detail) {
+    auto layer = followed_layer_ ? detail->find_layer(*followed_layer_) : std::nullopt;
+    std::optional<std::size_t> op;
+    if (op_ && *op_ < detail->ops.size() &&
+        detail->record_of(detail->ops[*op_]).name == detail_->record_of(detail_->ops[*op_]).name) {
+        op = op_;
+    }
+    if (!layer) {
+        layer = telling_layer(*results_, *detail);
+        const Origin* const first = results_->first_difference();
+        op = first != nullptr && !followed_layer_ ? detail->find_op(*first) : std::nullopt;
+    }
+    if (!op && layer) {
+        op = detail->writer_of(*layer);
+    }
+    if (std::exchange(detail_, detail) != detail) {
+        op_.reset();
+        layer_.reset();
+        emit detail_changed();
+    }
+    select(op, layer);
+}
+
+void SessionView::select(std::optional<std::size_t> op, std::optional<std::size_t> layer) {
+    op_ = op;
+    const bool is_same_tensor = std::exchange(layer_, layer) == layer;
+    if (!layer) {
+        reader_.forget(&inspection_);
+        inspection_ = nullptr;
+        emit inspection_changed();
+    } else if (followed_layer_ = detail_->layers[*layer].key; !is_same_tensor) {
+        reader_.request(
+            &inspection_,
+            [browser = stored_.browser, detail = detail_, at = *layer] {
+                return browser->inspect(*detail, at);
+            },
+            [this](std::shared_ptr<const Inspection> read) {
+                inspection_ = std::move(read);
+                emit inspection_changed();
+            });
+    }
+    emit selection_changed();
+}
+
+void SessionView::look_closely_at(StepRange steps) {
+    if (stored_.browser && results_->layers.steps_per_row > 1) {
+        reader_.request(
+            &results_, [browser = stored_.browser, steps] { return browser->distances(steps); },
+            [this](const auto& distances) { emit closer_distances_read(*distances); });
+    }
+}
+
+}  // namespace twinrun::ui

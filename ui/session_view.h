@@ -1,0 +1,92 @@
+#pragma once
+
+#include "core/launch/session_browser.h"
+#include "core/report/plots.h"
+#include "ui/read_queue.h"
+
+namespace twinrun::ui {
+
+struct OpenSession {
+    std::filesystem::path path;
+    std::shared_ptr<const SessionBrowser> browser;
+};
+
+/// The session that the window shows, and the one selection (step, layer, op) in it. Panels observe
+/// this and change it, and never call each other.
+class SessionView final : public QObject {
+    Q_OBJECT
+
+public:
+    void show_nothing();
+    void show_live(std::shared_ptr<const Results> results);
+
+    /// Selects its first difference.
+    void show_stored(OpenSession session);
+
+    /// Null if nothing is shown.
+    [[nodiscard]] const Results* results() const { return results_.get(); }
+    [[nodiscard]] bool is_live() const { return results_ && !stored_.browser; }
+    [[nodiscard]] const std::filesystem::path& path() const { return stored_.path; }
+
+    /// Pinned sessions stay on the growth plot while others are opened and run.
+    void pin(OpenSession session);
+    void unpin_all();
+    [[nodiscard]] const std::vector<OpenSession>& pinned() const { return pinned_; }
+
+    /// The one that is shown, then those that are pinned. Empty if none is shown.
+    [[nodiscard]] std::vector<NamedResults> sessions() const;
+
+    void select_step(StepIndex step);
+    void select_layer(StepIndex step, const LayerKey& layer);
+    void select_op(std::size_t op);
+    void select_first_difference();
+
+    [[nodiscard]] StepIndex step() const { return step_; }
+    [[nodiscard]] StepIndex last_step() const;
+
+    /// Null until it has been read. While the next is being read, this is still the earlier step's.
+    [[nodiscard]] const std::shared_ptr<const StepDetail>& detail() const { return detail_; }
+
+    // Places in the detail.
+    [[nodiscard]] std::optional<std::size_t> op() const { return op_; }
+    [[nodiscard]] std::optional<std::size_t> layer() const { return layer_; }
+
+    /// Of the selected layer. Null until it has been read.
+    [[nodiscard]] const std::shared_ptr<const Inspection>& inspection() const {
+        return inspection_;
+    }
+
+    /// Asks for finer distances than the results hold.
+    void look_closely_at(StepRange steps);
+
+    ReadQueue& reader() { return reader_; }
+
+signals:
+    void results_changed();
+    void step_changed();
+    void detail_changed();
+    void selection_changed();  ///< The op or the layer.
+    void inspection_changed();
+    void closer_distances_read(const twinrun::DistanceGrid& distances);
+
+private:
+    void show(std::shared_ptr<const Results> results, OpenSession stored);
+    void go_to(StepIndex step);
+    void take_detail(std::shared_ptr<const StepDetail> detail);
+    void select(std::optional<std::size_t> op, std::optional<std::size_t> layer);
+
+    std::shared_ptr<const Results> results_;
+    OpenSession stored_;
+    std::vector<OpenSession> pinned_;
+
+    StepIndex step_ = 0;
+    /// Stays selected from step to step. Empty for whichever tells most.
+    std::optional<LayerKey> followed_layer_;
+    std::optional<std::size_t> op_;
+    std::optional<std::size_t> layer_;
+    std::shared_ptr<const StepDetail> detail_;
+    std::shared_ptr<const Inspection> inspection_;
+    ReadQueue reader_;
+};
+
+}  // namespace twinrun::ui

@@ -1,0 +1,53 @@
+#include "ui/start/card.h"
+
+#include <QBoxLayout>
+#include <QPainter>
+
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+#include "ui/theme.h"
+
+namespace twinrun::ui {
+
+Card::Card(const QString& title, const QString& description, const QString& verb, QWidget* parent)
+    : QAbstractButton(parent) {
+    setAccessibleName(title);
+    setAccessibleDescription(description);
+    setAttribute(Qt::WA_Hover);
+    setCursor(Qt::PointingHandCursor);
+    setFocusPolicy(Qt::TabFocus);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Minimum);
+    const auto add = [this](QBoxLayout* layout, const QString& text, QPalette::ColorRole role) {
+        QLabel* label = make_plain_label({}, this);
+        label->setText(text);
+        label->setForegroundRole(role);
+        label->setAttribute(Qt::WA_TransparentForMouseEvents);
+        layout->addWidget(label);
+        return label;
+    };
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(14, 10, 14, 12);
+    auto* top = new QHBoxLayout;
+    layout->addLayout(top);
+    add(top, title, QPalette::Text)->setFont(heading_font(1.15));
+    add(top, verb + " ›", QPalette::Text)->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    add(layout, description, QPalette::PlaceholderText);
+    layout->addStretch();
+}
+
+QSize Card::sizeHint() const {
+    return layout()->minimumSize();  // The text gives the real height, once the width is known.
+}
+
+void Card::paintEvent(QPaintEvent* /*event*/) {
+    const bool is_hot = isEnabled() && (underMouse() || hasFocus());
+    const QColor ground = palette().color(QPalette::Base);
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setBrush(colours::blend(colours::blue, ground, is_hot ? 0.07F : 0));
+    painter.setPen(is_hot ? colours::blue
+                          : colours::blend(palette().color(QPalette::Text), ground, 0.2F));
+    painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
+}
+
+}  // namespace twinrun::ui

@@ -1,0 +1,50 @@
+#include "ui/start/recent_sessions.h"
+
+#include <QFileInfo>
+#include <QSettings>
+
+#include "core/report/sentences.h"
+#include "ui/qt_text.h"
+#include "ui/session_view.h"
+
+namespace twinrun::ui {
+namespace {
+
+constexpr const char* key = "recent";
+constexpr qsizetype most = 30;
+
+}  // namespace
+
+QList<RecentSession> recent_sessions(QSettings& settings) {
+    QList<RecentSession> sessions;
+    for (const QVariant& stored : settings.value(key).toList()) {
+        const QVariantMap entry = stored.toMap();
+        const QFileInfo file(entry["path"].toString());
+        if (!file.isFile()) {
+            continue;
+        }
+        const bool is_unchanged =
+            file.lastModified().toMSecsSinceEpoch() == entry["written"].toLongLong();
+        sessions << RecentSession{file.filePath(), is_unchanged ? entry["verdict"].toString() : "",
+                                  is_unchanged ? entry["headline"].toString()
+                                               : QObject::tr("Changed since it was last open."),
+                                  file.lastModified(), file.size()};
+    }
+    return sessions;
+}
+
+void remember(QSettings& settings, const OpenSession& session) {
+    const Results& results = *session.browser->results();
+    const QString path = from_path(session.path);
+    QVariantList entries = settings.value(key).toList();
+    entries.removeIf([&](const QVariant& entry) { return entry.toMap()["path"] == path; });
+    entries.prepend(QVariantMap{
+        {"path", path},
+        {"verdict", results.report ? to_qt(name_of(results.report->verdict)) : ""},
+        {"headline",
+         to_qt(headline(results)) + (results.emulated() ? QObject::tr(" (emulated)") : "")},
+        {"written", QFileInfo(path).lastModified().toMSecsSinceEpoch()}});
+    settings.setValue(key, entries.mid(0, most));
+}
+
+}  // namespace twinrun::ui

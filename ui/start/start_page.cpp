@@ -1,0 +1,120 @@
+#include "ui/start/start_page.h"
+
+#include <QFileInfo>
+#include <QGridLayout>
+#include <QTreeView>
+
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+#include "ui/start/card.h"
+#include "ui/table_model.h"
+#include "ui/theme.h"
+
+namespace twinrun::ui {
+namespace {
+
+constexpr int cards_in_a_row = 3;
+constexpr int path_role = Qt::UserRole;
+
+QLabel* make_heading(const QString& text, double scale) {
+    auto* heading = new QLabel(text);
+    heading->setFont(heading_font(scale));
+    return heading;
+}
+
+QVariant cell_of(const RecentSession& session, int column, int role) {
+    const QLocale locale;
+    switch (role) {
+        case Qt::DisplayRole:
+            return QStringList{QFileInfo(session.path).fileName(), session.headline,
+                               locale.toString(session.written, QLocale::ShortFormat),
+                               locale.formattedDataSize(session.bytes, 0)}[column];
+        case Qt::DecorationRole: {
+            const QMap<QString, QColor> accents{{"diverged", colours::vermillion},
+                                                {"identical", colours::green}};
+            return column == 1 ? accents.value(session.verdict, colours::grey) : QVariant();
+        }
+        case Qt::ToolTipRole:
+            return column == 1 ? session.headline : session.path;
+        case path_role:
+            return session.path;
+        default:
+            return {};
+    }
+}
+
+}  // namespace
+
+StartPage::StartPage(QWidget* parent)
+    : QScrollArea(parent),
+      sections_{new QGridLayout, new QGridLayout},
+      recent_model_(
+          new TableModel({{tr("Session")}, {tr("Verdict")}, {tr("Written")}, {tr("Size")}}, this)),
+      recent_(make_table("recent", recent_model_, {40, 0, 26, 11}, this)),
+      recent_heading_(make_heading(tr("Recent sessions"), 1.15)) {
+    setObjectName("start_page");
+    recent_->setTextElideMode(Qt::ElideRight);
+    recent_->setIconSize({9, 9});
+    recent_->setMinimumHeight(110);
+    QSizePolicy keeps_its_room(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    keeps_its_room.setRetainSizeWhenHidden(true);
+    recent_->setSizePolicy(keeps_its_room);
+    recent_->viewport()->setCursor(Qt::PointingHandCursor);
+    for (const auto signal : {&QTreeView::clicked, &QTreeView::activated}) {
+        connect(recent_, signal, this, [this](const QModelIndex& index) {
+            emit session_chosen(to_path(index.data(path_role).toString()));
+        });
+    }
+
+    auto* hint = new QLabel(
+        tr("Drop a session on this window to open it, or two recordings to compare them."));
+    hint->setForegroundRole(QPalette::PlaceholderText);
+    auto* column = new QWidget;
+    column->setMaximumWidth(fontMetrics().averageCharWidth() * 190);
+    auto* layout = new QVBoxLayout(column);
+    layout->setSpacing(8);
+    layout->addWidget(
+        make_heading(tr("Same seed, two different models. Where do they part?"), 1.7));
+    layout->addWidget(hint);
+    layout->addLayout(sections_[0]);
+    layout->addSpacing(4);
+    layout->addWidget(make_heading(tr("Classic cases, trained twice while you watch"), 1.15));
+    layout->addLayout(sections_[1]);
+    layout->addSpacing(4);
+    layout->addWidget(recent_heading_);
+    layout->addWidget(recent_, 1);
+    for (QGridLayout* section : sections_) {
+        for (int place = 0; place < cards_in_a_row; ++place) {
+            section->setColumnStretch(place, 1);
+        }
+    }
+
+    auto* page = new QWidget;
+    auto* centred = new QHBoxLayout(page);
+    centred->addStretch();
+    centred->addWidget(column, 1);
+    centred->addStretch();
+    setWidget(page);
+    setWidgetResizable(true);
+    setFrameShape(QFrame::NoFrame);
+}
+
+QWidget* StartPage::add_card(Section section, const QString& title, const QString& description,
+                             const QString& verb, const std::function<void()>& on_click) {
+    auto* card = new Card(title, description, verb);
+    card->setObjectName("card " + title);
+    connect(card, &Card::clicked, this, on_click);
+    QGridLayout* const grid = sections_[static_cast<std::size_t>(section)];
+    grid->addWidget(card, grid->count() / cards_in_a_row, grid->count() % cards_in_a_row);
+    return card;
+}
+
+void StartPage::show_recent(const QList<RecentSession>& sessions) {
+    recent_model_->show_rows(sessions.size(), [sessions](int row, int column, int role) {
+        return cell_of(sessions[row], column, role);
+    });
+    recent_->setVisible(!sessions.isEmpty());
+    recent_heading_->setVisible(!sessions.isEmpty());
+}
+
+}  // namespace twinrun::ui

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/tensor/tensor_scene.h"
+
+namespace twinrun::ui {
+
+class ReadQueue;
+
+/// Shows a TensorScene, with one pan and zoom for its three images.
+class TensorCanvas final : public QWidget {
+    Q_OBJECT
+
+public:
+    TensorCanvas(ReadQueue& reader, QWidget* parent);
+
+    /// Null, or one that shows a tensor. The same layer in another step keeps its plane and zoom.
+    void show_inspection(std::shared_ptr<const Inspection> inspection);
+
+    void set_plane(std::int64_t plane);
+    void set_kind(DifferenceKind kind);
+    void flip();
+    void mark_collisions(bool marks);
+    void reset_zoom();
+
+    /// Goes to the element that differs most.
+    void zoom_to_worst();
+
+    [[nodiscard]] const TensorScene& scene() const { return scene_; }
+
+signals:
+    /// Another tensor, plane or element in focus.
+    void scene_changed();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+
+private:
+    [[nodiscard]] PlaneLayout layout_of_tensor() const;
+    [[nodiscard]] std::optional<QPointF> cell_at(QPointF point) const;
+    void set_window(QRectF window);
+    void set_focus(std::optional<std::int64_t> index);
+    void request_images();
+
+    ReadQueue* reader_;
+    TensorScene scene_;  ///< Its images follow its choice as soon as they are drawn.
+    QPointF dragged_from_;
+};
+
+}  // namespace twinrun::ui

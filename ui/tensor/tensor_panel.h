@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/launch/export_plan.h"
+
+class QLabel;
+class QPushButton;
+
+namespace twinrun::ui {
+
+class PlaneSliders;
+class SessionView;
+class TensorCanvas;
+
+/// The selected layer's tensor in both runs, down to the bits of one element.
+class TensorPanel final : public QWidget {
+public:
+    explicit TensorPanel(SessionView& view, QWidget* parent = nullptr);
+
+    /// Sets the step, the layer, the plane and the measure to those that are shown.
+    void frame(ExportPlan& plan) const;
+
+private:
+    QWidget* make_controls();
+    void show_inspection();
+    void show_title();
+    void show_scene();
+
+    SessionView* view_;
+    QLabel* title_;
+    QLabel* summary_;
+    QPushButton* go_to_stored_;
+    QWidget* pictures_;
+    TensorCanvas* canvas_;
+    PlaneSliders* sliders_;
+    QWidget* histogram_;
+    QLabel* element_;
+};
+
+}  // namespace twinrun::ui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QFont>
+#include <QPalette>
+
+#include "core/trace/enum_names.h"
+
+namespace twinrun::ui {
+
+enum class Theme : std::uint8_t { system, light, dark };
+constexpr auto names_of(Theme /*tag*/) {
+    return enum_names("system", "light", "dark");
+}
+
+/// For the whole application. Widgets take their colours from the palette and use no style sheets,
+/// which would keep the old ones.
+void apply_theme(Theme theme);
+
+/// Black on white, for figures.
+QPalette paper_palette();
+
+/// In pixels, so that a figure looks the same at any resolution.
+QFont figure_font(int pixels, QFont::Weight weight = QFont::Normal);
+
+/// The application's font, scaled.
+QFont heading_font(double scale = 1);
+QFont code_font();
+
+}  // namespace twinrun::ui
