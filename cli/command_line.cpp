@@ -40,6 +40,8 @@ public:
                                 [this] { return run_twins(record_, json_); });
         add_record_options(run);
         option(run, "--kernels-b", record_.kernels_b, "MODES", "Other kernels for run B alone");
+        run.add_flag("--parallel", record_.parallel,
+                     "Run your command twice side by side, not one run after the other");
         add_json_flag(run);
 
         add_record_options(
@@ -47,7 +49,8 @@ public:
 
         CLI::App& both = command("compare", "Compare two recordings, or the runs of one session",
                                  [this] { return compare(files_, output_, json_); });
-        option(both, "files", files_, "FILE", "One session with both runs, or two recordings")
+        option(both, "files", files_, "FILE",
+               "One session with both runs, or two recordings, or two folders of each node's")
             .required();
         option(both, "-o,--output", output_, "FILE", "Save both runs as one session");
         add_json_flag(both);
@@ -65,15 +68,16 @@ public:
                     std::string(exit_statuses));
     }
 
-    int run(const std::vector<std::string>& arguments) {
+    int run(std::vector<std::string> arguments) {
         if (arguments.empty() ||
             (!arguments.front().starts_with('-') && !actions_.contains(arguments.front()))) {
             open_window(arguments);
         }
-        if (std::ranges::count(arguments, "--") > 0 &&
+        if (const auto dashes = std::ranges::find(arguments, "--");
+            dashes != arguments.end() &&
             (arguments.front() == "run" || arguments.front() == "record")) {
-            throw Error("This version runs only built-in experiments, not commands; choose from " +
-                        experiment_names() + ".");
+            record_.command.emplace(dashes + 1, arguments.end());
+            arguments.erase(dashes, arguments.end());
         }
         try {
             app_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -116,14 +120,15 @@ private:
 
     void add_record_options(CLI::App& command) {
         RecordOptions& to = record_;
-        option(command, "experiment", to.experiment, "NAME", experiment_names()).required();
+        option(command, "experiment", to.experiment, "NAME",
+               experiment_names() + "; or, last of all, your own command: -- python train.py …");
         option(command, "-o,--output", to.output, "FILE", "The session to write").required();
         option(command, "--kernels", to.kernels, "MODES",
-               "stock, atomic, shuffled or deterministic, or OP=MODE,... (default: atomic on a "
-               "GPU, shuffled on a CPU)");
+               "stock, atomic, shuffled or deterministic, or OP=MODE,... (default: stock for your "
+               "command; for experiments, atomic on a GPU and shuffled on a CPU)");
         option(command, "--schedule-seed", to.schedule_seed, "N",
                "Fix the order that the shuffled kernels draw (default: fresh)");
-        option(command, "--steps", to.steps, "N", "Steps to run (default: the experiment's)");
+        option(command, "--steps", to.steps, "N", "End each run after N steps");
         option(command, "--seed", to.seed, "N", "Seed of the weights and the data (default: 0)");
         option(command, "--device", to.device, "auto|cpu|cuda", "auto takes a GPU if there is one");
         option(command, "--data", to.data, "DIR", "Train on the IDX images in this folder");

@@ -17,8 +17,8 @@ namespace {
 
 TrainingPlan plan_of(const RecordOptions& options) {
     TrainingPlan plan{.experiment = options.experiment,
-                      .seed = parse_whole_number(options.seed, "--seed"),
-                      .device = parse_enum<DeviceChoice>(options.device, "device"),
+                      .seed = parse_whole_number(options.seed.value_or("0"), "--seed"),
+                      .device = parse_enum<DeviceChoice>(options.device.value_or("auto"), "device"),
                       .data = options.data.value_or("")};
     if (options.data && options.data->empty()) {
         throw Error("--data takes a folder of IDX files, and was given an empty name.");
@@ -32,13 +32,40 @@ TrainingPlan plan_of(const RecordOptions& options) {
     return plan;
 }
 
+void check_options_of_command(const RecordOptions& options) {
+    if (!options.experiment.empty()) {
+        throw Error("Give the experiment '" + options.experiment +
+                    "' or a command after `--`, not both.");
+    }
+    if (options.seed || options.device || options.data || !options.assignments.empty()) {
+        throw Error(
+            "--seed, --device, --data and --set are for built-in experiments; your command's own "
+            "options go after it.");
+    }
+}
+
 RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
     const auto of_a = KernelPlan::parse(options.kernels);
     std::vector kernels{of_a, of_a.with(KernelPlan::parse(options.kernels_b))};
     kernels.resize(runs);
-    RecordRequest request{.runs = training_runs(plan_of(options), kernels),
-                          .tensors = {parse_enum<TensorPolicy>(options.tensors, "tensor policy")},
+    RecordRequest request{.tensors = {parse_enum<TensorPolicy>(options.tensors, "tensor policy")},
                           .output = options.output};
+    if (options.command) {
+        check_options_of_command(options);
+        request.runs = command_runs(*options.command, {}, kernels);
+        request.takes_turns = !options.parallel;
+        request.steps =
+            options.steps ? static_cast<std::int64_t>(parse_whole_number(*options.steps, "--steps"))
+                          : 0;
+        if (options.steps && request.steps < 1) {
+            throw Error("--steps must be at least 1.");
+        }
+    } else if (options.experiment.empty()) {
+        throw Error(
+            "Name an experiment, or give your own command after `--`, as in `-- python train.py`.");
+    } else {
+        request.runs = training_runs(plan_of(options), kernels);
+    }
     if (options.schedule_seed) {
         request.schedule_seed = parse_whole_number(*options.schedule_seed, "--schedule-seed");
     }
@@ -85,8 +112,9 @@ int record_and_report(const RecordRequest& request, bool json) {
     // Runs that were cut short never count as success: a script that went on would trust steps that
     // did not run, or an earlier file that is still at the output's path.
     const Results& results = outcome.results;
-    const bool is_trouble =
-        status == 0 ? results.interrupted() : results.any_run_ended(Ending::failed);
+    const bool is_trouble = status == 0
+                                ? results.interrupted() || results.runs.size() < request.runs.size()
+                                : results.any_run_ended(Ending::failed);
     return is_trouble ? status_trouble : status;
 }
 

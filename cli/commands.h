@@ -15,13 +15,15 @@ constexpr int status_trouble = 2;
 
 struct RecordOptions {
     std::string experiment;
+    std::optional<std::vector<std::string>> command;  ///< What follows `--`.
+    bool parallel = false;
     std::string output;
     std::string kernels;
     std::string kernels_b;
     std::optional<std::string> schedule_seed;
     std::optional<std::string> steps;
-    std::string seed = "0";
-    std::string device = "auto";
+    std::optional<std::string> seed;
+    std::optional<std::string> device;
     std::optional<std::string> data;
     std::vector<std::string> assignments;
     std::string tensors = "auto";

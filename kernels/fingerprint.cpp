@@ -45,8 +45,9 @@ Fingerprint fingerprint_chunk(const StridedView& view, std::int64_t chunk, Detai
         copy_in_logical_order(view, begin, copy);
         run.data = copy.data();
     }
-    Fingerprint result = detail == Detail::full ? sketch_run(run, instructions) : Fingerprint{};
-    result.hash = hash_run(run, instructions);
+    Fingerprint result =
+        detail == Detail::hash_only ? Fingerprint{} : sketch_run(run, instructions);
+    result.hash = detail == Detail::without_hash ? 0 : hash_run(run, instructions);
     return result;
 }
 
@@ -118,6 +119,9 @@ Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threa
             detail == Detail::hash_only && dimension >= 0) {
             return Fingerprint{hash_in_memory_order<T>(view, dimension, threads, instructions)};
         }
+        if (view.count() <= chunk_size) {
+            return fingerprint_chunk<T>(view, 0, detail, instructions);
+        }
         std::vector<Fingerprint> chunks(ceil_div(view.count(), chunk_size));
         for_ranges(threads, std::ssize(chunks), 1, [&](std::int64_t begin, std::int64_t end) {
             for (std::int64_t chunk = begin; chunk < end; ++chunk) {
@@ -130,6 +134,10 @@ Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threa
         }
         return result;
     });
+}
+
+std::uint64_t unordered_hash_on_cpu(const StridedView& view) {
+    return hash_run({view.data, view.type, view.count(), 0, 0}, best_instruction_set());
 }
 
 }  // namespace twinrun::kernels

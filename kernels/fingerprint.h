@@ -18,7 +18,7 @@ namespace twinrun::kernels {
 
 constexpr int sketch_size = 32;
 
-enum class Detail : std::uint8_t { hash_only, full };
+enum class Detail : std::uint8_t { hash_only, full, without_hash };
 
 /// NaNs and infinities are hashed and counted, and left out of the float sums.
 struct Fingerprint {
@@ -34,5 +34,8 @@ struct Fingerprint {
 /// The tuned path for CPU memory. FingerprintQueue has the plain one, which GPUs run.
 Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads = 1,
                                InstructionSet instructions = best_instruction_set());
+
+/// Of contiguous memory: the hash as if every element had the same index.
+std::uint64_t unordered_hash_on_cpu(const StridedView& view);
 
 }  // namespace twinrun::kernels

@@ -8,9 +8,45 @@
 
 namespace twinrun::kernels {
 
+/// The halves of a term for an element of up to 32 bits. Vector units without AVX-512 multiply
+/// 32-bit numbers three times as fast as 64-bit ones.
+struct NarrowTerm {
+    static constexpr std::uint32_t low_step = 0x9e3779b1;
+    static constexpr std::uint32_t high_step = 0x27d4eb2f;
+
+    /// MurmurHash3's finalizer, a bijection, and for the high half one more round under another
+    /// key.
+    TWINRUN_HOST_DEVICE NarrowTerm(std::uint32_t bits, std::uint32_t low_key,
+                                   std::uint32_t high_key)
+        : low(bits + low_key) {
+        low = (low ^ (low >> 16)) * 0x85ebca6b;
+        low = (low ^ (low >> 13)) * 0xc2b2ae35;
+        low ^= low >> 16;
+        high = (low ^ high_key) * 0x165667b1;
+        high ^= high >> 15;
+    }
+
+    TWINRUN_HOST_DEVICE static std::uint32_t low_key(std::int64_t index) {
+        return static_cast<std::uint32_t>(index + 1) * low_step;
+    }
+    TWINRUN_HOST_DEVICE static std::uint32_t high_key(std::int64_t index) {
+        return static_cast<std::uint32_t>(index + 1) * high_step +
+               static_cast<std::uint32_t>(index >> 32) * low_step;
+    }
+
+    std::uint32_t low;
+    std::uint32_t high = 0;
+};
+
 template <class T>
 TWINRUN_HOST_DEVICE std::uint64_t hash_term(T element, std::int64_t index) {
-    return draw(bit_cast<BitsOf<T>>(element), index);
+    if constexpr (sizeof(T) == 8) {
+        return draw(bit_cast<BitsOf<T>>(element), index);
+    } else {
+        const NarrowTerm term(bit_cast<BitsOf<T>>(element), NarrowTerm::low_key(index),
+                              NarrowTerm::high_key(index));
+        return std::uint64_t{term.high} << 32 | term.low;
+    }
 }
 
 /// How one block enters the sketch. The rotation keeps a column of a matrix, whose indices are
@@ -80,7 +116,7 @@ struct SumLanes {
             if (index < count) {
                 const T element = static_cast<const T*>(view.data)[view.offset_of(index)];
                 lane.hash += hash_term(element, index);
-                if (detail == Detail::full) {
+                if (detail != Detail::hash_only) {
                     lane.add_value(static_cast<double>(widen(element)), pattern, slot);
                 }
             }

@@ -7,16 +7,43 @@
 namespace twinrun::kernels {
 namespace {
 
+// Both are hash_term, with its multiplications by the index turned into running sums.
+
 template <class T>
+    requires(sizeof(T) == 8)
 std::uint64_t hash_loop(const Run run) {
     const T* const elements = static_cast<const T*>(run.data);
-    // hash_term, with its multiplication by the index turned into a running sum.
     std::uint64_t key = (run.first_index + 1) * golden_step;
     std::uint64_t hash = 0;
     for (std::int64_t at = 0; at < run.count; ++at, key += run.index_step * golden_step) {
         hash += mix(bit_cast<BitsOf<T>>(elements[at]) + key);
     }
     return hash;
+}
+
+template <class T>
+    requires(sizeof(T) < 8)
+std::uint64_t hash_loop(const Run run) {
+    const T* const elements = static_cast<const T*>(run.data);
+    std::uint64_t hash = 0;
+    if (run.first_index >> 32 != (run.first_index + run.count * run.index_step) >> 32) {
+        for (std::int64_t at = 0; at < run.count; ++at) {  // The high key jumps in this run.
+            hash += hash_term(elements[at], run.first_index + at * run.index_step);
+        }
+        return hash;
+    }
+    const auto step = static_cast<std::uint32_t>(run.index_step);
+    std::uint32_t low_key = NarrowTerm::low_key(run.first_index);
+    std::uint32_t high_key = NarrowTerm::high_key(run.first_index);
+    std::uint32_t high = 0;
+    for (std::int64_t at = 0; at < run.count; ++at) {
+        const NarrowTerm term(bit_cast<BitsOf<T>>(elements[at]), low_key, high_key);
+        hash += term.low;
+        high += term.high;
+        low_key += step * NarrowTerm::low_step;
+        high_key += step * NarrowTerm::high_step;
+    }
+    return hash + (std::uint64_t{high} << 32);
 }
 
 template <class T>
@@ -68,7 +95,7 @@ std::uint64_t hash_run(const Run& run, InstructionSet instructions) {
 
 Fingerprint sketch_run(const Run& run, InstructionSet instructions) {
     return visit_element(run.type, [&]<class T>(T /*element*/) {
-        constexpr std::int64_t worth_vectorising = 512;
+        constexpr std::int64_t worth_vectorising = 128;
         if (run.count >= worth_vectorising) {
             auto result = run_with(instructions, [&] { return sketch_whole_blocks<T>(run); });
             if (std::isfinite(result.sum_of_squares)) {

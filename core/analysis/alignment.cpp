@@ -1,120 +1,140 @@
 #include "core/analysis/alignment.h"
 
 #include <algorithm>
-#include <ranges>
+#include <unordered_map>
 
 namespace twinrun {
 namespace {
 
-using Ops = std::span<const OpRecord>;
+using Pairs = std::vector<OpPair>;
 
-/// The search keeps edits² numbers. Past this many edits it settles for its best path so far and
-/// starts again from there.
-constexpr std::ptrdiff_t most_edits = 2048;
-
-bool are_twins(const OpRecord& a, const OpRecord& b) {
-    return a.name == b.name && a.site.module == b.site.module && a.phase == b.phase &&
+bool are_alike(const OpRecord& a, const OpRecord& b) {
+    // A pass that only one run makes can end its set-up sooner.
+    return a.name == b.name &&
+           std::max(a.phase, Phase::forward) == std::max(b.phase, Phase::forward) &&
+           a.rank == b.rank && a.on_side_thread == b.on_side_thread &&
            a.inputs.size() == b.inputs.size() && a.outputs.size() == b.outputs.size();
 }
 
-/// Myers's greedy diff. A path is known by its edits (unpaired ops) and by how many of those are
-/// A's; `reach_[edits][of_a]` is the most pairs that such a path can make, or `unreachable`.
-class Search {
-public:
-    Search(Ops a, Ops b) : a_(a), b_(b) {}
+bool have_one_place(const OpRecord& a, const OpRecord& b) {
+    return are_alike(a, b) && a.site.module == b.site.module;
+}
 
-    /// Appends the best path, and returns the ops that it did not get to.
-    std::pair<Ops, Ops> append_to(std::vector<OpPair>& pairs) {
-        reach_.push_back({slide(0, 0, 0)});
-        while (!finished() && edits() < most_edits) {
-            add_edit();
+bool have_one_place_and_shape(const OpRecord& a, const OpRecord& b) {
+    return have_one_place(a, b) &&
+           std::ranges::equal(a.outputs, b.outputs, {}, &Operand::layout, &Operand::layout);
+}
+
+bool have_one_task(const OpRecord& a, const OpRecord& b) {
+    return are_alike(a, b) && task_of(a) == task_of(b);
+}
+
+/// Pairs by the first likeness, and what is left between its pairs by the next.
+void diff_in_turn(Ops a, Ops b, Likeness first, Likeness then, Pairs& pairs) {
+    const auto finish_gap = [&](const OpRecord* end_a, const OpRecord* end_b) {
+        const Pairs rest = diff_ops({a.data(), end_a}, {b.data(), end_b}, then);
+        pairs.insert(pairs.end(), rest.begin(), rest.end());
+    };
+    for (const OpPair& pair : diff_ops(a, b, first)) {
+        if (pair.a != nullptr && pair.b != nullptr) {
+            finish_gap(pair.a, pair.b);
+            pairs.push_back(pair);
+            a = a.subspan(pair.a - a.data() + 1);
+            b = b.subspan(pair.b - b.data() + 1);
         }
-        const std::ptrdiff_t of_a = best_path();
-        trace_back(of_a, pairs);
-        const std::ptrdiff_t paired = reach_.back()[of_a];
-        return {a_.subspan(paired + of_a), b_.subspan(paired + edits() - of_a)};
     }
+    finish_gap(a.data() + a.size(), b.data() + b.size());
+}
 
-private:
-    static constexpr std::ptrdiff_t unreachable = -1;
-
-    [[nodiscard]] std::ptrdiff_t edits() const { return std::ssize(reach_) - 1; }
-
-    [[nodiscard]] bool finished() const {
-        return 2 * std::ranges::max(reach_.back()) + edits() == std::ssize(a_) + std::ssize(b_);
+void align_between_anchors(Ops a, Ops b, Pairs& pairs) {
+    for (; !a.empty() && !b.empty() && have_one_task(a.front(), b.front());
+         a = a.subspan(1), b = b.subspan(1)) {
+        pairs.push_back({a.data(), b.data()});
     }
-
-    /// The one with the most pairs and, among those, with the most even remainders.
-    [[nodiscard]] std::ptrdiff_t best_path() const {
-        const auto merit = [this](std::ptrdiff_t of_a) {
-            const std::ptrdiff_t lead = std::ssize(a_) - of_a - (std::ssize(b_) - (edits() - of_a));
-            return std::pair(reach_.back()[of_a], -std::abs(lead));
-        };
-        return std::ranges::max(std::views::iota(std::ptrdiff_t{0}, edits() + 1), {}, merit);
+    Pairs last;
+    for (; !a.empty() && !b.empty() && have_one_task(a.back(), b.back());
+         a = a.first(a.size() - 1), b = b.first(b.size() - 1)) {
+        last.push_back({&a.back(), &b.back()});
     }
+    diff_in_turn(a, b, have_one_place_and_shape, have_one_place, pairs);
+    pairs.insert(pairs.end(), last.rbegin(), last.rend());
+}
 
-    [[nodiscard]] std::ptrdiff_t slide(std::ptrdiff_t paired, std::ptrdiff_t of_a,
-                                       std::ptrdiff_t of_b) const {
-        while (paired + of_a < std::ssize(a_) && paired + of_b < std::ssize(b_) &&
-               are_twins(a_[paired + of_a], b_[paired + of_b])) {
-            ++paired;
+/// In A's order, the ops whose task is given once in each run.
+Pairs unique_tasks(Ops a, Ops b) {
+    struct Seen {
+        std::array<int, 2> count{};
+        const OpRecord* in_b = nullptr;
+    };
+    std::unordered_map<std::uint64_t, Seen> tasks;
+    for (const OpRecord& op : a) {
+        ++tasks[task_of(op)].count[0];
+    }
+    for (const OpRecord& op : b) {
+        Seen& seen = tasks[task_of(op)];
+        ++seen.count[1];
+        seen.in_b = &op;
+    }
+    Pairs unique;
+    for (const OpRecord& op : a) {
+        if (const Seen& seen = tasks[task_of(op)];
+            seen.count == std::array{1, 1} && are_alike(op, *seen.in_b)) {
+            unique.push_back({&op, seen.in_b});
         }
-        return paired;
     }
+    return unique;
+}
 
-    /// The pairs made before the last edit, if that edit skipped an op of A, and if one of B.
-    [[nodiscard]] std::pair<std::ptrdiff_t, std::ptrdiff_t> before(std::ptrdiff_t count,
-                                                                   std::ptrdiff_t of_a) const {
-        const auto usable = [&](std::ptrdiff_t paired) {
-            const bool inside =
-                paired + of_a <= std::ssize(a_) && paired + count - of_a <= std::ssize(b_);
-            return inside ? paired : unreachable;
-        };
-        return {of_a > 0 ? usable(reach_[count - 1][of_a - 1]) : unreachable,
-                of_a < count ? usable(reach_[count - 1][of_a]) : unreachable};
+/// The most of them that are in B's order too, by patience sorting.
+Pairs longest_ordered(const Pairs& candidates) {
+    std::vector<std::size_t> pile_tops;
+    std::vector<std::size_t> beneath(candidates.size());
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+        const auto pile = std::ranges::lower_bound(
+            pile_tops, candidates[index].b, {}, [&](std::size_t top) { return candidates[top].b; });
+        beneath[index] = pile == pile_tops.begin() ? 0 : *(pile - 1);
+        (pile == pile_tops.end() ? pile_tops.emplace_back() : *pile) = index;
     }
-
-    void add_edit() {
-        const std::ptrdiff_t count = edits() + 1;
-        std::vector<std::ptrdiff_t> row(count + 1, unreachable);
-        for (std::ptrdiff_t of_a = 0; of_a <= count; ++of_a) {
-            const auto [after_a, after_b] = before(count, of_a);
-            if (const std::ptrdiff_t paired = std::max(after_a, after_b); paired != unreachable) {
-                row[of_a] = slide(paired, of_a, count - of_a);
-            }
-        }
-        reach_.push_back(std::move(row));
+    Pairs ordered(pile_tops.size());
+    std::size_t index = pile_tops.empty() ? 0 : pile_tops.back();
+    for (std::size_t place = ordered.size(); place-- > 0; index = beneath[index]) {
+        ordered[place] = candidates[index];
     }
+    return ordered;
+}
 
-    void trace_back(std::ptrdiff_t of_a, std::vector<OpPair>& pairs) const {
-        const auto start = std::ssize(pairs);
-        for (std::ptrdiff_t count = edits(); count >= 0; --count) {
-            const auto [after_a, after_b] = before(count, of_a);
-            const std::ptrdiff_t earlier = std::max({after_a, after_b, std::ptrdiff_t{0}});
-            for (std::ptrdiff_t paired = reach_[count][of_a] - 1; paired >= earlier; --paired) {
-                pairs.push_back({&a_[paired + of_a], &b_[paired + count - of_a]});
-            }
-            if (after_a > after_b) {
-                pairs.push_back({&a_[earlier + --of_a], nullptr});
-            } else if (count > 0) {
-                pairs.push_back({nullptr, &b_[earlier + count - of_a - 1]});
-            }
-        }
-        std::reverse(pairs.begin() + start, pairs.end());
+/// They lead each step, sorted by rank and task. Takes them off the front.
+void align_side_threads(Ops& a, Ops& b, Pairs& pairs) {
+    const auto leads = [](Ops ops) { return !ops.empty() && ops.front().on_side_thread; };
+    const auto order = [](Ops ops) { return std::pair(ops.front().rank, task_of(ops.front())); };
+    while (leads(a) || leads(b)) {
+        const bool are_twins = leads(a) && leads(b) && have_one_task(a.front(), b.front());
+        const bool takes_a = are_twins || !leads(b) || (leads(a) && order(a) < order(b));
+        const bool takes_b = are_twins || !takes_a;
+        pairs.push_back({takes_a ? a.data() : nullptr, takes_b ? b.data() : nullptr});
+        a = a.subspan(takes_a ? 1 : 0);
+        b = b.subspan(takes_b ? 1 : 0);
     }
-
-    Ops a_;
-    Ops b_;
-    std::vector<std::vector<std::ptrdiff_t>> reach_;
-};
+}
 
 }  // namespace
 
 std::vector<OpPair> align(Ops a, Ops b) {
-    std::vector<OpPair> pairs;
-    while (!a.empty() || !b.empty()) {
-        std::tie(a, b) = Search(a, b).append_to(pairs);
+    Pairs pairs;
+    align_side_threads(a, b, pairs);
+    if (std::ranges::equal(a, b, have_one_place)) {
+        for (std::size_t index = 0; index < a.size(); ++index) {
+            pairs.push_back({&a[index], &b[index]});
+        }
+        return pairs;
     }
+    for (const OpPair& anchor : longest_ordered(unique_tasks(a, b))) {
+        align_between_anchors({a.data(), anchor.a}, {b.data(), anchor.b}, pairs);
+        pairs.push_back(anchor);
+        a = a.subspan(anchor.a - a.data() + 1);
+        b = b.subspan(anchor.b - b.data() + 1);
+    }
+    align_between_anchors(a, b, pairs);
     return pairs;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/analysis/op_traits.h"
 #include "core/plan/switchable_ops.h"
+#include "core/trace/ranks.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -18,7 +19,9 @@ Origin origin_at(const OpRecord& op, Cause cause, std::string evidence, std::str
             .source = op.site.source.text(),
             .cause = cause,
             .evidence = std::move(evidence),
-            .advice = std::move(advice)};
+            .advice = std::move(advice),
+            .caller = op.site.caller.text(),
+            .rank = op.rank};
 }
 
 /// What could have given the op another kernel in each run.
@@ -93,6 +96,20 @@ Origin write_race_origin(const OpRecord& op) {
     return origin;
 }
 
+/// Values from outside differ, and so does a generator that the step drew from outside PyTorch.
+std::optional<Origin> host_generator_origin(const OpRecord& op, const std::string& evidence,
+                                            const Step& a, const Step& b) {
+    const bool is_numpy = a.numpy_generator != b.numpy_generator;
+    if (!is_numpy && a.python_generator == b.python_generator) {
+        return std::nullopt;
+    }
+    return origin_at(op, Cause::random_state,
+                     evidence + ", and " + (is_numpy ? "NumPy's" : "Python's") +
+                         " global generator was drawn from in different states",
+                     std::string("Call ") + (is_numpy ? "numpy.random.seed" : "random.seed") +
+                         " before this line; torch.manual_seed does not reach that generator.");
+}
+
 bool has_unread_input(const OpRecord& op) {
     return std::ranges::count(op.inputs, Hash::unread, &Operand::hash) > 0;
 }
@@ -114,6 +131,10 @@ Origin kernel_origin(const OpPair& ops, std::span<const SettingDifference> setti
                              "). Neither result is more correct. Make the set-ups equal, and "
                              "compare again.");
     }
+    if (op.name.text() == pseudo_ops::compiled) {
+        return origin_at(op, Cause::unknown, std::string(same_inputs) + " from compiled code",
+                         "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it.");
+    }
     if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel)) {
         if (op.contested_cells > 0) {
             return write_race_origin(op);
@@ -134,23 +155,68 @@ Origin random_origin(const OpRecord& op) {
                      "more numbers before it.");
 }
 
-Origin outside_input_origin(const OpRecord& op, bool belongs_to_model) {
+Origin extra_draw_origin(const OpRecord& op, char run) {
+    return origin_at(op, Cause::random_state,
+                     std::string("only run ") + run + " draws random numbers here",
+                     "Every later draw from that generator is shifted. Give this call a generator "
+                     "of its own, or put it inside torch.random.fork_rng().");
+}
+
+Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
+                            const Step& a, const Step& b) {
+    const OpRecord& op = *ops.a;
+    if (op.name.text() == pseudo_ops::unwritten) {
+        return origin_at(op, Cause::uninitialized_memory,
+                         "memory allocated here is read before any op has filled it",
+                         "Fill it first, or allocate it with torch.zeros. If a kernel of your own "
+                         "fills it, that kernel's results differ.");
+    }
     if (belongs_to_model) {
         return origin_at(op, Cause::state, "one of the model's tensors changed outside any op",
                          "Look for writes through NumPy or raw pointers before this line.");
     }
-    return origin_at(op, Cause::data, "an input that came from outside differs",
-                     "Check that both runs load the same data in the same order.");
+    // Unless the op makes a batch, its unordered hash covers only the inputs that are new.
+    const bool is_covered = input.buffer_is_new || is_arrival(op.name.text()) ||
+                            std::ranges::none_of(op.inputs, &Operand::buffer_is_new);
+    const bool is_reordered =
+        is_covered && op.unordered != Hash::absent && op.unordered == ops.b->unordered;
+    const std::string what =
+        op.name.text() == pseudo_ops::batch ? "the batch" : "an input that came from outside";
+    const std::string evidence =
+        what + (is_reordered ? " holds the same values in another order" : " differs");
+    if (const auto origin = host_generator_origin(op, evidence, a, b)) {
+        return *origin;
+    }
+    if (is_reordered) {
+        return origin_at(op, Cause::data, evidence,
+                         "Sort whatever comes from a set, a dict of one or a folder listing, and "
+                         "seed every shuffle.");
+    }
+    return origin_at(
+        op, Cause::data, evidence,
+        op.name.text() == pseudo_ops::batch
+            ? "Check the sampler, the order of the files, and that the dataset seeds every "
+              "generator that it makes: numpy.random.default_rng() with no seed never repeats."
+            : "Check that both runs load the same data in the same order.");
 }
 
-Origin argument_origin(const OpRecord& op) {
+Origin argument_origin(const OpRecord& op, const Step& a, const Step& b) {
     if (op.phase == Phase::optimizer) {
         return origin_at(op, Cause::state, "same tensors, different hyper-parameters",
                          "Compare the learning rate, its schedule and the optimizer's other "
                          "settings.");
     }
-    return origin_at(op, Cause::data, "same tensors, different arguments",
-                     "Find where the numbers that this call is given come from.");
+    const std::string evidence = "same tensors, different arguments";
+    return host_generator_origin(op, evidence, a, b)
+        .value_or(origin_at(op, Cause::data, evidence,
+                            "Find where the numbers that this call is given come from."));
+}
+
+Origin collective_origin(const OpRecord& op) {
+    return origin_at(op, Cause::unknown,
+                     "its result differs, though no recorded rank gave it different values",
+                     "If ranks on other nodes were not recorded, compare them too. Otherwise the "
+                     "backend adds in another order: fix its algorithm, as NCCL_ALGO does.");
 }
 
 Origin extra_op_origin(const OpRecord& op, char run) {
@@ -161,16 +227,17 @@ Origin extra_op_origin(const OpRecord& op, char run) {
 Origin unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs) {
     std::string role = name_of(key.role);
     std::ranges::replace(role, '_', ' ');
-    const bool is_state = key.role == Role::parameter || key.role == Role::buffer ||
-                          key.role == Role::optimizer_state;
+    const auto [rank, name] = split_rank(key.name.text());
     return {.phase = phase,
-            .module = key.name.text(),
-            .cause = is_state ? Cause::state : Cause::unknown,
+            .module = name,
+            .cause = is_state(key.role) ? Cause::state : Cause::unknown,
             .evidence = "this " + role +
                         (in_both_runs ? " differs, and no op made it so" : " is in one run only"),
-            .advice = is_state ? "Check that both runs build or restore the same weights, buffers "
-                                 "and optimizer state."
-                               : "Look for code that bypasses PyTorch's dispatcher."};
+            .advice = is_state(key.role)
+                          ? "Check that both runs build or restore the same weights, buffers "
+                            "and optimizer state."
+                          : "Look for code that bypasses PyTorch's dispatcher.",
+            .rank = rank};
 }
 
 }  // namespace twinrun

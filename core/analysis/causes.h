@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/analysis/alignment.h"
+#include "core/analysis/op_diff.h"
 #include "core/analysis/report.h"
 
 namespace twinrun {
@@ -15,11 +15,18 @@ Origin kernel_origin(const OpPair& ops, std::span<const SettingDifference> setti
 /// The op drew from a generator that was in different states.
 Origin random_origin(const OpRecord& op);
 
-/// An input differs, and no op made it so.
-Origin outside_input_origin(const OpRecord& op, bool belongs_to_model);
+/// Only the run called `run` drew here.
+Origin extra_draw_origin(const OpRecord& op, char run);
+
+/// An input differs, and no op made it so. The steps say whether Python's or NumPy's generator did.
+Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
+                            const Step& a, const Step& b);
 
 /// The op's tensors are the same, and its other arguments are not.
-Origin argument_origin(const OpRecord& op);
+Origin argument_origin(const OpRecord& op, const Step& a, const Step& b);
+
+/// A collective's result differs, though no recorded rank gave it different values.
+Origin collective_origin(const OpRecord& op);
 
 /// Only the run called `run` executed the op.
 Origin extra_op_origin(const OpRecord& op, char run);

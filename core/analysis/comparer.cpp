@@ -40,7 +40,15 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
 
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
-      origins_(report_.environment_differences) {}
+      origins_(report_.environment_differences) {
+    for (const RunInfo* run : {&a, &b}) {
+        if (!run->ranks.empty() && std::ssize(run->ranks) < run->world_size) {
+            report_.not_observed.push_back(std::string(run == &a ? "Run A" : "Run B") + " holds " +
+                                           std::to_string(run->ranks.size()) + " of its " +
+                                           counted(run->world_size, "rank") + ".");
+        }
+    }
+}
 
 std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
                                             const std::optional<Step>& b) {
@@ -52,11 +60,15 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
         return std::nullopt;
     }
 
-    const auto layers = pair_by_key(a->layers, b->layers);
-    StepComparison comparison{a->index, b->index, origins_.add(*a, *b, layers)};
+    const bool resumes = report_.steps_compared == 0 && a->index != b->index;
+    report_.step_offset = resumes ? a->index - b->index : report_.step_offset;
+    const PairedStep paired(*a, *b, resumes);
+    const std::vector<LayerPair>& layers = paired.layers;
+    StepComparison comparison{a->index, b->index, origins_.add(paired)};
     StepDistances distances = measure_step(a->index, layers);
     for (const LayerDistance& layer : distances.layers) {
         report_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
+        has_unread_layers_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
     note_first_differing_layers(distances);
@@ -113,8 +125,16 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
             report.not_observed.push_back(join({name, " was stopped", after, "."}, ""));
         } else if (end.ending == Ending::failed) {
             report.not_observed.push_back(join({name, " failed", after, ". ", end.message}, ""));
+        } else if (!end.message.empty()) {
+            report.not_observed.push_back(name + ": " + end.message);
         }
-        if (const std::int64_t extra = steps_[run] - report.steps_compared; extra > 0) {
+        const std::int64_t before =
+            std::max<StepIndex>(0, run == 0 ? report.step_offset : -report.step_offset);
+        if (before > 0) {
+            report.not_observed.push_back(name + "'s first " + counted(before, "step") +
+                                          " came before the point at which its twin resumed.");
+        }
+        if (const std::int64_t extra = steps_[run] - before - report.steps_compared; extra > 0) {
             report.not_observed.push_back(name + " has " + counted(extra, "more step") +
                                           " than its twin.");
         }
@@ -127,9 +147,11 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     origins_.describe(report);
 
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.
+    const bool saw_values =
+        report.tensors_compared > 0 || (report.ops_compared > 0 && !has_unread_layers_);
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
-    } else if (!failed && report.ops_compared + report.tensors_compared > 0) {
+    } else if (report.verdict != Verdict::diverged && !failed && saw_values) {
         report.verdict = Verdict::identical;
     }
     return report;

@@ -17,7 +17,7 @@ public:
     Comparer(const RunInfo& a, const RunInfo& b);
 
     /// Takes the next step of each run, empty for a run that is over. Returns nothing unless
-    /// they are twins.
+    /// they are twins. If the first twins have different numbers, one run resumes the other there.
     std::optional<StepComparison> add(const std::optional<Step>& a, const std::optional<Step>& b);
 
     /// What is known so far, or, given the runs' endings, in the end.
@@ -34,6 +34,7 @@ private:
     std::array<std::int64_t, 2> steps_{};
     bool unpaired_tail_ = false;
     bool layers_differ_ = false;
+    bool has_unread_layers_ = false;
 };
 
 }  // namespace twinrun

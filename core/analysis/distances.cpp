@@ -38,12 +38,6 @@ Distance relative_to(double norm, Measure measure, double absolute) {
     return {measure, absolute, scales ? absolute / norm : absolute};
 }
 
-std::string_view shape_of(const LayerRecord& layer) {
-    const std::string_view layout = layer.operand.layout.text();
-    const std::size_t begin = std::min(layout.find('['), layout.size());
-    return layout.substr(begin, layout.find(']') - begin);
-}
-
 /// Many tensors taken as one long vector.
 class Concatenation {
 public:
@@ -78,7 +72,7 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
     if (a.key.role == Role::loss) {
         return relative_to(norm, Measure::exact, gap(a.loss, b.loss));
     }
-    if (shape_of(a) != shape_of(b)) {
+    if (shape_in(a.operand.layout) != shape_in(b.operand.layout)) {
         return relative_to(norm, Measure::exact, infinity);
     }
     if (a.tensor && b.tensor && are_alike(*a.tensor, *b.tensor)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <functional>
 #include <vector>
 
 #include "core/trace/step.h"
@@ -19,28 +19,14 @@ struct RecordPair {
 
 using LayerPair = RecordPair<LayerRecord>;
 
-/// In A's order, followed by what only B has. Records that share a key pair up in their order.
+/// For each of run A's ops, the index of its twin in run B.
+using OpTwins = std::vector<std::optional<std::size_t>>;
+
+/// In A's order, followed by what only B has. Records pair up by name. Where one run called a
+/// module more often, the calls pair up by their values and then by their ops; and what is left
+/// pairs up in order if it differs in name alone. For LayerRecord and FoundState.
 template <class Record>
-std::vector<RecordPair<Record>> pair_by_key(const std::vector<Record>& a,
-                                            const std::vector<Record>& b) {
-    std::vector<RecordPair<Record>> pairs;
-    pairs.reserve(a.size());
-    for (const Record& record : a) {
-        pairs.push_back({&record, nullptr});
-    }
-    std::unordered_map<LayerKey, std::vector<std::size_t>> unpaired;
-    for (std::size_t index = a.size(); index-- > 0;) {
-        unpaired[a[index].key].push_back(index);
-    }
-    for (const Record& record : b) {
-        if (auto& waiting = unpaired[record.key]; waiting.empty()) {
-            pairs.push_back({nullptr, &record});
-        } else {
-            pairs[waiting.back()].b = &record;
-            waiting.pop_back();
-        }
-    }
-    return pairs;
-}
+std::vector<RecordPair<Record>> pair_layers(const std::vector<Record>& a,
+                                            const std::vector<Record>& b, const OpTwins& twins);
 
 }  // namespace twinrun

@@ -30,4 +30,46 @@ bool is_scratch_output(std::string_view op, std::size_t output) {
     return std::ranges::count(scratch, std::pair(op, output)) > 0;
 }
 
+bool is_arrival(std::string_view op) {
+    return op == "aten::lift_fresh" || op == pseudo_ops::batch;
+}
+
+bool may_come_from_the_model(const OpRecord& op, const Operand& input) {
+    if (is_arrival(op.name.text())) {
+        const std::string_view shape = shape_in(input.layout);
+        return op.name.text() != pseudo_ops::batch &&
+               (shape == "[]" || shape == "[1]" || !op.site.module.empty());
+    }
+    return !op.site.module.empty() || op.phase >= Phase::backward;
+}
+
+bool have_other_arguments(const OpPair& ops) {
+    const auto shape = [](const Operand& output) { return shape_in(output.layout); };
+    return ops.a->scalars != ops.b->scalars ||
+           (ops.a->inputs.empty() &&
+            !std::ranges::equal(ops.a->outputs, ops.b->outputs, {}, shape, shape));
+}
+
+void note_what_was_not_observed(const Step& step, std::set<std::string>& notes) {
+    for_each_operand(step, [&](const Operand& operand) {
+        if (operand.hash == Hash::unread) {
+            notes.insert("The values of " + operand.layout.text() + " tensors were not read.");
+        }
+    });
+    for (const OpRecord& op : step.ops) {
+        if (op.kernel.delegation == Delegation::pytorch_has_none) {
+            notes.insert("PyTorch has no deterministic kernel for " + op.name.text() +
+                         ", which ran unchanged.");
+        }
+    }
+    if (!step.ops.empty() && step.ops.front().on_side_thread) {
+        notes.emplace(
+            "Ops on other threads than the training's were compared only where both runs "
+            "gave them the same inputs in one step.");
+    }
+    for (const Symbol note : step.notes) {
+        notes.insert(note.text());
+    }
+}
+
 }  // namespace twinrun

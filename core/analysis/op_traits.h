@@ -2,8 +2,9 @@
 
 // What the analysis knows about PyTorch's ops. docs/verdicts.md lists the scratch outputs.
 
-#include <cstddef>
-#include <string_view>
+#include <set>
+
+#include "core/analysis/op_diff.h"
 
 namespace twinrun {
 
@@ -12,5 +13,17 @@ bool op_sums(std::string_view op);
 
 /// Whether that output is workspace for the backward op, with unspecified bytes in it.
 bool is_scratch_output(std::string_view op, std::size_t output);
+
+/// Whether the op only hands over values from outside, as `torch.tensor(…)` and a DataLoader do.
+bool is_arrival(std::string_view op);
+
+/// Whether an input that no recorded op made could still be the model's own values, by way of a
+/// kernel outside the dispatcher or of Python numbers.
+bool may_come_from_the_model(const OpRecord& op, const Operand& input);
+
+/// Whether twins differ in what is no tensor, including the shapes that they were to fill.
+bool have_other_arguments(const OpPair& ops);
+
+void note_what_was_not_observed(const Step& step, std::set<std::string>& notes);
 
 }  // namespace twinrun

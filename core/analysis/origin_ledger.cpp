@@ -7,8 +7,10 @@ namespace twinrun {
 Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
     // Lost state shows in every tensor at once, and is still one thing to fix.
     const std::string& place = origin.op.empty() ? origin.evidence : origin.module;
+    // So is one line that seeds a generator from another, and then draws from it.
+    const std::string op = origin.cause == Cause::random_state ? "" : origin.op;
     const auto [entry, is_new] = index_.try_emplace(
-        {origin.cause, origin.phase, origin.op, place, origin.source}, entries_.size());
+        {origin.cause, origin.phase, origin.rank, op, place, origin.source}, entries_.size());
     if (is_new) {
         origin.step = step;
         entries_.push_back({std::move(origin), next_serial_});

@@ -46,7 +46,8 @@ private:
     [[nodiscard]] std::vector<Origin> list(bool convicted) const;
 
     std::vector<Entry> entries_;
-    std::map<std::tuple<Cause, Phase, std::string, std::string, std::string>, std::size_t> index_;
+    std::map<std::tuple<Cause, Phase, Rank, std::string, std::string, std::string>, std::size_t>
+        index_;
     std::uint64_t next_serial_ = 0;
 };
 

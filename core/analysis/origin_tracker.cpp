@@ -6,6 +6,7 @@
 
 #include "core/analysis/causes.h"
 #include "core/analysis/op_traits.h"
+#include "core/trace/ranks.h"
 
 namespace twinrun {
 namespace {
@@ -13,13 +14,10 @@ namespace {
 /// In run A and in run B.
 using OpCounts = std::array<std::size_t, 2>;
 
-bool has_reached(const OpCounts& done, const OpCounts& place) {
-    return done[0] >= place[0] && done[1] >= place[1];
-}
-
-OpCounts ops_before(const LayerPair& layer) {
-    return {layer.a != nullptr ? layer.a->ops_before : 0,
-            layer.b != nullptr ? layer.b->ops_before : 0};
+template <class Record>
+bool is_due(const RecordPair<Record>& layer, const OpCounts& done) {
+    return (layer.a == nullptr || done[0] >= layer.a->ops_before) &&
+           (layer.b == nullptr || done[1] >= layer.b->ops_before);
 }
 
 bool results_differ(const OpPair& ops) {
@@ -37,81 +35,84 @@ bool results_differ(const OpPair& ops) {
 OriginTracker::OriginTracker(std::vector<SettingDifference> settings)
     : settings_(std::move(settings)) {}
 
-std::vector<MarkedOp> OriginTracker::add(const Step& a, const Step& b,
-                                         std::span<const LayerPair> layers) {
-    step_ = a.index;
-    begin_step(a, buffers_[0]);
-    begin_step(b, buffers_[1]);
+std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
+    step_ = &step;
+    begin_step(*step.a, buffers_[0]);
+    begin_step(*step.b, buffers_[1]);
 
     // Layers are checked where they stood among the ops: later ones may overwrite their buffers.
     OpCounts done{};
-    auto state = pair_by_key(a.found_state, b.found_state);
-    const auto check_due_layers = [&] {
-        if (has_reached(done, {a.ops_before_found_state, b.ops_before_found_state})) {
-            for (const auto& found : std::exchange(state, {})) {
-                check_layer(found);
-            }
-        }
-        for (; !layers.empty() && has_reached(done, ops_before(layers.front()));
-             layers = layers.subspan(1)) {
-            check_layer(layers.front());
+    std::span state(step.found_state);
+    std::span layers(step.layers);
+    const auto check_due = [&](auto& records) {
+        for (; !records.empty() && is_due(records.front(), done); records = records.subspan(1)) {
+            check_layer(records.front());
         }
     };
 
     std::vector<MarkedOp> marks;
-    for (const OpPair& ops : align(a.ops, b.ops)) {
-        check_due_layers();
+    for (const OpPair& ops : step.ops) {
+        check_due(state);
+        check_due(layers);
         if (ops.a != nullptr && ops.b != nullptr) {
-            marks.push_back(follow_twins(ops));
+            marks.push_back(is_collective(ops.a->name.text()) ? follow_collective(ops)
+                                                              : follow_twins(ops));
             done = {done[0] + 1, done[1] + 1};
-        } else {
-            const std::size_t run = ops.a != nullptr ? 0 : 1;
-            follow_extra_op(run == 0 ? *ops.a : *ops.b, run);
-            marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});
-            ++done[run];
+            continue;
         }
+        const std::size_t run = ops.a != nullptr ? 0 : 1;
+        if (marks.size() >= step.ops_before_resuming) {
+            follow_extra_op(run == 0 ? *ops.a : *ops.b, run);
+        }
+        marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});
+        ++done[run];
     }
     done.fill(std::numeric_limits<std::size_t>::max());
-    check_due_layers();
+    check_due(state);
+    check_due(layers);
     current_detour_.reset();
+    exchanges_.clear();
+    exchanges_joined_.clear();
+    step_ = nullptr;
     return marks;
 }
 
 void OriginTracker::begin_step(const Step& step, Buffers& buffers) {
+    // A number that differed in one step does not explain the next step's arguments, unless it came
+    // from the model.
+    if (!model_differs_) {
+        buffers.erase(BufferId::host);
+    }
     for_each_operand(step, [&](const Operand& operand) {
         if (operand.buffer_is_new) {
             buffers.erase(operand.buffer);
         }
-        if (operand.hash == Hash::unread) {
-            not_observed_.insert("The values of " + operand.layout.text() +
-                                 " tensors were not read.");
-        }
     });
-    for (const OpRecord& op : step.ops) {
-        if (op.kernel.delegation == Delegation::pytorch_has_none) {
-            not_observed_.insert("PyTorch has no deterministic kernel for " + op.name.text() +
-                                 ", which ran unchanged.");
-        }
-    }
+    note_what_was_not_observed(step, not_observed_);
 }
 
 MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
-    born_in_this_op_.reset();
     ++ops_compared_;
+    const bool differs = results_differ(ops);
+    if (ops.a->on_side_thread && !differs) {
+        return {OpMark::equal};  // It is out of its place in time, and must not clear a taint.
+    }
+    born_in_this_op_.reset();
     phase_ = ops.a->phase;
     current_detour_.reset();
-    if (ops.a->generator != Hash::absent && ops.a->generator == ops.b->generator) {
-        generators_differ_ = false;
-    }
     Taint taint = taint_of_inputs(ops);
+    const bool drew_apart = explain_draws(ops, differs);
     MarkedOp marked{OpMark::equal};
-    if (results_differ(ops)) {
-        explain_different_results(ops, taint);
+    if (differs) {
+        if (!drew_apart) {
+            explain_different_results(ops, taint);
+        }
         // If the first suspect proves harmless, this result never reached the model.
         marked = {OpMark::inherited,
                   taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
         if (taint.of_model) {
             ledger_.convict(taint.suspects);
+            model_differs_ = true;
         }
     }
     for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
@@ -130,50 +131,105 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
     return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
 }
 
-Suspect OriginTracker::suspect_this_op(Origin origin) {
-    return born_in_this_op_.emplace(ledger_.suspect(std::move(origin), step_));
+MarkedOp OriginTracker::follow_collective(const OpPair& ops) {
+    ++ops_compared_;
+    const std::size_t round = exchanges_joined_[ops.a->rank]++;
+    if (round == exchanges_.size()) {
+        exchanges_.push_back(std::make_shared<Exchange>(Exchange{*ops.a}));
+    }
+    Taint& given = exchanges_[round]->inputs;
+    MarkedOp marked{OpMark::equal};
+    for (std::size_t index = 0; index < ops.a->inputs.size(); ++index) {
+        // Without a taint it is no origin here: a receiver's buffer holds anything beforehand.
+        const Taint& buffer = buffers_[0][ops.a->inputs[index].buffer];
+        if (ops.a->inputs[index].hash != ops.b->inputs[index].hash && buffer.differs) {
+            given.differs = true;
+            ledger_.merge(given.suspects, buffer.suspects);
+            marked = {OpMark::inherited,
+                      buffer.suspects.empty() ? SuspectId::none : buffer.suspects.front().id()};
+        }
+    }
+    for (const std::size_t run : {0, 1}) {
+        for (const Operand& output : (run == 0 ? ops.a : ops.b)->outputs) {
+            buffers_[run][output.buffer].exchange = exchanges_[round];
+        }
+    }
+    return marked;
 }
 
-OriginTracker::Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
+Suspect OriginTracker::suspect_this_op(Origin origin) {
+    return born_in_this_op_.emplace(ledger_.suspect(std::move(origin), step_->a->index));
+}
+
+Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
     Taint taint;
     for (std::size_t index = 0; index < ops.a->inputs.size(); ++index) {
         const Operand& a = ops.a->inputs[index];
         const Operand& b = ops.b->inputs[index];
         // An absent tensor lives nowhere, and must not pick up or leave a taint.
         Taint nowhere;
-        Taint& in_a = a.hash == Hash::absent ? nowhere : buffers_[0][a.buffer];
-        Taint& in_b = b.hash == Hash::absent ? nowhere : buffers_[1][b.buffer];
-        const bool of_model = in_a.of_model || in_b.of_model;
-        taint.of_model |= of_model;
+        Taint& in_a = a.buffer == BufferId::host ? nowhere : buffers_[0][a.buffer];
+        Taint& in_b = b.buffer == BufferId::host ? nowhere : buffers_[1][b.buffer];
+        in_a.of_model = in_b.of_model = in_a.of_model || in_b.of_model;
+        taint.of_model |= in_a.of_model;
+        if (a.hash == b.hash && a.fills_buffer && b.fills_buffer) {
+            in_a = in_b = {.of_model = in_a.of_model};  // Two ways led to the same bits.
+        }
         if (a.hash == b.hash || in_a.scratch) {
             continue;
         }
-        if (!in_a.differs && !in_b.differs) {
+        if (in_a.exchange || (!in_a.differs && !in_b.differs)) {
+            ledger_.merge(in_a.suspects, explain_input(ops, a, in_a));
             in_a.differs = in_b.differs = true;
-            in_a.suspects =
-                in_b.suspects = {suspect_this_op(outside_input_origin(*ops.a, of_model))};
         }
         taint.differs = true;
         ledger_.merge(taint.suspects, in_a.suspects);
         ledger_.merge(taint.suspects, in_b.suspects);
+        ledger_.merge(in_b.suspects, in_a.suspects);
     }
     return taint;
 }
 
+Suspects OriginTracker::explain_input(const OpPair& ops, const Operand& input,
+                                      const Taint& buffer) {
+    if (buffer.exchange) {
+        return explain_exchange(*buffer.exchange);
+    }
+    if (model_differs_ && may_come_from_the_model(*ops.a, input)) {
+        return {};
+    }
+    return {
+        suspect_this_op(outside_input_origin(ops, input, buffer.of_model, *step_->a, *step_->b))};
+}
+
+Suspects OriginTracker::explain_exchange(const Exchange& exchange) {
+    if (exchange.inputs.differs || model_differs_) {
+        return exchange.inputs.suspects;
+    }
+    return {ledger_.suspect(collective_origin(exchange.op), step_->a->index)};
+}
+
+bool OriginTracker::explain_draws(const OpPair& ops, bool results_differ) {
+    if (ops.a->generator == Hash::absent || ops.b->generator == Hash::absent) {
+        return false;
+    }
+    if (const auto [is_news, extra_draws] = generators_.add_draws(ops, results_differ); is_news) {
+        ledger_.convict(extra_draws.empty() ? Suspects{suspect_this_op(random_origin(*ops.a))}
+                                            : extra_draws);
+    }
+    return ops.a->generator != ops.b->generator;
+}
+
 void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
-    if (ops.a->generator != ops.b->generator) {
-        // Every later draw differs because this one did.
-        if (!std::exchange(generators_differ_, true)) {
-            ledger_.convict({suspect_this_op(random_origin(*ops.a))});
-        }
-    } else if (ops.a->scalars != ops.b->scalars) {
+    if (have_other_arguments(ops)) {
         const Taint& host_a = buffers_[0][BufferId::host];
         const Taint& host_b = buffers_[1][BufferId::host];
         if (host_a.differs || host_b.differs) {
             ledger_.merge(taint.suspects, host_a.suspects);
             ledger_.merge(taint.suspects, host_b.suspects);
         } else if (!taint.differs) {
-            taint.suspects.push_back(suspect_this_op(argument_origin(*ops.a)));
+            taint.suspects.push_back(
+                suspect_this_op(argument_origin(*ops.a, *step_->a, *step_->b)));
         }
     } else if (!taint.differs) {
         ledger_.convict({suspect_this_op(kernel_origin(ops, settings_))});
@@ -181,12 +237,22 @@ void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
 }
 
 void OriginTracker::follow_extra_op(const OpRecord& op, std::size_t run) {
-    if (!current_detour_) {
-        current_detour_ = ledger_.suspect(extra_op_origin(op, run == 0 ? 'A' : 'B'), step_);
+    if (op.on_side_thread || op.name.text() == pseudo_ops::unwritten) {
+        return;  // Whether these appear in a step is chance.
     }
-    Taint taint{.differs = true, .suspects = {*current_detour_}};
+    const char label = run == 0 ? 'A' : 'B';
+    Taint taint{.differs = true};
+    if (op.generator != Hash::absent && generators_.is_in_step(op, run)) {
+        taint.suspects = {ledger_.suspect(extra_draw_origin(op, label), step_->a->index)};
+        generators_.add_extra_draw(op, run, taint.suspects.front());
+    } else {
+        if (!current_detour_) {
+            current_detour_ = ledger_.suspect(extra_op_origin(op, label), step_->a->index);
+        }
+        taint.suspects = {*current_detour_};
+    }
     for (const Operand& input : op.inputs) {
-        if (input.hash != Hash::absent) {
+        if (input.buffer != BufferId::host) {
             const Taint& buffer = buffers_[run][input.buffer];
             taint.of_model |= buffer.of_model;
             ledger_.merge(taint.suspects, buffer.suspects);
@@ -214,8 +280,7 @@ template <class Record>
 void OriginTracker::check_layer(const RecordPair<Record>& layer) {
     has_layers_ = true;
     const Role role = layer.key().role;
-    if (!layer.in_both() &&
-        (role == Role::loss || role == Role::output || role == Role::output_gradient)) {
+    if (!layer.in_both() && role != Role::gradient && role != Role::optimizer_state) {
         // As from a validation pass. If it matters, it shows in what both runs have.
         not_observed_.emplace("Layers that only one run calls in a step have no twin.");
         return;
@@ -227,11 +292,14 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
             buffers.push_back(&buffers_[run][record->operand.buffer]);
         }
     }
-    const bool explained = std::ranges::any_of(buffers, &Taint::differs);
-    if (differs && !explained) {
-        const Origin origin = unexplained_layer_origin(layer.key(), phase_, layer.in_both());
-        ledger_.convict({ledger_.suspect(origin, step_)});
+    if (differs && buffers.front()->exchange) {
+        ledger_.convict(explain_exchange(*buffers.front()->exchange));
+    } else if (differs && std::ranges::none_of(buffers, &Taint::differs) &&
+               (is_state(role) || !model_differs_)) {
+        ledger_.convict({ledger_.suspect(
+            unexplained_layer_origin(layer.key(), phase_, layer.in_both()), step_->a->index)});
     }
+    model_differs_ |= differs;
     for (Taint* buffer : buffers) {
         buffer->of_model = true;
         if (differs) {
@@ -255,6 +323,9 @@ void OriginTracker::describe(Report& report) const {
     report.ops_compared = ops_compared_;
     report.not_observed.insert(report.not_observed.end(), not_observed_.begin(),
                                not_observed_.end());
+    if (model_differs_) {
+        report.verdict = Verdict::diverged;
+    }
 }
 
 }  // namespace twinrun

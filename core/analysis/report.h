@@ -18,6 +18,7 @@ constexpr auto names_of(Verdict /*tag*/) {
 }
 
 enum class Cause : std::uint8_t {
+    uninitialized_memory,
     random_state,
     state,
     data,
@@ -28,8 +29,8 @@ enum class Cause : std::uint8_t {
     unknown
 };
 constexpr auto names_of(Cause /*tag*/) {
-    return enum_names("random-state", "state", "data", "environment", "write-race",
-                      "accumulation-order", "control-flow", "unknown");
+    return enum_names("uninitialized-memory", "random-state", "state", "data", "environment",
+                      "write-race", "accumulation-order", "control-flow", "unknown");
 }
 
 /// A place where a difference is born, as against inherited.
@@ -43,6 +44,8 @@ struct Origin {
     std::string evidence;  ///< A clause, such as "same inputs, different result".
     std::string advice;
     std::int64_t contested_cells = 0;  ///< For a write race.
+    std::string caller;                ///< The user's own line, if the source is a library's.
+    Rank rank = no_rank;
 
     bool operator==(const Origin&) const = default;
 };
@@ -80,6 +83,7 @@ struct Report {
     /// Each layer's output and its gradient, in the first step in which one of them differs.
     std::vector<LayerDistance> layers;
     StepIndex layers_step = 0;
+    StepIndex step_offset = 0;  ///< Run A's step minus its twin's, if one run resumes the other.
 
     bool operator==(const Report&) const = default;
 };

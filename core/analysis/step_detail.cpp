@@ -47,14 +47,21 @@ std::vector<OpDetail> lay_out_ops(const std::array<Step, 2>& runs, std::span<con
 }
 
 std::vector<LayerDetail> lay_out_layers(const std::array<Step, 2>& runs,
+                                        const std::vector<OpDetail>& ops,
                                         const DistanceGrid& distances) {
     // The stored distances are exact where the tensors were at hand, as they are not here.
     std::unordered_map<LayerKey, Distance> stored;
     for (std::size_t layer = 0; layer < distances.layers.size() && distances.steps > 0; ++layer) {
         stored[distances.layers[layer]] = distances.at(0, layer).distance();
     }
+    OpTwins twins(runs[0].ops.size());
+    for (const OpDetail& op : ops) {
+        if (const auto in_a = op.records[0]) {
+            twins[*in_a] = op.records[1];
+        }
+    }
     std::vector<LayerDetail> layers;
-    for (const LayerPair& pair : pair_by_key(runs[0].layers, runs[1].layers)) {
+    for (const LayerPair& pair : pair_layers(runs[0].layers, runs[1].layers, twins)) {
         LayerDetail& layer = layers.emplace_back(LayerDetail{.key = pair.key()});
         for (const std::size_t run : {0, 1}) {
             if (const LayerRecord* record = run == 0 ? pair.a : pair.b) {
@@ -104,7 +111,7 @@ std::optional<std::size_t> StepDetail::find_op(const Origin& origin) const {
         const OpMark mark = ops[op].mark;
         return (mark == OpMark::origin || mark == OpMark::only_a || mark == OpMark::only_b) &&
                record.name.text() == origin.op && record.site.module.text() == origin.module &&
-               record.site.source.text() == origin.source;
+               record.site.source.text() == origin.source && record.rank == origin.rank;
     });
 }
 
@@ -146,7 +153,7 @@ StepDetail make_detail(StepIndex step, std::array<Step, 2> runs, std::span<const
                        std::span<const SuspectId> harmless, const DistanceGrid& distances) {
     StepDetail detail{.step = step, .runs = std::move(runs)};
     detail.ops = lay_out_ops(detail.runs, marks, harmless);
-    detail.layers = lay_out_layers(detail.runs, distances);
+    detail.layers = lay_out_layers(detail.runs, detail.ops, distances);
     return detail;
 }
 

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "core/trace/file.h"
@@ -18,8 +19,9 @@ namespace {
 /// What execve takes. Built beforehand, because a forked child must not allocate.
 class Invocation {
 public:
-    Invocation(std::vector<std::string> command, Environment additions)
-        : command_(std::move(command)) {
+    Invocation(std::vector<std::string> command, Environment additions,
+               const std::filesystem::path& folder = {})
+        : program_(find_program(command.front(), folder)), command_(std::move(command)) {
         additions.merge(current_environment());
         for (const auto& [name, value] : additions) {
             variables_.push_back(join({name, value}, "="));
@@ -29,7 +31,7 @@ public:
     }
 
     void execute() const {
-        execve(command_pointers_.front(), command_pointers_.data(), variable_pointers_.data());
+        execve(program_.c_str(), command_pointers_.data(), variable_pointers_.data());
     }
 
     [[noreturn]] void throw_cannot_start() const {
@@ -47,6 +49,7 @@ private:
         return pointers;
     }
 
+    std::filesystem::path program_;
     std::vector<std::string> command_;
     std::vector<std::string> variables_;
     std::vector<char*> command_pointers_;
@@ -64,8 +67,11 @@ std::string ChildProcess::Exit::describe() const {
 }
 
 ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& additions,
-                           const std::filesystem::path& output) {
-    const Invocation invocation(std::move(command), additions);
+                           const std::filesystem::path& output,
+                           const std::filesystem::path& folder) {
+    const Invocation invocation(std::move(command), additions, folder);
+    const File nothing = open_file("/dev/null", "rb");
+    const int input_descriptor = fileno(nothing.get());
     const File log = output.empty() ? nullptr : open_file(output, "wb");
     const int log_descriptor = log ? fileno(log.get()) : -1;
     const pid_t launcher = getpid();
@@ -82,7 +88,8 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
             dup2(log_descriptor, STDOUT_FILENO);
             dup2(log_descriptor, STDERR_FILENO);
         }
-        if (getppid() == launcher) {
+        dup2(input_descriptor, STDIN_FILENO);
+        if (getppid() == launcher && (folder.empty() || chdir(folder.c_str()) == 0)) {
             invocation.execute();
         }
         _exit(127);
@@ -132,6 +139,38 @@ void ChildProcess::stop() {
             kill(-pid_, SIGKILL);
         }
         std::this_thread::sleep_for(2ms);
+    }
+}
+
+std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder) {
+    const bool is_path = name.find('/') != std::string::npos;
+    for (const std::string& place :
+         is_path ? std::vector<std::string>{""} : split(current_environment()["PATH"], ':')) {
+        std::error_code ignored;
+        auto program = absolute(folder / place / name, ignored);
+        if (is_regular_file(program, ignored) && access(program.c_str(), X_OK) == 0) {
+            return program;
+        }
+    }
+    throw Error(
+        "There is no program '" + name + "'" + (is_path ? " that can be run" : " on the PATH") +
+        (name.ends_with(".py") ? "; put its Python in front, as in `python " + name + "`." : "."));
+}
+
+void kill_processes_with(const std::string& variable, const std::string& value) {
+    const std::string wanted = variable + "=" + value;
+    // Again while any is found, since one may have forked meanwhile.
+    for (int found = 1, rounds = 0; found > 0 && rounds < 100; ++rounds) {
+        found = 0;
+        std::error_code ignored;
+        for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+            const auto pid = parse_number<pid_t>(entry.path().filename().string());
+            std::ifstream variables(pid ? entry.path() / "environ" : "");
+            for (std::string text; pid && std::getline(variables, text, '\0');) {
+                found += text == wanted && kill(*pid, SIGKILL) == 0 ? 1 : 0;
+            }
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(found > 0 ? 5 : 0));
     }
 }
 

@@ -17,9 +17,10 @@ class ChildProcess {
 public:
     /// `additions` are added to this process's environment. Standard output and error go to the
     /// file `output`, which unlike a pipe never makes the child wait, or are inherited if it is
-    /// empty.
+    /// empty. It reads nothing: a terminal would stop it, and its twin would find a pipe empty.
     ChildProcess(std::vector<std::string> command, const Environment& additions,
-                 const std::filesystem::path& output = {});
+                 const std::filesystem::path& output = {},
+                 const std::filesystem::path& folder = {});
     ~ChildProcess();
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
@@ -47,6 +48,13 @@ private:
     pid_t pid_ = 0;
     std::optional<Exit> exit_;
 };
+
+/// As a shell in that folder would. Throws if there is none.
+std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder);
+
+/// Kills every process that was started with this variable, which must be one that a child of this
+/// process was given and no other has.
+void kill_processes_with(const std::string& variable, const std::string& value);
 
 /// Becomes that program. Returns only by throwing.
 [[noreturn]] void replace_this_process(std::vector<std::string> command,

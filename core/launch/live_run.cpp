@@ -1,8 +1,11 @@
 #include "core/launch/live_run.h"
 
+#include <algorithm>
 #include <thread>
-#include <utility>
 
+#include "core/trace/journal_names.h"
+#include "core/trace/journal_reader.h"
+#include "core/trace/ranks.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -10,72 +13,159 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::milliseconds poll_interval{10};
-constexpr std::size_t lines_kept = 10;
-
 fs::path log_beside(fs::path journal) {
     return journal.replace_extension(".log");
 }
 
-/// So that the reader can open it before the probe does.
-fs::path created(fs::path journal) {
-    open_file(journal, "wb");
-    return journal;
+Environment environment_of(const RunRequest& request, const ProbeSettings& settings) {
+    Environment environment = settings.to_environment();
+    environment.insert(request.environment.begin(), request.environment.end());
+    return environment;
+}
+
+bool has_started(const fs::path& journal) {
+    return JournalReader(journal).has_started();
+}
+
+bool has_all_ranks(const std::vector<fs::path>& journals) {
+    return !journals.empty() && std::ranges::all_of(journals, has_started) &&
+           std::ssize(journals) >= JournalReader(journals.front()).info().ranks_on_node;
 }
 
 }  // namespace
 
-LiveRun::LiveRun(std::vector<std::string> command, const Environment& environment,
-                 const std::filesystem::path& journal, std::size_t run, Observer observer)
-    : run_(run),
+/// One process's journal, for which it waits as long as the program runs.
+class LiveRun::Follower final : public RunSource {
+public:
+    Follower(const fs::path& journal, LiveRun& run) : journal_(journal), run_(&run) {}
+
+    RunInfo info() override { return journal_.info(); }
+    RunEnd end() override { return journal_.end(); }
+    std::vector<Hash> starting_weights() override { return journal_.starting_weights(); }
+
+    std::optional<Step> next() override {
+        while (true) {
+            const bool over = run_->tend();
+            if (auto step = journal_.next(); step || over || journal_.has_ended()) {
+                return step;
+            }
+            run_->pause();
+        }
+    }
+
+private:
+    JournalReader journal_;
+    LiveRun* run_;
+};
+
+LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
+                 Observer observer)
+    : request_(std::move(request)),
+      base_(settings.journal),
+      run_(run),
       observer_(std::move(observer)),
-      journal_(created(journal)),
-      process_(std::move(command), environment, log_beside(journal)),
-      output_(log_beside(journal), std::ios::binary) {}
+      process_(request_.command, environment_of(request_, settings), log_beside(base_),
+               request_.folder),
+      output_(log_beside(base_)) {}
+
+LiveRun::~LiveRun() {
+    if (const auto exit = process_.poll(); !exit || !exit->succeeded()) {
+        end_descendants();
+    }
+}
 
 RunInfo LiveRun::info() {
-    while (!started_) {
-        const bool over = tend();
-        started_ = journal_.has_started();
-        if (started_) {
-            break;
-        }
-        if (over && stopped_) {
-            throw Stopped();
-        }
-        if (over) {
-            relay_output(true);
-            // One line and status 2 is how our own trainer refuses its input.
-            const bool refused = process_.wait().status == 2 && last_lines_.size() == 1;
-            throw Error(refused
-                            ? last_lines_.front()
-                            : "Run " + run_label(run_) + " did not start. " + describe_failure());
-        }
-        std::this_thread::sleep_for(poll_interval);
+    if (!steps_) {
+        wait_for_journals();
+        rewind();
     }
-    return journal_.info();
+    RunInfo info = steps_->info();
+    if (request_.is_users_own) {
+        info.command = request_.command;
+        info.settings.insert(info.settings.begin(), {"command", quote_command(info.command)});
+    }
+    return info;
+}
+
+void LiveRun::wait_for_journals() {
+    for (bool over = false; !over && !has_all_ranks(journals_); pause()) {
+        over = tend();
+        journals_ = find_journals(base_).ranks;
+    }
+    std::erase_if(journals_, std::not_fn(has_started));
+    // A program that makes no step is recorded by the first of its processes that ran ops.
+    if (const auto others = find_journals(base_).bystanders; journals_.empty()) {
+        const auto first = std::ranges::find_if(others, has_started);
+        if (first == others.end()) {
+            throw_never_started();
+        }
+        journals_ = {*first};
+    }
+}
+
+void LiveRun::throw_never_started() {
+    if (stopped_) {
+        throw Stopped();
+    }
+    const ChildProcess::Exit exit = process_.wait();
+    output_.new_lines(true);
+    // One line and status 2 is how our own trainer refuses its input.
+    if (!request_.is_users_own && exit.status == 2 && output_.last_lines().size() == 1) {
+        throw Error(output_.last_lines().front());
+    }
+    std::string reason = " did not start. ";
+    if (request_.is_users_own && !find_journals(base_).bystanders.empty()) {
+        reason =
+            " trained only in a forked process, which cannot be recorded; start it with spawn or "
+            "torchrun. ";
+    } else if (request_.is_users_own && exit.succeeded()) {
+        reason =
+            " recorded nothing: it ran no PyTorch op, or never loaded the probe, as under Python's "
+            "-I, -E or -S "
+            "or with PYTHONPATH replaced. ";
+    } else if (request_.is_users_own) {
+        reason = " failed before it recorded anything. ";
+    }
+    throw Error("Run " + run_label(run_) + reason + describe_exit());
+}
+
+void LiveRun::rewind() {
+    std::vector<std::unique_ptr<RunSource>> parts;
+    parts.reserve(journals_.size());
+    for (const fs::path& journal : journals_) {
+        parts.push_back(std::make_unique<Follower>(journal, *this));
+    }
+    steps_ = join_ranks(std::move(parts));
 }
 
 std::optional<Step> LiveRun::next() {
-    while (true) {
-        const bool over = tend();
-        relay_output(over);
-        if (auto step = journal_.next(); step || over) {
-            return step;
-        }
-        std::this_thread::sleep_for(poll_interval);
-    }
+    return steps_->next();
 }
 
 RunEnd LiveRun::end() {
-    const bool finished = journal_.end().ending == Ending::completed;
+    while (!tend()) {
+        pause();
+    }
+    RunEnd end = steps_->end();
     if (stopped_) {
-        return {finished ? Ending::completed : Ending::stopped};
+        return {end.ending == Ending::completed ? Ending::completed : Ending::stopped};
     }
     if (!process_.wait().succeeded()) {
-        return {Ending::failed, describe_failure()};
+        return {Ending::failed, describe_exit()};
     }
-    return journal_.end();
+    const Journals all = find_journals(base_);
+    const auto unread = std::ssize(all.ranks) + std::ssize(all.bystanders) - std::ssize(journals_);
+    if (end.ending == Ending::failed && request_.is_users_own) {
+        end.message += " A process was killed, or left through os._exit. " + describe_exit();
+    } else if (end.ending == Ending::completed && unread > 0) {
+        end.message = "PyTorch also ran in " + std::to_string(unread) +
+                      " more of its processes, which went uncompared.";
+    }
+    return end;
+}
+
+std::vector<Hash> LiveRun::starting_weights() {
+    return process_.poll() ? steps_->starting_weights() : std::vector<Hash>();
 }
 
 bool LiveRun::has_failed() {
@@ -88,33 +178,33 @@ bool LiveRun::tend() {
     if (observer_.should_stop() && !process_.poll()) {
         stopped_ = true;
         process_.stop();
+        end_descendants();
     }
-    return process_.poll().has_value();
+    const bool over = process_.poll().has_value();
+    if (steps_ ||
+        request_.is_users_own) {  // Our own trainer's refusal is shown once, as the error.
+        for (const std::string& line : output_.new_lines(over)) {
+            observer_.on_output(run_, line);
+        }
+    }
+    return over;
 }
 
-void LiveRun::relay_output(bool to_the_end) {
-    output_.clear();
-    for (std::string piece; std::getline(output_, piece) || !unfinished_line_.empty();
-         piece.clear()) {
-        unfinished_line_ += piece;
-        if (output_.eof() && !to_the_end) {
-            return;
-        }
-        last_lines_.push_back(std::exchange(unfinished_line_, {}));
-        if (started_) {
-            observer_.on_output(run_, last_lines_.back());
-        }
-        if (last_lines_.size() > lines_kept) {
-            last_lines_.pop_front();
-        }
+void LiveRun::pause() {
+    if (!process_.poll()) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
 }
 
-std::string LiveRun::describe_failure() {
+void LiveRun::end_descendants() const {
+    // torchrun's workers, for one, leave the process group.
+    kill_processes_with(ProbeSettings::journal_variable, base_);
+}
+
+std::string LiveRun::describe_exit() {
+    const std::vector<std::string>& lines = output_.last_lines();
     return "It " + process_.wait().describe() +
-           (last_lines_.empty()
-                ? "."
-                : ". Its last output:\n" + join({last_lines_.begin(), last_lines_.end()}, "\n"));
+           (lines.empty() ? "." : ". Its last output:\n" + join(lines, "\n"));
 }
 
 }  // namespace twinrun

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <deque>
-#include <fstream>
-
 #include "core/launch/child_process.h"
 #include "core/launch/observer.h"
-#include "core/trace/journal_reader.h"
+#include "core/launch/run_output.h"
+#include "core/launch/run_request.h"
+#include "core/trace/run.h"
 
 namespace twinrun {
 
-/// Starts a probed program and follows its journal while it runs.
+/// Starts a probed program and follows its journals while it runs.
 class LiveRun final : public RunSource {
 public:
-    /// The program's output is kept beside the journal that `environment` asks it to write.
-    LiveRun(std::vector<std::string> command, const Environment& environment,
-            const std::filesystem::path& journal, std::size_t run, Observer observer);
+    /// The program's output is kept beside the journal that `settings` ask for.
+    LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run, Observer observer);
+    ~LiveRun() override;
+    LiveRun(const LiveRun&) = delete;
+    LiveRun& operator=(const LiveRun&) = delete;
 
     /// Waits for the probe. If the program ends first, its last output is thrown as the error.
     RunInfo info() override;
@@ -22,24 +23,36 @@ public:
     /// After a stop or a crash, this still returns every step that was written whole.
     std::optional<Step> next() override;
 
+    /// Waits for the program.
     RunEnd end() override;
+
+    /// Once the program is over.
+    std::vector<Hash> starting_weights() override;
+
+    /// Goes back to the first step.
+    void rewind();
 
     [[nodiscard]] bool has_failed();
 
 private:
-    /// Returns whether the program is over, and so whether its journal is final.
-    bool tend();
-    void relay_output(bool to_the_end);
-    [[nodiscard]] std::string describe_failure();
+    class Follower;
 
+    /// Returns whether the program is over, and so whether its journals are final.
+    bool tend();
+    void pause();
+    void wait_for_journals();
+    [[noreturn]] void throw_never_started();
+    [[nodiscard]] std::string describe_exit();
+    void end_descendants() const;
+
+    RunRequest request_;
+    std::filesystem::path base_;
     std::size_t run_;
     Observer observer_;
-    JournalReader journal_;
     ChildProcess process_;
-    std::ifstream output_;
-    std::string unfinished_line_;
-    std::deque<std::string> last_lines_;
-    bool started_ = false;
+    RunOutput output_;
+    std::vector<std::filesystem::path> journals_;
+    std::unique_ptr<RunSource> steps_;
     bool stopped_ = false;
 };
 

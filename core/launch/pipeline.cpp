@@ -1,6 +1,8 @@
 #include "core/launch/pipeline.h"
 
+#include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "core/analysis/comparer.h"
 #include "core/report/json.h"
@@ -18,6 +20,7 @@ public:
         }
         if (sources.size() == 2) {
             comparer_.emplace(results_.runs[0].info, results_.runs[1].info);
+            find_resume_point();
         }
         if (!session.empty()) {
             writer_.emplace(session, sources.size());
@@ -26,9 +29,11 @@ public:
 
     /// False once every run is over.
     bool advance() {
+        const auto behind = steps_to_catch_up_;
         std::array<std::optional<Step>, 2> steps;
         for (std::size_t run = 0; run < sources_.size(); ++run) {
-            if (const auto& step = steps[run] = sources_[run]->next()) {
+            if (const auto& step = steps[run] = behind[1 - run] > 0 ? std::nullopt : next_of(run)) {
+                steps_to_catch_up_[run] -= steps_to_catch_up_[run] > 0 ? 1 : 0;
                 results_.runs[run].add(*step);
                 if (writer_) {
                     writer_->add_step(run, *step);
@@ -63,6 +68,28 @@ public:
     }
 
 private:
+    /// If one run starts with the weights that a later step of the other does, it resumes there.
+    void find_resume_point() {
+        std::array<Hash, 2> weights{};
+        for (const std::size_t run : {0, 1}) {
+            const auto& first = first_steps_[run] = sources_[run]->next();
+            weights[run] = first ? starting_weights_of(*first) : Hash::absent;
+        }
+        for (std::size_t run = 0; run < 2 && weights[0] != weights[1]; ++run) {
+            const std::vector<Hash> all = sources_[run]->starting_weights();
+            if (const auto found = std::ranges::find(all, weights[1 - run]);
+                found != all.end() && *found != Hash::absent) {
+                steps_to_catch_up_[run] = found - all.begin();
+                return;
+            }
+        }
+    }
+
+    std::optional<Step> next_of(std::size_t run) {
+        return first_steps_[run] ? std::exchange(first_steps_[run], std::nullopt)
+                                 : sources_[run]->next();
+    }
+
     void keep(const StepComparison& step) {
         if (step.distances) {
             results_.growth.push_back(step.distances->growth);
@@ -74,6 +101,8 @@ private:
     }
 
     std::span<RunSource* const> sources_;
+    std::array<std::optional<Step>, 2> first_steps_;
+    std::array<std::int64_t, 2> steps_to_catch_up_{};
     Results results_;
     RowMaker row_maker_;
     std::optional<Comparer> comparer_;

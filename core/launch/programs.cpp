@@ -14,7 +14,7 @@ std::filesystem::path program_folder() {
 std::filesystem::path sibling(const std::string& name, const std::string& needs) {
     auto path = program_folder() / name;
     if (!exists(path)) {
-        throw Error("This build has no " + name + ", which needs " + needs +
+        throw Error("This build has no " + path.filename().string() + ", which needs " + needs +
                     "; ./run.sh builds everything.");
     }
     return path;
@@ -28,6 +28,13 @@ std::filesystem::path trainer_program() {
 
 std::filesystem::path window_program() {
     return sibling("twinrun-gui", "Qt");
+}
+
+std::filesystem::path bootstrap_folder() {
+    return sibling("../lib/twinrun/libtwinrun_probe.so", "PyTorch")
+               .lexically_normal()
+               .parent_path() /
+           "python";
 }
 
 std::filesystem::path project_folder() {

@@ -8,6 +8,9 @@ namespace twinrun {
 std::filesystem::path trainer_program();
 std::filesystem::path window_program();
 
+/// For PYTHONPATH. Throws if this build has no probe.
+std::filesystem::path bootstrap_folder();
+
 /// Where the built-in experiments' source lines lie, if this program is still in its build folder.
 std::filesystem::path project_folder();
 

@@ -4,9 +4,7 @@
 
 #include "core/launch/live_run.h"
 #include "core/launch/pipeline.h"
-#include "core/launch/programs.h"
 #include "core/launch/workspace.h"
-#include "core/plan/catalog.h"
 
 namespace twinrun {
 namespace {
@@ -14,23 +12,47 @@ namespace {
 /// Runs that end together: once one fails, there is no point in its twin going on.
 class Twins {
 public:
-    Twins(const RecordRequest& request, const std::filesystem::path& folder, Observer observer) {
-        observer.should_stop = [this, asked = observer.should_stop] {
+    Twins(const RecordRequest& request, std::filesystem::path folder, Observer observer)
+        : request_(&request),
+          folder_(std::move(folder)),
+          observer_(std::move(observer)),
+          first_seed_(request.schedule_seed.value_or(fresh_schedule_seed())) {
+        observer_.should_stop = [this, asked = observer_.should_stop] {
             return asked() || std::ranges::any_of(runs_, &LiveRun::has_failed);
         };
-        const std::uint64_t first_seed = request.schedule_seed.value_or(fresh_schedule_seed());
-        for (std::size_t run = 0; run < request.runs.size(); ++run) {
-            const ProbeSettings settings{
-                .journal = absolute(folder) / (run_label(run) + ".journal"),
-                .kernels = request.runs[run].kernels,
-                .schedule_seed = first_seed + run,
-                .tensors = request.tensors};
-            Environment environment = settings.to_environment();
-            environment.insert(request.runs[run].environment.begin(),
-                               request.runs[run].environment.end());
-            runs_.push_back(std::make_unique<LiveRun>(request.runs[run].command, environment,
-                                                      settings.journal, run, observer));
-            sources_.push_back(runs_.back().get());
+    }
+
+    void start_next() {
+        const std::size_t run = runs_.size();
+        const ProbeSettings settings{.journal = absolute(folder_) / (run_label(run) + ".journal"),
+                                     .kernels = request_->runs[run].kernels,
+                                     .schedule_seed = first_seed_ + run,
+                                     .tensors = request_->tensors,
+                                     .steps = request_->steps};
+        runs_.push_back(std::make_unique<LiveRun>(request_->runs[run], settings, run, observer_));
+        sources_.push_back(runs_.back().get());
+    }
+
+    void start_together() {
+        while (runs_.size() < request_->runs.size()) {
+            start_next();
+        }
+        wait_for_start();
+    }
+
+    /// Leaves run A at its first step again, and alone unless run B has begun.
+    void start_in_turn(const std::function<void(const Results&)>& on_progress) {
+        start_next();
+        const Results alone = run_pipeline(sources(), {}, on_progress);
+        runs_.front()->rewind();
+        if (alone.interrupted() || observer_.should_stop()) {
+            return;
+        }
+        start_next();
+        try {
+            wait_for_start();
+        } catch (const Stopped&) {
+            sources_.pop_back();
         }
     }
 
@@ -52,6 +74,10 @@ public:
     [[nodiscard]] std::span<RunSource* const> sources() const { return sources_; }
 
 private:
+    const RecordRequest* request_;
+    std::filesystem::path folder_;
+    Observer observer_;
+    std::uint64_t first_seed_;
     std::vector<std::unique_ptr<LiveRun>> runs_;
     std::vector<RunSource*> sources_;
 };
@@ -72,34 +98,25 @@ void require_something_recorded(const Results& results) {
 
 }  // namespace
 
-std::vector<RunRequest> training_runs(const TrainingPlan& plan,
-                                      const std::vector<KernelPlan>& kernels) {
-    const TrainingPlan checked = plan.checked();
-    std::vector<std::string> command = checked.to_arguments();
-    command.insert(command.begin(), trainer_program());
-    std::vector<RunRequest> runs;
-    runs.reserve(kernels.size());
-    for (const KernelPlan& of_run : kernels) {
-        runs.push_back(
-            {command, of_run,
-             find_experiment(plan.experiment).environment(checked.options, runs.size())});
-    }
-    return runs;
-}
-
 Outcome record(const RecordRequest& request, const Observer& observer) {
     Workspace workspace(request.output);
     Twins twins(request, workspace.folder(), observer);
-    twins.wait_for_start();
 
     bool has_steps = false;
+    const auto on_progress = [&](const Results& now) {
+        has_steps |= now.runs.front().steps > 0;
+        observer.on_progress(now);
+    };
     try {
-        Results results = run_pipeline(twins.sources(), workspace.draft(), [&](const Results& now) {
-            has_steps = true;
-            observer.on_progress(now);
-        });
+        if (request.takes_turns && request.runs.size() == 2) {
+            twins.start_in_turn(on_progress);
+        } else {
+            twins.start_together();
+        }
+        Results results = run_pipeline(twins.sources(), workspace.draft(), on_progress);
         require_something_recorded(results);
-        const auto session = workspace.publish(results.interrupted());
+        const auto session =
+            workspace.publish(results.interrupted() || results.runs.size() < request.runs.size());
         return {std::move(results), session};
     } catch (const std::exception& error) {
         if (!has_steps) {
@@ -109,7 +126,7 @@ Outcome record(const RecordRequest& request, const Observer& observer) {
         std::error_code ignored;
         remove(workspace.draft(), ignored);
         throw Error(std::string(error.what()) +
-                    " The steps so far are kept: give the journals in " +
+                    "\nThe steps so far are kept: give the journals in " +
                     workspace.folder().string() + " to `twinrun compare`.");
     }
 }

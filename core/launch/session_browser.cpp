@@ -50,7 +50,7 @@ StepDetail SessionBrowser::step(StepIndex step) const {
     auto a = reader_->step(0, step);
     std::optional<Step> b;
     if (comparison || (!a && results_->report)) {
-        b = reader_->step(1, comparison ? comparison->step_b : step);
+        b = reader_->step(1, comparison ? comparison->step_b : step - results_->shift_of(1));
     }
     return make_detail(step, {std::move(a).value_or(Step{}), std::move(b).value_or(Step{})},
                        comparison ? comparison->ops : std::vector<MarkedOp>(), harmless_,

@@ -5,13 +5,14 @@
 #include "core/launch/workspace.h"
 #include "core/session/session_reader.h"
 #include "core/trace/journal_reader.h"
+#include "core/trace/ranks.h"
 
 namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::unique_ptr<RunSource>> runs_in(const fs::path& file) {
+std::vector<std::unique_ptr<RunSource>> runs_in_file(const fs::path& file) {
     std::vector<std::unique_ptr<RunSource>> runs;
     if (std::error_code ignored; fs::is_regular_file(file, ignored) && is_journal(file)) {
         runs.push_back(std::make_unique<JournalReader>(file));
@@ -22,6 +23,33 @@ std::vector<std::unique_ptr<RunSource>> runs_in(const fs::path& file) {
         runs.push_back(session.open_run(run));
     }
     return runs;
+}
+
+/// A folder is one run, of which each recording in it holds some ranks.
+std::vector<std::unique_ptr<RunSource>> runs_in(const fs::path& path) {
+    std::error_code error;
+    if (!fs::is_directory(path, error)) {
+        return runs_in_file(path);
+    }
+    std::vector<std::unique_ptr<RunSource>> parts;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+        if (const fs::path& file = entry.path();
+            file.extension() == ".h5" || file.extension() == ".journal") {
+            auto runs = runs_in_file(file);
+            if (runs.size() != 1) {
+                throw Error(
+                    file.string() +
+                    " holds two runs; a folder is for one run's recordings, one from each node.");
+            }
+            parts.push_back(std::move(runs.front()));
+        }
+    }
+    if (parts.empty()) {
+        throw Error("The folder " + path.string() + " holds no recording.");
+    }
+    std::vector<std::unique_ptr<RunSource>> run;
+    run.push_back(join_ranks(std::move(parts)));
+    return run;
 }
 
 std::vector<std::unique_ptr<RunSource>> two_runs_in(const std::vector<fs::path>& files) {

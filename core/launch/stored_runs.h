@@ -8,7 +8,8 @@ namespace twinrun {
 Results open_session(const std::filesystem::path& path);
 
 /// Compares the two runs in `files`: one file with both, or two files with one each. A file is a
-/// session or a journal. The result is saved unless `output` is empty.
+/// session, a journal, or a folder of these from the nodes of one run. The result is saved unless
+/// `output` is empty.
 Outcome compare_files(const std::vector<std::filesystem::path>& files,
                       const std::filesystem::path& output, const Observer& observer);
 

@@ -10,11 +10,11 @@
 namespace twinrun {
 namespace {
 
-constexpr const char* journal_variable = "TWINRUN_JOURNAL";
 constexpr const char* kernels_variable = "TWINRUN_KERNELS";
 constexpr const char* schedule_seed_variable = "TWINRUN_SCHEDULE_SEED";
 constexpr const char* tensors_variable = "TWINRUN_TENSORS";
 constexpr const char* budget_variable = "TWINRUN_BUDGET";
+constexpr const char* steps_variable = "TWINRUN_STEPS";
 
 }  // namespace
 
@@ -55,6 +55,8 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
             settings.tensors.policy = parse_enum<TensorPolicy>(value, "tensor policy");
         } else if (name == budget_variable) {
             settings.tensors.budget = parse_budget(value);
+        } else if (name == steps_variable) {
+            settings.steps = parse_number<std::int64_t>(value).value_or(0);
         } else if (name == schedule_seed_variable) {
             const auto seed = parse_number<std::uint64_t>(value);
             if (!seed) {
@@ -70,6 +72,7 @@ Environment ProbeSettings::to_environment() const {
     return {{journal_variable, journal.string()},
             {kernels_variable, kernels.text()},
             {schedule_seed_variable, std::to_string(schedule_seed)},
+            {steps_variable, std::to_string(steps)},
             {tensors_variable, name_of(tensors.policy)},
             {budget_variable, std::to_string(tensors.budget) + "B"}};
 }

@@ -30,10 +30,13 @@ std::uint64_t parse_budget(std::string_view text);
 /// What a launcher asks of the probe. It travels in TWINRUN_* variables, so that the program that
 /// is probed needs no options for it.
 struct ProbeSettings {
+    static constexpr const char* journal_variable = "TWINRUN_JOURNAL";
+
     std::filesystem::path journal;  ///< Empty to switch kernels and record nothing.
     KernelPlan kernels;
     std::uint64_t schedule_seed = 0;
     TensorSettings tensors;
+    std::int64_t steps = 0;  ///< The run is ended after so many, unless it is 0.
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

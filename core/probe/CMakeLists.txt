@@ -1,10 +1,15 @@
-add_library(twinrun_probe STATIC
-    buffer_table.cpp kernel_switch.cpp op_signature.cpp pending_op.cpp probe.cpp recorder.cpp
-    run_settings.cpp sites.cpp tap.cpp tensor_reader.cpp tensor_types.cpp
+set(core_sources
+    allocation_tap.cpp autograd.cpp buffer_table.cpp kernel_switch.cpp memory_watch.cpp op_scope.cpp
+    op_signature.cpp pending_op.cpp probe.cpp recorder.cpp run_settings.cpp sites.cpp tap.cpp
+    tensor_reader.cpp tensor_types.cpp
+    python/entry_points.cpp python/script_recording.cpp python/source_finder.cpp)
+set(adapter_sources
     adapters/adapters.cpp adapters/convolution.cpp adapters/grid_sample.cpp
     adapters/indexing_ops.cpp adapters/nll_loss.cpp adapters/pooling_ops.cpp
     adapters/scatter_lists.cpp adapters/separable_ops.cpp)
-target_link_libraries(twinrun_probe PUBLIC twinrun_plan twinrun_kernels LibTorch::cpu)
+
+add_library(twinrun_probe STATIC ${core_sources} ${adapter_sources})
+target_link_libraries(twinrun_probe PUBLIC twinrun_plan twinrun_kernels LibTorch::cpu PRIVATE ${CMAKE_DL_LIBS})
 
 if(TARGET LibTorch::cuda)
     target_sources(twinrun_probe PRIVATE devices_cuda.cpp)
@@ -12,3 +17,5 @@ if(TARGET LibTorch::cuda)
 else()
     target_sources(twinrun_probe PRIVATE devices_cpu.cpp)
 endif()
+
+include(kit.cmake)

@@ -4,27 +4,28 @@
 
 namespace twinrun::probe {
 
-void BufferTable::identify(const c10::Storage& storage, Operand& operand) {
+BufferState& BufferTable::operator[](const c10::Storage& storage) {
     const c10::StorageImpl* const address = storage.unsafeGetStorageImpl();
     if (const auto known = entries_.find(address); known != entries_.end()) {
-        operand.buffer = known->second.id;
-        return;
+        return known->second.state;
     }
     if (free_ids_.empty()) {
-        free_ids_.push_back(static_cast<BufferId>(entries_.size() + 1));
+        free_ids_.push_back(static_cast<BufferId>(++ids_made_));
     }
-    operand.buffer = free_ids_.back();
-    operand.buffer_is_new = true;
+    const BufferId id = free_ids_.back();
     free_ids_.pop_back();
-    entries_.emplace(address, Entry{storage.getWeakStorageImpl(), operand.buffer});
+    return entries_.emplace(address, Entry{storage.getWeakStorageImpl(), {id}}).first->second.state;
 }
 
 void BufferTable::recycle() {
+    free_ids_.insert(free_ids_.end(), resting_ids_.begin(), resting_ids_.end());
+    resting_ids_.clear();
     for (auto entry = entries_.begin(); entry != entries_.end();) {
         if (entry->second.storage.expired()) {
-            free_ids_.push_back(entry->second.id);
+            resting_ids_.push_back(entry->second.state.id);
             entry = entries_.erase(entry);
         } else {
+            entry->second.state.hashes.clear();
             ++entry;
         }
     }

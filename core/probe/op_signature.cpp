@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/trace/ranks.h"
+
 namespace twinrun::probe {
 namespace {
 
@@ -11,10 +13,23 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
     return std::ranges::count(names, name) > 0;
 }
 
+bool allocates_only(std::string_view op) {
+    return is_one_of(op, {"aten::empty_like", "aten::new_empty", "aten::new_empty_strided"});
+}
+
 bool only_arranges_memory(std::string_view op) {
-    return is_one_of(op, {"aten::_unsafe_view", "aten::empty", "aten::empty_like",
-                          "aten::new_empty", "aten::new_empty_strided", "aten::record_stream",
-                          "aten::resize_", "aten::resize_as_", "aten::set_"});
+    return is_one_of(op,
+                     {"_c10d_functional::wait_tensor", "aten::_unsafe_view", "aten::empty",
+                      "aten::record_stream", "aten::resize_", "aten::resize_as_", "aten::set_"});
+}
+
+/// c10d's schemas do not say what is written: all that is not named an input, in an op that
+/// receives.
+OpSignature::Argument use_in_collective(std::string_view op, const c10::Argument& argument) {
+    const bool only_receives =
+        argument.name().starts_with("output") || op.starts_with("c10d::recv");
+    return {.is_read = !only_receives,
+            .is_written = op.ends_with('_') && !argument.name().starts_with("input")};
 }
 
 /// The op takes at most the shape of its first argument, or overwrites it.
@@ -47,17 +62,38 @@ OpSignature::OpSignature(const c10::OperatorHandle& op)
     : name(op.schema().name()), draws_random_numbers(op.hasTag(at::Tag::nondeterministic_seeded)) {
     const c10::FunctionSchema& schema = op.schema();
     const std::string& text = name.text();
+    is_collective = twinrun::is_collective(text);
     for (const c10::Argument& argument : schema.arguments()) {
         const bool is_unread_self = arguments.empty() && ignores_values_of_self(text);
-        arguments.push_back(
-            {.is_read = !argument.is_out() && !is_unread_self,
-             .is_written = is_written(argument) || is_written_silently(text, argument)});
+        arguments.push_back(is_collective
+                                ? use_in_collective(text, argument)
+                                : Argument{.is_read = !argument.is_out() && !is_unread_self,
+                                           .is_written = is_written(argument) ||
+                                                         is_written_silently(text, argument)});
     }
     for (const c10::Argument& result : schema.returns()) {
-        result_is_new.push_back(!is_written(result));
+        result_is_new.push_back(!is_written(result) && !text.starts_with("c10d::"));
     }
-    computes = !only_arranges_memory(text) && !op.hasTag(at::Tag::inplace_view) &&
-               std::ranges::none_of(schema.returns(), is_view);
+    allocates = allocates_only(text) && schema.overload_name().empty();
+    is_arrival = text == "aten::lift_fresh";
+    gathers = is_one_of(text, {"aten::cat", "aten::stack"});
+    computes = is_arrival || (!allocates_only(text) && !only_arranges_memory(text) &&
+                              !op.hasTag(at::Tag::inplace_view) &&
+                              std::ranges::none_of(schema.returns(), is_view));
+}
+
+OpSignature OpSignature::of_batch() {
+    OpSignature signature(pseudo_ops::batch);
+    signature.arguments.emplace_back();
+    signature.is_arrival = true;
+    return signature;
+}
+
+OpSignature OpSignature::of_compiled_graph() {
+    OpSignature signature(pseudo_ops::compiled);
+    signature.arguments = {{}, {.is_read = false, .is_written = true}};
+    signature.result_is_new = {true};
+    return signature;
 }
 
 }  // namespace twinrun::probe

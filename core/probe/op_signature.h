@@ -19,12 +19,25 @@ struct OpSignature {
 
     explicit OpSignature(const c10::OperatorHandle& op);
 
+    /// Takes a list of tensors.
+    static OpSignature of_batch();
+
+    /// Takes a list of inputs and a list of those that it writes to, and returns a list.
+    static OpSignature of_compiled_graph();
+
     Symbol name;
     std::vector<Argument> arguments;
     std::vector<bool> result_is_new;  ///< As against one of the written arguments.
     /// Views and allocations do not: their results may be memory that nothing has written yet.
     bool computes = true;
+    bool allocates = false;
     bool draws_random_numbers = false;
+    bool is_arrival = false;  ///< Its inputs have just come from outside, and are its outputs too.
+    bool gathers = false;     ///< It may be what makes a batch of samples.
+    bool is_collective = false;
+
+private:
+    explicit OpSignature(std::string_view op) : name(op) {}
 };
 
 }  // namespace twinrun::probe

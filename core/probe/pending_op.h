@@ -8,24 +8,21 @@
 namespace twinrun::probe {
 
 /// An op whose fingerprints may still be on a GPU.
-class PendingOp {
-public:
-    /// Reads the inputs, before the op can change them.
-    PendingOp(OpRecord record, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
-              TensorReader& reader);
+struct PendingOp {
+    OpRecord record;
+    std::vector<FutureReading> inputs;
+    std::vector<FutureReading> outputs;
 
-    void read_outputs(KernelChoice kernel, c10::ArrayRef<c10::IValue> results,
-                      TensorReader& reader);
+    /// Before the op can change them.
+    void read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                     TensorReader& reader);
+
+    /// `written` are the arguments that the op writes to.
+    void read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> results,
+                      c10::ArrayRef<c10::IValue> written, TensorReader& reader);
 
     /// After TensorReader::finish_step.
     OpRecord finish() &&;
-
-private:
-    OpRecord record_;
-    const OpSignature* signature_;
-    std::vector<c10::IValue> written_arguments_;
-    std::vector<FutureReading> inputs_;
-    std::vector<FutureReading> outputs_;
 };
 
 }  // namespace twinrun::probe

@@ -1,6 +1,7 @@
 #include "core/probe/probe.h"
 
 #include <atomic>
+#include <cstdlib>
 
 #include "core/probe/recorder.h"
 #include "core/probe/run_settings.h"
@@ -9,14 +10,23 @@
 namespace twinrun::probe {
 namespace {
 
-std::atomic<Recorder*>& active_recorder() {
-    static std::atomic<Recorder*> recorder = nullptr;
-    return recorder;
+/// What the free functions record into.
+struct Active {
+    explicit Active(const ProbeSettings& settings) : recorder(settings) {}
+
+    Recorder recorder;
+    StateLister list_state = [] { return std::vector<StateTensor>(); };
+    std::atomic<bool> has_found_state = false;
+};
+
+std::atomic<Active*>& active() {
+    static std::atomic<Active*> current = nullptr;
+    return current;
 }
 
-void with_recorder(const auto& use) {
-    if (Recorder* const recorder = active_recorder()) {
-        use(*recorder);
+void if_recording(const auto& use) {
+    if (Active* const current = active()) {
+        use(*current);
     }
 }
 
@@ -35,53 +45,47 @@ private:
     Position outer_;
 };
 
-RunInfo completed(RunInfo info, const ProbeSettings& settings, c10::Device device) {
-    info.schedule_seed = settings.schedule_seed;
-    info.settings.push_back(
-        {"kernels", KernelPlan{KernelMode::stock}.with(settings.kernels).text()});
-    for (const auto& more :
-         {machine_settings(device), numerics_variables(current_environment(), device)}) {
-        info.settings.insert(info.settings.end(), more.begin(), more.end());
-    }
-    return info;
-}
-
 }  // namespace
 
 struct Recording::Parts {
-    std::unique_ptr<Recorder> recorder;
+    std::unique_ptr<Active> recording;
     std::optional<Tap> tap;
 };
 
+Recording::Recording(c10::Device device)
+    : Recording(ProbeSettings::from(current_environment()), {}, device) {}
+
 Recording::Recording(const ProbeSettings& settings, RunInfo info, c10::Device device)
     : parts_(std::make_unique<Parts>()) {
-    if (active_recorder() != nullptr) {
+    if (active() != nullptr) {
         throw Error("This process is already being recorded.");
     }
     if (!settings.journal.empty()) {
-        parts_->recorder =
-            std::make_unique<Recorder>(settings, completed(std::move(info), settings, device));
+        parts_->recording = std::make_unique<Active>(settings);
+        parts_->recording->recorder.open(settings.journal,
+                                         with_probe_settings(std::move(info), settings, device));
     }
-    parts_->tap.emplace(settings.kernels, settings.schedule_seed, parts_->recorder.get());
-    active_recorder() = parts_->recorder.get();
+    parts_->tap.emplace(settings.kernels, settings.schedule_seed,
+                        parts_->recording ? &parts_->recording->recorder : nullptr);
+    active() = parts_->recording.get();
 }
 
 Recording::~Recording() {
-    if (parts_->recorder) {
-        active_recorder() = nullptr;
+    if (parts_->recording) {
+        active() = nullptr;
     }
 }
 
 void Recording::finish() {
     parts_->tap.reset();
-    if (const auto recorder = std::move(parts_->recorder)) {
-        active_recorder() = nullptr;
-        recorder->finish();
+    if (const auto recording = std::move(parts_->recording)) {
+        active() = nullptr;
+        recording->recorder.finish();
     }
 }
 
 void watch_state(StateLister lister) {
-    with_recorder([&](Recorder& recorder) { recorder.watch_state(std::move(lister)); });
+    if_recording([&](Active& now) { now.list_state = std::move(lister); });
 }
 
 void section(std::string_view name, const std::function<void()>& body, std::source_location where) {
@@ -91,20 +95,26 @@ void section(std::string_view name, const std::function<void()>& body, std::sour
 
 at::Tensor layer(std::string_view name, const std::function<at::Tensor()>& forward,
                  std::source_location where) {
-    Recorder* const recorder = active_recorder();
-    if (recorder == nullptr) {
+    Active* const current = active();
+    if (current == nullptr) {
         return forward();
     }
+    Recorder& recorder = current->recorder;
+    recorder.sites().end_setup();
+    recorder.sites().train_on_this_thread();
+    if (!current->has_found_state.exchange(true)) {
+        recorder.find_state(current->list_state());
+    }
     const Symbol module(name);
-    const Symbol call = recorder->enter_module(module);
+    const Symbol call = recorder.number_call(module, most_calls_of_a_layer);
     const PositionScope scope(module, where, thread_position().in_optimizer);
     at::Tensor output = forward();
-    recorder->add_layer({call, Role::output}, output);
-    // A hook on a leaf would stay there for good.
-    if (output.defined() && output.requires_grad() && !output.is_leaf()) {
-        output.register_hook([call](const at::Tensor& gradient) {
-            with_recorder(
-                [&](Recorder& now) { now.add_layer({call, Role::output_gradient}, gradient); });
+    if (!call.empty() && output.defined()) {
+        recorder.add_layer({call, Role::output}, output);
+        watch_gradient(output, [call](const at::Tensor& gradient) {
+            if_recording([&](Active& now) {
+                now.recorder.add_layer({call, Role::output_gradient}, gradient);
+            });
         });
     }
     return output;
@@ -114,12 +124,11 @@ void loss(std::string_view name, const at::Tensor& value) {
     if (value.numel() != 1) {
         throw Error("The loss '" + std::string(name) + "' must be a single number.");
     }
-    with_recorder(
-        [&](Recorder& recorder) { recorder.add_layer({Symbol(name), Role::loss}, value); });
+    if_recording([&](Active& now) { now.recorder.add_layer({Symbol(name), Role::loss}, value); });
 }
 
 void optimizer_step(const std::function<void()>& update, std::source_location where) {
-    with_recorder([](Recorder& recorder) { recorder.add_gradients(); });
+    if_recording([](Active& now) { now.recorder.add_gradients(now.list_state()); });
     {
         const PositionScope scope(Symbol(), where, true);
         update();
@@ -128,7 +137,13 @@ void optimizer_step(const std::function<void()>& update, std::source_location wh
 }
 
 void end_step() {
-    with_recorder([](Recorder& recorder) { recorder.end_step(); });
+    if_recording([](Active& now) {
+        now.has_found_state = false;
+        if (now.recorder.end_step(now.list_state())) {
+            static_cast<void>(std::fflush(nullptr));
+            std::_Exit(0);  // Other threads may be running, so nothing is destroyed under them.
+        }
+    });
 }
 
 }  // namespace twinrun::probe

@@ -17,6 +17,10 @@ namespace twinrun::probe {
 /// Switches kernels and records every op of the process while it lives. One at a time.
 class Recording {
 public:
+    /// Does what `twinrun run -- PROGRAM` asks of it, and nothing if the program was started by
+    /// hand.
+    explicit Recording(c10::Device device = c10::kCPU);
+
     /// The probe adds the machine, PyTorch's flags and its own settings to `info`.
     Recording(const ProbeSettings& settings, RunInfo info, c10::Device device);
     ~Recording();
@@ -45,7 +49,8 @@ at::Tensor layer(std::string_view name, const std::function<at::Tensor()>& forwa
 /// Records a scalar. Name the one that is trained on first.
 void loss(std::string_view name, const at::Tensor& value);
 
-/// Ends a step that has no optimizer.
+/// Ends a step that has no optimizer. After the last step that `--steps` asks for, the process
+/// exits.
 void end_step();
 
 /// Records the gradients, runs `update` as the optimizer phase, and ends the step.

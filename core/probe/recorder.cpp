@@ -1,20 +1,33 @@
 #include "core/probe/recorder.h"
 
 #include <bit>
+#include <utility>
 
 #include "core/probe/tensor_types.h"
 #include "core/probe/untapped.h"
+#include "core/trace/ranks.h"
 
 namespace twinrun::probe {
+namespace {
 
-Recorder::Recorder(const ProbeSettings& settings, const RunInfo& info)
-    : tensors_(settings.tensors), journal_(settings.journal) {
-    journal_.write(info);
+/// About 300 MB, and so a bound on memory whatever a program does between two steps.
+constexpr std::size_t most_ops_in_a_step = 500'000;
+
+void place(OpRecord& record, const Placement& placement) {
+    record.site = placement.site;
+    record.phase = placement.phase;
+    record.on_side_thread = placement.on_side_thread;
 }
 
-void Recorder::watch_state(StateLister lister) {
+}  // namespace
+
+Recorder::Recorder(const ProbeSettings& settings, SiteTracker::SourceFinder find_source)
+    : sites_(find_source), tensors_(settings.tensors), most_steps_(settings.steps) {}
+
+void Recorder::open(const std::filesystem::path& journal, const RunInfo& info) {
     const std::scoped_lock lock(mutex_);
-    list_state_ = std::move(lister);
+    info_ = info;
+    journal_.emplace(journal).write(info);
 }
 
 bool Recorder::may_store(std::size_t bytes) {
@@ -22,85 +35,165 @@ bool Recorder::may_store(std::size_t bytes) {
     return take_room(bytes);
 }
 
-std::optional<PendingOp> Recorder::begin_op(OpRecord record, const OpSignature& signature,
-                                            c10::ArrayRef<c10::IValue> arguments) {
+void Recorder::begin_op(PendingOp& op, const OpSignature& signature,
+                        c10::ArrayRef<c10::IValue> arguments) {
+    op.record.name = signature.name;
+    place(op.record, sites_.place_op());
     const std::scoped_lock lock(mutex_);
-    const auto [site, phase] = sites_.place_op();  // Views have backward ops too.
-    if (!signature.computes) {
-        return std::nullopt;
-    }
-    record.name = signature.name;
-    record.site = site;
-    record.phase = phase;
-    return PendingOp(std::move(record), signature, arguments, reader_);
-}
-
-void Recorder::end_op(PendingOp op, KernelChoice kernel, c10::ArrayRef<c10::IValue> results) {
-    const std::scoped_lock lock(mutex_);
-    op.read_outputs(kernel, results, reader_);
-    step_.ops.push_back(std::move(op));
-}
-
-Symbol Recorder::enter_module(Symbol module) {
-    const Unseen unseen;
-    const std::scoped_lock lock(mutex_);
-    sites_.end_setup();
-    if (!step_.ops_before_found_state) {
-        step_.ops_before_found_state = static_cast<std::uint32_t>(step_.ops.size());
-        for (const StateTensor& state : list_state_()) {
-            step_.found_state.emplace_back(LayerKey{Symbol(state.name), state.role},
-                                           reader_.read(state.tensor, kernels::Detail::hash_only));
+    op.read_inputs(signature, arguments, reader_);
+    if (!signature.is_collective) {  // What a receiver's buffer holds beforehand is not read.
+        for (const FutureReading& input : op.inputs) {
+            account_for(input, op.record.site);
         }
     }
-    const int call = ++step_.module_calls[module];
+}
+
+void Recorder::end_op(PendingOp op, const OpSignature& signature,
+                      c10::ArrayRef<c10::IValue> results, c10::ArrayRef<c10::IValue> written) {
+    const std::scoped_lock lock(mutex_);
+    op.read_outputs(signature, results, written, reader_);
+    append(std::move(op));
+}
+
+void Recorder::append(PendingOp op) {
+    std::vector<PendingOp>& stream = op.record.on_side_thread ? step_.side_ops : step_.ops;
+    if (stream.size() < most_ops_in_a_step) {
+        stream.push_back(std::move(op));
+    } else {
+        static const Symbol too_many("Past " + std::to_string(most_ops_in_a_step) +
+                                     " ops in one step, only its layers were compared.");
+        note(too_many);
+    }
+}
+
+void Recorder::add_allocation(const at::Tensor& tensor) {
+    const Placement placement = sites_.place_op();
+    const std::scoped_lock lock(mutex_);
+    reader_.add_allocation(tensor, placement);
+}
+
+void Recorder::account_for(const FutureReading& reading, const Site& reader) {
+    if (reading->unwritten_since && !reading->unwritten_since->on_side_thread) {
+        static const Symbol name(pseudo_ops::unwritten);
+        PendingOp op{{.name = name}, {reading}, {reading}};
+        place(op.record, *reading->unwritten_since);
+        append(std::move(op));
+    } else if (reading->was_filled_unseen && !reader.module.empty()) {
+        static const Symbol unseen(
+            "Some tensors were filled outside PyTorch's dispatcher; only what was computed from "
+            "them was compared.");
+        note(unseen);
+    }
+}
+
+void Recorder::add_note(Symbol sentence) {
+    const std::scoped_lock lock(mutex_);
+    note(sentence);
+}
+
+void Recorder::note(Symbol sentence) {
+    if (std::ranges::count(step_.notes, sentence) == 0) {
+        step_.notes.push_back(sentence);
+    }
+}
+
+Symbol Recorder::number_call(Symbol module, int most_calls) {
+    const std::scoped_lock lock(mutex_);
+    const int call = ++step_.calls[module];
+    if (call > most_calls) {
+        return {};
+    }
     return call == 1 ? module : Symbol(module.text() + "#" + std::to_string(call));
 }
 
 void Recorder::add_layer(const LayerKey& key, const at::Tensor& tensor) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
+    step_.possible_end.reset();
     read_layer(key, tensor);
 }
 
-void Recorder::add_gradients() {
+void Recorder::find_state(std::span<const StateTensor> state) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
-    for (const StateTensor& state : list_state_()) {
-        if (state.role == Role::parameter) {
-            read_layer({Symbol(state.name), Role::gradient}, state.tensor.grad());
+    for (const auto& [name, role, tensor] : state) {
+        const FutureReading reading = reader_.read(tensor, TensorReader::Use::input);
+        account_for(reading, {});
+        step_.found_state.emplace_back(
+            FoundState{{name, role}, static_cast<std::uint32_t>(step_.ops.size())}, reading);
+    }
+}
+
+void Recorder::add_gradients(std::span<const StateTensor> state) {
+    const Unseen unseen;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [name, role, tensor] : state) {
+        if (role == Role::parameter && tensor.is_leaf()) {
+            read_layer({name, Role::gradient}, tensor.grad());
         }
     }
 }
 
-void Recorder::end_step() {
+void Recorder::mark_possible_end() {
+    const std::scoped_lock lock(mutex_);
+    step_.possible_end = step_.ops.size();
+}
+
+bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators generators) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
-    for (const StateTensor& state : list_state_()) {
-        read_layer({Symbol(state.name), state.role}, state.tensor);
+    PendingStep next;
+    if (const auto end = step_.possible_end) {
+        std::move(step_.ops.begin() + static_cast<std::ptrdiff_t>(*end), step_.ops.end(),
+                  std::back_inserter(next.ops));
+        step_.ops.resize(*end);
     }
-    write_step(false);
+    for (const auto& [name, role, tensor] : state) {
+        read_layer({name, role}, tensor);
+    }
+    Step step = resolve(std::exchange(step_, std::move(next)));
+    step.python_generator = generators.python;
+    step.numpy_generator = generators.numpy;
+    write(std::move(step));
+    if (index_ == most_steps_) {
+        write_end();
+    }
+    return !is_on_;
+}
+
+bool Recorder::has_ops() {
+    const std::scoped_lock lock(mutex_);
+    return !step_.ops.empty() || !step_.side_ops.empty();
+}
+
+c10::Device Recorder::device() {
+    const std::scoped_lock lock(mutex_);
+    return reader_.device();
 }
 
 void Recorder::finish() {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
-    if (!step_.ops.empty() || !step_.layers.empty()) {
-        write_step(true);
+    if (is_on_) {
+        // Also if it is empty, so that it is the twin of one that is not.
+        Step tail = resolve(std::exchange(step_, {}));
+        tail.is_tail = true;
+        write(std::move(tail));
+        write_end();
     }
-    journal_.write(RunEnd{});
 }
 
 void Recorder::read_layer(const LayerKey& key, const at::Tensor& tensor) {
     if (!tensor.defined()) {
         return;
     }
-    PendingLayer layer{.record = {.key = key,
-                                  .ops_before = static_cast<std::uint32_t>(step_.ops.size()),
-                                  .dtype = dtype_of(tensor.scalar_type())},
-                       .reading = reader_.read(tensor, kernels::Detail::full)};
-    if (layer.reading->operand.hash != Hash::unread &&
-        (key.role == Role::loss ||
-         (layer.record.dtype != DType::other && take_room(tensor.nbytes())))) {
+    PendingLayer layer{.record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
+                       .reading = reader_.read(tensor, TensorReader::Use::layer)};
+    account_for(layer.reading, {});
+    layer.record.ops_before = static_cast<std::uint32_t>(step_.ops.size());
+    if (is_readable(tensor) && layer.reading->operand.hash != Hash::unread &&
+        layer.record.dtype != DType::other &&
+        (key.role == Role::loss || take_room(tensor.nbytes()))) {
         layer.snapshot = snapshot(tensor);
     }
     step_.layers.push_back(std::move(layer));
@@ -111,30 +204,36 @@ bool Recorder::take_room(std::size_t bytes) {
         return tensors_.policy == TensorPolicy::all;
     }
     const bool is_due = std::popcount(static_cast<std::uint64_t>(index_)) <= 1;
-    if (!is_due || journal_.tensor_bytes() + step_.snapshot_bytes + bytes > tensors_.budget) {
+    const std::size_t written = journal_ ? journal_->tensor_bytes() : 0;
+    if (!is_due || written + step_.snapshot_bytes + bytes > tensors_.budget) {
         return false;
     }
     step_.snapshot_bytes += bytes;
     return true;
 }
 
-void Recorder::write_step(bool is_tail) {
+Step Recorder::resolve(PendingStep pending) {
     reader_.finish_step();
     sites_.finish_step();
-    PendingStep pending = std::exchange(step_, {});
-    Step step{.index = index_++,
-              .is_tail = is_tail,
-              .ops_before_found_state = pending.ops_before_found_state.value_or(0)};
+    Step step{.index = index_++, .notes = std::move(pending.notes)};
+    step.ops.reserve(pending.side_ops.size() + pending.ops.size());
+    for (PendingOp& op : pending.side_ops) {
+        step.ops.push_back(std::move(op).finish());
+        step.ops.back().rank = info_.ranks.empty() ? no_rank : info_.ranks.front();
+    }
+    std::ranges::stable_sort(step.ops, {}, task_of);
+    const auto side_ops = static_cast<std::uint32_t>(step.ops.size());
     for (PendingOp& op : pending.ops) {
         step.ops.push_back(std::move(op).finish());
     }
-    for (const auto& [key, reading] : pending.found_state) {
-        step.found_state.push_back({key, reading->operand});
+    for (const auto& [found, reading] : pending.found_state) {
+        step.found_state.push_back({found.key, side_ops + found.ops_before, reading->operand});
     }
     for (PendingLayer& layer : pending.layers) {
         LayerRecord& record = step.layers.emplace_back(layer.record);
+        record.ops_before += side_ops;
         record.operand = layer.reading->operand;
-        record.summary = layer.reading->summary;
+        record.summary = layer.reading->summary ? *layer.reading->summary : Summary();
         if (layer.snapshot.defined() && record.key.role == Role::loss) {
             record.loss = layer.snapshot.item<double>();
         } else if (layer.snapshot.defined()) {
@@ -142,7 +241,23 @@ void Recorder::write_step(bool is_tail) {
         }
         layer.snapshot.reset();
     }
-    journal_.write(step);
+    return step;
+}
+
+void Recorder::write(Step step) {
+    if (!info_.ranks.empty()) {
+        put_on_rank(step, info_.ranks.front(), info_.world_size);
+    }
+    if (journal_) {
+        journal_->write(step);
+    }
+}
+
+void Recorder::write_end() {
+    is_on_ = false;
+    if (journal_) {
+        journal_->write(RunEnd{});
+    }
 }
 
 }  // namespace twinrun::probe

@@ -1,39 +1,77 @@
 #pragma once
 
 #include <mutex>
+#include <span>
 
 #include "core/plan/probe_settings.h"
 #include "core/probe/pending_op.h"
-#include "core/probe/sites.h"
 #include "core/probe/state.h"
 #include "core/trace/journal_writer.h"
 
 namespace twinrun::probe {
 
+constexpr int most_calls_of_a_layer = 32;
+
 /// Gathers a step's ops and layers, from any thread, and appends it to the journal when it ends.
+///
+/// Nothing under its lock may wait for Python's, which a thread that waits here may hold. Dropping
+/// a tensor's last reference but Python's does, so callers keep theirs until the call has returned.
 class Recorder {
 public:
-    Recorder(const ProbeSettings& settings, const RunInfo& info);
+    explicit Recorder(const ProbeSettings& settings,
+                      SiteTracker::SourceFinder find_source = nullptr);
 
-    void watch_state(StateLister lister);
+    /// Before the first step ends. Until then, a script may still change its flags or its rank.
+    void open(const std::filesystem::path& journal, const RunInfo& info);
+
+    /// False once the run is finished or given up, and ops are to be left alone.
+    [[nodiscard]] bool is_on() const { return is_on_; }
+
+    /// Takes no lock, so a forked child may call it.
+    void give_up() { is_on_ = false; }
+
+    SiteTracker& sites() { return sites_; }
 
     /// Whether this step stores its tensors and has room for that many bytes, which it then takes.
     bool may_store(std::size_t bytes);
 
-    /// Fills in the rest of the record. Empty for an op that computes nothing.
-    std::optional<PendingOp> begin_op(OpRecord record, const OpSignature& signature,
-                                      c10::ArrayRef<c10::IValue> arguments);
-    void end_op(PendingOp op, KernelChoice kernel, c10::ArrayRef<c10::IValue> results);
+    // For OpScope.
+    void begin_op(PendingOp& op, const OpSignature& signature,
+                  c10::ArrayRef<c10::IValue> arguments);
+    void end_op(PendingOp op, const OpSignature& signature, c10::ArrayRef<c10::IValue> results,
+                c10::ArrayRef<c10::IValue> written);
 
-    /// Returns the layer's name: the module's, and its call number from the second call on.
-    Symbol enter_module(Symbol module);
+    void add_allocation(const at::Tensor& tensor);
+
+    /// Returns the layer's name: the module's, with its call number from the second call on. Empty
+    /// past `most_calls` in a step: a loop over a data set would make a layer of each turn.
+    Symbol number_call(Symbol module, int most_calls);
 
     void add_layer(const LayerKey& key, const at::Tensor& tensor);
 
-    /// Before the optimizer can change them.
-    void add_gradients();
+    /// Before this step's ops use it.
+    void find_state(std::span<const StateTensor> state);
 
-    void end_step();
+    /// Of those that are parameters, before the optimizer can change them.
+    void add_gradients(std::span<const StateTensor> state);
+
+    void add_note(Symbol sentence);
+
+    /// The ops from here on go to the next step, unless this is called again or a layer follows.
+    void mark_possible_end();
+
+    struct HostGenerators {
+        Hash python;
+        Hash numpy;
+    };
+
+    /// Returns whether that was the last step wanted, and the run is now finished.
+    bool end_step(std::span<const StateTensor> state, HostGenerators generators = {});
+
+    [[nodiscard]] bool has_ops();
+
+    /// The first GPU that an op has used, or else the CPU.
+    [[nodiscard]] c10::Device device();
 
     /// Writes the ops after the last step, and that the run is complete.
     void finish();
@@ -46,23 +84,32 @@ private:
     };
     struct PendingStep {
         std::vector<PendingOp> ops;
+        std::vector<PendingOp> side_ops;
         std::vector<PendingLayer> layers;
-        std::vector<std::pair<LayerKey, FutureReading>> found_state;
-        std::optional<std::uint32_t> ops_before_found_state;
-        std::unordered_map<Symbol, int> module_calls;
+        std::vector<std::pair<FoundState, FutureReading>> found_state;
+        std::vector<Symbol> notes;
+        std::unordered_map<Symbol, int> calls;
+        std::optional<std::size_t> possible_end;
         std::size_t snapshot_bytes = 0;
     };
 
+    void append(PendingOp op);
+    void account_for(const FutureReading& reading, const Site& reader);
+    void note(Symbol sentence);
     void read_layer(const LayerKey& key, const at::Tensor& tensor);
     bool take_room(std::size_t bytes);
-    void write_step(bool is_tail);
+    Step resolve(PendingStep pending);
+    void write(Step step);
+    void write_end();
 
+    std::atomic<bool> is_on_ = true;
+    SiteTracker sites_;
     std::mutex mutex_;
     TensorSettings tensors_;
-    JournalWriter journal_;
+    std::int64_t most_steps_;
+    std::optional<JournalWriter> journal_;
+    RunInfo info_;
     TensorReader reader_;
-    SiteTracker sites_;
-    StateLister list_state_ = [] { return std::vector<StateTensor>(); };
     StepIndex index_ = 0;
     PendingStep step_;
 };

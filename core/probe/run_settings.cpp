@@ -47,6 +47,7 @@ std::vector<Setting> machine_settings(c10::Device device) {
         {"cpu instructions", at::get_cpu_capability(), on_cpu},
         {"threads", std::to_string(at::get_num_threads()), on_cpu},
         flag("deterministic algorithms", context.deterministicAlgorithms()),
+        {"default dtype", std::string(c10::get_default_dtype().name())},
         flag("mkldnn.enabled", context.userEnabledMkldnn(), on_cpu)};
     if (device.is_cuda()) {
         settings.insert(
@@ -75,6 +76,18 @@ std::vector<Setting> numerics_variables(const Environment& environment, c10::Dev
         }
     }
     return settings;
+}
+
+RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::Device device) {
+    info.schedule_seed = settings.schedule_seed;
+    info.planned_steps = std::max(info.planned_steps, settings.steps);
+    info.settings.push_back(
+        {"kernels", KernelPlan{KernelMode::stock}.with(settings.kernels).text()});
+    for (const auto& more :
+         {machine_settings(device), numerics_variables(current_environment(), device)}) {
+        info.settings.insert(info.settings.end(), more.begin(), more.end());
+    }
+    return info;
 }
 
 }  // namespace twinrun::probe

@@ -15,4 +15,7 @@ std::vector<Setting> machine_settings(c10::Device device);
 /// The variables that bear on numerics, and no others: an environment holds secrets.
 std::vector<Setting> numerics_variables(const Environment& environment, c10::Device device);
 
+/// Adds the machine, PyTorch's flags, the numerics variables and the probe's own settings.
+RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::Device device);
+
 }  // namespace twinrun::probe

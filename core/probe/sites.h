@@ -1,7 +1,11 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
+#include <thread>
 #include <unordered_map>
 
+#include "core/probe/autograd.h"
 #include "core/trace/step.h"
 
 namespace twinrun::probe {
@@ -10,28 +14,46 @@ namespace twinrun::probe {
 struct Position {
     Site site;
     bool in_optimizer = false;
+    /// The pass during which the module was called: a forward that checkpointing runs again.
+    int backward_pass = no_backward_pass;
 };
 
 Position& thread_position();
 
-/// Gives each op its site and phase. Not thread-safe.
+struct Placement {
+    Site site;
+    Phase phase = Phase::setup;
+    bool on_side_thread = false;
+};
+
+/// Gives each op its site and phase.
 class SiteTracker {
 public:
-    struct Placement {
-        Site site;
-        Phase phase;
-    };
+    /// Fills in a site's source and caller, for a program whose scopes do not.
+    using SourceFinder = void (*)(Site& site);
 
-    /// For the op that this thread is about to run.
+    explicit SiteTracker(SourceFinder find_source) : find_source_(find_source) {}
+
+    /// For the op that this thread is about to run. It may wait for Python's lock, so hold no
+    /// other.
     Placement place_op();
 
+    /// For a view, which needs a site only if it has a backward op.
+    void place_view();
+
+    /// Until then, it is the thread that made this object.
+    void train_on_this_thread() { training_thread_ = std::this_thread::get_id(); }
+
     void end_setup() { in_setup_ = false; }
-    void finish_step() { forward_sites_.clear(); }
+    void finish_step();
 
 private:
+    SourceFinder find_source_;
+    std::atomic<std::thread::id> training_thread_ = std::this_thread::get_id();
+    std::atomic<bool> in_setup_ = true;
+    std::mutex mutex_;
     /// By the sequence number of the autograd node that the forward op made.
     std::unordered_map<std::uint64_t, Site> forward_sites_;
-    bool in_setup_ = true;
 };
 
 }  // namespace twinrun::probe

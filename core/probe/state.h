@@ -12,7 +12,12 @@ namespace twinrun::probe {
 
 /// A tensor that lasts from step to step.
 struct StateTensor {
-    std::string name;
+    StateTensor(Symbol its_name, Role its_role, at::Tensor values)
+        : name(its_name), role(its_role), tensor(std::move(values)) {}
+    StateTensor(std::string_view its_name, Role its_role, at::Tensor values)
+        : StateTensor(Symbol(its_name), its_role, std::move(values)) {}
+
+    Symbol name;
     Role role;  ///< `parameter`, `buffer` or `optimizer_state`.
     at::Tensor tensor;
 };

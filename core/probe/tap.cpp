@@ -3,10 +3,10 @@
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 
+#include "core/probe/allocation_tap.h"
 #include "core/probe/kernel_switch.h"
-#include "core/probe/op_signature.h"
+#include "core/probe/op_scope.h"
 #include "core/probe/recorder.h"
-#include "core/probe/untapped.h"
 
 namespace twinrun::probe {
 namespace {
@@ -15,7 +15,7 @@ constexpr auto tap_key = c10::DispatchKey::BackendSelect;
 
 bool can_tap(const c10::OperatorHandle& op) {
     // Factories have a kernel on this key already; they show up as the op that fills their result.
-    if (op.hasKernelForDispatchKey(tap_key)) {
+    if (op.hasKernelForDispatchKey(tap_key) || op.schema().name().starts_with("profiler::")) {
         return false;
     }
     using enum c10::DispatchKey;
@@ -24,76 +24,164 @@ bool can_tap(const c10::OperatorHandle& op) {
            op.hasKernelForDispatchKey(CompositeExplicitAutograd);
 }
 
-/// What ran for the op that this thread is recording. One of its parts may have been switched, and
-/// an emulation in there must be labelled all the same.
-KernelChoice& kernel_of_current_op() {
-    thread_local KernelChoice choice;
-    return choice;
-}
-
-class TappedOp final : public c10::OperatorKernel {
+/// The dispatcher calls this under its lock, and before a new op has its kernels.
+class Listener final : public c10::OpRegistrationListener {
 public:
-    TappedOp(const c10::OperatorHandle& op, KernelMode mode, std::uint64_t seed, Recorder* recorder)
-        : signature_(op), switch_(op.schema(), mode, seed), recorder_(recorder) {}
+    explicit Listener(std::function<void(const c10::OperatorName&, bool is_defined)> on_change)
+        : on_change_(std::move(on_change)) {}
 
-    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
-        // The workers of a parallel op run parts of it, but start with a depth of their own.
-        if (recorder_ == nullptr || Untapped::is_active() || at::in_parallel_region()) {
-            run(op, keys, *stack);
-            return;
-        }
-        const Untapped parts;
-        const Arguments arguments = torch::jit::last(*stack, signature_.arguments.size());
-        OpRecord record{.contested_cells = switch_.count_contested_cells(arguments)};
-        if (record.contested_cells > 0 &&
-            recorder_->may_store(record.contested_cells * sizeof(std::int64_t))) {
-            record.contested_indices = switch_.find_contested_cells(arguments);
-        }
-        auto pending = recorder_->begin_op(std::move(record), signature_, arguments);
-        kernel_of_current_op() = {};
-        run(op, keys, *stack);
-        if (pending) {
-            recorder_->end_op(std::move(*pending), kernel_of_current_op(),
-                              torch::jit::last(*stack, signature_.result_is_new.size()));
-        }
+    void onOperatorRegistered(const c10::OperatorHandle& op) override {
+        on_change_(op.operator_name(), true);
+    }
+    void onOperatorDeregistered(const c10::OperatorHandle& op) override {
+        on_change_(op.operator_name(), false);
     }
 
 private:
-    void run(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack& stack) {
-        const KernelChoice choice = switch_.run(stack, [&] {
-            op.redispatchBoxed(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key),
-                               &stack);
-        });
-        KernelChoice& current = kernel_of_current_op();
-        if (choice.mode != KernelMode::stock && current.mode != KernelMode::shuffled) {
-            current.mode = choice.mode;
-        }
-        current.delegation = std::max(current.delegation, choice.delegation);
-    }
-
-    OpSignature signature_;
-    KernelSwitch switch_;
-    Recorder* recorder_;
+    std::function<void(const c10::OperatorName&, bool)> on_change_;
 };
 
 }  // namespace
 
-Tap::Tap(const KernelPlan& kernels, std::uint64_t schedule_seed, Recorder* recorder) {
-    c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
-    for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
-        const KernelMode mode = kernels.mode_of(name.name);
-        const auto op = dispatcher.findSchema(name);
-        if (!op || !can_tap(*op) || (recorder == nullptr && mode == KernelMode::stock)) {
-            continue;
+struct Tap::Parts {
+    KernelPlan kernels;
+    std::uint64_t schedule_seed;
+    Recorder* recorder;
+    std::atomic<bool> stands_aside = false;
+
+    std::mutex mutex;
+    std::atomic<bool> has_new_ops = false;
+    std::vector<c10::OperatorName> new_ops;
+    std::unordered_map<c10::OperatorName, TappedOp*> tapped;
+    std::vector<c10::RegistrationHandleRAII> registrations;
+    std::optional<AllocationTap> allocations;
+    std::optional<c10::RegistrationHandleRAII> listening;
+};
+
+class Tap::TappedOp final : public c10::OperatorKernel {
+public:
+    TappedOp(const c10::OperatorHandle& op, KernelMode mode, Tap& tap)
+        : signature_(op), switch_(op.schema(), mode, tap.parts_->schedule_seed), tap_(&tap) {}
+
+    /// Its name may be defined again, with other arguments.
+    void retire() { is_retired_ = true; }
+
+    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
+        const Parts& parts = *tap_->parts_;
+        const auto run_stock = [&] {
+            op.redispatchBoxed(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key),
+                               stack);
+        };
+        Recorder* const recorder = parts.recorder;
+        if (parts.stands_aside || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
+            run_stock();
+        } else if (recorder == nullptr || !recorder->is_on() || Untapped::is_active() ||
+                   at::in_parallel_region()) {
+            // The workers of a parallel op run parts of it, but start with a depth of their own.
+            run(*stack, run_stock);
+        } else if (signature_.computes) {
+            tap_->catch_up();
+            record(*recorder, *stack, run_stock);
+        } else {
+            recorder->sites().place_view();
+            const Untapped parts_of_it;
+            run_stock();
+            if (signature_.allocates) {
+                recorder->add_allocation(stack->back().toTensor());
+            }
         }
-        registrations_.push_back(dispatcher.registerImpl(
-            name, tap_key,
-            c10::KernelFunction::makeFromBoxedFunctor(
-                std::make_unique<TappedOp>(*op, mode, schedule_seed, recorder)),
-            std::nullopt, nullptr, "twinrun's probe"));
+    }
+
+private:
+    void record(Recorder& recorder, c10::Stack& stack, c10::function_ref<void()> run_stock) {
+        const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
+        OpRecord known{.contested_cells = switch_.count_contested_cells(arguments)};
+        if (known.contested_cells > 0 &&
+            recorder.may_store(known.contested_cells * sizeof(std::int64_t))) {
+            known.contested_indices = switch_.find_contested_cells(arguments);
+        }
+        OpScope scope(recorder, signature_, arguments, std::move(known));
+        run(stack, run_stock);
+        scope.finish(torch::jit::last(stack, signature_.result_is_new.size()));
+    }
+
+    void run(c10::Stack& stack, c10::function_ref<void()> run_stock) {
+        std::optional<DrawWatch> draw;
+        if (signature_.draws_random_numbers) {
+            draw.emplace(torch::jit::last(stack, signature_.arguments.size()));
+        }
+        const KernelChoice choice = switch_.run(stack, run_stock);
+        if (draw) {
+            draw->finish();
+        }
+        // An emulation must be labelled, also in a part of the op that is recorded.
+        if (OpRecord* const record = OpScope::current_record()) {
+            KernelChoice& current = record->kernel;
+            if (choice.mode != KernelMode::stock && current.mode != KernelMode::shuffled) {
+                current.mode = choice.mode;
+            }
+            current.delegation = std::max(current.delegation, choice.delegation);
+        }
+    }
+
+    OpSignature signature_;
+    KernelSwitch switch_;
+    Tap* tap_;
+    std::atomic<bool> is_retired_ = false;
+};
+
+Tap::Tap(const KernelPlan& kernels, std::uint64_t schedule_seed, Recorder* recorder)
+    : parts_(new Parts{kernels, schedule_seed, recorder}) {
+    // It is told of the ops that are there already, too.
+    parts_->listening =
+        c10::Dispatcher::singleton().addRegistrationListener(std::make_unique<Listener>(
+            [parts = parts_.get()](const c10::OperatorName& name, bool is_defined) {
+                const std::scoped_lock lock(parts->mutex);
+                if (is_defined) {
+                    parts->new_ops.push_back(name);
+                    parts->has_new_ops = true;
+                } else if (const auto tapped = parts->tapped.find(name);
+                           tapped != parts->tapped.end()) {
+                    tapped->second->retire();
+                }
+            }));
+    catch_up();
+    if (recorder != nullptr) {
+        parts_->allocations.emplace(*recorder);
     }
 }
 
 Tap::~Tap() = default;
+
+void Tap::catch_up() {
+    if (!parts_->has_new_ops.load(std::memory_order_relaxed) ||
+        !parts_->has_new_ops.exchange(false)) {
+        return;
+    }
+    // Never held while calling the dispatcher, which calls the listener under a lock of its own.
+    std::unique_lock lock(parts_->mutex);
+    const std::vector<c10::OperatorName> names = std::exchange(parts_->new_ops, {});
+    lock.unlock();
+    c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
+    for (const c10::OperatorName& name : names) {
+        const KernelMode mode = parts_->kernels.mode_of(name.name);
+        const auto op = dispatcher.findSchema(name);
+        if (!op || !can_tap(*op) || (parts_->recorder == nullptr && mode == KernelMode::stock)) {
+            continue;
+        }
+        auto kernel = std::make_unique<TappedOp>(*op, mode, *this);
+        TappedOp* const tapped = kernel.get();
+        auto registration = dispatcher.registerImpl(
+            name, tap_key, c10::KernelFunction::makeFromBoxedFunctor(std::move(kernel)),
+            std::nullopt, nullptr, "twinrun's probe");
+        const std::scoped_lock again(parts_->mutex);
+        parts_->tapped[name] = tapped;
+        parts_->registrations.push_back(std::move(registration));
+    }
+}
+
+void Tap::stand_aside() {
+    parts_->stands_aside = true;
+}
 
 }  // namespace twinrun::probe

@@ -4,19 +4,15 @@
 // on in every thread, so it sees autograd's and Python's threads too, after autocast and autograd
 // have done their part. Composite ops are not tapped, because their parts are.
 
-#include <vector>
+#include <memory>
 
 #include "core/plan/kernel_plan.h"
-
-namespace c10 {
-class RegistrationHandleRAII;
-}
 
 namespace twinrun::probe {
 
 class Recorder;
 
-/// Create and destroy it while no other thread runs ops.
+/// Create and destroy it while no other thread runs ops. One at a time.
 class Tap {
 public:
     /// Without a recorder, only the ops that `kernels` switches are tapped.
@@ -25,8 +21,17 @@ public:
     Tap(const Tap&) = delete;
     Tap& operator=(const Tap&) = delete;
 
+    /// Taps the ops that libraries have defined since. Any recorded op does this too.
+    void catch_up();
+
+    /// From now on every op runs as PyTorch's own. Takes no lock, so a forked child may call it.
+    void stand_aside();
+
 private:
-    std::vector<c10::RegistrationHandleRAII> registrations_;
+    class TappedOp;
+    struct Parts;
+
+    std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace twinrun::probe

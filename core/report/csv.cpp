@@ -46,22 +46,22 @@ void append_distance(Row& row, const Distance& distance) {
 
 void write_loss_csv(const Results& results, StepRange steps, const TextSink& sink) {
     Row header{"step"};
-    std::vector<const LossCurve*> curves;
+    std::vector<std::pair<const LossCurve*, StepIndex>> curves;
     StepIndex end = 0;
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
         for (const LossCurve& curve : results.runs[run].losses) {
             header.push_back(text_cell((run == 0 ? "a_" : "b_") + curve.name));
-            curves.push_back(&curve);
-            end = std::max(end, std::ssize(curve.values));
+            curves.emplace_back(&curve, results.shift_of(run));
+            end = std::max(end, std::ssize(curve.values) + results.shift_of(run));
         }
     }
     header.emplace_back("emulated");
     write_row(sink, header);
     for (StepIndex step = steps.first; step < end && step <= steps.last; ++step) {
         Row row{std::to_string(step)};
-        for (const LossCurve* curve : curves) {
-            row.push_back(step < std::ssize(curve->values) ? format_number(curve->values[step])
-                                                           : "");
+        for (const auto& [curve, shift] : curves) {
+            const bool has_step = step >= shift && step - shift < std::ssize(curve->values);
+            row.push_back(has_step ? format_number(curve->values[step - shift]) : "");
         }
         row.push_back(mark(results.emulated()));
         write_row(sink, row);

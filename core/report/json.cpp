@@ -54,7 +54,8 @@ Json encode(const Origin& origin) {
             {"op", text_or_null(origin.op)},
             {"module", text_or_null(origin.module)},
             {"source", text_or_null(origin.source)},
-            {"rank", nullptr},
+            {"called_from", text_or_null(origin.caller)},
+            {"rank", origin.rank == no_rank ? Json() : Json(origin.rank)},
             {"cause", name_of(origin.cause)},
             {"evidence", origin.evidence},
             {"advice", origin.advice},
@@ -74,7 +75,9 @@ Origin decode_origin(const Json& json) {
             enum_at<Cause>(json, "cause"),
             text("evidence"),
             text("advice"),
-            optional_at<std::int64_t>(json, "contested_cells").value_or(0)};
+            optional_at<std::int64_t>(json, "contested_cells").value_or(0),
+            text("called_from"),
+            optional_at<Rank>(json, "rank").value_or(no_rank)};
 }
 
 Json encode(const std::optional<LossDifference>& loss) {
@@ -114,6 +117,7 @@ Json encode(const RunOverview& run) {
             {"ending", name_of(run.end.ending)},
             {"message", text_or_null(run.end.message)},
             {"schedule_seed", run.info.schedule_seed},
+            {"ranks", run.info.ranks.empty() ? Json() : Json(run.info.ranks)},
             {"settings", settings}};
 }
 
@@ -145,6 +149,7 @@ std::string to_json(const Results& results, const std::string& session) {
         {"emulated", report.emulated},
         {"interrupted", report.interrupted},
         {"steps_compared", report.steps_compared},
+        {"step_offset", report.step_offset},
         {"ops_compared", report.ops_compared},
         {"tensors_compared", report.tensors_compared},
         {"first_difference", report.origins.empty() ? Json() : encode(report.origins.front())},
@@ -178,7 +183,8 @@ Report report_from_json(const std::string& json) try {
         .environment_differences = decode_all(report.at("environment_differences"), decode_setting),
         .not_observed = report.at("not_observed").get<std::vector<std::string>>(),
         .layers = decode_all(report.at("layers"), decode_layer),
-        .layers_step = optional_at<StepIndex>(report, "layers_step").value_or(0)};
+        .layers_step = optional_at<StepIndex>(report, "layers_step").value_or(0),
+        .step_offset = report.at("step_offset")};
 } catch (const Json::exception&) {
     throw Error("The session's stored report is unreadable; `twinrun compare` makes a new one.");
 }

@@ -14,6 +14,7 @@ std::int64_t Results::steps() const {
 
 std::optional<double> Results::loss_at(std::size_t run, StepIndex step) const {
     const std::vector<LossCurve>& losses = runs.at(run).losses;
+    step -= shift_of(run);
     if (losses.empty() || step < 0 || step >= std::ssize(losses.front().values)) {
         return std::nullopt;
     }

@@ -18,6 +18,11 @@ struct Results {
     /// The steps that every run has finished.
     [[nodiscard]] std::int64_t steps() const;
 
+    /// What to add to a run's own step numbers to get run A's, which everything shown goes by.
+    [[nodiscard]] StepIndex shift_of(std::size_t run) const {
+        return run == 1 && report ? report->step_offset : 0;
+    }
+
     /// The one that is trained on. Empty if the run has none, or no such step.
     [[nodiscard]] std::optional<double> loss_at(std::size_t run, StepIndex step) const;
 

@@ -81,14 +81,16 @@ std::string short_count(double count) {
 }
 
 std::string place_of(const Origin& origin) {
+    const std::string rank = origin.rank == no_rank ? "" : fmt::format("on rank {}, ", origin.rank);
     if (origin.op.empty()) {
-        return "in " + origin.module;
+        return rank + "in " + origin.module;
     }
     const SwitchableOp* const switchable = find_switchable_op(origin.op);
     const std::string op = switchable != nullptr ? switchable->title : origin.op;
     const std::string phase = origin.phase == Phase::setup ? "set-up" : name_of(origin.phase);
-    return origin.module.empty() ? fmt::format("in the {} ({})", phase, op)
-                                 : fmt::format("in the {} of {} ({})", phase, origin.module, op);
+    return rank + (origin.module.empty()
+                       ? fmt::format("in the {} ({})", phase, op)
+                       : fmt::format("in the {} of {} ({})", phase, origin.module, op));
 }
 
 std::string headline(const Results& results) {

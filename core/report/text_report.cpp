@@ -29,10 +29,13 @@ std::string section(const std::string& title, const std::vector<std::string>& li
 
 std::vector<std::string> facts_of(const Origin& origin) {
     std::vector<std::string> lines;
-    for (const auto& [name, value] : {std::pair{"op", origin.op},
-                                      {"module", origin.module},
-                                      {"source", origin.source},
-                                      {"cause", name_of(origin.cause)}}) {
+    for (const auto& [name, value] :
+         {std::pair{"op", origin.op},
+          {"module", origin.module},
+          {"source", origin.source},
+          {"from", origin.caller},
+          {"rank", origin.rank == no_rank ? "" : std::to_string(origin.rank)},
+          {"cause", name_of(origin.cause)}}) {
         if (!value.empty()) {
             lines.push_back(fmt::format("{:<8}{}", name, value));
         }

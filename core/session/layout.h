@@ -55,9 +55,12 @@ struct StepRow {
     Flag is_tail;
     Slice ops;
     Slice operands;
+    Slice rare_fields;
     Slice layers;
     Slice found_state;
-    std::uint32_t ops_before_found_state;
+    Slice notes;
+    Hash python_generator;
+    Hash numpy_generator;
     std::uint64_t digest;
 
     void fields(const auto& field) {
@@ -65,9 +68,12 @@ struct StepRow {
         field("is_tail", is_tail);
         field("ops", ops);
         field("operands", operands);
+        field("rare_fields", rare_fields);
         field("layers", layers);
         field("found_state", found_state);
-        field("ops_before_found_state", ops_before_found_state);
+        field("notes", notes);
+        field("python_generator", python_generator);
+        field("numpy_generator", numpy_generator);
         field("digest", digest);
     }
 };
@@ -76,27 +82,46 @@ struct OpRow {
     NameId name;
     NameId module;
     NameId source;
+    NameId caller;
     Phase phase;
     KernelMode kernel;
     Delegation delegation;
+    Flag on_side_thread;
+    Rank rank;
     Hash scalars;
-    Hash generator;
     std::uint32_t inputs;
     std::uint32_t outputs;
-    std::int64_t contested_cells;
-    Slice contested_indices;
 
     void fields(const auto& field) {
         field("name", name);
         field("module", module);
         field("source", source);
+        field("caller", caller);
         field("phase", phase);
         field("kernel", kernel);
         field("delegation", delegation);
+        field("on_side_thread", on_side_thread);
+        field("rank", rank);
         field("scalars", scalars);
-        field("generator", generator);
         field("inputs", inputs);
         field("outputs", outputs);
+    }
+};
+
+/// What few ops have, kept apart so that the others' rows stay short.
+struct RareFieldsRow {
+    std::uint32_t op;  ///< Counted within the step.
+    Hash generator;
+    GeneratorId generator_id;
+    Hash unordered;
+    std::int64_t contested_cells;
+    Slice contested_indices;
+
+    void fields(const auto& field) {
+        field("op", op);
+        field("generator", generator);
+        field("generator_id", generator_id);
+        field("unordered", unordered);
         field("contested_cells", contested_cells);
         field("contested_indices", contested_indices);
     }
@@ -152,11 +177,13 @@ std::uint64_t stored_digest(const Step& step, const std::vector<LayerRow>& layer
 struct StateRow {
     NameId name;
     Role role;
+    std::uint32_t ops_before;
     OperandRow operand;
 
     void fields(const auto& field) {
         field("name", name);
         field("role", role);
+        field("ops_before", ops_before);
         field("operand", operand);
     }
 };

@@ -36,11 +36,14 @@ std::vector<Setting> read_settings(const hdf5::Group& run) {
 RunOverview read_run_overview(const hdf5::Group& run) {
     RunOverview overview{
         .info = {run.dataset("command").read_strings(), read_settings(run),
-                 run.get<std::uint64_t>("schedule_seed"), run.get<std::int64_t>("planned_steps")},
+                 run.get<std::uint64_t>("schedule_seed"), run.get<std::int64_t>("planned_steps"),
+                 run.dataset("ranks").read<Rank>(), run.get<std::int32_t>("world_size"),
+                 run.get<std::int32_t>("ranks_on_node")},
         .end = {parse_enum<Ending>(run.get<std::string>("ending"), "ending"),
                 run.get<std::string>("message")},
         .steps = run.get<std::int64_t>("steps"),
-        .emulated = run.get<Flag>("emulated") == Flag::yes};
+        .emulated = run.get<Flag>("emulated") == Flag::yes,
+        .starting_weights = run.dataset("starting_weights").read<Hash>()};
     for (const std::string& name : run.dataset("loss_names").read_strings()) {
         overview.losses.push_back({name, run.dataset("losses/" + escaped(name)).read<double>()});
     }
@@ -66,10 +69,14 @@ Step StepReader::read(std::size_t row, const std::function<bool(std::size_t)>& w
               .is_tail = stored.is_tail == Flag::yes,
               .ops = read_ops(stored),
               .layers = records_of(layers),
-              .ops_before_found_state = stored.ops_before_found_state};
+              .python_generator = stored.python_generator,
+              .numpy_generator = stored.numpy_generator};
+    for (const NameId note : rows_of(tables_.notes, stored.notes)) {
+        step.notes.push_back(name(note));
+    }
     for (const StateRow& state : rows_of(tables_.found_state, stored.found_state)) {
         step.found_state.push_back(
-            {{name(state.name), known(state.role)}, operand_of(state.operand)});
+            {{name(state.name), known(state.role)}, state.ops_before, operand_of(state.operand)});
     }
     require(stored_digest(step, layers) == stored.digest,
             "step " + std::to_string(row) + " does not match its checksum");
@@ -110,16 +117,24 @@ std::vector<OpRecord> StepReader::read_ops(const StepRow& step) const {
     };
     std::vector<OpRecord> ops;
     for (const OpRow& op : rows_of(tables_.ops, step.ops)) {
-        ops.push_back({name(op.name),
-                       {name(op.module), name(op.source)},
-                       known(op.phase),
-                       {known(op.kernel), known(op.delegation)},
-                       op.scalars,
-                       op.generator,
-                       take(op.inputs),
-                       take(op.outputs),
-                       op.contested_cells,
-                       rows_of(tables_.contested_indices, op.contested_indices)});
+        ops.push_back({.name = name(op.name),
+                       .site = {name(op.module), name(op.source), name(op.caller)},
+                       .phase = known(op.phase),
+                       .kernel = {known(op.kernel), known(op.delegation)},
+                       .scalars = op.scalars,
+                       .inputs = take(op.inputs),
+                       .outputs = take(op.outputs),
+                       .rank = op.rank,
+                       .on_side_thread = op.on_side_thread == Flag::yes});
+    }
+    for (const RareFieldsRow& row : rows_of(tables_.rare_fields, step.rare_fields)) {
+        require(row.op < ops.size(), "an op is missing");
+        OpRecord& op = ops[row.op];
+        op.generator = row.generator;
+        op.generator_id = row.generator_id;
+        op.unordered = row.unordered;
+        op.contested_cells = row.contested_cells;
+        op.contested_indices = rows_of(tables_.contested_indices, row.contested_indices);
     }
     return ops;
 }

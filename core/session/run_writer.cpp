@@ -1,5 +1,7 @@
 #include "core/session/run_writer.h"
 
+#include <algorithm>
+
 #include "core/trace/digest.h"
 
 namespace twinrun {
@@ -9,6 +11,9 @@ using namespace layout;
 
 template <class Row>
 Slice append(const hdf5::Table<Row>& table, const std::vector<Row>& rows) {
+    if (rows.empty()) {
+        return {};
+    }
     const Slice slice{table.size(), rows.size()};
     table.append(rows);
     return slice;
@@ -25,14 +30,19 @@ RunWriter::RunWriter(hdf5::Group group)
 void RunWriter::add(const Step& step, StoredTensors& stored) {
     std::vector<OpRow> ops;
     std::vector<OperandRow> operands;
+    std::vector<RareFieldsRow> rare_fields;
     for (const OpRecord& op : step.ops) {
-        ops.push_back({id_of(op.name), id_of(op.site.module), id_of(op.site.source), op.phase,
-                       op.kernel.mode, op.kernel.delegation, op.scalars, op.generator,
+        if (op.generator != Hash::absent || op.unordered != Hash::absent ||
+            op.contested_cells != 0) {
+            rare_fields.push_back({static_cast<std::uint32_t>(ops.size()), op.generator,
+                                   op.generator_id, op.unordered, op.contested_cells,
+                                   append(tables_.contested_indices, op.contested_indices)});
+        }
+        ops.push_back({id_of(op.name), id_of(op.site.module), id_of(op.site.source),
+                       id_of(op.site.caller), op.phase, op.kernel.mode, op.kernel.delegation,
+                       flag(op.on_side_thread), op.rank, op.scalars,
                        static_cast<std::uint32_t>(op.inputs.size()),
-                       static_cast<std::uint32_t>(op.outputs.size()), op.contested_cells,
-                       op.contested_indices.empty()
-                           ? Slice{}
-                           : append(tables_.contested_indices, op.contested_indices)});
+                       static_cast<std::uint32_t>(op.outputs.size())});
         for (const auto* side : {&op.inputs, &op.outputs}) {
             for (const Operand& operand : *side) {
                 operands.push_back(row_of(operand));
@@ -50,12 +60,17 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
     std::vector<StateRow> found_state;
     found_state.reserve(step.found_state.size());
     for (const FoundState& state : step.found_state) {
-        found_state.push_back({id_of(state.key.name), state.key.role, row_of(state.operand)});
+        found_state.push_back(
+            {id_of(state.key.name), state.key.role, state.ops_before, row_of(state.operand)});
     }
-    tables_.steps.append({{step.index, flag(step.is_tail), append(tables_.ops, ops),
-                           append(tables_.operands, operands), append(tables_.layers, layers),
-                           append(tables_.found_state, found_state), step.ops_before_found_state,
-                           stored_digest(step, layers)}});
+    std::vector<NameId> notes(step.notes.size());
+    std::ranges::transform(step.notes, notes.begin(), [this](Symbol note) { return id_of(note); });
+    tables_.steps.append(
+        {{step.index, flag(step.is_tail), append(tables_.ops, ops),
+          append(tables_.operands, operands), append(tables_.rare_fields, rare_fields),
+          append(tables_.layers, layers), append(tables_.found_state, found_state),
+          append(tables_.notes, notes), step.python_generator, step.numpy_generator,
+          stored_digest(step, layers)}});
     add_tensors(step, stored);
 }
 
@@ -100,6 +115,11 @@ void RunWriter::finish(const RunOverview& overview) const {
     }
     group_.write_strings("loss_names", loss_names, {loss_names.size()});
 
+    group_.write("starting_weights", overview.starting_weights);
+    group_.write("ranks", info.ranks);
+
+    group_.set("world_size", info.world_size);
+    group_.set("ranks_on_node", info.ranks_on_node);
     group_.set("schedule_seed", info.schedule_seed);
     group_.set("planned_steps", info.planned_steps);
     group_.set("steps", overview.steps);

@@ -92,6 +92,7 @@ public:
 
     RunInfo info() override { return overview_.info; }
     RunEnd end() override { return overview_.end; }
+    std::vector<Hash> starting_weights() override { return overview_.starting_weights; }
 
     std::optional<Step> next() override {
         return file_->read(run_, next_++, [](std::size_t /*record*/) { return true; });

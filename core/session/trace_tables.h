@@ -14,7 +14,9 @@ struct TraceTables {
                 get(layout::OperandRow{}, "trace/operands"),
                 get(layout::LayerRow{}, "trace/layers"),
                 get(layout::StateRow{}, "trace/found_state"),
-                get(std::int64_t{}, "trace/contested_indices")};
+                get(std::int64_t{}, "trace/contested_indices"),
+                get(layout::RareFieldsRow{}, "trace/rare_fields"),
+                get(layout::NameId{}, "trace/notes")};
     }
 
     hdf5::Table<layout::StepRow> steps;
@@ -23,6 +25,8 @@ struct TraceTables {
     hdf5::Table<layout::LayerRow> layers;
     hdf5::Table<layout::StateRow> found_state;
     hdf5::Table<std::int64_t> contested_indices;
+    hdf5::Table<layout::RareFieldsRow> rare_fields;
+    hdf5::Table<layout::NameId> notes;
 };
 
 }  // namespace twinrun

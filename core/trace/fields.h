@@ -20,9 +20,9 @@ void visit_fields(MaybeConst<Operand> auto& it, auto&& visit) {
 }
 
 void visit_fields(MaybeConst<OpRecord> auto& it, auto&& visit) {
-    visit(it.name, it.site.module, it.site.source, it.phase, it.kernel.mode, it.kernel.delegation,
-          it.scalars, it.generator, it.inputs, it.outputs, it.contested_cells,
-          it.contested_indices);
+    visit(it.name, it.site.module, it.site.source, it.site.caller, it.phase, it.kernel.mode,
+          it.kernel.delegation, it.scalars, it.generator, it.inputs, it.outputs, it.contested_cells,
+          it.contested_indices, it.generator_id, it.unordered, it.rank, it.on_side_thread);
 }
 
 void visit_fields(MaybeConst<LayerRecord> auto& it, auto&& visit) {
@@ -31,11 +31,12 @@ void visit_fields(MaybeConst<LayerRecord> auto& it, auto&& visit) {
 }
 
 void visit_fields(MaybeConst<FoundState> auto& it, auto&& visit) {
-    visit(it.key.name, it.key.role, it.operand);
+    visit(it.key.name, it.key.role, it.ops_before, it.operand);
 }
 
 void visit_fields(MaybeConst<Step> auto& it, auto&& visit) {
-    visit(it.index, it.is_tail, it.ops, it.layers, it.found_state, it.ops_before_found_state);
+    visit(it.index, it.is_tail, it.ops, it.layers, it.found_state, it.python_generator,
+          it.numpy_generator, it.notes);
 }
 
 void visit_fields(MaybeConst<Tensor> auto& it, auto&& visit) {
@@ -47,7 +48,8 @@ void visit_fields(MaybeConst<Setting> auto& it, auto&& visit) {
 }
 
 void visit_fields(MaybeConst<RunInfo> auto& it, auto&& visit) {
-    visit(it.command, it.settings, it.schedule_seed, it.planned_steps);
+    visit(it.command, it.settings, it.schedule_seed, it.planned_steps, it.ranks, it.world_size,
+          it.ranks_on_node);
 }
 
 void visit_fields(MaybeConst<RunEnd> auto& it, auto&& visit) {
@@ -59,7 +61,7 @@ void visit_fields(MaybeConst<LossCurve> auto& it, auto&& visit) {
 }
 
 void visit_fields(MaybeConst<RunOverview> auto& it, auto&& visit) {
-    visit(it.info, it.end, it.steps, it.emulated, it.losses);
+    visit(it.info, it.end, it.steps, it.emulated, it.losses, it.starting_weights);
 }
 
 void visit_fields(MaybeConst<Distance> auto& it, auto&& visit) {

@@ -147,6 +147,15 @@ RunEnd JournalReader::end() {
     return end_.value_or(RunEnd{Ending::failed, "The journal " + path_.string() + " breaks off."});
 }
 
+std::vector<Hash> JournalReader::starting_weights() {
+    std::vector<Hash> all;
+    JournalReader again(path_);
+    for (auto step = again.next(); step && !step->is_tail; step = again.next()) {
+        all.push_back(starting_weights_of(*step));
+    }
+    return all;
+}
+
 bool JournalReader::advance(std::optional<Step>& step) {
     const auto header = end_ ? std::nullopt : read_header(offset_);
     if (!header) {

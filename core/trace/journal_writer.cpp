@@ -1,5 +1,7 @@
 #include "core/trace/journal_writer.h"
 
+#include <algorithm>
+
 #include "core/trace/fields.h"
 
 namespace twinrun {
@@ -9,7 +11,7 @@ public:
     explicit Encoder(JournalWriter& journal) : journal_(&journal) {}
 
     void put(const Plain auto& value) { put_bytes(std::as_bytes(std::span(&value, 1))); }
-    void put(Symbol symbol) { put(journal_->number_of(symbol)); }
+    void put(Symbol symbol) { put(symbol.empty() ? 0U : journal_->number_of(symbol)); }
 
     void put(const std::string& text) {
         put(std::uint64_t{text.size()});
@@ -40,16 +42,22 @@ public:
         visit_fields(record, [this](const auto&... fields) { (this->put(fields), ...); });
     }
 
-    [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+    [[nodiscard]] std::span<const std::byte> bytes() const { return {bytes_.data(), size_}; }
 
 private:
     void put_bytes(std::span<const std::byte> bytes) {
-        bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
+        // Most fields are a few bytes, for which a vector's insert costs more than the copy.
+        if (bytes.size() > bytes_.size() - size_) {
+            bytes_.resize(std::max(2 * bytes_.size(), size_ + bytes.size()));
+        }
+        std::ranges::copy(bytes, bytes_.data() + size_);
+        size_ += bytes.size();
     }
 
     JournalWriter* journal_;
     Hash last_hash_ = Hash::absent;
     std::vector<std::byte> bytes_;
+    std::size_t size_ = 0;
 };
 
 void JournalWriter::write_frame(FrameKind kind, const auto& record) {

@@ -11,6 +11,7 @@ void RunOverview::add(const Step& step) {
         return;
     }
     ++steps;
+    starting_weights.push_back(starting_weights_of(step));
     constexpr double none = std::numeric_limits<double>::quiet_NaN();
     for (const LayerRecord& layer : step.layers) {
         if (layer.key.role != Role::loss) {

@@ -20,6 +20,7 @@ struct RunOverview {
     std::int64_t steps = 0;
     bool emulated = false;
     std::vector<LossCurve> losses;  ///< The first is the one that is trained on.
+    std::vector<Hash> starting_weights;
 
     void add(const Step& step);
 

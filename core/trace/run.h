@@ -22,6 +22,9 @@ struct RunInfo {
     std::vector<Setting> settings;
     std::uint64_t schedule_seed = 0;  ///< Fresh for each run, and so no set-up difference.
     std::int64_t planned_steps = 0;   ///< 0 if unknown.
+    std::vector<Rank> ranks;  ///< Those that this recording holds; none unless it is distributed.
+    std::int32_t world_size = 1;
+    std::int32_t ranks_on_node = 1;  ///< How many journals the launcher waits for.
 
     bool operator==(const RunInfo&) const = default;
 };
@@ -33,7 +36,7 @@ constexpr auto names_of(Ending /*tag*/) {
 
 struct RunEnd {
     Ending ending = Ending::completed;
-    std::string message;  ///< Why it failed.
+    std::string message;  ///< Why it failed or, if it completed, what its recording leaves out.
 
     bool operator==(const RunEnd&) const = default;
 };
@@ -53,6 +56,9 @@ public:
 
     /// Once `next` has come back empty.
     virtual RunEnd end() = 0;
+
+    /// For each step, if the whole run is at hand: where a resumed twin looks for its place.
+    virtual std::vector<Hash> starting_weights() { return {}; }
 };
 
 }  // namespace twinrun

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/trace/checksum.h"
+
 namespace twinrun {
 
 std::size_t size_of(DType dtype) {
@@ -37,6 +39,34 @@ std::optional<std::size_t> byte_count(DType dtype, const std::vector<std::int64_
         }
     }
     return count;
+}
+
+std::string_view shape_in(Symbol layout) {
+    const std::string_view text = layout.text();
+    const std::size_t begin = std::min(text.find('['), text.size());
+    return text.substr(begin, text.find(']') + 1 - begin);
+}
+
+std::uint64_t task_of(const OpRecord& op) {
+    std::uint64_t task =
+        fold(op.name.digest(), static_cast<std::uint64_t>(std::max(op.phase, Phase::forward)));
+    task = fold(fold(task, op.rank), static_cast<std::uint64_t>(op.scalars));
+    for (const Operand& input : op.inputs) {
+        task = fold(task, static_cast<std::uint64_t>(input.hash));
+    }
+    for (const Operand& output : op.outputs) {
+        task = fold(task, output.layout.digest());  // All that tells one `zero_` from another.
+    }
+    return fold(task, static_cast<std::uint64_t>(op.generator));
+}
+
+Hash starting_weights_of(const Step& step) {
+    std::uint64_t sum = 0;
+    for (const FoundState& state : step.found_state) {
+        sum +=
+            state.key.role == Role::parameter ? static_cast<std::uint64_t>(state.operand.hash) : 0;
+    }
+    return static_cast<Hash>(sum);
 }
 
 bool is_emulated(const Step& step) {

@@ -26,6 +26,13 @@ struct StepRange {
     bool operator==(const StepRange&) const = default;
 };
 
+/// A process's number in a distributed run.
+using Rank = std::int32_t;
+constexpr Rank no_rank = -1;
+
+/// Tells one process's random generators apart.
+enum class GeneratorId : std::uint32_t {};
+
 /// Covers a tensor's values, shape and dtype, and not its memory layout.
 enum class Hash : std::uint64_t {
     absent = 0,
@@ -76,6 +83,10 @@ constexpr auto names_of(Role /*tag*/) {
                       "optimizer_state");
 }
 
+constexpr bool is_state(Role role) {
+    return role == Role::parameter || role == Role::buffer || role == Role::optimizer_state;
+}
+
 enum class DType : std::uint8_t {
     other,
     float16,
@@ -108,10 +119,14 @@ struct Operand {
     bool operator==(const Operand&) const = default;
 };
 
+/// As in "[2,3]".
+std::string_view shape_in(Symbol layout);
+
 /// Where in the program something happened. A backward op has the site of its forward call.
 struct Site {
     Symbol module;
-    Symbol source;
+    Symbol source;  ///< The innermost line outside PyTorch.
+    Symbol caller;  ///< If that is a library's: the innermost line of the user's own.
 
     bool operator==(const Site&) const = default;
 };
@@ -129,9 +144,28 @@ struct OpRecord {
     std::int64_t contested_cells = 0;
     /// In steps whose tensors are stored: those cells' row-major indices in the first output.
     std::vector<std::int64_t> contested_indices;
+    GeneratorId generator_id{};
+    /// Of the inputs that came from outside, whatever the order of their elements.
+    Hash unordered = Hash::absent;
+    Rank rank = no_rank;
+    /// Not the thread that trains, nor autograd's. Such ops lead their step, sorted by `task_of`.
+    bool on_side_thread = false;
 
     bool operator==(const OpRecord&) const = default;
 };
+
+/// A digest of what the op was asked to do: its name, phase, arguments and inputs.
+std::uint64_t task_of(const OpRecord& op);
+
+/// What the probe records as ops, though the dispatcher sees none.
+namespace pseudo_ops {
+/// Memory is about to be read that no op has filled. Its site is that of the allocation.
+constexpr std::string_view unwritten = "aten::empty";
+/// A DataLoader hands over these tensors.
+constexpr std::string_view batch = "DataLoader";
+/// One call of a graph that torch.compile made.
+constexpr std::string_view compiled = "torch.compile";
+}  // namespace pseudo_ops
 
 using Sketch = std::array<double, 32>;
 
@@ -173,9 +207,10 @@ struct LayerRecord {
     std::shared_ptr<const Tensor> tensor;  ///< Null unless stored in full.
 };
 
-/// A parameter, buffer or optimizer state as the step found it, before its first forward.
+/// A parameter, buffer or optimizer state as the step found it, before its model's first forward.
 struct FoundState {
     LayerKey key;
+    std::uint32_t ops_before = 0;
     Operand operand;
 };
 
@@ -185,10 +220,16 @@ struct Step {
     std::vector<OpRecord> ops;
     std::vector<LayerRecord> layers;  ///< The first loss is the one that is trained on.
     std::vector<FoundState> found_state;
-    std::uint32_t ops_before_found_state = 0;
+    /// Their states at the step's end, if it drew from them. Evidence, never a difference.
+    Hash python_generator = Hash::absent;
+    Hash numpy_generator = Hash::absent;
+    std::vector<Symbol> notes;  ///< Sentences on what the probe could not see.
 };
 
 bool is_emulated(const Step& step);
+
+/// Of the parameters as the step found them, whatever their names. A sum, so that ranks add up.
+Hash starting_weights_of(const Step& step);
 
 /// Takes a Step or a const Step.
 void for_each_operand(auto& step, const auto& visit) {

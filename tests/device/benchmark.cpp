@@ -101,16 +101,17 @@ void print_fingerprints(c10::Device device, const Executor& executor) {
     std::cout << "| Fingerprint of 4096x4096 float32 | Read once | Hash | Hash and sketch |\n"
                  "|---|--:|--:|--:|\n";
     const at::Tensor values = at::randn({4096, 4096}).to(device);
+    using Use = probe::TensorReader::Use;
     probe::TensorReader reader;
     for (const at::Tensor& tensor : {values, values.t()}) {
-        const auto read = [&](kernels::Detail detail) {
-            reader.read(tensor, detail);
+        const auto read = [&](Use use) {
+            reader.read(tensor, use);
             reader.finish_step();
         };
         std::cout << (tensor.is_contiguous() ? "| contiguous" : "| transposed");
-        for (const double time :
-             times_of(executor, {[&] { tensor.sum(); }, [&] { read(kernels::Detail::hash_only); },
-                                 [&] { read(kernels::Detail::full); }})) {
+        for (const double time : times_of(
+                 executor,
+                 {[&] { tensor.sum(); }, [&] { read(Use::input); }, [&] { read(Use::layer); }})) {
             std::cout << " | " << time;
         }
         std::cout << " |\n";

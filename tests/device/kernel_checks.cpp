@@ -179,19 +179,20 @@ void check_fingerprints(c10::Device device) {
     std::vector<probe::FutureReading> readings;
     readings.reserve(tensors.size());
     for (const at::Tensor& tensor : tensors) {
-        readings.push_back(queued.read(tensor.to(device), kernels::Detail::full));
+        readings.push_back(queued.read(tensor.to(device), probe::TensorReader::Use::layer));
     }
     queued.finish_step();
     for (std::size_t index = 0; index < tensors.size(); ++index) {
-        const probe::Reading expected = *direct.read(tensors[index], kernels::Detail::full);
+        const auto on_cpu = direct.read(tensors[index], probe::TensorReader::Use::layer);
+        const probe::Reading& expected = *on_cpu;
         const probe::Reading& actual = *readings[index];
         const auto close = [&](double a, double b) {
-            return std::abs(a - b) <= 1e-11 * expected.summary.norm;
+            return std::abs(a - b) <= 1e-11 * expected.summary->norm;
         };
         require(actual.operand.hash == expected.operand.hash &&
-                    actual.summary.nan_count == expected.summary.nan_count &&
-                    close(actual.summary.norm, expected.summary.norm) &&
-                    std::ranges::equal(actual.summary.sketch, expected.summary.sketch, close),
+                    actual.summary->nan_count == expected.summary->nan_count &&
+                    close(actual.summary->norm, expected.summary->norm) &&
+                    std::ranges::equal(actual.summary->sketch, expected.summary->sketch, close),
                 "Not the CPU's fingerprint: " + expected.operand.layout.text());
     }
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "kernels/fingerprint_queue.h"
+#include "kernels/fingerprint_vectors.h"
 
 namespace twinrun::kernels {
 namespace {
@@ -76,12 +77,42 @@ TEST(Fingerprint, HashTellsEveryOrderAndSignApart) {
 
 TEST(Fingerprint, HashIsPinnedBecauseSessionsOutliveBuilds) {
     const Fingerprint fingerprint = of({1, -2, 0.5});
-    EXPECT_EQ(fingerprint.hash, draw(0x3f800000, 0) + draw(0xc0000000, 1) + draw(0x3f000000, 2));
+    EXPECT_EQ(fingerprint.hash, 0x2f75f0d3f4f1669U);
     EXPECT_EQ(draw(0, 0), 0xe220a8397b1dcdafU);  // SplitMix64's first output for seed 0.
     // That word's top five bits rotate the block by 28, and its lowest three negate.
     EXPECT_EQ(fingerprint.sketch[28], -1);
     EXPECT_EQ(fingerprint.sketch[29], 2);
     EXPECT_EQ(fingerprint.sketch[30], -0.5);
+}
+
+TEST(Fingerprint, BothHalvesOfTheHashTellPatternsOfRoundingApart) {
+    // 2^18 ways to be one ULP off. Either half alone collides a few times, by chance.
+    std::array<std::set<std::uint32_t>, 2> halves;
+    std::set<std::uint64_t> hashes;
+    for (int pattern = 0; pattern < 1 << 18; ++pattern) {
+        std::vector<float> values(18);
+        for (int place = 0; place < 18; ++place) {
+            values[place] = (pattern >> place & 1) != 0 ? 1 + 0x1p-23F : 1;
+        }
+        const std::uint64_t hash = fingerprint_on_cpu(view_of(values), Detail::hash_only).hash;
+        hashes.insert(hash);
+        halves[0].insert(static_cast<std::uint32_t>(hash));
+        halves[1].insert(static_cast<std::uint32_t>(hash >> 32));
+    }
+    EXPECT_EQ(hashes.size(), 1 << 18);
+    EXPECT_GT(std::min(halves[0].size(), halves[1].size()), (1 << 18) - 1024);
+}
+
+TEST(Fingerprint, PositionsFourBillionApartAreNotTheSame) {
+    const auto values = random_floats(100, 9);
+    const auto hash_at = [&](std::int64_t first, std::int64_t begin, std::int64_t count) {
+        return hash_run({&values[begin], ElementType::float32, count, first + begin},
+                        best_instruction_set());
+    };
+    constexpr std::int64_t wrap = std::int64_t{1} << 32;
+    EXPECT_NE(hash_at(0, 0, 100), hash_at(wrap, 0, 100));
+    EXPECT_EQ(hash_at(wrap - 50, 0, 100),
+              hash_at(wrap - 50, 0, 40) + hash_at(wrap - 50, 40, 20) + hash_at(wrap - 50, 60, 40));
 }
 
 TEST(Fingerprint, EveryPathAgreesForEveryTypeAndSize) {

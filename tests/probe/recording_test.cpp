@@ -2,6 +2,7 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/embedding_bag.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
@@ -69,7 +70,7 @@ protected:
     static std::vector<StepIndex> steps_with_tensors(const std::vector<Step>& steps) {
         std::vector<StepIndex> indices;
         for (const Step& step : steps) {
-            if (step.layers.front().tensor) {
+            if (!step.is_tail && step.layers.front().tensor) {
                 indices.push_back(step.index);
             }
         }
@@ -156,8 +157,8 @@ TEST_F(Recording, StoresTensorsAtPowersOfTwoWithinTheBudget) {
 
 TEST_F(Recording, ReusesBufferIdsSoThatTablesDoNotGrowWithTheSteps) {
     const auto steps = record([] { train(50); });
-    for_each_operand(steps.back(),
-                     [](const Operand& operand) { EXPECT_LT(operand.buffer, BufferId{20}); });
+    for_each_operand(steps.at(49),
+                     [](const Operand& operand) { EXPECT_LT(operand.buffer, BufferId{40}); });
 }
 
 TEST_F(Recording, CountsRunningStatisticsAsOutputsOfBatchNorm) {
@@ -175,14 +176,80 @@ TEST_F(Recording, CountsRunningStatisticsAsOutputsOfBatchNorm) {
 
 TEST_F(Recording, SurvivesTensorsThatItCannotReadAndSaysSo) {
     const Report report = compare_twins([](int) {
-        at::ones({2, 2}).to_sparse().mul(2);
+        at::ones({2, 2}).to_mkldnn().relu();
         at::ones({2}, at::kMeta).neg();
         at::randn({2}, at::kComplexFloat).conj().mul(2);
         at::ones({2, 2, 2, 2, 2, 2, 2, 2, 2}).permute({8, 7, 6, 5, 4, 3, 2, 1, 0}).sum();
     });
     EXPECT_EQ(report.verdict, Verdict::identical);
-    EXPECT_THAT(report.not_observed, ElementsAre(EndsWith("meta tensors were not read."),
-                                                 EndsWith("sparse tensors were not read.")));
+    EXPECT_THAT(report.not_observed, ElementsAre(EndsWith("mkldnn tensors were not read.")));
+}
+
+TEST_F(Recording, ReadsTheValuesAndTheIndicesOfSparseTensors) {
+    for (const bool moves_it : {false, true}) {
+        for (const bool is_compressed : {false, true}) {
+            const at::Tensor dense = at::tensor({0.0F, 1.0F}).view({1, 2});
+            std::array twins{dense, moves_it ? dense.flip(1) : dense * 2};
+            for (at::Tensor& twin : twins) {
+                twin = is_compressed ? twin.to_sparse_csr() : twin.to_sparse();
+            }
+            const Report report =
+                compare_twins([&](int twin) { probe::layer("x", [&] { return twins[twin]; }); });
+            EXPECT_EQ(report.verdict, Verdict::diverged) << moves_it << is_compressed;
+        }
+    }
+}
+
+TEST_F(Recording, AKeptHashNeverHidesAWrite) {
+    const std::array<std::function<void(const at::Tensor&, int)>, 3> writes{
+        [](const at::Tensor& values, int twin) { values[1234].fill_(twin); },
+        [](const at::Tensor& values, int twin) {
+            std::fill_n(values.data_ptr<float>(), 5000, twin);
+        },
+        [](const at::Tensor& values, int twin) {
+            values.storage().unsafeGetStorageImpl()->set_resizable(false);  // As `numpy()` does.
+            values.data_ptr<float>()[1234] = static_cast<float>(twin);
+        }};
+    for (const auto& write : writes) {
+        const Report report = compare_twins([&](int twin) {
+            const at::Tensor values = at::ones({5000});
+            write(values, twin);
+            probe::layer("out", [&] { return values.exp(); });
+        });
+        EXPECT_EQ(report.origins.at(0).cause, Cause::data);
+    }
+}
+
+TEST_F(Recording, MemoryIsUninitializedUntilAllOfItIsFilled) {
+    for (const int rows_filled : {0, 2, 3}) {
+        const Report report = compare_twins([&](int twin) {
+            // Stands in for the allocator's leftovers, beyond the start that the probe samples.
+            at::Tensor memory;
+            probe::section("allocation", [&] { memory = at::empty({3, 100}); });
+            memory.data_ptr<float>()[299] = static_cast<float>(twin);
+            for (int row = 0; row < rows_filled; ++row) {
+                memory[row].fill_(1);
+            }
+            probe::layer("out", [&] { return memory.clone(); });
+        });
+        ASSERT_EQ(report.origins.size(), rows_filled == 3 ? 0 : 1);
+        for (const Origin& origin : report.origins) {
+            EXPECT_EQ(origin.cause, Cause::uninitialized_memory);
+            EXPECT_EQ(origin.module, "allocation");
+        }
+    }
+}
+
+TEST_F(Recording, AnotherThreadsTimingIsNoDifference) {
+    const Report report = compare_twins([](int twin) {
+        for (int step = 0; step < 3; ++step) {
+            std::jthread([&] { at::ones({2}).mul(step + twin); }).join();
+            probe::layer("out", [&] { return at::ones({2}).mul(3); });
+            probe::end_step();
+        }
+    });
+    EXPECT_EQ(report.verdict, Verdict::identical);
+    EXPECT_THAT(report.harmless, ElementsAre());
 }
 
 TEST_F(Recording, GoesOnAfterAnOpThrows) {

@@ -54,8 +54,9 @@ void FakeRun::layer(const std::string& variable, Role role) {
 }
 
 void FakeRun::find_state(const std::string& variable, Role role) {
-    step_.ops_before_found_state = static_cast<std::uint32_t>(step_.ops.size());
-    step_.found_state.push_back({{Symbol(variable), role}, operand_of(variable)});
+    step_.found_state.push_back({{Symbol(variable), role},
+                                 static_cast<std::uint32_t>(step_.ops.size()),
+                                 operand_of(variable)});
 }
 
 void FakeRun::end_step(bool is_tail) {

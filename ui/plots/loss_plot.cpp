@@ -7,12 +7,12 @@ namespace twinrun::ui {
 namespace {
 
 /// QCustomPlot leaves a gap at NaN, and cannot scale an axis to infinity or near it.
-QVector<QCPGraphData> points_of(const LossCurve& curve) {
+QVector<QCPGraphData> points_of(const LossCurve& curve, StepIndex shift) {
     QVector<QCPGraphData> points;
     points.reserve(std::ssize(curve.values));
     for (const double value : curve.values) {
-        points.append(
-            {static_cast<double>(points.size()), std::abs(value) < 1e200 ? value : qQNaN()});
+        points.append({static_cast<double>(points.size() + shift),
+                       std::abs(value) < 1e200 ? value : qQNaN()});
     }
     return points;
 }
@@ -37,7 +37,7 @@ bool LossPlot::add_input(const PlotInput& input) {
         const QPen pen(run == 0 ? colours::blue : colours::orange, 2,
                        run == 0 ? Qt::SolidLine : Qt::DashLine, Qt::FlatCap, Qt::RoundJoin);
         QCPGraph* graph = add_graph(tr("run %1").arg(to_qt(run_label(run))), pen);
-        graph->data()->set(points_of(curve), true);
+        graph->data()->set(points_of(curve, results.shift_of(run)), true);
         if (curve.values.size() == 1) {
             graph->setScatterStyle({QCPScatterStyle::ssDisc, run == 0 ? 9.0 : 5.0});
         }

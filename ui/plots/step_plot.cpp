@@ -42,10 +42,11 @@ void span_height(QCPItemPosition* top, double top_step, QCPItemPosition* bottom,
 StepIndex last_step_of(const PlotInput& input) {
     std::int64_t steps = 1;
     for (const NamedResults& session : input.sessions) {
-        for (const RunOverview& run : session.results->runs) {
+        for (std::size_t index = 0; const RunOverview& run : session.results->runs) {
             // Live results have no ending yet, and read as completed.
             const bool expects_more = run.end.ending == Ending::completed;
-            steps = std::max({steps, run.steps, expects_more ? run.info.planned_steps : 0});
+            steps = std::max({steps, run.steps + session.results->shift_of(index++),
+                              expects_more ? run.info.planned_steps : 0});
         }
     }
     return steps - 1;

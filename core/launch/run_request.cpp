@@ -1,0 +1,59 @@
+#include "core/launch/run_request.h"
+
+#include "core/launch/child_process.h"
+#include "core/launch/programs.h"
+#include "core/plan/catalog.h"
+#include "core/trace/text.h"
+
+namespace twinrun {
+
+std::vector<RunRequest> training_runs(const TrainingPlan& plan,
+                                      const std::vector<KernelPlan>& kernels) {
+    const TrainingPlan checked = plan.checked();
+    std::vector<std::string> command = checked.to_arguments();
+    command.insert(command.begin(), trainer_program());
+    std::vector<RunRequest> runs;
+    runs.reserve(kernels.size());
+    for (const KernelPlan& of_run : kernels) {
+        runs.push_back(
+            {command, of_run,
+             find_experiment(plan.experiment).environment(checked.options, runs.size())});
+    }
+    return runs;
+}
+
+std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
+                                     const std::filesystem::path& folder,
+                                     const std::vector<KernelPlan>& kernels) {
+    if (command.empty()) {
+        throw Error("Give the command to run, as in `-- python train.py`.");
+    }
+    if (std::error_code ignored; !folder.empty() && !is_directory(folder, ignored)) {
+        throw Error("There is no folder " + folder.string() + " to run in.");
+    }
+    find_program(command.front(), folder);
+    const std::string earlier = current_environment()["PYTHONPATH"];
+    // Unbuffered, so that its output shows as it comes, and its last words are not lost.
+    const Environment environment{
+        {"PYTHONPATH", bootstrap_folder().string() + (earlier.empty() ? "" : ":") + earlier},
+        {"PYTHONUNBUFFERED", "1"}};
+    std::vector<RunRequest> runs;
+    runs.reserve(kernels.size());
+    for (const KernelPlan& of_run : kernels) {
+        runs.push_back({command, of_run, environment, folder, true});
+    }
+    return runs;
+}
+
+std::string quote_command(const std::vector<std::string>& command) {
+    std::vector<std::string> words;
+    words.reserve(command.size());
+    for (const std::string& word : command) {
+        const bool is_plain = !word.empty() && word.find_first_of(" \t\n\"'\\$`&|;<>()*?[]{}#~!") ==
+                                                   std::string::npos;
+        words.push_back(is_plain ? word : "'" + join(split(word, '\''), "'\\''") + "'");
+    }
+    return join(words, " ");
+}
+
+}  // namespace twinrun

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/plan/probe_settings.h"
+#include "core/plan/training_plan.h"
+
+namespace twinrun {
+
+struct RunRequest {
+    std::vector<std::string> command;
+    KernelPlan kernels;
+    Environment environment;       ///< Added to this process's.
+    std::filesystem::path folder;  ///< Empty for this process's.
+    bool is_users_own = false;
+};
+
+/// A run of a built-in experiment for each kernel plan. Throws if the plan cannot be run.
+std::vector<RunRequest> training_runs(const TrainingPlan& plan,
+                                      const std::vector<KernelPlan>& kernels);
+
+/// A run of the user's command for each kernel plan, in which any Python loads the probe. Throws if
+/// there is no such program or folder.
+std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
+                                     const std::filesystem::path& folder,
+                                     const std::vector<KernelPlan>& kernels);
+
+/// As a shell would read it back.
+std::string quote_command(const std::vector<std::string>& command);
+
+}  // namespace twinrun

@@ -1,0 +1,190 @@
+// What twinrun_probe/native.py calls through ctypes, holding Python's lock. An error ends the
+// process. Tensors travel as the addresses of their TensorImpls, and names as numbers.
+
+#include "core/probe/python/script_recording.h"
+#include "core/probe/python/source_finder.h"
+#include "core/trace/text.h"
+
+namespace twinrun::probe::python {
+namespace {
+
+using Word = std::uint64_t;
+
+struct Process {
+    ScriptRecording recording{ProbeSettings::from(current_environment())};
+    std::vector<Symbol> names{Symbol()};
+};
+
+Process& process() {
+    static Process& only = *new Process;  // Never destroyed: threads may run ops while it exits.
+    return only;
+}
+
+ScriptRecording& recording() {
+    return process().recording;
+}
+
+Recorder& recorder() {
+    return *recording().recorder();
+}
+
+/// As an exception, the program might catch it and train unrecorded.
+[[noreturn]] void give_up(const char* reason) {
+    static_cast<void>(std::fprintf(stderr, "twinrun: %s\n", reason));
+    std::_Exit(2);
+}
+
+auto guarded(const auto& work) noexcept {
+    try {
+        return work();
+    } catch (const c10::Error& error) {
+        give_up(error.what_without_backtrace());
+    } catch (const std::exception& error) {
+        give_up(error.what());
+    }
+}
+
+at::Tensor tensor_at(Word address) {
+    using Pointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+    return at::Tensor(Pointer::reclaim_copy(std::bit_cast<c10::TensorImpl*>(address)));
+}
+
+std::vector<at::Tensor> tensors_at(const Word* addresses, std::size_t count) {
+    std::vector<at::Tensor> tensors(count);
+    std::transform(addresses, addresses + count, tensors.begin(), tensor_at);
+    return tensors;
+}
+
+/// From triples of name, role and address.
+std::vector<StateTensor> state_at(const Word* words, std::size_t count) {
+    std::vector<StateTensor> state;
+    for (std::size_t at = 0; at < count; at += 3) {
+        if (at::Tensor tensor = tensor_at(words[at + 2]); !tensor.is_meta()) {
+            state.emplace_back(process().names.at(words[at]), static_cast<Role>(words[at + 1]),
+                               std::move(tensor));
+        }
+    }
+    return state;
+}
+
+}  // namespace
+
+extern "C" {
+
+/// Lists of folders have a line for each.
+void twinrun_start(const char* own, const char* libraries, const char* hidden,
+                   const char* standard_library) {
+    guarded([&] {
+        start_finding_sources({own, split(libraries, '\n'), split(hidden, '\n'), standard_library});
+        process();
+    });
+}
+
+/// It gets the next number, from 1.
+void twinrun_add_name(const char* text) {
+    guarded([&] { process().names.emplace_back(text); });
+}
+
+/// `settings` has a line for each name and for each value.
+void twinrun_open(const char* settings, Rank rank, std::int32_t world_size,
+                  std::int32_t ranks_on_node, bool is_bystander) {
+    guarded([&] {
+        RunInfo info{.world_size = world_size, .ranks_on_node = ranks_on_node};
+        info.ranks.assign(rank == no_rank ? 0 : 1, rank);
+        const std::vector<std::string> lines = split(settings, '\n');
+        for (std::size_t line = 0; line + 1 < lines.size(); line += 2) {
+            info.settings.push_back({lines[line], lines[line + 1]});
+        }
+        recording().open(std::move(info), is_bystander);
+    });
+}
+
+void twinrun_enter(Word name, Scope scope) {
+    guarded([&] { recording().enter(process().names.at(name), scope); });
+}
+
+void twinrun_leave(const Word* outputs, std::size_t count) {
+    guarded([&] { recording().leave(tensors_at(outputs, count)); });
+}
+
+void twinrun_leave_with_one(Word output) {
+    twinrun_leave(&output, 1);
+}
+
+void twinrun_add_loss(Word loss) {
+    guarded([&] { recording().add_loss(tensor_at(loss)); });
+}
+
+void twinrun_add_batch(const Word* tensors, std::size_t count) {
+    guarded([&] { recording().add_batch(tensors_at(tensors, count)); });
+}
+
+void twinrun_find_state(const Word* state, std::size_t count) {
+    guarded([&] { recorder().find_state(state_at(state, count)); });
+}
+
+void twinrun_add_gradients(const Word* state, std::size_t count) {
+    guarded([&] { recorder().add_gradients(state_at(state, count)); });
+}
+
+void twinrun_mark_possible_end() {
+    guarded([] { recorder().mark_possible_end(); });
+}
+
+/// Returns whether that was the last step wanted.
+bool twinrun_end_step(const Word* state, std::size_t count, Hash python, Hash numpy) {
+    return guarded([&] { return recorder().end_step(state_at(state, count), {python, numpy}); });
+}
+
+void twinrun_begin_compiled(const Word* inputs, std::size_t input_count, const Word* written,
+                            std::size_t written_count) {
+    guarded([&] {
+        recording().begin_compiled(tensors_at(inputs, input_count),
+                                   tensors_at(written, written_count));
+    });
+}
+
+void twinrun_end_compiled(const Word* outputs, std::size_t count, bool has_returned) {
+    guarded([&] {
+        ScriptRecording::end_compiled(has_returned ? std::optional(tensors_at(outputs, count))
+                                                   : std::nullopt);
+    });
+}
+
+/// While this thread compiles: a cold cache runs other ops than a warm one.
+void twinrun_look_away(bool looks_away) {
+    thread_local std::optional<Untapped> untapped;
+    untapped.reset();
+    if (looks_away) {
+        untapped.emplace();
+    }
+}
+
+void twinrun_catch_up() {
+    guarded([] { recording().tap().catch_up(); });
+}
+
+bool twinrun_has_ops() {
+    return guarded([] { return recorder().has_ops(); });
+}
+
+void twinrun_finish() {
+    guarded([] { recorder().finish(); });
+}
+
+/// In a loader's worker, or a forked child. Its ops are neither recorded nor switched.
+void twinrun_stand_aside() {
+    guarded([] {
+        recording().tap().stand_aside();
+        if (recording().recorder() != nullptr) {
+            recorder().give_up();
+        }
+    });
+}
+
+void twinrun_report_unrecorded_process() {
+    guarded([] { recording().report_unrecorded_process(); });
+}
+}
+
+}  // namespace twinrun::probe::python

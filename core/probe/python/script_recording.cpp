@@ -1,0 +1,131 @@
+#include "core/probe/python/script_recording.h"
+
+#include "core/probe/python/source_finder.h"
+#include "core/probe/run_settings.h"
+#include "core/probe/tensor_types.h"
+#include "core/trace/journal_names.h"
+
+namespace twinrun::probe::python {
+namespace {
+
+constexpr int most_calls_without_grad = 4;
+
+struct OpenScope {
+    Position outer;
+    Symbol layer;  ///< Empty if its outputs are not recorded.
+};
+
+std::vector<OpenScope>& open_scopes() {
+    thread_local std::vector<OpenScope> scopes;
+    return scopes;
+}
+
+/// Null for one inside another op.
+std::vector<std::unique_ptr<OpScope>>& open_graphs() {
+    thread_local std::vector<std::unique_ptr<OpScope>> graphs;
+    return graphs;
+}
+
+}  // namespace
+
+ScriptRecording::ScriptRecording(ProbeSettings settings)
+    : settings_(std::move(settings)),
+      recorder_(settings_.journal.empty() ? nullptr
+                                          : std::make_unique<Recorder>(settings_, find_source)),
+      tap_(settings_.kernels, settings_.schedule_seed, recorder_.get()) {}
+
+void ScriptRecording::open(RunInfo info, bool is_bystander) {
+    std::filesystem::path journal;
+    if (!is_bystander) {
+        journal =
+            claim_journal(settings_.journal, info.ranks.empty() ? no_rank : info.ranks.front());
+    }
+    const c10::Device device = recorder_->device();
+    recorder_->open(journal.empty() ? claim_bystander_journal(settings_.journal) : journal,
+                    with_probe_settings(std::move(info), settings_, device));
+}
+
+void ScriptRecording::report_unrecorded_process() const {
+    claim_bystander_journal(settings_.journal);
+}
+
+void ScriptRecording::enter(Symbol name, Scope scope) {
+    Position& position = thread_position();
+    Symbol layer;
+    if (scope == Scope::layer) {
+        layer = recorder_->number_call(name, most_calls_of_a_layer);
+    } else if (scope == Scope::layer_without_grad) {
+        layer = recorder_->number_call(Symbol(name.text() + " (no grad)"), most_calls_without_grad);
+    } else if (scope == Scope::optimizer) {
+        recorder_->sites().train_on_this_thread();
+    }
+    recorder_->sites().end_setup();
+    open_scopes().push_back({position, layer});
+    position = {{name},
+                scope == Scope::optimizer || (position.in_optimizer && scope != Scope::closure),
+                current_backward_pass()};
+}
+
+void ScriptRecording::leave(std::span<const at::Tensor> outputs) {
+    if (open_scopes().empty()) {
+        return;
+    }
+    const auto [outer, layer] = open_scopes().back();
+    open_scopes().pop_back();
+    thread_position() = outer;
+    for (std::size_t index = 0; !layer.empty() && !Untapped::is_active() && index < outputs.size();
+         ++index) {
+        if (outputs[index].is_meta()) {
+            continue;
+        }
+        const Symbol name =
+            index == 0 ? layer : Symbol(layer.text() + "[" + std::to_string(index) + "]");
+        recorder_->add_layer({name, Role::output}, outputs[index]);
+        if (is_readable(outputs[index])) {
+            watch_gradient(outputs[index],
+                           [recorder = recorder_.get(), name](const at::Tensor& gradient) {
+                               if (recorder->is_on()) {
+                                   recorder->add_layer({name, Role::output_gradient}, gradient);
+                               }
+                           });
+        }
+    }
+}
+
+void ScriptRecording::add_loss(const at::Tensor& loss) {
+    static const Symbol name("loss");
+    recorder_->sites().end_setup();
+    if (const Symbol call = recorder_->number_call(name, most_calls_of_a_layer); !call.empty()) {
+        recorder_->add_layer({call, Role::loss}, loss);
+    }
+}
+
+void ScriptRecording::add_batch(const std::vector<at::Tensor>& tensors) {
+    static const OpSignature signature = OpSignature::of_batch();
+    if (!Untapped::is_active()) {
+        const c10::IValue list(tensors);
+        OpScope(*recorder_, signature, {list}).finish({});
+    }
+}
+
+void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,
+                                     const std::vector<at::Tensor>& written) {
+    static const OpSignature signature = OpSignature::of_compiled_graph();
+    static const Symbol note(
+        "Each graph of torch.compile was compared as one op, without the ops and modules in it.");
+    recorder_->add_note(note);
+    const std::array<c10::IValue, 2> arguments{inputs, written};
+    open_graphs().push_back(Untapped::is_active()
+                                ? nullptr
+                                : std::make_unique<OpScope>(*recorder_, signature, arguments));
+}
+
+void ScriptRecording::end_compiled(const std::optional<std::vector<at::Tensor>>& outputs) {
+    const std::unique_ptr<OpScope> graph = std::move(open_graphs().back());
+    open_graphs().pop_back();
+    if (graph && outputs) {
+        graph->finish({c10::IValue(*outputs)});
+    }
+}
+
+}  // namespace twinrun::probe::python

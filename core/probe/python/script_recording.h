@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/probe/op_scope.h"
+#include "core/probe/recorder.h"
+#include "core/probe/tap.h"
+
+namespace twinrun::probe::python {
+
+/// What a thread enters. twinrun_probe/native.py has the same list.
+enum class Scope : std::uint8_t {
+    layer,
+    layer_without_grad,  ///< Numbered apart, so that a validation pass renames no training layer.
+    recomputation,
+    optimizer,
+    closure,  ///< A forward and backward that the optimizer calls.
+    wrapper   ///< A module whose output is that of the model in it.
+};
+
+/// The recording of a Python process. The bootstrap says what only Python knows, and when.
+class ScriptRecording {
+public:
+    explicit ScriptRecording(ProbeSettings settings);
+
+    /// Null if only kernels are switched.
+    [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
+    Tap& tap() { return tap_; }
+
+    /// Takes this process's journal, as a rank if `info` names one. If another process has it, or
+    /// with `is_bystander`, it takes one that is read only if no process trains.
+    void open(RunInfo info, bool is_bystander);
+
+    /// Lets the launcher know that a process trains which is not being recorded.
+    void report_unrecorded_process() const;
+
+    void enter(Symbol name, Scope scope);
+    void leave(std::span<const at::Tensor> outputs);
+
+    void add_loss(const at::Tensor& loss);
+    void add_batch(const std::vector<at::Tensor>& tensors);
+
+    /// A compiled graph counts as one op, which may write to some of its inputs.
+    void begin_compiled(const std::vector<at::Tensor>& inputs,
+                        const std::vector<at::Tensor>& written);
+    static void end_compiled(const std::optional<std::vector<at::Tensor>>& outputs);
+
+private:
+    ProbeSettings settings_;
+    std::unique_ptr<Recorder> recorder_;
+    Tap tap_;
+};
+
+}  // namespace twinrun::probe::python

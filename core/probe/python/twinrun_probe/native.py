@@ -1,0 +1,92 @@
+"""The C++ probe, as core/probe/python/entry_points.cpp offers it."""
+
+from __future__ import annotations
+
+import ctypes
+from array import array
+from collections.abc import Callable, Iterable
+from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint8, c_uint64
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+import torch
+
+
+class Scope(IntEnum):
+    LAYER = 0
+    LAYER_WITHOUT_GRAD = 1
+    RECOMPUTATION = 2
+    OPTIMIZER = 3
+    CLOSURE = 4
+    WRAPPER = 5
+
+
+class Role(IntEnum):
+    PARAMETER = 3
+    BUFFER = 5
+    OPTIMIZER_STATE = 6
+
+
+NO_NAME = 0
+NO_RANK = -1
+_PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
+
+
+def address_of(tensor: torch.Tensor) -> int:
+    if type(tensor) in _PLAIN_TENSORS:
+        return tensor._cdata  # type: ignore[no-any-return]
+    with torch._C.DisableTorchFunctionSubclass():
+        return tensor._cdata  # type: ignore[no-any-return]
+
+
+def words(numbers: Iterable[int]) -> tuple[bytes, int]:
+    """The two arguments that stand for a list."""
+    packed = array("Q", numbers)
+    return packed.tobytes(), len(packed)
+
+
+def addresses(tensors: Iterable[torch.Tensor]) -> tuple[bytes, int]:
+    return words(map(address_of, tensors))
+
+
+class Native:
+    def __init__(self, library: Path) -> None:
+        # PyDLL keeps Python's lock during a call, which PyTorch takes to count references.
+        loaded = ctypes.PyDLL(str(library))
+
+        def function(name: str, *arguments: type, result: type | None = None) -> Callable[..., Any]:
+            found = loaded[f"twinrun_{name}"]
+            found.argtypes = arguments
+            found.restype = result
+            return found
+
+        a_list = (c_char_p, c_size_t)
+        self.start = function("start", c_char_p, c_char_p, c_char_p, c_char_p)
+        self.open = function("open", c_char_p, c_int32, c_int32, c_int32, c_bool)
+        self.enter = function("enter", c_uint64, c_uint8)
+        self.leave = function("leave", *a_list)
+        self.leave_with_one = function("leave_with_one", c_uint64)
+        self.add_loss = function("add_loss", c_uint64)
+        self.add_batch = function("add_batch", *a_list)
+        self.find_state = function("find_state", *a_list)
+        self.add_gradients = function("add_gradients", *a_list)
+        self.mark_possible_end = function("mark_possible_end")
+        self.begin_compiled = function("begin_compiled", *a_list, *a_list)
+        self.end_compiled = function("end_compiled", *a_list, c_bool)
+        self.look_away = function("look_away", c_bool)
+        self.catch_up = function("catch_up")
+        self.finish = function("finish")
+        self.stand_aside = function("stand_aside")
+        self.report_unrecorded_process = function("report_unrecorded_process")
+        self.end_step = function("end_step", *a_list, c_uint64, c_uint64, result=c_bool)
+        self.has_ops = function("has_ops", result=c_bool)
+        self._add_name = function("add_name", c_char_p)
+        self._names: dict[str, int] = {}
+
+    def name(self, text: str) -> int:
+        number = self._names.get(text)
+        if number is None:
+            self._add_name(text.encode(errors="replace"))
+            number = self._names[text] = len(self._names) + 1
+        return number

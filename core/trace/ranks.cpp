@@ -1,0 +1,223 @@
+#include "core/trace/ranks.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "core/trace/text.h"
+
+namespace twinrun {
+namespace {
+
+constexpr std::string_view rank_prefix = "rank";
+
+std::string name_on(Rank rank, const std::string& name) {
+    return std::string(rank_prefix) + std::to_string(rank) + "/" + name;
+}
+
+/// Moves a part's layers or state to the woven step, each to just after its rank's op before it.
+template <class Record>
+void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
+                  const std::vector<std::uint32_t>& new_places, std::vector<Record>& to) {
+    std::map<Rank, std::uint32_t> after_last_op;
+    std::size_t passed = 0;
+    std::ranges::stable_sort(from, {}, &Record::ops_before);
+    for (Record& record : from) {
+        for (; passed < std::min<std::size_t>(record.ops_before, ops.size()); ++passed) {
+            after_last_op[ops[passed].rank] = new_places[passed] + 1;
+        }
+        record.ops_before = after_last_op[split_rank(record.key.name.text()).first];
+        to.push_back(std::move(record));
+    }
+}
+
+Hash plus(Hash a, Hash b) {
+    return static_cast<Hash>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+}
+
+class JoinedRun final : public RunSource {
+public:
+    explicit JoinedRun(std::vector<std::unique_ptr<RunSource>> parts)
+        : parts_(std::move(parts)), tails_(parts_.size()), is_over_(parts_.size()) {
+        std::ranges::sort(parts_, {}, [](const auto& part) { return part->info().ranks; });
+        info_ = parts_.front()->info();
+        const std::vector<Setting> common = info_.settings;
+        for (const auto& part : std::span(parts_).subspan(1)) {
+            add_info(part->info(), common);
+        }
+        std::ranges::sort(info_.ranks);
+        if (const auto twice = std::ranges::adjacent_find(info_.ranks);
+            twice != info_.ranks.end()) {
+            throw Error(
+                "Rank " + std::to_string(*twice) +
+                " is in two of one run's recordings; keep each run's in a folder of their own.");
+        }
+    }
+
+    RunInfo info() override { return info_; }
+
+    std::optional<Step> next() override {
+        std::vector<Step> steps;
+        for (std::size_t part = 0; part < parts_.size() && !has_broken_off_; ++part) {
+            if (auto step = next_of(part)) {
+                steps.push_back(std::move(*step));
+            }
+        }
+        if (steps.empty()) {
+            for (auto& tail : tails_) {
+                if (auto step = std::exchange(tail, std::nullopt)) {
+                    steps.push_back(std::move(*step));
+                }
+            }
+        }
+        // A step without one of its ranks would read as another computation.
+        if (steps.empty() || has_broken_off_) {
+            return std::nullopt;
+        }
+        Step woven = weave(std::move(steps));
+        woven.index = next_index_++;
+        return woven;
+    }
+
+    RunEnd end() override {
+        RunEnd worst;
+        for (std::size_t part = 0; part < parts_.size(); ++part) {
+            if (const RunEnd end = is_over_[part] ? parts_[part]->end() : RunEnd{};
+                end.ending > worst.ending ||
+                (end.ending == worst.ending && worst.message.empty())) {
+                worst = end;
+            }
+        }
+        return worst;
+    }
+
+    std::vector<Hash> starting_weights() override {
+        std::vector<Hash> sums;
+        for (const auto& part : parts_) {
+            const std::vector<Hash> own = part->starting_weights();
+            sums.resize(std::max(sums.size(), own.size()));
+            std::ranges::transform(own, sums, sums.begin(), plus);
+        }
+        return sums;
+    }
+
+private:
+    void add_info(const RunInfo& part, const std::vector<Setting>& common) {
+        if (part.ranks.empty() || info_.ranks.empty() || part.world_size != info_.world_size) {
+            throw Error(
+                "These recordings are not ranks of one run; keep each run's in a folder of their "
+                "own.");
+        }
+        info_.ranks.insert(info_.ranks.end(), part.ranks.begin(), part.ranks.end());
+        for (Setting setting : part.settings) {
+            if (std::ranges::count(common, setting) == 0) {
+                if (split_rank(setting.name).first == no_rank) {
+                    setting.name = name_on(part.ranks.front(), setting.name);
+                }
+                info_.settings.push_back(std::move(setting));
+            }
+        }
+    }
+
+    /// Holds a tail back until every part has reached its own.
+    std::optional<Step> next_of(std::size_t part) {
+        while (!is_over_[part]) {
+            auto step = parts_[part]->next();
+            if (step && !step->is_tail) {
+                return step;
+            }
+            if (step) {
+                tails_[part] = std::move(step);
+            } else {
+                is_over_[part] = true;
+                has_broken_off_ |= parts_[part]->end().ending != Ending::completed;
+            }
+        }
+        return std::nullopt;
+    }
+
+    std::vector<std::unique_ptr<RunSource>> parts_;
+    std::vector<std::optional<Step>> tails_;
+    std::vector<bool> is_over_;
+    RunInfo info_;
+    StepIndex next_index_ = 0;
+    bool has_broken_off_ = false;
+};
+
+}  // namespace
+
+void put_on_rank(Step& step, Rank rank, std::int32_t world_size) {
+    for (OpRecord& op : step.ops) {
+        op.rank = rank;
+    }
+    for (LayerRecord& layer : step.layers) {
+        layer.key.name = Symbol(name_on(rank, layer.key.name.text()));
+    }
+    for (FoundState& state : step.found_state) {
+        state.key.name = Symbol(name_on(rank, state.key.name.text()));
+    }
+    for_each_operand(step, [&](Operand& operand) {
+        if (operand.buffer != BufferId::host) {
+            operand.buffer = static_cast<BufferId>(
+                static_cast<std::uint32_t>(operand.buffer) * world_size + rank);
+        }
+    });
+}
+
+std::pair<Rank, std::string> split_rank(const std::string& name) {
+    const std::size_t slash = name.find('/');
+    const auto rank =
+        name.starts_with(rank_prefix) && slash != std::string::npos
+            ? parse_number<Rank>(std::string_view(name).substr(0, slash).substr(rank_prefix.size()))
+            : std::nullopt;
+    return rank ? std::pair(*rank, name.substr(slash + 1)) : std::pair(no_rank, name);
+}
+
+bool is_collective(std::string_view op) {
+    return op.starts_with("c10d::") || op.starts_with("_c10d_functional");
+}
+
+Step weave(std::vector<Step> parts) {
+    struct Turn {
+        std::int64_t round;
+        Rank rank;
+        std::size_t part;
+        std::size_t op;
+    };
+    std::vector<Turn> turns;
+    std::map<Rank, std::int64_t> rounds;
+    std::vector<std::vector<std::uint32_t>> new_places;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        for (std::size_t index = 0; const OpRecord& op : parts[part].ops) {
+            turns.push_back({op.on_side_thread ? -1 : rounds[op.rank], op.rank, part, index++});
+            rounds[op.rank] += !op.on_side_thread && is_collective(op.name.text()) ? 1 : 0;
+        }
+        new_places.emplace_back(parts[part].ops.size());
+    }
+    std::ranges::stable_sort(turns, {},
+                             [](const Turn& turn) { return std::pair(turn.round, turn.rank); });
+
+    Step woven{.is_tail = parts.front().is_tail};
+    for (const Turn& turn : turns) {
+        new_places[turn.part][turn.op] = static_cast<std::uint32_t>(woven.ops.size());
+        woven.ops.push_back(parts[turn.part].ops[turn.op]);
+    }
+    for (std::size_t index = 0; Step& part : parts) {
+        move_records(part.layers, part.ops, new_places[index], woven.layers);
+        move_records(part.found_state, part.ops, new_places[index++], woven.found_state);
+        woven.notes.insert(woven.notes.end(), part.notes.begin(), part.notes.end());
+        woven.python_generator = plus(woven.python_generator, part.python_generator);
+        woven.numpy_generator = plus(woven.numpy_generator, part.numpy_generator);
+    }
+    std::ranges::stable_sort(woven.layers, {}, &LayerRecord::ops_before);
+    std::ranges::stable_sort(woven.found_state, {}, &FoundState::ops_before);
+    return woven;
+}
+
+std::unique_ptr<RunSource> join_ranks(std::vector<std::unique_ptr<RunSource>> parts) {
+    return parts.size() == 1 ? std::move(parts.front())
+                             : std::make_unique<JoinedRun>(std::move(parts));
+}
+
+}  // namespace twinrun

@@ -1,0 +1,28 @@
+#pragma once
+
+// A run of several processes reads as one. Each rank's ops carry its number, its layers have it in
+// their names, and its steps are woven into the others' at the collectives.
+
+#include <memory>
+
+#include "core/trace/run.h"
+
+namespace twinrun {
+
+/// Makes a step of one process part of a run of `world_size`.
+void put_on_rank(Step& step, Rank rank, std::int32_t world_size);
+
+/// Takes "rank1/head.weight" apart. The rank is `no_rank` for a name without one.
+std::pair<Rank, std::string> split_rank(const std::string& name);
+
+/// Whether the op passes values between processes.
+bool is_collective(std::string_view op);
+
+/// Each rank's ops up to its first collective, then each rank's up to its second, and so on: what
+/// went into a collective comes before anything that came out of it. Parts may hold several ranks.
+Step weave(std::vector<Step> parts);
+
+/// One run from parts that each hold some of its ranks. Throws if they do not belong together.
+std::unique_ptr<RunSource> join_ranks(std::vector<std::unique_ptr<RunSource>> parts);
+
+}  // namespace twinrun
