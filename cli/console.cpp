@@ -26,7 +26,8 @@ void handle_stop_signals(void (*handler)(int)) {
 }
 
 std::string progress_line(const Results& results) {
-    std::string line = "step " + std::to_string(results.steps());
+    std::string line =
+        std::string(results.report ? "" : "run A, ") + "step " + std::to_string(results.steps());
     if (const std::int64_t planned = results.runs.front().info.planned_steps; planned > 0) {
         line += " of " + std::to_string(planned);
     }

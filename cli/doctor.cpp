@@ -31,6 +31,12 @@ int doctor() {
     std::cout << "twinrun: " << twinrun_version() << '\n';
     describe("Trainer", trainer_program, {});
     describe("Window", window_program, {{"QT_QPA_PLATFORM", "offscreen"}});
+    try {
+        std::cout << "Probe for your own scripts: " << bootstrap_folder().parent_path().string()
+                  << '\n';
+    } catch (const Error& error) {
+        std::cout << "missing. " << error.what() << '\n';
+    }
     std::cout << "Display: "
               << (has_display() ? "yes" : "none (everything but the window works without one)")
               << "\n\nExperiments and their options (--set NAME=VALUE; the first value is the "

@@ -13,6 +13,7 @@ foreach(python IN LISTS candidates)
     execute_process(COMMAND "${python}" "${CMAKE_CURRENT_LIST_DIR}/locate_torch.py"
         OUTPUT_VARIABLE located OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     if(located)
+        set(torch_python "${python}")
         break()
     endif()
 endforeach()

@@ -59,7 +59,7 @@ choose_python() {
         say "Installing PyTorch $torch_version into $venv (about 6 GB)."
         python3 -m venv "$venv" || fail "Could not make $venv."
         touch "$venv/installing"
-        "$python" -m pip install --ignore-installed "torch==$torch_version" >&2 ||
+        "$python" -m pip install --ignore-installed "torch==$torch_version" numpy >&2 ||
             fail "Could not install PyTorch; set TWINRUN_PYTHON to a Python that has it."
         rm "$venv/installing"
     fi

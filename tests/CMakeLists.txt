@@ -26,7 +26,7 @@ function(add_folder_test folder)
 endfunction()
 
 add_folder_test(kernels TESTS elements fingerprint shuffle LIBRARIES twinrun_kernels)
-add_folder_test(trace TESTS distance_grid journal text)
+add_folder_test(trace TESTS distance_grid journal ranks text)
 add_folder_test(plan TESTS plan LIBRARIES twinrun_plan)
 add_folder_test(analysis TESTS alignment comparer distances tensor_difference LIBRARIES twinrun_analysis)
 if(TWINRUN_WITH_TORCH)
@@ -41,12 +41,20 @@ endif()
 if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH)
     find_package(Qt6 REQUIRED COMPONENTS Test)
     add_folder_test(ui TESTS start walk window LIBRARIES twinrun_ui Qt6::Test)
-    add_dependencies(test-ui twinrun-train twinrun-gui)
+    add_dependencies(test-ui programs)
+    target_compile_definitions(test-ui PRIVATE TWINRUN_PYTHON="${torch_python}")
     add_executable(twinrun-window-benchmark ui/benchmark.cpp)
     target_link_libraries(twinrun-window-benchmark PRIVATE twinrun_ui twinrun_session)
 
     set(TWINRUN_TEST_PYTHON /usr/bin/python3 CACHE STRING "A Python with pytest and h5py")
-    add_test(NAME cli WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-        COMMAND "${TWINRUN_TEST_PYTHON}" -m pytest -q --tb=short -p no:cacheprovider tests/cli)
-    set_tests_properties(cli PROPERTIES ENVIRONMENT "TWINRUN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+    foreach(folder cli scripts)
+        add_test(NAME ${folder} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+            COMMAND "${TWINRUN_TEST_PYTHON}" -m pytest -q --tb=short -p no:cacheprovider tests/${folder})
+        set_tests_properties(${folder} PROPERTIES ENVIRONMENT
+            "TWINRUN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TWINRUN_PYTHON=${torch_python}")
+    endforeach()
+
+    # As a user's program would be built: against the shared library and the probe's header.
+    add_executable(libtorch-example scripts/programs/libtorch_example.cpp)
+    target_link_libraries(libtorch-example PRIVATE twinrun_probe_shared LibTorch::cpu)
 endif()

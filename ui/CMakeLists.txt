@@ -4,6 +4,7 @@ add_library(twinrun_ui STATIC
     actions.cpp application.cpp file_dialogs.cpp job_runner.cpp jobs.cpp main_window.cpp menus.cpp
     read_queue.cpp session_view.cpp shades.cpp table_model.cpp theme.cpp workbench.cpp
     figures/figure.cpp figures/pages.cpp
+    panels/experiment_form.cpp panels/run_form.cpp panels/script_form.cpp
     panels/kernel_switches.cpp panels/layer_profile.cpp panels/message_bar.cpp panels/op_cells.cpp
     panels/ops_panel.cpp panels/option_editors.cpp panels/progress_strip.cpp panels/setup_panel.cpp
     panels/setups_panel.cpp panels/source_view.cpp panels/verdict_banner.cpp
@@ -14,7 +15,7 @@ add_library(twinrun_ui STATIC
     tensor/tensor_panel.cpp tensor/tensor_scene.cpp)
 set_target_properties(twinrun_ui PROPERTIES AUTOMOC ON)
 
-set(resources twinrun.svg sample/sample.h5)
+set(resources twinrun.svg sample/sample.h5 sample/train.py)
 list(TRANSFORM resources PREPEND "${PROJECT_SOURCE_DIR}/resources/")
 qt_add_resources(twinrun_ui resources PREFIX / BASE "${PROJECT_SOURCE_DIR}/resources" FILES ${resources})
 target_link_libraries(twinrun_ui PUBLIC

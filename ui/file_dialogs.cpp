@@ -54,8 +54,8 @@ void ask_for_sessions(QWidget* parent, const QString& title, const std::filesyst
     dialog->open();
 }
 
-void ask_for_data_folder(QWidget* parent, const PathHandler& then) {
-    QFileDialog* dialog = make_dialog(parent, QObject::tr("Choose a folder of IDX files"), {});
+void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& then) {
+    QFileDialog* dialog = make_dialog(parent, title, {});
     dialog->setFileMode(QFileDialog::Directory);
     open_for_one(dialog, then);
 }
@@ -72,6 +72,7 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
     dialog->setOption(QFileDialog::DontUseNativeDialog);  // The desktop's own takes no more fields.
     dialog->setNameFilters({QObject::tr("PNG image (*.png)"), QObject::tr("SVG drawing (*.svg)"),
                             QObject::tr("PDF document (*.pdf)"), QObject::tr("CSV data (*.csv)")});
+    dialog->setDirectory(from_path(plan.session.parent_path()));
     auto* fields = new QHBoxLayout;
     const auto add_side = [&](const char* name, int FigureSize::* side) {
         auto* pixels = new QSpinBox(dialog);
@@ -95,7 +96,8 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
     grid->addWidget(new QLabel(QObject::tr("Size:")), grid->rowCount(), 0);
     grid->addLayout(fields, grid->rowCount() - 1, 1);
 
-    open_for_saving(dialog, plan.session.stem().string() + "-" + name_of(plan.plot),
+    // With its extension, or Qt would take what follows any dot in the name for one.
+    open_for_saving(dialog, plan.session.stem().string() + "-" + name_of(plan.plot) + ".png",
                     [=, then = std::move(then)](const std::filesystem::path& path) mutable {
                         plan.output = path;
                         plan.size = {width->value(), height->value()};

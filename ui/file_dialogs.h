@@ -17,7 +17,7 @@ using PathHandler = std::function<void(const std::filesystem::path&)>;
 
 void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
                       std::function<void(const std::vector<std::filesystem::path>&)> then);
-void ask_for_data_folder(QWidget* parent, const PathHandler& then);
+void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& then);
 void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandler& then);
 
 /// Asks for the output and the size and, if the plan has only some steps, whether to keep to them.

@@ -3,6 +3,13 @@
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
+namespace {
+
+// So that a run that floods its output cannot hold up the window.
+constexpr std::size_t longest_line = 1000;
+constexpr qsizetype most_lines_at_once = 500;
+
+}  // namespace
 
 JobRunner::~JobRunner() {
     stop();
@@ -30,6 +37,10 @@ JobRunner::Ending JobRunner::work(const Job& job) {
     };
     try {
         return job({.on_progress = on_progress,
+                    .on_output =
+                        [this](std::size_t run, const std::string& line) {
+                            post_line(to_qt(run_label(run) + "| " + line.substr(0, longest_line)));
+                        },
                     .on_share_done = on_share_done,
                     .should_stop = [this] { return stop_asked_.load(); }});
     } catch (const Stopped&) {
@@ -46,6 +57,21 @@ void JobRunner::post_update(const std::function<Ending()>& make_update) {
             update_is_queued_ = false;
         });
     }
+}
+
+void JobRunner::post_line(const QString& line) {
+    const std::scoped_lock lock(mutex_);
+    if (unshown_lines_.isEmpty()) {
+        QMetaObject::invokeMethod(this, [this] {
+            std::unique_lock taking(mutex_);
+            const QStringList lines = std::exchange(unshown_lines_, {});
+            taking.unlock();
+            emit printed(lines.join('\n'));
+        });
+    } else if (unshown_lines_.size() == most_lines_at_once) {
+        unshown_lines_.removeFirst();
+    }
+    unshown_lines_ << line;
 }
 
 }  // namespace twinrun::ui

@@ -2,6 +2,7 @@
 
 #include <QObject>
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "core/launch/observer.h"
@@ -33,6 +34,7 @@ public:
 
 signals:
     void progressed(const std::shared_ptr<const twinrun::Results>& results);
+    void printed(const QString& lines);
     void advanced(double share);
     void failed(const QString& message);
 
@@ -49,6 +51,10 @@ private:
     /// A window that is slow to draw skips updates, and does not queue them.
     void post_update(const std::function<Ending()>& make_update);
 
+    void post_line(const QString& line);
+
+    std::mutex mutex_;
+    QStringList unshown_lines_;
     std::atomic<bool> stop_asked_ = false;
     std::atomic<bool> update_is_queued_ = false;
     std::jthread worker_;

@@ -59,11 +59,9 @@ fs::path copy(const QString& from, const fs::path& to, const Observer& observer)
 
 SessionJob run_job(Setup setup, fs::path folder) {
     return [setup = std::move(setup), folder = std::move(folder)](const Observer& observer) {
-        return open(record({.runs = training_runs(setup.plan, setup.kernels),
-                            .tensors = setup.tensors,
-                            .output = new_session_path(folder, setup.plan.experiment)},
-                           observer)
-                        .session);
+        RecordRequest request = setup.request();
+        request.output = new_session_path(folder, setup.subject);
+        return open(record(request, observer).session);
     };
 }
 

@@ -3,7 +3,7 @@
 // The window's long work, ready to hand to a JobRunner.
 
 #include "core/launch/observer.h"
-#include "ui/panels/setup_panel.h"
+#include "ui/panels/run_form.h"
 #include "ui/session_view.h"
 
 namespace twinrun::ui {

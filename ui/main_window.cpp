@@ -3,14 +3,17 @@
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QMimeData>
+#include <QPlainTextEdit>
 #include <QScreen>
 #include <QStackedWidget>
 
 #include "core/launch/exports.h"
+#include "core/plan/catalog.h"
 #include "ui/actions.h"
 #include "ui/file_dialogs.h"
 #include "ui/panels/message_bar.h"
 #include "ui/panels/progress_strip.h"
+#include "ui/panels/setup_panel.h"
 #include "ui/panels/verdict_banner.h"
 #include "ui/qt_text.h"
 #include "ui/start/start_page.h"
@@ -29,7 +32,7 @@ MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
       pages_(new QStackedWidget(this)),
       start_page_(new StartPage(this)),
       verdict_(new VerdictBanner(view_, menus_.first_difference, this)),
-      workbench_(new Workbench(view_, menus_)),
+      workbench_(new Workbench(view_, menus_, settings_.value("panels").toByteArray())),
       progress_(new ProgressStrip(menus_.stop, this)) {
     add_themes();
     lay_out();
@@ -42,6 +45,17 @@ MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
 
 MainWindow::~MainWindow() {
     delete takeCentralWidget();  // The panels must not outlive the view.
+}
+
+bool MainWindow::start_job(const QString& activity, const auto& work, const auto& take) {
+    if (jobs_.is_busy()) {
+        return false;
+    }
+    jobs_.start(work, take);
+    message_->hide();
+    progress_->show_waiting(activity);
+    show_state();
+    return true;
 }
 
 void MainWindow::lay_out() {
@@ -61,7 +75,6 @@ void MainWindow::lay_out() {
     setAcceptDrops(true);
     resize(QSize(1600, 960).boundedTo(screen()->availableSize() - QSize(0, 30)));
     restoreGeometry(settings_.value("geometry").toByteArray());
-    workbench_->restoreState(settings_.value("panels").toByteArray());
 }
 
 void MainWindow::add_themes() {
@@ -84,20 +97,30 @@ void MainWindow::add_cards() {
         tr("Two finished runs that part at one op. Walk from the verdict to the bit; "
            "it needs no PyTorch."),
         tr("Open"), [this] { menus_.open_sample->trigger(); });
+    start_page_->add_card(begin, tr("My own script"),
+                          tr("Run your training command twice, unchanged, in your own Python."),
+                          tr("Set up"), [this] {
+                              show_start_page(false);
+                              workbench_->reveal("run");
+                              workbench_->setup().choose_script();
+                          });
     start_page_->add_card(begin, tr("Open or compare"),
                           tr("One session, or two recordings from any machines, side by side."),
                           tr("Choose"), [this] { menus_.open->trigger(); });
     for (const ExperimentInfo& experiment : twinrun::experiments()) {
         start_page_->add_card(experiments, to_qt(experiment.name), to_qt(experiment.description),
                               tr("Run"), [this, &experiment] {
-                                  workbench_->setup().choose(experiment.name);
+                                  workbench_->setup().choose_experiment(experiment.name);
                                   menus_.run->trigger();
                               });
     }
     start_page_->add_card(
         experiments, tr("Change the set-up"),
         tr("Choose each run's kernels, the steps, the seed and the data before you run."),
-        tr("Set up"), [this] { show_start_page(false); });
+        tr("Set up"), [this] {
+            show_start_page(false);
+            workbench_->reveal("run");
+        });
     connect(start_page_, &StartPage::session_chosen, this,
             [this](const fs::path& path) { open({path}); });
 }
@@ -111,10 +134,14 @@ void MainWindow::connect_menus() {
     };
     on(menus_.start_page, [this](bool is_checked) { show_start_page(is_checked); });
     on(menus_.run, [this] {
-        start(tr("Starting both runs…"), run_job(workbench_->setup().setup(), sessions_folder_));
+        workbench_->output().clear();
+        start(tr("Starting…"), run_job(workbench_->setup().setup(), sessions_folder_));
     });
     on(menus_.stop, [this] { jobs_.stop(); });
-    on(menus_.first_difference, [this] { workbench_->reveal_selection(); });
+    on(menus_.first_difference, [this] {
+        workbench_->reveal("ops");
+        workbench_->reveal("tensor");
+    });
     on(menus_.open, [this, folder] {
         ask_for_sessions(this, tr("Open a session, or two recordings to compare"), folder(),
                          [this](const std::vector<fs::path>& files) { open(files); });
@@ -123,7 +150,10 @@ void MainWindow::connect_menus() {
        [this] { start(tr("Opening…"), sample_job(sessions_folder_ / "sample")); });
     on(menus_.save_as, [this] {
         ask_where_to_save(this, open_.path.filename(), [this](const fs::path& path) {
-            start(tr("Saving…"), save_job(open_.path, path));
+            start_job(tr("Saving…"), save_job(open_.path, path), [this](const OpenSession& copy) {
+                remember(settings_, open_ = copy);
+                view_.go_on_with(copy);
+            });
         });
     });
     on(menus_.pin, [this] {
@@ -145,6 +175,10 @@ void MainWindow::connect_jobs() {
                 view_.show_live(results);
                 progress_->show_progress(*results);
             });
+    connect(&jobs_, &JobRunner::printed, this, [this](const QString& lines) {
+        workbench_->output().appendPlainText(lines);
+        verdict_->set_last_output(lines.section('\n', -1));
+    });
     connect(&jobs_, &JobRunner::advanced, progress_, &ProgressStrip::show_share);
     connect(&jobs_, &JobRunner::failed, message_, &MessageBar::show_error);
     connect(&view_.reader(), &ReadQueue::failed, message_, &MessageBar::show_error);
@@ -162,17 +196,6 @@ void MainWindow::connect_jobs() {
     connect(&view_, &SessionView::inspection_changed, this, &MainWindow::show_state);
 }
 
-bool MainWindow::start_job(const QString& activity, const auto& work, const auto& take) {
-    if (jobs_.is_busy()) {
-        return false;
-    }
-    jobs_.start(work, take);
-    message_->hide();
-    progress_->show_waiting(activity);
-    show_state();
-    return true;
-}
-
 void MainWindow::open(const std::vector<fs::path>& files) {
     start(files.size() == 1 ? tr("Opening…") : tr("Comparing…"), open_job(files, sessions_folder_));
 }
@@ -181,7 +204,9 @@ void MainWindow::start(const QString& activity, const SessionJob& job) {
     const auto take = [this](const OpenSession& session) {
         open_ = session;
         remember(settings_, session);
-        workbench_->setup().choose(session.browser->results()->runs.front().setting("experiment"));
+        if (!view_.is_live()) {  // Or the panel is what it was run from.
+            workbench_->setup().adopt(*session.browser->results());
+        }
     };
     if (start_job(activity, job, take)) {
         verdict_->set_activity(activity);
@@ -232,7 +257,7 @@ bool MainWindow::is_idle() {
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
     settings_.setValue("geometry", saveGeometry());
-    settings_.setValue("panels", workbench_->saveState());
+    settings_.setValue("panels", workbench_->arrangement());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -46,6 +46,8 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
     view->addSeparator();
 
     window = bar->addMenu(QObject::tr("&Window"));
+    add(window, "leave_editor", "&Leave the Text Field", Qt::Key_Escape,
+        [main_window] { main_window->setFocus(); });
     add(bar->addMenu(QObject::tr("&Help")), "about", "&About twinrun", Qt::Key_F1,
         [main_window] { show_about(main_window); });
 }
@@ -59,7 +61,7 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
     QMenu* to = menu->addMenu(QObject::tr("&Export"));
     exports = {{Plot::summary, add(to, "export_summary", "&Summary…", Qt::CTRL | Qt::Key_P)},
                {Plot::loss, add(to, "export_loss", "&Loss…", Qt::CTRL | Qt::Key_L)},
-               {Plot::growth, add(to, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_E)},
+               {Plot::growth, add(to, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_G)},
                {Plot::layers, add(to, "export_layers", "La&yers…", Qt::CTRL | Qt::Key_H)},
                {Plot::tensor, add(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
     menu->addSeparator();
@@ -80,8 +82,7 @@ void Menus::add_go_menu(QMenu* menu, SessionView& session) {
     add(menu, "first_step", "&First Step", Qt::CTRL | Qt::Key_Left,
         [&session] { session.select_step(0); });
     add(menu, "last_step", "&Last Step", Qt::CTRL | Qt::Key_Right, [&session] {
-        session.select_step(session.results() != nullptr ? session.results()->runs.front().steps - 1
-                                                         : 0);
+        session.select_step(session.results() != nullptr ? session.results()->end_step() - 1 : 0);
     });
 }
 

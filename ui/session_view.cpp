@@ -18,6 +18,11 @@ void SessionView::show_stored(OpenSession session) {
     select_first_difference();
 }
 
+void SessionView::go_on_with(OpenSession copy) {
+    stored_ = std::move(copy);
+    emit results_changed();
+}
+
 void SessionView::show(std::shared_ptr<const Results> results, OpenSession stored) {
     const bool goes_on = is_live() && results && !stored.browser;
     results_ = std::move(results);
@@ -59,9 +64,10 @@ std::vector<NamedResults> SessionView::sessions() const {
 }
 
 StepIndex SessionView::last_step() const {
-    // The ops after the last step can be selected too.
-    const StepIndex tail = is_live() ? -1 : 0;
-    return results_ ? std::max<StepIndex>(0, results_->runs.front().steps + tail) : 0;
+    if (stored_.browser) {
+        return stored_.browser->last_step();
+    }
+    return results_ ? std::max<StepIndex>(0, results_->end_step() - 1) : 0;
 }
 
 void SessionView::select_step(StepIndex step) {
@@ -83,6 +89,7 @@ void SessionView::select_op(std::size_t op) {
 
 void SessionView::select_first_difference() {
     const Origin* const first = results_ ? results_->first_difference() : nullptr;
+    emit first_difference_wanted();
     followed_layer_.reset();
     op_.reset();
     go_to(first != nullptr ? first->step : 0);

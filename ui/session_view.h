@@ -23,6 +23,9 @@ public:
     /// Selects its first difference.
     void show_stored(OpenSession session);
 
+    /// Takes a copy of the session in its place, and keeps the selection.
+    void go_on_with(OpenSession copy);
+
     /// Null if nothing is shown.
     [[nodiscard]] const Results* results() const { return results_.get(); }
     [[nodiscard]] bool is_live() const { return results_ && !stored_.browser; }
@@ -66,6 +69,7 @@ signals:
     void step_changed();
     void detail_changed();
     void selection_changed();  ///< The op or the layer.
+    void first_difference_wanted();
     void inspection_changed();
     void closer_distances_read(const twinrun::DistanceGrid& distances);
 

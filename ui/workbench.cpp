@@ -2,6 +2,8 @@
 
 #include <QDockWidget>
 #include <QMenu>
+#include <QPlainTextEdit>
+#include <QShowEvent>
 
 #include "ui/actions.h"
 #include "ui/menus.h"
@@ -12,14 +14,25 @@
 #include "ui/plots/plots_panel.h"
 #include "ui/session_view.h"
 #include "ui/tensor/tensor_panel.h"
+#include "ui/theme.h"
 
 namespace twinrun::ui {
 
-Workbench::Workbench(SessionView& view, const Menus& menus)
+Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangement)
     : view_(&view),
       plots_(new PlotsPanel(view)),
       setup_(new SetupPanel(menus.run, menus.stop)),
-      tensor_(new TensorPanel(view)) {
+      tensor_(new TensorPanel(view)),
+      output_(new QPlainTextEdit),
+      arrangement_(std::move(arrangement)) {
+    output_->setObjectName("output");
+    output_->setReadOnly(true);
+    output_->setAcceptDrops(false);
+    output_->setFont(code_font());
+    output_->setFrameShape(QFrame::NoFrame);
+    output_->setMaximumBlockCount(5000);
+    output_->setPlaceholderText(tr("What the runs print is shown here."));
+
     setWindowFlags(Qt::Widget);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
     setCentralWidget(plots_);
@@ -31,6 +44,7 @@ Workbench::Workbench(SessionView& view, const Menus& menus)
     add_panel("layers", tr("Layers"), new LayerProfile(view, "layer_profile"), menus);
     add_panel("setups", tr("Set-ups"), make_setups_panel(view), menus);
     add_panel("tensor", tr("Tensor"), tensor_, menus);
+    add_panel("output", tr("Output"), output_, menus);
     menus.window->addSeparator();
     menus.window->addAction(add_action(this, "reset_layout", tr("&Reset Panels"),
                                        Qt::CTRL | Qt::SHIFT | Qt::Key_0,
@@ -43,10 +57,17 @@ void Workbench::add_panel(const QString& name, const QString& title, QWidget* pa
     auto* added = new QDockWidget(title, this);
     added->setObjectName(name + "_dock");
     added->setWidget(panel);
-    const auto number = static_cast<int>(findChildren<QDockWidget*>().size());
-    added->toggleViewAction()->setShortcut(Qt::CTRL | static_cast<Qt::Key>(Qt::Key_0 + number));
-    connect(added->toggleViewAction(), &QAction::triggered, added, &QWidget::raise);
-    menus.window->addAction(added->toggleViewAction());
+    docks_.push_back(added);
+    const auto key = static_cast<Qt::Key>(Qt::Key_0 + docks_.size());
+    // A tab behind another is brought forward, and only one in sight is closed.
+    menus.window->addAction(
+        add_action(this, "panel " + name, title, Qt::CTRL | key, [this, name, panel] {
+            if (!panel->visibleRegion().isEmpty()) {
+                dock(name)->hide();
+            } else if (isVisible()) {
+                reveal(name);
+            }
+        }));
     if (!panel->actions().isEmpty()) {
         menus.view->addMenu(title)->addActions(panel->actions());
     }
@@ -57,14 +78,14 @@ QDockWidget* Workbench::dock(const QString& name) const {
 }
 
 void Workbench::reset_layout() {
-    for (QDockWidget* each : findChildren<QDockWidget*>()) {
+    for (QDockWidget* each : docks_) {
         each->setFloating(false);
         removeDockWidget(each);
     }
     addDockWidget(Qt::LeftDockWidgetArea, dock("run"));
     addDockWidget(Qt::RightDockWidgetArea, dock("ops"));
     addDockWidget(Qt::RightDockWidgetArea, dock("tensor"));
-    for (QDockWidget* each : findChildren<QDockWidget*>()) {
+    for (QDockWidget* each : docks_) {
         if (dockWidgetArea(each) == Qt::NoDockWidgetArea) {
             tabifyDockWidget(dock("ops"), each);
         }
@@ -76,17 +97,42 @@ void Workbench::reset_layout() {
     resizeDocks({dock("ops"), dock("tensor")}, {450, 550}, Qt::Vertical);
 }
 
-void Workbench::reveal_selection() {
-    for (QDockWidget* each : {dock("ops"), dock("tensor")}) {
-        each->show();
-        each->raise();
+void Workbench::reveal(const QString& name) {
+    // Later, since being shown may be about to restore an arrangement.
+    QMetaObject::invokeMethod(
+        this,
+        [wanted = dock(name)] {
+            wanted->show();
+            wanted->raise();
+        },
+        Qt::QueuedConnection);
+}
+
+void Workbench::showEvent(QShowEvent* /*event*/) {
+    const auto arrange = [this] {
+        if (isVisible() && !std::exchange(is_arranged_, true) && !restoreState(arrangement_)) {
+            reset_layout();
+        }
+    };
+    QMetaObject::invokeMethod(this, arrange, Qt::QueuedConnection);
+}
+
+void Workbench::hideEvent(QHideEvent* event) {
+    if (event->spontaneous() || !std::exchange(is_arranged_, false)) {
+        return;
+    }
+    arrangement_ = saveState();
+    for (QDockWidget* each : docks_) {
+        if (each->isFloating()) {
+            each->hide();
+        }
     }
 }
 
 ExportPlan Workbench::plan_export(Plot plot) const {
     ExportPlan plan{.session = view_->path(), .plot = plot};
     for (const OpenSession& other : view_->pinned()) {
-        if (other.path != plan.session) {
+        if (other.path != plan.session && (plot == Plot::growth || plot == Plot::summary)) {
             plan.others.push_back(other.path);
         }
     }

@@ -4,6 +4,8 @@
 
 #include "core/launch/export_plan.h"
 
+class QPlainTextEdit;
+
 namespace twinrun::ui {
 
 class PlotsPanel;
@@ -15,27 +17,43 @@ struct Menus;
 /// The plots, and the panels in docks around them.
 class Workbench final : public QMainWindow {
 public:
-    /// Lists the panels, and their actions, in the menus.
-    Workbench(SessionView& view, const Menus& menus);
+    /// Lists the panels, and their actions, in the menus. `arrangement` is an earlier one's, or
+    /// empty.
+    Workbench(SessionView& view, const Menus& menus, QByteArray arrangement);
 
     [[nodiscard]] SetupPanel& setup() const { return *setup_; }
 
-    void reset_layout();
+    /// What the runs print.
+    [[nodiscard]] QPlainTextEdit& output() const { return *output_; }
 
-    /// Brings the ops and the tensor to the front.
-    void reveal_selection();
+    [[nodiscard]] QByteArray arrangement() const {
+        return is_arranged_ ? saveState() : arrangement_;
+    }
+
+    /// Brings a panel to the front.
+    void reveal(const QString& name);
 
     /// Of the open session, as it is shown now. It has no output yet.
     [[nodiscard]] ExportPlan plan_export(Plot plot) const;
 
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
 private:
     void add_panel(const QString& name, const QString& title, QWidget* panel, const Menus& menus);
     [[nodiscard]] QDockWidget* dock(const QString& name) const;
+    void reset_layout();
 
     SessionView* view_;
     PlotsPanel* plots_;
     SetupPanel* setup_;
     TensorPanel* tensor_;
+    QPlainTextEdit* output_;
+    std::vector<QDockWidget*> docks_;
+    /// Kept while this is hidden: Qt arranges docks well only in a window that has its real size.
+    QByteArray arrangement_;
+    bool is_arranged_ = false;
 };
 
 }  // namespace twinrun::ui

@@ -184,7 +184,9 @@ Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belong
         op.name.text() == pseudo_ops::batch ? "the batch" : "an input that came from outside";
     const std::string evidence =
         what + (is_reordered ? " holds the same values in another order" : " differs");
-    if (const auto origin = host_generator_origin(op, evidence, a, b)) {
+    if (auto origin = host_generator_origin(op, evidence, a, b)) {
+        origin->advice +=
+            is_reordered ? " If the order is that of a set or a folder listing, sort it." : "";
         return *origin;
     }
     if (is_reordered) {
@@ -222,6 +224,16 @@ Origin collective_origin(const OpRecord& op) {
 Origin extra_op_origin(const OpRecord& op, char run) {
     return origin_at(op, Cause::control_flow, std::string("only run ") + run + " executes this op",
                      "The runs take different paths here. Compare their code and options.");
+}
+
+Origin extra_steps_origin(StepIndex step, char run) {
+    return {.step = step,
+            .phase = Phase::forward,
+            .cause = Cause::control_flow,
+            .evidence = std::string("only run ") + run + " goes on to this step",
+            .advice =
+                "Find what ends the loop: a time limit, early stopping, or a file that the first "
+                "run left."};
 }
 
 Origin unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs) {

@@ -31,6 +31,9 @@ Origin collective_origin(const OpRecord& op);
 /// Only the run called `run` executed the op.
 Origin extra_op_origin(const OpRecord& op, char run);
 
+/// One command ran to its end twice, and the run called `run` went on for longer.
+Origin extra_steps_origin(StepIndex step, char run);
+
 /// A layer's tensor differs, or is in one run only, and no op made it so.
 Origin unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs);
 

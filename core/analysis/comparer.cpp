@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/causes.h"
 #include "core/analysis/distances.h"
 #include "core/analysis/elements.h"
 #include "core/trace/text.h"
@@ -40,7 +41,9 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
 
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
-      origins_(report_.environment_differences) {
+      origins_(report_.environment_differences),
+      have_one_plan_(!a.command.empty() && a.command == b.command &&
+                     a.planned_steps == b.planned_steps) {
     for (const RunInfo* run : {&a, &b}) {
         if (!run->ranks.empty() && std::ssize(run->ranks) < run->world_size) {
             report_.not_observed.push_back(std::string(run == &a ? "Run A" : "Run B") + " holds " +
@@ -52,6 +55,7 @@ Comparer::Comparer(const RunInfo& a, const RunInfo& b)
 
 std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
                                             const std::optional<Step>& b) {
+    is_over_ = !a && !b;
     steps_[0] += counts_as_step(a) ? 1 : 0;
     steps_[1] += counts_as_step(b) ? 1 : 0;
     report_.emulated |= (a && is_emulated(*a)) || (b && is_emulated(*b));
@@ -65,10 +69,14 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
     const PairedStep paired(*a, *b, resumes);
     const std::vector<LayerPair>& layers = paired.layers;
     StepComparison comparison{a->index, b->index, origins_.add(paired)};
+    has_blind_spots_ |= std::ranges::any_of(paired.ops, [](const OpPair& ops) {
+        return (ops.a == nullptr || ops.b == nullptr) &&
+               (ops.a != nullptr ? ops.a : ops.b)->on_side_thread;
+    });
     StepDistances distances = measure_step(a->index, layers);
     for (const LayerDistance& layer : distances.layers) {
         report_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
-        has_unread_layers_ |= layer.distance.measure == Measure::none;
+        has_blind_spots_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
     note_first_differing_layers(distances);
@@ -145,10 +153,15 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
         report.not_observed.emplace_back("The ops after the last step have no twin.");
     }
     origins_.describe(report);
+    if (is_over_ && have_one_plan_ && !report.interrupted && report.step_offset == 0 &&
+        steps_[0] != steps_[1] && report.steps_compared > 0) {
+        report.origins.push_back(
+            extra_steps_origin(report.steps_compared, steps_[0] > steps_[1] ? 'A' : 'B'));
+    }
 
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.
     const bool saw_values =
-        report.tensors_compared > 0 || (report.ops_compared > 0 && !has_unread_layers_);
+        report.tensors_compared > 0 || (report.ops_compared > 0 && !has_blind_spots_);
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
     } else if (report.verdict != Verdict::diverged && !failed && saw_values) {

@@ -32,9 +32,11 @@ private:
     Report report_;
     OriginTracker origins_;
     std::array<std::int64_t, 2> steps_{};
+    bool is_over_ = false;
     bool unpaired_tail_ = false;
     bool layers_differ_ = false;
-    bool has_unread_layers_ = false;
+    bool has_blind_spots_ = false;  ///< Then equal ops alone make no verdict.
+    bool have_one_plan_;
 };
 
 }  // namespace twinrun

@@ -34,6 +34,19 @@ bool is_arrival(std::string_view op) {
     return op == "aten::lift_fresh" || op == pseudo_ops::batch;
 }
 
+bool only_keeps_a_difference(const OpPair& ops) {
+    static constexpr auto overwriting = std::to_array<std::string_view>(
+        {"aten::_index_put_impl_", "aten::index_copy_", "aten::index_fill_", "aten::index_put_",
+         "aten::masked_fill_", "aten::masked_scatter_", "aten::put_", "aten::scatter_",
+         pseudo_ops::unwritten});
+    return std::ranges::count(overwriting, ops.a->name.text()) > 0 &&
+           ops.a->scalars == ops.b->scalars && !ops.a->inputs.empty() &&
+           ops.a->inputs[0].hash != ops.b->inputs[0].hash &&
+           std::ranges::equal(std::span(ops.a->inputs).subspan(1),
+                              std::span(ops.b->inputs).subspan(1), {}, &Operand::hash,
+                              &Operand::hash);
+}
+
 bool may_come_from_the_model(const OpRecord& op, const Operand& input) {
     if (is_arrival(op.name.text())) {
         const std::string_view shape = shape_in(input.layout);

@@ -110,7 +110,7 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
         // If the first suspect proves harmless, this result never reached the model.
         marked = {OpMark::inherited,
                   taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
-        if (taint.of_model) {
+        if (taint.of_model && !only_keeps_a_difference(ops)) {
             ledger_.convict(taint.suspects);
             model_differs_ = true;
         }

@@ -125,8 +125,10 @@ ExportData::ExportData(const ExportPlan& plan)
         sessions.push_back({other.stem(), SessionBrowser(other).results()});
         require_growth(*sessions.back().results, other);
     }
-    if (plan.steps.first >= std::max(results().runs.front().steps, results().runs.back().steps) &&
-        plan.steps.first > 0) {
+    const auto reaches_the_range = [&](const NamedResults& session) {
+        return plan.steps.first < session.results->end_step();
+    };
+    if (plan.steps.first > 0 && std::ranges::none_of(sessions, reaches_the_range)) {
         throw Error("This session ends before step " + std::to_string(plan.steps.first) + ".");
     }
     if (plan.series && !has_series(results().growth, *plan.series)) {

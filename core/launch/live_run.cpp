@@ -93,10 +93,10 @@ void LiveRun::wait_for_journals() {
         journals_ = find_journals(base_).ranks;
     }
     std::erase_if(journals_, std::not_fn(has_started));
-    // A program that makes no step is recorded by the first of its processes that ran ops.
-    if (const auto others = find_journals(base_).bystanders; journals_.empty()) {
-        const auto first = std::ranges::find_if(others, has_started);
-        if (first == others.end()) {
+    // Only now is it known that no process trains.
+    if (const Journals all = find_journals(base_); journals_.empty()) {
+        const auto first = std::ranges::find_if(all.spares, has_started);
+        if (first == all.spares.end() || all.has_unrecorded_training) {
             throw_never_started();
         }
         journals_ = {*first};
@@ -114,7 +114,7 @@ void LiveRun::throw_never_started() {
         throw Error(output_.last_lines().front());
     }
     std::string reason = " did not start. ";
-    if (request_.is_users_own && !find_journals(base_).bystanders.empty()) {
+    if (request_.is_users_own && find_journals(base_).has_unrecorded_training) {
         reason =
             " trained only in a forked process, which cannot be recorded; start it with spawn or "
             "torchrun. ";
@@ -154,7 +154,7 @@ RunEnd LiveRun::end() {
         return {Ending::failed, describe_exit()};
     }
     const Journals all = find_journals(base_);
-    const auto unread = std::ssize(all.ranks) + std::ssize(all.bystanders) - std::ssize(journals_);
+    const auto unread = std::ssize(all.ranks) + std::ssize(all.spares) - std::ssize(journals_);
     if (end.ending == Ending::failed && request_.is_users_own) {
         end.message += " A process was killed, or left through os._exit. " + describe_exit();
     } else if (end.ending == Ending::completed && unread > 0) {

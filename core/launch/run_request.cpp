@@ -26,7 +26,7 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
                                      const std::filesystem::path& folder,
                                      const std::vector<KernelPlan>& kernels) {
     if (command.empty()) {
-        throw Error("Give the command to run, as in `-- python train.py`.");
+        throw Error("Give the command to run, such as `python train.py`.");
     }
     if (std::error_code ignored; !folder.empty() && !is_directory(folder, ignored)) {
         throw Error("There is no folder " + folder.string() + " to run in.");

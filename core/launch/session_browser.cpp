@@ -6,6 +6,7 @@
 
 #include "core/report/json.h"
 #include "core/session/session_reader.h"
+#include "core/trace/ranks.h"
 
 namespace twinrun {
 namespace {
@@ -38,6 +39,11 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
         results.layers = reader_->distances({});
         harmless_ = std::move(comparison.harmless);
     }
+    const StepIndex end = results.end_step();
+    const std::size_t last_run = results.runs.size() - 1;
+    const bool has_tail =
+        reader_->has_ops(0, end) || reader_->has_ops(last_run, end - results.shift_of(last_run));
+    last_step_ = std::max<StepIndex>(0, has_tail ? end : end - 1);
     results_ = std::make_shared<Results>(std::move(results));
 }
 
@@ -102,7 +108,7 @@ std::optional<std::size_t> telling_layer(const Results& results, const StepDetai
     const auto merit = [&](const LayerDetail& layer) {
         return std::tuple(layer.distance.differs(),
                           first != nullptr && first->step == detail.step &&
-                              first->module == layer.key.name.text(),
+                              name_on(first->rank, first->module) == layer.key.name.text(),
                           layer.key.role != Role::loss);
     };
     if (detail.layers.empty()) {

@@ -17,6 +17,9 @@ public:
 
     [[nodiscard]] const std::shared_ptr<const Results>& results() const { return results_; }
 
+    /// The last that has ops, which may be those after the last step.
+    [[nodiscard]] StepIndex last_step() const { return last_step_; }
+
     /// At the finest level at which those steps fit in a few thousand rows.
     [[nodiscard]] DistanceGrid distances(StepRange steps) const;
 
@@ -32,6 +35,7 @@ private:
     std::shared_ptr<const SessionReader> reader_;
     std::shared_ptr<const Results> results_;
     std::vector<SuspectId> harmless_;
+    StepIndex last_step_ = 0;
 };
 
 /// The layer to look at first: at the first difference if that is in this step, else the first

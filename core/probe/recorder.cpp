@@ -13,6 +13,14 @@ namespace {
 /// About 300 MB, and so a bound on memory whatever a program does between two steps.
 constexpr std::size_t most_ops_in_a_step = 500'000;
 
+template <class T>
+std::vector<T> split_off(std::vector<T>& items, std::size_t kept) {
+    std::vector<T> rest(std::make_move_iterator(items.begin() + static_cast<std::ptrdiff_t>(kept)),
+                        std::make_move_iterator(items.end()));
+    items.resize(kept);
+    return rest;
+}
+
 void place(OpRecord& record, const Placement& placement) {
     record.site = placement.site;
     record.phase = placement.phase;
@@ -109,7 +117,6 @@ Symbol Recorder::number_call(Symbol module, int most_calls) {
 void Recorder::add_layer(const LayerKey& key, const at::Tensor& tensor) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
-    step_.possible_end.reset();
     read_layer(key, tensor);
 }
 
@@ -134,28 +141,51 @@ void Recorder::add_gradients(std::span<const StateTensor> state) {
     }
 }
 
-void Recorder::mark_possible_end() {
+void Recorder::mark_possible_end(std::span<const StateTensor> state) {
+    const Unseen unseen;
     const std::scoped_lock lock(mutex_);
-    step_.possible_end = step_.ops.size();
+    const std::size_t layers = step_.layers.size();
+    for (const auto& [name, role, tensor] : state) {
+        read_layer({name, role}, tensor);
+    }
+    mark_ = {step_.ops.size(), layers, step_.found_state.size(), split_off(step_.layers, layers)};
+}
+
+void Recorder::cut_at_mark() {
+    const std::scoped_lock lock(mutex_);
+    if (!mark_) {
+        return;
+    }
+    next_step_.ops = split_off(step_.ops, mark_->ops);
+    next_step_.layers = split_off(step_.layers, mark_->layers);
+    next_step_.found_state = split_off(step_.found_state, mark_->found_state);
+    for (PendingLayer& layer : next_step_.layers) {
+        layer.record.ops_before -= static_cast<std::uint32_t>(mark_->ops);
+    }
+    for (auto& [found, reading] : next_step_.found_state) {
+        found.ops_before -= static_cast<std::uint32_t>(mark_->ops);
+    }
+    std::ranges::move(mark_->state, std::back_inserter(step_.layers));
+    mark_.reset();
+}
+
+void Recorder::restart_count() {
+    const std::scoped_lock lock(mutex_);
+    counted_from_ = index_;
 }
 
 bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators generators) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
-    PendingStep next;
-    if (const auto end = step_.possible_end) {
-        std::move(step_.ops.begin() + static_cast<std::ptrdiff_t>(*end), step_.ops.end(),
-                  std::back_inserter(next.ops));
-        step_.ops.resize(*end);
-    }
+    mark_.reset();
     for (const auto& [name, role, tensor] : state) {
         read_layer({name, role}, tensor);
     }
-    Step step = resolve(std::exchange(step_, std::move(next)));
+    Step step = resolve(std::exchange(step_, std::exchange(next_step_, {})));
     step.python_generator = generators.python;
     step.numpy_generator = generators.numpy;
     write(std::move(step));
-    if (index_ == most_steps_) {
+    if (index_ - counted_from_ == most_steps_) {
         write_end();
     }
     return !is_on_;

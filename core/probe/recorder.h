@@ -57,8 +57,14 @@ public:
 
     void add_note(Symbol sentence);
 
-    /// The ops from here on go to the next step, unless this is called again or a layer follows.
-    void mark_possible_end();
+    /// Whether the step ends here may show only later. `state` is read now, for that case.
+    void mark_possible_end(std::span<const StateTensor> state);
+
+    /// Moves what has come since that mark to the next step.
+    void cut_at_mark();
+
+    /// `--steps` is to count from here.
+    void restart_count();
 
     struct HostGenerators {
         Hash python;
@@ -89,8 +95,14 @@ private:
         std::vector<std::pair<FoundState, FutureReading>> found_state;
         std::vector<Symbol> notes;
         std::unordered_map<Symbol, int> calls;
-        std::optional<std::size_t> possible_end;
         std::size_t snapshot_bytes = 0;
+    };
+
+    struct Mark {
+        std::size_t ops = 0;
+        std::size_t layers = 0;
+        std::size_t found_state = 0;
+        std::vector<PendingLayer> state;
     };
 
     void append(PendingOp op);
@@ -111,7 +123,10 @@ private:
     RunInfo info_;
     TensorReader reader_;
     StepIndex index_ = 0;
+    StepIndex counted_from_ = 0;
     PendingStep step_;
+    PendingStep next_step_;
+    std::optional<Mark> mark_;
 };
 
 }  // namespace twinrun::probe

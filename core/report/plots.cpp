@@ -78,11 +78,16 @@ bool has_series(const std::vector<GrowthPoint>& growth, Series series) {
     });
 }
 
-Series default_series(const std::vector<GrowthPoint>& growth) {
-    if (has_series(growth, Series::gradients)) {
+Series default_series(const std::vector<NamedResults>& sessions) {
+    const auto all_have = [&](Series series) {
+        return std::ranges::all_of(sessions, [series](const NamedResults& session) {
+            return session.results->growth.empty() || has_series(session.results->growth, series);
+        });
+    };
+    if (all_have(Series::gradients)) {
         return Series::weights;
     }
-    return has_series(growth, Series::outputs) ? Series::outputs : Series::loss;
+    return all_have(Series::outputs) ? Series::outputs : Series::loss;
 }
 
 std::string title_of(LayerView view) {

@@ -32,9 +32,6 @@ double plotted_value(const GrowthPoint& point, Series series);
 
 bool has_series(const std::vector<GrowthPoint>& growth, Series series);
 
-/// The steadiest witness that the runs have.
-Series default_series(const std::vector<GrowthPoint>& growth);
-
 /// Which tensors the heat map has rows for.
 enum class LayerView : std::uint8_t { passes, outputs, gradients, weights, buffers, optimizer };
 constexpr auto names_of(LayerView /*tag*/) {
@@ -55,6 +52,9 @@ struct NamedResults {
     std::string name;
     std::shared_ptr<const Results> results;
 };
+
+/// The steadiest witness that all of them have. Weights say nothing of runs that do not train.
+Series default_series(const std::vector<NamedResults>& sessions);
 
 /// For a legend: the few settings that tell each session from the others, or else its name.
 std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions);

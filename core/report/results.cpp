@@ -12,6 +12,12 @@ std::int64_t Results::steps() const {
     return runs.empty() ? 0 : std::ranges::min_element(runs, {}, &RunOverview::steps)->steps;
 }
 
+StepIndex Results::end_step() const {
+    return runs.empty()
+               ? 0
+               : std::max(runs.front().steps, runs.back().steps + shift_of(runs.size() - 1));
+}
+
 std::optional<double> Results::loss_at(std::size_t run, StepIndex step) const {
     const std::vector<LossCurve>& losses = runs.at(run).losses;
     step -= shift_of(run);

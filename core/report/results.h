@@ -23,6 +23,9 @@ struct Results {
         return run == 1 && report ? report->step_offset : 0;
     }
 
+    /// Just past the last step of either run.
+    [[nodiscard]] StepIndex end_step() const;
+
     /// The one that is trained on. Empty if the run has none, or no such step.
     [[nodiscard]] std::optional<double> loss_at(std::size_t run, StepIndex step) const;
 

@@ -52,13 +52,21 @@ std::string first_failure(const Results& results) {
                                counted(results.runs[run].steps, "step"));
         }
     }
-    return "the runs have nothing to compare";
+    return "nothing that the runs computed could be compared";
 }
 
-bool loss_is_not_finite(const Results& results) {
-    const auto& losses = results.runs.front().losses;
-    return !losses.empty() && !losses.front().values.empty() &&
-           !std::isfinite(losses.front().values.back());
+/// Runs that have both blown up look equal from then on.
+std::string blow_up(const Results& results) {
+    StepIndex step = results.steps();
+    const auto is_lost = [&](std::size_t run) {
+        return !std::isfinite(results.loss_at(run, step - 1).value_or(0));
+    };
+    while (is_lost(0) && is_lost(1)) {
+        --step;
+    }
+    return step == results.steps()
+               ? ""
+               : fmt::format(" From step {} on, the loss is not finite in either run.", step);
 }
 
 }  // namespace
@@ -83,7 +91,7 @@ std::string short_count(double count) {
 std::string place_of(const Origin& origin) {
     const std::string rank = origin.rank == no_rank ? "" : fmt::format("on rank {}, ", origin.rank);
     if (origin.op.empty()) {
-        return rank + "in " + origin.module;
+        return rank + "in " + (origin.module.empty() ? "the loop" : origin.module);
     }
     const SwitchableOp* const switchable = find_switchable_op(origin.op);
     const std::string op = switchable != nullptr ? switchable->title : origin.op;
@@ -124,12 +132,17 @@ std::string detail(const Results& results) {
     }
     const Report& report = *results.report;
     if (report.verdict == Verdict::diverged) {
-        return has_plot(results, Plot::loss) ? loss_story(report) : layer_story(report);
+        std::string failure =
+            results.any_run_ended(Ending::failed) ? first_failure(results) + ". " : "";
+        if (!failure.empty()) {
+            failure.front() = 'R';
+        }
+        return failure +
+               (has_plot(results, Plot::loss) ? loss_story(report) : layer_story(report)) +
+               blow_up(results);
     }
-    return fmt::format(
-        "No difference in {} and {}.{}", counted(report.ops_compared, "op"),
-        counted(report.tensors_compared, "layer tensor"),
-        loss_is_not_finite(results) ? " The last loss is not finite in either." : "");
+    return fmt::format("No difference in {} and {}.{}", counted(report.ops_compared, "op"),
+                       counted(report.tensors_compared, "layer tensor"), blow_up(results));
 }
 
 std::string next_step(const Results& results) {
@@ -147,6 +160,13 @@ std::string next_step(const Results& results) {
         if (run.emulated || run.setting("kernels").find("atomic") != std::string::npos) {
             return "A race can hide in one pair of runs; run them again to be surer.";
         }
+    }
+    const RunOverview& a = results.runs.front();
+    if (a.setting("kernels") == "stock" && a.setting("experiment").empty()) {
+        return a.setting("device") == "cpu" ? "This pair of runs repeats. If yours differ only on "
+                                              "a GPU, --kernels shuffled emulates its races here."
+                                            : "This pair of runs repeats. A race can hide in one "
+                                              "pair; run them again to be surer.";
     }
     return "Nothing to fix: this set-up repeats.";
 }

@@ -34,11 +34,12 @@ std::vector<Setting> read_settings(const hdf5::Group& run) {
 }  // namespace
 
 RunOverview read_run_overview(const hdf5::Group& run) {
+    const auto world = run.dataset("world").read<std::int32_t>();
+    require(world.size() == 2, "its number of ranks is missing");
     RunOverview overview{
         .info = {run.dataset("command").read_strings(), read_settings(run),
                  run.get<std::uint64_t>("schedule_seed"), run.get<std::int64_t>("planned_steps"),
-                 run.dataset("ranks").read<Rank>(), run.get<std::int32_t>("world_size"),
-                 run.get<std::int32_t>("ranks_on_node")},
+                 run.dataset("ranks").read<Rank>(), world[0], world[1]},
         .end = {parse_enum<Ending>(run.get<std::string>("ending"), "ending"),
                 run.get<std::string>("message")},
         .steps = run.get<std::int64_t>("steps"),

@@ -14,6 +14,9 @@ public:
     explicit StepReader(hdf5::Group run);
 
     [[nodiscard]] std::size_t size() const { return tables_.steps.size(); }
+    [[nodiscard]] bool has_ops(std::size_t row) const {
+        return row < size() && tables_.steps.read(row, 1).front().ops.count > 0;
+    }
 
     /// With the stored tensors of those layer records that are wanted.
     [[nodiscard]] Step read(std::size_t row,

@@ -117,9 +117,9 @@ void RunWriter::finish(const RunOverview& overview) const {
 
     group_.write("starting_weights", overview.starting_weights);
     group_.write("ranks", info.ranks);
+    group_.write("world", std::vector{info.world_size, info.ranks_on_node});
 
-    group_.set("world_size", info.world_size);
-    group_.set("ranks_on_node", info.ranks_on_node);
+    // No more than eight: beyond that HDF5 1.10 stores them in a way that crashes its own copying.
     group_.set("schedule_seed", info.schedule_seed);
     group_.set("planned_steps", info.planned_steps);
     group_.set("steps", overview.steps);

@@ -123,6 +123,10 @@ std::optional<Step> SessionReader::step(std::size_t run, StepIndex step) const {
     return file_->read(run, step, [](std::size_t /*record*/) { return false; });
 }
 
+bool SessionReader::has_ops(std::size_t run, StepIndex step) const {
+    return reading(file_->path, [&] { return step >= 0 && file_->steps(run).has_ops(step); });
+}
+
 bool SessionReader::has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const {
     return reading(file_->path,
                    [&] { return file_->run(run).has(layout::TensorPaths(step).next(key)); });

@@ -23,6 +23,7 @@ public:
     /// Without its tensors. Empty if the run has no such step.
     [[nodiscard]] std::optional<Step> step(std::size_t run, StepIndex step) const;
 
+    [[nodiscard]] bool has_ops(std::size_t run, StepIndex step) const;
     [[nodiscard]] bool has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const;
 
     /// The full tensor of that step's layer record. Null if it was not stored.

@@ -1,8 +1,8 @@
 #pragma once
 
 // A command may start many processes that use PyTorch. Given A.journal, the one that trains writes
-// that file, or each rank A.rank0.journal and so on. A process that makes no step, or that finds
-// its name taken, is a bystander: A.other1.journal.
+// that file, or each rank A.rank0.journal and so on. A process that has not trained, or that finds
+// its name taken, writes a spare one, such as A.other1.journal.
 
 #include <filesystem>
 #include <vector>
@@ -14,14 +14,24 @@ namespace twinrun {
 /// Creates the file. Empty if another process has it.
 std::filesystem::path claim_journal(const std::filesystem::path& base, Rank rank);
 
-std::filesystem::path claim_bystander_journal(const std::filesystem::path& base);
+enum class Spare : std::uint8_t {
+    other,
+    child,      ///< Of Python's multiprocessing, and so more likely a helper.
+    unrecorded  ///< Stays empty: the process trains, and cannot be recorded.
+};
+constexpr auto names_of(Spare /*tag*/) {
+    return enum_names("other", "child", "unrecorded");
+}
+
+std::filesystem::path claim_spare_journal(const std::filesystem::path& base, Spare kind);
 
 struct Journals {
-    std::vector<std::filesystem::path> ranks;  ///< Or the only trainer's.
-    std::vector<std::filesystem::path> bystanders;
+    std::vector<std::filesystem::path> ranks;   ///< Or the only trainer's.
+    std::vector<std::filesystem::path> spares;  ///< The likeliest to be the program's own first.
+    bool has_unrecorded_training = false;
 };
 
-/// Those that are there now, sorted by name.
+/// Those that are there now.
 Journals find_journals(const std::filesystem::path& base);
 
 }  // namespace twinrun

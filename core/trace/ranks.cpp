@@ -12,10 +12,6 @@ namespace {
 
 constexpr std::string_view rank_prefix = "rank";
 
-std::string name_on(Rank rank, const std::string& name) {
-    return std::string(rank_prefix) + std::to_string(rank) + "/" + name;
-}
-
 /// Moves a part's layers or state to the woven step, each to just after its rank's op before it.
 template <class Record>
 void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
@@ -163,6 +159,10 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size) {
                 static_cast<std::uint32_t>(operand.buffer) * world_size + rank);
         }
     });
+}
+
+std::string name_on(Rank rank, const std::string& name) {
+    return rank == no_rank ? name : std::string(rank_prefix) + std::to_string(rank) + "/" + name;
 }
 
 std::pair<Rank, std::string> split_rank(const std::string& name) {

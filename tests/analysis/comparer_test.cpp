@@ -16,7 +16,7 @@ Report compare(const FakeRun& a, const FakeRun& b, const RunEnd& end_of_b = {}) 
         return index < run.steps.size() ? std::optional(run.steps[index]) : std::nullopt;
     };
     Comparer comparer(a.info, b.info);
-    for (std::size_t index = 0; index < std::max(a.steps.size(), b.steps.size()); ++index) {
+    for (std::size_t index = 0; index <= std::max(a.steps.size(), b.steps.size()); ++index) {
         comparer.add(step_of(a, index), step_of(b, index));
     }
     return comparer.report({}, end_of_b);
@@ -242,6 +242,34 @@ TEST(Comparer, SaysWhichStepsHadNoTwin) {
     EXPECT_TRUE(report.interrupted);
     EXPECT_EQ(report.steps_compared, 2);
     EXPECT_THAT(report.not_observed, Contains("Run A has 3 more steps than its twin."));
+}
+
+TEST(Comparer, OneCommandThatEndsAtTwoStepsHasDivergedAndTwoCommandsHaveNot) {
+    FakeRun longer = trained(5);
+    EXPECT_EQ(only_origin(compare(trained(2), longer)).cause, Cause::control_flow);
+    longer.info.planned_steps = 5;
+    EXPECT_EQ(compare(trained(2), longer).verdict, Verdict::identical);
+}
+
+TEST(Comparer, EqualOpsAreNoVerdictIfAllTheWorkWasOnOtherThreads) {
+    std::array<FakeRun, 2> runs;
+    runs[1].load("x", 1);
+    for (FakeRun& run : runs) {
+        run.op("aten::mm", "y", {"x"}).on_side_thread = true;
+        run.op("aten::zero_", "z", {});
+        run.end_step(true);
+    }
+    EXPECT_EQ(compare(runs[0], runs[1]).verdict, Verdict::inconclusive);
+}
+
+TEST(Comparer, RenamedLayersStillHaveTheirTwins) {
+    FakeRun renamed = trained(2, 1);
+    for (Step& step : renamed.steps) {
+        for (LayerRecord& layer : step.layers) {
+            layer.key.name = Symbol("net." + layer.key.name.text());
+        }
+    }
+    EXPECT_EQ(only_origin(compare(trained(2), renamed)).step, 1);
 }
 
 TEST(Comparer, AFailedOrEmptyRunIsNeverIdentical) {

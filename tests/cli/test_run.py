@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
+from conftest import is_running
 
 BILINEAR = "aten::upsample_bilinear2d_backward"
 FASHION = "/usr/share/datasets/fashion-mnist"
@@ -127,13 +128,6 @@ def start_long_run(twinrun, *options):
     runs = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()
     assert len(runs) == 2
     return launcher, runs
-
-
-def is_running(pid):
-    try:
-        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return False
 
 
 def test_a_stop_keeps_the_steps_so_far_and_the_earlier_file(twinrun):

@@ -189,12 +189,12 @@ TEST_F(Recording, ReadsTheValuesAndTheIndicesOfSparseTensors) {
     for (const bool moves_it : {false, true}) {
         for (const bool is_compressed : {false, true}) {
             const at::Tensor dense = at::tensor({0.0F, 1.0F}).view({1, 2});
-            std::array twins{dense, moves_it ? dense.flip(1) : dense * 2};
+            std::array twins{dense, moves_it ? dense.flip(1) : dense.mul(2)};
             for (at::Tensor& twin : twins) {
                 twin = is_compressed ? twin.to_sparse_csr() : twin.to_sparse();
             }
-            const Report report =
-                compare_twins([&](int twin) { probe::layer("x", [&] { return twins[twin]; }); });
+            const Report report = compare_twins(
+                [&](int twin) { probe::layer("x", [&] { return at::Tensor(twins[twin]); }); });
             EXPECT_EQ(report.verdict, Verdict::diverged) << moves_it << is_compressed;
         }
     }

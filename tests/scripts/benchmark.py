@@ -2,7 +2,7 @@
 
     PYTHON tests/scripts/benchmark.py [BUILD_DIR] [MODEL…]
 
-Each contestant is a process of its own, and they take turns, so that a busy machine slows them alike.
+Each contestant is a process of its own. They take turns, so that a busy machine slows all alike.
 """
 
 import contextlib
@@ -90,7 +90,7 @@ def under_debug_mode(step):
 
 
 def serve(name, contestant):
-    """Answers each line of input with the median time of some steps, their number and its memory."""
+    """Answers each line with the median time of some steps, their number, and its memory."""
     step = under_debug_mode(make_step(name)) if contestant == "debug" else make_step(name)
     steps = 0
     for _ in sys.stdin:
@@ -148,7 +148,8 @@ def measure(name, build):
         )
         print(
             f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} "
-            f"| {journal.stat().st_size / steps / 1e3:.0f} KB | {session.stat().st_size / steps / 2e3:.0f} KB "
+            f"| {journal.stat().st_size / steps / 1e3:.0f} KB "
+            f"| {session.stat().st_size / steps / 2e3:.0f} KB "
             f"| {(memory - first_memory) / 1024:.0f} MiB in {steps - first_steps:.0f} steps |",
             flush=True,
         )
@@ -158,9 +159,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
         serve(*sys.argv[2:])
     else:
-        print(
-            "| Model | Plain step | twinrun | DebugMode | Journal a step | Session a step and run | Growth of peak memory |"
-        )
+        print("| Model | Plain step | twinrun | DebugMode | Journal | Session | Memory growth |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         for model_name in sys.argv[2:] or MODELS:
             measure(model_name, Path(sys.argv[1] if sys.argv[1:] else "build").resolve())

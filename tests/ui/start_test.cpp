@@ -48,6 +48,34 @@ TEST_F(Start, TheSampleOpensAtItsFirstDifference) {
     wait_until_idle();
     EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 0"));
     EXPECT_EQ(selected_in("ops", 0), "● origin");
+    EXPECT_THAT(text_of("tensor_summary"), HasSubstr("elements differ"));
+    EXPECT_THAT(find<QPlainTextEdit>("source")->textCursor().block().text().toStdString(),
+                HasSubstr("interpolate"));
+}
+
+TEST_F(Start, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
+    write_file(folder / "train.py",
+               "import torch\nprint('hello')\n\ntorch.nn.Linear(2, 2)(torch.ones(2))\n");
+    click("card My own script");
+    type_into("command", "'" TWINRUN_PYTHON "' train.py");
+    type_into("folder", ui::from_path(folder.path()));
+    click("run_button");
+    wait_until_idle();
+    EXPECT_THAT(text_of("facts"), StartsWith("random-state  ·  train.py:4"));
+    EXPECT_THAT(find<QPlainTextEdit>("source")->textCursor().block().text().toStdString(),
+                HasSubstr("Linear"));
+    EXPECT_THAT(find<QPlainTextEdit>("output")->toPlainText().toStdString(), HasSubstr("B| hello"));
+}
+
+TEST_F(Start, AnOpenedExperimentCanBeRunAgainAsItWas) {
+    FakeRun run = trained(1);
+    run.info = {.command = {"twinrun-train", "interpolate", "--steps", "12", "--set", "blocks=3"},
+                .settings = {{"experiment", "interpolate"}, {"kernels", "deterministic"}}};
+    open_twins(run, run);
+    EXPECT_EQ(find<QSpinBox>("steps")->value(), 12);
+    EXPECT_EQ(find<QSpinBox>("option blocks")->value(), 3);
+    EXPECT_EQ(find<QComboBox>("kernel A aten::upsample_bilinear2d_backward")->currentText(),
+              "deterministic");
 }
 
 TEST_F(Start, OneDroppedFileOpensAndTwoAreCompared) {
@@ -84,8 +112,12 @@ TEST_F(Start, PanelsAndTheThemeAreRememberedAndPanelsCanBeReset) {
     window.close();
 
     ui::MainWindow again(sessions.path(), folder / "window.ini");
+    again.resize(window.size());
     again.show();
     again.findChild<QAction*>("start_page")->trigger();
+    QApplication::processEvents();
+    EXPECT_EQ(again.findChild<QDockWidget*>("ops_dock")->width(),
+              find<QDockWidget>("ops_dock")->width());
     EXPECT_TRUE(again.findChild<QAction*>("theme Dark")->isChecked());
     EXPECT_FALSE(again.findChild<QDockWidget*>("tensor_dock")->isVisible());
     again.findChild<QAction*>("reset_layout")->trigger();

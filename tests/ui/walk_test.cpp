@@ -97,6 +97,15 @@ TEST_F(Walk, OpsCanBeFilteredAndSearched) {
     EXPECT_EQ(text_of("op_count"), "step 2: 1 of 3 ops");
     click_row("ops", 0);
     EXPECT_EQ(text_of("tensor_title"), "weight: parameter, step 2");
+    click("show_me");
+    EXPECT_EQ(selected_in("ops", 0), "● origin");
+}
+
+TEST_F(Walk, TheCursorReachesTheLongerRunsLastStepAndNoFurther) {
+    open_twins(trained(3), trained(7));
+    press(Qt::Key_Right, Qt::ShiftModifier);
+    EXPECT_EQ(text_of("op_count"), "step 6: 3 ops");
+    EXPECT_THAT(text_of("read_out"), StartsWith("loss B"));
 }
 
 TEST_F(Walk, TheHeatMapShowsWhereBitsBeginToDifferAtAnyZoom) {

@@ -53,11 +53,18 @@ protected:
 
     template <class Widget>
     Widget* find(const QString& name = {}) {
-        auto* const widget = window.findChild<Widget*>(name);
-        if (widget == nullptr) {
+        const QList<Widget*> all = window.findChildren<Widget*>(name);
+        if (all.isEmpty()) {
             throw std::logic_error("The window has no " + name.toStdString());
         }
-        return widget;
+        // Forms share the names of their fields.
+        if constexpr (std::derived_from<Widget, QWidget>) {
+            if (const auto shown = std::ranges::find_if(all, &QWidget::isVisible);
+                shown != all.end()) {
+                return *shown;
+            }
+        }
+        return all.front();
     }
 
     /// Empty if the label is hidden.
@@ -67,6 +74,7 @@ protected:
 
     void click(const QString& button) {
         QTest::mouseClick(find<QAbstractButton>(button), Qt::LeftButton);
+        QApplication::processEvents();
     }
 
     void choose(const QString& name, const QString& text) {

@@ -140,7 +140,9 @@ TEST_F(Window, AnExportHasTheChosenSizeAndTheStepsInView) {
 
 TEST_F(Window, SaveAsCopiesTheSession) {
     open_twins(trained(2), trained(2));
+    press(Qt::Key_Right);
     pick_file("save_as", folder / "copy");
+    EXPECT_EQ(find<QSpinBox>("cursor")->value(), 1);
     EXPECT_EQ(read_file(folder / "copy.h5"), read_file(folder / "s.h5"));
     EXPECT_TRUE(window.windowTitle().startsWith("copy.h5"));
 }

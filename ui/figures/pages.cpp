@@ -105,7 +105,9 @@ private:
         } else {
             figure.reset(layers = new LayersPlot());
             layers->set_name_width(left > 0 ? left - 40 : area.width() / 5);
-            layers->set_title("Layers: " + to_qt(lower_case(title_of(data_->view))));
+            if (area.width() >= 600) {
+                layers->set_title("Layers: " + to_qt(lower_case(title_of(data_->view))));
+            }
         }
         figure->setPalette(paper_palette());
         figure->xAxis->setLabel("Step");
@@ -158,7 +160,7 @@ private:
             rows.back() = {"and " + std::to_string(all - most + 1) + " more", "", ""};
         }
         const bool has_twin = data_->results().runs.size() == 2;
-        rows.insert(rows.begin(), {"Set-up", "Run A", has_twin ? "Run B, where it differs" : ""});
+        rows.insert(rows.begin(), {"Set-up", "Run A", has_twin ? "Run B" : ""});
         const QRect table = take(static_cast<int>(rows.size()) * line_height + 10, Qt::AlignBottom)
                                 .adjusted(text_margin, 10, -text_margin, 0);
         const int name_width = table.width() / 4;
@@ -180,9 +182,10 @@ private:
                                                                       Qt::ElideMiddle, width - 10));
             };
             cell(0, name_width, row.name);
-            cell(name_width, differs ? value_width : 2 * value_width, row.a.value_or("unset"));
-            if (differs) {
-                cell(name_width + value_width, value_width, row.b.value_or("unset"));
+            cell(name_width, value_width, row.a.value_or("unset"));
+            if (has_twin && row.b != "") {
+                cell(name_width + value_width, value_width,
+                     differs ? row.b.value_or("unset") : "the same");
             }
             y += line_height;
         }

@@ -26,8 +26,8 @@ QString help_for(KernelMode mode) {
 
 }  // namespace
 
-KernelSwitches::KernelSwitches(const ExperimentInfo& experiment, QWidget* parent)
-    : QWidget(parent) {
+KernelSwitches::KernelSwitches(const ExperimentInfo& experiment,
+                               const std::vector<KernelPlan>& initial) {
     auto* form = new QFormLayout(this);
     form->setContentsMargins({});
     for (const std::string& op : experiment.switchable_ops) {
@@ -37,6 +37,10 @@ KernelSwitches::KernelSwitches(const ExperimentInfo& experiment, QWidget* parent
         form->addRow(heading);
         for (const std::size_t run : {0, 1}) {
             switches_[op][run] = make_switch(op, run);
+            if (!initial.empty() &&
+                (run == 0 || initial[0].mode_of(op) != initial[1].mode_of(op))) {
+                switches_[op][run]->setCurrentIndex(1 + static_cast<int>(initial[run].mode_of(op)));
+            }
             form->addRow(tr("Run %1").arg(to_qt(run_label(run))), switches_[op][run]);
         }
     }

@@ -12,7 +12,8 @@ namespace twinrun::ui {
 /// A kernel switch for each run and each switchable op of an experiment.
 class KernelSwitches final : public QWidget {
 public:
-    explicit KernelSwitches(const ExperimentInfo& experiment, QWidget* parent = nullptr);
+    /// `initial` is run A's plan and run B's, or empty for the defaults.
+    KernelSwitches(const ExperimentInfo& experiment, const std::vector<KernelPlan>& initial);
 
     /// Run A's, then run B's.
     [[nodiscard]] std::vector<KernelPlan> plans() const;

@@ -1,5 +1,6 @@
 #include "ui/panels/op_cells.h"
 
+#include "core/trace/ranks.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 
@@ -38,11 +39,17 @@ QString layouts_of(const std::vector<Operand>& operands) {
     return layouts.mid(0, most).join(", ") + (layouts.size() > most ? ", …" : "");
 }
 
+std::string module_of(const OpRecord& op) {
+    return name_on(op.rank, op.site.module.text());
+}
+
 QString describe_op(const OpRecord& op, OpMark mark) {
     QStringList lines{to_qt(op.name.text()), QObject::tr(style_of(mark).meaning)};
     for (const auto& [name, value] :
          {std::pair{"Module", to_qt(op.site.module.text())},
           {"Source", to_qt(op.site.source.text())},
+          {"Called from", to_qt(op.site.caller.text())},
+          {"Thread", op.on_side_thread ? QObject::tr("not the training's") : ""},
           {"Kernel", to_qt(name_of(op.kernel.mode)) +
                          (op.kernel.mode == KernelMode::shuffled ? " (emulated)" : "")},
           {"Inputs", layouts_of(op.inputs)},
@@ -78,8 +85,7 @@ QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role)
     switch (role) {
         case Qt::DisplayRole:
             return QStringList{QObject::tr(style.label), to_qt(record.name.text()).remove("aten::"),
-                               to_qt(record.site.module.text()),
-                               to_qt(name_of(record.phase))}[column];
+                               to_qt(module_of(record)), to_qt(name_of(record.phase))}[column];
         case Qt::ToolTipRole:
             return describe_op(record, mark);
         case Qt::BackgroundRole:
@@ -91,8 +97,8 @@ QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role)
 
 QString searchable_text(const StepDetail& detail, std::size_t op) {
     const OpRecord& record = detail.record_of(detail.ops[op]);
-    return to_qt(join({style_of(detail.ops[op].mark).label, record.name.text(),
-                       record.site.module.text(), record.site.source.text(), name_of(record.phase)},
+    return to_qt(join({style_of(detail.ops[op].mark).label, record.name.text(), module_of(record),
+                       record.site.source.text(), name_of(record.phase)},
                       " "));
 }
 

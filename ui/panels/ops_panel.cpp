@@ -71,6 +71,10 @@ OpsPanel::OpsPanel(SessionView& view, QWidget* parent)
     connect(&view, &SessionView::detail_changed, this, &OpsPanel::show_ops);
     connect(&view, &SessionView::results_changed, this, &OpsPanel::show_count);
     connect(&view, &SessionView::selection_changed, this, &OpsPanel::show_selection);
+    connect(&view, &SessionView::first_difference_wanted, this, [this] {
+        search_->clear();
+        filter_->entry(0)->trigger();
+    });
     connect(search_, &QLineEdit::textChanged, this, &OpsPanel::show_ops);
     connect(search_, &QLineEdit::returnPressed, table_, qOverload<>(&QWidget::setFocus));
     connect(filter_, &ChoiceMenu::chosen, this, &OpsPanel::show_ops);

@@ -15,8 +15,7 @@ struct Editor {
     std::function<std::string()> value;
 };
 
-Editor make_editor(const ExperimentOption& option) {
-    const QString initial = to_qt(option.default_value);
+Editor make_editor(const ExperimentOption& option, const QString& initial) {
     if (!option.choices.empty()) {
         auto* choice = new QComboBox;
         for (const std::string& text : option.choices) {
@@ -38,10 +37,11 @@ Editor make_editor(const ExperimentOption& option) {
 
 }  // namespace
 
-OptionValues add_option_editors(const ExperimentInfo& experiment, QFormLayout& form) {
+OptionValues add_option_editors(const ExperimentInfo& experiment,
+                                const ExperimentInfo::Strings& initial, QFormLayout& form) {
     OptionValues values;
     for (const ExperimentOption& option : experiment.options) {
-        const auto [widget, value] = make_editor(option);
+        const auto [widget, value] = make_editor(option, to_qt(initial.at(option.name)));
         widget->setObjectName(to_qt("option " + option.name));
         widget->setToolTip(to_qt(option.help));
         form.addRow(to_qt(option.title), widget);

@@ -13,6 +13,7 @@ namespace twinrun::ui {
 using OptionValues = std::map<std::string, std::function<std::string()>>;
 
 /// Adds a row with the fitting editor for each of the experiment's options.
-OptionValues add_option_editors(const ExperimentInfo& experiment, QFormLayout& form);
+OptionValues add_option_editors(const ExperimentInfo& experiment,
+                                const ExperimentInfo::Strings& initial, QFormLayout& form);
 
 }  // namespace twinrun::ui

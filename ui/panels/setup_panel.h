@@ -1,25 +1,10 @@
 #pragma once
 
-#include <QWidget>
+#include "ui/panels/run_form.h"
 
-#include "core/plan/probe_settings.h"
-#include "core/plan/training_plan.h"
-#include "ui/panels/option_editors.h"
-
-class QAction;
-class QComboBox;
 class QScrollArea;
-class QSpinBox;
 
 namespace twinrun::ui {
-
-class KernelSwitches;
-
-struct Setup {
-    TrainingPlan plan;
-    std::vector<KernelPlan> kernels;
-    TensorSettings tensors;
-};
 
 /// What to run, and the buttons that start and stop it.
 class SetupPanel final : public QWidget {
@@ -27,25 +12,25 @@ public:
     SetupPanel(QAction* run, QAction* stop, QWidget* parent = nullptr);
 
     [[nodiscard]] Setup setup() const;
-    void choose(const std::string& experiment);
+
+    /// With its defaults.
+    void choose_experiment(const std::string& name);
+    void choose_script();
+
+    /// Takes over the set-up of a built-in experiment's session, so that it can be run again with
+    /// one thing changed.
+    void adopt(const Results& results);
+
     void set_editable(bool editable);
 
 private:
-    void build_page(const ExperimentInfo& experiment);
-    void add_training_rows(const ExperimentInfo& experiment, QFormLayout& form);
-    QComboBox* make_data_choice();
+    void show_form(int choice, RunForm* form);
+    void show_choice(int choice);
 
-    QComboBox* experiment_;
+    QComboBox* choices_;
     QScrollArea* page_;
-
-    // These belong to the page, which is built anew for each experiment.
-    KernelSwitches* kernels_ = nullptr;
-    QComboBox* device_ = nullptr;
-    QComboBox* data_ = nullptr;
-    QSpinBox* steps_ = nullptr;
-    QSpinBox* seed_ = nullptr;
-    QComboBox* tensors_ = nullptr;
-    OptionValues options_;
+    RunForm* script_;  ///< Keeps what was typed into it while an experiment's form is shown.
+    RunForm* form_ = nullptr;
 };
 
 }  // namespace twinrun::ui

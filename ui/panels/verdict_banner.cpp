@@ -25,9 +25,10 @@ std::string small_print(const Results& results) {
     std::vector<std::string> facts;
     if (results.report && !results.report->origins.empty()) {
         const Origin& first = results.report->origins.front();
-        facts = {name_of(first.cause), first.source};
+        facts = {name_of(first.cause), first.source,
+                 first.caller.empty() ? "" : "from " + first.caller};
     }
-    for (const char* name : {"experiment", "device", "kernels"}) {
+    for (const char* name : {"experiment", "command", "device", "kernels"}) {
         const std::string value = results.runs.front().setting(name);
         if (!value.empty() && value == results.runs.back().setting(name)) {
             facts.push_back(std::string(name) + ": " + value);
@@ -116,7 +117,14 @@ VerdictBanner::VerdictBanner(SessionView& view, QAction* show_first_difference, 
 
 void VerdictBanner::set_activity(const QString& activity) {
     activity_ = activity;
-    show_results();
+    set_last_output(tr("This takes a moment."));
+}
+
+void VerdictBanner::set_last_output(const QString& line) {
+    last_output_ = line;
+    if (view_->results() == nullptr) {
+        show_results();
+    }
 }
 
 void VerdictBanner::show_results() {
@@ -128,7 +136,11 @@ void VerdictBanner::show_results() {
             colours::grey, tr("Do two runs with one seed give the same model?"),
             tr("Press Run to train two copies side by side, or open a session with File > Open."));
     } else if (results == nullptr) {
-        show_lines(colours::blue, activity_, tr("This takes a moment."));
+        show_lines(colours::blue, activity_, last_output_);
+    } else if (view_->is_live() && !results->report) {
+        show_lines(colours::blue,
+                   tr("Run A has made %1.").arg(to_qt(counted(results->steps(), "step"))),
+                   tr("Run B follows it, and is compared as it goes."));
     } else if (view_->is_live() && results->report &&
                results->report->verdict != Verdict::diverged) {
         // Equality so far is no verdict.

@@ -17,6 +17,9 @@ public:
     /// What to say while there is no session. Empty for a welcome.
     void set_activity(const QString& activity);
 
+    /// For a run that is slow to reach its first step.
+    void set_last_output(const QString& line);
+
 private:
     void show_results();
     void show_lines(const QColor& accent, const QString& headline, const QString& detail,
@@ -24,6 +27,7 @@ private:
 
     SessionView* view_;
     QString activity_;
+    QString last_output_;
     QLabel* headline_;
     QLabel* detail_;
     QLabel* advice_;

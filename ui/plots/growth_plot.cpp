@@ -51,7 +51,7 @@ struct GrowthPlot::Line {
                 const std::size_t index = lines.size();
                 lines.push_back({to_qt(label), palette[index % palette.size()],
                                  &input.sessions[index].results->growth,
-                                 input.series.value_or(default_series(growth))});
+                                 input.series.value_or(default_series(input.sessions))});
             }
             return lines;
         }

@@ -12,7 +12,7 @@ namespace twinrun::ui {
 namespace {
 
 QString values_at(const Results& results, StepIndex step) {
-    if (step >= results.runs.front().steps) {
+    if (step >= results.end_step()) {
         return ReadOut::tr("after the last step");
     }
     QStringList facts;

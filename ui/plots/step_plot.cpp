@@ -42,11 +42,11 @@ void span_height(QCPItemPosition* top, double top_step, QCPItemPosition* bottom,
 StepIndex last_step_of(const PlotInput& input) {
     std::int64_t steps = 1;
     for (const NamedResults& session : input.sessions) {
-        for (std::size_t index = 0; const RunOverview& run : session.results->runs) {
+        for (const RunOverview& run : session.results->runs) {
             // Live results have no ending yet, and read as completed.
             const bool expects_more = run.end.ending == Ending::completed;
-            steps = std::max({steps, run.steps + session.results->shift_of(index++),
-                              expects_more ? run.info.planned_steps : 0});
+            steps = std::max(
+                {steps, session.results->end_step(), expects_more ? run.info.planned_steps : 0});
         }
     }
     return steps - 1;
@@ -95,7 +95,7 @@ void StepPlot::build_title_row(const QString& title) {
     legend->setFont(figure_font(12));
     legend->setBorderPen(Qt::NoPen);
     legend->setBrush(Qt::NoBrush);
-    legend->setIconSize(16, 12);
+    legend->setIconSize(16, 16);
     legend->setIconTextPadding(7);  // SVG does not clip an icon's line, which runs over by 5.
     legend->setColumnSpacing(8);
     legend->setRowSpacing(0);

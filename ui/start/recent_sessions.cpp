@@ -38,12 +38,13 @@ void remember(QSettings& settings, const OpenSession& session) {
     const QString path = from_path(session.path);
     QVariantList entries = settings.value(key).toList();
     entries.removeIf([&](const QVariant& entry) { return entry.toMap()["path"] == path; });
-    entries.prepend(QVariantMap{
-        {"path", path},
-        {"verdict", results.report ? to_qt(name_of(results.report->verdict)) : ""},
-        {"headline",
-         to_qt(headline(results)) + (results.emulated() ? QObject::tr(" (emulated)") : "")},
-        {"written", QFileInfo(path).lastModified().toMSecsSinceEpoch()}});
+    entries.prepend(
+        QVariantMap{{"path", path},
+                    {"verdict", results.report ? to_qt(name_of(results.report->verdict)) : ""},
+                    {"headline", (results.interrupted() ? QObject::tr("Interrupted. ") : "") +
+                                     to_qt(headline(results)) +
+                                     (results.emulated() ? QObject::tr(" (emulated)") : "")},
+                    {"written", QFileInfo(path).lastModified().toMSecsSinceEpoch()}});
     settings.setValue(key, entries.mid(0, most));
 }
 

@@ -12,6 +12,7 @@ namespace twinrun::ui {
 TensorCanvas::TensorCanvas(ReadQueue& reader, QWidget* parent) : QWidget(parent), reader_(&reader) {
     setObjectName("tensor_canvas");
     setMouseTracking(true);
+    setFocusPolicy(Qt::ClickFocus);  // So that a click here takes the keys back from an editor.
     setMinimumSize(300, 90);
     setCursor(Qt::CrossCursor);
 }

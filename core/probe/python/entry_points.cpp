@@ -87,7 +87,7 @@ void twinrun_add_name(const char* text) {
 
 /// `settings` has a line for each name and for each value.
 void twinrun_open(const char* settings, Rank rank, std::int32_t world_size,
-                  std::int32_t ranks_on_node, bool is_bystander) {
+                  std::int32_t ranks_on_node, bool is_child) {
     guarded([&] {
         RunInfo info{.world_size = world_size, .ranks_on_node = ranks_on_node};
         info.ranks.assign(rank == no_rank ? 0 : 1, rank);
@@ -95,7 +95,7 @@ void twinrun_open(const char* settings, Rank rank, std::int32_t world_size,
         for (std::size_t line = 0; line + 1 < lines.size(); line += 2) {
             info.settings.push_back({lines[line], lines[line + 1]});
         }
-        recording().open(std::move(info), is_bystander);
+        recording().open(std::move(info), is_child);
     });
 }
 
@@ -127,8 +127,24 @@ void twinrun_add_gradients(const Word* state, std::size_t count) {
     guarded([&] { recorder().add_gradients(state_at(state, count)); });
 }
 
-void twinrun_mark_possible_end() {
-    guarded([] { recorder().mark_possible_end(); });
+void twinrun_mark_possible_end(const Word* state, std::size_t count) {
+    guarded([&] { recorder().mark_possible_end(state_at(state, count)); });
+}
+
+void twinrun_cut_at_mark() {
+    guarded([] { recorder().cut_at_mark(); });
+}
+
+void twinrun_begin_training() {
+    guarded([] { recording().begin_training(); });
+}
+
+void twinrun_train_on_this_thread() {
+    guarded([] { recorder().sites().train_on_this_thread(); });
+}
+
+void twinrun_add_note(Word sentence) {
+    guarded([&] { recorder().add_note(process().names.at(sentence)); });
 }
 
 /// Returns whether that was the last step wanted.

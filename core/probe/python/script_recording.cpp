@@ -34,19 +34,28 @@ ScriptRecording::ScriptRecording(ProbeSettings settings)
                                           : std::make_unique<Recorder>(settings_, find_source)),
       tap_(settings_.kernels, settings_.schedule_seed, recorder_.get()) {}
 
-void ScriptRecording::open(RunInfo info, bool is_bystander) {
+void ScriptRecording::open(RunInfo info, bool is_child) {
     std::filesystem::path journal;
-    if (!is_bystander) {
-        journal =
-            claim_journal(settings_.journal, info.ranks.empty() ? no_rank : info.ranks.front());
+    if (!info.ranks.empty()) {
+        journal = claim_journal(settings_.journal, info.ranks.front());
+    }
+    if (journal.empty()) {
+        journal = claim_spare_journal(settings_.journal, is_child ? Spare::child : Spare::other);
+        bystander_journal_ = info.ranks.empty() ? journal : "";
     }
     const c10::Device device = recorder_->device();
-    recorder_->open(journal.empty() ? claim_bystander_journal(settings_.journal) : journal,
-                    with_probe_settings(std::move(info), settings_, device));
+    recorder_->open(journal, with_probe_settings(std::move(info), settings_, device));
+}
+
+void ScriptRecording::begin_training() {
+    recorder_->restart_count();
+    if (!bystander_journal_.empty() && !claim_journal(settings_.journal, no_rank).empty()) {
+        std::filesystem::rename(bystander_journal_, settings_.journal);
+    }
 }
 
 void ScriptRecording::report_unrecorded_process() const {
-    claim_bystander_journal(settings_.journal);
+    claim_spare_journal(settings_.journal, Spare::unrecorded);
 }
 
 void ScriptRecording::enter(Symbol name, Scope scope) {
@@ -56,8 +65,6 @@ void ScriptRecording::enter(Symbol name, Scope scope) {
         layer = recorder_->number_call(name, most_calls_of_a_layer);
     } else if (scope == Scope::layer_without_grad) {
         layer = recorder_->number_call(Symbol(name.text() + " (no grad)"), most_calls_without_grad);
-    } else if (scope == Scope::optimizer) {
-        recorder_->sites().train_on_this_thread();
     }
     recorder_->sites().end_setup();
     open_scopes().push_back({position, layer});

@@ -25,9 +25,11 @@ public:
     [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
     Tap& tap() { return tap_; }
 
-    /// Takes this process's journal, as a rank if `info` names one. If another process has it, or
-    /// with `is_bystander`, it takes one that is read only if no process trains.
-    void open(RunInfo info, bool is_bystander);
+    /// Takes a rank's journal if `info` names one, and otherwise a bystander's.
+    void open(RunInfo info, bool is_child);
+
+    /// Once the journal is open. It becomes the run's own, unless another process has trained.
+    void begin_training();
 
     /// Lets the launcher know that a process trains which is not being recorded.
     void report_unrecorded_process() const;
@@ -45,6 +47,7 @@ public:
 
 private:
     ProbeSettings settings_;
+    std::filesystem::path bystander_journal_;
     std::unique_ptr<Recorder> recorder_;
     Tap tap_;
 };

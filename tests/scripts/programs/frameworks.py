@@ -1,4 +1,4 @@
-"""Three steps in each of the libraries that people train with. It prints a digest of the weights."""
+"""Three steps in a library that people train with. It prints a digest of the weights."""
 
 import hashlib
 import sys

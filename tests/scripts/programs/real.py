@@ -3,6 +3,7 @@
 It prints a digest of every weight, to compare with a run that has no probe.
 """
 
+import contextlib
 import hashlib
 import sys
 import threading
@@ -106,6 +107,23 @@ def closures_and_scratch():
 
     for _ in range(2):
         optimizer.step(closure)
+    return model
+
+
+def scripted_and_filled_by_masks():
+    """An optimizer for a later stage takes no turn, and a step that raises is none."""
+    model = nn.Sequential(nn.Linear(4, 64), torch.jit.script(nn.Linear(64, 64)))
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    later = torch.optim.SGD(nn.Linear(1, 1).parameters())
+    with contextlib.suppress(ZeroDivisionError):
+        optimizer.step(lambda: 1 / 0)
+    for _ in range(2):
+        hidden = model(torch.randn(30, 4))
+        chosen, out = hidden[:, 0] > 0, torch.empty_like(hidden)
+        out[chosen] = hidden[chosen]
+        out[~chosen] = -hidden[~chosen]
+        learn(optimizer, out.mean())
+    del later
     return model
 
 

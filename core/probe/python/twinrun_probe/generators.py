@@ -30,13 +30,20 @@ class HostGenerators:
     def __init__(self) -> None:
         self._readers: list[Callable[[], int]] = [_python_state, lambda: 0]
         self._states = [_python_state(), 0]
+        self._changes = [0, 0]
         after_import("numpy.random", self._watch_numpy)
 
     def _watch_numpy(self) -> None:
         self._readers[1] = _numpy_state
         self._states[1] = _numpy_state()
 
-    def changes(self) -> list[int]:
-        """The state of each, or 0 if it is as it was at the last call."""
+    def look(self) -> None:
         before, self._states = self._states, [read() for read in self._readers]
-        return [0 if now == before[place] else now for place, now in enumerate(self._states)]
+        for place, state in enumerate(self._states):
+            if state != before[place]:
+                self._changes[place] = state
+
+    def take_changes(self) -> list[int]:
+        """The state of each at the last look, or 0 if it has not changed since the last call."""
+        changes, self._changes = self._changes, [0, 0]
+        return changes

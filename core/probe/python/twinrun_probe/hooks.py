@@ -75,7 +75,8 @@ class Hooks:
                 loop.leave_module(output)
             return output
 
-        nn.Module._call_impl = self._call_module = call_module
+        nn.Module._call_impl = call_module
+        self._call_module: Function = call_module
         self._functions += (Loop.enter_module, Loop.leave_module)
 
     def _follow_optimizers(self) -> None:
@@ -87,7 +88,7 @@ class Hooks:
             if is_compiling():
                 return None
             closure = keywords.get("closure", arguments[1] if len(arguments) > 1 else None)
-            loop.before_optimizer(optimizer, has_closure=callable(closure))
+            loop.before_optimizer(optimizer, sys._getframe(1), has_closure=callable(closure))
             if not callable(closure):
                 return None
             watched = functools.partial(loop.run_closure, optimizer, closure)
@@ -112,9 +113,9 @@ class Hooks:
             *arguments: object,
             **keywords: object,
         ) -> object:
-            turns = loop.turns
+            turns = loop.turns.count
             result = original(scaler, optimizer, *arguments, **keywords)
-            if loop.turns == turns:
+            if loop.turns.count == turns:
                 loop.skip_optimizer(getattr(optimizer, "optimizer", optimizer))
             return result
 

@@ -76,7 +76,7 @@ def _build(kit: dict[str, Any], folder: Path) -> None:
     compiler = shutil.which(os.environ.get("CXX") or kit["compiler"]) or shutil.which("c++")
     if compiler is None:
         raise BuildError(
-            f"PyTorch {torch.__version__} needs a probe of its own, and there is no C++ compiler; install g++."
+            f"PyTorch {torch.__version__} needs its own probe; install g++ to build it."
         )
     header = _find("include/ATen/ATen.h")
     if header is None:
@@ -86,7 +86,12 @@ def _build(kit: dict[str, Any], folder: Path) -> None:
         (Path(path) / "cuda_runtime_api.h").exists() for path in kit["cuda_includes"]
     )
     libraries = [_find("lib/libc10.so"), _find("lib/libtorch_cpu.so"), *(cuda if has_cuda else [])]
-    includes = [kit["root"], header.parents[1], *(kit["cuda_includes"] if has_cuda else [])]
+    includes = [
+        kit["root"],
+        header.parents[1],
+        header.parents[1] / "torch/csrc/api/include",
+        *(kit["cuda_includes"] if has_cuda else []),
+    ]
     flags = [*kit["flags"], *(f"-I{path}" for path in includes)]
     # A few large files, since nearly all of the time goes into PyTorch's headers.
     units = [

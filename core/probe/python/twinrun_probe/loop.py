@@ -1,15 +1,16 @@
 """Follows the training loop, and decides where its steps end.
 
-A step ends when every optimizer that takes turns has had one. In a program without an optimizer it
-ends when an outermost module is called again.
+A step ends when every optimizer that takes turns has had one. Until there is an optimizer, it ends
+when an outermost module is called again.
 """
 
 from __future__ import annotations
 
+import inspect
 import os
-import sys
 import threading
 from collections.abc import Callable, Mapping
+from types import FrameType
 from typing import Any
 
 import torch
@@ -20,10 +21,12 @@ from twinrun_probe.generators import HostGenerators
 from twinrun_probe.models import Member, Models
 from twinrun_probe.native import NO_NAME, Native, Scope, address_of, addresses, words
 from twinrun_probe.process import Process
-from twinrun_probe.state import State, parameters_of
+from twinrun_probe.state import State
+from twinrun_probe.turns import Turns
 
 _MOST_OUTPUTS = 4
 _MOST_IN_A_BATCH = 256
+_SECONDS_TO_CLEAN_UP = 10
 _NOTHING = words(())
 _backward_pass = torch._C._current_graph_task_id
 
@@ -50,8 +53,9 @@ def tensors_in(value: object, most: int) -> list[torch.Tensor]:
 class Loop:
     def __init__(self, native: Native, process: Process) -> None:
         self.is_on = True
+        # While a loader's transforms or the compiler call modules, which are no layers.
         self.is_paused = False
-        """While a loader's transforms or the compiler call modules, which are no layers."""
+        self.turns = Turns()
         self._native = native
         self._process = process
         self._models = Models(native)
@@ -59,13 +63,12 @@ class Loop:
         self._generators = HostGenerators()
         self._thread = threading.get_ident()
         self._depth = 0
-        self._optimizer_depth = 0
-        self._turns = 0
-        self._idle: set[int] = set()
+        self._optimizer_calls: list[FrameType | None] = []
+        self._steps = 0
+        self._trains = False
         self._when_off: Callable[[], None] = lambda: None
         # Of this step.
         self._called: list[Member] = []
-        self._stepped: set[int] = set()
         self._has_loss = False
 
     def is_watching(self) -> bool:
@@ -80,6 +83,8 @@ class Loop:
         if not self.is_watching():
             return False
         member = self._models.member(module)
+        if self._depth == 0 and self._optimizer_calls:
+            self._leave_failed_optimizers()
         if self._depth == 0 and not self._state.has_had_optimizer:
             self._begin_turn_without_optimizer(member)
         if member.model.members and member.model not in self._state.found_models:
@@ -98,11 +103,11 @@ class Loop:
         if not self.is_on:
             return
         if type(output) is torch.Tensor:
-            self._native.leave_with_one(output._cdata)
+            self._native.leave_with_one(output._cdata)  # type: ignore[attr-defined]
         else:
             self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
         if self._depth == 0 and not self._state.has_had_optimizer and not self._has_loss:
-            self._native.mark_possible_end()
+            self._mark_possible_end([])
 
     def add_loss(self, roots: object) -> None:
         if self.is_watching() and _backward_pass() == -1:
@@ -117,18 +122,25 @@ class Loop:
 
     def add_optimizer(self, optimizer: Optimizer) -> None:
         self._state.add_optimizer(optimizer)
+        if self.is_on and threading.get_ident() != self._thread:
+            self._thread = threading.get_ident()
+            self._native.train_on_this_thread()
 
-    def before_optimizer(self, optimizer: Optimizer, *, has_closure: bool) -> None:
+    def before_optimizer(
+        self, optimizer: Optimizer, caller: FrameType | None, *, has_closure: bool
+    ) -> None:
+        """`caller` is a frame that lasts as long as the optimizer's step."""
         if not self.is_on:
             self._when_off()
             return
-        self._thread = threading.get_ident()
-        self._state.add_optimizer(optimizer)
-        self._optimizer_depth += 1
-        if self._optimizer_depth == 1:  # A wrapper may step another optimizer.
-            self._begin_turn(optimizer)
+        self.add_optimizer(optimizer)
+        self._leave_failed_optimizers()
+        if not self._optimizer_calls:  # A wrapper may step another optimizer.
+            if self.turns.begin(optimizer, self._state.optimizers()):
+                self._end_step(at_mark=self.turns.may_have_ended)
             if not has_closure:
                 self._add_gradients(optimizer)
+        self._optimizer_calls.append(caller)
         self._native.enter(NO_NAME, Scope.OPTIMIZER)
 
     def run_closure(self, optimizer: Optimizer, closure: Callable[[], Any]) -> Any:  # noqa: ANN401
@@ -137,28 +149,25 @@ class Loop:
         self._native.enter(NO_NAME, Scope.CLOSURE)
         try:
             loss = closure()
-        except BaseException:
-            self._leave_optimizer()  # PyTorch runs no hook after a step that raises.
-            raise
         finally:
             self._native.leave(*_NOTHING)
         self._add_gradients(optimizer)
         return loss
 
     def after_optimizer(self, optimizer: Optimizer) -> None:
-        if self.is_on and self._optimizer_depth > 0:
-            self._leave_optimizer()
-            if self._optimizer_depth == 0:
-                self._end_turn(optimizer)
-
-    @property
-    def turns(self) -> int:
-        """How often an optimizer has stepped."""
-        return self._turns
+        if not self.is_on or not self._optimizer_calls:
+            return
+        self._leave_optimizer()
+        if self._optimizer_calls:
+            return
+        if self.turns.end(optimizer, self._state.optimizers()):
+            self._end_step(at_mark=False)
+        elif self.turns.may_have_ended:
+            self._mark_possible_end(self._state.current())
 
     def skip_optimizer(self, optimizer: Optimizer) -> None:
         """For a step that a GradScaler leaves out."""
-        self.before_optimizer(optimizer, has_closure=False)
+        self.before_optimizer(optimizer, None, has_closure=False)
         self.after_optimizer(optimizer)
 
     def stand_aside(self) -> None:
@@ -169,16 +178,20 @@ class Loop:
 
     def finish(self) -> None:
         if self.is_on and self._called and not self._state.has_had_optimizer:
-            self._write_step()
+            self._write_step(at_mark=not self._has_loss)
         if self.is_on and (self._process.is_open or self._native.has_ops()):
-            if not self._process.is_open:
-                self._process.open_journal(trains=False)
+            self._process.open_journal()
             self._native.finish()
         self.stand_aside()
 
     def _leave_optimizer(self) -> None:
-        self._optimizer_depth -= 1
+        self._optimizer_calls.pop()
         self._native.leave(*_NOTHING)
+
+    def _leave_failed_optimizers(self) -> None:
+        """PyTorch runs no hook after a step that raises."""
+        while self._optimizer_calls and not _is_running(self._optimizer_calls[-1]):
+            self._leave_optimizer()
 
     def _add_gradients(self, optimizer: Optimizer) -> None:
         self._native.find_state(*words(self._state.find_rest(optimizer)))
@@ -188,55 +201,63 @@ class Loop:
         # Beside a model, an activation or a loss may be called many times in a turn.
         leads = member.model.has_parameters or not self._models.with_parameters()
         if leads and any(member is earlier for earlier in self._called):
-            self._end_step()
+            self._end_step(at_mark=not self._has_loss)
         if leads:
             self._called.append(member)
 
-    def _begin_turn(self, optimizer: Optimizer) -> None:
-        self._turns += 1
-        self._idle.discard(id(optimizer))
-        if id(optimizer) in self._stepped:
-            # So those that the step has been waiting for do not take every turn.
-            self._idle = {id(other) for other in self._state.optimizers()} - self._stepped
-            self._end_step()
+    def _mark_possible_end(self, state: list[int]) -> None:
+        self._generators.look()
+        self._native.mark_possible_end(*words(state))
 
-    def _end_turn(self, optimizer: Optimizer) -> None:
-        self._stepped.add(id(optimizer))
-        awaited = [
-            other
-            for other in self._state.optimizers()
-            if id(other) not in self._stepped and id(other) not in self._idle
-        ]
-        if awaited:
-            # One with the same parameters has been replaced, or is wrapped by this one.
-            own = set(map(id, parameters_of(optimizer)))
-            awaited = [other for other in awaited if own.isdisjoint(map(id, parameters_of(other)))]
-        if not awaited:
-            self._end_step()
-
-    def _write_step(self) -> None:
-        if not self._process.is_open:
-            self._process.open_journal(trains=True)
-        if self._has_loss and not self._stepped:
+    def _write_step(self, *, at_mark: bool) -> None:
+        self._process.open_journal()
+        has_stepped = self.turns.count > 0
+        if not self._trains and (has_stepped or self._has_loss):
+            self._trains = True
+            self._native.begin_training()
+            if self._steps > 0:
+                self._note(f"Training begins at step {self._steps}, after forward passes alone.")
+        elif not self._trains and str(self._steps + 1) == os.environ.get("TWINRUN_STEPS"):
+            self._note("These steps were forward passes; any later training was not reached.")
+        if self._has_loss and not has_stepped:
             self._native.add_gradients(*words(self._state.parameters(None)))
-        self.is_on = not self._native.end_step(
-            *words(self._state.end_step()), *self._generators.changes()
-        )
+        if at_mark:
+            self._native.cut_at_mark()
+        else:
+            self._generators.look()
+        # An optimizer's mark has the state as it was then.
+        state = [] if at_mark and has_stepped else self._state.current()
+        self.is_on = not self._native.end_step(*words(state), *self._generators.take_changes())
+        self._steps += 1
+        self._state.end_step()
+        self.turns.end_step()
         self._called.clear()
-        self._stepped.clear()
         self._has_loss = False
 
-    def _end_step(self) -> None:
-        self._write_step()
+    def _end_step(self, *, at_mark: bool) -> None:
+        self._write_step(at_mark=at_mark)
         if not self.is_on:
-            self._when_off = _exit_at_once  # For a program that catches everything.
+            # For a program that catches everything, or that waits for a thread of its own.
+            self._when_off = _exit_at_once
+            deadline = threading.Timer(_SECONDS_TO_CLEAN_UP, _exit_at_once)
+            deadline.daemon = True
+            deadline.start()
             raise SystemExit(0)
+
+    def _note(self, sentence: str) -> None:
+        self._native.add_note(self._native.name(sentence))
 
     def _report_training(self) -> None:
         self._when_off = lambda: None
         self._native.report_unrecorded_process()
 
 
+def _is_running(wanted: FrameType | None) -> bool:
+    frame = inspect.currentframe()
+    while frame is not None and frame is not wanted:
+        frame = frame.f_back
+    return frame is not None
+
+
 def _exit_at_once() -> None:
-    sys.stdout.flush()
     os._exit(0)

@@ -46,8 +46,7 @@ class Model:
 class Member:
     name: int
     model: Model
-    is_wrapper: bool
-    """Its output is that of the model in it, which may also run without it."""
+    is_wrapper: bool  # Its output is that of the model in it, which may also run without it.
     alive: weakref.ref[nn.Module]
 
 
@@ -60,7 +59,7 @@ def _wrapped_by(module: nn.Module) -> nn.Module | None:
         ),
         "",
     )
-    return module._modules.get(child)
+    return getattr(module, child, None) if child else None
 
 
 def _outermost_owner(module: nn.Module) -> nn.Module:

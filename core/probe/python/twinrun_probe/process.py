@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import platform
 import sys
@@ -33,7 +34,9 @@ class Process:
             self._rank = torch.distributed.get_rank()
             self._world_size = torch.distributed.get_world_size()
 
-    def open_journal(self, *, trains: bool) -> None:
+    def open_journal(self) -> None:
+        if self.is_open:
+            return
         self.look_for_rank()
         rank = self._rank if self._world_size > 1 else NO_RANK
         on_node = os.environ.get("LOCAL_WORLD_SIZE", "")
@@ -49,6 +52,6 @@ class Process:
             rank,
             self._world_size,
             int(on_node) if on_node.isdigit() else self._world_size,
-            not trains and rank == NO_RANK,
+            multiprocessing.parent_process() is not None,
         )
         self.is_open = True

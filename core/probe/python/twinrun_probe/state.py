@@ -50,13 +50,14 @@ class State:
 
     def parameters(self, optimizer: Optimizer | None) -> list[int]:
         """An optimizer's, or else those of the models that this step has called."""
+        named: Iterable[Named]
         if optimizer is None:
             named = (each for model in self.found_models for each in model.tensors())
         else:
             named = self._name(list(parameters_of(optimizer)))
         return self._list(named, set(), with_optimizer_state=False)
 
-    def end_step(self) -> list[int]:
+    def current(self) -> list[int]:
         """All that this step has found, as it is now."""
         seen: set[int] = set()
         triples = self._list(
@@ -69,10 +70,12 @@ class State:
                 if id(tensor) in self._found and id(tensor) not in seen
             ]
             triples += self._list(self._name(rest), seen)
+        return triples
+
+    def end_step(self) -> None:
         self._found.clear()
         self.found_models.clear()
         self._names.clear()
-        return triples
 
     def _name(self, parameters: list[torch.Tensor]) -> Iterator[Named]:
         if any(id(tensor) not in self._names for tensor in parameters):

@@ -51,6 +51,13 @@ class Twinrun:
         return done.stderr
 
 
+def is_running(pid):
+    try:
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
+
+
 @pytest.fixture
 def twinrun(tmp_path):
     return Twinrun(tmp_path)

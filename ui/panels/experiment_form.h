@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ui/panels/option_editors.h"
+#include "ui/panels/run_form.h"
+
+namespace twinrun::ui {
+
+class KernelSwitches;
+
+class ExperimentForm final : public RunForm {
+public:
+    /// Starts from a checked plan.
+    explicit ExperimentForm(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels = {});
+
+    [[nodiscard]] Setup setup() const override;
+
+private:
+    void add_data_row(const std::filesystem::path& chosen);
+
+    std::string experiment_;
+    KernelSwitches* kernels_;
+    QComboBox* device_ = nullptr;
+    QComboBox* data_ = nullptr;
+    QSpinBox* steps_ = nullptr;
+    QSpinBox* seed_ = nullptr;
+    OptionValues options_;
+};
+
+}  // namespace twinrun::ui

@@ -1,0 +1,47 @@
+#include "ui/panels/run_form.h"
+
+#include <QSpinBox>
+
+#include "ui/theme.h"
+
+namespace twinrun::ui {
+
+RunForm::RunForm(const QString& description) : rows_(new QFormLayout(this)) {
+    rows_->setContentsMargins(8, 0, 8, 0);
+    rows_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    QLabel* label = make_plain_label("description", this);
+    label->setText(description);
+    label->setForegroundRole(QPalette::PlaceholderText);
+    rows_->addRow(label);
+}
+
+void RunForm::add_heading(const QString& text) {
+    auto* heading = new QLabel(text);
+    heading->setFont(heading_font());
+    heading->setContentsMargins(0, 10, 0, 0);
+    heading->setIndent(0);
+    rows_->addRow(heading);
+}
+
+QSpinBox* RunForm::add_number(const QString& title, const char* name, int minimum, int value) {
+    auto* number = new QSpinBox;
+    number->setObjectName(name);
+    number->setRange(minimum, 999'999'999);
+    number->setValue(value);
+    rows_->addRow(title, number);
+    return number;
+}
+
+void RunForm::add_recording_rows() {
+    add_heading(tr("Recording"));
+    tensors_ = add_choice<TensorPolicy>(
+        tr("Full tensors"), "tensors",
+        tr("Which steps' layer tensors are stored in full. auto: steps 0, 1, 2, 4, 8, …\n"
+           "Distances at other steps are estimates."));
+}
+
+TensorSettings RunForm::tensors() const {
+    return {static_cast<TensorPolicy>(tensors_->currentIndex())};
+}
+
+}  // namespace twinrun::ui

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <functional>
+
+#include "core/launch/record.h"
+#include "ui/qt_text.h"
+
+class QSpinBox;
+
+namespace twinrun::ui {
+
+struct Setup {
+    std::string subject;  ///< For the session's name.
+    /// Without its output. It may throw and may read the disk, so the job calls it.
+    std::function<RecordRequest()> request;
+};
+
+/// The settings of one thing that can be run.
+class RunForm : public QWidget {
+public:
+    [[nodiscard]] virtual Setup setup() const = 0;
+
+protected:
+    explicit RunForm(const QString& description);
+
+    void add_heading(const QString& text);
+    QSpinBox* add_number(const QString& title, const char* name, int minimum, int value);
+    void add_recording_rows();
+
+    template <class Enum>
+    QComboBox* add_choice(const QString& title, const char* name, const QString& help) {
+        auto* choice = new QComboBox;
+        choice->setObjectName(name);
+        choice->setToolTip(help);
+        for (const Enum value : all_values<Enum>()) {
+            choice->addItem(to_qt(name_of(value)));
+        }
+        rows_->addRow(title, choice);
+        return choice;
+    }
+
+    [[nodiscard]] QFormLayout& rows() const { return *rows_; }
+    [[nodiscard]] TensorSettings tensors() const;
+
+private:
+    QFormLayout* rows_;
+    QComboBox* tensors_ = nullptr;
+};
+
+}  // namespace twinrun::ui

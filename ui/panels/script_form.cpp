@@ -1,0 +1,92 @@
+#include "ui/panels/script_form.h"
+
+#include <QCheckBox>
+#include <QDir>
+#include <QLineEdit>
+#include <QRegularExpression>
+#include <QSpinBox>
+#include <QToolButton>
+
+#include "ui/file_dialogs.h"
+
+namespace twinrun::ui {
+namespace {
+
+/// Plain words run as they are, and anything else through a shell.
+std::vector<std::string> words_of(const QString& command) {
+    static const QRegularExpression needs_a_shell(R"([^\w\s./:,=+@%-]|^\w+=)");
+    if (command.contains(needs_a_shell)) {
+        return {"/bin/sh", "-c", command.toStdString()};
+    }
+    std::vector<std::string> words = split(command.simplified().toStdString(), ' ');
+    std::erase(words, "");
+    return words;
+}
+
+}  // namespace
+
+ScriptForm::ScriptForm()
+    : RunForm(tr("Runs your command twice, unchanged, and compares every op.")),
+      command_(new QLineEdit),
+      folder_(new QLineEdit(QDir::currentPath())),
+      kernels_(new QComboBox),
+      parallel_(new QCheckBox(tr("Side by side"))) {
+    command_->setObjectName("command");
+    command_->setPlaceholderText("python train.py");
+    command_->setToolTip(
+        tr("As in a shell. Name the Python of your environment, as in .venv/bin/python."));
+    setFocusProxy(command_);
+    add_heading(tr("Command"));
+    rows().addRow(command_);
+
+    folder_->setObjectName("folder");
+    auto* browse = new QToolButton;
+    browse->setText("…");
+    connect(browse, &QToolButton::clicked, this, [this] {
+        ask_for_folder(
+            this, tr("Choose the folder to run in"),
+            [this](const std::filesystem::path& folder) { folder_->setText(from_path(folder)); });
+    });
+    auto* folder_row = new QHBoxLayout;
+    folder_row->addWidget(folder_);
+    folder_row->addWidget(browse);
+    add_heading(tr("Folder"));
+    rows().addRow(folder_row);
+
+    add_heading(tr("Running"));
+    kernels_->setObjectName("kernels");
+    kernels_->setEditable(true);
+    kernels_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    for (const KernelMode mode : all_values<KernelMode>()) {
+        kernels_->addItem(to_qt(name_of(mode)));
+    }
+    kernels_->setToolTip(
+        tr("stock is PyTorch's own. shuffled emulates a GPU's races.\nType OP=MODE to switch one "
+           "op."));
+    rows().addRow(tr("Kernels"), kernels_);
+    steps_ = add_number(tr("Steps"), "steps", 0, 0);
+    steps_->setSpecialValueText(tr("all"));
+    steps_->setToolTip(tr("Ends each run after so many."));
+    parallel_->setObjectName("parallel");
+    parallel_->setToolTip(tr("Only if the two runs can share memory, ports and output folders."));
+    rows().addRow(parallel_);
+    add_recording_rows();
+}
+
+Setup ScriptForm::setup() const {
+    static const QRegularExpression script(R"(([\w-]+)\.py\b)");
+    const QString command = command_->text().trimmed();
+    const QString name = script.match(command).captured(1);
+    return {name.isEmpty() ? "script" : name.toStdString(),
+            [words = words_of(command), folder = to_path(folder_->text()),
+             kernels = kernels_->currentText().toStdString(),
+             request = RecordRequest{.tensors = tensors(),
+                                     .takes_turns = !parallel_->isChecked(),
+                                     .steps = steps_->value()}]() mutable {
+                request.runs =
+                    command_runs(words, folder, std::vector(2, KernelPlan::parse(kernels)));
+                return request;
+            }};
+}
+
+}  // namespace twinrun::ui
