@@ -104,11 +104,11 @@ void SessionView::go_to(StepIndex step) {
     } else if (stored_.browser) {
         reader_.request(
             &detail_, [browser = stored_.browser, step] { return browser->step(step); },
-            [this](std::shared_ptr<const StepDetail> read) { take_detail(std::move(read)); });
+            [this](const auto& read) { take_detail(read); });
     }
 }
 
-void SessionView::take_detail(std::shared_ptr<const StepDetail> detail) {
+void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
     auto layer = followed_layer_ ? detail->find_layer(*followed_layer_) : std::nullopt;
     std::optional<std::size_t> op;
     if (op_ && *op_ < detail->ops.size() &&

@@ -76,7 +76,7 @@ signals:
 private:
     void show(std::shared_ptr<const Results> results, OpenSession stored);
     void go_to(StepIndex step);
-    void take_detail(std::shared_ptr<const StepDetail> detail);
+    void take_detail(const std::shared_ptr<const StepDetail>& detail);
     void select(std::optional<std::size_t> op, std::optional<std::size_t> layer);
 
     std::shared_ptr<const Results> results_;

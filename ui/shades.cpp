@@ -15,7 +15,7 @@ constexpr int gap = 4;
 
 QList<QRgb> colours_through(std::span<const QColor> stops, const QPalette& palette) {
     QList<QRgb> table{qRgba(0, 0, 0, 0), colours::equal(palette).rgb()};
-    for (int shade = shades::lowest; shade <= shades::highest; ++shade) {
+    for (std::size_t shade = shades::lowest; shade <= shades::highest; ++shade) {
         const float place = static_cast<float>((shade - shades::lowest) * (stops.size() - 1)) /
                             (shades::highest - shades::lowest);
         const std::size_t stop = std::min(static_cast<std::size_t>(place), stops.size() - 2);

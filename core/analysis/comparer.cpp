@@ -122,33 +122,34 @@ void Comparer::note_loss(std::span<const LayerPair> layers, const GrowthPoint& g
     }
 }
 
+void Comparer::note_steps_without_twins(std::size_t run, const RunEnd& end, Report& report) const {
+    const std::string name = run == 0 ? "Run A" : "Run B";
+    const std::string after = " after " + counted(steps_[run], "step");
+    if (end.ending == Ending::stopped) {
+        report.not_observed.push_back(join({name, " was stopped", after, "."}, ""));
+    } else if (end.ending == Ending::failed) {
+        report.not_observed.push_back(join({name, " failed", after, ". ", end.message}, ""));
+    } else if (!end.message.empty()) {
+        report.not_observed.push_back(name + ": " + end.message);
+    }
+    const std::int64_t before =
+        std::max<StepIndex>(0, run == 0 ? report.step_offset : -report.step_offset);
+    if (before > 0) {
+        report.not_observed.push_back(name + "'s first " + counted(before, "step") +
+                                      " came before the point at which its twin resumed.");
+    }
+    if (const std::int64_t extra = steps_[run] - before - report.steps_compared; extra > 0) {
+        report.not_observed.push_back(name + " has " + counted(extra, "more step") +
+                                      " than its twin.");
+    }
+}
+
 Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     Report report = report_;
-    bool failed = false;
-    for (const std::size_t run : {0, 1}) {
-        const RunEnd& end = run == 0 ? a : b;
-        const std::string name = run == 0 ? "Run A" : "Run B";
-        const std::string after = " after " + counted(steps_[run], "step");
-        if (end.ending == Ending::stopped) {
-            report.not_observed.push_back(join({name, " was stopped", after, "."}, ""));
-        } else if (end.ending == Ending::failed) {
-            report.not_observed.push_back(join({name, " failed", after, ". ", end.message}, ""));
-        } else if (!end.message.empty()) {
-            report.not_observed.push_back(name + ": " + end.message);
-        }
-        const std::int64_t before =
-            std::max<StepIndex>(0, run == 0 ? report.step_offset : -report.step_offset);
-        if (before > 0) {
-            report.not_observed.push_back(name + "'s first " + counted(before, "step") +
-                                          " came before the point at which its twin resumed.");
-        }
-        if (const std::int64_t extra = steps_[run] - before - report.steps_compared; extra > 0) {
-            report.not_observed.push_back(name + " has " + counted(extra, "more step") +
-                                          " than its twin.");
-        }
-        report.interrupted |= end.ending != Ending::completed;
-        failed |= end.ending == Ending::failed;
-    }
+    report.interrupted = a.ending != Ending::completed || b.ending != Ending::completed;
+    const bool failed = a.ending == Ending::failed || b.ending == Ending::failed;
+    note_steps_without_twins(0, a, report);
+    note_steps_without_twins(1, b, report);
     if (unpaired_tail_) {
         report.not_observed.emplace_back("The ops after the last step have no twin.");
     }

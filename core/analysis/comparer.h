@@ -27,6 +27,7 @@ public:
 
 private:
     void note_first_differing_layers(const StepDistances& distances);
+    void note_steps_without_twins(std::size_t run, const RunEnd& end, Report& report) const;
     void note_loss(std::span<const LayerPair> layers, const GrowthPoint& growth);
 
     Report report_;

@@ -32,7 +32,7 @@ public:
     }
 
     /// Of the records that have no twin yet.
-    std::unordered_map<LayerKey, Group> groups(const auto& key_of) const {
+    [[nodiscard]] std::unordered_map<LayerKey, Group> groups(const auto& key_of) const {
         std::unordered_map<LayerKey, Group> all;
         for (const std::size_t run : {0, 1}) {
             for (std::size_t index = 0; index < runs_[run]->size(); ++index) {

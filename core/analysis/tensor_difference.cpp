@@ -107,9 +107,10 @@ PlaneLayout::PlaneLayout(std::span<const std::int64_t> shape) {
 
 std::vector<std::int64_t> coordinates_of(std::int64_t index, std::span<const std::int64_t> shape) {
     std::vector<std::int64_t> coordinates(shape.size());
-    for (std::size_t axis = shape.size(); axis-- > 0 && shape[axis] > 0;) {
-        coordinates[axis] = index % shape[axis];
-        index /= shape[axis];
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        const std::int64_t size = std::max<std::int64_t>(shape[axis], 1);
+        coordinates[axis] = index % size;
+        index /= size;
     }
     return coordinates;
 }

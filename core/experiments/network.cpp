@@ -60,14 +60,14 @@ struct Network::Parts {
         for (const auto& [name, module] : modules) {
             for (const auto& parameter : module->named_parameters()) {
                 const std::string full_name = name + "." + parameter.key();
-                tensors.push_back({full_name, Role::parameter, *parameter});
+                tensors.emplace_back(full_name, Role::parameter, *parameter);
                 if (const at::Tensor momentum = momentum_of(*parameter); momentum.defined()) {
-                    tensors.push_back(
-                        {full_name + ".momentum_buffer", Role::optimizer_state, momentum});
+                    tensors.emplace_back(full_name + ".momentum_buffer", Role::optimizer_state,
+                                         momentum);
                 }
             }
             for (const auto& buffer : module->named_buffers()) {
-                tensors.push_back({name + "." + buffer.key(), Role::buffer, *buffer});
+                tensors.emplace_back(name + "." + buffer.key(), Role::buffer, *buffer);
             }
         }
         return tensors;

@@ -23,7 +23,7 @@ FigureSize parse_size(const std::string& text) {
         throw Error("'" + text + "' is no size; give one such as 900x520, 160x90mm or 6.5x4in.");
     }
     const auto pixels = [&](double side) {
-        if (side *= unit->second; !(side >= 0 && side <= largest_side)) {
+        if (side *= unit->second; std::isnan(side) || side < 0 || side > largest_side) {
             throw Error("A figure's sides are at most " + std::to_string(largest_side) +
                         " pixels.");
         }

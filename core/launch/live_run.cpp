@@ -66,7 +66,8 @@ LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t 
       observer_(std::move(observer)),
       process_(request_.command, environment_of(request_, settings), log_beside(base_),
                request_.folder),
-      output_(log_beside(base_)) {}
+      output_(log_beside(base_)),
+      most_steps_(settings.steps) {}
 
 LiveRun::~LiveRun() {
     if (const auto exit = process_.poll(); !exit || !exit->succeeded()) {
@@ -139,7 +140,11 @@ void LiveRun::rewind() {
 }
 
 std::optional<Step> LiveRun::next() {
-    return steps_->next();
+    auto step = steps_->next();
+    // Only a run that the probe has ended has no tail.
+    has_made_its_steps_ = step ? !step->is_tail && most_steps_ > 0 && step->index + 1 >= most_steps_
+                               : has_made_its_steps_;
+    return step;
 }
 
 RunEnd LiveRun::end() {
@@ -150,9 +155,10 @@ RunEnd LiveRun::end() {
     if (stopped_) {
         return {end.ending == Ending::completed ? Ending::completed : Ending::stopped};
     }
-    if (!process_.wait().succeeded()) {
+    if (!process_.wait().succeeded() && (!has_made_its_steps_ || end.ending != Ending::completed)) {
         return {Ending::failed, describe_exit()};
     }
+    was_excused_ = end.ending == Ending::completed;
     const Journals all = find_journals(base_);
     const auto unread = std::ssize(all.ranks) + std::ssize(all.spares) - std::ssize(journals_);
     if (end.ending == Ending::failed && request_.is_users_own) {
@@ -170,7 +176,7 @@ std::vector<Hash> LiveRun::starting_weights() {
 
 bool LiveRun::has_failed() {
     const auto exit = process_.poll();
-    return exit && !exit->succeeded() && !stopped_;
+    return exit && !exit->succeeded() && !stopped_ && !was_excused_;
 }
 
 bool LiveRun::tend() {

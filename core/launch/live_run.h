@@ -53,6 +53,9 @@ private:
     RunOutput output_;
     std::vector<std::filesystem::path> journals_;
     std::unique_ptr<RunSource> steps_;
+    std::int64_t most_steps_;
+    bool has_made_its_steps_ = false;  ///< How it then exits is of no account.
+    bool was_excused_ = false;
     bool stopped_ = false;
 };
 

@@ -139,7 +139,8 @@ def measure(name, build):
             rounds = [[turn() for turn in turns] for _ in range(ROUNDS + 1)][1:]
         ratios = [statistics.median(each[who][0] / each[0][0] for each in rounds) for who in (1, 2)]
         plain = statistics.median(each[0][0] for each in rounds)
-        (_, first_steps, first_memory), (_, steps, memory) = rounds[0][1], rounds[-1][1]
+        steps = rounds[-1][1][1]
+        growth = [(rounds[-1][who][2] - rounds[0][who][2]) / 1024 for who in (1, 0)]
         twin = shutil.copy(journal, Path(folder, "B.journal"))
         subprocess.run(
             [build / "bin/twinrun", "compare", journal, twin, "-o", session],
@@ -150,7 +151,7 @@ def measure(name, build):
             f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} "
             f"| {journal.stat().st_size / steps / 1e3:.0f} KB "
             f"| {session.stat().st_size / steps / 2e3:.0f} KB "
-            f"| {(memory - first_memory) / 1024:.0f} MiB in {steps - first_steps:.0f} steps |",
+            f"| {growth[0]:.0f} MiB in {steps:.0f} steps (plain: {growth[1]:.0f}) |",
             flush=True,
         )
 

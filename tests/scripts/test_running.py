@@ -31,6 +31,7 @@ try:
         turn()
 finally:
     os.rmdir("busy")
+    raise RuntimeError("not ready to end")
 """
     report = json.loads(twinrun("run", "--steps", 4, *script(twinrun, text)).stdout)
     assert (report["verdict"], report["steps_compared"], report["interrupted"]) == (

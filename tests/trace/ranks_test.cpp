@@ -29,6 +29,7 @@ TEST(Ranks, AreWovenAtTheirCollectivesHoweverTheyWereGrouped) {
     const auto step_of = [](Rank rank) { return rank_of_three(rank, 1).steps.front(); };
     const Step at_once = weave({step_of(0), step_of(1), step_of(2)});
     std::vector<std::string> order;
+    order.reserve(at_once.ops.size());
     for (const OpRecord& op : at_once.ops) {
         order.push_back(op.name.text().substr(0, 1) + std::to_string(op.rank));
     }

@@ -57,6 +57,7 @@ TEST_F(Start, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     write_file(folder / "train.py",
                "import torch\nprint('hello')\n\ntorch.nn.Linear(2, 2)(torch.ones(2))\n");
     click("card My own script");
+    EXPECT_TRUE(find<QLineEdit>("command")->hasFocus());
     type_into("command", "'" TWINRUN_PYTHON "' train.py");
     type_into("folder", ui::from_path(folder.path()));
     click("run_button");

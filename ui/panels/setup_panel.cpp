@@ -88,7 +88,8 @@ void SetupPanel::choose_experiment(const std::string& name) {
 
 void SetupPanel::choose_script() {
     show_choice(choices_->count() - 1);
-    script_->setFocus();
+    // Later, since the panel may be about to be shown.
+    QMetaObject::invokeMethod(script_, [this] { script_->setFocus(); }, Qt::QueuedConnection);
 }
 
 void SetupPanel::adopt(const Results& results) {

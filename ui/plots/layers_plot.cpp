@@ -14,15 +14,15 @@ public:
     ScaleItem(QCPLegend* legend, ScaleLegend scale)
         : QCPAbstractLegendItem(legend), scale_(std::move(scale)) {}
 
+    [[nodiscard]] QSize minimumOuterSizeHint() const override {
+        return {scale_.width(font(), 70) + 2, 18};
+    }
+
 protected:
     void draw(QCPPainter* painter) override {
         painter->setFont(font());
         painter->setPen(textColor());
         scale_.draw(*painter, rect());
-    }
-
-    [[nodiscard]] QSize minimumOuterSizeHint() const override {
-        return {scale_.width(font(), 70) + 2, 18};
     }
 
 private:
@@ -71,7 +71,7 @@ LayersPlot::LayersPlot(QWidget* parent)
     yAxis->setRangeReversed(true);
     yAxis->setTicker(QSharedPointer<NameTicker>::create(this));
     yAxis->setTickLabelFont(figure_font(11));
-    for (QCPAxis* axis : {xAxis, yAxis}) {
+    for (const QCPAxis* axis : {xAxis, yAxis}) {
         axis->grid()->setVisible(false);
     }
     axisRect()->setRangeDrag(Qt::Horizontal | Qt::Vertical);
@@ -121,14 +121,14 @@ bool LayersPlot::add_input(const PlotInput& input) {
 }
 
 void LayersPlot::show_closer(const DistanceGrid& distances) {
-    if (map_) {
+    if (!map_.isNull()) {
         map_->set_closer(distances);
         replot(rpQueuedReplot);
     }
 }
 
 void LayersPlot::mark_layer(const std::optional<LayerKey>& layer) {
-    if (!marker_) {
+    if (marker_.isNull()) {
         return;
     }
     const auto found = std::ranges::find(rows_, layer);
@@ -160,12 +160,12 @@ void LayersPlot::wheelEvent(QWheelEvent* event) {
 QString LayersPlot::tooltip_at(QPoint position) const {
     const double row = yAxis->pixelToCoord(position.y());
     const auto layer = layer_at(row);
-    if (!map_ || !layer) {
+    if (map_.isNull() || !layer) {
         return {};
     }
     const StepIndex step = step_at(position.x());
     const auto [distance, steps] = map_->distance_at(step, std::llround(row));
-    const QString name = to_qt(describe(*layer));
+    QString name = to_qt(describe(*layer));
     if (distance.measure == Measure::none) {
         return name;
     }

@@ -67,7 +67,7 @@ void PlotsPanel::add_actions() {
 }
 
 void PlotsPanel::connect_plots() {
-    for (StepPlot* plot : plots_) {
+    for (const StepPlot* plot : plots_) {
         // The same for every plot, so that their step axes line up.
         plot->axisRect()->setAutoMargins(QCP::msAll & ~QCP::MarginSides(QCP::msLeft));
         plot->axisRect()->setMargins({130, 0, 0, 0});
@@ -127,7 +127,7 @@ void PlotsPanel::show_results() {
                               view_->sessions().size() == 1 && results->report;
     profile_->setVisible(has_one_step);
     const PlotInput input{view_->sessions(), series(),
-                          static_cast<LayerView>(layer_view_->current())};
+                          static_cast<LayerView>(layer_view_->current()), view_->is_live()};
     // Until all know of new steps, they would hold each other to the old ones.
     const QScopedValueRollback showing(is_showing_results_, true);
     for (StepPlot* plot : plots_) {

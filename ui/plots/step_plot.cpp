@@ -43,10 +43,8 @@ StepIndex last_step_of(const PlotInput& input) {
     std::int64_t steps = 1;
     for (const NamedResults& session : input.sessions) {
         for (const RunOverview& run : session.results->runs) {
-            // Live results have no ending yet, and read as completed.
-            const bool expects_more = run.end.ending == Ending::completed;
             steps = std::max(
-                {steps, session.results->end_step(), expects_more ? run.info.planned_steps : 0});
+                {steps, session.results->end_step(), input.is_live ? run.info.planned_steps : 0});
         }
     }
     return steps - 1;
@@ -203,7 +201,7 @@ void StepPlot::add_marks(const PlotInput& input) {
 }
 
 void StepPlot::show_cursor(StepIndex step) {
-    if (cursor_) {
+    if (!cursor_.isNull()) {
         const auto key = static_cast<double>(step);
         span_height(cursor_->topLeft, key - 0.5, cursor_->bottomRight, key + 0.5);
         cursor_->setVisible(true);
@@ -271,7 +269,7 @@ bool StepPlot::event(QEvent* event) {
 void StepPlot::mouseReleaseEvent(QMouseEvent* event) {
     const bool was_click = !mMouseHasMoved && event->button() == Qt::LeftButton;
     QCustomPlot::mouseReleaseEvent(event);
-    if (was_click && cursor_ && axisRect()->rect().contains(event->pos())) {
+    if (was_click && !cursor_.isNull() && axisRect()->rect().contains(event->pos())) {
         emit picked(step_at(event->position().x()), yAxis->pixelToCoord(event->position().y()));
     }
 }

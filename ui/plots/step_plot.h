@@ -12,6 +12,7 @@ struct PlotInput {
     std::optional<Series>
         series;  ///< Empty for all curves of one session, or the default of several.
     LayerView view = LayerView::passes;
+    bool is_live = false;  ///< The axis has room for the steps that are still to come.
 
     [[nodiscard]] const Results& results() const { return *sessions.front().results; }
 };

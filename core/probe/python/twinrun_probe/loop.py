@@ -194,7 +194,8 @@ class Loop:
             self._leave_optimizer()
 
     def _add_gradients(self, optimizer: Optimizer) -> None:
-        self._native.find_state(*words(self._state.find_rest(optimizer)))
+        if rest := self._state.find_rest(optimizer):
+            self._native.find_state(*words(rest))
         self._native.add_gradients(*words(self._state.parameters(optimizer)))
 
     def _begin_turn_without_optimizer(self, member: Member) -> None:
