@@ -23,7 +23,10 @@ void copy_in_logical_order(const StridedView& view, std::int64_t begin, std::vec
         const T* const row = static_cast<const T*>(view.data) + view.offset_of(begin + done);
         const std::int64_t count =
             std::min(row_size - (begin + done) % row_size, std::ssize(copy) - done);
-        for (std::int64_t at = 0; at < count; ++at) {
+        if (stride == 1) {
+            std::copy_n(row, count, &copy[done]);
+        }
+        for (std::int64_t at = 0; stride != 1 && at < count; ++at) {
             copy[done + at] = row[at * stride];
         }
         done += count;
@@ -51,9 +54,10 @@ Fingerprint fingerprint_chunk(const StridedView& view, std::int64_t chunk, Detai
     return result;
 }
 
-/// The dimension along which a transposed or channels-last view is adjacent in memory, or -1.
+/// The dimension along which a transposed, sliced or channels-last view is adjacent in memory, or
+/// -1.
 int long_adjacent_dimension(const StridedView& view) {
-    for (int dimension = 0; dimension < view.rank - 1; ++dimension) {
+    for (int dimension = 0; view.rank > 1 && dimension < view.rank; ++dimension) {
         if (view.strides[dimension] == 1 && view.sizes[dimension] >= 16) {
             return dimension;
         }

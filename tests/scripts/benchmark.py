@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 MODELS = ("resnet18", "resnet18_channels_last", "transformer", "mlp")
-ROUNDS = 9
+ROUNDS = 15
 
 
 def make_step(name):

@@ -18,7 +18,11 @@ class _Watcher:
     ) -> ModuleSpec | None:
         if name != self._name:
             return None
-        later = [each for each in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(each, "find_spec")]
+        later = [
+            each
+            for each in sys.meta_path[sys.meta_path.index(self) + 1 :]
+            if hasattr(each, "find_spec")
+        ]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
         if spec is not None and spec.loader is not None:
             load = spec.loader.exec_module
