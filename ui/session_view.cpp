@@ -123,7 +123,8 @@ void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
     if (!op && layer) {
         op = detail->writer_of(*layer);
     }
-    if (std::exchange(detail_, detail) != detail) {
+    if (detail_ != detail) {
+        detail_ = detail;
         op_.reset();
         layer_.reset();
         emit detail_changed();
