@@ -91,7 +91,8 @@ def test_other_kernels_for_run_b_are_named_in_the_advice(twinrun):
         (["--seed", 1], {}, "random-state", "setup"),
         (["--data", FASHION], {}, "data", "setup"),
         (["--set", "lr=0.02"], {}, "state", "optimizer"),
-        (["--set", "blocks=5"], {}, "control-flow", "setup"),
+        (["--set", "blocks=5"], {}, "random-state", "setup"),  # The extra block draws its weights.
+        (["--set", "upsample=nearest"], {}, "control-flow", "forward"),
         ([], {"ONEDNN_MAX_CPU_ISA": "SSE41", "MKL_CBWR": "COMPATIBLE"}, "environment", "forward"),
     ],
 )
