@@ -67,6 +67,29 @@ struct SettingDifference {
     bool operator==(const SettingDifference&) const = default;
 };
 
+/// One series of two logs.
+struct SeriesComparison {
+    std::string name_a;    ///< Empty if only log B has it.
+    std::string name_b;    ///< Empty if only log A has it.
+    std::string left_out;  ///< Why it was not compared, as in "a time". Empty if it was.
+    std::int64_t steps_compared = 0;
+    std::optional<LossDifference> first_difference;
+    std::optional<LossDifference> largest_difference;
+
+    bool operator==(const SeriesComparison&) const = default;
+};
+
+/// What only a comparison of logs has.
+struct LogReport {
+    std::vector<SeriesComparison> series;  ///< The loss first, and those left out last.
+    /// How closely the loss was compared, as in "to the 4 decimals printed" or "in every bit".
+    std::string precision;
+    /// The last step before the first difference that both logs have. What lies between is unseen.
+    std::optional<StepIndex> last_equal_step;
+
+    bool operator==(const LogReport&) const = default;
+};
+
 struct Report {
     Verdict verdict = Verdict::inconclusive;
     bool emulated = false;
@@ -84,6 +107,7 @@ struct Report {
     std::vector<LayerDistance> layers;
     StepIndex layers_step = 0;
     StepIndex step_offset = 0;  ///< Run A's step minus its twin's, if one run resumes the other.
+    std::optional<LogReport> logs;
 
     bool operator==(const Report&) const = default;
 };

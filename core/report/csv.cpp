@@ -46,10 +46,10 @@ void append_distance(Row& row, const Distance& distance) {
 
 void write_loss_csv(const Results& results, StepRange steps, const TextSink& sink) {
     Row header{"step"};
-    std::vector<std::pair<const LossCurve*, StepIndex>> curves;
+    std::vector<std::pair<const ScalarSeries*, StepIndex>> curves;
     StepIndex end = 0;
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
-        for (const LossCurve& curve : results.runs[run].losses) {
+        for (const ScalarSeries& curve : results.runs[run].losses) {
             header.push_back(text_cell((run == 0 ? "a_" : "b_") + curve.name));
             curves.emplace_back(&curve, results.shift_of(run));
             end = std::max(end, std::ssize(curve.values) + results.shift_of(run));

@@ -19,7 +19,7 @@ StepIndex Results::end_step() const {
 }
 
 std::optional<double> Results::loss_at(std::size_t run, StepIndex step) const {
-    const std::vector<LossCurve>& losses = runs.at(run).losses;
+    const std::vector<ScalarSeries>& losses = runs.at(run).losses;
     step -= shift_of(run);
     if (losses.empty() || step < 0 || step >= std::ssize(losses.front().values)) {
         return std::nullopt;

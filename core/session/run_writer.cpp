@@ -109,7 +109,7 @@ void RunWriter::finish(const RunOverview& overview) const {
     group_.write("settings_pick_kernels", picks_kernels);
 
     std::vector<std::string> loss_names;
-    for (const LossCurve& curve : overview.losses) {
+    for (const ScalarSeries& curve : overview.losses) {
         loss_names.push_back(curve.name);
         group_.write("losses/" + escaped(curve.name), curve.values);
     }

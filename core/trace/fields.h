@@ -56,7 +56,7 @@ void visit_fields(MaybeConst<RunEnd> auto& it, auto&& visit) {
     visit(it.ending, it.message);
 }
 
-void visit_fields(MaybeConst<LossCurve> auto& it, auto&& visit) {
+void visit_fields(MaybeConst<ScalarSeries> auto& it, auto&& visit) {
     visit(it.name, it.values);
 }
 

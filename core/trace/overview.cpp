@@ -17,16 +17,17 @@ void RunOverview::add(const Step& step) {
         if (layer.key.role != Role::loss) {
             continue;
         }
-        auto curve = std::ranges::find(losses, layer.key.name.text(), &LossCurve::name);
+        auto curve = std::ranges::find(losses, layer.key.name.text(), &ScalarSeries::name);
         if (curve == losses.end()) {
-            curve = losses.insert(curve, {layer.key.name.text()});
+            curve =
+                losses.insert(curve, {.name = layer.key.name.text(), .precision = {layer.dtype}});
         }
         if (std::ssize(curve->values) < steps) {
             curve->values.resize(steps, none);
             curve->values.back() = layer.loss;
         }
     }
-    for (LossCurve& curve : losses) {
+    for (ScalarSeries& curve : losses) {
         curve.values.resize(steps, none);
     }
 }

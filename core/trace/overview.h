@@ -3,23 +3,17 @@
 // What is small enough to keep in memory of a whole run, and of a whole comparison.
 
 #include "core/trace/run.h"
+#include "core/trace/scalar_series.h"
 #include "core/trace/step_comparison.h"
 
 namespace twinrun {
-
-struct LossCurve {
-    std::string name;
-    std::vector<double> values;  ///< One a step; NaN where the step has none.
-
-    bool operator==(const LossCurve&) const = default;
-};
 
 struct RunOverview {
     RunInfo info;
     RunEnd end;
     std::int64_t steps = 0;
     bool emulated = false;
-    std::vector<LossCurve> losses;  ///< The first is the one that is trained on.
+    std::vector<ScalarSeries> losses;  ///< Or all of a log's. The first is trained on.
     std::vector<Hash> starting_weights;
 
     void add(const Step& step);

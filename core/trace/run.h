@@ -17,6 +17,15 @@ struct Setting {
     bool operator==(const Setting&) const = default;
 };
 
+enum class RunKind : std::uint8_t {
+    recording,
+    log,        ///< Series of numbers, and no ops or layers.
+    checkpoint  ///< One step that has nothing but tensors.
+};
+constexpr auto names_of(RunKind /*tag*/) {
+    return enum_names("recording", "log", "checkpoint");
+}
+
 struct RunInfo {
     std::vector<std::string> command;
     std::vector<Setting> settings;
@@ -25,6 +34,7 @@ struct RunInfo {
     std::vector<Rank> ranks;  ///< Those that this recording holds; none unless it is distributed.
     std::int32_t world_size = 1;
     std::int32_t ranks_on_node = 1;  ///< How many journals the launcher waits for.
+    RunKind kind = RunKind::recording;
 
     bool operator==(const RunInfo&) const = default;
 };

@@ -47,13 +47,17 @@ std::string_view shape_in(Symbol layout) {
     return text.substr(begin, text.find(']') + 1 - begin);
 }
 
-std::uint64_t task_of(const OpRecord& op) {
-    std::uint64_t task =
-        fold(op.name.digest(), static_cast<std::uint64_t>(std::max(op.phase, Phase::forward)));
-    task = fold(fold(task, op.rank), static_cast<std::uint64_t>(op.scalars));
+std::uint64_t call_of(const OpRecord& op) {
+    std::uint64_t call = fold(op.name.digest(), static_cast<std::uint64_t>(op.scalars));
     for (const Operand& input : op.inputs) {
-        task = fold(task, static_cast<std::uint64_t>(input.hash));
+        call = fold(call, static_cast<std::uint64_t>(input.hash));
     }
+    return call;
+}
+
+std::uint64_t task_of(const OpRecord& op) {
+    std::uint64_t task = fold(fold(call_of(op), op.rank),
+                              static_cast<std::uint64_t>(std::max(op.phase, Phase::forward)));
     for (const Operand& output : op.outputs) {
         task = fold(task, output.layout.digest());  // All that tells one `zero_` from another.
     }

@@ -150,12 +150,19 @@ struct OpRecord {
     Rank rank = no_rank;
     /// Not the thread that trains, nor autograd's. Such ops lead their step, sorted by `task_of`.
     bool on_side_thread = false;
+    /// Of a ReLU: which of its results are above zero.
+    Hash signs = Hash::absent;
+    /// The first op inside this one that has a deterministic kernel, and did not use it.
+    Symbol switchable_part;
 
     bool operator==(const OpRecord&) const = default;
 };
 
 /// A digest of what the op was asked to do: its name, phase, arguments and inputs.
 std::uint64_t task_of(const OpRecord& op);
+
+/// The same for a call in another run if, and only if, that has the same name and arguments.
+std::uint64_t call_of(const OpRecord& op);
 
 /// What the probe records as ops, though the dispatcher sees none.
 namespace pseudo_ops {

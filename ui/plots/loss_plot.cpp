@@ -7,7 +7,7 @@ namespace twinrun::ui {
 namespace {
 
 /// QCustomPlot leaves a gap at NaN, and cannot scale an axis to infinity or near it.
-QVector<QCPGraphData> points_of(const LossCurve& curve, StepIndex shift) {
+QVector<QCPGraphData> points_of(const ScalarSeries& curve, StepIndex shift) {
     QVector<QCPGraphData> points;
     points.reserve(std::ssize(curve.values));
     for (const double value : curve.values) {
@@ -32,7 +32,7 @@ bool LossPlot::add_input(const PlotInput& input) {
         if (results.runs[run].losses.empty()) {
             continue;
         }
-        const LossCurve& curve = results.runs[run].losses.front();
+        const ScalarSeries& curve = results.runs[run].losses.front();
         // B is dashed and on top, so that both show where they coincide.
         const QPen pen(run == 0 ? colours::blue : colours::orange, 2,
                        run == 0 ? Qt::SolidLine : Qt::DashLine, Qt::FlatCap, Qt::RoundJoin);

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/trace/step.h"
+
+namespace twinrun {
+
+enum class Rounding : std::uint8_t { none, decimals, digits };
+constexpr auto names_of(Rounding /*tag*/) {
+    return enum_names("none", "decimals", "digits");
+}
+
+/// How much of each value a log has kept.
+struct Precision {
+    /// `float32` if every value is one, `int64` if every value is whole, and otherwise `float64`.
+    DType dtype = DType::float64;
+    Rounding rounding = Rounding::none;
+    std::int32_t count = 0;  ///< Of decimals, or of significant digits.
+
+    bool operator==(const Precision&) const = default;
+};
+
+/// A loss of a recording, or a column of a log.
+struct ScalarSeries {
+    std::string name;
+    std::vector<double> values;
+    /// Rising, and one for each value. A recording has none: its values are those of steps 0, 1, …,
+    /// with NaN where a step has no such loss.
+    std::vector<StepIndex> steps;
+    Precision precision;
+
+    [[nodiscard]] StepIndex step_of(std::size_t index) const {
+        return steps.empty() ? static_cast<StepIndex>(index) : steps[index];
+    }
+
+    /// Just past the last step.
+    [[nodiscard]] StepIndex end_step() const {
+        return values.empty() ? 0 : step_of(values.size() - 1) + 1;
+    }
+
+    [[nodiscard]] std::optional<double> at(StepIndex step) const;
+
+    bool operator==(const ScalarSeries&) const = default;
+};
+
+}  // namespace twinrun
