@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/commands.h"
+#include "core/launch/guard.h"
 #include "core/plan/catalog.h"
 #include "core/trace/error.h"
 #include "core/trace/text.h"
@@ -14,6 +15,8 @@ namespace twinrun::cli {
 namespace {
 
 constexpr const char* exit_statuses = "Exit status: 0 identical (or done), 1 diverged, 2 trouble.";
+
+constexpr std::array commands_with_a_target{"run", "record", "fix", "exec"};
 
 std::string experiment_names() {
     std::vector<std::string> names;
@@ -38,21 +41,38 @@ public:
 
         CLI::App& run = command("run", "Run twice, record and compare",
                                 [this] { return run_twins(record_, json_); });
-        add_record_options(run);
-        option(run, "--kernels-b", record_.kernels_b, "MODES", "Other kernels for run B alone");
-        run.add_flag("--parallel", record_.parallel,
-                     "Run your command twice side by side, not one run after the other");
-        add_json_flag(run);
+        add_record_options(run).required();
+        add_twin_options(run, "Run N copies, and draw the band of their distances from the first");
+        option(run, "--reference", record_.reference, "FILE",
+               "A recording that is meant to differ, to compare the distances with");
 
-        add_record_options(
-            command("record", "Run once and record", [this] { return record_one(record_); }));
+        add_record_options(command("record", "Run once and record", [this] {
+            return record_one(record_);
+        })).required();
 
-        CLI::App& both = command("compare", "Compare two recordings, or the runs of one session",
-                                 [this] { return compare(files_, output_, json_); });
+        CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
+                                   [this] { return fix(record_, json_); });
+        add_record_options(search);
+        add_twin_options(search, "How many identical pairs in a row prove the fix (default: 3)");
+
+        CLI::App& train =
+            command("exec", "Run the command after -- with these kernels; record nothing",
+                    [this]() -> int { exec(record_); });
+        option(train, "--kernels", record_.kernels, "MODES", "deterministic, or OP=MODE,...")
+            .required();
+        add_schedule_seed(train);
+
+        CLI::App& both = command("compare", "Compare two logs, checkpoints or recordings", [this] {
+            return compare({{files_.begin(), files_.end()}, output_, series_}, json_);
+        });
         option(both, "files", files_, "FILE",
-               "One session with both runs, or two recordings, or two folders of each node's")
+               "Two files or folders with one run each, or one file with both")
             .required();
         option(both, "-o,--output", output_, "FILE", "Save both runs as one session");
+        option(both, "--series", series_, "NAME,...",
+               "Of logs: compare just these, the loss first; A_NAME=B_NAME pairs two names")
+            .delimiter(',')
+            ->allow_extra_args(false);
         add_json_flag(both);
 
         CLI::App& stored = command("report", "Print a session's verdict",
@@ -60,8 +80,8 @@ public:
         option(stored, "session", session_, "FILE", "The session").required();
         add_json_flag(stored);
 
-        add_export_options(command("export", "Write a plot, or the data behind it",
-                                   [this] { return export_plot(export_); }));
+        add_export_options(command("export", "Write a plot, the data behind it, or a reproducer",
+                                   [this] { return export_something(); }));
 
         command("doctor", "Say what this machine can do, and what is missing", doctor);
         app_.footer("With no command, or only file names, twinrun opens its window.\n" +
@@ -75,7 +95,7 @@ public:
         }
         if (const auto dashes = std::ranges::find(arguments, "--");
             dashes != arguments.end() &&
-            (arguments.front() == "run" || arguments.front() == "record")) {
+            std::ranges::count(commands_with_a_target, arguments.front()) > 0) {
             record_.command.emplace(dashes + 1, arguments.end());
             arguments.erase(dashes, arguments.end());
         }
@@ -118,16 +138,33 @@ private:
         command.add_flag("--json", json_, "Print the report as one JSON object");
     }
 
-    void add_record_options(CLI::App& command) {
+    void add_schedule_seed(CLI::App& command) {
+        option(command, "--schedule-seed", record_.schedule_seed, "N",
+               "Fix the order that the shuffled kernels draw (default: fresh)");
+    }
+
+    void add_twin_options(CLI::App& command, const std::string& help_for_repeats) {
+        option(command, "--kernels-b", record_.kernels_b, "MODES", "Other kernels for run B alone");
+        command.add_flag("--parallel", record_.parallel,
+                         "Run your command twice side by side, not one run after the other");
+        command.add_flag_function(
+            "--explain,!--no-explain", [this](std::int64_t count) { record_.explain = count > 0; },
+            "Run up to the origin again, and replay that op (default: for experiments)");
+        option(command, "--repeats", record_.repeats, "N", help_for_repeats);
+        add_json_flag(command);
+    }
+
+    /// Returns the option for the output.
+    CLI::Option& add_record_options(CLI::App& command) {
         RecordOptions& to = record_;
         option(command, "experiment", to.experiment, "NAME",
                experiment_names() + "; or, last of all, your own command: -- python train.py …");
-        option(command, "-o,--output", to.output, "FILE", "The session to write").required();
+        CLI::Option& output =
+            option(command, "-o,--output", to.output, "FILE", "The session to write");
         option(command, "--kernels", to.kernels, "MODES",
                "stock, atomic, shuffled or deterministic, or OP=MODE,... (default: stock for your "
                "command; for experiments, atomic on a GPU and shuffled on a CPU)");
-        option(command, "--schedule-seed", to.schedule_seed, "N",
-               "Fix the order that the shuffled kernels draw (default: fresh)");
+        add_schedule_seed(command);
         option(command, "--steps", to.steps, "N", "End each run after N steps");
         option(command, "--seed", to.seed, "N", "Seed of the weights and the data (default: 0)");
         option(command, "--device", to.device, "auto|cpu|cuda", "auto takes a GPU if there is one");
@@ -139,6 +176,17 @@ private:
                "Which steps' tensors to store in full (auto: 0, 1, 2, 4, 8, ...)");
         option(command, "--budget", to.budget, "SIZE",
                "The most that auto stores for each run (default: 256MiB)");
+        return output;
+    }
+
+    int export_something() const {
+        if (reproducer_) {
+            return export_reproducer(export_.session, *reproducer_);
+        }
+        if (export_.output.empty()) {
+            throw Error("Give --plot and --output, or --reproducer; see `twinrun export --help`.");
+        }
+        return export_plot(export_);
     }
 
     void add_export_options(CLI::App& command) {
@@ -156,8 +204,11 @@ private:
                 ->expected(1);
         };
         add("session", "FILE", "The session")->required();
-        add("--plot", choices<Plot>(), "What to draw")->required();
-        add("-o,--output", "FILE", "A .png, .svg, .pdf or .csv file")->required();
+        CLI::Option* const plot = add("--plot", choices<Plot>(), "What to draw");
+        plot->needs(add("-o,--output", "FILE", "A .png, .svg, .pdf or .csv file")->needs(plot));
+        option(command, "--reproducer", reproducer_, "DIR",
+               "Instead, write a script that repeats the explained op, and its inputs")
+            .excludes(plot);
         add("--size", "WxH", "In pixels, or with mm, cm or in (default: 900x520; A4 for summary)");
         add("--range", "FIRST:LAST", "The steps to show (default: all)");
         add("--with", "FILE", "growth: add this session's curve; may be repeated")->take_all();
@@ -175,9 +226,11 @@ private:
     std::map<std::string, std::function<int()>> actions_;
     RecordOptions record_;
     std::vector<std::string> files_;
+    std::vector<std::string> series_;
     std::string session_;
     std::string output_;
     ExportPlan export_;
+    std::optional<std::string> reproducer_;
     bool json_ = false;
 };
 
@@ -185,6 +238,10 @@ private:
 
 int run(const std::vector<std::string>& arguments) {
     try {
+        if (arguments.size() == 2 && arguments[0] == Guard::option) {
+            Guard::keep_watch(arguments[1]);
+            return 0;
+        }
         return CommandLine().run(arguments);
     } catch (const std::exception& error) {
         std::cerr << "twinrun: " << printable(error.what()) << '\n';

@@ -5,75 +5,18 @@
 #include "cli/console.h"
 #include "core/launch/child_process.h"
 #include "core/launch/exports.h"
+#include "core/launch/fix.h"
 #include "core/launch/programs.h"
 #include "core/launch/record.h"
-#include "core/launch/stored_runs.h"
+#include "core/launch/recovery.h"
+#include "core/launch/twins.h"
 #include "core/report/json.h"
+#include "core/report/sentences.h"
 #include "core/report/text_report.h"
 #include "core/trace/text.h"
 
 namespace twinrun::cli {
 namespace {
-
-TrainingPlan plan_of(const RecordOptions& options) {
-    TrainingPlan plan{.experiment = options.experiment,
-                      .seed = parse_whole_number(options.seed.value_or("0"), "--seed"),
-                      .device = parse_enum<DeviceChoice>(options.device.value_or("auto"), "device"),
-                      .data = options.data.value_or("")};
-    if (options.data && options.data->empty()) {
-        throw Error("--data takes a folder of IDX files, and was given an empty name.");
-    }
-    if (options.steps) {
-        plan.steps = parse_whole_number(*options.steps, "--steps");
-    }
-    for (const std::string& assignment : options.assignments) {
-        plan.set(assignment);
-    }
-    return plan;
-}
-
-void check_options_of_command(const RecordOptions& options) {
-    if (!options.experiment.empty()) {
-        throw Error("Give the experiment '" + options.experiment +
-                    "' or a command after `--`, not both.");
-    }
-    if (options.seed || options.device || options.data || !options.assignments.empty()) {
-        throw Error(
-            "--seed, --device, --data and --set are for built-in experiments; your command's own "
-            "options go after it.");
-    }
-}
-
-RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
-    const auto of_a = KernelPlan::parse(options.kernels);
-    std::vector kernels{of_a, of_a.with(KernelPlan::parse(options.kernels_b))};
-    kernels.resize(runs);
-    RecordRequest request{.tensors = {parse_enum<TensorPolicy>(options.tensors, "tensor policy")},
-                          .output = options.output};
-    if (options.command) {
-        check_options_of_command(options);
-        request.runs = command_runs(*options.command, {}, kernels);
-        request.takes_turns = !options.parallel;
-        request.steps =
-            options.steps ? static_cast<std::int64_t>(parse_whole_number(*options.steps, "--steps"))
-                          : 0;
-        if (options.steps && request.steps < 1) {
-            throw Error("--steps must be at least 1.");
-        }
-    } else if (options.experiment.empty()) {
-        throw Error(
-            "Name an experiment, or give your own command after `--`, as in `-- python train.py`.");
-    } else {
-        request.runs = training_runs(plan_of(options), kernels);
-    }
-    if (options.schedule_seed) {
-        request.schedule_seed = parse_whole_number(*options.schedule_seed, "--schedule-seed");
-    }
-    if (options.budget) {
-        request.tensors.budget = parse_budget(*options.budget);
-    }
-    return request;
-}
 
 int print_report(const Outcome& outcome, bool json) {
     const Results& results = outcome.results;
@@ -105,17 +48,23 @@ Outcome with_console(const std::function<Outcome(const Observer&)>& work) {
     return outcome;
 }
 
-int record_and_report(const RecordRequest& request, bool json) {
-    const Outcome outcome =
-        with_console([&](const Observer& observer) { return record(request, observer); });
+/// Runs that were cut short never count as success: a script that went on would trust steps that
+/// did not run, or an earlier file that is still at the output's path.
+int report_on_runs(const Outcome& outcome, const RecordRequest& request, bool json) {
     const int status = print_report(outcome, json);
-    // Runs that were cut short never count as success: a script that went on would trust steps that
-    // did not run, or an earlier file that is still at the output's path.
-    const Results& results = outcome.results;
+    if (!outcome.trouble.empty()) {
+        std::cerr << "twinrun: " << printable(outcome.trouble) << '\n';
+    }
     const bool is_trouble = status == 0
-                                ? results.interrupted() || results.runs.size() < request.runs.size()
-                                : results.any_run_ended(Ending::failed);
+                                ? is_cut_short(outcome.results, request) || !outcome.trouble.empty()
+                                : outcome.results.any_run_ended(Ending::failed);
     return is_trouble ? status_trouble : status;
+}
+
+int record_and_report(const RecordRequest& request, bool json) {
+    return report_on_runs(
+        with_console([&](const Observer& observer) { return record(request, observer); }), request,
+        json);
 }
 
 }  // namespace
@@ -128,15 +77,56 @@ int record_one(const RecordOptions& options) {
     return record_and_report(request_of(options, 1), false);
 }
 
-int compare(const std::vector<std::string>& files, const std::string& output, bool json) {
-    return print_report(with_console([&](const Observer& observer) {
-                            return compare_files({files.begin(), files.end()}, output, observer);
-                        }),
-                        json);
+int fix(const RecordOptions& options, bool json) {
+    const RecordRequest request = request_of(options, 2);
+    const std::int64_t pairs = repeats_of(options, default_confirming_pairs);
+    const Outcome outcome =
+        with_console([&](const Observer& observer) { return find_fix(request, pairs, observer); });
+    const int status = report_on_runs(outcome, request, json);
+    return outcome.results.interrupted() ? status_trouble : status;
+}
+
+void exec(const RecordOptions& options) {
+    const KernelPlan kernels = KernelPlan::parse(options.kernels);
+    const RunRequest run =
+        command_runs(options.command.value_or(std::vector<std::string>()), {}, {kernels}).front();
+    Environment environment = run.environment;
+    environment.erase("PYTHONUNBUFFERED");  // Nothing here reads its output.
+    environment.merge(ProbeSettings{
+        .kernels = kernels,
+        .schedule_seed = options.schedule_seed
+                             ? parse_whole_number(*options.schedule_seed, "--schedule-seed")
+                             : fresh_schedule_seed()}
+                          .to_environment());
+    if (kernels.text().find(name_of(KernelMode::shuffled)) != std::string::npos) {
+        std::cerr << "twinrun: " << emulation_notice << '\n';
+    }
+    replace_this_process(run.command, environment);
+}
+
+int compare(const CompareRequest& request, bool json) {
+    const Outcome outcome =
+        with_console([&](const Observer& observer) { return compare_files(request, observer); });
+    const int status = print_report(outcome, json);
+    // Saved beside an earlier file, which a script that went on would take for this one.
+    return status == 0 && !request.output.empty() && !equivalent(outcome.session, request.output)
+               ? status_trouble
+               : status;
 }
 
 int report(const std::string& session, bool json) {
-    return print_report({open_session(session), session}, json);
+    const Outcome outcome = [&] {
+        Console console;
+        return open_or_recover(session, {}, console.observer());
+    }();
+    return print_report(outcome, json);
+}
+
+int export_reproducer(const std::string& session, const std::string& folder) {
+    twinrun::export_reproducer(session, folder);
+    std::cerr << printable("Saved " + (std::filesystem::path(folder) / "reproduce.py").string())
+              << '\n';
+    return 0;
 }
 
 int export_plot(const ExportPlan& plan) {
@@ -147,12 +137,13 @@ int export_plot(const ExportPlan& plan) {
 
 void open_window(const std::vector<std::string>& files) {
     for (const std::string& file : files) {
-        if (std::error_code ignored; !std::filesystem::exists(file, ignored)) {
+        if (std::error_code ignored;
+            !std::filesystem::exists(file, ignored) && workspaces_of(file).empty()) {
             throw Error("There is no command or file '" + file + "'; see `twinrun --help`.");
         }
     }
     if (files.size() > 2) {
-        throw Error("The window opens one session, or compares two recordings.");
+        throw Error("The window opens one session, or compares two files.");
     }
     if (!has_display()) {
         throw Error(

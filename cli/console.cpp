@@ -6,6 +6,8 @@
 #include <csignal>
 #include <iostream>
 
+#include "core/trace/text.h"
+
 namespace twinrun::cli {
 namespace {
 
@@ -58,6 +60,11 @@ Observer Console::observer() {
                 [this](std::size_t run, const std::string& line) {
                     clear_line();
                     std::cerr << run_label(run) << "| " << line << '\n';
+                },
+            .on_stage =
+                [this](const std::string& stage) {
+                    clear_line();
+                    std::cerr << printable(stage) << (stage.ends_with('.') ? "\n" : ".\n");
                 },
             .should_stop = [] { return stop_was_asked().load(); }};
 }

@@ -17,7 +17,7 @@ class Twinrun:
         self.env = {name: value for name, value in os.environ.items() if name not in hidden}
         self.env["CUDA_VISIBLE_DEVICES"] = ""
 
-    def start(self, *arguments, **env):
+    def start(self, *arguments, popen=None, **env):
         return subprocess.Popen(
             [BIN / "twinrun", *map(str, arguments)],
             cwd=self.folder,
@@ -25,6 +25,7 @@ class Twinrun:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            **popen or {},
         )
 
     def __call__(self, *arguments, status=0, **env):

@@ -5,6 +5,7 @@
 #include <QGridLayout>
 #include <QSpinBox>
 
+#include "core/launch/stored_runs.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
@@ -35,23 +36,50 @@ void open_for_saving(QFileDialog* dialog, const std::string& name, const PathHan
     open_for_one(dialog, then);
 }
 
-}  // namespace
-
-void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
-                      std::function<void(const std::vector<std::filesystem::path>&)> then) {
-    QFileDialog* dialog =
-        make_dialog(parent, title, {QObject::tr("Sessions (*.h5)"), QObject::tr("All files (*)")});
+void open_for_many(QFileDialog* dialog, const std::filesystem::path& folder,
+                   const FilesHandler& then) {
     dialog->setFileMode(QFileDialog::ExistingFiles);
     if (std::error_code ignored; is_directory(folder, ignored)) {
         dialog->setDirectory(from_path(folder));
     }
-    QObject::connect(dialog, &QFileDialog::filesSelected, dialog,
-                     [then = std::move(then)](const QStringList& names) {
-                         std::vector<std::filesystem::path> paths(names.size());
-                         std::ranges::transform(names, paths.begin(), to_path);
-                         then(paths);
-                     });
+    QObject::connect(dialog, &QFileDialog::filesSelected, dialog, [then](const QStringList& names) {
+        std::vector<std::filesystem::path> paths(names.size());
+        std::ranges::transform(names, paths.begin(), to_path);
+        then(paths);
+    });
     dialog->open();
+}
+
+}  // namespace
+
+void ask_for_runs(QWidget* parent, const std::filesystem::path& folder, const FilesHandler& then) {
+    const QStringList filters{QObject::tr("Sessions, logs and checkpoints (*)"),
+                              QObject::tr("Sessions (*.h5)")};
+    const auto take = [=](const std::vector<std::filesystem::path>& first) {
+        if (first.size() != 1 || !needs_comparing(first.front())) {
+            then(first);
+            return;
+        }
+        // Twins' logs mostly lie in two folders, and one dialog picks from one.
+        QFileDialog* second = make_dialog(
+            parent, QObject::tr("Compare %1 with…").arg(to_qt(first.front().filename())), filters);
+        second->setLabelText(QFileDialog::Reject, QObject::tr("It Holds Both Runs"));
+        QObject::connect(second, &QDialog::rejected, parent, [=] { then(first); });
+        open_for_many(second, first.front().parent_path(),
+                      [=](std::vector<std::filesystem::path> files) {
+                          files.insert(files.begin(), first.front());
+                          then(files);
+                      });
+    };
+    open_for_many(make_dialog(parent, QObject::tr("Open a session, or files to compare"), filters),
+                  folder, take);
+}
+
+void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
+                      const FilesHandler& then) {
+    open_for_many(
+        make_dialog(parent, title, {QObject::tr("Sessions (*.h5)"), QObject::tr("All files (*)")}),
+        folder, then);
 }
 
 void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& then) {

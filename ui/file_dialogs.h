@@ -14,9 +14,12 @@ class QWidget;
 namespace twinrun::ui {
 
 using PathHandler = std::function<void(const std::filesystem::path&)>;
+using FilesHandler = std::function<void(const std::vector<std::filesystem::path>&)>;
 
+/// For a session, or for files of any kind that hold two runs between them.
+void ask_for_runs(QWidget* parent, const std::filesystem::path& folder, const FilesHandler& then);
 void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
-                      std::function<void(const std::vector<std::filesystem::path>&)> then);
+                      const FilesHandler& then);
 void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& then);
 void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandler& then);
 

@@ -41,6 +41,12 @@ JobRunner::Ending JobRunner::work(const Job& job) {
                         [this](std::size_t run, const std::string& line) {
                             post_line(to_qt(run_label(run) + "| " + line.substr(0, longest_line)));
                         },
+                    .on_stage =
+                        [this](const std::string& stage) {
+                            post_line(to_qt(stage));
+                            QMetaObject::invokeMethod(
+                                this, [this, stage] { emit turned_to(to_qt(stage)); });
+                        },
                     .on_share_done = on_share_done,
                     .should_stop = [this] { return stop_asked_.load(); }});
     } catch (const Stopped&) {

@@ -35,6 +35,7 @@ public:
 signals:
     void progressed(const std::shared_ptr<const twinrun::Results>& results);
     void printed(const QString& lines);
+    void turned_to(const QString& stage);
     void advanced(double share);
     void failed(const QString& message);
 

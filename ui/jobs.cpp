@@ -3,8 +3,12 @@
 #include <QDateTime>
 #include <QDir>
 
+#include "core/launch/explain.h"
 #include "core/launch/export_file.h"
+#include "core/launch/exports.h"
+#include "core/launch/fix.h"
 #include "core/launch/record.h"
+#include "core/launch/recovery.h"
 #include "core/launch/stored_runs.h"
 #include "ui/qt_text.h"
 
@@ -67,10 +71,46 @@ SessionJob run_job(Setup setup, fs::path folder) {
 
 SessionJob open_job(std::vector<fs::path> files, fs::path folder) {
     return [files = std::move(files), folder = std::move(folder)](const Observer& observer) {
+        if (files.size() == 1 && !needs_comparing(files.front())) {
+            return open(workspaces_of(files.front()).empty()
+                            ? files.front()
+                            : open_or_recover(files.front(), new_session_path(folder, "recovered"),
+                                              observer)
+                                  .session);
+        }
         return open(
-            files.size() == 1
-                ? files.front()
-                : compare_files(files, new_session_path(folder, "comparison"), observer).session);
+            compare_files({files, new_session_path(folder, "comparison")}, observer).session);
+    };
+}
+
+SessionJob paste_job(std::string text, fs::path folder) {
+    return [text = std::move(text), folder = std::move(folder)](const Observer& observer) {
+        const fs::path session = new_session_path(folder, "paste");
+        const Workspace scratch(session);
+        OutputFile file(scratch.folder() / "pasted text");
+        file.write(text);
+        return open(compare_files({{file.publish()}, session}, observer).session);
+    };
+}
+
+SessionJob explain_job(OpenSession session, fs::path folder) {
+    return [session = std::move(session), folder = std::move(folder)](const Observer& observer) {
+        const RecordRequest request = request_from(session.browser->results()->runs);
+        std::error_code missing;
+        const fs::path output = equivalent(session.path.parent_path(), folder, missing)
+                                    ? session.path
+                                    : new_session_path(folder, session.path.stem());
+        return open(explain_session(session.path, output, request.runs, observer));
+    };
+}
+
+SessionJob fix_job(OpenSession session, fs::path folder) {
+    return [session = std::move(session), folder = std::move(folder)](const Observer& observer) {
+        RecordRequest request = request_from(session.browser->results()->runs);
+        request.output = new_session_path(folder, "fix");
+        request.tensors.policy =
+            session.browser->has_tensors() ? TensorPolicy::automatic : TensorPolicy::none;
+        return open(find_fix(request, default_confirming_pairs, observer).session);
     };
 }
 
@@ -98,6 +138,20 @@ SessionJob save_job(fs::path session, fs::path destination) {
     return [session = std::move(session),
             destination = std::move(destination)](const Observer& observer) {
         return open(copy(from_path(session), destination, observer));
+    };
+}
+
+ExportJob export_job(ExportPlan plan) {
+    return [plan = std::move(plan)](const Observer& observer) {
+        run_export(plan, observer);
+        return plan.output;
+    };
+}
+
+ExportJob reproducer_job(fs::path session, fs::path folder) {
+    return [session = std::move(session), folder = std::move(folder)](const Observer&) {
+        export_reproducer(session, folder);
+        return folder;
     };
 }
 

@@ -2,6 +2,7 @@
 
 // The window's long work, ready to hand to a JobRunner.
 
+#include "core/launch/export_plan.h"
 #include "core/launch/observer.h"
 #include "ui/panels/run_form.h"
 #include "ui/session_view.h"
@@ -13,8 +14,17 @@ using SessionJob = std::function<OpenSession(const Observer&)>;
 /// Records twins into a new file in `folder`.
 SessionJob run_job(Setup setup, std::filesystem::path folder);
 
-/// Opens one session, or compares two recordings into a new file in `folder`.
+/// Opens or recovers one session, or compares other files into a new one in `folder`.
 SessionJob open_job(std::vector<std::filesystem::path> files, std::filesystem::path folder);
+
+/// Compares the two logs in a text, into a new file in `folder`.
+SessionJob paste_job(std::string text, std::filesystem::path folder);
+
+// These two run the session's program again.
+
+/// A session in `folder` gets the explanation; any other is copied there first.
+SessionJob explain_job(OpenSession session, std::filesystem::path folder);
+SessionJob fix_job(OpenSession session, std::filesystem::path folder);
 
 /// Opens sessions for the growth plot.
 std::function<std::vector<OpenSession>(const Observer&)> growth_job(
@@ -25,5 +35,11 @@ SessionJob sample_job(std::filesystem::path folder);
 
 /// Copies a session, and opens the copy.
 SessionJob save_job(std::filesystem::path session, std::filesystem::path destination);
+
+/// Returns what it wrote.
+using ExportJob = std::function<std::filesystem::path(const Observer&)>;
+
+ExportJob export_job(ExportPlan plan);
+ExportJob reproducer_job(std::filesystem::path session, std::filesystem::path folder);
 
 }  // namespace twinrun::ui

@@ -1,14 +1,14 @@
 #include "ui/main_window.h"
 
 #include <QBoxLayout>
+#include <QClipboard>
 #include <QDropEvent>
+#include <QGuiApplication>
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QScreen>
 #include <QStackedWidget>
 
-#include "core/launch/exports.h"
-#include "core/plan/catalog.h"
 #include "ui/actions.h"
 #include "ui/file_dialogs.h"
 #include "ui/panels/message_bar.h"
@@ -16,6 +16,8 @@
 #include "ui/panels/setup_panel.h"
 #include "ui/panels/verdict_banner.h"
 #include "ui/qt_text.h"
+#include "ui/run_again.h"
+#include "ui/start/cards.h"
 #include "ui/start/start_page.h"
 #include "ui/theme.h"
 #include "ui/workbench.h"
@@ -31,13 +33,16 @@ MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
       message_(new MessageBar(this)),
       pages_(new QStackedWidget(this)),
       start_page_(new StartPage(this)),
-      verdict_(new VerdictBanner(view_, menus_.first_difference, this)),
+      verdict_(new VerdictBanner(view_, menus_, this)),
       workbench_(new Workbench(view_, menus_, settings_.value("panels").toByteArray())),
       progress_(new ProgressStrip(menus_.stop, this)) {
     add_themes();
     lay_out();
-    add_cards();
-    connect_menus();
+    add_cards(*start_page_, menus_, *workbench_, [this] { show_start_page(false); });
+    connect(start_page_, &StartPage::session_chosen, this,
+            [this](const fs::path& path) { open({path}); });
+    connect_file_menu();
+    connect_other_menus();
     connect_jobs();
     show_start_page(true);
     show_state();
@@ -90,61 +95,23 @@ void MainWindow::add_themes() {
     });
 }
 
-void MainWindow::add_cards() {
-    using enum StartPage::Section;
-    start_page_->add_card(
-        begin, tr("Sample session"),
-        tr("Two finished runs that part at one op. Walk from the verdict to the bit; "
-           "it needs no PyTorch."),
-        tr("Open"), [this] { menus_.open_sample->trigger(); });
-    start_page_->add_card(begin, tr("My own script"),
-                          tr("Run your training command twice, unchanged, in your own Python."),
-                          tr("Set up"), [this] {
-                              show_start_page(false);
-                              workbench_->reveal("run");
-                              workbench_->setup().choose_script();
-                          });
-    start_page_->add_card(begin, tr("Open or compare"),
-                          tr("One session, or two recordings from any machines, side by side."),
-                          tr("Choose"), [this] { menus_.open->trigger(); });
-    for (const ExperimentInfo& experiment : twinrun::experiments()) {
-        start_page_->add_card(experiments, to_qt(experiment.name), to_qt(experiment.description),
-                              tr("Run"), [this, &experiment] {
-                                  workbench_->setup().choose_experiment(experiment.name);
-                                  menus_.run->trigger();
-                              });
-    }
-    start_page_->add_card(
-        experiments, tr("Change the set-up"),
-        tr("Choose each run's kernels, the steps, the seed and the data before you run."),
-        tr("Set up"), [this] {
-            show_start_page(false);
-            workbench_->reveal("run");
-        });
-    connect(start_page_, &StartPage::session_chosen, this,
-            [this](const fs::path& path) { open({path}); });
+void MainWindow::on(QAction* action, const auto& respond) {
+    connect(action, &QAction::triggered, this, respond);
 }
 
-void MainWindow::connect_menus() {
-    const auto on = [this](QAction* action, const auto& respond) {
-        connect(action, &QAction::triggered, this, respond);
-    };
-    const auto folder = [this] {
-        return open_.browser ? open_.path.parent_path() : sessions_folder_;
-    };
+fs::path MainWindow::folder_to_browse() const {
+    return open_.browser ? open_.path.parent_path() : sessions_folder_;
+}
+
+void MainWindow::connect_file_menu() {
     on(menus_.start_page, [this](bool is_checked) { show_start_page(is_checked); });
-    on(menus_.run, [this] {
-        workbench_->output().clear();
-        start(tr("Starting…"), run_job(workbench_->setup().setup(), sessions_folder_));
+    on(menus_.open, [this] {
+        ask_for_runs(this, folder_to_browse(),
+                     [this](const std::vector<fs::path>& files) { open(files); });
     });
-    on(menus_.stop, [this] { jobs_.stop(); });
-    on(menus_.first_difference, [this] {
-        workbench_->reveal("ops");
-        workbench_->reveal("tensor");
-    });
-    on(menus_.open, [this, folder] {
-        ask_for_sessions(this, tr("Open a session, or two recordings to compare"), folder(),
-                         [this](const std::vector<fs::path>& files) { open(files); });
+    on(menus_.paste, [this] {
+        start(tr("Comparing…"),
+              paste_job(QGuiApplication::clipboard()->text().toStdString(), sessions_folder_));
     });
     on(menus_.open_sample,
        [this] { start(tr("Opening…"), sample_job(sessions_folder_ / "sample")); });
@@ -156,17 +123,46 @@ void MainWindow::connect_menus() {
             });
         });
     });
+    for (const auto& entry : menus_.exports) {
+        on(entry.second, [this, plot = entry.first] {
+            ask_how_to_export(this, workbench_->plan_export(plot),
+                              [this](const ExportPlan& plan) { start_export(export_job(plan)); });
+        });
+    }
+    on(menus_.export_reproducer, [this] {
+        ask_for_folder(this, tr("Choose an empty folder"), [this](const fs::path& folder) {
+            start_export(reproducer_job(open_.path, folder));
+        });
+    });
+}
+
+void MainWindow::connect_other_menus() {
+    on(menus_.run, [this] {
+        workbench_->output().clear();
+        start(tr("Starting…"), run_job(workbench_->setup().setup(), sessions_folder_));
+    });
+    on(menus_.stop, [this] { jobs_.stop(); });
+    for (const auto& [action, job] :
+         {std::pair{menus_.explain, &explain_job}, {menus_.fix, &fix_job}}) {
+        on(action, [this, job = job] {
+            ask_to_run_again(this, *open_.browser->results(), [this, job, session = open_] {
+                start(tr("Starting…"), job(session, sessions_folder_));
+                workbench_->reveal("findings");
+            });
+        });
+    }
+    on(menus_.first_difference, [this] {
+        workbench_->reveal("ops");
+        workbench_->reveal("tensor");
+    });
     on(menus_.pin, [this] {
         view_.pin(open_);
         progress_->showMessage(tr("Run or open another session to see both."), 6000);
     });
-    on(menus_.pin_file, [this, folder] {
-        ask_for_sessions(this, tr("Add sessions to the divergence plot"), folder(),
+    on(menus_.pin_file, [this] {
+        ask_for_sessions(this, tr("Add sessions to the divergence plot"), folder_to_browse(),
                          [this](const std::vector<fs::path>& files) { pin(files); });
     });
-    for (const auto& entry : menus_.exports) {
-        on(entry.second, [this, plot = entry.first] { ask_to_export(plot); });
-    }
 }
 
 void MainWindow::connect_jobs() {
@@ -179,6 +175,7 @@ void MainWindow::connect_jobs() {
         workbench_->output().appendPlainText(lines);
         verdict_->set_last_output(lines.section('\n', -1));
     });
+    connect(&jobs_, &JobRunner::turned_to, progress_, &ProgressStrip::show_stage);
     connect(&jobs_, &JobRunner::advanced, progress_, &ProgressStrip::show_share);
     connect(&jobs_, &JobRunner::failed, message_, &MessageBar::show_error);
     connect(&view_.reader(), &ReadQueue::failed, message_, &MessageBar::show_error);
@@ -204,6 +201,9 @@ void MainWindow::start(const QString& activity, const SessionJob& job) {
     const auto take = [this](const OpenSession& session) {
         open_ = session;
         remember(settings_, session);
+        if (session.browser->results()->kind() == RunKind::log) {
+            workbench_->reveal("findings");
+        }
         if (!view_.is_live()) {  // Or the panel is what it was run from.
             workbench_->setup().adopt(*session.browser->results());
         }
@@ -223,15 +223,9 @@ void MainWindow::pin(const std::vector<fs::path>& files) {
     });
 }
 
-void MainWindow::ask_to_export(Plot plot) {
-    ask_how_to_export(this, workbench_->plan_export(plot), [this](const ExportPlan& plan) {
-        const auto work = [plan](const Observer& observer) {
-            run_export(plan, observer);
-            return plan.output;
-        };
-        start_job(tr("Exporting…"), work, [this](const fs::path& output) {
-            progress_->showMessage(tr("Exported %1").arg(to_qt(output)), 6000);
-        });
+void MainWindow::start_export(const ExportJob& job) {
+    start_job(tr("Exporting…"), job, [this](const fs::path& output) {
+        progress_->showMessage(tr("Exported %1").arg(to_qt(output)), 6000);
     });
 }
 
@@ -244,7 +238,7 @@ void MainWindow::show_state() {
 
 void MainWindow::show_start_page(bool is_shown) {
     if (is_shown) {
-        start_page_->show_recent(recent_sessions(settings_));
+        start_page_->show_recent(recent_sessions(settings_, sessions_folder_));
     }
     pages_->setCurrentIndex(is_shown ? 0 : 1);
     menus_.start_page->setChecked(is_shown);

@@ -26,7 +26,7 @@ public:
     MainWindow(const MainWindow&) = delete;
     MainWindow& operator=(const MainWindow&) = delete;
 
-    /// One session, or two recordings to compare.
+    /// One session, or one or two other files to compare.
     void open(const std::vector<std::filesystem::path>& files);
 
     /// Shows what the job records, as it goes, and then its session.
@@ -42,16 +42,18 @@ protected:
 
 private:
     void lay_out();
-    void add_cards();
     void add_themes();
-    void connect_menus();
+    void connect_file_menu();
+    void connect_other_menus();
     void connect_jobs();
 
     /// Returns false, and starts nothing, while another job runs.
     bool start_job(const QString& activity, const auto& work, const auto& take);
+    void on(QAction* action, const auto& respond);
+    [[nodiscard]] std::filesystem::path folder_to_browse() const;
     void show_state();
     void show_start_page(bool is_shown);
-    void ask_to_export(Plot plot);
+    void start_export(const ExportJob& job);
     void pin(const std::vector<std::filesystem::path>& files);
 
     std::filesystem::path sessions_folder_;

@@ -34,6 +34,11 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
     QMenu* runs = bar->addMenu(QObject::tr("&Run"));
     run = add(runs, "run", "&Run", Qt::CTRL | Qt::Key_R);
     stop = add(runs, "stop", "&Stop", Qt::CTRL | Qt::Key_Period);
+    runs->addSeparator();
+    explain = add(runs, "explain", "&Explain", Qt::CTRL | Qt::Key_E);
+    explain->setToolTip(QObject::tr("Run up to the origin again, and replay that op many times"));
+    fix = add(runs, "fix", "&Fix it", Qt::CTRL | Qt::Key_F);
+    fix->setToolTip(QObject::tr("Find the smallest change that makes the runs identical"));
 
     add_go_menu(bar->addMenu(QObject::tr("&Go")), session);
 
@@ -56,6 +61,7 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
     start_page = add(menu, "start_page", "S&tart Page", Qt::CTRL | Qt::Key_N);
     start_page->setCheckable(true);
     open = add(menu, "open", "&Open…", QKeySequence::Open);
+    paste = add(menu, "paste", "&Paste Two Logs", QKeySequence::Paste);
     open_sample = add(menu, "open_sample", "Open the Sa&mple", Qt::CTRL | Qt::Key_M);
     save_as = add(menu, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);
     QMenu* to = menu->addMenu(QObject::tr("&Export"));
@@ -64,6 +70,8 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
                {Plot::growth, add(to, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_G)},
                {Plot::layers, add(to, "export_layers", "La&yers…", Qt::CTRL | Qt::Key_H)},
                {Plot::tensor, add(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
+    export_reproducer =
+        add(to, "export_reproducer", "&Reproducer…", Qt::CTRL | Qt::SHIFT | Qt::Key_E);
     menu->addSeparator();
     add(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q, [main_window] { main_window->close(); });
 }
@@ -73,7 +81,7 @@ void Menus::add_go_menu(QMenu* menu, SessionView& session) {
                            [&session] { session.select_first_difference(); });
     menu->addSeparator();
     const auto by = [&session](StepIndex steps) {
-        return [&session, steps] { session.select_step(session.step() + steps); };
+        return [&session, steps] { session.move_by(steps); };
     };
     add(menu, "next_step", "&Next Step", Qt::Key_Right, by(1));
     add(menu, "previous_step", "&Previous Step", Qt::Key_Left, by(-1));
@@ -89,7 +97,7 @@ void Menus::add_go_menu(QMenu* menu, SessionView& session) {
 void Menus::enable_for(bool is_busy, const SessionView& session) const {
     const Results* const shown = session.results();
     const bool is_stored = !is_busy && shown != nullptr;
-    for (QAction* action : {start_page, open, open_sample, run}) {
+    for (QAction* action : {start_page, open, paste, open_sample, run}) {
         action->setEnabled(!is_busy);
     }
     stop->setEnabled(is_busy);
@@ -99,7 +107,16 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
     }
     const auto& inspection = session.inspection();
     exports.at(Plot::tensor)->setEnabled(is_stored && inspection && inspection->shown() != nullptr);
-    first_difference->setEnabled(shown != nullptr && shown->first_difference() != nullptr);
+    const Origin* const first = shown != nullptr ? shown->first_difference() : nullptr;
+    first_difference->setEnabled(first != nullptr);
+    const bool can_run_again = is_stored && first != nullptr &&
+                               !shown->runs[0].info.command.empty() &&
+                               shown->kind() == RunKind::recording;
+    const bool is_explained =
+        is_stored && shown->explanation && !shown->explanation->replays.empty();
+    explain->setEnabled(can_run_again && !is_explained && is_in_a_kernel(*first));
+    fix->setEnabled(can_run_again);
+    export_reproducer->setEnabled(is_explained);
     pin->setEnabled(is_stored && has_plot(*shown, Plot::growth));
     pin_file->setEnabled(is_stored);
     unpin->setEnabled(!session.pinned().empty());

@@ -24,11 +24,15 @@ struct Menus {
 
     QAction* start_page = nullptr;
     QAction* open = nullptr;
+    QAction* paste = nullptr;
     QAction* open_sample = nullptr;
     QAction* save_as = nullptr;
     std::map<Plot, QAction*> exports;
+    QAction* export_reproducer = nullptr;
     QAction* run = nullptr;
     QAction* stop = nullptr;
+    QAction* explain = nullptr;
+    QAction* fix = nullptr;
     QAction* first_difference = nullptr;
     QAction* pin = nullptr;
     QAction* pin_file = nullptr;

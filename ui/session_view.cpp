@@ -76,6 +76,19 @@ void SessionView::select_step(StepIndex step) {
     }
 }
 
+void SessionView::move_by(StepIndex steps) {
+    if (!results_ || results_->kind() != RunKind::log || results_->growth.empty()) {
+        select_step(step_ + steps);
+        return;
+    }
+    const std::vector<GrowthPoint>& logged = results_->growth;
+    const auto from =
+        steps > 0
+            ? std::ranges::upper_bound(logged, step_, {}, &GrowthPoint::step) - logged.begin() - 1
+            : std::ranges::lower_bound(logged, step_, {}, &GrowthPoint::step) - logged.begin();
+    select_step(logged[std::clamp<std::int64_t>(from + steps, 0, std::ssize(logged) - 1)].step);
+}
+
 void SessionView::select_layer(StepIndex step, const LayerKey& layer) {
     followed_layer_ = layer;
     op_.reset();

@@ -40,6 +40,8 @@ public:
     [[nodiscard]] std::vector<NamedResults> sessions() const;
 
     void select_step(StepIndex step);
+    /// A log's steps may be far apart, so this counts those that it has.
+    void move_by(StepIndex steps);
     void select_layer(StepIndex step, const LayerKey& layer);
     void select_op(std::size_t op);
     void select_first_difference();

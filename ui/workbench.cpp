@@ -7,6 +7,7 @@
 
 #include "ui/actions.h"
 #include "ui/menus.h"
+#include "ui/panels/findings_panel.h"
 #include "ui/panels/layer_profile.h"
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/setup_panel.h"
@@ -44,6 +45,7 @@ Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangeme
     add_panel("layers", tr("Layers"), new LayerProfile(view, "layer_profile"), menus);
     add_panel("setups", tr("Set-ups"), make_setups_panel(view), menus);
     add_panel("tensor", tr("Tensor"), tensor_, menus);
+    add_panel("findings", tr("Findings"), make_findings_panel(view), menus);
     add_panel("output", tr("Output"), output_, menus);
     menus.window->addSeparator();
     menus.window->addAction(add_action(this, "reset_layout", tr("&Reset Panels"),

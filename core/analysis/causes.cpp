@@ -39,11 +39,6 @@ std::vector<std::string> kernel_pickers(const OpPair& ops,
     return pickers;
 }
 
-bool is_deterministic(const KernelChoice& kernel) {
-    return kernel.mode == KernelMode::deterministic ||
-           kernel.delegation == Delegation::pytorch_deterministic;
-}
-
 bool races_on_purpose(const KernelChoice& kernel) {
     return kernel.mode == KernelMode::atomic || kernel.mode == KernelMode::shuffled;
 }
@@ -53,20 +48,23 @@ std::string kernel_name(const KernelChoice& kernel) {
                                                                   : name_of(kernel.mode);
 }
 
+std::string switch_of(const OpRecord& op) {
+    const std::string own = switch_name(op.name.text());
+    return own.empty() ? op.switchable_part.text() : own;
+}
+
 std::string how_to_fix_the_order(const OpRecord& op) {
-    const std::string& name = op.name.text();
+    const std::string name = switch_of(op);
     if (op.kernel.delegation == Delegation::pytorch_has_none) {
         return "Neither twinrun nor PyTorch has a deterministic kernel for it; use another op, or "
                "run "
                "this one on the CPU.";
     }
-    const SwitchableOp* const switchable = find_switchable_op(name);
-    if (switchable == nullptr && !is_delegated_op(name)) {
-        return races_on_purpose(op.kernel) ? "Run again with --kernels deterministic."
-                                           : "Try torch.use_deterministic_algorithms(True).";
+    if (name.empty()) {
+        return "Try torch.use_deterministic_algorithms(True).";
     }
-    return "Switch it to the deterministic kernel and run again (--kernels " +
-           (switchable != nullptr ? switchable->name : name) + "=deterministic)." +
+    return "Switch it to the deterministic kernel and run again (--kernels " + name +
+           "=deterministic)." +
            (name.starts_with("aten::convolution")
                 ? " In PyTorch, set torch.backends.cudnn.deterministic = True."
                 : "");
@@ -135,18 +133,19 @@ Origin kernel_origin(const OpPair& ops, std::span<const SettingDifference> setti
         return origin_at(op, Cause::unknown, std::string(same_inputs) + " from compiled code",
                          "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it.");
     }
-    if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel)) {
+    Origin origin = origin_at(op, Cause::unknown, same_inputs,
+                              "Nothing recorded explains this. --explain runs the op alone, many "
+                              "times, on the same inputs.");
+    if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel) || !op.switchable_part.empty()) {
         if (op.contested_cells > 0) {
-            return write_race_origin(op);
-        }
-        if (op_sums(op.name.text()) || races_on_purpose(op.kernel) ||
-            races_on_purpose(ops.b->kernel)) {
-            return order_origin(ops);
+            origin = write_race_origin(op);
+        } else if (op_sums(op.name.text()) || races_on_purpose(op.kernel) ||
+                   races_on_purpose(ops.b->kernel)) {
+            origin = order_origin(ops);
         }
     }
-    return origin_at(
-        op, Cause::unknown, same_inputs,
-        "Nothing recorded explains this. Run the op alone, twice, on the same inputs.");
+    origin.kernel_switch = switch_of(op).empty() ? switch_of(*ops.b) : switch_of(op);
+    return origin;
 }
 
 Origin random_origin(const OpRecord& op) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/analysis/causes.h"
+#include "core/analysis/checkpoint_comparison.h"
 #include "core/analysis/distances.h"
 #include "core/analysis/elements.h"
+#include "core/analysis/op_traits.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -43,7 +45,8 @@ Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
       origins_(report_.environment_differences),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
-                     a.planned_steps == b.planned_steps) {
+                     a.planned_steps == b.planned_steps),
+      are_checkpoints_(a.kind == RunKind::checkpoint) {
     for (const RunInfo* run : {&a, &b}) {
         if (!run->ranks.empty() && std::ssize(run->ranks) < run->world_size) {
             report_.not_observed.push_back(std::string(run == &a ? "Run A" : "Run B") + " holds " +
@@ -79,7 +82,11 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
         has_blind_spots_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
+    if (are_checkpoints_) {
+        compare_checkpoints(layers, distances, report_);
+    }
     note_first_differing_layers(distances);
+    note_first_flip(paired);
     if (!a->is_tail) {
         ++report_.steps_compared;
         note_loss(layers, distances.growth);
@@ -99,6 +106,16 @@ void Comparer::note_first_differing_layers(const StepDistances& distances) {
     if (std::ranges::any_of(layers, &Distance::differs, &LayerDistance::distance)) {
         report_.layers = std::move(layers);
         report_.layers_step = distances.growth.step;
+    }
+}
+
+void Comparer::note_first_flip(const PairedStep& step) {
+    for (const OpPair& ops : step.ops) {
+        if (!report_.first_flip && ops.a != nullptr && ops.b != nullptr &&
+            (ops.a->signs != ops.b->signs || pick_differently(ops))) {
+            report_.first_flip = {step.a->index, ops.a->name.text(), ops.a->site.module.text(),
+                                  ops.a->site.source.text(), ops.a->signs == ops.b->signs};
+        }
     }
 }
 
@@ -153,7 +170,9 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     if (unpaired_tail_) {
         report.not_observed.emplace_back("The ops after the last step have no twin.");
     }
-    origins_.describe(report);
+    if (!are_checkpoints_) {
+        origins_.describe(report);
+    }
     if (is_over_ && have_one_plan_ && !report.interrupted && report.step_offset == 0 &&
         steps_[0] != steps_[1] && report.steps_compared > 0) {
         report.origins.push_back(

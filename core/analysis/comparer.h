@@ -27,6 +27,7 @@ public:
 
 private:
     void note_first_differing_layers(const StepDistances& distances);
+    void note_first_flip(const PairedStep& step);
     void note_steps_without_twins(std::size_t run, const RunEnd& end, Report& report) const;
     void note_loss(std::span<const LayerPair> layers, const GrowthPoint& growth);
 
@@ -38,6 +39,7 @@ private:
     bool layers_differ_ = false;
     bool has_blind_spots_ = false;  ///< Then equal ops alone make no verdict.
     bool have_one_plan_;
+    bool are_checkpoints_;
 };
 
 }  // namespace twinrun

@@ -63,6 +63,12 @@ bool have_other_arguments(const OpPair& ops) {
             !std::ranges::equal(ops.a->outputs, ops.b->outputs, {}, shape, shape));
 }
 
+bool pick_differently(const OpPair& ops) {
+    // The second output of each kind of max-pool is its indices; their backward ops have only one.
+    return ops.a->outputs.size() == 2 && ops.a->outputs[1].hash != ops.b->outputs[1].hash &&
+           ops.a->name.text().find("max_pool") != std::string::npos;
+}
+
 void note_what_was_not_observed(const Step& step, std::set<std::string>& notes) {
     for_each_operand(step, [&](const Operand& operand) {
         if (operand.hash == Hash::unread) {

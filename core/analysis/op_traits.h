@@ -28,6 +28,9 @@ bool may_come_from_the_model(const OpRecord& op, const Operand& input);
 /// Whether twins differ in what is no tensor, including the shapes that they were to fill.
 bool have_other_arguments(const OpPair& ops);
 
+/// Whether twins of a max-pool picked different elements.
+bool pick_differently(const OpPair& ops);
+
 void note_what_was_not_observed(const Step& step, std::set<std::string>& notes);
 
 }  // namespace twinrun

@@ -46,8 +46,27 @@ struct Origin {
     std::int64_t contested_cells = 0;  ///< For a write race.
     std::string caller;                ///< The user's own line, if the source is a library's.
     Rank rank = no_rank;
+    std::string kernel_switch;  ///< What to set to `deterministic`, if that may remove it.
 
     bool operator==(const Origin&) const = default;
+};
+
+/// Whether an op gave two results for the same inputs.
+inline bool is_in_a_kernel(const Origin& origin) {
+    return origin.cause == Cause::environment || origin.cause == Cause::write_race ||
+           origin.cause == Cause::accumulation_order ||
+           (origin.cause == Cause::unknown && !origin.op.empty());
+}
+
+/// Where a rounding difference first made the runs choose differently.
+struct Flip {
+    StepIndex step = 0;
+    std::string op;
+    std::string module;
+    std::string source;
+    bool is_pooling = false;  ///< As against a ReLU.
+
+    bool operator==(const Flip&) const = default;
 };
 
 struct LossDifference {
@@ -107,6 +126,7 @@ struct Report {
     std::vector<LayerDistance> layers;
     StepIndex layers_step = 0;
     StepIndex step_offset = 0;  ///< Run A's step minus its twin's, if one run resumes the other.
+    std::optional<Flip> first_flip;
     std::optional<LogReport> logs;
 
     bool operator==(const Report&) const = default;

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <thread>
@@ -67,9 +66,12 @@ std::string ChildProcess::Exit::describe() const {
 }
 
 ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& additions,
-                           const std::filesystem::path& output,
-                           const std::filesystem::path& folder) {
+                           const std::filesystem::path& output, const std::filesystem::path& folder,
+                           int signal_when_orphaned) {
     const Invocation invocation(std::move(command), additions, folder);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, signal_when_orphaned);
     const File nothing = open_file("/dev/null", "rb");
     const int input_descriptor = fileno(nothing.get());
     const File log = output.empty() ? nullptr : open_file(output, "wb");
@@ -81,7 +83,8 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
     }
     setpgid(pid_, 0);  // In both processes, since either may run first.
     if (pid_ == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+        prctl(PR_SET_PDEATHSIG, signal_when_orphaned);
         // Until execve the launcher's handlers are still in place, and would swallow a stop.
         static_cast<void>(std::signal(SIGTERM, SIG_DFL));
         if (log_descriptor >= 0) {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -18,9 +19,11 @@ public:
     /// `additions` are added to this process's environment. Standard output and error go to the
     /// file `output`, which unlike a pipe never makes the child wait, or are inherited if it is
     /// empty. It reads nothing: a terminal would stop it, and its twin would find a pipe empty.
+    /// It starts with the signal blocked that it gets if this thread goes away, so it can wait for
+    /// it.
     ChildProcess(std::vector<std::string> command, const Environment& additions,
-                 const std::filesystem::path& output = {},
-                 const std::filesystem::path& folder = {});
+                 const std::filesystem::path& output = {}, const std::filesystem::path& folder = {},
+                 int signal_when_orphaned = SIGKILL);
     ~ChildProcess();
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;

@@ -10,6 +10,7 @@
 #include "core/launch/programs.h"
 #include "core/launch/workspace.h"
 #include "core/report/csv.h"
+#include "core/report/reproducer.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -156,6 +157,30 @@ void run_export(const ExportPlan& plan, const Observer& observer) {
         output.write(text);
     });
     output.publish();
+}
+
+void export_reproducer(const std::filesystem::path& session, const std::filesystem::path& folder) {
+    const SessionBrowser browser(session);
+    const Results& results = *browser.results();
+    const Explanation explanation = results.explanation.value_or(Explanation{
+        results.first_difference() == nullptr ? "It has no origin." : "Run again with --explain."});
+    if (explanation.replays.empty()) {
+        throw Error(session.string() + " has no replayed op to reproduce. " + explanation.why_not);
+    }
+    if (!explanation.has_inputs) {
+        throw Error(session.string() + " holds no tensors; run again without --tensors none.");
+    }
+    const auto files = make_reproducer(results, explanation, browser.replayed_inputs());
+    std::error_code error;
+    if (create_directories(folder, error); error || !is_empty(folder, error)) {
+        throw Error("Cannot write the reproducer into " + folder.string() + ": " +
+                    (error ? error.message() : "it is not empty") + ".");
+    }
+    for (const auto& [name, bytes] : files) {
+        OutputFile output(folder / name);
+        output.write(bytes);
+        output.publish();
+    }
 }
 
 }  // namespace twinrun

@@ -23,4 +23,7 @@ struct ExportData {
 /// command line give the same file.
 void run_export(const ExportPlan& plan, const Observer& observer);
 
+/// Writes the script and inputs of the session's explained op into a new or empty folder.
+void export_reproducer(const std::filesystem::path& session, const std::filesystem::path& folder);
+
 }  // namespace twinrun

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/launch/launch_note.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
@@ -21,6 +22,14 @@ Environment environment_of(const RunRequest& request, const ProbeSettings& setti
     Environment environment = settings.to_environment();
     environment.insert(request.environment.begin(), request.environment.end());
     return environment;
+}
+
+std::unique_ptr<Guard> prepare(const RunRequest& request, const fs::path& journal) {
+    if (!request.is_users_own) {
+        return nullptr;
+    }
+    write_launch_note(journal, request);
+    return std::make_unique<Guard>(journal);
 }
 
 bool has_started(const fs::path& journal) {
@@ -64,6 +73,7 @@ LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t 
       base_(settings.journal),
       run_(run),
       observer_(std::move(observer)),
+      guard_(prepare(request_, base_)),
       process_(request_.command, environment_of(request_, settings), log_beside(base_),
                request_.folder),
       output_(log_beside(base_)),
@@ -80,12 +90,7 @@ RunInfo LiveRun::info() {
         wait_for_journals();
         rewind();
     }
-    RunInfo info = steps_->info();
-    if (request_.is_users_own) {
-        info.command = request_.command;
-        info.settings.insert(info.settings.begin(), {"command", quote_command(info.command)});
-    }
-    return info;
+    return with_launch_note(steps_->info(), base_);
 }
 
 void LiveRun::wait_for_journals() {
@@ -141,9 +146,9 @@ void LiveRun::rewind() {
 
 std::optional<Step> LiveRun::next() {
     auto step = steps_->next();
-    // Only a run that the probe has ended has no tail.
-    has_made_its_steps_ = step ? !step->is_tail && most_steps_ > 0 && step->index + 1 >= most_steps_
-                               : has_made_its_steps_;
+    if (step) {
+        has_made_its_steps_ = !step->is_tail && most_steps_ > 0 && step->index + 1 >= most_steps_;
+    }
     return step;
 }
 
@@ -158,7 +163,6 @@ RunEnd LiveRun::end() {
     if (!process_.wait().succeeded() && (!has_made_its_steps_ || end.ending != Ending::completed)) {
         return {Ending::failed, describe_exit()};
     }
-    was_excused_ = end.ending == Ending::completed;
     const Journals all = find_journals(base_);
     const auto unread = std::ssize(all.ranks) + std::ssize(all.spares) - std::ssize(journals_);
     if (end.ending == Ending::failed && request_.is_users_own) {
@@ -176,7 +180,7 @@ std::vector<Hash> LiveRun::starting_weights() {
 
 bool LiveRun::has_failed() {
     const auto exit = process_.poll();
-    return exit && !exit->succeeded() && !stopped_ && !was_excused_;
+    return exit && !exit->succeeded() && !stopped_ && most_steps_ == 0;
 }
 
 bool LiveRun::tend() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/launch/child_process.h"
+#include "core/launch/guard.h"
 #include "core/launch/observer.h"
 #include "core/launch/run_output.h"
 #include "core/launch/run_request.h"
@@ -32,6 +32,8 @@ public:
     /// Goes back to the first step.
     void rewind();
 
+    /// A run with a limit on its steps has not, until its end has been read: it may exit as it
+    /// likes once it has made them.
     [[nodiscard]] bool has_failed();
 
 private:
@@ -49,13 +51,13 @@ private:
     std::filesystem::path base_;
     std::size_t run_;
     Observer observer_;
+    std::unique_ptr<Guard> guard_;  ///< Our own trainer starts no processes, and needs none.
     ChildProcess process_;
     RunOutput output_;
     std::vector<std::filesystem::path> journals_;
     std::unique_ptr<RunSource> steps_;
     std::int64_t most_steps_;
     bool has_made_its_steps_ = false;  ///< How it then exits is of no account.
-    bool was_excused_ = false;
     bool stopped_ = false;
 };
 

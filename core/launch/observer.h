@@ -14,6 +14,8 @@ struct Observer {
     /// A line that a run printed.
     std::function<void(std::size_t run, const std::string& line)> on_output =
         [](std::size_t, const std::string&) {};
+    /// What longer work turns to next, or has found on its way: a sentence without its full stop.
+    std::function<void(const std::string&)> on_stage = [](const std::string&) {};
     /// From 0 to 1, for work that has no steps.
     std::function<void(double)> on_share_done = [](double) {};
     std::function<bool()> should_stop = [] { return false; };
@@ -22,6 +24,7 @@ struct Observer {
 struct Outcome {
     Results results;
     std::filesystem::path session;  ///< Empty if nothing was saved.
+    std::string trouble;            ///< What was asked for beside the twins, and is missing.
 };
 
 /// The user stopped the work before there was anything to keep.

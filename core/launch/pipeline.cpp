@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/analysis/comparer.h"
+#include "core/launch/workspace.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
 
@@ -61,7 +62,7 @@ public:
         const Results& last = results();
         if (writer_) {
             writer_->finish(last.runs,
-                            {to_json(last), last.growth,
+                            {comparison_to_json(last), last.growth,
                              comparer_ ? comparer_->harmless() : std::vector<SuspectId>()});
         }
         return last;
@@ -123,6 +124,22 @@ Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem:
         }
     }
     return pipeline.finish();
+}
+
+Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
+                   const std::filesystem::path& output, const Observer& observer) {
+    const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
+    std::vector<RunSource*> sources(runs.size());
+    std::ranges::transform(runs, sources.begin(), &std::unique_ptr<RunSource>::get);
+    Outcome outcome{
+        run_pipeline(sources, workspace ? workspace->draft() : "", [&](const Results& now) {
+            if (observer.should_stop()) {
+                throw Stopped();
+            }
+            observer.on_progress(now);
+        })};
+    outcome.session = workspace ? workspace->publish(outcome.results.interrupted()) : "";
+    return outcome;
 }
 
 }  // namespace twinrun

@@ -1,134 +1,34 @@
 #include "core/launch/record.h"
 
-#include <algorithm>
-
-#include "core/launch/live_run.h"
-#include "core/launch/pipeline.h"
-#include "core/launch/workspace.h"
+#include "core/launch/explain.h"
+#include "core/launch/other_runs.h"
+#include "core/launch/twins.h"
 
 namespace twinrun {
-namespace {
-
-/// Runs that end together: once one fails, there is no point in its twin going on.
-class Twins {
-public:
-    Twins(const RecordRequest& request, std::filesystem::path folder, Observer observer)
-        : request_(&request),
-          folder_(std::move(folder)),
-          observer_(std::move(observer)),
-          first_seed_(request.schedule_seed.value_or(fresh_schedule_seed())) {
-        observer_.should_stop = [this, asked = observer_.should_stop] {
-            return asked() || std::ranges::any_of(runs_, &LiveRun::has_failed);
-        };
-    }
-
-    void start_next() {
-        const std::size_t run = runs_.size();
-        const ProbeSettings settings{.journal = absolute(folder_) / (run_label(run) + ".journal"),
-                                     .kernels = request_->runs[run].kernels,
-                                     .schedule_seed = first_seed_ + run,
-                                     .tensors = request_->tensors,
-                                     .steps = request_->steps};
-        runs_.push_back(std::make_unique<LiveRun>(request_->runs[run], settings, run, observer_));
-        sources_.push_back(runs_.back().get());
-    }
-
-    void start_together() {
-        while (runs_.size() < request_->runs.size()) {
-            start_next();
-        }
-        wait_for_start();
-    }
-
-    /// Leaves run A at its first step again, and alone unless run B has begun.
-    void start_in_turn(const std::function<void(const Results&)>& on_progress) {
-        start_next();
-        const Results alone = run_pipeline(sources(), {}, on_progress);
-        runs_.front()->rewind();
-        if (alone.interrupted() || observer_.should_stop()) {
-            return;
-        }
-        start_next();
-        try {
-            wait_for_start();
-        } catch (const Stopped&) {
-            sources_.pop_back();
-        }
-    }
-
-    /// A run that refused to start explains more than its twin, which was stopped for it.
-    void wait_for_start() {
-        bool stopped = false;
-        for (const auto& run : runs_) {
-            try {
-                run->info();
-            } catch (const Stopped&) {
-                stopped = true;
-            }
-        }
-        if (stopped) {
-            throw Stopped();
-        }
-    }
-
-    [[nodiscard]] std::span<RunSource* const> sources() const { return sources_; }
-
-private:
-    const RecordRequest* request_;
-    std::filesystem::path folder_;
-    Observer observer_;
-    std::uint64_t first_seed_;
-    std::vector<std::unique_ptr<LiveRun>> runs_;
-    std::vector<RunSource*> sources_;
-};
-
-void require_something_recorded(const Results& results) {
-    if (std::ranges::any_of(results.runs, [](const RunOverview& run) {
-            return run.steps > 0 || run.end.ending == Ending::completed;
-        })) {
-        return;
-    }
-    for (std::size_t run = 0; run < results.runs.size(); ++run) {
-        if (const RunEnd& end = results.runs[run].end; end.ending == Ending::failed) {
-            throw Error("Run " + run_label(run) + " failed in its first step. " + end.message);
-        }
-    }
-    throw Stopped();
-}
-
-}  // namespace
 
 Outcome record(const RecordRequest& request, const Observer& observer) {
-    Workspace workspace(request.output);
-    Twins twins(request, workspace.folder(), observer);
-
-    bool has_steps = false;
-    const auto on_progress = [&](const Results& now) {
-        has_steps |= now.runs.front().steps > 0;
-        observer.on_progress(now);
-    };
-    try {
-        if (request.takes_turns && request.runs.size() == 2) {
-            twins.start_in_turn(on_progress);
-        } else {
-            twins.start_together();
-        }
-        Results results = run_pipeline(twins.sources(), workspace.draft(), on_progress);
-        require_something_recorded(results);
-        const auto session =
-            workspace.publish(results.interrupted() || results.runs.size() < request.runs.size());
-        return {std::move(results), session};
-    } catch (const std::exception& error) {
-        if (!has_steps) {
-            throw;
-        }
-        workspace.keep();
-        std::error_code ignored;
-        remove(workspace.draft(), ignored);
-        throw Error(std::string(error.what()) +
-                    "\nThe steps so far are kept: give the journals in " +
-                    workspace.folder().string() + " to `twinrun compare`.");
+    if (!request.reference.empty()) {
+        check_reference(request.reference);
     }
+    Workspace workspace(request.output);
+    return saying_what_is_kept(workspace, [&] {
+        Outcome outcome{record_draft(request, workspace, observer)};
+        Results& results = outcome.results;
+        const bool was_cut_short = is_cut_short(results, request);
+        if (results.report && !was_cut_short) {
+            const std::uint64_t seed_of_b = results.runs[1].info.schedule_seed;
+            outcome.trouble = run_others(request, workspace, results, observer);
+            std::vector<RunRequest> runs = request.runs;
+            if (results.runs[1].info.schedule_seed != seed_of_b) {
+                runs[1] = runs[0];  // A copy of run A has taken its place.
+            }
+            if (request.explains && results.first_difference() != nullptr) {
+                results.explanation = explain_draft(workspace, runs, observer);
+            }
+        }
+        outcome.session = workspace.publish(was_cut_short);
+        return outcome;
+    });
 }
 
 }  // namespace twinrun

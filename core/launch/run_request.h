@@ -11,6 +11,8 @@ struct RunRequest {
     Environment environment;       ///< Added to this process's.
     std::filesystem::path folder;  ///< Empty for this process's.
     bool is_users_own = false;
+
+    bool operator==(const RunRequest&) const = default;
 };
 
 /// A run of a built-in experiment for each kernel plan. Throws if the plan cannot be run.

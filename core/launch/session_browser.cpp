@@ -38,6 +38,14 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
         results.growth = std::move(comparison.growth);
         results.layers = reader_->distances({});
         harmless_ = std::move(comparison.harmless);
+        OtherRuns others = reader_->other_runs();
+        results.others = std::move(others.curves);
+        if (!others.fix_json.empty()) {
+            results.fix = fix_from_json(others.fix_json);
+        }
+        if (const std::string json = reader_->explanation(); !json.empty()) {
+            results.explanation = explanation_from_json(json);
+        }
     }
     const StepIndex end = results.end_step();
     const std::size_t last_run = results.runs.size() - 1;
@@ -49,6 +57,14 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
 
 DistanceGrid SessionBrowser::distances(StepRange steps) const {
     return results_->report ? reader_->distances(steps) : DistanceGrid();
+}
+
+bool SessionBrowser::has_tensors() const {
+    return reader_->has_tensors();
+}
+
+std::vector<Tensor> SessionBrowser::replayed_inputs() const {
+    return reader_->replayed_inputs();
 }
 
 StepDetail SessionBrowser::step(StepIndex step) const {

@@ -28,6 +28,12 @@ public:
 
     [[nodiscard]] Inspection inspect(const StepDetail& detail, std::size_t layer) const;
 
+    /// Whether any is stored in full.
+    [[nodiscard]] bool has_tensors() const;
+
+    /// For a session whose explanation has them.
+    [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
+
 private:
     [[nodiscard]] std::optional<StepIndex> nearest_stored_step(StepIndex step,
                                                                const LayerKey& key) const;

@@ -1,7 +1,6 @@
 #include "core/launch/stored_runs.h"
 
 #include "core/launch/pipeline.h"
-#include "core/launch/session_browser.h"
 #include "core/launch/workspace.h"
 #include "core/session/session_reader.h"
 #include "core/trace/journal_reader.h"
@@ -78,12 +77,13 @@ std::vector<std::unique_ptr<RunSource>> two_runs_in(const std::vector<fs::path>&
 
 }  // namespace
 
-Results open_session(const fs::path& path) {
-    return *SessionBrowser(path).results();
+bool needs_comparing(const fs::path& path) {
+    std::error_code ignored;
+    return exists(path, ignored) && !is_workspace(path) && !is_meant_as_session(path);
 }
 
-Outcome compare_files(const std::vector<fs::path>& files, const fs::path& output,
-                      const Observer& observer) {
+Outcome compare_files(const CompareRequest& request, const Observer& observer) {
+    const auto& [files, output, series] = request;
     const auto runs = two_runs_in(files);
     for (const fs::path& file : files) {
         if (std::error_code missing; files.size() == 2 && equivalent(file, output, missing)) {
@@ -91,17 +91,7 @@ Outcome compare_files(const std::vector<fs::path>& files, const fs::path& output
                         "; choose another name.");
         }
     }
-    const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
-    const std::array sources{runs[0].get(), runs[1].get()};
-    Results results =
-        run_pipeline(sources, workspace ? workspace->draft() : fs::path(), [&](const Results& now) {
-            if (observer.should_stop()) {
-                throw Stopped();
-            }
-            observer.on_progress(now);
-        });
-    const auto session = workspace ? workspace->publish(results.interrupted()) : fs::path();
-    return {std::move(results), session};
+    return run_stored(runs, output, observer);
 }
 
 }  // namespace twinrun

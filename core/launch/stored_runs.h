@@ -4,13 +4,17 @@
 
 namespace twinrun {
 
-/// What a session stores of its own analysis. Nothing is compared again.
-Results open_session(const std::filesystem::path& path);
+struct CompareRequest {
+    /// One that holds both runs, or two that hold one each: sessions, journals, logs, checkpoints,
+    /// or folders of a run's logs or of its nodes' recordings.
+    std::vector<std::filesystem::path> files;
+    std::filesystem::path output;     ///< Empty to save nothing.
+    std::vector<std::string> series;  ///< Of logs. Empty to choose them by their names.
+};
 
-/// Compares the two runs in `files`: one file with both, or two files with one each. A file is a
-/// session, a journal, or a folder of these from the nodes of one run. The result is saved unless
-/// `output` is empty.
-Outcome compare_files(const std::vector<std::filesystem::path>& files,
-                      const std::filesystem::path& output, const Observer& observer);
+/// Whether it is there, and neither a session nor what is left of one.
+bool needs_comparing(const std::filesystem::path& path);
+
+Outcome compare_files(const CompareRequest& request, const Observer& observer);
 
 }  // namespace twinrun

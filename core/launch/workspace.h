@@ -1,11 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
+
+#include "core/trace/file.h"
 
 namespace twinrun {
 
 /// A private folder beside an output, in which that output is made. The output appears by a
-/// rename, whole or not at all, and two launchers with one output cannot mix their files.
+/// rename, whole or not at all, and two launchers with one output cannot mix their files. Its
+/// owner holds a lock on a file in it, which the system lets go of when that process dies.
 class Workspace {
 public:
     /// Throws, before any work is done, if the output could not be written.
@@ -24,12 +28,37 @@ public:
     std::filesystem::path publish(bool is_interrupted = false);
 
     /// Leaves the folder in place, because it holds the only copy of a recording.
-    void keep() { keep_ = true; }
+    void keep() { is_kept_ = true; }
 
 private:
     std::filesystem::path output_;
     std::filesystem::path folder_;
-    bool keep_ = false;
+    File lock_;
+    bool is_kept_ = false;
+};
+
+bool is_workspace(const std::filesystem::path& path);
+
+/// Those beside an output, the oldest first; or the path itself, if it is one.
+std::vector<std::filesystem::path> workspaces_of(const std::filesystem::path& output);
+
+/// Another process's workspace. If that process is dead, no third one takes it while this lives.
+class LeftWorkspace {
+public:
+    explicit LeftWorkspace(std::filesystem::path folder);
+
+    [[nodiscard]] bool is_dead() const { return is_dead_; }
+    [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+    [[nodiscard]] std::filesystem::path output() const;
+
+    // For a dead one.
+    void drop_draft() const;
+    void remove() const;
+
+private:
+    std::filesystem::path folder_;
+    File lock_;
+    bool is_dead_ = false;
 };
 
 }  // namespace twinrun

@@ -6,12 +6,6 @@
 namespace twinrun {
 namespace {
 
-/// An op's variants share its entry in a plan.
-std::string entry_name(std::string_view op) {
-    const SwitchableOp* const switchable = find_switchable_op(op);
-    return switchable != nullptr ? switchable->name : std::string(op);
-}
-
 bool has_mode(std::string_view op, KernelMode mode) {
     return find_switchable_op(op) != nullptr ||
            (is_delegated_op(op) &&
@@ -24,7 +18,7 @@ std::string checked_op(const std::string& name, KernelMode mode) {
         throw Error("There is no " + name_of(mode) + " kernel for '" + name +
                     "'; `twinrun doctor` lists the switchable ops.");
     }
-    return entry_name(op);
+    return switch_name(op);
 }
 
 }  // namespace
@@ -64,7 +58,7 @@ std::string KernelPlan::text() const {
 }
 
 KernelMode KernelPlan::mode_of(std::string_view op) const {
-    const auto chosen = by_op.find(entry_name(op));
+    const auto chosen = by_op.find(switch_name(op));
     const KernelMode mode =
         chosen != by_op.end() ? chosen->second : others.value_or(KernelMode::stock);
     return has_mode(op, mode) ? mode : KernelMode::stock;

@@ -24,6 +24,8 @@ struct KernelPlan {
 
     /// This plan, with whatever `changes` says in place of what it said.
     [[nodiscard]] KernelPlan with(const KernelPlan& changes) const;
+
+    bool operator==(const KernelPlan&) const = default;
 };
 
 }  // namespace twinrun

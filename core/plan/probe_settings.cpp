@@ -15,6 +15,9 @@ constexpr const char* schedule_seed_variable = "TWINRUN_SCHEDULE_SEED";
 constexpr const char* tensors_variable = "TWINRUN_TENSORS";
 constexpr const char* budget_variable = "TWINRUN_BUDGET";
 constexpr const char* steps_variable = "TWINRUN_STEPS";
+constexpr const char* replay_op_variable = "TWINRUN_REPLAY_OP";
+constexpr const char* replay_call_variable = "TWINRUN_REPLAY_CALL";
+constexpr const char* only_times_variable = "TWINRUN_ONLY_TIMES";
 
 }  // namespace
 
@@ -57,6 +60,12 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
             settings.tensors.budget = parse_budget(value);
         } else if (name == steps_variable) {
             settings.steps = parse_number<std::int64_t>(value).value_or(0);
+        } else if (name == replay_op_variable) {
+            settings.replay.op = value;
+        } else if (name == replay_call_variable) {
+            settings.replay.call = parse_number<std::uint64_t>(value).value_or(0);
+        } else if (name == only_times_variable) {
+            settings.only_times = !value.empty();
         } else if (name == schedule_seed_variable) {
             const auto seed = parse_number<std::uint64_t>(value);
             if (!seed) {
@@ -73,6 +82,9 @@ Environment ProbeSettings::to_environment() const {
             {kernels_variable, kernels.text()},
             {schedule_seed_variable, std::to_string(schedule_seed)},
             {steps_variable, std::to_string(steps)},
+            {replay_op_variable, replay.op},
+            {replay_call_variable, std::to_string(replay.call)},
+            {only_times_variable, only_times ? "1" : ""},
             {tensors_variable, name_of(tensors.policy)},
             {budget_variable, std::to_string(tensors.budget) + "B"}};
 }

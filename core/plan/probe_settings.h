@@ -27,6 +27,14 @@ struct TensorSettings {
 /// Reads "256" (MiB), "512KiB", "1.5GB" and the like.
 std::uint64_t parse_budget(std::string_view text);
 
+/// A call that the probe is to run many times over when it meets it.
+struct ReplayTarget {
+    static constexpr int replays = 20;
+
+    std::string op;  ///< Empty for none.
+    std::uint64_t call = 0;
+};
+
 /// What a launcher asks of the probe. It travels in TWINRUN_* variables, so that the program that
 /// is probed needs no options for it.
 struct ProbeSettings {
@@ -37,6 +45,8 @@ struct ProbeSettings {
     std::uint64_t schedule_seed = 0;
     TensorSettings tensors;
     std::int64_t steps = 0;  ///< The run is ended after so many, unless it is 0.
+    ReplayTarget replay;
+    bool only_times = false;  ///< No op or layer is read, and each step's loss is its seconds.
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

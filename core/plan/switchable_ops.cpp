@@ -86,4 +86,9 @@ bool is_delegated_op(std::string_view name) {
     return std::ranges::count(delegated_ops(), name) > 0;
 }
 
+std::string switch_name(std::string_view op) {
+    const SwitchableOp* const switchable = find_switchable_op(op);
+    return switchable != nullptr ? switchable->name : std::string(is_delegated_op(op) ? op : "");
+}
+
 }  // namespace twinrun

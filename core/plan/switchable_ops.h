@@ -23,4 +23,7 @@ const std::vector<std::string>& delegated_ops();
 
 bool is_delegated_op(std::string_view name);
 
+/// What --kernels calls the op. Empty if it is neither switchable nor delegated.
+std::string switch_name(std::string_view op);
+
 }  // namespace twinrun

@@ -1,6 +1,6 @@
 set(core_sources
-    allocation_tap.cpp autograd.cpp buffer_table.cpp kernel_switch.cpp memory_watch.cpp op_scope.cpp
-    op_signature.cpp pending_op.cpp probe.cpp recorder.cpp run_settings.cpp sites.cpp tap.cpp
+    allocation_tap.cpp autograd.cpp buffer_table.cpp call_description.cpp kernel_switch.cpp memory_watch.cpp op_scope.cpp
+    op_signature.cpp pending_op.cpp probe.cpp recorder.cpp replayer.cpp run_settings.cpp sites.cpp tap.cpp
     tensor_reader.cpp tensor_types.cpp
     python/entry_points.cpp python/script_recording.cpp python/source_finder.cpp)
 set(adapter_sources

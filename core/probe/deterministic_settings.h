@@ -54,4 +54,28 @@ private:
     }
 };
 
+/// With torch.use_deterministic_algorithms(True), PyTorch refuses some CUDA ops even for arguments
+/// with which they cannot race. While this lives, it lets them run.
+class WithoutDeterminismCheck {
+public:
+    explicit WithoutDeterminismCheck(c10::Device device)
+        : was_on_(device.is_cuda() && at::globalContext().deterministicAlgorithms()),
+          only_warned_(at::globalContext().deterministicAlgorithmsWarnOnly()) {
+        set(false);
+    }
+    ~WithoutDeterminismCheck() { set(true); }
+    WithoutDeterminismCheck(const WithoutDeterminismCheck&) = delete;
+    WithoutDeterminismCheck& operator=(const WithoutDeterminismCheck&) = delete;
+
+private:
+    void set(bool is_on) const {
+        if (was_on_) {
+            at::globalContext().setDeterministicAlgorithms(is_on, only_warned_);
+        }
+    }
+
+    bool was_on_;
+    bool only_warned_;
+};
+
 }  // namespace twinrun::probe

@@ -103,7 +103,7 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
     }
     for (std::size_t out = 0; out < out_count_; ++out) {
         const at::Tensor& given = arguments[first_out + out].toTensor();
-        if (!is_like(given, results[out])) {
+        if (!results[out].defined() || !is_like(given, results[out])) {
             return std::nullopt;
         }
         results[out] = given.resize_(results[out].sizes()).copy_(results[out]);

@@ -76,6 +76,8 @@ OpSignature::OpSignature(const c10::OperatorHandle& op)
     }
     allocates = allocates_only(text) && schema.overload_name().empty();
     is_arrival = text == "aten::lift_fresh";
+    rectifies =
+        is_one_of(text, {"aten::leaky_relu", "aten::leaky_relu_", "aten::relu", "aten::relu_"});
     gathers = is_one_of(text, {"aten::cat", "aten::stack"});
     computes = is_arrival || (!allocates_only(text) && !only_arranges_memory(text) &&
                               !op.hasTag(at::Tag::inplace_view) &&

@@ -35,6 +35,7 @@ struct OpSignature {
     bool is_arrival = false;  ///< Its inputs have just come from outside, and are its outputs too.
     bool gathers = false;     ///< It may be what makes a batch of samples.
     bool is_collective = false;
+    bool rectifies = false;  ///< The signs of its result decide which gradients pass.
 
 private:
     explicit OpSignature(std::string_view op) : name(op) {}

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/probe/tensor_types.h"
+#include "core/probe/untapped.h"
 #include "core/trace/checksum.h"
 
 namespace twinrun::probe {
@@ -18,12 +20,6 @@ void for_each_item(const c10::IValue& value, const auto& visit) {
     for (const c10::IValue& item : value.toListRef()) {
         std::ranges::for_each(item.isList() ? item.toListRef() : c10::ArrayRef(item), visit);
     }
-}
-
-/// A Python or C++ number that only travels as a tensor.
-bool is_wrapped_number(const c10::IValue& value) {
-    return value.isTensor() && value.toTensor().defined() &&
-           value.toTensor().unsafeGetTensorImpl()->is_wrapped_number();
 }
 
 /// Zero for what cannot change an op's result, such as devices and streams.
@@ -44,7 +40,9 @@ std::uint64_t digest_of_scalar(const c10::IValue& value) {
     if (value.isString()) {
         return checksum(value.toStringRef());
     }
-    return is_wrapped_number(value) ? checksum_of_memory(value.toTensor()) : 0;
+    return value.isTensor() && is_wrapped_number(value.toTensor())
+               ? checksum_of_memory(value.toTensor())
+               : 0;
 }
 
 std::vector<Operand> operands_of(const std::vector<FutureReading>& readings) {
@@ -66,7 +64,7 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
     std::uint64_t scalars = 0;
     std::uint64_t unordered = 0;
     const auto read = [&](const c10::IValue& item) {
-        if (!item.isTensor() || is_wrapped_number(item)) {
+        if (!item.isTensor() || is_wrapped_number(item.toTensor())) {
             scalars = fold(scalars, digest_of_scalar(item));
             return;
         }
@@ -109,11 +107,16 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
     for (const c10::IValue& argument : written) {
         for_each_item(argument, read);
     }
+    if (signature.rectifies && is_readable(results.front().toTensor())) {
+        const Unseen unseen;
+        signs = reader.read(results.front().toTensor().gt(0), Use::output);
+    }
 }
 
 OpRecord PendingOp::finish() && {
     record.inputs = operands_of(inputs);
     record.outputs = operands_of(outputs);
+    record.signs = signs ? signs->operand.hash : Hash::absent;
     return std::move(record);
 }
 

@@ -12,6 +12,7 @@ struct PendingOp {
     OpRecord record;
     std::vector<FutureReading> inputs;
     std::vector<FutureReading> outputs;
+    FutureReading signs;
 
     /// Before the op can change them.
     void read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,

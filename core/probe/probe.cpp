@@ -65,8 +65,7 @@ Recording::Recording(const ProbeSettings& settings, RunInfo info, c10::Device de
         parts_->recording->recorder.open(settings.journal,
                                          with_probe_settings(std::move(info), settings, device));
     }
-    parts_->tap.emplace(settings.kernels, settings.schedule_seed,
-                        parts_->recording ? &parts_->recording->recorder : nullptr);
+    parts_->tap.emplace(settings, parts_->recording ? &parts_->recording->recorder : nullptr);
     active() = parts_->recording.get();
 }
 

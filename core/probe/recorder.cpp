@@ -30,7 +30,10 @@ void place(OpRecord& record, const Placement& placement) {
 }  // namespace
 
 Recorder::Recorder(const ProbeSettings& settings, SiteTracker::SourceFinder find_source)
-    : sites_(find_source), tensors_(settings.tensors), most_steps_(settings.steps) {}
+    : sites_(find_source),
+      tensors_(settings.tensors),
+      most_steps_(settings.steps),
+      only_times_(settings.only_times) {}
 
 void Recorder::open(const std::filesystem::path& journal, const RunInfo& info) {
     const std::scoped_lock lock(mutex_);
@@ -121,6 +124,9 @@ void Recorder::add_layer(const LayerKey& key, const at::Tensor& tensor) {
 }
 
 void Recorder::find_state(std::span<const StateTensor> state) {
+    if (only_times_) {
+        return;
+    }
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
     for (const auto& [name, role, tensor] : state) {
@@ -145,9 +151,7 @@ void Recorder::mark_possible_end(std::span<const StateTensor> state) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
     const std::size_t layers = step_.layers.size();
-    for (const auto& [name, role, tensor] : state) {
-        read_layer({name, role}, tensor);
-    }
+    read_state(state);
     mark_ = {step_.ops.size(), layers, step_.found_state.size(), split_off(step_.layers, layers)};
 }
 
@@ -178,12 +182,13 @@ bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators gener
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
     mark_.reset();
-    for (const auto& [name, role, tensor] : state) {
-        read_layer({name, role}, tensor);
-    }
+    read_state(state);
     Step step = resolve(std::exchange(step_, std::exchange(next_step_, {})));
     step.python_generator = generators.python;
     step.numpy_generator = generators.numpy;
+    if (only_times_) {
+        step.layers = {time_step()};
+    }
     write(std::move(step));
     if (index_ - counted_from_ == most_steps_) {
         write_end();
@@ -214,19 +219,30 @@ void Recorder::finish() {
 }
 
 void Recorder::read_layer(const LayerKey& key, const at::Tensor& tensor) {
-    if (!tensor.defined()) {
+    if (!tensor.defined() || only_times_) {
         return;
     }
     PendingLayer layer{.record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
                        .reading = reader_.read(tensor, TensorReader::Use::layer)};
     account_for(layer.reading, {});
     layer.record.ops_before = static_cast<std::uint32_t>(step_.ops.size());
-    if (is_readable(tensor) && layer.reading->operand.hash != Hash::unread &&
-        layer.record.dtype != DType::other &&
+    if (is_storable(tensor) && layer.reading->operand.hash != Hash::unread &&
         (key.role == Role::loss || take_room(tensor.nbytes()))) {
         layer.snapshot = snapshot(tensor);
     }
     step_.layers.push_back(std::move(layer));
+}
+
+void Recorder::read_state(std::span<const StateTensor> state) {
+    for (const auto& [name, role, tensor] : state) {
+        read_layer({name, role}, tensor);
+    }
+}
+
+LayerRecord Recorder::time_step() {
+    const auto now = std::chrono::steady_clock::now();
+    return {.key = {Symbol("seconds"), Role::loss},
+            .loss = std::chrono::duration<double>(now - std::exchange(step_began_, now)).count()};
 }
 
 bool Recorder::take_room(std::size_t bytes) {
@@ -249,6 +265,7 @@ Step Recorder::resolve(PendingStep pending) {
     step.ops.reserve(pending.side_ops.size() + pending.ops.size());
     for (PendingOp& op : pending.side_ops) {
         step.ops.push_back(std::move(op).finish());
+        // The rank is part of what they are sorted by.
         step.ops.back().rank = info_.ranks.empty() ? no_rank : info_.ranks.front();
     }
     std::ranges::stable_sort(step.ops, {}, task_of);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <mutex>
 #include <span>
 
@@ -109,6 +110,8 @@ private:
     void account_for(const FutureReading& reading, const Site& reader);
     void note(Symbol sentence);
     void read_layer(const LayerKey& key, const at::Tensor& tensor);
+    void read_state(std::span<const StateTensor> state);
+    [[nodiscard]] LayerRecord time_step();
     bool take_room(std::size_t bytes);
     Step resolve(PendingStep pending);
     void write(Step step);
@@ -119,6 +122,8 @@ private:
     std::mutex mutex_;
     TensorSettings tensors_;
     std::int64_t most_steps_;
+    bool only_times_;
+    std::chrono::steady_clock::time_point step_began_ = std::chrono::steady_clock::now();
     std::optional<JournalWriter> journal_;
     RunInfo info_;
     TensorReader reader_;

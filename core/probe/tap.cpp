@@ -3,10 +3,12 @@
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 
+#include "core/plan/switchable_ops.h"
 #include "core/probe/allocation_tap.h"
 #include "core/probe/kernel_switch.h"
 #include "core/probe/op_scope.h"
 #include "core/probe/recorder.h"
+#include "core/probe/replayer.h"
 
 namespace twinrun::probe {
 namespace {
@@ -44,8 +46,7 @@ private:
 }  // namespace
 
 struct Tap::Parts {
-    KernelPlan kernels;
-    std::uint64_t schedule_seed;
+    ProbeSettings settings;
     Recorder* recorder;
     std::atomic<bool> stands_aside = false;
 
@@ -61,17 +62,19 @@ struct Tap::Parts {
 class Tap::TappedOp final : public c10::OperatorKernel {
 public:
     TappedOp(const c10::OperatorHandle& op, KernelMode mode, Tap& tap)
-        : signature_(op), switch_(op.schema(), mode, tap.parts_->schedule_seed), tap_(&tap) {}
+        : signature_(op),
+          switch_(op.schema(), mode, tap.parts_->settings.schedule_seed),
+          switch_name_(switch_name(op.schema().name())),
+          is_replayed_(op.schema().name() == tap.parts_->settings.replay.op),
+          tap_(&tap) {}
 
     /// Its name may be defined again, with other arguments.
     void retire() { is_retired_ = true; }
 
     void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
         const Parts& parts = *tap_->parts_;
-        const auto run_stock = [&] {
-            op.redispatchBoxed(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key),
-                               stack);
-        };
+        const auto below = keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key);
+        const auto run_stock = [&] { op.redispatchBoxed(below, stack); };
         Recorder* const recorder = parts.recorder;
         if (parts.stands_aside || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
             run_stock();
@@ -81,6 +84,13 @@ public:
             run(*stack, run_stock);
         } else if (signature_.computes) {
             tap_->catch_up();
+            if (is_replayed_) {
+                replay_if_wanted(parts.settings, op.schema(), signature_,
+                                 torch::jit::last(*stack, signature_.arguments.size()),
+                                 [&](c10::Stack& copy) {
+                                     switch_.run(copy, [&] { op.redispatchBoxed(below, &copy); });
+                                 });
+            }
             record(*recorder, *stack, run_stock);
         } else {
             recorder->sites().place_view();
@@ -121,17 +131,23 @@ private:
                 current.mode = choice.mode;
             }
             current.delegation = std::max(current.delegation, choice.delegation);
+            if (record->name != signature_.name && record->switchable_part.empty() &&
+                !is_deterministic(choice)) {
+                record->switchable_part = switch_name_;
+            }
         }
     }
 
     OpSignature signature_;
     KernelSwitch switch_;
+    Symbol switch_name_;
+    bool is_replayed_;
     Tap* tap_;
     std::atomic<bool> is_retired_ = false;
 };
 
-Tap::Tap(const KernelPlan& kernels, std::uint64_t schedule_seed, Recorder* recorder)
-    : parts_(new Parts{kernels, schedule_seed, recorder}) {
+Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
+    : parts_(new Parts{settings, settings.only_times ? nullptr : recorder}) {
     // It is told of the ops that are there already, too.
     parts_->listening =
         c10::Dispatcher::singleton().addRegistrationListener(std::make_unique<Listener>(
@@ -146,7 +162,7 @@ Tap::Tap(const KernelPlan& kernels, std::uint64_t schedule_seed, Recorder* recor
                 }
             }));
     catch_up();
-    if (recorder != nullptr) {
+    if (parts_->recorder != nullptr) {
         parts_->allocations.emplace(*recorder);
     }
 }
@@ -164,7 +180,7 @@ void Tap::catch_up() {
     lock.unlock();
     c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
     for (const c10::OperatorName& name : names) {
-        const KernelMode mode = parts_->kernels.mode_of(name.name);
+        const KernelMode mode = parts_->settings.kernels.mode_of(name.name);
         const auto op = dispatcher.findSchema(name);
         if (!op || !can_tap(*op) || (parts_->recorder == nullptr && mode == KernelMode::stock)) {
             continue;

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "core/plan/kernel_plan.h"
+#include "core/plan/probe_settings.h"
 
 namespace twinrun::probe {
 
@@ -15,8 +15,8 @@ class Recorder;
 /// Create and destroy it while no other thread runs ops. One at a time.
 class Tap {
 public:
-    /// Without a recorder, only the ops that `kernels` switches are tapped.
-    Tap(const KernelPlan& kernels, std::uint64_t schedule_seed, Recorder* recorder);
+    /// Without a recorder, only the ops that are switched are tapped.
+    Tap(const ProbeSettings& settings, Recorder* recorder);
     ~Tap();
     Tap(const Tap&) = delete;
     Tap& operator=(const Tap&) = delete;

@@ -47,21 +47,26 @@ void append_distance(Row& row, const Distance& distance) {
 void write_loss_csv(const Results& results, StepRange steps, const TextSink& sink) {
     Row header{"step"};
     std::vector<std::pair<const ScalarSeries*, StepIndex>> curves;
-    StepIndex end = 0;
+    std::vector<StepIndex> all_steps;
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
         for (const ScalarSeries& curve : results.runs[run].losses) {
             header.push_back(text_cell((run == 0 ? "a_" : "b_") + curve.name));
             curves.emplace_back(&curve, results.shift_of(run));
-            end = std::max(end, std::ssize(curve.values) + results.shift_of(run));
+            for (std::size_t index = 0; index < curve.values.size(); ++index) {
+                all_steps.push_back(curve.step_of(index) + results.shift_of(run));
+            }
         }
     }
     header.emplace_back("emulated");
     write_row(sink, header);
-    for (StepIndex step = steps.first; step < end && step <= steps.last; ++step) {
+    std::ranges::sort(all_steps);
+    all_steps.erase(std::ranges::unique(all_steps).begin(), all_steps.end());
+    std::erase_if(all_steps, [steps](StepIndex step) { return !steps.contains(step); });
+    for (const StepIndex step : all_steps) {
         Row row{std::to_string(step)};
         for (const auto& [curve, shift] : curves) {
-            const bool has_step = step >= shift && step - shift < std::ssize(curve->values);
-            row.push_back(has_step ? format_number(curve->values[step - shift]) : "");
+            const auto value = curve->at(step - shift);
+            row.push_back(value ? format_number(*value) : "");
         }
         row.push_back(mark(results.emulated()));
         write_row(sink, row);

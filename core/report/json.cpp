@@ -1,40 +1,12 @@
 #include "core/report/json.h"
 
-#include <nlohmann/json.hpp>
-
-#include <algorithm>
-#include <limits>
+#include "core/report/json_fields.h"
+#include "core/report/spread.h"
 
 namespace twinrun {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
-template <class T>
-Json value_or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
-template <class T>
-std::optional<T> optional_at(const Json& object, const char* key) {
-    return object.at(key).is_null() ? std::nullopt : std::optional(object.at(key).get<T>());
-}
-
-template <class Enum>
-Enum enum_at(const Json& object, const char* key) {
-    return parse_enum<Enum>(object.at(key).get<std::string>(), key);
-}
-
-/// JSON has no infinity: such a distance is written as null.
-double distance_at(const Json& object, const char* key) {
-    return optional_at<double>(object, key).value_or(std::numeric_limits<double>::infinity());
-}
-
-Json encode(const LayerDistance& layer) {
+Json encode_layer(const LayerDistance& layer) {
     return {{"name", layer.key.name.text()},
             {"role", name_of(layer.key.role)},
             {"measure", name_of(layer.distance.measure)},
@@ -44,43 +16,11 @@ Json encode(const LayerDistance& layer) {
 
 LayerDistance decode_layer(const Json& json) {
     return {{Symbol(json.at("name").get<std::string>()), enum_at<Role>(json, "role")},
-            {enum_at<Measure>(json, "measure"), distance_at(json, "absolute"),
-             distance_at(json, "relative")}};
+            {enum_at<Measure>(json, "measure"), distance_in(json.at("absolute")),
+             distance_in(json.at("relative"))}};
 }
 
-Json encode(const Origin& origin) {
-    return {{"step", origin.step},
-            {"phase", name_of(origin.phase)},
-            {"op", text_or_null(origin.op)},
-            {"module", text_or_null(origin.module)},
-            {"source", text_or_null(origin.source)},
-            {"called_from", text_or_null(origin.caller)},
-            {"rank", origin.rank == no_rank ? Json() : Json(origin.rank)},
-            {"cause", name_of(origin.cause)},
-            {"evidence", origin.evidence},
-            {"advice", origin.advice},
-            {"contested_cells",
-             origin.cause == Cause::write_race ? Json(origin.contested_cells) : Json()}};
-}
-
-Origin decode_origin(const Json& json) {
-    const auto text = [&](const char* key) {
-        return optional_at<std::string>(json, key).value_or("");
-    };
-    return {json.at("step"),
-            enum_at<Phase>(json, "phase"),
-            text("op"),
-            text("module"),
-            text("source"),
-            enum_at<Cause>(json, "cause"),
-            text("evidence"),
-            text("advice"),
-            optional_at<std::int64_t>(json, "contested_cells").value_or(0),
-            text("called_from"),
-            optional_at<Rank>(json, "rank").value_or(no_rank)};
-}
-
-Json encode(const std::optional<LossDifference>& loss) {
+Json encode_loss(const std::optional<LossDifference>& loss) {
     if (!loss) {
         return {};
     }
@@ -91,11 +31,11 @@ std::optional<LossDifference> decode_loss(const Json& json) {
     if (json.is_null()) {
         return std::nullopt;
     }
-    return LossDifference{json.at("step"), distance_at(json, "abs"),
+    return LossDifference{json.at("step"), distance_in(json.at("abs")),
                           optional_at<std::uint64_t>(json, "ulps")};
 }
 
-Json encode(const SettingDifference& setting) {
+Json encode_setting(const SettingDifference& setting) {
     return {{"name", setting.name},
             {"a", value_or_null(setting.a)},
             {"b", value_or_null(setting.b)},
@@ -107,7 +47,7 @@ SettingDifference decode_setting(const Json& json) {
             optional_at<std::string>(json, "b"), json.at("picks_kernels")};
 }
 
-Json encode(const RunOverview& run) {
+Json encode_run(const RunOverview& run) {
     Json settings = Json::object();
     for (const Setting& setting : run.info.settings) {
         settings[setting.name] = setting.value;
@@ -121,54 +61,158 @@ Json encode(const RunOverview& run) {
             {"settings", settings}};
 }
 
-template <class T>
-Json encode_all(const std::vector<T>& items) {
-    Json array = Json::array();
-    for (const T& item : items) {
-        array.push_back(encode(item));
-    }
-    return array;
+Json encode_series(const SeriesComparison& series) {
+    return {{"a", text_or_null(series.name_a)},
+            {"b", text_or_null(series.name_b)},
+            {"left_out", text_or_null(series.left_out)},
+            {"steps_compared", series.steps_compared},
+            {"first_difference", encode_loss(series.first_difference)},
+            {"largest_difference", encode_loss(series.largest_difference)}};
 }
 
-template <class T>
-std::vector<T> decode_all(const Json& array, T (*decode)(const Json&)) {
-    std::vector<T> items;
-    for (const Json& item : array) {
-        items.push_back(decode(item));
+SeriesComparison decode_series(const Json& json) {
+    return {text_at(json, "a"),
+            text_at(json, "b"),
+            text_at(json, "left_out"),
+            json.at("steps_compared"),
+            decode_loss(json.at("first_difference")),
+            decode_loss(json.at("largest_difference"))};
+}
+
+Json encode_logs(const std::optional<LogReport>& logs) {
+    if (!logs) {
+        return {};
     }
-    return items;
+    return {{"precision", logs->precision},
+            {"last_equal_step", value_or_null(logs->last_equal_step)},
+            {"series", encode_all(logs->series, encode_series)}};
+}
+
+std::optional<LogReport> decode_logs(const Json& json) {
+    if (json.is_null()) {
+        return std::nullopt;
+    }
+    return LogReport{decode_all(json.at("series"), decode_series), json.at("precision"),
+                     optional_at<StepIndex>(json, "last_equal_step")};
+}
+
+Json encode_flip(const std::optional<Flip>& flip) {
+    if (!flip) {
+        return {};
+    }
+    return {{"step", flip->step},
+            {"kind", flip->is_pooling ? "max-pool" : "relu"},
+            {"op", flip->op},
+            {"module", text_or_null(flip->module)},
+            {"source", text_or_null(flip->source)}};
+}
+
+std::optional<Flip> decode_flip(const Json& json) {
+    if (json.is_null()) {
+        return std::nullopt;
+    }
+    return Flip{json.at("step"), json.at("op"), text_at(json, "module"), text_at(json, "source"),
+                json.at("kind") == "max-pool"};
+}
+
+Json encode_crossing(const Crossing& crossing) {
+    return {{"power", crossing.power}, {"step", crossing.step}};
+}
+
+Json encode_growth(const Results& results) {
+    const auto story = story_of(results);
+    if (!story) {
+        return {};
+    }
+    Json rate;
+    if (story->rate) {
+        rate = {{"factor_per_step", story->rate->factor_per_step},
+                {"first_step", story->rate->steps.first},
+                {"last_step", story->rate->steps.last},
+                {"r_squared", story->rate->r_squared}};
+    }
+    return {{"series", name_of(leading_series(results))},
+            {"crossings", encode_all(story->crossings, encode_crossing)},
+            {"rate", rate}};
+}
+
+Json comparison_fields(const Results& results) {
+    const Report report = results.report.value_or(Report{.interrupted = results.interrupted()});
+    Json origins = encode_all(report.origins, encode_origin);
+    if (results.kind() != RunKind::recording) {
+        for (Json& origin : origins) {
+            origin["phase"] = nullptr;
+        }
+    }
+    return {{"verdict", results.report ? Json(name_of(report.verdict)) : Json()},
+            {"kind", name_of(results.kind())},
+            {"emulated", report.emulated || results.emulated()},
+            {"interrupted", report.interrupted},
+            {"steps_compared", report.steps_compared},
+            {"step_offset", report.step_offset},
+            {"ops_compared", report.ops_compared},
+            {"tensors_compared", report.tensors_compared},
+            {"first_difference", origins.empty() ? Json() : origins.front()},
+            {"first_loss_difference", encode_loss(report.first_loss_difference)},
+            {"largest_loss_difference", encode_loss(report.largest_loss_difference)},
+            {"first_flip", encode_flip(report.first_flip)},
+            {"growth", encode_growth(results)},
+            {"origins", origins},
+            {"harmless", encode_all(report.harmless, encode_origin)},
+            {"environment_differences", encode_all(report.environment_differences, encode_setting)},
+            {"not_observed", report.not_observed},
+            {"layers_step", report.layers.empty() ? Json() : Json(report.layers_step)},
+            {"layers", encode_all(report.layers, encode_layer)},
+            {"logs", encode_logs(report.logs)},
+            {"runs", encode_all(results.runs, encode_run)}};
 }
 
 }  // namespace
 
+Json encode_origin(const Origin& origin) {
+    return {{"step", origin.step},
+            {"phase", name_of(origin.phase)},
+            {"op", text_or_null(origin.op)},
+            {"module", text_or_null(origin.module)},
+            {"source", text_or_null(origin.source)},
+            {"called_from", text_or_null(origin.caller)},
+            {"rank", origin.rank == no_rank ? Json() : Json(origin.rank)},
+            {"cause", name_of(origin.cause)},
+            {"evidence", origin.evidence},
+            {"advice", origin.advice},
+            {"contested_cells",
+             origin.cause == Cause::write_race ? Json(origin.contested_cells) : Json()},
+            {"switch", text_or_null(origin.kernel_switch)}};
+}
+
+Origin decode_origin(const Json& json) {
+    return {json.at("step"),
+            json.at("phase").is_null() ? Phase::setup : enum_at<Phase>(json, "phase"),
+            text_at(json, "op"),
+            text_at(json, "module"),
+            text_at(json, "source"),
+            enum_at<Cause>(json, "cause"),
+            text_at(json, "evidence"),
+            text_at(json, "advice"),
+            optional_at<std::int64_t>(json, "contested_cells").value_or(0),
+            text_at(json, "called_from"),
+            optional_at<Rank>(json, "rank").value_or(no_rank),
+            text_at(json, "switch")};
+}
+
 std::string to_json(const Results& results, const std::string& session) {
-    const Report report = results.report.value_or(
-        Report{.emulated = results.emulated(), .interrupted = results.interrupted()});
-    const Json json{
-        {"verdict", results.report ? Json(name_of(report.verdict)) : Json()},
-        {"emulated", report.emulated},
-        {"interrupted", report.interrupted},
-        {"steps_compared", report.steps_compared},
-        {"step_offset", report.step_offset},
-        {"ops_compared", report.ops_compared},
-        {"tensors_compared", report.tensors_compared},
-        {"first_difference", report.origins.empty() ? Json() : encode(report.origins.front())},
-        {"first_loss_difference", encode(report.first_loss_difference)},
-        {"largest_loss_difference", encode(report.largest_loss_difference)},
-        {"origins", encode_all(report.origins)},
-        {"harmless", encode_all(report.harmless)},
-        {"environment_differences", encode_all(report.environment_differences)},
-        {"not_observed", report.not_observed},
-        {"layers_step", report.layers.empty() ? Json() : Json(report.layers_step)},
-        {"layers", encode_all(report.layers)},
-        {"runs", encode_all(results.runs)},
-        {"session", text_or_null(session)}};
-    // Paths and a run's last output need not be valid UTF-8.
-    return json.dump(2, ' ', false, Json::error_handler_t::replace);
+    Json json = comparison_fields(results);
+    json.update(follow_up_fields(results));
+    json["session"] = text_or_null(session);
+    return dump(json);
+}
+
+std::string comparison_to_json(const Results& results) {
+    return dump(comparison_fields(results));
 }
 
 Report report_from_json(const std::string& json) try {
-    const Json report = Json::parse(json);
+    const Json report = parse_stored(json);
     return {
         .verdict = enum_at<Verdict>(report, "verdict"),
         .emulated = report.at("emulated"),
@@ -184,7 +228,9 @@ Report report_from_json(const std::string& json) try {
         .not_observed = report.at("not_observed").get<std::vector<std::string>>(),
         .layers = decode_all(report.at("layers"), decode_layer),
         .layers_step = optional_at<StepIndex>(report, "layers_step").value_or(0),
-        .step_offset = report.at("step_offset")};
+        .step_offset = report.at("step_offset"),
+        .first_flip = decode_flip(report.at("first_flip")),
+        .logs = decode_logs(report.at("logs"))};
 } catch (const Json::exception&) {
     throw Error("The session's stored report is unreadable; `twinrun compare` makes a new one.");
 }

@@ -6,11 +6,18 @@
 
 namespace twinrun {
 
-/// The object that --json prints and that sessions store. Its fields are a contract: add, never
-/// rename. `session` is the file that holds the results, or empty.
+/// The object that --json prints. Its fields are a contract: add, never rename. `session` is the
+/// file that holds the results, or empty.
 std::string to_json(const Results& results, const std::string& session = "");
 
-/// Reads the report back from what `to_json` wrote for two runs.
+// Its parts as sessions store them, and back.
+
+std::string comparison_to_json(const Results& results);
+std::string to_json(const Explanation& explanation);
+std::string to_json(const Fix& fix);
+
 Report report_from_json(const std::string& json);
+Explanation explanation_from_json(const std::string& text);
+Fix fix_from_json(const std::string& text);
 
 }  // namespace twinrun

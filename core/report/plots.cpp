@@ -78,16 +78,19 @@ bool has_series(const std::vector<GrowthPoint>& growth, Series series) {
     });
 }
 
+Series steadiest_series(const std::function<bool(Series)>& is_there) {
+    if (is_there(Series::gradients)) {
+        return Series::weights;
+    }
+    return is_there(Series::outputs) ? Series::outputs : Series::loss;
+}
+
 Series default_series(const std::vector<NamedResults>& sessions) {
-    const auto all_have = [&](Series series) {
+    return steadiest_series([&](Series series) {
         return std::ranges::all_of(sessions, [series](const NamedResults& session) {
             return session.results->growth.empty() || has_series(session.results->growth, series);
         });
-    };
-    if (all_have(Series::gradients)) {
-        return Series::weights;
-    }
-    return all_have(Series::outputs) ? Series::outputs : Series::loss;
+    });
 }
 
 std::string title_of(LayerView view) {

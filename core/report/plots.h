@@ -53,7 +53,10 @@ struct NamedResults {
     std::shared_ptr<const Results> results;
 };
 
-/// The steadiest witness that all of them have. Weights say nothing of runs that do not train.
+/// The steadiest witness among those that are there. Weights say nothing of runs that do not train.
+Series steadiest_series(const std::function<bool(Series)>& is_there);
+
+/// The steadiest that all of them have.
 Series default_series(const std::vector<NamedResults>& sessions);
 
 /// For a legend: the few settings that tell each session from the others, or else its name.

@@ -5,7 +5,7 @@
 namespace twinrun {
 
 bool Results::emulated() const {
-    return std::ranges::any_of(runs, &RunOverview::emulated);
+    return std::ranges::any_of(runs, &RunOverview::emulated) || (fix && fix->was_emulated);
 }
 
 std::int64_t Results::steps() const {
@@ -13,18 +13,19 @@ std::int64_t Results::steps() const {
 }
 
 StepIndex Results::end_step() const {
-    return runs.empty()
-               ? 0
-               : std::max(runs.front().steps, runs.back().steps + shift_of(runs.size() - 1));
+    StepIndex end = 0;
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+        end = std::max(end, runs[run].steps + shift_of(run));
+        for (const ScalarSeries& series : runs[run].losses) {
+            end = std::max(end, series.end_step() + shift_of(run));
+        }
+    }
+    return end;
 }
 
 std::optional<double> Results::loss_at(std::size_t run, StepIndex step) const {
     const std::vector<ScalarSeries>& losses = runs.at(run).losses;
-    step -= shift_of(run);
-    if (losses.empty() || step < 0 || step >= std::ssize(losses.front().values)) {
-        return std::nullopt;
-    }
-    return losses.front().values[step];
+    return losses.empty() ? std::nullopt : losses.front().at(step - shift_of(run));
 }
 
 bool Results::any_run_ended(Ending ending) const {

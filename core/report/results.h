@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/analysis/explanation.h"
+#include "core/analysis/fix_search.h"
 #include "core/analysis/report.h"
 #include "core/trace/distance_grid.h"
 #include "core/trace/overview.h"
@@ -12,6 +14,16 @@ struct Results {
     std::optional<Report> report;   ///< For two runs.
     std::vector<GrowthPoint> growth;
     DistanceGrid layers;  ///< Of all steps, and so coarse if they are many.
+
+    // From running the program again.
+    std::optional<Explanation> explanation;
+    std::vector<OtherGrowth> others;
+    std::optional<Fix> fix;
+
+    /// A log beside a recording makes a comparison of logs.
+    [[nodiscard]] RunKind kind() const {
+        return runs.empty() ? RunKind::recording : runs.front().info.kind;
+    }
 
     [[nodiscard]] bool emulated() const;
 

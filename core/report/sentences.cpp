@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/plan/switchable_ops.h"
+#include "core/report/fix_sentences.h"
 #include "core/report/plots.h"
 #include "core/trace/text.h"
 
@@ -69,6 +70,46 @@ std::string blow_up(const Results& results) {
                : fmt::format(" From step {} on, the loss is not finite in either run.", step);
 }
 
+std::string log_headline(const Report& report, const LogReport& logs) {
+    if (report.origins.empty()) {
+        return fmt::format("Equal {} for {}.", logs.precision,
+                           counted(report.steps_compared, "logged step"));
+    }
+    return fmt::format("Diverged at step {}: {}.", report.origins.front().step,
+                       report.origins.front().evidence);
+}
+
+std::string log_detail(const Results& results, const Report& report) {
+    if (report.verdict != Verdict::diverged) {
+        return "Equal logs do not prove equal weights: a loss can hide a difference for hundreds "
+               "of "
+               "steps." +
+               blow_up(results);
+    }
+    return fmt::format("{} compared. {}", counted(report.steps_compared, "step"),
+                       loss_story(report));
+}
+
+std::string checkpoint_headline(const Report& report) {
+    if (report.origins.empty()) {
+        return fmt::format("Identical in every bit of {}.",
+                           counted(report.tensors_compared, "tensor"));
+    }
+    return fmt::format("The checkpoints differ, first in {}: {}.", report.origins.front().module,
+                       report.origins.front().evidence);
+}
+
+std::string checkpoint_detail(const Report& report) {
+    const auto count = [&](Measure measure) {
+        return std::ranges::count_if(report.layers, [measure](const LayerDistance& layer) {
+            return layer.distance.measure == measure;
+        });
+    };
+    return fmt::format("Of {}: {} equal, {} different, {} in one file only.",
+                       counted(std::ssize(report.layers), "tensor"), count(Measure::equal),
+                       count(Measure::exact) + count(Measure::estimated), count(Measure::none));
+}
+
 }  // namespace
 
 std::string short_number(double value) {
@@ -102,10 +143,17 @@ std::string place_of(const Origin& origin) {
 }
 
 std::string headline(const Results& results) {
+    return results.fix ? fix_headline(results, *results.fix) : verdict_headline(results);
+}
+
+std::string verdict_headline(const Results& results) {
     if (!results.report) {
         return fmt::format("One run of {}, recorded alone.", counted(results.steps(), "step"));
     }
     const Report& report = *results.report;
+    if (report.verdict != Verdict::inconclusive && results.kind() != RunKind::recording) {
+        return report.logs ? log_headline(report, *report.logs) : checkpoint_headline(report);
+    }
     if (report.verdict == Verdict::identical) {
         return fmt::format("Identical in every bit for {}{}.",
                            counted(report.steps_compared, "step"),
@@ -122,6 +170,9 @@ std::string headline(const Results& results) {
 }
 
 std::string detail(const Results& results) {
+    if (results.fix) {
+        return fix_detail(results, *results.fix);
+    }
     if (!results.report) {
         const RunEnd& end = results.runs.front().end;
         return end.ending == Ending::completed
@@ -131,6 +182,9 @@ std::string detail(const Results& results) {
                                  end.message);
     }
     const Report& report = *results.report;
+    if (results.kind() != RunKind::recording) {
+        return report.logs ? log_detail(results, report) : checkpoint_detail(report);
+    }
     if (report.verdict == Verdict::diverged) {
         std::string failure =
             results.any_run_ended(Ending::failed) ? first_failure(results) + ". " : "";
@@ -149,12 +203,21 @@ std::string next_step(const Results& results) {
     if (!results.report) {
         return "Compare it with another recording: twinrun compare A.h5 B.h5";
     }
+    if (std::string text = results.fix ? fix_next_step(results, *results.fix) : ""; !text.empty()) {
+        return text;
+    }
     const Report& report = *results.report;
     if (!report.origins.empty()) {
         return report.origins.front().advice;
     }
+    if (results.kind() != RunKind::recording) {
+        return "To compare every op of two runs: twinrun run -o s.h5 -- python train.py";
+    }
     if (report.verdict != Verdict::identical || report.interrupted) {
         return "Run the twins again, to their end.";
+    }
+    if (results.fix && !results.fix->attempts.empty()) {
+        return "Run it with that change, and it repeats.";
     }
     for (const RunOverview& run : results.runs) {
         if (run.emulated || run.setting("kernels").find("atomic") != std::string::npos) {

@@ -21,6 +21,9 @@ std::string short_count(double count);
 std::string place_of(const Origin& origin);
 
 /// The verdict and, if the runs diverged, where.
+std::string verdict_headline(const Results& results);
+
+/// The same, unless there is a search for a fix to tell of.
 std::string headline(const Results& results);
 
 /// What follows from it for the loss (or, without one, the layers), or how far the comparison

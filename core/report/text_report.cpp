@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "core/report/findings.h"
 #include "core/report/plots.h"
 #include "core/report/sentences.h"
 #include "core/trace/text.h"
@@ -53,30 +54,37 @@ std::vector<std::string> one_line_each(std::span<const Origin> origins) {
     return lines;
 }
 
-std::string layer_table(const Report& report) {
+std::string layer_table(const Report& report, RunKind kind) {
     std::size_t width = 0;
     for (const LayerDistance& layer : report.layers) {
         width = std::max(width, layer.key.name.text().size());
     }
-    std::string text =
-        fmt::format("\nRelative distance of each layer in step {}\n", report.layers_step);
-    for (const LayerDistance& layer : report.layers) {
-        text += fmt::format("  {:<{}}  {}  {}\n", layer.key.name.text(), width,
-                            name_of(layer.key.role), describe(layer.distance));
+    const bool are_files = kind == RunKind::checkpoint;
+    std::string text = are_files ? "\nRelative distance of each tensor\n"
+                                 : fmt::format("\nRelative distance of each layer in step {}\n",
+                                               report.layers_step);
+    for (const auto& [key, distance] : report.layers) {
+        text += fmt::format("  {:<{}}  {}{}\n", key.name.text(), width,
+                            are_files ? "" : name_of(key.role) + "  ",
+                            are_files && distance.measure == Measure::none ? "in one file only"
+                                                                           : describe(distance));
     }
     return text;
 }
 
-std::string findings(const Report& report) {
+std::string sections(const Results& results, const Report& report) {
     std::vector<std::string> settings;
     settings.reserve(report.environment_differences.size());
     for (const SettingDifference& setting : report.environment_differences) {
         settings.push_back(describe(setting));
     }
     std::string text = section("The set-ups differ", settings);
-    if (!report.origins.empty()) {
+    if (!report.origins.empty() && results.kind() == RunKind::recording) {
         text += section("First difference", facts_of(report.origins.front()));
         text += section("Other origins", one_line_each(std::span(report.origins).subspan(1)));
+    }
+    for (const auto& [title, lines] : findings_of(results)) {
+        text += section(title, lines);
     }
     return text + section("Harmless differences", one_line_each(report.harmless)) +
            section("Not observed", report.not_observed);
@@ -91,8 +99,11 @@ std::string to_text(const Results& results) {
     }
     if (results.report) {
         // Without a loss to follow, the layers tell the story.
-        const bool shows_layers = !results.report->layers.empty() && !has_plot(results, Plot::loss);
-        text += findings(*results.report) + (shows_layers ? layer_table(*results.report) : "");
+        const bool shows_layers = !results.report->layers.empty() &&
+                                  !has_plot(results, Plot::loss) &&
+                                  results.report->verdict == Verdict::diverged;
+        text += sections(results, *results.report) +
+                (shows_layers ? layer_table(*results.report, results.kind()) : "");
     }
     return printable(text + "\n" + next_step(results) + "\n");
 }

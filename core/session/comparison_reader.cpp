@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/session/growth_table.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {
@@ -17,7 +18,7 @@ ComparisonReader::ComparisonReader(hdf5::Group group)
     const auto roles = layers_.dataset("role").read_strings();
     require(names.size() == roles.size(), "its list of layers is incomplete");
     for (std::size_t layer = 0; layer < names.size(); ++layer) {
-        keys_.push_back({Symbol(names[layer]), parse_enum<Role>(roles[layer], "role")});
+        keys_.push_back({Symbol(names[layer]), hdf5::named<Role>(roles[layer])});
     }
     require(digest(keys_) == layers_.get<std::uint64_t>("digest"),
             "its list of layers does not match its checksum");
@@ -28,15 +29,8 @@ ComparisonReader::ComparisonReader(hdf5::Group group)
 }
 
 ComparisonOverview ComparisonReader::overview() const {
-    const auto report = group_.dataset("report").read_strings();
-    require(report.size() == 1, "its report is missing");
-    ComparisonOverview overview{.report_json = report.front(),
-                                .harmless = group_.dataset("harmless").read<SuspectId>()};
-    const auto rows = group_.dataset("growth").read<layout::GrowthRow>();
-    overview.growth.reserve(rows.size());
-    for (const auto& row : rows) {
-        overview.growth.push_back({row.step, row.loss, row.outputs, row.gradients, row.weights});
-    }
+    ComparisonOverview overview{group_.dataset("report").read_text(), read_growth(group_, "growth"),
+                                group_.dataset("harmless").read<SuspectId>()};
     require(digest(overview) == group_.get<std::uint64_t>("digest"),
             "its report does not match its checksum");
     return overview;

@@ -1,5 +1,6 @@
 #include "core/session/comparison_writer.h"
 
+#include "core/session/growth_table.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {
@@ -46,15 +47,9 @@ void ComparisonWriter::finish(const ComparisonOverview& overview) {
     layers_.write_strings("role", roles, {roles.size()});
     layers_.set("digest", digest(row_maker_.layers()));
 
-    std::vector<layout::GrowthRow> growth;
-    growth.reserve(overview.growth.size());
-    for (const GrowthPoint& point : overview.growth) {
-        growth.push_back(
-            {point.step, {point.loss}, {point.outputs}, {point.gradients}, {point.weights}});
-    }
-    group_.write("growth", growth);
+    write_growth(group_, "growth", overview.growth);
     group_.write("harmless", overview.harmless);
-    group_.write_strings("report", {overview.report_json}, {});
+    group_.write_text("report", overview.report_json);
     group_.set("digest", digest(overview));
 }
 

@@ -10,12 +10,6 @@ Handle make_space(const Shape& shape) {
                       : H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
 }
 
-std::string take_string(char* text) {
-    std::string copy = text == nullptr ? "" : text;
-    H5free_memory(text);
-    return copy;
-}
-
 Shape Dataset::shape() const {
     const Handle space(H5Dget_space(*handle_));
     Shape shape(check(H5Sget_simple_extent_ndims(*space)));
@@ -54,11 +48,28 @@ void Dataset::append(const Handle& type, const void* values, const Shape& block)
 }
 
 std::vector<std::string> Dataset::read_strings() const {
-    std::vector<char*> texts(count());
-    read_all(string_type(), static_cast<void*>(texts.data()));
-    std::vector<std::string> strings(texts.size());
-    std::ranges::transform(texts, strings.begin(), take_string);
+    const Handle type(H5Dget_type(*handle_));
+    const std::size_t width = string_bytes(type);
+    require(width > 0, "a list of names holds no text");
+    std::string all(count() * width, '\0');
+    read_all(type, all.data());
+    std::vector<std::string> strings;
+    for (std::string_view rest = all; !rest.empty(); rest.remove_prefix(width)) {
+        strings.push_back(unpadded(rest.substr(0, width)));
+    }
     return strings;
+}
+
+std::string Dataset::read_text() const {
+    require(count() == 1, "a text is missing");
+    return read_strings().front();
+}
+
+void Dataset::require_like(const Handle& type) const {
+    const Handle stored(H5Dget_type(*handle_));
+    require(H5Tget_class(*stored) == H5Tget_class(*type) &&
+                2 * H5Tget_size(*stored) >= H5Tget_size(*type),
+            "a dataset has the wrong type");
 }
 
 Handle Dataset::select(const Shape& start, const Shape& block) const {

@@ -28,6 +28,7 @@ public:
     template <class T>
     [[nodiscard]] std::vector<T> read_rows(const Handle& type, hsize_t first, hsize_t rows,
                                            std::size_t rank = 1) const {
+        require_like(type);
         Shape block = shape();
         require(block.size() == rank && first <= block[0] && rows <= block[0] - first,
                 "a table is shorter than its index says");
@@ -49,6 +50,10 @@ public:
 
     /// In row-major order.
     [[nodiscard]] std::vector<std::string> read_strings() const;
+    [[nodiscard]] std::string read_text() const;
+
+    /// Before room is made to read it as that type, which could be many times its stored size.
+    void require_like(const Handle& type) const;
 
 private:
     [[nodiscard]] Handle select(const Shape& start, const Shape& block) const;
@@ -76,8 +81,5 @@ private:
     Dataset dataset_;
     Handle type_;
 };
-
-/// Copies a string that HDF5 allocated, and frees it.
-std::string take_string(char* text);
 
 }  // namespace twinrun::hdf5

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/trace/digest.h"
+
 namespace twinrun::hdf5 {
 namespace {
 
@@ -52,11 +54,28 @@ Dataset Group::create_growing(const std::string& path, const Handle& type,
 
 void Group::write_strings(const std::string& path, const std::vector<std::string>& strings,
                           const Shape& shape) const {
-    std::vector<const char*> texts(strings.size());
-    std::ranges::transform(strings, texts.begin(),
-                           [](const std::string& text) { return text.c_str(); });
-    const Handle type = string_type();
-    create(path, type, shape).write_all(type, static_cast<const void*>(texts.data()));
+    std::size_t width = 1;
+    for (const std::string& text : strings) {
+        width = std::max(width, text.size());
+    }
+    std::string all;
+    for (const std::string& text : strings) {
+        all.append(text).append(width - text.size(), '\0');
+    }
+    const Handle type = string_type(width);
+    create(path, type, shape).write_all(type, all.data());
+}
+
+void Group::write_tensor(const std::string& path, const Tensor& tensor) const {
+    const Handle type = type_of(tensor.dtype);
+    create(path, type, {tensor.shape.begin(), tensor.shape.end()})
+        .write_all(type, tensor.bytes.data());
+}
+
+void Group::remove(const std::string& path) const {
+    if (has(path)) {
+        check(H5Ldelete(*handle_, path.c_str(), H5P_DEFAULT));
+    }
 }
 
 void Group::link(const std::string& path, const std::string& target) const {
@@ -110,14 +129,41 @@ Dataset Group::dataset(const std::string& path) const {
 
     hsize_t room = 0;
     check(H5Fget_filesize(*Handle(H5Iget_file_id(id)), &room));
-    room /= std::max<std::size_t>(H5Tget_size(*Handle(H5Dget_type(id))), 1);
+    room = std::min(room, most_dataset_bytes) /
+           std::max<std::size_t>(H5Tget_size(*Handle(H5Dget_type(id))), 1);
     if (const Shape shape = dataset.shape(); std::ranges::count(shape, 0) == 0) {
         for (const hsize_t size : shape) {
             room /= size;
         }
-        require(room > 0, "its dataset " + path + " claims to be larger than the file");
+        require(room > 0,
+                "its dataset " + path + " claims to be larger than the file, or than 16 GiB");
+        require(H5Pget_layout(*creation) == H5D_CHUNKED || H5Dget_storage_size(id) > 0,
+                "its dataset " + path + " was never written");
     }
     return dataset;
+}
+
+Tensor Group::read_tensor(const std::string& path, DType dtype, std::uint64_t expected) const {
+    const Dataset stored = dataset(path);
+    const Handle type = type_of(dtype);
+    stored.require_like(type);
+    const Shape shape = stored.shape();
+    Tensor tensor{dtype, {shape.begin(), shape.end()}};
+    tensor.bytes.resize(stored.count() * size_of(dtype));
+    stored.read_all(type, tensor.bytes.data());
+    require(digest(tensor) == expected && byte_count(dtype, tensor.shape) == tensor.bytes.size(),
+            "its dataset " + path + " does not match its checksum");
+    return tensor;
+}
+
+std::string Group::get_text(const char* attribute) const {
+    const Handle opened = open_attribute(attribute);
+    const Handle type(H5Aget_type(*opened));
+    std::string text(string_bytes(type), '\0');
+    if (!text.empty()) {
+        check(H5Aread(*opened, *type, text.data()));
+    }
+    return unpadded(text);
 }
 
 void Group::write_attribute(const char* name, const Handle& type, const void* value) const {
@@ -126,12 +172,12 @@ void Group::write_attribute(const char* name, const Handle& type, const void* va
     check(H5Awrite(*attribute, *type, value));
 }
 
-void Group::read_attribute(const char* name, const Handle& type, void* value) const {
+Handle Group::open_attribute(const char* name) const {
     require(has_attribute(name), std::string("its attribute ") + name + " is missing");
-    const Handle attribute(H5Aopen(*handle_, name, H5P_DEFAULT));
+    Handle attribute(H5Aopen(*handle_, name, H5P_DEFAULT));
     require(H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) == 1,
             std::string("its attribute ") + name + " is not a single value");
-    check(H5Aread(*attribute, *type, value));
+    return attribute;
 }
 
 }  // namespace twinrun::hdf5

@@ -4,6 +4,19 @@
 
 namespace twinrun::hdf5 {
 
+/// The most that one dataset may hold, if the file is as large.
+constexpr hsize_t most_dataset_bytes = hsize_t{16} << 30;
+
+template <class Enum>
+Enum named(const std::string& name) {
+    for (const Enum value : all_values<Enum>()) {
+        if (name_of(value) == name) {
+            return value;
+        }
+    }
+    throw Failure("it holds an unknown name");
+}
+
 /// A group or a whole file. Paths are relative to it, and missing parent groups are made.
 class Group {
 public:
@@ -31,6 +44,13 @@ public:
 
     void write_strings(const std::string& path, const std::vector<std::string>& strings,
                        const Shape& shape) const;
+    void write_text(const std::string& path, const std::string& text) const {
+        write_strings(path, {text}, {});
+    }
+    void write_tensor(const std::string& path, const Tensor& tensor) const;
+
+    /// If it is there.
+    void remove(const std::string& path) const;
 
     /// Gives the object at `target`, a path from the file's root, a second name.
     void link(const std::string& path, const std::string& target) const;
@@ -38,8 +58,7 @@ public:
     template <class T>
     void set(const char* attribute, const T& value) const {
         if constexpr (std::same_as<T, std::string>) {
-            const char* const text = value.c_str();
-            write_attribute(attribute, string_type(), static_cast<const void*>(&text));
+            write_attribute(attribute, string_type(value.size()), value.c_str());
         } else {
             write_attribute(attribute, type_of<T>(), &value);
         }
@@ -56,22 +75,28 @@ public:
     /// holds.
     [[nodiscard]] Dataset dataset(const std::string& path) const;
 
+    /// Checks it against that digest.
+    [[nodiscard]] Tensor read_tensor(const std::string& path, DType dtype,
+                                     std::uint64_t expected) const;
+
     template <class T>
     [[nodiscard]] T get(const char* attribute) const {
-        if constexpr (std::same_as<T, std::string>) {
-            char* text = nullptr;
-            read_attribute(attribute, string_type(), static_cast<void*>(&text));
-            return take_string(text);
-        } else {
-            T value{};
-            read_attribute(attribute, type_of<T>(), &value);
-            return value;
-        }
+        T value{};
+        check(H5Aread(*open_attribute(attribute), *type_of<T>(), &value));
+        return value;
+    }
+
+    /// Empty if the attribute holds no text of a fixed length.
+    [[nodiscard]] std::string get_text(const char* attribute) const;
+
+    template <class Enum>
+    [[nodiscard]] Enum get_named(const char* attribute) const {
+        return named<Enum>(get_text(attribute));
     }
 
 private:
     void write_attribute(const char* name, const Handle& type, const void* value) const;
-    void read_attribute(const char* name, const Handle& type, void* value) const;
+    [[nodiscard]] Handle open_attribute(const char* name) const;
 
     Handle handle_;
 };

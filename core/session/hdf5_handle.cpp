@@ -57,6 +57,11 @@ Handle open_file(const std::filesystem::path& path) {
     return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
 }
 
+Handle open_file_to_add(const std::filesystem::path& path) {
+    const Handle access = file_access();
+    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, *access));
+}
+
 bool has_signature(const std::filesystem::path& path) {
     return H5Fis_hdf5(path.c_str()) > 0;
 }

@@ -59,6 +59,7 @@ private:
 
 Handle create_file(const std::filesystem::path& path);
 Handle open_file(const std::filesystem::path& path);
+Handle open_file_to_add(const std::filesystem::path& path);
 bool has_signature(const std::filesystem::path& path);
 
 }  // namespace twinrun::hdf5

@@ -1,5 +1,7 @@
 #include "core/session/hdf5_types.h"
 
+#include <algorithm>
+
 namespace twinrun::hdf5 {
 namespace {
 
@@ -54,11 +56,21 @@ Handle type_of(DType dtype) {
     throw Failure("a tensor has a type that cannot be stored");
 }
 
-Handle string_type() {
+Handle string_type(std::size_t bytes) {
     Handle type = copy_of(H5T_C_S1);
-    check(H5Tset_size(*type, H5T_VARIABLE));
+    check(H5Tset_size(*type, std::max<std::size_t>(bytes, 1)));
+    check(H5Tset_strpad(*type, H5T_STR_NULLPAD));
     check(H5Tset_cset(*type, H5T_CSET_UTF8));
     return type;
+}
+
+std::size_t string_bytes(const Handle& type) {
+    return H5Tget_class(*type) == H5T_STRING && H5Tis_variable_str(*type) == 0 ? H5Tget_size(*type)
+                                                                               : 0;
+}
+
+std::string unpadded(std::string_view text) {
+    return std::string(text.substr(0, text.find_last_not_of('\0') + 1));
 }
 
 }  // namespace twinrun::hdf5

@@ -10,7 +10,15 @@ namespace twinrun::hdf5 {
 /// Types as h5py knows them: its bool, NumPy's float16, and bfloat16 as a short float32.
 Handle type_of(DType dtype);
 
-Handle string_type();
+/// Of a fixed length: HDF5 keeps other strings in a heap that has no checksum, and crashes or hangs
+/// if that is damaged.
+Handle string_type(std::size_t bytes);
+
+/// The length of a type of such strings, and 0 for any other type.
+std::size_t string_bytes(const Handle& type);
+
+/// Without the zeros that fill it up.
+std::string unpadded(std::string_view text);
 
 /// A struct with a member function `fields(visit)` that calls `visit(name, member)` for each.
 template <class T>

@@ -17,6 +17,8 @@ std::string escaped(const std::string& name) {
     for (const char character : name) {
         if (character == '%' || character == '/') {
             component += character == '%' ? "%25" : "%2F";
+        } else if (character == '\0') {
+            component += "%00";
         } else {
             component += character;
         }

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "core/session/hdf5_types.h"
-#include "core/trace/step_comparison.h"
+#include "core/trace/overview.h"
 
 namespace twinrun::layout {
 
@@ -116,6 +116,8 @@ struct RareFieldsRow {
     Hash unordered;
     std::int64_t contested_cells;
     Slice contested_indices;
+    Hash signs;
+    NameId switchable_part;
 
     void fields(const auto& field) {
         field("op", op);
@@ -124,6 +126,8 @@ struct RareFieldsRow {
         field("unordered", unordered);
         field("contested_cells", contested_cells);
         field("contested_indices", contested_indices);
+        field("signs", signs);
+        field("switchable_part", switchable_part);
     }
 };
 
@@ -188,6 +192,14 @@ struct StateRow {
     }
 };
 
+struct PrecisionRow : Precision {
+    void fields(const auto& field) {
+        field("dtype", dtype);
+        field("rounding", rounding);
+        field("count", count);
+    }
+};
+
 struct PairRow {
     StepIndex step_a;
     StepIndex step_b;
@@ -206,30 +218,6 @@ struct MarkRow : MarkedOp {
     void fields(const auto& field) {
         field("mark", mark);
         field("suspect", suspect);
-    }
-};
-
-struct DistanceRow : Distance {
-    void fields(const auto& field) {
-        field("measure", measure);
-        field("absolute", absolute);
-        field("relative", relative);
-    }
-};
-
-struct GrowthRow {
-    StepIndex step;
-    DistanceRow loss;
-    DistanceRow outputs;
-    DistanceRow gradients;
-    DistanceRow weights;
-
-    void fields(const auto& field) {
-        field("step", step);
-        field("loss", loss);
-        field("outputs", outputs);
-        field("gradients", gradients);
-        field("weights", weights);
     }
 };
 

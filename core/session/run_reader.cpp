@@ -1,5 +1,8 @@
 #include "core/session/run_reader.h"
 
+#include <algorithm>
+#include <set>
+
 #include "core/trace/digest.h"
 
 namespace twinrun {
@@ -31,6 +34,30 @@ std::vector<Setting> read_settings(const hdf5::Group& run) {
     return settings;
 }
 
+std::vector<ScalarSeries> read_losses(const hdf5::Group& run) {
+    const auto names = run.dataset("loss_names").read_strings();
+    const auto precisions = run.dataset("loss_precisions").read<PrecisionRow>();
+    require(names.size() == precisions.size() &&
+                std::set(names.begin(), names.end()).size() == names.size(),
+            "its list of losses is wrong");
+    const bool has_own_steps = run.has("loss_steps");
+    std::vector<ScalarSeries> losses;
+    for (const std::string& name : names) {
+        const Precision& precision = precisions[losses.size()];
+        ScalarSeries loss{name,
+                          run.dataset("losses/" + escaped(name)).read<double>(),
+                          {},
+                          {known(precision.dtype), known(precision.rounding), precision.count}};
+        if (has_own_steps) {
+            loss.steps = run.dataset("loss_steps/" + escaped(name)).read<StepIndex>();
+            require(loss.steps.size() == loss.values.size() && std::ranges::is_sorted(loss.steps),
+                    "a series' steps do not fit its values");
+        }
+        losses.push_back(std::move(loss));
+    }
+    return losses;
+}
+
 }  // namespace
 
 RunOverview read_run_overview(const hdf5::Group& run) {
@@ -39,15 +66,13 @@ RunOverview read_run_overview(const hdf5::Group& run) {
     RunOverview overview{
         .info = {run.dataset("command").read_strings(), read_settings(run),
                  run.get<std::uint64_t>("schedule_seed"), run.get<std::int64_t>("planned_steps"),
-                 run.dataset("ranks").read<Rank>(), world[0], world[1]},
-        .end = {parse_enum<Ending>(run.get<std::string>("ending"), "ending"),
-                run.get<std::string>("message")},
+                 run.dataset("ranks").read<Rank>(), world[0], world[1],
+                 run.get_named<RunKind>("kind")},
+        .end = {run.get_named<Ending>("ending"), run.dataset("message").read_text()},
         .steps = run.get<std::int64_t>("steps"),
         .emulated = run.get<Flag>("emulated") == Flag::yes,
+        .losses = read_losses(run),
         .starting_weights = run.dataset("starting_weights").read<Hash>()};
-    for (const std::string& name : run.dataset("loss_names").read_strings()) {
-        overview.losses.push_back({name, run.dataset("losses/" + escaped(name)).read<double>()});
-    }
     require(digest(overview) == run.get<std::uint64_t>("digest"),
             "a run's losses or set-up do not match their checksum");
     return overview;
@@ -82,27 +107,22 @@ Step StepReader::read(std::size_t row, const std::function<bool(std::size_t)>& w
     require(stored_digest(step, layers) == stored.digest,
             "step " + std::to_string(row) + " does not match its checksum");
     TensorPaths paths(step.index);
+    // Equal tensors take their room once in memory, as they do in the file.
+    std::unordered_map<std::uint64_t, std::shared_ptr<const Tensor>> tensors;
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
         if (layers[layer].tensor_digest == 0) {
             continue;
         }
         if (const std::string path = paths.next(step.layers[layer].key); wants_tensor(layer)) {
-            step.layers[layer].tensor = read_tensor(path, layers[layer]);
+            auto& tensor = tensors[layers[layer].tensor_digest];
+            if (!tensor) {
+                tensor = std::make_shared<Tensor>(
+                    group_.read_tensor(path, layers[layer].dtype, layers[layer].tensor_digest));
+            }
+            step.layers[layer].tensor = tensor;
         }
     }
     return step;
-}
-
-std::shared_ptr<const Tensor> StepReader::read_tensor(const std::string& path,
-                                                      const LayerRow& layer) const {
-    const hdf5::Dataset dataset = group_.dataset(path);
-    const hdf5::Shape shape = dataset.shape();
-    auto tensor = std::make_shared<Tensor>(Tensor{layer.dtype, {shape.begin(), shape.end()}});
-    tensor->bytes.resize(dataset.count() * size_of(layer.dtype));
-    dataset.read_all(hdf5::type_of(layer.dtype), tensor->bytes.data());
-    require(digest(*tensor) == layer.tensor_digest,
-            "its dataset " + path + " does not match its checksum");
-    return tensor;
 }
 
 std::vector<OpRecord> StepReader::read_ops(const StepRow& step) const {
@@ -136,6 +156,8 @@ std::vector<OpRecord> StepReader::read_ops(const StepRow& step) const {
         op.unordered = row.unordered;
         op.contested_cells = row.contested_cells;
         op.contested_indices = rows_of(tables_.contested_indices, row.contested_indices);
+        op.signs = row.signs;
+        op.switchable_part = name(row.switchable_part);
     }
     return ops;
 }

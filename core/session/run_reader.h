@@ -28,8 +28,6 @@ private:
     [[nodiscard]] std::vector<OpRecord> read_ops(const layout::StepRow& step) const;
     [[nodiscard]] std::vector<LayerRecord> records_of(
         const std::vector<layout::LayerRow>& rows) const;
-    [[nodiscard]] std::shared_ptr<const Tensor> read_tensor(const std::string& path,
-                                                            const layout::LayerRow& layer) const;
 
     hdf5::Group group_;
     TraceTables tables_;

@@ -33,10 +33,11 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
     std::vector<RareFieldsRow> rare_fields;
     for (const OpRecord& op : step.ops) {
         if (op.generator != Hash::absent || op.unordered != Hash::absent ||
-            op.contested_cells != 0) {
+            op.contested_cells != 0 || op.signs != Hash::absent || !op.switchable_part.empty()) {
             rare_fields.push_back({static_cast<std::uint32_t>(ops.size()), op.generator,
                                    op.generator_id, op.unordered, op.contested_cells,
-                                   append(tables_.contested_indices, op.contested_indices)});
+                                   append(tables_.contested_indices, op.contested_indices),
+                                   op.signs, id_of(op.switchable_part)});
         }
         ops.push_back({id_of(op.name), id_of(op.site.module), id_of(op.site.source),
                        id_of(op.site.caller), op.phase, op.kernel.mode, op.kernel.delegation,
@@ -84,10 +85,7 @@ void RunWriter::add_tensors(const Step& step, StoredTensors& stored) const {
         const auto [first, is_new] =
             stored.try_emplace(layer.operand.hash, group_.path() + "/" + path);
         if (is_new) {
-            const Tensor& tensor = *layer.tensor;
-            const hdf5::Handle type = hdf5::type_of(tensor.dtype);
-            group_.create(path, type, {tensor.shape.begin(), tensor.shape.end()})
-                .write_all(type, tensor.bytes.data());
+            group_.write_tensor(path, *layer.tensor);
         } else {
             group_.link(path, first->second);
         }
@@ -109,13 +107,20 @@ void RunWriter::finish(const RunOverview& overview) const {
     group_.write("settings_pick_kernels", picks_kernels);
 
     std::vector<std::string> loss_names;
+    std::vector<PrecisionRow> precisions;
     for (const ScalarSeries& curve : overview.losses) {
         loss_names.push_back(curve.name);
         group_.write("losses/" + escaped(curve.name), curve.values);
+        if (info.kind == RunKind::log) {
+            group_.write("loss_steps/" + escaped(curve.name), curve.steps);
+        }
+        precisions.push_back({curve.precision});
     }
+    group_.write("loss_precisions", precisions);
     group_.write_strings("loss_names", loss_names, {loss_names.size()});
 
     group_.write("starting_weights", overview.starting_weights);
+    group_.write_text("message", overview.end.message);
     group_.write("ranks", info.ranks);
     group_.write("world", std::vector{info.world_size, info.ranks_on_node});
 
@@ -125,7 +130,7 @@ void RunWriter::finish(const RunOverview& overview) const {
     group_.set("steps", overview.steps);
     group_.set("emulated", flag(overview.emulated));
     group_.set("ending", name_of(overview.end.ending));
-    group_.set("message", overview.end.message);
+    group_.set("kind", name_of(info.kind));
     group_.set("digest", digest(overview));
 }
 

@@ -1,6 +1,7 @@
 #include "core/session/session_reader.h"
 
 #include "core/session/comparison_reader.h"
+#include "core/session/follow_ups.h"
 #include "core/session/run_reader.h"
 #include "core/trace/file.h"
 
@@ -35,7 +36,7 @@ hdf5::Group open_session(const fs::path& path) {
     }
     hdf5::Group root(hdf5::open_file(path));
     if (!root.has_attribute("format") || !root.has_attribute("format_version") ||
-        root.get<std::string>("format") != layout::format_name) {
+        root.get_text("format") != layout::format_name) {
         throw foreign("an HDF5 file, but not a twinrun session");
     }
     if (const auto version = root.get<std::uint32_t>("format_version");
@@ -48,6 +49,13 @@ hdf5::Group open_session(const fs::path& path) {
 }
 
 }  // namespace
+
+bool is_meant_as_session(const fs::path& path) {
+    const auto lock = hdf5::lock_library();
+    std::error_code ignored;
+    return is_regular_file(path, ignored) &&
+           (path.extension() == ".h5" || hdf5::has_signature(path));
+}
 
 struct SessionReader::File {
     fs::path path;
@@ -86,7 +94,8 @@ class SessionReader::StoredRun final : public RunSource {
 public:
     StoredRun(std::shared_ptr<File> file, std::size_t run, RunOverview overview)
         : file_(std::move(file)), run_(run), overview_(std::move(overview)) {
-        hdf5::require(std::cmp_greater_equal(file_->steps(run).size(), overview_.steps),
+        hdf5::require(overview_.info.kind == RunKind::log ||
+                          std::cmp_greater_equal(file_->steps(run).size(), overview_.steps),
                       "steps are missing");
     }
 
@@ -127,6 +136,10 @@ bool SessionReader::has_ops(std::size_t run, StepIndex step) const {
     return reading(file_->path, [&] { return step >= 0 && file_->steps(run).has_ops(step); });
 }
 
+bool SessionReader::has_tensors() const {
+    return reading(file_->path, [&] { return file_->run(0).has("tensors"); });
+}
+
 bool SessionReader::has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const {
     return reading(file_->path,
                    [&] { return file_->run(run).has(layout::TensorPaths(step).next(key)); });
@@ -148,6 +161,18 @@ std::optional<StepComparison> SessionReader::comparison_of(StepIndex step) const
 
 DistanceGrid SessionReader::distances(StepRange steps) const {
     return reading(file_->path, [&] { return file_->comparison().distances(steps); });
+}
+
+OtherRuns SessionReader::other_runs() const {
+    return reading(file_->path, [&] { return read_other_runs(file_->root); });
+}
+
+std::string SessionReader::explanation() const {
+    return reading(file_->path, [&] { return read_explanation(file_->root); });
+}
+
+std::vector<Tensor> SessionReader::replayed_inputs() const {
+    return reading(file_->path, [&] { return read_replayed_inputs(file_->root); });
 }
 
 }  // namespace twinrun

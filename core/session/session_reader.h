@@ -8,6 +8,9 @@
 
 namespace twinrun {
 
+/// By its first bytes or its name, so that a damaged one is not taken for a log.
+bool is_meant_as_session(const std::filesystem::path& path);
+
 /// Opens a session read-only. A missing, foreign, newer or damaged file is an Error that says so.
 /// Any thread may use it.
 class SessionReader {
@@ -24,6 +27,7 @@ public:
     [[nodiscard]] std::optional<Step> step(std::size_t run, StepIndex step) const;
 
     [[nodiscard]] bool has_ops(std::size_t run, StepIndex step) const;
+    [[nodiscard]] bool has_tensors() const;
     [[nodiscard]] bool has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const;
 
     /// The full tensor of that step's layer record. Null if it was not stored.
@@ -39,6 +43,12 @@ public:
 
     /// At the finest level at which those steps fit in a few thousand rows.
     [[nodiscard]] DistanceGrid distances(StepRange steps) const;
+
+    [[nodiscard]] OtherRuns other_runs() const;
+
+    /// As JSON. Empty if the session has none.
+    [[nodiscard]] std::string explanation() const;
+    [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
 
 private:
     struct File;

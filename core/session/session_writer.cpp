@@ -3,10 +3,31 @@
 #include <algorithm>
 
 #include "core/session/comparison_writer.h"
+#include "core/session/follow_ups.h"
 #include "core/session/run_writer.h"
 #include "core/trace/version.h"
 
 namespace twinrun {
+namespace {
+
+void writing(const std::filesystem::path& path, const auto& write) {
+    const auto lock = hdf5::lock_library();
+    try {
+        write();
+    } catch (const hdf5::Failure& failure) {
+        throw Error("Cannot write " + path.string() + ": " + failure.what() + ".");
+    }
+}
+
+void adding_to(const std::filesystem::path& session, const auto& add) {
+    writing(session, [&] {
+        const hdf5::Group root(hdf5::open_file_to_add(session));
+        add(root);
+        root.flush();
+    });
+}
+
+}  // namespace
 
 struct SessionWriter::File {
     hdf5::Group root;
@@ -15,18 +36,9 @@ struct SessionWriter::File {
     StoredTensors stored;
 };
 
-void SessionWriter::writing(const auto& write) {
-    const auto lock = hdf5::lock_library();
-    try {
-        write();
-    } catch (const hdf5::Failure& failure) {
-        throw Error("Cannot write " + path_.string() + ": " + failure.what() + ".");
-    }
-}
-
 SessionWriter::SessionWriter(std::filesystem::path path, std::size_t runs)
     : path_(std::move(path)) {
-    writing([&] {
+    writing(path_, [&] {
         file_ = std::make_unique<File>(File{hdf5::Group(hdf5::create_file(path_))});
         for (std::size_t run = 0; run < runs; ++run) {
             file_->runs.emplace_back(file_->root.create_group("runs/" + layout::run_name(run)));
@@ -41,16 +53,16 @@ SessionWriter::SessionWriter(std::filesystem::path path, std::size_t runs)
 SessionWriter::~SessionWriter() = default;
 
 void SessionWriter::add_step(std::size_t run, const Step& step) {
-    writing([&] { file_->runs.at(run).add(step, file_->stored); });
+    writing(path_, [&] { file_->runs.at(run).add(step, file_->stored); });
 }
 
 void SessionWriter::add_comparison(const StepComparison& step) {
-    writing([&] { file_->comparison->add(step); });
+    writing(path_, [&] { file_->comparison->add(step); });
 }
 
 void SessionWriter::finish(std::span<const RunOverview> runs,
                            const ComparisonOverview& comparison) {
-    writing([&] {
+    writing(path_, [&] {
         const hdf5::Group& root = file_->root;
         for (std::size_t run = 0; run < runs.size(); ++run) {
             file_->runs.at(run).finish(runs[run]);
@@ -65,6 +77,15 @@ void SessionWriter::finish(std::span<const RunOverview> runs,
         root.flush();  // Closing would write too, but cannot report a full disk.
         file_.reset();
     });
+}
+
+void add_other_runs(const std::filesystem::path& session, const OtherRuns& others) {
+    adding_to(session, [&](const hdf5::Group& root) { write_other_runs(root, others); });
+}
+
+void add_explanation(const std::filesystem::path& session, const std::string& json,
+                     std::span<const Tensor> inputs) {
+    adding_to(session, [&](const hdf5::Group& root) { write_explanation(root, json, inputs); });
 }
 
 }  // namespace twinrun

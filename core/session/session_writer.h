@@ -26,10 +26,16 @@ public:
 private:
     struct File;
 
-    void writing(const auto& write);
-
     std::filesystem::path path_;
     std::unique_ptr<File> file_;
 };
+
+// These add to a finished session, in place: give them a draft.
+
+void add_other_runs(const std::filesystem::path& session, const OtherRuns& others);
+
+/// Replaces an earlier one.
+void add_explanation(const std::filesystem::path& session, const std::string& json,
+                     std::span<const Tensor> inputs);
 
 }  // namespace twinrun

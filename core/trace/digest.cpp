@@ -1,5 +1,7 @@
 #include "core/trace/digest.h"
 
+#include <cstring>
+
 #include "core/trace/checksum.h"
 #include "core/trace/fields.h"
 
@@ -9,7 +11,16 @@ namespace {
 struct Digest {
     std::uint64_t state = 0;
 
-    void add(const Plain auto& value) { add_bytes(std::as_bytes(std::span(&value, 1))); }
+    template <Plain T>
+    void add(const T& value) {
+        if constexpr (sizeof(T) <= sizeof(state)) {
+            std::uint64_t word = 0;
+            std::memcpy(&word, &value, sizeof(T));
+            state = fold(state, word);
+        } else {
+            add_bytes(std::as_bytes(std::span(&value, 1)));
+        }
+    }
     void add(Symbol symbol) { state = fold(state, symbol.digest()); }
     void add(const std::string& text) { state = fold(state, checksum(text)); }
 
@@ -64,6 +75,10 @@ std::uint64_t digest(const RunOverview& run) {
 
 std::uint64_t digest(const ComparisonOverview& comparison) {
     return digest_of(comparison);
+}
+
+std::uint64_t digest(const OtherRuns& others) {
+    return digest_of(others);
 }
 
 }  // namespace twinrun

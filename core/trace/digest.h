@@ -14,5 +14,6 @@ std::uint64_t digest(const StepComparison& step);
 std::uint64_t digest(const std::vector<LayerKey>& layers);
 std::uint64_t digest(const RunOverview& run);
 std::uint64_t digest(const ComparisonOverview& comparison);
+std::uint64_t digest(const OtherRuns& others);
 
 }  // namespace twinrun

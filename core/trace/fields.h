@@ -22,7 +22,8 @@ void visit_fields(MaybeConst<Operand> auto& it, auto&& visit) {
 void visit_fields(MaybeConst<OpRecord> auto& it, auto&& visit) {
     visit(it.name, it.site.module, it.site.source, it.site.caller, it.phase, it.kernel.mode,
           it.kernel.delegation, it.scalars, it.generator, it.inputs, it.outputs, it.contested_cells,
-          it.contested_indices, it.generator_id, it.unordered, it.rank, it.on_side_thread);
+          it.contested_indices, it.generator_id, it.unordered, it.rank, it.on_side_thread, it.signs,
+          it.switchable_part);
 }
 
 void visit_fields(MaybeConst<LayerRecord> auto& it, auto&& visit) {
@@ -49,15 +50,19 @@ void visit_fields(MaybeConst<Setting> auto& it, auto&& visit) {
 
 void visit_fields(MaybeConst<RunInfo> auto& it, auto&& visit) {
     visit(it.command, it.settings, it.schedule_seed, it.planned_steps, it.ranks, it.world_size,
-          it.ranks_on_node);
+          it.ranks_on_node, it.kind);
 }
 
 void visit_fields(MaybeConst<RunEnd> auto& it, auto&& visit) {
     visit(it.ending, it.message);
 }
 
+void visit_fields(MaybeConst<Precision> auto& it, auto&& visit) {
+    visit(it.dtype, it.rounding, it.count);
+}
+
 void visit_fields(MaybeConst<ScalarSeries> auto& it, auto&& visit) {
-    visit(it.name, it.values);
+    visit(it.name, it.values, it.steps, it.precision);
 }
 
 void visit_fields(MaybeConst<RunOverview> auto& it, auto&& visit) {
@@ -74,6 +79,14 @@ void visit_fields(MaybeConst<GrowthPoint> auto& it, auto&& visit) {
 
 void visit_fields(MaybeConst<ComparisonOverview> auto& it, auto&& visit) {
     visit(it.report_json, it.growth, it.harmless);
+}
+
+void visit_fields(MaybeConst<OtherGrowth> auto& it, auto&& visit) {
+    visit(it.kind, it.label, it.diverged, it.growth);
+}
+
+void visit_fields(MaybeConst<OtherRuns> auto& it, auto&& visit) {
+    visit(it.fix_json, it.curves);
 }
 
 void visit_fields(MaybeConst<MarkedOp> auto& it, auto&& visit) {

@@ -1,8 +1,8 @@
 #pragma once
 
 // A journal is the magic below and then frames, and is only ever appended to: a run that dies
-// leaves whole frames and at most one cut one. It lives for the length of a recording, between
-// programs of one build, so its format may change with the magic's number and nothing else.
+// leaves whole frames and at most one cut one. It lives until its session is saved, so its format
+// may change with the magic's number and nothing else.
 //
 // Symbols are numbered in the order of their frames, from 1. A step refers to a stored tensor by
 // the offset of its frame. Both kinds come before the first step that needs them.
@@ -18,7 +18,7 @@ namespace twinrun {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view journal_magic = "twinrun journal 2\n";
+constexpr std::string_view journal_magic = "twinrun journal 3\n";
 
 enum class FrameKind : std::uint8_t { info = 1, symbol, tensor, step, end };
 

@@ -37,6 +37,10 @@ fs::path claim_spare_journal(const fs::path& base, Spare kind) {
     return path;
 }
 
+fs::path replay_journal(const fs::path& base) {
+    return tagged(base, "replay");
+}
+
 Journals find_journals(const fs::path& base) {
     const auto is_tagged = [&](const fs::path& path, const std::string& tag) {
         return path.filename().string().starts_with(base.stem().string() + "." + tag);

@@ -25,6 +25,9 @@ constexpr auto names_of(Spare /*tag*/) {
 
 std::filesystem::path claim_spare_journal(const std::filesystem::path& base, Spare kind);
 
+/// Where the process that reaches the op which is to be replayed writes its results.
+std::filesystem::path replay_journal(const std::filesystem::path& base);
+
 struct Journals {
     std::vector<std::filesystem::path> ranks;   ///< Or the only trainer's.
     std::vector<std::filesystem::path> spares;  ///< The likeliest to be the program's own first.

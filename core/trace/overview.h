@@ -28,4 +28,26 @@ struct ComparisonOverview {
     std::vector<SuspectId> harmless;  ///< Sorted.
 };
 
+enum class OtherKind : std::uint8_t {
+    repeat,     ///< One more copy, against run A.
+    reference,  ///< A run that is meant to differ, against run A.
+    before      ///< The twins as they were before they were fixed.
+};
+constexpr auto names_of(OtherKind /*tag*/) {
+    return enum_names("repeat", "reference", "before");
+}
+
+struct OtherGrowth {
+    OtherKind kind = OtherKind::repeat;
+    std::string label;
+    bool diverged = false;
+    std::vector<GrowthPoint> growth;
+};
+
+/// What a session keeps of runs beside its own two.
+struct OtherRuns {
+    std::string fix_json;  ///< Empty unless the session ends a search for a fix.
+    std::vector<OtherGrowth> curves;
+};
+
 }  // namespace twinrun

@@ -69,6 +69,11 @@ struct KernelChoice {
     bool operator==(const KernelChoice&) const = default;
 };
 
+constexpr bool is_deterministic(const KernelChoice& kernel) {
+    return kernel.mode == KernelMode::deterministic ||
+           kernel.delegation == Delegation::pytorch_deterministic;
+}
+
 enum class Role : std::uint8_t {
     loss,
     output,
@@ -158,11 +163,11 @@ struct OpRecord {
     bool operator==(const OpRecord&) const = default;
 };
 
-/// A digest of what the op was asked to do: its name, phase, arguments and inputs.
-std::uint64_t task_of(const OpRecord& op);
-
-/// The same for a call in another run if, and only if, that has the same name and arguments.
+/// A digest of the op's name, arguments and inputs.
 std::uint64_t call_of(const OpRecord& op);
+
+/// The same, and of its phase, rank, generator and the shapes of its results.
+std::uint64_t task_of(const OpRecord& op);
 
 /// What the probe records as ops, though the dispatcher sees none.
 namespace pseudo_ops {

@@ -17,7 +17,8 @@ protected:
         a.write_journal(folder / "a");
         b.write_journal(folder / "b");
         return SessionBrowser(
-            compare_files({folder / "a", folder / "b"}, folder / "s.h5", {}).session);
+            compare_files({.files = {folder / "a", folder / "b"}, .output = folder / "s.h5"}, {})
+                .session);
     }
 
     static std::vector<OpMark> marks_of(const StepDetail& detail) {

@@ -1,5 +1,6 @@
 #include "core/launch/export_file.h"
 #include "core/launch/record.h"
+#include "core/launch/recovery.h"
 #include "core/launch/stored_runs.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"
@@ -39,10 +40,10 @@ TEST_F(Launch, SavesTheSessionAndLeavesNothingElse) {
     EXPECT_EQ(present(outcome.results.report).origins.at(0).step, 1);
     EXPECT_THAT(folder.names(), ElementsAre("s.h5"));
 
-    const Results opened = open_session(output);
+    const Results opened = open_or_recover(output, {}, {}).results;
     EXPECT_EQ(opened.report, outcome.results.report);
     EXPECT_EQ(opened.growth, outcome.results.growth);
-    EXPECT_EQ(compare_files({output}, {}, {}).results.report, outcome.results.report);
+    EXPECT_EQ(compare_files({.files = {output}}, {}).results.report, outcome.results.report);
 }
 
 TEST_F(Launch, RelaysEachRunsOutputByLine) {
@@ -65,7 +66,7 @@ TEST_F(Launch, StopKeepsTheStepsSoFarAndTheEarlierFile) {
 
     EXPECT_EQ(read_file(output), "earlier");
     EXPECT_EQ(outcome.session, folder / "s-interrupted.h5");
-    const Report report = present(open_session(outcome.session).report);
+    const Report report = present(open_or_recover(outcome.session, {}, {}).results.report);
     EXPECT_TRUE(report.interrupted);
     EXPECT_EQ(report.steps_compared, 1);
 }
@@ -115,7 +116,7 @@ TEST_F(Launch, JournalsAreKeptWhenSavingFailsAndCanBeCompared) {
     observer.on_progress = [&](const Results&) { create_directory(output); };
     EXPECT_THAT([&] { run("play"); }, fails_with("The steps so far are kept"));
     const auto kept = folder / folder.names().back();
-    const Outcome outcome = compare_files({kept / "A.journal", kept / "B.journal"}, {}, {});
+    const Outcome outcome = compare_files({.files = {kept / "A.journal", kept / "B.journal"}}, {});
     EXPECT_EQ(present(outcome.results.report).verdict, Verdict::diverged);
 }
 
@@ -123,17 +124,21 @@ TEST_F(Launch, ComparingNeedsExactlyTwoDistinctRuns) {
     prepare(trained(1), trained(1));
     run("play");
     const auto one = prepared / "0";
-    EXPECT_THAT([&] { compare_files({one}, {}, {}); }, fails_with("holds one run"));
-    EXPECT_THAT([&] { compare_files({one, output}, {}, {}); }, fails_with("s.h5 holds two runs"));
-    EXPECT_THAT([&] { compare_files({one, one}, {}, {}); }, fails_with("always equals itself"));
+    EXPECT_THAT([&] { compare_files({.files = {one}}, {}); }, fails_with("holds one run"));
+    EXPECT_THAT([&] { compare_files({.files = {one, output}}, {}); },
+                fails_with("s.h5 holds two runs"));
+    EXPECT_THAT([&] { compare_files({.files = {one, one}}, {}); },
+                fails_with("always equals itself"));
 }
 
 TEST_F(Launch, ComparingReplacesNoRecordingAndNoWholeSessionWithAPart) {
     prepare(trained(1), trained(1), false);
     const std::vector journals{prepared / "0", prepared / "1"};
-    EXPECT_THAT([&] { compare_files(journals, journals[0], {}); }, fails_with("would replace"));
+    EXPECT_THAT([&] { compare_files({.files = journals, .output = journals[0]}, {}); },
+                fails_with("would replace"));
     write_file(output, "earlier");
-    EXPECT_EQ(compare_files(journals, output, {}).session, folder / "s-interrupted.h5");
+    EXPECT_EQ(compare_files({.files = journals, .output = output}, {}).session,
+              folder / "s-interrupted.h5");
 }
 
 TEST_F(Launch, AnExportThroughALinkReplacesItsTarget) {

@@ -170,7 +170,8 @@ protected:
                                      const std::string& name = "s.h5") {
         a.write_journal(folder / "a");
         b.write_journal(folder / "b");
-        return compare_files({folder / "a", folder / "b"}, folder / name, {}).session;
+        return compare_files({.files = {folder / "a", folder / "b"}, .output = folder / name}, {})
+            .session;
     }
 
     void open_twins(const FakeRun& a, const FakeRun& b, const std::string& name = "s.h5") {

@@ -78,7 +78,8 @@ TEST_F(Window, PlotsGrowDuringARunAndStopKeepsTheStepsSoFar) {
 
     click("stop_button");
     wait_until_idle();
-    const Report saved = present(open_session(sessions / sessions.names().at(0)).report);
+    const Report saved =
+        present(open_or_recover(sessions / sessions.names().at(0), {}, {}).results.report);
     EXPECT_TRUE(saved.interrupted);
     EXPECT_GT(saved.steps_compared, earlier);
     EXPECT_EQ(points_in("growth_plot"), saved.steps_compared);

@@ -71,8 +71,10 @@ Setup ExperimentForm::setup() const {
     for (const auto& [name, value] : options_) {
         plan.options[name] = value();
     }
-    return {experiment_, [plan, kernels = kernels_->plans(), stored = tensors()] {
-                return RecordRequest{.runs = training_runs(plan, kernels), .tensors = stored};
+    return {experiment_, [plan, kernels = kernels_->plans(), stored = tensors(), count = copies()] {
+                RecordRequest request = experiment_request(plan, kernels, count);
+                request.tensors = stored;
+                return request;
             }};
 }
 

@@ -31,16 +31,23 @@ ProgressStrip::ProgressStrip(QAction* stop, QWidget* parent)
 
 void ProgressStrip::show_waiting(const QString& activity) {
     clearMessage();
+    stage_.clear();
     text_->setText(activity);
     bar_->setRange(0, 0);
     bar_->show();
     stop_->show();
 }
 
+void ProgressStrip::show_stage(const QString& stage) {
+    show_waiting(stage);
+    stage_ = stage;
+}
+
 void ProgressStrip::show_progress(const Results& results) {
     const std::int64_t planned = results.runs.front().info.planned_steps;
-    text_->setText(planned > 0 ? tr("Step %1 of %2").arg(results.steps()).arg(planned)
-                               : tr("Step %1").arg(results.steps()));
+    text_->setText((planned > 0 ? tr("Step %1 of %2").arg(results.steps()).arg(planned)
+                                : tr("Step %1").arg(results.steps())) +
+                   (stage_.isEmpty() ? "" : "  ·  " + stage_));
     bar_->setRange(0, static_cast<int>(planned));
     bar_->setValue(static_cast<int>(results.steps()));
 }

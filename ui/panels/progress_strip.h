@@ -16,6 +16,7 @@ public:
     explicit ProgressStrip(QAction* stop, QWidget* parent = nullptr);
 
     void show_waiting(const QString& activity);
+    void show_stage(const QString& stage);
     void show_progress(const Results& results);
     void show_share(double share);
 
@@ -23,6 +24,7 @@ public:
     void show_session(const OpenSession& session);
 
 private:
+    QString stage_;
     QLabel* text_;
     QProgressBar* bar_;
     QToolButton* stop_;

@@ -38,6 +38,15 @@ void RunForm::add_recording_rows() {
         tr("Full tensors"), "tensors",
         tr("Which steps' layer tensors are stored in full. auto: steps 0, 1, 2, 4, 8, …\n"
            "Distances at other steps are estimates."));
+    copies_ = add_number(tr("Copies"), "copies", 2, 2);
+    copies_->setMaximum(most_copies);
+    copies_->setToolTip(
+        tr("With more than two, the divergence plot shows the band of their "
+           "distances from run A."));
+}
+
+std::int64_t RunForm::copies() const {
+    return copies_->value();
 }
 
 TensorSettings RunForm::tensors() const {

@@ -43,10 +43,12 @@ protected:
 
     [[nodiscard]] QFormLayout& rows() const { return *rows_; }
     [[nodiscard]] TensorSettings tensors() const;
+    [[nodiscard]] std::int64_t copies() const;
 
 private:
     QFormLayout* rows_;
     QComboBox* tensors_ = nullptr;
+    QSpinBox* copies_ = nullptr;
 };
 
 }  // namespace twinrun::ui

@@ -82,7 +82,8 @@ Setup ScriptForm::setup() const {
              kernels = kernels_->currentText().toStdString(),
              request = RecordRequest{.tensors = tensors(),
                                      .takes_turns = !parallel_->isChecked(),
-                                     .steps = steps_->value()}]() mutable {
+                                     .steps = steps_->value(),
+                                     .copies = copies()}]() mutable {
                 request.runs =
                     command_runs(words, folder, std::vector(2, KernelPlan::parse(kernels)));
                 return request;

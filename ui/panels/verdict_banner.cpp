@@ -6,6 +6,7 @@
 
 #include "core/report/sentences.h"
 #include "core/trace/text.h"
+#include "ui/menus.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/theme.h"
@@ -25,7 +26,7 @@ std::string small_print(const Results& results) {
     std::vector<std::string> facts;
     if (results.report && !results.report->origins.empty()) {
         const Origin& first = results.report->origins.front();
-        facts = {name_of(first.cause), first.source,
+        facts = {results.kind() == RunKind::recording ? name_of(first.cause) : "", first.source,
                  first.caller.empty() ? "" : "from " + first.caller};
     }
     for (const char* name : {"experiment", "command", "device", "kernels"}) {
@@ -61,6 +62,16 @@ QString shortened(const QString& text) {
                : joined.first(most_characters / 2) + " … " + joined.last(most_characters / 2);
 }
 
+/// A button that is there only while its action can be taken.
+QPushButton* make_offer(QAction* action, QWidget* parent) {
+    auto* button = new QPushButton(action->iconText(), parent);
+    button->setObjectName(action->objectName() + "_button");
+    button->setToolTip(action->toolTip() + " (" + action->shortcut().toString() + ")");
+    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
+    return button;
+}
+
 class Badge final : public QLabel {
 public:
     using QLabel::QLabel;
@@ -79,7 +90,7 @@ protected:
 
 }  // namespace
 
-VerdictBanner::VerdictBanner(SessionView& view, QAction* show_first_difference, QWidget* parent)
+VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* parent)
     : Callout(parent),
       view_(&view),
       headline_(make_plain_label("headline", this)),
@@ -95,8 +106,8 @@ VerdictBanner::VerdictBanner(SessionView& view, QAction* show_first_difference, 
     emulated_->setContentsMargins(8, 2, 8, 2);
     show_me_->setObjectName("show_me");
     show_me_->setToolTip(tr("Select the op at which the runs part, and its tensor (%1)")
-                             .arg(show_first_difference->shortcut().toString()));
-    connect(show_me_, &QPushButton::clicked, show_first_difference, &QAction::trigger);
+                             .arg(menus.first_difference->shortcut().toString()));
+    connect(show_me_, &QPushButton::clicked, menus.first_difference, &QAction::trigger);
 
     auto* text = new QVBoxLayout;
     text->setSpacing(2);
@@ -104,8 +115,13 @@ VerdictBanner::VerdictBanner(SessionView& view, QAction* show_first_difference, 
         text->addWidget(label);
     }
     auto* side = new QVBoxLayout;
-    side->addWidget(show_me_);
-    side->addWidget(emulated_, 0, Qt::AlignHCenter);
+    auto* buttons = new QHBoxLayout;
+    for (QPushButton* button :
+         {show_me_, make_offer(menus.explain, this), make_offer(menus.fix, this)}) {
+        buttons->addWidget(button);
+    }
+    side->addLayout(buttons);
+    side->addWidget(emulated_, 0, Qt::AlignRight);
     side->addStretch();
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(16, 7, 12, 7);

@@ -8,11 +8,12 @@ class QPushButton;
 namespace twinrun::ui {
 
 class SessionView;
+struct Menus;
 
 /// The answer in a sentence, with what follows from it and what to do next.
 class VerdictBanner final : public Callout {
 public:
-    VerdictBanner(SessionView& view, QAction* show_first_difference, QWidget* parent = nullptr);
+    VerdictBanner(SessionView& view, const Menus& menus, QWidget* parent = nullptr);
 
     /// What to say while there is no session. Empty for a welcome.
     void set_activity(const QString& activity);

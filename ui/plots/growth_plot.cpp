@@ -40,6 +40,7 @@ struct GrowthPlot::Line {
     QColor colour;
     const std::vector<GrowthPoint>* growth;
     Series series;
+    bool is_context = false;  ///< Of other runs than the session's own.
 
     static std::vector<Line> of(const PlotInput& input) {
         const std::vector<GrowthPoint>& growth = input.results().growth;
@@ -66,6 +67,13 @@ struct GrowthPlot::Line {
                                  &growth, series});
             }
         }
+        const Series series = input.series.value_or(leading_series(input.results()));
+        for (const OtherGrowth& other : input.results().others) {
+            if (other.kind != OtherKind::repeat && has_series(other.growth, series)) {
+                lines.push_back({to_qt(name_of(series) + ", " + other.label), colours::grey,
+                                 &other.growth, series, true});
+            }
+        }
         return lines;
     }
 };
@@ -77,18 +85,25 @@ struct GrowthPlot::Scale {
     bool has_non_finite = false;
     bool has_estimates = false;
 
-    explicit Scale(const std::vector<Line>& lines) {
+    Scale(const std::vector<Line>& lines, const std::vector<Band>& bands) {
         double least = 1e-8;
         double largest = 1;
+        const auto include = [&](double value) {
+            if (std::isfinite(value) && value > 0) {
+                least = std::min(least, value);
+                largest = std::max(largest, value);
+            }
+        };
+        for (const Band& band : bands) {
+            include(band.lowest);
+            include(band.highest);
+        }
         for (const Line& line : lines) {
             for (const GrowthPoint& point : *line.growth) {
                 const double value = plotted_value(point, line.series);
                 has_non_finite |= !std::isfinite(value);
                 has_estimates |= distance_of(point, line.series).measure == Measure::estimated;
-                if (std::isfinite(value) && value > 0) {
-                    least = std::min(least, value);
-                    largest = std::max(largest, value);
-                }
+                include(value);
             }
         }
         lowest = std::floor(std::log10(least));
@@ -128,8 +143,15 @@ bool GrowthPlot::add_input(const PlotInput& input) {
     yAxis->setLabel(input.sessions.size() > 1
                         ? tr("Distance: %1").arg(with_measure(lines[0].series))
                         : tr("Distance"));
-    const Scale scale(lines);
+    const Series banded = input.series.value_or(leading_series(input.results()));
+    const auto bands =
+        input.sessions.size() == 1 ? band_of(input.results(), banded) : std::vector<Band>();
+    const Scale scale(lines, bands);
     draw_axis(scale);
+    if (const auto line = std::ranges::find(lines, banded, &Line::series);
+        line != lines.end() && !bands.empty()) {
+        draw_copies(bands, *line, scale);
+    }
     const double middle = static_cast<double>(lines.size() - 1) / 2;
     for (std::size_t index = 0; index < lines.size(); ++index) {
         draw_line(lines[index], (middle - static_cast<double>(index)) / std::max(middle, 1.0),
@@ -141,6 +163,38 @@ bool GrowthPlot::add_input(const PlotInput& input) {
         key->setScatterStyle(marker(colours::quiet_text(palette()), Measure::estimated));
     }
     return true;
+}
+
+void GrowthPlot::add_own_marks(const PlotInput& input) {
+    const auto& report = input.results().report;
+    if (input.sessions.size() == 1 && report && report->first_flip) {
+        const Flip& flip = *report->first_flip;
+        mark_step(
+            flip.step,
+            (flip.is_pooling ? tr("first max-pool flip: step %1") : tr("first ReLU flip: step %1"))
+                .arg(flip.step),
+            colours::quiet_text(palette()), 1);
+    }
+}
+
+void GrowthPlot::draw_copies(const std::vector<Band>& bands, const Line& line, const Scale& scale) {
+    // Plain graphs, since only those can be filled between.
+    QCPGraph* const lower = addGraph();
+    QCPGraph* const upper = addGraph();
+    const auto place = [&](double value) {
+        return scale.place(value == 0 ? Measure::equal : Measure::exact, value, 0);
+    };
+    for (const auto& [step, lowest, highest] : bands) {
+        lower->addData(static_cast<double>(step), place(lowest));
+        upper->addData(static_cast<double>(step), place(highest));
+    }
+    lower->setPen(Qt::NoPen);
+    lower->removeFromLegend();
+    upper->setPen(Qt::NoPen);
+    upper->setBrush(colours::blend(line.colour, ground(), 0.3F));
+    upper->setChannelFillGraph(lower);
+    upper->setName(tr("all copies"));
+    upper->addToLegend();
 }
 
 void GrowthPlot::draw_axis(const Scale& scale) {
@@ -186,7 +240,7 @@ void GrowthPlot::draw_line(const Line& line, double lane, const Scale& scale) {
                               scale.place(distance.measure, value, lane));
         const bool on_axis = distance.differs() && std::isfinite(value);
         joined.append({at.key, on_axis ? at.value : qQNaN()});
-        if (distance.measure != Measure::none) {
+        if (distance.measure != Measure::none && !(line.is_context && on_axis)) {
             markers[{distance.measure, on_axis}].append(at);
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/report/spread.h"
 #include "ui/plots/step_plot.h"
 
 namespace twinrun::ui {
@@ -20,6 +21,9 @@ private:
     bool add_input(const PlotInput& input) override;
     [[nodiscard]] QString empty_text(bool has_session) const override;
 
+    void add_own_marks(const PlotInput& input) override;
+
+    void draw_copies(const std::vector<Band>& bands, const Line& line, const Scale& scale);
     void draw_axis(const Scale& scale);
     void draw_band(double centre, double height);
 

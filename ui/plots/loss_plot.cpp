@@ -11,7 +11,7 @@ QVector<QCPGraphData> points_of(const ScalarSeries& curve, StepIndex shift) {
     QVector<QCPGraphData> points;
     points.reserve(std::ssize(curve.values));
     for (const double value : curve.values) {
-        points.append({static_cast<double>(points.size() + shift),
+        points.append({static_cast<double>(curve.step_of(points.size()) + shift),
                        std::abs(value) < 1e200 ? value : qQNaN()});
     }
     return points;

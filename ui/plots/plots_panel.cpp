@@ -124,7 +124,10 @@ void PlotsPanel::show_results() {
     const Results* const results = view_->results();
     // Curves of one point say nothing.
     const bool has_one_step = results != nullptr && !view_->is_live() && results->steps() == 1 &&
-                              view_->sessions().size() == 1 && results->report;
+                              view_->sessions().size() == 1 && results->report &&
+                              results->kind() != RunKind::log;
+    const bool is_log = results != nullptr && results->kind() == RunKind::log;
+    plots_[1]->xAxis->setLabel(is_log ? tr("Step") : "");
     profile_->setVisible(has_one_step);
     const PlotInput input{view_->sessions(), series(),
                           static_cast<LayerView>(layer_view_->current()), view_->is_live()};
@@ -132,8 +135,10 @@ void PlotsPanel::show_results() {
     const QScopedValueRollback showing(is_showing_results_, true);
     for (StepPlot* plot : plots_) {
         plot->show_input(input);
-        plot->setVisible(!has_one_step && (plot != plots_[0] || results == nullptr ||
-                                           has_plot(*results, Plot::loss)));
+        plot->setVisible(
+            !has_one_step &&
+            (plot != plots_[0] || results == nullptr || has_plot(*results, Plot::loss)) &&
+            (plot != layers_ || !is_log));
         plot->show_cursor(view_->step());
     }
     mark_layer();

@@ -186,17 +186,29 @@ void StepPlot::add_marks(const PlotInput& input) {
         add_note(tr("emulated race"), {1, 0}, Qt::AlignRight | Qt::AlignTop);
     }
     if (const Origin* const first = input.results().first_difference()) {
-        const auto key = static_cast<double>(first->step);
-        const bool room_to_the_right = key < all_steps_.center();
-        auto* line = new QCPItemLine(this);
-        line->setPen(QPen(colours::vermillion, 1.2, Qt::DashLine));
-        span_height(line->start, key, line->end, key);
-        QCPItemText* label =
-            add_note(tr("first difference: step %1").arg(first->step), {},
-                     Qt::AlignTop | (room_to_the_right ? Qt::AlignLeft : Qt::AlignRight));
-        label->setColor(colours::vermillion);
-        label->position->setTypeX(QCPItemPosition::ptPlotCoords);
-        label->position->setCoords(key, room_to_the_right ? 0 : 0.12);
+        mark_step(first->step, tr("first difference: step %1").arg(first->step),
+                  colours::vermillion, 0);
+    }
+    add_own_marks(input);
+}
+
+void StepPlot::mark_step(StepIndex step, const QString& text, const QColor& colour, int row) {
+    const auto key = static_cast<double>(step);
+    const bool room_to_the_right = key < all_steps_.center();
+    auto* line = new QCPItemLine(this);
+    line->setPen(QPen(colour, 1.2, Qt::DashLine));
+    span_height(line->start, key, line->end, key);
+    // To the left, it goes under the emulation mark.
+    QCPItemText* label =
+        add_note(QString(row + (room_to_the_right ? 0 : 1), '\n') + text, {},
+                 Qt::AlignTop | (room_to_the_right ? Qt::AlignLeft : Qt::AlignRight));
+    label->setColor(colour);
+    label->position->setTypeX(QCPItemPosition::ptPlotCoords);
+    label->position->setCoords(key, 0);
+    if (row > 0) {  // Or it would cross the labels above its own.
+        line->start->setTypeY(QCPItemPosition::ptAbsolute);
+        line->start->setParentAnchorY(label->bottom);
+        line->start->setCoords(key, -12);
     }
 }
 

@@ -53,6 +53,9 @@ protected:
     /// With no name, the graph stays out of the legend.
     QCPGraph* add_graph(const QString& name, const QPen& pen);
 
+    /// An upright line at that step. `row` counts lines of text from the top, for its label.
+    void mark_step(StepIndex step, const QString& text, const QColor& colour, int row);
+
     [[nodiscard]] QColor ground() const { return palette().color(QPalette::Base); }
     [[nodiscard]] StepIndex step_at(double x) const;
 
@@ -71,6 +74,7 @@ private:
 
     /// At a position given as fractions of the axes' rectangle, from its top left.
     QCPItemText* add_note(const QString& text, QPointF position, Qt::Alignment alignment);
+    virtual void add_own_marks(const PlotInput& /*input*/) {}
     void add_marks(const PlotInput& input);
     void apply_palette();
     void build_title_row(const QString& title);

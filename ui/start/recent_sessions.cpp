@@ -3,6 +3,7 @@
 #include <QFileInfo>
 #include <QSettings>
 
+#include "core/launch/recovery.h"
 #include "core/report/sentences.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -15,8 +16,14 @@ constexpr qsizetype most = 30;
 
 }  // namespace
 
-QList<RecentSession> recent_sessions(QSettings& settings) {
+QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem::path& folder) {
     QList<RecentSession> sessions;
+    for (const std::filesystem::path& left : unrecovered_in(folder)) {
+        const QFileInfo file(from_path(left));
+        sessions << RecentSession{file.filePath(), "",
+                                  QObject::tr("Cut off. Open it to recover its steps."),
+                                  file.lastModified()};
+    }
     for (const QVariant& stored : settings.value(key).toList()) {
         const QVariantMap entry = stored.toMap();
         const QFileInfo file(entry["path"].toString());

@@ -2,6 +2,7 @@
 
 #include <QDateTime>
 #include <QList>
+#include <filesystem>
 
 class QSettings;
 
@@ -19,7 +20,8 @@ struct RecentSession {
 };
 
 /// The latest first, without those that are gone. A file that has changed since has no verdict.
-QList<RecentSession> recent_sessions(QSettings& settings);
+/// Recordings in `folder` that were cut off lead the list.
+QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem::path& folder);
 
 void remember(QSettings& settings, const OpenSession& session);
 

@@ -66,8 +66,9 @@ StartPage::StartPage(QWidget* parent)
         });
     }
 
-    auto* hint = new QLabel(
-        tr("Drop a session on this window to open it, or two recordings to compare them."));
+    auto* hint =
+        new QLabel(tr("Drop a session, two logs or two checkpoints on this window, or paste a text "
+                      "with both runs."));
     hint->setForegroundRole(QPalette::PlaceholderText);
     auto* column = new QWidget;
     column->setMaximumWidth(fontMetrics().averageCharWidth() * 190);

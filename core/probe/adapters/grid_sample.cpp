@@ -7,6 +7,7 @@
 #include <ATen/ops/zeros.h>
 
 #include "core/probe/adapters/scatter_lists.h"
+#include "core/probe/deterministic_settings.h"
 #include "core/probe/tensor_types.h"
 #include "kernels/grid_taps.h"
 
@@ -21,15 +22,22 @@ Results grid_sampler_2d_backward(KernelCall& call) {
     const bool align_corners = call.arguments[5].toBool();
     const auto type = floating_type_of(image.scalar_type());
     const bool image_needs_gradient = call.arguments[6].toBoolList().get(0);
-    if (!type || !image_needs_gradient || !is_like(gradient, image) || !is_like(grid, image) ||
-        image.dim() != 4 || grid.dim() != 4 || grid.size(0) != image.size(0) || grid.size(3) != 2 ||
+    if (!type || (!image_needs_gradient && call.schedule.order != kernels::Order::deterministic) ||
+        !is_like(gradient, image) || !is_like(grid, image) || image.dim() != 4 || grid.dim() != 4 ||
+        grid.size(0) != image.size(0) || grid.size(3) != 2 ||
         gradient.sizes() !=
             c10::IntArrayRef{image.size(0), image.size(1), grid.size(1), grid.size(2)} ||
         filter < 0 || filter > 2 || border < 0 || border > 2) {
         return {};
     }
-    const at::Tensor grid_gradient = std::get<1>(at::grid_sampler_2d_backward(
-        gradient, image, grid, filter, border, align_corners, {false, true}));
+    const at::Tensor grid_gradient = [&] {
+        const WithoutDeterminismCheck unchecked(image.device());
+        return std::get<1>(at::grid_sampler_2d_backward(gradient, image, grid, filter, border,
+                                                        align_corners, {false, true}));
+    }();
+    if (!image_needs_gradient) {
+        return {at::Tensor(), grid_gradient};
+    }
 
     const kernels::GridSampling sampling{static_cast<kernels::GridFilter>(filter),
                                          static_cast<kernels::GridBorder>(border), align_corners,

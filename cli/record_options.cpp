@@ -1,0 +1,85 @@
+#include "cli/record_options.h"
+
+namespace twinrun::cli {
+namespace {
+
+TrainingPlan plan_of(const RecordOptions& options) {
+    TrainingPlan plan{.experiment = options.experiment,
+                      .seed = parse_whole_number(options.seed.value_or("0"), "--seed"),
+                      .device = parse_enum<DeviceChoice>(options.device.value_or("auto"), "device"),
+                      .data = options.data.value_or("")};
+    if (options.data && options.data->empty()) {
+        throw Error("--data takes a folder of IDX files, and was given an empty name.");
+    }
+    if (options.steps) {
+        plan.steps = parse_whole_number(*options.steps, "--steps");
+    }
+    for (const std::string& assignment : options.assignments) {
+        plan.set(assignment);
+    }
+    return plan;
+}
+
+void check_options_of_command(const RecordOptions& options) {
+    if (!options.experiment.empty()) {
+        throw Error("Give the experiment '" + options.experiment +
+                    "' or a command after `--`, not both.");
+    }
+    if (options.seed || options.device || options.data || !options.assignments.empty()) {
+        throw Error(
+            "--seed, --device, --data and --set are for built-in experiments; your command's own "
+            "options go after it.");
+    }
+}
+
+RecordRequest command_request(const RecordOptions& options,
+                              const std::vector<KernelPlan>& kernels) {
+    const std::uint64_t steps = options.steps ? parse_whole_number(*options.steps, "--steps") : 0;
+    if (options.steps && static_cast<std::int64_t>(steps) < 1) {
+        throw Error("--steps must be at least 1.");
+    }
+    return {.runs = command_runs(options.command.value_or(std::vector<std::string>()), {}, kernels),
+            .takes_turns = !options.parallel,
+            .steps = static_cast<std::int64_t>(steps),
+            .copies = repeats_of(options, 2)};
+}
+
+}  // namespace
+
+std::int64_t repeats_of(const RecordOptions& options, std::int64_t by_default) {
+    const std::uint64_t count =
+        options.repeats ? parse_whole_number(*options.repeats, "--repeats") : by_default;
+    if (count < 2 || count > most_copies) {
+        throw Error("--repeats must be from 2 to " + std::to_string(most_copies) + ".");
+    }
+    return static_cast<std::int64_t>(count);
+}
+
+RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
+    const auto of_a = KernelPlan::parse(options.kernels);
+    std::vector kernels{of_a, of_a.with(KernelPlan::parse(options.kernels_b))};
+    kernels.resize(runs);
+    RecordRequest request;
+    if (options.command) {
+        check_options_of_command(options);
+        request = command_request(options, kernels);
+    } else if (options.experiment.empty()) {
+        throw Error(
+            "Name an experiment, or give your own command after `--`, as in `-- python train.py`.");
+    } else {
+        request = experiment_request(plan_of(options), kernels, repeats_of(options, 2));
+    }
+    request.tensors.policy = parse_enum<TensorPolicy>(options.tensors, "tensor policy");
+    request.output = options.output;
+    request.explains = options.explain.value_or(request.explains);
+    request.reference = options.reference;
+    if (options.schedule_seed) {
+        request.schedule_seed = parse_whole_number(*options.schedule_seed, "--schedule-seed");
+    }
+    if (options.budget) {
+        request.tensors.budget = parse_budget(*options.budget);
+    }
+    return request;
+}
+
+}  // namespace twinrun::cli

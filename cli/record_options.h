@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/launch/record_request.h"
+
+namespace twinrun::cli {
+
+/// Of the commands that run something, as they were typed.
+struct RecordOptions {
+    std::string experiment;
+    std::optional<std::vector<std::string>> command;  ///< What follows `--`.
+    bool parallel = false;
+    std::string output;
+    std::string kernels;
+    std::string kernels_b;
+    std::optional<std::string> schedule_seed;
+    std::optional<std::string> steps;
+    std::optional<std::string> seed;
+    std::optional<std::string> device;
+    std::optional<std::string> data;
+    std::vector<std::string> assignments;
+    std::string tensors = "auto";
+    std::optional<std::string> budget;
+    std::optional<bool> explain;
+    std::optional<std::string> repeats;
+    std::string reference;
+};
+
+/// For so many runs. Throws if the options do not fit together.
+RecordRequest request_of(const RecordOptions& options, std::size_t runs);
+
+/// The value of --repeats.
+std::int64_t repeats_of(const RecordOptions& options, std::int64_t by_default);
+
+}  // namespace twinrun::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "core/analysis/layer_pairs.h"
+#include "core/analysis/report.h"
+
+namespace twinrun {
+
+/// Fills in the layers, the origin and what was not observed. A tensor that only one of the files
+/// has is a difference.
+void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances& distances,
+                         Report& report);
+
+}  // namespace twinrun

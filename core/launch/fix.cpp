@@ -1,0 +1,178 @@
+#include "core/launch/fix.h"
+
+#include <algorithm>
+
+#include "core/launch/explain.h"
+#include "core/launch/side_run.h"
+#include "core/launch/twins.h"
+#include "core/report/json.h"
+#include "core/session/session_writer.h"
+
+namespace twinrun {
+namespace {
+
+RunRequest with_fix(RunRequest run, const Fix& fix) {
+    run.kernels = run.kernels.with(KernelPlan::parse(fix.kernels()));
+    for (const auto& [name, value] : fix.variables()) {
+        run.environment[name] = value;
+    }
+    return run;
+}
+
+double median(std::vector<double> values) {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+}
+
+class Search {
+public:
+    Search(const RecordRequest& request, const Workspace& workspace, const Observer& observer)
+        : request_(&request), workspace_(&workspace), observer_(&observer) {}
+
+    /// Leaves the session of `shown` as the workspace's draft.
+    void run(std::int64_t pairs) {
+        for (bool goes_on = true; goes_on && fix.identical_pairs < pairs;) {
+            observer_->on_stage(next_stage(pairs));
+            Workspace round(request_->output);
+            Results pair = saying_what_is_kept(round, [&] {
+                               return Outcome{record_draft(next_request(), round, *observer_)};
+                           }).results;
+            fix.was_emulated |= pair.emulated();
+            const bool is_news = is_worth_showing(pair);
+            goes_on = respond_to(pair);
+            if (is_news) {
+                std::filesystem::rename(round.draft(), workspace_->draft());
+                shown = std::move(pair);
+            }
+        }
+        fix.is_fixed = fix.identical_pairs >= pairs;
+    }
+
+    /// Against PyTorch's own kernels, since an emulation's speed says nothing. The two take turns,
+    /// so that a machine's drift falls on both.
+    void time_steps() {
+        constexpr std::int64_t most_steps = 50;
+        observer_->on_stage("Timing the steps with and without the change");
+        RunRequest stock = request_->runs.front();
+        stock.kernels = {KernelMode::stock};
+        std::array<std::vector<double>, 2> seconds;
+        for (const std::size_t turn : {0, 1, 1, 0}) {
+            const RunRequest way = turn == 0 ? stock : with_fix(stock, fix);
+            SideRun timed(way,
+                          {.kernels = way.kernels,
+                           .steps = std::min(shown.steps(), most_steps),
+                           .only_times = true},
+                          *workspace_, *observer_);
+            const RunOverview run = timed.finish();
+            if (run.steps < 2 || run.losses.empty()) {
+                return;
+            }
+            // The first step has the set-up in it.
+            const std::vector<double>& all = run.losses.front().values;
+            seconds[turn].insert(seconds[turn].end(), all.begin() + 1, all.end());
+        }
+        fix.cost = {median(seconds[0]), median(seconds[1]), std::ssize(seconds[1])};
+    }
+
+    Fix fix;
+    Results shown;
+    std::optional<OtherGrowth> before;
+
+private:
+    [[nodiscard]] std::string next_stage(std::int64_t pairs) const {
+        if (fix.identical_pairs > 0) {
+            return "Identical; confirming with pair " + std::to_string(fix.identical_pairs + 1) +
+                   " of " + std::to_string(pairs);
+        }
+        return fix.attempts.empty() ? "Running the twins as they are"
+                                    : "Trying " + fix.attempts.back().remedy.text();
+    }
+
+    RecordRequest next_request() {
+        RecordRequest next = *request_;
+        for (RunRequest& run : next.runs) {
+            run = with_fix(run, fix);
+        }
+        if (next.schedule_seed) {
+            *next.schedule_seed += 2 * rounds_++;
+        }
+        return next;
+    }
+
+    /// A pair that only repeats what the one on show has said is not.
+    [[nodiscard]] bool is_worth_showing(const Results& pair) const {
+        const Origin* const old = shown.first_difference();
+        const Origin* const now = pair.first_difference();
+        if (is_cut_short(pair, *request_) || !pair.report) {
+            return true;
+        }
+        if (pair.report->verdict == Verdict::identical) {
+            return fix.identical_pairs == 0;
+        }
+        return old == nullptr || now == nullptr || !is_same_origin(*old, *now);
+    }
+
+    /// Returns whether the search can go on.
+    bool respond_to(const Results& pair) {
+        if (is_cut_short(pair, *request_) || !pair.report) {
+            return false;
+        }
+        if (pair.report->verdict == Verdict::identical) {
+            ++fix.identical_pairs;
+            return true;
+        }
+        if (!before) {
+            before = {OtherKind::before, "before the fix", true, pair.growth};
+        }
+        return try_next_remedy(fix, pair.report->origins, pair.runs);
+    }
+
+    const RecordRequest* request_;
+    const Workspace* workspace_;
+    const Observer* observer_;
+    std::uint64_t rounds_ = 0;
+};
+
+}  // namespace
+
+Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer) {
+    const bool saves = !request.output.empty();
+    std::optional<Workspace> scratch;
+    if (!saves) {
+        request.output =
+            scratch.emplace(std::filesystem::temp_directory_path() / "twinrun-fix").folder() /
+            "s.h5";
+        request.tensors = {TensorPolicy::none};
+    }
+    Workspace workspace(request.output);
+    Search search(request, workspace, observer);
+    search.run(pairs);
+
+    Outcome outcome;
+    if (search.fix.is_fixed && !search.fix.attempts.empty()) {
+        try {
+            search.time_steps();
+        } catch (const Error& error) {
+            observer.on_stage(std::string("The steps were not timed. ") + error.what());
+        }
+    }
+    Results& results = outcome.results = std::move(search.shown);
+    results.fix = search.fix;
+    if (search.fix.is_fixed && search.before) {
+        results.others = {*search.before};
+    }
+    if (results.report) {
+        add_other_runs(workspace.draft(), {to_json(search.fix), results.others});
+    }
+    const bool was_cut_short = is_cut_short(results, request);
+    if (request.explains && results.first_difference() != nullptr && !was_cut_short) {
+        const std::vector runs{with_fix(request.runs[0], search.fix),
+                               with_fix(request.runs[1], search.fix)};
+        results.explanation = explain_draft(workspace, runs, observer);
+    }
+    outcome.session = saves ? workspace.publish(was_cut_short) : "";
+    return outcome;
+}
+
+}  // namespace twinrun

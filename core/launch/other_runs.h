@@ -1,0 +1,22 @@
+#pragma once
+
+// Runs beside the twins, which show whether the twins' distance is typical and whether it is large.
+
+#include "core/launch/observer.h"
+#include "core/launch/record_request.h"
+#include "core/launch/workspace.h"
+
+namespace twinrun {
+
+/// Throws unless that file can serve as a reference.
+void check_reference(const std::filesystem::path& reference);
+
+/// Runs the request's further copies and its reference against run A of the workspace's draft, and
+/// adds their curves to `results`, which are that draft's, and to the draft. If the twins are
+/// identical and a copy is not, that copy becomes run B of both.
+///
+/// Returns why some are missing, if they are.
+std::string run_others(const RecordRequest& request, const Workspace& workspace, Results& results,
+                       const Observer& observer);
+
+}  // namespace twinrun

@@ -1,0 +1,39 @@
+#include "core/launch/record_request.h"
+
+#include "core/launch/launch_note.h"
+
+namespace twinrun {
+
+RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
+                                 std::int64_t copies) {
+    RecordRequest request{
+        .runs = training_runs(plan, kernels), .explains = kernels.size() == 2, .copies = copies};
+    if (copies > 2) {
+        TrainingPlan other = plan;
+        other.seed ^= 1U;
+        request.other_seed = training_runs(other, {kernels.front()}).front();
+    }
+    return request;
+}
+
+RecordRequest request_from(const std::vector<RunOverview>& runs) {
+    const RunOverview& a = runs.front();
+    const RunOverview& b = runs.back();
+    if (a.info.command.empty() || a.info.kind != RunKind::recording) {
+        throw Error("This session does not say how its runs were started.");
+    }
+    const std::vector kernels{KernelPlan::parse(a.setting("kernels")),
+                              KernelPlan::parse(b.setting("kernels"))};
+    if (a.info.command != b.info.command) {
+        throw Error("These runs had different commands; run one of them twice instead.");
+    }
+    if (a.setting("experiment").empty()) {
+        return {.runs = command_runs(a.info.command, launch_folder_of(a), kernels),
+                .takes_turns = true,
+                .steps = a.info.planned_steps};
+    }
+    return experiment_request(TrainingPlan::from_arguments(std::span(a.info.command).subspan(1)),
+                              kernels, 2);
+}
+
+}  // namespace twinrun

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/launch/observer.h"
+#include "core/launch/record_request.h"
+#include "core/launch/workspace.h"
+
+namespace twinrun {
+
+/// Starts the runs, follows them to their end and writes their session as the workspace's draft.
+Results record_draft(const RecordRequest& request, const Workspace& workspace,
+                     const Observer& observer);
+
+/// Whether a run was stopped, failed or never began.
+bool is_cut_short(const Results& results, const RecordRequest& request);
+
+/// Runs `work`. If that fails while the workspace holds steps, it is kept, and the error says how
+/// to get them.
+Outcome saying_what_is_kept(Workspace& workspace, const std::function<Outcome()>& work);
+
+}  // namespace twinrun

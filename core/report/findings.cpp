@@ -1,0 +1,184 @@
+#include "core/report/findings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/report/sentences.h"
+#include "core/report/spread.h"
+#include "core/trace/text.h"
+
+namespace twinrun {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+std::string range_of(double lowest, double highest) {
+    const std::string low = short_number(lowest);
+    const std::string high = short_number(highest);
+    return low == high ? low : low + " to " + high;
+}
+
+Lines describe_attempts(const Fix& fix) {
+    Lines lines;
+    for (const auto& [origin, remedy, worked] : fix.attempts) {
+        lines.push_back(fmt::format("{} {} the difference {}{}{}.", remedy.text(),
+                                    worked ? "removed" : "did not remove", place_of(origin),
+                                    origin.source.empty() ? "" : " at ", origin.source));
+    }
+    return lines;
+}
+
+std::string describe_spread(const Replays& replays) {
+    if (replays.differing_elements == 0) {
+        return fmt::format("{} replays on the same inputs gave one result.", replays.count);
+    }
+    return fmt::format(
+        "{} replays on the same inputs gave {} distinct results: {} of {} differ, by at most {} "
+        "and {} ULP.",
+        replays.count, replays.distinct_results, replays.differing_elements,
+        counted(replays.elements, "element"), short_number(replays.largest_absolute),
+        short_count(static_cast<double>(replays.largest_ulps)));
+}
+
+Lines describe_replays(const Explanation& explanation) {
+    Lines lines;
+    std::vector<double> errors;
+    for (const Replays& replays : explanation.replays) {
+        std::string line = describe_spread(replays);
+        if (!replays.errors.empty()) {
+            const auto [least, largest] = std::ranges::minmax(replays.errors);
+            line +=
+                fmt::format(" The relative error against float64 is {}.", range_of(least, largest));
+            errors.insert(errors.end(), {least, largest});
+        }
+        lines.push_back(explanation.replays.size() == 1
+                            ? line
+                            : fmt::format("Set up as run {}: {}", run_label(replays.run), line));
+    }
+    if (!explanation.why_not.empty() || lines.empty()) {
+        lines.push_back(explanation.why_not);
+        return lines;
+    }
+    const Replays& first = explanation.replays.front();
+    constexpr double alike = 10;
+    if (first.contested_cells > 0) {
+        lines.push_back(fmt::format(
+            "Several values are aimed at {}. Any of them may stay, so no result is the right one.",
+            counted(first.contested_cells, "cell")));
+    } else if (lines.size() == 1 && first.distinct_results == 1) {
+        lines.emplace_back(
+            "The difference did not show again; a race can hide, as on an idle machine.");
+    } else if (!errors.empty() && std::ranges::max(errors) <= alike * std::ranges::min(errors)) {
+        lines.emplace_back("All are about as close, so neither run is the wrong one.");
+    }
+    return lines;
+}
+
+std::string subject_of(Series series) {
+    return series == Series::loss ? "The loss's gap"
+                                  : "The relative distance of the " + name_of(series);
+}
+
+Lines describe_growth(const Results& results, const Report& report, const GrowthStory& story) {
+    Lines lines;
+    Lines crossings;
+    for (std::size_t index = 0; index < story.crossings.size(); ++index) {
+        // Of a jump, only where it lands.
+        const auto [power, step] = story.crossings[index];
+        if (index + 1 == story.crossings.size() || story.crossings[index + 1].step != step) {
+            crossings.push_back(fmt::format("{} at {}{}",
+                                            power == 0 ? "1" : fmt::format("1e{}", power),
+                                            crossings.empty() ? "step " : "", step));
+        }
+    }
+    if (!crossings.empty()) {
+        lines.push_back(fmt::format("{} passed {}.", subject_of(leading_series(results)),
+                                    join(crossings, ", ")));
+    }
+    if (const auto& rate = story.rate) {
+        const double steps = std::log(10) / std::log(rate->factor_per_step);
+        lines.push_back(fmt::format(
+            "From step {} to {} it grew tenfold every {} steps (R² {:.2f}).", rate->steps.first,
+            rate->steps.last, steps < 100 ? fmt::format("{:.2g}", steps) : short_count(steps),
+            rate->r_squared));
+    }
+    if (const auto& flip = report.first_flip) {
+        lines.push_back(
+            fmt::format("{} first differed at step {}{}{}{}{}. From there on, the runs take "
+                        "different branches.",
+                        flip->is_pooling ? "A max-pool's choice" : "A ReLU's sign", flip->step,
+                        flip->module.empty() ? "" : ", in ", flip->module,
+                        flip->source.empty() ? "" : " at ", flip->source));
+    }
+    return lines;
+}
+
+Lines describe_other_runs(const Results& results) {
+    Lines lines;
+    const std::string subject = subject_of(leading_series(results));
+    if (const auto copies = copies_of(results)) {
+        lines.push_back(fmt::format("{} of the {} other copies parted from run A.",
+                                    copies->diverged, copies->count - 1));
+        if (copies->last.highest > 0) {
+            lines.back() +=
+                fmt::format(" {} is {} at step {}.", subject,
+                            range_of(copies->last.lowest, copies->last.highest), copies->last.step);
+        }
+    }
+    if (const OtherGrowth* const reference = find_other(results, OtherKind::reference)) {
+        const auto gap = last_gap(results, *reference);
+        lines.push_back(gap ? fmt::format("{} from {} is {} at step {}.", subject, reference->label,
+                                          short_number(gap->distance), gap->step)
+                            : "Nothing could be compared with " + reference->label + ".");
+    }
+    return lines;
+}
+
+Lines describe_series(const LogReport& logs) {
+    Lines lines;
+    Lines left_out;
+    for (const SeriesComparison& series : logs.series) {
+        Lines names{series.name_a, series.name_b == series.name_a ? "" : series.name_b};
+        std::erase(names, "");
+        const std::string name = join(names, " / ");
+        if (!series.left_out.empty()) {
+            left_out.push_back(fmt::format("{} ({})", name, series.left_out));
+        } else if (series.first_difference && series.largest_difference) {
+            lines.push_back(fmt::format("{}: differs from step {}; {} apart at step {}", name,
+                                        series.first_difference->step,
+                                        short_number(series.largest_difference->absolute),
+                                        series.largest_difference->step));
+        } else {
+            lines.push_back(
+                fmt::format("{}: equal in {}", name, counted(series.steps_compared, "step")));
+        }
+    }
+    if (!left_out.empty()) {
+        lines.insert(lines.begin(),
+                     "Left out, unless --series names them: " + join(left_out, ", "));
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::vector<Section> findings_of(const Results& results) {
+    if (!results.report) {
+        return {};
+    }
+    const Report& report = *results.report;
+    const auto story = story_of(results);
+    std::vector<Section> sections{
+        {"What was tried", results.fix ? describe_attempts(*results.fix) : Lines()},
+        {"The origin, replayed",
+         results.explanation ? describe_replays(*results.explanation) : Lines()},
+        {"Series", report.logs ? describe_series(*report.logs) : Lines()},
+        {"Why it grew", story ? describe_growth(results, report, *story) : Lines()},
+        {"Does it matter?", describe_other_runs(results)}};
+    std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
+    return sections;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,20 @@
+#pragma once
+
+// What lies behind a verdict, in words, for the terminal and the window alike.
+
+#include "core/report/results.h"
+
+namespace twinrun {
+
+struct Section {
+    std::string title;
+    std::vector<std::string> lines;
+
+    bool operator==(const Section&) const = default;
+};
+
+/// The search for a fix, the replays, the growth, the other runs, and the series of logs: those
+/// that the results have.
+std::vector<Section> findings_of(const Results& results);
+
+}  // namespace twinrun

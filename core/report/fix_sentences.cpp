@@ -1,0 +1,72 @@
+#include "core/report/fix_sentences.h"
+
+#include <fmt/core.h>
+
+#include "core/report/sentences.h"
+#include "core/trace/text.h"
+
+namespace twinrun {
+namespace {
+
+std::string variables_of(const Fix& fix) {
+    return Remedy{.variables = fix.variables()}.text();
+}
+
+/// As it is typed. Empty if nothing was changed.
+std::string change_of(const Fix& fix) {
+    std::vector<std::string> parts{variables_of(fix),
+                                   fix.ops().empty() ? "" : "--kernels " + fix.kernels()};
+    std::erase(parts, "");
+    return join(parts, " and ");
+}
+
+std::string describe_cost(const StepCost& cost) {
+    return fmt::format(
+        " A step takes {} ms with it and {} ms with PyTorch's own kernels ({:+.0f}%; "
+        "medians of {}).",
+        short_number(cost.fixed_seconds * 1e3), short_number(cost.stock_seconds * 1e3),
+        (cost.fixed_seconds / cost.stock_seconds - 1) * 100, counted(cost.steps, "step"));
+}
+
+}  // namespace
+
+std::string fix_headline(const Results& results, const Fix& fix) {
+    if (fix.is_fixed) {
+        return change_of(fix).empty() ? "Nothing to fix: no pair of runs differed."
+                                      : "Fixed with " + change_of(fix) + ".";
+    }
+    const Origin* const first = results.first_difference();
+    if (first == nullptr || results.interrupted()) {
+        return "Not fixed: the search could not go on.";
+    }
+    return first->kernel_switch.empty() ? "Not fixed: no kernel will help."
+                                        : "Not fixed: the deterministic kernel did not help.";
+}
+
+std::string fix_detail(const Results& results, const Fix& fix) {
+    if (!fix.is_fixed) {
+        return verdict_headline(results) +
+               (change_of(fix).empty() ? "" : " It was found behind " + change_of(fix) + ".");
+    }
+    return fmt::format("{} of runs were identical in every bit for {}.{}",
+                       counted(fix.identical_pairs, "pair"), counted(results.steps(), "step"),
+                       fix.cost ? describe_cost(*fix.cost) : "");
+}
+
+std::string fix_next_step(const Results& results, const Fix& fix) {
+    const Origin* const first = results.first_difference();
+    if (!fix.is_fixed && first != nullptr) {
+        const std::string& line = first->caller.empty() ? first->source : first->caller;
+        return (line.empty() ? "" : "Look at " + line + ". ") +
+               (first->kernel_switch.empty() ? first->advice : "Use another op there.");
+    }
+    const std::string command = results.runs.front().setting("command");
+    if (!fix.is_fixed || change_of(fix).empty() || command.empty()) {
+        return "";
+    }
+    const std::string variables = variables_of(fix);
+    return "Train with: " + variables + (variables.empty() ? "" : " ") +
+           (fix.ops().empty() ? "" : "twinrun exec --kernels " + fix.kernels() + " -- ") + command;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,232 @@
+#include "core/report/reproducer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/report/json_fields.h"
+#include "core/trace/text.h"
+
+namespace twinrun {
+namespace {
+
+constexpr const char* script_template = R"("""{op} gave different results for the same inputs.
+
+{provenance}
+Needs only torch and NumPy. Exits with 1 if the results differ.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+DEVICE = {device}
+{threads}
+
+def load(name):
+    return torch.from_numpy(np.load(Path(__file__).with_name(name)))
+
+
+def run():
+{inputs}    results = torch.ops.{function}(
+{arguments}    )
+    # An op that returns nothing has written to its arguments.
+    return bits_of([{variables}] if results is None else results)
+
+
+def bits_of(value):
+    if isinstance(value, (list, tuple)):
+        return b"".join(map(bits_of, value))
+    if isinstance(value, torch.Tensor):
+        return value.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().tobytes()
+    return repr(value).encode()
+
+
+distinct = len({{run() for _ in range(20)}})
+print(f"PyTorch {{torch.__version__}} on {{DEVICE}}: {{distinct}} distinct of 20 results")
+{notice}sys.exit(distinct > 1)
+)";
+
+[[noreturn]] void throw_unwritable() {
+    throw Error("This op takes an argument that a reproducer cannot hold.");
+}
+
+/// Keeps what can stand in a Python string or docstring as it is.
+std::string plain(std::string text) {
+    std::erase_if(text, [](char letter) {
+        return letter < ' ' || letter > '~' || letter == '"' || letter == '\\';
+    });
+    return text;
+}
+
+std::string identifier(const std::string& name) {
+    const auto fits = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_';
+    };
+    if (name.empty() || !std::ranges::all_of(name, fits)) {
+        throw_unwritable();
+    }
+    return name;
+}
+
+std::string tuple_of(const std::vector<std::int64_t>& numbers) {
+    return fmt::format("({}{})", fmt::join(numbers, ", "), numbers.size() == 1 ? "," : "");
+}
+
+std::string to_npy(const Tensor& tensor) {
+    // NumPy has no bfloat16, so the script views 16-bit integers as that.
+    static const std::map<DType, char> kinds{{DType::float16, 'f'},
+                                             {DType::float32, 'f'},
+                                             {DType::float64, 'f'},
+                                             {DType::boolean, 'b'},
+                                             {DType::uint8, 'u'}};
+    std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}}}",
+                                     kinds.contains(tensor.dtype) ? kinds.at(tensor.dtype) : 'i',
+                                     size_of(tensor.dtype), tuple_of(tensor.shape));
+    std::string file("\x93NUMPY\x01\x00", 8);
+    constexpr std::size_t alignment = 64;
+    header.append(alignment - 1 - (file.size() + 2 + header.size()) % alignment, ' ') += '\n';
+    file += {static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
+    return file.append(header).append(reinterpret_cast<const char*>(tensor.bytes.data()),
+                                      tensor.bytes.size());
+}
+
+/// Spells a call's arguments in Python.
+class CallWriter {
+public:
+    CallWriter(std::span<const Tensor> inputs, bool moves_all)
+        : inputs_(inputs), moves_all_(moves_all) {}
+
+    void add(const Json& argument) {
+        const std::string name = identifier(argument.at("name"));
+        const Json& value = argument.at("value");
+        std::vector<std::string> items;
+        for (const Json& item : value.is_array() ? value : Json::array({value})) {
+            items.push_back(spell(item, name));
+        }
+        const std::string text = value.is_array() ? "[" + join(items, ", ") + "]" : items.front();
+        arguments += argument.at("is_keyword").get<bool>()
+                         ? fmt::format("        {}={},\n", name, text)
+                         : fmt::format("        {},  # {}\n", text, name);
+    }
+
+    std::string loads;
+    std::string arguments;
+    std::vector<std::string> variables;
+    std::vector<NamedFile> files;
+
+private:
+    std::string spell(const Json& item, const std::string& name) {
+        if (item.is_null() || item.is_boolean()) {
+            return item.is_null() ? "None" : std::array{"False", "True"}[item.get<bool>() ? 1 : 0];
+        }
+        if (item.is_number_integer() || item.is_string()) {
+            return item.is_string() ? '"' + plain(item) + '"' : item.dump();
+        }
+        if (item.contains("float")) {
+            const std::string text = plain(item.at("float"));
+            const bool is_literal = std::isfinite(parse_number<double>(text).value_or(NAN));
+            return is_literal ? text + (text.find_first_of(".e") == std::string::npos ? ".0" : "")
+                              : "float(\"" + text + "\")";
+        }
+        if (item.contains("device")) {
+            return item.at("device") == "cpu" && !moves_all_ ? "\"cpu\"" : "DEVICE";
+        }
+        if (!item.contains("input") || item.at("input").get<std::size_t>() >= inputs_.size()) {
+            throw_unwritable();
+        }
+        return load(item, name);
+    }
+
+    std::string load(const Json& item, const std::string& name) {
+        const Tensor& input = inputs_[item.at("input").get<std::size_t>()];
+        const std::string variable = fmt::format("{}_{}", name, variables.size());
+        std::string value = "load(\"" + variable + ".npy\")";
+        value += input.dtype == DType::bfloat16 ? ".view(torch.bfloat16)" : "";
+        value += moves_all_ || item.at("on_gpu").get<bool>() ? ".to(DEVICE)" : "";
+        const auto shape = item.at("shape").get<std::vector<std::int64_t>>();
+        if (const auto strides = item.at("strides").get<std::vector<std::int64_t>>();
+            shape != input.shape) {
+            value += fmt::format(".as_strided({}, {})", tuple_of(shape), tuple_of(strides));
+        }
+        loads += fmt::format("    {} = {}\n", variable, value);
+        files.push_back({variable + ".npy", to_npy(input)});
+        return variables.emplace_back(variable);
+    }
+
+    std::span<const Tensor> inputs_;
+    bool moves_all_;
+};
+
+std::string provenance(const Results& results, const Replays& replays) {
+    const RunOverview& run = results.runs.front();
+    const std::string machine = run.setting(run.setting("gpu").empty() ? "cpu" : "gpu");
+    std::string text = fmt::format("twinrun saw {} distinct of {} results with PyTorch {} on {}.",
+                                   replays.distinct_results, replays.count,
+                                   plain(run.setting("torch")), plain(machine));
+    if (replays.kernel == KernelMode::shuffled) {
+        text +=
+            "\nThat race was EMULATED: twinrun's own kernel added in drawn orders, as a GPU might."
+            "\nThis script runs PyTorch's kernel, which needs a GPU to race.";
+    } else if (replays.kernel != KernelMode::stock) {
+        text += "\nThat was twinrun's own " + name_of(replays.kernel) +
+                " kernel. This script runs PyTorch's.";
+    }
+    for (const SettingDifference& setting : results.report ? results.report->environment_differences
+                                                           : std::vector<SettingDifference>()) {
+        if (setting.picks_kernels) {
+            text += "\nThe two runs differed in " + plain(setting.name) + ": " +
+                    plain(setting.a.value_or("unset")) + " and " +
+                    plain(setting.b.value_or("unset")) + ".";
+        }
+    }
+    return text;
+}
+
+}  // namespace
+
+std::vector<NamedFile> make_reproducer(const Results& results, const Explanation& explanation,
+                                       std::span<const Tensor> inputs) try {
+    const Json call = parse_stored(explanation.call);
+    const Replays& replays = explanation.replays.at(0);
+    const RunOverview& run = results.runs.front();
+    const bool was_on_cpu = run.setting("gpu").empty();
+    const bool needs_a_gpu = !was_on_cpu || replays.kernel == KernelMode::shuffled ||
+                             replays.kernel == KernelMode::atomic;
+    CallWriter writer(inputs, was_on_cpu && needs_a_gpu);
+    for (const Json& argument : call.at("arguments")) {
+        writer.add(argument);
+    }
+    const std::vector<std::string> op = split(call.at("op").get<std::string>(), ':');
+    const std::string overload = call.at("overload");
+    const auto threads = parse_number<int>(run.setting("threads"));
+    writer.files.push_back(
+        {"reproduce.py",
+         fmt::format(
+             fmt::runtime(script_template), fmt::arg("op", plain(call.at("op"))),
+             fmt::arg("provenance", provenance(results, replays)),
+             fmt::arg("device", needs_a_gpu ? R"("cuda" if torch.cuda.is_available() else "cpu")"
+                                            : R"("cpu")"),
+             fmt::arg("threads", threads && !needs_a_gpu
+                                     ? fmt::format("torch.set_num_threads({})\n", *threads)
+                                     : ""),
+             fmt::arg("inputs", writer.loads),
+             fmt::arg("function", join({identifier(op.front()), identifier(op.back()),
+                                        overload.empty() ? "default" : identifier(overload)},
+                                       ".")),
+             fmt::arg("arguments", writer.arguments),
+             fmt::arg("variables", join(writer.variables, ", ")),
+             fmt::arg("notice", replays.kernel == KernelMode::shuffled
+                                    ? "print(\"The race that twinrun saw was emulated; only a GPU "
+                                      "shows it for real.\")\n"
+                                    : ""))});
+    return std::move(writer.files);
+} catch (const Json::exception&) {
+    throw_unwritable();
+}
+
+}  // namespace twinrun

@@ -1,0 +1,87 @@
+#include "core/report/spread.h"
+
+#include <algorithm>
+#include <map>
+
+namespace twinrun {
+namespace {
+
+std::vector<Gap> gaps_of(const std::vector<GrowthPoint>& growth, Series series) {
+    std::vector<Gap> gaps;
+    for (const GrowthPoint& point : growth) {
+        if (distance_of(point, series).measure != Measure::none) {
+            gaps.push_back({point.step, plotted_value(point, series)});
+        }
+    }
+    return gaps;
+}
+
+}  // namespace
+
+Series leading_series(const Results& results) {
+    return steadiest_series([&](Series series) { return has_series(results.growth, series); });
+}
+
+std::optional<GrowthStory> story_of(const Results& results) {
+    if (!results.report || results.report->verdict != Verdict::diverged ||
+        results.kind() == RunKind::checkpoint) {
+        return std::nullopt;
+    }
+    return tell_growth(gaps_of(results.growth, leading_series(results)));
+}
+
+std::vector<Band> band_of(const Results& results, Series series) {
+    if (find_other(results, OtherKind::repeat) == nullptr) {
+        return {};
+    }
+    std::map<StepIndex, Band> by_step;
+    const auto add = [&](const std::vector<GrowthPoint>& growth) {
+        for (const auto& [step, distance] : gaps_of(growth, series)) {
+            Band& band = by_step.try_emplace(step, Band{step, distance, distance}).first->second;
+            band.lowest = std::min(band.lowest, distance);
+            band.highest = std::max(band.highest, distance);
+        }
+    };
+    add(results.growth);
+    for (const OtherGrowth& other : results.others) {
+        if (other.kind == OtherKind::repeat) {
+            add(other.growth);
+        }
+    }
+    std::vector<Band> bands;
+    bands.reserve(by_step.size());
+    for (const auto& [step, band] : by_step) {
+        bands.push_back(band);
+    }
+    return bands;
+}
+
+std::optional<Copies> copies_of(const Results& results) {
+    if (!results.report || find_other(results, OtherKind::repeat) == nullptr) {
+        return std::nullopt;
+    }
+    const std::vector<Band> bands = band_of(results, leading_series(results));
+    Copies copies{2, results.report->verdict == Verdict::diverged ? 1 : 0,
+                  bands.empty() ? Band() : bands.back()};
+    for (const OtherGrowth& other : results.others) {
+        if (other.kind == OtherKind::repeat) {
+            ++copies.count;
+            copies.diverged += other.diverged ? 1 : 0;
+        }
+    }
+    return copies;
+}
+
+const OtherGrowth* find_other(const Results& results, OtherKind kind) {
+    const auto found = std::ranges::find(results.others, kind, &OtherGrowth::kind);
+    return found == results.others.end() ? nullptr : &*found;
+}
+
+std::optional<Gap> last_gap(const Results& results, const OtherGrowth& other) {
+    std::vector<Gap> gaps = gaps_of(other.growth, leading_series(results));
+    const StepIndex last = results.growth.empty() ? -1 : results.growth.back().step;
+    std::erase_if(gaps, [last](const Gap& gap) { return gap.step > last; });
+    return gaps.empty() ? std::nullopt : std::optional(gaps.back());
+}
+
+}  // namespace twinrun

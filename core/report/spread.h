@@ -1,0 +1,41 @@
+#pragma once
+
+// Sets a session's own growth beside that of its other runs.
+
+#include "core/analysis/growth_story.h"
+#include "core/report/plots.h"
+
+namespace twinrun {
+
+/// The steadiest curve of the growth plot, which its story and the other runs go by.
+Series leading_series(const Results& results);
+
+/// Empty unless the runs diverged.
+std::optional<GrowthStory> story_of(const Results& results);
+
+/// How far all copies are from run A in one step. 0 is a copy that is equal.
+struct Band {
+    StepIndex step = 0;
+    double lowest = 0;
+    double highest = 0;
+};
+
+/// Empty without repeats.
+std::vector<Band> band_of(const Results& results, Series series);
+
+struct Copies {
+    std::int64_t count = 0;  ///< With runs A and B.
+    std::int64_t diverged = 0;
+    Band last;
+};
+
+std::optional<Copies> copies_of(const Results& results);
+
+/// Null if the session has none.
+const OtherGrowth* find_other(const Results& results, OtherKind kind);
+
+/// In the last step that it shares with the session. Empty if there is none, or the curve has no
+/// such series.
+std::optional<Gap> last_gap(const Results& results, const OtherGrowth& other);
+
+}  // namespace twinrun

@@ -1,0 +1,58 @@
+#include "core/analysis/fix_search.h"
+
+#include <gmock/gmock.h>
+
+namespace twinrun::test {
+namespace {
+
+using testing::ElementsAre;
+
+Origin race_in(const std::string& op, const std::string& source = "train.py:1") {
+    return {.op = op, .source = source, .cause = Cause::accumulation_order, .kernel_switch = op};
+}
+
+class FixSearch : public testing::Test {
+protected:
+    /// What is tried next, or nothing.
+    std::string after(const std::vector<Origin>& origins) {
+        return try_next_remedy(fix, origins, runs) ? fix.attempts.back().remedy.text() : "";
+    }
+
+    Fix fix;
+    std::vector<RunOverview> runs{{.info = {.settings = {{"python", "3.11"}, {"threads", "4"}}}}};
+    Origin order{.op = "aten::lift_fresh", .cause = Cause::data};
+};
+
+TEST_F(FixSearch, SwitchesOnlyTheFirstOriginOfEachPair) {
+    EXPECT_EQ(after({race_in("a"), race_in("b")}), "a=deterministic");
+    EXPECT_EQ(after({race_in("b")}), "b=deterministic");
+    EXPECT_EQ(fix.kernels(), "a=deterministic,b=deterministic");
+}
+
+TEST_F(FixSearch, WithdrawsWhatDidNotHelp) {
+    EXPECT_EQ(after({order}), "PYTHONHASHSEED=0");
+    EXPECT_EQ(after({order}), "MKL_NUM_THREADS=1 OMP_NUM_THREADS=1");
+    EXPECT_FALSE(fix.variables().contains("PYTHONHASHSEED"));
+    EXPECT_EQ(after({order}), "");
+    EXPECT_THAT(fix.variables(), ElementsAre());
+}
+
+TEST_F(FixSearch, KeepsAKernelThatHelpedInAnotherPlace) {
+    after({race_in("a")});
+    EXPECT_EQ(after({race_in("a", "train.py:2")}), "MKL_NUM_THREADS=1 OMP_NUM_THREADS=1");
+    EXPECT_THAT(fix.ops(), ElementsAre("a"));
+}
+
+TEST_F(FixSearch, ARaceThatHidInOnePairStartsTheCountAgain) {
+    fix.identical_pairs = 2;
+    after({race_in("a")});
+    EXPECT_EQ(fix.identical_pairs, 0);
+}
+
+TEST_F(FixSearch, TriesNothingThatIsSetAlready) {
+    runs[0].info.settings = {{"python", "3.11"}, {"threads", "1"}, {"PYTHONHASHSEED", "7"}};
+    EXPECT_EQ(after({order}), "");
+}
+
+}  // namespace
+}  // namespace twinrun::test

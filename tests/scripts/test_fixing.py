@@ -1,0 +1,139 @@
+"""Explaining and fixing a user's script, and training with the fix."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from script_support import PYTHON, command
+
+LOOP = """
+model = torch.nn.Linear(4, 1)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+for step in range(2):
+    model(batch()).sum().backward()
+    optimizer.step()
+"""
+
+
+def script(twinrun, text):
+    (twinrun.folder / "train.py").write_text("import torch\n" + text)
+    return ["--", PYTHON, "train.py"]
+
+
+def fix(twinrun, *arguments, status, **env):
+    return json.loads(twinrun("fix", "--json", *arguments, status=status, **env).stdout)
+
+
+def test_three_origins_are_fixed_one_by_one_and_no_other_op_is_touched(twinrun):
+    report = fix(twinrun, "--kernels", "shuffled", "--repeats", 2, *command("races.py"), status=0)
+    assert (report["fixed"], report["verdict"], report["emulated"]) == (True, "identical", True)
+    assert list(report["kernels"]) == [
+        "aten::scatter_add",
+        "aten::upsample_bicubic2d_backward",
+        "aten::reflection_pad2d_backward",
+    ]
+    assert report["fix"]["attempts"][0]["origin"]["op"] == "races::gather_up"
+    assert (report["fix"]["variables"], report["fix"]["identical_pairs"]) == ({}, 2)
+    assert report["fix"]["step_time"]["steps"] == 4
+    assert report["session"] is None
+    assert list(twinrun.folder.iterdir()) == []
+
+
+def test_a_late_seed_is_not_fixed_and_its_line_is_named(twinrun):
+    text = "noise = torch.randn(4)\ntorch.manual_seed(0)\nbatch = lambda: noise" + LOOP
+    done = twinrun("fix", *script(twinrun, text), status=1, OMP_NUM_THREADS="1")
+    assert done.stdout.startswith("Not fixed: no kernel will help.")
+    assert "PYTHONHASHSEED=0 did not remove" in done.stdout
+    assert "Look at train.py:2." in done.stdout
+    assert (twinrun.folder / "train.py").read_text().endswith(text)
+
+
+def test_the_order_of_a_set_is_fixed_by_the_hash_seed(twinrun):
+    text = """
+torch.manual_seed(0)
+order = [float(name) for name in set(map(str, range(40)))]
+batch = lambda: torch.tensor(order).view(10, 4)"""
+    arguments = ["--repeats", 2, "-o", "s.h5", *script(twinrun, text + LOOP)]
+    report = fix(twinrun, *arguments, status=0, PYTHONHASHSEED="random")
+    assert (report["kernels"], report["fix"]["variables"]) == ({}, {"PYTHONHASHSEED": "0"})
+    assert "Train with: PYTHONHASHSEED=0 " in twinrun("report", "s.h5").stdout
+
+
+def test_a_reproducer_makes_the_very_call_with_its_strides_and_types(twinrun):
+    text = """
+torch.manual_seed(0)
+values = torch.randn(3, 500, 2).bfloat16()[..., 0].t()
+sums = torch.ones(4, 3, dtype=torch.bfloat16).index_put_((torch.randint(4, (500,)),), values)
+torch.save(values, "values.pt")
+"""
+    options = ["--kernels", "shuffled", "--explain", "-o", "s.h5"]
+    report = json.loads(twinrun("run", "--json", *options, *script(twinrun, text), status=1).stdout)
+    (replays,) = report["explanation"]["replays"]
+    assert (replays["contested_cells"], replays["differing_elements"]) == (12, 12)
+    assert replays["float64_errors"] is None
+
+    twinrun("export", "s.h5", "--reproducer", "bug")
+    assert "not empty" in twinrun.refusal("export", "s.h5", "--reproducer", "bug")
+    assert np.array_equal(np.load(twinrun.folder / "bug/self_0.npy"), np.full((4, 3), 0x3F80))
+    check = """
+import runpy, sys, torch
+given = []
+class Watch(torch.utils._python_dispatch.TorchDispatchMode):
+    def __torch_dispatch__(self, op, types, arguments, options=None):
+        given.extend(arguments[2:3] if "index_put" in str(op) else [])
+        return op(*arguments, **options or {})
+sys.exit = print
+with Watch():
+    runpy.run_path("bug/reproduce.py")
+values = torch.load("values.pt")
+assert len(given) == 20 and given[0].stride() == values.stride() and given[0].equal(values)
+"""
+    done = subprocess.run([PYTHON, "-c", check], cwd=twinrun.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "emulated" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("scale", "words"),
+    [("1 if runs < 3 else 2", "not reached again"), ("runs", "The origin is no kernel")],
+)
+def test_an_origin_that_cannot_be_replayed_is_said_to_be_so(twinrun, scale, words):
+    text = f"""
+import pathlib
+with open("runs", "a") as tally:
+    tally.write("x")
+runs = len(pathlib.Path("runs").read_text())
+torch.manual_seed(0)
+torch.zeros(2).index_add(0, torch.randint(2, (4000,)), torch.randn(4000) * ({scale}))
+"""
+    options = ["--kernels", "shuffled", "--schedule-seed", 1, "--explain", "-o", "s.h5"]
+    assert words in twinrun("run", *options, *script(twinrun, text), status=1).stdout
+    assert words in twinrun.refusal("export", "s.h5", "--reproducer", "bug")
+
+
+def test_a_later_copy_that_differs_overturns_identical_twins(twinrun):
+    text = """
+import os
+number = len(os.listdir("runs"))
+open(f"runs/{number}", "w").close()
+torch.manual_seed(0)
+batch = lambda: torch.ones(4) * (number == 2)"""
+    (twinrun.folder / "runs").mkdir()
+    done = twinrun("run", "--repeats", 3, "-o", "s.h5", *script(twinrun, text + LOOP), status=1)
+    assert "1 of the 2 other copies parted" in done.stdout
+    assert twinrun.report("compare", "s.h5")["verdict"] == "diverged"
+
+
+def test_exec_runs_what_pytorch_refuses_records_nothing_and_keeps_the_status(twinrun):
+    text = """
+torch.use_deterministic_algorithms(True)
+values, cells = torch.tensor([[[[1.0, 2.0]]]]), torch.tensor([[[[3, 3]]]])
+print(torch.nn.MaxUnpool2d(2)(values, cells).sum().item(), input())
+raise SystemExit(7)
+"""
+    target = script(twinrun, text)
+    process = twinrun.start("exec", "--kernels", "deterministic", *target, popen={"stdin": subprocess.PIPE})
+    assert (*process.communicate("typed\n"), process.returncode) == ("2.0 typed\n", "", 7)
+    assert "deterministic" in twinrun("exec", "--kernels", "stock", *target, status=1).stderr
+    assert [path.name for path in twinrun.folder.iterdir()] == ["train.py"]
