@@ -37,7 +37,7 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
     runs->addSeparator();
     explain = add(runs, "explain", "&Explain", Qt::CTRL | Qt::Key_E);
     explain->setToolTip(QObject::tr("Run up to the origin again, and replay that op many times"));
-    fix = add(runs, "fix", "&Fix it", Qt::CTRL | Qt::Key_F);
+    fix = add(runs, "fix", "&Fix it", Qt::CTRL | Qt::SHIFT | Qt::Key_F);
     fix->setToolTip(QObject::tr("Find the smallest change that makes the runs identical"));
 
     add_go_menu(bar->addMenu(QObject::tr("&Go")), session);

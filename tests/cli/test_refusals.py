@@ -66,7 +66,7 @@ def change_a_loss(file):
 
 def change_the_verdict(file):
     report = file["comparison/report"]
-    report[()] = report.asstr()[()].replace("diverged", "identical")
+    report[()] = report[()].replace(b"diverged", b"identical")
 
 
 def call_a_layer_equal(file):
@@ -97,6 +97,33 @@ def claim_a_huge_array(file):
     file.create_dataset("runs/a/losses/total", (2**40,), "f8", chunks=(16,))
 
 
+def store_elsewhere(file):
+    del file["runs/a/losses/total"]
+    file.create_dataset("runs/a/losses/total", (5,), "f8", external=[(file.filename, 0, 40)])
+
+
+def be_virtual(file):
+    layout = h5py.VirtualLayout((5,), "f8")
+    layout[:] = h5py.VirtualSource(file["runs/b/losses/total"])
+    del file["runs/a/losses/total"]
+    file.create_virtual_dataset("runs/a/losses/total", layout)
+
+
+def need_a_filter(file):
+    losses = file["runs/a/losses"].pop("total")[:]
+    file.create_dataset("runs/a/losses/total", data=losses, compression="lzf")
+
+
+def claim_a_huge_tensor(file):
+    del file["runs/a/tensors/block0.conv/output/0"]
+    file.create_dataset("runs/a/tensors/block0.conv/output/0", (2**20, 2**20), "f4", chunks=(1, 16))
+
+
+def shrink_the_rows(file):
+    del file["comparison/growth"]
+    file["comparison/growth"] = [True] * 1000
+
+
 @pytest.mark.parametrize(
     ("change", "command", "words"),
     [
@@ -110,6 +137,11 @@ def claim_a_huge_array(file):
         (be_foreign, "report", "an HDF5 file, but not a twinrun session"),
         (link_to_another_file, "report", "runs/a cannot be read"),
         (claim_a_huge_array, "report", "larger than the file"),
+        (claim_a_huge_tensor, "compare", "larger than the file"),
+        (store_elsewhere, "report", "stored in another file"),
+        (be_virtual, "report", "stored in another file"),
+        (need_a_filter, "report", "is filtered"),
+        (shrink_the_rows, "report", "the wrong type"),
     ],
 )
 def test_a_changed_session_is_refused(twinrun, session, change, command, words):

@@ -8,6 +8,7 @@
 #include <ATen/ops/zeros.h>
 #include <c10/util/ScopeExit.h>
 
+#include "core/probe/deterministic_settings.h"
 #include "core/probe/devices.h"
 #include "core/probe/tensor_reader.h"
 #include "tests/device/kernel_case.h"
@@ -112,6 +113,16 @@ bool check_case(const KernelCase& exact, c10::ScalarType type, c10::Device devic
     return true;
 }
 
+/// `twinrun exec` is used together with torch.use_deterministic_algorithms(True), under which
+/// PyTorch refuses many of the ops that an adapter might be built on.
+void check_under_pytorchs_setting(const KernelCase& call, c10::Device device) {
+    const Executor executor = launch_shapes(device).back();
+    const probe::Results plain = call.run(executor, {});
+    const probe::DeterministicSettings settings;
+    require(std::ranges::equal(call.run(executor, {}), plain, same_bits),
+            "Other bits under PyTorch's deterministic setting: " + call.describe());
+}
+
 }  // namespace
 
 bool same_bits(const at::Tensor& a, const at::Tensor& b) {
@@ -124,7 +135,11 @@ void check_switchable_op(const std::string& op, c10::Device device, int cases) {
     constexpr std::array types{c10::kDouble, c10::kFloat, c10::kHalf, c10::kBFloat16};
     int taken = 0;
     for (int index = 0; index < cases; ++index) {
-        taken += check_case(random_case(op, random), types[index % types.size()], device) ? 1 : 0;
+        const KernelCase call = random_case(op, random);
+        taken += check_case(call, types[index % types.size()], device) ? 1 : 0;
+        if (index % 10 == 0) {
+            check_under_pytorchs_setting(call.as(c10::kFloat, device), device);
+        }
     }
     require(taken > cases / 2, op + " left most cases to PyTorch");
 }

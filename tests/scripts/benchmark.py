@@ -1,4 +1,4 @@
-"""Times a training step plain, under twinrun's probe, and under PyTorch's DebugMode with hashes.
+"""Times a training step plain, recorded, under `twinrun exec`, and under PyTorch's DebugMode.
 
     PYTHON tests/scripts/benchmark.py [BUILD_DIR] [MODEL…]
 
@@ -18,6 +18,7 @@ from pathlib import Path
 
 MODELS = ("resnet18", "resnet18_channels_last", "transformer", "mlp")
 ROUNDS = 15
+EXEC = ("exec", "--kernels", "deterministic", "--")
 
 
 def make_step(name):
@@ -108,8 +109,8 @@ def serve(name, contestant):
         )
 
 
-def start(stack, name, contestant, **variables):
-    command = [sys.executable, __file__, "--serve", name, contestant]
+def start(stack, name, contestant, *launcher, **variables):
+    command = [*launcher, sys.executable, __file__, "--serve", name, contestant]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     process = stack.enter_context(subprocess.Popen(command, env=os.environ | variables, **pipes))
 
@@ -135,9 +136,10 @@ def measure(name, build):
                 start(stack, name, "plain"),
                 start(stack, name, "plain", **probe),
                 start(stack, name, "debug"),
+                start(stack, name, "plain", build / "bin/twinrun", *EXEC),
             ]
             rounds = [[turn() for turn in turns] for _ in range(ROUNDS + 1)][1:]
-        ratios = [statistics.median(each[who][0] / each[0][0] for each in rounds) for who in (1, 2)]
+        ratios = [statistics.median(each[who][0] / each[0][0] for each in rounds) for who in (1, 2, 3)]
         plain = statistics.median(each[0][0] for each in rounds)
         steps = rounds[-1][1][1]
         growth = [(rounds[-1][who][2] - rounds[0][who][2]) / 1024 for who in (1, 0)]
@@ -148,7 +150,7 @@ def measure(name, build):
             check=True,
         )
         print(
-            f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} "
+            f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} | {ratios[2]:.3f} "
             f"| {journal.stat().st_size / steps / 1e3:.0f} KB "
             f"| {session.stat().st_size / steps / 2e3:.0f} KB "
             f"| {growth[0]:.0f} MiB in {steps:.0f} steps (plain: {growth[1]:.0f}) |",
@@ -160,7 +162,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
         serve(*sys.argv[2:])
     else:
-        print("| Model | Plain step | twinrun | DebugMode | Journal | Session | Memory growth |")
-        print("|---|--:|--:|--:|--:|--:|--:|")
+        print("| Model | Plain step | twinrun | DebugMode | exec | Journal | Session | Memory growth |")
+        print("|---|--:|--:|--:|--:|--:|--:|--:|")
         for model_name in sys.argv[2:] or MODELS:
             measure(model_name, Path(sys.argv[1] if sys.argv[1:] else "build").resolve())

@@ -1,5 +1,6 @@
 #include "core/session/session_reader.h"
 #include "core/session/session_writer.h"
+#include "core/trace/checksum.h"
 #include "core/trace/digest.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"
@@ -132,6 +133,45 @@ TEST_F(Session, ACutFileIsDamagedAndNotForeign) {
     const std::string whole = read_file(path);
     write_file(path, whole.substr(0, whole.size() / 2));
     EXPECT_THAT([&] { SessionReader{path}; }, fails_with("is damaged"));
+}
+
+/// Everything that can be read of it, as digests.
+std::vector<std::uint64_t> read_all(const std::filesystem::path& path) {
+    const SessionReader reader(path);
+    std::vector<std::uint64_t> all{digest(reader.comparison()), digest(reader.other_runs()),
+                                   checksum(reader.explanation()),
+                                   digest(reader.replayed_inputs().at(0))};
+    for (const std::size_t run : {0, 1}) {
+        all.push_back(digest(reader.runs().at(run)));
+        for (const auto source = reader.open_run(run); const auto step = source->next();) {
+            all.push_back(digest(*step));
+            for (const LayerRecord& layer : step->layers) {
+                all.push_back(layer.tensor ? digest(*layer.tensor) : 0);
+            }
+        }
+    }
+    return all;
+}
+
+TEST_F(Session, DamageAnywhereIsRefusedOrChangesNothing) {
+    write({trained(2), trained(2, 1)});
+    add_other_runs(path, {"{}", {{OtherKind::before, "before", true, {{}}}}});
+    add_explanation(path, "{}", std::vector{*trained(1).steps[0].layers.back().tensor});
+    const std::vector<std::uint64_t> intact = read_all(path);
+    const std::string whole = read_file(path);
+    int refusals = 0;
+    // Most of a small file is the unused part of its chunks.
+    for (std::size_t at = 0; at < whole.size(); at = whole.find_first_not_of('\0', at + 23)) {
+        std::string damaged = whole;
+        damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
+        write_file(path, damaged);
+        try {
+            ASSERT_EQ(read_all(path), intact) << at;
+        } catch (const Error&) {
+            ++refusals;
+        }
+    }
+    EXPECT_GT(refusals, 500);
 }
 
 TEST_F(Session, OtherFilesAreNamedForWhatTheyAre) {

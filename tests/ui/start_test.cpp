@@ -1,7 +1,10 @@
 // How a session gets into the window, and the window's own habits.
 
+#include <QClipboard>
 #include <QDockWidget>
+#include <QMessageBox>
 #include <QMimeData>
+#include <QTextBrowser>
 
 #include "tests/ui/window_driver.h"
 
@@ -77,6 +80,68 @@ TEST_F(Start, AnOpenedExperimentCanBeRunAgainAsItWas) {
     EXPECT_EQ(find<QSpinBox>("option blocks")->value(), 3);
     EXPECT_EQ(find<QComboBox>("kernel A aten::upsample_bilinear2d_backward")->currentText(),
               "deterministic");
+}
+
+TEST_F(Start, AForeignCommandIsShownBeforeItIsRunAgain) {
+    FakeRun a = trained(2);
+    FakeRun b = trained(2, 1);
+    a.info.command = b.info.command = {"touch", folder / "ran"};
+    open_twins(a, b);
+    click("fix_button");
+    EXPECT_THAT(find<QMessageBox>()->text().toStdString(), HasSubstr("touch '"));
+    QTest::keyClick(find<QMessageBox>(), Qt::Key_Enter);
+    wait_until([&] { return window.findChild<QMessageBox*>() == nullptr; });
+    EXPECT_TRUE(window.is_idle());
+    EXPECT_FALSE(exists(folder / "ran"));
+    click("explain_button");
+    click("agree");
+    wait_until_idle();
+    EXPECT_TRUE(exists(folder / "ran"));
+    EXPECT_THAT(find<QTextBrowser>("findings")->toPlainText().toStdString(),
+                HasSubstr("recorded nothing"));
+}
+
+TEST_F(Start, FixItShowsBeforeAndAfter) {
+    click("card maxunpool");
+    wait_until_idle();
+    EXPECT_THAT(find<QTextBrowser>("findings")->toPlainText().toStdString(),
+                HasSubstr("20 replays"));
+    click("fix_button");
+    wait_until_idle();
+    EXPECT_EQ(text_of("headline"), "Fixed with --kernels aten::max_unpool2d=deterministic.");
+    EXPECT_FALSE(find<QPushButton>("fix_button")->isVisible());
+    QStringList curves;
+    for (int graph = 0; graph < plot("growth_plot")->graphCount(); ++graph) {
+        curves << plot("growth_plot")->graph(graph)->name();
+    }
+    EXPECT_TRUE(curves.contains("outputs (rel.)") && curves.contains("outputs, before the fix"));
+}
+
+TEST_F(Start, ARecordingThatWasCutOffIsListedAndRecovered) {
+    const auto left = sessions / "old.h5.partial-AbC123";
+    create_directory(left);
+    write_file(left / "lock", "");
+    trained(3).write_journal(left / "A.journal", false);
+    trained(2, 1).write_journal(left / "B.journal", false);
+    press(Qt::Key_N, Qt::ControlModifier);
+    press(Qt::Key_N, Qt::ControlModifier);
+    EXPECT_THAT(column_of("recent", 1), ElementsAre(StartsWith("Cut off")));
+    click_row("recent", 0);
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 1"));
+    EXPECT_THAT(sessions.names(), ElementsAre("old.h5"));
+}
+
+TEST_F(Start, APasteWithBothLogsIsComparedAtItsOwnSteps) {
+    QGuiApplication::clipboard()->setText(
+        "Mine:\nstep 10 loss=2.5000\nstep 20 loss=2.2500\nstep 30 loss=2.1000\n"
+        "Theirs:\nstep 10 loss=2.5000\nstep 20 loss=2.2501\nstep 30 loss=2.3000\n");
+    press(Qt::Key_V, Qt::ControlModifier);
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 20"));
+    EXPECT_EQ(plot("loss_plot")->graph(1)->dataMainKey(2), 30);
+    press(Qt::Key_Right);
+    EXPECT_THAT(text_of("read_out"), StartsWith("loss A 2.1, B 2.3"));
+    EXPECT_FALSE(find<QPushButton>("fix_button")->isVisible());
+    EXPECT_EQ(sessions.names().size(), 1);
 }
 
 TEST_F(Start, OneDroppedFileOpensAndTwoAreCompared) {

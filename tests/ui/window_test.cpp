@@ -1,3 +1,4 @@
+#include "core/launch/recovery.h"
 #include "tests/ui/window_driver.h"
 
 namespace twinrun::test {
