@@ -5,6 +5,7 @@ option(TWINRUN_WITH_CUDA "Compile the CUDA kernels if nvcc is found" ON)
 option(TWINRUN_WITH_TORCH "Build the probe and the trainer (needs PyTorch)" ON)
 option(TWINRUN_WITH_CLI "Build sessions and the twinrun command (needs HDF5, CLI11, JSON, fmt)" ON)
 option(TWINRUN_WITH_GUI "Build the window (needs Qt 6, QCustomPlot and TWINRUN_WITH_CLI)" ON)
+option(TWINRUN_FOR_PACKAGE "Keep the place of this machine's PyTorch out of the programs" OFF)
 option(TWINRUN_TESTS "Build the tests (needs GoogleTest and pytest)" OFF)
 option(TWINRUN_WERROR "Treat warnings as errors" OFF)
 
@@ -13,6 +14,8 @@ include(cmake/cuda.cmake)
 
 # What a user runs, without the tests.
 add_custom_target(programs)
+# What the programs find at ../lib/twinrun, in a build tree and in an installation alike.
+set(kit lib/twinrun)
 
 add_subdirectory(kernels)
 add_subdirectory(core/trace)
@@ -22,6 +25,7 @@ if(TWINRUN_WITH_TORCH)
     include(cmake/libtorch.cmake)
     add_subdirectory(core/probe)
     add_subdirectory(core/experiments)
+    include(cmake/kit_recipe.cmake)
 endif()
 if(TWINRUN_WITH_CLI)
     add_subdirectory(core/report)
@@ -34,6 +38,8 @@ if(TWINRUN_WITH_CLI)
     endif()
 endif()
 add_subdirectory(app)
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 enable_testing()
 add_subdirectory(tests)

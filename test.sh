@@ -5,7 +5,8 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/scripts/setup.sh"
 
 install_packages \
-    libgtest-dev libgmock-dev python3-pytest python3-h5py hdf5-tools dataset-fashion-mnist
+    libgtest-dev libgmock-dev python3-pytest python3-h5py hdf5-tools dataset-fashion-mnist \
+    desktop-file-utils
 build tests
 cd "$root"
 exec ctest --preset tests "$@"

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "core/launch/child_process.h"
 #include "core/launch/programs.h"
+#include "core/launch/run_request.h"
 #include "core/plan/catalog.h"
 #include "core/plan/switchable_ops.h"
 #include "core/trace/text.h"
@@ -11,15 +12,42 @@
 namespace twinrun::cli {
 namespace {
 
-/// Lets a sibling program describe itself, which also proves that its libraries load.
-void describe(const char* part, std::filesystem::path (*program)(), const Environment& additions) {
+/// Lets another of our programs describe itself, which also proves that its libraries load.
+void let_describe(const char* part, std::vector<std::string> command,
+                  const Environment& additions) {
+    command.emplace_back("--describe");
+    std::cout << std::flush;
+    if (const auto exit = ChildProcess(command, additions).wait(); !exit.succeeded()) {
+        std::cout << part << ": broken. `" << quote_command(command) << "` " << exit.describe()
+                  << "; install or build twinrun again.\n";
+    }
+}
+
+void describe_trainer(const char* part) {
+    const Trainer trainer = find_trainer();
+    if (!trainer.torch_folder.empty()) {
+        std::cout << "Python: " << trainer.command.front() << ", with PyTorch "
+                  << trainer.torch_version << " in " << trainer.torch_folder.string() << '\n';
+    }
+    if (trainer.is_built) {
+        let_describe(part, trainer.command, {});
+    } else {
+        std::cout << part << ": the first experiment builds it for this PyTorch, once.\n";
+    }
+}
+
+void describe_window(const char* part) {
+    let_describe(part, {window_program()}, {{"QT_QPA_PLATFORM", "offscreen"}});
+}
+
+void describe_probe(const char* part) {
+    const std::filesystem::path kit = bootstrap_folder().parent_path();
+    std::cout << part << ": " << kit.string() << '\n';
+}
+
+void check(const char* part, void (*describe)(const char*)) {
     try {
-        std::cout << std::flush;
-        const auto exit = ChildProcess({program(), "--describe"}, additions).wait();
-        if (!exit.succeeded()) {
-            std::cout << part << ": broken. " << program().string() << " " << exit.describe()
-                      << "; ./run.sh builds it again.\n";
-        }
+        describe(part);
     } catch (const Error& error) {
         std::cout << part << ": missing. " << error.what() << '\n';
     }
@@ -29,14 +57,9 @@ void describe(const char* part, std::filesystem::path (*program)(), const Enviro
 
 int doctor() {
     std::cout << "twinrun: " << twinrun_version() << '\n';
-    describe("Trainer", trainer_program, {});
-    describe("Window", window_program, {{"QT_QPA_PLATFORM", "offscreen"}});
-    try {
-        std::cout << "Probe for your own scripts: " << bootstrap_folder().parent_path().string()
-                  << '\n';
-    } catch (const Error& error) {
-        std::cout << "missing. " << error.what() << '\n';
-    }
+    check("Trainer", describe_trainer);
+    check("Window", describe_window);
+    check("Probe for your own scripts", describe_probe);
     std::cout << "Display: "
               << (has_display() ? "yes" : "none (everything but the window works without one)")
               << "\n\nExperiments and their options (--set NAME=VALUE; the first value is the "

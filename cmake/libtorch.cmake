@@ -10,7 +10,8 @@ else()
 endif()
 
 foreach(python IN LISTS candidates)
-    execute_process(COMMAND "${python}" "${CMAKE_CURRENT_LIST_DIR}/locate_torch.py"
+    execute_process(
+        COMMAND "${python}" "${PROJECT_SOURCE_DIR}/core/probe/python/twinrun_probe/pytorch.py"
         OUTPUT_VARIABLE located OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     if(located)
         set(torch_python "${python}")
@@ -46,6 +47,10 @@ target_include_directories(LibTorch::cpu INTERFACE
 target_link_libraries(LibTorch::cpu INTERFACE "${torch_cpu_library}" "${c10_library}")
 # LibTorch's own dependencies are found through its run path when a program starts.
 target_link_options(LibTorch::cpu INTERFACE LINKER:--allow-shlib-undefined)
+if(TWINRUN_FOR_PACKAGE)
+    # PyTorch's assertions name their header, and so the folder that it was in on this machine.
+    target_compile_options(LibTorch::cpu INTERFACE "-fmacro-prefix-map=${torch_include}/=")
+endif()
 
 if(TWINRUN_CUDA AND c10_cuda_library AND torch_cuda_library)
     add_library(LibTorch::cuda INTERFACE IMPORTED)

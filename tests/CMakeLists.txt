@@ -60,3 +60,11 @@ if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH)
     add_executable(libtorch-example scripts/programs/libtorch_example.cpp)
     target_link_libraries(libtorch-example PRIVATE twinrun_probe_shared LibTorch::cpu)
 endif()
+
+# A sanitized probe loads only into the tests' own Python.
+if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH AND NOT TWINRUN_SANITIZE)
+    add_test(NAME install WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+        COMMAND "${TWINRUN_TEST_PYTHON}" -m pytest -q --tb=short -p no:cacheprovider tests/install)
+    set_tests_properties(install PROPERTIES ENVIRONMENT
+        "TWINRUN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TWINRUN_PYTHON=${torch_python}")
+endif()

@@ -14,6 +14,7 @@ namespace twinrun::ui {
 
 void set_up_application() {
     QApplication::setApplicationName("twinrun");
+    QApplication::setDesktopFileName("twinrun");  // Wayland takes the icon from that entry.
     QApplication::setApplicationVersion(to_qt(twinrun_version()));
     // Drawn here, because Qt's plugin for SVG icons is a package of its own.
     QPixmap icon(256, 256);

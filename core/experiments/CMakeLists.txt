@@ -1,11 +1,15 @@
-add_library(twinrun_experiments STATIC
-    batches.cpp classifiers.cpp generators.cpp idx_file.cpp interpolate.cpp network.cpp scenes.cpp
-    trainer.cpp)
-target_link_libraries(twinrun_experiments PUBLIC twinrun_probe)
+# Apart from the rest because it needs no PyTorch: the kit ships it compiled, so that building the
+# trainer for another PyTorch takes no headers of zlib.
+add_library(twinrun_idx STATIC idx_file.cpp)
+target_link_libraries(twinrun_idx PRIVATE twinrun_trace)
 
 # Optional, so that the trainer builds with nothing but CMake and PyTorch.
 find_package(ZLIB)
 if(ZLIB_FOUND)
-    set_source_files_properties(idx_file.cpp PROPERTIES COMPILE_DEFINITIONS TWINRUN_ZLIB)
-    target_link_libraries(twinrun_experiments PRIVATE ZLIB::ZLIB)
+    target_compile_definitions(twinrun_idx PRIVATE TWINRUN_ZLIB)
+    target_link_libraries(twinrun_idx PRIVATE ZLIB::ZLIB)
 endif()
+
+add_library(twinrun_experiments STATIC
+    batches.cpp classifiers.cpp generators.cpp interpolate.cpp network.cpp scenes.cpp trainer.cpp)
+target_link_libraries(twinrun_experiments PUBLIC twinrun_idx twinrun_probe)

@@ -1,17 +1,31 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace twinrun {
 
-/// twinrun's other programs lie beside the running one. Each throws if this build has none.
-std::filesystem::path trainer_program();
+/// How a built-in experiment is started.
+struct Trainer {
+    std::vector<std::string> command;  ///< The experiment's arguments follow.
+    bool is_built = true;              ///< If not, the command first builds it, quietly.
+    /// Empty in a build tree, whose trainer is tied to the PyTorch that it was built with.
+    std::string torch_version;
+    std::filesystem::path torch_folder;
+};
+
+/// Installed, it takes the PyTorch of $TWINRUN_PYTHON, or else of python3 or python on the PATH.
+/// Throws if there is none that it can use.
+Trainer find_trainer();
+
+/// It lies beside the running program. Throws if this build has none.
 std::filesystem::path window_program();
 
 /// For PYTHONPATH. Throws if this build has no probe.
 std::filesystem::path bootstrap_folder();
 
-/// Where the built-in experiments' source lines lie, if this program is still in its build folder.
+/// What the built-in experiments' source lines are relative to.
 std::filesystem::path project_folder();
 
 /// Whether a window could open.

@@ -1,5 +1,7 @@
 #include "core/launch/run_request.h"
 
+#include <iostream>
+
 #include "core/launch/child_process.h"
 #include "core/launch/programs.h"
 #include "core/plan/catalog.h"
@@ -10,8 +12,15 @@ namespace twinrun {
 std::vector<RunRequest> training_runs(const TrainingPlan& plan,
                                       const std::vector<KernelPlan>& kernels) {
     const TrainingPlan checked = plan.checked();
+    const Trainer trainer = find_trainer();
+    if (!trainer.is_built) {
+        // The runs do that themselves, so that it can be stopped, but their output shows only
+        // later.
+        std::cerr << "twinrun: Building the experiments for PyTorch " << trainer.torch_version
+                  << ", once. This takes a minute or two.\n";
+    }
     std::vector<std::string> command = checked.to_arguments();
-    command.insert(command.begin(), trainer_program());
+    command.insert(command.begin(), trainer.command.begin(), trainer.command.end());
     std::vector<RunRequest> runs;
     runs.reserve(kernels.size());
     for (const KernelPlan& of_run : kernels) {

@@ -1,0 +1,60 @@
+# Writes kit.json, from which twinrun_probe/kit.py builds the probe and the trainer for another
+# PyTorch, and gathers the archives that it names. No path in it is absolute.
+
+# Puts these targets' archives into the kit, and sets `result` to their paths in it.
+function(ship_archives result)
+    set_target_properties(${ARGN} PROPERTIES
+        ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${kit}/archives")
+    install(TARGETS ${ARGN} ARCHIVE DESTINATION "${kit}/archives")
+    list(TRANSFORM ARGN REPLACE ".+" "archives/$<TARGET_FILE_NAME:\\0>" OUTPUT_VARIABLE paths)
+    set(${result} ${paths} PARENT_SCOPE)
+endfunction()
+
+function(write_kit_recipe)
+    set(flags -std=c++20 -O2 -DNDEBUG -fPIC -w -ffp-contract=off)
+    ship_archives(links twinrun_plan twinrun_trace twinrun_kernels)
+    list(APPEND links -fopenmp)
+    if(TWINRUN_CUDA)
+        get_target_property(runtime CUDA::cudart_static IMPORTED_LOCATION)
+        file(REAL_PATH "${runtime}" runtime)
+        file(COPY "${runtime}" DESTINATION "${PROJECT_BINARY_DIR}/${kit}/archives")
+        install(FILES "${runtime}" DESTINATION "${kit}/archives")
+        list(APPEND links archives/libcudart_static.a -Wl,--exclude-libs,libcudart_static.a -lrt)
+        list(APPEND flags -DTWINRUN_CUDA)
+    endif()
+    ship_archives(trainer_links twinrun_idx)
+    get_directory_property(has_zlib DIRECTORY core/experiments DEFINITION ZLIB_FOUND)
+    if(has_zlib)
+        list(APPEND trainer_links -l:libz.so.1) # Plain libz.so comes only with the headers.
+    endif()
+
+    get_directory_property(core DIRECTORY core/probe DEFINITION core_sources)
+    get_directory_property(adapters DIRECTORY core/probe DEFINITION adapter_sources)
+    get_target_property(trainer twinrun_experiments SOURCES)
+    list(TRANSFORM core PREPEND core/probe/)
+    list(TRANSFORM adapters PREPEND core/probe/)
+    list(TRANSFORM trainer PREPEND core/experiments/)
+    list(APPEND trainer app/train_main.cpp)
+
+    foreach(list flags links core adapters trainer trainer_links)
+        list(TRANSFORM ${list} REPLACE ".+" "\"\\0\"")
+        list(JOIN ${list} ", " ${list})
+    endforeach()
+    file(SHA256 "${torch_folder}/version.py" torch_build)
+    get_filename_component(compiler "${CMAKE_CXX_COMPILER}" NAME)
+    file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/${kit}/kit.json" CONTENT "{
+  \"torch\": \"${torch_build}\",
+  \"compiler\": \"${compiler}\",
+  \"cuda\": $<IF:$<BOOL:${TWINRUN_CUDA}>,true,false>,
+  \"flags\": [${flags}],
+  \"links\": [${links}],
+  \"core\": [${core}],
+  \"adapters\": [${adapters}],
+  \"trainer\": [${trainer}],
+  \"trainer_links\": [${trainer_links}]
+}
+")
+    install(FILES "${PROJECT_BINARY_DIR}/${kit}/kit.json" DESTINATION "${kit}")
+endfunction()
+
+write_kit_recipe()

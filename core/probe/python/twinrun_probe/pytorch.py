@@ -1,0 +1,87 @@
+"""This interpreter's PyTorch, told from its files alone, since importing it takes seconds.
+
+CMake and the build scripts run this file to learn its folder and version.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.util
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+OLDEST_SUPPORTED = (2, 8)
+
+
+class BuildError(Exception):
+    """Why twinrun cannot be built for this PyTorch, as a sentence for the user."""
+
+
+class NoTorchError(BuildError):
+    pass
+
+
+class PyTorch:
+    def __init__(self) -> None:
+        spec = importlib.util.find_spec("torch")
+        if spec is None or spec.origin is None:
+            raise NoTorchError(f"{sys.executable} has no PyTorch.")
+        self.folder = Path(spec.origin).resolve().parent
+        # It has the version, the commit and the CUDA release.
+        about = self._require("version.py").read_bytes()
+        self.build = hashlib.sha256(about).hexdigest()
+        self.version: str = re.findall(r"__version__\s*=\s*['\"](.+?)['\"]", about.decode())[0]
+        if tuple(map(int, re.findall(r"\d+", self.version)[:2])) < OLDEST_SUPPORTED:
+            oldest = ".".join(map(str, OLDEST_SUPPORTED))
+            raise BuildError(
+                f"{sys.executable} has PyTorch {self.version}; upgrade it to {oldest} or newer."
+            )
+
+    def includes(self) -> list[Path]:
+        folder = self._require("include/ATen/ATen.h").parents[1]
+        return [folder, folder / "torch/csrc/api/include"]
+
+    def cpu_libraries(self) -> list[Path]:
+        return [self._require(f"lib/lib{name}.so") for name in ("torch_cpu", "c10")]
+
+    def cuda_libraries(self) -> list[Path]:
+        """Empty for a build without CUDA."""
+        found = [self._find(f"lib/lib{name}.so") for name in ("torch_cuda", "c10_cuda")]
+        return list(filter(None, found)) if all(found) else []
+
+    def cuda_include(self) -> Path | None:
+        """The CUDA headers that PyTorch's own include, preferably those installed along with it."""
+        packages = self.folder.parent
+        nvcc = shutil.which("nvcc")
+        toolkits = [os.environ.get("CUDA_HOME"), nvcc and Path(nvcc).resolve().parents[1]]
+        places = [
+            *sorted(packages.glob("nvidia/*/include")),
+            *sorted(Path(sys.prefix).glob("targets/*/include")),
+            packages / "triton/backends/nvidia/include",
+            *(Path(folder, "include") for folder in [*toolkits, "/usr/local/cuda"] if folder),
+        ]
+        # NVIDIA's runtime wheel has the first without the second, which it includes.
+        needed = ("cuda_runtime_api.h", "crt/host_defines.h")
+        return next((at for at in places if all((at / name).exists() for name in needed)), None)
+
+    def _find(self, part: str) -> Path | None:
+        """A wheel keeps all in the package; conda moves it up into the environment's prefix."""
+        places = (folder / part for folder in (self.folder, *list(self.folder.parents)[3:4]))
+        return next((place.resolve() for place in places if place.exists()), None)
+
+    def _require(self, part: str) -> Path:
+        found = self._find(part)
+        if found is None:
+            raise BuildError(f"The PyTorch in {self.folder} has no {part}; reinstall it.")
+        return found
+
+
+if __name__ == "__main__":
+    try:
+        pytorch = PyTorch()
+    except BuildError as error:
+        sys.exit(str(error))
+    print(f"{pytorch.folder};{pytorch.version}")
