@@ -8,9 +8,11 @@ option(TWINRUN_WITH_GUI "Build the window (needs Qt 6, QCustomPlot and TWINRUN_W
 option(TWINRUN_FOR_PACKAGE "Keep the place of this machine's PyTorch out of the programs" OFF)
 option(TWINRUN_TESTS "Build the tests (needs GoogleTest and pytest)" OFF)
 option(TWINRUN_WERROR "Treat warnings as errors" OFF)
+set(TWINRUN_SANITIZE "" CACHE STRING "address (with undefined behaviour), thread, or empty")
 
 include(cmake/compiler.cmake)
 include(cmake/cuda.cmake)
+include(cmake/sanitizers.cmake)
 
 # What a user runs, without the tests.
 add_custom_target(programs)
@@ -41,5 +43,8 @@ add_subdirectory(app)
 include(cmake/install.cmake)
 include(cmake/package.cmake)
 
+if(TWINRUN_SANITIZE)
+    include(cmake/unsanitized_libraries.cmake)
+endif()
 enable_testing()
 add_subdirectory(tests)

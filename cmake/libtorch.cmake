@@ -49,7 +49,8 @@ target_link_libraries(LibTorch::cpu INTERFACE "${torch_cpu_library}" "${c10_libr
 target_link_options(LibTorch::cpu INTERFACE LINKER:--allow-shlib-undefined)
 if(TWINRUN_FOR_PACKAGE)
     # PyTorch's assertions name their header, and so the folder that it was in on this machine.
-    target_compile_options(LibTorch::cpu INTERFACE "-fmacro-prefix-map=${torch_include}/=")
+    cmake_path(APPEND torch_include "" OUTPUT_VARIABLE with_one_slash)
+    target_compile_options(LibTorch::cpu INTERFACE "-fmacro-prefix-map=${with_one_slash}=")
 endif()
 
 if(TWINRUN_CUDA AND c10_cuda_library AND torch_cuda_library)

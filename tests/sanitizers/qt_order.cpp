@@ -1,0 +1,38 @@
+// Qt hands a queued call to the GUI thread under a lock that ThreadSanitizer cannot see. The linker
+// sends our QMetaObject::invokeMethod through here (--wrap), where that order is stated. A
+// suppression would also hide the real races in whatever such a call runs.
+
+#include <sanitizer/tsan_interface.h>
+
+#include <QEvent>
+#include <QTimer>
+
+bool invoke(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
+            void* result) asm("__real_" TWINRUN_WRAPPED);
+bool invoke_in_order(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
+                     void* result) asm("__wrap_" TWINRUN_WRAPPED);
+
+namespace {
+
+/// Qt gives the receiver and the event.
+bool before_delivery(void** arguments) {
+    if (static_cast<const QEvent*>(arguments[1])->type() == QEvent::MetaCall) {
+        __tsan_acquire(arguments[0]);
+    }
+    return false;
+}
+
+const bool is_watching =
+    QInternal::registerCallback(QInternal::EventNotifyCallback, before_delivery);
+
+}  // namespace
+
+bool invoke_in_order(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
+                     void* result) {
+    // Qt frees the call on whichever thread lets go of it last. Let that be the one that ran it.
+    call->ref();
+    __tsan_release(receiver);
+    const bool is_invoked = invoke(receiver, call, type, result);
+    QTimer::singleShot(0, receiver, [call] { call->destroyIfLastRef(); });
+    return is_invoked;
+}
