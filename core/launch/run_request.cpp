@@ -17,7 +17,7 @@ std::vector<RunRequest> training_runs(const TrainingPlan& plan,
         // The runs do that themselves, so that it can be stopped, but their output shows only
         // later.
         std::cerr << "twinrun: Building the experiments for PyTorch " << trainer.torch_version
-                  << ", once. This takes a minute or two.\n";
+                  << ", once. This takes a few minutes.\n";
     }
     std::vector<std::string> command = checked.to_arguments();
     command.insert(command.begin(), trainer.command.begin(), trainer.command.end());
