@@ -79,6 +79,6 @@ build() (
         echo "$wanted" >"$stamp"
     fi
     set -o pipefail
-    cmake --build --preset "$preset" --parallel "$(nproc)" | sed -u '/^ninja: no work/d' >&2 ||
-        fail "The build failed."
+    cmake --build --preset "$preset" --parallel "$(nproc)" |
+        sed -u '/^ninja: no work/d; /Re-checking globbed/d' >&2 || fail "The build failed."
 )
