@@ -8,6 +8,7 @@ using RegionBody = void (*)(void*);
 
 void run_region(RegionBody body, void* data, unsigned threads,
                 unsigned flags) asm("__real_" TWINRUN_WRAPPED);
+// NOLINTNEXTLINE(misc-use-internal-linkage): the linker looks for it.
 void run_ordered_region(RegionBody body, void* data, unsigned threads,
                         unsigned flags) asm("__wrap_" TWINRUN_WRAPPED);
 

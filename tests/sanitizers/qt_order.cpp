@@ -9,6 +9,7 @@
 
 bool invoke(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
             void* result) asm("__real_" TWINRUN_WRAPPED);
+// NOLINTNEXTLINE(misc-use-internal-linkage): the linker looks for it.
 bool invoke_in_order(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
                      void* result) asm("__wrap_" TWINRUN_WRAPPED);
 
@@ -22,6 +23,7 @@ bool before_delivery(void** arguments) {
     return false;
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): no code of ours knows of this file.
 const bool is_watching =
     QInternal::registerCallback(QInternal::EventNotifyCallback, before_delivery);
 
