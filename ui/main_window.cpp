@@ -176,6 +176,7 @@ void MainWindow::connect_jobs() {
         verdict_->set_last_output(lines.section('\n', -1));
     });
     connect(&jobs_, &JobRunner::turned_to, progress_, &ProgressStrip::show_stage);
+    connect(&jobs_, &JobRunner::turned_to, verdict_, &VerdictBanner::set_last_output);
     connect(&jobs_, &JobRunner::advanced, progress_, &ProgressStrip::show_share);
     connect(&jobs_, &JobRunner::failed, message_, &MessageBar::show_error);
     connect(&view_.reader(), &ReadQueue::failed, message_, &MessageBar::show_error);

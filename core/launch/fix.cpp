@@ -93,10 +93,12 @@ private:
         RecordRequest next = *request_;
         for (RunRequest& run : next.runs) {
             run = with_fix(run, fix);
+            run.notice = rounds_ == 0 ? run.notice : "";
         }
         if (next.schedule_seed) {
-            *next.schedule_seed += 2 * rounds_++;
+            *next.schedule_seed += 2 * rounds_;
         }
+        ++rounds_;
         return next;
     }
 

@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "core/launch/programs.h"
+
 namespace twinrun {
 namespace {
 
@@ -10,9 +12,7 @@ constexpr int launcher_has_died = SIGUSR1;
 }  // namespace
 
 Guard::Guard(const std::filesystem::path& journal)
-    : process_({std::filesystem::read_symlink("/proc/self/exe").parent_path() / "twinrun", option,
-                journal},
-               {}, "/dev/null", {}, launcher_has_died) {}
+    : process_({command_program(), option, journal}, {}, "/dev/null", {}, launcher_has_died) {}
 
 void Guard::keep_watch(const std::string& journal) {
     sigset_t awaited;

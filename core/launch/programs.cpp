@@ -82,6 +82,10 @@ Trainer find_trainer() {
         "`pip install torch` in an active environment, or set TWINRUN_PYTHON to a Python with it.");
 }
 
+fs::path command_program() {
+    return program_folder() / "twinrun";
+}
+
 fs::path window_program() {
     fs::path program = program_folder() / "twinrun-gui";
     if (!exists(program)) {

@@ -19,6 +19,9 @@ struct Trainer {
 /// Throws if there is none that it can use.
 Trainer find_trainer();
 
+/// twinrun itself, beside the running program.
+std::filesystem::path command_program();
+
 /// It lies beside the running program. Throws if this build has none.
 std::filesystem::path window_program();
 

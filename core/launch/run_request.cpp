@@ -1,7 +1,5 @@
 #include "core/launch/run_request.h"
 
-#include <iostream>
-
 #include "core/launch/child_process.h"
 #include "core/launch/programs.h"
 #include "core/plan/catalog.h"
@@ -13,12 +11,6 @@ std::vector<RunRequest> training_runs(const TrainingPlan& plan,
                                       const std::vector<KernelPlan>& kernels) {
     const TrainingPlan checked = plan.checked();
     const Trainer trainer = find_trainer();
-    if (!trainer.is_built) {
-        // The runs do that themselves, so that it can be stopped, but their output shows only
-        // later.
-        std::cerr << "twinrun: Building the experiments for PyTorch " << trainer.torch_version
-                  << ", once. This takes a few minutes.\n";
-    }
     std::vector<std::string> command = checked.to_arguments();
     command.insert(command.begin(), trainer.command.begin(), trainer.command.end());
     std::vector<RunRequest> runs;
@@ -27,6 +19,10 @@ std::vector<RunRequest> training_runs(const TrainingPlan& plan,
         runs.push_back(
             {command, of_run,
              find_experiment(plan.experiment).environment(checked.options, runs.size())});
+        if (!trainer.is_built) {
+            runs.back().notice = "Building the experiments for PyTorch " + trainer.torch_version +
+                                 ", once. This takes a few minutes";
+        }
     }
     return runs;
 }

@@ -11,6 +11,7 @@ struct RunRequest {
     Environment environment;       ///< Added to this process's.
     std::filesystem::path folder;  ///< Empty for this process's.
     bool is_users_own = false;
+    std::string notice;  ///< Why it will be slow to start, if it will.
 
     bool operator==(const RunRequest&) const = default;
 };

@@ -100,6 +100,9 @@ void require_something_recorded(const Results& results) {
 
 Results record_draft(const RecordRequest& request, const Workspace& workspace,
                      const Observer& observer) {
+    if (const std::string& notice = request.runs.front().notice; !notice.empty()) {
+        observer.on_stage(notice);
+    }
     Twins twins(request, workspace.folder(), observer);
     if (request.takes_turns && request.runs.size() == 2) {
         twins.start_in_turn(observer.on_progress);

@@ -1,6 +1,7 @@
 """The script of the sample session: a small segmenter that ends in bilinear upsampling.
 
-twinrun run --kernels shuffled --schedule-seed 1 --budget 200KB -o sample.h5 -- python train.py
+twinrun run --kernels shuffled --schedule-seed 1 --budget 200KB --explain \\
+    -o sample.h5 -- python train.py
 """
 
 import torch
