@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/analysis/series_difference.h"
+
+namespace twinrun {
+
+struct ComparedSeries {
+    SeriesTwins twins;
+    SeriesDifference difference;
+};
+
+/// If any series differs, adds the origin with what the logs can tell about it, and sets
+/// `logs.last_equal_step`. The first series is the loss.
+void explain_first_difference(const std::vector<ComparedSeries>& all, Report& report,
+                              LogReport& logs);
+
+}  // namespace twinrun

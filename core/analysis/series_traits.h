@@ -1,0 +1,24 @@
+#pragma once
+
+// What a logged series is, as far as its name and values tell.
+
+#include <optional>
+
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+/// Why two equal runs may differ in it, as in "a time". Empty if they may not.
+std::string reason_to_leave_out(const ScalarSeries& series);
+
+/// The training series named like a loss, else the first column of fractions. Of a recording, the
+/// first.
+std::optional<std::size_t> find_loss(const RunOverview& run);
+
+/// Named like a training loss, or not named at all.
+bool may_be_loss(const ScalarSeries& series);
+
+bool is_learning_rate(const ScalarSeries& series);
+bool is_sample_index(const ScalarSeries& series);
+
+}  // namespace twinrun

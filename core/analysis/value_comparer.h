@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/trace/scalar_series.h"
+
+namespace twinrun {
+
+/// Compares the values of two series as closely as both have kept them.
+class ValueComparer {
+public:
+    ValueComparer(const ScalarSeries& a, const ScalarSeries& b, bool formats_differ);
+
+    [[nodiscard]] bool equal(double a, double b) const;
+
+    /// Empty for values that were rounded for printing, or are whole.
+    [[nodiscard]] std::optional<std::uint64_t> ulps(double a, double b) const;
+
+    /// Whether equal values prove equal bits.
+    [[nodiscard]] bool is_exact() const;
+
+    /// As in "to the 4 decimals printed".
+    [[nodiscard]] std::string describe() const;
+
+private:
+    [[nodiscard]] bool is_rounded() const;
+    [[nodiscard]] bool has_float32_and(DType other) const;
+
+    Precision a_;
+    Precision b_;
+    double typical_value_;
+    bool formats_differ_;
+    bool is_short_;  ///< Too few values to tell a rounding by, but no full doubles either.
+};
+
+}  // namespace twinrun

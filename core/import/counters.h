@@ -1,0 +1,33 @@
+#pragma once
+
+// The columns that say where in its run a row is.
+
+#include <optional>
+
+#include "core/import/log_table.h"
+
+namespace twinrun {
+
+/// Of the column in which a reader puts step numbers that the format itself gives. No log can spell
+/// it, as a name never starts with a space.
+constexpr std::string_view given_step_name = " step";
+
+/// Lower for a name that more surely counts steps. Empty for any other name.
+std::optional<int> step_name_rank(std::string_view name);
+
+bool is_epoch_name(std::string_view name);
+
+/// Whole, and small enough to compute with.
+bool is_step_number(double value);
+
+/// Each is null if the table has no such column.
+struct Counters {
+    const Column* step = nullptr;
+    const Column* epoch = nullptr;
+    /// What there is one of in each step: the loss, or else the fractions that come most often.
+    const Column* anchor = nullptr;
+};
+
+Counters find_counters(const LogTable& table);
+
+}  // namespace twinrun

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the words of console text mean.
+
+#include <string>
+#include <vector>
+
+namespace twinrun {
+
+enum class LabelKind : std::uint8_t {
+    none,  ///< No words, or only those of a section.
+    value,
+    step,
+    epoch,
+    rank,
+    run,
+    ignored,  ///< Part of a date, a device or a source line.
+};
+
+enum class Section : std::uint8_t { unchanged, training, evaluation };
+
+struct Label {
+    std::string name;
+    std::string counter_name;  ///< For a step: "step" of "finished step".
+    LabelKind kind = LabelKind::value;
+    Section section = Section::unchanged;  ///< What the rest of the line is about.
+    bool names_section = false;            ///< So that the name needs no "val/" before it.
+    bool may_be_heading = false;
+    int rank = 0;  ///< The 1 of "[rank1]".
+};
+
+Label interpret_label(std::string_view text);
+
+/// For a line such as "Run 1:" or "The second run gives", a label for that run. Otherwise empty.
+std::string run_heading(std::string_view line);
+
+/// The cells of a line whose columns are aligned with spaces, or ruled with bars.
+std::vector<std::string_view> aligned_cells(std::string_view line, bool may_hold_spaces);
+
+/// The names in a line of `count` column headings, or none if it is a sentence.
+std::vector<std::string_view> column_headings(std::string_view line, std::size_t count);
+
+}  // namespace twinrun

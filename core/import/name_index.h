@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace twinrun {
+
+/// Numbers names in the order in which they first come. A log repeats its names in one order, so
+/// the name that followed last time is tried before the hash table.
+class NameIndex {
+public:
+    NameIndex() = default;
+    NameIndex(const NameIndex&) = delete;
+    NameIndex& operator=(const NameIndex&) = delete;
+    NameIndex(NameIndex&&) = default;
+    NameIndex& operator=(NameIndex&&) = default;
+    ~NameIndex() = default;
+
+    std::uint32_t number_of(std::string_view name) {
+        if (!entries_.empty() && entries_[entries_[last_].next].name == name) {
+            return last_ = entries_[last_].next;
+        }
+        auto found = numbers_.find(name);
+        if (found == numbers_.end()) {
+            found = numbers_.emplace(texts_.emplace_back(name), entries_.size()).first;
+            entries_.push_back({found->first});
+        }
+        entries_[last_].next = found->second;
+        return last_ = found->second;
+    }
+
+    [[nodiscard]] bool contains(std::string_view name) const { return numbers_.contains(name); }
+    [[nodiscard]] std::string_view name(std::size_t number) const { return entries_[number].name; }
+    [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+private:
+    struct Entry {
+        std::string_view name;
+        std::uint32_t next = 0;
+    };
+
+    std::deque<std::string> texts_;  ///< Never move, so that the views stay good.
+    std::vector<Entry> entries_;
+    std::unordered_map<std::string_view, std::uint32_t> numbers_;
+    std::uint32_t last_ = 0;
+};
+
+}  // namespace twinrun

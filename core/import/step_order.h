@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/trace/scalar_series.h"
+
+namespace twinrun {
+
+/// Makes the steps of series rise, and keeps account of what that took.
+class StepOrder {
+public:
+    /// In a log that is redrawn, a value that a later one replaces is no loss.
+    explicit StepOrder(bool is_redrawn) : is_redrawn_(is_redrawn) {}
+
+    /// Takes values in the order of the file. A series with several values in most of its steps
+    /// becomes several: "loss", "loss#2" and so on.
+    void append(ScalarSeries series, std::vector<ScalarSeries>& all);
+
+    void describe(std::vector<std::string>& notes) const;
+
+private:
+    void drop_overlap(ScalarSeries& series, bool keeps_repeats);
+
+    bool is_redrawn_;
+    std::int64_t replaced_ = 0;
+    StepIndex first_replaced_ = 0;
+    std::vector<std::string> split_;
+    std::vector<std::string> counted_;
+};
+
+}  // namespace twinrun

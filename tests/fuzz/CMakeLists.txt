@@ -1,0 +1,28 @@
+option(TWINRUN_FUZZ "Build the fuzzers, and instrument what they read with (needs Clang)" OFF)
+
+set(fuzzers console events journal json npy npz safetensors table)
+if(NOT TWINRUN_FUZZ)
+    # Compiled all the same, so that they are linted and keep up with the interfaces.
+    list(TRANSFORM fuzzers APPEND _fuzzer.cpp)
+    add_library(twinrun_fuzzers OBJECT fuzz_support.cpp ${fuzzers})
+    target_compile_options(twinrun_fuzzers PRIVATE -O0)
+    return()
+endif()
+
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+add_library(twinrun_fuzz_support OBJECT fuzz_support.cpp)
+target_link_libraries(twinrun_fuzz_support PUBLIC twinrun_import twinrun_analysis)
+foreach(library trace analysis import fuzz_support)
+    target_compile_options(twinrun_${library} PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link)
+    target_compile_definitions(twinrun_${library} PRIVATE _GLIBCXX_ASSERTIONS)
+    target_link_options(twinrun_${library} INTERFACE ${sanitizers})
+endforeach()
+
+add_custom_target(fuzzers)
+foreach(name ${fuzzers})
+    add_executable(fuzz-${name} ${name}_fuzzer.cpp)
+    target_compile_options(fuzz-${name} PRIVATE ${sanitizers} -fsanitize=fuzzer)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz-${name} PRIVATE twinrun_fuzz_support)
+    add_dependencies(fuzzers fuzz-${name})
+endforeach()

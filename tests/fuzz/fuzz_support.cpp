@@ -1,0 +1,70 @@
+#include "tests/fuzz/fuzz_support.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/analysis/log_comparison.h"
+#include "core/import/import.h"
+#include "core/import/log_formats.h"
+
+namespace twinrun::fuzz {
+
+void require(bool holds, const char* what) {
+    if (!holds) {
+        std::cerr << "Broken promise: " << what << '\n';
+        std::abort();
+    }
+}
+
+std::filesystem::path as_file(std::string_view bytes) {
+    static const int descriptor = memfd_create("input", 0);
+    require(ftruncate(descriptor, 0) == 0 &&
+                pwrite(descriptor, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+            "the input can be written");
+    return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+void check_log(LogTable table) {
+    std::vector<RunOverview> runs = runs_in(std::move(table), "input");
+    require(runs.size() == 1 || runs.size() == 2, "one run or two");
+    for (RunOverview& run : runs) {
+        for (const ScalarSeries& series : run.losses) {
+            require(!series.steps.empty() && series.steps.size() == series.values.size(),
+                    "a step for each value");
+            require(std::ranges::adjacent_find(series.steps, std::greater_equal()) ==
+                        series.steps.end(),
+                    "rising steps");
+            require(run.steps >= std::ssize(series.steps), "all steps are counted");
+        }
+        RunOverview twin = run;
+        require(compare_logs(run, twin, {}).report.verdict != Verdict::diverged,
+                "a log equals itself");
+    }
+    if (runs.size() == 2) {
+        compare_logs(runs.front(), runs.back(), {});
+    }
+}
+
+void check_checkpoint(std::string_view bytes) {
+    for (const LayerRecord& layer : read_checkpoint(as_file(bytes)).layers) {
+        require(layer.operand.hash > Hash::unread, "a hash of its own");
+        require(!layer.tensor || byte_count(layer.tensor->dtype, layer.tensor->shape) ==
+                                     layer.tensor->bytes.size(),
+                "bytes that fit the shape");
+    }
+}
+
+}  // namespace twinrun::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    try {
+        twinrun::fuzz::read_input({reinterpret_cast<const char*>(data), size});
+    } catch (const twinrun::Error& error) {
+        twinrun::fuzz::require(*error.what() != '\0', "a message for each refusal");
+    }
+    return 0;
+}

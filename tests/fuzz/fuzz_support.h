@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "core/import/log_table.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+
+namespace twinrun::fuzz {
+
+/// Each target defines this. An Error is a refusal, and anything else that it throws is a finding.
+void read_input(std::string_view input);
+
+/// Aborts, so that the fuzzer keeps the input.
+void require(bool holds, const char* what);
+
+/// The path of a file in memory that holds these bytes until the next call.
+std::filesystem::path as_file(std::string_view bytes);
+
+/// Checks what `read_logs` promises of the table's runs, and that none diverges from itself.
+void check_log(LogTable table);
+
+/// Checks what `read_checkpoint` promises.
+void check_checkpoint(std::string_view bytes);
+
+}  // namespace twinrun::fuzz
