@@ -29,7 +29,7 @@ add_folder_test(kernels TESTS elements fingerprint shuffle LIBRARIES twinrun_ker
 add_folder_test(trace TESTS distance_grid journal ranks text)
 add_folder_test(plan TESTS plan LIBRARIES twinrun_plan)
 add_folder_test(analysis
-    TESTS alignment comparer distances fix_search growth_story tensor_difference
+    TESTS alignment comparer distances fix_search growth_story log_comparison tensor_difference
     LIBRARIES twinrun_analysis)
 if(TWINRUN_WITH_TORCH)
     add_folder_test(probe TESTS kernel_switch recording LIBRARIES twinrun_kernel_cases twinrun_analysis)
@@ -38,6 +38,7 @@ endif()
 if(TWINRUN_WITH_CLI)
     add_folder_test(report TESTS report reproducer LIBRARIES twinrun_report)
     add_subdirectory(fuzz)
+    add_folder_test(import TESTS checkpoint console records round_trip LIBRARIES twinrun_import twinrun_analysis)
     add_folder_test(session TESTS session LIBRARIES twinrun_session)
     add_folder_test(launch TESTS browser launch LIBRARIES twinrun_launch)
 endif()

@@ -10,7 +10,7 @@ namespace {
 
 /// Without the "#2" of a second value under one name.
 std::string stem_of(const std::string& name) {
-    return name.substr(0, name.rfind('#'));
+    return name.substr(0, name.find('#', 1));
 }
 
 bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {

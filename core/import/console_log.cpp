@@ -2,6 +2,7 @@
 
 #include "core/import/console_row.h"
 #include "core/import/counters.h"
+#include "core/import/line_shapes.h"
 #include "core/import/number_tokens.h"
 #include "core/import/progress_bar.h"
 #include "core/trace/text.h"
@@ -84,8 +85,7 @@ private:
     }
 
     void read_line(const Line& line) {
-        fields_.clear();
-        const bool is_understood = LineScanner::scan(line.text, fields_);
+        const bool is_understood = shapes_.scan(line.text, fields_);
         const ConsoleRows::Content content = rows_.interpret(fields_);
         if (content.may_be_heading && !content.has_fraction && read_heading(line.text)) {
             return;
@@ -178,6 +178,7 @@ private:
 
     TableBuilder builder_;
     ConsoleRows rows_{builder_};
+    LineShapes shapes_;
     std::vector<Field> fields_;
     std::string_view possible_headings_;
     std::vector<std::string_view> headings_;

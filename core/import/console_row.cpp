@@ -28,7 +28,7 @@ LabelKind kind_in_place(const Field& field, const Label& label) {
 
 }  // namespace
 
-const Label& ConsoleRows::label_of(std::string_view text) {
+Label& ConsoleRows::label_of(std::string_view text) {
     const std::uint32_t number = label_numbers_.number_of(text);
     if (number == labels_.size()) {
         labels_.push_back(interpret_label(text));
@@ -63,7 +63,7 @@ void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
 ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
     meanings_.clear();
     for (const Field& field : fields) {
-        const Label& label = label_of(field.label);
+        Label& label = label_of(field.label);
         meanings_.push_back({&label, kind_in_place(field, label)});
     }
     find_unnamed_counters(fields);
@@ -119,7 +119,7 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
     return has_room;
 }
 
-void ConsoleRows::add_step(const Field& field, const Label& label) {
+void ConsoleRows::add_step(const Field& field, Label& label) {
     double& length = builder_->table.epoch_length;
     if (!is_evaluation_) {
         last_step_ = field.number.value;
@@ -128,12 +128,17 @@ void ConsoleRows::add_step(const Field& field, const Label& label) {
                (field.total > 0 && length > 0 && field.total != length)) {
         return;  // An evaluation that counts its own batches.
     }
-    const bool is_named = label.kind == LabelKind::step && field.place == 0;
-    builder_->add(builder_->column(is_named ? std::string_view(label.counter_name) : "iteration"),
-                  field.number);
+    if (label.kind != LabelKind::step || field.place > 0) {
+        builder_->add(builder_->column("iteration"), field.number);
+        return;
+    }
+    if (!label.counter_column) {
+        label.counter_column = builder_->column(label.counter_name);
+    }
+    builder_->add(*label.counter_column, field.number);
 }
 
-bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Line& line) {
+void ConsoleRows::spell_name(const Field& field, const Meaning& meaning) {
     const Label& label = *meaning.label;
     const bool is_named =
         meaning.kind != LabelKind::none || (label.kind == LabelKind::none && !field.label.empty());
@@ -159,10 +164,21 @@ bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Li
     } else {
         name_.append("column ").append(std::to_string(++unlabelled_));
     }
-    if (!builder_->has_room_for(name_)) {
-        return false;
+}
+
+bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Line& line) {
+    const bool has_plain_name = meaning.kind == LabelKind::value && field.place == 0 &&
+                                field.unit.empty() && rank_ == 0 && !is_evaluation_;
+    std::optional<std::uint32_t> known = has_plain_name ? meaning.label->column : std::nullopt;
+    if (!known) {
+        spell_name(field, meaning);
+        if (!builder_->has_room_for(name_)) {
+            return false;
+        }
+        known = builder_->column(name_);
+        meaning.label->column = has_plain_name ? known : meaning.label->column;
     }
-    const std::uint32_t column = builder_->column(name_);
+    const std::uint32_t column = *known;
     builder_->table.columns[column].may_be_prose = !field.is_assigned && has_words_;
     if (field.ends_line && line.is_unterminated) {
         builder_->add_last(column, field.number);

@@ -33,14 +33,15 @@ public:
 
 private:
     struct Meaning {
-        const Label* label;
+        Label* label;
         LabelKind kind;
     };
 
-    const Label& label_of(std::string_view text);
+    Label& label_of(std::string_view text);
     void find_unnamed_counters(const std::vector<Field>& fields);
-    void add_step(const Field& field, const Label& label);
+    void add_step(const Field& field, Label& label);
     bool add_value(const Field& field, const Meaning& meaning, const Line& line);
+    void spell_name(const Field& field, const Meaning& meaning);
 
     TableBuilder* builder_;
     NameIndex label_numbers_;

@@ -81,6 +81,13 @@ const Column* find_step(const LogTable& table, const Column* anchor) {
     return candidates.empty() ? nullptr : std::ranges::min(candidates).second;
 }
 
+bool counts_the_same(const Column& column, const Column& step) {
+    return &column != &step && step.name != given_step_name && column.name != "_step" &&
+           step_name_rank(column.name).value_or(doubtful_rank) < doubtful_rank &&
+           column.tally.all_whole() && column.values.size() > 1 &&
+           count_rises(column) + 1 == column.values.size();
+}
+
 }  // namespace
 
 std::optional<int> step_name_rank(std::string_view name) {
@@ -121,6 +128,9 @@ Counters find_counters(const LogTable& table) {
         if (is_epoch_name(column.name) && column.tally.all_whole() && !column.values.empty() &&
             (counters.epoch == nullptr || column.values.size() > counters.epoch->values.size())) {
             counters.epoch = &column;
+        }
+        if (counters.step != nullptr && counts_the_same(column, *counters.step)) {
+            counters.other_step = &column;
         }
     }
     return counters;

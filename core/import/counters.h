@@ -23,6 +23,8 @@ bool is_step_number(double value);
 /// Each is null if the table has no such column.
 struct Counters {
     const Column* step = nullptr;
+    /// For the rows that `step` lacks, as where training says "iter" and evaluation "step".
+    const Column* other_step = nullptr;
     const Column* epoch = nullptr;
     /// What there is one of in each step: the loss, or else the fractions that come most often.
     const Column* anchor = nullptr;

@@ -2,6 +2,8 @@
 
 // What the words of console text mean.
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +29,9 @@ struct Label {
     bool names_section = false;            ///< So that the name needs no "val/" before it.
     bool may_be_heading = false;
     int rank = 0;  ///< The 1 of "[rank1]".
+    /// The columns of the two names, once a reader has made them.
+    std::optional<std::uint32_t> column;
+    std::optional<std::uint32_t> counter_column;
 };
 
 Label interpret_label(std::string_view text);

@@ -144,8 +144,9 @@ void LineScanner::take_number() {
             return;
         }
     }
+    field.spelling = line_.substr(begin, length);
     if (field.number.is_integer) {
-        take_commas(field.number, begin);
+        take_commas(field, begin);
         take_total(field);
     }
     if (take_unit(field)) {
@@ -154,10 +155,11 @@ void LineScanner::take_number() {
 }
 
 /// Only after a label, and outside brackets: anywhere else, a comma separates two numbers.
-void LineScanner::take_commas(PrintedNumber& number, std::size_t begin) {
+void LineScanner::take_commas(Field& field, std::size_t begin) {
     if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && place_ == 0 &&
         depth_ == 0) {
-        index_ = std::max(index_, scan_with_commas(line_, begin, label_, number));
+        field.precedes_comma = true;
+        index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
     }
 }
 
@@ -171,6 +173,7 @@ void LineScanner::take_total(Field& field) {
     if (const std::size_t length = scan_number(line_.substr(begin), total);
         length > 0 && total.is_integer) {
         field.total = total.value;
+        field.total_spelling = line_.substr(begin, length);
         index_ = begin + length;
     }
 }

@@ -11,6 +11,8 @@ namespace twinrun {
 struct Field {
     std::string_view label;
     std::string_view unit;
+    std::string_view spelling;  ///< Empty for "nan" and "inf".
+    std::string_view total_spelling;
     PrintedNumber number;
     double total = 0;  ///< The 391 of "10/391".
     int place = 0;     ///< How many numbers have come since the label.
@@ -18,6 +20,7 @@ struct Field {
     bool is_assigned = false;  ///< By a colon or an equals sign.
     bool in_brackets = false;
     bool ends_line = false;
+    bool precedes_comma = false;  ///< And digits, which may or may not be part of the number.
 };
 
 /// Finds the fields of a line, and passes over its dates and clock times.
@@ -38,7 +41,7 @@ private:
     bool take_non_finite();
     void take_number();
     void take_punctuation();
-    void take_commas(PrintedNumber& number, std::size_t begin);
+    void take_commas(Field& field, std::size_t begin);
     void take_total(Field& field);
     bool take_unit(Field& field);
     void skip_token(bool is_understood);

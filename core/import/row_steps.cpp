@@ -59,15 +59,20 @@ std::string flatten(std::vector<double>& steps, const std::vector<double>& epoch
            format_number(length) + " to the step.";
 }
 
-void spread(const std::vector<Row>& rows, const std::vector<double>& numbers, RowSteps& result) {
+void set_numbers(const std::vector<Row>& rows, const std::vector<double>& numbers,
+                 RowSteps& result) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
         if (is_step_number(numbers[index]) && !result.has_number[rows[index]]) {
             result.steps[rows[index]] = static_cast<StepIndex>(numbers[index]);
             result.has_number[rows[index]] = true;
-            result.first_numbered = result.numbered++ == 0 ? rows[index] : result.first_numbered;
-            result.last_numbered = rows[index];
+            result.first_numbered =
+                result.numbered++ == 0 ? rows[index] : std::min(result.first_numbered, rows[index]);
+            result.last_numbered = std::max(result.last_numbered, rows[index]);
         }
     }
+}
+
+void carry_numbers_on(RowSteps& result) {
     for (std::size_t row = result.first_numbered + 1; row < result.steps.size(); ++row) {
         if (!result.has_number[row]) {
             result.steps[row] = result.steps[row - 1];
@@ -93,7 +98,7 @@ void count_rows(const Column& anchor, RowSteps& result) {
     for (std::size_t index = 0; index < numbers.size(); ++index) {
         numbers[index] = static_cast<double>(index);
     }
-    spread(rows, numbers, result);
+    set_numbers(rows, numbers, result);
 }
 
 }  // namespace
@@ -108,19 +113,24 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
             result.note =
                 flatten(steps, epochs_of(*counters.step, *counters.epoch), table.epoch_length);
         }
+        set_numbers(counters.step->rows, steps, result);
+        if (result.note.empty() && counters.other_step != nullptr) {
+            set_numbers(counters.other_step->rows, counters.other_step->values, result);
+        }
         if (result.note.empty() && counters.step->name == "column 1") {
             result.note = "The first column rises evenly and was taken as the step.";
         }
-        spread(counters.step->rows, steps, result);
+
     } else if (counters.epoch != nullptr &&
                has_one_value_an_epoch(*counters.anchor, *counters.epoch)) {
         result.source = counters.epoch;
         result.note = "There are no step numbers, so each epoch counts as one step.";
-        spread(counters.epoch->rows, counters.epoch->values, result);
+        set_numbers(counters.epoch->rows, counters.epoch->values, result);
     } else {
         result.note = "There are no step numbers, so steps were counted from 0.";
         count_rows(*counters.anchor, result);
     }
+    carry_numbers_on(result);
     return result;
 }
 

@@ -51,11 +51,12 @@ ScalarSeries place(Column& column, const RowSteps& rows, const LogTable& table,
     }
     ScalarSeries series{.name = column.name, .values = std::move(column.values)};
     series.steps.reserve(column.rows.size());
+    const bool is_epoch = is_epoch_name(column.name);
     for (const Row row : column.rows) {
-        if (row < rows.first_numbered) {
-            unplaced.push_back(table.lines[row]);
-        } else {
+        if (row >= rows.first_numbered) {
             series.steps.push_back(rows.steps[row]);
+        } else if (!is_epoch) {
+            unplaced.push_back(table.lines[row]);
         }
     }
     series.values.erase(series.values.begin(), series.values.end() - std::ssize(series.steps));
@@ -110,8 +111,10 @@ RunOverview assemble_run(LogTable table) {
         const Precision precision = column->tally.settle(column->values);
         ScalarSeries series = place(*column, rows, table, unplaced);
         series.precision = precision;
+        const bool is_numbered =
+            std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
         column->rows = std::vector<Row>();
-        order.append(std::move(series), run.losses);
+        order.append(std::move(series), is_numbered, run.losses);
     }
     run.steps = count_distinct_steps(run.losses);
 

@@ -60,8 +60,9 @@ void split_repeats(const ScalarSeries& series, std::vector<ScalarSeries>& all) {
     for (std::size_t index = 0; index < series.steps.size(); ++index) {
         place = index > 0 && series.steps[index] == series.steps[index - 1] ? place + 1 : 0;
         if (first + place == all.size()) {
-            all.push_back({.name = series.name + (place > 0 ? "#" + std::to_string(place + 1) : ""),
-                           .precision = series.precision});
+            all.push_back(
+                {.name = series.name + (place > 0 ? "#row" + std::to_string(place + 1) : ""),
+                 .precision = series.precision});
         }
         all[first + place].steps.push_back(series.steps[index]);
         all[first + place].values.push_back(series.values[index]);
@@ -75,7 +76,7 @@ std::string some_of(const std::vector<std::string>& names) {
 
 }  // namespace
 
-void StepOrder::append(ScalarSeries series, std::vector<ScalarSeries>& all) {
+void StepOrder::append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all) {
     if (series.steps.empty()) {
         return;
     }
@@ -85,8 +86,8 @@ void StepOrder::append(ScalarSeries series, std::vector<ScalarSeries>& all) {
     }
     const Repeats repeats = find_repeats(series);
     // A restart repeats a step now and then. A program that logs twice a step does so in most.
-    const bool keeps_repeats =
-        !is_redrawn_ && repeats.changed > 0 && 2 * repeats.changed >= repeats.steps;
+    const bool keeps_repeats = !is_redrawn_ && repeats.changed > 0 &&
+                               (!is_numbered || 2 * repeats.changed >= repeats.steps);
     if (keeps_repeats && (repeats.longest > most_values_a_step || repeats.steps == 1)) {
         std::iota(series.steps.begin(), series.steps.end(), 0);
         counted_.push_back(series.name);

@@ -13,9 +13,10 @@ public:
     /// In a log that is redrawn, a value that a later one replaces is no loss.
     explicit StepOrder(bool is_redrawn) : is_redrawn_(is_redrawn) {}
 
-    /// Takes values in the order of the file. A series with several values in most of its steps
-    /// becomes several: "loss", "loss#2" and so on.
-    void append(ScalarSeries series, std::vector<ScalarSeries>& all);
+    /// Takes values in the order of the file. A series with several values a step
+    /// becomes several: "loss", "loss#row2" and so on. Only one that `is_numbered`, with a step
+    /// number beside each value, can have repeated a step in a restart.
+    void append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all);
 
     void describe(std::vector<std::string>& notes) const;
 

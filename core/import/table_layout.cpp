@@ -18,6 +18,7 @@ struct SampleRow {
     std::size_t width = 0;
     std::size_t filled = 0;
     std::size_t numbers = 0;
+    std::size_t units = 0;  ///< Numbers such as "4.5it/s", which a progress bar has between commas.
     std::size_t pairs = 0;  ///< Cells such as "loss: 0.3", which make a line console text.
     std::size_t usual_names = 0;
     std::size_t points = 0;
@@ -36,6 +37,7 @@ SampleRow describe_row(const CsvRows& rows) {
         row.filled += cell.empty() ? 0 : 1;
         if (parse_cell(cell, DecimalMark::unknown)) {
             ++row.numbers;
+            row.units += is_digit(cell.front()) && is_letter(cell.back()) ? 1 : 0;
             const DecimalMark mark = decimal_mark_of(cell);
             row.points += mark == DecimalMark::point ? 1 : 0;
             row.commas += mark == DecimalMark::comma ? 1 : 0;
@@ -50,7 +52,7 @@ SampleRow describe_row(const CsvRows& rows) {
 }
 
 bool is_data(const SampleRow& row) {
-    return row.numbers > 0 && row.pairs == 0;
+    return row.numbers > row.units + row.pairs;
 }
 
 std::size_t usual_width(const std::vector<SampleRow>& rows) {

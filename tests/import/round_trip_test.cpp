@@ -1,0 +1,199 @@
+// Random series, written in every format and disguise, must come back as they were.
+
+#include <array>
+#include <future>
+#include <random>
+
+#include "core/analysis/log_comparison.h"
+#include "core/import/line_shapes.h"
+#include "core/trace/text.h"
+#include "tests/import/log_fixture.h"
+
+namespace twinrun::test {
+namespace {
+
+using RoundTrip = LogFixture;
+
+/// In a row, "$" stands for the step and "@" for the loss.
+struct Format {
+    std::string_view head;
+    std::string_view row;
+    std::string_view tail;
+    char decimal_mark = '.';
+};
+
+constexpr std::array formats{
+    Format{"", "step $ loss @\n"},
+    Format{"Starting on cuda:0\n", "2026-01-05T08:00:00Z | step=$, loss=@, time=0.25s\n",
+           "Done.\n"},
+    Format{"", "Step $/900000\n   Loss: tensor(@, grad_fn=<NllLossBackward0>)\n"},
+    Format{"", "{'step': $, 'loss': @, 'mode': 'train'}\n"},
+    Format{"Step   Loss\n", "$   @\n"},
+    Format{"step,loss\n", "$,@\n"},
+    Format{"Results of my training\n\n\"LOSS\",\"Step\",\"note\"\n", "\"@\",\"$\",\"a, b\"\n,,\n"},
+    Format{"step\tloss\n", "$\t@\n"},
+    Format{"sep=;\nStep;Loss;\n", "$;@;\n", "", ','},
+    Format{"", "{\"step\": $, \"loss\": @}\n"},
+    Format{"{\n \"log_history\": [\n", "  {\"loss\": @,\n   \"step\": $},\n", "  {}\n ]\n}\n"}};
+
+std::string replaced(const std::string& text, char character, const std::string& with) {
+    return join(split(text, character), with);
+}
+
+std::string utf16(const std::string& text, bool is_little, bool has_mark) {
+    std::string bytes = has_mark ? "\xff\xfe" : "";
+    for (const char character : text) {
+        bytes.append({character, '\0'});
+    }
+    for (std::size_t index = 0; !is_little && index < bytes.size(); index += 2) {
+        std::swap(bytes[index], bytes[index + 1]);
+    }
+    return bytes;
+}
+
+std::vector<std::string> disguises_of(const std::string& text) {
+    return {text,
+            text.substr(0, text.size() - 1),
+            "\xef\xbb\xbf" + replaced(text, '\n', "\r\n"),
+            replaced(text, '\n', "\r"),
+            replaced(text, '\n', " \n\n"),
+            replaced(text, '\n', "\x1b[0m\n\x1b[1;32m"),
+            replaced(replaced(text, ' ', "\u00a0"), '-', "\u2212"),
+            utf16(replaced(text, '\n', "\r\n"), true, true),
+            utf16(text, false, true),
+            utf16(text, true, false)};
+}
+
+ScalarSeries random_series(unsigned seed) {
+    std::mt19937 random(seed);
+    ScalarSeries series{.name = "loss", .precision = {DType::float32}};
+    StepIndex step = 0;
+    for (auto left = 5 + random() % 30; left > 0; --left) {
+        const float fraction = 1 + static_cast<float>(random() % (1 << 23)) / (1 << 23);
+        const float size = std::ldexp(fraction, static_cast<int>(random() % 40) - 30);
+        const bool is_infinite = series.values.size() > 3 && random() % 20 == 0;
+        series.values.push_back((is_infinite ? INFINITY : size) * (random() % 4 == 0 ? -1.0 : 1.0));
+        series.steps.push_back(step += 1 + static_cast<StepIndex>(random() % 500));
+    }
+    return series;
+}
+
+std::string written(const ScalarSeries& series, const Format& format, const auto& spell) {
+    std::string text(format.head);
+    for (std::size_t index = 0; index < series.values.size(); ++index) {
+        const std::string value = replaced(spell(series.values[index]), '.', {format.decimal_mark});
+        text +=
+            replaced(replaced(std::string(format.row), '$', std::to_string(series.steps[index])),
+                     '@', value);
+    }
+    return text.append(format.tail);
+}
+
+template <class Number, class... Options>
+std::string spelled(Number number, Options... options) {
+    std::array<char, 64> text{};
+    return {text.data(), std::to_chars(text.begin(), text.end(), number, options...).ptr};
+}
+
+ScalarSeries loss_of(const RunOverview& run) {
+    for (ScalarSeries series : run.losses) {
+        series.name = lower_case(series.name);
+        if (series.name == "loss") {
+            return series;
+        }
+    }
+    return {};
+}
+
+TEST_F(RoundTrip, EveryFormatInEveryDisguiseGivesTheSameBits) {
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        const ScalarSeries series = random_series(seed);
+        for (const Format& format : formats) {
+            for (const std::string& text : disguises_of(written(series, format, format_number))) {
+                ASSERT_EQ(loss_of(read(text)), series) << "seed " << seed << "\n" << text;
+            }
+        }
+    }
+}
+
+TEST_F(RoundTrip, EventsAndNumpysShortSpellingsGiveTheSameBits) {
+    for (unsigned seed = 0; seed < 30; ++seed) {
+        const ScalarSeries series = random_series(seed);
+        std::string events;
+        for (std::size_t index = 0; index < series.values.size(); ++index) {
+            events += scalar_record(series.steps[index], "loss",
+                                    static_cast<float>(series.values[index]));
+        }
+        EXPECT_EQ(loss_of(read(events)), series) << seed;
+        const auto spell = [](double value) { return spelled(static_cast<float>(value)); };
+        EXPECT_EQ(loss_of(read(written(series, formats[0], spell))), series) << seed;
+    }
+}
+
+TEST_F(RoundTrip, ARoundedLogEqualsItsSourceUntilAValueIsChanged) {
+    for (unsigned seed = 0; seed < 60; ++seed) {
+        ScalarSeries series = random_series(seed);
+        const auto style = seed % 2 == 0 ? std::chars_format::fixed : std::chars_format::scientific;
+        const auto spell = [&](double value) {
+            return spelled(value, style, static_cast<int>(2 + seed % 5));
+        };
+        RunOverview rounded = read(written(series, formats.at(seed % formats.size()), spell));
+        RunOverview exact = read(written(series, formats[5], format_number));
+        EXPECT_EQ(compare_logs(rounded, exact, {}).report.verdict, Verdict::identical) << seed;
+
+        series.values[2] += 0.05 + std::abs(series.values[2]) / 20;
+        exact = read(written(series, formats[5], format_number));
+        EXPECT_EQ(present(compare_logs(rounded, exact, {}).report.first_loss_difference).step,
+                  series.steps[2])
+            << seed;
+    }
+}
+
+TEST_F(RoundTrip, TwoThreadsMayReadAtOnce) {
+    const ScalarSeries series = random_series(1);
+    for (const Format& format : formats) {
+        const auto path = write("both.log", written(series, format, format_number));
+        auto other = std::async(std::launch::async, [&] { return read_logs(path); });
+        EXPECT_EQ(loss_of(read_logs(path).at(0)), series);
+        EXPECT_EQ(loss_of(other.get().at(0)), series);
+    }
+}
+
+std::string describe(const std::vector<Field>& fields, bool is_understood) {
+    std::string text = is_understood ? "" : "?";
+    for (const Field& field : fields) {
+        text += join(
+            {std::string(field.label), std::string(field.unit), format_number(field.number.value),
+             std::to_string(field.number.digits), format_number(field.total), "\n"},
+            "|");
+    }
+    return text;
+}
+
+TEST_F(RoundTrip, ALineOfAKnownShapeReadsAsIfItWereNew) {
+    constexpr std::array pieces{"loss", "top#", " ",  ": ", "#", "###", "#.##", "e###",
+                                ",",    "/",    "ms", "[",  "]", "-",   "nan",  "##:##"};
+    for (unsigned seed = 0; seed < 2000; ++seed) {
+        std::mt19937 random(seed);
+        std::string shape;
+        for (int count = 0; count < 8; ++count) {
+            shape += pieces.at(random() % pieces.size());
+        }
+        LineShapes shapes;
+        std::array lines{shape, shape, shape};
+        for (std::string& line : lines) {
+            for (char& character : line) {
+                character = character == '#' ? static_cast<char>('0' + random() % 10) : character;
+            }
+            std::vector<Field> fresh;
+            std::vector<Field> remembered;
+            const bool is_fresh_understood = LineScanner::scan(line, fresh);
+            const bool is_understood = shapes.scan(line, remembered);
+            ASSERT_EQ(describe(remembered, is_understood), describe(fresh, is_fresh_understood))
+                << line;
+        }
+    }
+}
+
+}  // namespace
+}  // namespace twinrun::test
