@@ -130,7 +130,7 @@ std::string reason_to_leave_out(const ScalarSeries& series) {
     }
     const std::string key = join(words, "");
     if (has_one_of(words, {"pid", "port", "job", "version", "thread", "process"}) ||
-        is_one_of(key, {"vnum", "hpmetric", "lineno"})) {
+        is_one_of(key, {"vnum", "hpmetric", "lineno", "runid", "expid", "workerid"})) {
         return "an identifier";
     }
     if (is_one_of(key, {"epoch", "trainepoch", "step", "globalstep", "trainglobalstep",

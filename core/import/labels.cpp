@@ -55,12 +55,13 @@ LabelKind kind_of(std::string_view text, const Words& words) {
 }
 
 /// The run that the words from `index` on name, if they do.
-std::string run_named_at(const Words& words, std::size_t index) {
+std::string run_named_at(const Words& words, std::size_t index, bool introduces) {
     const std::string& word = words[index];
     const std::string& next = words[index + 1];
     const bool is_number = skip_digits(next, 0) == next.size() || is_one_of(next, {"one", "two"});
     const bool is_letter_name = next == "b" || (next == "a" && index + 2 == words.size());
-    if (is_run_noun(word) && (is_number || is_letter_name)) {
+    const bool may_be_value = !introduces && is_one_of(word, {"log", "output"});
+    if (is_run_noun(word) && !may_be_value && (is_number || is_letter_name)) {
         return word + " " + next;
     }
     if (is_one_of(word, {"first", "second", "third", "1st", "2nd", "3rd"}) &&
@@ -100,16 +101,17 @@ Label interpret_label(std::string_view text) {
 
 std::string run_heading(std::string_view line) {
     const Words words = words_of(line);
+    const bool introduces = trimmed(line).ends_with(':');
     std::string heading;
     for (std::size_t index = 0; index + 1 < words.size(); ++index) {
-        if (std::string named = run_named_at(words, index); !named.empty()) {
+        if (std::string named = run_named_at(words, index, introduces); !named.empty()) {
             if (!heading.empty()) {
                 return "";  // A sentence about both.
             }
             heading = std::move(named);
         }
     }
-    const bool introduces = trimmed(line).ends_with(':');
+
     if (heading.empty() && introduces && has_one_of(words, {"again", "rerun"})) {
         return "second run";
     }

@@ -17,16 +17,6 @@ bool is_log_level(std::string_view word) {
            is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
 }
 
-/// As "loss0.25" has.
-bool hides_a_fraction(std::string_view words) {
-    for (std::size_t index = 1; index + 1 < words.size(); ++index) {
-        if (words[index] == '.' && is_digit(words[index - 1]) && is_digit(words[index + 1])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 }  // namespace
 
 bool LineScanner::scan(std::string_view line, std::vector<Field>& fields) {
@@ -92,7 +82,8 @@ void LineScanner::take_word() {
     const char* const start = &line_[begin];
     const bool continues = !label_.empty() && place_ == 0 &&
                            label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
-    if (is_log_level(word)) {
+    if (is_log_level(word) || names_a_sample(word, is_assignment(index_))) {
+        is_understood_ = is_understood_ && !hides_a_fraction(word);
         drop_label();
     } else if (continues) {
         label_ = {label_.data(), label_.size() + 1 + index_ - begin};

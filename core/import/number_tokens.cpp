@@ -114,6 +114,26 @@ std::size_t skip_remark(std::string_view line, std::size_t index) {
     return character_at(line, end) == ')' ? end + 1 : index;
 }
 
+bool hides_a_fraction(std::string_view words) {
+    for (std::size_t index = 1; index + 1 < words.size(); ++index) {
+        if (words[index] == '.' && is_digit(words[index - 1]) && is_digit(words[index + 1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool names_a_sample(std::string_view word, bool is_assigned_to) {
+    if (const std::size_t dot = word.rfind('.');
+        dot != std::string_view::npos &&
+        is_one_of(word.substr(dot + 1), {"jpg", "jpeg", "JPEG", "png", "tif", "wav", "mp4", "npy",
+                                         "gz", "pt", "pth", "ckpt"})) {
+        return true;
+    }
+    const auto digits = std::ranges::search_n(word, 3, true, {}, is_digit);
+    return !is_assigned_to && !digits.empty() && !has_text(word, "@");
+}
+
 std::size_t skip_glog_prefix(std::string_view line) {
     if (line.empty() || line[0] < 'E' || line[0] > 'W' || skip_digits(line, 1) != 5 ||
         skip_clock(line, 6) <= 6) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// What starts with a digit in console text, and is no plain number. Each function takes a line and
-// an index, and returns where the thing ends, or the same index if it is not there.
+// What has digits in console text, and is no plain number. A function that takes a line and an
+// index returns where the thing ends, or the same index if it is not there.
 
 #include "core/import/characters.h"
 #include "core/import/printed_number.h"
@@ -28,6 +28,12 @@ std::size_t scan_with_commas(std::string_view line, std::size_t index, std::stri
 
 /// A word in brackets that belongs to a label, as in "Epoch(train)" or "time (ms)".
 std::size_t skip_remark(std::string_view line, std::size_t index);
+
+/// As "loss0.25" does.
+bool hides_a_fraction(std::string_view words);
+
+/// A word such as "img_00123" or "cat.jpg", which changes from line to line and so is no label.
+bool names_a_sample(std::string_view word, bool is_assigned_to);
 
 /// The level, date, time, thread and source line with which glog and absl open a line.
 std::size_t skip_glog_prefix(std::string_view line);

@@ -34,7 +34,9 @@ bool leads_its_steps(const Column& column, const RowSteps& rows) {
 ScalarSeries place_before_steps(Column& column, const RowSteps& rows) {
     ScalarSeries series{.name = column.name, .values = std::move(column.values)};
     series.steps.reserve(column.rows.size());
-    for (Row row : column.rows) {
+    Row row = 0;
+    for (const Row own : column.rows) {
+        row = std::max(row, own);
         while (row < rows.last_numbered && !rows.has_number[row]) {
             ++row;
         }

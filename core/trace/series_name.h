@@ -57,7 +57,8 @@ inline bool names_loss(const Words& words) {
     if (words.empty() || is_one_of(words.back(), {"scale", "scaler", "weight", "time"})) {
         return false;
     }
-    return has_one_of(words, {"cost", "nll", "objective"}) ||
+    const bool is_cost = has_one_of(words, {"cost"}) && !has_one_of(words, {"time", "data"});
+    return is_cost || has_one_of(words, {"nll", "objective"}) ||
            std::ranges::any_of(words, [](const std::string& word) {
                return word.starts_with("loss") || word.ends_with("loss");
            });

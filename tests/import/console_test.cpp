@@ -85,6 +85,10 @@ TEST_F(Console, NamesTimesAndRatesAfterTheirUnits) {
     EXPECT_EQ(series_of(run, "(it/s)").values, (Values{80.5, 81.5}));
 }
 
+TEST_F(Console, MakesNoLabelOfTheSampleThatALineNames) {
+    EXPECT_EQ(read("cat.jpg loss 0.9\nimg_00123 loss 0.8\n", "loss").values, (Values{0.9, 0.8}));
+}
+
 TEST_F(Console, TellsThousandsFromDecimalCommas) {
     const ScalarSeries loss = read("step 999 loss: 2,313\nstep 1,000 loss: 0,987\n", "loss");
     EXPECT_EQ(loss.steps, (Steps{999, 1000}));

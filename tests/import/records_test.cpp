@@ -34,6 +34,7 @@ TEST_F(Table, FindsBothRunsInAnExportOrByARunColumn) {
         EXPECT_EQ(series_of(runs[1], "loss").values, (Values{0.9, 0.7}));
     }
     expect_refusal("Step,a - loss,b - loss,c - loss\n0,0.9,0.8,0.7\n", "line 2: a third run, c");
+    EXPECT_EQ(read("step,train - loss,val - loss\n0,0.9,0.8\n").losses.size(), 2);
 }
 
 TEST_F(Table, NamesValuesByTheirKeyAndPhase) {
