@@ -25,9 +25,10 @@ int print_report(const Outcome& outcome, bool json) {
         throw Error("Cannot write the report to standard output.");
     }
     if (!results.report) {
-        return results.any_run_ended(Ending::failed) ? status_trouble : 0;
+        return results.interrupted() ? status_trouble : 0;
     }
-    if (results.report->verdict == Verdict::inconclusive) {
+    if (results.report->verdict == Verdict::inconclusive ||
+        (results.fix && results.fix->was_cut_short)) {
         return status_trouble;
     }
     return results.report->verdict == Verdict::diverged ? status_diverged : 0;
@@ -82,8 +83,7 @@ int fix(const RecordOptions& options, bool json) {
     const std::int64_t pairs = repeats_of(options, default_confirming_pairs);
     const Outcome outcome =
         with_console([&](const Observer& observer) { return find_fix(request, pairs, observer); });
-    const int status = report_on_runs(outcome, request, json);
-    return outcome.results.interrupted() ? status_trouble : status;
+    return report_on_runs(outcome, request, json);
 }
 
 void exec(const RecordOptions& options) {

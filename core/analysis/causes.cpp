@@ -129,14 +129,14 @@ Origin kernel_origin(const OpPair& ops, std::span<const SettingDifference> setti
                              "). Neither result is more correct. Make the set-ups equal, and "
                              "compare again.");
     }
-    if (op.name.text() == pseudo_ops::compiled) {
-        return origin_at(op, Cause::unknown, std::string(same_inputs) + " from compiled code",
-                         "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it.");
-    }
     Origin origin = origin_at(op, Cause::unknown, same_inputs,
                               "Nothing recorded explains this. --explain runs the op alone, many "
                               "times, on the same inputs.");
-    if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel) || !op.switchable_part.empty()) {
+    if (op.name.text() == pseudo_ops::compiled) {
+        origin = origin_at(op, Cause::unknown, std::string(same_inputs) + " from compiled code",
+                           "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it.");
+    } else if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel) ||
+               !op.switchable_part.empty()) {
         if (op.contested_cells > 0) {
             origin = write_race_origin(op);
         } else if (op_sums(op.name.text()) || races_on_purpose(op.kernel) ||

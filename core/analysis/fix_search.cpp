@@ -66,11 +66,9 @@ std::string Fix::kernels() const {
     return join(parts, ",");
 }
 
-bool is_same_origin(const Origin& a, const Origin& b) {
-    const auto place = [](const Origin& of) {
-        return std::tie(of.cause, of.op, of.module, of.source, of.kernel_switch);
-    };
-    return place(a) == place(b);
+bool is_same_origin(const Origin& earlier, const Origin& now) {
+    return earlier.op == now.op && earlier.module == now.module && earlier.source == now.source &&
+           (now.kernel_switch.empty() || now.kernel_switch == earlier.kernel_switch);
 }
 
 bool try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
@@ -78,7 +76,7 @@ bool try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
     fix.identical_pairs = 0;
     for (Attempt& attempt : fix.attempts) {
         attempt.worked &= std::ranges::none_of(
-            origins, [&](const Origin& origin) { return is_same_origin(origin, attempt.origin); });
+            origins, [&](const Origin& origin) { return is_same_origin(attempt.origin, origin); });
     }
     if (origins.empty()) {
         return false;

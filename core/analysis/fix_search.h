@@ -41,6 +41,9 @@ struct Fix {
     bool was_emulated = false;         ///< In any of the pairs.
     std::vector<Attempt> attempts;
     std::optional<StepCost> cost;
+    bool was_cut_short = false;
+    /// With those that the user had made deterministic already.
+    std::string kernels_for_training;
 
     /// Of the remedies that worked, and so the smallest change that was found.
     [[nodiscard]] std::vector<std::string> ops() const;
@@ -52,8 +55,9 @@ struct Fix {
     bool operator==(const Fix&) const = default;
 };
 
-/// Whether both are one place with one cause, in whichever steps.
-bool is_same_origin(const Origin& a, const Origin& b);
+/// In whichever steps, and under whichever cause: a remedy that fails can change that. Another
+/// switchable part of the same op is another origin.
+bool is_same_origin(const Origin& earlier, const Origin& now);
 
 /// Answers a pair of runs that has diverged, with these origins: withdraws the remedies whose
 /// origin is still there, and adds one for the first origin. Returns false if none is left to try.

@@ -22,8 +22,8 @@ public:
         : workspace_(&workspace), observer_(&observer) {}
 
     /// Throws why there is no explanation, or only a part of one.
-    void explain(const std::vector<RunRequest>& runs) {
-        const SessionBrowser browser(workspace_->draft());
+    void explain(const fs::path& session, const std::vector<RunRequest>& runs) {
+        const SessionBrowser browser(session);
         const Origin* const origin = browser.results()->first_difference();
         if (origin == nullptr) {
             throw Error("These runs have no origin to replay.");
@@ -98,29 +98,26 @@ private:
 
 }  // namespace
 
-Explanation explain_draft(const Workspace& workspace, const std::vector<RunRequest>& runs,
-                          const Observer& observer) {
+Explanation explain(const fs::path& session, const Workspace& workspace,
+                    const std::vector<RunRequest>& runs, const Observer& observer) {
     Explainer explainer(workspace, observer);
     try {
-        explainer.explain(runs);
+        explainer.explain(session, runs);
     } catch (const Stopped&) {
         explainer.explanation.why_not = "The replay was stopped.";
     } catch (const Error& error) {
         explainer.explanation.why_not = error.what();
     }
-    add_explanation(workspace.draft(), to_json(explainer.explanation), explainer.inputs);
+    workspace.amend(session, [&](const fs::path& copy) {
+        add_explanation(copy, to_json(explainer.explanation), explainer.inputs);
+    });
     return explainer.explanation;
 }
 
 fs::path explain_session(const fs::path& session, const fs::path& output,
                          const std::vector<RunRequest>& runs, const Observer& observer) {
     Workspace workspace(output);
-    std::error_code error;
-    if (fs::copy_file(session, workspace.draft(), error); error) {
-        throw Error("Cannot copy " + session.string() + ": " + error.message() + ".");
-    }
-    fs::permissions(workspace.draft(), fs::perms::owner_write, fs::perm_options::add);
-    explain_draft(workspace, runs, observer);
+    explain(session, workspace, runs, observer);
     if (observer.should_stop()) {
         throw Stopped();
     }

@@ -19,6 +19,18 @@ RunRequest with_fix(RunRequest run, const Fix& fix) {
     return run;
 }
 
+/// What of the user's own choice belongs in real training.
+KernelPlan without_races(KernelPlan plan) {
+    const auto races = [](KernelMode mode) {
+        return mode == KernelMode::atomic || mode == KernelMode::shuffled;
+    };
+    std::erase_if(plan.by_op, [&](const auto& entry) { return races(entry.second); });
+    if (plan.others != KernelMode::deterministic) {
+        plan.others.reset();
+    }
+    return plan;
+}
+
 double median(std::vector<double> values) {
     const auto middle = values.begin() + std::ssize(values) / 2;
     std::ranges::nth_element(values, middle);
@@ -30,23 +42,25 @@ public:
     Search(const RecordRequest& request, const Workspace& workspace, const Observer& observer)
         : request_(&request), workspace_(&workspace), observer_(&observer) {}
 
-    /// Leaves the session of `shown` as the workspace's draft.
-    void run(std::int64_t pairs) {
-        for (bool goes_on = true; goes_on && fix.identical_pairs < pairs;) {
-            observer_->on_stage(next_stage(pairs));
-            Workspace round(request_->output);
-            Results pair = saying_what_is_kept(round, [&] {
-                               return Outcome{record_draft(next_request(), round, *observer_)};
-                           }).results;
-            fix.was_emulated |= pair.emulated();
-            const bool is_news = is_worth_showing(pair);
-            goes_on = respond_to(pair);
-            if (is_news) {
-                std::filesystem::rename(round.draft(), workspace_->draft());
-                shown = std::move(pair);
+    /// Leaves the session of `shown` as the workspace's whole one. Returns why it broke off, if it
+    /// did so with a pair to show.
+    std::string run(std::int64_t pairs) {
+        std::string trouble;
+        try {
+            while (fix.identical_pairs < pairs && run_pair(pairs)) {
             }
+        } catch (const Error& error) {
+            if (shown.runs.empty()) {
+                throw;
+            }
+            trouble = dynamic_cast<const Stopped*>(&error) != nullptr ? "Stopped." : error.what();
+        }
+        if (is_untested_) {
+            fix.attempts.pop_back();
         }
         fix.is_fixed = fix.identical_pairs >= pairs;
+        fix.was_cut_short = !trouble.empty() || is_cut_short(shown, *request_);
+        return trouble;
     }
 
     /// Against PyTorch's own kernels, since an emulation's speed says nothing. The two take turns,
@@ -55,7 +69,7 @@ public:
         constexpr std::int64_t most_steps = 50;
         observer_->on_stage("Timing the steps with and without the change");
         RunRequest stock = request_->runs.front();
-        stock.kernels = {KernelMode::stock};
+        stock.kernels = KernelPlan{KernelMode::stock}.with(without_races(stock.kernels));
         std::array<std::vector<double>, 2> seconds;
         for (const std::size_t turn : {0, 1, 1, 0}) {
             const RunRequest way = turn == 0 ? stock : with_fix(stock, fix);
@@ -80,6 +94,21 @@ public:
     std::optional<OtherGrowth> before;
 
 private:
+    /// Returns whether the search can go on.
+    bool run_pair(std::int64_t pairs) {
+        observer_->on_stage(next_stage(pairs));
+        Workspace round(request_->output);
+        Results pair = record_draft(next_request(), round, *observer_);
+        fix.was_emulated |= pair.emulated();
+        const bool is_news = is_worth_showing(pair);
+        const bool goes_on = respond_to(pair);
+        if (is_news) {
+            workspace_->settle(round.draft());
+            shown = std::move(pair);
+        }
+        return goes_on;
+    }
+
     [[nodiscard]] std::string next_stage(std::int64_t pairs) const {
         if (fix.identical_pairs > 0) {
             return "Identical; confirming with pair " + std::to_string(fix.identical_pairs + 1) +
@@ -115,11 +144,12 @@ private:
         return old == nullptr || now == nullptr || !is_same_origin(*old, *now);
     }
 
-    /// Returns whether the search can go on.
     bool respond_to(const Results& pair) {
-        if (is_cut_short(pair, *request_) || !pair.report) {
+        if (is_cut_short(pair, *request_) || !pair.report ||
+            pair.report->verdict == Verdict::inconclusive) {
             return false;
         }
+        is_untested_ = false;
         if (pair.report->verdict == Verdict::identical) {
             ++fix.identical_pairs;
             return true;
@@ -127,13 +157,15 @@ private:
         if (!before) {
             before = {OtherKind::before, "before the fix", true, pair.growth};
         }
-        return try_next_remedy(fix, pair.report->origins, pair.runs);
+        is_untested_ = try_next_remedy(fix, pair.report->origins, pair.runs);
+        return is_untested_;
     }
 
     const RecordRequest* request_;
     const Workspace* workspace_;
     const Observer* observer_;
     std::uint64_t rounds_ = 0;
+    bool is_untested_ = false;  ///< No pair has run to its end with the last attempt.
 };
 
 }  // namespace
@@ -149,9 +181,9 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
     }
     Workspace workspace(request.output);
     Search search(request, workspace, observer);
-    search.run(pairs);
-
-    Outcome outcome;
+    Outcome outcome{.trouble = search.run(pairs)};
+    search.fix.kernels_for_training =
+        without_races(with_fix(request.runs.front(), search.fix).kernels).text();
     if (search.fix.is_fixed && !search.fix.attempts.empty()) {
         try {
             search.time_steps();
@@ -164,14 +196,20 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
     if (search.fix.is_fixed && search.before) {
         results.others = {*search.before};
     }
-    if (results.report) {
-        add_other_runs(workspace.draft(), {to_json(search.fix), results.others});
-    }
-    const bool was_cut_short = is_cut_short(results, request);
-    if (request.explains && results.first_difference() != nullptr && !was_cut_short) {
-        const std::vector runs{with_fix(request.runs[0], search.fix),
-                               with_fix(request.runs[1], search.fix)};
-        results.explanation = explain_draft(workspace, runs, observer);
+    const bool was_cut_short = search.fix.was_cut_short;
+    try {
+        if (saves && results.report) {
+            workspace.amend(workspace.whole(), [&](const std::filesystem::path& session) {
+                add_other_runs(session, {to_json(search.fix), results.others});
+            });
+        }
+        if (request.explains && results.first_difference() != nullptr && !was_cut_short) {
+            const std::vector runs{with_fix(request.runs[0], search.fix),
+                                   with_fix(request.runs[1], search.fix)};
+            results.explanation = explain(workspace.whole(), workspace, runs, observer);
+        }
+    } catch (const Error& error) {
+        outcome.trouble = std::string("Only the last pair is saved. ") + error.what();
     }
     outcome.session = saves ? workspace.publish(was_cut_short) : "";
     return outcome;

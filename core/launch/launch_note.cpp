@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/report/results.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -17,6 +18,10 @@ fs::path note_beside(fs::path journal) {
 }
 
 }  // namespace
+
+fs::path journal_in(const fs::path& folder, std::size_t run) {
+    return absolute(folder) / (run_label(run) + ".journal");
+}
 
 void write_launch_note(const fs::path& journal, const RunRequest& request) {
     std::ofstream note(note_beside(journal), std::ios::binary);

@@ -8,6 +8,9 @@
 
 namespace twinrun {
 
+/// The name that a run's journals are derived from.
+std::filesystem::path journal_in(const std::filesystem::path& folder, std::size_t run);
+
 void write_launch_note(const std::filesystem::path& journal, const RunRequest& request);
 
 /// With the command and, unless the probe has named that one, the folder that it was started in.

@@ -42,10 +42,10 @@ void add_copy(const RecordRequest& request, std::int64_t number, const Workspace
                   .steps = request.steps},
                  workspace, observer);
     const fs::path candidate = may_replace_b ? copy.journal().parent_path() / "candidate" : "";
-    Results pair = against_run_a(workspace.draft(), copy.steps(), candidate, observer);
+    Results pair = against_run_a(workspace.whole(), copy.steps(), candidate, observer);
     copy.finish();
     if (may_replace_b && has_diverged(pair)) {
-        fs::rename(candidate, workspace.draft());
+        workspace.settle(candidate);
         pair.others = std::move(results.others);
         std::swap(pair, results);
     }
@@ -56,9 +56,13 @@ void add_reference(const RecordRequest& request, const Workspace& workspace, Res
                    const Observer& observer) {
     if (!request.reference.empty()) {
         observer.on_stage("Comparing with the reference");
-        const auto other = SessionReader(request.reference).open_run(0);
-        results.others.push_back(curve_of(OtherKind::reference, request.reference.filename(),
-                                          against_run_a(workspace.draft(), *other, {}, observer)));
+        const SessionReader reference(request.reference);
+        const auto other = reference.open_run(0);
+        results.others.push_back(
+            curve_of(OtherKind::reference,
+                     request.reference.filename().string() +
+                         (reference.runs().front().emulated ? " (emulated)" : ""),
+                     against_run_a(workspace.whole(), *other, {}, observer)));
     } else if (request.other_seed) {
         observer.on_stage("Running with another seed, for scale");
         SideRun other(*request.other_seed,
@@ -66,7 +70,7 @@ void add_reference(const RecordRequest& request, const Workspace& workspace, Res
                        .schedule_seed = fresh_schedule_seed(),
                        .tensors = {TensorPolicy::none}},
                       workspace, observer);
-        Results pair = against_run_a(workspace.draft(), other.steps(), {}, observer);
+        Results pair = against_run_a(workspace.whole(), other.steps(), {}, observer);
         other.finish();
         results.others.push_back(curve_of(OtherKind::reference, "another seed", std::move(pair)));
     }
@@ -74,7 +78,14 @@ void add_reference(const RecordRequest& request, const Workspace& workspace, Res
 
 }  // namespace
 
-void check_reference(const fs::path& reference) {
+void check_reference(const RecordRequest& request) {
+    const fs::path& reference = request.reference;
+    if (reference.empty()) {
+        return;
+    }
+    if (std::error_code missing; equivalent(reference, request.output, missing)) {
+        throw Error("The output would replace " + reference.string() + "; choose another name.");
+    }
     if (SessionReader(reference).runs().front().info.kind != RunKind::recording) {
         throw Error(reference.string() + " holds no recording, and so cannot be the reference.");
     }
@@ -94,7 +105,9 @@ std::string run_others(const RecordRequest& request, const Workspace& workspace,
         trouble = std::string("Not all of the further runs were made. ") + error.what();
     }
     if (!results.others.empty()) {
-        add_other_runs(workspace.draft(), {.curves = results.others});
+        workspace.amend(workspace.whole(), [&](const fs::path& session) {
+            add_other_runs(session, {.curves = results.others});
+        });
     }
     return trouble;
 }

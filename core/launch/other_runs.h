@@ -8,12 +8,12 @@
 
 namespace twinrun {
 
-/// Throws unless that file can serve as a reference.
-void check_reference(const std::filesystem::path& reference);
+/// Throws if the request names a reference that cannot serve as one.
+void check_reference(const RecordRequest& request);
 
-/// Runs the request's further copies and its reference against run A of the workspace's draft, and
-/// adds their curves to `results`, which are that draft's, and to the draft. If the twins are
-/// identical and a copy is not, that copy becomes run B of both.
+/// Runs the request's further copies and its reference against run A of the workspace's whole
+/// session, and adds their curves to `results`, which are that session's, and to the session. If
+/// the twins are identical and a copy is not, that copy becomes run B of both.
 ///
 /// Returns why some are missing, if they are.
 std::string run_others(const RecordRequest& request, const Workspace& workspace, Results& results,

@@ -15,12 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path base_journal(const fs::path& folder, std::size_t run) {
-    return folder / (run_label(run) + ".journal");
-}
-
 std::vector<fs::path> journals_of(const fs::path& folder, std::size_t run) {
-    Journals all = find_journals(base_journal(folder, run));
+    Journals all = find_journals(journal_in(folder, run));
     const auto is_unusable = [](const fs::path& path) {
         return !is_journal(path) || !JournalReader(path).has_started();
     };
@@ -33,7 +29,7 @@ std::vector<fs::path> journals_of(const fs::path& folder, std::size_t run) {
 /// Never one that has completed: nobody saw how its program exited.
 class LeftRun final : public RunSource {
 public:
-    LeftRun(const fs::path& folder, std::size_t run) : base_(base_journal(folder, run)) {
+    LeftRun(const fs::path& folder, std::size_t run) : base_(journal_in(folder, run)) {
         std::vector<std::unique_ptr<RunSource>> parts;
         for (const fs::path& journal : journals_of(folder, run)) {
             parts.push_back(std::make_unique<JournalReader>(journal));
@@ -66,16 +62,29 @@ Outcome read_left_runs(const fs::path& folder, const fs::path& output, const Obs
     return run_stored(runs, output, observer);
 }
 
+bool has_whole_step(const fs::path& folder) {
+    return std::ranges::any_of(std::array{0, 1}, [&](std::size_t run) {
+        return std::ranges::any_of(journals_of(folder, run), [](const fs::path& journal) {
+            return JournalReader(journal).next().has_value();
+        });
+    });
+}
+
 Outcome recover(LeftWorkspace& left, const fs::path& spare, const Observer& observer) {
     try {
         left.drop_draft();  // It was never whole, and its room may be needed.
-        Outcome outcome = read_left_runs(left.folder(), left.output(), observer);
+        const fs::path whole = left.publish_whole();
+        Outcome outcome = whole.empty() ? read_left_runs(left.folder(), left.output(), observer)
+                                        : Outcome{*SessionBrowser(whole).results(), whole};
         left.remove();
         observer.on_stage("Recovered an interrupted recording as " + outcome.session.string());
         return outcome;
     } catch (const Stopped&) {
         throw;
     } catch (const Error& error) {
+        if (!has_whole_step(left.folder())) {
+            throw;
+        }
         observer.on_stage("An interrupted recording stays in " + left.folder().string() + ". " +
                           error.what());
         return read_left_runs(left.folder(), spare, observer);
@@ -85,11 +94,7 @@ Outcome recover(LeftWorkspace& left, const fs::path& spare, const Observer& obse
 }  // namespace
 
 bool holds_whole_steps(const fs::path& folder) {
-    return std::ranges::any_of(std::array{0, 1}, [&](std::size_t run) {
-        return std::ranges::any_of(journals_of(folder, run), [](const fs::path& journal) {
-            return JournalReader(journal).next().has_value();
-        });
-    });
+    return holds_whole_session(folder) || has_whole_step(folder);
 }
 
 Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Observer& observer) {

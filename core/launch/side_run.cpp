@@ -1,10 +1,12 @@
 #include "core/launch/side_run.h"
 
+#include "core/launch/launch_note.h"
+
 namespace twinrun {
 namespace {
 
 ProbeSettings with_journal(ProbeSettings settings, const Workspace& folder) {
-    settings.journal = absolute(folder.folder()) / "A.journal";
+    settings.journal = journal_in(folder.folder(), 0);
     return settings;
 }
 

@@ -1,78 +1,87 @@
 #include "core/launch/stored_runs.h"
 
+#include <algorithm>
+#include <future>
+#include <numeric>
+
+#include "core/analysis/log_comparison.h"
 #include "core/launch/pipeline.h"
+#include "core/launch/run_files.h"
 #include "core/launch/workspace.h"
+#include "core/report/json.h"
 #include "core/session/session_reader.h"
-#include "core/trace/journal_reader.h"
-#include "core/trace/ranks.h"
+#include "core/session/session_writer.h"
 
 namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::unique_ptr<RunSource>> runs_in_file(const fs::path& file) {
-    std::vector<std::unique_ptr<RunSource>> runs;
-    if (std::error_code ignored; fs::is_regular_file(file, ignored) && is_journal(file)) {
-        runs.push_back(std::make_unique<JournalReader>(file));
-        return runs;
-    }
-    const SessionReader session(file);
-    for (std::size_t run = 0; run < session.runs().size(); ++run) {
-        runs.push_back(session.open_run(run));
-    }
-    return runs;
-}
-
-/// A folder is one run, of which each recording in it holds some ranks.
-std::vector<std::unique_ptr<RunSource>> runs_in(const fs::path& path) {
-    std::error_code error;
-    if (!fs::is_directory(path, error)) {
-        return runs_in_file(path);
-    }
-    std::vector<std::unique_ptr<RunSource>> parts;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-        if (const fs::path& file = entry.path();
-            file.extension() == ".h5" || file.extension() == ".journal") {
-            auto runs = runs_in_file(file);
-            if (runs.size() != 1) {
-                throw Error(
-                    file.string() +
-                    " holds two runs; a folder is for one run's recordings, one from each node.");
-            }
-            parts.push_back(std::move(runs.front()));
-        }
-    }
-    if (parts.empty()) {
-        throw Error("The folder " + path.string() + " holds no recording.");
-    }
-    std::vector<std::unique_ptr<RunSource>> run;
-    run.push_back(join_ranks(std::move(parts)));
-    return run;
-}
-
-std::vector<std::unique_ptr<RunSource>> two_runs_in(const std::vector<fs::path>& files) {
+std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files) {
     if (files.empty() || files.size() > 2) {
         throw Error("Give one file that holds two runs, or two files that hold one each.");
     }
-    auto runs = runs_in(files.front());
     if (files.size() == 1) {
+        auto runs = runs_in(files.front());
         if (runs.size() != 2) {
             throw Error(files.front().string() + " holds one run; name a second file to compare.");
         }
         return runs;
     }
-    auto second = runs_in(files.back());
+    auto reading_second = std::async(std::launch::async, runs_in, files.back());
+    auto runs = runs_in(files.front());
+    auto second = reading_second.get();
     if (runs.size() != 1 || second.size() != 1) {
         throw Error((runs.size() != 1 ? files.front() : files.back()).string() +
-                    " holds two runs; name it alone, or compare files from `twinrun record`.");
+                    " holds two runs; name it alone, or give two files that hold one each.");
     }
     if (equivalent(files.front(), files.back())) {
         throw Error("Both names are the file " + files.front().string() +
-                    ", and a run always equals itself; name another recording.");
+                    ", and a run always equals itself; name its twin.");
     }
     runs.push_back(std::move(second.front()));
     return runs;
+}
+
+/// Of a recording, a comparison with a log can use only the losses.
+RunOverview series_of(FiledRun run) {
+    if (run.steps && run.overview.losses.empty()) {
+        run.overview = {run.overview.info};
+        while (const auto step = run.steps->next()) {
+            run.overview.add(*step);
+        }
+        run.overview.end = run.steps->end();
+    }
+    return std::move(run.overview);
+}
+
+void turn_into_log(RunOverview& run) {
+    run.info.kind = RunKind::log;
+    for (ScalarSeries& series : run.losses) {
+        if (series.steps.empty()) {
+            series.steps.resize(series.values.size());
+            std::iota(series.steps.begin(), series.steps.end(), 0);
+        }
+    }
+}
+
+Outcome compare_as_logs(std::vector<FiledRun> runs, const CompareRequest& request) {
+    Outcome outcome;
+    Results& results = outcome.results;
+    for (FiledRun& run : runs) {
+        results.runs.push_back(series_of(std::move(run)));
+    }
+    LogComparison comparison = compare_logs(results.runs[0], results.runs[1], request.series);
+    std::ranges::for_each(results.runs, turn_into_log);
+    results.report = std::move(comparison.report);
+    results.growth = std::move(comparison.growth);
+    if (!request.output.empty()) {
+        Workspace workspace(request.output);
+        SessionWriter(workspace.draft(), 2)
+            .finish(results.runs, {comparison_to_json(results), results.growth});
+        outcome.session = workspace.publish(results.interrupted());
+    }
+    return outcome;
 }
 
 }  // namespace
@@ -83,15 +92,27 @@ bool needs_comparing(const fs::path& path) {
 }
 
 Outcome compare_files(const CompareRequest& request, const Observer& observer) {
-    const auto& [files, output, series] = request;
-    const auto runs = two_runs_in(files);
-    for (const fs::path& file : files) {
-        if (std::error_code missing; files.size() == 2 && equivalent(file, output, missing)) {
-            throw Error("The output would replace the recording " + file.string() +
-                        "; choose another name.");
+    for (const fs::path& file : request.files) {
+        if (std::error_code missing; equivalent(file, request.output, missing)) {
+            throw Error("The output would replace " + file.string() + "; choose another name.");
         }
     }
-    return run_stored(runs, output, observer);
+    std::vector<FiledRun> runs = two_runs_in(request.files);
+    const auto count = [&](RunKind kind) {
+        return std::ranges::count(runs, kind,
+                                  [](const FiledRun& run) { return run.overview.info.kind; });
+    };
+    if (count(RunKind::checkpoint) == 1) {
+        throw Error("One file is a checkpoint and the other is not; give two checkpoints.");
+    }
+    if (count(RunKind::log) > 0) {
+        return compare_as_logs(std::move(runs), request);
+    }
+    if (!request.series.empty()) {
+        throw Error("--series is for logs; of these files, everything is compared.");
+    }
+    const std::array sources{std::move(runs[0].steps), std::move(runs[1].steps)};
+    return run_stored(sources, request.output, observer);
 }
 
 }  // namespace twinrun

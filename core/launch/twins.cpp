@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/launch/launch_note.h"
 #include "core/launch/live_run.h"
 #include "core/launch/pipeline.h"
-#include "core/launch/recovery.h"
 
 namespace twinrun {
 namespace {
@@ -24,7 +24,7 @@ public:
 
     void start_next() {
         const std::size_t run = runs_.size();
-        const ProbeSettings settings{.journal = absolute(folder_) / (run_label(run) + ".journal"),
+        const ProbeSettings settings{.journal = journal_in(folder_, run),
                                      .kernels = request_->runs[run].kernels,
                                      .schedule_seed = first_seed_ + run,
                                      .tensors = request_->tensors,
@@ -116,21 +116,6 @@ Results record_draft(const RecordRequest& request, const Workspace& workspace,
 
 bool is_cut_short(const Results& results, const RecordRequest& request) {
     return results.interrupted() || results.runs.size() < request.runs.size();
-}
-
-Outcome saying_what_is_kept(Workspace& workspace, const std::function<Outcome()>& work) {
-    try {
-        return work();
-    } catch (const std::exception& error) {
-        if (!holds_whole_steps(workspace.folder())) {
-            throw;
-        }
-        workspace.keep();
-        std::error_code ignored;
-        remove(workspace.draft(), ignored);
-        throw Error(std::string(error.what()) + "\nThe steps so far are kept; `twinrun report " +
-                    quote_command({workspace.folder()}) + "` recovers them.");
-    }
 }
 
 }  // namespace twinrun

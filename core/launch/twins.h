@@ -13,8 +13,4 @@ Results record_draft(const RecordRequest& request, const Workspace& workspace,
 /// Whether a run was stopped, failed or never began.
 bool is_cut_short(const Results& results, const RecordRequest& request);
 
-/// Runs `work`. If that fails while the workspace holds steps, it is kept, and the error says how
-/// to get them.
-Outcome saying_what_is_kept(Workspace& workspace, const std::function<Outcome()>& work);
-
 }  // namespace twinrun

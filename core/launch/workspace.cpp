@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view suffix = ".partial-XXXXXX";
 constexpr const char* lock_name = "lock";
+constexpr const char* draft_name = "draft";
+constexpr const char* whole_name = "whole";
 
 /// Where a file system has no locks, this always fails, and so no workspace there counts as dead.
 bool take_lock(const File& file) {
@@ -29,6 +31,21 @@ fs::path output_of(const fs::path& folder) {
 
 [[noreturn]] void throw_cannot_write(const fs::path& path, const std::string& reason) {
     throw Error("Cannot write " + path.string() + ": " + reason + ".");
+}
+
+fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_interrupted) {
+    fs::path path = output;
+    for (int attempt = 1; is_interrupted && exists(path); ++attempt) {
+        const std::string number = attempt == 1 ? "" : "-" + std::to_string(attempt);
+        path.replace_filename(output.stem().string() + "-interrupted" + number +
+                              output.extension().string());
+    }
+    // On the disk before the rename, or a power cut could leave neither the old file nor the new.
+    const File opened = open_file(file, "rb");
+    if (fsync(fileno(opened.get())) != 0 || std::rename(file.c_str(), path.c_str()) != 0) {
+        throw_cannot_write(path, describe_errno(errno));
+    }
+    return path;
 }
 
 }  // namespace
@@ -74,19 +91,45 @@ Workspace::~Workspace() {
     }
 }
 
+fs::path Workspace::draft() const {
+    return folder_ / draft_name;
+}
+
+fs::path Workspace::whole() const {
+    return folder_ / whole_name;
+}
+
+void Workspace::settle(const fs::path& finished) const {
+    if (std::rename(finished.c_str(), whole().c_str()) != 0) {
+        throw_cannot_write(output_, describe_errno(errno));
+    }
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+        if (entry.path().extension() == ".journal") {
+            fs::remove(entry.path(), ignored);
+        }
+    }
+}
+
+void Workspace::amend(const fs::path& session,
+                      const std::function<void(const fs::path&)>& add) const {
+    std::error_code error;
+    if (fs::copy_file(session, draft(), fs::copy_options::overwrite_existing, error); error) {
+        throw_cannot_write(output_, error.message());
+    }
+    fs::permissions(draft(), fs::perms::owner_write, fs::perm_options::add, error);
+    add(draft());
+    settle(draft());
+}
+
 fs::path Workspace::publish(bool is_interrupted) {
-    fs::path path = output_;
-    for (int attempt = 1; is_interrupted && exists(path); ++attempt) {
-        const std::string number = attempt == 1 ? "" : "-" + std::to_string(attempt);
-        path.replace_filename(output_.stem().string() + "-interrupted" + number +
-                              output_.extension().string());
-    }
-    // On the disk before the rename, or a power cut could leave neither the old file nor the new.
-    const File file = open_file(draft(), "rb");
-    if (fsync(fileno(file.get())) != 0 || std::rename(draft().c_str(), path.c_str()) != 0) {
-        throw_cannot_write(path, describe_errno(errno));
-    }
-    return path;
+    return move_into_place(holds_whole_session(folder_) ? whole() : draft(), output_,
+                           is_interrupted);
+}
+
+bool holds_whole_session(const fs::path& folder) {
+    std::error_code ignored;
+    return is_regular_file(folder / whole_name, ignored);
 }
 
 bool is_workspace(const fs::path& path) {
@@ -127,7 +170,12 @@ fs::path LeftWorkspace::output() const {
 
 void LeftWorkspace::drop_draft() const {
     std::error_code ignored;
-    fs::remove(folder_ / "draft", ignored);
+    fs::remove(folder_ / draft_name, ignored);
+}
+
+fs::path LeftWorkspace::publish_whole() const {
+    return holds_whole_session(folder_) ? move_into_place(folder_ / whole_name, output(), true)
+                                        : "";
 }
 
 void LeftWorkspace::remove() const {

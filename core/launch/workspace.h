@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "core/trace/file.h"
@@ -21,10 +22,20 @@ public:
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
     /// Where to write the output.
-    [[nodiscard]] std::filesystem::path draft() const { return folder_ / "draft"; }
+    [[nodiscard]] std::filesystem::path draft() const;
 
-    /// Replaces the output with the draft, and returns where that went. An interrupted draft never
-    /// replaces a file: if the output exists, it gets a name beside it.
+    /// Where a finished session waits while more is found out about it. Recovery takes it as it is.
+    [[nodiscard]] std::filesystem::path whole() const;
+
+    /// Makes that file the whole session, and removes the journals that it was made from.
+    void settle(const std::filesystem::path& finished) const;
+
+    /// Settles a copy of `session` that `add` has added to. If that fails, nothing is lost.
+    void amend(const std::filesystem::path& session,
+               const std::function<void(const std::filesystem::path&)>& add) const;
+
+    /// Replaces the output with the whole session or else the draft, and returns where that went.
+    /// An interrupted one never replaces a file: if the output exists, it gets a name beside it.
     std::filesystem::path publish(bool is_interrupted = false);
 
     /// Leaves the folder in place, because it holds the only copy of a recording.
@@ -38,6 +49,8 @@ private:
 };
 
 bool is_workspace(const std::filesystem::path& path);
+
+bool holds_whole_session(const std::filesystem::path& folder);
 
 /// Those beside an output, the oldest first; or the path itself, if it is one.
 std::vector<std::filesystem::path> workspaces_of(const std::filesystem::path& output);
@@ -53,6 +66,9 @@ public:
 
     // For a dead one.
     void drop_draft() const;
+
+    /// Empty if it has no whole session. It replaces no file.
+    [[nodiscard]] std::filesystem::path publish_whole() const;
     void remove() const;
 
 private:

@@ -56,6 +56,22 @@ std::string describe_scalar(const c10::IValue& item) {
     return item.isNone() ? "null" : unsupported;
 }
 
+/// What the tensor spans, with zeros between its elements, since those values are none of the op's
+/// business. Undefined for a thin slice of something huge.
+at::Tensor memory_of(at::Tensor tensor) {
+    std::int64_t span = 1;
+    for (std::int64_t dimension = 0; dimension < tensor.dim(); ++dimension) {
+        span += (tensor.size(dimension) - 1) * tensor.stride(dimension);
+        tensor = tensor.stride(dimension) == 0 ? tensor.narrow(dimension, 0, 1) : tensor;
+    }
+    if (span > 16 * tensor.numel() + (1 << 20)) {
+        return {};
+    }
+    const at::Tensor memory = tensor.new_zeros({span});
+    memory.as_strided(tensor.sizes(), tensor.strides()).copy_(tensor);
+    return memory;
+}
+
 }  // namespace
 
 CallDescription::CallDescription(const c10::FunctionSchema& schema,
@@ -85,16 +101,14 @@ std::string CallDescription::describe_tensor(const at::Tensor& tensor) {
     if (!is_storable(tensor) || tensor.is_neg()) {
         return unsupported;
     }
-    std::int64_t span = 1;
-    for (std::int64_t dimension = 0; dimension < tensor.dim(); ++dimension) {
-        span += (tensor.size(dimension) - 1) * tensor.stride(dimension);
-    }
-    inputs.push_back(tensor.is_contiguous() ? tensor : tensor.as_strided({span}, {1}));
+    const at::Tensor memory = tensor.is_contiguous() ? at::Tensor() : memory_of(tensor);
+    inputs.push_back(memory.defined() ? memory : tensor.contiguous());
     const auto number = [](std::int64_t value) { return std::to_string(value); };
-    return json_object({{"input", number(std::ssize(inputs) - 1)},
-                        {"shape", json_list(tensor.sizes(), number)},
-                        {"strides", json_list(tensor.strides(), number)},
-                        {"on_gpu", tensor.is_cuda() ? "true" : "false"}});
+    return json_object(
+        {{"input", number(std::ssize(inputs) - 1)},
+         {"shape", json_list(tensor.sizes(), number)},
+         {"strides", json_list((memory.defined() ? tensor : inputs.back()).strides(), number)},
+         {"on_gpu", tensor.is_cuda() ? "true" : "false"}});
 }
 
 }  // namespace twinrun::probe

@@ -1,5 +1,7 @@
 #include "core/probe/recorder.h"
 
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+
 #include <bit>
 #include <utility>
 
@@ -187,7 +189,7 @@ bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators gener
     step.python_generator = generators.python;
     step.numpy_generator = generators.numpy;
     if (only_times_) {
-        step.layers = {time_step()};
+        step.layers = {time_step(state)};
     }
     write(std::move(step));
     if (index_ - counted_from_ == most_steps_) {
@@ -239,7 +241,12 @@ void Recorder::read_state(std::span<const StateTensor> state) {
     }
 }
 
-LayerRecord Recorder::time_step() {
+LayerRecord Recorder::time_step(std::span<const StateTensor> state) {
+    if (!state.empty() && state.front().tensor.is_cuda()) {
+        // Or it would time how fast kernels are queued.
+        const c10::Device gpu = state.front().tensor.device();
+        c10::impl::getDeviceGuardImpl(gpu.type())->getStream(gpu).synchronize();
+    }
     const auto now = std::chrono::steady_clock::now();
     return {.key = {Symbol("seconds"), Role::loss},
             .loss = std::chrono::duration<double>(now - std::exchange(step_began_, now)).count()};

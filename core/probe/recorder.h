@@ -111,7 +111,7 @@ private:
     void note(Symbol sentence);
     void read_layer(const LayerKey& key, const at::Tensor& tensor);
     void read_state(std::span<const StateTensor> state);
-    [[nodiscard]] LayerRecord time_step();
+    [[nodiscard]] LayerRecord time_step(std::span<const StateTensor> state);
     bool take_room(std::size_t bytes);
     Step resolve(PendingStep pending);
     void write(Step step);

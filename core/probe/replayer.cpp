@@ -76,8 +76,8 @@ void add_outputs(Step& step, const OpSignature& signature, Values arguments, Run
     }
 }
 
-/// Returns false for an op that has no float64 kernel.
-bool add_reference(Step& step, const OpSignature& signature, Values arguments, Runner run) try {
+/// Adds nothing for an op that has no float64 kernel.
+void add_reference(Step& step, const OpSignature& signature, Values arguments, Runner run) try {
     std::vector<c10::IValue> widened;
     for (const c10::IValue& argument : arguments) {
         widened.push_back(map_tensors(argument, [](const at::Tensor& tensor) {
@@ -85,9 +85,8 @@ bool add_reference(Step& step, const OpSignature& signature, Values arguments, R
         }));
     }
     add_outputs(step, signature, widened, run);
-    return true;
 } catch (const std::exception&) {
-    return false;
+    return;
 }
 
 }  // namespace

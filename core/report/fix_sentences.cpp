@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/report/sentences.h"
 #include "core/trace/text.h"
 
@@ -36,11 +38,15 @@ std::string fix_headline(const Results& results, const Fix& fix) {
                                       : "Fixed with " + change_of(fix) + ".";
     }
     const Origin* const first = results.first_difference();
-    if (first == nullptr || results.interrupted()) {
+    if (first == nullptr || fix.was_cut_short) {
         return "Not fixed: the search could not go on.";
     }
-    return first->kernel_switch.empty() ? "Not fixed: no kernel will help."
-                                        : "Not fixed: the deterministic kernel did not help.";
+    const bool tried_a_kernel = std::ranges::any_of(fix.attempts, [&](const Attempt& attempt) {
+        return !attempt.remedy.op.empty() && is_same_origin(attempt.origin, *first);
+    });
+    return !tried_a_kernel && first->kernel_switch.empty()
+               ? "Not fixed: no kernel will help."
+               : "Not fixed: the deterministic kernel did not help.";
 }
 
 std::string fix_detail(const Results& results, const Fix& fix) {
@@ -55,6 +61,9 @@ std::string fix_detail(const Results& results, const Fix& fix) {
 
 std::string fix_next_step(const Results& results, const Fix& fix) {
     const Origin* const first = results.first_difference();
+    if (fix.was_cut_short) {
+        return "Run `twinrun fix` again, to its end.";
+    }
     if (!fix.is_fixed && first != nullptr) {
         const std::string& line = first->caller.empty() ? first->source : first->caller;
         return (line.empty() ? "" : "Look at " + line + ". ") +
@@ -65,8 +74,9 @@ std::string fix_next_step(const Results& results, const Fix& fix) {
         return "";
     }
     const std::string variables = variables_of(fix);
+    const std::string& kernels = fix.kernels_for_training;
     return "Train with: " + variables + (variables.empty() ? "" : " ") +
-           (fix.ops().empty() ? "" : "twinrun exec --kernels " + fix.kernels() + " -- ") + command;
+           (kernels.empty() ? "" : "twinrun exec --kernels " + kernels + " -- ") + command;
 }
 
 }  // namespace twinrun

@@ -61,6 +61,8 @@ Json encode_fix(const Fix& fix) {
     }
     return {{"fixed", fix.is_fixed},
             {"kernels_option", text_or_null(fix.kernels())},
+            {"kernels_for_training", text_or_null(fix.kernels_for_training)},
+            {"cut_short", fix.was_cut_short},
             {"variables", fix.variables()},
             {"identical_pairs", fix.identical_pairs},
             {"emulated", fix.was_emulated},
@@ -134,6 +136,8 @@ Fix fix_from_json(const std::string& text) try {
     const Json json = parse_stored(text);
     Fix fix{json.at("fixed"), json.at("identical_pairs"), json.at("emulated"),
             decode_all(json.at("attempts"), decode_attempt)};
+    fix.was_cut_short = json.at("cut_short");
+    fix.kernels_for_training = text_at(json, "kernels_for_training");
     if (const Json& cost = json.at("step_time"); !cost.is_null()) {
         fix.cost = {cost.at("stock_seconds"), cost.at("fixed_seconds"), cost.at("steps")};
     }

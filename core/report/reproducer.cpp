@@ -25,7 +25,7 @@ import numpy as np
 import torch
 
 DEVICE = {device}
-{threads}
+{settings}
 
 def load(name):
     return torch.from_numpy(np.load(Path(__file__).with_name(name)))
@@ -67,7 +67,7 @@ std::string identifier(const std::string& name) {
     const auto fits = [](unsigned char letter) {
         return std::isalnum(letter) != 0 || letter == '_';
     };
-    if (name.empty() || !std::ranges::all_of(name, fits)) {
+    if (name.empty() || name.starts_with("__") || !std::ranges::all_of(name, fits)) {
         throw_unwritable();
     }
     return name;
@@ -136,14 +136,15 @@ private:
         if (item.contains("device")) {
             return item.at("device") == "cpu" && !moves_all_ ? "\"cpu\"" : "DEVICE";
         }
-        if (!item.contains("input") || item.at("input").get<std::size_t>() >= inputs_.size()) {
+        if (!item.contains("input") || item.at("input") != files.size() ||
+            files.size() >= inputs_.size()) {
             throw_unwritable();
         }
         return load(item, name);
     }
 
     std::string load(const Json& item, const std::string& name) {
-        const Tensor& input = inputs_[item.at("input").get<std::size_t>()];
+        const Tensor& input = inputs_[files.size()];
         const std::string variable = fmt::format("{}_{}", name, variables.size());
         std::string value = "load(\"" + variable + ".npy\")";
         value += input.dtype == DType::bfloat16 ? ".view(torch.bfloat16)" : "";
@@ -161,6 +162,23 @@ private:
     std::span<const Tensor> inputs_;
     bool moves_all_;
 };
+
+/// Those that pick the kernel.
+std::string settings_of(const RunOverview& run, bool needs_a_gpu) {
+    std::string lines;
+    if (const auto threads = parse_number<int>(run.setting("threads")); threads && !needs_a_gpu) {
+        lines = fmt::format("torch.set_num_threads({})\n", *threads);
+    }
+    for (const std::string flag : {"cudnn.enabled", "cudnn.deterministic", "cudnn.benchmark",
+                                   "cudnn.allow_tf32", "matmul.allow_tf32"}) {
+        if (const std::string value = run.setting(flag); !value.empty()) {
+            lines +=
+                fmt::format("torch.backends.{}{} = {}\n", flag.starts_with("matmul") ? "cuda." : "",
+                            flag, value == "on" ? "True" : "False");
+        }
+    }
+    return lines;
+}
 
 std::string provenance(const Results& results, const Replays& replays) {
     const RunOverview& run = results.runs.front();
@@ -192,7 +210,10 @@ std::string provenance(const Results& results, const Replays& replays) {
 std::vector<NamedFile> make_reproducer(const Results& results, const Explanation& explanation,
                                        std::span<const Tensor> inputs) try {
     const Json call = parse_stored(explanation.call);
-    const Replays& replays = explanation.replays.at(0);
+    // Of twins with different kernels, the one that races tells more.
+    const Replays replays = std::ranges::max(explanation.replays, {}, [](const Replays& of) {
+        return std::pair(of.kernel == KernelMode::shuffled, of.distinct_results);
+    });
     const RunOverview& run = results.runs.front();
     const bool was_on_cpu = run.setting("gpu").empty();
     const bool needs_a_gpu = !was_on_cpu || replays.kernel == KernelMode::shuffled ||
@@ -201,21 +222,21 @@ std::vector<NamedFile> make_reproducer(const Results& results, const Explanation
     for (const Json& argument : call.at("arguments")) {
         writer.add(argument);
     }
-    const std::vector<std::string> op = split(call.at("op").get<std::string>(), ':');
+    const std::string op = call.at("op");
+    constexpr std::string_view aten = "aten::";
+    if (!op.starts_with(aten)) {
+        throw Error(plain(op) + " is not PyTorch's own, so torch alone cannot reproduce it.");
+    }
     const std::string overload = call.at("overload");
-    const auto threads = parse_number<int>(run.setting("threads"));
     writer.files.push_back(
         {"reproduce.py",
          fmt::format(
-             fmt::runtime(script_template), fmt::arg("op", plain(call.at("op"))),
+             fmt::runtime(script_template), fmt::arg("op", plain(op)),
              fmt::arg("provenance", provenance(results, replays)),
              fmt::arg("device", needs_a_gpu ? R"("cuda" if torch.cuda.is_available() else "cpu")"
                                             : R"("cpu")"),
-             fmt::arg("threads", threads && !needs_a_gpu
-                                     ? fmt::format("torch.set_num_threads({})\n", *threads)
-                                     : ""),
-             fmt::arg("inputs", writer.loads),
-             fmt::arg("function", join({identifier(op.front()), identifier(op.back()),
+             fmt::arg("settings", settings_of(run, needs_a_gpu)), fmt::arg("inputs", writer.loads),
+             fmt::arg("function", join({"aten", identifier(op.substr(aten.size())),
                                         overload.empty() ? "default" : identifier(overload)},
                                        ".")),
              fmt::arg("arguments", writer.arguments),

@@ -78,7 +78,9 @@ std::string sections(const Results& results, const Report& report) {
     for (const SettingDifference& setting : report.environment_differences) {
         settings.push_back(describe(setting));
     }
-    std::string text = section("The set-ups differ", settings);
+    // Two files always differ in their names.
+    std::string text =
+        results.kind() == RunKind::recording ? section("The set-ups differ", settings) : "";
     if (!report.origins.empty() && results.kind() == RunKind::recording) {
         text += section("First difference", facts_of(report.origins.front()));
         text += section("Other origins", one_line_each(std::span(report.origins).subspan(1)));

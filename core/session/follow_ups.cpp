@@ -60,10 +60,12 @@ OtherRuns read_other_runs(const hdf5::Group& root) {
     const auto labels = group.dataset("labels").read_strings();
     require(rows.size() == labels.size(), "its list of other runs is incomplete");
     OtherRuns others{group.dataset("fix").read_text()};
+    hdf5::Allowance allowance(group);
     for (std::size_t row = 0; row < rows.size(); ++row) {
         require(is_known(rows[row].kind), "a table holds an unknown value");
         others.curves.push_back({rows[row].kind, labels[row], rows[row].diverged == hdf5::Flag::yes,
                                  read_growth(group, numbered("growth", row))});
+        allowance.take(others.curves.back().growth);
     }
     require(digest(others) == group.get<std::uint64_t>("digest"),
             "its other runs do not match their checksum");
@@ -98,9 +100,11 @@ std::string read_explanation(const hdf5::Group& root) {
 std::vector<Tensor> read_replayed_inputs(const hdf5::Group& root) {
     const hdf5::Group group = root.group("explanation");
     std::vector<Tensor> inputs;
+    hdf5::Allowance allowance(group);
     for (const InputRow& row : group.dataset("input_list").read<InputRow>()) {
         inputs.push_back(
             group.read_tensor(numbered("inputs", inputs.size()), row.dtype, row.digest));
+        allowance.take(inputs.back().bytes);
     }
     return inputs;
 }

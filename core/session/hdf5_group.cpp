@@ -93,6 +93,12 @@ std::string Group::path() const {
     return name;
 }
 
+hsize_t Group::file_size() const {
+    hsize_t size = 0;
+    check(H5Fget_filesize(*Handle(H5Iget_file_id(*handle_)), &size));
+    return size;
+}
+
 bool Group::has(const std::string& path) const {
     // HDF5 fails, rather than says no, if a parent is missing.
     const Handle access = without_external_links(H5P_LINK_ACCESS);
@@ -127,10 +133,8 @@ Dataset Group::dataset(const std::string& path) const {
                 H5Pget_nfilters(*creation) == 0,
             "its dataset " + path + " is filtered or stored in another file");
 
-    hsize_t room = 0;
-    check(H5Fget_filesize(*Handle(H5Iget_file_id(id)), &room));
-    room = std::min(room, most_dataset_bytes) /
-           std::max<std::size_t>(H5Tget_size(*Handle(H5Dget_type(id))), 1);
+    hsize_t room = std::min(file_size(), most_dataset_bytes) /
+                   std::max<std::size_t>(H5Tget_size(*Handle(H5Dget_type(id))), 1);
     if (const Shape shape = dataset.shape(); std::ranges::count(shape, 0) == 0) {
         for (const hsize_t size : shape) {
             room /= size;

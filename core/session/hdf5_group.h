@@ -67,6 +67,7 @@ public:
     void flush() const;
 
     [[nodiscard]] std::string path() const;
+    [[nodiscard]] hsize_t file_size() const;
     [[nodiscard]] bool has(const std::string& path) const;
     [[nodiscard]] bool has_attribute(const char* attribute) const;
     [[nodiscard]] Group group(const std::string& path) const;
@@ -99,6 +100,22 @@ private:
     [[nodiscard]] Handle open_attribute(const char* name) const;
 
     Handle handle_;
+};
+
+/// Bounds what a loop over datasets reads. Each is smaller than the file, but many names may lead
+/// to one.
+class Allowance {
+public:
+    explicit Allowance(const Group& group) : left_(2 * group.file_size()) {}
+
+    template <class T>
+    void take(const std::vector<T>& read) {
+        require(read.size() * sizeof(T) <= left_, "it claims to hold more than the file does");
+        left_ -= read.size() * sizeof(T);
+    }
+
+private:
+    hsize_t left_;
 };
 
 }  // namespace twinrun::hdf5

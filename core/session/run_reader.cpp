@@ -17,6 +17,10 @@ Enum known(Enum value) {
     return value;
 }
 
+bool is_a_step(StepIndex step) {
+    return StepRange().contains(step);
+}
+
 template <class Row>
 std::vector<Row> rows_of(const hdf5::Table<Row>& table, Slice slice) {
     return slice.count == 0 ? std::vector<Row>() : table.read(slice.first, slice.count);
@@ -41,6 +45,7 @@ std::vector<ScalarSeries> read_losses(const hdf5::Group& run) {
                 std::set(names.begin(), names.end()).size() == names.size(),
             "its list of losses is wrong");
     const bool has_own_steps = run.has("loss_steps");
+    hdf5::Allowance allowance(run);
     std::vector<ScalarSeries> losses;
     for (const std::string& name : names) {
         const Precision& precision = precisions[losses.size()];
@@ -48,9 +53,11 @@ std::vector<ScalarSeries> read_losses(const hdf5::Group& run) {
                           run.dataset("losses/" + escaped(name)).read<double>(),
                           {},
                           {known(precision.dtype), known(precision.rounding), precision.count}};
+        allowance.take(loss.values);
         if (has_own_steps) {
             loss.steps = run.dataset("loss_steps/" + escaped(name)).read<StepIndex>();
-            require(loss.steps.size() == loss.values.size() && std::ranges::is_sorted(loss.steps),
+            require(loss.steps.size() == loss.values.size() && std::ranges::is_sorted(loss.steps) &&
+                        std::ranges::all_of(loss.steps, is_a_step),
                     "a series' steps do not fit its values");
         }
         losses.push_back(std::move(loss));
@@ -73,7 +80,7 @@ RunOverview read_run_overview(const hdf5::Group& run) {
         .emulated = run.get<Flag>("emulated") == Flag::yes,
         .losses = read_losses(run),
         .starting_weights = run.dataset("starting_weights").read<Hash>()};
-    require(digest(overview) == run.get<std::uint64_t>("digest"),
+    require(digest(overview) == run.get<std::uint64_t>("digest") && is_a_step(overview.steps),
             "a run's losses or set-up do not match their checksum");
     return overview;
 }

@@ -37,6 +37,12 @@ TEST_F(FixSearch, WithdrawsWhatDidNotHelp) {
     EXPECT_THAT(fix.variables(), ElementsAre());
 }
 
+TEST_F(FixSearch, WithdrawsAKernelAfterWhichTheSameOpDiffersForAnotherReason) {
+    after({race_in("a")});
+    after({{.op = "a", .source = "train.py:1", .cause = Cause::unknown}});
+    EXPECT_THAT(fix.ops(), ElementsAre());
+}
+
 TEST_F(FixSearch, KeepsAKernelThatHelpedInAnotherPlace) {
     after({race_in("a")});
     EXPECT_EQ(after({race_in("a", "train.py:2")}), "MKL_NUM_THREADS=1 OMP_NUM_THREADS=1");

@@ -89,6 +89,16 @@ def test_a_live_recording_is_left_alone_and_an_earlier_file_survives_a_dead_one(
     assert "cut off" in twinrun("report", "s-interrupted.h5", status=2).stdout
 
 
+def test_a_kill_during_further_copies_keeps_the_twins_whole(twinrun):
+    options = ["--set", "blocks=3", "--steps", 2, "--repeats", 1000, "-o", "s.h5"]
+    launcher = twinrun.start("run", "interpolate", *options)
+    assert "Running copy 3" in launcher.stderr.readline()
+    kill_launcher(launcher)
+    report = twinrun.report("report", "s.h5")
+    assert (report["verdict"], report["steps_compared"], report["repeats"]) == ("diverged", 2, None)
+    assert [path.name for path in twinrun.folder.iterdir()] == ["s.h5"]
+
+
 def test_two_launchers_with_one_output_do_not_mix(twinrun):
     options = ["interpolate", "--set", "blocks=3", "--no-explain", "-o", "s.h5"]
     launchers = [twinrun.start("run", *options, "--seed", n, "--steps", 3 + n) for n in (0, 1)]

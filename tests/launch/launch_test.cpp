@@ -111,13 +111,14 @@ TEST_F(Launch, AnOutputThatCannotBeWrittenIsRefusedBeforeAnythingRuns) {
     EXPECT_THAT(prepared.names(), ElementsAre());
 }
 
-TEST_F(Launch, JournalsAreKeptWhenSavingFailsAndCanBeCompared) {
+TEST_F(Launch, WhatCannotBeSavedIsKeptAndCanBeRecovered) {
     prepare(trained(2), trained(2, 0));
     observer.on_progress = [&](const Results&) { create_directory(output); };
     EXPECT_THAT([&] { run("play"); }, fails_with("The steps so far are kept"));
     const auto kept = folder / folder.names().back();
-    const Outcome outcome = compare_files({.files = {kept / "A.journal", kept / "B.journal"}}, {});
+    const Outcome outcome = open_or_recover(kept, {}, {});
     EXPECT_EQ(present(outcome.results.report).verdict, Verdict::diverged);
+    EXPECT_THAT(folder.names(), ElementsAre("s-interrupted.h5", "s.h5"));
 }
 
 TEST_F(Launch, ComparingNeedsExactlyTwoDistinctRuns) {

@@ -40,6 +40,24 @@ def test_three_origins_are_fixed_one_by_one_and_no_other_op_is_touched(twinrun):
     assert list(twinrun.folder.iterdir()) == []
 
 
+def test_the_line_to_train_with_keeps_the_kernels_that_were_given(twinrun):
+    given = "shuffled,scatter_add=deterministic,reflection_pad2d_backward=deterministic"
+    options = ["--kernels", given, "--repeats", 2, "--steps", 1]
+    text = twinrun("fix", *options, *command("races.py")).stdout
+    assert text.startswith("Fixed with --kernels aten::upsample_bicubic2d_backward=deterministic.")
+    line = text.splitlines()[-1]
+    assert (line.count("=deterministic"), "shuffled" in line) == (3, False)
+
+
+def test_a_remedy_under_which_the_script_fails_is_not_credited(twinrun):
+    text = "import os\nassert 'PYTHONHASHSEED' not in os.environ\nbatch = lambda: torch.ones(4)"
+    twinrun.env.pop("PYTHONHASHSEED", None)
+    report = fix(twinrun, "-o", "s.h5", *script(twinrun, text + LOOP), status=2)
+    assert (report["fixed"], report["fix"]["attempts"]) == (False, [])
+    assert report["first_difference"]["cause"] == "random-state"
+    assert "could not go on" in twinrun("report", "s.h5", status=2).stdout
+
+
 def test_a_late_seed_is_not_fixed_and_its_line_is_named(twinrun):
     text = "noise = torch.randn(4)\ntorch.manual_seed(0)\nbatch = lambda: noise" + LOOP
     done = twinrun("fix", *script(twinrun, text), status=1, OMP_NUM_THREADS="1")

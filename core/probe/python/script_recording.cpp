@@ -67,7 +67,7 @@ void ScriptRecording::enter(Symbol name, Scope scope) {
         layer = recorder_->number_call(Symbol(name.text() + " (no grad)"), most_calls_without_grad);
     }
     recorder_->sites().end_setup();
-    open_scopes().push_back({position, layer});
+    open_scopes().push_back({position, settings_.only_times ? Symbol() : layer});
     position = {{name},
                 scope == Scope::optimizer || (position.in_optimizer && scope != Scope::closure),
                 current_backward_pass()};
@@ -109,7 +109,7 @@ void ScriptRecording::add_loss(const at::Tensor& loss) {
 
 void ScriptRecording::add_batch(const std::vector<at::Tensor>& tensors) {
     static const OpSignature signature = OpSignature::of_batch();
-    if (!Untapped::is_active()) {
+    if (!Untapped::is_active() && !settings_.only_times) {
         const c10::IValue list(tensors);
         OpScope(*recorder_, signature, {list}).finish({});
     }
@@ -122,7 +122,7 @@ void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,
         "Each graph of torch.compile was compared as one op, without the ops and modules in it.");
     recorder_->add_note(note);
     const std::array<c10::IValue, 2> arguments{inputs, written};
-    open_graphs().push_back(Untapped::is_active()
+    open_graphs().push_back(Untapped::is_active() || settings_.only_times
                                 ? nullptr
                                 : std::make_unique<OpScope>(*recorder_, signature, arguments));
 }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+/// A run that is over, in whatever kind of file.
+struct FiledRun {
+    RunOverview overview;              ///< Of a journal or a checkpoint, only its `info`.
+    std::unique_ptr<RunSource> steps;  ///< Null for a log, which is all in its overview.
+};
+
+/// One or two: from a session, a journal, a checkpoint, a log, a folder of one run's logs, or a
+/// folder of the recordings of one run's nodes.
+std::vector<FiledRun> runs_in(const std::filesystem::path& path);
+
+}  // namespace twinrun
