@@ -158,8 +158,8 @@ private:
         }
         PrintedNumber number;
         const std::string_view rest = cell.substr(scan_number(cell, number));
-        if (rest == cell ||
-            !(rest.empty() || rest == "%" || rest[0] == '/' || is_letter(rest[0]))) {
+        const bool ends_well = rest.empty() || rest == "%" || rest[0] == '/' || is_letter(rest[0]);
+        if (rest == cell || !ends_well) {
             return !has_digit(cell);
         }
         if (is_last) {

@@ -32,7 +32,7 @@ constexpr std::array<std::uint32_t, 256> crc_table = [] {
 template <class Number>
 Number load(std::string_view bytes) {
     Number number{};
-    std::memcpy(&number, bytes.data(), sizeof(number));
+    std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof(number)));
     return number;
 }
 

@@ -50,7 +50,7 @@ public:
         for (std::string_view rest = text_.substr(first_json_value(text_)); !rest.empty();
              rest.remove_prefix(first_json_value(rest))) {
             const std::size_t length = json_value_length(rest);
-            reach(rest.data());
+            reach(rest);
             if (length == 0) {
                 throw Error(table().place(line_) +
                             ": the JSON value that starts here is cut off, so copy it again.");
@@ -69,7 +69,7 @@ public:
 
 private:
     json::document parse(std::string_view part) {
-        return parser_.iterate(part.data(), part.size(), part.size() + simdjson::SIMDJSON_PADDING);
+        return parser_.iterate(part, part.size() + simdjson::SIMDJSON_PADDING);
     }
 
     bool read_line(std::string_view content) {
@@ -101,7 +101,7 @@ private:
         bool has_lists = false;
         for (json::field field : document.get_object()) {
             const std::string name(field.unescaped_key().value());
-            reach(field.value().raw_json_token().data());
+            reach(field.value().raw_json_token());
             if (opening_of(field.value()) == '[' && (!is_trainer_state || name == "log_history")) {
                 read_list(field.value().get_array(), name);
                 has_lists = true;
@@ -119,7 +119,7 @@ private:
     void read_list(json::array list, const std::string& name) {
         std::vector<std::optional<PrintedNumber>> numbers;
         for (json::value element : list) {
-            reach(element.raw_json_token().data());
+            reach(element.raw_json_token());
             name_.clear();
             if (opening_of(element) == '{') {
                 read_fields(element.get_object(), 0);
@@ -196,9 +196,9 @@ private:
         }
     }
 
-    /// Counts the lines up to a place that is further on in the text.
-    void reach(const char* place) {
-        const auto offset = static_cast<std::size_t>(place - text_.data());
+    /// Counts the lines up to a part that is further on in the text.
+    void reach(std::string_view part) {
+        const auto offset = static_cast<std::size_t>(part.data() - text_.data());
         if (offset > counted_ && offset <= text_.size()) {
             line_ += static_cast<LineNumber>(
                 std::ranges::count(text_.substr(counted_, offset - counted_), '\n'));

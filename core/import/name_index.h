@@ -15,8 +15,6 @@ public:
     NameIndex() = default;
     NameIndex(const NameIndex&) = delete;
     NameIndex& operator=(const NameIndex&) = delete;
-    NameIndex(NameIndex&&) = default;
-    NameIndex& operator=(NameIndex&&) = default;
     ~NameIndex() = default;
 
     std::uint32_t number_of(std::string_view name) {

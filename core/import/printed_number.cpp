@@ -55,12 +55,13 @@ std::size_t scan_finite(std::string_view text, PrintedNumber& number) {
     number.has_exponent = end != mantissa_end;
     number.is_integer = decimals == 0 && !number.has_exponent;
     number.is_padded = decimals > 1 && text[mantissa_end - 1] == '0';
+    text = text.substr(0, end);
     if (std::uint64_t whole = 0; end == point && end < 16) {  // Several times as fast.
-        std::from_chars(text.data(), text.data() + end, whole);
+        std::from_chars(text.data(), text.data() + text.size(), whole);
         number.value = static_cast<double>(whole);
         return end;
     }
-    const auto result = std::from_chars(text.data(), text.data() + end, number.value);
+    const auto result = std::from_chars(text.data(), text.data() + text.size(), number.value);
     return result.ec == std::errc() ? end : 0;
 }
 
