@@ -3,7 +3,6 @@
 #include <protozero/pbf_reader.hpp>
 
 #include <array>
-#include <cstring>
 
 #include "core/import/counters.h"
 
@@ -32,7 +31,7 @@ constexpr std::array<std::uint32_t, 256> crc_table = [] {
 template <class Number>
 Number load(std::string_view bytes) {
     Number number{};
-    std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof(number)));
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof(number));
     return number;
 }
 
