@@ -103,10 +103,44 @@ private:
         if (content.has_fraction && (content.has_step || bar_steps_.is_under_way())) {
             ++lines_beside_bars_;
         }
+        if (!content.has_step && !content.epoch && read_history(line)) {
+            finish_row(line, is_understood);
+            return;
+        }
         builder_.begin_row(line.number);
         if (content.has_words || !read_under_headings(line)) {
             finish_row(line, rows_.add(fields_, line) && is_understood);
         }
+    }
+
+    /// A line that is one long list of fractions, as from `print(losses)`, has a step for each.
+    bool read_history(const Line& line) {
+        constexpr std::size_t shortest_history = 10;
+        if (fields_.size() < shortest_history ||
+            line.text.find("tensor([") != std::string_view::npos) {
+            return false;
+        }
+        const auto first = std::ranges::find_if(
+            fields_, [](const Field& field) { return field.has_number && field.in_brackets; });
+        const std::span list(first, fields_.end());
+        const bool is_history =
+            list.size() >= shortest_history && std::ranges::all_of(list, [&](const Field& field) {
+                return field.has_number && field.in_brackets && !field.number.is_integer &&
+                       field.label == first->label;
+            });
+        const auto is_value = [](const Field& field) {
+            return field.has_number && lower_case(std::string(field.label)) != "run";
+        };
+        if (!is_history || std::any_of(fields_.begin(), first, is_value)) {
+            return false;
+        }
+        const std::uint32_t column =
+            builder_.column(first->place == 0 && !first->label.empty() ? first->label : "value");
+        for (const Field& field : list) {
+            builder_.begin_row(line.number);
+            builder_.add(column, field.number);
+        }
+        return true;
     }
 
     bool read_heading(std::string_view line) {

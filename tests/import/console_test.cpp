@@ -152,6 +152,15 @@ TEST_F(Console, FindsBothRunsInAPaste) {
     }
 }
 
+TEST_F(Console, TakesAPrintedListAsTheLossOfEachStep) {
+    const std::string start = "[0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, ";
+    EXPECT_EQ(read("losses: " + start + "0.05]\n", "losses").steps.back(), 9);
+    const std::vector<RunOverview> runs =
+        read_all("Run 1: " + start + "0.05]\nRun 2: " + start + "0.06]\n");
+    EXPECT_EQ(series_of(runs.at(0), "value").at(9), 0.05);
+    EXPECT_EQ(series_of(runs.at(1), "value").at(9), 0.06);
+}
+
 TEST_F(Console, KeepsTheLaterValuesAfterARestart) {
     const RunOverview run =
         read("step 1 loss 0.9\nstep 2 loss 0.8\nstep 3 loss 0.7\nstep 2 loss 0.6\n");
