@@ -39,6 +39,13 @@ OpenSession open(const fs::path& path) {
     return {absolute(path).lexically_normal(), std::make_shared<SessionBrowser>(path)};
 }
 
+RecordRequest request_of(const SessionBrowser& session) {
+    RecordRequest request = request_from(session.results()->runs);
+    // Whoever recorded no tensors may have wanted to keep their data out of files.
+    request.tensors.policy = session.has_tensors() ? TensorPolicy::automatic : TensorPolicy::none;
+    return request;
+}
+
 fs::path copy(const QString& from, const fs::path& to, const Observer& observer) {
     constexpr qint64 block = 4 << 20;
     QFile source(from);
@@ -95,21 +102,19 @@ SessionJob paste_job(std::string text, fs::path folder) {
 
 SessionJob explain_job(OpenSession session, fs::path folder) {
     return [session = std::move(session), folder = std::move(folder)](const Observer& observer) {
-        const RecordRequest request = request_from(session.browser->results()->runs);
+        const RecordRequest request = request_of(*session.browser);
         std::error_code missing;
         const fs::path output = equivalent(session.path.parent_path(), folder, missing)
                                     ? session.path
                                     : new_session_path(folder, session.path.stem());
-        return open(explain_session(session.path, output, request.runs, observer));
+        return open(explain_session(session.path, output, request, observer));
     };
 }
 
 SessionJob fix_job(OpenSession session, fs::path folder) {
     return [session = std::move(session), folder = std::move(folder)](const Observer& observer) {
-        RecordRequest request = request_from(session.browser->results()->runs);
+        RecordRequest request = request_of(*session.browser);
         request.output = new_session_path(folder, "fix");
-        request.tensors.policy =
-            session.browser->has_tensors() ? TensorPolicy::automatic : TensorPolicy::none;
         return open(find_fix(request, default_confirming_pairs, observer).session);
     };
 }

@@ -16,13 +16,17 @@ namespace fs = std::filesystem;
 /// A real race may strike sooner in a new run, which then never has the origin's inputs.
 constexpr int most_attempts = 3;
 
+bool is_one_set_up(const RunRequest& a, const RunRequest& b) {
+    return a.kernels.text() == b.kernels.text() && a.environment == b.environment;
+}
+
 class Explainer {
 public:
     Explainer(const Workspace& workspace, const Observer& observer)
         : workspace_(&workspace), observer_(&observer) {}
 
     /// Throws why there is no explanation, or only a part of one.
-    void explain(const fs::path& session, const std::vector<RunRequest>& runs) {
+    void explain(const fs::path& session, const RecordRequest& request) {
         const SessionBrowser browser(session);
         const Origin* const origin = browser.results()->first_difference();
         if (origin == nullptr) {
@@ -38,8 +42,9 @@ public:
         if (const std::string reason = why_not_replayable(*ops[0], *ops[1]); !reason.empty()) {
             throw Error(reason);
         }
-        keeps_inputs_ = browser.has_tensors();
-        for (std::size_t run = 0; run < (runs.front() == runs.back() ? 1U : 2U); ++run) {
+        keeps_inputs_ = request.tensors.policy != TensorPolicy::none;
+        const std::vector<RunRequest>& runs = request.runs;
+        for (std::size_t run = 0; run < (is_one_set_up(runs.front(), runs.back()) ? 1U : 2U); ++run) {
             observer_->on_stage("Running up to the origin again, to replay it");
             int attempts = 1;
             while (!replay(run, runs[run], *ops[run], detail.runs[run].index)) {
@@ -99,10 +104,10 @@ private:
 }  // namespace
 
 Explanation explain(const fs::path& session, const Workspace& workspace,
-                    const std::vector<RunRequest>& runs, const Observer& observer) {
+                    const RecordRequest& request, const Observer& observer) {
     Explainer explainer(workspace, observer);
     try {
-        explainer.explain(session, runs);
+        explainer.explain(session, request);
     } catch (const Stopped&) {
         explainer.explanation.why_not = "The replay was stopped.";
     } catch (const Error& error) {
@@ -115,9 +120,9 @@ Explanation explain(const fs::path& session, const Workspace& workspace,
 }
 
 fs::path explain_session(const fs::path& session, const fs::path& output,
-                         const std::vector<RunRequest>& runs, const Observer& observer) {
+                         const RecordRequest& request, const Observer& observer) {
     Workspace workspace(output);
-    explain(session, workspace, runs, observer);
+    explain(session, workspace, request, observer);
     if (observer.should_stop()) {
         throw Stopped();
     }

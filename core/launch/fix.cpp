@@ -19,6 +19,13 @@ RunRequest with_fix(RunRequest run, const Fix& fix) {
     return run;
 }
 
+RecordRequest with_fix(RecordRequest request, const Fix& fix) {
+    for (RunRequest& run : request.runs) {
+        run = with_fix(run, fix);
+    }
+    return request;
+}
+
 /// What of the user's own choice belongs in real training.
 KernelPlan without_races(KernelPlan plan) {
     const auto races = [](KernelMode mode) {
@@ -119,10 +126,9 @@ private:
     }
 
     RecordRequest next_request() {
-        RecordRequest next = *request_;
-        for (RunRequest& run : next.runs) {
-            run = with_fix(run, fix);
-            run.notice = rounds_ == 0 ? run.notice : "";
+        RecordRequest next = with_fix(*request_, fix);
+        if (rounds_ > 0) {
+            next.runs.front().notice.clear();
         }
         if (next.schedule_seed) {
             *next.schedule_seed += 2 * rounds_;
@@ -204,9 +210,7 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
             });
         }
         if (request.explains && results.first_difference() != nullptr && !was_cut_short) {
-            const std::vector runs{with_fix(request.runs[0], search.fix),
-                                   with_fix(request.runs[1], search.fix)};
-            results.explanation = explain(workspace.whole(), workspace, runs, observer);
+            results.explanation = explain(workspace.whole(), workspace, with_fix(request, search.fix), observer);
         }
     } catch (const Error& error) {
         outcome.trouble = std::string("Only the last pair is saved. ") + error.what();

@@ -13,12 +13,12 @@ std::string follow_up(const RecordRequest& request, const Workspace& workspace, 
                       const Observer& observer) try {
     const std::uint64_t seed_of_b = results.runs[1].info.schedule_seed;
     std::string trouble = run_others(request, workspace, results, observer);
-    std::vector<RunRequest> runs = request.runs;
+    RecordRequest pair = request;
     if (results.runs[1].info.schedule_seed != seed_of_b) {
-        runs[1] = runs[0];  // A copy of run A has taken its place.
+        pair.runs[1] = pair.runs[0];  // A copy of run A has taken its place.
     }
     if (request.explains && results.first_difference() != nullptr) {
-        results.explanation = explain(workspace.whole(), workspace, runs, observer);
+        results.explanation = explain(workspace.whole(), workspace, pair, observer);
     }
     return trouble;
 } catch (const Error& error) {

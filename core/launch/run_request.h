@@ -12,8 +12,6 @@ struct RunRequest {
     std::filesystem::path folder;  ///< Empty for this process's.
     bool is_users_own = false;
     std::string notice;  ///< Why it will be slow to start, if it will.
-
-    bool operator==(const RunRequest&) const = default;
 };
 
 /// A run of a built-in experiment for each kernel plan. Throws if the plan cannot be run.

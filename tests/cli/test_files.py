@@ -12,7 +12,9 @@ import pytest
 def write_logs(twinrun, parts_at=30):
     losses = np.linspace(2, 1, 5, dtype="f4") + np.float32(0.01234)
     steps = range(10, 60, 10)
-    other = [x if step < parts_at else np.nextafter(x, 9) for step, x in zip(steps, losses, strict=True)]
+    other = [
+        x if step < parts_at else x + np.spacing(x) for step, x in zip(steps, losses, strict=True)
+    ]
     lines = (f"step {n} time: 0.{n} loss: {float(x)}\n" for n, x in zip(steps, losses, strict=True))
     (twinrun.folder / "a.log").write_text("".join(lines))
     rows = (f"{n},{float(x)},0.{n + 1}\n" for n, x in zip(steps, other, strict=True))
@@ -23,7 +25,10 @@ def test_logs_of_two_formats_become_a_session_with_their_own_steps(twinrun):
     write_logs(twinrun)
     report = twinrun.report("compare", "a.log", "b.csv", "-o", "s.h5")
     assert (report["kind"], report["steps_compared"]) == ("log", 5)
-    assert (report["first_loss_difference"]["step"], report["first_loss_difference"]["ulps"]) == (30, 1)
+    assert (report["first_loss_difference"]["step"], report["first_loss_difference"]["ulps"]) == (
+        30,
+        1,
+    )
     assert (report["first_difference"]["phase"], report["first_difference"]["op"]) == (None, None)
     assert report["logs"]["last_equal_step"] == 20
     assert twinrun.report("report", "s.h5") == report
@@ -41,7 +46,10 @@ def test_logs_of_two_formats_become_a_session_with_their_own_steps(twinrun):
 def test_times_are_left_out_unless_they_are_asked_for(twinrun):
     write_logs(twinrun, parts_at=99)
     assert "names them: time" in twinrun("compare", "a.log", "b.csv").stdout
-    assert twinrun.report("compare", "a.log", "b.csv", "--series", "loss,time")["verdict"] == "diverged"
+    assert (
+        twinrun.report("compare", "a.log", "b.csv", "--series", "loss,time")["verdict"]
+        == "diverged"
+    )
     assert "nope" in twinrun.refusal("compare", "a.log", "b.csv", "--series", "nope")
 
 
@@ -72,7 +80,7 @@ def test_checkpoints_are_compared_by_name_and_can_be_inspected(twinrun, weights)
     np.savez_compressed(twinrun.folder / "b.npz", **dict(reversed(weights.items())))
     assert twinrun.report("compare", "a.npz", "b.npz")["verdict"] == "identical"
 
-    weights["stem"][1, 2] = np.nextafter(np.float32(5), 6)
+    weights["stem"][1, 2] += np.spacing(np.float32(5))
     np.savez(twinrun.folder / "b.npz", **weights)
     report = twinrun.report("compare", "a.npz", "b.npz", "-o", "s.h5")
     assert report["first_difference"]["module"] == "stem"

@@ -106,7 +106,9 @@ def test_two_launchers_with_one_output_do_not_mix(twinrun):
         launcher.communicate()
         assert launcher.returncode == 1
     report = twinrun.report("compare", "s.h5")
-    assert {run["settings"]["seed"] for run in report["runs"]} == {str(report["steps_compared"] - 3)}
+    assert {run["settings"]["seed"] for run in report["runs"]} == {
+        str(report["steps_compared"] - 3)
+    }
     assert [path.name for path in twinrun.folder.iterdir()] == ["s.h5"]
 
 

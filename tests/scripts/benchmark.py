@@ -139,7 +139,9 @@ def measure(name, build):
                 start(stack, name, "plain", build / "bin/twinrun", *EXEC),
             ]
             rounds = [[turn() for turn in turns] for _ in range(ROUNDS + 1)][1:]
-        ratios = [statistics.median(each[who][0] / each[0][0] for each in rounds) for who in (1, 2, 3)]
+        ratios = [
+            statistics.median(each[who][0] / each[0][0] for each in rounds) for who in (1, 2, 3)
+        ]
         plain = statistics.median(each[0][0] for each in rounds)
         steps = rounds[-1][1][1]
         growth = [(rounds[-1][who][2] - rounds[0][who][2]) / 1024 for who in (1, 0)]
@@ -162,7 +164,9 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
         serve(*sys.argv[2:])
     else:
-        print("| Model | Plain step | twinrun | DebugMode | exec | Journal | Session | Memory growth |")
+        print(
+            "| Model | Plain step | twinrun | DebugMode | exec | Journal | Session | Memory growth |"
+        )
         print("|---|--:|--:|--:|--:|--:|--:|--:|")
         for model_name in sys.argv[2:] or MODELS:
             measure(model_name, Path(sys.argv[1] if sys.argv[1:] else "build").resolve())

@@ -1,6 +1,6 @@
 """Times recording and comparing at two lengths and two model sizes, and gives their peak memory.
 
-    PYTHON tests/scripts/scale_benchmark.py [BUILD_DIR]
+PYTHON tests/scripts/scale_benchmark.py [BUILD_DIR]
 """
 
 import resource

@@ -151,7 +151,9 @@ print(torch.nn.MaxUnpool2d(2)(values, cells).sum().item(), input())
 raise SystemExit(7)
 """
     target = script(twinrun, text)
-    process = twinrun.start("exec", "--kernels", "deterministic", *target, popen={"stdin": subprocess.PIPE})
+    process = twinrun.start(
+        "exec", "--kernels", "deterministic", *target, popen={"stdin": subprocess.PIPE}
+    )
     assert (*process.communicate("typed\n"), process.returncode) == ("2.0 typed\n", "", 7)
     assert "deterministic" in twinrun("exec", "--kernels", "stock", *target, status=1).stderr
     assert [path.name for path in twinrun.folder.iterdir()] == ["train.py"]
