@@ -31,6 +31,7 @@ struct StepCost {
     double stock_seconds = 0;
     double fixed_seconds = 0;
     std::int64_t steps = 0;  ///< Behind each.
+    double noise = 0;        ///< How far two runs of one set-up were apart, relatively.
 
     bool operator==(const StepCost&) const = default;
 };

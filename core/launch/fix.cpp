@@ -78,6 +78,7 @@ public:
         RunRequest stock = request_->runs.front();
         stock.kernels = KernelPlan{KernelMode::stock}.with(without_races(stock.kernels));
         std::array<std::vector<double>, 2> seconds;
+        double noise = 0;
         for (const std::size_t turn : {0, 1, 1, 0}) {
             const RunRequest way = turn == 0 ? stock : with_fix(stock, fix);
             SideRun timed(way,
@@ -91,9 +92,13 @@ public:
             }
             // The first step has the set-up in it.
             const std::vector<double>& all = run.losses.front().values;
+            if (!seconds[turn].empty()) {
+                const double ratio = median({all.begin() + 1, all.end()}) / median(seconds[turn]);
+                noise = std::max({noise, ratio - 1, 1 / ratio - 1});
+            }
             seconds[turn].insert(seconds[turn].end(), all.begin() + 1, all.end());
         }
-        fix.cost = {median(seconds[0]), median(seconds[1]), std::ssize(seconds[1])};
+        fix.cost = {median(seconds[0]), median(seconds[1]), std::ssize(seconds[1]), noise};
     }
 
     Fix fix;
@@ -210,7 +215,8 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
             });
         }
         if (request.explains && results.first_difference() != nullptr && !was_cut_short) {
-            results.explanation = explain(workspace.whole(), workspace, with_fix(request, search.fix), observer);
+            results.explanation =
+                explain(workspace.whole(), workspace, with_fix(request, search.fix), observer);
         }
     } catch (const Error& error) {
         outcome.trouble = std::string("Only the last pair is saved. ") + error.what();

@@ -109,7 +109,7 @@ Lines describe_growth(const Results& results, const Report& report, const Growth
             fmt::format("{} first differed at step {}{}{}{}{}. From there on, the runs take "
                         "different branches.",
                         flip->is_pooling ? "A max-pool's choice" : "A ReLU's sign", flip->step,
-                        flip->module.empty() ? "" : ", in ", flip->module,
+                        flip->module.empty() ? "" : ", in layer ", flip->module,
                         flip->source.empty() ? "" : " at ", flip->source));
     }
     return lines;

@@ -24,10 +24,10 @@ std::string change_of(const Fix& fix) {
 
 std::string describe_cost(const StepCost& cost) {
     return fmt::format(
-        " A step takes {} ms with it and {} ms with PyTorch's own kernels ({:+.0f}%; "
-        "medians of {}).",
+        " A step takes {} ms with it and {} ms without ({:+.0f}%; runs of one set-up differed by "
+        "{:.0f}%).",
         short_number(cost.fixed_seconds * 1e3), short_number(cost.stock_seconds * 1e3),
-        (cost.fixed_seconds / cost.stock_seconds - 1) * 100, counted(cost.steps, "step"));
+        (cost.fixed_seconds / cost.stock_seconds - 1) * 100, cost.noise * 100);
 }
 
 }  // namespace

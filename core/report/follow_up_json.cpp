@@ -57,7 +57,8 @@ Json encode_fix(const Fix& fix) {
     if (fix.cost) {
         cost = {{"stock_seconds", fix.cost->stock_seconds},
                 {"fixed_seconds", fix.cost->fixed_seconds},
-                {"steps", fix.cost->steps}};
+                {"steps", fix.cost->steps},
+                {"noise", fix.cost->noise}};
     }
     return {{"fixed", fix.is_fixed},
             {"kernels_option", text_or_null(fix.kernels())},
@@ -139,7 +140,8 @@ Fix fix_from_json(const std::string& text) try {
     fix.was_cut_short = json.at("cut_short");
     fix.kernels_for_training = text_at(json, "kernels_for_training");
     if (const Json& cost = json.at("step_time"); !cost.is_null()) {
-        fix.cost = {cost.at("stock_seconds"), cost.at("fixed_seconds"), cost.at("steps")};
+        fix.cost = {cost.at("stock_seconds"), cost.at("fixed_seconds"), cost.at("steps"),
+                    cost.at("noise")};
     }
     return fix;
 } catch (const Json::exception&) {

@@ -152,8 +152,8 @@ def measure(name, build):
             check=True,
         )
         print(
-            f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} | {ratios[2]:.3f} "
-            f"| {journal.stat().st_size / steps / 1e3:.0f} KB "
+            f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} "
+            f"| {ratios[2]:.3f} | {journal.stat().st_size / steps / 1e3:.0f} KB "
             f"| {session.stat().st_size / steps / 2e3:.0f} KB "
             f"| {growth[0]:.0f} MiB in {steps:.0f} steps (plain: {growth[1]:.0f}) |",
             flush=True,
@@ -164,9 +164,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
         serve(*sys.argv[2:])
     else:
-        print(
-            "| Model | Plain step | twinrun | DebugMode | exec | Journal | Session | Memory growth |"
-        )
+        print("| Model | Plain step | twinrun | DebugMode | exec | Journal | Session | Growth |")
         print("|---|--:|--:|--:|--:|--:|--:|--:|")
         for model_name in sys.argv[2:] or MODELS:
             measure(model_name, Path(sys.argv[1] if sys.argv[1:] else "build").resolve())

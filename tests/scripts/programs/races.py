@@ -1,4 +1,4 @@
-"""Has three racing ops, one of them inside an op of its own, and two switchable ones that do not."""
+"""Three ops race, one of them inside a custom op. Two more are switchable, and innocent."""
 
 import torch
 from torch import nn
