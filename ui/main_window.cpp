@@ -23,8 +23,16 @@
 #include "ui/workbench.h"
 
 namespace twinrun::ui {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// Only a recording has ops.
+QString first_panel_for(RunKind kind) {
+    return std::array{"ops", "findings", "setups"}.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace
 
 MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
     : sessions_folder_(std::move(sessions_folder)),
@@ -152,7 +160,7 @@ void MainWindow::connect_other_menus() {
         });
     }
     on(menus_.first_difference, [this] {
-        workbench_->reveal("ops");
+        workbench_->reveal(first_panel_for(view_.results()->kind()));
         workbench_->reveal("tensor");
     });
     on(menus_.pin, [this] {
@@ -202,11 +210,12 @@ void MainWindow::start(const QString& activity, const SessionJob& job) {
     const auto take = [this](const OpenSession& session) {
         open_ = session;
         remember(settings_, session);
-        if (session.browser->results()->kind() == RunKind::log) {
-            workbench_->reveal("findings");
+        const Results& results = *session.browser->results();
+        if (results.kind() != RunKind::recording) {
+            workbench_->reveal(first_panel_for(results.kind()));
         }
-        if (!view_.is_live()) {  // Or the panel is what it was run from.
-            workbench_->setup().adopt(*session.browser->results());
+        if (!view_.is_live() || results.fix) {  // Or the panel is what it was run from.
+            workbench_->setup().adopt(results);
         }
     };
     if (start_job(activity, job, take)) {

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "core/analysis/elements.h"
-#include "core/analysis/tensor_difference.h"
 
 namespace twinrun {
 namespace {
@@ -75,7 +74,7 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
     if (shape_in(a.operand.layout) != shape_in(b.operand.layout)) {
         return relative_to(norm, Measure::exact, infinity);
     }
-    if (a.tensor && b.tensor && are_alike(*a.tensor, *b.tensor)) {
+    if (a.tensor && b.tensor && a.tensor->shape == b.tensor->shape) {
         return relative_to(norm, Measure::exact, exact_distance(*a.tensor, *b.tensor));
     }
     return relative_to(norm, Measure::estimated, estimated_distance(a.summary, b.summary));

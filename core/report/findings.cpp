@@ -146,10 +146,11 @@ Lines describe_series(const LogReport& logs) {
         if (!series.left_out.empty()) {
             left_out.push_back(fmt::format("{} ({})", name, series.left_out));
         } else if (series.first_difference && series.largest_difference) {
-            lines.push_back(fmt::format("{}: differs from step {}; {} apart at step {}", name,
+            const LossDifference& largest = *series.largest_difference;
+            lines.push_back(fmt::format("{}: differs from step {}; {} at step {}", name,
                                         series.first_difference->step,
-                                        short_number(series.largest_difference->absolute),
-                                        series.largest_difference->step));
+                                        std::isfinite(largest.absolute) ? short_number(largest.absolute) + " apart" : "not finite in one run",
+                                        largest.step));
         } else {
             lines.push_back(
                 fmt::format("{}: equal in {}", name, counted(series.steps_compared, "step")));

@@ -43,7 +43,7 @@ std::string small_print(const Results& results) {
     std::erase(facts, "");
     std::string text = join(facts, "  ·  ");
     if (results.report && !results.report->not_observed.empty()) {
-        text += "\n" + join(results.report->not_observed, " ");
+        text += (text.empty() ? "" : "\n") + join(results.report->not_observed, " ");
     }
     return text;
 }

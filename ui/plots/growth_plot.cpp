@@ -102,7 +102,7 @@ struct GrowthPlot::Scale {
             for (const GrowthPoint& point : *line.growth) {
                 const double value = plotted_value(point, line.series);
                 has_non_finite |= !std::isfinite(value);
-                has_estimates |= distance_of(point, line.series).measure == Measure::estimated;
+                has_estimates |= !line.is_context && distance_of(point, line.series).measure == Measure::estimated;
                 include(value);
             }
         }
@@ -148,6 +148,9 @@ bool GrowthPlot::add_input(const PlotInput& input) {
         input.sessions.size() == 1 ? band_of(input.results(), banded) : std::vector<Band>();
     const Scale scale(lines, bands);
     draw_axis(scale);
+    if (const auto& report = input.results().report; report && report->first_flip) {
+        yAxis->setRangeUpper(yAxis->range().upper + scale.band_height());  // For its label.
+    }
     if (const auto line = std::ranges::find(lines, banded, &Line::series);
         line != lines.end() && !bands.empty()) {
         draw_copies(bands, *line, scale);
