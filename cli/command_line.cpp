@@ -18,14 +18,6 @@ constexpr const char* exit_statuses = "Exit status: 0 identical (or done), 1 div
 
 constexpr std::array commands_with_a_target{"run", "record", "fix", "exec"};
 
-std::string experiment_names() {
-    std::vector<std::string> names;
-    for (const ExperimentInfo& experiment : experiments()) {
-        names.push_back(experiment.name);
-    }
-    return join(names, ", ");
-}
-
 template <class Enum>
 std::string choices() {
     const auto names = names_of(Enum{});
@@ -179,7 +171,31 @@ private:
         return output;
     }
 
+    void refuse_options_of_other_plots() const {
+        using enum Plot;
+        static const std::map<std::string, std::vector<Plot>> plots_with{
+            {"--size", {loss, growth, layers, tensor, summary}},
+            {"--range", {loss, growth, layers, summary}},
+            {"--with", {growth, summary}},
+            {"--series", {growth, summary}},
+            {"--view", {layers, summary}},
+            {"--step", {tensor}},
+            {"--layer", {tensor}},
+            {"--role", {tensor}},
+            {"--plane", {tensor}},
+            {"--difference", {tensor}}};
+        for (const auto& [name, plots] : plots_with) {
+            if (app_.get_subcommand("export")->count(name) > 0 &&
+                (reproducer_ || std::ranges::count(plots, export_.plot) == 0)) {
+                throw Error(name + " does nothing for " +
+                            (reproducer_ ? "--reproducer" : "--plot " + name_of(export_.plot)) +
+                            ".");
+            }
+        }
+    }
+
     int export_something() const {
+        refuse_options_of_other_plots();
         if (reproducer_) {
             return export_reproducer(export_.session, *reproducer_);
         }

@@ -5,6 +5,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
+#include "core/launch/record_request.h"
 #include "ui/actions.h"
 #include "ui/session_view.h"
 
@@ -109,13 +110,11 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
     exports.at(Plot::tensor)->setEnabled(is_stored && inspection && inspection->shown() != nullptr);
     const Origin* const first = shown != nullptr ? shown->first_difference() : nullptr;
     first_difference->setEnabled(first != nullptr);
-    const bool can_run_again = is_stored && first != nullptr &&
-                               !shown->runs[0].info.command.empty() &&
-                               shown->kind() == RunKind::recording;
+    const bool can_follow_up = is_stored && first != nullptr && can_run_again(shown->runs);
     const bool is_explained =
         is_stored && shown->explanation && !shown->explanation->replays.empty();
-    explain->setEnabled(can_run_again && !is_explained && is_in_a_kernel(*first));
-    fix->setEnabled(can_run_again);
+    explain->setEnabled(can_follow_up && !is_explained && is_in_a_kernel(*first));
+    fix->setEnabled(can_follow_up);
     export_reproducer->setEnabled(is_explained);
     pin->setEnabled(is_stored && has_plot(*shown, Plot::growth));
     pin_file->setEnabled(is_stored);

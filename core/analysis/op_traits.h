@@ -2,8 +2,6 @@
 
 // What the analysis knows about PyTorch's ops. docs/verdicts.md lists the scratch outputs.
 
-#include <set>
-
 #include "core/analysis/op_diff.h"
 
 namespace twinrun {
@@ -30,7 +28,5 @@ bool have_other_arguments(const OpPair& ops);
 
 /// Whether twins of a max-pool picked different elements.
 bool pick_differently(const OpPair& ops);
-
-void note_what_was_not_observed(const Step& step, std::set<std::string>& notes);
 
 }  // namespace twinrun

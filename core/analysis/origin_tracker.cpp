@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/analysis/blind_spots.h"
 #include "core/analysis/causes.h"
 #include "core/analysis/op_traits.h"
 #include "core/trace/ranks.h"

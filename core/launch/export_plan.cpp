@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include "core/plan/training_plan.h"
 #include "core/trace/text.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 
 #include "core/analysis/tensor_difference.h"
 #include "core/report/plots.h"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/analysis/elements.h"
+#include "core/launch/child_process.h"
 #include "core/launch/export_file.h"
 #include "core/launch/programs.h"
 #include "core/launch/workspace.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/launch/child_process.h"
 #include "core/launch/export_plan.h"
 #include "core/launch/observer.h"
 #include "core/launch/session_browser.h"

@@ -4,7 +4,6 @@
 #include <fstream>
 
 #include "core/report/results.h"
-#include "core/trace/text.h"
 
 namespace twinrun {
 namespace {

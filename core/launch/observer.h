@@ -14,7 +14,7 @@ struct Observer {
     /// A line that a run printed.
     std::function<void(std::size_t run, const std::string& line)> on_output =
         [](std::size_t, const std::string&) {};
-    /// What longer work turns to next, or has found on its way: a sentence without its full stop.
+    /// What longer work turns to next, or has found on its way.
     std::function<void(const std::string&)> on_stage = [](const std::string&) {};
     /// From 0 to 1, for work that has no steps.
     std::function<void(double)> on_share_done = [](double) {};

@@ -36,8 +36,7 @@ void add_copy(const RecordRequest& request, std::int64_t number, const Workspace
     const bool may_replace_b = !has_diverged(results);
     SideRun copy(request.runs.front(),
                  {.kernels = request.runs.front().kernels,
-                  .schedule_seed = request.schedule_seed ? *request.schedule_seed + number
-                                                         : fresh_schedule_seed(),
+                  .schedule_seed = results.runs.front().info.schedule_seed + number,
                   .tensors = may_replace_b ? request.tensors : TensorSettings{TensorPolicy::none},
                   .steps = request.steps},
                  workspace, observer);

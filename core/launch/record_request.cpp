@@ -16,17 +16,20 @@ RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<Ker
     return request;
 }
 
+bool can_run_again(const std::vector<RunOverview>& runs) {
+    const RunInfo& a = runs.front().info;
+    return a.kind == RunKind::recording && !a.command.empty() &&
+           a.command == runs.back().info.command;
+}
+
 RecordRequest request_from(const std::vector<RunOverview>& runs) {
     const RunOverview& a = runs.front();
     const RunOverview& b = runs.back();
-    if (a.info.command.empty() || a.info.kind != RunKind::recording) {
-        throw Error("This session does not say how its runs were started.");
+    if (!can_run_again(runs)) {
+        throw Error("This session has no one command with which both of its runs were started.");
     }
     const std::vector kernels{KernelPlan::parse(a.setting("kernels")),
                               KernelPlan::parse(b.setting("kernels"))};
-    if (a.info.command != b.info.command) {
-        throw Error("These runs had different commands; run one of them twice instead.");
-    }
     if (a.setting("experiment").empty()) {
         return {.runs = command_runs(a.info.command, launch_folder_of(a), kernels),
                 .takes_turns = true,

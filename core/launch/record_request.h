@@ -9,7 +9,7 @@ constexpr int most_copies = 1000;
 
 struct RecordRequest {
     std::vector<RunRequest> runs;                ///< One to record, two to compare.
-    std::optional<std::uint64_t> schedule_seed;  ///< Run A's; each later run takes the next number.
+    std::optional<std::uint64_t> schedule_seed;  ///< Run A's; each further copy takes the next.
     TensorSettings tensors;
     std::filesystem::path output;
     bool takes_turns = false;  ///< Run B starts once run A has ended well.
@@ -26,6 +26,9 @@ struct RecordRequest {
 /// The twins of a built-in experiment, with another seed for scale if there are more copies.
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies);
+
+/// Whether they are recordings of one known command.
+bool can_run_again(const std::vector<RunOverview>& runs);
 
 /// Runs a session's program again, as far as the session says how; the environment is this
 /// process's. A session may come from anyone: let the user see a command of their own before it

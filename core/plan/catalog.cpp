@@ -108,16 +108,22 @@ const std::vector<ExperimentInfo>& experiments() {
     return all;
 }
 
-const ExperimentInfo& find_experiment(std::string_view name) {
+std::string experiment_names() {
     std::vector<std::string> names;
+    for (const ExperimentInfo& experiment : experiments()) {
+        names.push_back(experiment.name);
+    }
+    return join(names, ", ");
+}
+
+const ExperimentInfo& find_experiment(std::string_view name) {
     for (const ExperimentInfo& experiment : experiments()) {
         if (experiment.name == name) {
             return experiment;
         }
-        names.push_back(experiment.name);
     }
     throw Error("There is no experiment '" + std::string(name) + "'; choose from " +
-                join(names, ", ") + ".");
+                experiment_names() + ".");
 }
 
 }  // namespace twinrun

@@ -40,6 +40,9 @@ struct ExperimentInfo {
 
 const std::vector<ExperimentInfo>& experiments();
 
+/// With commas between.
+std::string experiment_names();
+
 const ExperimentInfo& find_experiment(std::string_view name);
 
 }  // namespace twinrun

@@ -56,7 +56,8 @@ Json encode_run(const RunOverview& run) {
             {"steps", run.steps},
             {"ending", name_of(run.end.ending)},
             {"message", text_or_null(run.end.message)},
-            {"schedule_seed", run.info.schedule_seed},
+            {"schedule_seed",
+             run.info.kind == RunKind::recording ? Json(run.info.schedule_seed) : Json()},
             {"ranks", run.info.ranks.empty() ? Json() : Json(run.info.ranks)},
             {"settings", settings}};
 }
@@ -144,27 +145,28 @@ Json comparison_fields(const Results& results) {
             origin["phase"] = nullptr;
         }
     }
-    return {{"verdict", results.report ? Json(name_of(report.verdict)) : Json()},
-            {"kind", name_of(results.kind())},
-            {"emulated", report.emulated || results.emulated()},
-            {"interrupted", report.interrupted},
-            {"steps_compared", report.steps_compared},
-            {"step_offset", report.step_offset},
-            {"ops_compared", report.ops_compared},
-            {"tensors_compared", report.tensors_compared},
-            {"first_difference", origins.empty() ? Json() : origins.front()},
-            {"first_loss_difference", encode_loss(report.first_loss_difference)},
-            {"largest_loss_difference", encode_loss(report.largest_loss_difference)},
-            {"first_flip", encode_flip(report.first_flip)},
-            {"growth", encode_growth(results)},
-            {"origins", origins},
-            {"harmless", encode_all(report.harmless, encode_origin)},
-            {"environment_differences", encode_all(report.environment_differences, encode_setting)},
-            {"not_observed", report.not_observed},
-            {"layers_step", report.layers.empty() ? Json() : Json(report.layers_step)},
-            {"layers", encode_all(report.layers, encode_layer)},
-            {"logs", encode_logs(report.logs)},
-            {"runs", encode_all(results.runs, encode_run)}};
+    return {
+        {"verdict", results.report ? Json(name_of(report.verdict)) : Json()},
+        {"kind", name_of(results.kind())},
+        {"emulated", report.emulated || results.emulated()},
+        {"interrupted", report.interrupted},
+        {"steps_compared", report.steps_compared},
+        {"step_offset", report.step_offset},
+        {"ops_compared", results.kind() == RunKind::recording ? Json(report.ops_compared) : Json()},
+        {"tensors_compared", report.logs ? Json() : Json(report.tensors_compared)},
+        {"first_difference", origins.empty() ? Json() : origins.front()},
+        {"first_loss_difference", encode_loss(report.first_loss_difference)},
+        {"largest_loss_difference", encode_loss(report.largest_loss_difference)},
+        {"first_flip", encode_flip(report.first_flip)},
+        {"growth", encode_growth(results)},
+        {"origins", origins},
+        {"harmless", encode_all(report.harmless, encode_origin)},
+        {"environment_differences", encode_all(report.environment_differences, encode_setting)},
+        {"not_observed", report.not_observed},
+        {"layers_step", report.layers.empty() ? Json() : Json(report.layers_step)},
+        {"layers", encode_all(report.layers, encode_layer)},
+        {"logs", encode_logs(report.logs)},
+        {"runs", encode_all(results.runs, encode_run)}};
 }
 
 }  // namespace
@@ -218,8 +220,8 @@ Report report_from_json(const std::string& json) try {
         .emulated = report.at("emulated"),
         .interrupted = report.at("interrupted"),
         .steps_compared = report.at("steps_compared"),
-        .ops_compared = report.at("ops_compared"),
-        .tensors_compared = report.at("tensors_compared"),
+        .ops_compared = optional_at<std::int64_t>(report, "ops_compared").value_or(0),
+        .tensors_compared = optional_at<std::int64_t>(report, "tensors_compared").value_or(0),
         .origins = decode_all(report.at("origins"), decode_origin),
         .harmless = decode_all(report.at("harmless"), decode_origin),
         .first_loss_difference = decode_loss(report.at("first_loss_difference")),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/session/distance_matrices.h"
 #include "core/session/growth_table.h"
 #include "core/trace/digest.h"
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/session/distance_matrices.h"
+#include "core/session/hdf5_group.h"
 #include "core/session/layout.h"
+#include "core/trace/distance_grid.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {

@@ -141,6 +141,7 @@ def test_collisions_are_where_the_unpooled_values_differ(twinrun):
         (["--plot", "loss", "--range", "5:"], "ends before step 5"),
         (["--plot", "loss", "--size", "10x10"], "at least 320x240"),
         (["--plot", "growth", "--with", "gone.h5"], "gone.h5"),
+        (["--plot", "loss", "--layer", "stem"], "--layer does nothing for --plot loss"),
     ],
 )
 def test_an_export_of_what_is_not_there_is_refused(twinrun, session, options, words):

@@ -81,6 +81,15 @@ QString describe_element(const Inspection& inspection, std::int64_t index) {
     return "<div style='white-space:pre'>" + lines.join("<br>") + "</div>";
 }
 
+QString why_no_tensor(const SessionView& view) {
+    if (view.is_live()) {
+        return QObject::tr("Tensors can be inspected once the runs have ended.");
+    }
+    return view.results() != nullptr && view.results()->kind() == RunKind::log
+               ? QObject::tr("A log holds no tensors.")
+               : QObject::tr("Select an op, a layer or a cell of the heat map to see its tensor.");
+}
+
 }  // namespace
 
 TensorPanel::TensorPanel(SessionView& view, QWidget* parent)
@@ -203,10 +212,7 @@ void TensorPanel::show_title() {
     title_->setVisible(inspection != nullptr);
     summary_->setForegroundRole(inspection ? QPalette::Text : QPalette::PlaceholderText);
     if (!inspection) {
-        summary_->setText(
-            view_->is_live()
-                ? tr("Tensors can be inspected once the runs have ended.")
-                : tr("Select an op, a layer or a cell of the heat map to see its tensor."));
+        summary_->setText(why_no_tensor(*view_));
         return;
     }
     title_->setText(
