@@ -5,13 +5,16 @@ find_library(LIBZIP_LIBRARY zip REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 add_library(twinrun_import STATIC
-    cell_number.cpp console_log.cpp console_row.cpp counters.cpp csv_rows.cpp event_file.cpp
-    input_file.cpp json_layout.cpp json_log.cpp labels.cpp line_scanner.cpp line_shapes.cpp log_folder.cpp
-    log_formats.cpp log_table.cpp natural_order.cpp npy_file.cpp npy_header.cpp npz_file.cpp
-    number_tokens.cpp precision_tally.cpp printed_number.cpp progress_bar.cpp read_checkpoint.cpp
-    read_logs.cpp record_builder.cpp row_steps.cpp run_assembly.cpp run_splitting.cpp
-    safetensors_file.cpp step_order.cpp stored_tensor.cpp table_layout.cpp table_log.cpp
-    text_decoding.cpp)
+    input_file.cpp log_folder.cpp log_formats.cpp log_table.cpp natural_order.cpp read_logs.cpp
+    console/console_log.cpp console/console_row.cpp console/labels.cpp console/line_scanner.cpp
+    console/line_shapes.cpp console/number_tokens.cpp console/progress_bar.cpp
+    events/event_file.cpp
+    steps/counters.cpp steps/row_steps.cpp steps/run_assembly.cpp steps/run_splitting.cpp steps/step_order.cpp
+    tables/cell_number.cpp tables/csv_rows.cpp tables/json_layout.cpp tables/json_log.cpp
+    tables/record_builder.cpp tables/table_layout.cpp tables/table_log.cpp
+    tensors/npy_file.cpp tensors/npy_header.cpp tensors/npz_file.cpp tensors/read_checkpoint.cpp
+    tensors/safetensors_file.cpp tensors/stored_tensor.cpp
+    text/precision_tally.cpp text/printed_number.cpp text/text_decoding.cpp)
 target_include_directories(twinrun_import SYSTEM PRIVATE "${LIBZIP_INCLUDE_DIR}" "${PROTOZERO_INCLUDE_DIR}")
 target_link_libraries(twinrun_import PUBLIC twinrun_trace PRIVATE simdjson::simdjson "${LIBZIP_LIBRARY}")
 # Lets GCC inline the parsers' small functions, though the code is position-independent.

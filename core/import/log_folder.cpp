@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "core/import/characters.h"
-#include "core/import/event_file.h"
+#include "core/import/events/event_file.h"
 #include "core/import/import.h"
 #include "core/import/import_limits.h"
 #include "core/import/input_file.h"
 #include "core/import/natural_order.h"
+#include "core/import/text/characters.h"
 #include "core/trace/series_name.h"
 #include "core/trace/text.h"
 

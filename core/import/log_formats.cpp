@@ -1,12 +1,12 @@
 #include "core/import/log_formats.h"
 
-#include "core/import/console_log.h"
-#include "core/import/event_file.h"
-#include "core/import/json_log.h"
-#include "core/import/run_assembly.h"
-#include "core/import/run_splitting.h"
-#include "core/import/table_log.h"
-#include "core/import/text_decoding.h"
+#include "core/import/console/console_log.h"
+#include "core/import/events/event_file.h"
+#include "core/import/steps/run_assembly.h"
+#include "core/import/steps/run_splitting.h"
+#include "core/import/tables/json_log.h"
+#include "core/import/tables/table_log.h"
+#include "core/import/text/text_decoding.h"
 #include "core/trace/text.h"
 
 namespace twinrun {

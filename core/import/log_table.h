@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/import/name_index.h"
-#include "core/import/precision_tally.h"
+#include "core/import/text/precision_tally.h"
 
 namespace twinrun {
 

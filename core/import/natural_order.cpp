@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "core/import/characters.h"
+#include "core/import/text/characters.h"
 
 namespace twinrun {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/import/event_file.h"
+#include "core/import/events/event_file.h"
 #include "core/import/import.h"
 #include "core/import/input_file.h"
 #include "core/import/log_folder.h"

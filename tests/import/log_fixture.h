@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/import/event_file.h"
+#include "core/import/events/event_file.h"
 #include "core/import/import.h"
 #include "tests/support/scratch_folder.h"
 

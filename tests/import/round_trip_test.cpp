@@ -5,7 +5,7 @@
 #include <random>
 
 #include "core/analysis/log_comparison.h"
-#include "core/import/line_shapes.h"
+#include "core/import/console/line_shapes.h"
 #include "core/trace/text.h"
 #include "tests/import/log_fixture.h"
 
