@@ -4,6 +4,7 @@
 
 #include "core/analysis/log_origin.h"
 #include "core/analysis/series_pairing.h"
+#include "core/trace/series_name.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -109,6 +110,43 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
     }
 }
 
+/// Whether a run goes on without its loss at a step where its twin has one.
+bool note_missing_loss(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
+    const auto missing =
+        std::ranges::find(run.losses, (is_a ? loss.a : loss.b)->name + std::string(missing_suffix),
+                          &ScalarSeries::name);
+    if (missing == run.losses.end()) {
+        return false;
+    }
+    const auto step = std::ranges::find_if(missing->steps, [&](StepIndex own) {
+        return (is_a ? loss.b->at(own - loss.offset) : loss.a->at(own + loss.offset)).has_value();
+    });
+    if (step == missing->steps.end()) {
+        return false;
+    }
+    notes.push_back(std::string(is_a ? "Run A" : "Run B") + " logs step " + std::to_string(*step) +
+                    " without the loss that its twin has there, which may have been NaN.");
+    return true;
+}
+
+/// A restart goes on beyond the steps that it repeats. Lines that only replace a run's last values
+/// may be a quotation of its twin's.
+bool note_replaced_end(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
+    const ScalarSeries& own = is_a ? *loss.a : *loss.b;
+    const auto earlier = std::ranges::find(run.losses, own.name + std::string(repeat_suffix), &ScalarSeries::name);
+    if (earlier == run.losses.end() || earlier->steps.size() < 2 || earlier->end_step() < own.end_step()) {
+        return false;
+    }
+    SeriesTwins twins = loss;
+    (is_a ? twins.a : twins.b) = &*earlier;
+    const auto difference = compare_series(twins, nullptr).comparison.first_difference;
+    if (difference) {
+        notes.push_back(std::string(is_a ? "Run A" : "Run B") + " logs its last steps twice, and one of its losses at step " +
+                        std::to_string(difference->step) + " is not its twin's.");
+    }
+    return difference.has_value();
+}
+
 void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& compared,
                  LogReport& logs, Notes& notes) {
     for (const ComparedSeries& series : compared) {
@@ -117,6 +155,9 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
     }
     std::int64_t alone = 0;
     for (const SeriesPair& pair : std::span(pairing.pairs).subspan(compared.size())) {
+        if ((pair.a == nullptr ? pair.b : pair.a)->name.ends_with(missing_suffix)) {
+            continue;
+        }
         logs.series.push_back({.name_a = pair.a == nullptr ? "" : pair.a->name,
                                .name_b = pair.b == nullptr ? "" : pair.b->name,
                                .left_out = pair.left_out});
@@ -134,13 +175,13 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
 
 /// Equal learning rates or sample indices say nothing about the training.
 Verdict verdict_of(const Report& report, const Pairing& pairing,
-                   const std::vector<ComparedSeries>& compared, bool a_run_failed) {
+                   const std::vector<ComparedSeries>& compared, bool is_in_doubt) {
     if (!report.origins.empty()) {
         return Verdict::diverged;
     }
     const bool loss_was_seen = pairing.has_loss && !compared.front().difference.steps.empty() &&
                                compared.front().difference.undecided == 0;
-    return loss_was_seen && !a_run_failed ? Verdict::identical : Verdict::inconclusive;
+    return loss_was_seen && !is_in_doubt ? Verdict::identical : Verdict::inconclusive;
 }
 
 }  // namespace
@@ -167,25 +208,32 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
     }
 
     LogReport logs;
+    bool is_in_doubt = a.end.ending == Ending::failed || b.end.ending == Ending::failed;
     if (pairing.has_loss) {
         const ComparedSeries& loss = compared.front();
+        const bool both_repeat = std::ranges::any_of(compared, [&](const ComparedSeries& series) {
+            return series.twins.a->name == loss.twins.a->name + std::string(repeat_suffix);
+        });
         logs.precision = loss.twins.values.describe();
         report.first_loss_difference = loss.difference.comparison.first_difference;
         report.largest_loss_difference = loss.difference.comparison.largest_difference;
+        for (const RunOverview* run : {&a, &b}) {
+            is_in_doubt |= note_missing_loss(*run, loss.twins, run == &a, notes);
+            is_in_doubt |= !both_repeat && note_replaced_end(*run, loss.twins, run == &a, notes);
+        }
         note_limits(loss, notes);
     } else {
         notes.emplace_back("The runs have no loss in common: name one with --series.");
     }
     list_series(pairing, compared, logs, notes);
-    explain_first_difference(compared, report, logs);
+    explain_first_difference(compared, a, report, logs);
     note_endings(a, b, notes);
     notes.emplace_back("A log shows no ops, gradients or weights, only the numbers logged.");
 
     report.steps_compared = count_steps(compared);
     report.emulated = a.emulated || b.emulated;
     report.interrupted = a.end.ending != Ending::completed || b.end.ending != Ending::completed;
-    report.verdict = verdict_of(report, pairing, compared,
-                                a.end.ending == Ending::failed || b.end.ending == Ending::failed);
+    report.verdict = verdict_of(report, pairing, compared, is_in_doubt);
     report.logs = std::move(logs);
     return result;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/analysis/series_traits.h"
+#include "core/trace/series_name.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -50,6 +51,9 @@ std::string evidence_of(const FirstDifference& first, bool is_loss) {
     const LossDifference& difference = first.difference;
     const bool is_unnamed = is_loss && twins.a->name.starts_with("column ");
     const std::string name = is_unnamed ? "loss" : twins.a->name;
+    if (name.ends_with(text_suffix)) {
+        return name.substr(0, name.size() - text_suffix.size()) + " differs";
+    }
     if (!std::isfinite(difference.absolute) || difference.absolute == 0 ||
         twins.a->precision.dtype == DType::int64 || is_learning_rate(*twins.a)) {
         return name + " is " + format_number(twins.a->at(difference.step).value_or(0)) +
@@ -61,6 +65,24 @@ std::string evidence_of(const FirstDifference& first, bool is_loss) {
         return name + " differs by " + std::to_string(*difference.ulps) + " ULP";
     }
     return name + " differs by " + three_digits(difference.absolute);
+}
+
+std::string ordinal(std::int64_t number) {
+    constexpr std::array endings{"th", "st", "nd", "rd"};
+    const bool is_plain = number % 10 > 3 || number % 100 / 10 == 1;
+    return std::to_string(number) + endings.at(is_plain ? 0 : number % 10);
+}
+
+/// A step that was counted is printed nowhere in the log.
+std::string where_to_look(const FirstDifference& first, const RunOverview& a) {
+    if (a.end.message.find(counted_remark) == std::string::npos) {
+        return "";
+    }
+    const ScalarSeries& series = *first.series->twins.a;
+    const auto index =
+        std::ranges::lower_bound(series.steps, first.difference.step) - series.steps.begin();
+    return "Steps were counted: in run A, this is the " + ordinal(index + 1) + " logged value of " +
+           series.name + ".";
 }
 
 bool has_equal_indices(const std::vector<ComparedSeries>& all, StepIndex step) {
@@ -107,8 +129,8 @@ std::string what_came_before(const std::vector<ComparedSeries>& all, StepIndex s
 
 }  // namespace
 
-void explain_first_difference(const std::vector<ComparedSeries>& all, Report& report,
-                              LogReport& logs) {
+void explain_first_difference(const std::vector<ComparedSeries>& all, const RunOverview& a,
+                              Report& report, LogReport& logs) {
     const auto first = find_first(all);
     if (!first) {
         return;
@@ -127,6 +149,9 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, Report& re
         origin.advice = "The learning rates differ: compare the runs' settings and schedules.";
     } else {
         origin.advice = what_came_before(all, step, logs.last_equal_step);
+    }
+    if (const std::string place = where_to_look(*first, a); !place.empty()) {
+        report.not_observed.insert(report.not_observed.begin(), place);
     }
     origin.advice += origin.advice.empty() ? "" : " ";
     origin.advice += "A log cannot name the op: run `twinrun run -o s.h5 -- python train.py`.";

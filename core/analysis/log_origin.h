@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/series_difference.h"
+#include "core/trace/overview.h"
 
 namespace twinrun {
 
@@ -11,7 +12,7 @@ struct ComparedSeries {
 
 /// If any series differs, adds the origin with what the logs can tell about it, and sets
 /// `logs.last_equal_step`. The first series is the loss.
-void explain_first_difference(const std::vector<ComparedSeries>& all, Report& report,
-                              LogReport& logs);
+void explain_first_difference(const std::vector<ComparedSeries>& all, const RunOverview& a,
+                              Report& report, LogReport& logs);
 
 }  // namespace twinrun

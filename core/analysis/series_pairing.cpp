@@ -134,6 +134,29 @@ IndexPair pair_losses(const RunOverview& a, const RunOverview& b, Twins& twins) 
     return {in_a, in_b};
 }
 
+bool is_set_aside(std::string_view name) {
+    return name.find(repeat_suffix) != none || name.find(before_suffix) != none;
+}
+
+/// What a reader set aside from both series of a pair is compared with them, whatever their names.
+void add_set_aside(const RunOverview& a, const RunOverview& b, std::vector<IndexPair>& pairs) {
+    for (const auto& [in_a, in_b] : std::vector(pairs)) {
+        const std::string& name = a.losses[in_a].name;
+        for (std::size_t index = 0; index < a.losses.size(); ++index) {
+            const std::string& other = a.losses[index].name;
+            if (!other.starts_with(name + "#") || !is_set_aside(other)) {
+                continue;
+            }
+            const auto twin = std::ranges::find(
+                b.losses, b.losses[in_b].name + other.substr(name.size()), &ScalarSeries::name);
+            const IndexPair pair(index, twin - b.losses.begin());
+            if (twin != b.losses.end() && std::ranges::find(pairs, pair) == pairs.end()) {
+                pairs.push_back(pair);
+            }
+        }
+    }
+}
+
 /// Returns where each series has gone.
 auto move_to_front(RunOverview& run, std::size_t index) {
     if (index != none) {
@@ -157,9 +180,11 @@ std::string reason_for(const SeriesPair& pair, bool has_choice) {
         }
     }
     if (pair.a == nullptr || pair.b == nullptr) {
-        return pair.a == nullptr ? "only in run B" : "only in run A";
+        const std::string side = pair.a == nullptr ? "only in run B" : "only in run A";
+        const ScalarSeries* series = pair.a == nullptr ? pair.b : pair.a;
+        return series != nullptr && is_set_aside(series->name) ? "set aside, " + side : side;
     }
-    return "";
+    return may_be_timing(*pair.a) ? "a time" : "";
 }
 
 }  // namespace
@@ -178,6 +203,7 @@ Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string>
         twins[loss.first] == loss.second) {
         leading.push_back(loss);
     }
+    add_set_aside(a, b, leading);
     const auto series_a = move_to_front(a, loss.first);
     const auto series_b = move_to_front(b, loss.second);
 

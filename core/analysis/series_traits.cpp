@@ -32,7 +32,12 @@ bool names_rate(const std::string& name, const Words& words) {
 
 bool names_time(const std::string& name, const Words& words) {
     const std::string lower = lower_case(name);
-    return has_one_of(words, {"timestamp", "ts",      "elapsed", "duration", "date",    "took",
+    const bool tells_duration = words.size() > 1 && is_one_of(words.back(), {"in", "after"}) &&
+                                has_one_of(words, {"finished", "done", "complete", "completed",
+                                                   "trained", "loaded", "saved", "ran"});
+    return tells_duration ||
+           (has_one_of(words, {"cost"}) && has_one_of(words, {"reader", "data"})) ||
+           has_one_of(words, {"timestamp", "ts",      "elapsed", "duration", "date",    "took",
                               "latency",   "dt",      "sec",     "secs",     "seconds", "ms",
                               "mins",      "minutes", "hours",   "days",     "wall",    "clock",
                               "times",     "timer",   "timing",  "created"}) ||
@@ -46,6 +51,17 @@ bool names_memory(const std::string& name, const Words& words) {
     return has_one_of(words, {"mem", "memory", "vram", "ram", "rss", "kb", "mb", "gb", "mib", "gib",
                               "allocated", "reserved"}) ||
            has_part(name, {"MiB", "GiB", "KiB", "(G)"});
+}
+
+/// "ms_ssim" is a metric, where "ssim_ms" and "timing/reward" say how long one took.
+bool is_metric(const std::string& name, const Words& words) {
+    return names_metric(words) && !name.ends_with("s)") && !has_part(name, {"/s/", "/sec"}) &&
+           !name.ends_with("/s") && !words.back().ends_with("time") &&
+           !has_one_of(words, {"timing", "timer", "took", "elapsed"}) &&
+           !lower_case(name).starts_with("time/") &&
+           !is_one_of(words.back(),
+                      {"s", "ms", "sec", "secs", "second", "seconds", "duration", "latency",
+                       "throughput", "mem", "memory", "mb", "gb", "mib", "gib"});
 }
 
 /// Seconds or milliseconds since 1970.
@@ -101,16 +117,20 @@ std::optional<std::size_t> find_named_loss(const std::vector<ScalarSeries>& all)
     }
     return std::ranges::max(losses, {}, [&](std::size_t index) {
         const std::size_t size = all[index].values.size();
-        return std::tuple(2 * size >= longest, -count_qualifiers(words_of(all[index].name)), size);
+        return std::tuple(!may_be_timing(all[index]), 2 * size >= longest,
+                          -count_qualifiers(words_of(all[index].name)), size);
     });
 }
 
 }  // namespace
 
 std::string reason_to_leave_out(const ScalarSeries& series) {
+    if (series.name.ends_with(missing_suffix)) {
+        return "steps without a value";
+    }
     const std::string name = stem_of(series.name);
     const Words words = words_of(name);
-    if (names_loss(words) && !name.ends_with("s)")) {
+    if ((names_loss(words) && !name.ends_with("s)")) || is_metric(name, words)) {
         return "";
     }
     if (has_one_of(words, {"eta", "remaining"})) {
@@ -159,6 +179,12 @@ bool may_be_loss(const ScalarSeries& series) {
     return is_training_loss(series) || is_unlabelled(words_of(series.name));
 }
 
+bool may_be_timing(const ScalarSeries& series) {
+    const Words words = words_of(series.name);
+    return has_one_of(words, {"cost"}) &&
+           has_one_of(words, {"batch", "step", "iter", "forward", "backward", "load", "io"});
+}
+
 bool is_learning_rate(const ScalarSeries& series) {
     const Words words = words_of(series.name);
     return has_one_of(words, {"lr", "learning"});
@@ -166,6 +192,9 @@ bool is_learning_rate(const ScalarSeries& series) {
 
 bool is_sample_index(const ScalarSeries& series) {
     const Words words = words_of(series.name);
+    if (series.name.ends_with(text_suffix)) {
+        return has_one_of(words, {"file", "filename", "path", "image", "img", "sample"});
+    }
     return series.precision.dtype == DType::int64 &&
            has_one_of(words, {"index", "indices", "indexes", "idx", "sample", "id", "ids"}) &&
            !has_one_of(words, {"count", "num", "size", "gpu", "device"}) &&

@@ -18,6 +18,9 @@ std::optional<std::size_t> find_loss(const RunOverview& run);
 /// Named like a training loss, or not named at all.
 bool may_be_loss(const ScalarSeries& series);
 
+/// Named like "batch_cost", which is a time beside a loss and may be the loss without one.
+bool may_be_timing(const ScalarSeries& series);
+
 bool is_learning_rate(const ScalarSeries& series);
 bool is_sample_index(const ScalarSeries& series);
 

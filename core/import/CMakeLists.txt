@@ -6,12 +6,14 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 add_library(twinrun_import STATIC
     input_file.cpp log_folder.cpp log_formats.cpp log_table.cpp natural_order.cpp read_logs.cpp
-    console/console_log.cpp console/console_row.cpp console/labels.cpp console/line_scanner.cpp
-    console/line_shapes.cpp console/number_tokens.cpp console/progress_bar.cpp
+    console/console_columns.cpp console/console_log.cpp console/console_row.cpp console/labels.cpp
+    console/line_scanner.cpp console/line_shapes.cpp console/number_tokens.cpp console/progress_bar.cpp
+    console/text_values.cpp
     events/event_file.cpp
-    steps/counters.cpp steps/row_steps.cpp steps/run_assembly.cpp steps/run_splitting.cpp steps/step_order.cpp
+    steps/counters.cpp steps/missing_values.cpp steps/row_steps.cpp steps/run_assembly.cpp
+    steps/run_splitting.cpp steps/step_order.cpp
     tables/cell_number.cpp tables/csv_rows.cpp tables/json_layout.cpp tables/json_log.cpp
-    tables/record_builder.cpp tables/table_layout.cpp tables/table_log.cpp
+    tables/rank_column.cpp tables/record_builder.cpp tables/table_layout.cpp tables/table_log.cpp
     tensors/npy_file.cpp tensors/npy_header.cpp tensors/npz_file.cpp tensors/read_checkpoint.cpp
     tensors/safetensors_file.cpp tensors/stored_tensor.cpp
     text/precision_tally.cpp text/printed_number.cpp text/text_decoding.cpp)

@@ -1,6 +1,7 @@
 #include "core/import/log_table.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/import/import_limits.h"
 #include "core/trace/text.h"
@@ -14,6 +15,40 @@ std::string SkippedLines::describe() const {
 
 std::string LogTable::place(LineNumber line) const {
     return file + ", line " + std::to_string(line);
+}
+
+void LogTable::split_columns(
+    const std::vector<std::size_t>& group_of_row,
+    const std::function<std::string(const Column&, std::size_t group)>& name_of) {
+    std::vector<Column> added;
+    for (Column& column : columns) {
+        std::map<std::size_t, Column> parts;
+        std::size_t kept = 0;
+        for (std::size_t index = 0; index < column.rows.size(); ++index) {
+            const std::size_t group = group_of_row[column.rows[index]];
+            const auto [part, is_new] = parts.try_emplace(group);
+            if (is_new && group > 0) {
+                part->second = {.name = name_of(column, group),
+                                .tally = column.tally,
+                                .may_be_prose = column.may_be_prose};
+            }
+            if (part->second.name.empty()) {
+                column.rows[kept] = column.rows[index];
+                column.values[kept++] = column.values[index];
+            } else {
+                part->second.rows.push_back(column.rows[index]);
+                part->second.values.push_back(column.values[index]);
+            }
+        }
+        column.rows.resize(kept);
+        column.values.resize(kept);
+        for (auto& [group, part] : parts) {
+            if (!part.name.empty()) {
+                added.push_back(std::move(part));
+            }
+        }
+    }
+    std::ranges::move(added, std::back_inserter(columns));
 }
 
 TableBuilder::TableBuilder(std::string file, std::string format)

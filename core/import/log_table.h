@@ -2,6 +2,7 @@
 
 // What every log format is read into: sparse columns, whose rows have no step numbers yet.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Column {
     PrecisionTally tally;
     /// Its name is only a word that stood before a number, as words do in any sentence.
     bool may_be_prose = false;
+    bool is_redrawn = false;  ///< A step is shown many times, and the last showing counts.
 };
 
 /// The rows from here on belong to the run with this label.
@@ -53,11 +55,15 @@ struct LogTable {
     SkippedLines not_understood;
     std::vector<std::string> notes;
     double epoch_length = 0;  ///< The total of a counter such as "10/391".
-    bool is_redrawn = false;  ///< A step is shown many times, and the last showing counts.
+    LineNumber cut_line = 0;  ///< The last, if it has no line end and so may lack values.
     bool is_one_run = false;  ///< Whatever its step numbers do.
 
     /// "FILE, line N", to open an error.
     [[nodiscard]] std::string place(LineNumber line) const;
+
+    /// Moves the values of rows whose group is not 0 to new columns, unless their name is empty.
+    void split_columns(const std::vector<std::size_t>& group_of_row,
+                       const std::function<std::string(const Column&, std::size_t group)>& name_of);
 };
 
 /// Fills a table row by row, within the limits for logs.

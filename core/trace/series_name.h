@@ -10,6 +10,15 @@
 
 namespace twinrun {
 
+/// Ends of the names of series that a reader adds beside the one that a log names.
+constexpr std::string_view repeat_suffix = "#repeat";  ///< Other values of a step that came again.
+constexpr std::string_view before_suffix = "#before";  ///< Values from before the first step.
+constexpr std::string_view missing_suffix = "#missing";  ///< Steps that should have had a value.
+constexpr std::string_view text_suffix = "#text";        ///< Numbers that stand for texts.
+
+/// In the notes of a run whose step numbers are not all the log's own.
+constexpr std::string_view counted_remark = "counted from 0";
+
 using Words = std::vector<std::string>;
 
 /// In lower case: "Train/gradNorm" has "train", "grad" and "norm".
@@ -57,11 +66,28 @@ inline bool names_loss(const Words& words) {
     if (words.empty() || is_one_of(words.back(), {"scale", "scaler", "weight", "time"})) {
         return false;
     }
-    const bool is_cost = has_one_of(words, {"cost"}) && !has_one_of(words, {"time", "data"});
+    const bool is_cost =
+        has_one_of(words, {"cost"}) && !has_one_of(words, {"time", "data", "reader"});
     return is_cost || has_one_of(words, {"nll", "objective"}) ||
            std::ranges::any_of(words, [](const std::string& word) {
                return word.starts_with("loss") || word.ends_with("loss");
            });
+}
+
+/// A measure of how good a model is.
+inline bool names_metric(const Words& words) {
+    return has_one_of(
+        words,
+        {"acc",     "acc1", "acc5",   "accuracy", "top1",  "top5",  "precision", "recall",
+         "f1",      "auc",  "auroc",  "map",      "iou",   "miou",  "dice",      "mse",
+         "rmse",    "mae",  "mape",   "err",      "error", "r2",    "psnr",      "ssim",
+         "lpips",   "fid",  "bleu",   "rouge",    "wer",   "cer",   "ppl",       "perplexity",
+         "entropy", "kl",   "reward", "rewards",  "score", "metric"});
+}
+
+/// "loss" of "rank 1/loss".
+inline std::string_view without_rank(std::string_view name) {
+    return name.starts_with("rank ") ? name.substr(name.find('/') + 1) : name;
 }
 
 }  // namespace twinrun

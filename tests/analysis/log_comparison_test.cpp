@@ -81,6 +81,13 @@ TEST(LogComparison, LeavesOutWhatEqualRunsDifferIn) {
         {"maxMem", "memory in use"},
         {"v_num", "an identifier"},
         {"time_loss", ""},
+        {"batch_cost", "a time"},
+        {"reward_time", "a time"},
+        {"timing_s/reward", "a time"},
+        {"ms_ssim", ""},
+        {"ts_acc", ""},
+        {"process_reward", ""},
+        {"rmse_speed", ""},
         {"grad_norm", ""},
         {"acc_s", ""}};
     const ScalarSeries loss = series("loss", {0.9F});
@@ -113,6 +120,16 @@ TEST(LogComparison, ComparesExactlyTheChosenSeries) {
     EXPECT_EQ(present(report.logs).series.at(1).left_out, "not named with --series");
     EXPECT_THAT([&] { compare(a, b, {"time"}); },
                 fails_with("Run B has no series named time: give --series one of loss, secs"));
+}
+
+TEST(LogComparison, ComparesWhatWasSetAsideFromAChosenSeries) {
+    const Report report = compare({series("x", {0.5}), series("x#repeat", {0.25})}, {series("y", {0.5}), series("y#repeat", {0.75})}, {"x=y"});
+    EXPECT_EQ(report.verdict, Verdict::diverged);
+}
+
+TEST(LogComparison, TakesABatchCostAsTheLossIfThereIsNoOther) {
+    const ScalarSeries accuracy = series("acc", {0.5});
+    EXPECT_EQ(compare({accuracy, series("batch_cost", {0.25})}, {accuracy, series("batch_cost", {0.75})}).verdict, Verdict::diverged);
 }
 
 TEST(LogComparison, ComparesAtTheCoarserPrecision) {

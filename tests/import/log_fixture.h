@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/analysis/log_comparison.h"
 #include "core/import/events/event_file.h"
 #include "core/import/import.h"
 #include "tests/support/scratch_folder.h"
@@ -75,6 +76,22 @@ protected:
 
     ScalarSeries read(const std::string& content, const std::string& name) {
         return series_of(read(content), name);
+    }
+
+    Report compare(const std::string& first, const std::string& second) {
+        RunOverview a = read(first);
+        RunOverview b = read(second);
+        return compare_logs(a, b, {}).report;
+    }
+
+    /// Of the log that has 1 for each "@", against the one that has 9. Empty if they are identical.
+    std::optional<StepIndex> first_difference(std::string text) {
+        std::string twin = text;
+        std::ranges::replace(text, '@', '1');
+        std::ranges::replace(twin, '@', '9');
+        const Report report = compare(text, twin);
+        EXPECT_NE(report.verdict, Verdict::inconclusive) << text;
+        return report.origins.empty() ? std::nullopt : std::optional(report.origins.front().step);
     }
 
     void expect_refusal(const std::string& content, const std::string& words) {

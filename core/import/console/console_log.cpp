@@ -1,5 +1,6 @@
 #include "core/import/console/console_log.h"
 
+#include "core/import/console/console_columns.h"
 #include "core/import/console/console_row.h"
 #include "core/import/console/line_shapes.h"
 #include "core/import/console/number_tokens.h"
@@ -38,9 +39,10 @@ public:
     }
 
     /// When a bar is drawn depends on the clock, so it cannot number lines that are printed
-    /// meanwhile, and those are the better record.
+    /// meanwhile, and those are the better record unless only the bar has the loss.
     [[nodiscard]] bool should_ignore_bars() const {
-        return builder_.table.is_redrawn && lines_beside_bars_ > 1;
+        return !bar_rows_.empty() &&
+               (bars_have_loss_ ? losses_beside_bars_ : lines_beside_bars_) > 1;
     }
 
     LogTable finish() {
@@ -49,6 +51,13 @@ public:
                 "The values in progress bars were not compared, only the lines printed beside "
                 "them.");
         }
+        if (rows_.skipped_texts().count > 0) {
+            builder_.table.notes.push_back(
+                "Texts and denominators beside the values were not compared (" +
+                rows_.skipped_texts().describe() + ").");
+        }
+        separate_bars(builder_.table, bar_rows_);
+        drop_only_rank(builder_.table);
         return std::move(builder_.table);
     }
 
@@ -69,8 +78,9 @@ private:
         if (!content.has_fraction && (bar.values.empty() || !content.has_value)) {
             return;
         }
+        bar_rows_.push_back(static_cast<Row>(builder_.table.lines.size()));
+        bars_have_loss_ |= content.has_loss;
         builder_.begin_row(line.number);
-        builder_.table.is_redrawn = true;
         if (moves_steps) {
             bar_total_ = bar.total;
             builder_.add(builder_.column(given_step_name),
@@ -102,6 +112,7 @@ private:
         note_epoch(content);
         if (content.has_fraction && (content.has_step || bar_steps_.is_under_way())) {
             ++lines_beside_bars_;
+            losses_beside_bars_ += content.has_loss ? 1 : 0;
         }
         if (!content.has_step && !content.epoch && read_history(line)) {
             finish_row(line, is_understood);
@@ -205,6 +216,7 @@ private:
     }
 
     void finish_row(const Line& line, bool is_understood) {
+        builder_.table.cut_line = line.is_unterminated ? line.number : 0;
         if (!is_understood) {
             builder_.table.not_understood.add(line.number);
         }
@@ -221,6 +233,9 @@ private:
     BarSteps bar_steps_;
     std::int64_t bar_total_ = -1;
     std::int64_t lines_beside_bars_ = 0;
+    std::int64_t losses_beside_bars_ = 0;
+    std::vector<Row> bar_rows_;
+    bool bars_have_loss_ = false;
     double epoch_ = 0;
 };
 

@@ -1,6 +1,8 @@
 #include "core/import/console/console_row.h"
 
 #include "core/import/steps/counters.h"
+#include "core/import/text/characters.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
@@ -9,6 +11,11 @@ namespace {
 LabelKind kind_in_place(const Field& field, const Label& label) {
     const bool is_count = field.number.is_integer && field.unit.empty();
     switch (label.kind) {
+        case LabelKind::gpu:
+            return is_count && field.place == 0 && field.in_brackets && !field.is_assigned &&
+                           field.number.value < 16 && field.number.value >= 0
+                       ? LabelKind::rank
+                       : LabelKind::value;
         case LabelKind::step:
         case LabelKind::rank:
         case LabelKind::run:
@@ -68,17 +75,20 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
     }
     find_unnamed_counters(fields);
     Content content;
+    Section section = Section::training;
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const Field& field = fields[index];
         const auto [label, kind] = meanings_[index];
         content.has_words |= !field.label.empty();
         content.may_be_heading |= label->may_be_heading;
         content.is_evaluation |= label->section == Section::evaluation && !content.has_value;
+        section = label->section == Section::unchanged ? section : label->section;
         if (!field.has_number || kind == LabelKind::ignored) {
             continue;
         }
         content.has_number = true;
-        content.has_fraction |= !field.number.is_integer;
+        content.has_fraction |= !field.number.is_integer && !field.is_text;
+        content.has_loss |= label->names_loss && section == Section::training;
         content.has_value |= kind == LabelKind::value || kind == LabelKind::none;
         content.has_step |= kind == LabelKind::step;
         if (kind == LabelKind::epoch) {
@@ -88,6 +98,7 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
         }
     }
     has_words_ = content.has_words;
+    has_fraction_ = content.has_fraction;
     return content;
 }
 
@@ -95,6 +106,7 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
     is_evaluation_ = false;
     rank_ = 0;
     unlabelled_ = 0;
+    skipped_text_ = false;
     bool has_room = true;
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const Field& field = fields[index];
@@ -102,7 +114,12 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
         if (label->section != Section::unchanged) {
             is_evaluation_ = label->section == Section::evaluation;
         }
-        rank_ = label->rank > 0 ? label->rank : rank_;
+        // In "gpu1: 45", the word names a reading.
+        if (label->rank && (!field.has_number || (label->name.front() | 0x20) == 'r')) {
+            rank_ = *label->rank;
+        }
+        skipped_text_ |=
+            field.skipped_text || (!field.has_number && label->has_digit && !label->rank);
         if (!field.has_number || kind == LabelKind::ignored || kind == LabelKind::run) {
             continue;
         }
@@ -113,8 +130,12 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
         } else if (kind == LabelKind::rank && index < 3) {
             rank_ = static_cast<std::int64_t>(field.number.value);
         } else {
-            has_room &= add_value(field, meanings_[index], line);
+            has_room &= field.is_text || add_value(field, meanings_[index], line);
+            has_room &= (!field.is_text && field.total <= 0) || add_beside(field, meanings_[index]);
         }
+    }
+    if (skipped_text_ && has_fraction_) {
+        skipped_texts_.add(line.number);
     }
     return has_room;
 }
@@ -164,6 +185,24 @@ void ConsoleRows::spell_name(const Field& field, const Meaning& meaning) {
     } else {
         name_.append("column ").append(std::to_string(++unlabelled_));
     }
+}
+
+/// A text, or the denominator of "50/105".
+bool ConsoleRows::add_beside(const Field& field, const Meaning& meaning) {
+    // A file on a line without values is an output, and a count without a name is one of progress.
+    const bool is_file = field.is_text && has_text(field.spelling, ".");
+    if ((is_file && !has_fraction_) || field.place > 0 || meaning.kind != LabelKind::value) {
+        skipped_text_ = true;
+        return true;
+    }
+    spell_name(field, meaning);
+    name_ += field.is_text ? text_suffix : "#total";
+    if (!builder_->has_room_for(name_)) {
+        return false;
+    }
+    builder_->add(builder_->column(name_),
+                  field.is_text ? field.number : PrintedNumber::exact(field.total));
+    return true;
 }
 
 bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Line& line) {

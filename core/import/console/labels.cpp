@@ -20,9 +20,13 @@ std::string_view last_words(std::string_view text, std::size_t count) {
 }
 
 bool is_ignored(std::string_view word) {
-    return word.ends_with(".py") ||
-           is_one_of(word, {"cuda", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep",
-                            "Oct", "Nov", "Dec", "UTC", "GMT"});
+    const std::size_t dot = word.rfind('.');
+    return (dot != std::string_view::npos &&
+            is_one_of(word.substr(dot + 1),
+                      {"py", "c", "cc", "cpp", "cu", "cuh", "h", "hpp", "go", "rs", "com", "org",
+                       "local", "internal", "localdomain"})) ||
+           is_one_of(word, {"localhost", "cuda", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul",
+                            "Aug", "Sep", "Oct", "Nov", "Dec", "UTC", "GMT"});
 }
 
 bool is_run_noun(std::string_view word) {
@@ -39,7 +43,7 @@ LabelKind kind_of(std::string_view text, const Words& words) {
         (words.size() == 1 && (names_training(words) || names_evaluation(words)))) {
         return LabelKind::none;
     }
-    if (has_one_of(words, {"per", "time", "best", "total", "max"})) {
+    if (has_one_of(words, {"per", "time", "best", "total", "max", "number"})) {
         return LabelKind::value;
     }
     if (is_epoch_name(last)) {
@@ -50,6 +54,9 @@ LabelKind kind_of(std::string_view text, const Words& words) {
     }
     if (words == Words{"rank"} || words == Words{"local", "rank"}) {
         return LabelKind::rank;
+    }
+    if (words == Words{"gpu"}) {
+        return LabelKind::gpu;
     }
     return words == Words{"run"} ? LabelKind::run : LabelKind::value;
 }
@@ -93,8 +100,14 @@ Label interpret_label(std::string_view text) {
     }
     label.may_be_heading = std::ranges::any_of(all_words, is_run_noun) ||
                            has_one_of(all_words, {"first", "second", "third", "again", "rerun"});
-    if (text.starts_with("rank")) {
-        label.rank = parse_number<int>(text.substr(4)).value_or(0);
+    label.names_loss =
+        names_loss(words) && !names_evaluation(words) && !has_one_of(words, {"best"});
+    label.has_digit = has_digit(text);
+    for (const std::string_view prefix : {"rank", "gpu"}) {
+        if (all_words.size() == 1 && all_words.front().starts_with(prefix)) {
+            label.rank =
+                parse_number<int>(std::string_view(all_words.front()).substr(prefix.size()));
+        }
     }
     return label;
 }

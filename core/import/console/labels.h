@@ -15,8 +15,9 @@ enum class LabelKind : std::uint8_t {
     step,
     epoch,
     rank,
+    gpu,  ///< A rank in "[GPU 1]", and otherwise a value.
     run,
-    ignored,  ///< Part of a date, a device or a source line.
+    ignored,  ///< Part of a date, a device, an address or a source line.
 };
 
 enum class Section : std::uint8_t { unchanged, training, evaluation };
@@ -28,7 +29,9 @@ struct Label {
     Section section = Section::unchanged;  ///< What the rest of the line is about.
     bool names_section = false;            ///< So that the name needs no "val/" before it.
     bool may_be_heading = false;
-    int rank = 0;  ///< The 1 of "[rank1]".
+    bool names_loss = false;  ///< Of training, unless the line is about evaluation.
+    bool has_digit = false;
+    std::optional<int> rank;  ///< The 1 of "[rank1]" or "[GPU1]".
     /// The columns of the two names, once a reader has made them.
     std::optional<std::uint32_t> column;
     std::optional<std::uint32_t> counter_column;

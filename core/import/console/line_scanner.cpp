@@ -1,23 +1,11 @@
 #include "core/import/console/line_scanner.h"
 
 #include "core/import/console/number_tokens.h"
+#include "core/import/console/text_values.h"
 #include "core/import/text/characters.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
-namespace {
-
-bool is_wrapper(std::string_view word) {
-    return is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}) ||
-           word.starts_with("np.");
-}
-
-bool is_log_level(std::string_view word) {
-    return word.size() >= 4 && word[1] <= 'Z' &&
-           is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
-}
-
-}  // namespace
 
 bool LineScanner::scan(std::string_view line, std::vector<Field>& fields) {
     LineScanner scanner(line, fields);
@@ -34,6 +22,9 @@ bool LineScanner::scan(std::string_view line, std::vector<Field>& fields) {
         }
     }
     scanner.drop_label();
+    if (scanner.skipped_text_ && !fields.empty()) {
+        fields.back().skipped_text = true;
+    }
     return scanner.is_understood_;
 }
 
@@ -56,12 +47,6 @@ std::size_t LineScanner::word_end(std::size_t begin) const {
     }
 }
 
-bool LineScanner::is_assignment(std::size_t index) const {
-    index += at(index) == '\'' || at(index) == '"' ? 1 : 0;
-    index += at(index) == ' ' ? 1 : 0;
-    return at(index) == ':' || at(index) == '=';
-}
-
 void LineScanner::take_word() {
     if (take_non_finite()) {
         return;
@@ -82,32 +67,37 @@ void LineScanner::take_word() {
     const char* const start = &line_[begin];
     const bool continues = !label_.empty() && place_ == 0 &&
                            label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
-    if (is_log_level(word) || names_a_sample(word, is_assignment(index_))) {
+    if (is_log_level(word) || names_a_sample(word, is_assignment(line_, index_))) {
         is_understood_ = is_understood_ && !hides_a_fraction(word);
+        skipped_text_ = skipped_text_ || !is_log_level(word);
         drop_label();
     } else if (continues) {
         label_ = {label_.data(), label_.size() + 1 + index_ - begin};
     } else {
-        const bool is_text_value = assigned_by_ == '=' && place_ == 0 && !is_assignment(index_);
+        const bool is_text_value =
+            assigned_by_ == '=' && place_ == 0 && !is_assignment(line_, index_);
         drop_label();
         label_ = {start, index_ - begin};
         if (is_text_value) {
             drop_label();
         }
     }
+    take_text();
+}
+
+void LineScanner::take_text() {
+    if (const std::string_view text = find_text_value(label_, line_, index_); !text.empty()) {
+        index_ = static_cast<std::size_t>(text.data() - line_.data()) + text.size();
+        add({.spelling = text, .number = number_for_text(text), .is_text = true});
+        drop_label();
+    }
 }
 
 bool LineScanner::take_non_finite() {
-    const char first = static_cast<char>(at(index_) | 0x20);
-    const char third = static_cast<char>(at(index_ + 2) | 0x20);
-    if ((first != 'n' || third != 'n') && (first != 'i' || third != 'f')) {
-        return false;
-    }
     Field field;
-    const std::size_t length = scan_number(line_.substr(index_), field.number);
-    const bool has_label = !label_.empty() && place_ == 0;
-    if (length == 0 ||
-        (!has_label && (is_assignment(index_ + length) || is_letter(at(index_ + length + 1))))) {
+    const std::size_t length = scan_lost_number(line_, index_, place_ == 0 ? label_ : "",
+                                                place_ > 0 && label_.empty(), field.number);
+    if (length == 0) {
         return false;
     }
     index_ += length;
@@ -132,6 +122,7 @@ void LineScanner::take_number() {
         }
         if (at(index_) == '.' && is_digit(at(index_ + 1))) {
             skip_token(false);
+            index_ = at(index_) == ':' ? skip_digits(line_, index_ + 1) : index_;  // A port.
             return;
         }
     }
@@ -183,7 +174,7 @@ bool LineScanner::take_unit(Field& field) {
         return false;
     }
     // In "loss 0.3 tok/s 1200", what looks like a unit is the next label.
-    const bool is_label = is_assignment(end) ||
+    const bool is_label = is_assignment(line_, end) ||
                           (!label_.empty() && place_ == 0 && is_digit(at(skip_spaces(line_, end))));
     if (is_attached || (!is_label && is_unit(word))) {
         field.unit = word;
@@ -194,7 +185,10 @@ bool LineScanner::take_unit(Field& field) {
 
 void LineScanner::take_punctuation() {
     const char character = line_[index_++];
-    if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
+    if (character == ':' && line_.substr(index_).starts_with("//")) {
+        index_ = std::min(line_.find(' ', index_), line_.size());
+        drop_label();
+    } else if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
         assigned_by_ = place_ == 0 && !label_.empty() ? character : assigned_by_;
     } else if (character == '(' || character == '[') {
         ++depth_;

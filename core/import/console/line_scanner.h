@@ -20,6 +20,8 @@ struct Field {
     bool is_assigned = false;  ///< By a colon or an equals sign.
     bool in_brackets = false;
     bool ends_line = false;
+    bool is_text = false;         ///< A hash or a file's name, for which the number stands.
+    bool skipped_text = false;    ///< On a line's last field: some such text had no label.
     bool precedes_comma = false;  ///< And digits, which may or may not be part of the number.
 };
 
@@ -35,9 +37,9 @@ private:
 
     [[nodiscard]] char at(std::size_t index) const;
     [[nodiscard]] std::size_t word_end(std::size_t begin) const;
-    [[nodiscard]] bool is_assignment(std::size_t index) const;
 
     void take_word();
+    void take_text();
     bool take_non_finite();
     void take_number();
     void take_punctuation();
@@ -58,6 +60,7 @@ private:
     int depth_ = 0;
     int wrapper_depth_ = 0;  ///< Inside "tensor(", the depth of its bracket.
     bool is_understood_ = true;
+    bool skipped_text_ = false;
 };
 
 }  // namespace twinrun

@@ -1,5 +1,6 @@
 #include "core/import/console/line_shapes.h"
 
+#include "core/import/console/text_values.h"
 #include "core/import/text/characters.h"
 
 namespace twinrun {
@@ -22,7 +23,9 @@ bool LineShapes::refill(Shape& shape, std::string_view line) {
         move(field.unit);
         move(field.spelling);
         move(field.total_spelling);
-        if (!field.spelling.empty()) {
+        if (field.is_text) {
+            field.number = number_for_text(field.spelling);
+        } else if (!field.spelling.empty()) {
             is_read &= scan_number(field.spelling, field.number) == field.spelling.size();
         }
         if (PrintedNumber total; !field.total_spelling.empty()) {

@@ -1,5 +1,6 @@
 #include "core/import/console/number_tokens.h"
 
+#include <cmath>
 #include <string>
 
 #include "core/trace/series_name.h"
@@ -50,6 +51,38 @@ std::size_t skip_date(std::string_view line, std::size_t index) {
 }
 
 }  // namespace
+
+std::size_t scan_lost_number(std::string_view line, std::size_t index, std::string_view label,
+                             bool is_in_columns, PrintedNumber& number) {
+    const int first = line[index] | 0x20;
+    if (first != 'n' && first != 'i') {
+        return 0;
+    }
+    if (is_one_of(line.substr(index, 4), {"None", "null"}) &&
+        !is_letter(character_at(line, index + 4))) {
+        const Words words = words_of(label);
+        number = {.value = NAN};
+        return !words.empty() && names_loss({words.back()}) ? 4 : 0;
+    }
+    const std::size_t length = scan_number(line.substr(index), number);
+    const bool leads_word = is_letter(character_at(line, index + length + 1));
+    if (label.empty()) {
+        return is_assignment(line, index + length) || (leads_word && !is_in_columns) ? 0 : length;
+    }
+    return leads_word && is_one_of(label.substr(label.rfind(' ') + 1), {"of", "no", "for"})
+               ? 0
+               : length;
+}
+
+bool is_wrapper(std::string_view word) {
+    return is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}) ||
+           word.starts_with("np.");
+}
+
+bool is_log_level(std::string_view word) {
+    return word.size() >= 4 && word[1] <= 'Z' &&
+           is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
+}
 
 std::size_t skip_date_or_time(std::string_view line, std::size_t index) {
     const std::size_t date_end = skip_date(line, index);

@@ -19,6 +19,22 @@ constexpr bool starts_number(std::string_view line, std::size_t index) {
     return is_digit(character_at(line, index + (character_at(line, index) == '.' ? 1 : 0)));
 }
 
+/// Whether a colon or an equals sign comes next.
+constexpr bool is_assignment(std::string_view line, std::size_t index) {
+    index += character_at(line, index) == '\'' || character_at(line, index) == '"' ? 1 : 0;
+    index += character_at(line, index) == ' ' ? 1 : 0;
+    return character_at(line, index) == ':' || character_at(line, index) == '=';
+}
+
+/// The length of a "nan" or "inf" that is no word of a sentence, or of a loss's "None". Else 0.
+std::size_t scan_lost_number(std::string_view line, std::size_t index, std::string_view label,
+                             bool is_in_columns, PrintedNumber& number);
+
+/// A word such as "tensor", whose brackets hold a value.
+bool is_wrapper(std::string_view word);
+
+bool is_log_level(std::string_view word);
+
 /// Such as "2026-03-01T10:00:00,137+01:00", "03/01 10:00:00" or "0:36:54".
 std::size_t skip_date_or_time(std::string_view line, std::size_t index);
 

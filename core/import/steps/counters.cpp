@@ -81,6 +81,21 @@ const Column* find_step(const LogTable& table, const Column* anchor) {
     return candidates.empty() ? nullptr : std::ranges::min(candidates).second;
 }
 
+/// As the batches of a validation do, between two losses that have no counter.
+bool stands_still_at_anchor(const LogTable& table, const Column& step, const Column& anchor) {
+    const std::vector<bool> is_own = numbers_anchor(table, step, anchor);
+    std::vector<double> seen;
+    for (std::size_t index = 0; index < is_own.size(); ++index) {
+        if (is_own[index]) {
+            seen.push_back(step.values[index]);
+            if (seen.back() != seen.front()) {
+                return false;
+            }
+        }
+    }
+    return seen.size() > 1 && step.name != given_step_name;
+}
+
 bool counts_the_same(const Column& column, const Column& step) {
     return &column != &step && step.name != given_step_name && column.name != "_step" &&
            step_name_rank(column.name).value_or(doubtful_rank) < doubtful_rank &&
@@ -124,16 +139,66 @@ bool is_step_number(double value) {
 Counters find_counters(const LogTable& table) {
     Counters counters{.anchor = find_anchor(table)};
     counters.step = find_step(table, counters.anchor);
+    if (counters.step != nullptr && counters.anchor != nullptr && stands_still_at_anchor(table, *counters.step, *counters.anchor)) {
+        counters.step = nullptr;
+    }
     for (const Column& column : table.columns) {
         if (is_epoch_name(column.name) && column.tally.all_whole() && !column.values.empty() &&
             (counters.epoch == nullptr || column.values.size() > counters.epoch->values.size())) {
             counters.epoch = &column;
+        }
+        if (is_epoch_name(column.name) && !column.tally.all_whole()) {
+            counters.fractional_epoch = &column;
         }
         if (counters.step != nullptr && counts_the_same(column, *counters.step)) {
             counters.other_step = &column;
         }
     }
     return counters;
+}
+
+std::vector<bool> numbers_anchor(const LogTable& table, const Column& counter,
+                                 const Column& anchor) {
+    std::vector<bool> result(counter.rows.size(), counter.rows == anchor.rows);
+    if (result.empty() || result.front()) {
+        return result;
+    }
+    std::vector<bool> has_anchor(table.lines.size());
+    for (const Column& column : table.columns) {
+        if (without_rank(column.name) == without_rank(anchor.name)) {
+            for (const Row row : column.rows) {
+                has_anchor[row] = true;
+            }
+        }
+    }
+    const auto shared =
+        std::ranges::count_if(counter.rows, [&](Row row) { return has_anchor[row]; });
+    const bool shares_rows = 2 * shared >= std::min(std::ssize(anchor.rows), std::ssize(result));
+    for (std::size_t index = 0; index < result.size(); ++index) {
+        // A counter on a line of its own numbers the rows down to the next.
+        const std::size_t next =
+            index + 1 < result.size() ? counter.rows[index + 1] : has_anchor.size();
+        std::size_t row = counter.rows[index];
+        while (!shares_rows && !has_anchor[row] && row + 1 < next) {
+            ++row;
+        }
+        result[index] = has_anchor[row];
+    }
+    if (std::ranges::find(result, true) == result.end()) {
+        result.flip();
+    }
+    return result;
+}
+
+bool rises_between(const Column* column, Row earlier, Row later) {
+    if (column == nullptr) {
+        return false;
+    }
+    const auto count_up_to = [&](Row row) {
+        return std::ranges::upper_bound(column->rows, row) - column->rows.begin();
+    };
+    const auto before = count_up_to(earlier);
+    return before > 0 && column->values[count_up_to(later) - 1] > column->values[before - 1];
 }
 
 }  // namespace twinrun

@@ -26,10 +26,20 @@ struct Counters {
     /// For the rows that `step` lacks, as where training says "iter" and evaluation "step".
     const Column* other_step = nullptr;
     const Column* epoch = nullptr;
+    /// As in "epoch 1.25", which says only that the run has moved on.
+    const Column* fractional_epoch = nullptr;
     /// What there is one of in each step: the loss, or else the fractions that come most often.
     const Column* anchor = nullptr;
 };
 
 Counters find_counters(const LogTable& table);
+
+/// For each value of a counter, whether it numbers a value of the anchor, in any process. The
+/// others may count something else, such as the batches of a validation.
+std::vector<bool> numbers_anchor(const LogTable& table, const Column& counter,
+                                 const Column& anchor);
+
+/// Whether a column has a higher value at one row than at an earlier one. False if it is null.
+bool rises_between(const Column* column, Row earlier, Row later);
 
 }  // namespace twinrun

@@ -1,7 +1,9 @@
 #include "core/import/steps/row_steps.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/trace/series_name.h"
 #include "core/trace/text.h"
 
 namespace twinrun {
@@ -22,29 +24,56 @@ std::vector<double> epochs_of(const Column& column, const Column& epoch) {
     return epochs;
 }
 
-bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<double>& epochs) {
+/// A new epoch starts where the counter goes back though the fractional epoch goes on.
+std::vector<double> epochs_by_fraction(const Column& step, const std::vector<bool>& is_own,
+                                       const Column& fraction) {
+    std::vector<double> epochs;
+    std::optional<std::size_t> last;
+    double current = 0;
+    for (std::size_t index = 0; index < is_own.size(); ++index) {
+        if (is_own[index]) {
+            if (last && step.values[index] < step.values[*last] &&
+                rises_between(&fraction, step.rows[*last], step.rows[index])) {
+                ++current;
+            }
+            last = index;
+        }
+        epochs.push_back(current);
+    }
+    return epochs;
+}
+
+bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<bool>& is_own,
+                         const std::vector<double>& epochs) {
     std::size_t turns = 0;
     std::size_t restarts = 0;
-    for (std::size_t index = 1; index < steps.size(); ++index) {
-        if (epochs[index] > epochs[index - 1]) {
-            ++turns;
-            restarts += steps[index] < steps[index - 1] ? 1 : 0;
+    std::optional<std::size_t> last;
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        if (is_own[index]) {
+            if (last && epochs[index] > epochs[*last]) {
+                ++turns;
+                restarts += steps[index] < steps[*last] ? 1 : 0;
+            }
+            last = index;
         }
     }
     return restarts > 0 && 2 * restarts >= turns;
 }
 
 /// Makes a counter that starts again in each epoch run on, and says how. Empty if it already does.
-std::string flatten(std::vector<double>& steps, const std::vector<double>& epochs, double length) {
-    if (!restarts_each_epoch(steps, epochs)) {
+std::string flatten(std::vector<double>& steps, const std::vector<bool>& is_own,
+                    const std::vector<double>& epochs, double length) {
+    if (!restarts_each_epoch(steps, is_own, epochs)) {
         return "";
     }
     double lowest = 1;
     double highest = 0;
-    for (const double step : steps) {
-        if (is_step_number(step)) {
-            lowest = std::min(lowest, step);
-            highest = std::max(highest, step);
+    double pending = 0;  // The last number may be a closing sentence's, and no epoch follows it.
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        if (is_own[index] && is_step_number(steps[index])) {
+            lowest = std::min(lowest, steps[index]);
+            highest = std::max(highest, pending);
+            pending = steps[index];
         }
     }
     length = std::max(length, highest + 1 - lowest);
@@ -53,10 +82,53 @@ std::string flatten(std::vector<double>& steps, const std::vector<double>& epoch
     const double first = named != epochs.end() && *named == 0 ? 0 : 1;
     const double base = epochs.front() < 0 ? first - 1 : first;
     for (std::size_t index = 0; index < steps.size(); ++index) {
+        if (!is_own[index] && steps[index] >= lowest + length) {
+            steps[index] = NAN;
+        }
         steps[index] += epochs[index] < 0 ? 0 : (epochs[index] - base) * length;
     }
     return "The counter starts again in each epoch, so each earlier epoch adds " +
            format_number(length) + " to the step.";
+}
+
+/// Rows whose counter goes back while the anchor's does not are counting something else. Without
+/// their numbers, they belong to the step above them.
+void drop_other_counts(std::vector<double>& steps, const std::vector<bool>& is_own) {
+    bool dropped_any = false;
+    auto begin = std::ranges::find(is_own, true);
+    while ((begin = std::find(begin, is_own.end(), false)) != is_own.end()) {
+        const auto end = std::find(begin, is_own.end(), true);
+        const auto first = steps.begin() + (begin - is_own.begin());
+        const auto last = first + (end - begin);
+        const double reached = *(first - 1);
+        const auto back = std::find_if(first, last, [&](double step) { return step < reached; });
+        // A restart takes every series back, and a file that is sorted by name has each in turn.
+        const bool are_steps =
+            last != steps.end() ? *last < reached : !dropped_any && 2 * steps.back() > reached;
+        if (!are_steps && back != last) {
+            std::fill(back, last, NAN);
+            dropped_any = true;
+        }
+        begin = end;
+    }
+}
+
+/// The step column's values as steps of the run, and NaN for those that are none.
+std::vector<double> steps_of(const LogTable& table, const Counters& counters, std::string& note) {
+    const Column& step = *counters.step;
+    std::vector<double> steps = step.values;
+    if (step.name == given_step_name) {
+        return steps;
+    }
+    const std::vector<bool> is_own = numbers_anchor(table, step, *counters.anchor);
+    if (counters.epoch != nullptr) {
+        note = flatten(steps, is_own, epochs_of(step, *counters.epoch), table.epoch_length);
+    } else if (counters.fractional_epoch != nullptr) {
+        note = flatten(steps, is_own, epochs_by_fraction(step, is_own, *counters.fractional_epoch),
+                       table.epoch_length);
+    }
+    drop_other_counts(steps, is_own);
+    return steps;
 }
 
 void set_numbers(const std::vector<Row>& rows, const std::vector<double>& numbers,
@@ -108,12 +180,7 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
                     .has_number = std::vector<bool>(table.lines.size())};
     if (counters.step != nullptr) {
         result.source = counters.step;
-        std::vector<double> steps = counters.step->values;
-        if (counters.epoch != nullptr && counters.step->name != given_step_name) {
-            result.note =
-                flatten(steps, epochs_of(*counters.step, *counters.epoch), table.epoch_length);
-        }
-        set_numbers(counters.step->rows, steps, result);
+        set_numbers(counters.step->rows, steps_of(table, counters, result.note), result);
         if (result.note.empty() && counters.other_step != nullptr) {
             set_numbers(counters.other_step->rows, counters.other_step->values, result);
         }
@@ -127,7 +194,8 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
         result.note = "There are no step numbers, so each epoch counts as one step.";
         set_numbers(counters.epoch->rows, counters.epoch->values, result);
     } else {
-        result.note = "There are no step numbers, so steps were counted from 0.";
+        result.note =
+            "There are no step numbers, so steps were " + std::string(counted_remark) + ".";
         count_rows(*counters.anchor, result);
     }
     carry_numbers_on(result);

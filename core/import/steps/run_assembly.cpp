@@ -1,7 +1,9 @@
 #include "core/import/steps/run_assembly.h"
 
 #include <algorithm>
+#include <span>
 
+#include "core/import/steps/missing_values.h"
 #include "core/import/steps/row_steps.h"
 #include "core/import/steps/step_order.h"
 #include "core/trace/series_name.h"
@@ -10,15 +12,25 @@
 namespace twinrun {
 namespace {
 
-/// A word and a number that come only once are part of a sentence.
+/// As "Test accuracy 0.91" is, though it comes only once.
+bool is_result(const Column& column) {
+    const Words words = words_of(column.name);
+    if (column.tally.all_whole()) {
+        return !words.empty() && is_one_of(words.back(), {"acc", "accuracy"});
+    }
+    return names_loss(words) || names_metric(words);
+}
+
+/// Any other word and number that come only once are part of a sentence.
 bool is_prose(const Column& column, const Column& anchor) {
     if (!column.may_be_prose || column.values.size() > 1) {
         return false;
     }
     if (anchor.values.size() == 1) {
-        return anchor.tally.all_whole() || column.rows.front() != anchor.rows.front();
+        return anchor.tally.all_whole() ||
+               (column.rows.front() != anchor.rows.front() && !is_result(column));
     }
-    return column.tally.all_whole() || !names_loss(words_of(column.name));
+    return !is_result(column);
 }
 
 /// Whether each value stands before the line that numbers its step, as a sample's index does.
@@ -45,24 +57,36 @@ ScalarSeries place_before_steps(Column& column, const RowSteps& rows) {
     return series;
 }
 
-/// Values from before the first step are dropped, and counted in `unplaced`.
-ScalarSeries place(Column& column, const RowSteps& rows, const LogTable& table,
-                   std::vector<LineNumber>& unplaced) {
-    if (leads_its_steps(column, rows)) {
-        return place_before_steps(column, rows);
-    }
+ScalarSeries place(Column& column, const RowSteps& rows) {
     ScalarSeries series{.name = column.name, .values = std::move(column.values)};
     series.steps.reserve(column.rows.size());
-    const bool is_epoch = is_epoch_name(column.name);
     for (const Row row : column.rows) {
-        if (row >= rows.first_numbered) {
-            series.steps.push_back(rows.steps[row]);
-        } else if (!is_epoch) {
-            unplaced.push_back(table.lines[row]);
+        series.steps.push_back(rows.steps[std::max(row, rows.first_numbered)]);
+    }
+    return series;
+}
+
+/// Takes out the values from before the first step, and returns those that are no settings.
+ScalarSeries take_leading(ScalarSeries& series, const Column& column, const RowSteps& rows,
+                          const LogTable& table, std::vector<LineNumber>& unplaced) {
+    const auto count =
+        std::ranges::lower_bound(column.rows, rows.first_numbered) - column.rows.begin();
+    const bool goes_on = count < std::ssize(column.rows);
+    ScalarSeries leading{.name = series.name + std::string(goes_on ? before_suffix : ""),
+                         .precision = series.precision};
+    if (!is_epoch_name(column.name)) {
+        if (goes_on || is_result(column)) {
+            leading.values.assign(series.values.begin(), series.values.begin() + count);
+            leading.steps.assign(series.steps.begin(), series.steps.begin() + count);
+        } else {
+            for (const Row row : column.rows) {
+                unplaced.push_back(table.lines[row]);
+            }
         }
     }
-    series.values.erase(series.values.begin(), series.values.end() - std::ssize(series.steps));
-    return series;
+    series.values.erase(series.values.begin(), series.values.begin() + count);
+    series.steps.erase(series.steps.begin(), series.steps.begin() + count);
+    return leading;
 }
 
 std::int64_t count_distinct_steps(const std::vector<ScalarSeries>& all) {
@@ -108,16 +132,26 @@ RunOverview assemble_run(LogTable table) {
         }
     }
 
-    StepOrder order(table.is_redrawn);
+    StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
+                                        [&](StepIndex step) { return step == rows.steps.back(); }));
     for (Column* column : kept) {
         const Precision precision = column->tally.settle(column->values);
-        ScalarSeries series = place(*column, rows, table, unplaced);
+        const bool leads = leads_its_steps(*column, rows);
+        ScalarSeries series = leads ? place_before_steps(*column, rows) : place(*column, rows);
         series.precision = precision;
+        ScalarSeries leading =
+            leads ? ScalarSeries() : take_leading(series, *column, rows, table, unplaced);
         const bool is_numbered =
             std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
         column->rows = std::vector<Row>();
+        const bool is_epoch = is_epoch_name(column->name);
+        if (column->is_redrawn || is_epoch) {
+            keep_last_of_each_step(series);
+        }
         order.append(std::move(series), is_numbered, run.losses);
+        order.append(std::move(leading), false, run.losses);
     }
+    add_missing_losses(table, rows, counters.anchor->name, run.losses);
     run.steps = count_distinct_steps(run.losses);
 
     std::vector<std::string> notes = std::move(table.notes);

@@ -5,6 +5,7 @@
 #include "core/import/steps/counters.h"
 #include "core/trace/error.h"
 #include "core/trace/series_name.h"
+#include "core/trace/text.h"
 
 namespace twinrun {
 namespace {
@@ -57,10 +58,12 @@ LogTable rows_labelled(const LogTable& table, const std::vector<std::uint32_t>& 
                   .not_understood = table.not_understood,
                   .notes = table.notes,
                   .epoch_length = table.epoch_length,
-                  .is_redrawn = table.is_redrawn};
+                  .cut_line = table.cut_line};
     for (const Column& column : table.columns) {
-        Column& kept = part.columns.emplace_back(Column{
-            .name = column.name, .tally = column.tally, .may_be_prose = column.may_be_prose});
+        Column& kept = part.columns.emplace_back(Column{.name = column.name,
+                                                        .tally = column.tally,
+                                                        .may_be_prose = column.may_be_prose,
+                                                        .is_redrawn = column.is_redrawn});
         for (std::size_t index = 0; index < column.rows.size(); ++index) {
             if (labels[column.rows[index]] == label) {
                 kept.rows.push_back(column.rows[index]);
@@ -71,13 +74,27 @@ LogTable rows_labelled(const LogTable& table, const std::vector<std::uint32_t>& 
     return part;
 }
 
-std::vector<Row> returns_to_start(const Column& counter) {
+/// Only where the anchor goes back too, as a validation may count its batches from the same start.
+std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
+                                  const Counters& counters) {
+    const std::vector<double>& values = counter.values;
+    const std::vector<bool> is_own = numbers_anchor(table, counter, *counters.anchor);
     std::vector<Row> rows;
-    for (std::size_t index = 1; index < counter.values.size(); ++index) {
-        if (counter.values[index] == counter.values.front() &&
-            counter.values[index] < counter.values[index - 1]) {
-            rows.push_back(counter.rows[index]);
+    Row start = 0;
+    std::size_t last = 0;
+    for (std::size_t index = 1; index < values.size(); ++index) {
+        if (values[index] == values.front() && values[index] < values[index - 1]) {
+            start = counter.rows[index];
         }
+        if (!is_own[index]) {
+            continue;
+        }
+        if (start > 0 && values[index] < values[last] &&
+            !rises_between(counters.fractional_epoch, counter.rows[last], counter.rows[index])) {
+            rows.push_back(start);
+        }
+        start = 0;
+        last = index;
     }
     return rows;
 }
@@ -105,7 +122,7 @@ std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters
         epoch != nullptr &&
         std::ranges::adjacent_find(epoch->values, std::not_equal_to()) != epoch->values.end();
     const Column* counter = epoch_changes ? epoch : counters.step;
-    std::vector<Row> rows = counter != nullptr ? returns_to_start(*counter)
+    std::vector<Row> rows = counter != nullptr ? returns_to_start(table, *counter, counters)
                                                : repeated_beginnings(table, *counters.anchor);
     std::erase_if(rows, [&](Row row) {
         return row <= counters.anchor->rows.front() || row > counters.anchor->rows.back();
@@ -145,6 +162,41 @@ std::vector<LogTable> split_by_marks(const LogTable& table, const Column& anchor
     return parts;
 }
 
+/// For "run1" or "loss_run_b": which of two runs that is, and what is left of the name.
+std::optional<std::pair<std::size_t, std::string>> run_in_name(const std::string& name) {
+    Words words = words_of(name);
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        const auto end = word + (*word == "run" && word + 1 != words.end() ? 2 : 1);
+        const std::string key = join(Words(word, end), "");
+        if (is_one_of(key, {"run1", "run2", "runa", "runb"})) {
+            words.erase(word, end);
+            return std::pair(key == "run1" || key == "runa" ? 0U : 1U,
+                             words.empty() ? "value" : join(words, " "));
+        }
+    }
+    return std::nullopt;
+}
+
+/// Empty unless the runs stand side by side, under headings that name both.
+std::vector<LogTable> split_by_names(const LogTable& table, const Column& anchor) {
+    const auto own = run_in_name(anchor.name);
+    if (!own || std::ranges::none_of(table.columns, [&](const Column& column) {
+            return run_in_name(column.name) == std::pair(1 - own->first, own->second);
+        })) {
+        return {};
+    }
+    std::vector parts(2, table);
+    parts[0].run_labels = {"first"};
+    parts[1].run_labels = {"second"};
+    for (std::size_t index = 0; index < table.columns.size(); ++index) {
+        if (const auto run = run_in_name(table.columns[index].name)) {
+            parts[run->first].columns[index].name = run->second;
+            parts[1 - run->first].columns[index] = {};
+        }
+    }
+    return parts;
+}
+
 }  // namespace
 
 std::vector<LogTable> split_runs(LogTable table) {
@@ -152,6 +204,9 @@ std::vector<LogTable> split_runs(LogTable table) {
     if (const Counters counters = find_counters(table);
         !table.is_one_run && counters.anchor != nullptr) {
         parts = split_by_marks(table, *counters.anchor);
+        if (parts.empty()) {
+            parts = split_by_names(table, *counters.anchor);
+        }
         if (parts.empty()) {
             mark_new_start(table, counters);
             parts = split_by_marks(table, *counters.anchor);

@@ -3,6 +3,7 @@
 #include "core/import/console/number_tokens.h"
 #include "core/import/import_limits.h"
 #include "core/import/steps/counters.h"
+#include "core/import/tables/rank_column.h"
 #include "core/trace/series_name.h"
 #include "core/trace/text.h"
 
@@ -155,6 +156,7 @@ LogTable RecordBuilder::finish() {
         builder_.table.notes.emplace_back(
             "An export of a Weights & Biases chart may hold only a sample of the steps.");
     }
+    split_by_rank(builder_.table);
     return std::move(builder_.table);
 }
 

@@ -98,6 +98,7 @@ private:
             has_number |= read_cell(index);
         }
         if (has_number) {
+            table().cut_line = rows_.is_unterminated() && !cells.back().empty() ? rows_.line() : 0;
             records_.end_record(rows_.line());
         } else {
             records_.drop_record();
