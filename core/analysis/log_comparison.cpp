@@ -58,7 +58,10 @@ std::int64_t count_steps(const std::vector<ComparedSeries>& all) {
     std::vector<StepIndex> steps;
     const std::vector<StepIndex>* previous = nullptr;
     for (const ComparedSeries& series : all) {
-        if (previous == nullptr || series.difference.steps != *previous) {
+        // What was set aside is at steps that its series has.
+        if (previous == nullptr ||
+            (series.difference.steps != *previous &&
+             series.twins.a->name.find(repeat_suffix) == std::string::npos)) {
             previous = &series.difference.steps;
             steps.insert(steps.end(), previous->begin(), previous->end());
         }
@@ -133,15 +136,18 @@ bool note_missing_loss(const RunOverview& run, const SeriesTwins& loss, bool is_
 /// may be a quotation of its twin's.
 bool note_replaced_end(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
     const ScalarSeries& own = is_a ? *loss.a : *loss.b;
-    const auto earlier = std::ranges::find(run.losses, own.name + std::string(repeat_suffix), &ScalarSeries::name);
-    if (earlier == run.losses.end() || earlier->steps.size() < 2 || earlier->end_step() < own.end_step()) {
+    const auto earlier =
+        std::ranges::find(run.losses, own.name + std::string(repeat_suffix), &ScalarSeries::name);
+    if (earlier == run.losses.end() || earlier->steps.size() < 2 ||
+        earlier->end_step() < own.end_step()) {
         return false;
     }
     SeriesTwins twins = loss;
     (is_a ? twins.a : twins.b) = &*earlier;
     const auto difference = compare_series(twins, nullptr).comparison.first_difference;
     if (difference) {
-        notes.push_back(std::string(is_a ? "Run A" : "Run B") + " logs its last steps twice, and one of its losses at step " +
+        notes.push_back(std::string(is_a ? "Run A" : "Run B") +
+                        " logs its last steps twice, and one of its losses at step " +
                         std::to_string(difference->step) + " is not its twin's.");
     }
     return difference.has_value();

@@ -123,13 +123,17 @@ TEST(LogComparison, ComparesExactlyTheChosenSeries) {
 }
 
 TEST(LogComparison, ComparesWhatWasSetAsideFromAChosenSeries) {
-    const Report report = compare({series("x", {0.5}), series("x#repeat", {0.25})}, {series("y", {0.5}), series("y#repeat", {0.75})}, {"x=y"});
+    const Report report = compare({series("x", {0.5}), series("x#repeat", {0.25})},
+                                  {series("y", {0.5}), series("y#repeat", {0.75})}, {"x=y"});
     EXPECT_EQ(report.verdict, Verdict::diverged);
 }
 
 TEST(LogComparison, TakesABatchCostAsTheLossIfThereIsNoOther) {
     const ScalarSeries accuracy = series("acc", {0.5});
-    EXPECT_EQ(compare({accuracy, series("batch_cost", {0.25})}, {accuracy, series("batch_cost", {0.75})}).verdict, Verdict::diverged);
+    EXPECT_EQ(
+        compare({accuracy, series("batch_cost", {0.25})}, {accuracy, series("batch_cost", {0.75})})
+            .verdict,
+        Verdict::diverged);
 }
 
 TEST(LogComparison, ComparesAtTheCoarserPrecision) {

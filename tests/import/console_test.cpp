@@ -179,13 +179,17 @@ TEST_F(Console, KeepsABarsLossUnlessTheLinesHaveOne) {
     const auto bar = [](const std::string& count, const std::string& loss) {
         return "50%|#| " + count + "/4 [00:01<00:01, 2.0it/s, loss=" + loss + "]\n";
     };
-    EXPECT_EQ(first_difference(bar("1", "0.91") + bar("2", "0.8@") + "step 2 val_loss 0.71\n" + bar("3", "0.61") + "Test: step 3 loss 0.51\n"), 2);
+    EXPECT_EQ(first_difference(bar("1", "0.91") + bar("2", "0.8@") + "step 2 val_loss 0.71\n" +
+                               bar("3", "0.61") + "Test: step 3 loss 0.51\n"),
+              2);
     EXPECT_EQ(first_difference(bar("3", "0.91") + bar("4", "0.8@") + "loss 0.85\n"), 4);
 }
 
 TEST_F(Console, ComparesHashesFilesDenominatorsAndSingleResults) {
     const std::string start = "step 0 loss 0.91\nstep 1 loss 0.81";
-    for (const char* rest : {" file /data/img_00@.jpg", " hash: ab3@7fe", " md5=12e45@", " correct 50/10@", "\nTest accuracy 0.9@"}) {
+    for (const char* rest :
+         {" file /data/img_00@.jpg", " hash: ab3@7fe", " md5=12e45@", " correct 50/10@",
+          " http://a.org/b,acc=0.@", " norm.h: 0.@", "\nTest accuracy 0.9@"}) {
         EXPECT_EQ(first_difference(start + rest + "\n"), 1) << rest;
     }
     EXPECT_EQ(first_difference("Initial loss: 2.3@\n" + start + "\n"), 0);
@@ -194,15 +198,21 @@ TEST_F(Console, ComparesHashesFilesDenominatorsAndSingleResults) {
 }
 
 TEST_F(Console, ComparesNoAddressesSourceLinesOrDurations) {
-    for (const char* line : {"[W socket.cpp:70@] connecting to localhost:2950@", "at 10.0.0.1:2950@", "tcp://node:2950@", "Training finished in: 12.@", "batch_cost: 0.@, reader_cost: 0.@", "Saved file out_00@.png"}) {
-        EXPECT_EQ(first_difference(std::string("step 0 loss 0.91\nstep 1 loss 0.81\n") + line + "\n"), std::nullopt) << line;
+    for (const char* line : {"[W socket.cpp:70@] connecting to localhost:2950@",
+                             "at 10.0.0.1:2950@", "tcp://node:2950@", "Training finished in: 12.@",
+                             "batch_cost: 0.@, reader_cost: 0.@", "Saved file out_00@.png"}) {
+        EXPECT_EQ(
+            first_difference(std::string("step 0 loss 0.91\nstep 1 loss 0.81\n") + line + "\n"),
+            std::nullopt)
+            << line;
     }
 }
 
 TEST_F(Console, TellsANanFromTheWord) {
     EXPECT_TRUE(std::isnan(read("0 0.9 loss\n1 0.8 loss\n2 nan loss\n", "column 2").values.back()));
     EXPECT_TRUE(std::isnan(read("loss 0.9\nloss 0.8\nloss None\n", "loss").values.back()));
-    EXPECT_EQ(read("loss: 0.9 | number of nan iterations: 0\n", "number of nan iterations").values, Values{0});
+    EXPECT_EQ(read("loss: 0.9 | number of nan iterations: 0\n", "number of nan iterations").values,
+              Values{0});
 }
 
 TEST_F(Console, RefusesWhatIsAmbiguousOrHasNoNumbers) {

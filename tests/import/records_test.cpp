@@ -141,7 +141,8 @@ TEST_F(Events, NeverReadsADamagedValue) {
 TEST_F(Folder, JoinsEventFilesInTheirOrderAndByTheirSubfolders) {
     write("events.out.tfevents.900.host",
           scalar_record(1, "loss", 4) + scalar_record(2, "loss", 3) + scalar_record(3, "loss", 2));
-    write("events.out.tfevents.1000.host", scalar_record(2, "loss", 1) + scalar_record(3, "loss", 0.5F));
+    write("events.out.tfevents.1000.host",
+          scalar_record(2, "loss", 1) + scalar_record(3, "loss", 0.5F));
     write("acc_top1/events.out.tfevents.901.host", scalar_record(1, "acc", 0.5F));
     write("validation/events.out.tfevents.902.host", scalar_record(1, "loss", 5));
     ASSERT_TRUE(is_log_folder(folder.path()));
@@ -174,27 +175,43 @@ TEST_F(Folder, TakesTheHistoryOfTheLastCheckpoint) {
 }
 
 TEST_F(StepNumbers, OtherCountersLeaveTheStepsOfTheLossAlone) {
-    for (const char* text : {
-         "epoch,phase,step,loss\n0,train,0,0.9\n0,train,1,0.8\n0,val,0,0.7\n1,train,0,0.6\n1,train,1,0.5\n1,val,0,0.4\n",
-         "epoch 0 step 0 loss 0.9\nepoch 0 step 1 loss 0.8\nepoch 0 step 500 val_loss 0.7\nepoch 1 step 0 loss 0.6\nepoch 1 step 1 loss 0.5\nSaving checkpoint at step 8\n",
-         "step 0 loss 0.9\nstep 1 loss 0.8\nstep 0 val_loss 0.7\nstep 2 loss 0.6\nstep 3 loss 0.5\nstep 0 val_loss 0.4\n",
-         "epoch 0.0 step 0 loss 0.9\nepoch 0.5 step 1 loss 0.8\nepoch 1.0 step 0 loss 0.6\nepoch 1.5 step 1 loss 0.5\n"}) {
+    for (const char* text :
+         {"epoch,phase,step,loss\n0,train,0,0.9\n0,train,1,0.8\n0,val,0,0.7\n1,train,0,0.6\n1,"
+          "train,1,0.5\n1,val,0,0.4\n",
+          "epoch 0 step 0 loss 0.9\nepoch 0 step 1 loss 0.8\nepoch 0 step 500 val_loss 0.7\nepoch "
+          "1 step 0 loss 0.6\nepoch 1 step 1 loss 0.5\nSaving checkpoint at step 8\n",
+          "step 0 loss 0.9\nstep 1 loss 0.8\nstep 0 val_loss 0.7\nstep 2 loss 0.6\nstep 3 loss "
+          "0.5\nstep 0 val_loss 0.4\n",
+          "epoch 0.0 step 0 loss 0.9\nepoch 0.5 step 1 loss 0.8\nepoch 1.0 step 0 loss 0.6\nepoch "
+          "1.5 step 1 loss 0.5\n"}) {
         const ScalarSeries loss = read(text, "loss");
         EXPECT_EQ(loss.steps, (Steps{0, 1, 2, 3})) << text;
         EXPECT_EQ(loss.values, (Values{0.9, 0.8, 0.6, 0.5})) << text;
     }
-    const std::string batches = "val batch 0 loss 0.1\nval batch 1 loss 0.2\nval batch 2 loss 0.3\n";
-    EXPECT_EQ(read("epoch 0 loss 0.9\n" + batches + "epoch 1 loss 0.8\n" + batches + "epoch 2 loss 0.7\n" + batches, "loss").steps, (Steps{0, 1, 2}));
+    const std::string batches =
+        "val batch 0 loss 0.1\nval batch 1 loss 0.2\nval batch 2 loss 0.3\n";
+    EXPECT_EQ(read("epoch 0 loss 0.9\n" + batches + "epoch 1 loss 0.8\n" + batches +
+                       "epoch 2 loss 0.7\n" + batches,
+                   "loss")
+                  .steps,
+              (Steps{0, 1, 2}));
 }
 
 TEST_F(StepNumbers, SeriesThatComeInTurnKeepTheirSteps) {
-    EXPECT_EQ(read("key,value,step\nloss,0.9,1\nloss,0.8,2\nloss,0.7,3\nacc,0.1,1\nacc,0.2,3\n", "acc").steps, (Steps{1, 3}));
-    EXPECT_EQ(first_difference(R"([{"loss": 0.9, "step": 10}, {"loss": 0.8, "step": 20}, {"eval_loss": 0.7@, "step": 20}, {"eval_loss": 0.6, "step": 20}])"), 20);
+    EXPECT_EQ(
+        read("key,value,step\nloss,0.9,1\nloss,0.8,2\nloss,0.7,3\nacc,0.1,1\nacc,0.2,3\n", "acc")
+            .steps,
+        (Steps{1, 3}));
+    EXPECT_EQ(
+        first_difference(
+            R"([{"loss": 0.9, "step": 10}, {"loss": 0.8, "step": 20}, {"eval_loss": 0.7@, "step": 20}, {"eval_loss": 0.6, "step": 20}])"),
+        20);
 }
 
 TEST_F(StepNumbers, ProcessesAreKeptApartInAnyOrder) {
     for (const char* text : {"step,rank,loss\n0,1,0.5\n0,0,0.9\n1,0,0.8\n1,1,0.4\n",
-         "[GPU0] step 0 loss 0.9\n[GPU0] step 1 loss 0.8\n[GPU1] step 0 loss 0.5\n[GPU 1] step 1 loss 0.4\n"}) {
+                             "[GPU0] step 0 loss 0.9\n[GPU0] step 1 loss 0.8\n[GPU1] step 0 loss "
+                             "0.5\n[GPU 1] step 1 loss 0.4\n"}) {
         EXPECT_EQ(read(text, "loss").values, (Values{0.9, 0.8})) << text;
         EXPECT_EQ(read(text, "rank 1/loss").steps, (Steps{0, 1})) << text;
     }
@@ -209,7 +226,8 @@ TEST_F(StepNumbers, RunsMayStandSideBySide) {
 }
 
 TEST_F(StepNumbers, ACountedStepIsLocatedByItsPlace) {
-    EXPECT_THAT(compare("loss 0.91\nloss 0.81\n", "loss 0.91\nloss 0.82\n").not_observed, Contains(HasSubstr("the 2nd logged value of loss")));
+    EXPECT_THAT(compare("loss 0.91\nloss 0.81\n", "loss 0.91\nloss 0.82\n").not_observed,
+                Contains(HasSubstr("the 2nd logged value of loss")));
 }
 
 }  // namespace

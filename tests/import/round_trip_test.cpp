@@ -199,7 +199,8 @@ using testing::Contains;
 using testing::HasSubstr;
 using Twins = LogFixture;
 
-constexpr const char* four_steps = "step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 loss 0.71\nstep 3 loss 0.61\n";
+constexpr const char* four_steps =
+    "step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 loss 0.71\nstep 3 loss 0.61\n";
 
 TEST_F(Twins, ARestartReplacesOnlyTheStepsThatComeAgain) {
     const RunOverview run = read(std::string(four_steps) + "step 1 loss 0.82\nstep 2 loss 0.72\n");
@@ -209,20 +210,27 @@ TEST_F(Twins, ARestartReplacesOnlyTheStepsThatComeAgain) {
 }
 
 TEST_F(Twins, ASentenceThatQuotesAStepReplacesNothing) {
-    for (const char* end : {"They match until step 1, loss 0.88. Why?\n", "At step 3 loss 0.66\n"}) {
-        EXPECT_EQ(read(std::string(four_steps) + end, "loss").values, (Values{0.91, 0.81, 0.71, 0.61}));
+    for (const char* end :
+         {"They match until step 1, loss 0.88. Why?\n", "At step 3 loss 0.66\n"}) {
+        EXPECT_EQ(read(std::string(four_steps) + end, "loss").values,
+                  (Values{0.91, 0.81, 0.71, 0.61}));
         EXPECT_EQ(compare(four_steps, std::string(four_steps) + end).verdict, Verdict::identical);
     }
-    EXPECT_EQ(first_difference("epoch 0 loss 0.9\nepoch 1 loss 0.8\nepoch 2 loss 0.7\nepoch 3 loss 0.6@\nepoch 4 loss 0.5\nLoaded epoch 2, loss 0.7\n"), 3);
+    EXPECT_EQ(first_difference("epoch 0 loss 0.9\nepoch 1 loss 0.8\nepoch 2 loss 0.7\nepoch 3 loss "
+                               "0.6@\nepoch 4 loss 0.5\nLoaded epoch 2, loss 0.7\n"),
+              3);
 }
 
 TEST_F(Twins, ReplacedValuesHideNoDifference) {
-    const std::string start = "step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 loss 0.7@\nstep 3 loss 0.61\n";
+    const std::string start =
+        "step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 loss 0.7@\nstep 3 loss 0.61\n";
     const std::string again = "step 2 loss 0.71\nstep 3 loss 0.61\n";
     EXPECT_EQ(first_difference(start + again), 2);
-    const std::string other = "step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 loss 0.79\nstep 3 loss 0.69\n";
+    const std::string other =
+        "step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 loss 0.79\nstep 3 loss 0.69\n";
     EXPECT_EQ(compare(four_steps, other + again).verdict, Verdict::inconclusive);
-    EXPECT_EQ(compare(four_steps, other + again + "step 4 loss 0.51\n").verdict, Verdict::identical);
+    EXPECT_EQ(compare(four_steps, other + again + "step 4 loss 0.51\n").verdict,
+              Verdict::identical);
 }
 
 TEST_F(Twins, ALossThatGoesMissingIsNotIdentical) {
@@ -230,9 +238,12 @@ TEST_F(Twins, ALossThatGoesMissingIsNotIdentical) {
     const Report report = compare(four_steps, start + "2,\n3,\n");
     EXPECT_EQ(report.verdict, Verdict::inconclusive);
     EXPECT_THAT(report.not_observed, Contains(HasSubstr("Run B logs step 2 without the loss")));
-    EXPECT_EQ(compare("{\"step\":0,\"loss\":0.91}\n{\"step\":1,\"loss\":null}", four_steps).verdict, Verdict::inconclusive);
+    EXPECT_EQ(compare("{\"step\":0,\"loss\":0.91}\n{\"step\":1,\"loss\":null}", four_steps).verdict,
+              Verdict::inconclusive);
     // Ending sooner, being cut off and logging less often are all no loss of a value.
-    for (const std::string& text : {start, std::string("step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 lo"), std::string("step,loss,lr\n0,0.91,0.1\n1,,0.1\n2,0.71,0.1\n3,,0.1\n")}) {
+    for (const std::string& text :
+         {start, std::string("step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 lo"),
+          std::string("step,loss,lr\n0,0.91,0.1\n1,,0.1\n2,0.71,0.1\n3,,0.1\n")}) {
         EXPECT_EQ(compare(four_steps, text).verdict, Verdict::identical) << text;
     }
 }

@@ -23,6 +23,9 @@ LabelKind kind_in_place(const Field& field, const Label& label) {
                 return LabelKind::none;
             }
             return is_count && is_step_number(field.number.value) ? label.kind : LabelKind::value;
+        case LabelKind::ignored:  // A source line or a port is whole.
+            return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
+                                                                         : label.kind;
         case LabelKind::epoch:
             if (field.place > 0) {
                 return LabelKind::none;
@@ -115,8 +118,8 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
             is_evaluation_ = label->section == Section::evaluation;
         }
         // In "gpu1: 45", the word names a reading.
-        if (label->rank && (!field.has_number || (label->name.front() | 0x20) == 'r')) {
-            rank_ = *label->rank;
+        if (!field.has_number || label->name.starts_with("rank")) {
+            rank_ = label->rank.value_or(rank_);
         }
         skipped_text_ |=
             field.skipped_text || (!field.has_number && label->has_digit && !label->rank);

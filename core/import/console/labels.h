@@ -31,7 +31,7 @@ struct Label {
     bool may_be_heading = false;
     bool names_loss = false;  ///< Of training, unless the line is about evaluation.
     bool has_digit = false;
-    std::optional<int> rank;  ///< The 1 of "[rank1]" or "[GPU1]".
+    std::optional<std::int64_t> rank;  ///< The 1 of "[rank1]" or "[GPU1]".
     /// The columns of the two names, once a reader has made them.
     std::optional<std::uint32_t> column;
     std::optional<std::uint32_t> counter_column;

@@ -186,7 +186,7 @@ bool LineScanner::take_unit(Field& field) {
 void LineScanner::take_punctuation() {
     const char character = line_[index_++];
     if (character == ':' && line_.substr(index_).starts_with("//")) {
-        index_ = std::min(line_.find(' ', index_), line_.size());
+        index_ = std::min(line_.find_first_of(" \t,;|'\")]}", index_), line_.size());
         drop_label();
     } else if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
         assigned_by_ = place_ == 0 && !label_.empty() ? character : assigned_by_;

@@ -41,7 +41,8 @@ std::string_view find_text_value(std::string_view label, std::string_view line, 
     line = line.substr(index, 1000);  // Keeps a line of nothing but such labels linear.
     line.remove_prefix(std::min(line.find_first_not_of(" :='\""), line.size()));
     const std::string_view text = line.substr(0, line.find_first_of(" \t,;|'\")]}"));
-    return (names_hash ? is_hash(text) : is_data_file(text)) ? text : std::string_view();
+    const bool fits = names_hash ? is_hash(text) : is_data_file(text);
+    return fits ? text : std::string_view();
 }
 
 PrintedNumber number_for_text(std::string_view text) {

@@ -139,7 +139,8 @@ bool is_step_number(double value) {
 Counters find_counters(const LogTable& table) {
     Counters counters{.anchor = find_anchor(table)};
     counters.step = find_step(table, counters.anchor);
-    if (counters.step != nullptr && counters.anchor != nullptr && stands_still_at_anchor(table, *counters.step, *counters.anchor)) {
+    if (counters.step != nullptr && counters.anchor != nullptr &&
+        stands_still_at_anchor(table, *counters.step, *counters.anchor)) {
         counters.step = nullptr;
     }
     for (const Column& column : table.columns) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/import/steps/merge_stretches.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
@@ -12,14 +13,13 @@ constexpr std::size_t most_losses = 64;
 
 std::vector<StepIndex> numbered_steps(const LogTable& table, const RowSteps& rows) {
     std::vector<StepIndex> steps;
+    steps.reserve(rows.numbered);
     for (std::size_t row = 0; row < rows.steps.size(); ++row) {
         if (rows.has_number[row] && table.lines[row] != table.cut_line) {
             steps.push_back(rows.steps[row]);
         }
     }
-    if (!std::ranges::is_sorted(steps)) {
-        std::ranges::stable_sort(steps);
-    }
+    merge_stretches(steps);
     steps.erase(std::ranges::unique(steps).begin(), steps.end());
     return steps;
 }

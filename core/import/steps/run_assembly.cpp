@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/import/steps/merge_stretches.h"
 #include "core/import/steps/missing_values.h"
 #include "core/import/steps/row_steps.h"
 #include "core/import/steps/step_order.h"
@@ -93,14 +94,13 @@ std::int64_t count_distinct_steps(const std::vector<ScalarSeries>& all) {
     std::vector<StepIndex> steps;
     const std::vector<StepIndex>* previous = nullptr;
     for (const ScalarSeries& series : all) {
-        if (previous == nullptr || series.steps != *previous) {
+        if (previous == nullptr ||
+            (series.steps != *previous && series.steps != all.front().steps)) {
             steps.insert(steps.end(), series.steps.begin(), series.steps.end());
         }
         previous = &series.steps;
     }
-    if (!std::ranges::is_sorted(steps)) {
-        std::ranges::stable_sort(steps);  // A merge sort, which is quick on sorted stretches.
-    }
+    merge_stretches(steps);
     return std::ranges::unique(steps).begin() - steps.begin();
 }
 

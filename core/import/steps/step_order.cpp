@@ -5,6 +5,7 @@
 #include <numeric>
 #include <span>
 
+#include "core/import/steps/merge_stretches.h"
 #include "core/trace/series_name.h"
 #include "core/trace/text.h"
 
@@ -92,10 +93,10 @@ std::optional<Overlap> sort_by_step(const ScalarSeries& series) {
     std::vector<std::size_t> order(series.steps.size());
     std::iota(order.begin(), order.end(), 0);
     const auto step_at = [&](std::size_t index) { return series.steps[index]; };
-    if (!std::ranges::is_sorted(series.steps)) {
-        std::ranges::stable_sort(order, {}, step_at);
-    }
-    Overlap overlap;
+    merge_stretches(order, step_at);
+    Overlap overlap{.parts = {{.precision = series.precision}}};
+    overlap.parts.front().steps.reserve(order.size());
+    overlap.parts.front().values.reserve(order.size());
     for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
         std::size_t kept = order[begin];
         for (; end < order.size() && step_at(order[end]) == step_at(kept); ++end) {
