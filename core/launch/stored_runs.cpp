@@ -32,8 +32,13 @@ std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files) {
     auto runs = runs_in(files.front());
     auto second = reading_second.get();
     if (runs.size() != 1 || second.size() != 1) {
-        throw Error((runs.size() != 1 ? files.front() : files.back()).string() +
-                    " holds two runs; name it alone, or give two files that hold one each.");
+        const bool is_first = runs.size() != 1;
+        const RunOverview& run = (is_first ? runs : second).back().overview;
+        // For a log, that says where the second run was taken to begin.
+        const std::string why = run.info.kind == RunKind::log ? run.end.message : "";
+        throw Error((is_first ? files.front() : files.back()).string() +
+                    " holds two runs; name it alone, or give two files that hold one each." +
+                    (why.empty() ? "" : " " + why));
     }
     if (equivalent(files.front(), files.back())) {
         throw Error("Both names are the file " + files.front().string() +

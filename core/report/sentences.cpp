@@ -53,7 +53,8 @@ std::string first_failure(const Results& results) {
                                counted(results.runs[run].steps, "step"));
         }
     }
-    return "nothing that the runs computed could be compared";
+    return results.kind() == RunKind::log ? "the losses could not be compared at every step"
+                                          : "nothing that the runs computed could be compared";
 }
 
 /// Runs that have both blown up look equal from then on.
@@ -80,7 +81,10 @@ std::string log_headline(const Report& report, const LogReport& logs) {
 }
 
 std::string log_detail(const Results& results, const Report& report) {
-    if (report.verdict != Verdict::diverged) {
+    if (report.verdict == Verdict::inconclusive) {
+        return report.not_observed.empty() ? "" : report.not_observed.front();
+    }
+    if (report.verdict == Verdict::identical) {
         return "Equal logs do not prove equal weights: a loss can hide a difference for hundreds "
                "of "
                "steps." +

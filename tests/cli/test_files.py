@@ -53,6 +53,13 @@ def test_times_are_left_out_unless_they_are_asked_for(twinrun):
     assert "nope" in twinrun.refusal("compare", "a.log", "b.csv", "--series", "nope")
 
 
+def test_a_loss_that_one_log_lacks_at_one_step_is_no_verdict(twinrun):
+    for name, last in (("a.csv", "0.25"), ("b.csv", "")):
+        (twinrun.folder / name).write_text(f"step,loss,lr\n1,0.75,0.1\n2,0.5,0.1\n3,{last},0.1\n")
+    text = twinrun("compare", "a.csv", "b.csv", status=2).stdout
+    assert text.startswith("No verdict: the losses could not be compared at every step.")
+
+
 def test_an_output_never_replaces_the_log_that_it_is_made_of(twinrun):
     write_logs(twinrun)
     for files in (["a.log"], ["a.log", "b.csv"]):
