@@ -4,6 +4,7 @@
 #include <QPushButton>
 
 #include "core/launch/launch_note.h"
+#include "core/trace/text.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

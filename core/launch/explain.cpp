@@ -44,7 +44,8 @@ public:
         }
         keeps_inputs_ = request.tensors.policy != TensorPolicy::none;
         const std::vector<RunRequest>& runs = request.runs;
-        for (std::size_t run = 0; run < (is_one_set_up(runs.front(), runs.back()) ? 1U : 2U); ++run) {
+        for (std::size_t run = 0; run < (is_one_set_up(runs.front(), runs.back()) ? 1U : 2U);
+             ++run) {
             observer_->on_stage("Running up to the origin again, to replay it");
             int attempts = 1;
             while (!replay(run, runs[run], *ops[run], detail.runs[run].index)) {

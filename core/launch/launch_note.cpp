@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "core/report/results.h"
+#include "core/trace/text.h"
 
 namespace twinrun {
 namespace {

@@ -4,6 +4,7 @@
 #include "core/launch/other_runs.h"
 #include "core/launch/recovery.h"
 #include "core/launch/twins.h"
+#include "core/trace/text.h"
 
 namespace twinrun {
 namespace {

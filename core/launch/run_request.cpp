@@ -3,7 +3,6 @@
 #include "core/launch/child_process.h"
 #include "core/launch/programs.h"
 #include "core/plan/catalog.h"
-#include "core/trace/text.h"
 
 namespace twinrun {
 
@@ -48,17 +47,6 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
         runs.push_back({command, of_run, environment, folder, true});
     }
     return runs;
-}
-
-std::string quote_command(const std::vector<std::string>& command) {
-    std::vector<std::string> words;
-    words.reserve(command.size());
-    for (const std::string& word : command) {
-        const bool is_plain = !word.empty() && word.find_first_of(" \t\n\"'\\$`&|;<>()*?[]{}#~!") ==
-                                                   std::string::npos;
-        words.push_back(is_plain ? word : "'" + join(split(word, '\''), "'\\''") + "'");
-    }
-    return join(words, " ");
 }
 
 }  // namespace twinrun

@@ -24,7 +24,4 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
                                      const std::filesystem::path& folder,
                                      const std::vector<KernelPlan>& kernels);
 
-/// As a shell would read it back.
-std::string quote_command(const std::vector<std::string>& command);
-
 }  // namespace twinrun

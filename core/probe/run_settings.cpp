@@ -33,8 +33,7 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
         prefixes, [name](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-}  // namespace
-
+/// Versions, hardware and PyTorch's flags as they are now.
 std::vector<Setting> machine_settings(c10::Device device) {
     const at::Context& context = at::globalContext();
     // On a GPU the host picks no kernel, and must not take the blame for a race.
@@ -62,6 +61,8 @@ std::vector<Setting> machine_settings(c10::Device device) {
     }
     return settings;
 }
+
+}  // namespace
 
 std::vector<Setting> numerics_variables(const Environment& environment, c10::Device device) {
     std::vector<Setting> settings;

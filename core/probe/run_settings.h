@@ -9,9 +9,6 @@
 
 namespace twinrun::probe {
 
-/// Versions, hardware and PyTorch's flags as they are now.
-std::vector<Setting> machine_settings(c10::Device device);
-
 /// The variables that bear on numerics, and no others: an environment holds secrets.
 std::vector<Setting> numerics_variables(const Environment& environment, c10::Device device);
 

@@ -147,10 +147,11 @@ Lines describe_series(const LogReport& logs) {
             left_out.push_back(fmt::format("{} ({})", name, series.left_out));
         } else if (series.first_difference && series.largest_difference) {
             const LossDifference& largest = *series.largest_difference;
-            lines.push_back(fmt::format("{}: differs from step {}; {} at step {}", name,
-                                        series.first_difference->step,
-                                        std::isfinite(largest.absolute) ? short_number(largest.absolute) + " apart" : "not finite in one run",
-                                        largest.step));
+            lines.push_back(fmt::format(
+                "{}: differs from step {}; {} at step {}", name, series.first_difference->step,
+                std::isfinite(largest.absolute) ? short_number(largest.absolute) + " apart"
+                                                : "not finite in one run",
+                largest.step));
         } else {
             lines.push_back(
                 fmt::format("{}: equal in {}", name, counted(series.steps_compared, "step")));

@@ -54,6 +54,17 @@ std::string printable(std::string_view text) {
     return safe;
 }
 
+std::string quote_command(const std::vector<std::string>& command) {
+    std::vector<std::string> words;
+    words.reserve(command.size());
+    for (const std::string& word : command) {
+        const bool is_plain = !word.empty() && word.find_first_of(" \t\n\"'\\$`&|;<>()*?[]{}#~!") ==
+                                                   std::string::npos;
+        words.push_back(is_plain ? word : "'" + join(split(word, '\''), "'\\''") + "'");
+    }
+    return join(words, " ");
+}
+
 std::string format_number(double value) {
     std::array<char, 32> digits{};
     return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};

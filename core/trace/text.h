@@ -22,6 +22,9 @@ std::string counted(std::int64_t count, const std::string& noun);
 /// Replaces control characters, so that text from a file cannot steer a terminal.
 std::string printable(std::string_view text);
 
+/// As a shell would read it back.
+std::string quote_command(const std::vector<std::string>& command);
+
 /// The number that the whole text spells, in any locale.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {

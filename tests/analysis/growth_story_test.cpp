@@ -24,9 +24,10 @@ TEST(GrowthStory, NamesTheFirstStepPastEachPowerOfTen) {
 }
 
 TEST(GrowthStory, FitsTheRiseAndNeitherTheIdlingBeforeItNorTheLevelAfterIt) {
-    const GrowthRate rate = present(story_of(300, [](int step) {
-                                        return std::min(0.5, 2e-8 * std::pow(2, std::max(0, step - 100)));
-                                    }).rate);
+    const GrowthRate rate =
+        present(story_of(300, [](int step) {
+                    return std::min(0.5, 2e-8 * std::pow(2, std::max(0, step - 100)));
+                }).rate);
     EXPECT_NEAR(rate.factor_per_step, 2, 1e-9);
     EXPECT_EQ(rate.steps, (StepRange{103, 122}));
 }

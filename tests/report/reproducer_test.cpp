@@ -19,8 +19,9 @@ std::string script_for(const std::string& value, const std::string& name = "x",
 }
 
 TEST(Reproducer, SpellsArgumentsAsPython) {
-    EXPECT_THAT(script_for(R"([1,true,null,"mean",{"float":"2"},{"float":"1e-05"},{"float":"-inf"}])"),
-                HasSubstr(R"(x=[1, True, None, "mean", 2.0, 1e-05, float("-inf")],)"));
+    EXPECT_THAT(
+        script_for(R"([1,true,null,"mean",{"float":"2"},{"float":"1e-05"},{"float":"-inf"}])"),
+        HasSubstr(R"(x=[1, True, None, "mean", 2.0, 1e-05, float("-inf")],)"));
     EXPECT_THAT(script_for("1"), HasSubstr("torch.set_num_threads(3)"));
     EXPECT_THAT(script_for("1"), Not(HasSubstr("EMULATED")));
 }

@@ -102,7 +102,8 @@ struct GrowthPlot::Scale {
             for (const GrowthPoint& point : *line.growth) {
                 const double value = plotted_value(point, line.series);
                 has_non_finite |= !std::isfinite(value);
-                has_estimates |= !line.is_context && distance_of(point, line.series).measure == Measure::estimated;
+                has_estimates |= !line.is_context &&
+                                 distance_of(point, line.series).measure == Measure::estimated;
                 include(value);
             }
         }
