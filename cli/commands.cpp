@@ -90,6 +90,7 @@ void exec(const RecordOptions& options) {
     const KernelPlan kernels = KernelPlan::parse(options.kernels);
     const RunRequest run =
         command_runs(options.command.value_or(std::vector<std::string>()), {}, {kernels}).front();
+    require_a_visible_probe(run.command);
     Environment environment = run.environment;
     environment.erase("PYTHONUNBUFFERED");  // Nothing here reads its output.
     environment.merge(ProbeSettings{

@@ -49,4 +49,25 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
     return runs;
 }
 
+void require_a_visible_probe(const std::vector<std::string>& command) {
+    if (!std::filesystem::path(command.front()).filename().string().starts_with("python")) {
+        return;
+    }
+    for (std::size_t index = 1; index < command.size() && command[index].starts_with('-');
+         ++index) {
+        const std::string& word = command[index];
+        // Letters may share a dash. The value of -c, -m, -W or -X is the rest, or the next word.
+        const std::size_t at = word.find_first_of("IEScmWX-", 1);
+        const char letter = at == std::string::npos ? ' ' : word[at];
+        if (letter == 'I' || letter == 'E' || letter == 'S') {
+            throw Error(std::string("Python's -") + letter +
+                        " hides twinrun, so no kernel would be switched; leave it out.");
+        }
+        if (letter == 'c' || letter == 'm' || word == "-" || word == "--") {
+            return;
+        }
+        index += (letter == 'W' || letter == 'X') && at + 1 == word.size() ? 1 : 0;
+    }
+}
+
 }  // namespace twinrun

@@ -24,4 +24,8 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
                                      const std::filesystem::path& folder,
                                      const std::vector<KernelPlan>& kernels);
 
+/// Throws if the command is Python with an option that ignores PYTHONPATH or sitecustomize. A
+/// recording finds that out by itself, but training that records nothing would never tell.
+void require_a_visible_probe(const std::vector<std::string>& command);
+
 }  // namespace twinrun

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -157,3 +158,13 @@ raise SystemExit(7)
     assert (*process.communicate("typed\n"), process.returncode) == ("2.0 typed\n", "", 7)
     assert "deterministic" in twinrun("exec", "--kernels", "stock", *target, status=1).stderr
     assert [path.name for path in twinrun.folder.iterdir()] == ["train.py"]
+
+
+@pytest.mark.parametrize(
+    ("options", "letter"), [("-I", "I"), ("-uE", "E"), ("-W ignore -X utf8 -S", "S")]
+)
+def test_exec_refuses_a_python_that_would_not_load_the_kernels(twinrun, options, letter):
+    command = ["exec", "--kernels", "deterministic", "--", sys.executable]
+    assert f"-{letter} hides twinrun" in twinrun.refusal(*command, *options.split(), "-c", "")
+    harmless = ["-Wignore::SyntaxWarning", "-c", "print('ran')", *options.split()]
+    assert twinrun(*command, *harmless).stdout == "ran\n"
