@@ -1,7 +1,6 @@
-"""The script of the sample session: a small segmenter that ends in bilinear upsampling.
+"""The script of sample.h5, which refers to its lines: a segmenter that ends in bilinear upsampling.
 
-twinrun run --kernels shuffled --schedule-seed 1 --budget 200KB --explain \\
-    -o sample.h5 -- python train.py
+twinrun run --kernels shuffled --schedule-seed 1 --budget 200KB --explain -o s.h5 -- python train.py
 """
 
 import torch
