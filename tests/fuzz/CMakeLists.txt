@@ -14,6 +14,8 @@ add_library(twinrun_fuzz_support OBJECT fuzz_support.cpp)
 target_link_libraries(twinrun_fuzz_support PUBLIC twinrun_import twinrun_analysis)
 foreach(library trace analysis import fuzz_support)
     target_compile_options(twinrun_${library} PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link)
+    # Clang blames std::stable_sort's callers for a deprecated call inside libstdc++ 12.
+    target_compile_options(twinrun_${library} PRIVATE -Wno-deprecated-declarations)
     target_compile_definitions(twinrun_${library} PRIVATE _GLIBCXX_ASSERTIONS)
     target_link_options(twinrun_${library} INTERFACE ${sanitizers})
 endforeach()
