@@ -194,7 +194,7 @@ private:
         }
     }
 
-    int export_something() const {
+    [[nodiscard]] int export_something() const {
         refuse_options_of_other_plots();
         if (reproducer_) {
             return export_reproducer(export_.session, *reproducer_);

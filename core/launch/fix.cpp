@@ -109,7 +109,7 @@ private:
     /// Returns whether the search can go on.
     bool run_pair(std::int64_t pairs) {
         observer_->on_stage(next_stage(pairs));
-        Workspace round(request_->output);
+        const Workspace round(request_->output);
         Results pair = record_draft(next_request(), round, *observer_);
         fix.was_emulated |= pair.emulated();
         const bool is_news = is_worth_showing(pair);

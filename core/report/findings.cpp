@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
@@ -98,7 +99,7 @@ Lines describe_growth(const Results& results, const Report& report, const Growth
                                     join(crossings, ", ")));
     }
     if (const auto& rate = story.rate) {
-        const double steps = std::log(10) / std::log(rate->factor_per_step);
+        const double steps = std::numbers::ln10 / std::log(rate->factor_per_step);
         lines.push_back(fmt::format(
             "From step {} to {} it grew tenfold every {} steps (R² {:.2f}).", rate->steps.first,
             rate->steps.last, steps < 100 ? fmt::format("{:.2g}", steps) : short_count(steps),
