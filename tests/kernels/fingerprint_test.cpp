@@ -204,7 +204,7 @@ TEST(Fingerprint, SketchEstimatesDistancesThatAreSpreadOrInOneColumn) {
         for (std::uint64_t seed = 0; seed < 200; ++seed) {
             auto difference = random_floats(20'000, seed);
             for (std::size_t index = 0; index < difference.size(); ++index) {
-                difference[index] *= index % spacing == 0 ? 1 : 0;
+                difference[index] *= index % spacing == 0 ? 1.0F : 0.0F;
             }
             const Fingerprint fingerprint = of(difference);
             const double ratio =
