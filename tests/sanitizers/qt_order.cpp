@@ -3,9 +3,13 @@
 // suppression would also hide the real races in whatever such a call runs.
 
 #include <sanitizer/tsan_interface.h>
+#include <unistd.h>
 
 #include <QEvent>
-#include <QTimer>
+#include <QObject>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 bool invoke(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
             void* result) asm("__real_" TWINRUN_WRAPPED);
@@ -15,8 +19,22 @@ bool invoke_in_order(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::Co
 
 namespace {
 
+// Qt frees a call on whichever thread lets go of it last. Holding on makes that the GUI thread.
+std::mutex held_mutex;
+std::vector<QtPrivate::QSlotObjectBase*> held_calls;
+
+auto take_held_calls() {
+    const std::scoped_lock lock(held_mutex);
+    return std::exchange(held_calls, {});
+}
+
 /// Qt gives the receiver and the event.
 bool before_delivery(void** arguments) {
+    if (gettid() == getpid()) {
+        for (QtPrivate::QSlotObjectBase* call : take_held_calls()) {
+            call->destroyIfLastRef();
+        }
+    }
     if (static_cast<const QEvent*>(arguments[1])->type() == QEvent::MetaCall) {
         __tsan_acquire(arguments[0]);
     }
@@ -31,10 +49,10 @@ const bool is_watching =
 
 bool invoke_in_order(QObject* receiver, QtPrivate::QSlotObjectBase* call, Qt::ConnectionType type,
                      void* result) {
-    // Qt frees the call on whichever thread lets go of it last. Let that be the one that ran it.
     call->ref();
     __tsan_release(receiver);
     const bool is_invoked = invoke(receiver, call, type, result);
-    QTimer::singleShot(0, receiver, [call] { call->destroyIfLastRef(); });
+    const std::scoped_lock lock(held_mutex);
+    held_calls.push_back(call);
     return is_invoked;
 }
