@@ -14,6 +14,8 @@ function(preload_sanitizer_in_python)
     file(WRITE "${wrapper}" "#!/bin/sh
 # Python and PyTorch free little when they exit.
 export LD_PRELOAD='${preloaded}' ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\"
+# Tests ask glibc for dirty memory, but the sanitizer has an allocator of its own.
+[ -z \"$MALLOC_PERTURB_\" ] || ASAN_OPTIONS=$ASAN_OPTIONS:malloc_fill_byte=$MALLOC_PERTURB_
 exec '${interpreter}' \"$@\"
 ")
     file(CHMOD "${wrapper}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
