@@ -188,6 +188,7 @@ void JournalReader::take(const Frame& frame, std::optional<Step>& step) {
             step = Decoder::decode<Step>(*this, frame);
             break;
         case FrameKind::end:
+            require(info_.has_value());
             end_ = Decoder::decode<RunEnd>(*this, frame);
             break;
         default:

@@ -55,6 +55,12 @@ TEST_F(Journal, DamageAtAnyByteIsNoticed) {
     }
 }
 
+TEST_F(Journal, AnEndWithoutAStartIsDamage) {
+    JournalWriter(path).write(RunEnd{});
+    EXPECT_THAT([&] { JournalReader(path).info(); }, fails_with("is damaged"));
+    EXPECT_EQ(read_back().second, Ending::failed);
+}
+
 TEST_F(Journal, CanBeFollowedWhileItGrows) {
     JournalWriter writer(path);
     JournalReader reader(path);
