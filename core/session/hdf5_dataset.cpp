@@ -10,6 +10,17 @@ Handle make_space(const Shape& shape) {
                       : H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
 }
 
+hid_t Dataset::transfer() {
+    // HDF5 allocates and zeroes its conversion buffers anew for every call. At its own 1 MiB, that
+    // takes many times as long as moving a step's few rows.
+    static const Handle settings = [] {
+        Handle list(H5Pcreate(H5P_DATASET_XFER));
+        check(H5Pset_buffer(*list, std::size_t{16} << 10, nullptr, nullptr));
+        return list;
+    }();
+    return *settings;
+}
+
 Shape Dataset::shape() const {
     const Handle space(H5Dget_space(*handle_));
     Shape shape(check(H5Sget_simple_extent_ndims(*space)));
@@ -23,13 +34,13 @@ std::size_t Dataset::count() const {
 
 void Dataset::write_all(const Handle& type, const void* values) const {
     if (count() > 0) {
-        check(H5Dwrite(*handle_, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+        check(H5Dwrite(*handle_, *type, H5S_ALL, H5S_ALL, transfer(), values));
     }
 }
 
 void Dataset::read_all(const Handle& type, void* values) const {
     if (count() > 0) {
-        check(H5Dread(*handle_, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+        check(H5Dread(*handle_, *type, H5S_ALL, H5S_ALL, transfer(), values));
     }
 }
 
@@ -42,7 +53,7 @@ void Dataset::append(const Handle& type, const void* values, const Shape& block)
     }
     check(H5Dset_extent(*handle_, size.data()));
     if (std::ranges::count(block, 0) == 0) {
-        check(H5Dwrite(*handle_, *type, *make_space(block), *select(start, block), H5P_DEFAULT,
+        check(H5Dwrite(*handle_, *type, *make_space(block), *select(start, block), transfer(),
                        values));
     }
 }

@@ -37,7 +37,7 @@ public:
         if (!values.empty()) {
             Shape start(rank);
             start[0] = first;
-            check(H5Dread(*handle_, *type, *make_space(block), *select(start, block), H5P_DEFAULT,
+            check(H5Dread(*handle_, *type, *make_space(block), *select(start, block), transfer(),
                           values.data()));
         }
         return values;
@@ -56,6 +56,7 @@ public:
     void require_like(const Handle& type) const;
 
 private:
+    static hid_t transfer();
     [[nodiscard]] Handle select(const Shape& start, const Shape& block) const;
 
     Handle handle_;
