@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(twinrun VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TWINRUN_WITH_CUDA "Compile the CUDA kernels if nvcc is found" ON)
 option(TWINRUN_WITH_TORCH "Build the probe and the trainer (needs PyTorch)" ON)
 option(TWINRUN_WITH_CLI "Build sessions and the twinrun command (needs HDF5, CLI11, JSON, fmt)" ON)
 option(TWINRUN_WITH_GUI "Build the window (needs Qt 6, QCustomPlot and TWINRUN_WITH_CLI)" ON)
@@ -11,7 +10,6 @@ option(TWINRUN_WERROR "Treat warnings as errors" OFF)
 set(TWINRUN_SANITIZE "" CACHE STRING "address (with undefined behaviour), thread, or empty")
 
 include(cmake/compiler.cmake)
-include(cmake/cuda.cmake)
 include(cmake/sanitizers.cmake)
 
 # What a user runs, without the tests.

@@ -6,7 +6,7 @@ source "$(dirname "$(readlink -f "$0")")/scripts/setup.sh"
 
 install_packages \
     libgtest-dev libgmock-dev python3-pytest python3-h5py hdf5-tools dataset-fashion-mnist \
-    desktop-file-utils
+    desktop-file-utils libboost-context-dev
 build tests
 cd "$root"
 exec ctest --preset tests "$@"

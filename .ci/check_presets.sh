@@ -28,5 +28,4 @@ check() {
 # Each also has to configure on a machine that lacks those libraries.
 check server 'Qt|QCustomPlot' 'twinrun twinrun-train' \
     "-DTWINRUN_PYTHON=$python" -DCMAKE_DISABLE_FIND_PACKAGE_Qt6=ON
-check viewer 'torch|c10|cuda' 'twinrun twinrun-gui' \
-    -DTWINRUN_PYTHON=false -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
+check viewer 'torch|c10|cuda' 'twinrun twinrun-gui' -DTWINRUN_PYTHON=false

@@ -10,7 +10,6 @@ if(TWINRUN_CCACHE)
     # With a base directory, clones in different folders share their cache entries.
     set(launcher env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${TWINRUN_CCACHE}")
     set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
-    set(CMAKE_CUDA_COMPILER_LAUNCHER ${launcher})
 endif()
 
 find_package(Threads REQUIRED)

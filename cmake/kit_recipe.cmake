@@ -13,15 +13,7 @@ endfunction()
 function(write_kit_recipe)
     set(flags -std=c++20 -O2 -DNDEBUG -fPIC -w -ffp-contract=off)
     ship_archives(links twinrun_plan twinrun_trace twinrun_kernels)
-    list(APPEND links -fopenmp)
-    if(TWINRUN_CUDA)
-        get_target_property(runtime CUDA::cudart_static IMPORTED_LOCATION)
-        file(REAL_PATH "${runtime}" runtime)
-        file(COPY "${runtime}" DESTINATION "${PROJECT_BINARY_DIR}/${kit}/archives")
-        install(FILES "${runtime}" DESTINATION "${kit}/archives")
-        list(APPEND links archives/libcudart_static.a -Wl,--exclude-libs,libcudart_static.a -lrt)
-        list(APPEND flags -DTWINRUN_CUDA)
-    endif()
+    list(APPEND links -fopenmp -ldl)
     ship_archives(trainer_links twinrun_idx)
     get_directory_property(has_zlib DIRECTORY core/experiments DEFINITION ZLIB_FOUND)
     if(has_zlib)
@@ -45,7 +37,6 @@ function(write_kit_recipe)
     file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/${kit}/kit.json" CONTENT "{
   \"torch\": \"${torch_build}\",
   \"compiler\": \"${compiler}\",
-  \"cuda\": $<IF:$<BOOL:${TWINRUN_CUDA}>,true,false>,
   \"flags\": [${flags}],
   \"links\": [${links}],
   \"core\": [${core}],

@@ -56,10 +56,10 @@ if(TWINRUN_FOR_PACKAGE)
     target_compile_options(LibTorch::cpu INTERFACE "-fmacro-prefix-map=${with_one_slash}=")
 endif()
 
-if(TWINRUN_CUDA AND c10_cuda_library AND torch_cuda_library)
+if(c10_cuda_library AND torch_cuda_library)
     add_library(LibTorch::cuda INTERFACE IMPORTED)
     # Nothing names a symbol of torch_cuda: loading it is what registers the CUDA kernels.
     target_link_libraries(LibTorch::cuda INTERFACE
         -Wl,--push-state,--no-as-needed "${torch_cuda_library}" -Wl,--pop-state
-        "${c10_cuda_library}" LibTorch::cpu CUDA::toolkit)
+        "${c10_cuda_library}" LibTorch::cpu)
 endif()

@@ -1,4 +1,4 @@
-# The Debian package. PyTorch is the user's to bring, and the CUDA runtime is linked in.
+# The Debian package. PyTorch is the user's to bring, and with it all that a GPU takes.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
 set(CPACK_PACKAGE_CONTACT "The twinrun project")

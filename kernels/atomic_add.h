@@ -6,17 +6,17 @@ namespace twinrun::kernels {
 
 /// The sum as a cell of type T holds it: 16-bit cells round after every addition.
 template <class T>
-TWINRUN_HOST_DEVICE T add_rounded(T cell, T value) {
+T add_rounded(T cell, T value) {
     return narrow<T>(widen(cell) + widen(value));
 }
 
-/// Out of line because std::atomic_ref is C++20.
+/// Out of line because NVRTC has no <atomic>.
 template <class T>
 void atomic_add_on_host(T& cell, T value);
 
 /// A plain store that other threads may race with.
 template <class Bits>
-TWINRUN_HOST_DEVICE void racing_store(Bits& cell, Bits value) {
+void racing_store(Bits& cell, Bits value) {
 #ifdef __CUDA_ARCH__
     cell = value;
 #else
@@ -25,7 +25,7 @@ TWINRUN_HOST_DEVICE void racing_store(Bits& cell, Bits value) {
 }
 
 template <class T>
-TWINRUN_HOST_DEVICE void atomic_add(T& cell, T value) {
+void atomic_add(T& cell, T value) {
 #ifdef __CUDA_ARCH__
     if constexpr (std::is_floating_point_v<T>) {
         atomicAdd(&cell, value);

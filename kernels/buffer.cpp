@@ -1,45 +1,26 @@
 #include "kernels/buffer.h"
 
-#include <cstring>
+#include <algorithm>
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/table_cache.h"
 
 namespace twinrun::kernels {
 
-Buffer::Buffer(const Executor& executor, std::size_t size) : memory_(nullptr, Release{executor}) {
-    if (size > 0) {
-        memory_.reset(executor.is_cuda() ? cuda::allocate(executor, size) : ::operator new(size));
+Buffer::Buffer(const Executor& executor, std::size_t size) {
+    if (size > 0 && executor.is_cuda()) {
+        memory_ = executor.allocator->on_device(executor.cuda_device, size);
+    } else if (size > 0) {
+        memory_ = {::operator new(size), [](void* memory) { ::operator delete(memory); }};
     }
 }
 
-void Buffer::Release::operator()(void* memory) const {
-    if (executor.is_cuda()) {
-        cuda::release(executor, memory);
-    } else {
-        ::operator delete(memory);
+Buffer Buffer::of_table(const Executor& executor, std::span<const std::byte> bytes) {
+    if (executor.is_cuda() && !bytes.empty()) {
+        return Buffer(cuda::cached_table(executor, bytes));
     }
-}
-
-void Buffer::write(const void* host, std::size_t size) {
-    if (size == 0) {
-        return;
-    }
-    if (const Executor& executor = memory_.get_deleter().executor; executor.is_cuda()) {
-        cuda::upload(executor, memory_.get(), host, size);
-    } else {
-        std::memcpy(memory_.get(), host, size);
-    }
-}
-
-void Buffer::read(void* host, std::size_t size) const {
-    if (size == 0) {
-        return;
-    }
-    if (const Executor& executor = memory_.get_deleter().executor; executor.is_cuda()) {
-        cuda::download(executor, host, memory_.get(), size);
-    } else {
-        std::memcpy(host, memory_.get(), size);
-    }
+    Buffer copy(executor, bytes.size());
+    std::ranges::copy(bytes, copy.as<std::byte>());
+    return copy;
 }
 
 }  // namespace twinrun::kernels

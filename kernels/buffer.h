@@ -2,11 +2,24 @@
 
 #include <cstddef>
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "kernels/executor.h"
 
 namespace twinrun::kernels {
+
+/// Where a GPU's memory comes from. The probe hands in PyTorch's caches, so that the kernels neither
+/// call the driver for each buffer nor run out of memory that PyTorch is only keeping.
+class Allocator {
+public:
+    virtual ~Allocator() = default;
+
+    /// In the order of the device's current stream, which must be the executor's.
+    [[nodiscard]] virtual std::shared_ptr<void> on_device(int device, std::size_t size) const = 0;
+
+    /// Host memory that a GPU can copy to without making the host wait.
+    [[nodiscard]] virtual std::shared_ptr<void> pinned(std::size_t size) const = 0;
+};
 
 /// Memory on an executor's device. On a GPU it is allocated and freed in stream order, so it may
 /// be destroyed as soon as the kernels that use it have been launched.
@@ -14,35 +27,18 @@ class Buffer {
 public:
     Buffer(const Executor& executor, std::size_t size);
 
-    template <class T>
-    Buffer(const Executor& executor, const std::vector<T>& values)
-        : Buffer(executor, values.size() * sizeof(T)) {
-        write(values.data(), values.size() * sizeof(T));
-    }
+    /// A copy that must not be changed. A GPU keeps it, and is not sent the same bytes again.
+    static Buffer of_table(const Executor& executor, std::span<const std::byte> bytes);
 
     template <class T>
     [[nodiscard]] T* as() const {
         return static_cast<T*>(memory_.get());
     }
 
-    /// The first `count` elements, once the work launched so far is done.
-    template <class T>
-    [[nodiscard]] std::vector<T> to_host(std::size_t count) const {
-        std::vector<T> values(count);
-        read(values.data(), count * sizeof(T));
-        return values;
-    }
-
 private:
-    struct Release {
-        Executor executor;
-        void operator()(void* memory) const;
-    };
+    explicit Buffer(std::shared_ptr<void> memory) : memory_(std::move(memory)) {}
 
-    void write(const void* host, std::size_t size);
-    void read(void* host, std::size_t size) const;
-
-    std::unique_ptr<void, Release> memory_;
+    std::shared_ptr<void> memory_;
 };
 
 }  // namespace twinrun::kernels

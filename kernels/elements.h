@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <stdexcept>
 #include <type_traits>
 
 #include "kernels/portable.h"
@@ -41,15 +40,15 @@ using BitsOf = std::conditional_t<
                        std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
 template <class T>
-TWINRUN_HOST_DEVICE T widen(T value) {
+T widen(T value) {
     return value;
 }
 
-TWINRUN_HOST_DEVICE inline float widen(BFloat16 value) {
+inline float widen(BFloat16 value) {
     return bit_cast<float>(std::uint32_t{value.bits} << 16);
 }
 
-TWINRUN_HOST_DEVICE inline float widen(Float16 value) {
+inline float widen(Float16 value) {
     const std::uint32_t sign = (value.bits & 0x8000U) << 16;
     const std::uint32_t rest = value.bits & 0x7fffU;
     if (rest < 0x0400) {  // Zero and subnormals count units of 2^-24.
@@ -60,11 +59,11 @@ TWINRUN_HOST_DEVICE inline float widen(Float16 value) {
 }
 
 /// Drops the lowest `count` bits, rounding to nearest and ties to even.
-TWINRUN_HOST_DEVICE inline std::uint32_t round_off(std::uint32_t bits, std::uint32_t count) {
+inline std::uint32_t round_off(std::uint32_t bits, std::uint32_t count) {
     return (bits + (1U << (count - 1)) - 1 + ((bits >> count) & 1)) >> count;
 }
 
-TWINRUN_HOST_DEVICE inline std::uint32_t float16_magnitude(std::uint32_t float_magnitude) {
+inline std::uint32_t float16_magnitude(std::uint32_t float_magnitude) {
     const std::uint32_t exponent = float_magnitude >> 23;
     if (exponent > 127 + 15) {
         return 0x7c00;
@@ -80,7 +79,7 @@ TWINRUN_HOST_DEVICE inline std::uint32_t float16_magnitude(std::uint32_t float_m
 
 /// Rounds to T. Every NaN becomes the same one, because CPUs and GPUs produce different NaNs.
 template <class T>
-TWINRUN_HOST_DEVICE T narrow(Wide<T> value) {
+T narrow(Wide<T> value) {
     if constexpr (std::is_same_v<T, double>) {
         return std::isnan(value) ? bit_cast<double>(0x7ff8000000000000ULL) : value;
     } else if constexpr (std::is_same_v<T, float>) {
@@ -97,7 +96,7 @@ TWINRUN_HOST_DEVICE T narrow(Wide<T> value) {
 }
 
 template <class T>
-TWINRUN_HOST_DEVICE T weighted(Wide<T> weight, T value) {
+T weighted(Wide<T> weight, T value) {
     if constexpr (std::is_floating_point_v<T>) {
         return weight * value;  // A NaN is made canonical by the addition that follows.
     } else {
@@ -107,7 +106,7 @@ TWINRUN_HOST_DEVICE T weighted(Wide<T> weight, T value) {
 
 /// Calls `visitor` with a value of the C++ type that `type` stands for.
 template <class Visitor>
-decltype(auto) visit_floating(ElementType type, const Visitor& visitor) {
+decltype(auto) visit_element(ElementType type, const Visitor& visitor) {
     switch (type) {
         case ElementType::float16:
             return visitor(Float16{});
@@ -117,14 +116,6 @@ decltype(auto) visit_floating(ElementType type, const Visitor& visitor) {
             return visitor(float{});
         case ElementType::float64:
             return visitor(double{});
-        default:
-            throw std::invalid_argument("This kernel needs floating-point elements.");
-    }
-}
-
-template <class Visitor>
-decltype(auto) visit_element(ElementType type, const Visitor& visitor) {
-    switch (type) {
         case ElementType::int8:
             return visitor(std::int8_t{});
         case ElementType::uint8:
@@ -133,11 +124,13 @@ decltype(auto) visit_element(ElementType type, const Visitor& visitor) {
             return visitor(std::int16_t{});
         case ElementType::int32:
             return visitor(std::int32_t{});
-        case ElementType::int64:
-            return visitor(std::int64_t{});
         default:
-            return visit_floating(type, visitor);
+            return visitor(std::int64_t{});
     }
+}
+
+inline int size_of(ElementType type) {
+    return visit_element(type, [](auto element) { return static_cast<int>(sizeof(element)); });
 }
 
 }  // namespace twinrun::kernels

@@ -4,18 +4,22 @@
 
 namespace twinrun::kernels {
 
-constexpr int largest_cuda_block = 512;
+class Allocator;
 
 /// Where a kernel runs, and in what launch shape.
 struct Executor {
     int cuda_device = -1;  ///< Negative for the CPU.
     void* cuda_stream = nullptr;
+    const Allocator* allocator = nullptr;  ///< For a GPU.
     int cuda_block_size = 256;
     int cpu_threads = 1;
     /// Off, the CPU skips its tuned paths and runs the very functors that a GPU runs.
     bool tuned_cpu_paths = true;
 
     [[nodiscard]] bool is_cuda() const { return cuda_device >= 0; }
+    [[nodiscard]] bool shares_stream_with(const Executor& other) const {
+        return cuda_device == other.cuda_device && cuda_stream == other.cuda_stream;
+    }
     [[nodiscard]] bool runs_functors() const { return is_cuda() || !tuned_cpu_paths; }
 };
 

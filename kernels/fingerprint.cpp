@@ -4,7 +4,6 @@
 #include <atomic>
 #include <vector>
 
-#include "kernels/fingerprint_functors.h"
 #include "kernels/fingerprint_vectors.h"
 #include "kernels/launch.h"
 
@@ -100,20 +99,6 @@ Fingerprint& Fingerprint::operator+=(const Fingerprint& other) {
         sketch[sum] += other.sketch[sum];
     }
     return *this;
-}
-
-Fingerprint join_lanes(const Lane* lanes) {
-    Fingerprint result;
-    Lane total{};
-    for (int sum = 0; sum < sketch_size; ++sum) {
-        total.add(lanes[sum]);
-        result.sketch[sum] = lanes[sum].sketch_sum;
-    }
-    result.hash = total.hash;
-    result.nan_count = total.nan_count;
-    result.infinity_count = total.infinity_count;
-    result.sum_of_squares = total.sum_of_squares;
-    return result;
 }
 
 Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads,

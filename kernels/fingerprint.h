@@ -11,12 +11,11 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/fingerprint_terms.h"
 #include "kernels/instruction_sets.h"
 #include "kernels/strided_view.h"
 
 namespace twinrun::kernels {
-
-constexpr int sketch_size = 32;
 
 enum class Detail : std::uint8_t { hash_only, full, without_hash };
 
@@ -31,7 +30,7 @@ struct Fingerprint {
     Fingerprint& operator+=(const Fingerprint& other);
 };
 
-/// The tuned path for CPU memory. FingerprintQueue has the plain one, which GPUs run.
+/// For a GPU's memory, there is cuda/fingerprint_queue.h.
 Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads = 1,
                                InstructionSet instructions = best_instruction_set());
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "kernels/fingerprint_functors.h"
 
 namespace twinrun::kernels {
 namespace {
@@ -48,14 +47,14 @@ std::uint64_t hash_loop(const Run run) {
 
 template <class T>
 Fingerprint sketch_one_by_one(const Run& run, std::int64_t begin) {
-    std::array<Lane, sketch_size> lanes{};
+    Fingerprint result;
     for (std::int64_t at = begin; at < run.count; ++at) {
-        const BlockPattern pattern((run.first_index + at) / sketch_size);
-        const int slot = static_cast<int>(at % sketch_size);
-        lanes[(slot + pattern.rotation()) % sketch_size].add_value(
-            static_cast<double>(widen(static_cast<const T*>(run.data)[at])), pattern, slot);
+        add_to_sums(static_cast<double>(widen(static_cast<const T*>(run.data)[at])),
+                    BlockPattern((run.first_index + at) / sketch_size),
+                    static_cast<int>(at % sketch_size), result,
+                    [&](int sum) -> double& { return result.sketch[sum]; });
     }
-    return join_lanes(lanes.data());
+    return result;
 }
 
 /// Assumes that every element is finite; the sum of squares is not finite if one was not.

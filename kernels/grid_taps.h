@@ -24,7 +24,7 @@ struct GridSampling {
     std::int64_t width;
 
     /// Each point has 2^fanout_bits taps.
-    [[nodiscard]] TWINRUN_HOST_DEVICE int fanout_bits() const {
+    [[nodiscard]] int fanout_bits() const {
         if (filter == GridFilter::nearest) {
             return 0;
         }
@@ -52,7 +52,7 @@ struct FindGridTaps {
     };
 
     /// Moves a position that is outside the image into it, unless outside means zero.
-    [[nodiscard]] TWINRUN_HOST_DEVICE Real bounded(Real position, std::int64_t size) const {
+    [[nodiscard]] Real bounded(Real position, std::int64_t size) const {
         const auto last = static_cast<Real>(size - 1);
         if (sampling.border == GridBorder::zeros) {
             return position;
@@ -69,7 +69,7 @@ struct FindGridTaps {
         return position > 0 ? position : 0;
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE AxisTap axis_tap(T coordinate, std::int64_t size,
+    [[nodiscard]] AxisTap axis_tap(T coordinate, std::int64_t size,
                                                        int tap) const {
         const Real from_edge = widen(coordinate) + 1;
         const Real position = sampling.align_corners
@@ -92,7 +92,7 @@ struct FindGridTaps {
         return {inside ? static_cast<std::int64_t>(pixel) : -1, weight};
     }
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t point) const {
+    void operator()(std::int64_t point) const {
         const int side = 1 << (sampling.fanout_bits() / 2);
         std::array<AxisTap, 4> columns{};
         for (int tap = 0; tap < side; ++tap) {

@@ -1,15 +1,31 @@
 #pragma once
 
-// Every kernel is a functor over a work-item index, with no shared memory and no warp tricks. That
-// costs a little speed on a GPU, and lets machines without one test the code that it runs.
+// The switchable kernels are functors over a work-item index, so that the CPU and a GPU run the same
+// source.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 
 #include "kernels/cuda/runtime.h"
+#include "kernels/cuda/work_items.h"
+#include "kernels/elements.h"
 #include "kernels/executor.h"
 
 namespace twinrun::kernels {
+
+/// Calls `visitor` with a value of the C++ type that `type` stands for, and throws for an integer.
+template <class Visitor>
+void visit_floating(ElementType type, const Visitor& visitor) {
+    visit_element(type, [&]<class T>(T element) {
+        if constexpr (std::is_integral_v<T>) {
+            throw std::invalid_argument("This kernel needs floating-point elements.");
+        } else {
+            visitor(element);
+        }
+    });
+}
 
 using RangeBody = std::function<void(std::int64_t begin, std::int64_t end)>;
 
@@ -18,10 +34,6 @@ void for_ranges(int threads, std::int64_t count, std::int64_t grain, const Range
 
 /// Deals short ranges out to several threads in turn, so that neighbouring items really race.
 void for_racing_ranges(int threads, std::int64_t count, const RangeBody& body);
-
-/// Defined in cuda/launch.cuh and instantiated for each functor by the .cu files.
-template <class Functor>
-void launch_on_cuda(const Executor& executor, std::int64_t count, const Functor& functor);
 
 enum class Writers : std::uint8_t { one_per_cell, racing };
 
@@ -32,12 +44,11 @@ void launch(const Executor& executor, std::int64_t count, const Functor& functor
         return;
     }
     if (executor.is_cuda()) {
-#ifdef TWINRUN_CUDA
-        launch_on_cuda(executor, count, functor);
+        constexpr std::int64_t most_blocks = 1 << 20;
+        cuda::launch(executor, cuda::WorkItems<Functor>{count, functor},
+                     std::min(ceil_div(count, executor.cuda_block_size), most_blocks),
+                     executor.cuda_block_size);
         return;
-#else
-        cuda::throw_not_built();
-#endif
     }
     const auto body = [&functor](std::int64_t begin, std::int64_t end) {
         for (std::int64_t item = begin; item < end; ++item) {

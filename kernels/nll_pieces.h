@@ -25,11 +25,11 @@ struct SpatialLoss {
     static constexpr std::int64_t run_size = 128;
     static constexpr std::int64_t runs_a_tile = 8;
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::int64_t runs_a_sample() const {
+    [[nodiscard]] std::int64_t runs_a_sample() const {
         return ceil_div(pixels, run_size);
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::int64_t pieces_a_sample() const {
+    [[nodiscard]] std::int64_t pieces_a_sample() const {
         const std::int64_t blocks = ceil_div(pixels, run_size * runs_a_tile) / 128;
         return blocks > 0 ? blocks : 1;
     }
@@ -51,7 +51,7 @@ struct SumLossRuns {
     SpatialLoss in;
     LossPiece<Wide<T>>* runs;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t run) const {
+    void operator()(std::int64_t run) const {
         const std::int64_t sample = run / in.runs_a_sample();
         const std::int64_t first = run % in.runs_a_sample() * SpatialLoss::run_size;
         const T* const scores =
@@ -83,7 +83,7 @@ struct SumLossPieces {
     const LossPiece<Wide<T>>* runs;
     LossPiece<Wide<T>>* pieces;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t piece) const {
+    void operator()(std::int64_t piece) const {
         constexpr std::int64_t tile = SpatialLoss::runs_a_tile;
         const std::int64_t count = in.runs_a_sample();
         const auto* const of_sample = runs + piece / in.pieces_a_sample() * count;

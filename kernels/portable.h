@@ -1,27 +1,22 @@
 #pragma once
 
-// Headers that kernel bodies include are also compiled by nvcc, as C++17.
+// The headers that CMakeLists.txt lists as `gpu_sources` are also compiled for GPUs, by NVRTC. They
+// may use only as much of the standard library as cuda/standard_library.cuh provides.
 
 #include <cstdint>
 #include <cstring>
 
-#ifdef __CUDACC__
-#define TWINRUN_HOST_DEVICE __host__ __device__
-#else
-#define TWINRUN_HOST_DEVICE
-#endif
-
 namespace twinrun::kernels {
 
 template <class To, class From>
-TWINRUN_HOST_DEVICE To bit_cast(From from) {
+To bit_cast(From from) {
     static_assert(sizeof(To) == sizeof(From));
     To to;
     memcpy(&to, &from, sizeof(To));
     return to;
 }
 
-TWINRUN_HOST_DEVICE constexpr std::int64_t ceil_div(std::int64_t dividend, std::int64_t divisor) {
+constexpr std::int64_t ceil_div(std::int64_t dividend, std::int64_t divisor) {
     return (dividend + divisor - 1) / divisor;
 }
 
@@ -29,14 +24,14 @@ TWINRUN_HOST_DEVICE constexpr std::int64_t ceil_div(std::int64_t dividend, std::
 constexpr std::uint64_t golden_step = 0x9e3779b97f4a7c15;
 
 /// SplitMix64's finaliser: a bijection in which every input bit reaches every output bit.
-TWINRUN_HOST_DEVICE constexpr std::uint64_t mix(std::uint64_t word) {
+constexpr std::uint64_t mix(std::uint64_t word) {
     word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9;
     word = (word ^ (word >> 27)) * 0x94d049bb133111eb;
     return word ^ (word >> 31);
 }
 
 /// The value at `position` in the random stream that `seed` names.
-TWINRUN_HOST_DEVICE constexpr std::uint64_t draw(std::uint64_t seed, std::uint64_t position) {
+constexpr std::uint64_t draw(std::uint64_t seed, std::uint64_t position) {
     return mix(seed + (position + 1) * golden_step);
 }
 

@@ -3,18 +3,28 @@
 #include <atomic>
 #include <utility>
 
+#include "kernels/buffer.h"
 #include "kernels/scatter_cpu.h"
 
 namespace twinrun::kernels {
 namespace {
 
+template <class T>
+void add_segments(const Executor& executor, std::int64_t count, const ScatterArguments<T>& in) {
+    const std::int64_t chunks =
+        in.shape.groups * (in.shape.entries / scatter_chunk) * in.shape.columns;
+    const Buffer memory(executor, chunks * sizeof(T));
+    const ChunkSums<T> sums{memory.as<T>()};
+    launch(executor, chunks, SumChunks<T>{in, sums});
+    launch(executor, count, AddSegments<T>{in, sums});
+}
+
 template <class T, bool Overwrites>
 void apply(const Executor& executor, Schedule schedule, const ScatterProblem& problem) {
     using Racing = std::conditional_t<Overwrites, OverwriteRacing<T>, AtomicAddEntries<T>>;
-    using BySegments = std::conditional_t<Overwrites, OverwriteBySegments<T>, AddSegments<T>>;
     const ScatterArguments<T> in{problem.shape,
                                  problem.index,
-                                 problem.sorted_entries,
+                                 problem.sorted_entries, problem.sorted_index,
                                  problem.values.as<const T>(),
                                  problem.weights.as<const Wide<T>>(),
                                  static_cast<Wide<T>>(problem.weight),
@@ -27,10 +37,14 @@ void apply(const Executor& executor, Schedule schedule, const ScatterProblem& pr
         launch(executor, count, Racing{in}, Writers::racing);
     } else if (!needs_sorted_lists(executor, schedule.order)) {
         ListWalk<T, Overwrites>(in).run(executor.cpu_threads);
-    } else if (in.sorted_entries.data != nullptr) {
-        launch(executor, count, BySegments{in, schedule});
-    } else {
+    } else if (in.sorted_entries.data == nullptr) {
         throw std::invalid_argument("This scatter needs its lists sorted.");
+    } else if constexpr (Overwrites) {
+        launch(executor, count, OverwriteBySegments<T>{in, schedule});
+    } else if (schedule.order == Order::shuffled) {
+        launch(executor, count, AddShuffledSegments<T>{in, schedule.seed});
+    } else {
+        add_segments(executor, count, in);
     }
 }
 

@@ -6,6 +6,8 @@
 //
 // Order, when adding. Each contribution, and each sum, is rounded to the cells' type.
 //   deterministic  One writer a cell, adding to what the cell held in the order of the list.
+//                  On a GPU, a cell with more than `scatter_chunk` entries is the exception: each
+//                  whole chunk of its sorted list is summed by itself, and added in its turn.
 //   shuffled       The same in a drawn order.
 //   atomic         One work item an entry, adding atomically.
 // When overwriting, the winner is the last entry, a drawn one, or whichever arrives last.
@@ -16,6 +18,8 @@
 #include "kernels/executor.h"
 
 namespace twinrun::kernels {
+
+constexpr std::int64_t scatter_chunk = 1024;
 
 /// Strides are in elements.
 template <class T>
@@ -31,7 +35,7 @@ struct Lists {
     }
 
     /// `auto&`, because T may be void until `as` gives it a type.
-    TWINRUN_HOST_DEVICE auto& operator()(std::int64_t group, std::int64_t entry,
+    auto& operator()(std::int64_t group, std::int64_t entry,
                                          std::int64_t column) const {
         return data[group * group_stride + entry * entry_stride + column * column_stride];
     }
@@ -55,8 +59,10 @@ struct ScatterProblem {
     double weight = 1;
     Lists<void> cells;
 
-    /// Where `needs_sorted_lists`: each list's entries in a stable order of their indices.
+    /// Where `needs_sorted_lists`: each list's entries in a stable order of their indices, and the
+    /// indices in that order.
     Lists<const std::int64_t> sorted_entries;
+    Lists<const std::int64_t> sorted_index;
 };
 
 /// For CPU memory: whether every index is in [0, end).

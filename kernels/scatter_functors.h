@@ -19,84 +19,148 @@ struct ScatterArguments {
     ScatterShape shape;
     Lists<const std::int64_t> index;
     Lists<const std::int64_t> sorted_entries;
+    Lists<const std::int64_t> sorted_index;
     Lists<const T> values;
     Lists<const Wide<T>> weights;
     Wide<T> weight;
     Lists<T> cells;
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE ListPlace place_of(std::int64_t item) const {
+    [[nodiscard]] ListPlace place_of(std::int64_t item) const {
         const std::int64_t row = item / shape.columns;
         return {row / shape.entries, row % shape.entries, item % shape.columns};
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE bool is_cell(std::int64_t target) const {
+    [[nodiscard]] bool is_cell(std::int64_t target) const {
         return static_cast<std::uint64_t>(target) < static_cast<std::uint64_t>(shape.cells);
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE T value(ListPlace at) const {
+    [[nodiscard]] T value(ListPlace at) const {
         return values(at.group, at.entry >> shape.fanout_bits, at.column);
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE T contribution(ListPlace at) const {
+    [[nodiscard]] T contribution(ListPlace at) const {
         return weighted(weights.data != nullptr ? weights(at.group, at.entry, at.column) : weight,
                         value(at));
     }
 };
 
-/// The entries that aim at one cell, which sorting has made neighbours.
+/// A place in a lane's sorted list. The entries that aim at one cell are neighbours there, and form
+/// a segment.
 template <class T>
-class Segment {
+class SortedPlace {
 public:
-    /// Empty unless the item is the first of its segment, and that aims at a cell.
-    TWINRUN_HOST_DEVICE Segment(const ScatterArguments<T>& in, std::int64_t item)
-        : in_(&in), start_(in.place_of(item)), target_(target_of(0)) {
-        if (in.is_cell(target_) && (start_.entry == 0 || target_of(-1) != target_)) {
-            while (start_.entry + size_ < in.shape.entries && target_of(size_) == target_) {
-                ++size_;
-            }
+    SortedPlace(const ScatterArguments<T>& in, ListPlace place)
+        : in_(&in), place_(place), target_(in.sorted_index(place.group, place.entry, place.column)) {}
+
+    /// Whether the entry that many places on is in the same segment.
+    [[nodiscard]] bool reaches(std::int64_t distance) const {
+        const std::int64_t other = place_.entry + distance;
+        return other >= 0 && other < in_->shape.entries &&
+               in_->sorted_index(place_.group, other, place_.column) == target_;
+    }
+
+    [[nodiscard]] bool has_cell() const { return in_->is_cell(target_); }
+    [[nodiscard]] bool starts_segment() const { return has_cell() && !reaches(-1); }
+
+    [[nodiscard]] std::int64_t rest_of_segment() const {
+        std::int64_t size = 1;
+        while (reaches(size)) {
+            ++size;
         }
+        return size;
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::int64_t size() const { return size_; }
-
-    TWINRUN_HOST_DEVICE ListPlace operator[](std::int64_t rank) const {
-        return {start_.group, in_->sorted_entries(start_.group, start_.entry + rank, start_.column),
-                start_.column};
+    /// The entry that many places on, in the list as it was given.
+    ListPlace operator[](std::int64_t distance) const {
+        return {place_.group,
+                in_->sorted_entries(place_.group, place_.entry + distance, place_.column),
+                place_.column};
     }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE T& cell() const {
-        return in_->cells(start_.group, target_, start_.column);
-    }
+    [[nodiscard]] T& cell() const { return in_->cells(place_.group, target_, place_.column); }
 
 private:
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::int64_t target_of(std::int64_t rank) const {
-        return in_->index(start_.group, (*this)[rank].entry, start_.column);
-    }
-
     const ScatterArguments<T>* in_;
-    ListPlace start_;
+    ListPlace place_;
     std::int64_t target_;
-    std::int64_t size_ = 0;
 };
 
-/// For the deterministic and the shuffled order.
+/// The sums of the chunks of each sorted list. Only a chunk that lies wholly inside one segment,
+/// and does not start it, has one.
+template <class T>
+struct ChunkSums {
+    T* data;  ///< groups × chunks × columns
+
+    [[nodiscard]] T& of(const ScatterShape& shape, ListPlace start) const {
+        const std::int64_t chunk =
+            start.group * (shape.entries / scatter_chunk) + start.entry / scatter_chunk;
+        return data[chunk * shape.columns + start.column];
+    }
+};
+
+/// One work item for each whole chunk of each lane.
+template <class T>
+struct SumChunks {
+    ScatterArguments<T> in;
+    ChunkSums<T> sums;
+
+    void operator()(std::int64_t item) const {
+        const std::int64_t chunks = in.shape.entries / scatter_chunk;
+        const std::int64_t row = item / in.shape.columns;
+        const ListPlace start{row / chunks, row % chunks * scatter_chunk, item % in.shape.columns};
+        const SortedPlace<T> place(in, start);
+        if (place.has_cell() && place.reaches(-1) && place.reaches(scatter_chunk - 1)) {
+            T sum{};
+            for (std::int64_t rank = 0; rank < scatter_chunk; ++rank) {
+                sum = add_rounded(sum, in.contribution(place[rank]));
+            }
+            sums.of(in.shape, start) = sum;
+        }
+    }
+};
+
+/// The deterministic order, after SumChunks.
 template <class T>
 struct AddSegments {
     ScatterArguments<T> in;
-    Schedule schedule;
+    ChunkSums<T> chunk_sums;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
-        const Segment<T> segment(in, item);
-        if (segment.size() == 0) {
+    void operator()(std::int64_t item) const {
+        const ListPlace start = in.place_of(item);
+        const SortedPlace<T> place(in, start);
+        if (!place.starts_segment()) {
             return;
         }
-        Shuffle drawn(segment.size(), draw(schedule.seed, item));
-        T sum = segment.cell();
-        for (std::int64_t rank = 0; rank < segment.size(); ++rank) {
-            const std::int64_t pick = schedule.order == Order::shuffled ? drawn.next() : rank;
-            sum = add_rounded(sum, in.contribution(segment[pick]));
+        T sum = place.cell();
+        for (std::int64_t rank = 0; place.reaches(rank);) {
+            const ListPlace at{start.group, start.entry + rank, start.column};
+            const bool is_summed = rank > 0 && at.entry % scatter_chunk == 0 &&
+                                   place.reaches(rank + scatter_chunk - 1);
+            sum = add_rounded(
+                sum, is_summed ? chunk_sums.of(in.shape, at) : in.contribution(place[rank]));
+            rank += is_summed ? scatter_chunk : 1;
         }
-        segment.cell() = sum;
+        place.cell() = sum;
+    }
+};
+
+template <class T>
+struct AddShuffledSegments {
+    ScatterArguments<T> in;
+    std::uint64_t seed;
+
+    void operator()(std::int64_t item) const {
+        const SortedPlace<T> place(in, in.place_of(item));
+        if (!place.starts_segment()) {
+            return;
+        }
+        const std::int64_t size = place.rest_of_segment();
+        Shuffle drawn(size, draw(seed, item));
+        T sum = place.cell();
+        for (std::int64_t added = 0; added < size; ++added) {
+            sum = add_rounded(sum, in.contribution(place[drawn.next()]));
+        }
+        place.cell() = sum;
     }
 };
 
@@ -105,12 +169,15 @@ struct OverwriteBySegments {
     ScatterArguments<Bits> in;
     Schedule schedule;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
-        if (const Segment<Bits> segment(in, item); segment.size() > 0) {
-            const auto drawn =
-                static_cast<std::int64_t>(draw(schedule.seed, item) % segment.size());
-            segment.cell() =
-                in.value(segment[schedule.order == Order::shuffled ? drawn : segment.size() - 1]);
+    void operator()(std::int64_t item) const {
+        const SortedPlace<Bits> place(in, in.place_of(item));
+        if (schedule.order != Order::shuffled) {
+            if (place.has_cell() && !place.reaches(1)) {
+                place.cell() = in.value(place[0]);
+            }
+        } else if (place.starts_segment()) {
+            const std::uint64_t drawn = draw(schedule.seed, item) % place.rest_of_segment();
+            place.cell() = in.value(place[static_cast<std::int64_t>(drawn)]);
         }
     }
 };
@@ -119,7 +186,7 @@ template <class T>
 struct AtomicAddEntries {
     ScatterArguments<T> in;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
+    void operator()(std::int64_t item) const {
         const ListPlace at = in.place_of(item);
         if (const std::int64_t target = in.index(at.group, at.entry, at.column);
             in.is_cell(target)) {
@@ -132,7 +199,7 @@ template <class Bits>
 struct OverwriteRacing {
     ScatterArguments<Bits> in;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
+    void operator()(std::int64_t item) const {
         const ListPlace at = in.place_of(item);
         if (const std::int64_t target = in.index(at.group, at.entry, at.column);
             in.is_cell(target)) {

@@ -18,6 +18,7 @@
 
 #include "kernels/elements.h"
 #include "kernels/executor.h"
+#include "kernels/plane_dimension.h"
 
 namespace twinrun::kernels {
 
@@ -42,13 +43,6 @@ struct SeparableAxis {
     /// The sources may lie in several runs of equal length, `run_stride` apart.
     std::int64_t runs = 1;
     std::int64_t run_stride = 0;
-};
-
-/// A dimension that the map leaves alone.
-struct PlaneDimension {
-    std::int64_t size = 1;
-    std::int64_t source_stride = 0;
-    std::int64_t cell_stride = 0;
 };
 
 /// Strides are in elements.

@@ -3,7 +3,7 @@
 // The work items of apply_separable. separable.h states their summation orders.
 
 #include "kernels/atomic_add.h"
-#include "kernels/separable.h"
+#include "kernels/plane_dimension.h"
 #include "kernels/shuffle.h"
 
 namespace twinrun::kernels {
@@ -27,8 +27,8 @@ struct Taps {
     std::int64_t count;
     std::int64_t offset;
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE const Tap<Weight>* begin() const { return first; }
-    [[nodiscard]] TWINRUN_HOST_DEVICE const Tap<Weight>* end() const { return first + count; }
+    [[nodiscard]] const Tap<Weight>* begin() const { return first; }
+    [[nodiscard]] const Tap<Weight>* end() const { return first + count; }
 };
 
 /// An axis's links, grouped by cell for a gather and by source for a scatter.
@@ -38,7 +38,7 @@ struct TapTable {
     const TapGroup* groups;
     const Tap<Weight>* taps;
 
-    TWINRUN_HOST_DEVICE Taps<Weight> operator[](std::int64_t index) const {
+    Taps<Weight> operator[](std::int64_t index) const {
         return {taps + groups[index].first, groups[index].count, groups[index].offset};
     }
 };
@@ -52,8 +52,20 @@ struct SeparableItem {
     Taps<Wide<T>> rows;
     Taps<Wide<T>> columns;
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::int64_t offset() const {
+    [[nodiscard]] std::int64_t offset() const {
         return slices.offset + rows.offset + columns.offset;
+    }
+
+    /// For a cell: the weighted sum of the linked slices and rows in one column of the source.
+    [[nodiscard]] Wide<T> column_sum(std::int64_t column_offset) const {
+        Wide<T> sum = 0;
+        for (const auto slice : slices) {
+            for (const auto row : rows) {
+                sum += slice.weight * row.weight *
+                       widen(source_plane[slice.offset + row.offset + column_offset]);
+            }
+        }
+        return sum;
     }
 };
 
@@ -66,18 +78,27 @@ struct SeparableArguments {
     TapTable<Wide<T>> slices;
     TapTable<Wide<T>> rows;
     TapTable<Wide<T>> columns;
+    /// For channels-last memory, in which neighbouring items then touch neighbouring elements.
+    bool channels_innermost = false;
 
     [[nodiscard]] std::int64_t count() const {
         return batch.size * channels.size * slices.size * rows.size * columns.size;
     }
 
-    /// Items are numbered in row-major order.
-    TWINRUN_HOST_DEVICE SeparableItem<T> operator[](std::int64_t item) const {
+    /// Items are numbered in row-major order, with the channels second or innermost.
+    SeparableItem<T> operator[](std::int64_t item) const {
+        std::int64_t channel = 0;
+        if (channels_innermost) {
+            channel = item % channels.size;
+            item /= channels.size;
+        }
         const std::int64_t line = item / columns.size;
         const std::int64_t slice = line / rows.size;
-        const std::int64_t plane = slice / slices.size;
-        const std::int64_t sample = plane / channels.size;
-        const std::int64_t channel = plane % channels.size;
+        std::int64_t sample = slice / slices.size;
+        if (!channels_innermost) {
+            channel = sample % channels.size;
+            sample /= channels.size;
+        }
         return {source + sample * batch.source_stride + channel * channels.source_stride,
                 cells + sample * batch.cell_stride + channel * channels.cell_stride,
                 slices[slice % slices.size], rows[line % rows.size], columns[item % columns.size]};
@@ -88,19 +109,42 @@ template <class T>
 struct DeterministicGather {
     SeparableArguments<T> in;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
+    void operator()(std::int64_t item) const {
         const SeparableItem<T> cell = in[item];
         Wide<T> sum = 0;
         for (const auto column : cell.columns) {
-            Wide<T> column_sum = 0;
-            for (const auto slice : cell.slices) {
-                for (const auto row : cell.rows) {
-                    column_sum +=
-                        slice.weight * row.weight *
-                        widen(cell.source_plane[slice.offset + row.offset + column.offset]);
-                }
-            }
-            sum += column.weight * column_sum;
+            sum += column.weight * cell.column_sum(column.offset);
+        }
+        cell.cell_plane[cell.offset()] = narrow<T>(sum);
+    }
+};
+
+/// This and GatherColumnSums are DeterministicGather in two passes, with the same bits. Here
+/// `in.columns` is grouped by source, so each column of the source has a work item of its own.
+template <class T>
+struct SumColumns {
+    SeparableArguments<T> in;
+    Wide<T>* column_sums;
+
+    void operator()(std::int64_t item) const {
+        const SeparableItem<T> place = in[item];
+        column_sums[item] = place.column_sum(place.columns.offset);
+    }
+};
+
+/// The offsets of the taps in `in.columns` are the numbers of the source's columns.
+template <class T>
+struct GatherColumnSums {
+    SeparableArguments<T> in;
+    const Wide<T>* column_sums;
+    std::int64_t source_columns;
+
+    void operator()(std::int64_t item) const {
+        const SeparableItem<T> cell = in[item];
+        const Wide<T>* const line = column_sums + item / in.columns.size * source_columns;
+        Wide<T> sum = 0;
+        for (const auto column : cell.columns) {
+            sum += column.weight * line[column.offset];
         }
         cell.cell_plane[cell.offset()] = narrow<T>(sum);
     }
@@ -111,7 +155,7 @@ struct ShuffledGather {
     SeparableArguments<T> in;
     std::uint64_t seed;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
+    void operator()(std::int64_t item) const {
         const SeparableItem<T> cell = in[item];
         const std::int64_t count = cell.slices.count * cell.rows.count * cell.columns.count;
         Shuffle order(count, draw(seed, item));
@@ -134,7 +178,7 @@ template <class T>
 struct ClearCells {
     SeparableArguments<T> in;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
+    void operator()(std::int64_t item) const {
         const SeparableItem<T> cell = in[item];
         cell.cell_plane[cell.offset()] = T{};
     }
@@ -144,7 +188,7 @@ template <class T>
 struct AtomicScatter {
     SeparableArguments<T> in;
 
-    TWINRUN_HOST_DEVICE void operator()(std::int64_t item) const {
+    void operator()(std::int64_t item) const {
         const SeparableItem<T> source = in[item];
         const T value = source.source_plane[source.offset()];
         for (const auto slice : source.slices) {

@@ -10,7 +10,7 @@ namespace twinrun::kernels {
 /// permutation can come out, which an emulated race does not need.
 class Shuffle {
 public:
-    TWINRUN_HOST_DEVICE Shuffle(std::int64_t count, std::uint64_t seed)
+    Shuffle(std::int64_t count, std::uint64_t seed)
         : count_(static_cast<std::uint64_t>(count)), key_(seed), second_key_(mix(seed)) {
         // Three bits at least, so that even a handful of items comes in many orders.
         int bits = 3;
@@ -22,7 +22,7 @@ public:
     }
 
     /// Call it `count` times.
-    TWINRUN_HOST_DEVICE std::int64_t next() {
+    std::int64_t next() {
         while (true) {
             const std::uint64_t item = scramble(scramble(position_++, key_), second_key_);
             if (item < count_) {
@@ -32,7 +32,7 @@ public:
     }
 
 private:
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::uint64_t scramble(std::uint64_t value,
+    [[nodiscard]] std::uint64_t scramble(std::uint64_t value,
                                                              std::uint64_t key) const {
         value = ((value + key) * ((key >> 32) | 1)) & mask_;
         return value ^ (value >> shift_);

@@ -1,5 +1,7 @@
 #include "kernels/strided_view.h"
 
+#include <stdexcept>
+
 namespace twinrun::kernels {
 
 void StridedView::add_dimension(std::int64_t size, std::int64_t stride) {

@@ -24,7 +24,7 @@ struct StridedView {
 
     [[nodiscard]] bool is_contiguous() const { return rank == 0 || (rank == 1 && strides[0] == 1); }
 
-    [[nodiscard]] TWINRUN_HOST_DEVICE std::int64_t offset_of(std::int64_t index) const {
+    [[nodiscard]] std::int64_t offset_of(std::int64_t index) const {
         std::int64_t offset = 0;
         for (int dimension = rank - 1; dimension > 0; --dimension) {
             offset += index % sizes[dimension] * strides[dimension];

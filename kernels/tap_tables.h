@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
 
 #include "kernels/buffer.h"
+#include "kernels/separable.h"
 #include "kernels/separable_functors.h"
 
 namespace twinrun::kernels {
@@ -30,8 +32,8 @@ private:
 
     OwnedTapTable(const Executor& executor, const Grouped& grouped)
         : size_(std::ssize(grouped.groups)),
-          groups_(executor, grouped.groups),
-          taps_(executor, grouped.taps) {}
+          groups_(Buffer::of_table(executor, std::as_bytes(std::span(grouped.groups)))),
+          taps_(Buffer::of_table(executor, std::as_bytes(std::span(grouped.taps)))) {}
 
     static Grouped group(const SeparableAxis& axis, GroupBy group_by) {
         const AxisMap& map = axis.map;
@@ -43,6 +45,7 @@ private:
         };
         Grouped grouped{std::vector<TapGroup>(by_cell ? map.cells : map.sources),
                         std::vector<Tap<Weight>>(map.links.size())};
+        std::ranges::fill(std::as_writable_bytes(std::span(grouped.taps)), std::byte{0});
         for (const Link& link : map.links) {
             if (link.source < 0 || link.source >= map.sources || link.cell < 0 ||
                 link.cell >= map.cells) {
@@ -56,9 +59,10 @@ private:
         }
         for (const Link& link : map.links) {
             TapGroup& group = grouped.groups[by_cell ? link.cell : link.source];
-            grouped.taps[group.first + group.count++] = {
-                offset_of(by_cell ? link.source : link.cell, !by_cell),
-                static_cast<Weight>(link.weight)};
+            // Member by member, so that the padding stays zero: tables are told apart by their bytes.
+            Tap<Weight>& tap = grouped.taps[group.first + group.count++];
+            tap.offset = offset_of(by_cell ? link.source : link.cell, !by_cell);
+            tap.weight = static_cast<Weight>(link.weight);
         }
         return grouped;
     }

@@ -72,7 +72,7 @@ build() (
     choose_python
     cd "$root" || exit
     local stamp=build/configured-$preset wanted
-    wanted="$python $torch $(command -v nvcc || true)"
+    wanted="$python $torch"
     if [[ ! -e build/build.ninja || $(cat "$stamp" 2>/dev/null) != "$wanted" ]]; then
         rm -f build/configured-*
         cmake --preset "$preset" "-DTWINRUN_PYTHON=$python" >&2 || fail "CMake could not configure."

@@ -1,15 +1,16 @@
 if(TWINRUN_WITH_TORCH)
     add_subdirectory(device)
 endif()
-if(TWINRUN_CUDA)
-    add_test(NAME ptx COMMAND_EXPAND_LISTS COMMAND
-        python3 "${CMAKE_CURRENT_SOURCE_DIR}/kernels/check_ptx.py" "$<TARGET_OBJECTS:twinrun_ptx>")
-endif()
 if(NOT TWINRUN_TESTS)
     return()
 endif()
 
 find_package(GTest REQUIRED)
+
+# Its fibers and its preloading do not go with the sanitizers.
+if(TWINRUN_WITH_TORCH AND NOT TWINRUN_SANITIZE)
+    add_subdirectory(simulated_gpu)
+endif()
 
 add_library(twinrun_test_support STATIC support/fake_run.cpp support/scratch_folder.cpp)
 target_link_libraries(twinrun_test_support PUBLIC twinrun_trace GTest::gmock)
@@ -25,7 +26,7 @@ function(add_folder_test folder)
     add_test(NAME ${folder} COMMAND test-${folder} --gtest_brief=1)
 endfunction()
 
-add_folder_test(kernels TESTS elements fingerprint shuffle LIBRARIES twinrun_kernels)
+add_folder_test(kernels TESTS elements fingerprint shuffle view_pieces LIBRARIES twinrun_kernels)
 add_folder_test(trace TESTS distance_grid journal ranks text)
 add_folder_test(plan TESTS plan LIBRARIES twinrun_plan)
 add_folder_test(analysis

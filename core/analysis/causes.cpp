@@ -32,7 +32,7 @@ std::vector<std::string> kernel_pickers(const OpPair& ops,
         pickers.emplace_back("the strides of its inputs");
     }
     for (const SettingDifference& setting : settings) {
-        if (setting.picks_kernels) {
+        if (setting.picks_kernels && setting.a != setting.b) {
             pickers.push_back(setting.name);
         }
     }
@@ -55,6 +55,11 @@ std::string switch_of(const OpRecord& op) {
 
 std::string how_to_fix_the_order(const OpRecord& op) {
     const std::string name = switch_of(op);
+    if (name == cudnn_attention_backward) {
+        return "cuDNN's attention has no deterministic backward. Have another backend picked (--kernels " +
+               name + "=deterministic). In PyTorch, call torch.use_deterministic_algorithms(True) "
+               "before the forward.";
+    }
     if (op.kernel.delegation == Delegation::pytorch_has_none) {
         return "Neither twinrun nor PyTorch has a deterministic kernel for it; use another op, or "
                "run "
@@ -108,6 +113,23 @@ std::optional<Origin> host_generator_origin(const OpRecord& op, const std::strin
                          " before this line; torch.manual_seed does not reach that generator.");
 }
 
+/// cuDNN then times its algorithms at the first call of each shape, and keeps the fastest.
+bool is_benchmarked(const OpRecord& op, std::span<const SettingDifference> settings) {
+    const auto is_on = [&](const char* name) {
+        const auto setting = std::ranges::find(settings, name, &SettingDifference::name);
+        return setting != settings.end() && setting->a == "on";
+    };
+    return op.kernel == KernelChoice() && switch_of(op).starts_with("aten::convolution") &&
+           is_on("cudnn.enabled") && is_on("cudnn.benchmark");
+}
+
+Origin benchmark_origin(const OpRecord& op) {
+    return origin_at(op, Cause::environment, std::string(same_inputs) + " under cudnn.benchmark",
+                     "Each run times cuDNN's algorithms and keeps the fastest, so two runs can pick "
+                     "two. Set torch.backends.cudnn.benchmark = False. Some of those algorithms "
+                     "also race, so set torch.backends.cudnn.deterministic = True as well.");
+}
+
 bool has_unread_input(const OpRecord& op) {
     return std::ranges::count(op.inputs, Hash::unread, &Operand::hash) > 0;
 }
@@ -135,6 +157,12 @@ Origin kernel_origin(const OpPair& ops, std::span<const SettingDifference> setti
     if (op.name.text() == pseudo_ops::compiled) {
         origin = origin_at(op, Cause::unknown, std::string(same_inputs) + " from compiled code",
                            "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it.");
+    } else if (is_triton_kernel(op.name.text())) {
+        origin = origin_at(op, Cause::unknown, std::string(same_inputs) + " from a Triton kernel",
+                           "Look in it for tl.atomic_add, for programs that store to one place, and "
+                           "for triton.autotune, which may pick another configuration in each run.");
+    } else if (is_benchmarked(op, settings) && op.kernel == ops.b->kernel) {
+        origin = benchmark_origin(op);
     } else if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel) ||
                !op.switchable_part.empty()) {
         if (op.contested_cells > 0) {
@@ -213,7 +241,18 @@ Origin argument_origin(const OpRecord& op, const Step& a, const Step& b) {
                             "Find where the numbers that this call is given come from."));
 }
 
-Origin collective_origin(const OpRecord& op) {
+Origin collective_origin(const OpRecord& op, std::span<const SettingDifference> settings) {
+    std::vector<std::string> differing;
+    for (const SettingDifference& setting : settings) {
+        if (lower_case(setting.name).starts_with("nccl") && setting.a != setting.b) {
+            differing.push_back(setting.name);
+        }
+    }
+    if (!differing.empty()) {
+        return origin_at(op, Cause::environment, "its result differs in another set-up",
+                         "The runs differ in what may decide the order in which NCCL adds (" +
+                             join(differing, ", ") + "). Make the set-ups equal, and compare again.");
+    }
     return origin_at(op, Cause::unknown,
                      "its result differs, though no recorded rank gave it different values",
                      "If ranks on other nodes were not recorded, compare them too. Otherwise the "

@@ -26,7 +26,7 @@ Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belong
 Origin argument_origin(const OpRecord& op, const Step& a, const Step& b);
 
 /// A collective's result differs, though no recorded rank gave it different values.
-Origin collective_origin(const OpRecord& op);
+Origin collective_origin(const OpRecord& op, std::span<const SettingDifference> settings);
 
 /// Only the run called `run` executed the op.
 Origin extra_op_origin(const OpRecord& op, char run);

@@ -18,6 +18,14 @@ std::vector<SettingDifference> compare_settings(const RunInfo& a, const RunInfo&
     return all;
 }
 
+bool is_unread_weight_or_loss(const LayerPair& layer) {
+    const Role role = layer.key().role;
+    return (role == Role::parameter || role == Role::loss) &&
+           std::ranges::any_of(std::array{layer.a, layer.b}, [](const LayerRecord* record) {
+               return record != nullptr && record->operand.hash == Hash::unread;
+           });
+}
+
 bool counts_as_step(const std::optional<Step>& step) {
     return step && !step->is_tail;
 }
@@ -43,7 +51,7 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
 
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
-      origins_(report_.environment_differences),
+      origins_(pair_settings(a, b)),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
                      a.planned_steps == b.planned_steps),
       are_checkpoints_(a.kind == RunKind::checkpoint) {
@@ -82,6 +90,7 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
         has_blind_spots_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
+    has_unread_weights_ |= std::ranges::any_of(layers, is_unread_weight_or_loss);
     if (are_checkpoints_) {
         compare_checkpoints(layers, distances, report_);
     }
@@ -181,7 +190,8 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
 
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.
     const bool saw_values =
-        report.tensors_compared > 0 || (report.ops_compared > 0 && !has_blind_spots_);
+        !has_unread_weights_ &&
+        (report.tensors_compared > 0 || (report.ops_compared > 0 && !has_blind_spots_));
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
     } else if (report.verdict != Verdict::diverged && !failed && saw_values) {

@@ -93,7 +93,7 @@ std::optional<double> error_of(const Outputs& results, const Outputs& reference)
 
 std::string why_not_replayable(const OpRecord& a, const OpRecord& b) {
     const std::string& name = a.name.text();
-    if (name == pseudo_ops::compiled || is_collective(name)) {
+    if (name == pseudo_ops::compiled || is_triton_kernel(name) || is_collective(name)) {
         return "The origin cannot be run by itself.";
     }
     if (a.generator != Hash::absent || call_of(a) != call_of(b)) {

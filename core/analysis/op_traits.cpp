@@ -22,9 +22,13 @@ bool op_sums(std::string_view op) {
 
 bool is_scratch_output(std::string_view op, std::size_t output) {
     static constexpr auto scratch = std::to_array<std::pair<std::string_view, std::size_t>>({
+        {"aten::_batch_norm_no_update", 3},
+        {"aten::_batch_norm_with_update", 3},
+        {"aten::_batch_norm_with_update_functional", 3},
         {"aten::_ctc_loss", 1},
         {"aten::_cudnn_rnn", 3},
         {"aten::cudnn_batch_norm", 3},
+        {"aten::miopen_rnn", 3},
         {"aten::mkldnn_rnn_layer", 3},
     });
     return std::ranges::count(scratch, std::pair(op, output)) > 0;
@@ -45,6 +49,12 @@ bool only_keeps_a_difference(const OpPair& ops) {
            std::ranges::equal(std::span(ops.a->inputs).subspan(1),
                               std::span(ops.b->inputs).subspan(1), {}, &Operand::hash,
                               &Operand::hash);
+}
+
+bool may_leave_cells_unwritten(const OpRecord& op) {
+    const std::string& name = op.name.text();
+    return is_triton_kernel(name) ? std::ranges::count(op.inputs, Hash::absent, &Operand::hash) > 0
+                                  : name.starts_with("aten::_") && name.find("grouped_mm") != std::string::npos;
 }
 
 bool may_come_from_the_model(const OpRecord& op, const Operand& input) {

@@ -19,6 +19,10 @@ bool is_arrival(std::string_view op);
 /// other cells keep what they held, which may be anything until they get their turn.
 bool only_keeps_a_difference(const OpPair& ops);
 
+/// Whether the op was handed new memory that it need not have filled entirely. A Triton kernel may
+/// mask its stores, and a grouped matrix product leaves the rows after its last group alone.
+bool may_leave_cells_unwritten(const OpRecord& op);
+
 /// Whether an input that no recorded op made could still be the model's own values, by way of a
 /// kernel outside the dispatcher or of Python numbers.
 bool may_come_from_the_model(const OpRecord& op, const Operand& input);

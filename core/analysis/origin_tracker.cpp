@@ -111,7 +111,7 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
         // If the first suspect proves harmless, this result never reached the model.
         marked = {OpMark::inherited,
                   taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
-        if (taint.of_model && !only_keeps_a_difference(ops)) {
+        if (taint.of_model && !only_keeps_a_difference(ops) && !may_leave_cells_unwritten(*ops.a)) {
             ledger_.convict(taint.suspects);
             model_differs_ = true;
         }
@@ -207,7 +207,7 @@ Suspects OriginTracker::explain_exchange(const Exchange& exchange) {
     if (exchange.inputs.differs || model_differs_) {
         return exchange.inputs.suspects;
     }
-    return {ledger_.suspect(collective_origin(exchange.op), step_->a->index)};
+    return {ledger_.suspect(collective_origin(exchange.op, settings_), step_->a->index)};
 }
 
 bool OriginTracker::explain_draws(const OpPair& ops, bool results_differ) {
@@ -232,6 +232,9 @@ void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
             taint.suspects.push_back(
                 suspect_this_op(argument_origin(*ops.a, *step_->a, *step_->b)));
         }
+    } else if (!taint.differs && may_leave_cells_unwritten(*ops.a)) {
+        // The next op to read the result shows whether the cells that differ are ones that count.
+        taint.suspects.push_back(suspect_this_op(kernel_origin(ops, settings_)));
     } else if (!taint.differs) {
         ledger_.convict({suspect_this_op(kernel_origin(ops, settings_))});
     }

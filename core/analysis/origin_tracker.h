@@ -18,6 +18,7 @@ namespace twinrun {
 
 class OriginTracker {
 public:
+    /// All settings of the two runs, also those that are equal.
     explicit OriginTracker(std::vector<SettingDifference> settings);
 
     std::vector<MarkedOp> add(const PairedStep& step);

@@ -11,7 +11,7 @@ namespace twinrun {
 enum class Verdict : std::uint8_t {
     identical,
     diverged,
-    inconclusive  ///< No difference was seen, but a run failed or there was nothing to compare.
+    inconclusive  ///< No difference was seen, but a run failed or too little could be compared.
 };
 constexpr auto names_of(Verdict /*tag*/) {
     return enum_names("identical", "diverged", "inconclusive");

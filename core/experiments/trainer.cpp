@@ -1,6 +1,7 @@
 #include "core/experiments/trainer.h"
 
 #include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <ATen/Version.h>
 #include <sched.h>
 #include <torch/version.h>
@@ -26,24 +27,16 @@ StepFunction build_experiment(Network& network, ExperimentInput input) {
     return experiment(network, std::move(input));
 }
 
-kernels::cuda::Devices gpus_for_training() {
-    kernels::cuda::Devices gpus = probe::usable_gpus();
-    if (!gpus.names.empty() && !at::hasCUDA()) {
-        return {.why_none = "this PyTorch cannot use the installed driver"};
-    }
-    return gpus;
-}
-
 c10::Device choose_device(DeviceChoice choice) {
     if (choice == DeviceChoice::cpu) {
         return c10::kCPU;
     }
-    const kernels::cuda::Devices gpus = gpus_for_training();
-    if (!gpus.names.empty()) {
-        return {c10::kCUDA, 0};
+    const c10::Device gpu(c10::kCUDA, 0);
+    if (probe::executor_for(gpu)) {
+        return gpu;
     }
     if (choice == DeviceChoice::cuda) {
-        throw Error("There is no GPU to run on (" + gpus.why_none + "); use --device cpu.");
+        throw Error("There is no GPU to run on (" + probe::why_no_kernels(gpu) + "); use --device cpu.");
     }
     return c10::kCPU;
 }
@@ -106,9 +99,12 @@ std::vector<probe::StateTensor> train(const TrainingPlan& plan, ProbeSettings se
 }
 
 std::string describe_trainer() {
-    const kernels::cuda::Devices gpus = gpus_for_training();
+    const kernels::cuda::Devices& devices = probe::usable_gpus();
+    std::vector<std::string> names(devices.gpus.size());
+    std::ranges::transform(devices.gpus, names.begin(), &kernels::cuda::Gpu::name);
     return "PyTorch: " TORCH_VERSION "\nCPU instructions: " + at::get_cpu_capability() + "\nGPU: " +
-           (gpus.names.empty() ? "none (" + gpus.why_none + ")" : join(gpus.names, ", ")) + "\n";
+           (names.empty() ? "none (" + devices.why_none + ")"
+                          : join(names, ", ") + "\nDriver: " + devices.driver) + "\n";
 }
 
 }  // namespace twinrun

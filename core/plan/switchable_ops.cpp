@@ -51,7 +51,7 @@ const std::vector<std::string>& delegated_ops() {
     static const std::vector<std::string> ops{
         "aten::convolution",
         "aten::convolution_backward",
-        "aten::_scaled_dot_product_cudnn_attention_backward",
+        std::string(cudnn_attention_backward),
         "aten::_scaled_dot_product_efficient_attention_backward",
         "aten::_scaled_dot_product_flash_attention_backward",
         "aten::_ctc_loss_backward",

@@ -29,13 +29,23 @@ int current_backward_pass() {
     return torch::autograd::get_current_graph_task_id();
 }
 
-std::optional<std::uint64_t> current_node_number() {
+std::optional<NodeId> running_node() {
     const auto node = torch::autograd::get_current_node();
-    return node ? std::optional(node->sequence_nr()) : std::nullopt;
+    return node ? std::optional(NodeId{node->thread_id(), node->sequence_nr()}) : std::nullopt;
 }
 
-std::uint64_t newest_node_number() {
-    return at::sequence_number::peek() - 1;
+NodeId newest_node() {
+    return {at::RecordFunction::currentThreadId(), at::sequence_number::peek() - 1};
+}
+
+bool is_recomputing_in_python() {
+    const auto node = c10::GradMode::is_enabled() ? torch::autograd::get_current_node() : nullptr;
+    if (!node) {
+        return false;
+    }
+    // By its name, because that class's header includes Python's.
+    const torch::autograd::Node& running = *node;
+    return std::string_view(typeid(running).name()).ends_with("6PyNodeE");
 }
 
 void watch_gradient(const at::Tensor& tensor, std::function<void(const at::Tensor&)> take) {

@@ -21,11 +21,16 @@ void BufferTable::recycle() {
     free_ids_.insert(free_ids_.end(), resting_ids_.begin(), resting_ids_.end());
     resting_ids_.clear();
     for (auto entry = entries_.begin(); entry != entries_.end();) {
+        BufferState& state = entry->second.state;
         if (entry->second.storage.expired()) {
-            resting_ids_.push_back(entry->second.state.id);
+            if (!state.is_in_a_graph) {
+                resting_ids_.push_back(state.id);
+            }
             entry = entries_.erase(entry);
         } else {
-            entry->second.state.hashes.clear();
+            state.hashes.clear();
+            state.gpu_hashes.clear();
+            state.arrives_on.reset();
             ++entry;
         }
     }

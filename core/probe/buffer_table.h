@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/probe/sites.h"
+#include "kernels/cuda/fingerprint_queue.h"
 
 namespace twinrun::probe {
 
@@ -16,17 +17,34 @@ struct BufferState {
         std::uint64_t sample;  ///< Of a few of them, to notice writes that were no op.
         std::uint64_t hash;
     };
+    struct GpuHash {
+        std::uint64_t place;  ///< A digest of where the elements lie, and of the stream.
+        kernels::cuda::FingerprintQueue::Ticket ticket;
+        std::uint64_t producer;
+    };
+    /// Filled in when the GPU's readings arrive.
+    struct GpuSample {
+        std::uint64_t hash = 0;
+        bool has_changed = false;
+    };
     struct Allocation {
         Placement placement;
         std::int64_t unwritten_bytes;
-        /// Of its bytes as it was handed out. Empty on a GPU, and once an op has written to it.
-        std::optional<std::uint64_t> sample;
+        bool is_partly_written = false;  ///< By an op, so a changed sample shows nothing any more.
+        // Of its first bytes as it was handed out.
+        std::uint64_t cpu_sample = 0;
+        std::shared_ptr<GpuSample> gpu_sample;
     };
 
     BufferId id{};
     bool has_been_named = false;     ///< In an operand.
-    bool is_written_unseen = false;  ///< By a collective, at some time after its op.
-    std::vector<KnownHash> hashes;   ///< Since the last write, within this step.
+    bool is_written_unseen = false;  ///< By a collective or a copy, at some time after its op.
+    bool is_in_a_graph = false;      ///< Its id then stands in each replay, and is never reused.
+    // Since the last write, within this step.
+    std::vector<KnownHash> hashes;
+    std::vector<GpuHash> gpu_hashes;
+    /// For host memory: the stream that has been copying into it in this step.
+    std::optional<kernels::Executor> arrives_on;
     std::optional<Allocation> unwritten;
 };
 

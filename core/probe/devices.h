@@ -1,9 +1,7 @@
 #pragma once
 
-// All that the probe needs of LibTorch's CUDA half. devices_cuda.cpp is built when both nvcc and
-// that half are there, and devices_cpu.cpp otherwise.
+// Connects the kernels to PyTorch's devices, streams and memory, without any of CUDA's headers.
 
-#include <ATen/Parallel.h>
 #include <c10/core/Device.h>
 
 #include <optional>
@@ -13,16 +11,23 @@
 
 namespace twinrun::probe {
 
-/// The GPUs on which the probe works.
-kernels::cuda::Devices usable_gpus();
+/// The GPUs of PyTorch, unless there is nothing to compile twinrun's kernels with.
+const kernels::cuda::Devices& usable_gpus();
 
-/// The GPU's current stream; empty for a device that twinrun has no kernels for.
-std::optional<kernels::Executor> accelerator_executor(c10::Device device);
+/// Runs twinrun's kernels where PyTorch would run its own: for a GPU, on its current stream. Empty
+/// for a device that twinrun has no kernels for.
+std::optional<kernels::Executor> executor_for(c10::Device device);
 
-/// Runs twinrun's kernels where PyTorch would run its own.
-inline std::optional<kernels::Executor> executor_for(c10::Device device) {
-    return device.is_cpu() ? kernels::Executor{.cpu_threads = at::get_num_threads()}
-                           : accelerator_executor(device);
-}
+/// For a device without an executor. A clause, as in "twinrun has no kernels for mps devices".
+std::string why_no_kernels(c10::Device device);
+
+/// Whether the device's current stream is being captured into a CUDA graph.
+bool is_capturing(c10::Device device);
+
+/// Waits for the device's current stream.
+void wait_for(c10::Device device);
+
+/// A function of PyTorch's CUDA half or of the libraries that it links. Null if there is none.
+void* find_cuda_function(const char* name);
 
 }  // namespace twinrun::probe

@@ -41,9 +41,8 @@ private:
 };
 
 /// The adapters decline these, though they can race like any other.
-bool is_beyond_adapters(const c10::IValue& first_argument) {
-    const at::Tensor& tensor = first_argument.toTensor();
-    return tensor.is_complex() || tensor.dim() == 0;
+bool is_beyond_adapters(const at::Tensor& first_argument) {
+    return first_argument.is_complex() || first_argument.dim() == 0;
 }
 
 bool all_readable(Arguments arguments) {
@@ -72,10 +71,15 @@ KernelChoice KernelSwitch::run(torch::jit::Stack& stack, c10::function_ref<void(
         if (const auto mode = has_adapter ? run_adapter(stack) : std::nullopt) {
             return {*mode};
         }
+        const at::Tensor first = optional_tensor(torch::jit::peek(stack, 0, argument_count_));
+        const bool lacks_kernels = has_adapter && !executor_for(first.device());
         if (mode_ == KernelMode::deterministic &&
-            (is_delegated_ ||
-             (has_adapter && is_beyond_adapters(torch::jit::peek(stack, 0, argument_count_))))) {
+            (is_delegated_ || lacks_kernels || (has_adapter && is_beyond_adapters(first)))) {
             return {KernelMode::stock, run_with_pytorchs_setting(stack, run_stock)};
+        }
+        if (lacks_kernels) {
+            say_once(name_ + " runs PyTorch's own kernel, because " +
+                     why_no_kernels(first.device()) + ".");
         }
     }
     run_stock();
@@ -116,6 +120,9 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
 Delegation KernelSwitch::run_with_pytorchs_setting(torch::jit::Stack& stack,
                                                    c10::function_ref<void()> run_stock) {
     const Unswitched unswitched;
+    if (name_ == cudnn_attention_backward) {
+        return run_unchanged(run_stock);  // It races under PyTorch's setting too, without a word.
+    }
     torch::jit::Stack untouched = stack;
     try {
         const DeterministicSettings settings;
@@ -127,34 +134,38 @@ Delegation KernelSwitch::run_with_pytorchs_setting(torch::jit::Stack& stack,
             throw;
         }
     }
-    if (!has_said_that_there_is_none_.exchange(true)) {
-        std::cerr << "twinrun: PyTorch has no deterministic kernel for " << name_
-                  << ", which runs unchanged.\n";
-    }
     stack = std::move(untouched);
+    return run_unchanged(run_stock);
+}
+
+Delegation KernelSwitch::run_unchanged(c10::function_ref<void()> run_stock) {
+    say_once("PyTorch has no deterministic kernel for " + name_ + ", which runs unchanged.");
     run_stock();
     return Delegation::pytorch_has_none;
 }
 
-std::int64_t KernelSwitch::count_contested_cells(Arguments arguments) const {
+void KernelSwitch::say_once(const std::string& sentence) {
+    if (!has_spoken_.exchange(true)) {
+        std::cerr << "twinrun: " << sentence << '\n';
+    }
+}
+
+at::Tensor KernelSwitch::count_contested_cells(Arguments arguments) const {
     if (adapter_.count_contested_cells == nullptr || !all_readable(arguments)) {
-        return 0;
+        return {};
     }
     const Unseen unseen;
     try {
         return adapter_.count_contested_cells(arguments);
     } catch (const c10::Error&) {
-        return 0;  // The op is about to refuse these arguments in its own words.
+        return {};  // The op is about to refuse these arguments in its own words.
     }
 }
 
-std::vector<std::int64_t> KernelSwitch::find_contested_cells(Arguments arguments) const try {
+at::Tensor KernelSwitch::find_contested_cells(Arguments arguments) const try {
     const Unseen unseen;
     const Unswitched unswitched;
-    const at::Tensor cells =
-        adapter_.count_writers(arguments).flatten().gt(1).nonzero().cpu().contiguous();
-    const auto* const first = cells.const_data_ptr<std::int64_t>();
-    return {first, first + cells.numel()};
+    return adapter_.count_writers(arguments).flatten().gt(1);
 } catch (const c10::Error&) {
     return {};  // As for the count.
 }

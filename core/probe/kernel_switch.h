@@ -23,16 +23,19 @@ public:
     /// kernel. Returns what ran: for a call that is left to PyTorch, that is not the mode.
     KernelChoice run(torch::jit::Stack& stack, c10::function_ref<void()> run_stock);
 
-    /// Zero unless the op overwrites, and aims several values at a cell.
-    [[nodiscard]] std::int64_t count_contested_cells(Arguments arguments) const;
+    /// How many cells the op aims several values at, on its device. Undefined unless it overwrites.
+    [[nodiscard]] at::Tensor count_contested_cells(Arguments arguments) const;
 
-    /// Their row-major indices in the result, for an op that has such cells.
-    [[nodiscard]] std::vector<std::int64_t> find_contested_cells(Arguments arguments) const;
+    /// Which ones: a flag for each cell of the result, in row-major order.
+    [[nodiscard]] at::Tensor find_contested_cells(Arguments arguments) const;
 
 private:
     std::optional<KernelMode> run_adapter(torch::jit::Stack& stack);
     Delegation run_with_pytorchs_setting(torch::jit::Stack& stack,
                                          c10::function_ref<void()> run_stock);
+
+    void say_once(const std::string& sentence);
+    Delegation run_unchanged(c10::function_ref<void()> run_stock);
 
     std::string name_;
     std::size_t argument_count_;
@@ -43,7 +46,7 @@ private:
     bool is_delegated_;
     std::uint64_t seed_;
     std::atomic<std::uint64_t> calls_ = 0;
-    std::atomic<bool> has_said_that_there_is_none_ = false;
+    std::atomic<bool> has_spoken_ = false;
 };
 
 }  // namespace twinrun::probe

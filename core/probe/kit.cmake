@@ -2,8 +2,6 @@
 # the bootstrap that loads it.
 add_library(twinrun_probe_shared SHARED $<TARGET_OBJECTS:twinrun_probe>)
 target_link_libraries(twinrun_probe_shared PRIVATE twinrun_probe)
-# It is loaded into processes that have their own CUDA runtime.
-target_link_options(twinrun_probe_shared PRIVATE LINKER:--exclude-libs,libcudart_static.a)
 set_target_properties(twinrun_probe_shared PROPERTIES
     OUTPUT_NAME twinrun_probe LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${kit}")
 add_dependencies(programs twinrun_probe_shared)

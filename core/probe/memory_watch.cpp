@@ -7,12 +7,13 @@
 namespace twinrun::probe {
 namespace {
 
-std::optional<std::uint64_t> sample_of_start(const at::Tensor& tensor) {
+/// 0 on a GPU, where GpuReader takes the samples.
+std::uint64_t sample_of_start(const at::Tensor& tensor) {
     constexpr std::size_t bytes = 256;
     const c10::Storage& storage = tensor.storage();
-    return tensor.is_cpu() ? std::optional(checksum({static_cast<const std::byte*>(storage.data()),
-                                                     std::min(storage.nbytes(), bytes)}))
-                           : std::nullopt;
+    return tensor.is_cpu() ? checksum({static_cast<const std::byte*>(storage.data()),
+                                       std::min(storage.nbytes(), bytes)})
+                           : 0;
 }
 
 std::uint64_t sample_across(const kernels::StridedView& view) {
@@ -28,7 +29,8 @@ std::uint64_t sample_across(const kernels::StridedView& view) {
     });
 }
 
-/// The same for all contiguous views of one stretch of memory.
+}  // namespace
+
 std::uint64_t digest_of_view(const kernels::StridedView& view) {
     std::uint64_t digest =
         fold(static_cast<std::uint64_t>(view.type), std::bit_cast<std::uintptr_t>(view.data));
@@ -38,17 +40,19 @@ std::uint64_t digest_of_view(const kernels::StridedView& view) {
     return digest;
 }
 
-}  // namespace
-
-void note_allocation(BufferState& buffer, const at::Tensor& tensor, const Placement& placement) {
-    buffer.unwritten = {placement, static_cast<std::int64_t>(tensor.nbytes()),
-                        sample_of_start(tensor)};
+BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& tensor,
+                                         const Placement& placement) {
+    return buffer.unwritten.emplace(
+        BufferState::Allocation{.placement = placement,
+                                .unwritten_bytes = static_cast<std::int64_t>(tensor.nbytes()),
+                                .cpu_sample = sample_of_start(tensor)});
 }
 
 void note_write(BufferState& buffer, const at::Tensor& tensor) {
     buffer.hashes.clear();
+    buffer.gpu_hashes.clear();
     if (buffer.unwritten) {
-        buffer.unwritten->sample.reset();
+        buffer.unwritten->is_partly_written = true;
         buffer.unwritten->unwritten_bytes -= static_cast<std::int64_t>(tensor.nbytes());
         if (buffer.unwritten->unwritten_bytes <= 0) {
             buffer.unwritten.reset();
@@ -60,11 +64,14 @@ void check_written(BufferState& buffer, const at::Tensor& tensor, Reading& readi
     if (!buffer.unwritten) {
         return;
     }
-    if (buffer.unwritten->sample && buffer.unwritten->sample != sample_of_start(tensor)) {
-        reading.was_filled_unseen = true;
+    const BufferState::Allocation& allocation = *buffer.unwritten;
+    reading.unwritten_since = std::make_unique<Placement>(allocation.placement);
+    reading.was_filled_unseen =
+        allocation.gpu_sample
+            ? allocation.gpu_sample->has_changed
+            : !allocation.is_partly_written && allocation.cpu_sample != sample_of_start(tensor);
+    if (reading.was_filled_unseen) {
         buffer.unwritten.reset();
-    } else {
-        reading.unwritten_since = std::make_unique<Placement>(buffer.unwritten->placement);
     }
 }
 
@@ -80,7 +87,6 @@ bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor) {
 kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::StridedView& view,
                                       kernels::Detail detail, int threads) {
     using kernels::Detail;
-    constexpr std::size_t most_views = 8;
     const std::uint64_t where = digest_of_view(view);
     const std::uint64_t sample = sample_across(view);
     const auto known = std::ranges::find(buffer.hashes, where, &BufferState::KnownHash::view);
@@ -91,7 +97,7 @@ kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::Stride
         fingerprint.hash = known->hash;
         return fingerprint;
     }
-    if (known != buffer.hashes.end() || buffer.hashes.size() == most_views) {
+    if (known != buffer.hashes.end() || buffer.hashes.size() == most_kept_views) {
         buffer.hashes.clear();
     }
     const auto fingerprint = kernels::fingerprint_on_cpu(view, detail, threads);

@@ -3,11 +3,18 @@
 // Follows what is written to each storage: to know memory that nothing has filled, and hashes that
 // need not be taken again. Writes that are no op show in a sample of the memory.
 
-#include "core/probe/tensor_reader.h"
+#include "core/probe/buffer_table.h"
+#include "core/probe/reading.h"
 
 namespace twinrun::probe {
 
-void note_allocation(BufferState& buffer, const at::Tensor& tensor, const Placement& placement);
+/// Of one storage.
+constexpr std::size_t most_kept_views = 8;
+
+/// The same for all contiguous views of one stretch of memory.
+std::uint64_t digest_of_view(const kernels::StridedView& view);
+
+BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& tensor, const Placement& placement);
 void note_write(BufferState& buffer, const at::Tensor& tensor);
 
 /// Says in the reading if the tensor is read before ops have filled its memory.
@@ -15,7 +22,7 @@ void check_written(BufferState& buffer, const at::Tensor& tensor, Reading& readi
 
 bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor);
 
-/// Takes the hash only if it is not known.
+/// For CPU memory. Takes the hash only if it is not known.
 kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::StridedView& view,
                                       kernels::Detail detail, int threads);
 

@@ -4,73 +4,92 @@
 
 #include <bit>
 
+#include "core/probe/devices.h"
 #include "core/probe/recorder.h"
+#include "core/probe/snapshot.h"
 #include "core/trace/checksum.h"
 
 namespace twinrun::probe {
 namespace {
 
-OpRecord*& record_of_this_thread() {
-    thread_local OpRecord* record = nullptr;
-    return record;
+PendingOp*& op_of_this_thread() {
+    thread_local PendingOp* op = nullptr;
+    return op;
 }
 
-Hash state_of(at::Generator& generator) {
-    const std::scoped_lock lock(generator.mutex());
-    return static_cast<Hash>(checksum_of_memory(generator.get_state()));
+bool has_default_generator(const at::Tensor& tensor) {
+    return tensor.defined() &&
+           (tensor.is_cpu() || tensor.is_cuda() || tensor.is_mps() || tensor.is_xpu());
 }
 
 }  // namespace
 
 OpScope::OpScope(Recorder& recorder, const OpSignature& signature,
-                 c10::ArrayRef<c10::IValue> arguments, OpRecord record)
-    : recorder_(&recorder), signature_(&signature), op_{std::move(record)} {
+                 c10::ArrayRef<c10::IValue> arguments, const Contest& contest)
+    : recorder_(&recorder), signature_(&signature), kept_arguments_(arguments.size()) {
+    recorder.begin_op(op_, signature, arguments, contest);
+    const bool keeps_all = op_.needs_arguments_afterwards(signature);
     for (std::size_t index = 0; index < arguments.size(); ++index) {
-        if (signature.arguments[index].is_written) {
-            written_arguments_.push_back(arguments[index]);
+        if (keeps_all || signature.arguments[index].is_written) {
+            kept_arguments_[index] = arguments[index];
         }
     }
-    recorder.begin_op(op_, signature, arguments);
-    record_of_this_thread() = &op_.record;
+    op_of_this_thread() = &op_;
 }
 
 OpScope::~OpScope() {
-    record_of_this_thread() = nullptr;
+    op_of_this_thread() = nullptr;
+    if (!is_finished_) {
+        recorder_->abandon_op();
+    }
 }
 
 void OpScope::finish(c10::ArrayRef<c10::IValue> results) {
-    recorder_->end_op(std::move(op_), *signature_, results, written_arguments_);
+    recorder_->end_op(std::move(op_), *signature_, kept_arguments_, results);
+    is_finished_ = true;
 }
 
-OpRecord* OpScope::current_record() {
-    return record_of_this_thread();
+PendingOp* OpScope::current() {
+    return op_of_this_thread();
+}
+
+Hash state_of(at::Generator generator) {
+    const Unseen unseen;
+    const std::scoped_lock lock(generator.mutex());
+    return static_cast<Hash>(checksum_of_memory(generator.get_state()));
+}
+
+GeneratorId id_of(const at::Generator& generator) {
+    return static_cast<GeneratorId>(static_cast<std::uint32_t>(
+        fold(0, std::bit_cast<std::uintptr_t>(generator.unsafeGetGeneratorImpl()))));
 }
 
 DrawWatch::DrawWatch(c10::ArrayRef<c10::IValue> arguments) {
-    const OpRecord* const record = OpScope::current_record();
-    if (record == nullptr || record->generator != Hash::absent) {
+    PendingOp* const op = OpScope::current();
+    if (op == nullptr || op->record.generator != Hash::absent) {
         return;
     }
     for (const c10::IValue& argument : arguments) {
         if (argument.isGenerator()) {
             generator_ = argument.toGenerator();
-        } else if (!generator_.defined() && argument.isTensor() && argument.toTensor().defined() &&
-                   (argument.toTensor().is_cpu() || argument.toTensor().is_cuda())) {
+        } else if (!generator_.defined() && argument.isTensor() &&
+                   has_default_generator(argument.toTensor())) {
             generator_ = at::globalContext().defaultGenerator(argument.toTensor().device());
         }
     }
-    if (generator_.defined()) {
+    if (generator_.defined() && is_capturing(generator_.device())) {
+        op->captured_generator = std::exchange(generator_, {});
+    } else if (generator_.defined()) {
         before_ = state_of(generator_);
     }
 }
 
 void DrawWatch::finish() {
-    OpRecord* const record = OpScope::current_record();
-    if (generator_.defined() && record->generator == Hash::absent &&
+    PendingOp* const op = OpScope::current();
+    if (generator_.defined() && op->record.generator == Hash::absent &&
         state_of(generator_) != before_) {
-        record->generator = before_;
-        record->generator_id = static_cast<GeneratorId>(static_cast<std::uint32_t>(
-            fold(0, std::bit_cast<std::uintptr_t>(generator_.unsafeGetGeneratorImpl()))));
+        op->record.generator = before_;
+        op->record.generator_id = id_of(generator_);
     }
 }
 

@@ -11,9 +11,8 @@ class Recorder;
 /// recorded, but which kernel ran, and what was drawn, may show only in them.
 class OpScope {
 public:
-    /// `record` has whatever the caller knows beyond the arguments.
     OpScope(Recorder& recorder, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
-            OpRecord record = {});
+            const Contest& contest = {});
     ~OpScope();
     OpScope(const OpScope&) = delete;
     OpScope& operator=(const OpScope&) = delete;
@@ -21,16 +20,20 @@ public:
     /// Without this, as when the op throws, nothing is recorded.
     void finish(c10::ArrayRef<c10::IValue> results);
 
-    /// That of the op which this thread is in, or null.
-    static OpRecord* current_record();
+    /// The op that this thread is in, or null.
+    static PendingOp* current();
 
 private:
     Untapped parts_;
     Recorder* recorder_;
     const OpSignature* signature_;
     PendingOp op_;
-    std::vector<c10::IValue> written_arguments_;
+    std::vector<c10::IValue> kept_arguments_;
+    bool is_finished_ = false;
 };
+
+Hash state_of(at::Generator generator);
+GeneratorId id_of(const at::Generator& generator);
 
 /// Notes in the current op's record which generator a call draws from, if it does: many ops that
 /// can draw, such as attention without dropout, do not.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/trace/symbol.h"
@@ -25,6 +26,10 @@ struct OpSignature {
     /// Takes a list of inputs and a list of those that it writes to, and returns a list.
     static OpSignature of_compiled_graph();
 
+    /// Takes a list of tensors, any of which it may read or write, and a text for all else. It
+    /// returns an empty list.
+    static OpSignature of_triton_kernel(std::string_view kernel);
+
     Symbol name;
     std::vector<Argument> arguments;
     std::vector<bool> result_is_new;  ///< As against one of the written arguments.
@@ -36,6 +41,12 @@ struct OpSignature {
     bool gathers = false;     ///< It may be what makes a batch of samples.
     bool is_collective = false;
     bool rectifies = false;  ///< The signs of its result decide which gradients pass.
+    /// One of PyTorch's own that writes to no argument, so its inputs can be read after it has run.
+    bool is_pure = false;
+    bool is_triton_kernel = false;
+    bool pins_memory = false;
+    /// For a copy: the number of its argument `non_blocking`.
+    std::optional<std::size_t> non_blocking;
 
 private:
     explicit OpSignature(std::string_view op) : name(op) {}

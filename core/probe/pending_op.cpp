@@ -2,14 +2,13 @@
 
 #include <bit>
 
+#include "core/probe/snapshot.h"
 #include "core/probe/tensor_types.h"
 #include "core/probe/untapped.h"
 #include "core/trace/checksum.h"
 
 namespace twinrun::probe {
 namespace {
-
-using Use = TensorReader::Use;
 
 /// Calls `visit` with the value or, if it is a list, with each of its elements and of theirs.
 void for_each_item(const c10::IValue& value, const auto& visit) {
@@ -54,24 +53,73 @@ std::vector<Operand> operands_of(const std::vector<FutureReading>& readings) {
     return operands;
 }
 
+bool has_values(const c10::IValue& item) {
+    return item.isTensor() && !is_wrapped_number(item.toTensor());
+}
+
+bool copies_without_blocking(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments) {
+    return signature.non_blocking && arguments[*signature.non_blocking].toBool();
+}
+
+bool is_pinned(const at::Tensor& tensor) {
+    const Unseen unseen;
+    return tensor.defined() && tensor.is_cpu() && is_readable(tensor) && tensor.is_pinned();
+}
+
+/// In the order of PendingOp::inputs.
+std::vector<at::Tensor> tensors_read(const OpSignature& signature,
+                                     c10::ArrayRef<c10::IValue> arguments) {
+    std::vector<at::Tensor> tensors;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        for_each_item(arguments[index], [&](const c10::IValue& item) {
+            if (signature.arguments[index].is_read && has_values(item)) {
+                tensors.push_back(item.toTensor());
+            }
+        });
+    }
+    return tensors;
+}
+
+/// Reads the destination of a copy that does not block. `of_source` is null if the source is pinned,
+/// and is filled in here.
+FutureReading read_copy(const at::Tensor& source, FutureReading& of_source,
+                        const at::Tensor& destination, ReadRequest request, TensorReader& reader) {
+    if (of_source && of_source->is_on_gpu && is_pinned(destination)) {
+        return reader.read_as_copy_of(destination, Use::promise, of_source, source.device());
+    }
+    FutureReading of_destination = reader.read(destination, request);
+    if (!of_source) {
+        // PyTorch converts on the host, before it returns, so such a source can be read there.
+        const bool is_plain_upload = of_destination->is_on_gpu &&
+                                     source.sizes() == destination.sizes() &&
+                                     source.scalar_type() == destination.scalar_type();
+        of_source = is_plain_upload ? reader.read_as_copy_of(source, Use::mention, of_destination,
+                                                             destination.device())
+                                    : reader.read(source, {Use::input});
+    }
+    return of_destination;
+}
+
 }  // namespace
 
 void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                             TensorReader& reader) {
     const bool makes_a_batch =
         signature.gathers && record.site.module.empty() && record.phase < Phase::backward;
+    const ReadRequest request{
+        signature.is_arrival ? Use::arrival : Use::input,
+        signature.is_arrival || makes_a_batch ? Also::unordered : Also::unordered_if_new};
+    const bool does_not_block = copies_without_blocking(signature, arguments);
+    takes_unwritten_inputs = signature.is_triton_kernel;
     inputs.reserve(arguments.size());
     std::uint64_t scalars = 0;
-    std::uint64_t unordered = 0;
     const auto read = [&](const c10::IValue& item) {
-        if (!item.isTensor() || is_wrapped_number(item.toTensor())) {
+        if (!has_values(item)) {
             scalars = fold(scalars, digest_of_scalar(item));
-            return;
-        }
-        inputs.push_back(
-            reader.read(item.toTensor(), signature.is_arrival ? Use::arrival : Use::input));
-        if (signature.is_arrival || makes_a_batch || inputs.back()->operand.buffer_is_new) {
-            unordered += unordered_hash(item.toTensor());
+        } else if (does_not_block && is_pinned(item.toTensor())) {
+            inputs.emplace_back();  // read_copy reads it.
+        } else {
+            inputs.push_back(reader.read(item.toTensor(), request));
         }
     };
     for (std::size_t index = 0; index < arguments.size(); ++index) {
@@ -81,19 +129,33 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
         }
     }
     record.scalars = static_cast<Hash>(scalars);
-    record.unordered = static_cast<Hash>(unordered);
 }
 
-void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> results,
-                             c10::ArrayRef<c10::IValue> written, TensorReader& reader) {
+void PendingOp::read_contest(const Contest& contest, TensorReader& reader) {
+    contested_count = contest.count.defined() ? reader.download(contest.count) : nullptr;
+    contested_cells = contest.cells.defined() ? reader.download(contest.cells) : nullptr;
+}
+
+void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                             c10::ArrayRef<c10::IValue> results, TensorReader& reader) {
     if (signature.is_arrival) {
         outputs = inputs;
         return;
     }
+    const std::vector<at::Tensor> sources = copies_without_blocking(signature, arguments)
+                                                ? tensors_read(signature, arguments)
+                                                : std::vector<at::Tensor>();
+    const std::uint64_t place = fold(record.name.digest(), record.site.module.digest() +
+                                                               static_cast<std::uint64_t>(record.phase));
+    has_signs = signature.rectifies;
     const auto read = [&](const c10::IValue& item) {
+        const std::size_t number = outputs.size();
+        const ReadRequest request{signature.is_collective ? Use::promise : Use::output,
+                                  has_signs ? Also::signs : Also::nothing, fold(place, number)};
         if (item.isTensor()) {
-            outputs.push_back(
-                reader.read(item.toTensor(), signature.is_collective ? Use::promise : Use::output));
+            outputs.push_back(number < sources.size() ? read_copy(sources[number], inputs[number],
+                                                                  item.toTensor(), request, reader)
+                                                      : reader.read(item.toTensor(), request));
         } else if (!signature.is_collective) {
             outputs.push_back(std::make_shared<Reading>(
                 Reading{.operand = {static_cast<Hash>(digest_of_scalar(item))}}));
@@ -104,19 +166,44 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
             for_each_item(results[index], read);
         }
     }
-    for (const c10::IValue& argument : written) {
-        for_each_item(argument, read);
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        if (signature.arguments[index].is_written) {
+            for_each_item(arguments[index], read);
+        }
     }
-    if (signature.rectifies && is_readable(results.front().toTensor())) {
-        const Unseen unseen;
-        signs = reader.read(results.front().toTensor().gt(0), Use::output);
-    }
+}
+
+bool PendingOp::needs_arguments_afterwards(const OpSignature& signature) const {
+    return signature.non_blocking ||
+           (signature.is_pure && std::ranges::any_of(inputs, &Reading::is_on_gpu));
+}
+
+bool PendingOp::is_captured() const {
+    return std::ranges::any_of(inputs, &Reading::is_captured) ||
+           std::ranges::any_of(outputs, &Reading::is_captured);
 }
 
 OpRecord PendingOp::finish() && {
     record.inputs = operands_of(inputs);
     record.outputs = operands_of(outputs);
-    record.signs = signs ? signs->operand.hash : Hash::absent;
+    std::uint64_t unordered = 0;
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        if (takes_unwritten_inputs && inputs[index]->is_unwritten()) {
+            record.inputs[index].hash = Hash::absent;
+        } else {
+            unordered += inputs[index]->second_hash;
+        }
+    }
+    record.unordered = static_cast<Hash>(unordered);
+    record.signs = has_signs ? static_cast<Hash>(outputs.front()->second_hash) : Hash::absent;
+    if (contested_count) {
+        record.contested_cells = contested_count->item<std::int64_t>();
+    }
+    if (contested_cells) {
+        const at::Tensor places = contested_cells->nonzero().contiguous();
+        const auto* const first = places.const_data_ptr<std::int64_t>();
+        record.contested_indices.assign(first, first + places.numel());
+    }
     return std::move(record);
 }
 

@@ -7,20 +7,42 @@
 
 namespace twinrun::probe {
 
+/// For an op that overwrites: the cells that it aims several values at. Either may be undefined.
+struct Contest {
+    at::Tensor count;
+    at::Tensor cells;  ///< A flag for each cell of the result.
+};
+
 /// An op whose fingerprints may still be on a GPU.
 struct PendingOp {
     OpRecord record;
     std::vector<FutureReading> inputs;
     std::vector<FutureReading> outputs;
-    FutureReading signs;
+    FutureTensor contested_count;
+    FutureTensor contested_cells;
+    bool has_signs = false;
+    /// Its arguments include what it is only going to fill, and those values mean nothing.
+    bool takes_unwritten_inputs = false;
+    /// In a capture, the generator that it draws from. Its state is known only at each replay.
+    at::Generator captured_generator;
+    /// If it is part of a graph, the replay that its readings are to be taken from.
+    std::shared_ptr<const GraphReplay> replay;
 
     /// Before the op can change them.
     void read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                      TensorReader& reader);
 
-    /// `written` are the arguments that the op writes to.
-    void read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> results,
-                      c10::ArrayRef<c10::IValue> written, TensorReader& reader);
+    void read_contest(const Contest& contest, TensorReader& reader);
+
+    /// Unless `needs_arguments_afterwards`, None will do for an argument that is not written to.
+    void read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                      c10::ArrayRef<c10::IValue> results, TensorReader& reader);
+
+    /// After `read_inputs`: whether an input may be read only when the op has run. On a GPU, that
+    /// saves a pure op one of its two launches.
+    [[nodiscard]] bool needs_arguments_afterwards(const OpSignature& signature) const;
+
+    [[nodiscard]] bool is_captured() const;
 
     /// After TensorReader::finish_step.
     OpRecord finish() &&;

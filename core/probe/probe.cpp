@@ -1,11 +1,15 @@
 #include "core/probe/probe.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include <atomic>
+#include <bit>
 #include <cstdlib>
 
 #include "core/probe/recorder.h"
 #include "core/probe/run_settings.h"
 #include "core/probe/tap.h"
+#include "core/probe/untapped.h"
 
 namespace twinrun::probe {
 namespace {
@@ -17,6 +21,8 @@ struct Active {
     Recorder recorder;
     StateLister list_state = [] { return std::vector<StateTensor>(); };
     std::atomic<bool> has_found_state = false;
+    /// While a graph is captured: whether a step has ended in it.
+    std::optional<bool> captures_end_of_step;
 };
 
 std::atomic<Active*>& active() {
@@ -28,6 +34,10 @@ void if_recording(const auto& use) {
     if (Active* const current = active()) {
         use(*current);
     }
+}
+
+GraphId graph_id(const Graph* graph) {
+    return static_cast<GraphId>(std::bit_cast<std::uintptr_t>(graph));
 }
 
 class PositionScope {
@@ -137,12 +147,48 @@ void optimizer_step(const std::function<void()>& update, std::source_location wh
 
 void end_step() {
     if_recording([](Active& now) {
+        if (now.captures_end_of_step) {
+            now.captures_end_of_step = true;
+            return;
+        }
         now.has_found_state = false;
         if (now.recorder.end_step(now.list_state())) {
             static_cast<void>(std::fflush(nullptr));
             std::_Exit(0);  // Other threads may be running, so nothing is destroyed under them.
         }
     });
+}
+
+Graph::~Graph() {
+    if_recording([this](Active& now) { now.recorder.forget_graph(graph_id(this)); });
+}
+
+void Graph::capture(const std::function<void()>& capture) {
+    Active* const current = active();
+    if (current == nullptr) {
+        capture();
+        return;
+    }
+    current->recorder.begin_capture();
+    current->captures_end_of_step = false;
+    const auto end = c10::make_scope_exit([&, had_found = current->has_found_state.exchange(false)] {
+        ends_step_ = std::exchange(current->captures_end_of_step, {}) == true;
+        current->has_found_state = had_found;
+        current->recorder.end_capture(graph_id(this));
+    });
+    capture();
+}
+
+void Graph::replay(const std::function<void()>& replay) const {
+    if_recording([this](Active& now) { now.recorder.begin_replay(graph_id(this)); });
+    {
+        const Untapped preparations;
+        replay();
+    }
+    if_recording([this](Active& now) { now.recorder.end_replay(graph_id(this)); });
+    if (ends_step_) {
+        end_step();
+    }
 }
 
 }  // namespace twinrun::probe

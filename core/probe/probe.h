@@ -57,4 +57,22 @@ void end_step();
 void optimizer_step(const std::function<void()>& update,
                     std::source_location where = std::source_location::current());
 
+/// Follows one CUDA graph, which a recording otherwise refuses. Keep it as long as the graph.
+class Graph {
+public:
+    Graph() = default;
+    ~Graph();
+    Graph(const Graph&) = delete;
+    Graph& operator=(const Graph&) = delete;
+
+    /// `capture` begins the graph's capture, runs its work and ends the capture.
+    void capture(const std::function<void()>& capture);
+
+    /// `replay` launches the graph. If a step ended during the capture, one ends now.
+    void replay(const std::function<void()>& replay) const;
+
+private:
+    bool ends_step_ = false;
+};
+
 }  // namespace twinrun::probe

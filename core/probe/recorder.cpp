@@ -1,10 +1,9 @@
 #include "core/probe/recorder.h"
 
-#include <c10/core/impl/DeviceGuardImplInterface.h>
-
 #include <bit>
 #include <utility>
 
+#include "core/probe/devices.h"
 #include "core/probe/tensor_types.h"
 #include "core/probe/untapped.h"
 #include "core/trace/ranks.h"
@@ -12,21 +11,12 @@
 namespace twinrun::probe {
 namespace {
 
-/// About 300 MB, and so a bound on memory whatever a program does between two steps.
-constexpr std::size_t most_ops_in_a_step = 500'000;
-
 template <class T>
 std::vector<T> split_off(std::vector<T>& items, std::size_t kept) {
     std::vector<T> rest(std::make_move_iterator(items.begin() + static_cast<std::ptrdiff_t>(kept)),
                         std::make_move_iterator(items.end()));
     items.resize(kept);
     return rest;
-}
-
-void place(OpRecord& record, const Placement& placement) {
-    record.site = placement.site;
-    record.phase = placement.phase;
-    record.on_side_thread = placement.on_side_thread;
 }
 
 }  // namespace
@@ -45,74 +35,114 @@ void Recorder::open(const std::filesystem::path& journal, const RunInfo& info) {
 
 bool Recorder::may_store(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    return take_room(bytes);
+    return !capture_ && take_room(bytes);
 }
 
 void Recorder::begin_op(PendingOp& op, const OpSignature& signature,
-                        c10::ArrayRef<c10::IValue> arguments) {
+                        c10::ArrayRef<c10::IValue> arguments, const Contest& contest) {
     op.record.name = signature.name;
-    place(op.record, sites_.place_op());
+    sites_.place_op().apply_to(op.record);
     const std::scoped_lock lock(mutex_);
     op.read_inputs(signature, arguments, reader_);
-    if (!signature.is_collective) {  // What a receiver's buffer holds beforehand is not read.
+    op.read_contest(contest, reader_);
+    if (!signature.is_pure) {
+        reader_.gpus().launch();
+    }
+    // What a receiver's buffer holds beforehand is not read, and a Triton kernel's outputs are among
+    // its arguments.
+    if (!signature.is_collective && !signature.is_triton_kernel) {
         for (const FutureReading& input : op.inputs) {
-            account_for(input, op.record.site);
+            account_for(input);
         }
     }
 }
 
 void Recorder::end_op(PendingOp op, const OpSignature& signature,
-                      c10::ArrayRef<c10::IValue> results, c10::ArrayRef<c10::IValue> written) {
+                      c10::ArrayRef<c10::IValue> arguments, c10::ArrayRef<c10::IValue> results) {
     const std::scoped_lock lock(mutex_);
-    op.read_outputs(signature, results, written, reader_);
-    append(std::move(op));
+    op.read_outputs(signature, arguments, results, reader_);
+    reader_.gpus().launch();
+    if (capture_ && op.is_captured()) {
+        op.record.on_side_thread = false;  // In a graph, the order of its ops is fixed.
+        capture_->append(std::move(op));
+    } else {
+        step_.append(std::move(op));
+    }
 }
 
-void Recorder::append(PendingOp op) {
-    std::vector<PendingOp>& stream = op.record.on_side_thread ? step_.side_ops : step_.ops;
-    if (stream.size() < most_ops_in_a_step) {
-        stream.push_back(std::move(op));
-    } else {
-        static const Symbol too_many("Past " + std::to_string(most_ops_in_a_step) +
-                                     " ops in one step, only its layers were compared.");
-        note(too_many);
+void Recorder::abandon_op() noexcept try {
+    const std::scoped_lock lock(mutex_);
+    reader_.gpus().launch();  // Before the op's inputs are freed.
+} catch (const std::exception&) {
+    return;  // The GPU has failed, and the op's own exception says how.
+}
+
+void Recorder::begin_capture() {
+    const std::scoped_lock lock(mutex_);
+    reader_.gpus().begin_capture();
+    capture_.emplace();
+}
+
+void Recorder::end_capture(GraphId graph) {
+    const std::scoped_lock lock(mutex_);
+    if (capture_) {
+        graphs_.insert_or_assign(graph,
+                                 CapturedGraph(std::move(*capture_), reader_.gpus().end_capture()));
+        capture_.reset();
     }
+}
+
+void Recorder::begin_replay(GraphId graph) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = graphs_.find(graph); known != graphs_.end()) {
+        known->second.note_generators();
+    }
+}
+
+void Recorder::end_replay(GraphId graph) {
+    const bool is_part_of_an_op = Untapped::is_active();
+    const std::scoped_lock lock(mutex_);
+    reader_.gpus().forget_hashes();
+    if (is_part_of_an_op) {
+        return;
+    }
+    sites_.end_setup();
+    if (const auto known = graphs_.find(graph); known != graphs_.end() && !capture_) {
+        known->second.add_replay(step_, reader_.gpus());
+    } else {
+        static const Symbol unseen(
+            "A CUDA graph was replayed whose ops were not seen; only what was computed from its "
+            "results was compared.");
+        target().note(unseen);
+    }
+}
+
+void Recorder::forget_graph(GraphId graph) {
+    const std::scoped_lock lock(mutex_);
+    graphs_.erase(graph);
 }
 
 void Recorder::add_allocation(const at::Tensor& tensor) {
     const Placement placement = sites_.place_op();
     const std::scoped_lock lock(mutex_);
     reader_.add_allocation(tensor, placement);
+    reader_.gpus().launch();
 }
 
-void Recorder::account_for(const FutureReading& reading, const Site& reader) {
-    if (reading->unwritten_since && !reading->unwritten_since->on_side_thread) {
-        static const Symbol name(pseudo_ops::unwritten);
-        PendingOp op{{.name = name}, {reading}, {reading}};
-        place(op.record, *reading->unwritten_since);
-        append(std::move(op));
-    } else if (reading->was_filled_unseen && !reader.module.empty()) {
-        static const Symbol unseen(
-            "Some tensors were filled outside PyTorch's dispatcher; only what was computed from "
-            "them was compared.");
-        note(unseen);
+void Recorder::account_for(const FutureReading& reading) {
+    if (reading) {
+        (reading->is_captured ? target() : step_).account_for(reading);
     }
 }
 
 void Recorder::add_note(Symbol sentence) {
     const std::scoped_lock lock(mutex_);
-    note(sentence);
-}
-
-void Recorder::note(Symbol sentence) {
-    if (std::ranges::count(step_.notes, sentence) == 0) {
-        step_.notes.push_back(sentence);
-    }
+    step_.note(sentence);
 }
 
 Symbol Recorder::number_call(Symbol module, int most_calls) {
     const std::scoped_lock lock(mutex_);
-    const int call = ++step_.calls[module];
+    const int call = ++target().calls[module];
     if (call > most_calls) {
         return {};
     }
@@ -123,6 +153,7 @@ void Recorder::add_layer(const LayerKey& key, const at::Tensor& tensor) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
     read_layer(key, tensor);
+    reader_.gpus().launch();
 }
 
 void Recorder::find_state(std::span<const StateTensor> state) {
@@ -132,11 +163,12 @@ void Recorder::find_state(std::span<const StateTensor> state) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
     for (const auto& [name, role, tensor] : state) {
-        const FutureReading reading = reader_.read(tensor, TensorReader::Use::input);
-        account_for(reading, {});
-        step_.found_state.emplace_back(
-            FoundState{{name, role}, static_cast<std::uint32_t>(step_.ops.size())}, reading);
+        const FutureReading reading = reader_.read(tensor, {Use::found_state});
+        account_for(reading);
+        target().found_state.push_back(
+            {{{name, role}, static_cast<std::uint32_t>(target().ops.size())}, reading});
     }
+    reader_.gpus().launch();
 }
 
 void Recorder::add_gradients(std::span<const StateTensor> state) {
@@ -147,6 +179,7 @@ void Recorder::add_gradients(std::span<const StateTensor> state) {
             read_layer({name, Role::gradient}, tensor.grad());
         }
     }
+    reader_.gpus().launch();
 }
 
 void Recorder::mark_possible_end(std::span<const StateTensor> state) {
@@ -168,8 +201,8 @@ void Recorder::cut_at_mark() {
     for (PendingLayer& layer : next_step_.layers) {
         layer.record.ops_before -= static_cast<std::uint32_t>(mark_->ops);
     }
-    for (auto& [found, reading] : next_step_.found_state) {
-        found.ops_before -= static_cast<std::uint32_t>(mark_->ops);
+    for (PendingState& found : next_step_.found_state) {
+        found.record.ops_before -= static_cast<std::uint32_t>(mark_->ops);
     }
     std::ranges::move(mark_->state, std::back_inserter(step_.layers));
     mark_.reset();
@@ -224,28 +257,28 @@ void Recorder::read_layer(const LayerKey& key, const at::Tensor& tensor) {
     if (!tensor.defined() || only_times_) {
         return;
     }
-    PendingLayer layer{.record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
-                       .reading = reader_.read(tensor, TensorReader::Use::layer)};
-    account_for(layer.reading, {});
-    layer.record.ops_before = static_cast<std::uint32_t>(step_.ops.size());
-    if (is_storable(tensor) && layer.reading->operand.hash != Hash::unread &&
-        (key.role == Role::loss || take_room(tensor.nbytes()))) {
-        layer.snapshot = snapshot(tensor);
+    PendingLayer layer{
+        .record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
+        .reading = reader_.read(tensor, {is_state(key.role) ? Use::state : Use::layer})};
+    account_for(layer.reading);
+    layer.record.ops_before = static_cast<std::uint32_t>(target().ops.size());
+    // A graph would have to keep a copy of each of its layers for good, and make it in each replay.
+    if (is_storable(tensor) && (key.role == Role::loss || (!capture_ && take_room(tensor.nbytes())))) {
+        layer.values = reader_.download(tensor);
     }
-    step_.layers.push_back(std::move(layer));
+    target().layers.push_back(std::move(layer));
 }
 
 void Recorder::read_state(std::span<const StateTensor> state) {
     for (const auto& [name, role, tensor] : state) {
         read_layer({name, role}, tensor);
     }
+    reader_.gpus().launch();
 }
 
 LayerRecord Recorder::time_step(std::span<const StateTensor> state) {
-    if (!state.empty() && state.front().tensor.is_cuda()) {
-        // Or it would time how fast kernels are queued.
-        const c10::Device gpu = state.front().tensor.device();
-        c10::impl::getDeviceGuardImpl(gpu.type())->getStream(gpu).synchronize();
+    if (!state.empty()) {
+        wait_for(state.front().tensor.device());  // Or it would time how fast kernels are queued.
     }
     const auto now = std::chrono::steady_clock::now();
     return {.key = {Symbol("seconds"), Role::loss},
@@ -268,33 +301,11 @@ bool Recorder::take_room(std::size_t bytes) {
 Step Recorder::resolve(PendingStep pending) {
     reader_.finish_step();
     sites_.finish_step();
-    Step step{.index = index_++, .notes = std::move(pending.notes)};
-    step.ops.reserve(pending.side_ops.size() + pending.ops.size());
-    for (PendingOp& op : pending.side_ops) {
-        step.ops.push_back(std::move(op).finish());
-        // The rank is part of what they are sorted by.
-        step.ops.back().rank = info_.ranks.empty() ? no_rank : info_.ranks.front();
+    if (const Symbol copying = reader_.note_on_copying(); !copying.empty()) {
+        pending.note(copying);
     }
-    std::ranges::stable_sort(step.ops, {}, task_of);
-    const auto side_ops = static_cast<std::uint32_t>(step.ops.size());
-    for (PendingOp& op : pending.ops) {
-        step.ops.push_back(std::move(op).finish());
-    }
-    for (const auto& [found, reading] : pending.found_state) {
-        step.found_state.push_back({found.key, side_ops + found.ops_before, reading->operand});
-    }
-    for (PendingLayer& layer : pending.layers) {
-        LayerRecord& record = step.layers.emplace_back(layer.record);
-        record.ops_before += side_ops;
-        record.operand = layer.reading->operand;
-        record.summary = layer.reading->summary ? *layer.reading->summary : Summary();
-        if (layer.snapshot.defined() && record.key.role == Role::loss) {
-            record.loss = layer.snapshot.item<double>();
-        } else if (layer.snapshot.defined()) {
-            record.tensor = to_stored(layer.snapshot);
-        }
-        layer.snapshot.reset();
-    }
+    Step step = std::move(pending).finish(info_.ranks.empty() ? no_rank : info_.ranks.front());
+    step.index = index_++;
     return step;
 }
 

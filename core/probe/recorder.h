@@ -5,13 +5,14 @@
 #include <span>
 
 #include "core/plan/probe_settings.h"
-#include "core/probe/pending_op.h"
+#include "core/probe/captured_graph.h"
 #include "core/probe/state.h"
 #include "core/trace/journal_writer.h"
 
 namespace twinrun::probe {
 
-constexpr int most_calls_of_a_layer = 32;
+/// Tells a program's CUDA graphs apart, for as long as each lives.
+enum class GraphId : std::uint64_t {};
 
 /// Gathers a step's ops and layers, from any thread, and appends it to the journal when it ends.
 ///
@@ -37,10 +38,21 @@ public:
     bool may_store(std::size_t bytes);
 
     // For OpScope.
-    void begin_op(PendingOp& op, const OpSignature& signature,
-                  c10::ArrayRef<c10::IValue> arguments);
-    void end_op(PendingOp op, const OpSignature& signature, c10::ArrayRef<c10::IValue> results,
-                c10::ArrayRef<c10::IValue> written);
+    void begin_op(PendingOp& op, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                  const Contest& contest);
+    void end_op(PendingOp op, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                c10::ArrayRef<c10::IValue> results);
+    void abandon_op() noexcept;
+
+    /// Between these two, what runs on a capturing stream belongs to the graph and not to the step.
+    void begin_capture();
+    void end_capture(GraphId graph);
+
+    /// Around the launch of a graph. What was captured in it becomes part of the step.
+    void begin_replay(GraphId graph);
+    void end_replay(GraphId graph);
+
+    void forget_graph(GraphId graph);
 
     void add_allocation(const at::Tensor& tensor);
 
@@ -77,28 +89,13 @@ public:
 
     [[nodiscard]] bool has_ops();
 
-    /// The first GPU that an op has used, or else the CPU.
+    /// The first GPU or other accelerator that an op has used, or else the CPU.
     [[nodiscard]] c10::Device device();
 
     /// Writes the ops after the last step, and that the run is complete.
     void finish();
 
 private:
-    struct PendingLayer {
-        LayerRecord record;
-        FutureReading reading;
-        at::Tensor snapshot;  ///< Undefined unless it is to be stored.
-    };
-    struct PendingStep {
-        std::vector<PendingOp> ops;
-        std::vector<PendingOp> side_ops;
-        std::vector<PendingLayer> layers;
-        std::vector<std::pair<FoundState, FutureReading>> found_state;
-        std::vector<Symbol> notes;
-        std::unordered_map<Symbol, int> calls;
-        std::size_t snapshot_bytes = 0;
-    };
-
     struct Mark {
         std::size_t ops = 0;
         std::size_t layers = 0;
@@ -106,9 +103,9 @@ private:
         std::vector<PendingLayer> state;
     };
 
-    void append(PendingOp op);
-    void account_for(const FutureReading& reading, const Site& reader);
-    void note(Symbol sentence);
+    /// The graph that is being captured, or else the step.
+    PendingStep& target() { return capture_ ? *capture_ : step_; }
+    void account_for(const FutureReading& reading);
     void read_layer(const LayerKey& key, const at::Tensor& tensor);
     void read_state(std::span<const StateTensor> state);
     [[nodiscard]] LayerRecord time_step(std::span<const StateTensor> state);
@@ -132,6 +129,8 @@ private:
     PendingStep step_;
     PendingStep next_step_;
     std::optional<Mark> mark_;
+    std::optional<PendingStep> capture_;
+    std::unordered_map<GraphId, CapturedGraph> graphs_;
 };
 
 }  // namespace twinrun::probe

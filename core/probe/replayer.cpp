@@ -1,7 +1,9 @@
 #include "core/probe/replayer.h"
 
 #include "core/probe/call_description.h"
+#include "core/probe/devices.h"
 #include "core/probe/pending_op.h"
+#include "core/probe/snapshot.h"
 #include "core/probe/tensor_types.h"
 #include "core/probe/untapped.h"
 #include "core/trace/digest.h"
@@ -18,6 +20,7 @@ std::uint64_t hash_call(const OpSignature& signature, Values arguments) {
     TensorReader reader;  // Its own, so that it can wait for a GPU in the middle of a step.
     PendingOp op{{.name = signature.name}};
     op.read_inputs(signature, arguments, reader);
+    std::erase(op.inputs, nullptr);  // The pinned source of a copy, which is not read beforehand.
     reader.finish_step();
     return call_of(std::move(op).finish());
 }
@@ -94,7 +97,11 @@ void add_reference(Step& step, const OpSignature& signature, Values arguments, R
 void replay_if_wanted(const ProbeSettings& settings, const c10::FunctionSchema& schema,
                       const OpSignature& signature, Values arguments, Runner run) {
     const Unseen unseen;
-    if (hash_call(signature, arguments) != settings.replay.call) {
+    const bool is_captured = std::ranges::any_of(arguments, [](const c10::IValue& argument) {
+        return argument.isTensor() && argument.toTensor().defined() &&
+               is_capturing(argument.toTensor().device());
+    });
+    if (is_captured || hash_call(signature, arguments) != settings.replay.call) {
         return;
     }
     const auto path = claim_journal(replay_journal(settings.journal), no_rank);

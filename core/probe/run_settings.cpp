@@ -1,13 +1,14 @@
 #include "core/probe/run_settings.h"
 
 #include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <ATen/Version.h>
 #include <torch/version.h>
 
 #include <algorithm>
 #include <fstream>
 
-#include "core/probe/devices.h"
+#include "core/probe/gpu_settings.h"
 #include "core/trace/version.h"
 
 namespace twinrun::probe {
@@ -22,10 +23,6 @@ std::string cpu_name() {
         }
     }
     return "unknown";
-}
-
-Setting flag(std::string name, bool on, bool picks_kernels = true) {
-    return {std::move(name), on ? "on" : "off", picks_kernels};
 }
 
 bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
@@ -48,16 +45,15 @@ std::vector<Setting> machine_settings(c10::Device device) {
         flag("deterministic algorithms", context.deterministicAlgorithms()),
         {"default dtype", std::string(c10::get_default_dtype().name())},
         flag("mkldnn.enabled", context.userEnabledMkldnn(), on_cpu)};
+    for (const std::string op : {"matmul", "conv", "rnn"}) {
+        // Only if it is lowered, so that a recording which lacks the setting still has this set-up.
+        if (const std::string precision = float32_precision("mkldnn", op);
+            on_cpu && precision != "ieee") {
+            settings.push_back({"mkldnn." + op + ".fp32_precision", precision, true});
+        }
+    }
     if (device.is_cuda()) {
-        settings.insert(
-            settings.end(),
-            {{"gpu", usable_gpus().names.at(device.has_index() ? device.index() : 0), true},
-             {"cudnn", std::to_string(at::Context::versionCuDNN()), true},
-             flag("cudnn.enabled", context.userEnabledCuDNN()),
-             flag("cudnn.deterministic", context.deterministicCuDNN()),
-             flag("cudnn.benchmark", context.benchmarkCuDNN()),
-             flag("cudnn.allow_tf32", context.allowTF32CuDNN()),
-             flag("matmul.allow_tf32", context.allowTF32CuBLAS())});
+        std::ranges::move(gpu_settings(device), std::back_inserter(settings));
     }
     return settings;
 }
@@ -71,8 +67,10 @@ std::vector<Setting> numerics_variables(const Environment& environment, c10::Dev
             starts_with_any(name, {"ATEN_", "DNNL_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_"});
         const bool for_gpu =
             starts_with_any(name, {"CUBLAS_", "CUBLASLT_", "CUDNN_", "NVIDIA_TF32_",
-                                   "TORCH_ALLOW_TF32_", "TORCH_CUDNN_"});
-        if (for_cpu || for_gpu || name == "PYTHONHASHSEED") {
+                                   "TORCH_ALLOW_TF32_", "TORCH_BLAS_", "TORCH_CUDNN_"});
+        // These pick no op's kernel, but the order in which a collective adds.
+        const bool for_collectives = !device.is_cpu() && name.starts_with("NCCL_");
+        if (for_cpu || for_gpu || for_collectives || name == "PYTHONHASHSEED") {
             settings.push_back({name, value, device.is_cpu() ? for_cpu : for_gpu});
         }
     }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <thread>
-#include <unordered_map>
 
 #include "core/probe/autograd.h"
 #include "core/trace/step.h"
@@ -24,6 +24,12 @@ struct Placement {
     Site site;
     Phase phase = Phase::setup;
     bool on_side_thread = false;
+
+    void apply_to(OpRecord& record) const {
+        record.site = site;
+        record.phase = phase;
+        record.on_side_thread = on_side_thread;
+    }
 };
 
 /// Gives each op its site and phase.
@@ -44,16 +50,21 @@ public:
     /// Until then, it is the thread that made this object.
     void train_on_this_thread() { training_thread_ = std::this_thread::get_id(); }
 
+    /// Whether this thread is neither the one that trains nor autograd's.
+    [[nodiscard]] bool is_on_side_thread() const;
+
     void end_setup() { in_setup_ = false; }
     void finish_step();
 
 private:
+    Site site_of_running_node();
+
     SourceFinder find_source_;
     std::atomic<std::thread::id> training_thread_ = std::this_thread::get_id();
     std::atomic<bool> in_setup_ = true;
     std::mutex mutex_;
-    /// By the sequence number of the autograd node that the forward op made.
-    std::unordered_map<std::uint64_t, Site> forward_sites_;
+    /// By the autograd node that the forward op made.
+    std::map<NodeId, Site> forward_sites_;
 };
 
 }  // namespace twinrun::probe

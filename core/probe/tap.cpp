@@ -5,6 +5,7 @@
 
 #include "core/plan/switchable_ops.h"
 #include "core/probe/allocation_tap.h"
+#include "core/probe/attention.h"
 #include "core/probe/kernel_switch.h"
 #include "core/probe/op_scope.h"
 #include "core/probe/recorder.h"
@@ -56,6 +57,7 @@ struct Tap::Parts {
     std::unordered_map<c10::OperatorName, TappedOp*> tapped;
     std::vector<c10::RegistrationHandleRAII> registrations;
     std::optional<AllocationTap> allocations;
+    std::optional<AttentionWithoutCudnn> attention;
     std::optional<c10::RegistrationHandleRAII> listening;
 };
 
@@ -63,6 +65,7 @@ class Tap::TappedOp final : public c10::OperatorKernel {
 public:
     TappedOp(const c10::OperatorHandle& op, KernelMode mode, Tap& tap)
         : signature_(op),
+          unused_seeds_(op.schema()),
           switch_(op.schema(), mode, tap.parts_->settings.schedule_seed),
           switch_name_(switch_name(op.schema().name())),
           is_replayed_(op.schema().name() == tap.parts_->settings.replay.op),
@@ -82,6 +85,10 @@ public:
                    at::in_parallel_region()) {
             // The workers of a parallel op run parts of it, but start with a depth of their own.
             run(*stack, run_stock);
+        } else if (signature_.pins_memory && recorder->sites().is_on_side_thread()) {
+            // A loader's own thread. Its batches are read when the training takes them.
+            const Untapped parts_of_it;
+            run_stock();
         } else if (signature_.computes) {
             tap_->catch_up();
             if (is_replayed_) {
@@ -103,29 +110,47 @@ public:
     }
 
 private:
+    Contest contest_of(Recorder& recorder, Arguments arguments) const {
+        Contest contest{switch_.count_contested_cells(arguments)};
+        if (!contest.count.defined()) {
+            return contest;
+        }
+        // Asking a GPU for the count would make the host wait, so there the first argument's size
+        // stands in for it.
+        const Unseen unseen;
+        const std::int64_t bytes = contest.count.is_cpu()
+                                       ? contest.count.item<std::int64_t>() * 8
+                                       : arguments.front().toTensor().numel();
+        if (bytes > 0 && recorder.may_store(bytes)) {
+            contest.cells = switch_.find_contested_cells(arguments);
+        }
+        return contest;
+    }
+
     void record(Recorder& recorder, c10::Stack& stack, c10::function_ref<void()> run_stock) {
         const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
-        OpRecord known{.contested_cells = switch_.count_contested_cells(arguments)};
-        if (known.contested_cells > 0 &&
-            recorder.may_store(known.contested_cells * sizeof(std::int64_t))) {
-            known.contested_indices = switch_.find_contested_cells(arguments);
-        }
-        OpScope scope(recorder, signature_, arguments, std::move(known));
+        OpScope scope(recorder, signature_, arguments, contest_of(recorder, arguments));
         run(stack, run_stock);
         scope.finish(torch::jit::last(stack, signature_.result_is_new.size()));
     }
 
     void run(c10::Stack& stack, c10::function_ref<void()> run_stock) {
+        const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
+        PendingOp* const op = OpScope::current();
+        const auto unused = op != nullptr ? unused_seeds_.of_call(arguments)
+                                          : c10::ArrayRef<std::size_t>();
         std::optional<DrawWatch> draw;
         if (signature_.draws_random_numbers) {
-            draw.emplace(torch::jit::last(stack, signature_.arguments.size()));
+            draw.emplace(arguments);
         }
         const KernelChoice choice = switch_.run(stack, run_stock);
         if (draw) {
             draw->finish();
         }
+        UnusedSeeds::zero(unused, torch::jit::last(stack, signature_.result_is_new.size()));
         // An emulation must be labelled, also in a part of the op that is recorded.
-        if (OpRecord* const record = OpScope::current_record()) {
+        if (op != nullptr) {
+            OpRecord* const record = &op->record;
             KernelChoice& current = record->kernel;
             if (choice.mode != KernelMode::stock && current.mode != KernelMode::shuffled) {
                 current.mode = choice.mode;
@@ -139,6 +164,7 @@ private:
     }
 
     OpSignature signature_;
+    UnusedSeeds unused_seeds_;
     KernelSwitch switch_;
     Symbol switch_name_;
     bool is_replayed_;
@@ -164,6 +190,9 @@ Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
     catch_up();
     if (parts_->recorder != nullptr) {
         parts_->allocations.emplace(*recorder);
+    }
+    if (settings.kernels.mode_of(cudnn_attention_backward) == KernelMode::deterministic) {
+        parts_->attention.emplace();
     }
 }
 

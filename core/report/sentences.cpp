@@ -53,8 +53,12 @@ std::string first_failure(const Results& results) {
                                counted(results.runs[run].steps, "step"));
         }
     }
-    return results.kind() == RunKind::log ? "the losses could not be compared at every step"
-                                          : "nothing that the runs computed could be compared";
+    if (results.kind() == RunKind::log) {
+        return "the losses could not be compared at every step";
+    }
+    return results.report && results.report->tensors_compared > 0
+               ? "some weights or losses could not be read"
+               : "nothing that the runs computed could be compared";
 }
 
 /// Runs that have both blown up look equal from then on.

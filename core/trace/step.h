@@ -177,7 +177,13 @@ constexpr std::string_view unwritten = "aten::empty";
 constexpr std::string_view batch = "DataLoader";
 /// One call of a graph that torch.compile made.
 constexpr std::string_view compiled = "torch.compile";
+/// A launch of a Triton kernel is called this and the kernel's name.
+constexpr std::string_view triton_prefix = "triton::";
 }  // namespace pseudo_ops
+
+constexpr bool is_triton_kernel(std::string_view op) {
+    return op.starts_with(pseudo_ops::triton_prefix);
+}
 
 using Sketch = std::array<double, 32>;
 

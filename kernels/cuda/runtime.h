@@ -1,32 +1,68 @@
 #pragma once
 
-// The part of the CUDA runtime that the kernels use. A build without nvcc has the same functions.
+// What the kernels do with a GPU. All work is ordered on the executor's stream, and only
+// `synchronize` waits for it.
 
 #include <cstddef>
-#include <stdexcept>
+#include <span>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "kernels/executor.h"
 
 namespace twinrun::kernels::cuda {
 
+struct Gpu {
+    std::string name;
+    int architecture;  ///< 90 for compute capability 9.0.
+    int multiprocessors;
+};
+
 struct Devices {
-    std::vector<std::string> names;
+    std::vector<Gpu> gpus;
+    std::string driver;    ///< As in "libcuda.so.580.65.06, for CUDA 13.0".
     std::string why_none;  ///< A clause, such as "no NVIDIA driver is installed".
 };
 
-Devices find_devices();
+const Devices& find_devices();
 
-// All of these are ordered on the executor's stream. Only the last two wait for it.
-void* allocate(const Executor& executor, std::size_t size);
-void release(const Executor& executor, void* memory) noexcept;
-void upload(const Executor& executor, void* device, const void* host, std::size_t size);
-void download(const Executor& executor, void* host, const void* device, std::size_t size);
+/// Whether work on the stream goes into a CUDA graph, and does not run.
+bool is_capturing(const Executor& executor);
+
+/// The caller may free `bytes` at once.
+void upload(const Executor& executor, void* device, std::span<const std::byte> bytes);
+
+/// Uploads at once, beside any capture, into memory that is never freed.
+void* upload_outside_capture(int device, std::span<const std::byte> bytes);
+
+/// `pinned` holds the bytes after the next `synchronize`.
+void download(const Executor& executor, void* pinned, const void* device, std::size_t size);
+
+void fill_with_zeros(const Executor& executor, void* device, std::size_t size);
 void synchronize(const Executor& executor);
 
-[[noreturn]] inline void throw_not_built() {
-    throw std::runtime_error("twinrun was built without CUDA. Install nvcc and build it again.");
+/// A kernel is named by the type of its one argument, for which kernels.cuh has a `run_kernel`.
+struct KernelType {
+    const std::type_info* type;
+    std::size_t size;
+    int most_threads;
+
+    template <class Kernel>
+    static KernelType of() {
+        return {&typeid(Kernel), sizeof(Kernel), Kernel::most_threads};
+    }
+
+    [[nodiscard]] std::string entry_name() const { return std::string("twinrun_") + type->name(); }
+};
+
+void launch(const Executor& executor, KernelType kernel, const void* argument, std::int64_t blocks,
+            int threads);
+
+/// Compiles and loads the kernel on its first use.
+template <class Kernel>
+void launch(const Executor& executor, const Kernel& kernel, std::int64_t blocks, int threads) {
+    launch(executor, KernelType::of<Kernel>(), &kernel, blocks, threads);
 }
 
 }  // namespace twinrun::kernels::cuda

@@ -1,8 +1,8 @@
-# No GoogleTest here: this part also builds on a GPU machine with only CMake, nvcc and PyTorch.
+# No GoogleTest here: this part also builds on a GPU machine with only CMake and PyTorch.
 add_compile_options(-O0) # It only sets cases up; the kernels that it times stay optimised.
 
 add_library(twinrun_kernel_cases STATIC
-    benchmark_cases.cpp kernel_case.cpp kernel_checks.cpp random_cases.cpp)
+    benchmark_cases.cpp fingerprint_checks.cpp kernel_case.cpp kernel_checks.cpp random_cases.cpp)
 target_link_libraries(twinrun_kernel_cases PUBLIC twinrun_probe)
 
 add_executable(twinrun-device-check benchmark.cpp main.cpp)

@@ -101,11 +101,11 @@ void print_fingerprints(c10::Device device, const Executor& executor) {
     std::cout << "| Fingerprint of 4096x4096 float32 | Read once | Hash | Hash and sketch |\n"
                  "|---|--:|--:|--:|\n";
     const at::Tensor values = at::randn({4096, 4096}).to(device);
-    using Use = probe::TensorReader::Use;
+    using probe::Use;
     probe::TensorReader reader;
     for (const at::Tensor& tensor : {values, values.t()}) {
         const auto read = [&](Use use) {
-            reader.read(tensor, use);
+            reader.read(tensor, {use});
             reader.finish_step();
         };
         std::cout << (tensor.is_contiguous() ? "| contiguous" : "| transposed");
@@ -123,7 +123,7 @@ void print_fingerprints(c10::Device device, const Executor& executor) {
 void print_benchmarks(c10::Device device) {
     const Executor executor = probe::executor_for(device).value_or(Executor{});
     std::cout << std::fixed << std::setprecision(device.is_cuda() ? 3 : 2) << "\nMilliseconds on "
-              << (device.is_cuda() ? probe::usable_gpus().names.at(0)
+              << (device.is_cuda() ? probe::usable_gpus().gpus.at(0).name
                                    : std::to_string(executor.cpu_threads) + " CPU threads")
               << ":\n\n";
     print_kernels(device, executor);

@@ -1,16 +1,20 @@
 #include "tests/device/kernel_checks.h"
 
 #include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/isin.h>
 #include <ATen/ops/randn.h>
+#include <ATen/ops/randperm.h>
+#include <ATen/ops/repeat_interleave.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <c10/util/ScopeExit.h>
 
 #include "core/probe/deterministic_settings.h"
 #include "core/probe/devices.h"
-#include "core/probe/tensor_reader.h"
+#include "core/probe/snapshot.h"
 #include "tests/device/kernel_case.h"
 
 namespace twinrun::test {
@@ -18,12 +22,6 @@ namespace {
 
 using kernels::Executor;
 using kernels::Order;
-
-void require(bool holds, const std::string& otherwise) {
-    if (!holds) {
-        throw std::runtime_error(otherwise);
-    }
-}
 
 double largest_magnitude(const at::Tensor& tensor) {
     return tensor.numel() == 0 ? 0 : tensor.abs().max().item<double>();
@@ -67,7 +65,8 @@ probe::Results expected_results(const KernelCase& call) {
 bool is_acceptable(const KernelCase& call, Order order, const at::Tensor& result,
                    const at::Tensor& expected) {
     const auto count_contested = probe::find_adapter(call.op).count_contested_cells;
-    const std::int64_t contested = count_contested == nullptr ? 0 : count_contested(call.arguments);
+    const at::Tensor count = count_contested == nullptr ? at::Tensor() : count_contested(call.arguments);
+    const std::int64_t contested = count.defined() ? count.item<std::int64_t>() : 0;
     const at::Tensor actual = result.cpu().to(c10::kDouble);
     if (contested == 0) {
         return largest_magnitude(actual.sub(expected)) <=
@@ -78,6 +77,15 @@ bool is_acceptable(const KernelCase& call, Order order, const at::Tensor& result
     const at::Tensor written = call.arguments[call.op == "aten::index_put" ? 2 : 0].toTensor();
     return others.numel() <= (order == Order::deterministic ? 0 : contested) &&
            at::isin(others, written.to(c10::kDouble).contiguous()).all().item<bool>();
+}
+
+/// PyTorch's kernel for that device is another source than its CPU's, and the one that is replaced.
+void check_against_the_devices_own(const KernelCase& on_cpu, const KernelCase& on_device,
+                                   const at::Tensor& ours) {
+    if (ours.is_cuda() && ours.scalar_type() == c10::kDouble) {
+        require(is_acceptable(on_cpu, Order::atomic, on_device.run_dispatched().at(0), ours.cpu()),
+                "Not the values of PyTorch's CUDA kernel: " + on_device.describe());
+    }
 }
 
 /// Returns whether twinrun's kernel took the case.
@@ -110,6 +118,7 @@ bool check_case(const KernelCase& exact, c10::ScalarType type, c10::Device devic
             }
         }
     }
+    check_against_the_devices_own(on_cpu, on_device, on_device.run(executors.back(), {}).at(0));
     return true;
 }
 
@@ -124,6 +133,12 @@ void check_under_pytorchs_setting(const KernelCase& call, c10::Device device) {
 }
 
 }  // namespace
+
+void require(bool holds, const std::string& otherwise) {
+    if (!holds) {
+        throw std::runtime_error(otherwise);
+    }
+}
 
 bool same_bits(const at::Tensor& a, const at::Tensor& b) {
     return *probe::to_stored(probe::snapshot(a)) == *probe::to_stored(probe::snapshot(b));
@@ -179,36 +194,34 @@ void check_huge_tensors(c10::Device device) {
     check({"aten::index_add", {shape_only, 0, backwards, source, 1}}, marks.flip(0));
 }
 
-void check_fingerprints(c10::Device device) {
+void check_crowded_cells(c10::Device device) {
     at::manual_seed(0);
-    const at::Tensor values = at::randn({1500, 1700}).mul(20);
-    std::vector<at::Tensor> tensors{
-        values,         values.t(), values[0][0], values.slice(0, 0, 0), values.slice(1, 3, 900, 7),
-        values[1].log()};
-    for (const auto type : {c10::kDouble, c10::kHalf, c10::kBFloat16, c10::kLong, c10::kInt,
-                            c10::kShort, c10::kChar, c10::kBool, c10::kComplexFloat}) {
-        tensors.push_back(values.slice(0, 0, 40).to(type));
-    }
-    probe::TensorReader direct;
-    probe::TensorReader queued(probe::TensorReader::Queueing::everything);
-    std::vector<probe::FutureReading> readings;
-    readings.reserve(tensors.size());
-    for (const at::Tensor& tensor : tensors) {
-        readings.push_back(queued.read(tensor.to(device), probe::TensorReader::Use::layer));
-    }
-    queued.finish_step();
-    for (std::size_t index = 0; index < tensors.size(); ++index) {
-        const auto on_cpu = direct.read(tensors[index], probe::TensorReader::Use::layer);
-        const probe::Reading& expected = *on_cpu;
-        const probe::Reading& actual = *readings[index];
-        const auto close = [&](double a, double b) {
-            return std::abs(a - b) <= 1e-11 * expected.summary->norm;
-        };
-        require(actual.operand.hash == expected.operand.hash &&
-                    actual.summary->nan_count == expected.summary->nan_count &&
-                    close(actual.summary->norm, expected.summary->norm) &&
-                    std::ranges::equal(actual.summary->sketch, expected.summary->sketch, close),
-                "Not the CPU's fingerprint: " + expected.operand.layout.text());
+    // Segments that end before, at and after the edges of chunks, and one of many chunks.
+    const at::Tensor sizes = at::tensor({1024, 1024, 1025, 2047, 1, 60'000, 1023, 3000}, at::kLong);
+    const at::Tensor sorted = at::repeat_interleave(sizes);
+    const at::Tensor index = sorted.index_select(0, at::randperm(sorted.numel(), at::kLong));
+    using Sizes = std::vector<std::int64_t>;
+    const c10::IValue none;
+    for (const KernelCase& exact : std::vector<KernelCase>{
+             {"aten::index_add", {at::randn({8, 3}), 0, index, at::randn({index.numel(), 3}), 1}},
+             {"aten::upsample_bilinear2d_backward",
+              {at::randn({2, 3, 200, 300}), Sizes{200, 300}, Sizes{2, 3, 1, 2}, false, none, none}}}) {
+        const KernelCase call = exact.as(c10::kFloat);
+        const at::Tensor expected = expected_results(call).at(0);
+        const at::Tensor by_functors = call.run({.tuned_cpu_paths = false}, {}).at(0);
+        require(is_acceptable(call, Order::deterministic, by_functors, expected),
+                "Not PyTorch's values in crowded cells: " + call.op);
+        for (Executor executor : launch_shapes(device)) {
+            executor.tuned_cpu_paths = false;
+            require(same_bits(exact.as(c10::kFloat, device).run(executor, {}).at(0), by_functors),
+                    "Other bits in crowded cells: " + call.op);
+        }
+        // Only a scatter's chunks change the order, and only in the cells that have some.
+        const at::Tensor in_one_go = call.run({}, {}).at(0);
+        const bool has_chunks = call.op == "aten::index_add";
+        require(same_bits(by_functors.slice(0, 0, 2), in_one_go.slice(0, 0, 2)) &&
+                    same_bits(by_functors, in_one_go) != has_chunks,
+                "Not the stated order in crowded cells: " + call.op);
     }
 }
 

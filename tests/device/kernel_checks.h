@@ -20,8 +20,10 @@ void check_thread_counts(c10::Device device);
 /// Both general kernels, on more than 2^31 elements. It needs 10 GB, and minutes on a CPU.
 void check_huge_tensors(c10::Device device);
 
-/// The device's queued path gives the hashes, and nearly the sketches, of the tuned CPU path.
-void check_fingerprints(c10::Device device);
+/// Cells with tens of thousands of contributions, which a GPU sums in chunks.
+void check_crowded_cells(c10::Device device);
+
+void require(bool holds, const std::string& otherwise);
 
 bool same_bits(const at::Tensor& a, const at::Tensor& b);
 

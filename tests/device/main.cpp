@@ -1,10 +1,14 @@
 // The parts of scripts/device_check.sh that need C++.
 
+#include <fstream>
 #include <iostream>
 
 #include "core/plan/switchable_ops.h"
 #include "core/probe/devices.h"
+#include "kernels/cuda/compiler.h"
 #include "tests/device/benchmark.h"
+#include "tests/device/fingerprint_checks.h"
+#include "tests/device/gpu_kernels.h"
 #include "tests/device/kernel_checks.h"
 #include "tests/support/compare_runs.h"
 
@@ -12,55 +16,80 @@ namespace twinrun::test {
 namespace {
 
 c10::Device device_named(const std::string& name) {
-    if (const auto gpus = probe::usable_gpus(); name == "cuda" && gpus.names.empty()) {
-        throw Error("There is no GPU to check: " + gpus.why_none + ".");
+    const c10::Device device(name == "cuda" ? "cuda:0" : name);
+    if (!probe::executor_for(device)) {
+        throw Error("There is no GPU to check: " + probe::why_no_kernels(device) + ".");
     }
-    return {name == "cuda" ? "cuda:0" : name};
+    return device;
 }
 
-void check_kernels(c10::Device device) {
-    check_fingerprints(device);
-    std::cout << "ok  fingerprints\n";
+void check_kernels(c10::Device device, int cases) {
     for (const SwitchableOp& op : switchable_ops()) {
-        check_switchable_op(op.name, device, 200);
-        std::cout << "ok  " << op.name << '\n';
+        check_switchable_op(op.name, device, cases);
+        std::cout << "ok  " << op.name << '\n' << std::flush;
     }
-    check_thread_counts(device);
-    std::cout << "ok  thread counts\n";
+    check_crowded_cells(device);
+    std::cout << "ok  crowded cells\n";
 }
 
-/// One line: the verdict, then each origin's op and cause, then the first step.
-void print_verdict(const Report& report) {
-    std::cout << name_of(report.verdict);
-    for (const Origin& origin : report.origins) {
-        std::cout << ' ' << origin.op << ' ' << name_of(origin.cause);
-    }
+/// Each kernel's PTX and machine code for an H100, whatever the card at hand.
+void write_compiled_kernels(const std::filesystem::path& folder) {
+    device_named("cuda");
+    for_each_gpu_kernel([&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
+        const auto type = kernels::cuda::KernelType::of<Kernel>();
+        const auto [ptx, machine_code] = kernels::cuda::compile(type, 90);
+        std::ofstream(folder / (type.entry_name() + ".ptx")) << ptx.c_str();
+        std::ofstream(folder / (type.entry_name() + ".cubin"), std::ios::binary) << machine_code;
+    });
+}
+
+/// Lines of a name, a space and a value, for the report and for its first difference.
+void print_report(const Report& report) {
+    std::cout << "verdict " << name_of(report.verdict) << "\nsteps " << report.steps_compared
+              << "\nops " << report.ops_compared << "\nharmless " << report.harmless.size()
+              << "\norigins " << report.origins.size() << '\n';
     if (!report.origins.empty()) {
-        std::cout << " at step " << report.origins.front().step;
+        const Origin& first = report.origins.front();
+        std::cout << "step " << first.step << "\nphase " << name_of(first.phase) << "\nop "
+                  << first.op << "\nsource " << first.source << "\ncause " << name_of(first.cause)
+                  << "\nevidence " << first.evidence << '\n';
     }
-    std::cout << '\n';
+}
+
+void run(const std::vector<std::string>& words) {
+    const auto is = [&](const char* command, std::size_t arguments) {
+        return words.size() == arguments + 1 && words[0] == command;
+    };
+    if (is("fingerprints", 1)) {
+        check_fingerprints(device_named(words[1]));
+        std::cout << "ok  fingerprints\n";
+    } else if (is("kernels", 2)) {
+        check_kernels(device_named(words[1]), std::stoi(words[2]));
+    } else if (is("large", 1)) {
+        check_thread_counts(device_named(words[1]));
+        std::cout << "ok  the benchmark's sizes\n";
+    } else if (is("huge", 1)) {
+        check_huge_fingerprint(device_named(words[1]));
+        check_huge_tensors(device_named(words[1]));
+        std::cout << "ok  more than 2^31 elements\n";
+    } else if (is("benchmark", 1)) {
+        print_benchmarks(device_named(words[1]));
+    } else if (is("compile", 1)) {
+        write_compiled_kernels(words[1]);
+    } else if (is("compare", 2)) {
+        print_report(compare_journals(words[1], words[2]));
+    } else {
+        throw std::invalid_argument(
+            "Usage: twinrun-device-check fingerprints|large|huge|benchmark DEVICE, kernels DEVICE "
+            "CASES, compile FOLDER, or compare JOURNAL JOURNAL");
+    }
 }
 
 }  // namespace
 }  // namespace twinrun::test
 
 int main(int argc, char** argv) try {
-    using namespace twinrun::test;
-    const std::vector<std::string> arguments(argv + 1, argv + argc);
-    if (arguments.size() == 2 && arguments[0] == "kernels") {
-        check_kernels(device_named(arguments[1]));
-    } else if (arguments.size() == 2 && arguments[0] == "huge") {
-        check_huge_tensors(device_named(arguments[1]));
-        std::cout << "ok  more than 2^31 elements\n";
-    } else if (arguments.size() == 2 && arguments[0] == "benchmark") {
-        print_benchmarks(device_named(arguments[1]));
-    } else if (arguments.size() == 3 && arguments[0] == "compare") {
-        print_verdict(compare_journals(arguments[1], arguments[2]));
-    } else {
-        throw std::invalid_argument(
-            "Usage: twinrun-device-check kernels|huge|benchmark cpu|cuda, or compare JOURNAL "
-            "JOURNAL");
-    }
+    twinrun::test::run({argv + 1, argv + argc});
     return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

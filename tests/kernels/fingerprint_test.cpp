@@ -7,7 +7,6 @@
 #include <random>
 #include <set>
 
-#include "kernels/fingerprint_queue.h"
 #include "kernels/fingerprint_vectors.h"
 
 namespace twinrun::kernels {
@@ -29,10 +28,18 @@ Fingerprint of(const std::vector<float>& values) {
     return fingerprint_on_cpu(view_of(values), Detail::full);
 }
 
-Fingerprint by_the_gpu_path(const StridedView& view) {
-    FingerprintQueue queue({.cpu_threads = 2});
-    queue.push(view, Detail::full);
-    return queue.collect().front();
+Fingerprint by_the_definition(const StridedView& view) {
+    Fingerprint result;
+    visit_element(view.type, [&]<class T>(T /*element*/) {
+        for (std::int64_t index = 0; index < view.count(); ++index) {
+            const T element = static_cast<const T*>(view.data)[view.offset_of(index)];
+            result.hash += hash_term(element, index);
+            add_to_sums(static_cast<double>(widen(element)), BlockPattern(index / sketch_size),
+                        static_cast<int>(index % sketch_size), result,
+                        [&](int sum) -> double& { return result.sketch[sum]; });
+        }
+    });
+    return result;
 }
 
 double sketch_distance(const Fingerprint& a, const Fingerprint& b) {
@@ -127,7 +134,7 @@ TEST(Fingerprint, EveryPathAgreesForEveryTypeAndSize) {
                                                          ? static_cast<const void*>(doubles.data())
                                                          : floats.data(),
                                                      element, count);
-            const Fingerprint reference = by_the_gpu_path(view);
+            const Fingerprint reference = by_the_definition(view);
             for (int set = 0; set <= static_cast<int>(best_instruction_set()); ++set) {
                 const auto instructions = static_cast<InstructionSet>(set);
                 expect_agreement(reference,
@@ -137,11 +144,6 @@ TEST(Fingerprint, EveryPathAgreesForEveryTypeAndSize) {
             }
         }
     }
-}
-
-TEST(Fingerprint, GpuPathFoldsMoreBlocksThanItHasLanes) {
-    const auto values = random_floats(2'500'000, 3);
-    expect_agreement(by_the_gpu_path(view_of(values)), of(values));
 }
 
 TEST(Fingerprint, ThreadCountChangesNoBit) {
@@ -174,7 +176,7 @@ TEST(Fingerprint, EqualValuesInAnotherLayoutCompareEqual) {
             packed.push_back(memory[offset]);
         }
         expect_agreement(fingerprint_on_cpu(view, Detail::full, 2), of(packed));
-        expect_agreement(by_the_gpu_path(view), of(packed));
+        expect_agreement(by_the_definition(view), of(packed));
         EXPECT_EQ(fingerprint_on_cpu(view, Detail::hash_only, 2).hash, of(packed).hash);
     }
 }
@@ -212,23 +214,6 @@ TEST(Fingerprint, SketchEstimatesDistancesThatAreSpreadOrInOneColumn) {
             close += ratio > 0.7 && ratio < 1.3 ? 1 : 0;
         }
         EXPECT_GE(close, 190) << "spacing " << spacing;
-    }
-}
-
-TEST(FingerprintQueue, ReturnsResultsInOrderAcrossPagesAndRounds) {
-    const auto values = random_floats(2500, 8);
-    FingerprintQueue queue({});
-    for (const std::size_t count : {2500, 3}) {
-        for (std::size_t index = 0; index < count; ++index) {
-            ASSERT_EQ(queue.push(contiguous_view(&values[index], ElementType::float32, 1),
-                                 Detail::hash_only),
-                      index);
-        }
-        const auto results = queue.collect();
-        ASSERT_EQ(results.size(), count);
-        for (std::size_t index = 0; index < count; ++index) {
-            ASSERT_EQ(results[index].hash, of({values[index]}).hash);
-        }
     }
 }
 

@@ -149,7 +149,9 @@ TEST_F(Walk, TheInspectorOpensOnTheWorstPlaneAndShowsTheBitsUnderThePointer) {
 
     turn_wheel(canvas(), cell, 3);
     EXPECT_LT(canvas()->scene().choice.window.width(), 6);
-    EXPECT_EQ(canvas()->scene().cell_at(pane(2), cell).toPoint(), QPointF(7.5, 3.5).toPoint());
+    const QPointF under_pointer = canvas()->scene().cell_at(pane(2), cell);
+    EXPECT_NEAR(under_pointer.x(), 7.5, 1e-6);
+    EXPECT_NEAR(under_pointer.y(), 3.5, 1e-6);
     press(Qt::Key_W);
     EXPECT_EQ(canvas()->scene().choice.window, QRectF(0, 0, 10, 10));
 }

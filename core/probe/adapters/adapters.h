@@ -44,8 +44,9 @@ using Results = std::vector<at::Tensor>;
 struct Adapter {
     Results (*run)(KernelCall& call) = nullptr;
 
-    /// For an op that overwrites: how many cells it aims several values at.
-    std::int64_t (*count_contested_cells)(Arguments arguments) = nullptr;
+    /// For an op that overwrites: how many cells it aims several values at, as a tensor on the op's
+    /// device. Undefined if there can be none.
+    at::Tensor (*count_contested_cells)(Arguments arguments) = nullptr;
     /// How many values it aims at each cell of its result. Slower than the count.
     at::Tensor (*count_writers)(Arguments arguments) = nullptr;
 };
@@ -72,8 +73,8 @@ Results grid_sampler_2d_backward(KernelCall& call);
 Results cudnn_grid_sampler_backward(KernelCall& call);
 Results nll_loss2d_forward(KernelCall& call);
 
-std::int64_t contested_by_max_unpool(Arguments arguments);
-std::int64_t contested_by_index_put(Arguments arguments);
+at::Tensor contested_by_max_unpool(Arguments arguments);
+at::Tensor contested_by_index_put(Arguments arguments);
 at::Tensor writers_of_max_unpool(Arguments arguments);
 at::Tensor writers_of_index_put(Arguments arguments);
 

@@ -11,8 +11,11 @@
 namespace twinrun::probe {
 namespace {
 
-/// The windows are many times the size of the input, so a large batch goes through in parts.
-constexpr std::int64_t most_window_elements = 1 << 21;
+/// The windows are many times the size of the input, so a large batch goes through in parts. A CPU's
+/// fit its cache, and a GPU's are large enough to be worth their launches.
+std::int64_t most_window_elements(const kernels::Executor& executor) {
+    return executor.is_cuda() ? 1 << 27 : 1 << 21;
+}
 
 struct Geometry {
     std::vector<kernels::Window> windows;
@@ -121,7 +124,7 @@ Results transposed_convolution(KernelCall& call) {
     const std::int64_t elements_a_sample =
         input[0][0].numel() * weight[0][0].numel() * geometry->result[1];
     const std::int64_t samples_a_part =
-        std::max<std::int64_t>(1, most_window_elements / elements_a_sample);
+        std::max<std::int64_t>(1, most_window_elements(call.executor) / elements_a_sample);
 
     constexpr auto channels_last = at::MemoryFormat::ChannelsLast;
     const bool keeps_channels_last = input.suggest_memory_format() == channels_last ||

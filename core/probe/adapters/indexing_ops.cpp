@@ -37,29 +37,41 @@ std::optional<std::int64_t> dimension_to_add_along(const KernelCall& call) {
     return (dimension + self.dim()) % self.dim();
 }
 
+bool is_at_most_one_mask(c10::ArrayRef<c10::IValue> indices) {
+    int masks = 0;
+    for (const c10::IValue& item : indices) {
+        if (const at::Tensor index = optional_tensor(item);
+            index.defined() && (is_index(index) || ++masks > 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /// index_put's indices: one for each dimension that is indexed, with masks turned into positions.
 class AdvancedIndex {
 public:
     explicit AdvancedIndex(Arguments arguments) : self_(arguments[0].toTensor()) {
+        const auto items = arguments[1].toListRef();
+        if (is_at_most_one_mask(items)) {
+            return;  // Before its positions are asked for, for which the host would wait.
+        }
         std::int64_t dimension = 0;
-        for (const c10::IValue& item : arguments[1].toListRef()) {
+        for (const c10::IValue& item : items) {
             const at::Tensor index = optional_tensor(item);
             if (!index.defined()) {
                 ++dimension;
             } else if (is_index(index) && dimension < self_.dim()) {
-                can_repeat_ = true;
                 add(dimension++, index);
             } else if (is_mask_for(index, dimension)) {
-                can_repeat_ |= !indices_.empty();
                 for (const at::Tensor& positions : index.nonzero().unbind(1)) {
                     add(dimension++, positions);
                 }
             } else {
-                can_repeat_ = false;
                 return;
             }
         }
-        can_repeat_ &= dimension <= self_.dim();
+        can_repeat_ = dimension <= self_.dim();
     }
 
     /// False for a single mask, and for indices that PyTorch will refuse.
@@ -115,7 +127,7 @@ private:
 
     void add(std::int64_t dimension, const at::Tensor& index) {
         dimensions_.push_back(dimension);
-        indices_.push_back(index.to(self_.device(), at::kLong));
+        indices_.push_back(index.to(self_.device(), at::kLong, /*non_blocking=*/index.is_cpu()));
         shape_ = at::infer_size(shape_, index.sizes());
     }
 
@@ -194,7 +206,10 @@ Results index_put(KernelCall& call) {
     if (!index.can_repeat() || !at::is_expandable_to(values.sizes(), index.shape_of_values())) {
         return {};
     }
-    const at::Tensor expanded = values.to(self.device()).expand(index.shape_of_values());
+    // A number from the host travels as a kernel's argument, since a copy would make the host wait.
+    const at::Tensor on_device =
+        values.device() == self.device() ? values : self.new_full({}, values.item());
+    const at::Tensor expanded = on_device.expand(index.shape_of_values());
     if (expanded.numel() > 0) {
         index.check_ranges();
     }
@@ -206,18 +221,18 @@ Results index_put(KernelCall& call) {
     return {result};
 }
 
-std::int64_t contested_by_index_put(Arguments arguments) {
+at::Tensor contested_by_index_put(Arguments arguments) {
     const at::Tensor& self = arguments[0].toTensor();
     if (arguments[3].toBool() || arguments[2].toTensor().numel() == 1 || self.numel() == 0) {
-        return 0;
+        return {};
     }
     const AdvancedIndex index(arguments);
     if (!index.can_repeat()) {
-        return 0;
+        return {};
     }
     const std::int64_t indexed = c10::multiply_integers(
         index.arranged(self).sizes().slice(index.first(), index.end() - index.first()));
-    return count_repeated(index.flattened()) * (self.numel() / indexed);
+    return count_repeated(index.flattened()).mul(self.numel() / indexed);
 }
 
 at::Tensor writers_of_index_put(Arguments arguments) {

@@ -38,7 +38,7 @@ Results nll_loss2d_forward(KernelCall& call) {
     at::Tensor pieces =
         at::empty({1, count, 3}, input.options().dtype(at::toOpMathType(input.scalar_type())));
     kernels::sum_loss_pieces(call.executor, *type, loss, pieces.mutable_data_ptr());
-    if (pieces.select(2, 2).any().item<bool>()) {
+    if (call.executor.is_cuda() || pieces.select(2, 2).any().item<bool>()) {
         check_range(targets.masked_fill(targets.eq(ignored), 0), 0, loss.classes);
     }
     pieces = pieces.slice(2, 0, 2);

@@ -50,10 +50,10 @@ Results max_unpool(KernelCall& call) {
     return plane.size() == rank ? scatter_in_planes(call, call.tensor(1), plane, true) : Results{};
 }
 
-std::int64_t contested_by_max_unpool(Arguments arguments) {
+at::Tensor contested_by_max_unpool(Arguments arguments) {
     const at::Tensor& indices = arguments[1].toTensor();
     const std::int64_t leading = indices.dim() - std::ssize(arguments[2].toIntVector());
-    return leading < 0 ? 0 : count_repeated(around(indices, leading, indices.dim()));
+    return leading < 0 ? at::Tensor() : count_repeated(around(indices, leading, indices.dim()));
 }
 
 at::Tensor writers_of_max_unpool(Arguments arguments) {

@@ -1,6 +1,7 @@
 #include "core/probe/adapters/scatter_lists.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/_assert_async.h>
 #include <c10/util/accumulate.h>
 
 #include "core/probe/tensor_types.h"
@@ -59,9 +60,11 @@ void scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t
     if (lists.weights.defined()) {
         problem.weights = lists_of(lists.weights, lists.weights.const_data_ptr());
     }
+    at::Tensor sorted;
     at::Tensor order;
     if (kernels::needs_sorted_lists(call.executor, call.schedule.order)) {
-        order = index.argsort(/*stable=*/true, 1, false);
+        std::tie(sorted, order) = index.sort(/*stable=*/true, 1, false);
+        problem.sorted_index = lists_of(sorted, sorted.const_data_ptr<std::int64_t>());
         problem.sorted_entries = lists_of(order, order.const_data_ptr<std::int64_t>());
     }
     kernels::scatter(call.executor, call.schedule, problem);
@@ -78,6 +81,11 @@ void check_range(const at::Tensor& index, std::int64_t least, std::int64_t end) 
                                          at::get_num_threads()))) {
         return;
     }
+    if (!index.is_cpu()) {
+        const at::Tensor each = unexpanded(index);
+        at::_assert_async(each.ge(least).logical_and_(each.lt(end)).all(), "index out of bounds");
+        return;
+    }
     const auto [lowest, highest] = unexpanded(index).aminmax();
     const auto low = lowest.item<std::int64_t>();
     const auto high = highest.item<std::int64_t>();
@@ -85,16 +93,15 @@ void check_range(const at::Tensor& index, std::int64_t least, std::int64_t end) 
                       " is out of bounds for size ", end);
 }
 
-std::int64_t count_repeated(const at::Tensor& index) {
+at::Tensor count_repeated(const at::Tensor& index) {
     const at::Tensor sorted = std::get<0>(index.sort(1));
     const auto count_equal_at_distance = [&](std::int64_t distance) {
         return sorted.slice(1, distance)
             .eq(sorted.slice(1, 0, -distance))
-            .sum()
-            .item<std::int64_t>();
+            .sum();
     };
     // n equal neighbours hold n - 1 pairs at distance 1, and n - 2 at distance 2.
-    return count_equal_at_distance(1) - count_equal_at_distance(2);
+    return count_equal_at_distance(1).sub(count_equal_at_distance(2));
 }
 
 }  // namespace twinrun::probe

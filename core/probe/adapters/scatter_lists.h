@@ -23,10 +23,11 @@ at::Tensor around(const at::Tensor& tensor, std::int64_t first, std::int64_t end
 void scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t first,
                   std::int64_t end, ScatterLists lists);
 
-/// Throws unless every index is in [least, end). On a GPU, this waits for it.
+/// Throws unless every index is in [least, end). A GPU is not waited for: as with PyTorch's
+/// own kernels, an assertion there fails the next call that does wait.
 void check_range(const at::Tensor& index, std::int64_t least, std::int64_t end);
 
 /// In how many places a list holds one index several times.
-std::int64_t count_repeated(const at::Tensor& index);
+at::Tensor count_repeated(const at::Tensor& index);
 
 }  // namespace twinrun::probe

@@ -1,6 +1,8 @@
 // What twinrun_probe/native.py calls through ctypes, holding Python's lock. An error ends the
 // process. Tensors travel as the addresses of their TensorImpls, and names as numbers.
 
+#include <list>
+
 #include "core/probe/python/script_recording.h"
 #include "core/probe/python/source_finder.h"
 #include "core/trace/text.h"
@@ -160,19 +162,53 @@ void twinrun_begin_compiled(const Word* inputs, std::size_t input_count, const W
     });
 }
 
-void twinrun_end_compiled(const Word* outputs, std::size_t count, bool has_returned) {
+void twinrun_begin_triton_kernel(Word name, const Word* tensors, std::size_t count,
+                                 const char* others) {
     guarded([&] {
-        ScriptRecording::end_compiled(has_returned ? std::optional(tensors_at(outputs, count))
+        recording().begin_triton_kernel(process().names.at(name), tensors_at(tensors, count), others);
+    });
+}
+
+void twinrun_end_opaque_op(const Word* outputs, std::size_t count, bool has_returned) {
+    guarded([&] {
+        ScriptRecording::end_opaque_op(has_returned ? std::optional(tensors_at(outputs, count))
                                                    : std::nullopt);
     });
 }
 
-/// While this thread compiles: a cold cache runs other ops than a warm one.
+/// Returns whether the graph is recorded. One that is captured inside an op is a part of that op.
+bool twinrun_begin_capture() {
+    if (Untapped::is_active()) {
+        return false;
+    }
+    guarded([] { recorder().begin_capture(); });
+    return true;
+}
+
+void twinrun_end_capture(GraphId graph) {
+    guarded([&] { recorder().end_capture(graph); });
+}
+
+void twinrun_begin_replay(GraphId graph) {
+    guarded([&] { recorder().begin_replay(graph); });
+}
+
+void twinrun_end_replay(GraphId graph) {
+    guarded([&] { recorder().end_replay(graph); });
+}
+
+void twinrun_forget_graph(GraphId graph) {
+    guarded([&] { recorder().forget_graph(graph); });
+}
+
+/// While this thread compiles, since a cold cache runs other ops than a warm one, and while PyTorch
+/// prepares a CUDA graph. The calls nest.
 void twinrun_look_away(bool looks_away) {
-    thread_local std::optional<Untapped> untapped;
-    untapped.reset();
+    thread_local std::list<Untapped> pauses;
     if (looks_away) {
-        untapped.emplace();
+        pauses.emplace_back();
+    } else if (!pauses.empty()) {
+        pauses.pop_back();
     }
 }
 

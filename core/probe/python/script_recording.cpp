@@ -21,9 +21,9 @@ std::vector<OpenScope>& open_scopes() {
 }
 
 /// Null for one inside another op.
-std::vector<std::unique_ptr<OpScope>>& open_graphs() {
-    thread_local std::vector<std::unique_ptr<OpScope>> graphs;
-    return graphs;
+std::vector<std::unique_ptr<OpScope>>& open_opaque_ops() {
+    thread_local std::vector<std::unique_ptr<OpScope>> ops;
+    return ops;
 }
 
 }  // namespace
@@ -121,17 +121,30 @@ void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,
     static const Symbol note(
         "Each graph of torch.compile was compared as one op, without the ops and modules in it.");
     recorder_->add_note(note);
-    const std::array<c10::IValue, 2> arguments{inputs, written};
-    open_graphs().push_back(Untapped::is_active() || settings_.only_times
-                                ? nullptr
-                                : std::make_unique<OpScope>(*recorder_, signature, arguments));
+    begin_opaque_op(signature, {inputs, written});
 }
 
-void ScriptRecording::end_compiled(const std::optional<std::vector<at::Tensor>>& outputs) {
-    const std::unique_ptr<OpScope> graph = std::move(open_graphs().back());
-    open_graphs().pop_back();
-    if (graph && outputs) {
-        graph->finish({c10::IValue(*outputs)});
+void ScriptRecording::begin_triton_kernel(Symbol name, const std::vector<at::Tensor>& tensors,
+                                          const std::string& others) {
+    auto known = triton_kernels_.find(name);
+    if (known == triton_kernels_.end()) {
+        known = triton_kernels_.emplace(name, OpSignature::of_triton_kernel(name.text())).first;
+    }
+    begin_opaque_op(known->second, {tensors, others});
+}
+
+void ScriptRecording::begin_opaque_op(const OpSignature& signature,
+                                      c10::ArrayRef<c10::IValue> arguments) {
+    open_opaque_ops().push_back(Untapped::is_active() || settings_.only_times
+                                    ? nullptr
+                                    : std::make_unique<OpScope>(*recorder_, signature, arguments));
+}
+
+void ScriptRecording::end_opaque_op(const std::optional<std::vector<at::Tensor>>& outputs) {
+    const std::unique_ptr<OpScope> op = std::move(open_opaque_ops().back());
+    open_opaque_ops().pop_back();
+    if (op && outputs) {
+        op->finish({c10::IValue(*outputs)});
     }
 }
 

@@ -43,13 +43,22 @@ public:
     /// A compiled graph counts as one op, which may write to some of its inputs.
     void begin_compiled(const std::vector<at::Tensor>& inputs,
                         const std::vector<at::Tensor>& written);
-    static void end_compiled(const std::optional<std::vector<at::Tensor>>& outputs);
+
+    /// So does a launch of a Triton kernel. `others` is a text that stands for its other arguments.
+    void begin_triton_kernel(Symbol name, const std::vector<at::Tensor>& tensors,
+                             const std::string& others);
+
+    /// Ends either. There are no outputs if it has raised an exception.
+    static void end_opaque_op(const std::optional<std::vector<at::Tensor>>& outputs);
 
 private:
+    void begin_opaque_op(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments);
+
     ProbeSettings settings_;
     std::filesystem::path bystander_journal_;
     std::unique_ptr<Recorder> recorder_;
     Tap tap_;
+    std::unordered_map<Symbol, OpSignature> triton_kernels_;  ///< Used only under Python's lock.
 };
 
 }  // namespace twinrun::probe::python

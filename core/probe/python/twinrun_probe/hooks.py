@@ -17,10 +17,12 @@ from torch.optim.optimizer import (
 )
 from torch.utils.data import _utils, dataloader
 
+from twinrun_probe.cuda_graphs import CudaGraphs
 from twinrun_probe.imports import after_import
 from twinrun_probe.loop import Loop
 from twinrun_probe.native import Native, addresses
 from twinrun_probe.process import Process
+from twinrun_probe.triton_kernels import TritonKernels
 
 Function = Callable[..., Any]
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -39,12 +41,14 @@ class Hooks:
         self._follow_modules()
         self._follow_optimizers()
         self._follow_loaders()
+        self._follow_cuda_graphs()
         self._wrap(torch.autograd, "backward", self._backward)
         self._wrap(type(torch.ops), "load_library", self._load_library)
         if torch.distributed.is_available():
             self._wrap(torch.distributed, "destroy_process_group", self._destroy_process_group)
         after_import("torch._dynamo", self._follow_the_compiler)
         after_import("torch._inductor.output_code", self._follow_compiled_graphs)
+        after_import("triton.runtime.jit", self._follow_triton)
 
     def _wrap(self, owner: object, name: str, around: Function) -> None:
         original = getattr(owner, name)
@@ -113,9 +117,9 @@ class Hooks:
             *arguments: object,
             **keywords: object,
         ) -> object:
-            turns = loop.turns.count
+            calls = loop.optimizer_calls_begun
             result = original(scaler, optimizer, *arguments, **keywords)
-            if loop.turns.count == turns:
+            if loop.optimizer_calls_begun == calls:
                 loop.skip_optimizer(getattr(optimizer, "optimizer", optimizer))
             return result
 
@@ -145,6 +149,20 @@ class Hooks:
 
         self._wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
         self._wrap(_utils.worker, "_worker_loop", work)
+
+    def _follow_cuda_graphs(self) -> None:
+        graphs = CudaGraphs(self._native, self._loop)
+        for owner in filter(None, [torch.cuda.CUDAGraph, getattr(torch.accelerator, "Graph", None)]):
+            self._wrap(owner, "capture_begin", graphs.begin_capture)
+            self._wrap(owner, "capture_end", graphs.end_capture)
+            self._wrap(owner, "replay", graphs.replay)
+
+    def _follow_triton(self) -> None:
+        """`kernel[grid]` is how every kind of kernel is launched: plain, autotuned or interpreted."""
+        kernels = TritonKernels(self._native, self._loop)
+        interface = sys.modules["triton.runtime.jit"].KernelInterface
+        self._wrap(interface, "__getitem__", kernels.launcher)
+        self._functions.append(TritonKernels.launch)
 
     def _backward(
         self, original: Function, tensors: object, *arguments: object, **keywords: object
@@ -189,7 +207,7 @@ class Hooks:
             try:
                 outputs = original(graph, inputs)
             finally:
-                self._native.end_compiled(*_addresses_in(outputs or ()), outputs is not None)
+                self._native.end_opaque_op(*_addresses_in(outputs or ()), outputs is not None)
             return outputs
 
         self._wrap(

@@ -1,6 +1,6 @@
 """The probe and the trainer for a PyTorch: those that were shipped, or else built on first use.
 
-Only the sources that include PyTorch's headers are compiled again. The rest, with the CUDA kernels,
+Only the sources that include PyTorch's headers are compiled again. The rest, with the kernels,
 comes from the archives that kit.json lists. Its paths are relative, so the kit can be moved.
 """
 
@@ -52,20 +52,11 @@ class Kit:
         return str(Path(found).absolute())
 
     @cached_property
-    def _has_cuda(self) -> bool:
-        """Whether both the archives and PyTorch have."""
-        return bool(self._recipe["cuda"] and self._torch.cuda_libraries())
-
-    @cached_property
-    def _cuda_include(self) -> Path | None:
-        return self._torch.cuda_include() if self._has_cuda else None
-
-    @cached_property
     def _folder(self) -> Path:
         if self._torch.build == self._recipe["torch"]:
             return KIT
         key = hashlib.sha256(self._torch.build.encode())
-        key.update(os.fsencode(f"{self._torch.folder} {self._cuda_include}"))
+        key.update(os.fsencode(self._torch.folder))
         for shipped in (KIT / PROBE, KIT / TRAINER):
             if shipped.exists():  # A build tree keeps its trainer in bin/.
                 key.update(shipped.read_bytes())
@@ -98,11 +89,8 @@ class Kit:
         self.compiler()
         version = self._torch.version
         self._say(f"Building the probe for PyTorch {version}, once. This takes about a minute.")
-        if self._has_cuda and not self._cuda_include:
-            self._say("There are no CUDA headers, so it is for the CPU only; set CUDA_HOME.")
-        devices = f"core/probe/devices_{'cuda' if self._cuda_include else 'cpu'}.cpp"
         # A few large files, since nearly all of the time goes into PyTorch's headers.
-        units = [[*self._recipe["core"], devices], self._recipe["adapters"]]
+        units = [self._recipe["core"], self._recipe["adapters"]]
         self._link(product, "-shared", f"-Wl,-soname,{PROBE}", *self._compile(units, product))
 
     def _build_trainer(self, product: Path) -> None:
@@ -112,7 +100,7 @@ class Kit:
         self._link(product, *objects, probe, "-Wl,-rpath,$ORIGIN", *self._recipe["trainer_links"])
 
     def _compile(self, units: list[list[str]], product: Path) -> list[Path]:
-        includes = filter(None, [SOURCE, *self._torch.includes(), self._cuda_include])
+        includes = [SOURCE, *self._torch.includes()]
         flags = [
             *self._recipe["flags"],
             *(f"-I{folder}" for folder in includes),
@@ -140,7 +128,7 @@ class Kit:
             *self._recipe["links"],
             # Nothing names a symbol of torch_cuda: loading it is what registers the CUDA kernels.
             "-Wl,--push-state,--no-as-needed",
-            *(self._torch.cuda_libraries() if self._cuda_include else []),
+            *self._torch.cuda_libraries(),
             "-Wl,--pop-state,--allow-shlib-undefined",
             *self._torch.cpu_libraries(),
             "-o",

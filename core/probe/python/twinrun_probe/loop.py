@@ -9,7 +9,9 @@ from __future__ import annotations
 import inspect
 import os
 import threading
+import weakref
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
@@ -21,7 +23,7 @@ from twinrun_probe.generators import HostGenerators
 from twinrun_probe.models import Member, Models
 from twinrun_probe.native import NO_NAME, Native, Scope, address_of, addresses, words
 from twinrun_probe.process import Process
-from twinrun_probe.state import State
+from twinrun_probe.state import Found, State
 from twinrun_probe.turns import Turns
 
 _MOST_OUTPUTS = 4
@@ -50,12 +52,23 @@ def tensors_in(value: object, most: int) -> list[torch.Tensor]:
     return found
 
 
+@dataclass
+class CapturedTurn:
+    """What happened while a CUDA graph was captured, and so happens in each of its replays."""
+
+    found: Found = field(default_factory=Found)
+    outermost_modules: list[Member] = field(default_factory=list)
+    optimizers: list[weakref.ref[Optimizer]] = field(default_factory=list)
+    has_loss: bool = False
+
+
 class Loop:
     def __init__(self, native: Native, process: Process) -> None:
         self.is_on = True
         # While a loader's transforms or the compiler call modules, which are no layers.
         self.is_paused = False
         self.turns = Turns()
+        self.optimizer_calls_begun = 0
         self._native = native
         self._process = process
         self._models = Models(native)
@@ -67,6 +80,7 @@ class Loop:
         self._steps = 0
         self._trains = False
         self._when_off: Callable[[], None] = lambda: None
+        self._capture: CapturedTurn | None = None
         # Of this step.
         self._called: list[Member] = []
         self._has_loss = False
@@ -85,9 +99,11 @@ class Loop:
         member = self._models.member(module)
         if self._depth == 0 and self._optimizer_calls:
             self._leave_failed_optimizers()
-        if self._depth == 0 and not self._state.has_had_optimizer:
+        if self._depth == 0 and self._capture:
+            self._capture.outermost_modules.append(member)
+        elif self._depth == 0 and not self._state.has_had_optimizer:
             self._begin_turn_without_optimizer(member)
-        if member.model.members and member.model not in self._state.found_models:
+        if member.model.members and member.model not in self._state.found.models:
             self._native.find_state(*words(self._state.find_model(member.model)))
         self._depth += 1
         if member.is_wrapper:
@@ -106,12 +122,14 @@ class Loop:
             self._native.leave_with_one(output._cdata)  # type: ignore[attr-defined]
         else:
             self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
-        if self._depth == 0 and not self._state.has_had_optimizer and not self._has_loss:
-            self._mark_possible_end([])
+        self._mark_end_of_forward()
 
     def add_loss(self, roots: object) -> None:
         if self.is_watching() and _backward_pass() == -1:
-            self._has_loss = True
+            if self._capture:
+                self._capture.has_loss = True
+            else:
+                self._has_loss = True
             for root in tensors_in(roots, _MOST_OUTPUTS):
                 if root.numel() == 1:
                     self._native.add_loss(address_of(root))
@@ -133,11 +151,12 @@ class Loop:
         if not self.is_on:
             self._when_off()
             return
+        self.optimizer_calls_begun += 1
         self.add_optimizer(optimizer)
         self._leave_failed_optimizers()
         if not self._optimizer_calls:  # A wrapper may step another optimizer.
-            if self.turns.begin(optimizer, self._state.optimizers()):
-                self._end_step(at_mark=self.turns.may_have_ended)
+            if not self._capture:
+                self._begin_turn(optimizer)
             if not has_closure:
                 self._add_gradients(optimizer)
         self._optimizer_calls.append(caller)
@@ -160,10 +179,44 @@ class Loop:
         self._leave_optimizer()
         if self._optimizer_calls:
             return
-        if self.turns.end(optimizer, self._state.optimizers()):
-            self._end_step(at_mark=False)
-        elif self.turns.may_have_ended:
-            self._mark_possible_end(self._state.current())
+        if not self._capture:
+            self._end_turn(optimizer)
+        elif weakref.ref(optimizer) not in self._capture.optimizers:
+            self._capture.optimizers.append(weakref.ref(optimizer))
+
+    def begin_capture(self) -> None:
+        # The graph finds the state for itself. Meanwhile, the capture holds what the step has found.
+        self._capture = CapturedTurn(self._state.found)
+        self._state.found = Found()
+
+    def end_capture(self) -> CapturedTurn:
+        turn, self._capture = self._capture or CapturedTurn(), None
+        turn.found, self._state.found = self._state.found, turn.found
+        return turn
+
+    def before_replay(self, turn: CapturedTurn) -> None:
+        if not self.is_on and turn.optimizers:
+            self._when_off()
+        if not self.is_watching():
+            return
+        if self._depth == 0 and not self._state.has_had_optimizer:
+            for member in turn.outermost_modules[:1]:
+                self._begin_turn_without_optimizer(member)
+        for optimizer in _alive(turn.optimizers)[:1]:
+            self._begin_turn(optimizer)
+
+    def after_replay(self, turn: CapturedTurn) -> None:
+        if not self.is_watching():
+            return
+        self._state.found.add(turn.found)
+        self._has_loss |= turn.has_loss
+        if turn.outermost_modules:
+            self._mark_end_of_forward()
+        # The graph has run as a whole, so a step cannot end between its optimizers.
+        if optimizers := _alive(turn.optimizers):
+            for optimizer in optimizers[:-1]:
+                self.turns.end(optimizer, self._state.optimizers())
+            self._end_turn(optimizers[-1])
 
     def skip_optimizer(self, optimizer: Optimizer) -> None:
         """For a step that a GradScaler leaves out."""
@@ -183,6 +236,20 @@ class Loop:
             self._process.open_journal()
             self._native.finish()
         self.stand_aside()
+
+    def _begin_turn(self, optimizer: Optimizer) -> None:
+        if self.turns.begin(optimizer, self._state.optimizers()):
+            self._end_step(at_mark=self.turns.may_have_ended)
+
+    def _end_turn(self, optimizer: Optimizer) -> None:
+        if self.turns.end(optimizer, self._state.optimizers()):
+            self._end_step(at_mark=False)
+        elif self.turns.may_have_ended:
+            self._mark_possible_end(self._state.current())
+
+    def _mark_end_of_forward(self) -> None:
+        if not (self._depth or self._state.has_had_optimizer or self._has_loss or self._capture):
+            self._mark_possible_end([])
 
     def _leave_optimizer(self) -> None:
         self._optimizer_calls.pop()
@@ -251,6 +318,10 @@ class Loop:
     def _report_training(self) -> None:
         self._when_off = lambda: None
         self._native.report_unrecorded_process()
+
+
+def _alive(optimizers: list[weakref.ref[Optimizer]]) -> list[Optimizer]:
+    return [optimizer for reference in optimizers if (optimizer := reference()) is not None]
 
 
 def _is_running(wanted: FrameType | None) -> bool:

@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import importlib.util
-import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -51,21 +49,6 @@ class PyTorch:
         """Empty for a build without CUDA."""
         found = [self._find(f"lib/lib{name}.so") for name in ("torch_cuda", "c10_cuda")]
         return list(filter(None, found)) if all(found) else []
-
-    def cuda_include(self) -> Path | None:
-        """The CUDA headers that PyTorch's own include, preferably those installed along with it."""
-        packages = self.folder.parent
-        nvcc = shutil.which("nvcc")
-        toolkits = [os.environ.get("CUDA_HOME"), nvcc and Path(nvcc).resolve().parents[1]]
-        places = [
-            *sorted(packages.glob("nvidia/*/include")),
-            *sorted(Path(sys.prefix).glob("targets/*/include")),
-            packages / "triton/backends/nvidia/include",
-            *(Path(folder, "include") for folder in [*toolkits, "/usr/local/cuda"] if folder),
-        ]
-        # NVIDIA's runtime wheel has the first without the second, which it includes.
-        needed = ("cuda_runtime_api.h", "crt/host_defines.h")
-        return next((at for at in places if all((at / name).exists() for name in needed)), None)
 
     def _find(self, part: str) -> Path | None:
         """A wheel keeps all in the package; conda moves it up into the environment's prefix."""

@@ -36,7 +36,12 @@ def start() -> None:
     # Where the compiler writes its kernels.
     generated = os.environ.get("TORCHINDUCTOR_CACHE_DIR")
     hidden = _prefixes(
-        [Path(torch.__file__).parent, Path(__file__).parents[1], *filter(None, [generated])]
+        [
+            Path(torch.__file__).parent,
+            Path(__file__).parents[1],
+            *(Path(folder, "triton") for folder in installed),
+            *filter(None, [generated]),
+        ]
     )
     native.start(
         _prefixes([process.folder]),

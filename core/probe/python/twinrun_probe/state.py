@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import torch
 from torch.optim import Optimizer
@@ -17,6 +18,18 @@ def parameters_of(optimizer: Optimizer) -> Iterator[torch.Tensor]:
         yield from group["params"]
 
 
+@dataclass
+class Found:
+    """What one step has come across so far."""
+
+    models: list[Model] = field(default_factory=list)
+    tensor_ids: set[int] = field(default_factory=set)
+
+    def add(self, other: Found) -> None:
+        self.models += [model for model in other.models if model not in self.models]
+        self.tensor_ids |= other.tensor_ids
+
+
 class State:
     """Each method returns triples of name, role and address, as the C++ probe takes them."""
 
@@ -25,8 +38,7 @@ class State:
         self._native = native
         self._models = models
         self._optimizers: list[weakref.ref[Optimizer]] = []
-        self._found: set[int] = set()
-        self.found_models: list[Model] = []
+        self.found = Found()
         self._names: dict[int, str] = {}
 
     def add_optimizer(self, optimizer: Optimizer) -> None:
@@ -40,19 +52,19 @@ class State:
         return [optimizer for optimizer in alive if optimizer is not None]
 
     def find_model(self, model: Model) -> list[int]:
-        self.found_models.append(model)
-        return self._list(model.tensors(), self._found)
+        self.found.models.append(model)
+        return self._list(model.tensors(), self.found.tensor_ids)
 
     def find_rest(self, optimizer: Optimizer) -> list[int]:
         """Parameters that belong to no model which this step has called."""
-        rest = [tensor for tensor in parameters_of(optimizer) if id(tensor) not in self._found]
-        return self._list(self._name(rest), self._found) if rest else []
+        rest = [tensor for tensor in parameters_of(optimizer) if id(tensor) not in self.found.tensor_ids]
+        return self._list(self._name(rest), self.found.tensor_ids) if rest else []
 
     def parameters(self, optimizer: Optimizer | None) -> list[int]:
         """An optimizer's, or else those of the models that this step has called."""
         named: Iterable[Named]
         if optimizer is None:
-            named = (each for model in self.found_models for each in model.tensors())
+            named = (each for model in self.found.models for each in model.tensors())
         else:
             named = self._name(list(parameters_of(optimizer)))
         return self._list(named, set(), with_optimizer_state=False)
@@ -61,20 +73,19 @@ class State:
         """All that this step has found, as it is now."""
         seen: set[int] = set()
         triples = self._list(
-            (each for model in self.found_models for each in model.tensors()), seen
+            (each for model in self.found.models for each in model.tensors()), seen
         )
         for optimizer in self.optimizers():
             rest = [
                 tensor
                 for tensor in parameters_of(optimizer)
-                if id(tensor) in self._found and id(tensor) not in seen
+                if id(tensor) in self.found.tensor_ids and id(tensor) not in seen
             ]
             triples += self._list(self._name(rest), seen)
         return triples
 
     def end_step(self) -> None:
-        self._found.clear()
-        self.found_models.clear()
+        self.found = Found()
         self._names.clear()
 
     def _name(self, parameters: list[torch.Tensor]) -> Iterator[Named]:

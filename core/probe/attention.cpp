@@ -1,0 +1,115 @@
+#include "core/probe/attention.h"
+
+#include <ATen/Context.h>
+#include <ATen/ops/scaled_dot_product_attention_compositeimplicitautograd_dispatch.h>
+#include <torch/library.h>
+
+#include <mutex>
+
+#include "core/probe/tensor_types.h"
+#include "core/probe/untapped.h"
+
+namespace twinrun::probe {
+namespace {
+
+/// Takes cuDNN out of PyTorch's choice while any of these lives. The flags are global to the process.
+class CudnnRuledOut {
+public:
+    CudnnRuledOut() {
+        const std::scoped_lock lock(shared().mutex);
+        if (shared().users++ == 0) {
+            const at::Context& now = at::globalContext();
+            const Backends before = shared().before = {
+                now.userEnabledCuDNNSDP(), now.userEnabledFlashSDP(),
+                now.userEnabledMemEfficientSDP(), now.userEnabledMathSDP()};
+            // A program that allows cuDNN may have counted on it for what the others it allows lack.
+            apply(before.cudnn ? Backends{false, true, true, true} : before);
+        }
+    }
+    ~CudnnRuledOut() {
+        const std::scoped_lock lock(shared().mutex);
+        if (--shared().users == 0) {
+            apply(shared().before);
+        }
+    }
+    CudnnRuledOut(const CudnnRuledOut&) = delete;
+    CudnnRuledOut& operator=(const CudnnRuledOut&) = delete;
+
+private:
+    struct Backends {
+        bool cudnn;
+        bool flash;
+        bool efficient;
+        bool math;
+    };
+    struct Shared {
+        std::mutex mutex;
+        int users;
+        Backends before;
+    };
+
+    static Shared& shared() {
+        static Shared state{};
+        return state;
+    }
+
+    static void apply(const Backends& backends) {
+        at::globalContext().setSDPUseCuDNN(backends.cudnn);
+        at::globalContext().setSDPUseFlash(backends.flash);
+        at::globalContext().setSDPUseMemEfficient(backends.efficient);
+        at::globalContext().setSDPUseMath(backends.math);
+    }
+};
+
+at::Tensor attend(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
+                  const std::optional<at::Tensor>& mask, double dropout, bool is_causal,
+                  std::optional<double> scale, bool has_grouped_queries) {
+    const CudnnRuledOut ruled_out;
+    return at::compositeimplicitautograd::scaled_dot_product_attention(
+        query, key, value, mask, dropout, is_causal, scale, has_grouped_queries);
+}
+
+}  // namespace
+
+UnusedSeeds::UnusedSeeds(const c10::FunctionSchema& schema)
+    : dropout_argument_(schema.name().starts_with("aten::")
+                            ? schema.argumentIndexWithName("dropout_p")
+                            : std::nullopt) {
+    for (std::size_t number = 0; number < schema.returns().size(); ++number) {
+        const std::string& name = schema.returns()[number].name();
+        if (name == "unused") {
+            with_dropout_.push_back(number);
+        }
+        if (name == "unused" || name == "rng_state" || name.starts_with("philox_")) {
+            without_dropout_.push_back(number);
+        }
+    }
+}
+
+c10::ArrayRef<std::size_t> UnusedSeeds::of_call(c10::ArrayRef<c10::IValue> arguments) const {
+    if (!dropout_argument_ || without_dropout_.empty()) {
+        return {};
+    }
+    return arguments[*dropout_argument_].toDouble() == 0 ? without_dropout_ : with_dropout_;
+}
+
+void UnusedSeeds::zero(c10::ArrayRef<std::size_t> unused, c10::ArrayRef<c10::IValue> results) {
+    for (const std::size_t number : unused) {
+        if (const at::Tensor& seed = results[number].toTensor();
+            seed.defined() && is_readable(seed)) {
+            const Unseen unseen;
+            seed.zero_();
+        }
+    }
+}
+
+// The op is composite, so it has no kernel on this key that this one would replace.
+AttentionWithoutCudnn::AttentionWithoutCudnn()
+    : kernels_(std::make_unique<torch::Library>(
+          torch::Library::IMPL, "aten", c10::DispatchKey::AutogradCUDA, __FILE__, __LINE__)) {
+    kernels_->impl("scaled_dot_product_attention", TORCH_FN(attend));
+}
+
+AttentionWithoutCudnn::~AttentionWithoutCudnn() = default;
+
+}  // namespace twinrun::probe

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "core/probe/buffer_table.h"
+#include "core/probe/gpu_reads.h"
+#include "core/probe/reading.h"
+
+namespace twinrun::probe {
+
+/// One replay of a CUDA graph, as the reads that were captured in it saw it.
+struct GraphReplay {
+    std::shared_ptr<const GpuReads> reads;
+    GpuReads::Fetched fetched;
+
+    /// Fills the graph's readings in with this replay's values. After GpuReader::finish_step.
+    void deliver() const { reads->deliver(fetched); }
+};
+
+/// The half of TensorReader that deals with GPUs. It reads each tensor once: a later use only has
+/// the GPU look at a sample, and read on if that has changed.
+class GpuReader {
+public:
+    void read(const kernels::Executor& executor, const at::Tensor& tensor, BufferState& buffer,
+              ReadRequest request, const std::shared_ptr<Reading>& reading);
+
+    /// Takes a sample of new memory, to tell later whether a kernel that is no op has filled it.
+    void sample_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
+                           BufferState::Allocation& allocation);
+
+    /// Those of the step or, if the stream is being captured, those of the graph.
+    GpuReads& reads_on(const kernels::Executor& executor);
+
+    /// The same for the stream on which that reading was taken.
+    GpuReads& reads_of(const Reading& reading) { return reading.is_captured ? *of_graph_ : of_step_; }
+
+    void launch();
+
+    void begin_capture();
+    std::shared_ptr<GpuReads> end_capture();
+
+    /// Right after the graph has been launched.
+    GraphReplay fetch_replay(const std::shared_ptr<GpuReads>& reads);
+
+    /// For when a graph has run, which may have written anywhere.
+    void forget_hashes() { ++epoch_; }
+
+    /// Waits once for each stream that was used.
+    void finish_step();
+
+private:
+    void check_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
+                          const BufferState::Allocation& allocation,
+                          const std::shared_ptr<Reading>& reading);
+    void wait_later_for(const std::vector<kernels::Executor>& streams);
+
+    GpuReads of_step_{false};
+    std::shared_ptr<GpuReads> of_graph_;
+    std::vector<kernels::Executor> streams_to_wait_for_;
+    std::uint64_t epoch_ = 0;
+    /// The producers whose outputs have turned out to be layers. From then on those are sketched
+    /// along with their hash, and need no second reading.
+    std::unordered_set<std::uint64_t> makers_of_layers_;
+};
+
+}  // namespace twinrun::probe

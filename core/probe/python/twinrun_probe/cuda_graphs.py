@@ -1,0 +1,74 @@
+"""Follows CUDA graphs. A capture runs nothing, and each replay counts as all that was captured."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from twinrun_probe.loop import CapturedTurn, Loop
+from twinrun_probe.native import Native
+
+Function = Callable[..., Any]
+
+
+class CudaGraphs:
+    def __init__(self, native: Native, loop: Loop) -> None:
+        self._native = native
+        self._loop = loop
+        self._turns: dict[int, CapturedTurn] = {}
+        # Undoes what the beginning of each capture that is under way has done.
+        self._endings: dict[int, Callable[[], None]] = {}
+
+    def begin_capture(
+        self, original: Function, graph: object, *arguments: object, **keywords: object
+    ) -> None:
+        with self._unrecorded():
+            original(graph, *arguments, **keywords)
+        if not self._loop.is_on:
+            return
+        key = id(graph)
+        if self._native.begin_capture():
+            self._loop.begin_capture()
+            self._endings[key] = lambda: self._keep(key)
+            weakref.finalize(graph, self._forget, key).atexit = False
+        else:
+            was_paused, self._loop.is_paused = self._loop.is_paused, True
+            self._endings[key] = lambda: setattr(self._loop, "is_paused", was_paused)
+
+    def end_capture(self, original: Function, graph: object) -> None:
+        try:
+            with self._unrecorded():
+                original(graph)
+        finally:
+            self._endings.pop(id(graph), lambda: None)()
+
+    def replay(self, original: Function, graph: object) -> None:
+        turn = self._turns.get(id(graph), CapturedTurn())
+        self._loop.before_replay(turn)
+        if not self._loop.is_on:
+            original(graph)
+            return
+        self._native.begin_replay(id(graph))
+        with self._unrecorded():
+            original(graph)
+        self._native.end_replay(id(graph))
+        self._loop.after_replay(turn)
+
+    def _keep(self, key: int) -> None:
+        self._turns[key] = self._loop.end_capture()
+        self._native.end_capture(key)
+
+    def _forget(self, key: int) -> None:
+        if self._turns.pop(key, None) is not None and self._loop.is_on:
+            self._native.forget_graph(key)
+
+    @contextlib.contextmanager
+    def _unrecorded(self) -> Iterator[None]:
+        """For PyTorch's own ops, which hand the state of the generators to the graph."""
+        self._native.look_away(True)
+        try:
+            yield
+        finally:
+            self._native.look_away(False)

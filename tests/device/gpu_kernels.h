@@ -1,0 +1,44 @@
+#pragma once
+
+// Every kernel that twinrun can launch on a GPU. The simulated GPU runs only these, and the check of
+// the compiled code reads them all.
+
+#include <type_traits>
+
+#include "kernels/cuda/fingerprint_jobs.h"
+#include "kernels/cuda/work_items.h"
+#include "kernels/grid_taps.h"
+#include "kernels/nll_pieces.h"
+#include "kernels/scatter_functors.h"
+#include "kernels/separable_functors.h"
+
+namespace twinrun::test {
+
+template <template <class> class Functor, class... Elements>
+void visit_work_items(const auto& visit) {
+    (visit(std::type_identity<kernels::cuda::WorkItems<Functor<Elements>>>()), ...);
+}
+
+template <template <class> class... Functors>
+void visit_floating_kernels(const auto& visit) {
+    (visit_work_items<Functors, kernels::Float16, kernels::BFloat16, float, double>(visit), ...);
+}
+
+template <template <class> class... Functors>
+void visit_bitwise_kernels(const auto& visit) {
+    (visit_work_items<Functors, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(visit),
+     ...);
+}
+
+/// Calls `visit` with a std::type_identity of each.
+void for_each_gpu_kernel(const auto& visit) {
+    using namespace kernels;
+    visit(std::type_identity<cuda::TakeHashes>());
+    visit(std::type_identity<cuda::TakeSketches>());
+    visit_floating_kernels<AddSegments, AddShuffledSegments, AtomicAddEntries, AtomicScatter,
+                           ClearCells, DeterministicGather, FindGridTaps, GatherColumnSums,
+                           ShuffledGather, SumChunks, SumColumns, SumLossPieces, SumLossRuns>(visit);
+    visit_bitwise_kernels<OverwriteBySegments, OverwriteRacing>(visit);
+}
+
+}  // namespace twinrun::test

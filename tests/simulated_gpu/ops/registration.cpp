@@ -1,0 +1,113 @@
+// Loading this library replaces PyTorch's CUDA kernels. All else that PyTorch does for CUDA stays
+// real: its allocators, streams, generators, graphs, copies, and its choice of backends.
+
+#include <ATen/Context.h>
+#include <ATen/ops/copy_native.h>
+#include <c10/util/ScopeExit.h>
+
+#include <set>
+
+#include "tests/simulated_gpu/ops/device_op.h"
+
+namespace twinrun::simulated {
+namespace {
+
+using c10::DispatchKey;
+
+class SimulatedKernel final : public c10::OperatorKernel {
+public:
+    explicit SimulatedKernel(HostOps::mapped_type compute) : compute_(compute) {}
+
+    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet /*keys*/, c10::Stack* stack) {
+        run_on_device(op, *stack, compute_);
+    }
+
+private:
+    HostOps::mapped_type compute_;
+};
+
+Values on_cpu(const HostCall& call) {
+    return call.on_cpu();
+}
+
+/// Between two devices, PyTorch's own code comes down to cudaMemcpyAsync and to copies within one.
+void copy(const c10::OperatorHandle& op, c10::Stack* stack) {
+    const auto arguments = torch::jit::last(*stack, 3);
+    at::Tensor to = arguments[0].toTensor();
+    if (to.device() == arguments[1].toTensor().device()) {
+        run_on_device(op, *stack, on_cpu);
+        return;
+    }
+    at::native::copy_(to, arguments[1].toTensor(), arguments[2].toBool());
+    torch::jit::drop(*stack, 2);
+}
+
+/// cuDNN's recurrent layers are not simulated, so they run as PyTorch's fused cells.
+void run_without_cudnn(const c10::OperatorHandle& op, c10::Stack* stack) {
+    const auto restore = c10::make_scope_exit([was_on = at::globalContext().userEnabledCuDNN()] {
+        at::globalContext().setUserEnabledCuDNN(was_on);
+    });
+    at::globalContext().setUserEnabledCuDNN(false);
+    op.callBoxedForDispatchKey(DispatchKey::CompositeImplicitAutograd, *stack);
+}
+
+/// Views, allocations and questions, whose CUDA kernels are host code.
+bool launches_nothing(const c10::FunctionSchema& schema) {
+    static const std::set<std::string> known{
+        "aten::_fused_sdp_choice", "aten::_local_scalar_dense", "aten::is_pinned", "aten::is_set_to",
+        "aten::record_stream", "aten::resize_", "aten::set_"};
+    return known.contains(schema.name()) || schema.name().starts_with("aten::empty") ||
+           schema.name() == "aten::_efficientzerotensor" ||
+           std::ranges::any_of(schema.returns(), [](const c10::Argument& result) {
+               return result.alias_info() != nullptr && !result.alias_info()->isWrite();
+           });
+}
+
+struct NoWarnings final : c10::WarningHandler {
+    void process(const c10::Warning& /*warning*/) override {}
+};
+
+bool replace_cuda_kernels() {
+    NoWarnings about_replacing_kernels;
+    const c10::WarningUtils::WarningHandlerGuard quiet(&about_replacing_kernels);
+    c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
+    const auto replace = [&](const c10::OperatorName& name, DispatchKey key, c10::KernelFunction kernel) {
+        static auto& for_good = *new std::vector<c10::RegistrationHandleRAII>;
+        for_good.push_back(dispatcher.registerImpl(name, key, std::move(kernel), std::nullopt,
+                                                   nullptr, "the simulated GPU"));
+    };
+
+    HostOps special = attention_ops();
+    special.merge(cudnn_ops());
+    special.merge(fused_ops());
+    special.merge(racing_ops());
+    for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
+        const auto op = dispatcher.findSchema(name);
+        // The ops of other libraries may have CUDA kernels in Python, which run here as they are.
+        if (!op || !(name.name.starts_with("aten::") || name.name.starts_with("torchvision::"))) {
+            continue;
+        }
+        const auto found = special.find(toString(name));
+        if (found != special.end() ||
+            (op->hasKernelForDispatchKey(DispatchKey::CUDA) &&
+             op->hasComputedKernelForDispatchKey(DispatchKey::CPU) && !launches_nothing(op->schema()))) {
+            replace(name, DispatchKey::CUDA,
+                    c10::KernelFunction::makeFromBoxedFunctor(std::make_unique<SimulatedKernel>(
+                        found != special.end() ? found->second : on_cpu)));
+        }
+    }
+    replace({"aten::copy_", ""}, DispatchKey::CUDA, c10::KernelFunction::makeFromBoxedFunction<copy>());
+    for (const char* layer : {"aten::gru", "aten::lstm", "aten::rnn_relu", "aten::rnn_tanh"}) {
+        for (const char* overload : {"input", "data"}) {
+            replace({layer, overload}, DispatchKey::AutogradCUDA,
+                    c10::KernelFunction::makeFromBoxedFunction<run_without_cudnn>());
+        }
+    }
+    return true;
+}
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the process cannot go on without it.
+[[maybe_unused]] const bool is_loaded = replace_cuda_kernels();
+
+}  // namespace
+}  // namespace twinrun::simulated
