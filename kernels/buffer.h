@@ -8,8 +8,8 @@
 
 namespace twinrun::kernels {
 
-/// Where a GPU's memory comes from. The probe hands in PyTorch's caches, so that the kernels neither
-/// call the driver for each buffer nor run out of memory that PyTorch is only keeping.
+/// Where a GPU's memory comes from. The probe hands in PyTorch's caches, so that the kernels
+/// neither call the driver for each buffer nor run out of memory that PyTorch is only keeping.
 class Allocator {
 public:
     virtual ~Allocator() = default;

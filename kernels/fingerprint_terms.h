@@ -17,8 +17,7 @@ struct NarrowTerm {
 
     /// MurmurHash3's finalizer, a bijection, and for the high half one more round under another
     /// key.
-    NarrowTerm(std::uint32_t bits, std::uint32_t low_key,
-                                   std::uint32_t high_key)
+    NarrowTerm(std::uint32_t bits, std::uint32_t low_key, std::uint32_t high_key)
         : low(bits + low_key) {
         low = (low ^ (low >> 16)) * 0x85ebca6b;
         low = (low ^ (low >> 13)) * 0xc2b2ae35;
@@ -47,12 +46,14 @@ std::uint64_t hash_term(T element, std::int64_t index) {
         return draw(bit_cast<BitsOf<T>>(element), index);
     } else {
         return NarrowTerm(bit_cast<BitsOf<T>>(element), NarrowTerm::low_key(index),
-                          NarrowTerm::high_key(index)).joined();
+                          NarrowTerm::high_key(index))
+            .joined();
     }
 }
 
-/// How a block of 32 logical indices enters the sketch: it sends one element to each sum. The rotation keeps a column of a matrix, whose indices are
-/// often all equal modulo 32, from landing in a single sum.
+/// How a block of 32 logical indices enters the sketch: it sends one element to each sum. The
+/// rotation keeps a column of a matrix, whose indices are often all equal modulo 32, from landing
+/// in a single sum.
 class BlockPattern {
 public:
     explicit BlockPattern(std::int64_t block) : bits_(draw(0, block)) {}
@@ -76,7 +77,8 @@ void add_to_sums(double value, BlockPattern pattern, int slot, Totals& totals,
     const std::uint64_t magnitude = bit_cast<std::uint64_t>(value) << 1 >> 1;
     if (magnitude < infinity) {
         totals.sum_of_squares += value * value;
-        sketch_sum((slot + pattern.rotation()) & (sketch_size - 1)) += pattern.with_sign(value, slot);
+        sketch_sum((slot + pattern.rotation()) & (sketch_size - 1)) +=
+            pattern.with_sign(value, slot);
     } else if (magnitude == infinity) {
         ++totals.infinity_count;
     } else {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-
 namespace twinrun::kernels {
 namespace {
 

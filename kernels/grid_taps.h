@@ -69,8 +69,7 @@ struct FindGridTaps {
         return position > 0 ? position : 0;
     }
 
-    [[nodiscard]] AxisTap axis_tap(T coordinate, std::int64_t size,
-                                                       int tap) const {
+    [[nodiscard]] AxisTap axis_tap(T coordinate, std::int64_t size, int tap) const {
         const Real from_edge = widen(coordinate) + 1;
         const Real position = sampling.align_corners
                                   ? from_edge / 2 * static_cast<Real>(size - 1)

@@ -1,7 +1,7 @@
 #pragma once
 
-// The switchable kernels are functors over a work-item index, so that the CPU and a GPU run the same
-// source.
+// The switchable kernels are functors over a work-item index, so that the CPU and a GPU run the
+// same source.
 
 #include <algorithm>
 #include <cstdint>

@@ -25,9 +25,7 @@ struct SpatialLoss {
     static constexpr std::int64_t run_size = 128;
     static constexpr std::int64_t runs_a_tile = 8;
 
-    [[nodiscard]] std::int64_t runs_a_sample() const {
-        return ceil_div(pixels, run_size);
-    }
+    [[nodiscard]] std::int64_t runs_a_sample() const { return ceil_div(pixels, run_size); }
 
     [[nodiscard]] std::int64_t pieces_a_sample() const {
         const std::int64_t blocks = ceil_div(pixels, run_size * runs_a_tile) / 128;

@@ -24,7 +24,8 @@ void apply(const Executor& executor, Schedule schedule, const ScatterProblem& pr
     using Racing = std::conditional_t<Overwrites, OverwriteRacing<T>, AtomicAddEntries<T>>;
     const ScatterArguments<T> in{problem.shape,
                                  problem.index,
-                                 problem.sorted_entries, problem.sorted_index,
+                                 problem.sorted_entries,
+                                 problem.sorted_index,
                                  problem.values.as<const T>(),
                                  problem.weights.as<const Wide<T>>(),
                                  static_cast<Wide<T>>(problem.weight),

@@ -35,8 +35,7 @@ struct Lists {
     }
 
     /// `auto&`, because T may be void until `as` gives it a type.
-    auto& operator()(std::int64_t group, std::int64_t entry,
-                                         std::int64_t column) const {
+    auto& operator()(std::int64_t group, std::int64_t entry, std::int64_t column) const {
         return data[group * group_stride + entry * entry_stride + column * column_stride];
     }
 };

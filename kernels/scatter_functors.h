@@ -50,7 +50,9 @@ template <class T>
 class SortedPlace {
 public:
     SortedPlace(const ScatterArguments<T>& in, ListPlace place)
-        : in_(&in), place_(place), target_(in.sorted_index(place.group, place.entry, place.column)) {}
+        : in_(&in),
+          place_(place),
+          target_(in.sorted_index(place.group, place.entry, place.column)) {}
 
     /// Whether the entry that many places on is in the same segment.
     [[nodiscard]] bool reaches(std::int64_t distance) const {

@@ -32,8 +32,7 @@ public:
     }
 
 private:
-    [[nodiscard]] std::uint64_t scramble(std::uint64_t value,
-                                                             std::uint64_t key) const {
+    [[nodiscard]] std::uint64_t scramble(std::uint64_t value, std::uint64_t key) const {
         value = ((value + key) * ((key >> 32) | 1)) & mask_;
         return value ^ (value >> shift_);
     }

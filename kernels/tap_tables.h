@@ -59,7 +59,8 @@ private:
         }
         for (const Link& link : map.links) {
             TapGroup& group = grouped.groups[by_cell ? link.cell : link.source];
-            // Member by member, so that the padding stays zero: tables are told apart by their bytes.
+            // Member by member, so that the padding stays zero: tables are told apart by their
+            // bytes.
             Tap<Weight>& tap = grouped.taps[group.first + group.count++];
             tap.offset = offset_of(by_cell ? link.source : link.cell, !by_cell);
             tap.weight = static_cast<Weight>(link.weight);

@@ -1,79 +1,92 @@
 #!/usr/bin/env bash
-# Checks and times the kernels on a device, and trains real twins on it.
-# Needs only CMake, PyTorch and, for a GPU, nvcc.
+# Checks twinrun on a device. It needs only CMake, a C++ compiler and PyTorch.
 #
-#   scripts/device_check.sh [cuda|cpu]            builds in build-device-check/ first
-#   scripts/device_check.sh cuda|cpu BUILD_DIR    uses that build, and skips the timings and huge tensors
+#   scripts/device_check.sh [cuda|cpu] [BUILD_DIR] [STAGE…]
+#
+# The stages, the most valuable first, each meant to take less than 8 minutes on a GPU machine:
+#   build      into build-device-check/
+#   twins      trains real twins, and checks each verdict
+#   kernels    checks twinrun's kernels against PyTorch's, and reads their compiled code
+#   sanitizer  runs them under compute-sanitizer
+#   timings    prints the timing tables, then tries tensors of more than 2^31 elements
+# Without a stage it runs them all or, with a BUILD_DIR, only `twins` and `kernels`.
 set -euo pipefail
-
-device=${1:-cuda}
-build=${2:-}
-if [[ $device != cuda && $device != cpu ]]; then
-    echo "Usage: $0 [cuda|cpu] [BUILD_DIR]" >&2
+root=$(dirname "$(dirname "$(readlink -f "$0")")")
+device=cuda build="" stages=()
+for word in "$@"; do
+    case $word in
+        cuda | cpu) device=$word ;;
+        build | twins | kernels | sanitizer | timings) stages+=("$word") ;;
+        *) build=$word ;;
+    esac
+done
+if [[ -n $build && ! -d $build ]]; then
+    echo "Usage: $0 [cuda|cpu] [BUILD_DIR] [build|twins|kernels|sanitizer|timings…]" >&2
     exit 2
 fi
-
-if [[ -z $build ]]; then
-    cd "$(dirname "$0")/.."
-    build="build-device-check"
-    command -v ninja >/dev/null && export CMAKE_GENERATOR=Ninja
-    cmake --preset device-check
-    cmake --build --preset device-check --parallel "$(nproc)"
-    ctest --test-dir "$build" --tests-regex '^ptx$' --output-on-failure
-    timed=true
+if ((${#stages[@]} == 0)); then
+    stages=(build twins kernels sanitizer timings)
+    [[ -z $build ]] || stages=(twins kernels)
 fi
+build=${build:-$root/build-device-check}
 check=$build/bin/twinrun-device-check
-journals=$(mktemp -d)
-trap 'rm -rf "$journals"' EXIT
 
-# twins MODE EXPERIMENT [OPTION…] prints the verdict of one pair of runs.
-twins() {
-    local mode=$1 run trainers=()
-    shift
-    for run in a b; do
-        TWINRUN_JOURNAL=$journals/$run TWINRUN_KERNELS=$mode \
-            "$build/bin/twinrun-train" "$@" --device "$device" &
-        trainers+=($!)
-    done
-    wait "${trainers[0]}" && wait "${trainers[1]}" && "$check" compare "$journals/a" "$journals/b"
+# The interpreter whose PyTorch the build is for.
+python() { "$(<"$build/python")" "$@"; }
+
+is_simulated() { [[ $device == cuda && $("$build/bin/twinrun-train" --describe) == *Simulated* ]]; }
+
+stage_build() {
+    command -v ninja >/dev/null && export CMAKE_GENERATOR=Ninja
+    cmake -S "$root" --preset device-check -B "$build"
+    cmake --build "$build" --parallel "$(nproc)"
 }
 
-# expect PATTERN MODE EXPERIMENT [OPTION…]. A real race can hide in a pair, so it gets several.
-expect() {
-    local pattern=$1 verdict pair pairs=1
-    shift
-    [[ $1 == atomic ]] && pairs=10
-    for ((pair = 0; pair < pairs; pair++)); do
-        verdict=$(twins "$@") || verdict="a run failed"
-        [[ $verdict == identical ]] || break
-    done
-    # shellcheck disable=SC2053 # The pattern is meant to match as one.
-    if [[ $verdict == $pattern ]]; then
-        echo "ok  $*: $verdict"
+stage_twins() {
+    python "$root/tests/device/twins.py" "$build" "$device"
+}
+
+stage_kernels() {
+    "$check" fingerprints "$device"
+    if is_simulated; then
+        "$check" kernels "$device" 40
     else
-        echo "FAILED  $*: $verdict, and not $pattern"
-        failed=true
+        "$check" kernels "$device" 200
+        "$check" large "$device"
+    fi
+    [[ $device == cpu ]] || python "$root/tests/device/compiled_code.py" "$build"
+}
+
+stage_sanitizer() {
+    if is_simulated || [[ $device == cpu ]] || ! command -v compute-sanitizer >/dev/null; then
+        echo "NOT SANITIZED: that takes a real GPU and compute-sanitizer. The same checks run without it."
+        "$check" fingerprints "$device"
+        "$check" kernels "$device" 8
+        return
+    fi
+    local tool under
+    for tool in memcheck racecheck synccheck; do
+        # Without PyTorch's cache, a read past a tensor is a read past an allocation.
+        under=(env PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool "$tool" --error-exitcode 1
+            --kernel-name kns=twinrun_ --report-api-errors no)
+        "${under[@]}" "$check" fingerprints "$device"
+        # Only the fingerprint has shared memory and barriers.
+        [[ $tool != memcheck ]] || "${under[@]}" "$check" kernels "$device" 8
+    done
+}
+
+stage_timings() {
+    "$check" benchmark "$device"
+    if is_simulated; then
+        python "$root/tests/device/recording_cost.py" "$build" resnet50_channels_last
+    else
+        [[ $device == cpu ]] || python "$root/tests/device/recording_cost.py" "$build"
+        "$check" huge "$device"
     fi
 }
 
-"$check" kernels "$device" || failed=true
-if [[ -v timed ]]; then
-    "$check" huge "$device" || failed=true
-    "$check" benchmark "$device" || failed=true
-fi
-
-while read -r experiment origin; do
-    expect "diverged aten::$origin at step *" atomic "$experiment"
-    expect identical deterministic "$experiment"
-done <<END
-interpolate upsample_bilinear2d_backward accumulation-order
-blurpool reflection_pad2d_backward accumulation-order
-convtranspose convolution accumulation-order
-maxunpool max_unpool2d write-race
-END
-
-if [[ -v failed ]]; then
-    echo "The check FAILED on $device."
-    exit 1
-fi
-echo "All checks passed on $device."
+for stage in "${stages[@]}"; do
+    SECONDS=0
+    "stage_$stage"
+    echo "The stage $stage passed on $device$(is_simulated && echo ", simulated"), in $SECONDS s."
+done

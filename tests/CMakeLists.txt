@@ -52,22 +52,33 @@ if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH)
     target_link_libraries(twinrun-window-benchmark PRIVATE twinrun_ui twinrun_session)
 
     set(TWINRUN_TEST_PYTHON /usr/bin/python3 CACHE STRING "A Python with pytest and h5py")
-    foreach(folder cli scripts)
-        add_test(NAME ${folder} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-            COMMAND "${TWINRUN_TEST_PYTHON}" -m pytest -q --tb=short -p no:cacheprovider tests/${folder})
-        set_tests_properties(${folder} PROPERTIES ENVIRONMENT
+    # add_pytest(NAME FOLDER [LAUNCHER WORD…] [OPTIONS WORD…])
+    function(add_pytest name folder)
+        cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LAUNCHER;OPTIONS")
+        add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND ${arg_LAUNCHER}
+            "${TWINRUN_TEST_PYTHON}" -m pytest -q --tb=short -p no:cacheprovider ${arg_OPTIONS} tests/${folder})
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT
             "TWINRUN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TWINRUN_PYTHON=${torch_python}")
-    endforeach()
+    endfunction()
+    add_pytest(cli cli)
+    add_pytest(scripts scripts)
+    # A sanitized probe loads only into the tests' own Python.
+    if(NOT TWINRUN_SANITIZE)
+        add_pytest(install install)
+    endif()
+
+    if(TARGET twinrun_simulated_ops)
+        set(simulate "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/twinrun-simulate-gpu")
+        add_pytest(gpu gpu LAUNCHER "${simulate}")
+        add_pytest(gpu-scripts scripts OPTIONS -m "not cpu_only"
+            LAUNCHER "${simulate}" env "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/scripts/on_gpu")
+        foreach(stage twins kernels sanitizer timings)
+            add_test(NAME gpu-check-${stage} COMMAND "${simulate}"
+                "${PROJECT_SOURCE_DIR}/scripts/device_check.sh" "${PROJECT_BINARY_DIR}" ${stage})
+        endforeach()
+    endif()
 
     # As a user's program would be built: against the shared library and the probe's header.
     add_executable(libtorch-example scripts/programs/libtorch_example.cpp)
     target_link_libraries(libtorch-example PRIVATE twinrun_probe_shared LibTorch::cpu)
-endif()
-
-# A sanitized probe loads only into the tests' own Python.
-if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH AND NOT TWINRUN_SANITIZE)
-    add_test(NAME install WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-        COMMAND "${TWINRUN_TEST_PYTHON}" -m pytest -q --tb=short -p no:cacheprovider tests/install)
-    set_tests_properties(install PROPERTIES ENVIRONMENT
-        "TWINRUN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TWINRUN_PYTHON=${torch_python}")
 endif()

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 BIN = Path(os.environ.get("TWINRUN_BIN", "build/bin")).resolve()
+IS_ON_SIMULATED_GPU = "libcudart" in os.environ.get("LD_PRELOAD", "")
 
 
 class Twinrun:
@@ -15,7 +16,8 @@ class Twinrun:
         self.folder = folder
         hidden = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
         self.env = {name: value for name, value in os.environ.items() if name not in hidden}
-        self.env["CUDA_VISIBLE_DEVICES"] = ""
+        self.env["CUDA_VISIBLE_DEVICES"] = "0,1" if IS_ON_SIMULATED_GPU else ""
+        self.env["PYTHONDONTWRITEBYTECODE"] = "1"
 
     def start(self, *arguments, popen=None, **env):
         return subprocess.Popen(

@@ -56,8 +56,10 @@ std::string switch_of(const OpRecord& op) {
 std::string how_to_fix_the_order(const OpRecord& op) {
     const std::string name = switch_of(op);
     if (name == cudnn_attention_backward) {
-        return "cuDNN's attention has no deterministic backward. Have another backend picked (--kernels " +
-               name + "=deterministic). In PyTorch, call torch.use_deterministic_algorithms(True) "
+        return "cuDNN's attention has no deterministic backward. Have another backend picked "
+               "(--kernels " +
+               name +
+               "=deterministic). In PyTorch, call torch.use_deterministic_algorithms(True) "
                "before the forward.";
     }
     if (op.kernel.delegation == Delegation::pytorch_has_none) {
@@ -124,10 +126,11 @@ bool is_benchmarked(const OpRecord& op, std::span<const SettingDifference> setti
 }
 
 Origin benchmark_origin(const OpRecord& op) {
-    return origin_at(op, Cause::environment, std::string(same_inputs) + " under cudnn.benchmark",
-                     "Each run times cuDNN's algorithms and keeps the fastest, so two runs can pick "
-                     "two. Set torch.backends.cudnn.benchmark = False. Some of those algorithms "
-                     "also race, so set torch.backends.cudnn.deterministic = True as well.");
+    return origin_at(
+        op, Cause::environment, std::string(same_inputs) + " under cudnn.benchmark",
+        "Each run times cuDNN's algorithms and keeps the fastest, so two runs can pick "
+        "two. Set torch.backends.cudnn.benchmark = False. Some of those algorithms "
+        "also race, so set torch.backends.cudnn.deterministic = True as well.");
 }
 
 bool has_unread_input(const OpRecord& op) {
@@ -158,9 +161,10 @@ Origin kernel_origin(const OpPair& ops, std::span<const SettingDifference> setti
         origin = origin_at(op, Cause::unknown, std::string(same_inputs) + " from compiled code",
                            "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it.");
     } else if (is_triton_kernel(op.name.text())) {
-        origin = origin_at(op, Cause::unknown, std::string(same_inputs) + " from a Triton kernel",
-                           "Look in it for tl.atomic_add, for programs that store to one place, and "
-                           "for triton.autotune, which may pick another configuration in each run.");
+        origin =
+            origin_at(op, Cause::unknown, std::string(same_inputs) + " from a Triton kernel",
+                      "Look in it for tl.atomic_add, for programs that store to one place, and "
+                      "for triton.autotune, which may pick another configuration in each run.");
     } else if (is_benchmarked(op, settings) && op.kernel == ops.b->kernel) {
         origin = benchmark_origin(op);
     } else if (op.kernel != ops.b->kernel || !is_deterministic(op.kernel) ||
@@ -251,7 +255,8 @@ Origin collective_origin(const OpRecord& op, std::span<const SettingDifference> 
     if (!differing.empty()) {
         return origin_at(op, Cause::environment, "its result differs in another set-up",
                          "The runs differ in what may decide the order in which NCCL adds (" +
-                             join(differing, ", ") + "). Make the set-ups equal, and compare again.");
+                             join(differing, ", ") +
+                             "). Make the set-ups equal, and compare again.");
     }
     return origin_at(op, Cause::unknown,
                      "its result differs, though no recorded rank gave it different values",

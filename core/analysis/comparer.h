@@ -38,7 +38,7 @@ private:
     bool unpaired_tail_ = false;
     bool layers_differ_ = false;
     bool has_unread_weights_ = false;  ///< Or losses. Nothing else can stand in for those.
-    bool has_blind_spots_ = false;  ///< Then equal ops alone make no verdict.
+    bool has_blind_spots_ = false;     ///< Then equal ops alone make no verdict.
     bool have_one_plan_;
     bool are_checkpoints_;
 };

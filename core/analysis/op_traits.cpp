@@ -53,8 +53,9 @@ bool only_keeps_a_difference(const OpPair& ops) {
 
 bool may_leave_cells_unwritten(const OpRecord& op) {
     const std::string& name = op.name.text();
-    return is_triton_kernel(name) ? std::ranges::count(op.inputs, Hash::absent, &Operand::hash) > 0
-                                  : name.starts_with("aten::_") && name.find("grouped_mm") != std::string::npos;
+    return is_triton_kernel(name)
+               ? std::ranges::count(op.inputs, Hash::absent, &Operand::hash) > 0
+               : name.starts_with("aten::_") && name.find("grouped_mm") != std::string::npos;
 }
 
 bool may_come_from_the_model(const OpRecord& op, const Operand& input) {

@@ -36,7 +36,8 @@ c10::Device choose_device(DeviceChoice choice) {
         return gpu;
     }
     if (choice == DeviceChoice::cuda) {
-        throw Error("There is no GPU to run on (" + probe::why_no_kernels(gpu) + "); use --device cpu.");
+        throw Error("There is no GPU to run on (" + probe::why_no_kernels(gpu) +
+                    "); use --device cpu.");
     }
     return c10::kCPU;
 }
@@ -104,7 +105,8 @@ std::string describe_trainer() {
     std::ranges::transform(devices.gpus, names.begin(), &kernels::cuda::Gpu::name);
     return "PyTorch: " TORCH_VERSION "\nCPU instructions: " + at::get_cpu_capability() + "\nGPU: " +
            (names.empty() ? "none (" + devices.why_none + ")"
-                          : join(names, ", ") + "\nDriver: " + devices.driver) + "\n";
+                          : join(names, ", ") + "\nDriver: " + devices.driver) +
+           "\n";
 }
 
 }  // namespace twinrun

@@ -1,8 +1,9 @@
 set(core_sources
-    allocation_tap.cpp attention.cpp autograd.cpp buffer_table.cpp call_description.cpp captured_graph.cpp
-    devices.cpp gpu_reader.cpp gpu_reads.cpp gpu_settings.cpp kernel_switch.cpp memory_watch.cpp op_scope.cpp
-    op_signature.cpp pending_op.cpp pending_step.cpp probe.cpp reading.cpp recorder.cpp replayer.cpp
-    run_settings.cpp sites.cpp snapshot.cpp tap.cpp tensor_reader.cpp tensor_types.cpp
+    allocation_tap.cpp attention.cpp autograd.cpp backward_order.cpp buffer_table.cpp
+    call_description.cpp captured_graph.cpp devices.cpp gpu_reader.cpp gpu_reads.cpp gpu_settings.cpp
+    kernel_switch.cpp memory_watch.cpp op_scope.cpp op_signature.cpp pending_op.cpp pending_step.cpp
+    probe.cpp reading.cpp recorder.cpp replayer.cpp run_settings.cpp sites.cpp snapshot.cpp tap.cpp
+    tensor_reader.cpp tensor_types.cpp
     python/entry_points.cpp python/script_recording.cpp python/source_finder.cpp)
 set(adapter_sources
     adapters/adapters.cpp adapters/convolution.cpp adapters/grid_sample.cpp

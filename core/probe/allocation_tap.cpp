@@ -1,8 +1,11 @@
 #include "core/probe/allocation_tap.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/core/dispatch/DispatchKeyExtractor.h>
+#include <ATen/ops/_to_copy_ops.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
+#include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
 #include "core/probe/recorder.h"
@@ -16,9 +19,15 @@ Recorder*& allocations_recorder() {
     return recorder;
 }
 
+bool& is_converting() {
+    thread_local bool flag = false;
+    return flag;
+}
+
 at::Tensor announced(at::Tensor tensor) {
     if (Recorder* const recorder = allocations_recorder();
-        !Untapped::is_active() && recorder->is_on() && !at::in_parallel_region()) {
+        !is_converting() && !Untapped::is_active() && recorder->is_on() &&
+        !at::in_parallel_region()) {
         recorder->add_allocation(tensor);
     }
     return tensor;
@@ -40,6 +49,21 @@ at::Tensor allocate_strided(c10::SymIntArrayRef size, c10::SymIntArrayRef stride
         at::_ops::empty_strided::redispatch(backend, size, strides, dtype, layout, device, pinned));
 }
 
+/// `to` fills what it allocates at once. Under autocast it is half of all ops, and on a GPU each
+/// allocation that is announced costs a launch.
+at::Tensor convert(const at::Tensor& tensor, std::optional<c10::ScalarType> dtype,
+                   std::optional<c10::Layout> layout, std::optional<c10::Device> device,
+                   std::optional<bool> pinned, bool non_blocking,
+                   std::optional<c10::MemoryFormat> format) {
+    const auto restore = c10::make_scope_exit(
+        [before = std::exchange(is_converting(), true)] { is_converting() = before; });
+    const c10::DispatchKeySet backends = c10::impl::computeDispatchKeySet(
+        c10::DispatchKeySet(c10::computeDispatchKey(dtype, layout, device)) | tensor.key_set(),
+        {c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect});
+    return at::_ops::_to_copy::redispatch(backends, tensor, dtype, layout, device, pinned,
+                                          non_blocking, format);
+}
+
 struct NoWarnings final : c10::WarningHandler {
     void process(const c10::Warning& /*warning*/) override {}
 };
@@ -54,6 +78,7 @@ AllocationTap::AllocationTap(Recorder& recorder)
     const c10::WarningUtils::WarningHandlerGuard quiet(&about_replacing_a_kernel);
     kernels_->impl("empty.memory_format", TORCH_FN(allocate));
     kernels_->impl("empty_strided", TORCH_FN(allocate_strided));
+    kernels_->impl("_to_copy", TORCH_FN(convert));
 }
 
 AllocationTap::~AllocationTap() = default;

@@ -10,7 +10,7 @@ namespace twinrun::probe {
 
 class Recorder;
 
-/// Tells the recorder of each `empty` that is not part of another op. These two factories choose
+/// Tells the recorder of each `empty` that is not part of another op. The factories choose
 /// their backend on the tap's own key, so their kernels there are replaced by ones that do the
 /// same.
 class AllocationTap {

@@ -12,17 +12,19 @@
 namespace twinrun::probe {
 namespace {
 
-/// Takes cuDNN out of PyTorch's choice while any of these lives. The flags are global to the process.
+/// Takes cuDNN out of PyTorch's choice while any of these lives. The flags are global to the
+/// process.
 class CudnnRuledOut {
 public:
     CudnnRuledOut() {
         const std::scoped_lock lock(shared().mutex);
         if (shared().users++ == 0) {
             const at::Context& now = at::globalContext();
-            const Backends before = shared().before = {
-                now.userEnabledCuDNNSDP(), now.userEnabledFlashSDP(),
-                now.userEnabledMemEfficientSDP(), now.userEnabledMathSDP()};
-            // A program that allows cuDNN may have counted on it for what the others it allows lack.
+            const Backends before =
+                shared().before = {now.userEnabledCuDNNSDP(), now.userEnabledFlashSDP(),
+                                   now.userEnabledMemEfficientSDP(), now.userEnabledMathSDP()};
+            // A program that allows cuDNN may have counted on it for what the others it allows
+            // lack.
             apply(before.cudnn ? Backends{false, true, true, true} : before);
         }
     }

@@ -17,9 +17,9 @@ class Library;
 
 namespace twinrun::probe {
 
-/// Attention returns the seed of its dropout for the backward op. Without dropout, nothing writes or
-/// reads those results. The probe zeroes them, so that they differ neither here nor wherever they are
-/// passed on to, such as the outputs of a compiled graph.
+/// Attention returns the seed of its dropout for the backward op. Without dropout, nothing writes
+/// or reads those results. The probe zeroes them, so that they differ neither here nor wherever
+/// they are passed on to, such as the outputs of a compiled graph.
 class UnusedSeeds {
 public:
     explicit UnusedSeeds(const c10::FunctionSchema& schema);

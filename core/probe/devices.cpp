@@ -106,7 +106,8 @@ std::optional<kernels::Executor> executor_for(c10::Device device) {
 
 std::string why_no_kernels(c10::Device device) {
     if (!device.is_cuda()) {
-        return "twinrun has no kernels for " + c10::DeviceTypeName(device.type(), true) + " devices";
+        return "twinrun has no kernels for " + c10::DeviceTypeName(device.type(), true) +
+               " devices";
     }
     return usable_gpus().gpus.empty() ? usable_gpus().why_none
                                       : "twinrun's kernels need compute capability 7.0 or newer";

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/probe/devices.h"
 #include "core/probe/memory_watch.h"
 #include "core/probe/snapshot.h"
 #include "core/trace/checksum.h"
@@ -62,11 +63,20 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     }
 
     const std::uint64_t form_of_signs = form_of(at::kBool, tensor.sizes());
-    const Queue::Ticket ticket = reads.fingerprint(executor, job, [=](const Queue::Result& result) {
+    const auto take = [=](const Queue::Result& result) {
         reading->fill_in(result.fingerprint);
         reading->second_hash = request.also == Also::signs ? fold(form_of_signs, result.second_hash)
                                                            : result.second_hash;
-    });
+    };
+    const c10::Storage& storage = tensor.storage();
+    unread_.push_back(storage.unsafeGetStorageImpl());
+    if (request.use == Use::layer && job.earlier && job.earlier->has_sketch &&
+        !reading->is_captured) {
+        waiting_checks_.push_back(
+            {storage.getWeakStorageImpl(), storage.data(), executor, job, take});
+        return;
+    }
+    const Queue::Ticket ticket = reads.fingerprint(executor, job, take);
     if (copy.defined()) {
         reads.keep_until_launch(copy);
     } else if (known != kept.end()) {
@@ -113,14 +123,45 @@ GpuReads& GpuReader::reads_on(const kernels::Executor& executor) {
     return *of_graph_;
 }
 
+void GpuReader::queue_waiting_checks(bool skips_all) {
+    for (WaitingCheck& check : std::exchange(waiting_checks_, {})) {
+        const auto now =
+            executor_for({c10::kCUDA, static_cast<c10::DeviceIndex>(check.executor.cuda_device)});
+        // After a change of stream, the program may be writing there without a thought for the old
+        // one.
+        if (skips_all || check.storage.expired() ||
+            check.storage._unsafe_get_target()->data() != check.memory || !now ||
+            !now->shares_stream_with(check.executor)) {
+            of_step_.take_again(check.executor, check.request.earlier.value_or(Queue::Ticket()),
+                                std::move(check.take));
+        } else {
+            of_step_.fingerprint(check.executor, check.request, std::move(check.take));
+        }
+    }
+}
+
 void GpuReader::launch() {
+    queue_waiting_checks(false);
+    launch_all_but_checks();
+    unread_.clear();
+}
+
+void GpuReader::launch_all_but_checks() {
     of_step_.launch();
     if (of_graph_) {
         of_graph_->launch();
     }
 }
 
+bool GpuReader::has_yet_to_read(const at::Tensor& tensor) const {
+    // A sparse tensor, which has no storage of its own, was read through that of its values.
+    return tensor.defined() &&
+           (!tensor.has_storage() ||
+            std::ranges::count(unread_, tensor.storage().unsafeGetStorageImpl()) > 0);
+}
+
 void GpuReader::begin_capture() {
+    queue_waiting_checks(true);  // The stream may be capturing already.
     launch();
     forget_hashes();
     of_graph_ = std::make_shared<GpuReads>(true);
@@ -138,6 +179,7 @@ GraphReplay GpuReader::fetch_replay(const std::shared_ptr<GpuReads>& reads) {
 }
 
 void GpuReader::finish_step() {
+    launch();
     const GpuReads::Fetched fetched = of_step_.fetch();
     wait_later_for(fetched.streams);
     for (const kernels::Executor& stream : std::exchange(streams_to_wait_for_, {})) {

@@ -32,9 +32,19 @@ public:
     GpuReads& reads_on(const kernels::Executor& executor);
 
     /// The same for the stream on which that reading was taken.
-    GpuReads& reads_of(const Reading& reading) { return reading.is_captured ? *of_graph_ : of_step_; }
+    GpuReads& reads_of(const Reading& reading) {
+        return reading.is_captured ? *of_graph_ : of_step_;
+    }
 
     void launch();
+
+    /// A layer that was sketched as an op's output needs only its sample checked, and that check
+    /// can wait for the next op's launch.
+    void launch_all_but_checks();
+
+    /// Whether all that has been asked for is launched.
+    [[nodiscard]] bool is_idle() const { return unread_.empty(); }
+    [[nodiscard]] bool has_yet_to_read(const at::Tensor& tensor) const;
 
     void begin_capture();
     std::shared_ptr<GpuReads> end_capture();
@@ -49,6 +59,17 @@ public:
     void finish_step();
 
 private:
+    struct WaitingCheck {
+        /// Weak, because autograd decides by a storage's owners whether it can add in place.
+        c10::weak_intrusive_ptr<c10::StorageImpl> storage;
+        const void* memory;
+        kernels::Executor executor;
+        GpuReads::Queue::Request request;
+        GpuReads::TakeFingerprint take;
+    };
+
+    /// Where a check can no longer be made, or `skips_all`, the earlier result stands.
+    void queue_waiting_checks(bool skips_all);
     void check_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
                           const BufferState::Allocation& allocation,
                           const std::shared_ptr<Reading>& reading);
@@ -57,6 +78,8 @@ private:
     GpuReads of_step_{false};
     std::shared_ptr<GpuReads> of_graph_;
     std::vector<kernels::Executor> streams_to_wait_for_;
+    std::vector<WaitingCheck> waiting_checks_;
+    std::vector<const c10::StorageImpl*> unread_;
     std::uint64_t epoch_ = 0;
     /// The producers whose outputs have turned out to be layers. From then on those are sketched
     /// along with their hash, and need no second reading.

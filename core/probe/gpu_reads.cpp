@@ -19,26 +19,30 @@ at::Tensor start_download(const at::Tensor& tensor) {
 
 GpuReads::Queue::Ticket GpuReads::fingerprint(const kernels::Executor& executor,
                                               const Queue::Request& request, TakeFingerprint take) {
-    const std::size_t stream = stream_of(executor);
-    const Queue::Ticket ticket = streams_[stream].queue.push(request);
-    deliveries_.emplace_back([stream, ticket, take = std::move(take)](const Fetched& fetched) {
-        take(fetched.of_queues[stream][ticket]);
-    });
+    const Queue::Ticket ticket = streams_[stream_of(executor)].queue.push(request);
+    take_again(executor, ticket, std::move(take));
     return ticket;
+}
+
+void GpuReads::take_again(const kernels::Executor& executor, Queue::Ticket ticket,
+                          TakeFingerprint take) {
+    deliveries_.emplace_back(
+        [stream = stream_of(executor), ticket, take = std::move(take)](const Fetched& fetched) {
+            take(fetched.of_queues[stream][ticket]);
+        });
 }
 
 void GpuReads::download(const kernels::Executor& executor, const at::Tensor& tensor,
                         TakeTensor take) {
     stream_of(executor);  // So that it is waited for.
     downloads_.push_back(are_captured_ ? snapshot(tensor) : start_download(tensor));
-    deliveries_.emplace_back(
-        [number = downloads_.size() - 1, take = std::move(take)](const Fetched& fetched) {
-            take(fetched.downloads[number]);
-        });
+    deliveries_.emplace_back([number = downloads_.size() - 1, take = std::move(take)](
+                                 const Fetched& fetched) { take(fetched.downloads[number]); });
 }
 
 void GpuReads::then(std::function<void()> action) {
-    deliveries_.emplace_back([action = std::move(action)](const Fetched& /*fetched*/) { action(); });
+    deliveries_.emplace_back(
+        [action = std::move(action)](const Fetched& /*fetched*/) { action(); });
 }
 
 void GpuReads::launch() {

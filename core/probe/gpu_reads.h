@@ -31,6 +31,9 @@ public:
     Queue::Ticket fingerprint(const kernels::Executor& executor, const Queue::Request& request,
                               TakeFingerprint take);
 
+    /// For a fingerprint that has been asked for on that stream before.
+    void take_again(const kernels::Executor& executor, Queue::Ticket ticket, TakeFingerprint take);
+
     /// For the tensor's values as they are at this point of its stream.
     void download(const kernels::Executor& executor, const at::Tensor& tensor, TakeTensor take);
 

@@ -66,8 +66,8 @@ std::string float32_precision(const std::string& backend, const std::string& op)
 #elif TORCH_VERSION_MINOR == 9
     const std::string precision = context.float32Precision(backend, op);
 #else
-    const bool is_tf32 =
-        backend == "cuda" && (op == "matmul" ? context.allowTF32CuBLAS() : context.allowTF32CuDNN());
+    const bool is_tf32 = backend == "cuda" &&
+                         (op == "matmul" ? context.allowTF32CuBLAS() : context.allowTF32CuDNN());
     const std::string precision = is_tf32 ? "tf32" : "ieee";
 #endif
     return precision == "none" ? "ieee" : precision;

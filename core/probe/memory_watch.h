@@ -14,7 +14,8 @@ constexpr std::size_t most_kept_views = 8;
 /// The same for all contiguous views of one stretch of memory.
 std::uint64_t digest_of_view(const kernels::StridedView& view);
 
-BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& tensor, const Placement& placement);
+BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& tensor,
+                                         const Placement& placement);
 void note_write(BufferState& buffer, const at::Tensor& tensor);
 
 /// Says in the reading if the tensor is read before ops have filled its memory.

@@ -28,9 +28,8 @@ OpScope::OpScope(Recorder& recorder, const OpSignature& signature,
                  c10::ArrayRef<c10::IValue> arguments, const Contest& contest)
     : recorder_(&recorder), signature_(&signature), kept_arguments_(arguments.size()) {
     recorder.begin_op(op_, signature, arguments, contest);
-    const bool keeps_all = op_.needs_arguments_afterwards(signature);
     for (std::size_t index = 0; index < arguments.size(); ++index) {
-        if (keeps_all || signature.arguments[index].is_written) {
+        if (op_.needs_arguments_afterwards || signature.arguments[index].is_written) {
             kept_arguments_[index] = arguments[index];
         }
     }

@@ -43,9 +43,10 @@ bool ignores_values_of_self(std::string_view op) {
 
 /// Batch norm updates its running statistics without saying so in its schema.
 bool is_written_silently(std::string_view op, const c10::Argument& argument) {
-    return is_one_of(op, {"aten::batch_norm_gather_stats", "aten::batch_norm_gather_stats_with_counts",
-                          "aten::batch_norm_update_stats", "aten::cudnn_batch_norm",
-                          "aten::miopen_batch_norm", "aten::native_batch_norm"}) &&
+    return is_one_of(op,
+                     {"aten::batch_norm_gather_stats", "aten::batch_norm_gather_stats_with_counts",
+                      "aten::batch_norm_update_stats", "aten::cudnn_batch_norm",
+                      "aten::miopen_batch_norm", "aten::native_batch_norm"}) &&
            argument.name().starts_with("running_");
 }
 
@@ -80,9 +81,9 @@ OpSignature::OpSignature(const c10::OperatorHandle& op)
     rectifies =
         is_one_of(text, {"aten::leaky_relu", "aten::leaky_relu_", "aten::relu", "aten::relu_"});
     gathers = is_one_of(text, {"aten::cat", "aten::stack"});
-    is_pure = text.starts_with("aten::") && std::ranges::none_of(arguments, &Argument::is_written);
+    is_builtin = text.starts_with("aten::");
     pins_memory = text == "aten::_pin_memory";
-    if (is_one_of(text, {"aten::_foreach_copy_", "aten::_to_copy", "aten::copy_"})) {
+    if (is_one_of(text, {"aten::_foreach_copy_", "aten::copy_"})) {
         non_blocking = schema.argumentIndexWithName("non_blocking");
     }
     computes = is_arrival || (!allocates_only(text) && !only_arranges_memory(text) &&

@@ -41,8 +41,8 @@ struct OpSignature {
     bool gathers = false;     ///< It may be what makes a batch of samples.
     bool is_collective = false;
     bool rectifies = false;  ///< The signs of its result decide which gradients pass.
-    /// One of PyTorch's own that writes to no argument, so its inputs can be read after it has run.
-    bool is_pure = false;
+    /// One of PyTorch's own, which can be trusted to write to no other arguments than it says.
+    bool is_builtin = false;
     bool is_triton_kernel = false;
     bool pins_memory = false;
     /// For a copy: the number of its argument `non_blocking`.

@@ -80,8 +80,8 @@ std::vector<at::Tensor> tensors_read(const OpSignature& signature,
     return tensors;
 }
 
-/// Reads the destination of a copy that does not block. `of_source` is null if the source is pinned,
-/// and is filled in here.
+/// Reads the destination of a copy that does not block. `of_source` is null if the source is
+/// pinned, and is filled in here.
 FutureReading read_copy(const at::Tensor& source, FutureReading& of_source,
                         const at::Tensor& destination, ReadRequest request, TensorReader& reader) {
     if (of_source && of_source->is_on_gpu && is_pinned(destination)) {
@@ -98,6 +98,19 @@ FutureReading read_copy(const at::Tensor& source, FutureReading& of_source,
                                     : reader.read(source, {Use::input});
     }
     return of_destination;
+}
+
+bool may_overwrite_unread(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                          const GpuReader& reader) {
+    bool may = !signature.is_builtin;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        if (signature.arguments[index].is_written) {
+            for_each_item(arguments[index], [&](const c10::IValue& item) {
+                may = may || (item.isTensor() && reader.has_yet_to_read(item.toTensor()));
+            });
+        }
+    }
+    return may;
 }
 
 }  // namespace
@@ -129,6 +142,12 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
         }
     }
     record.scalars = static_cast<Hash>(scalars);
+    // Otherwise the inputs are read along with the outputs, which saves the op a launch.
+    const bool is_on_gpu = !reader.gpus().is_idle();
+    if (is_on_gpu && may_overwrite_unread(signature, arguments, reader.gpus())) {
+        reader.gpus().launch();
+    }
+    needs_arguments_afterwards = does_not_block || !reader.gpus().is_idle();
 }
 
 void PendingOp::read_contest(const Contest& contest, TensorReader& reader) {
@@ -145,8 +164,9 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
     const std::vector<at::Tensor> sources = copies_without_blocking(signature, arguments)
                                                 ? tensors_read(signature, arguments)
                                                 : std::vector<at::Tensor>();
-    const std::uint64_t place = fold(record.name.digest(), record.site.module.digest() +
-                                                               static_cast<std::uint64_t>(record.phase));
+    const std::uint64_t place =
+        fold(record.name.digest(),
+             record.site.module.digest() + static_cast<std::uint64_t>(record.phase));
     has_signs = signature.rectifies;
     const auto read = [&](const c10::IValue& item) {
         const std::size_t number = outputs.size();
@@ -171,11 +191,6 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
             for_each_item(arguments[index], read);
         }
     }
-}
-
-bool PendingOp::needs_arguments_afterwards(const OpSignature& signature) const {
-    return signature.non_blocking ||
-           (signature.is_pure && std::ranges::any_of(inputs, &Reading::is_on_gpu));
 }
 
 bool PendingOp::is_captured() const {

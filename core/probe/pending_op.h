@@ -18,11 +18,14 @@ struct PendingOp {
     OpRecord record;
     std::vector<FutureReading> inputs;
     std::vector<FutureReading> outputs;
+    BackwardTurn turn;
     FutureTensor contested_count;
     FutureTensor contested_cells;
     bool has_signs = false;
     /// Its arguments include what it is only going to fill, and those values mean nothing.
     bool takes_unwritten_inputs = false;
+    /// Some inputs are read only when the op has run, and must be kept alive until then.
+    bool needs_arguments_afterwards = false;
     /// In a capture, the generator that it draws from. Its state is known only at each replay.
     at::Generator captured_generator;
     /// If it is part of a graph, the replay that its readings are to be taken from.
@@ -37,10 +40,6 @@ struct PendingOp {
     /// Unless `needs_arguments_afterwards`, None will do for an argument that is not written to.
     void read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                       c10::ArrayRef<c10::IValue> results, TensorReader& reader);
-
-    /// After `read_inputs`: whether an input may be read only when the op has run. On a GPU, that
-    /// saves a pure op one of its two launches.
-    [[nodiscard]] bool needs_arguments_afterwards(const OpSignature& signature) const;
 
     [[nodiscard]] bool is_captured() const;
 

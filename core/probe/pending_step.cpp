@@ -44,8 +44,8 @@ LayerRecord finished(PendingLayer layer) {
     return std::move(record);
 }
 
-/// A graph's layers were named when it was captured, and may be in a step several times. Later calls
-/// are numbered as a module's are, and state counts only as it was first found.
+/// A graph's layers were named when it was captured, and may be in a step several times. Later
+/// calls are numbered as a module's are, and state counts only as it was first found.
 void make_names_unique(Step& step) {
     std::unordered_set<LayerKey> taken;
     std::vector<LayerRecord> layers;
@@ -73,10 +73,10 @@ void PendingStep::append(PendingOp op) {
     }
 }
 
-void PendingStep::account_for(const FutureReading& reading) {
+void PendingStep::account_for(const FutureReading& reading, BackwardTurn turn) {
     if (reading->is_unwritten() && !reading->unwritten_since->on_side_thread) {
         static const Symbol name(pseudo_ops::unwritten);
-        PendingOp op{{.name = name}, {reading}, {reading}};
+        PendingOp op{{.name = name}, {reading}, {reading}, turn};
         reading->unwritten_since->apply_to(op.record);
         append(std::move(op));
     }
@@ -111,6 +111,8 @@ Step PendingStep::finish(Rank rank) && {
     std::ranges::stable_sort(step.ops, {}, task_of);
 
     ReplaySelector replays;
+    std::vector<BackwardTurn> turns_of_ops(step.ops.size());
+    std::vector<BackwardTurn> turns_of_layers;
     std::vector<std::uint32_t> finished_before{static_cast<std::uint32_t>(step.ops.size())};
     for (PendingOp& op : ops) {
         replays.select(op.replay);
@@ -118,19 +120,23 @@ Step PendingStep::finish(Rank rank) && {
             note(unseen);
         }
         if (!is_refuted(op)) {
+            turns_of_ops.push_back(op.turn);
             step.ops.push_back(std::move(op).finish());
         }
         finished_before.push_back(static_cast<std::uint32_t>(step.ops.size()));
     }
     for (const auto& [found, reading, replay] : found_state) {
         replays.select(replay);
-        step.found_state.push_back({found.key, finished_before[found.ops_before], reading->operand});
+        step.found_state.push_back(
+            {found.key, finished_before[found.ops_before], reading->operand});
     }
     for (PendingLayer& layer : layers) {
         replays.select(layer.replay);
         layer.record.ops_before = finished_before[layer.record.ops_before];
+        turns_of_layers.push_back(layer.turn);
         step.layers.push_back(finished(std::move(layer)));
     }
+    order_backward_passes(step, turns_of_ops, turns_of_layers);
     if (replays.has_seen_a_replay()) {
         make_names_unique(step);
     }

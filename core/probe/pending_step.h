@@ -14,6 +14,7 @@ constexpr std::size_t most_ops_in_a_step = 500'000;
 struct PendingLayer {
     LayerRecord record;
     FutureReading reading;
+    BackwardTurn turn;
     FutureTensor values;  ///< Null unless it is to be stored.
     std::shared_ptr<const GraphReplay> replay;
 };
@@ -38,7 +39,7 @@ struct PendingStep {
 
     /// Adds a pseudo-op if the tensor's memory may not have been filled. For a GPU tensor, only
     /// `finish` can tell whether it was.
-    void account_for(const FutureReading& reading);
+    void account_for(const FutureReading& reading, BackwardTurn turn);
 
     void note(Symbol sentence);
 

@@ -171,11 +171,12 @@ void Graph::capture(const std::function<void()>& capture) {
     }
     current->recorder.begin_capture();
     current->captures_end_of_step = false;
-    const auto end = c10::make_scope_exit([&, had_found = current->has_found_state.exchange(false)] {
-        ends_step_ = std::exchange(current->captures_end_of_step, {}) == true;
-        current->has_found_state = had_found;
-        current->recorder.end_capture(graph_id(this));
-    });
+    const auto end =
+        c10::make_scope_exit([&, had_found = current->has_found_state.exchange(false)] {
+            ends_step_ = std::exchange(current->captures_end_of_step, {}) == true;
+            current->has_found_state = had_found;
+            current->recorder.end_capture(graph_id(this));
+        });
     capture();
 }
 

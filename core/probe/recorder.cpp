@@ -41,18 +41,17 @@ bool Recorder::may_store(std::size_t bytes) {
 void Recorder::begin_op(PendingOp& op, const OpSignature& signature,
                         c10::ArrayRef<c10::IValue> arguments, const Contest& contest) {
     op.record.name = signature.name;
-    sites_.place_op().apply_to(op.record);
+    const Placement placement = sites_.place_op();
+    placement.apply_to(op.record);
+    op.turn = placement.turn;
     const std::scoped_lock lock(mutex_);
     op.read_inputs(signature, arguments, reader_);
     op.read_contest(contest, reader_);
-    if (!signature.is_pure) {
-        reader_.gpus().launch();
-    }
-    // What a receiver's buffer holds beforehand is not read, and a Triton kernel's outputs are among
-    // its arguments.
+    // What a receiver's buffer holds beforehand is not read, and a Triton kernel's outputs are
+    // among its arguments.
     if (!signature.is_collective && !signature.is_triton_kernel) {
         for (const FutureReading& input : op.inputs) {
-            account_for(input);
+            account_for(input, op.turn);
         }
     }
 }
@@ -94,6 +93,7 @@ void Recorder::end_capture(GraphId graph) {
 
 void Recorder::begin_replay(GraphId graph) {
     const std::scoped_lock lock(mutex_);
+    reader_.gpus().launch();
     if (const auto known = graphs_.find(graph); known != graphs_.end()) {
         known->second.note_generators();
     }
@@ -129,9 +129,9 @@ void Recorder::add_allocation(const at::Tensor& tensor) {
     reader_.gpus().launch();
 }
 
-void Recorder::account_for(const FutureReading& reading) {
+void Recorder::account_for(const FutureReading& reading, BackwardTurn turn) {
     if (reading) {
-        (reading->is_captured ? target() : step_).account_for(reading);
+        (reading->is_captured ? target() : step_).account_for(reading, turn);
     }
 }
 
@@ -153,7 +153,7 @@ void Recorder::add_layer(const LayerKey& key, const at::Tensor& tensor) {
     const Unseen unseen;
     const std::scoped_lock lock(mutex_);
     read_layer(key, tensor);
-    reader_.gpus().launch();
+    reader_.gpus().launch_all_but_checks();
 }
 
 void Recorder::find_state(std::span<const StateTensor> state) {
@@ -164,7 +164,7 @@ void Recorder::find_state(std::span<const StateTensor> state) {
     const std::scoped_lock lock(mutex_);
     for (const auto& [name, role, tensor] : state) {
         const FutureReading reading = reader_.read(tensor, {Use::found_state});
-        account_for(reading);
+        account_for(reading, sites_.backward_turn());
         target().found_state.push_back(
             {{{name, role}, static_cast<std::uint32_t>(target().ops.size())}, reading});
     }
@@ -259,11 +259,13 @@ void Recorder::read_layer(const LayerKey& key, const at::Tensor& tensor) {
     }
     PendingLayer layer{
         .record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
-        .reading = reader_.read(tensor, {is_state(key.role) ? Use::state : Use::layer})};
-    account_for(layer.reading);
+        .reading = reader_.read(tensor, {is_state(key.role) ? Use::state : Use::layer}),
+        .turn = sites_.backward_turn()};
+    account_for(layer.reading, layer.turn);
     layer.record.ops_before = static_cast<std::uint32_t>(target().ops.size());
     // A graph would have to keep a copy of each of its layers for good, and make it in each replay.
-    if (is_storable(tensor) && (key.role == Role::loss || (!capture_ && take_room(tensor.nbytes())))) {
+    if (is_storable(tensor) &&
+        (key.role == Role::loss || (!capture_ && take_room(tensor.nbytes())))) {
         layer.values = reader_.download(tensor);
     }
     target().layers.push_back(std::move(layer));

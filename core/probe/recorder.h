@@ -105,7 +105,7 @@ private:
 
     /// The graph that is being captured, or else the step.
     PendingStep& target() { return capture_ ? *capture_ : step_; }
-    void account_for(const FutureReading& reading);
+    void account_for(const FutureReading& reading, BackwardTurn turn);
     void read_layer(const LayerKey& key, const at::Tensor& tensor);
     void read_state(std::span<const StateTensor> state);
     [[nodiscard]] LayerRecord time_step(std::span<const StateTensor> state);

@@ -23,18 +23,24 @@ bool SiteTracker::is_on_side_thread() const {
            std::this_thread::get_id() != training_thread_;
 }
 
-Site SiteTracker::site_of_running_node() {
+SiteTracker::ForwardOp SiteTracker::forward_of_running_node() {
     const auto node = running_node();
     if (!node) {
         return {};
     }
     const std::scoped_lock lock(mutex_);
-    auto forward = forward_sites_.find(*node);
-    if (forward == forward_sites_.end()) {
+    auto forward = forward_ops_.find(*node);
+    if (forward == forward_ops_.end()) {
         // An in-place op on a view makes two nodes.
-        forward = forward_sites_.find({node->thread, node->number - 1});
+        forward = forward_ops_.find({node->thread, node->number - 1});
     }
-    return forward == forward_sites_.end() ? Site{} : forward->second;
+    return forward == forward_ops_.end() ? ForwardOp{} : forward->second;
+}
+
+BackwardTurn SiteTracker::backward_turn() {
+    return current_backward_pass() == no_backward_pass
+               ? BackwardTurn{}
+               : BackwardTurn{std::this_thread::get_id(), forward_of_running_node().number};
 }
 
 Placement SiteTracker::place_op() {
@@ -44,15 +50,14 @@ Placement SiteTracker::place_op() {
     const int pass = current_backward_pass();
     const Position& position = thread_position();
     Placement placement{position.site, in_setup_ ? Phase::setup : Phase::forward};
+    const bool is_in_a_forward = pass == no_backward_pass || pass == position.backward_pass;
     if (pass != no_backward_pass) {
+        const ForwardOp forward = forward_of_running_node();
         placement.phase = Phase::backward;
+        placement.turn = {std::this_thread::get_id(), forward.number};
+        placement.site = is_in_a_forward ? position.site : forward.site;
     } else if (position.in_optimizer) {
         placement.phase = Phase::optimizer;
-    }
-
-    const bool is_in_a_forward = pass == no_backward_pass || pass == position.backward_pass;
-    if (!is_in_a_forward) {
-        placement.site = site_of_running_node();
     }
     // Other backward ops never take Python's lock: beside a busy thread, that makes backward crawl.
     if (find_source_ != nullptr && (is_in_a_forward || is_recomputing_in_python())) {
@@ -61,10 +66,13 @@ Placement SiteTracker::place_op() {
     }
     // Autograd has just numbered this op's node. An op without one sees the previous op's number,
     // so the first claim stands.
-    if (const NodeId newest = newest_node();
-        std::exchange(placed_node(), newest) != newest) {
+    if (const NodeId newest = newest_node(); std::exchange(placed_node(), newest) != newest) {
         const std::scoped_lock lock(mutex_);
-        forward_sites_.try_emplace(newest, placement.site);
+        // A node that is made during a backward pass belongs where the node that makes it does.
+        const auto number = pass == no_backward_pass
+                                ? static_cast<std::uint32_t>(forward_ops_.size())
+                                : placement.turn.forward_op;
+        forward_ops_.try_emplace(newest, placement.site, number);
     }
     return placement;
 }
@@ -78,7 +86,7 @@ void SiteTracker::place_view() {
 void SiteTracker::finish_step() {
     end_setup();
     const std::scoped_lock lock(mutex_);
-    forward_sites_.clear();
+    forward_ops_.clear();
 }
 
 }  // namespace twinrun::probe

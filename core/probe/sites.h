@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/probe/autograd.h"
+#include "core/probe/backward_order.h"
 #include "core/trace/step.h"
 
 namespace twinrun::probe {
@@ -24,6 +25,7 @@ struct Placement {
     Site site;
     Phase phase = Phase::setup;
     bool on_side_thread = false;
+    BackwardTurn turn;
 
     void apply_to(OpRecord& record) const {
         record.site = site;
@@ -44,6 +46,9 @@ public:
     /// other.
     Placement place_op();
 
+    /// For a gradient that this thread is about to read.
+    BackwardTurn backward_turn();
+
     /// For a view, which needs a site only if it has a backward op.
     void place_view();
 
@@ -57,14 +62,19 @@ public:
     void finish_step();
 
 private:
-    Site site_of_running_node();
+    struct ForwardOp {
+        Site site;
+        std::uint32_t number = BackwardTurn::no_forward_op;
+    };
+
+    ForwardOp forward_of_running_node();
 
     SourceFinder find_source_;
     std::atomic<std::thread::id> training_thread_ = std::this_thread::get_id();
     std::atomic<bool> in_setup_ = true;
     std::mutex mutex_;
     /// By the autograd node that the forward op made.
-    std::map<NodeId, Site> forward_sites_;
+    std::map<NodeId, ForwardOp> forward_ops_;
 };
 
 }  // namespace twinrun::probe

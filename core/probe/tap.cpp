@@ -118,9 +118,8 @@ private:
         // Asking a GPU for the count would make the host wait, so there the first argument's size
         // stands in for it.
         const Unseen unseen;
-        const std::int64_t bytes = contest.count.is_cpu()
-                                       ? contest.count.item<std::int64_t>() * 8
-                                       : arguments.front().toTensor().numel();
+        const std::int64_t bytes = contest.count.is_cpu() ? contest.count.item<std::int64_t>() * 8
+                                                          : arguments.front().toTensor().numel();
         if (bytes > 0 && recorder.may_store(bytes)) {
             contest.cells = switch_.find_contested_cells(arguments);
         }
@@ -137,8 +136,8 @@ private:
     void run(c10::Stack& stack, c10::function_ref<void()> run_stock) {
         const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
         PendingOp* const op = OpScope::current();
-        const auto unused = op != nullptr ? unused_seeds_.of_call(arguments)
-                                          : c10::ArrayRef<std::size_t>();
+        const auto unused =
+            op != nullptr ? unused_seeds_.of_call(arguments) : c10::ArrayRef<std::size_t>();
         std::optional<DrawWatch> draw;
         if (signature_.draws_random_numbers) {
             draw.emplace(arguments);

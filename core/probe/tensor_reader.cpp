@@ -131,7 +131,8 @@ void TensorReader::read_strided(const at::Tensor& tensor, ReadRequest request,
     }
     reading->summary = request.wants_summary() ? std::make_unique<Summary>() : nullptr;
     if (tensor.is_cpu()) {
-        // The program has to wait before its own ops read this memory, but not before the probe does.
+        // The program has to wait before its own ops read this memory, but not before the probe
+        // does.
         if (buffer.arrives_on && (request.wants_summary() || request.use == Use::found_state)) {
             kernels::cuda::synchronize(*buffer.arrives_on);
             buffer.arrives_on.reset();
@@ -169,9 +170,10 @@ BufferState& TensorReader::identify(const at::Tensor& tensor, ReadRequest reques
 void TensorReader::read_by_copying(const at::Tensor& tensor, ReadRequest request,
                                    Reading& reading) {
     if (note_on_copying_.empty()) {
-        note_on_copying_ =
-            Symbol("Tensors were read by copying each to the host, which may hide a race between "
-                   "streams, because " + why_no_kernels(tensor.device()) + ".");
+        note_on_copying_ = Symbol(
+            "Tensors were read by copying each to the host, which may hide a race between "
+            "streams, because " +
+            why_no_kernels(tensor.device()) + ".");
     }
     read_on_cpu(*download(tensor), nullptr, request, reading);
 }
@@ -204,7 +206,8 @@ void TensorReader::add_allocation(const at::Tensor& tensor, const Placement& pla
     const auto executor =
         is_readable(tensor) && tensor.numel() > 0 ? executor_for(tensor.device()) : std::nullopt;
     if (!executor) {
-        return;  // Without a sample, all that a kernel outside the dispatcher fills would look unwritten.
+        return;  // Without a sample, all that a kernel outside the dispatcher fills would look
+                 // unwritten.
     }
     auto& allocation = note_allocation(buffers_[tensor.storage()], tensor, placement);
     if (executor->is_cuda()) {

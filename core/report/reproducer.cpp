@@ -169,8 +169,11 @@ std::string settings_of(const RunOverview& run, bool needs_a_gpu) {
     if (const auto threads = parse_number<int>(run.setting("threads")); threads && !needs_a_gpu) {
         lines = fmt::format("torch.set_num_threads({})\n", *threads);
     }
-    for (const std::string flag : {"cudnn.enabled", "cudnn.deterministic", "cudnn.benchmark",
-                                   "cudnn.allow_tf32", "matmul.allow_tf32"}) {
+    for (const std::string flag :
+         {"cudnn.enabled", "cudnn.deterministic", "cudnn.benchmark", "cudnn.allow_tf32",
+          "matmul.allow_tf32", "matmul.allow_fp16_accumulation",
+          "matmul.allow_fp16_reduced_precision_reduction",
+          "matmul.allow_bf16_reduced_precision_reduction"}) {
         if (const std::string value = run.setting(flag); !value.empty()) {
             lines +=
                 fmt::format("torch.backends.{}{} = {}\n", flag.starts_with("matmul") ? "cuda." : "",

@@ -118,6 +118,36 @@ std::string checkpoint_detail(const Report& report) {
                        count(Measure::exact) + count(Measure::estimated), count(Measure::none));
 }
 
+std::string detail_of_verdict(const Results& results) {
+    if (results.fix) {
+        return fix_detail(results, *results.fix);
+    }
+    if (!results.report) {
+        const RunEnd& end = results.runs.front().end;
+        return end.ending == Ending::completed
+                   ? "It ran to its end."
+                   : fmt::format("It {}. {}",
+                                 end.ending == Ending::stopped ? "was stopped" : "failed",
+                                 end.message);
+    }
+    const Report& report = *results.report;
+    if (results.kind() != RunKind::recording) {
+        return report.logs ? log_detail(results, report) : checkpoint_detail(report);
+    }
+    if (report.verdict == Verdict::diverged) {
+        std::string failure =
+            results.any_run_ended(Ending::failed) ? first_failure(results) + ". " : "";
+        if (!failure.empty()) {
+            failure.front() = 'R';
+        }
+        return failure +
+               (has_plot(results, Plot::loss) ? loss_story(report) : layer_story(report)) +
+               blow_up(results);
+    }
+    return fmt::format("No difference in {} and {}.{}", counted(report.ops_compared, "op"),
+                       counted(report.tensors_compared, "layer tensor"), blow_up(results));
+}
+
 }  // namespace
 
 std::string short_number(double value) {
@@ -178,33 +208,10 @@ std::string verdict_headline(const Results& results) {
 }
 
 std::string detail(const Results& results) {
-    if (results.fix) {
-        return fix_detail(results, *results.fix);
-    }
-    if (!results.report) {
-        const RunEnd& end = results.runs.front().end;
-        return end.ending == Ending::completed
-                   ? "It ran to its end."
-                   : fmt::format("It {}. {}",
-                                 end.ending == Ending::stopped ? "was stopped" : "failed",
-                                 end.message);
-    }
-    const Report& report = *results.report;
-    if (results.kind() != RunKind::recording) {
-        return report.logs ? log_detail(results, report) : checkpoint_detail(report);
-    }
-    if (report.verdict == Verdict::diverged) {
-        std::string failure =
-            results.any_run_ended(Ending::failed) ? first_failure(results) + ". " : "";
-        if (!failure.empty()) {
-            failure.front() = 'R';
-        }
-        return failure +
-               (has_plot(results, Plot::loss) ? loss_story(report) : layer_story(report)) +
-               blow_up(results);
-    }
-    return fmt::format("No difference in {} and {}.{}", counted(report.ops_compared, "op"),
-                       counted(report.tensors_compared, "layer tensor"), blow_up(results));
+    const bool is_simulated = std::ranges::any_of(results.runs, [](const RunOverview& run) {
+        return run.setting("gpu").starts_with("Simulated");
+    });
+    return detail_of_verdict(results) + (is_simulated ? " The GPU was simulated." : "");
 }
 
 std::string next_step(const Results& results) {

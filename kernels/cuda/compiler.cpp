@@ -72,9 +72,14 @@ std::string source_of(KernelType kernel) {
     const std::unique_ptr<char, void (*)(void*)> type(
         abi::__cxa_demangle(kernel.type->name(), nullptr, nullptr, nullptr), std::free);
     return "#include \"kernels/cuda/kernels.cuh\"\n"
-           "using Kernel = " + std::string(type.get()) + ";\n"
-           "static_assert(sizeof(Kernel) == " + std::to_string(kernel.size) + ");\n"
-           "TWINRUN_DEFINE_ENTRY(" + kernel.entry_name() + ", Kernel)\n";
+           "using Kernel = " +
+           std::string(type.get()) +
+           ";\n"
+           "static_assert(sizeof(Kernel) == " +
+           std::to_string(kernel.size) +
+           ");\n"
+           "TWINRUN_DEFINE_ENTRY(" +
+           kernel.entry_name() + ", Kernel)\n";
 }
 
 /// NVRTC has no standard library, so each of its headers stands for the little that we provide.

@@ -15,7 +15,8 @@ std::string describe(const Driver& loaded, Driver::Status status) {
 /// Only on demand, because a context takes hundreds of megabytes of its GPU.
 void* context_of(int device) {
     static std::mutex mutex;
-    static auto& contexts = *new std::map<int, void*>;  // Threads may run ops while the process exits.
+    static auto& contexts =
+        *new std::map<int, void*>;  // Threads may run ops while the process exits.
     const std::scoped_lock lock(mutex);
     void*& context = contexts[device];
     if (context == nullptr) {

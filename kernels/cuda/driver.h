@@ -1,7 +1,7 @@
 #pragma once
 
-// The functions of NVIDIA's driver that the kernels use. They are declared here and looked up as the
-// program runs, so that building twinrun takes no part of CUDA and any driver will do.
+// The functions of NVIDIA's driver that the kernels use. They are declared here and looked up as
+// the program runs, so that building twinrun takes no part of CUDA and any driver will do.
 
 #include <cstddef>
 #include <cstdint>
@@ -68,8 +68,8 @@ public:
     DeviceScope& operator=(const DeviceScope&) = delete;
 };
 
-/// While a graph is being captured, CUDA refuses to allocate or wait, even for work that has nothing
-/// to do with the graph. While one of these lives, it lets this thread do so.
+/// While a graph is being captured, CUDA refuses to allocate or wait, even for work that has
+/// nothing to do with the graph. While one of these lives, it lets this thread do so.
 class RelaxedCapture {
 public:
     RelaxedCapture() { driver().exchange_capture_mode(&mode_); }

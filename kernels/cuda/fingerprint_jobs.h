@@ -11,9 +11,10 @@ namespace twinrun::kernels::cuda {
 
 constexpr int vector_bytes = 16;
 
-/// A job's loads are numbered in the order of memory, so that neighbouring threads read neighbouring
-/// bytes whatever the layout. Going outwards through the dimensions, the number is divided by the
-/// size of the previous one, and each quotient adds to the load's offset and to its logical index.
+/// A job's loads are numbered in the order of memory, so that neighbouring threads read
+/// neighbouring bytes whatever the layout. Going outwards through the dimensions, the number is
+/// divided by the size of the previous one, and each quotient adds to the load's offset and to its
+/// logical index.
 struct WalkDimension {
     /// A division by multiplication: n / size = (high_half(n * multiplier) + n) >> shift.
     std::uint32_t multiplier;

@@ -24,7 +24,8 @@ T sum_over_warp(T value) {
 inline std::uint64_t sample_of(const JobShare& share) {
     const FingerprintJob& job = share.job;
     const std::uint32_t lane = threadIdx.x % warp_size;
-    const auto load = static_cast<std::uint32_t>(std::uint64_t{job.loads - 1} * lane / (warp_size - 1));
+    const auto load =
+        static_cast<std::uint32_t>(std::uint64_t{job.loads - 1} * lane / (warp_size - 1));
     const std::uint32_t offset = share.place_of(load, job.rank).offset;
     return sum_over_warp(visit_element(job.type, [&]<class T>(T /*element*/) {
         const std::uint64_t elements_a_load = job.loads_vectors ? vector_bytes / sizeof(T) : 1;
@@ -33,7 +34,8 @@ inline std::uint64_t sample_of(const JobShare& share) {
 }
 
 /// Every thread of the block calls it. `columns` is null without a sketch.
-inline void write_block_total(ThreadTotals totals, const SketchColumns* columns, JobResult& result) {
+inline void write_block_total(ThreadTotals totals, const SketchColumns* columns,
+                              JobResult& result) {
     __shared__ std::array<JobHashes, block_size / warp_size> hashes_of_warps;
     __shared__ std::array<JobCounts, block_size / warp_size> counts_of_warps;
     const JobHashes hashes{sum_over_warp(totals.hash), sum_over_warp(totals.second_hash), 0};

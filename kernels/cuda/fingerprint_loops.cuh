@@ -38,9 +38,9 @@ struct JobShare {
     std::uint32_t load_step;
 
     [[nodiscard]] LoadPlace place_of(std::uint32_t load, int rank) const {
-        LoadPlace place{load * dimensions[0].offset_step,
-                        load * dimensions[0].index_step +
-                            static_cast<std::uint32_t>(job.first_index)};
+        LoadPlace place{
+            load * dimensions[0].offset_step,
+            load * dimensions[0].index_step + static_cast<std::uint32_t>(job.first_index)};
         for (int at = 1; at < rank; ++at) {
             const WalkDimension& dimension = dimensions[at];
             load = (__umulhi(load, dimension.multiplier) + load) >> dimension.shift;
@@ -98,21 +98,22 @@ inline std::uint64_t largest_positive_bits(ElementType type, int bits) {
     }
 }
 
-/// Adds the `count` elements of a load to all that a job wants besides its hash. Only a sketch needs
-/// T to be the elements' own type. With a constant `count`, the compiler unrolls the loops.
+/// Adds the `count` elements of a load to all that a job wants besides its hash. Only a sketch
+/// needs T to be the elements' own type. With a constant `count`, the compiler unrolls the loops.
 template <class T, bool Sketches>
-void add_extras(const JobShare& share, Loaded<BitsOf<T>> loaded, int count, std::uint32_t first_index,
-                ThreadTotals& totals, SketchColumns* columns) {
+void add_extras(const JobShare& share, Loaded<BitsOf<T>> loaded, int count,
+                std::uint32_t first_index, ThreadTotals& totals, SketchColumns* columns) {
     const FingerprintJob& job = share.job;
     if (job.second_hash != SecondHash::none) {
         const auto largest = static_cast<BitsOf<T>>(largest_positive_bits(job.type, 8 * sizeof(T)));
         Loaded<BitsOf<T>> elements = loaded;
         for (int at = 0; at < count; ++at) {
             const BitsOf<T> bits = elements.take_next();
-            totals.second_hash += job.second_hash == SecondHash::unordered
-                                      ? hash_term(bits, 0)
-                                      : hash_term(bits != 0 && bits <= largest,
-                                                  share.whole_index(first_index + at * job.index_step));
+            totals.second_hash +=
+                job.second_hash == SecondHash::unordered
+                    ? hash_term(bits, 0)
+                    : hash_term(bits != 0 && bits <= largest,
+                                share.whole_index(first_index + at * job.index_step));
         }
     }
     if constexpr (Sketches) {
@@ -142,7 +143,8 @@ std::uint32_t read_vectors_from(std::uint32_t load, const JobShare& share, std::
     }
     const JobShare in_registers{job, &dimensions[0], load, share.load_step};
 #pragma unroll 1
-    for (; load + (InFlight - 1) * share.load_step < job.loads; load += InFlight * share.load_step) {
+    for (; load + (InFlight - 1) * share.load_step < job.loads;
+         load += InFlight * share.load_step) {
         std::array<Loaded<Bits>, InFlight> vectors{};
         std::array<std::uint32_t, InFlight> indices{};
 #pragma unroll
@@ -220,9 +222,11 @@ ThreadTotals read_as(const JobShare& share, SketchColumns* columns) {
                 }
             }
             ThreadTotals totals;
-            totals.hash = read_vectors<Bits, 3, 2>(share, [&](Loaded<Bits> vector, std::uint32_t index) {
-                add_extras<T, Sketches>(share, vector, vector_bytes / sizeof(T), index, totals, columns);
-            });
+            totals.hash =
+                read_vectors<Bits, 3, 2>(share, [&](Loaded<Bits> vector, std::uint32_t index) {
+                    add_extras<T, Sketches>(share, vector, vector_bytes / sizeof(T), index, totals,
+                                            columns);
+                });
             return totals;
         }
     }

@@ -25,7 +25,8 @@ FingerprintQueue::Result FingerprintQueue::Fetched::operator[](const Ticket& tic
     Result total;
     for (std::size_t piece = 0; piece < ticket.pieces; ++piece) {
         JobResult part{};
-        std::memcpy(&part, static_cast<const std::byte*>(pinned.get()) + ticket.offset + piece * size,
+        std::memcpy(&part,
+                    static_cast<const std::byte*>(pinned.get()) + ticket.offset + piece * size,
                     size);
         total.fingerprint += {part.hashes.hash, part.counts.nan_count, part.counts.infinity_count,
                               part.counts.sum_of_squares, part.sketch};
@@ -120,9 +121,11 @@ JobResult* FingerprintQueue::place_of(const Ticket& ticket, std::size_t piece) c
 
 /// Gives each job its blocks, and returns their total.
 int FingerprintQueue::share_out_blocks() {
-    // Enough loads for a thread to be worth its start, and enough blocks for one job to fill the GPU.
+    // Enough loads for a thread to be worth its start, and enough blocks for one job to fill the
+    // GPU.
     constexpr std::int64_t loads_a_block = std::int64_t{8} * FingerprintJobs::most_threads;
-    const std::int64_t filling = std::int64_t{8} * find_devices().gpus.at(executor_.cuda_device).multiprocessors;
+    const std::int64_t filling =
+        std::int64_t{8} * find_devices().gpus.at(executor_.cuda_device).multiprocessors;
     const auto wanted = [&](const FingerprintJob& job) {
         return std::min(ceil_div(job.loads, loads_a_block), filling);
     };

@@ -23,8 +23,8 @@ void run_kernel(const WorkItems<Functor>& kernel) {
 }  // namespace twinrun::kernels::cuda
 
 // Without __grid_constant__, each thread would copy an argument that it takes references into.
-#define TWINRUN_DEFINE_ENTRY(name, Kernel)                               \
-    extern "C" __global__ void __launch_bounds__(Kernel::most_threads)   \
-        name(const __grid_constant__ Kernel kernel) {                    \
-        run_kernel(kernel);                                              \
+#define TWINRUN_DEFINE_ENTRY(name, Kernel)                             \
+    extern "C" __global__ void __launch_bounds__(Kernel::most_threads) \
+        name(const __grid_constant__ Kernel kernel) {                  \
+        run_kernel(kernel);                                            \
     }

@@ -32,9 +32,9 @@ std::vector<Axis> axes_in_memory_order(const StridedView& view) {
 
 bool is_made_of_vectors(const void* data, std::span<const Axis> axes, std::int64_t width) {
     return std::bit_cast<std::uintptr_t>(data) % vector_bytes == 0 && axes[0].stride == 1 &&
-           axes[0].size % width == 0 &&
-           std::ranges::all_of(axes.subspan(1),
-                               [&](const Axis& axis) { return axis.stride % width == 0; });
+           axes[0].size % width == 0 && std::ranges::all_of(axes.subspan(1), [&](const Axis& axis) {
+               return axis.stride % width == 0;
+           });
 }
 
 /// Granlund and Montgomery's division by an invariant integer, for dividends below 2^31.
@@ -48,13 +48,14 @@ ViewPiece piece_of(const StridedView& view, std::int64_t first_index) {
     std::vector<Axis> axes = axes_in_memory_order(view);
     const std::int64_t width = vector_bytes / size_of(view.type);
     const bool loads_vectors = is_made_of_vectors(view.data, axes, width);
-    ViewPiece piece{{.data = view.data,
-                     .first_index = first_index,
-                     .loads = static_cast<std::uint32_t>(view.count() / (loads_vectors ? width : 1)),
-                     .index_step = static_cast<std::uint32_t>(axes[0].index_step),
-                     .rank = static_cast<std::uint8_t>(axes.size()),
-                     .type = view.type,
-                     .loads_vectors = loads_vectors}};
+    ViewPiece piece{
+        {.data = view.data,
+         .first_index = first_index,
+         .loads = static_cast<std::uint32_t>(view.count() / (loads_vectors ? width : 1)),
+         .index_step = static_cast<std::uint32_t>(axes[0].index_step),
+         .rank = static_cast<std::uint8_t>(axes.size()),
+         .type = view.type,
+         .loads_vectors = loads_vectors}};
     if (loads_vectors) {
         axes[0] = {axes[0].size / width, width, axes[0].index_step * width};
         for (Axis& axis : axes) {

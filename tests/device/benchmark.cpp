@@ -19,13 +19,19 @@ using kernels::Executor;
 
 using Work = std::function<void()>;
 
+/// Its times mean nothing, so one round at a small size shows that the benchmark works.
+bool is_simulated(const Executor& executor) {
+    return executor.is_cuda() && probe::usable_gpus().gpus.at(0).name.starts_with("Simulated");
+}
+
 /// The median milliseconds of each piece of work. They take turns for a second and a half, so that
 /// a busy machine slows them alike.
 std::vector<double> times_of(const Executor& executor, const std::vector<Work>& pieces) {
     using Clock = std::chrono::steady_clock;
     std::vector<std::vector<double>> times(pieces.size());
     const auto enough = Clock::now() + std::chrono::milliseconds(1500);
-    while (times.front().size() < 5 || Clock::now() < enough) {
+    while (is_simulated(executor) ? times.front().empty()
+                                  : times.front().size() < 5 || Clock::now() < enough) {
         for (std::size_t index = 0; index < pieces.size(); ++index) {
             const auto start = Clock::now();
             pieces[index]();
@@ -98,9 +104,14 @@ void print_kernels(c10::Device device, const Executor& executor) {
 }
 
 void print_fingerprints(c10::Device device, const Executor& executor) {
-    std::cout << "| Fingerprint of 4096x4096 float32 | Read once | Hash | Hash and sketch |\n"
-                 "|---|--:|--:|--:|\n";
-    const at::Tensor values = at::randn({4096, 4096}).to(device);
+    // Large enough not to fit a GPU's cache, and for the wait at the end not to count.
+    const std::int64_t side = executor.is_cuda() && !is_simulated(executor) ? 16'384 : 4096;
+    std::cout
+        << "| Fingerprint of " << side << "x" << side
+        << " float32 | Read once | Hash | Hash and sketch | Copy | Hash, of a copy's bandwidth |\n"
+           "|---|--:|--:|--:|--:|--:|\n";
+    const at::Tensor values = at::randn({side, side}, device);
+    const at::Tensor copy = values.clone();
     using probe::Use;
     probe::TensorReader reader;
     for (const at::Tensor& tensor : {values, values.t()}) {
@@ -109,11 +120,13 @@ void print_fingerprints(c10::Device device, const Executor& executor) {
             reader.finish_step();
         };
         std::cout << (tensor.is_contiguous() ? "| contiguous" : "| transposed");
-        for (const double time : times_of(
-                 executor,
-                 {[&] { tensor.sum(); }, [&] { read(Use::input); }, [&] { read(Use::layer); }})) {
+        const std::vector<double> times =
+            times_of(executor, {[&] { tensor.sum(); }, [&] { read(Use::input); },
+                                [&] { read(Use::layer); }, [&] { copy.copy_(values); }});
+        for (const double time : times) {
             std::cout << " | " << time;
         }
+        std::cout << " | " << times[3] / (2 * times[1]);  // A copy moves each byte twice.
         std::cout << " |\n";
     }
 }

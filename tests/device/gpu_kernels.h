@@ -1,7 +1,7 @@
 #pragma once
 
-// Every kernel that twinrun can launch on a GPU. The simulated GPU runs only these, and the check of
-// the compiled code reads them all.
+// Every kernel that twinrun can launch on a GPU. The simulated GPU runs only these, and the check
+// of the compiled code reads them all.
 
 #include <type_traits>
 
@@ -37,7 +37,8 @@ void for_each_gpu_kernel(const auto& visit) {
     visit(std::type_identity<cuda::TakeSketches>());
     visit_floating_kernels<AddSegments, AddShuffledSegments, AtomicAddEntries, AtomicScatter,
                            ClearCells, DeterministicGather, FindGridTaps, GatherColumnSums,
-                           ShuffledGather, SumChunks, SumColumns, SumLossPieces, SumLossRuns>(visit);
+                           ShuffledGather, SumChunks, SumColumns, SumLossPieces, SumLossRuns>(
+        visit);
     visit_bitwise_kernels<OverwriteBySegments, OverwriteRacing>(visit);
 }
 

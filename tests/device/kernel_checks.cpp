@@ -65,7 +65,8 @@ probe::Results expected_results(const KernelCase& call) {
 bool is_acceptable(const KernelCase& call, Order order, const at::Tensor& result,
                    const at::Tensor& expected) {
     const auto count_contested = probe::find_adapter(call.op).count_contested_cells;
-    const at::Tensor count = count_contested == nullptr ? at::Tensor() : count_contested(call.arguments);
+    const at::Tensor count =
+        count_contested == nullptr ? at::Tensor() : count_contested(call.arguments);
     const std::int64_t contested = count.defined() ? count.item<std::int64_t>() : 0;
     const at::Tensor actual = result.cpu().to(c10::kDouble);
     if (contested == 0) {
@@ -205,7 +206,8 @@ void check_crowded_cells(c10::Device device) {
     for (const KernelCase& exact : std::vector<KernelCase>{
              {"aten::index_add", {at::randn({8, 3}), 0, index, at::randn({index.numel(), 3}), 1}},
              {"aten::upsample_bilinear2d_backward",
-              {at::randn({2, 3, 200, 300}), Sizes{200, 300}, Sizes{2, 3, 1, 2}, false, none, none}}}) {
+              {at::randn({2, 3, 200, 300}), Sizes{200, 300}, Sizes{2, 3, 1, 2}, false, none,
+               none}}}) {
         const KernelCase call = exact.as(c10::kFloat);
         const at::Tensor expected = expected_results(call).at(0);
         const at::Tensor by_functors = call.run({.tuned_cpu_paths = false}, {}).at(0);

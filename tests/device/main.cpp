@@ -56,6 +56,16 @@ void print_report(const Report& report) {
     }
 }
 
+/// In the last whole step.
+void print_op_count(const std::filesystem::path& path) {
+    JournalReader journal(path);
+    std::size_t count = 0;
+    while (const auto step = journal.next()) {
+        count = step->is_tail ? count : step->ops.size();
+    }
+    std::cout << count << '\n';
+}
+
 void run(const std::vector<std::string>& words) {
     const auto is = [&](const char* command, std::size_t arguments) {
         return words.size() == arguments + 1 && words[0] == command;
@@ -76,12 +86,14 @@ void run(const std::vector<std::string>& words) {
         print_benchmarks(device_named(words[1]));
     } else if (is("compile", 1)) {
         write_compiled_kernels(words[1]);
+    } else if (is("ops", 1)) {
+        print_op_count(words[1]);
     } else if (is("compare", 2)) {
         print_report(compare_journals(words[1], words[2]));
     } else {
         throw std::invalid_argument(
             "Usage: twinrun-device-check fingerprints|large|huge|benchmark DEVICE, kernels DEVICE "
-            "CASES, compile FOLDER, or compare JOURNAL JOURNAL");
+            "CASES, compile FOLDER, ops JOURNAL, or compare JOURNAL JOURNAL");
     }
 }
 

@@ -19,21 +19,24 @@ StridedView view_at(std::uintptr_t address, const Dimensions& dimensions) {
     return view;
 }
 
-/// Walks as fingerprint_jobs.h describes, and returns the address and index of the load's last element.
+/// Walks as fingerprint_jobs.h describes, and returns the address and index of the load's last
+/// element.
 std::pair<std::uintptr_t, std::int64_t> last_element(const ViewPiece& piece, std::uint32_t load) {
     const FingerprintJob& job = piece.job;
     std::uint32_t offset = 0;
     auto index = static_cast<std::uint32_t>(job.first_index);
     for (int at = 0; at < job.rank; ++at) {
         const WalkDimension& dimension = piece.dimensions[at];
-        load = static_cast<std::uint32_t>((std::uint64_t{load} * dimension.multiplier >> 32) + load) >>
-               dimension.shift;
+        load =
+            static_cast<std::uint32_t>((std::uint64_t{load} * dimension.multiplier >> 32) + load) >>
+            dimension.shift;
         offset += load * dimension.offset_step;
         index += load * dimension.index_step;
     }
     const std::uint32_t width = job.loads_vectors ? 8 : 1;
-    return {std::bit_cast<std::uintptr_t>(job.data) + 2 * (std::uint64_t{offset} * width + width - 1),
-            job.first_index >> 32 << 32 | (index + (width - 1) * job.index_step)};
+    return {
+        std::bit_cast<std::uintptr_t>(job.data) + 2 * (std::uint64_t{offset} * width + width - 1),
+        job.first_index >> 32 << 32 | (index + (width - 1) * job.index_step)};
 }
 
 TEST(ViewPieces, ViewsBeyondThirtyTwoBitsAreCoveredWithTheRightIndices) {
@@ -50,7 +53,8 @@ TEST(ViewPieces, ViewsBeyondThirtyTwoBitsAreCoveredWithTheRightIndices) {
                 covered += std::int64_t{piece.job.loads} * (piece.job.loads_vectors ? 8 : 1);
                 for (int trial = 0; trial < 100; ++trial) {
                     const auto load = trial == 0 ? piece.job.loads - 1 : random() % piece.job.loads;
-                    const auto [place, index] = last_element(piece, static_cast<std::uint32_t>(load));
+                    const auto [place, index] =
+                        last_element(piece, static_cast<std::uint32_t>(load));
                     ASSERT_EQ(place, address + 2 * view.offset_of(index));
                     ASSERT_LT(index, covered);
                 }

@@ -40,4 +40,8 @@ add_library(twinrun_simulated_ops MODULE
 target_link_libraries(twinrun_simulated_ops PRIVATE twinrun_simulated_runtime LibTorch::cuda)
 target_compile_options(twinrun_simulated_ops PRIVATE -O0) # The time goes into PyTorch's kernels.
 
+add_executable(libtorch-graph ../gpu/programs/libtorch_graph.cpp)
+target_link_libraries(libtorch-graph PRIVATE twinrun_probe_shared LibTorch::cuda "${real_runtime}")
+target_compile_options(libtorch-graph PRIVATE -O0)
+
 configure_file(twinrun-simulate-gpu.in "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/twinrun-simulate-gpu" COPYONLY)

@@ -1,7 +1,7 @@
 #pragma once
 
-// Copies and fills. One into pinned memory arrives only when the host has waited for it, and one out
-// of pinned memory reads it only when it runs.
+// Copies and fills. One into pinned memory arrives only when the host has waited for it, and one
+// out of pinned memory reads it only when it runs.
 
 #include "tests/simulated_gpu/streams.h"
 

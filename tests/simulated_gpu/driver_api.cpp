@@ -1,5 +1,5 @@
-// libcuda.so.1: what twinrun and PyTorch call of NVIDIA's driver, with the types of its real header.
-// CMake adds all of its other functions, which refuse.
+// libcuda.so.1: what twinrun and PyTorch call of NVIDIA's driver, with the types of its real
+// header. CMake adds all of its other functions, which refuse.
 
 #include <cuda.h>
 #include <elf.h>
@@ -94,7 +94,8 @@ CUresult cuGetErrorString(CUresult status, const char** text) {
     return call([&] { *text = describe(static_cast<cudaError_t>(status)); });
 }
 
-CUresult cuLogsRegisterCallback(CUlogsCallback /*callback*/, void* /*data*/, CUlogsCallbackHandle* /*handle*/) {
+CUresult cuLogsRegisterCallback(CUlogsCallback /*callback*/, void* /*data*/,
+                                CUlogsCallbackHandle* /*handle*/) {
     return CUDA_SUCCESS;  // There is no log.
 }
 
@@ -143,7 +144,8 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
-    return call([&] { devices_beneath().push_back(std::exchange(current_device(), context->device)); });
+    return call(
+        [&] { devices_beneath().push_back(std::exchange(current_device(), context->device)); });
 }
 
 CUresult cuCtxPopCurrent(CUcontext* context) {
@@ -173,7 +175,8 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
                         unsigned threads, unsigned threads_y, unsigned threads_z,
-                        unsigned shared_bytes, CUstream handle, void** arguments, void** /*extra*/) {
+                        unsigned shared_bytes, CUstream handle, void** arguments,
+                        void** /*extra*/) {
     return call_in_context([&] {
         const OwnKernel& kernel = *function->kernel;
         Stream& stream = stream_of(handle);
@@ -184,10 +187,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
                 cudaErrorInvalidValue);
         ++machine().counts.own_launches;
         const auto* const bytes = static_cast<const std::byte*>(arguments[0]);
-        enqueue(stream, [=, argument = std::vector(bytes, bytes + kernel.argument_size)](Stream& own) {
-            run_grid(blocks, threads, KernelAccess(own.device, argument),
-                     [&] { kernel.run(argument.data()); });
-        });
+        enqueue(stream,
+                [=, argument = std::vector(bytes, bytes + kernel.argument_size)](Stream& own) {
+                    run_grid(blocks, threads, KernelAccess(own.device, argument),
+                             [&] { kernel.run(argument.data()); });
+                });
     });
 }
 
@@ -206,8 +210,10 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t size, CUstrea
     return call_in_context([&] { copy(to, std::bit_cast<void*>(from), size, stream_of(stream)); });
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr memory, unsigned char value, std::size_t size, CUstream stream) {
-    return call_in_context([&] { fill(std::bit_cast<void*>(memory), value, size, stream_of(stream)); });
+CUresult cuMemsetD8Async(CUdeviceptr memory, unsigned char value, std::size_t size,
+                         CUstream stream) {
+    return call_in_context(
+        [&] { fill(std::bit_cast<void*>(memory), value, size, stream_of(stream)); });
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {

@@ -120,13 +120,17 @@ extern "C" const char* twinrun_simulated_counts() {
     text.clear();
     for (const auto& [name, count] : {std::pair("own_launches", counts.own_launches),
                                       {"pytorch_ops", counts.pytorch_ops},
+                                      {"bytes_written", counts.bytes_written},
                                       {"uploads", counts.uploads},
                                       {"other_copies", counts.other_copies},
                                       {"waits", counts.waits},
                                       {"bytes_loaded", counts.bytes_loaded},
                                       {"bytes_in_vectors", counts.bytes_in_vectors},
                                       {"bytes_coalesced", counts.bytes_coalesced}}) {
-        text.append(text.empty() ? "{\"" : ", \"").append(name).append("\": ").append(std::to_string(count));
+        text.append(text.empty() ? "{\"" : ", \"")
+            .append(name)
+            .append("\": ")
+            .append(std::to_string(count));
     }
     return text.append("}").c_str();
 }

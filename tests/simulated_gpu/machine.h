@@ -21,6 +21,7 @@ struct Failure {
 struct Counts {
     std::int64_t own_launches = 0;  ///< Of twinrun's kernels.
     std::int64_t pytorch_ops = 0;
+    std::int64_t bytes_written = 0;  ///< By those ops.
     std::int64_t uploads = 0;
     std::int64_t other_copies = 0;  ///< And fills.
     std::int64_t waits = 0;

@@ -34,7 +34,8 @@ const Allocation* allocation_at(const void* address) {
 }
 
 std::byte* map_noise(std::size_t size) {
-    void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void* const memory =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         throw Failure{cudaErrorMemoryAllocation};
     }
@@ -98,8 +99,9 @@ std::size_t bytes_in_use(int device) {
 
 std::optional<int> device_of(const void* address) {
     const Allocation* const allocation = allocation_at(address);
-    return allocation != nullptr && allocation->device != on_host ? std::optional(allocation->device)
-                                                                  : std::nullopt;
+    return allocation != nullptr && allocation->device != on_host
+               ? std::optional(allocation->device)
+               : std::nullopt;
 }
 
 bool is_pinned(const void* address) {

@@ -30,8 +30,8 @@ bool is_pinned(const void* address);
 /// Where the simulation can reach those bytes. The host's own addresses stay as they are.
 std::byte* reachable(const void* address, std::size_t size);
 
-/// While one lives, the device's allocations that a kernel's argument points into can be used at their
-/// own addresses. Anything else faults, such as the memory of the other device.
+/// While one lives, the device's allocations that a kernel's argument points into can be used at
+/// their own addresses. Anything else faults, such as the memory of the other device.
 class KernelAccess {
 public:
     KernelAccess(int device, std::span<const std::byte> argument);

@@ -30,8 +30,8 @@ cudaError_t call(const std::function<void()>& body) {
     return status;
 }
 
-/// Puts the CPU's kernels behind PyTorch's CUDA ops. PyTorch counts the devices before its first op,
-/// and never while it is still being loaded.
+/// Puts the CPU's kernels behind PyTorch's CUDA ops. PyTorch counts the devices before its first
+/// op, and never while it is still being loaded.
 void simulate_pytorchs_ops() {
     if (dlopen("libtorch_cuda.so", RTLD_LAZY | RTLD_NOLOAD) != nullptr &&
         dlopen("libtwinrun_simulated_ops.so", RTLD_NOW) == nullptr) {
@@ -95,11 +95,13 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
     return cudaDriverGetVersion(version);
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
-                                             unsigned long long /*flags*/,
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
+                                             unsigned /*version*/, unsigned long long /*flags*/,
                                              cudaDriverEntryPointQueryResult* result) {
     // PyTorch looks up many functions at once, and insists on finding those that it never calls.
-    static int (*const missing)() = [] { return twinrun_simulated_refusal("that part of the driver"); };
+    static int (*const missing)() = [] {
+        return twinrun_simulated_refusal("that part of the driver");
+    };
     void* const found = dlsym(RTLD_DEFAULT, name);
     *function = found != nullptr ? found : reinterpret_cast<void*>(missing);
     if (result != nullptr) {

@@ -137,8 +137,9 @@ void wait_for_device() {
 
 bool is_done(const Clock& clock) {
     forbid_during_capture();
-    const bool is_known = std::ranges::all_of(
-        clock, [](const auto& entry) { return streams().known_to_host[entry.first] >= entry.second; });
+    const bool is_known = std::ranges::all_of(clock, [](const auto& entry) {
+        return streams().known_to_host[entry.first] >= entry.second;
+    });
     if (streams().asked_about.erase(clock) == 0 && !is_known) {
         streams().asked_about.insert(clock);
         return false;
@@ -199,11 +200,10 @@ cudaStreamCaptureMode& capture_mode() {
 
 void forbid_during_capture() {
     for (const auto& [capture, thread] : streams().captures) {
-        const bool concerns_this_thread =
-            thread == std::this_thread::get_id()
-                ? capture->mode != cudaStreamCaptureModeRelaxed
-                : capture->mode == cudaStreamCaptureModeGlobal &&
-                      capture_mode() == cudaStreamCaptureModeGlobal;
+        const bool concerns_this_thread = thread == std::this_thread::get_id()
+                                              ? capture->mode != cudaStreamCaptureModeRelaxed
+                                              : capture->mode == cudaStreamCaptureModeGlobal &&
+                                                    capture_mode() == cudaStreamCaptureModeGlobal;
         if (concerns_this_thread && capture_mode() != cudaStreamCaptureModeRelaxed) {
             ruin(*capture, cudaErrorStreamCaptureUnsupported);
         }

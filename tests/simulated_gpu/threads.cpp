@@ -1,9 +1,10 @@
 #include "tests/simulated_gpu/threads.h"
 
+#include <boost/context/fiber.hpp>
+
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <boost/context/fiber.hpp>
 #include <iostream>
 #include <numeric>
 
@@ -93,7 +94,8 @@ bool release(std::span<Thread> threads, State from) {
 /// Until each of its threads has finished or has reached a barrier.
 void run_warp(unsigned warp) {
     const unsigned first = warp * warp_size;
-    const auto lanes = std::span(grid().threads).subspan(first, std::min(warp_size, place().threads.x - first));
+    const auto lanes =
+        std::span(grid().threads).subspan(first, std::min(warp_size, place().threads.x - first));
     const std::vector<unsigned> order = in_drawn_order(static_cast<unsigned>(lanes.size()));
     do {
         for (const unsigned lane : order) {

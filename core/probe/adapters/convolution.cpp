@@ -11,8 +11,8 @@
 namespace twinrun::probe {
 namespace {
 
-/// The windows are many times the size of the input, so a large batch goes through in parts. A CPU's
-/// fit its cache, and a GPU's are large enough to be worth their launches.
+/// The windows are many times the size of the input, so a large batch goes through in parts. A
+/// CPU's fit its cache, and a GPU's are large enough to be worth their launches.
 std::int64_t most_window_elements(const kernels::Executor& executor) {
     return executor.is_cuda() ? 1 << 27 : 1 << 21;
 }

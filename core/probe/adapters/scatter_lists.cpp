@@ -96,9 +96,7 @@ void check_range(const at::Tensor& index, std::int64_t least, std::int64_t end) 
 at::Tensor count_repeated(const at::Tensor& index) {
     const at::Tensor sorted = std::get<0>(index.sort(1));
     const auto count_equal_at_distance = [&](std::int64_t distance) {
-        return sorted.slice(1, distance)
-            .eq(sorted.slice(1, 0, -distance))
-            .sum();
+        return sorted.slice(1, distance).eq(sorted.slice(1, 0, -distance)).sum();
     };
     // n equal neighbours hold n - 1 pairs at distance 1, and n - 2 at distance 2.
     return count_equal_at_distance(1).sub(count_equal_at_distance(2));

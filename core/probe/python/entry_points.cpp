@@ -165,14 +165,15 @@ void twinrun_begin_compiled(const Word* inputs, std::size_t input_count, const W
 void twinrun_begin_triton_kernel(Word name, const Word* tensors, std::size_t count,
                                  const char* others) {
     guarded([&] {
-        recording().begin_triton_kernel(process().names.at(name), tensors_at(tensors, count), others);
+        recording().begin_triton_kernel(process().names.at(name), tensors_at(tensors, count),
+                                        others);
     });
 }
 
 void twinrun_end_opaque_op(const Word* outputs, std::size_t count, bool has_returned) {
     guarded([&] {
         ScriptRecording::end_opaque_op(has_returned ? std::optional(tensors_at(outputs, count))
-                                                   : std::nullopt);
+                                                    : std::nullopt);
     });
 }
 

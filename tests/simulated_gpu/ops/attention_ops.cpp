@@ -1,5 +1,5 @@
-// The three fused attentions of CUDA, spelled out in float32. Their results have the real ops' shapes,
-// and what those leave unwritten stays so.
+// The three fused attentions of CUDA, spelled out in float32. Their results have the real ops'
+// shapes, and what those leave unwritten stays so.
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/TensorOperators.h>
@@ -8,6 +8,8 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/rand.h>
+
+#include <span>
 
 #include "tests/simulated_gpu/ops/host_ops.h"
 
@@ -35,10 +37,11 @@ public:
         // A query whose keys are all masked attends to nothing.
         weights_ = scores.softmax(-1).masked_fill_(log_sum_exp_.isneginf().unsqueeze(-1), 0);
         const double dropout = call["dropout_p"].toDouble();
-        kept_ = dropout == 0
-                    ? at::ones({}, at::kFloat)
-                    : at::rand(scores.sizes(), at::detail::createCPUGenerator(dropout_seed), at::kFloat)
-                              .ge(dropout) / (1 - dropout);
+        kept_ = dropout == 0 ? at::ones({}, at::kFloat)
+                             : at::rand(scores.sizes(),
+                                        at::detail::createCPUGenerator(dropout_seed), at::kFloat)
+                                       .ge(dropout) /
+                                   (1 - dropout);
     }
 
     /// In the layout of the query.
@@ -55,15 +58,19 @@ public:
     [[nodiscard]] Values gradients(const at::Tensor& of_output, bool may_race) const {
         const at::Tensor incoming = of_output.to(at::kFloat);
         const at::Tensor of_weights = incoming.matmul(value_.mT()) * kept_;
-        const at::Tensor of_scores = weights_ * (of_weights - (of_weights * weights_).sum(-1, true));
-        // Each block of 128 keys adds to the query's gradient atomically, and it takes three to race.
+        const at::Tensor of_scores =
+            weights_ * (of_weights - (of_weights * weights_).sum(-1, true));
+        // Each block of 128 keys adds to the query's gradient atomically, and it takes three to
+        // race.
         at::Tensor of_query = of_scores.matmul(key_);
         if (may_race && key_.size(2) > 256) {
             const auto [first, second] = split_at_random(of_scores);
             of_query = first.matmul(key_) + second.matmul(key_);
         }
-        return {like("query", of_query * scale_), like("key", of_scores.mT().matmul(query_) * scale_),
-                like("value", (weights_ * kept_).mT().matmul(incoming)), of_scores.to(of_output.scalar_type())};
+        return {like("query", of_query * scale_),
+                like("key", of_scores.mT().matmul(query_) * scale_),
+                like("value", (weights_ * kept_).mT().matmul(incoming)),
+                of_scores.to(of_output.scalar_type())};
     }
 
 private:
@@ -93,15 +100,21 @@ std::uint64_t seed_of(const HostCall& call) {
 
 /// The forward writes it only with dropout.
 at::Tensor seed_result(const HostCall& call, c10::IntArrayRef sizes, c10::ScalarType type) {
-    return call.generator ? at::full(sizes, static_cast<std::int64_t>(seed_of(call)), at::kLong).view(type)
-                          : unwritten(sizes, type);
+    return call.generator
+               ? at::full(sizes, static_cast<std::int64_t>(seed_of(call)), at::kLong).view(type)
+               : unwritten(sizes, type);
+}
+
+/// The layout of the efficient backend's results.
+at::Tensor with_heads_inside(const at::Tensor& tensor) {
+    return tensor.transpose(1, 2).contiguous().transpose(1, 2);
 }
 
 Values efficient(const HostCall& call) {
     const Attention attention(call, seed_of(call));
     const std::int64_t queries = attention.log_sum_exp().size(2);
     const std::int64_t padded = call["compute_log_sumexp"].toBool() ? (queries + 31) / 32 * 32 : 0;
-    return {attention.output().transpose(1, 2).contiguous().transpose(1, 2),
+    return {with_heads_inside(attention.output()),
             at::constant_pad_nd(attention.log_sum_exp(), {0, padded - queries}, infinity),
             seed_result(call, {}, at::kLong), seed_result(call, {}, at::kLong)};
 }
@@ -123,13 +136,20 @@ Values flash_or_cudnn(const HostCall& call) {
 Values backward(const HostCall& call) {
     const bool is_efficient = call.has("grad_input_mask");
     const bool is_cudnn = !is_efficient && call.has("attn_bias");
-    const std::uint64_t seed = *static_cast<const std::uint64_t*>(call.tensor("philox_seed").const_data_ptr());
+    const std::uint64_t seed =
+        *static_cast<const std::uint64_t*>(call.tensor("philox_seed").const_data_ptr());
     // cuDNN's has no deterministic path, and does not say so.
-    Values gradients = Attention(call, seed).gradients(call.arguments.front().toTensor(),
-                                                       is_cudnn || !call.is_deterministic);
+    Values gradients =
+        Attention(call, seed)
+            .gradients(call.arguments.front().toTensor(), is_cudnn || !call.is_deterministic);
     if (!is_efficient) {
         gradients.pop_back();
-    } else if (!call["grad_input_mask"].toBoolList().get(3)) {
+        return gradients;
+    }
+    for (c10::IValue& gradient : std::span(gradients).first(3)) {
+        gradient = with_heads_inside(gradient.toTensor());
+    }
+    if (!call["grad_input_mask"].toBoolList().get(3)) {
         gradients.back() = at::Tensor();
     }
     return gradients;

@@ -19,8 +19,10 @@ Values convolution(const HostCall& call) {
     at::Tensor weight = call.tensor("weight");
     const bool is_transposed = call.has("output_padding");
     const std::int64_t groups = call.has("groups") ? call["groups"].toInt() : input.size(1);
-    // When cuDNN times its algorithms, either of two may win in a process. They add in other orders.
-    if (call.has("benchmark") && call["benchmark"].toBool() && groups == 1 && machine().seed % 2 == 1) {
+    // When cuDNN times its algorithms, either of two may win in a process. They add in other
+    // orders.
+    if (call.has("benchmark") && call["benchmark"].toBool() && groups == 1 &&
+        machine().seed % 2 == 1) {
         input = input.flip(1);
         weight = weight.flip(is_transposed ? 0 : 1);
     }
@@ -36,9 +38,9 @@ Values convolution(const HostCall& call) {
 Values batch_norm(const HostCall& call) {
     const bool trains = call["training"].toBool();
     const auto [output, mean, inverse_deviation] = at::native_batch_norm(
-        call.tensor("input"), call.tensor("weight"), call.tensor("bias"), call.tensor("running_mean"),
-        call.tensor("running_var"), trains, call["exponential_average_factor"].toDouble(),
-        call["epsilon"].toDouble());
+        call.tensor("input"), call.tensor("weight"), call.tensor("bias"),
+        call.tensor("running_mean"), call.tensor("running_var"), trains,
+        call["exponential_average_factor"].toDouble(), call["epsilon"].toDouble());
     return {output, mean, inverse_deviation, unwritten({trains ? 256 : 0}, at::kByte)};
 }
 
@@ -56,15 +58,18 @@ Values sample_grid(const HostCall& call) {
 }
 
 Values sample_grid_backward(const HostCall& call) {
-    const auto [image, grid] = at::grid_sampler_2d_backward(
-        call.tensor("grad_output"), call.tensor("self"), call.tensor("grid"), 0, 0, true, {true, true});
+    const auto [image, grid] =
+        at::grid_sampler_2d_backward(call.tensor("grad_output"), call.tensor("self"),
+                                     call.tensor("grid"), 0, 0, true, {true, true});
     return {image, grid};
 }
 
 Values affine_grid(const HostCall& call) {
-    const std::array sizes{call["N"].toInt(), call["C"].toInt(), call["H"].toInt(), call["W"].toInt()};
-    return {call.has("theta") ? at::affine_grid_generator(call.tensor("theta"), sizes, true)
-                              : at::affine_grid_generator_backward(call.tensor("grad"), sizes, true)};
+    const std::array sizes{call["N"].toInt(), call["C"].toInt(), call["H"].toInt(),
+                           call["W"].toInt()};
+    return {call.has("theta")
+                ? at::affine_grid_generator(call.tensor("theta"), sizes, true)
+                : at::affine_grid_generator_backward(call.tensor("grad"), sizes, true)};
 }
 
 Values decline(const HostCall& /*call*/) {

@@ -17,8 +17,8 @@
 namespace twinrun::simulated {
 namespace {
 
-/// Sends this thread's ops straight to the CPU's kernels. They are the inside of a GPU's kernel, and
-/// nothing above the backends may see them: neither autograd nor twinrun's probe.
+/// Sends this thread's ops straight to the CPU's kernels. They are the inside of a GPU's kernel,
+/// and nothing above the backends may see them: neither autograd nor twinrun's probe.
 struct InsideKernel {
     c10::impl::ForceDispatchKeyGuard keys{
         c10::DispatchKeySet(c10::DispatchKey::CPU),
@@ -48,7 +48,9 @@ Values map_tensors(Values values, const auto& replace) {
 
 std::vector<at::Tensor> tensors_in(const auto& values) {
     std::vector<at::Tensor> tensors;
-    map_tensors(values, [&](const at::Tensor& tensor) { return c10::IValue(tensors.emplace_back(tensor)); });
+    map_tensors(values, [&](const at::Tensor& tensor) {
+        return c10::IValue(tensors.emplace_back(tensor));
+    });
     return tensors;
 }
 
@@ -56,7 +58,8 @@ std::vector<at::Tensor> tensors_in(const auto& values) {
 at::Tensor host_view(const at::Tensor& tensor) {
     const InsideKernel inside;
     if (tensor.numel() == 0) {
-        return at::detail::empty_strided_cpu(tensor.sizes(), tensor.strides(), tensor.scalar_type());
+        return at::detail::empty_strided_cpu(tensor.sizes(), tensor.strides(),
+                                             tensor.scalar_type());
     }
     at::Tensor view = at::from_blob(reachable(tensor.const_data_ptr(), 1), tensor.sizes(),
                                     tensor.strides(), tensor.options().device(at::kCPU));
@@ -76,12 +79,14 @@ c10::Device device_of_call(const c10::FunctionSchema& schema, const Values& argu
         for (const at::Tensor& tensor : tensors_in(arguments[number])) {
             if (tensor.is_cuda() && !device) {
                 device = tensor.device();
-            } else if (tensor.is_cuda() ? tensor.device() != device : tensor.dim() > 0 && !may_be_on_host) {
+            } else if (tensor.is_cuda() ? tensor.device() != device
+                                        : tensor.dim() > 0 && !may_be_on_host) {
                 other = tensor.device();
             }
         }
     }
-    if (const auto named = schema.argumentIndexWithName("device"); named && arguments[*named].isDevice()) {
+    if (const auto named = schema.argumentIndexWithName("device");
+        named && arguments[*named].isDevice()) {
         const c10::Device wanted = arguments[*named].toDevice();
         device = wanted.has_index() ? wanted : device;
     }
@@ -95,7 +100,8 @@ c10::Device device_of_call(const c10::FunctionSchema& schema, const Values& argu
 bool waits_for_the_device(const HostCall& call) {
     if (call.has("indices") && call["indices"].isOptionalTensorList()) {
         const bool fills = call.has("values") && call.tensor("values").numel() == 1;
-        return !fills && std::ranges::count(tensors_in(call["indices"]), at::kBool, &at::Tensor::scalar_type) > 0;
+        return !fills && std::ranges::count(tensors_in(call["indices"]), at::kBool,
+                                            &at::Tensor::scalar_type) > 0;
     }
     const bool is_told_the_size = call.has("output_size") && !call["output_size"].isNone();
     return (call.op.hasTag(at::Tag::dynamic_output_shape) && !is_told_the_size) ||
@@ -104,7 +110,8 @@ bool waits_for_the_device(const HostCall& call) {
 
 /// Advances the real CUDA generator, which in a capture hands out pointers for each replay to read.
 std::optional<at::PhiloxCudaState> draw_for(const HostCall& call, c10::Device device) {
-    if (!call.op.hasTag(at::Tag::nondeterministic_seeded) || call.op.schema().name().ends_with("_backward") ||
+    if (!call.op.hasTag(at::Tag::nondeterministic_seeded) ||
+        call.op.schema().name().ends_with("_backward") ||
         (call.has("dropout_p") && call["dropout_p"].toDouble() == 0)) {
         return std::nullopt;
     }
@@ -117,7 +124,8 @@ std::optional<at::PhiloxCudaState> draw_for(const HostCall& call, c10::Device de
 
 at::Generator generator_at(const at::PhiloxCudaState& state) {
     const auto value_of = [&](at::PhiloxCudaState::Payload payload) {
-        return state.captured_ ? *reinterpret_cast<std::uint64_t*>(reachable(payload.ptr, 8)) : payload.val;
+        return state.captured_ ? *reinterpret_cast<std::uint64_t*>(reachable(payload.ptr, 8))
+                               : payload.val;
     };
     // The CPU's generator uses only the lower half of its seed.
     const std::uint64_t mixed = (value_of(state.seed_) * 0x9e3779b97f4a7c15 >> 32) +
@@ -146,10 +154,28 @@ public:
             ++machine().counts.pytorch_ops;
             is_capturing = stream_of(stream_).capture != nullptr;
         }));
-        return is_capturing ? capture() : run_now();
+        std::int64_t bytes = bytes_of_written_arguments();
+        Values results = is_capturing ? capture() : run_now();
+        for (const auto& [result, tensor] : to_fill_) {
+            bytes += static_cast<std::int64_t>(tensor.nbytes());
+        }
+        const std::scoped_lock lock(machine().mutex);
+        machine().counts.bytes_written += bytes;
+        return results;
     }
 
 private:
+    [[nodiscard]] std::int64_t bytes_of_written_arguments() const {
+        std::size_t bytes = 0;
+        for (std::size_t number = 0; number < call_.arguments.size(); ++number) {
+            const c10::AliasInfo* const alias = call_.op.schema().arguments()[number].alias_info();
+            for (const at::Tensor& tensor : tensors_in(call_.arguments[number])) {
+                bytes += alias != nullptr && alias->isWrite() ? tensor.nbytes() : 0;
+            }
+        }
+        return static_cast<std::int64_t>(bytes);
+    }
+
     Values run_now() {
         catch_up_with_stream();
         const Values given = std::exchange(call_.arguments, with_views(call_.arguments));
@@ -164,14 +190,16 @@ private:
         return on_device;
     }
 
-    /// Nothing may run yet, and the inputs may hold anything. The results' shapes come from a trial.
+    /// Nothing may run yet, and the inputs may hold anything. The results' shapes come from a
+    /// trial.
     Values capture() {
         const Values given = call_.arguments;
         const auto [stand_ins, results] = trial(given);
         Values on_device = place(results, given, stand_ins);
         call_.arguments = map_tensors(with_views(given), [](const at::Tensor& tensor) {
             const InsideKernel inside;  // A number from the host is copied into the graph.
-            return c10::IValue(tensor.storage().resizable() && !is_number(tensor) ? tensor.clone() : tensor);
+            return c10::IValue(tensor.storage().resizable() && !is_number(tensor) ? tensor.clone()
+                                                                                  : tensor);
         });
         const Work replay = [call = call_, draw = draw_, compute = compute_,
                              views = tensors_in(with_views(on_device))](Stream& /*own*/) {
@@ -184,7 +212,8 @@ private:
                     }
                 }
             } catch (const c10::Error& error) {
-                std::cerr << call.op.schema().name() << ": " << error.what_without_backtrace() << '\n';
+                std::cerr << call.op.schema().name() << ": " << error.what_without_backtrace()
+                          << '\n';
                 machine().sticky_error = cudaErrorAssert;
             }
         };
@@ -192,7 +221,8 @@ private:
         return on_device;
     }
 
-    /// Returns the arguments and the results. Indices want zeros, and divisors and checks want ones.
+    /// Returns the arguments and the results. Indices want zeros, and divisors and checks want
+    /// ones.
     std::pair<Values, Values> trial(const Values& given) const {
         const auto filled_with = [&](int value) {
             HostCall call = call_;
@@ -202,8 +232,9 @@ private:
                 const bool is_from_the_host = tensor.storage().resizable() && tensor.numel() > 0;
                 return c10::IValue(is_from_the_host ? tensor : at::full_like(tensor, value));
             });
-            return std::pair(call.arguments,
-                             computed(call, draw_ ? std::optional(at::PhiloxCudaState()) : draw_, compute_));
+            return std::pair(
+                call.arguments,
+                computed(call, draw_ ? std::optional(at::PhiloxCudaState()) : draw_, compute_));
         };
         try {
             return filled_with(0);

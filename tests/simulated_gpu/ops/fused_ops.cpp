@@ -17,19 +17,22 @@ namespace {
 /// The CPU's kernel would draw from the CPU's generator.
 Values dropout(const HostCall& call) {
     const at::Tensor input = call.tensor("input");
-    const double kept = call["train"].toOptional<bool>().value_or(true) ? 1 - call["p"].toDouble() : 1;
+    const double kept =
+        call["train"].toOptional<bool>().value_or(true) ? 1 - call["p"].toDouble() : 1;
     const at::Tensor mask = at::empty_like(input, at::kBool).bernoulli_(kept, call.generator);
     return {input * mask * (kept > 0 ? 1 / kept : 0), mask};
 }
 
 Values softmax(const HostCall& call) {
-    return call["half_to_float"].toBool()
-               ? call.with("self", call.tensor("self").to(at::kFloat)).with("half_to_float", false).on_cpu()
-               : call.on_cpu();
+    return call["half_to_float"].toBool() ? call.with("self", call.tensor("self").to(at::kFloat))
+                                                .with("half_to_float", false)
+                                                .on_cpu()
+                                          : call.on_cpu();
 }
 
 Values softmax_backward(const HostCall& call) {
-    const Values gradient = call.with("input_dtype", call.tensor("grad_output").scalar_type()).on_cpu();
+    const Values gradient =
+        call.with("input_dtype", call.tensor("grad_output").scalar_type()).on_cpu();
     return {gradient.front().toTensor().to(call["input_dtype"].toScalarType())};
 }
 
@@ -53,10 +56,14 @@ Values rms_norm_backward(const HostCall& call) {
     const at::Tensor normalised = rows * scale;
     const at::Tensor incoming = call.tensor("grad_out").flatten(leading).to(rows.scalar_type());
     const at::Tensor weighted = weight.defined() ? incoming * weight.flatten() : incoming;
-    const at::Tensor of_input = (weighted - normalised * (weighted * normalised).mean(-1, true)) * scale;
+    const at::Tensor of_input =
+        (weighted - normalised * (weighted * normalised).mean(-1, true)) * scale;
     return {of_input.reshape(input.sizes()).to(input.scalar_type()),
-            weight.defined() ? (incoming * normalised).reshape({-1, weight.numel()}).sum(0)
-                                   .reshape(weight.sizes()).to(weight.scalar_type())
+            weight.defined() ? (incoming * normalised)
+                                   .reshape({-1, weight.numel()})
+                                   .sum(0)
+                                   .reshape(weight.sizes())
+                                   .to(weight.scalar_type())
                              : weight};
 }
 
@@ -74,7 +81,8 @@ at::Tensor through_tanh(const at::Tensor& gradient, const at::Tensor& result) {
 }
 
 Values lstm_cell(const HostCall& call) {
-    const auto gates = (gates_with_bias(call, "input") + gates_with_bias(call, "hidden")).chunk(4, 1);
+    const auto gates =
+        (gates_with_bias(call, "input") + gates_with_bias(call, "hidden")).chunk(4, 1);
     const at::Tensor input = gates[0].sigmoid();
     const at::Tensor forget = gates[1].sigmoid();
     const at::Tensor candidate = gates[2].tanh();
@@ -89,13 +97,15 @@ Values lstm_cell_backward(const HostCall& call) {
     const auto incoming = [&](const char* name) {
         return call.tensor(name).defined() ? call.tensor(name) : at::zeros_like(squashed);
     };
-    const at::Tensor of_cell = incoming("grad_cy") + through_tanh(incoming("grad_hy") * gates[3], squashed);
+    const at::Tensor of_cell =
+        incoming("grad_cy") + through_tanh(incoming("grad_hy") * gates[3], squashed);
     const at::Tensor of_gates = at::cat({through_sigmoid(of_cell * gates[2], gates[0]),
                                          through_sigmoid(of_cell * call.tensor("cx"), gates[1]),
                                          through_tanh(of_cell * gates[0], gates[2]),
                                          through_sigmoid(incoming("grad_hy") * squashed, gates[3])},
                                         1);
-    return {of_gates, of_cell * gates[1], call["has_bias"].toBool() ? of_gates.sum(0) : at::Tensor()};
+    return {of_gates, of_cell * gates[1],
+            call["has_bias"].toBool() ? of_gates.sum(0) : at::Tensor()};
 }
 
 Values gru_cell(const HostCall& call) {

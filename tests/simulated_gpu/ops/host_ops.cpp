@@ -35,7 +35,8 @@ HostCall HostCall::with(std::string_view name, c10::IValue value) const {
 }
 
 Values HostCall::on_cpu() const {
-    Values stack = generator && has("generator") ? with("generator", generator).arguments : arguments;
+    Values stack =
+        generator && has("generator") ? with("generator", generator).arguments : arguments;
     for (c10::IValue& argument : stack) {
         argument = argument.isDevice() ? c10::Device(c10::kCPU) : argument;
     }

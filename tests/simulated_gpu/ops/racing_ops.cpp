@@ -1,5 +1,5 @@
-// PyTorch's CUDA kernels that add atomically. Each is linear in one argument, so the CPU's kernel on
-// two drawn parts of that argument adds the same contributions in another order each time.
+// PyTorch's CUDA kernels that add atomically. Each is linear in one argument, so the CPU's kernel
+// on two drawn parts of that argument adds the same contributions in another order each time.
 
 #include <ATen/Context.h>
 
@@ -13,8 +13,11 @@ Values add_gradient(const HostCall& call) {
         at::Context::alertNotDeterministic(call.op.schema().name());
     }
     const auto [first, second] = split_at_random(call.tensor("grad_output"));
-    return {call.with("grad_output", first).on_cpu().front().toTensor().add_(
-        call.with("grad_output", second).on_cpu().front().toTensor())};
+    return {call.with("grad_output", first)
+                .on_cpu()
+                .front()
+                .toTensor()
+                .add_(call.with("grad_output", second).on_cpu().front().toTensor())};
 }
 
 /// These have a deterministic path.
@@ -24,7 +27,9 @@ Values add_to_self(const HostCall& call) {
         return call.on_cpu();
     }
     const auto [first, second] = split_at_random(call.tensor(values));
-    return call.with("self", call.with(values, first).on_cpu().front()).with(values, second).on_cpu();
+    return call.with("self", call.with(values, first).on_cpu().front())
+        .with(values, second)
+        .on_cpu();
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ class SimulatedKernel final : public c10::OperatorKernel {
 public:
     explicit SimulatedKernel(HostOps::mapped_type compute) : compute_(compute) {}
 
-    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet /*keys*/, c10::Stack* stack) {
+    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet /*keys*/,
+                    c10::Stack* stack) {
         run_on_device(op, *stack, compute_);
     }
 
@@ -53,9 +54,13 @@ void run_without_cudnn(const c10::OperatorHandle& op, c10::Stack* stack) {
 
 /// Views, allocations and questions, whose CUDA kernels are host code.
 bool launches_nothing(const c10::FunctionSchema& schema) {
-    static const std::set<std::string> known{
-        "aten::_fused_sdp_choice", "aten::_local_scalar_dense", "aten::is_pinned", "aten::is_set_to",
-        "aten::record_stream", "aten::resize_", "aten::set_"};
+    static const std::set<std::string> known{"aten::_fused_sdp_choice",
+                                             "aten::_local_scalar_dense",
+                                             "aten::is_pinned",
+                                             "aten::is_set_to",
+                                             "aten::record_stream",
+                                             "aten::resize_",
+                                             "aten::set_"};
     return known.contains(schema.name()) || schema.name().starts_with("aten::empty") ||
            schema.name() == "aten::_efficientzerotensor" ||
            std::ranges::any_of(schema.returns(), [](const c10::Argument& result) {
@@ -71,7 +76,8 @@ bool replace_cuda_kernels() {
     NoWarnings about_replacing_kernels;
     const c10::WarningUtils::WarningHandlerGuard quiet(&about_replacing_kernels);
     c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
-    const auto replace = [&](const c10::OperatorName& name, DispatchKey key, c10::KernelFunction kernel) {
+    const auto replace = [&](const c10::OperatorName& name, DispatchKey key,
+                             c10::KernelFunction kernel) {
         static auto& for_good = *new std::vector<c10::RegistrationHandleRAII>;
         for_good.push_back(dispatcher.registerImpl(name, key, std::move(kernel), std::nullopt,
                                                    nullptr, "the simulated GPU"));
@@ -88,15 +94,16 @@ bool replace_cuda_kernels() {
             continue;
         }
         const auto found = special.find(toString(name));
-        if (found != special.end() ||
-            (op->hasKernelForDispatchKey(DispatchKey::CUDA) &&
-             op->hasComputedKernelForDispatchKey(DispatchKey::CPU) && !launches_nothing(op->schema()))) {
+        if (found != special.end() || (op->hasKernelForDispatchKey(DispatchKey::CUDA) &&
+                                       op->hasComputedKernelForDispatchKey(DispatchKey::CPU) &&
+                                       !launches_nothing(op->schema()))) {
             replace(name, DispatchKey::CUDA,
                     c10::KernelFunction::makeFromBoxedFunctor(std::make_unique<SimulatedKernel>(
                         found != special.end() ? found->second : on_cpu)));
         }
     }
-    replace({"aten::copy_", ""}, DispatchKey::CUDA, c10::KernelFunction::makeFromBoxedFunction<copy>());
+    replace({"aten::copy_", ""}, DispatchKey::CUDA,
+            c10::KernelFunction::makeFromBoxedFunction<copy>());
     for (const char* layer : {"aten::gru", "aten::lstm", "aten::rnn_relu", "aten::rnn_tanh"}) {
         for (const char* overload : {"input", "data"}) {
             replace({layer, overload}, DispatchKey::AutogradCUDA,

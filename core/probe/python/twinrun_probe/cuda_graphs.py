@@ -3,14 +3,38 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import torch
 
 from twinrun_probe.loop import CapturedTurn, Loop
 from twinrun_probe.native import Native
 
 Function = Callable[..., Any]
+
+
+def warm_up_from_zeros(make_graphed: Function, *arguments: object, **keywords: object) -> object:
+    """make_graphed_callables warms backward up on uninitialised gradients, and drops the results.
+
+    Those would differ between any two runs, so they are zeroed. No result that is kept changes.
+    """
+    grad = torch.autograd.grad
+
+    def grad_of_zeros(*given: object, **options: Any) -> object:  # noqa: ANN401
+        is_warm_up = sys._getframe(1).f_globals is vars(torch.cuda.graphs)
+        if is_warm_up and not torch.cuda.is_current_stream_capturing():
+            for gradient in options.get("grad_outputs") or ():
+                gradient.zero_()
+        return grad(*given, **options)
+
+    torch.autograd.grad = grad_of_zeros
+    try:
+        return make_graphed(*arguments, **keywords)
+    finally:
+        torch.autograd.grad = grad
 
 
 class CudaGraphs:

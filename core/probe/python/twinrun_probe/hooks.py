@@ -17,7 +17,7 @@ from torch.optim.optimizer import (
 )
 from torch.utils.data import _utils, dataloader
 
-from twinrun_probe.cuda_graphs import CudaGraphs
+from twinrun_probe.cuda_graphs import CudaGraphs, warm_up_from_zeros
 from twinrun_probe.imports import after_import
 from twinrun_probe.loop import Loop
 from twinrun_probe.native import Native, addresses
@@ -152,13 +152,17 @@ class Hooks:
 
     def _follow_cuda_graphs(self) -> None:
         graphs = CudaGraphs(self._native, self._loop)
-        for owner in filter(None, [torch.cuda.CUDAGraph, getattr(torch.accelerator, "Graph", None)]):
+        for owner in filter(
+            None, [torch.cuda.CUDAGraph, getattr(torch.accelerator, "Graph", None)]
+        ):
             self._wrap(owner, "capture_begin", graphs.begin_capture)
             self._wrap(owner, "capture_end", graphs.end_capture)
             self._wrap(owner, "replay", graphs.replay)
+        for module in (torch.cuda, torch.cuda.graphs):
+            self._wrap(module, "make_graphed_callables", warm_up_from_zeros)
 
     def _follow_triton(self) -> None:
-        """`kernel[grid]` is how every kind of kernel is launched: plain, autotuned or interpreted."""
+        """Every kind of kernel is launched as `kernel[grid]`: plain, autotuned or interpreted."""
         kernels = TritonKernels(self._native, self._loop)
         interface = sys.modules["triton.runtime.jit"].KernelInterface
         self._wrap(interface, "__getitem__", kernels.launcher)

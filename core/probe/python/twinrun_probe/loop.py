@@ -185,7 +185,8 @@ class Loop:
             self._capture.optimizers.append(weakref.ref(optimizer))
 
     def begin_capture(self) -> None:
-        # The graph finds the state for itself. Meanwhile, the capture holds what the step has found.
+        # The graph finds the state for itself. What the step has found is set aside until the
+        # capture ends.
         self._capture = CapturedTurn(self._state.found)
         self._state.found = Found()
 

@@ -57,7 +57,9 @@ class State:
 
     def find_rest(self, optimizer: Optimizer) -> list[int]:
         """Parameters that belong to no model which this step has called."""
-        rest = [tensor for tensor in parameters_of(optimizer) if id(tensor) not in self.found.tensor_ids]
+        rest = [
+            tensor for tensor in parameters_of(optimizer) if id(tensor) not in self.found.tensor_ids
+        ]
         return self._list(self._name(rest), self.found.tensor_ids) if rest else []
 
     def parameters(self, optimizer: Optimizer | None) -> list[int]:
