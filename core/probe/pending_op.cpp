@@ -161,9 +161,10 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
         outputs = inputs;
         return;
     }
-    const std::vector<at::Tensor> sources = copies_without_blocking(signature, arguments)
-                                                ? tensors_read(signature, arguments)
-                                                : std::vector<at::Tensor>();
+    const std::vector<at::Tensor> sources =
+        needs_arguments_afterwards && copies_without_blocking(signature, arguments)
+            ? tensors_read(signature, arguments)
+            : std::vector<at::Tensor>();
     const std::uint64_t place =
         fold(record.name.digest(),
              record.site.module.digest() + static_cast<std::uint64_t>(record.phase));

@@ -27,7 +27,7 @@ FEATURES = [
     "a_triton_kernel_that_fills_part_of_its_output",
 ]
 # A real race can hide in one pair of runs.
-PAIRS_FOR_A_RACE = 5
+PAIRS_FOR_A_RACE = 10
 
 
 @dataclass
