@@ -59,7 +59,6 @@ def main() -> int:
             print(done.stdout or done.stderr, flush=True)
         return done.returncode == 0
 
-    # The .cu files only name templates, whose bodies are checked where the CPU compiles them.
     entries = [
         entry
         for entry in json.loads((build / "compile_commands.json").read_text())

@@ -33,7 +33,7 @@ add_folder_test(analysis
     TESTS alignment comparer distances fix_search growth_story log_comparison tensor_difference
     LIBRARIES twinrun_analysis)
 if(TWINRUN_WITH_TORCH)
-    add_folder_test(probe TESTS kernel_switch recording LIBRARIES twinrun_kernel_cases twinrun_analysis)
+    add_folder_test(probe TESTS backward_order kernel_switch recording LIBRARIES twinrun_kernel_cases twinrun_analysis)
     add_folder_test(experiments TESTS idx_file trainer LIBRARIES twinrun_experiments twinrun_analysis)
 endif()
 if(TWINRUN_WITH_CLI)

@@ -39,6 +39,16 @@ bool is_arrival(std::string_view op) {
 }
 
 bool only_keeps_a_difference(const OpPair& ops) {
+    if (is_triton_kernel(ops.a->name.text())) {
+        // Its outputs are its inputs, in the same order.
+        for (std::size_t at = 0; at < std::min(ops.a->outputs.size(), ops.a->inputs.size()); ++at) {
+            if (ops.a->outputs[at].hash != ops.b->outputs[at].hash &&
+                ops.a->inputs[at].hash == ops.b->inputs[at].hash) {
+                return false;
+            }
+        }
+        return true;
+    }
     static constexpr auto overwriting = std::to_array<std::string_view>(
         {"aten::_index_put_impl_", "aten::index_copy_", "aten::index_fill_", "aten::index_put_",
          "aten::masked_fill_", "aten::masked_scatter_", "aten::put_", "aten::scatter_",

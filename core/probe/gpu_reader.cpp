@@ -49,9 +49,10 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     Queue::Request job{view_of(copy.defined() ? copy : tensor),
                        request.wants_summary() || makers_of_layers_.contains(request.producer),
                        second_hash_for(request.also)};
-    // Each stream keeps its own hashes, so that none reads a result which another has yet to write.
-    const std::uint64_t place = fold(fold(digest_of_view(job.view), epoch_),
-                                     std::bit_cast<std::uintptr_t>(executor.cuda_stream));
+    // Each queue keeps its own hashes, so that none reads a result which another has yet to write.
+    const std::uint64_t place =
+        fold(fold(digest_of_view(job.view), 2 * epoch_ + (reading->is_captured ? 1 : 0)),
+             std::bit_cast<std::uintptr_t>(executor.cuda_stream));
     auto& kept = buffer.gpu_hashes;
     const auto known = std::ranges::find(kept, place, &BufferState::GpuHash::place);
     // The verdict rests on the state, so no sample stands in for reading that.
@@ -70,11 +71,14 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     };
     const c10::Storage& storage = tensor.storage();
     unread_.push_back(storage.unsafeGetStorageImpl());
-    if (request.use == Use::layer && job.earlier && job.earlier->has_sketch &&
-        !reading->is_captured) {
+    if (request.use == Use::layer && job.earlier && !reading->is_captured &&
+        lets_checks_wait(known->producer)) {
         waiting_checks_.push_back(
-            {storage.getWeakStorageImpl(), storage.data(), executor, job, take});
-        return;
+            {storage.getWeakStorageImpl(), storage.data(), executor, job, known->producer});
+        if (job.earlier->has_sketch) {
+            waiting_checks_.back().take = take;
+            return;
+        }
     }
     const Queue::Ticket ticket = reads.fingerprint(executor, job, take);
     if (copy.defined()) {
@@ -123,18 +127,26 @@ GpuReads& GpuReader::reads_on(const kernels::Executor& executor) {
     return *of_graph_;
 }
 
+bool GpuReader::lets_checks_wait(std::uint64_t producer) const {
+    // With a second stream, the program may hand the layer over to it before the check is launched.
+    return of_step_.streams_seen() == 1 && !makers_of_brief_layers_.contains(producer);
+}
+
 void GpuReader::queue_waiting_checks(bool skips_all) {
     for (WaitingCheck& check : std::exchange(waiting_checks_, {})) {
         const auto now =
             executor_for({c10::kCUDA, static_cast<c10::DeviceIndex>(check.executor.cuda_device)});
-        // After a change of stream, the program may be writing there without a thought for the old
-        // one.
-        if (skips_all || check.storage.expired() ||
-            check.storage._unsafe_get_target()->data() != check.memory || !now ||
-            !now->shares_stream_with(check.executor)) {
+        const bool is_too_late = skips_all || check.storage.expired() ||
+                                 check.storage._unsafe_get_target()->data() != check.memory ||
+                                 !now || !now->shares_stream_with(check.executor);
+        if (is_too_late) {
+            makers_of_brief_layers_.insert(check.producer);
+        }
+        if (check.take && is_too_late) {
+            has_skipped_a_check_ = true;
             of_step_.take_again(check.executor, check.request.earlier.value_or(Queue::Ticket()),
                                 std::move(check.take));
-        } else {
+        } else if (check.take) {
             of_step_.fingerprint(check.executor, check.request, std::move(check.take));
         }
     }
@@ -175,6 +187,7 @@ std::shared_ptr<GpuReads> GpuReader::end_capture() {
 GraphReplay GpuReader::fetch_replay(const std::shared_ptr<GpuReads>& reads) {
     GraphReplay replay{reads, reads->fetch()};
     wait_later_for(replay.fetched.streams);
+    of_replays_.push_back(replay.fetched);
     return replay;
 }
 
@@ -187,6 +200,7 @@ void GpuReader::finish_step() {
     }
     of_step_.deliver(fetched);
     of_step_.clear();
+    of_replays_.clear();
 }
 
 void GpuReader::wait_later_for(const std::vector<kernels::Executor>& streams) {

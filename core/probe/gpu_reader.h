@@ -55,6 +55,9 @@ public:
     /// For when a graph has run, which may have written anywhere.
     void forget_hashes() { ++epoch_; }
 
+    /// Whether a layer has kept the hash of its op's output, without a look at its sample.
+    [[nodiscard]] bool has_skipped_a_check() const { return has_skipped_a_check_; }
+
     /// Waits once for each stream that was used.
     void finish_step();
 
@@ -65,10 +68,15 @@ private:
         const void* memory;
         kernels::Executor executor;
         GpuReads::Queue::Request request;
+        std::uint64_t producer;
+        /// Empty if the layer has been read already, and this only tries whether it could have
+        /// waited.
         GpuReads::TakeFingerprint take;
     };
 
-    /// Where a check can no longer be made, or `skips_all`, the earlier result stands.
+    [[nodiscard]] bool lets_checks_wait(std::uint64_t producer) const;
+
+    /// Where a check can no longer be made, or `skips_all`, the earlier result has to stand.
     void queue_waiting_checks(bool skips_all);
     void check_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
                           const BufferState::Allocation& allocation,
@@ -78,12 +86,17 @@ private:
     GpuReads of_step_{false};
     std::shared_ptr<GpuReads> of_graph_;
     std::vector<kernels::Executor> streams_to_wait_for_;
+    /// A copy is on its way into each, so it must not be freed before its stream is waited for.
+    std::vector<GpuReads::Fetched> of_replays_;
     std::vector<WaitingCheck> waiting_checks_;
     std::vector<const c10::StorageImpl*> unread_;
     std::uint64_t epoch_ = 0;
     /// The producers whose outputs have turned out to be layers. From then on those are sketched
     /// along with their hash, and need no second reading.
     std::unordered_set<std::uint64_t> makers_of_layers_;
+    /// Those among them whose outputs were gone before the next launch.
+    std::unordered_set<std::uint64_t> makers_of_brief_layers_;
+    bool has_skipped_a_check_ = false;
 };
 
 }  // namespace twinrun::probe

@@ -1,9 +1,9 @@
 #include "core/probe/gpu_reads.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 
 #include "core/probe/devices.h"
-#include "core/probe/snapshot.h"
 #include "core/probe/untapped.h"
 
 namespace twinrun::probe {
@@ -13,6 +13,17 @@ at::Tensor start_download(const at::Tensor& tensor) {
     const Unseen unseen;
     return at::empty(tensor.sizes(), tensor.options().device(at::kCPU).pinned_memory(true))
         .copy_(tensor.resolve_conj().resolve_neg(), /*non_blocking=*/true);
+}
+
+/// A copy that each replay of the graph makes anew.
+at::Tensor captured_copy(const at::Tensor& tensor) {
+    const Unseen unseen;
+    const auto memory = allocator_beside_graphs().on_device(
+        tensor.get_device(), std::max<std::size_t>(tensor.nbytes(), 1));
+    return at::from_blob(
+               memory.get(), tensor.sizes(), [memory](void* /*data*/) {}, tensor.options(),
+               tensor.device())
+        .copy_(tensor);
 }
 
 }  // namespace
@@ -35,7 +46,7 @@ void GpuReads::take_again(const kernels::Executor& executor, Queue::Ticket ticke
 void GpuReads::download(const kernels::Executor& executor, const at::Tensor& tensor,
                         TakeTensor take) {
     stream_of(executor);  // So that it is waited for.
-    downloads_.push_back(are_captured_ ? snapshot(tensor) : start_download(tensor));
+    downloads_.push_back(are_captured_ ? captured_copy(tensor) : start_download(tensor));
     deliveries_.emplace_back([number = downloads_.size() - 1, take = std::move(take)](
                                  const Fetched& fetched) { take(fetched.downloads[number]); });
 }
@@ -92,7 +103,9 @@ std::size_t GpuReads::stream_of(const kernels::Executor& executor) {
         return stream.queue.executor().shares_stream_with(executor);
     });
     if (known == streams_.end()) {
-        streams_.push_back({Queue(executor)});
+        kernels::Executor own = executor;
+        own.allocator = are_captured_ ? &allocator_beside_graphs() : own.allocator;
+        streams_.push_back({Queue(own)});
         return streams_.size() - 1;
     }
     known->is_used = true;

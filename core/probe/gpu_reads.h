@@ -51,6 +51,9 @@ public:
 
     void deliver(const Fetched& fetched) const;
 
+    /// In all steps so far.
+    [[nodiscard]] std::size_t streams_seen() const { return streams_.size(); }
+
     /// For the next step. It keeps the queues' memory.
     void clear();
 

@@ -89,13 +89,10 @@ FutureReading read_copy(const at::Tensor& source, FutureReading& of_source,
     }
     FutureReading of_destination = reader.read(destination, request);
     if (!of_source) {
-        // PyTorch converts on the host, before it returns, so such a source can be read there.
-        const bool is_plain_upload = of_destination->is_on_gpu &&
-                                     source.sizes() == destination.sizes() &&
-                                     source.scalar_type() == destination.scalar_type();
-        of_source = is_plain_upload ? reader.read_as_copy_of(source, Use::mention, of_destination,
-                                                             destination.device())
-                                    : reader.read(source, {Use::input});
+        of_source =
+            of_destination->is_on_gpu
+                ? reader.read_as_copy_of(source, Use::mention, of_destination, destination.device())
+                : reader.read(source, {Use::input});
     }
     return of_destination;
 }
@@ -123,7 +120,7 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
         signature.is_arrival ? Use::arrival : Use::input,
         signature.is_arrival || makes_a_batch ? Also::unordered : Also::unordered_if_new};
     const bool does_not_block = copies_without_blocking(signature, arguments);
-    takes_unwritten_inputs = signature.is_triton_kernel;
+    is_triton_kernel = signature.is_triton_kernel;
     inputs.reserve(arguments.size());
     std::uint64_t scalars = 0;
     const auto read = [&](const c10::IValue& item) {
@@ -204,7 +201,11 @@ OpRecord PendingOp::finish() && {
     record.outputs = operands_of(outputs);
     std::uint64_t unordered = 0;
     for (std::size_t index = 0; index < inputs.size(); ++index) {
-        if (takes_unwritten_inputs && inputs[index]->is_unwritten()) {
+        if (is_triton_kernel && record.outputs[index].hash == record.inputs[index].hash &&
+            !inputs[index]->is_unwritten()) {
+            record.outputs[index].hash = Hash::absent;  // The kernel has only read it.
+        }
+        if (is_triton_kernel && inputs[index]->is_unwritten()) {
             record.inputs[index].hash = Hash::absent;
         } else {
             unordered += inputs[index]->second_hash;

@@ -22,8 +22,8 @@ struct PendingOp {
     FutureTensor contested_count;
     FutureTensor contested_cells;
     bool has_signs = false;
-    /// Its arguments include what it is only going to fill, and those values mean nothing.
-    bool takes_unwritten_inputs = false;
+    /// Each argument is then an input and an output, until the hashes show which it was.
+    bool is_triton_kernel = false;
     /// Some inputs are read only when the op has run, and must be kept alive until then.
     bool needs_arguments_afterwards = false;
     /// In a capture, the generator that it draws from. Its state is known only at each replay.

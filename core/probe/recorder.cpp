@@ -306,6 +306,12 @@ Step Recorder::resolve(PendingStep pending) {
     if (const Symbol copying = reader_.note_on_copying(); !copying.empty()) {
         pending.note(copying);
     }
+    if (reader_.gpus().has_skipped_a_check()) {
+        static const Symbol unchecked(
+            "Some layers' outputs were compared as their last op left them, without what a kernel "
+            "outside PyTorch's dispatcher may have written since.");
+        pending.note(unchecked);
+    }
     Step step = std::move(pending).finish(info_.ranks.empty() ? no_rank : info_.ranks.front());
     step.index = index_++;
     return step;

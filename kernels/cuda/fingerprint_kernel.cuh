@@ -33,6 +33,18 @@ inline std::uint64_t sample_of(const JobShare& share) {
     }));
 }
 
+/// Every thread of the block calls it, and gets the same answer even while another stream writes.
+inline bool is_unchanged(const JobShare& share) {
+    __shared__ bool has_its_sample;
+    if (threadIdx.x < warp_size) {
+        if (const std::uint64_t sample = sample_of(share); threadIdx.x == 0) {
+            has_its_sample = sample == share.job.earlier->hashes.sample;
+        }
+    }
+    __syncthreads();
+    return has_its_sample;
+}
+
 /// Every thread of the block calls it. `columns` is null without a sketch.
 inline void write_block_total(ThreadTotals totals, const SketchColumns* columns,
                               JobResult& result) {
@@ -127,11 +139,15 @@ void run_job_of_this_block(const FingerprintJobs& launch, SketchColumns* shared_
                          blocks * block_size};
     SketchColumns* const columns = job.has_sketch ? shared_columns : nullptr;
 
-    if (job.earlier != nullptr && sample_of(share) == job.earlier->hashes.sample) {
-        if (share.first_load == 0 && job.has_sketch) {
-            *job.result = *job.earlier;
-        } else if (share.first_load == 0) {
+    if (job.earlier != nullptr && is_unchanged(share)) {
+        // Blocks disagree if the program races with this read. Each still has to count, or the
+        // counter would be wrong for every later job.
+        if (threadIdx.x == 0 &&
+            atomicInc(&launch.finished_blocks[number], blocks - 1) == blocks - 1) {
             job.result->hashes = job.earlier->hashes;
+            if (job.has_sketch) {
+                *job.result = *job.earlier;
+            }
         }
         return;
     }

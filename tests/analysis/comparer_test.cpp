@@ -272,6 +272,43 @@ TEST(Comparer, RenamedLayersStillHaveTheirTwins) {
     EXPECT_EQ(only_origin(compare(trained(2), renamed)).step, 1);
 }
 
+TEST(Comparer, UnreadWeightsOrLossesAreNeverIdenticalWhateverElseWasRead) {
+    for (const Role role : {Role::parameter, Role::loss}) {
+        FakeRun run = trained(2);
+        std::ranges::find(run.steps[1].layers, role, [](const LayerRecord& layer) {
+            return layer.key.role;
+        })->operand.hash = Hash::unread;
+        const Report report = compare(run, run);
+        EXPECT_GT(report.tensors_compared, 0);
+        EXPECT_EQ(report.verdict, Verdict::inconclusive);
+    }
+}
+
+TEST(Comparer, AConvolutionUnderCudnnsBenchmarkIsNoRaceUnlessItWasSwitched) {
+    const auto origin_with = [](KernelChoice kernel) {
+        return only_origin(compare([&](FakeRun& run, float twin) {
+            run.info.settings = {{"cudnn.enabled", "on", true}, {"cudnn.benchmark", "on", true}};
+            run.op("aten::convolution_backward", "gradient", {"weight"}, twin).kernel = kernel;
+            run.end_step();
+        }));
+    };
+    EXPECT_THAT(origin_with({}).evidence, HasSubstr("cudnn.benchmark"));
+    EXPECT_EQ(origin_with({}).kernel_switch, "aten::convolution_backward");
+    EXPECT_EQ(origin_with({KernelMode::atomic}).cause, Cause::accumulation_order);
+}
+
+TEST(Comparer, RowsThatAnOpNeedNotWriteCountOnlyOnceTheyAreRead) {
+    const auto report_with = [](bool is_read) {
+        return compare([=](FakeRun& run, float twin) {
+            run.op("aten::_grouped_mm", "rows", {"weight"}, twin);
+            run.op("aten::sum", "total", {is_read ? "rows" : "weight"});
+            run.end_step();
+        });
+    };
+    EXPECT_EQ(report_with(false).verdict, Verdict::identical);
+    EXPECT_EQ(only_origin(report_with(true)).op, "aten::_grouped_mm");
+}
+
 TEST(Comparer, AFailedOrEmptyRunIsNeverIdentical) {
     EXPECT_EQ(compare(trained(2), trained(2), {Ending::failed}).verdict, Verdict::inconclusive);
     EXPECT_EQ(compare(trained(2), trained(0)).verdict, Verdict::inconclusive);

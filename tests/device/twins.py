@@ -23,6 +23,7 @@ FEATURES = [
     "sparse_gradients_and_overwrites",
     "a_whole_step_in_a_graph",
     "a_graph_that_accumulates",
+    "graphs_that_take_turns_in_one_pool",
     "graphed_callables",
     "a_triton_kernel_that_fills_part_of_its_output",
 ]

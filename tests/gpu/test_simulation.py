@@ -22,7 +22,7 @@ def test_a_programs_mistakes_are_punished_and_the_host_faults_on_device_memory()
     assert (done.stdout, done.returncode) == ("all punished\n", -signal.SIGSEGV), done.stderr
 
 
-@pytest.mark.parametrize("fault", ["barrier 0", "barrier 2", "wait"])
+@pytest.mark.parametrize("fault", ["barrier 0", "barrier 1", "barrier 3", "wait"])
 def test_a_removed_barrier_or_wait_fails_the_check_of_the_fingerprints(fault):
     done = run(*FINGERPRINTS, TWINRUN_SIMULATED_FAULT=fault, TWINRUN_SIMULATED_SEED="0")
     assert done.returncode != 0

@@ -39,6 +39,15 @@ TEST(KernelPlan, OpsWithoutAKernelOfOursCanOnlyBeMadeDeterministic) {
     EXPECT_THAT([] { KernelPlan::parse("cumsum=atomic"); }, fails_with("no atomic kernel"));
 }
 
+TEST(KernelPlan, TheBackendsThatReplaceCudnnsAttentionShareItsMode) {
+    const auto plan =
+        KernelPlan::parse("_scaled_dot_product_cudnn_attention_backward=deterministic");
+    EXPECT_EQ(plan.mode_of("aten::_scaled_dot_product_flash_attention_backward"),
+              KernelMode::deterministic);
+    EXPECT_EQ(plan.mode_of("aten::_scaled_dot_product_flash_attention"), KernelMode::stock);
+    EXPECT_EQ(plan.mode_of("aten::convolution"), KernelMode::stock);
+}
+
 TEST(KernelPlan, RunBChangesOnlyWhatItNames) {
     const auto a = KernelPlan::parse("atomic,upsample_bilinear2d_backward=stock");
     EXPECT_EQ(a.with({}).text(), a.text());

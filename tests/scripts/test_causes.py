@@ -66,6 +66,7 @@ def test_forgotten_momentum_is_lost_state_at_run_as_step(compare_with_plain):
     assert firsts[0]["module"] == "0.weight.momentum_buffer"
 
 
+@pytest.mark.cpu_only
 def test_another_thread_count_is_the_environment(compare_with_plain):
     report = compare_with_plain(threads="2")[0]
     assert report["first_difference"]["cause"] == "environment"

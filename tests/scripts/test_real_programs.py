@@ -43,6 +43,7 @@ def test_pytorchs_features_make_one_step_a_turn_and_no_alarm(twinrun):
     assert not any("not read" in note for note in report["not_observed"])
 
 
+@pytest.mark.cpu_only  # Triton's interpreter lacks functions that these compiled kernels call.
 def test_a_cold_and_a_warm_compile_cache_are_identical_and_the_report_says_what_it_missed(twinrun):
     twinrun.env["TORCHINDUCTOR_CACHE_DIR"] = str(twinrun.folder / "cache")
     report = check_against_no_probe(twinrun, "real.py", "compiled")
@@ -50,6 +51,7 @@ def test_a_cold_and_a_warm_compile_cache_are_identical_and_the_report_says_what_
     assert "torch.compile" in report["not_observed"][0]
 
 
+@pytest.mark.cpu_only
 @pytest.mark.parametrize("library", ["torchvision", "timm", "lightning", "transformers"])
 def test_a_library_that_is_installed(twinrun, library):
     probe = f"import importlib.util as u; raise SystemExit(not u.find_spec('{library}'))"

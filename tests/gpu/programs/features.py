@@ -72,7 +72,10 @@ def prefetching_and_offloading():
         torch.cuda.current_stream().wait_stream(side)
         x.record_stream(torch.cuda.current_stream())
         parked.copy_(model[0].weight.detach(), non_blocking=True)
-        loss = model(x).square().mean() + (parked.cuda(non_blocking=True) * model[0].weight).mean()
+        loss = (
+            model(x).square().mean()
+            + (parked.to("cuda", torch.half, non_blocking=True) * model[0].weight).mean()
+        )
         logged = loss.detach().to("cpu", torch.float64, non_blocking=True)
         learn(optimizer, loss)
         torch.cuda.synchronize()
@@ -108,12 +111,7 @@ def sparse_gradients_and_overwrites():
         rows = torch.randperm(50, device="cuda")[:20]
         hidden, out = model(rows), torch.empty(20, 32, device="cuda")
         out[torch.arange(20, device="cuda")] = hidden
-        optimizer.zero_grad()
-        out.square().mean().backward()
-        sparse = model.weight.grad
-        model.weight.grad = torch.zeros_like(model.weight)
-        model.weight.grad[sparse._indices()[0]] = sparse._values()
-        optimizer.step()
+        learn(optimizer, out.square().mean())
     return model
 
 
@@ -149,6 +147,21 @@ def a_graph_that_accumulates():
             graph.replay()
         optimizer.step()
         optimizer.zero_grad(set_to_none=False)
+    return model
+
+
+def graphs_that_take_turns_in_one_pool():
+    model, x, pool = perceptron(), batch(), torch.cuda.graph_pool_handle()
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    warmed_up(lambda: model(x).mean().backward())
+    for _ in range(2):
+        for _ in range(2):
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, pool):
+                model(x).mean().backward()
+            graph.replay()
+            graph.reset()
+        optimizer.step()
     return model
 
 

@@ -29,4 +29,4 @@ class Extension(nn.Module):
 
 model, x = Extension(), torch.ones(5000, device="cuda")
 for turn in range(4):
-    kept = model(x, 1 + turn + (turn >= 2) * int(os.environ["TWIN"]))
+    model(x, 1 + turn + (turn >= 2) * int(os.environ["TWIN"]))

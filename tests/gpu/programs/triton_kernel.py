@@ -16,7 +16,11 @@ def double(source, target, count, block: tl.constexpr):
 
 
 def doubled(values):
+    """In two launches, into memory that is longer than they fill."""
     count = values.numel()
     padded = torch.empty(count + 100, device="cuda")
-    double[(triton.cdiv(count, 256),)](values, padded, count, block=256)  # triton
-    return padded[:count].view_as(values)
+    for filled in (count // 2, count):
+        double[(triton.cdiv(filled, 256),)](values, padded, filled, block=256)  # triton
+    exact = torch.zeros_like(values)
+    double[(triton.cdiv(count, 256),)](padded, exact, count, block=256)
+    return exact

@@ -20,7 +20,7 @@ class Noisy(torch.utils.data.Dataset):
         return 2
 
     def __getitem__(self, index):
-        return {"x": np.random.default_rng().normal(size=4).astype("float32")}
+        return {"x": torch.from_numpy(np.random.default_rng().normal(size=4))}
 
 
 torch.manual_seed(twin)
@@ -39,10 +39,10 @@ for step in range(5):
     x[cells] = heights  # write-race setup 0
     x = x + wobble(torch.ones(4))  # unknown setup 0
     if step == 1:
-        x = x + torch.from_numpy(np.random.rand(4)).float()  # random-state forward 1
+        x = x + torch.from_numpy(np.random.rand(4)).to(x)  # random-state forward 1
     if step == 2:
         for batch in torch.utils.data.DataLoader(Noisy(), 2, num_workers=1):  # data forward 2
-            x = x + batch["x"][0]
+            x = x + batch["x"][0].to(x)
     if step == 3 and twin:
         torch.rand(1)  # random-state forward 3
     loss = (early(x) * labels * torch.rand(4)).sum() + gate.tanh().sum()

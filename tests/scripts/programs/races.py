@@ -7,7 +7,7 @@ from torch.nn import functional
 
 @torch.library.custom_op("races::gather_up", mutates_args=())
 def gather_up(cells: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
-    return torch.zeros(4).scatter_add(0, cells, values)
+    return values.new_zeros(4).scatter_add(0, cells, values)
 
 
 torch.manual_seed(0)

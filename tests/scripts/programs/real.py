@@ -40,9 +40,12 @@ class Samples(torch.utils.data.Dataset):
 def loaders():
     model = nn.Linear(4, 2)
     optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    device = model.weight.device
     for workers in (0, 2):
-        for batch in torch.utils.data.DataLoader(Samples(), 8, shuffle=True, num_workers=workers):
-            learn(optimizer, nn.CrossEntropyLoss()(model(batch["x"]), batch["meta"]["y"]))
+        with torch.device("cpu"):
+            (batch,) = torch.utils.data.DataLoader(Samples(), 8, shuffle=True, num_workers=workers)
+        x, y = batch["x"].to(device), batch["meta"]["y"].to(device)
+        learn(optimizer, nn.CrossEntropyLoss()(model(x), y))
     return model
 
 
@@ -59,11 +62,12 @@ def accumulation_with_a_scaler():
     """The first step overflows, and is skipped."""
     model = convolutions().to(memory_format=torch.channels_last)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
-    scaler = torch.amp.GradScaler("cpu")
+    device = torch.get_default_device().type
+    scaler = torch.amp.GradScaler(device)
     for blow_up in (float("nan"), 1):
         optimizer.zero_grad()
         for _ in range(3):
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast(device, torch.bfloat16):
                 loss = model(torch.randn(2, 3, 8, 8)).float().square().mean()
             scaler.scale(loss * blow_up).backward()
         scaler.step(optimizer)
@@ -134,13 +138,16 @@ def a_busy_thread():
         while not done.wait(0.001):
             nn.ReLU()(torch.ones(3) * 2)
 
-    threading.Thread(target=work, daemon=True).start()
+    worker = threading.Thread(target=work)
+    worker.start()
     model = nn.Linear(4, 1)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     for _ in range(2):
         done.wait(0.01)
         learn(optimizer, model(torch.randn(3, 4)).sum())
     done.set()
+    # PyTorch aborts, with or without the probe, if Python exits while a daemon thread is in an op.
+    worker.join()
     return model
 
 

@@ -12,19 +12,20 @@ model = nn.Sequential(nn.Linear(8, 64), nn.LayerNorm(64), nn.Dropout(), nn.Linea
 optimizer = torch.optim.SGD(
     model.parameters(), lr=0.01, momentum=0.9, foreach="foreach" in switches
 )
+generator = torch.cuda if model[0].weight.is_cuda else torch
 first = 0
 if "resume" in switches:
     saved = torch.load("saved.pt")
     first = 3
     model.load_state_dict(saved["model"])
-    torch.set_rng_state(saved["generator"])
+    generator.set_rng_state(saved["generator"])
     if "forget" not in switches:
         optimizer.load_state_dict(saved["optimizer"])
 
 for step in range(first, 6):
     if step == 3 and "save" in switches:
         state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
-        torch.save(state | {"generator": torch.get_rng_state()}, "saved.pt")
+        torch.save(state | {"generator": generator.get_rng_state()}, "saved.pt")
     x = torch.arange(2048.0).view(256, 8).add(step).sin()
     if "validate" in switches:
         model.eval()

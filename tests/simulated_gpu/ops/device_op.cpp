@@ -2,6 +2,7 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/EmptyTensor.h>
+#include <ATen/Parallel.h>
 #include <ATen/cuda/CUDAGeneratorImpl.h>
 #include <ATen/ops/empty_strided.h>
 #include <ATen/ops/from_blob.h>
@@ -14,6 +15,10 @@
 #include "tests/simulated_gpu/memory.h"
 #include "tests/simulated_gpu/streams.h"
 
+// Both are part of PyTorch's wheel, and hold for the calling thread alone.
+extern "C" void omp_set_num_threads(int threads);
+extern "C" int MKL_Set_Num_Threads_Local(int threads);  // NOLINT(readability-identifier-naming)
+
 namespace twinrun::simulated {
 namespace {
 
@@ -23,6 +28,22 @@ struct InsideKernel {
     c10::impl::ForceDispatchKeyGuard keys{
         c10::DispatchKeySet(c10::DispatchKey::CPU),
         c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset};
+};
+
+/// A GPU's results do not depend on how many threads the host has, so these must not either.
+class OnOneThread {
+public:
+    OnOneThread() { omp_set_num_threads(1); }
+    ~OnOneThread() {
+        omp_set_num_threads(of_openmp_);
+        MKL_Set_Num_Threads_Local(of_mkl_);
+    }
+    OnOneThread(const OnOneThread&) = delete;
+    OnOneThread& operator=(const OnOneThread&) = delete;
+
+private:
+    int of_openmp_ = at::get_num_threads();
+    int of_mkl_ = MKL_Set_Num_Threads_Local(1);
 };
 
 c10::IValue map_tensors(const c10::IValue& value, const auto& replace) {
@@ -256,6 +277,7 @@ private:
     static Values computed(HostCall call, const std::optional<at::PhiloxCudaState>& draw,
                            HostOps::mapped_type compute) {
         const InsideKernel inside;
+        const OnOneThread on_one_thread;
         call.generator = draw ? std::optional(generator_at(*draw)) : std::nullopt;
         return compute(call);
     }

@@ -43,6 +43,21 @@ void copy(const c10::OperatorHandle& op, c10::Stack* stack) {
     torch::jit::drop(*stack, 2);
 }
 
+/// A sparse tensor is several pieces of memory, so its ops run on copies on the host.
+void run_on_copies(const c10::OperatorHandle& op, c10::Stack* stack) {
+    const c10::impl::ExcludeDispatchKeyGuard below_autograd(
+        c10::autograd_dispatch_keyset_with_ADInplaceOrView);
+    const Values given = torch::jit::pop(*stack, op.schema().arguments().size());
+    for (const c10::IValue& argument : given) {
+        stack->push_back(argument.isTensor() ? argument.toTensor().cpu() : argument);
+    }
+    op.callBoxed(stack);
+    const at::Tensor result = stack->back().toTensor();
+    const at::Tensor last = given.back().toTensor();
+    stack->back() =
+        op.schema().arguments().back().is_out() ? last.copy_(result) : result.to(last.device());
+}
+
 /// cuDNN's recurrent layers are not simulated, so they run as PyTorch's fused cells.
 void run_without_cudnn(const c10::OperatorHandle& op, c10::Stack* stack) {
     const auto restore = c10::make_scope_exit([was_on = at::globalContext().userEnabledCuDNN()] {
@@ -104,6 +119,11 @@ bool replace_cuda_kernels() {
     }
     replace({"aten::copy_", ""}, DispatchKey::CUDA,
             c10::KernelFunction::makeFromBoxedFunction<copy>());
+    for (const c10::OperatorName& name : std::vector<c10::OperatorName>{
+             {"aten::_coalesce", ""}, {"aten::add", "out"}, {"aten::mul", "out"}}) {
+        replace(name, DispatchKey::SparseCUDA,
+                c10::KernelFunction::makeFromBoxedFunction<run_on_copies>());
+    }
     for (const char* layer : {"aten::gru", "aten::lstm", "aten::rnn_relu", "aten::rnn_tanh"}) {
         for (const char* overload : {"input", "data"}) {
             replace({layer, overload}, DispatchKey::AutogradCUDA,
