@@ -12,7 +12,7 @@ enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 InstructionSet best_instruction_set();
 
 // `flatten` inlines the loop, which the compiler then vectorises for that target.
-#if defined(__x86_64__)
+#ifdef __x86_64__
 template <class Loop>
 [[gnu::flatten, gnu::target("avx2")]] auto run_with_avx2(const Loop& loop) {
     return loop();
@@ -27,7 +27,7 @@ template <class Loop>
 
 template <class Loop>
 auto run_with([[maybe_unused]] InstructionSet instructions, const Loop& loop) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
     if (instructions == InstructionSet::avx512) {
         return run_with_avx512(loop);
     }

@@ -38,7 +38,7 @@ Setting reduction(std::string name, Option option) {
 }
 
 std::string attention_backends() {
-    at::Context& context = at::globalContext();
+    const at::Context& context = at::globalContext();
     std::vector<std::string> names;
     for (const auto& [name, is_on] : {std::pair("cudnn", context.userEnabledCuDNNSDP()),
                                       {"efficient", context.userEnabledMemEfficientSDP()},

@@ -47,13 +47,13 @@ void check(Driver::Status status, const char* action) {
     }
 }
 
-DeviceScope::DeviceScope(int device) {
+DeviceScope::DeviceScope(int device) : driver_(&driver()) {
     check(driver().push_context(context_of(device)), "select a device");
 }
 
 DeviceScope::~DeviceScope() {
     void* left = nullptr;
-    driver().pop_context(&left);
+    driver_->pop_context(&left);
 }
 
 }  // namespace twinrun::kernels::cuda

@@ -66,18 +66,22 @@ public:
     ~DeviceScope();
     DeviceScope(const DeviceScope&) = delete;
     DeviceScope& operator=(const DeviceScope&) = delete;
+
+private:
+    const Driver* driver_;
 };
 
 /// While a graph is being captured, CUDA refuses to allocate or wait, even for work that has
 /// nothing to do with the graph. While one of these lives, it lets this thread do so.
 class RelaxedCapture {
 public:
-    RelaxedCapture() { driver().exchange_capture_mode(&mode_); }
-    ~RelaxedCapture() { driver().exchange_capture_mode(&mode_); }
+    RelaxedCapture() { driver_->exchange_capture_mode(&mode_); }
+    ~RelaxedCapture() { driver_->exchange_capture_mode(&mode_); }
     RelaxedCapture(const RelaxedCapture&) = delete;
     RelaxedCapture& operator=(const RelaxedCapture&) = delete;
 
 private:
+    const Driver* driver_ = &driver();
     int mode_ = Driver::relaxed_capture_mode;
 };
 

@@ -138,7 +138,7 @@ std::uint32_t read_vectors_from(std::uint32_t load, const JobShare& share, std::
                                 const AddExtras& add_extras) {
     const FingerprintJob job = share.job;
     std::array<WalkDimension, Rank> dimensions{};
-    for (int at = 0; at < Rank; ++at) {
+    for (unsigned at = 0; at < unsigned{Rank}; ++at) {
         dimensions[at] = at < job.rank ? share.dimensions[at] : WalkDimension{};
     }
     const JobShare in_registers{job, &dimensions[0], load, share.load_step};

@@ -63,7 +63,7 @@ def costs_of_the_hash(machine_code: Path) -> list[float]:
     for loop in loops_in(machine_code):
         vectors = sum("LDG.E.128" in instruction for instruction in loop)
         terms = sum(TERM in instruction for instruction in loop)
-        # A loop that can also take a second hash has branches, and the plain ones have only their own.
+        # A loop that can also take a second hash has more branches than the one that closes it.
         if vectors > 1 and terms == 16 and sum("BRA" in instruction for instruction in loop) == 1:
             costs.append(len(loop) / terms)
     return sorted(costs)

@@ -14,14 +14,14 @@ MODELS = ("resnet50", "resnet50_channels_last", "gpt2")
 MOST_EXTRA_LAUNCHES_AN_OP = 2
 LEAST_COALESCED = 0.95
 COUNTS_HEADER = (
-    "| Model, on the simulated GPU | Ops | Extra launches an op | Waits | Read for each byte written "
-    "| In 16-byte loads | Coalesced |\n|---|--:|--:|--:|--:|--:|--:|"
+    "| Model, on the simulated GPU | Ops | Extra launches an op | Waits | "
+    "Read for each byte written | In 16-byte loads | Coalesced |\n|---|--:|--:|--:|--:|--:|--:|"
 )
 TIMES_HEADER = "| Model | Plain step | Recorded | Ratio |\n|---|--:|--:|--:|"
 
 
 def cost_of(model: str, variables: dict[str, str]) -> dict[str, float]:
-    command = [sys.executable, Path(__file__).with_name("models.py"), model]
+    command = [sys.executable, str(Path(__file__).with_name("models.py")), model]
     cost: dict[str, float] = json.loads(
         subprocess.check_output(command, env=os.environ | variables)
     )
@@ -29,7 +29,7 @@ def cost_of(model: str, variables: dict[str, str]) -> dict[str, float]:
 
 
 def counts_row(plain: dict[str, float], recorded: dict[str, float], ops: int) -> tuple[str, bool]:
-    """Also returns whether the counts are within their limits. Copies and fills count as launches."""
+    """Also returns whether the counts keep their limits. Copies and fills count as launches."""
     kinds = "own_launches", "pytorch_ops", "uploads", "other_copies"
     launches = sum(recorded[kind] - plain[kind] for kind in kinds) / ops
     waits = recorded["waits"] - plain["waits"]

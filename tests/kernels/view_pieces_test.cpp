@@ -25,7 +25,7 @@ std::pair<std::uintptr_t, std::int64_t> last_element(const ViewPiece& piece, std
     const FingerprintJob& job = piece.job;
     std::uint32_t offset = 0;
     auto index = static_cast<std::uint32_t>(job.first_index);
-    for (int at = 0; at < job.rank; ++at) {
+    for (unsigned at = 0; at < job.rank; ++at) {
         const WalkDimension& dimension = piece.dimensions[at];
         load =
             static_cast<std::uint32_t>((std::uint64_t{load} * dimension.multiplier >> 32) + load) >>

@@ -244,7 +244,7 @@ private:
 
     /// Returns the arguments and the results. Indices want zeros, and divisors and checks want
     /// ones.
-    std::pair<Values, Values> trial(const Values& given) const {
+    [[nodiscard]] std::pair<Values, Values> trial(const Values& given) const {
         const auto filled_with = [&](int value) {
             HostCall call = call_;
             call.is_a_trial = true;
