@@ -4,69 +4,42 @@
 #include <ATen/ops/scaled_dot_product_attention_compositeimplicitautograd_dispatch.h>
 #include <torch/library.h>
 
-#include <mutex>
-
+#include "core/probe/global_override.h"
 #include "core/probe/tensor_types.h"
 #include "core/probe/untapped.h"
 
 namespace twinrun::probe {
 namespace {
 
-/// Takes cuDNN out of PyTorch's choice while any of these lives. The flags are global to the
-/// process.
-class CudnnRuledOut {
-public:
-    CudnnRuledOut() {
-        const std::scoped_lock lock(shared().mutex);
-        if (shared().users++ == 0) {
-            const at::Context& now = at::globalContext();
-            const Backends before =
-                shared().before = {now.userEnabledCuDNNSDP(), now.userEnabledFlashSDP(),
-                                   now.userEnabledMemEfficientSDP(), now.userEnabledMathSDP()};
-            // A program that allows cuDNN may have counted on it for what the others it allows
-            // lack.
-            apply(before.cudnn ? Backends{false, true, true, true} : before);
-        }
-    }
-    ~CudnnRuledOut() {
-        const std::scoped_lock lock(shared().mutex);
-        if (--shared().users == 0) {
-            apply(shared().before);
-        }
-    }
-    CudnnRuledOut(const CudnnRuledOut&) = delete;
-    CudnnRuledOut& operator=(const CudnnRuledOut&) = delete;
+struct AllowedBackends {
+    bool cudnn;
+    bool flash;
+    bool efficient;
+    bool math;
 
-private:
-    struct Backends {
-        bool cudnn;
-        bool flash;
-        bool efficient;
-        bool math;
-    };
-    struct Shared {
-        std::mutex mutex;
-        int users;
-        Backends before;
-    };
-
-    static Shared& shared() {
-        static Shared state{};
-        return state;
+    static AllowedBackends current() {
+        const at::Context& now = at::globalContext();
+        return {now.userEnabledCuDNNSDP(), now.userEnabledFlashSDP(),
+                now.userEnabledMemEfficientSDP(), now.userEnabledMathSDP()};
     }
 
-    static void apply(const Backends& backends) {
-        at::globalContext().setSDPUseCuDNN(backends.cudnn);
-        at::globalContext().setSDPUseFlash(backends.flash);
-        at::globalContext().setSDPUseMemEfficient(backends.efficient);
-        at::globalContext().setSDPUseMath(backends.math);
+    /// A program that allows cuDNN may allow nothing else that fits, so all others take its place.
+    static AllowedBackends overridden(const AllowedBackends& before) {
+        return before.cudnn ? AllowedBackends{false, true, true, true} : before;
+    }
+
+    void apply() const {
+        at::globalContext().setSDPUseCuDNN(cudnn);
+        at::globalContext().setSDPUseFlash(flash);
+        at::globalContext().setSDPUseMemEfficient(efficient);
+        at::globalContext().setSDPUseMath(math);
     }
 };
 
 at::Tensor attend(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
                   const std::optional<at::Tensor>& mask, double dropout, bool is_causal,
                   std::optional<double> scale, bool has_grouped_queries) {
-    const CudnnRuledOut ruled_out;
+    const GlobalOverride<AllowedBackends> without_cudnn;
     return at::compositeimplicitautograd::scaled_dot_product_attention(
         query, key, value, mask, dropout, is_causal, scale, has_grouped_queries);
 }

@@ -2,57 +2,36 @@
 
 #include <ATen/Context.h>
 
-#include <mutex>
+#include "core/probe/global_override.h"
 
 namespace twinrun::probe {
 
-/// PyTorch's deterministic settings, on while any of these lives. They are global to the process,
-/// so an op that another thread runs meanwhile sees them too.
-class DeterministicSettings {
-public:
-    DeterministicSettings() {
-        const std::scoped_lock lock(shared().mutex);
-        if (shared().users++ == 0) {
-            const at::Context& now = at::globalContext();
-            shared().before = {now.deterministicAlgorithms(), now.deterministicAlgorithmsWarnOnly(),
-                               now.deterministicFillUninitializedMemory(), now.benchmarkCuDNN()};
-            // Not warn-only: with that, attention warns and goes on racing.
-            apply({.deterministic = true});
-        }
-    }
-    ~DeterministicSettings() {
-        const std::scoped_lock lock(shared().mutex);
-        if (--shared().users == 0) {
-            apply(shared().before);
-        }
-    }
-    DeterministicSettings(const DeterministicSettings&) = delete;
-    DeterministicSettings& operator=(const DeterministicSettings&) = delete;
+struct DeterminismFlags {
+    bool deterministic;
+    bool warn_only;
+    bool fill_memory;
+    bool benchmark;
 
-private:
-    struct Flags {
-        bool deterministic;
-        bool warn_only;
-        bool fill_memory;
-        bool benchmark;
-    };
-    struct Shared {
-        std::mutex mutex;
-        int users;
-        Flags before;
-    };
-
-    static Shared& shared() {
-        static Shared state{};
-        return state;
+    static DeterminismFlags current() {
+        const at::Context& now = at::globalContext();
+        return {now.deterministicAlgorithms(), now.deterministicAlgorithmsWarnOnly(),
+                now.deterministicFillUninitializedMemory(), now.benchmarkCuDNN()};
     }
 
-    static void apply(const Flags& flags) {
-        at::globalContext().setDeterministicAlgorithms(flags.deterministic, flags.warn_only);
-        at::globalContext().setDeterministicFillUninitializedMemory(flags.fill_memory);
-        at::globalContext().setBenchmarkCuDNN(flags.benchmark);
+    /// Not warn-only: with that, attention warns and goes on racing.
+    static DeterminismFlags overridden(const DeterminismFlags& /*before*/) {
+        return {.deterministic = true};
+    }
+
+    void apply() const {
+        at::globalContext().setDeterministicAlgorithms(deterministic, warn_only);
+        at::globalContext().setDeterministicFillUninitializedMemory(fill_memory);
+        at::globalContext().setBenchmarkCuDNN(benchmark);
     }
 };
+
+/// PyTorch's deterministic settings, on while any of these lives.
+using DeterministicSettings = GlobalOverride<DeterminismFlags>;
 
 /// With torch.use_deterministic_algorithms(True), PyTorch refuses some CUDA ops even for arguments
 /// with which they cannot race. While this lives, it lets them run.

@@ -211,7 +211,7 @@ std::string detail(const Results& results) {
     const bool is_simulated = std::ranges::any_of(results.runs, [](const RunOverview& run) {
         return run.setting("gpu").starts_with("Simulated");
     });
-    return detail_of_verdict(results) + (is_simulated ? " The GPU was simulated." : "");
+    return (is_simulated ? "The GPU was simulated. " : "") + detail_of_verdict(results);
 }
 
 std::string next_step(const Results& results) {

@@ -152,12 +152,9 @@ class Hooks:
 
     def _follow_cuda_graphs(self) -> None:
         graphs = CudaGraphs(self._native, self._loop)
-        for owner in filter(
-            None, [torch.cuda.CUDAGraph, getattr(torch.accelerator, "Graph", None)]
-        ):
-            self._wrap(owner, "capture_begin", graphs.begin_capture)
-            self._wrap(owner, "capture_end", graphs.end_capture)
-            self._wrap(owner, "replay", graphs.replay)
+        self._wrap(torch.cuda.CUDAGraph, "capture_begin", graphs.begin_capture)
+        self._wrap(torch.cuda.CUDAGraph, "capture_end", graphs.end_capture)
+        self._wrap(torch.cuda.CUDAGraph, "replay", graphs.replay)
         for module in (torch.cuda, torch.cuda.graphs):
             self._wrap(module, "make_graphed_callables", warm_up_from_zeros)
 
