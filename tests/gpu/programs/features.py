@@ -186,7 +186,7 @@ def a_triton_kernel_that_fills_part_of_its_output():
 
 
 def compiled_attention():
-    model = nn.Linear(64, 64).cuda()
+    model = nn.Linear(64, 64, bias=False).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     fast = torch.compile(lambda x: functional.scaled_dot_product_attention(model(x), x, x).sin())
     for _ in range(2):
