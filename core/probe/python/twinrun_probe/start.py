@@ -7,6 +7,7 @@ import os
 import site
 import sys
 import sysconfig
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,6 +22,15 @@ from twinrun_probe.process import Process
 
 def _prefixes(folders: Iterable[str | Path]) -> bytes:
     return os.fsencode("\n".join(f"{folder}/" for folder in folders))
+
+
+def _let_threads_finish() -> None:
+    """PyTorch aborts if a thread, such as gloo's, asks for Python's lock once Python is exiting.
+
+    That happens without the probe too, but here it would fail a run that has done all of its work.
+    A pause lets a thread that is at the end of its last op get there first.
+    """
+    time.sleep(0.05)
 
 
 def start() -> None:
@@ -53,4 +63,5 @@ def start() -> None:
         loop = Loop(native, process)
         Hooks(native, process, loop).install()
         os.register_at_fork(after_in_child=loop.stand_aside)
+        atexit.register(_let_threads_finish)
         atexit.register(loop.finish)
