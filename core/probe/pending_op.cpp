@@ -139,9 +139,9 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
         }
     }
     record.scalars = static_cast<Hash>(scalars);
-    // Otherwise the inputs are read along with the outputs, which saves the op a launch.
-    const bool is_on_gpu = !reader.gpus().is_idle();
-    if (is_on_gpu && may_overwrite_unread(signature, arguments, reader.gpus())) {
+    // A GPU reads the inputs along with the outputs, which saves a launch, unless the op may
+    // overwrite them first.
+    if (!reader.gpus().is_idle() && may_overwrite_unread(signature, arguments, reader.gpus())) {
         reader.gpus().launch();
     }
     needs_arguments_afterwards = does_not_block || !reader.gpus().is_idle();

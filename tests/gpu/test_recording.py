@@ -29,6 +29,7 @@ def test_exec_neither_waits_nor_uploads_twice_and_can_be_captured(twinrun):
     cost = json.loads(done.stdout)
     assert cost["own_launches"] >= 9
     assert (cost["waits"], cost["uploads"], cost["replay_is_equal"]) == (0, 0, True)
+    assert cost["replay_uploads"] == 0
 
 
 def test_an_index_out_of_range_fails_the_next_wait(twinrun):
