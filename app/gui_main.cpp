@@ -4,7 +4,7 @@
 #include <QApplication>
 #include <iostream>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 #include "ui/application.h"
 #include "ui/figures/figure.h"
 #include "ui/main_window.h"

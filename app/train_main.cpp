@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "core/experiments/trainer.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 int main(int argc, char** argv) try {
     using namespace twinrun;

@@ -5,11 +5,11 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/commands.h"
-#include "core/launch/guard.h"
+#include "core/process/guard.h"
 #include "core/plan/catalog.h"
-#include "core/trace/error.h"
-#include "core/trace/text.h"
-#include "core/trace/version.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
 
 namespace twinrun::cli {
 namespace {

@@ -3,17 +3,17 @@
 #include <iostream>
 
 #include "cli/console.h"
-#include "core/launch/child_process.h"
-#include "core/launch/exports.h"
-#include "core/launch/fix.h"
-#include "core/launch/programs.h"
-#include "core/launch/record.h"
-#include "core/launch/recovery.h"
-#include "core/launch/twins.h"
+#include "core/process/child_process.h"
+#include "core/workflows/exports.h"
+#include "core/workflows/fix.h"
+#include "core/process/programs.h"
+#include "core/workflows/record.h"
+#include "core/store/recovery.h"
+#include "core/workflows/twins.h"
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/record_options.h"
-#include "core/launch/export_plan.h"
-#include "core/launch/stored_runs.h"
+#include "core/workflows/export_plan.h"
+#include "core/workflows/stored_runs.h"
 
 namespace twinrun::cli {
 

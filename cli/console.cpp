@@ -6,7 +6,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "core/launch/observer.h"
+#include "core/store/observer.h"
 
 namespace twinrun::cli {
 

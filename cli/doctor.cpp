@@ -1,13 +1,13 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "core/launch/child_process.h"
-#include "core/launch/programs.h"
-#include "core/launch/run_request.h"
+#include "core/process/child_process.h"
+#include "core/process/programs.h"
+#include "core/process/run_request.h"
 #include "core/plan/catalog.h"
 #include "core/plan/switchable_ops.h"
-#include "core/trace/text.h"
-#include "core/trace/version.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
 
 namespace twinrun::cli {
 namespace {

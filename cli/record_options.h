@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/launch/record_request.h"
+#include "core/workflows/record_request.h"
 
 namespace twinrun::cli {
 

@@ -9,7 +9,7 @@ foreach(folder app core kernels)
 endforeach()
 file(GLOB_RECURSE shipped_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
     core/experiments/*.cpp core/experiments/*.h core/probe/*.cpp core/probe/*.h
-    core/plan/*.h core/trace/*.h kernels/*.h)
+    core/base/*.h core/plan/*.h core/trace/*.h kernels/*.h)
 foreach(file IN LISTS shipped_sources ITEMS app/train_main.cpp)
     get_filename_component(folder "${file}" DIRECTORY)
     install(FILES "${file}" DESTINATION "${kit_source}/${folder}")

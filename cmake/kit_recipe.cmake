@@ -1,4 +1,4 @@
-# Writes kit.json, from which twinrun_probe/kit.py builds the probe and the trainer for another
+# Writes kit.json, from which python/twinrun/kit.py builds the probe and the trainer for another
 # PyTorch, and gathers the archives that it names. No path in it is absolute.
 
 # Puts these targets' archives into the kit, and sets `result` to their paths in it.
@@ -12,7 +12,7 @@ endfunction()
 
 function(write_kit_recipe)
     set(flags -std=c++20 -O2 -DNDEBUG -fPIC -w -ffp-contract=off)
-    ship_archives(links twinrun_plan twinrun_trace twinrun_kernels)
+    ship_archives(links twinrun_plan twinrun_trace twinrun_base twinrun_kernels)
     list(APPEND links -fopenmp -ldl)
     ship_archives(trainer_links twinrun_idx)
     get_directory_property(has_zlib DIRECTORY core/experiments DEFINITION ZLIB_FOUND)
@@ -20,8 +20,11 @@ function(write_kit_recipe)
         list(APPEND trainer_links -l:libz.so.1) # Plain libz.so comes only with the headers.
     endif()
 
-    get_directory_property(core DIRECTORY core/probe DEFINITION core_sources)
-    get_directory_property(adapters DIRECTORY core/probe DEFINITION adapter_sources)
+    # Two lists, which the kit compiles side by side, each as one file.
+    get_target_property(core twinrun_probe SOURCES)
+    set(adapters ${core})
+    list(FILTER core EXCLUDE REGEX /adapters/)
+    list(FILTER adapters INCLUDE REGEX /adapters/)
     get_target_property(trainer twinrun_experiments SOURCES)
     list(TRANSFORM core PREPEND core/probe/)
     list(TRANSFORM adapters PREPEND core/probe/)

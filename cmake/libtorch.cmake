@@ -14,7 +14,7 @@ endif()
 
 foreach(python IN LISTS candidates)
     execute_process(
-        COMMAND "${python}" "${PROJECT_SOURCE_DIR}/core/probe/python/twinrun_probe/pytorch.py"
+        COMMAND "${python}" "${PROJECT_SOURCE_DIR}/python/twinrun/pytorch.py"
         OUTPUT_VARIABLE located OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     if(located)
         set(torch_python "${python}")

@@ -42,7 +42,7 @@ install_packages() {
         fail "apt-get could not install: ${missing[*]}"
 }
 
-locate_torch() { "$1" "$root/core/probe/python/twinrun_probe/pytorch.py"; }
+locate_torch() { "$1" "$root/python/twinrun/pytorch.py"; }
 
 # Sets `python` to the interpreter whose PyTorch to use, and `torch` to where and what that is.
 choose_python() {

@@ -7,7 +7,7 @@
 #include <QStandardPaths>
 #include <QSvgRenderer>
 
-#include "core/trace/version.h"
+#include "core/base/version.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

@@ -5,7 +5,7 @@
 #include <QGridLayout>
 #include <QSpinBox>
 
-#include "core/launch/stored_runs.h"
+#include "core/workflows/stored_runs.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "core/launch/observer.h"
+#include "core/store/observer.h"
 
 namespace twinrun::ui {
 

@@ -3,13 +3,13 @@
 #include <QDateTime>
 #include <QDir>
 
-#include "core/launch/explain.h"
-#include "core/launch/export_file.h"
-#include "core/launch/exports.h"
-#include "core/launch/fix.h"
-#include "core/launch/record.h"
-#include "core/launch/recovery.h"
-#include "core/launch/stored_runs.h"
+#include "core/workflows/explain.h"
+#include "core/store/export_file.h"
+#include "core/workflows/exports.h"
+#include "core/workflows/fix.h"
+#include "core/workflows/record.h"
+#include "core/store/recovery.h"
+#include "core/workflows/stored_runs.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

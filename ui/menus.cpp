@@ -5,7 +5,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
-#include "core/launch/record_request.h"
+#include "core/workflows/record_request.h"
 #include "ui/actions.h"
 #include "ui/session_view.h"
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun::ui {
 

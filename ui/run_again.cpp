@@ -3,8 +3,8 @@
 #include <QMessageBox>
 #include <QPushButton>
 
-#include "core/launch/launch_note.h"
-#include "core/trace/text.h"
+#include "core/process/launch_note.h"
+#include "core/base/text.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/launch/session_browser.h"
+#include "core/store/session_browser.h"
 #include "core/report/plots.h"
 #include "ui/read_queue.h"
 

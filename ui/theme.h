@@ -3,7 +3,7 @@
 #include <QFont>
 #include <QPalette>
 
-#include "core/trace/enum_names.h"
+#include "core/base/enum_names.h"
 
 namespace twinrun::ui {
 

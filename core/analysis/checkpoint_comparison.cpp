@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/analysis/layer_pairs.h"
+#include "core/analysis/align/layer_pairs.h"
 #include "core/analysis/report.h"
 
 namespace twinrun {

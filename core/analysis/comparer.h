@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/analysis/origin_tracker.h"
+#include "core/analysis/origins/origin_tracker.h"
 #include "core/trace/distance.h"
 #include "core/trace/run.h"
 

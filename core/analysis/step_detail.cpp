@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/analysis/distances.h"
+#include "core/analysis/distances/distances.h"
 
 namespace twinrun {
 namespace {

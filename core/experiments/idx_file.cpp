@@ -8,8 +8,8 @@
 #include <array>
 #include <span>
 
-#include "core/trace/file.h"
-#include "core/trace/text.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

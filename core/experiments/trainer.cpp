@@ -9,10 +9,10 @@
 #include <algorithm>
 
 #include "core/experiments/experiment.h"
-#include "core/probe/devices.h"
+#include "core/probe/read/devices.h"
 #include "core/probe/probe.h"
-#include "core/probe/untapped.h"
-#include "core/trace/text.h"
+#include "core/probe/tap/untapped.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -1,3 +1,2 @@
-add_library(twinrun_plan STATIC
-    catalog.cpp kernel_plan.cpp probe_settings.cpp switchable_ops.cpp training_plan.cpp)
+add_folder_library(plan)
 target_link_libraries(twinrun_plan PUBLIC twinrun_trace)

@@ -1,7 +1,7 @@
 #include "core/plan/catalog.h"
 
-#include "core/trace/error.h"
-#include "core/trace/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/plan/kernel_plan.h"
 
 #include "core/plan/switchable_ops.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

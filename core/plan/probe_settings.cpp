@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/plan/catalog.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

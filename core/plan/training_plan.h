@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/enum_names.h"
+#include "core/base/enum_names.h"
 
 namespace twinrun {
 

@@ -6,10 +6,10 @@
 #include <bit>
 #include <cstdlib>
 
-#include "core/probe/recorder.h"
-#include "core/probe/run_settings.h"
-#include "core/probe/tap.h"
-#include "core/probe/untapped.h"
+#include "core/probe/record/recorder.h"
+#include "core/probe/record/run_settings.h"
+#include "core/probe/tap/tap.h"
+#include "core/probe/tap/untapped.h"
 
 namespace twinrun::probe {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/analysis/elements.h"
+#include "core/tensors/elements.h"
 #include "core/report/sentences.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

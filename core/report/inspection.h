@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/step_detail.h"
-#include "core/analysis/tensor_difference.h"
+#include "core/tensors/tensor_difference.h"
 
 namespace twinrun {
 

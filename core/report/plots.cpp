@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

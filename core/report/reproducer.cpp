@@ -7,7 +7,7 @@
 #include <map>
 
 #include "core/report/json_fields.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

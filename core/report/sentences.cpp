@@ -8,7 +8,7 @@
 #include "core/plan/switchable_ops.h"
 #include "core/report/fix_sentences.h"
 #include "core/report/plots.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

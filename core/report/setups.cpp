@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/comparer.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 

@@ -2,7 +2,7 @@
 
 // Sets a session's own growth beside that of its other runs.
 
-#include "core/analysis/growth_story.h"
+#include "core/analysis/distances/growth_story.h"
 #include "core/report/plots.h"
 
 namespace twinrun {

@@ -7,7 +7,7 @@
 #include "core/report/findings.h"
 #include "core/report/plots.h"
 #include "core/report/sentences.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 
 namespace twinrun {
 namespace {

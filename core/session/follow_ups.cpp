@@ -2,7 +2,7 @@
 
 #include "core/session/growth_table.h"
 #include "core/session/layout.h"
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {

@@ -1,6 +1,6 @@
 #include "core/session/layout.h"
 
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 #include "core/trace/digest.h"
 
 namespace twinrun::layout {

@@ -3,7 +3,7 @@
 #include "core/session/comparison_reader.h"
 #include "core/session/follow_ups.h"
 #include "core/session/run_reader.h"
-#include "core/trace/file.h"
+#include "core/base/file.h"
 
 namespace twinrun {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/session/comparison_writer.h"
 #include "core/session/follow_ups.h"
 #include "core/session/run_writer.h"
-#include "core/trace/version.h"
+#include "core/base/version.h"
 
 namespace twinrun {
 namespace {

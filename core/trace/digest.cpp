@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 #include "core/trace/fields.h"
 
 namespace twinrun {

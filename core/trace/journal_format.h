@@ -12,7 +12,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 
 namespace twinrun {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/trace/file.h"
+#include "core/base/file.h"
 
 namespace twinrun {
 namespace {

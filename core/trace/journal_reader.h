@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/trace/file.h"
+#include "core/base/file.h"
 #include "core/trace/journal_format.h"
 #include "core/trace/run.h"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "core/trace/file.h"
+#include "core/base/file.h"
 #include "core/trace/journal_format.h"
 #include "core/trace/run.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

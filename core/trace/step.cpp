@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 
 namespace twinrun {
 

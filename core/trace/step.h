@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/trace/enum_names.h"
+#include "core/base/enum_names.h"
 #include "core/trace/symbol.h"
 
 namespace twinrun {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "core/trace/checksum.h"
+#include "core/base/checksum.h"
 
 namespace twinrun {
 

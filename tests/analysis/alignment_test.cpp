@@ -1,4 +1,4 @@
-#include "core/analysis/alignment.h"
+#include "core/analysis/align/alignment.h"
 
 #include <gtest/gtest.h>
 

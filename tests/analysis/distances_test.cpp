@@ -1,11 +1,11 @@
-#include "core/analysis/distances.h"
+#include "core/analysis/distances/distances.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <span>
 
-#include "core/analysis/elements.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {

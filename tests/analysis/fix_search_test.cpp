@@ -1,4 +1,4 @@
-#include "core/analysis/fix_search.h"
+#include "core/analysis/fix/fix_search.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "core/analysis/growth_story.h"
+#include "core/analysis/distances/growth_story.h"
 
 #include <cmath>
 

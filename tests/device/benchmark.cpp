@@ -8,8 +8,8 @@
 #include <iomanip>
 #include <iostream>
 
-#include "core/probe/devices.h"
-#include "core/probe/tensor_reader.h"
+#include "core/probe/read/devices.h"
+#include "core/probe/read/tensor_reader.h"
 #include "tests/device/kernel_case.h"
 
 namespace twinrun::test {

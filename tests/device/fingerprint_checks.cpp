@@ -3,7 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/ops/randn.h>
 
-#include "core/probe/tensor_reader.h"
+#include "core/probe/read/tensor_reader.h"
 #include "tests/device/kernel_checks.h"
 
 namespace twinrun::test {

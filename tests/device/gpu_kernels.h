@@ -5,12 +5,12 @@
 
 #include <type_traits>
 
-#include "kernels/cuda/fingerprint_jobs.h"
-#include "kernels/cuda/work_items.h"
-#include "kernels/grid_taps.h"
-#include "kernels/nll_pieces.h"
-#include "kernels/scatter_functors.h"
-#include "kernels/separable_functors.h"
+#include "kernels/fingerprint/cuda/fingerprint_jobs.h"
+#include "kernels/device/cuda/work_items.h"
+#include "kernels/scatter/grid_taps.h"
+#include "kernels/scatter/nll_pieces.h"
+#include "kernels/scatter/scatter_functors.h"
+#include "kernels/separable/separable_functors.h"
 
 namespace twinrun::test {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/probe/adapters/adapters.h"
+#include "core/probe/switch/adapters/adapters.h"
 
 namespace twinrun::test {
 

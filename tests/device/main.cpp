@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "core/plan/switchable_ops.h"
-#include "core/probe/devices.h"
-#include "kernels/cuda/compiler.h"
+#include "core/probe/read/devices.h"
+#include "kernels/device/cuda/compiler.h"
 #include "tests/device/benchmark.h"
 #include "tests/device/fingerprint_checks.h"
 #include "tests/device/gpu_kernels.h"

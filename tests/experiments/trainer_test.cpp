@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/plan/catalog.h"
-#include "core/probe/snapshot.h"
+#include "core/probe/read/snapshot.h"
 #include "core/trace/journal_reader.h"
 #include "tests/support/scratch_folder.h"
 

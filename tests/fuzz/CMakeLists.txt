@@ -11,8 +11,8 @@ endif()
 
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 add_library(twinrun_fuzz_support OBJECT fuzz_support.cpp)
-target_link_libraries(twinrun_fuzz_support PUBLIC twinrun_import twinrun_analysis)
-foreach(library trace analysis import fuzz_support)
+target_link_libraries(twinrun_fuzz_support PUBLIC twinrun_logs twinrun_checkpoints twinrun_analysis)
+foreach(library base trace tensors analysis logs checkpoints fuzz_support)
     target_compile_options(twinrun_${library} PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link)
     # Clang blames std::stable_sort's callers for a deprecated call inside libstdc++ 12.
     target_compile_options(twinrun_${library} PRIVATE -Wno-deprecated-declarations)

@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "core/import/events/event_file.h"
+#include "core/logs/events/event_file.h"
 #include "tests/fuzz/fuzz_support.h"
 
 namespace twinrun::fuzz {

@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "core/analysis/log_comparison.h"
-#include "core/import/import.h"
-#include "core/import/log_formats.h"
+#include "core/logs/compare/log_comparison.h"
+#include "core/logs/read_logs.h"
+#include "core/tensors/checkpoints/read_checkpoint.h"
+#include "core/logs/log_formats.h"
 
 namespace twinrun::fuzz {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/import/log_table.h"
+#include "core/logs/log_table.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);

@@ -1,4 +1,4 @@
-#include "core/import/tables/json_log.h"
+#include "core/logs/tables/json_log.h"
 #include "tests/fuzz/fuzz_support.h"
 
 namespace twinrun::fuzz {

@@ -1,4 +1,4 @@
-#include "core/import/tensors/npy_file.h"
+#include "core/tensors/checkpoints/npy_file.h"
 #include "tests/fuzz/fuzz_support.h"
 
 namespace twinrun::fuzz {

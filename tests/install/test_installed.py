@@ -94,7 +94,7 @@ def test_the_kit_has_every_file_that_building_or_including_the_probe_takes(prefi
     for name in needed:
         text = (prefix / "include/twinrun" / name).read_text()
         needed += set(re.findall(r'^#include "(.+)"', text, re.M)).difference(needed)
-    assert "kernels/executor.h" in needed
+    assert "kernels/device/executor.h" in needed
 
 
 def test_the_desktop_entry_is_valid_and_has_its_program_and_icon(prefix: Path) -> None:

@@ -1,4 +1,4 @@
-#include "kernels/elements.h"
+#include "kernels/device/elements.h"
 
 #include <gtest/gtest.h>
 

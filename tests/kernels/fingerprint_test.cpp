@@ -1,4 +1,4 @@
-#include "kernels/fingerprint.h"
+#include "kernels/fingerprint/fingerprint.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "kernels/fingerprint_vectors.h"
+#include "kernels/fingerprint/fingerprint_vectors.h"
 
 namespace twinrun::kernels {
 namespace {

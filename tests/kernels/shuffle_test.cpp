@@ -1,4 +1,4 @@
-#include "kernels/shuffle.h"
+#include "kernels/device/shuffle.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/cuda/view_pieces.h"
+#include "kernels/fingerprint/cuda/view_pieces.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "core/probe/backward_order.h"
+#include "core/probe/tap/backward_order.h"
 
 #include <gmock/gmock.h>
 

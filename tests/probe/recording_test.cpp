@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "core/probe/probe.h"
-#include "core/probe/run_settings.h"
+#include "core/probe/record/run_settings.h"
 #include "tests/support/compare_runs.h"
 #include "tests/support/scratch_folder.h"
 

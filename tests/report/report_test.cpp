@@ -4,7 +4,7 @@
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {

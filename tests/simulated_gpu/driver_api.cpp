@@ -9,7 +9,7 @@
 #include <cstring>
 #include <utility>
 
-#include "kernels/cuda/driver.h"
+#include "kernels/device/cuda/driver.h"
 #include "tests/simulated_gpu/copies.h"
 #include "tests/simulated_gpu/own_kernels.h"
 #include "tests/simulated_gpu/threads.h"

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/device/cuda/runtime.h"
 #include "tests/simulated_gpu/cuda_language.h"
 // These come after the language that they are written in.
-#include "kernels/cuda/kernels.cuh"
+#include "kernels/device/cuda/kernels.cuh"
 #include "tests/device/gpu_kernels.h"
 
 namespace twinrun::simulated {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/error.h"
+#include "core/base/error.h"
 
 namespace twinrun::test {
 

@@ -13,7 +13,7 @@
 #include <QSpinBox>
 #include <QTest>
 
-#include "core/launch/stored_runs.h"
+#include "core/workflows/stored_runs.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"
 #include "ui/application.h"

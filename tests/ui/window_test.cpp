@@ -1,4 +1,4 @@
-#include "core/launch/recovery.h"
+#include "core/store/recovery.h"
 #include "tests/ui/window_driver.h"
 
 namespace twinrun::test {

@@ -3,7 +3,7 @@
 #include <QPdfWriter>
 #include <QSvgGenerator>
 
-#include "core/launch/export_file.h"
+#include "core/store/export_file.h"
 #include "ui/figures/pages.h"
 #include "ui/qt_text.h"
 

@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "core/launch/exports.h"
+#include "core/workflows/exports.h"
 
 namespace twinrun::ui {
 

@@ -4,7 +4,7 @@
 #include <QProgressBar>
 #include <QToolButton>
 
-#include "core/trace/text.h"
+#include "core/base/text.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

@@ -4,7 +4,7 @@
 #include <QFormLayout>
 #include <functional>
 
-#include "core/launch/record_request.h"
+#include "core/workflows/record_request.h"
 #include "ui/qt_text.h"
 
 class QSpinBox;

@@ -4,7 +4,7 @@
 #include <QPlainTextEdit>
 #include <QTextBlock>
 
-#include "core/launch/programs.h"
+#include "core/process/programs.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/launch/source_lines.h"
+#include "core/store/source_lines.h"
 
 class QLabel;
 class QPlainTextEdit;

@@ -5,7 +5,7 @@
 #include <QPushButton>
 
 #include "core/report/sentences.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 #include "ui/menus.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <array>
 
-#include "core/launch/export_plan.h"
+#include "core/workflows/export_plan.h"
 
 namespace twinrun::ui {
 

@@ -3,7 +3,7 @@
 #include <QFileInfo>
 #include <QSettings>
 
-#include "core/launch/recovery.h"
+#include "core/store/recovery.h"
 #include "core/report/sentences.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

@@ -3,7 +3,7 @@
 #include <QPalette>
 #include <QRect>
 
-#include "core/analysis/tensor_difference.h"
+#include "core/tensors/tensor_difference.h"
 
 class QPainter;
 

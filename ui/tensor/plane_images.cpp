@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/analysis/elements.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun::ui {
 namespace {

@@ -4,7 +4,7 @@
 #include <QLabel>
 #include <QSlider>
 
-#include "core/analysis/tensor_difference.h"
+#include "core/tensors/tensor_difference.h"
 
 namespace twinrun::ui {
 

@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "core/analysis/elements.h"
+#include "core/tensors/elements.h"
 #include "ui/read_queue.h"
 
 namespace twinrun::ui {

@@ -5,7 +5,7 @@
 #include <QPushButton>
 #include <QToolButton>
 
-#include "core/analysis/elements.h"
+#include "core/tensors/elements.h"
 #include "core/report/sentences.h"
 #include "ui/actions.h"
 #include "ui/colours.h"

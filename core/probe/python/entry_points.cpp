@@ -1,11 +1,11 @@
-// What twinrun_probe/native.py calls through ctypes, holding Python's lock. An error ends the
+// What python/twinrun/native.py calls through ctypes, holding Python's lock. An error ends the
 // process. Tensors travel as the addresses of their TensorImpls, and names as numbers.
 
 #include <list>
 
 #include "core/probe/python/script_recording.h"
 #include "core/probe/python/source_finder.h"
-#include "core/trace/text.h"
+#include "core/base/text.h"
 
 namespace twinrun::probe::python {
 namespace {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/probe/op_scope.h"
-#include "core/probe/recorder.h"
-#include "core/probe/tap.h"
+#include "core/probe/tap/op_scope.h"
+#include "core/probe/record/recorder.h"
+#include "core/probe/tap/tap.h"
 
 namespace twinrun::probe::python {
 
-/// What a thread enters. twinrun_probe/native.py has the same list.
+/// What a thread enters. python/twinrun/native.py has the same list.
 enum class Scope : std::uint8_t {
     layer,
     layer_without_grad,  ///< Numbered apart, so that a validation pass renames no training layer.

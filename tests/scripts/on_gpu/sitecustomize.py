@@ -3,7 +3,7 @@
 import runpy
 from pathlib import Path
 
-PROBE = Path(__file__).parents[3] / "core/probe/python/twinrun_probe"
+PROBE = Path(__file__).parents[3] / "python/twinrun"
 
 
 def move_to_the_gpu():

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/analysis/align/layer_pairs.h"
+#include "core/analysis/align/op_diff.h"
+
+namespace twinrun {
+
+/// A step of each run, with everything in them paired.
+struct PairedStep {
+    /// With `resumes`, what came before each first found its state is left unpaired.
+    PairedStep(const Step& step_a, const Step& step_b, bool resumes);
+
+    const Step* a;
+    const Step* b;
+    std::vector<OpPair> ops;
+    std::size_t ops_before_resuming = 0;  ///< They lead `ops`, and are no difference.
+    std::vector<LayerPair> layers;
+    std::vector<RecordPair<FoundState>> found_state;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,111 @@
+#include "core/analysis/distances/distances.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/tensors/elements.h"
+
+namespace twinrun {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+double exact_distance(const Tensor& a, const Tensor& b) {
+    double sum = 0;
+    const std::int64_t count = element_count(a);
+    for (std::int64_t index = 0; index < count; ++index) {
+        const double difference = gap(value_at(a, index), value_at(b, index));
+        sum += difference * difference;
+    }
+    return std::sqrt(sum);
+}
+
+double estimated_distance(const Summary& a, const Summary& b) {
+    if (a.nan_count != b.nan_count || a.infinity_count != b.infinity_count) {
+        return infinity;
+    }
+    double sum = 0;
+    for (std::size_t index = 0; index < a.sketch.size(); ++index) {
+        sum += std::pow(gap(a.sketch[index], b.sketch[index]), 2);
+    }
+    return std::sqrt(sum);
+}
+
+Distance relative_to(double norm, Measure measure, double absolute) {
+    const bool scales = std::isfinite(absolute) && norm > 0;
+    return {measure, absolute, scales ? absolute / norm : absolute};
+}
+
+/// Many tensors taken as one long vector.
+class Concatenation {
+public:
+    void add(const LayerPair& layer, const Distance& distance) {
+        measure_ = std::max(measure_, distance.measure);
+        absolute_ = std::hypot(absolute_, distance.absolute);
+        norm_a_ = std::hypot(norm_a_, layer.a->summary.norm);
+        norm_b_ = std::hypot(norm_b_, layer.b->summary.norm);
+    }
+
+    [[nodiscard]] Distance distance() const {
+        return relative_to(std::max(norm_a_, norm_b_), measure_, absolute_);
+    }
+
+private:
+    Measure measure_ = Measure::none;
+    double absolute_ = 0;
+    double norm_a_ = 0;
+    double norm_b_ = 0;
+};
+
+}  // namespace
+
+Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
+    if (a.operand.hash == Hash::unread || b.operand.hash == Hash::unread) {
+        return {};
+    }
+    if (a.operand.hash == b.operand.hash) {
+        return {Measure::equal};
+    }
+    const double norm = std::max(a.summary.norm, b.summary.norm);
+    if (a.key.role == Role::loss) {
+        return relative_to(norm, Measure::exact, gap(a.loss, b.loss));
+    }
+    if (shape_in(a.operand.layout) != shape_in(b.operand.layout)) {
+        return relative_to(norm, Measure::exact, infinity);
+    }
+    if (a.tensor && b.tensor && a.tensor->shape == b.tensor->shape) {
+        return relative_to(norm, Measure::exact, exact_distance(*a.tensor, *b.tensor));
+    }
+    return relative_to(norm, Measure::estimated, estimated_distance(a.summary, b.summary));
+}
+
+StepDistances measure_step(StepIndex step, std::span<const LayerPair> layers) {
+    StepDistances distances{.growth = {.step = step}};
+    Concatenation outputs;
+    Concatenation gradients;
+    Concatenation weights;
+    for (const LayerPair& layer : layers) {
+        if (!layer.in_both()) {
+            continue;
+        }
+        const Distance distance = distance_between(*layer.a, *layer.b);
+        distances.layers.push_back({layer.key(), distance});
+        const Role role = layer.key().role;
+        if (role == Role::output) {
+            outputs.add(layer, distance);
+        } else if (role == Role::gradient) {
+            gradients.add(layer, distance);
+        } else if (role == Role::parameter) {
+            weights.add(layer, distance);
+        } else if (role == Role::loss && distances.growth.loss.measure == Measure::none) {
+            distances.growth.loss = distance;
+        }
+    }
+    distances.growth.outputs = outputs.distance();
+    distances.growth.gradients = gradients.distance();
+    distances.growth.weights = weights.distance();
+    return distances;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,93 @@
+#include "core/analysis/origins/op_traits.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace twinrun {
+
+bool op_sums(std::string_view op) {
+    // Parts of names, so that forward, backward, in-place and vendor variants are all covered.
+    static constexpr auto families = std::to_array<std::string_view>(
+        {"::addbmm",    "::addmm",        "::addmv",   "::baddbmm", "::bincount",  "::bmm",
+         "::put",       "::cumsum",       "::dot",     "::mean",    "::mm",        "::mv",
+         "::sum",       "::var",          "::std",     "_loss",     "_norm",       "_pad1d_back",
+         "_pad2d_back", "_pad3d_back",    "attention", "avg_pool",  "col2im",      "convolution",
+         "embedding",   "grid_sampler",   "index_add", "index_put", "pool2d_back", "pool3d_back",
+         "scatter_add", "scatter_reduce", "softmax",   "upsample_"});
+    return std::ranges::any_of(families, [op](std::string_view family) {
+        return op.find(family) != std::string_view::npos;
+    });
+}
+
+bool is_scratch_output(std::string_view op, std::size_t output) {
+    static constexpr auto scratch = std::to_array<std::pair<std::string_view, std::size_t>>({
+        {"aten::_batch_norm_no_update", 3},
+        {"aten::_batch_norm_with_update", 3},
+        {"aten::_batch_norm_with_update_functional", 3},
+        {"aten::_ctc_loss", 1},
+        {"aten::_cudnn_rnn", 3},
+        {"aten::cudnn_batch_norm", 3},
+        {"aten::miopen_rnn", 3},
+        {"aten::mkldnn_rnn_layer", 3},
+    });
+    return std::ranges::count(scratch, std::pair(op, output)) > 0;
+}
+
+bool is_arrival(std::string_view op) {
+    return op == "aten::lift_fresh" || op == pseudo_ops::batch;
+}
+
+bool only_keeps_a_difference(const OpPair& ops) {
+    if (is_triton_kernel(ops.a->name.text())) {
+        // Its outputs are its inputs, in the same order.
+        for (std::size_t at = 0; at < std::min(ops.a->outputs.size(), ops.a->inputs.size()); ++at) {
+            if (ops.a->outputs[at].hash != ops.b->outputs[at].hash &&
+                ops.a->inputs[at].hash == ops.b->inputs[at].hash) {
+                return false;
+            }
+        }
+        return true;
+    }
+    static constexpr auto overwriting = std::to_array<std::string_view>(
+        {"aten::_index_put_impl_", "aten::index_copy_", "aten::index_fill_", "aten::index_put_",
+         "aten::masked_fill_", "aten::masked_scatter_", "aten::put_", "aten::scatter_",
+         pseudo_ops::unwritten});
+    return std::ranges::count(overwriting, ops.a->name.text()) > 0 &&
+           ops.a->scalars == ops.b->scalars && !ops.a->inputs.empty() &&
+           ops.a->inputs[0].hash != ops.b->inputs[0].hash &&
+           std::ranges::equal(std::span(ops.a->inputs).subspan(1),
+                              std::span(ops.b->inputs).subspan(1), {}, &Operand::hash,
+                              &Operand::hash);
+}
+
+bool may_leave_cells_unwritten(const OpRecord& op) {
+    const std::string& name = op.name.text();
+    return is_triton_kernel(name)
+               ? std::ranges::count(op.inputs, Hash::absent, &Operand::hash) > 0
+               : name.starts_with("aten::_") && name.find("grouped_mm") != std::string::npos;
+}
+
+bool may_come_from_the_model(const OpRecord& op, const Operand& input) {
+    if (is_arrival(op.name.text())) {
+        const std::string_view shape = shape_in(input.layout);
+        return op.name.text() != pseudo_ops::batch &&
+               (shape == "[]" || shape == "[1]" || !op.site.module.empty());
+    }
+    return !op.site.module.empty() || op.phase >= Phase::backward;
+}
+
+bool have_other_arguments(const OpPair& ops) {
+    const auto shape = [](const Operand& output) { return shape_in(output.layout); };
+    return ops.a->scalars != ops.b->scalars ||
+           (ops.a->inputs.empty() &&
+            !std::ranges::equal(ops.a->outputs, ops.b->outputs, {}, shape, shape));
+}
+
+bool pick_differently(const OpPair& ops) {
+    // The second output of each kind of max-pool is its indices; their backward ops have only one.
+    return ops.a->outputs.size() == 2 && ops.a->outputs[1].hash != ops.b->outputs[1].hash &&
+           ops.a->name.text().find("max_pool") != std::string::npos;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,80 @@
+#include "core/analysis/origins/origin_ledger.h"
+
+#include <algorithm>
+
+namespace twinrun {
+
+Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
+    // Lost state shows in every tensor at once, and is still one thing to fix.
+    const std::string& place = origin.op.empty() ? origin.evidence : origin.module;
+    // So is one line that seeds a generator from another, and then draws from it.
+    const std::string op = origin.cause == Cause::random_state ? "" : origin.op;
+    const auto [entry, is_new] = index_.try_emplace(
+        {origin.cause, origin.phase, origin.rank, op, place, origin.source}, entries_.size());
+    if (is_new) {
+        origin.step = step;
+        entries_.push_back({std::move(origin), next_serial_});
+    }
+    return {entry->second, step, next_serial_++};
+}
+
+bool OriginLedger::is_settled(const Suspect& suspect) const {
+    const Entry& entry = entries_[suspect.origin];
+    return entry.convicted && entry.serial <= suspect.serial;
+}
+
+void OriginLedger::convict(const Suspects& suspects) {
+    for (const Suspect& suspect : suspects) {
+        if (!is_settled(suspect)) {
+            Entry& entry = entries_[suspect.origin];
+            entry.convicted = true;
+            entry.origin.step = suspect.step;
+            entry.serial = suspect.serial;
+        }
+    }
+}
+
+void OriginLedger::convict_everything() {
+    for (Entry& entry : entries_) {
+        entry.convicted = true;
+    }
+}
+
+void OriginLedger::merge(Suspects& into, const Suspects& from) const {
+    for (const Suspect& suspect : from) {
+        const auto known = std::ranges::find(into, suspect.origin, &Suspect::origin);
+        if (known == into.end()) {
+            into.push_back(suspect);
+        } else if (suspect.serial < known->serial) {
+            *known = suspect;
+        }
+    }
+    std::erase_if(into, [this](const Suspect& suspect) { return is_settled(suspect); });
+}
+
+std::vector<SuspectId> OriginLedger::harmless_ids() const {
+    std::vector<SuspectId> ids;
+    for (std::size_t origin = 0; origin < entries_.size(); ++origin) {
+        if (!entries_[origin].convicted) {
+            ids.push_back(Suspect{.origin = origin}.id());
+        }
+    }
+    return ids;
+}
+
+std::vector<Origin> OriginLedger::list(bool convicted) const {
+    std::map<std::uint64_t, const Origin*> by_birth;
+    for (const Entry& entry : entries_) {
+        if (entry.convicted == convicted) {
+            by_birth.emplace(entry.serial, &entry.origin);
+        }
+    }
+    std::vector<Origin> origins;
+    origins.reserve(by_birth.size());
+    for (const auto& [serial, origin] : by_birth) {
+        origins.push_back(*origin);
+    }
+    return origins;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,335 @@
+#include "core/analysis/origins/origin_tracker.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/analysis/origins/blind_spots.h"
+#include "core/analysis/origins/causes.h"
+#include "core/analysis/origins/op_traits.h"
+#include "core/trace/ranks.h"
+
+namespace twinrun {
+namespace {
+
+/// In run A and in run B.
+using OpCounts = std::array<std::size_t, 2>;
+
+template <class Record>
+bool is_due(const RecordPair<Record>& layer, const OpCounts& done) {
+    return (layer.a == nullptr || done[0] >= layer.a->ops_before) &&
+           (layer.b == nullptr || done[1] >= layer.b->ops_before);
+}
+
+bool results_differ(const OpPair& ops) {
+    for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
+        if (ops.a->outputs[index].hash != ops.b->outputs[index].hash &&
+            !is_scratch_output(ops.a->name.text(), index)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+OriginTracker::OriginTracker(std::vector<SettingDifference> settings)
+    : settings_(std::move(settings)) {}
+
+std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
+    step_ = &step;
+    begin_step(*step.a, buffers_[0]);
+    begin_step(*step.b, buffers_[1]);
+
+    // Layers are checked where they stood among the ops: later ones may overwrite their buffers.
+    OpCounts done{};
+    std::span state(step.found_state);
+    std::span layers(step.layers);
+    const auto check_due = [&](auto& records) {
+        for (; !records.empty() && is_due(records.front(), done); records = records.subspan(1)) {
+            check_layer(records.front());
+        }
+    };
+
+    std::vector<MarkedOp> marks;
+    for (const OpPair& ops : step.ops) {
+        check_due(state);
+        check_due(layers);
+        if (ops.a != nullptr && ops.b != nullptr) {
+            marks.push_back(is_collective(ops.a->name.text()) ? follow_collective(ops)
+                                                              : follow_twins(ops));
+            done = {done[0] + 1, done[1] + 1};
+            continue;
+        }
+        const std::size_t run = ops.a != nullptr ? 0 : 1;
+        if (marks.size() >= step.ops_before_resuming) {
+            follow_extra_op(run == 0 ? *ops.a : *ops.b, run);
+        }
+        marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});
+        ++done[run];
+    }
+    done.fill(std::numeric_limits<std::size_t>::max());
+    check_due(state);
+    check_due(layers);
+    current_detour_.reset();
+    exchanges_.clear();
+    exchanges_joined_.clear();
+    step_ = nullptr;
+    return marks;
+}
+
+void OriginTracker::begin_step(const Step& step, Buffers& buffers) {
+    // A number that differed in one step does not explain the next step's arguments, unless it came
+    // from the model.
+    if (!model_differs_) {
+        buffers.erase(BufferId::host);
+    }
+    for_each_operand(step, [&](const Operand& operand) {
+        if (operand.buffer_is_new) {
+            buffers.erase(operand.buffer);
+        }
+    });
+    note_what_was_not_observed(step, not_observed_);
+}
+
+MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
+    ++ops_compared_;
+    const bool differs = results_differ(ops);
+    if (ops.a->on_side_thread && !differs) {
+        return {OpMark::equal};  // It is out of its place in time, and must not clear a taint.
+    }
+    born_in_this_op_.reset();
+    phase_ = ops.a->phase;
+    current_detour_.reset();
+    Taint taint = taint_of_inputs(ops);
+    const bool drew_apart = explain_draws(ops, differs);
+    MarkedOp marked{OpMark::equal};
+    if (differs) {
+        if (!drew_apart) {
+            explain_different_results(ops, taint);
+        }
+        // If the first suspect proves harmless, this result never reached the model.
+        marked = {OpMark::inherited,
+                  taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
+        if (taint.of_model && !only_keeps_a_difference(ops) && !may_leave_cells_unwritten(*ops.a)) {
+            ledger_.convict(taint.suspects);
+            model_differs_ = true;
+        }
+    }
+    for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
+        const Operand& a = ops.a->outputs[index];
+        const Operand& b = ops.b->outputs[index];
+        Taint written{.of_model = taint.of_model};
+        if (a.hash != b.hash) {
+            written.scratch = is_scratch_output(ops.a->name.text(), index);
+            written.differs = !written.scratch;
+            written.suspects = taint.suspects;
+            marked.mark = marked.mark == OpMark::equal ? OpMark::harmless : marked.mark;
+        }
+        write(buffers_[0][a.buffer], a, written);
+        write(buffers_[1][b.buffer], b, written);
+    }
+    return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
+}
+
+MarkedOp OriginTracker::follow_collective(const OpPair& ops) {
+    ++ops_compared_;
+    const std::size_t round = exchanges_joined_[ops.a->rank]++;
+    if (round == exchanges_.size()) {
+        exchanges_.push_back(std::make_shared<Exchange>(Exchange{*ops.a}));
+    }
+    Taint& given = exchanges_[round]->inputs;
+    MarkedOp marked{OpMark::equal};
+    for (std::size_t index = 0; index < ops.a->inputs.size(); ++index) {
+        // Without a taint it is no origin here: a receiver's buffer holds anything beforehand.
+        const Taint& buffer = buffers_[0][ops.a->inputs[index].buffer];
+        if (ops.a->inputs[index].hash != ops.b->inputs[index].hash && buffer.differs) {
+            given.differs = true;
+            ledger_.merge(given.suspects, buffer.suspects);
+            marked = {OpMark::inherited,
+                      buffer.suspects.empty() ? SuspectId::none : buffer.suspects.front().id()};
+        }
+    }
+    for (const std::size_t run : {0, 1}) {
+        for (const Operand& output : (run == 0 ? ops.a : ops.b)->outputs) {
+            buffers_[run][output.buffer].exchange = exchanges_[round];
+        }
+    }
+    return marked;
+}
+
+Suspect OriginTracker::suspect_this_op(Origin origin) {
+    return born_in_this_op_.emplace(ledger_.suspect(std::move(origin), step_->a->index));
+}
+
+Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
+    Taint taint;
+    for (std::size_t index = 0; index < ops.a->inputs.size(); ++index) {
+        const Operand& a = ops.a->inputs[index];
+        const Operand& b = ops.b->inputs[index];
+        // An absent tensor lives nowhere, and must not pick up or leave a taint.
+        Taint nowhere;
+        Taint& in_a = a.buffer == BufferId::host ? nowhere : buffers_[0][a.buffer];
+        Taint& in_b = b.buffer == BufferId::host ? nowhere : buffers_[1][b.buffer];
+        in_a.of_model = in_b.of_model = in_a.of_model || in_b.of_model;
+        taint.of_model |= in_a.of_model;
+        if (a.hash == b.hash && a.fills_buffer && b.fills_buffer) {
+            in_a = in_b = {.of_model = in_a.of_model};  // Two ways led to the same bits.
+        }
+        if (a.hash == b.hash || in_a.scratch) {
+            continue;
+        }
+        if (in_a.exchange || (!in_a.differs && !in_b.differs)) {
+            ledger_.merge(in_a.suspects, explain_input(ops, a, in_a));
+            in_a.differs = in_b.differs = true;
+        }
+        taint.differs = true;
+        ledger_.merge(taint.suspects, in_a.suspects);
+        ledger_.merge(taint.suspects, in_b.suspects);
+        ledger_.merge(in_b.suspects, in_a.suspects);
+    }
+    return taint;
+}
+
+Suspects OriginTracker::explain_input(const OpPair& ops, const Operand& input,
+                                      const Taint& buffer) {
+    if (buffer.exchange) {
+        return explain_exchange(*buffer.exchange);
+    }
+    if (model_differs_ && may_come_from_the_model(*ops.a, input)) {
+        return {};
+    }
+    return {
+        suspect_this_op(outside_input_origin(ops, input, buffer.of_model, *step_->a, *step_->b))};
+}
+
+Suspects OriginTracker::explain_exchange(const Exchange& exchange) {
+    if (exchange.inputs.differs || model_differs_) {
+        return exchange.inputs.suspects;
+    }
+    return {ledger_.suspect(collective_origin(exchange.op, settings_), step_->a->index)};
+}
+
+bool OriginTracker::explain_draws(const OpPair& ops, bool results_differ) {
+    if (ops.a->generator == Hash::absent || ops.b->generator == Hash::absent) {
+        return false;
+    }
+    if (const auto [is_news, extra_draws] = generators_.add_draws(ops, results_differ); is_news) {
+        ledger_.convict(extra_draws.empty() ? Suspects{suspect_this_op(random_origin(*ops.a))}
+                                            : extra_draws);
+    }
+    return ops.a->generator != ops.b->generator;
+}
+
+void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
+    if (have_other_arguments(ops)) {
+        const Taint& host_a = buffers_[0][BufferId::host];
+        const Taint& host_b = buffers_[1][BufferId::host];
+        if (host_a.differs || host_b.differs) {
+            ledger_.merge(taint.suspects, host_a.suspects);
+            ledger_.merge(taint.suspects, host_b.suspects);
+        } else if (!taint.differs) {
+            taint.suspects.push_back(
+                suspect_this_op(argument_origin(*ops.a, *step_->a, *step_->b)));
+        }
+    } else if (!taint.differs && may_leave_cells_unwritten(*ops.a)) {
+        // The next op to read the result shows whether the cells that differ are ones that count.
+        taint.suspects.push_back(suspect_this_op(kernel_origin(ops, settings_)));
+    } else if (!taint.differs) {
+        ledger_.convict({suspect_this_op(kernel_origin(ops, settings_))});
+    }
+}
+
+void OriginTracker::follow_extra_op(const OpRecord& op, std::size_t run) {
+    if (op.on_side_thread || op.name.text() == pseudo_ops::unwritten) {
+        return;  // Whether these appear in a step is chance.
+    }
+    const char label = run == 0 ? 'A' : 'B';
+    Taint taint{.differs = true};
+    if (op.generator != Hash::absent && generators_.is_in_step(op, run)) {
+        taint.suspects = {ledger_.suspect(extra_draw_origin(op, label), step_->a->index)};
+        generators_.add_extra_draw(op, run, taint.suspects.front());
+    } else {
+        if (!current_detour_) {
+            current_detour_ = ledger_.suspect(extra_op_origin(op, label), step_->a->index);
+        }
+        taint.suspects = {*current_detour_};
+    }
+    for (const Operand& input : op.inputs) {
+        if (input.buffer != BufferId::host) {
+            const Taint& buffer = buffers_[run][input.buffer];
+            taint.of_model |= buffer.of_model;
+            ledger_.merge(taint.suspects, buffer.suspects);
+        }
+    }
+    for (const Operand& output : op.outputs) {
+        write(buffers_[run][output.buffer], output, taint);
+    }
+}
+
+void OriginTracker::write(Taint& buffer, const Operand& output, const Taint& taint) const {
+    if (output.hash == Hash::absent) {
+        return;
+    }
+    if (output.fills_buffer) {
+        buffer = {.of_model = buffer.of_model};
+    }
+    buffer.of_model |= taint.of_model;
+    buffer.differs |= taint.differs;
+    buffer.scratch |= taint.scratch;
+    ledger_.merge(buffer.suspects, taint.suspects);
+}
+
+template <class Record>
+void OriginTracker::check_layer(const RecordPair<Record>& layer) {
+    has_layers_ = true;
+    const Role role = layer.key().role;
+    if (!layer.in_both() && role != Role::gradient && role != Role::optimizer_state) {
+        // As from a validation pass. If it matters, it shows in what both runs have.
+        not_observed_.emplace("Layers that only one run calls in a step have no twin.");
+        return;
+    }
+    const bool differs = !layer.in_both() || layer.a->operand.hash != layer.b->operand.hash;
+    std::vector<Taint*> buffers;
+    for (const std::size_t run : {0, 1}) {
+        if (const Record* record = run == 0 ? layer.a : layer.b) {
+            buffers.push_back(&buffers_[run][record->operand.buffer]);
+        }
+    }
+    if (differs && buffers.front()->exchange) {
+        ledger_.convict(explain_exchange(*buffers.front()->exchange));
+    } else if (differs && std::ranges::none_of(buffers, &Taint::differs) &&
+               (is_state(role) || !model_differs_)) {
+        ledger_.convict({ledger_.suspect(
+            unexplained_layer_origin(layer.key(), phase_, layer.in_both()), step_->a->index)});
+    }
+    model_differs_ |= differs;
+    for (Taint* buffer : buffers) {
+        buffer->of_model = true;
+        if (differs) {
+            buffer->differs = true;
+            ledger_.convict(buffer->suspects);
+        }
+    }
+}
+
+std::vector<SuspectId> OriginTracker::harmless() const {
+    return has_layers_ ? ledger_.harmless_ids() : std::vector<SuspectId>();
+}
+
+void OriginTracker::describe(Report& report) const {
+    OriginLedger ledger = ledger_;
+    if (!has_layers_) {
+        ledger.convict_everything();  // With no model to reach, every op's result counts.
+    }
+    report.origins = ledger.convicted();
+    report.harmless = ledger.harmless();
+    report.ops_compared = ops_compared_;
+    report.not_observed.insert(report.not_observed.end(), not_observed_.begin(),
+                               not_observed_.end());
+    if (model_differs_) {
+        report.verdict = Verdict::diverged;
+    }
+}
+
+}  // namespace twinrun

@@ -1,0 +1,68 @@
+#pragma once
+
+// Tells where differences are born from where they are inherited.
+//
+// Each buffer of each run carries a taint: whether ops made it differ, and which origins are
+// suspected of that. A differing input without a taint came from outside. Suspects are convicted
+// when their taint reaches the model, and harmless if it never does. A kernel that gives two
+// results for the same inputs, and a differing random draw, are convicted at once.
+
+#include <set>
+#include <unordered_map>
+
+#include "core/analysis/origins/generator_tracker.h"
+#include "core/analysis/align/paired_step.h"
+#include "core/analysis/origins/taint.h"
+
+namespace twinrun {
+
+class OriginTracker {
+public:
+    /// All settings of the two runs, also those that are equal.
+    explicit OriginTracker(std::vector<SettingDifference> settings);
+
+    std::vector<MarkedOp> add(const PairedStep& step);
+
+    /// Fills in the origins, the harmless differences and the ops compared, adds to what was not
+    /// observed, and sets the verdict if anything computed from the model differs.
+    void describe(Report& report) const;
+
+    [[nodiscard]] std::vector<SuspectId> harmless() const;
+
+private:
+    using Buffers = std::unordered_map<BufferId, Taint>;
+
+    void begin_step(const Step& step, Buffers& buffers);
+    MarkedOp follow_twins(const OpPair& ops);
+    MarkedOp follow_collective(const OpPair& ops);
+    Suspect suspect_this_op(Origin origin);
+    Taint taint_of_inputs(const OpPair& ops);
+    Suspects explain_input(const OpPair& ops, const Operand& input, const Taint& buffer);
+    Suspects explain_exchange(const Exchange& exchange);
+    bool explain_draws(const OpPair& ops, bool results_differ);
+    void explain_different_results(const OpPair& ops, Taint& taint);
+    void follow_extra_op(const OpRecord& op, std::size_t run);
+    void write(Taint& buffer, const Operand& output, const Taint& taint) const;
+
+    template <class Record>
+    void check_layer(const RecordPair<Record>& layer);
+
+    std::vector<SettingDifference> settings_;
+    OriginLedger ledger_;
+    GeneratorTracker generators_;
+    std::array<Buffers, 2> buffers_;
+    std::set<std::string> not_observed_;
+    std::int64_t ops_compared_ = 0;
+    bool has_layers_ = false;
+    bool model_differs_ = false;
+
+    // Of the step that is being followed.
+    const PairedStep* step_ = nullptr;
+    Phase phase_ = Phase::setup;
+    std::optional<Suspect> current_detour_;  ///< Extra ops in a row are one origin.
+    std::optional<Suspect> born_in_this_op_;
+    std::vector<std::shared_ptr<Exchange>> exchanges_;
+    std::map<Rank, std::size_t> exchanges_joined_;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "core/analysis/origins/origin_ledger.h"
+
+namespace twinrun {
+
+struct Exchange;
+
+/// What is known of why a buffer's values may differ between the runs.
+struct Taint {
+    bool of_model = false;  ///< A layer's tensor, or computed from one.
+    bool differs = false;   ///< Ops made it so.
+    bool scratch = false;
+    Suspects suspects;
+    /// The collective that last wrote it. Such an op returns before it is done, so its result is
+    /// first seen as another op's input.
+    std::shared_ptr<Exchange> exchange;
+};
+
+/// One collective, and what all ranks together put into it.
+struct Exchange {
+    OpRecord op;
+    Taint inputs;
+};
+
+}  // namespace twinrun

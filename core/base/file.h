@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "core/base/error.h"
+
+namespace twinrun {
+
+struct CloseFile {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+/// `mode` is that of fopen. Programs started later do not inherit the file.
+inline File open_file(const std::filesystem::path& path, const std::string& mode) {
+    File file(std::fopen(path.c_str(), (mode + "e").c_str()));
+    if (!file) {
+        throw Error("Cannot open " + path.string() + ": " + describe_errno(errno) + ".");
+    }
+    return file;
+}
+
+}  // namespace twinrun

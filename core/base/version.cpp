@@ -1,0 +1,9 @@
+#include "core/base/version.h"
+
+namespace twinrun {
+
+std::string twinrun_version() {
+    return TWINRUN_VERSION;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/logs/compare/series_difference.h"
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+struct ComparedSeries {
+    SeriesTwins twins;
+    SeriesDifference difference;
+};
+
+/// If any series differs, adds the origin with what the logs can tell about it, and sets
+/// `logs.last_equal_step`. The first series is the loss.
+void explain_first_difference(const std::vector<ComparedSeries>& all, const RunOverview& a,
+                              Report& report, LogReport& logs);
+
+}  // namespace twinrun

@@ -1,0 +1,253 @@
+#include "core/logs/console/console_log.h"
+
+#include "core/logs/console/console_columns.h"
+#include "core/logs/console/console_row.h"
+#include "core/logs/console/line_shapes.h"
+#include "core/logs/console/number_tokens.h"
+#include "core/logs/console/progress_bar.h"
+#include "core/logs/steps/counters.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+/// A longer line is a dump of data, whose fields would take many times its size.
+constexpr std::size_t longest_line = 1'000'000;
+
+class ConsoleReader {
+public:
+    ConsoleReader(const std::string& file, bool reads_bars)
+        : builder_(file, "console text"), reads_bars_(reads_bars) {}
+
+    void read(std::string_view text) {
+        Lines lines(text);
+        while (auto line = lines.next()) {
+            if (line->text.size() > longest_line) {
+                builder_.table.not_understood.add(line->number);
+                continue;
+            }
+            line->text.remove_prefix(skip_glog_prefix(line->text));
+            if (const auto bar = find_progress_bar(line->text)) {
+                read_bar(*bar, *line);
+                line->text = bar->printed_after;
+                if (line->text.empty()) {
+                    continue;
+                }
+            }
+            read_line(*line);
+        }
+    }
+
+    /// When a bar is drawn depends on the clock, so it cannot number lines that are printed
+    /// meanwhile, and those are the better record unless only the bar has the loss.
+    [[nodiscard]] bool should_ignore_bars() const {
+        return !bar_rows_.empty() &&
+               (bars_have_loss_ ? losses_beside_bars_ : lines_beside_bars_) > 1;
+    }
+
+    LogTable finish() {
+        if (ignored_bar_values_) {
+            builder_.table.notes.emplace_back(
+                "The values in progress bars were not compared, only the lines printed beside "
+                "them.");
+        }
+        if (rows_.skipped_texts().count > 0) {
+            builder_.table.notes.push_back(
+                "Texts and denominators beside the values were not compared (" +
+                rows_.skipped_texts().describe() + ").");
+        }
+        separate_bars(builder_.table, bar_rows_);
+        drop_only_rank(builder_.table);
+        return std::move(builder_.table);
+    }
+
+private:
+    void read_bar(const ProgressBar& bar, Line line) {
+        fields_.clear();
+        bool is_understood = LineScanner::scan(bar.description, fields_);
+        is_understood &= LineScanner::scan(bar.values, fields_);
+        const ConsoleRows::Content content = rows_.interpret(fields_);
+        if (!reads_bars_) {
+            ignored_bar_values_ |= content.has_value;
+            return;
+        }
+        note_epoch(content);
+        // An outer bar of epochs is drawn between the passes of the inner one.
+        const bool moves_steps = !content.is_evaluation && (content.has_fraction || has_steps(bar));
+        const StepIndex step = moves_steps ? bar_steps_.step_of(bar) : 0;
+        if (!content.has_fraction && (bar.values.empty() || !content.has_value)) {
+            return;
+        }
+        bar_rows_.push_back(static_cast<Row>(builder_.table.lines.size()));
+        bars_have_loss_ |= content.has_loss;
+        builder_.begin_row(line.number);
+        if (moves_steps) {
+            bar_total_ = bar.total;
+            builder_.add(builder_.column(given_step_name),
+                         PrintedNumber::exact(static_cast<double>(step)));
+        }
+        line.is_unterminated = line.is_unterminated && !bar.may_lag;
+        finish_row(line, rows_.add(fields_, line) && is_understood);
+    }
+
+    [[nodiscard]] bool has_steps(const ProgressBar& bar) const {
+        return !bar.values.empty() || bar.total == bar_total_;
+    }
+
+    void read_line(const Line& line) {
+        const bool is_understood = shapes_.scan(line.text, fields_);
+        const ConsoleRows::Content content = rows_.interpret(fields_);
+        if (content.may_be_heading && !content.has_fraction && read_heading(line.text)) {
+            return;
+        }
+        if (!content.has_number) {
+            builder_.mark_break();
+            possible_headings_ = content.has_words ? line.text : possible_headings_;
+            finish_row(line, is_understood);
+            return;
+        }
+        if (content.run) {
+            builder_.mark_run("run " + format_number(*content.run));
+        }
+        note_epoch(content);
+        if (content.has_fraction && (content.has_step || bar_steps_.is_under_way())) {
+            ++lines_beside_bars_;
+            losses_beside_bars_ += content.has_loss ? 1 : 0;
+        }
+        if (!content.has_step && !content.epoch && read_history(line)) {
+            finish_row(line, is_understood);
+            return;
+        }
+        builder_.begin_row(line.number);
+        if (content.has_words || !read_under_headings(line)) {
+            finish_row(line, rows_.add(fields_, line) && is_understood);
+        }
+    }
+
+    /// A line that is one long list of fractions, as from `print(losses)`, has a step for each.
+    bool read_history(const Line& line) {
+        constexpr std::size_t shortest_history = 10;
+        if (fields_.size() < shortest_history ||
+            line.text.find("tensor([") != std::string_view::npos) {
+            return false;
+        }
+        const auto first = std::ranges::find_if(
+            fields_, [](const Field& field) { return field.has_number && field.in_brackets; });
+        const std::span list(first, fields_.end());
+        const bool is_history =
+            list.size() >= shortest_history && std::ranges::all_of(list, [&](const Field& field) {
+                return field.has_number && field.in_brackets && !field.number.is_integer &&
+                       field.label == first->label;
+            });
+        const auto is_value = [](const Field& field) {
+            return field.has_number && lower_case(std::string(field.label)) != "run";
+        };
+        if (!is_history || std::any_of(fields_.begin(), first, is_value)) {
+            return false;
+        }
+        const std::uint32_t column =
+            builder_.column(first->place == 0 && !first->label.empty() ? first->label : "value");
+        for (const Field& field : list) {
+            builder_.begin_row(line.number);
+            builder_.add(column, field.number);
+        }
+        return true;
+    }
+
+    bool read_heading(std::string_view line) {
+        const std::string heading = run_heading(line);
+        if (!heading.empty()) {
+            builder_.mark_run(heading);
+            builder_.mark_break();
+            bar_steps_ = {};
+        }
+        return !heading.empty();
+    }
+
+    void note_epoch(const ConsoleRows::Content& content) {
+        if (content.epoch && is_step_number(*content.epoch)) {
+            if (*content.epoch < epoch_) {
+                bar_steps_ = {};
+            } else if (*content.epoch > epoch_ && !content.has_fraction) {
+                bar_steps_.end_pass();
+            }
+            epoch_ = *content.epoch;
+        }
+    }
+
+    /// For a line of bare numbers that has as many as the words above it.
+    bool read_under_headings(const Line& line) {
+        if (possible_headings_.empty() && headings_.empty()) {
+            return false;
+        }
+        const std::vector<std::string_view> cells = aligned_cells(line.text, false);
+        if (auto names = column_headings(possible_headings_, cells.size()); !names.empty()) {
+            headings_ = std::move(names);
+        }
+        possible_headings_ = {};
+        if (cells.size() != headings_.size()) {
+            return false;
+        }
+        bool is_understood = true;
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            is_understood &= read_cell(cells[index], headings_[index],
+                                       line.is_unterminated && index + 1 == cells.size());
+        }
+        finish_row(line, is_understood);
+        return true;
+    }
+
+    bool read_cell(std::string_view cell, std::string_view heading, bool is_last) {
+        if (skip_date_or_time(cell, 0) > 0) {
+            return true;
+        }
+        PrintedNumber number;
+        const std::string_view rest = cell.substr(scan_number(cell, number));
+        const bool ends_well = rest.empty() || rest == "%" || rest[0] == '/' || is_letter(rest[0]);
+        if (rest == cell || !ends_well) {
+            return !has_digit(cell);
+        }
+        if (is_last) {
+            builder_.add_last(builder_.column(heading), number);
+        } else {
+            builder_.add(builder_.column(heading), number);
+        }
+        return true;
+    }
+
+    void finish_row(const Line& line, bool is_understood) {
+        builder_.table.cut_line = line.is_unterminated ? line.number : 0;
+        if (!is_understood) {
+            builder_.table.not_understood.add(line.number);
+        }
+    }
+
+    TableBuilder builder_;
+    ConsoleRows rows_{builder_};
+    LineShapes shapes_;
+    std::vector<Field> fields_;
+    std::string_view possible_headings_;
+    std::vector<std::string_view> headings_;
+    bool reads_bars_;
+    bool ignored_bar_values_ = false;
+    BarSteps bar_steps_;
+    std::int64_t bar_total_ = -1;
+    std::int64_t lines_beside_bars_ = 0;
+    std::int64_t losses_beside_bars_ = 0;
+    std::vector<Row> bar_rows_;
+    bool bars_have_loss_ = false;
+    double epoch_ = 0;
+};
+
+}  // namespace
+
+LogTable read_console(std::string_view text, const std::string& file) {
+    std::optional<ConsoleReader> reader(std::in_place, file, true);
+    reader->read(text);
+    if (reader->should_ignore_bars()) {
+        reader.emplace(file, false).read(text);
+    }
+    return reader->finish();
+}
+
+}  // namespace twinrun

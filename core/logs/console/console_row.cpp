@@ -1,0 +1,233 @@
+#include "core/logs/console/console_row.h"
+
+#include "core/logs/steps/counters.h"
+#include "core/base/characters.h"
+#include "core/trace/series_name.h"
+
+namespace twinrun {
+namespace {
+
+/// A count in a label such as "time per step" or "step 0.25" is a value.
+LabelKind kind_in_place(const Field& field, const Label& label) {
+    const bool is_count = field.number.is_integer && field.unit.empty();
+    switch (label.kind) {
+        case LabelKind::gpu:
+            return is_count && field.place == 0 && field.in_brackets && !field.is_assigned &&
+                           field.number.value < 16 && field.number.value >= 0
+                       ? LabelKind::rank
+                       : LabelKind::value;
+        case LabelKind::step:
+        case LabelKind::rank:
+        case LabelKind::run:
+            if (field.place > 0) {
+                return LabelKind::none;
+            }
+            return is_count && is_step_number(field.number.value) ? label.kind : LabelKind::value;
+        case LabelKind::ignored:  // A source line or a port is whole.
+            return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
+                                                                         : label.kind;
+        case LabelKind::epoch:
+            if (field.place > 0) {
+                return LabelKind::none;
+            }
+            return field.unit.empty() ? label.kind : LabelKind::value;
+        default:
+            return label.kind;
+    }
+}
+
+}  // namespace
+
+Label& ConsoleRows::label_of(std::string_view text) {
+    const std::uint32_t number = label_numbers_.number_of(text);
+    if (number == labels_.size()) {
+        labels_.push_back(interpret_label(text));
+    }
+    return labels_[number];
+}
+
+/// "Epoch: [2][10/391]", "[2/5][10/391]", "[2, 2000] loss: 0.3" or only "[10/391]".
+void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+        const Field& field = fields[index];
+        if (!field.has_number || meanings_[index].kind == LabelKind::epoch ||
+            meanings_[index].kind == LabelKind::rank) {
+            continue;
+        }
+        if (meanings_[index].kind != LabelKind::none || !field.number.is_integer) {
+            return;
+        }
+        const Field next = index + 1 < fields.size() ? fields[index + 1] : Field();
+        const bool is_pair = field.place == 0 && next.place == 1 && next.number.is_integer;
+        const bool leads_words = index + 2 < fields.size() && fields[index + 2].place == 0;
+        if (is_pair && (next.total > 0 || (field.in_brackets && next.in_brackets && leads_words))) {
+            meanings_[index].kind = LabelKind::epoch;
+            meanings_[index + 1].kind = LabelKind::step;
+        } else if (field.total > 0) {
+            meanings_[index].kind = LabelKind::step;
+        }
+        return;
+    }
+}
+
+ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
+    meanings_.clear();
+    for (const Field& field : fields) {
+        Label& label = label_of(field.label);
+        meanings_.push_back({&label, kind_in_place(field, label)});
+    }
+    find_unnamed_counters(fields);
+    Content content;
+    Section section = Section::training;
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+        const Field& field = fields[index];
+        const auto [label, kind] = meanings_[index];
+        content.has_words |= !field.label.empty();
+        content.may_be_heading |= label->may_be_heading;
+        content.is_evaluation |= label->section == Section::evaluation && !content.has_value;
+        section = label->section == Section::unchanged ? section : label->section;
+        if (!field.has_number || kind == LabelKind::ignored) {
+            continue;
+        }
+        content.has_number = true;
+        content.has_fraction |= !field.number.is_integer && !field.is_text;
+        content.has_loss |= label->names_loss && section == Section::training;
+        content.has_value |= kind == LabelKind::value || kind == LabelKind::none;
+        content.has_step |= kind == LabelKind::step;
+        if (kind == LabelKind::epoch) {
+            content.epoch = field.number.value;
+        } else if (kind == LabelKind::run) {
+            content.run = field.number.value;
+        }
+    }
+    has_words_ = content.has_words;
+    has_fraction_ = content.has_fraction;
+    return content;
+}
+
+bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
+    is_evaluation_ = false;
+    rank_ = 0;
+    unlabelled_ = 0;
+    skipped_text_ = false;
+    bool has_room = true;
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+        const Field& field = fields[index];
+        const auto [label, kind] = meanings_[index];
+        if (label->section != Section::unchanged) {
+            is_evaluation_ = label->section == Section::evaluation;
+        }
+        // In "gpu1: 45", the word names a reading.
+        if (!field.has_number || label->name.starts_with("rank")) {
+            rank_ = label->rank.value_or(rank_);
+        }
+        skipped_text_ |=
+            field.skipped_text || (!field.has_number && label->has_digit && !label->rank);
+        if (!field.has_number || kind == LabelKind::ignored || kind == LabelKind::run) {
+            continue;
+        }
+        if (kind == LabelKind::epoch) {
+            builder_->add(builder_->column("epoch"), field.number);
+        } else if (kind == LabelKind::step) {
+            add_step(field, *label);
+        } else if (kind == LabelKind::rank && index < 3) {
+            rank_ = static_cast<std::int64_t>(field.number.value);
+        } else {
+            has_room &= field.is_text || add_value(field, meanings_[index], line);
+            has_room &= (!field.is_text && field.total <= 0) || add_beside(field, meanings_[index]);
+        }
+    }
+    if (skipped_text_ && has_fraction_) {
+        skipped_texts_.add(line.number);
+    }
+    return has_room;
+}
+
+void ConsoleRows::add_step(const Field& field, Label& label) {
+    double& length = builder_->table.epoch_length;
+    if (!is_evaluation_) {
+        last_step_ = field.number.value;
+        length = field.total > 0 ? field.total : length;
+    } else if (field.number.value < last_step_ ||
+               (field.total > 0 && length > 0 && field.total != length)) {
+        return;  // An evaluation that counts its own batches.
+    }
+    if (label.kind != LabelKind::step || field.place > 0) {
+        builder_->add(builder_->column("iteration"), field.number);
+        return;
+    }
+    if (!label.counter_column) {
+        label.counter_column = builder_->column(label.counter_name);
+    }
+    builder_->add(*label.counter_column, field.number);
+}
+
+void ConsoleRows::spell_name(const Field& field, const Meaning& meaning) {
+    const Label& label = *meaning.label;
+    const bool is_named =
+        meaning.kind != LabelKind::none || (label.kind == LabelKind::none && !field.label.empty());
+    name_.clear();
+    if (rank_ > 0) {
+        name_ += "rank " + std::to_string(rank_) + "/";
+    }
+    if (is_evaluation_ && !(is_named && label.names_section)) {
+        name_ += "val/";
+    }
+    if (!field.unit.empty()) {
+        // A time after a loss, as in "loss 0.3 (0.2 s)", is no second loss.
+        name_ += is_named && field.place == 0 ? label.name + " (" : "(";
+        name_.append(field.unit).append(")");
+    } else if (is_named) {
+        name_ += label.name;
+        if (field.place > 0) {
+            name_ += "#" + std::to_string(field.place + 1);
+        }
+    } else if (field.in_brackets && !field.number.is_integer && has_words_ &&
+               &meaning == meanings_.data()) {
+        name_ += "timestamp";
+    } else {
+        name_.append("column ").append(std::to_string(++unlabelled_));
+    }
+}
+
+/// A text, or the denominator of "50/105".
+bool ConsoleRows::add_beside(const Field& field, const Meaning& meaning) {
+    // A file on a line without values is an output, and a count without a name is one of progress.
+    const bool is_file = field.is_text && has_text(field.spelling, ".");
+    if ((is_file && !has_fraction_) || field.place > 0 || meaning.kind != LabelKind::value) {
+        skipped_text_ = true;
+        return true;
+    }
+    spell_name(field, meaning);
+    name_ += field.is_text ? text_suffix : "#total";
+    if (!builder_->has_room_for(name_)) {
+        return false;
+    }
+    builder_->add(builder_->column(name_),
+                  field.is_text ? field.number : PrintedNumber::exact(field.total));
+    return true;
+}
+
+bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Line& line) {
+    const bool has_plain_name = meaning.kind == LabelKind::value && field.place == 0 &&
+                                field.unit.empty() && rank_ == 0 && !is_evaluation_;
+    std::optional<std::uint32_t> known = has_plain_name ? meaning.label->column : std::nullopt;
+    if (!known) {
+        spell_name(field, meaning);
+        if (!builder_->has_room_for(name_)) {
+            return false;
+        }
+        known = builder_->column(name_);
+        meaning.label->column = has_plain_name ? known : meaning.label->column;
+    }
+    const std::uint32_t column = *known;
+    builder_->table.columns[column].may_be_prose = !field.is_assigned && has_words_;
+    if (field.ends_line && line.is_unterminated) {
+        builder_->add_last(column, field.number);
+    } else {
+        builder_->add(column, field.number);
+    }
+    return true;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+
+#include "core/logs/console/labels.h"
+#include "core/logs/console/line_scanner.h"
+#include "core/logs/text/lines.h"
+
+namespace twinrun {
+
+/// Names the fields of console lines and adds them to a table.
+class ConsoleRows {
+public:
+    explicit ConsoleRows(TableBuilder& builder) : builder_(&builder) {}
+
+    struct Content {
+        bool has_number = false;
+        bool has_fraction = false;
+        bool has_words = false;
+        bool has_value = false;  ///< A number that is no counter.
+        bool has_loss = false;   ///< One that is named as the training's.
+        bool has_step = false;
+        bool may_be_heading = false;
+        bool is_evaluation = false;
+        std::optional<double> epoch;
+        std::optional<double> run;
+    };
+
+    /// Works out what each field is. They must stay as they are until `add`.
+    Content interpret(const std::vector<Field>& fields);
+
+    /// To the row that was begun last. False if there was no room for some name.
+    bool add(const std::vector<Field>& fields, const Line& line);
+
+    /// Lines with values, on which some text or denominator was passed over.
+    [[nodiscard]] const SkippedLines& skipped_texts() const { return skipped_texts_; }
+
+private:
+    struct Meaning {
+        Label* label;
+        LabelKind kind;
+    };
+
+    Label& label_of(std::string_view text);
+    void find_unnamed_counters(const std::vector<Field>& fields);
+    void add_step(const Field& field, Label& label);
+    bool add_value(const Field& field, const Meaning& meaning, const Line& line);
+    bool add_beside(const Field& field, const Meaning& meaning);
+    void spell_name(const Field& field, const Meaning& meaning);
+
+    TableBuilder* builder_;
+    NameIndex label_numbers_;
+    std::deque<Label> labels_;
+    std::vector<Meaning> meanings_;
+    std::string name_;
+    double last_step_ = 0;
+    SkippedLines skipped_texts_;
+
+    // Of the line that is being added.
+    bool is_evaluation_ = false;
+    bool has_words_ = false;
+    bool has_fraction_ = false;
+    bool skipped_text_ = false;
+    std::int64_t rank_ = 0;
+    int unlabelled_ = 0;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,238 @@
+#include "core/logs/console/line_scanner.h"
+
+#include "core/logs/console/number_tokens.h"
+#include "core/logs/console/text_values.h"
+#include "core/base/characters.h"
+#include "core/trace/series_name.h"
+
+namespace twinrun {
+
+bool LineScanner::scan(std::string_view line, std::vector<Field>& fields) {
+    LineScanner scanner(line, fields);
+    while (scanner.index_ < line.size()) {
+        const char character = line[scanner.index_];
+        if (character == ' ') {
+            ++scanner.index_;
+        } else if (is_letter(character)) {
+            scanner.take_word();
+        } else if (starts_number(line, scanner.index_)) {
+            scanner.take_number();
+        } else {
+            scanner.take_punctuation();
+        }
+    }
+    scanner.drop_label();
+    if (scanner.skipped_text_ && !fields.empty()) {
+        fields.back().skipped_text = true;
+    }
+    return scanner.is_understood_;
+}
+
+char LineScanner::at(std::size_t index) const {
+    return character_at(line_, index);
+}
+
+std::size_t LineScanner::word_end(std::size_t begin) const {
+    std::size_t end = begin;
+    while (true) {
+        const char character = at(end);
+        if (is_letter(character) || is_digit(character)) {
+            ++end;
+        } else if ((character == '/' || character == '.' || character == '@' || character == '-') &&
+                   (is_letter(at(end + 1)) || is_digit(at(end + 1)))) {
+            end += 2;
+        } else {
+            return end;
+        }
+    }
+}
+
+void LineScanner::take_word() {
+    if (take_non_finite()) {
+        return;
+    }
+    const std::size_t begin = index_;
+    index_ = word_end(begin);
+    const std::string_view word = line_.substr(begin, index_ - begin);
+    if (at(index_) == '(' && is_wrapper(word)) {
+        ++index_;
+        wrapper_depth_ = ++depth_;
+        return;
+    }
+    if (wrapper_depth_ > 0) {
+        skip_arguments();
+        return;
+    }
+    index_ = skip_remark(line_, index_);
+    const char* const start = &line_[begin];
+    const bool continues = !label_.empty() && place_ == 0 &&
+                           label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
+    if (is_log_level(word) || names_a_sample(word, is_assignment(line_, index_))) {
+        is_understood_ = is_understood_ && !hides_a_fraction(word);
+        skipped_text_ = skipped_text_ || !is_log_level(word);
+        drop_label();
+    } else if (continues) {
+        label_ = {label_.data(), label_.size() + 1 + index_ - begin};
+    } else {
+        const bool is_text_value =
+            assigned_by_ == '=' && place_ == 0 && !is_assignment(line_, index_);
+        drop_label();
+        label_ = {start, index_ - begin};
+        if (is_text_value) {
+            drop_label();
+        }
+    }
+    take_text();
+}
+
+void LineScanner::take_text() {
+    if (const std::string_view text = find_text_value(label_, line_, index_); !text.empty()) {
+        index_ = static_cast<std::size_t>(text.data() - line_.data()) + text.size();
+        add({.spelling = text, .number = number_for_text(text), .is_text = true});
+        drop_label();
+    }
+}
+
+bool LineScanner::take_non_finite() {
+    Field field;
+    const std::size_t length = scan_lost_number(line_, index_, place_ == 0 ? label_ : "",
+                                                place_ > 0 && label_.empty(), field.number);
+    if (length == 0) {
+        return false;
+    }
+    index_ += length;
+    add(field);
+    return true;
+}
+
+void LineScanner::take_number() {
+    const std::size_t begin = index_;
+    Field field;
+    const std::size_t length = scan_number(line_.substr(begin), field.number);
+    index_ += std::max<std::size_t>(length, 1);
+    if (length == 0) {
+        skip_token(false);
+        return;
+    }
+    if (at(index_) != ' ') {
+        if (const std::size_t end = skip_date_or_time(line_, begin); end != begin) {
+            index_ = end;
+            drop_label();
+            return;
+        }
+        if (at(index_) == '.' && is_digit(at(index_ + 1))) {
+            skip_token(false);
+            index_ = at(index_) == ':' ? skip_digits(line_, index_ + 1) : index_;  // A port.
+            return;
+        }
+    }
+    field.spelling = line_.substr(begin, length);
+    if (field.number.is_integer) {
+        take_commas(field, begin);
+        take_total(field);
+    }
+    if (take_unit(field)) {
+        add(field);
+    }
+}
+
+/// Only after a label, and outside brackets: anywhere else, a comma separates two numbers.
+void LineScanner::take_commas(Field& field, std::size_t begin) {
+    if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && place_ == 0 &&
+        depth_ == 0) {
+        field.precedes_comma = true;
+        index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
+    }
+}
+
+void LineScanner::take_total(Field& field) {
+    const std::size_t slash = index_ + (at(index_) == ' ' ? 1 : 0);
+    if (at(slash) != '/') {
+        return;
+    }
+    const std::size_t begin = skip_spaces(line_, slash + 1);
+    PrintedNumber total;
+    if (const std::size_t length = scan_number(line_.substr(begin), total);
+        length > 0 && total.is_integer) {
+        field.total = total.value;
+        field.total_spelling = line_.substr(begin, length);
+        index_ = begin + length;
+    }
+}
+
+/// False if the number turns out to be the start of something else, such as a hash.
+bool LineScanner::take_unit(Field& field) {
+    const bool is_attached = is_letter(at(index_)) || (at(index_) == '/' && at(index_ + 1) == 's');
+    const std::size_t begin = index_ + (is_attached ? 0 : 1);
+    if (!is_attached && (at(index_) != ' ' || !is_letter(at(begin)))) {
+        return true;
+    }
+    const std::size_t end = word_end(begin);
+    const std::string_view word = line_.substr(begin, end - begin);
+    if (is_attached && !is_unit(word) && (word.size() > 1 || !has_text("kKMBGmhdx", word))) {
+        skip_token(has_text("dhm", word.substr(0, 1)) && is_digit(at(begin + 1)));  // "1h23m"
+        return false;
+    }
+    // In "loss 0.3 tok/s 1200", what looks like a unit is the next label.
+    const bool is_label = is_assignment(line_, end) ||
+                          (!label_.empty() && place_ == 0 && is_digit(at(skip_spaces(line_, end))));
+    if (is_attached || (!is_label && is_unit(word))) {
+        field.unit = word;
+        index_ = end;
+    }
+    return true;
+}
+
+void LineScanner::take_punctuation() {
+    const char character = line_[index_++];
+    if (character == ':' && line_.substr(index_).starts_with("//")) {
+        index_ = std::min(line_.find_first_of(" \t,;|'\")]}", index_), line_.size());
+        drop_label();
+    } else if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
+        assigned_by_ = place_ == 0 && !label_.empty() ? character : assigned_by_;
+    } else if (character == '(' || character == '[') {
+        ++depth_;
+    } else if (character == ')' || character == ']') {
+        wrapper_depth_ = depth_ == wrapper_depth_ ? 0 : wrapper_depth_;
+        depth_ = std::max(depth_ - 1, 0);
+    } else if (character == '|' && place_ > 0) {
+        drop_label();
+    }
+}
+
+void LineScanner::skip_token(bool is_understood) {
+    index_ = word_end(index_);
+    is_understood_ = is_understood_ && is_understood;
+    drop_label();
+}
+
+/// From "device='cuda:0'" on, a printed tensor holds no more values.
+void LineScanner::skip_arguments() {
+    for (; index_ < line_.size() && depth_ >= wrapper_depth_; ++index_) {
+        depth_ += line_[index_] == '(' ? 1 : 0;
+        depth_ -= line_[index_] == ')' ? 1 : 0;
+    }
+    wrapper_depth_ = 0;
+}
+
+void LineScanner::add(Field field) {
+    field.label = label_;
+    field.place = place_++;
+    field.has_number = true;
+    field.is_assigned = assigned_by_ != '\0';
+    field.in_brackets = depth_ > 0 && wrapper_depth_ == 0;
+    field.ends_line = index_ == line_.size();
+    fields_->push_back(field);
+}
+
+void LineScanner::drop_label() {
+    if (!label_.empty() && place_ == 0) {
+        fields_->push_back({.label = label_});
+        is_understood_ = is_understood_ && !hides_a_fraction(label_);
+    }
+    label_ = {};
+    place_ = 0;
+    assigned_by_ = '\0';
+}
+
+}  // namespace twinrun

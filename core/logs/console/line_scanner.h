@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/logs/text/printed_number.h"
+
+namespace twinrun {
+
+/// A number on a line of console text with the words before it, or words with no number.
+struct Field {
+    std::string_view label;
+    std::string_view unit;
+    std::string_view spelling;  ///< Empty for "nan" and "inf".
+    std::string_view total_spelling;
+    PrintedNumber number;
+    double total = 0;  ///< The 391 of "10/391".
+    int place = 0;     ///< How many numbers have come since the label.
+    bool has_number = false;
+    bool is_assigned = false;  ///< By a colon or an equals sign.
+    bool in_brackets = false;
+    bool ends_line = false;
+    bool is_text = false;         ///< A hash or a file's name, for which the number stands.
+    bool skipped_text = false;    ///< On a line's last field: some such text had no label.
+    bool precedes_comma = false;  ///< And digits, which may or may not be part of the number.
+};
+
+/// Finds the fields of a line, and passes over its dates and clock times.
+class LineScanner {
+public:
+    /// Appends to `fields`. False if some digits were neither of these.
+    static bool scan(std::string_view line, std::vector<Field>& fields);
+
+private:
+    LineScanner(std::string_view line, std::vector<Field>& fields)
+        : line_(line), fields_(&fields) {}
+
+    [[nodiscard]] char at(std::size_t index) const;
+    [[nodiscard]] std::size_t word_end(std::size_t begin) const;
+
+    void take_word();
+    void take_text();
+    bool take_non_finite();
+    void take_number();
+    void take_punctuation();
+    void take_commas(Field& field, std::size_t begin);
+    void take_total(Field& field);
+    bool take_unit(Field& field);
+    void skip_token(bool is_understood);
+    void skip_arguments();
+    void add(Field field);
+    void drop_label();
+
+    std::string_view line_;
+    std::vector<Field>* fields_;
+    std::size_t index_ = 0;
+    std::string_view label_;
+    int place_ = 0;
+    char assigned_by_ = '\0';
+    int depth_ = 0;
+    int wrapper_depth_ = 0;  ///< Inside "tensor(", the depth of its bracket.
+    bool is_understood_ = true;
+    bool skipped_text_ = false;
+};
+
+}  // namespace twinrun

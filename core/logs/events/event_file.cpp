@@ -1,0 +1,228 @@
+#include "core/logs/events/event_file.h"
+
+#include <protozero/pbf_reader.hpp>
+
+#include <array>
+
+#include "core/logs/steps/counters.h"
+
+namespace twinrun {
+namespace {
+
+using protozero::pbf_reader;
+using protozero::tag_and_type;
+using Wire = protozero::pbf_wire_type;
+
+constexpr std::size_t header_size = 12;  // The length and its checksum.
+constexpr std::size_t footer_size = 4;   // The data's checksum.
+
+constexpr std::array<std::uint32_t, 256> crc_table = [] {
+    std::array<std::uint32_t, 256> table{};
+    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+        std::uint32_t crc = byte;
+        for (int bit = 0; bit < 8; ++bit) {
+            crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0x82f63b78 : 0);
+        }
+        table.at(byte) = crc;
+    }
+    return table;
+}();
+
+template <class Number>
+Number load(std::string_view bytes) {
+    Number number{};
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof(number));
+    return number;
+}
+
+std::string_view take_bytes(pbf_reader& message) {
+    const protozero::data_view view = message.get_view();
+    return {view.data(), view.size()};
+}
+
+std::optional<double> unpack_one(std::string_view bytes, std::int32_t dtype) {
+    // TensorFlow's DT_FLOAT, DT_DOUBLE, DT_INT32 and DT_INT64.
+    if ((dtype == 1 || dtype == 3) && bytes.size() == 4) {
+        return dtype == 1 ? double{load<float>(bytes)} : load<std::int32_t>(bytes);
+    }
+    if ((dtype == 2 || dtype == 9) && bytes.size() == 8) {
+        return dtype == 2 ? load<double>(bytes) : static_cast<double>(load<std::int64_t>(bytes));
+    }
+    return std::nullopt;
+}
+
+/// The value of a TensorProto that has one element.
+std::optional<double> parse_tensor(pbf_reader tensor) {
+    std::int32_t dtype = 0;
+    std::string_view packed;
+    std::vector<double> listed;
+    while (tensor.next()) {
+        switch (tensor.tag_and_type()) {
+            case tag_and_type(1, Wire::varint):
+                dtype = tensor.get_enum();
+                break;
+            case tag_and_type(4, Wire::length_delimited):  // tensor_content
+            case tag_and_type(5, Wire::length_delimited):  // float_val
+            case tag_and_type(6, Wire::length_delimited):  // double_val
+                packed = take_bytes(tensor);
+                break;
+            case tag_and_type(5, Wire::fixed32):
+                listed.push_back(tensor.get_float());
+                break;
+            case tag_and_type(6, Wire::fixed64):
+                listed.push_back(tensor.get_double());
+                break;
+            case tag_and_type(7, Wire::length_delimited):   // int_val
+            case tag_and_type(10, Wire::length_delimited):  // int64_val
+                for (const std::int64_t value : tensor.get_packed_int64()) {
+                    listed.push_back(static_cast<double>(value));
+                }
+                break;
+            default:
+                tensor.skip();
+        }
+    }
+    return listed.size() == 1 ? listed.front() : unpack_one(packed, dtype);
+}
+
+struct Event {
+    std::int64_t step = 0;
+    std::vector<std::pair<std::string_view, double>> scalars;
+    std::int64_t other_summaries = 0;
+};
+
+/// Of a Summary.Value.
+void parse_value(pbf_reader value, Event& event) {
+    std::string_view tag;
+    std::optional<double> number;
+    while (value.next()) {
+        switch (value.tag_and_type()) {
+            case tag_and_type(1, Wire::length_delimited):
+                tag = take_bytes(value);
+                break;
+            case tag_and_type(2, Wire::fixed32):  // simple_value
+                number = value.get_float();
+                break;
+            case tag_and_type(8, Wire::length_delimited):
+                number = parse_tensor(value.get_message());
+                break;
+            default:
+                value.skip();
+        }
+    }
+    if (number) {
+        event.scalars.emplace_back(tag, *number);
+    } else if (!tag.starts_with("_hparams_")) {
+        ++event.other_summaries;
+    }
+}
+
+/// False if the record is no Event.
+bool parse_event(std::string_view record, Event& event) {
+    event.step = 0;
+    event.scalars.clear();
+    try {
+        for (pbf_reader message(record.data(), record.size()); message.next();) {
+            if (message.tag_and_type() == tag_and_type(2, Wire::varint)) {
+                event.step = message.get_int64();
+            } else if (message.tag_and_type() == tag_and_type(5, Wire::length_delimited)) {
+                for (pbf_reader summary = message.get_message();
+                     summary.next(1, Wire::length_delimited);) {
+                    parse_value(summary.get_message(), event);
+                }
+            } else {
+                message.skip();
+            }
+        }
+    } catch (const protozero::exception&) {
+        return false;
+    }
+    return true;
+}
+
+/// Takes the next record with its checksum, unless its length is damaged or it is cut off.
+std::optional<std::string_view> take_record(std::string_view& bytes) {
+    if (bytes.size() < header_size + footer_size || !starts_like_event_file(bytes) ||
+        load<std::uint64_t>(bytes) > bytes.size() - header_size - footer_size) {
+        return std::nullopt;
+    }
+    const std::string_view record =
+        bytes.substr(header_size, load<std::uint64_t>(bytes) + footer_size);
+    bytes.remove_prefix(header_size + record.size());
+    return record;
+}
+
+bool parse_record(std::string_view record, Event& event) {
+    const std::string_view data = record.substr(0, record.size() - footer_size);
+    // Images make up most of many files, and their bytes need no check.
+    return parse_event(data, event) &&
+           (event.scalars.empty() ||
+            masked_crc(data) == load<std::uint32_t>(record.substr(data.size())));
+}
+
+}  // namespace
+
+std::uint32_t masked_crc(std::string_view bytes) {
+    std::uint32_t crc = ~0U;
+    for (const char byte : bytes) {
+        crc = crc_table[(crc ^ static_cast<unsigned char>(byte)) & 0xff] ^ (crc >> 8);
+    }
+    crc = ~crc;
+    return ((crc >> 15) | (crc << 17)) + 0xa282ead8;
+}
+
+bool starts_like_event_file(std::string_view start) {
+    return start.size() >= header_size &&
+           masked_crc(start.substr(0, 8)) == load<std::uint32_t>(start.substr(8));
+}
+
+void read_events(std::string_view bytes, const std::string& name, const std::string& prefix,
+                 TableBuilder& builder) {
+    builder.table.is_one_run = true;
+    const std::uint32_t step_column = builder.column(given_step_name);
+    const std::size_t size = bytes.size();
+    std::int64_t damaged = 0;
+    LineNumber records = 0;
+    Event event;
+    std::string series = prefix;
+    while (const auto record = take_record(bytes)) {
+        ++records;
+        if (!parse_record(*record, event)) {
+            ++damaged;
+        } else if (!event.scalars.empty()) {
+            builder.begin_row(records);
+            builder.add(step_column, PrintedNumber::exact(static_cast<double>(event.step)));
+            for (const auto& [tag, value] : event.scalars) {
+                series.resize(prefix.size());
+                builder.add(builder.column(series.append(tag)), PrintedNumber::exact(value));
+            }
+        }
+    }
+    std::vector<std::string>& notes = builder.table.notes;
+    if (bytes.size() >= header_size && !starts_like_event_file(bytes)) {
+        notes.push_back("After byte " + std::to_string(size - bytes.size()) + ", " + name +
+                        " is damaged, and the rest was skipped.");
+    } else if (!bytes.empty()) {
+        notes.push_back("The last record of " + name + " is cut off and was skipped.");
+    }
+    if (damaged > 0) {
+        notes.push_back("Damaged records in " + name + " were skipped (" + std::to_string(damaged) +
+                        ").");
+    }
+    if (event.other_summaries > 0) {
+        notes.push_back("Images, histograms and texts in " + name + " were not compared (" +
+                        std::to_string(event.other_summaries) + ").");
+    }
+}
+
+std::string first_tag(std::string_view bytes) {
+    Event event;
+    while (const auto record = take_record(bytes)) {
+        if (parse_record(*record, event) && !event.scalars.empty()) {
+            return std::string(event.scalars.front().first);
+        }
+    }
+    return "";
+}
+
+}  // namespace twinrun

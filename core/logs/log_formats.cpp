@@ -1,0 +1,63 @@
+#include "core/logs/log_formats.h"
+
+#include "core/logs/console/console_log.h"
+#include "core/logs/events/event_file.h"
+#include "core/logs/steps/run_assembly.h"
+#include "core/logs/steps/run_splitting.h"
+#include "core/logs/tables/json_log.h"
+#include "core/logs/tables/table_log.h"
+#include "core/logs/text/text_decoding.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+std::string lack_of_numbers(const LogTable& table) {
+    if (table.format == event_format) {
+        return table.file + " has no scalars: log the loss with add_scalar, and flush the writer.";
+    }
+    if (table.not_understood.count > 0) {
+        return table.place(table.not_understood.first) +
+               ": no numbers here or elsewhere are in a form that twinrun reads, so print them as "
+               "in \"step 1 loss 0.693\".";
+    }
+    return table.file +
+           " has no numbers to compare: choose a log with lines such as \"step 1 loss 0.693\".";
+}
+
+}  // namespace
+
+LogTable read_any_format(std::string bytes, const std::string& file) {
+    if (starts_like_event_file(bytes)) {
+        TableBuilder builder(file, std::string(event_format));
+        read_events(bytes, "the event file", "", builder);
+        return std::move(builder.table);
+    }
+    std::string text = decode_text(std::move(bytes), file);
+    if (const JsonLayout layout = find_json_layout(text); layout != JsonLayout::none) {
+        return read_json(std::move(text), layout, file);
+    }
+    if (const auto layout = find_table_layout(text)) {
+        return read_table(text, *layout, file);
+    }
+    return read_console(text, file);
+}
+
+std::vector<RunOverview> runs_in(LogTable table, const std::string& shown_name) {
+    const std::string complaint = lack_of_numbers(table);
+    std::vector<RunOverview> runs;
+    for (LogTable& part : split_runs(std::move(table))) {
+        std::vector<Setting> settings{{"file", shown_name}, {"format", part.format}};
+        if (!part.run_labels.empty()) {
+            settings.push_back({"run", part.run_labels.front()});
+        }
+        RunOverview& run = runs.emplace_back(assemble_run(std::move(part)));
+        if (run.losses.empty()) {
+            throw Error(complaint);
+        }
+        run.info.settings = std::move(settings);
+    }
+    return runs;
+}
+
+}  // namespace twinrun

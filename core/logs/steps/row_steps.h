@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/logs/steps/counters.h"
+
+namespace twinrun {
+
+/// The step of each row of one run.
+struct RowSteps {
+    /// A row without a number of its own has that of the last row with one.
+    std::vector<StepIndex> steps;
+    std::vector<bool> has_number;
+    Row first_numbered = 0;  ///< The rows before it have no step.
+    Row last_numbered = 0;
+    std::size_t numbered = 0;
+    const Column* source =
+        nullptr;       ///< The column that gave the numbers; null if they are counted.
+    std::string note;  ///< What was assumed, if anything.
+};
+
+/// By the step column, else by the epoch if each has one value of the anchor, else by counting
+/// those.
+RowSteps number_rows(const LogTable& table, const Counters& counters);
+
+}  // namespace twinrun

@@ -1,0 +1,222 @@
+#include "core/logs/steps/run_splitting.h"
+
+#include <algorithm>
+
+#include "core/logs/steps/counters.h"
+#include "core/base/error.h"
+#include "core/trace/series_name.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+constexpr std::uint32_t no_label = ~0U;
+
+std::vector<std::uint32_t> label_of_each_row(const LogTable& table) {
+    std::vector<std::uint32_t> labels(table.lines.size(), no_label);
+    for (std::size_t index = 0; index < table.run_marks.size(); ++index) {
+        const std::size_t end =
+            index + 1 < table.run_marks.size() ? table.run_marks[index + 1].row : labels.size();
+        std::fill(labels.begin() + table.run_marks[index].row,
+                  labels.begin() + static_cast<std::ptrdiff_t>(end), table.run_marks[index].label);
+    }
+    return labels;
+}
+
+/// Those under which there are values, in the order of the file.
+std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& anchor,
+                                         const std::vector<std::uint32_t>& labels) {
+    std::vector<std::uint32_t> used;
+    for (const Row row : anchor.rows) {
+        if (std::ranges::find(used, labels[row]) != used.end()) {
+            continue;
+        }
+        used.push_back(labels[row]);
+        if (used.size() == 3 && used.front() == no_label) {
+            used.erase(used.begin());  // The prose above two labelled runs may quote a loss.
+        }
+        if (used.size() == 3) {
+            throw Error(table.place(table.lines[row]) + ": a third run, " +
+                        table.run_labels[used.back()] +
+                        ", starts here, so keep only the two that are to be compared.");
+        }
+    }
+    const bool only_second_is_labelled = used.size() == 2 && used.front() == no_label;
+    if (only_second_is_labelled &&
+        !has_one_of(words_of(table.run_labels[used.back()]), {"2", "b", "two", "second", "2nd"})) {
+        used.pop_back();
+    }
+    return used;
+}
+
+LogTable rows_labelled(const LogTable& table, const std::vector<std::uint32_t>& labels,
+                       std::uint32_t label) {
+    LogTable part{.file = table.file,
+                  .format = table.format,
+                  .lines = table.lines,
+                  .run_labels = {label == no_label ? "first" : table.run_labels[label]},
+                  .not_understood = table.not_understood,
+                  .notes = table.notes,
+                  .epoch_length = table.epoch_length,
+                  .cut_line = table.cut_line};
+    for (const Column& column : table.columns) {
+        Column& kept = part.columns.emplace_back(Column{.name = column.name,
+                                                        .tally = column.tally,
+                                                        .may_be_prose = column.may_be_prose,
+                                                        .is_redrawn = column.is_redrawn});
+        for (std::size_t index = 0; index < column.rows.size(); ++index) {
+            if (labels[column.rows[index]] == label) {
+                kept.rows.push_back(column.rows[index]);
+                kept.values.push_back(column.values[index]);
+            }
+        }
+    }
+    return part;
+}
+
+/// Only where the anchor goes back too, as a validation may count its batches from the same start.
+std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
+                                  const Counters& counters) {
+    const std::vector<double>& values = counter.values;
+    const std::vector<bool> is_own = numbers_anchor(table, counter, *counters.anchor);
+    std::vector<Row> rows;
+    Row start = 0;
+    std::size_t last = 0;
+    for (std::size_t index = 1; index < values.size(); ++index) {
+        if (values[index] == values.front() && values[index] < values[index - 1]) {
+            start = counter.rows[index];
+        }
+        if (!is_own[index]) {
+            continue;
+        }
+        if (start > 0 && values[index] < values[last] &&
+            !rises_between(counters.fractional_epoch, counter.rows[last], counter.rows[index])) {
+            rows.push_back(start);
+        }
+        start = 0;
+        last = index;
+    }
+    return rows;
+}
+
+/// Where the first value comes again after some prose, as a twin's does.
+std::vector<Row> repeated_beginnings(const LogTable& table, const Column& anchor) {
+    std::vector<Row> rows;
+    std::ptrdiff_t last_index = 0;
+    for (const Row row : table.breaks) {
+        const auto index = std::ranges::lower_bound(anchor.rows, row) - anchor.rows.begin();
+        if (index > std::max<std::ptrdiff_t>(last_index, 1) && index < std::ssize(anchor.rows) &&
+            anchor.values[index] == anchor.values.front() &&
+            anchor.values[index - 1] != anchor.values.front()) {
+            rows.push_back(row);
+            last_index = index;
+        }
+    }
+    return rows.size() == 1 && !anchor.tally.all_whole() ? rows : std::vector<Row>();
+}
+
+/// The rows at which a run seems to start anew, though no label says so.
+std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters) {
+    const Column* epoch = counters.epoch;
+    const bool epoch_changes =
+        epoch != nullptr &&
+        std::ranges::adjacent_find(epoch->values, std::not_equal_to()) != epoch->values.end();
+    const Column* counter = epoch_changes ? epoch : counters.step;
+    std::vector<Row> rows = counter != nullptr ? returns_to_start(table, *counter, counters)
+                                               : repeated_beginnings(table, *counters.anchor);
+    std::erase_if(rows, [&](Row row) {
+        return row <= counters.anchor->rows.front() || row > counters.anchor->rows.back();
+    });
+    return rows;
+}
+
+void mark_new_start(LogTable& table, const Counters& counters) {
+    const std::vector<Row> starts = find_new_starts(table, counters);
+    if (starts.size() > 1) {
+        throw Error(table.place(table.lines[starts[1]]) +
+                    ": the steps start from the beginning for the third time, which may be epochs "
+                    "or runs, so log the epoch as well or keep only two runs.");
+    }
+    table.run_marks.clear();
+    if (!starts.empty()) {
+        table.run_labels = {"first", "second"};
+        table.run_marks = {{0, 0}, {starts.front(), 1}};
+        table.notes.push_back("The log starts again on line " +
+                              std::to_string(table.lines[starts.front()]) +
+                              ", which was taken as the start of a second run.");
+    }
+}
+
+/// Empty unless the marks make two runs.
+std::vector<LogTable> split_by_marks(const LogTable& table, const Column& anchor) {
+    std::vector<LogTable> parts;
+    if (table.run_marks.empty()) {
+        return parts;
+    }
+    const std::vector<std::uint32_t> labels = label_of_each_row(table);
+    if (const auto used = labels_in_use(table, anchor, labels); used.size() == 2) {
+        for (const std::uint32_t label : used) {
+            parts.push_back(rows_labelled(table, labels, label));
+        }
+    }
+    return parts;
+}
+
+/// For "run1" or "loss_run_b": which of two runs that is, and what is left of the name.
+std::optional<std::pair<std::size_t, std::string>> run_in_name(const std::string& name) {
+    Words words = words_of(name);
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        const auto end = word + (*word == "run" && word + 1 != words.end() ? 2 : 1);
+        const std::string key = join(Words(word, end), "");
+        if (is_one_of(key, {"run1", "run2", "runa", "runb"})) {
+            words.erase(word, end);
+            return std::pair(key == "run1" || key == "runa" ? 0U : 1U,
+                             words.empty() ? "value" : join(words, " "));
+        }
+    }
+    return std::nullopt;
+}
+
+/// Empty unless the runs stand side by side, under headings that name both.
+std::vector<LogTable> split_by_names(const LogTable& table, const Column& anchor) {
+    const auto own = run_in_name(anchor.name);
+    if (!own || std::ranges::none_of(table.columns, [&](const Column& column) {
+            return run_in_name(column.name) == std::pair(1 - own->first, own->second);
+        })) {
+        return {};
+    }
+    std::vector parts(2, table);
+    parts[0].run_labels = {"first"};
+    parts[1].run_labels = {"second"};
+    for (std::size_t index = 0; index < table.columns.size(); ++index) {
+        if (const auto run = run_in_name(table.columns[index].name)) {
+            parts[run->first].columns[index].name = run->second;
+            parts[1 - run->first].columns[index] = {};
+        }
+    }
+    return parts;
+}
+
+}  // namespace
+
+std::vector<LogTable> split_runs(LogTable table) {
+    std::vector<LogTable> parts;
+    if (const Counters counters = find_counters(table);
+        !table.is_one_run && counters.anchor != nullptr) {
+        parts = split_by_marks(table, *counters.anchor);
+        if (parts.empty()) {
+            parts = split_by_names(table, *counters.anchor);
+        }
+        if (parts.empty()) {
+            mark_new_start(table, counters);
+            parts = split_by_marks(table, *counters.anchor);
+        }
+    }
+    if (parts.empty()) {
+        table.run_labels.clear();
+        parts.push_back(std::move(table));
+    }
+    return parts;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,59 @@
+#include "core/logs/tables/rank_column.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/import_limits.h"
+#include "core/logs/steps/counters.h"
+#include "core/trace/series_name.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+/// A rank may as well be a setting or a metric. Processes count from 0 and share their steps.
+bool numbers_processes(const Column& column, const LogTable& table) {
+    if (!is_one_of(join(words_of(column.name), ""), {"rank", "localrank", "globalrank", "gpuid"}) ||
+        column.values.empty() || !std::ranges::all_of(column.values, is_step_number)) {
+        return false;
+    }
+    std::map<double, std::size_t> counts;
+    for (const double rank : column.values) {
+        ++counts[rank];
+    }
+    if (counts.size() < 2 || counts.begin()->first != 0 ||
+        counts.rbegin()->first != static_cast<double>(counts.size() - 1) ||
+        counts.size() * table.columns.size() > limits::log_series) {
+        return false;
+    }
+    const Counters counters = find_counters(table);
+    const Column* counter = counters.step != nullptr ? counters.step : counters.epoch;
+    if (counter == nullptr) {
+        return false;
+    }
+    std::vector<double> steps = counter->values;
+    std::erase_if(steps, std::not_fn(is_step_number));
+    std::ranges::sort(steps);
+    return 4 * (std::ranges::unique(steps).begin() - steps.begin()) <= 3 * std::ssize(steps);
+}
+
+}  // namespace
+
+void split_by_rank(LogTable& table) {
+    const auto found = std::ranges::find_if(
+        table.columns, [&](const Column& column) { return numbers_processes(column, table); });
+    if (found == table.columns.end()) {
+        return;
+    }
+    std::vector<std::size_t> ranks(table.lines.size());
+    for (std::size_t index = 0; index < found->rows.size(); ++index) {
+        ranks[found->rows[index]] = static_cast<std::size_t>(found->values[index]);
+    }
+    table.columns.erase(found);
+    table.split_columns(ranks, [](const Column& column, std::size_t rank) {
+        const bool is_counter = step_name_rank(column.name) || is_epoch_name(column.name);
+        return is_counter ? "" : "rank " + std::to_string(rank) + "/" + column.name;
+    });
+}
+
+}  // namespace twinrun

@@ -1,0 +1,163 @@
+#include "core/logs/tables/record_builder.h"
+
+#include "core/logs/console/number_tokens.h"
+#include "core/base/import_limits.h"
+#include "core/logs/steps/counters.h"
+#include "core/logs/tables/rank_column.h"
+#include "core/trace/series_name.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+bool is_phase(std::string_view text) {
+    const Words words = words_of(text);
+    return words.size() == 1 && (names_training(words) || names_evaluation(words));
+}
+
+}  // namespace
+
+RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
+    const FieldId id = names_.number_of(name);
+    if (id < fields_.size()) {
+        return id;
+    }
+    if (id == 4 * limits::log_series) {
+        throw Error(builder_.table.file + " has more than the " +
+                    std::to_string(limits::log_series) +
+                    " series that a log may have: compare a part of it.");
+    }
+    FieldInfo& info = fields_.emplace_back(FieldInfo{.name = std::string(trimmed(name))});
+    const std::string key = join(words_of(name), "");
+    if (step_name_rank(info.name) || is_epoch_name(info.name)) {
+        info.purpose = Purpose::counter;
+    } else if (is_one_of(key, {"run", "runid", "runname"})) {
+        info.purpose = Purpose::run;
+    } else if (is_one_of(key, {"phase", "mode", "split", "stage"})) {
+        info.purpose = Purpose::phase;
+    } else if (is_one_of(key, {"tag", "key", "metric", "name"})) {
+        info.purpose = Purpose::key;
+    } else if (key == "value") {
+        info.purpose = Purpose::value;
+    }
+    // Weights & Biases writes "RUN - loss", "RUN - loss__MIN" and "RUN - loss__MAX".
+    if (const std::size_t dash = info.name.rfind(" - "); dash != std::string::npos &&
+                                                         !is_phase(info.name.substr(0, dash)) &&
+                                                         !is_phase(info.name.substr(dash))) {
+        const std::string metric = lower_case(info.name.substr(dash + 3));
+        const bool repeats =
+            metric.ends_with("__min") || metric.ends_with("__max") || metric == "_step";
+        info.purpose = repeats ? Purpose::repetition : Purpose::number;
+        info.run = info.name.substr(0, dash);
+        info.name.erase(0, dash + 3);
+    }
+    return id;
+}
+
+void RecordBuilder::add_number(FieldId field, const PrintedNumber& number, bool ends_file) {
+    FieldInfo& info = fields_[field];
+    if (info.purpose == Purpose::run) {
+        run_ = "run " + format_number(number.value);
+    } else if (info.purpose != Purpose::repetition) {
+        if (!info.has_numbers && !info.run.empty() &&
+            std::ranges::find(column_runs_, info.run) == column_runs_.end()) {
+            column_runs_.push_back(info.run);
+        }
+        info.has_numbers = true;
+        values_.push_back({field, number, ends_file});
+    }
+}
+
+void RecordBuilder::add_text(FieldId field, std::string_view text) {
+    const Purpose purpose = fields_[field].purpose;
+    if (purpose == Purpose::run) {
+        run_ = text;
+    } else if (purpose == Purpose::phase) {
+        phase_ = names_evaluation(words_of(text)) ? std::string(text) + "/" : "";
+    } else if (purpose == Purpose::key) {
+        key_ = text;
+    } else if (purpose != Purpose::repetition && skip_date_or_time(text, 0) == 0 &&
+               (has_digit(text) || text.starts_with('#'))) {
+        texts_.push_back(field);
+    }
+}
+
+void RecordBuilder::end_record(LineNumber line) {
+    for (const FieldId field : texts_) {
+        fields_[field].texts.add(line);
+    }
+    if (column_runs_.size() > 2) {
+        throw Error(builder_.table.place(line) + ": a third run, " + printable(column_runs_[2]) +
+                    ", has values here, so export only the two that are to be compared.");
+    }
+    if (!run_.empty()) {
+        builder_.mark_run(run_);
+    }
+    if (column_runs_.empty() && !values_.empty()) {
+        add_row(line, "");
+    }
+    for (const std::string& run : column_runs_) {
+        builder_.mark_run(run);
+        add_row(line, run);
+    }
+    drop_record();
+}
+
+void RecordBuilder::drop_record() {
+    values_.clear();
+    texts_.clear();
+    run_.clear();
+    phase_.clear();
+    key_.clear();
+}
+
+void RecordBuilder::add_row(LineNumber line, std::string_view run) {
+    builder_.begin_row(line);
+    for (const Value& value : values_) {
+        FieldInfo& info = fields_[value.field];
+        if (!info.run.empty() && info.run != run) {
+            continue;
+        }
+        if (value.ends_file) {
+            builder_.add_last(column_of(info), value.number);
+        } else {
+            builder_.add(column_of(info), value.number);
+        }
+    }
+}
+
+std::uint32_t RecordBuilder::column_of(FieldInfo& info) {
+    if (info.purpose == Purpose::value && !key_.empty()) {
+        return builder_.column(phase_ + key_);
+    }
+    if (info.purpose != Purpose::counter && !phase_.empty()) {
+        return builder_.column(phase_ + info.name);
+    }
+    if (!info.column) {
+        info.column = builder_.column(info.name);
+    }
+    return *info.column;
+}
+
+LogTable RecordBuilder::finish() {
+    std::vector<std::string> text_fields;
+    for (const FieldInfo& info : fields_) {
+        if (info.texts.count > 0 && info.has_numbers) {
+            builder_.table.not_understood.add(info.texts.first, info.texts.count);
+        } else if (info.texts.count > 0 && text_fields.size() < 8) {
+            text_fields.push_back(printable(info.name));
+        }
+    }
+    if (!text_fields.empty()) {
+        builder_.table.notes.push_back("Texts and lists were not compared (" +
+                                       join(text_fields, ", ") + ").");
+    }
+    if (!column_runs_.empty()) {
+        builder_.table.notes.emplace_back(
+            "An export of a Weights & Biases chart may hold only a sample of the steps.");
+    }
+    split_by_rank(builder_.table);
+    return std::move(builder_.table);
+}
+
+}  // namespace twinrun

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/logs/log_table.h"
+
+namespace twinrun {
+
+/// Turns the rows of a CSV file and the objects of a JSON file into those of a table. It knows the
+/// fields that say what a record's numbers are: its run, its phase, or the name of its one value.
+class RecordBuilder {
+public:
+    RecordBuilder(std::string file, std::string format)
+        : builder_(std::move(file), std::move(format)) {}
+
+    using FieldId = std::uint32_t;
+
+    FieldId field(std::string_view name);
+
+    void add_number(FieldId field, const PrintedNumber& number, bool ends_file = false);
+    void add_text(FieldId field, std::string_view text);
+    void add_unread(FieldId field) { texts_.push_back(field); }
+
+    void end_record(LineNumber line);
+    void drop_record();
+
+    [[nodiscard]] TableBuilder& builder() { return builder_; }
+    LogTable finish();
+
+private:
+    enum class Purpose : std::uint8_t { number, counter, run, phase, key, value, repetition };
+
+    struct FieldInfo {
+        std::string name;
+        std::string run;  ///< In a Weights & Biases export, each column is of one run.
+        Purpose purpose = Purpose::number;
+        std::optional<std::uint32_t> column;
+        bool has_numbers = false;
+        SkippedLines texts;  ///< With digits in them.
+    };
+
+    struct Value {
+        FieldId field;
+        PrintedNumber number;
+        bool ends_file;
+    };
+
+    void add_row(LineNumber line, std::string_view run);
+    std::uint32_t column_of(FieldInfo& info);
+
+    TableBuilder builder_;
+    NameIndex names_;
+    std::vector<FieldInfo> fields_;
+    std::vector<std::string> column_runs_;
+
+    // Of the record that is being read.
+    std::vector<Value> values_;
+    std::vector<FieldId> texts_;
+    std::string run_;
+    std::string phase_;
+    std::string key_;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <c10/core/Storage.h>
+
+#include <unordered_map>
+#include <vector>
+
+#include "core/probe/record/sites.h"
+#include "kernels/fingerprint/cuda/fingerprint_queue.h"
+
+namespace twinrun::probe {
+
+/// What the probe knows of one storage.
+struct BufferState {
+    struct KnownHash {
+        std::uint64_t view;    ///< A digest of where the elements lie.
+        std::uint64_t sample;  ///< Of a few of them, to notice writes that were no op.
+        std::uint64_t hash;
+    };
+    struct GpuHash {
+        std::uint64_t place;  ///< A digest of where the elements lie, and of the stream.
+        kernels::cuda::FingerprintQueue::Ticket ticket;
+        std::uint64_t producer;
+    };
+    /// Filled in when the GPU's readings arrive.
+    struct GpuSample {
+        std::uint64_t hash = 0;
+        bool has_changed = false;
+    };
+    struct Allocation {
+        Placement placement;
+        std::int64_t unwritten_bytes;
+        bool is_partly_written = false;  ///< By an op, so a changed sample shows nothing any more.
+        // Of its first bytes as it was handed out.
+        std::uint64_t cpu_sample = 0;
+        std::shared_ptr<GpuSample> gpu_sample;
+    };
+
+    BufferId id{};
+    bool has_been_named = false;     ///< In an operand.
+    bool is_written_unseen = false;  ///< By a collective or a copy, at some time after its op.
+    bool is_in_a_graph = false;      ///< Its id then stands in each replay, and is never reused.
+    // Since the last write, within this step.
+    std::vector<KnownHash> hashes;
+    std::vector<GpuHash> gpu_hashes;
+    /// For host memory: the stream that has been copying into it in this step.
+    std::optional<kernels::Executor> arrives_on;
+    std::optional<Allocation> unwritten;
+};
+
+/// Numbers the storages that a run uses, without keeping their memory alive.
+class BufferTable {
+public:
+    BufferState& operator[](const c10::Storage& storage);
+
+    /// Forgets all hashes, and frees the ids of storages that are gone. Call it between steps.
+    void recycle();
+
+private:
+    struct Entry {
+        /// Also keeps the address from being given to another storage.
+        c10::weak_intrusive_ptr<c10::StorageImpl> storage;
+        BufferState state;
+    };
+
+    std::unordered_map<const c10::StorageImpl*, Entry> entries_;
+    std::uint32_t ids_made_ = 0;
+    std::vector<BufferId> free_ids_;
+    /// Free from the step after the next, since an op that has read them may be recorded in that.
+    std::vector<BufferId> resting_ids_;
+};
+
+}  // namespace twinrun::probe

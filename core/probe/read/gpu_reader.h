@@ -1,0 +1,102 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "core/probe/read/buffer_table.h"
+#include "core/probe/read/gpu_reads.h"
+#include "core/probe/read/reading.h"
+
+namespace twinrun::probe {
+
+/// One replay of a CUDA graph, as the reads that were captured in it saw it.
+struct GraphReplay {
+    std::shared_ptr<const GpuReads> reads;
+    GpuReads::Fetched fetched;
+
+    /// Fills the graph's readings in with this replay's values. After GpuReader::finish_step.
+    void deliver() const { reads->deliver(fetched); }
+};
+
+/// The half of TensorReader that deals with GPUs. It reads each tensor once: a later use only has
+/// the GPU look at a sample, and read on if that has changed.
+class GpuReader {
+public:
+    void read(const kernels::Executor& executor, const at::Tensor& tensor, BufferState& buffer,
+              ReadRequest request, const std::shared_ptr<Reading>& reading);
+
+    /// Takes a sample of new memory, to tell later whether a kernel that is no op has filled it.
+    void sample_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
+                           BufferState::Allocation& allocation);
+
+    /// Those of the step or, if the stream is being captured, those of the graph.
+    GpuReads& reads_on(const kernels::Executor& executor);
+
+    /// The same for the stream on which that reading was taken.
+    GpuReads& reads_of(const Reading& reading) {
+        return reading.is_captured ? *of_graph_ : of_step_;
+    }
+
+    void launch();
+
+    /// A layer that was sketched as an op's output needs only its sample checked, and that check
+    /// can wait for the next op's launch.
+    void launch_all_but_checks();
+
+    /// Whether all that has been asked for is launched.
+    [[nodiscard]] bool is_idle() const { return unread_.empty(); }
+    [[nodiscard]] bool has_yet_to_read(const at::Tensor& tensor) const;
+
+    void begin_capture();
+    std::shared_ptr<GpuReads> end_capture();
+
+    /// Right after the graph has been launched.
+    GraphReplay fetch_replay(const std::shared_ptr<GpuReads>& reads);
+
+    /// For when a graph has run, which may have written anywhere.
+    void forget_hashes() { ++epoch_; }
+
+    /// Whether a layer has kept the hash of its op's output, without a look at its sample.
+    [[nodiscard]] bool has_skipped_a_check() const { return has_skipped_a_check_; }
+
+    /// Waits once for each stream that was used.
+    void finish_step();
+
+private:
+    struct WaitingCheck {
+        /// Weak, because autograd decides by a storage's owners whether it can add in place.
+        c10::weak_intrusive_ptr<c10::StorageImpl> storage;
+        const void* memory;
+        kernels::Executor executor;
+        GpuReads::Queue::Request request;
+        std::uint64_t producer;
+        /// Empty if the layer has been read already, and this only tries whether it could have
+        /// waited.
+        GpuReads::TakeFingerprint take;
+    };
+
+    [[nodiscard]] bool lets_checks_wait(std::uint64_t producer) const;
+
+    /// Where a check can no longer be made, or `skips_all`, the earlier result has to stand.
+    void queue_waiting_checks(bool skips_all);
+    void check_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
+                          const BufferState::Allocation& allocation,
+                          const std::shared_ptr<Reading>& reading);
+    void wait_later_for(const std::vector<kernels::Executor>& streams);
+
+    GpuReads of_step_{false};
+    std::shared_ptr<GpuReads> of_graph_;
+    std::vector<kernels::Executor> streams_to_wait_for_;
+    /// A copy is on its way into each, so it must not be freed before its stream is waited for.
+    std::vector<GpuReads::Fetched> of_replays_;
+    std::vector<WaitingCheck> waiting_checks_;
+    std::vector<const c10::StorageImpl*> unread_;
+    std::uint64_t epoch_ = 0;
+    /// The producers whose outputs have turned out to be layers. From then on those are sketched
+    /// along with their hash, and need no second reading.
+    std::unordered_set<std::uint64_t> makers_of_layers_;
+    /// Those among them whose outputs were gone before the next launch.
+    std::unordered_set<std::uint64_t> makers_of_brief_layers_;
+    bool has_skipped_a_check_ = false;
+};
+
+}  // namespace twinrun::probe

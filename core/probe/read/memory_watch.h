@@ -1,0 +1,30 @@
+#pragma once
+
+// Follows what is written to each storage: to know memory that nothing has filled, and hashes that
+// need not be taken again. Writes that are no op show in a sample of the memory.
+
+#include "core/probe/read/buffer_table.h"
+#include "core/probe/read/reading.h"
+
+namespace twinrun::probe {
+
+/// Of one storage.
+constexpr std::size_t most_kept_views = 8;
+
+/// The same for all contiguous views of one stretch of memory.
+std::uint64_t digest_of_view(const kernels::StridedView& view);
+
+BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& tensor,
+                                         const Placement& placement);
+void note_write(BufferState& buffer, const at::Tensor& tensor);
+
+/// Says in the reading if the tensor is read before ops have filled its memory.
+void check_written(BufferState& buffer, const at::Tensor& tensor, Reading& reading);
+
+bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor);
+
+/// For CPU memory. Takes the hash only if it is not known.
+kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::StridedView& view,
+                                      kernels::Detail detail, int threads);
+
+}  // namespace twinrun::probe

@@ -1,0 +1,23 @@
+#include "core/probe/read/reading.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/base/checksum.h"
+
+namespace twinrun::probe {
+
+void Reading::fill_in(const kernels::Fingerprint& fingerprint) {
+    operand.hash = static_cast<Hash>(fold(form, fingerprint.hash));
+    if (summary) {
+        *summary = {std::sqrt(fingerprint.sum_of_squares), fingerprint.nan_count,
+                    fingerprint.infinity_count, fingerprint.sketch};
+    }
+}
+
+std::uint64_t form_of(c10::ScalarType type, c10::IntArrayRef sizes) {
+    return std::accumulate(sizes.begin(), sizes.end(),
+                           fold(sizes.size(), static_cast<std::uint64_t>(type)), fold);
+}
+
+}  // namespace twinrun::probe

@@ -1,0 +1,234 @@
+#include "core/probe/read/tensor_reader.h"
+
+#include <ATen/Parallel.h>
+
+#include <numeric>
+
+#include "core/probe/read/devices.h"
+#include "core/probe/read/memory_watch.h"
+#include "core/probe/read/snapshot.h"
+#include "core/probe/read/tensor_types.h"
+#include "core/probe/tap/untapped.h"
+#include "core/base/checksum.h"
+#include "core/base/text.h"
+
+namespace twinrun::probe {
+namespace {
+
+std::string bracketed(c10::IntArrayRef numbers) {
+    std::vector<std::string> parts;
+    for (const std::int64_t number : numbers) {
+        parts.push_back(std::to_string(number));
+    }
+    return "[" + join(parts, ",") + "]";
+}
+
+Symbol describe_unreadable(const at::Tensor& tensor) {
+    if (tensor.is_nested() || tensor.is_quantized()) {
+        return Symbol(tensor.is_nested() ? "nested" : "quantized");
+    }
+    if (tensor.layout() != c10::kStrided) {
+        return Symbol(tensor.is_mkldnn() ? "mkldnn" : "sparse");
+    }
+    return Symbol(tensor.is_cpu() || tensor.is_cuda()
+                      ? "subclassed or traced"
+                      : c10::DeviceTypeName(tensor.device().type(), true));
+}
+
+bool is_plain_sparse(const at::Tensor& tensor) {
+    return (tensor.is_sparse() || tensor.key_set().has_any(c10::sparse_csr_ks)) &&
+           !tensor.is_meta() && !tensor.key_set().has(c10::DispatchKey::Python);
+}
+
+std::vector<at::Tensor> indices_of_sparse(const at::Tensor& tensor) {
+    if (tensor.is_sparse()) {
+        return {tensor._indices()};
+    }
+    if (tensor.layout() == c10::kSparseCsr || tensor.layout() == c10::kSparseBsr) {
+        return {tensor.crow_indices(), tensor.col_indices()};
+    }
+    return {tensor.ccol_indices(), tensor.row_indices()};
+}
+
+std::uint64_t second_hash_on_cpu(const at::Tensor& tensor, Also also) {
+    if (also == Also::signs) {
+        const Unseen unseen;
+        const at::Tensor signs = tensor.gt(0).contiguous();
+        return fold(form_of(at::kBool, signs.sizes()),
+                    kernels::fingerprint_on_cpu(view_of(signs), kernels::Detail::hash_only,
+                                                at::get_num_threads())
+                        .hash);
+    }
+    const at::Tensor copy = tensor.is_contiguous() ? walkable_copy(tensor) : snapshot(tensor);
+    return kernels::unordered_hash_on_cpu(view_of(copy.defined() ? copy : tensor));
+}
+
+/// `buffer` is null for a temporary copy.
+void read_on_cpu(const at::Tensor& tensor, BufferState* buffer, ReadRequest request,
+                 Reading& reading) {
+    const auto detail = reading.summary ? kernels::Detail::full : kernels::Detail::hash_only;
+    const int threads = at::get_num_threads();
+    const at::Tensor copy = walkable_copy(tensor);
+    const kernels::StridedView view = view_of(copy.defined() ? copy : tensor);
+    reading.fill_in(buffer == nullptr || copy.defined() || !may_keep_hash(*buffer, tensor)
+                        ? kernels::fingerprint_on_cpu(view, detail, threads)
+                        : fingerprint_once(*buffer, view, detail, threads));
+    if (request.also != Also::nothing) {
+        reading.second_hash = second_hash_on_cpu(tensor, request.also);
+    }
+}
+
+}  // namespace
+
+FutureReading TensorReader::read(const at::Tensor& tensor, ReadRequest request) {
+    if (tensor.defined() && is_plain_sparse(tensor)) {
+        return read_sparse(tensor, {request.use});
+    }
+    const auto reading = std::make_shared<Reading>();
+    if (tensor.defined()) {
+        read_strided(tensor, request, reading);
+    }
+    return reading;
+}
+
+FutureReading TensorReader::read_sparse(const at::Tensor& tensor, ReadRequest request) {
+    const Unseen unseen;
+    const at::Tensor values = tensor.is_sparse() ? tensor._values() : tensor.values();
+    std::vector<FutureTensor> indices;
+    for (const at::Tensor& part : indices_of_sparse(tensor)) {
+        indices.push_back(download(part));
+    }
+    const auto reading = std::make_shared<Reading>();
+    const auto set_form = [=, of_whole = form_of(tensor.scalar_type(), tensor.sizes()),
+                           of_values = form_of(values.scalar_type(), values.sizes())] {
+        std::uint64_t structure = of_whole;
+        for (const FutureTensor& part : indices) {
+            structure = fold(structure, checksum_of_memory(*part));
+        }
+        reading->form = of_values + structure;
+    };
+    if (const auto executor = executor_for(tensor.device()); executor && executor->is_cuda()) {
+        gpus_.reads_on(*executor).then(set_form);
+    } else {
+        set_form();
+    }
+    read_strided(values, request, reading);
+    return reading;
+}
+
+void TensorReader::read_strided(const at::Tensor& tensor, ReadRequest request,
+                                const NewReading& reading) {
+    if (!is_readable(tensor)) {
+        reading->operand = {.hash = Hash::unread, .layout = describe_unreadable(tensor)};
+        return;
+    }
+    BufferState& buffer = identify(tensor, request, *reading);
+    if (request.use == Use::promise) {
+        return;
+    }
+    if (request.also == Also::unordered_if_new) {
+        request.also = reading->operand.buffer_is_new ? Also::unordered : Also::nothing;
+    }
+    reading->summary = request.wants_summary() ? std::make_unique<Summary>() : nullptr;
+    if (tensor.is_cpu()) {
+        // The program has to wait before its own ops read this memory, but not before the probe
+        // does.
+        if (buffer.arrives_on && (request.wants_summary() || request.use == Use::found_state)) {
+            kernels::cuda::synchronize(*buffer.arrives_on);
+            buffer.arrives_on.reset();
+        }
+        read_on_cpu(tensor, &buffer, request, *reading);
+        return;
+    }
+    device_ = device_.is_cpu() ? tensor.device() : device_;
+    if (const auto executor = executor_for(tensor.device())) {
+        gpus_.read(*executor, tensor, buffer, request, reading);
+    } else {
+        read_by_copying(tensor, request, *reading);
+    }
+}
+
+BufferState& TensorReader::identify(const at::Tensor& tensor, ReadRequest request,
+                                    Reading& reading) {
+    BufferState& buffer = buffers_[tensor.storage()];
+    const std::uint64_t form = form_of(tensor.scalar_type(), tensor.sizes());
+    reading.form = reading.form != 0 ? reading.form : form;  // A sparse tensor has its own.
+    reading.operand = {.layout = layout_of(tensor, form),
+                       .buffer = buffer.id,
+                       .buffer_is_new = !std::exchange(buffer.has_been_named, true),
+                       .fills_buffer = tensor.is_non_overlapping_and_dense() &&
+                                       tensor.nbytes() == tensor.storage().nbytes()};
+    if (request.follows_a_write()) {
+        note_write(buffer, tensor);
+    } else {
+        check_written(buffer, tensor, reading);
+    }
+    buffer.is_written_unseen |= request.use == Use::promise;
+    return buffer;
+}
+
+void TensorReader::read_by_copying(const at::Tensor& tensor, ReadRequest request,
+                                   Reading& reading) {
+    if (note_on_copying_.empty()) {
+        note_on_copying_ = Symbol(
+            "Tensors were read by copying each to the host, which may hide a race between "
+            "streams, because " +
+            why_no_kernels(tensor.device()) + ".");
+    }
+    read_on_cpu(*download(tensor), nullptr, request, reading);
+}
+
+FutureReading TensorReader::read_as_copy_of(const at::Tensor& on_host, Use use,
+                                            const FutureReading& on_gpu, c10::Device gpu) {
+    const auto reading = std::make_shared<Reading>();
+    BufferState& buffer = identify(on_host, {use}, *reading);
+    buffer.is_in_a_graph |= on_gpu->is_captured;
+    if (use == Use::promise && !on_gpu->is_captured) {
+        buffer.arrives_on = executor_for(gpu);
+    }
+    gpus_.reads_of(*on_gpu).then([=] { reading->operand.hash = on_gpu->operand.hash; });
+    return reading;
+}
+
+FutureTensor TensorReader::download(const at::Tensor& tensor) {
+    const auto copy = std::make_shared<at::Tensor>();
+    if (const auto executor = executor_for(tensor.device()); executor && executor->is_cuda()) {
+        gpus_.reads_on(*executor).download(*executor, tensor,
+                                           [copy](const at::Tensor& on_host) { *copy = on_host; });
+    } else {
+        const Unseen unseen;
+        *copy = snapshot(tensor).cpu();
+    }
+    return copy;
+}
+
+void TensorReader::add_allocation(const at::Tensor& tensor, const Placement& placement) {
+    const auto executor =
+        is_readable(tensor) && tensor.numel() > 0 ? executor_for(tensor.device()) : std::nullopt;
+    if (!executor) {
+        return;  // Without a sample, all that a kernel outside the dispatcher fills would look
+                 // unwritten.
+    }
+    auto& allocation = note_allocation(buffers_[tensor.storage()], tensor, placement);
+    if (executor->is_cuda()) {
+        gpus_.sample_allocation(*executor, tensor, allocation);
+    }
+}
+
+void TensorReader::finish_step() {
+    gpus_.finish_step();
+    buffers_.recycle();
+}
+
+Symbol TensorReader::layout_of(const at::Tensor& tensor, std::uint64_t form) {
+    const c10::IntArrayRef strides = tensor.strides();
+    Symbol& layout = layouts_[std::accumulate(strides.begin(), strides.end(), form, fold)];
+    if (layout.empty()) {
+        const DType dtype = dtype_of(tensor.scalar_type());
+        layout = Symbol((dtype == DType::other ? toString(tensor.scalar_type()) : name_of(dtype)) +
+                        bracketed(tensor.sizes()) + " strides" + bracketed(strides));
+    }
+    return layout;
+}
+
+}  // namespace twinrun::probe

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/probe/read/gpu_reader.h"
+
+namespace twinrun::probe {
+
+/// Fingerprints tensors of any kind, on any device. Not thread-safe.
+///
+/// Most inputs were just hashed as outputs, so a large tensor's hash is kept until an op writes to
+/// its memory or the step ends; never for memory that NumPy or another process can reach. A GPU
+/// tensor is read at the next `gpus().launch()`, and the caller keeps it alive until then.
+class TensorReader {
+public:
+    FutureReading read(const at::Tensor& tensor, ReadRequest request);
+
+    /// For the two ends of a copy between a GPU and pinned memory that does not block. The host's
+    /// end may not be there yet, or not stay, so it takes the hash of the GPU's end.
+    FutureReading read_as_copy_of(const at::Tensor& on_host, Use use, const FutureReading& on_gpu,
+                                  c10::Device gpu);
+
+    /// The values of a readable tensor as they are now.
+    FutureTensor download(const at::Tensor& tensor);
+
+    void add_allocation(const at::Tensor& tensor, const Placement& placement);
+
+    /// The first device other than the CPU that a tensor was on, or else the CPU.
+    [[nodiscard]] c10::Device device() const { return device_; }
+
+    /// A sentence, once tensors have had to be read by copying them to the host.
+    [[nodiscard]] Symbol note_on_copying() const { return note_on_copying_; }
+
+    GpuReader& gpus() { return gpus_; }
+
+    /// Waits for the GPUs, and fills in all that was read from them.
+    void finish_step();
+
+private:
+    using NewReading = std::shared_ptr<Reading>;
+
+    FutureReading read_sparse(const at::Tensor& tensor, ReadRequest request);
+    void read_strided(const at::Tensor& tensor, ReadRequest request, const NewReading& reading);
+    BufferState& identify(const at::Tensor& tensor, ReadRequest request, Reading& reading);
+    void read_by_copying(const at::Tensor& tensor, ReadRequest request, Reading& reading);
+    Symbol layout_of(const at::Tensor& tensor, std::uint64_t form);
+
+    c10::Device device_ = c10::kCPU;
+    Symbol note_on_copying_;
+    BufferTable buffers_;
+    GpuReader gpus_;
+    std::unordered_map<std::uint64_t, Symbol> layouts_;
+};
+
+}  // namespace twinrun::probe

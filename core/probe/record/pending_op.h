@@ -1,0 +1,50 @@
+#pragma once
+
+#include <ATen/core/ivalue.h>
+
+#include "core/probe/tap/op_signature.h"
+#include "core/probe/read/tensor_reader.h"
+
+namespace twinrun::probe {
+
+/// For an op that overwrites: the cells that it aims several values at. Either may be undefined.
+struct Contest {
+    at::Tensor count;
+    at::Tensor cells;  ///< A flag for each cell of the result.
+};
+
+/// An op whose fingerprints may still be on a GPU.
+struct PendingOp {
+    OpRecord record;
+    std::vector<FutureReading> inputs;
+    std::vector<FutureReading> outputs;
+    BackwardTurn turn;
+    FutureTensor contested_count;
+    FutureTensor contested_cells;
+    bool has_signs = false;
+    /// Each argument is then an input and an output, until the hashes show which it was.
+    bool is_triton_kernel = false;
+    /// Some inputs are read only when the op has run, and must be kept alive until then.
+    bool needs_arguments_afterwards = false;
+    /// In a capture, the generator that it draws from. Its state is known only at each replay.
+    at::Generator captured_generator;
+    /// If it is part of a graph, the replay that its readings are to be taken from.
+    std::shared_ptr<const GraphReplay> replay;
+
+    /// Before the op can change them.
+    void read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                     TensorReader& reader);
+
+    void read_contest(const Contest& contest, TensorReader& reader);
+
+    /// Unless `needs_arguments_afterwards`, None will do for an argument that is not written to.
+    void read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                      c10::ArrayRef<c10::IValue> results, TensorReader& reader);
+
+    [[nodiscard]] bool is_captured() const;
+
+    /// After TensorReader::finish_step.
+    OpRecord finish() &&;
+};
+
+}  // namespace twinrun::probe

@@ -1,0 +1,147 @@
+#include "core/probe/record/pending_step.h"
+
+#include <unordered_set>
+
+#include "core/probe/read/snapshot.h"
+
+namespace twinrun::probe {
+namespace {
+
+/// All replays of a graph share its readings, which hold the values of one replay at a time.
+class ReplaySelector {
+public:
+    void select(const std::shared_ptr<const GraphReplay>& replay) {
+        if (replay && replay != selected_) {
+            replay->deliver();
+            selected_ = replay;
+        }
+    }
+
+    [[nodiscard]] bool has_seen_a_replay() const { return selected_ != nullptr; }
+
+private:
+    std::shared_ptr<const GraphReplay> selected_;
+};
+
+bool is_refuted(const PendingOp& op) {
+    return op.record.name.text() == pseudo_ops::unwritten && !op.inputs.front()->is_unwritten();
+}
+
+bool shows_an_unseen_kernel(const PendingOp& op) {
+    return !op.record.site.module.empty() && op.record.name.text() != pseudo_ops::unwritten &&
+           std::ranges::any_of(op.inputs, &Reading::was_filled_unseen);
+}
+
+LayerRecord finished(PendingLayer layer) {
+    LayerRecord& record = layer.record;
+    record.operand = layer.reading->operand;
+    record.summary = layer.reading->summary ? *layer.reading->summary : Summary();
+    if (layer.values && record.key.role == Role::loss) {
+        record.loss = layer.values->item<double>();
+    } else if (layer.values) {
+        record.tensor = to_stored(*layer.values);
+    }
+    return std::move(record);
+}
+
+/// A graph's layers were named when it was captured, and may be in a step several times. Later
+/// calls are numbered as a module's are, and state counts only as it was first found.
+void make_names_unique(Step& step) {
+    std::unordered_set<LayerKey> taken;
+    std::vector<LayerRecord> layers;
+    for (LayerRecord& layer : step.layers) {
+        const std::string name = layer.key.name.text();
+        for (int call = 2; call <= most_calls_of_a_layer && taken.contains(layer.key); ++call) {
+            layer.key.name = Symbol(name + "#" + std::to_string(call));
+        }
+        if (taken.insert(layer.key).second) {
+            layers.push_back(std::move(layer));
+        }
+    }
+    step.layers = std::move(layers);
+
+    taken.clear();
+    std::erase_if(step.found_state,
+                  [&](const FoundState& state) { return !taken.insert(state.key).second; });
+}
+
+}  // namespace
+
+void PendingStep::append(PendingOp op) {
+    if (has_room_for(1, op.record.on_side_thread)) {
+        (op.record.on_side_thread ? side_ops : ops).push_back(std::move(op));
+    }
+}
+
+void PendingStep::account_for(const FutureReading& reading, BackwardTurn turn) {
+    if (reading->is_unwritten() && !reading->unwritten_since->on_side_thread) {
+        static const Symbol name(pseudo_ops::unwritten);
+        PendingOp op{{.name = name}, {reading}, {reading}, turn};
+        reading->unwritten_since->apply_to(op.record);
+        append(std::move(op));
+    }
+}
+
+void PendingStep::note(Symbol sentence) {
+    if (std::ranges::count(notes, sentence) == 0) {
+        notes.push_back(sentence);
+    }
+}
+
+bool PendingStep::has_room_for(std::size_t more_ops, bool on_side_thread) {
+    const bool has_room = (on_side_thread ? side_ops : ops).size() + more_ops <= most_ops_in_a_step;
+    if (!has_room) {
+        static const Symbol too_many("Past " + std::to_string(most_ops_in_a_step) +
+                                     " ops in one step, only its layers were compared.");
+        note(too_many);
+    }
+    return has_room;
+}
+
+Step PendingStep::finish(Rank rank) && {
+    static const Symbol unseen(
+        "Some tensors were filled outside PyTorch's dispatcher; only what was computed from "
+        "them was compared.");
+    Step step;
+    step.ops.reserve(side_ops.size() + ops.size());
+    for (PendingOp& op : side_ops) {
+        step.ops.push_back(std::move(op).finish());
+        step.ops.back().rank = rank;  // It is part of what they are sorted by.
+    }
+    std::ranges::stable_sort(step.ops, {}, task_of);
+
+    ReplaySelector replays;
+    std::vector<BackwardTurn> turns_of_ops(step.ops.size());
+    std::vector<BackwardTurn> turns_of_layers;
+    std::vector<std::uint32_t> finished_before{static_cast<std::uint32_t>(step.ops.size())};
+    for (PendingOp& op : ops) {
+        replays.select(op.replay);
+        if (shows_an_unseen_kernel(op)) {
+            note(unseen);
+        }
+        if (!is_refuted(op)) {
+            turns_of_ops.push_back(op.turn);
+            step.ops.push_back(std::move(op).finish());
+        }
+        finished_before.push_back(static_cast<std::uint32_t>(step.ops.size()));
+    }
+    for (const auto& [found, reading, replay] : found_state) {
+        replays.select(replay);
+        step.found_state.push_back(
+            {found.key, finished_before[found.ops_before], reading->operand});
+    }
+    for (PendingLayer& layer : layers) {
+        replays.select(layer.replay);
+        layer.record.ops_before = finished_before[layer.record.ops_before];
+        turns_of_layers.push_back(layer.turn);
+        step.layers.push_back(finished(std::move(layer)));
+    }
+    order_backward_passes(step, turns_of_ops, turns_of_layers);
+    if (replays.has_seen_a_replay()) {
+        make_names_unique(step);
+    }
+    step.notes = std::move(notes);
+    return step;
+}
+
+}  // namespace twinrun::probe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/probe/record/pending_op.h"
+
+namespace twinrun::probe {
+
+constexpr int most_calls_of_a_layer = 32;
+
+/// About 300 MB, and so a bound on memory whatever a program does between two steps.
+constexpr std::size_t most_ops_in_a_step = 500'000;
+
+struct PendingLayer {
+    LayerRecord record;
+    FutureReading reading;
+    BackwardTurn turn;
+    FutureTensor values;  ///< Null unless it is to be stored.
+    std::shared_ptr<const GraphReplay> replay;
+};
+
+struct PendingState {
+    FoundState record;
+    FutureReading reading;
+    std::shared_ptr<const GraphReplay> replay;
+};
+
+/// A step whose fingerprints may still be on a GPU.
+struct PendingStep {
+    std::vector<PendingOp> ops;
+    std::vector<PendingOp> side_ops;
+    std::vector<PendingLayer> layers;
+    std::vector<PendingState> found_state;
+    std::vector<Symbol> notes;
+    std::unordered_map<Symbol, int> calls;
+    std::size_t snapshot_bytes = 0;
+
+    void append(PendingOp op);
+
+    /// Adds a pseudo-op if the tensor's memory may not have been filled. For a GPU tensor, only
+    /// `finish` can tell whether it was.
+    void account_for(const FutureReading& reading, BackwardTurn turn);
+
+    void note(Symbol sentence);
+
+    /// Whether there is room for that many more ops. If not, it notes so.
+    bool has_room_for(std::size_t more_ops, bool on_side_thread = false);
+
+    /// After TensorReader::finish_step. `rank` is that of this process.
+    Step finish(Rank rank) &&;
+};
+
+}  // namespace twinrun::probe

@@ -1,0 +1,92 @@
+#include "core/probe/record/run_settings.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/Version.h>
+#include <torch/version.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/probe/record/gpu_settings.h"
+#include "core/base/version.h"
+
+namespace twinrun::probe {
+namespace {
+
+std::string cpu_name() {
+    std::ifstream cpus("/proc/cpuinfo");
+    for (std::string line; std::getline(cpus, line);) {
+        if (const std::size_t colon = line.find(": ");
+            line.starts_with("model name") && colon != std::string::npos) {
+            return line.substr(colon + 2);
+        }
+    }
+    return "unknown";
+}
+
+bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(
+        prefixes, [name](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+/// Versions, hardware and PyTorch's flags as they are now.
+std::vector<Setting> machine_settings(c10::Device device) {
+    const at::Context& context = at::globalContext();
+    // On a GPU the host picks no kernel, and must not take the blame for a race.
+    const bool on_cpu = device.is_cpu();
+    std::vector<Setting> settings{
+        {"twinrun", twinrun_version()},
+        {"torch", TORCH_VERSION, true},
+        {"device", c10::DeviceTypeName(device.type(), true), true},
+        {"cpu", cpu_name(), on_cpu},
+        {"cpu instructions", at::get_cpu_capability(), on_cpu},
+        {"threads", std::to_string(at::get_num_threads()), on_cpu},
+        flag("deterministic algorithms", context.deterministicAlgorithms()),
+        {"default dtype", std::string(c10::get_default_dtype().name())},
+        flag("mkldnn.enabled", context.userEnabledMkldnn(), on_cpu)};
+    for (const std::string op : {"matmul", "conv", "rnn"}) {
+        // Only if it is lowered, so that a recording which lacks the setting still has this set-up.
+        if (const std::string precision = float32_precision("mkldnn", op);
+            on_cpu && precision != "ieee") {
+            settings.push_back({"mkldnn." + op + ".fp32_precision", precision, true});
+        }
+    }
+    if (device.is_cuda()) {
+        std::ranges::move(gpu_settings(device), std::back_inserter(settings));
+    }
+    return settings;
+}
+
+}  // namespace
+
+std::vector<Setting> numerics_variables(const Environment& environment, c10::Device device) {
+    std::vector<Setting> settings;
+    for (const auto& [name, value] : environment) {
+        const bool for_cpu =
+            starts_with_any(name, {"ATEN_", "DNNL_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_"});
+        const bool for_gpu =
+            starts_with_any(name, {"CUBLAS_", "CUBLASLT_", "CUDNN_", "NVIDIA_TF32_",
+                                   "TORCH_ALLOW_TF32_", "TORCH_BLAS_", "TORCH_CUDNN_"});
+        // These pick no op's kernel, but the order in which a collective adds.
+        const bool for_collectives = !device.is_cpu() && name.starts_with("NCCL_");
+        if (for_cpu || for_gpu || for_collectives || name == "PYTHONHASHSEED") {
+            settings.push_back({name, value, device.is_cpu() ? for_cpu : for_gpu});
+        }
+    }
+    return settings;
+}
+
+RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::Device device) {
+    info.schedule_seed = settings.schedule_seed;
+    info.planned_steps = std::max(info.planned_steps, settings.steps);
+    info.settings.push_back(
+        {"kernels", KernelPlan{KernelMode::stock}.with(settings.kernels).text()});
+    for (const auto& more :
+         {machine_settings(device), numerics_variables(current_environment(), device)}) {
+        info.settings.insert(info.settings.end(), more.begin(), more.end());
+    }
+    return info;
+}
+
+}  // namespace twinrun::probe

@@ -1,0 +1,45 @@
+#include "core/probe/switch/adapters/adapters.h"
+
+#include <map>
+
+#include "core/plan/switchable_ops.h"
+
+namespace twinrun::probe {
+
+Adapter find_adapter(std::string_view op) {
+    static const std::map<std::string_view, Adapter> adapters{
+        {"aten::upsample_linear1d_backward", {linear_backward}},
+        {"aten::upsample_bilinear2d_backward", {linear_backward}},
+        {"aten::upsample_trilinear3d_backward", {linear_backward}},
+        {"aten::upsample_bicubic2d_backward", {cubic_backward}},
+        {"aten::reflection_pad1d_backward", {reflection_pad_backward}},
+        {"aten::reflection_pad2d_backward", {reflection_pad_backward}},
+        {"aten::reflection_pad3d_backward", {reflection_pad_backward}},
+        {"aten::replication_pad1d_backward", {replication_pad_backward}},
+        {"aten::replication_pad2d_backward", {replication_pad_backward}},
+        {"aten::replication_pad3d_backward", {replication_pad_backward}},
+        {"aten::_adaptive_avg_pool2d_backward", {adaptive_avg_pool2d_backward}},
+        {"aten::_adaptive_avg_pool3d_backward", {adaptive_avg_pool3d_backward}},
+        {"aten::avg_pool3d_backward", {avg_pool3d_backward}},
+        {"aten::convolution", {transposed_convolution}},
+        {"aten::max_unpool2d", {max_unpool, contested_by_max_unpool, writers_of_max_unpool}},
+        {"aten::max_unpool3d", {max_unpool, contested_by_max_unpool, writers_of_max_unpool}},
+        {"aten::adaptive_max_pool2d_backward", {adaptive_max_pool2d_backward}},
+        {"aten::adaptive_max_pool3d_backward", {adaptive_max_pool3d_backward}},
+        {"aten::index_add", {index_add}},
+        {"aten::scatter_add", {scatter_add}},
+        {"aten::index_put", {index_put, contested_by_index_put, writers_of_index_put}},
+        {"aten::grid_sampler_2d_backward", {grid_sampler_2d_backward}},
+        {"aten::cudnn_grid_sampler_backward", {cudnn_grid_sampler_backward}},
+        {"aten::nll_loss2d_forward", {nll_loss2d_forward}},
+    };
+    // A variant shares its op's adapter, unless its arguments need one of their own.
+    auto found = adapters.find(op);
+    if (const SwitchableOp* known = find_switchable_op(op);
+        known != nullptr && found == adapters.end()) {
+        found = adapters.find(known->name);
+    }
+    return found == adapters.end() ? Adapter{} : found->second;
+}
+
+}  // namespace twinrun::probe

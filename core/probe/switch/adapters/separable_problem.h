@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/probe/switch/adapters/adapters.h"
+#include "core/probe/read/tensor_types.h"
+#include "kernels/separable/axis_maps.h"
+
+namespace twinrun::probe {
+
+using Sizes = std::vector<std::int64_t>;
+
+inline bool all_positive(c10::IntArrayRef sizes) {
+    return std::ranges::all_of(sizes, [](std::int64_t size) { return size > 0; });
+}
+
+/// Everything but the axes, for tensors that start with channels, or with a batch and channels.
+inline kernels::SeparableProblem problem_of(const at::Tensor& source, const at::Tensor& cells,
+                                            std::int64_t leading) {
+    const auto dimension = [&](std::int64_t at) {
+        return at < 0
+                   ? kernels::PlaneDimension{}
+                   : kernels::PlaneDimension{cells.size(at), source.stride(at), cells.stride(at)};
+    };
+    return {element_type_of(cells.scalar_type()), source.const_data_ptr(), cells.mutable_data_ptr(),
+            dimension(leading - 2), dimension(leading - 1)};
+}
+
+/// One number may stand for all axes. Empty if the list fits neither way.
+inline Sizes for_each_axis(const c10::IValue& list, std::size_t rank) {
+    Sizes values = list.toIntVector();
+    if (values.size() == 1) {
+        values.resize(rank, values.front());
+    }
+    return values.size() == rank ? values : Sizes{};
+}
+
+}  // namespace twinrun::probe

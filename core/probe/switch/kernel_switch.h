@@ -1,0 +1,52 @@
+#pragma once
+
+#include <ATen/core/stack.h>
+#include <c10/util/FunctionRef.h>
+
+#include <atomic>
+
+#include "core/probe/switch/adapters/adapters.h"
+#include "core/trace/step.h"
+
+namespace c10 {
+struct FunctionSchema;
+}
+
+namespace twinrun::probe {
+
+/// Runs one op in one kernel mode.
+class KernelSwitch {
+public:
+    KernelSwitch(const c10::FunctionSchema& schema, KernelMode mode, std::uint64_t schedule_seed);
+
+    /// Replaces the arguments on the stack by the results, as `run_stock` does with PyTorch's
+    /// kernel. Returns what ran: for a call that is left to PyTorch, that is not the mode.
+    KernelChoice run(torch::jit::Stack& stack, c10::function_ref<void()> run_stock);
+
+    /// How many cells the op aims several values at, on its device. Undefined unless it overwrites.
+    [[nodiscard]] at::Tensor count_contested_cells(Arguments arguments) const;
+
+    /// Which ones: a flag for each cell of the result, in row-major order.
+    [[nodiscard]] at::Tensor find_contested_cells(Arguments arguments) const;
+
+private:
+    std::optional<KernelMode> run_adapter(torch::jit::Stack& stack);
+    Delegation run_with_pytorchs_setting(torch::jit::Stack& stack,
+                                         c10::function_ref<void()> run_stock);
+
+    void say_once(const std::string& sentence);
+    Delegation run_unchanged(c10::function_ref<void()> run_stock);
+
+    std::string name_;
+    std::size_t argument_count_;
+    std::size_t out_count_;
+    bool in_place_;
+    KernelMode mode_;
+    Adapter adapter_;
+    bool is_delegated_;
+    std::uint64_t seed_;
+    std::atomic<std::uint64_t> calls_ = 0;
+    std::atomic<bool> has_spoken_ = false;
+};
+
+}  // namespace twinrun::probe

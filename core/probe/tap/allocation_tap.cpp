@@ -1,0 +1,86 @@
+#include "core/probe/tap/allocation_tap.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/core/dispatch/DispatchKeyExtractor.h>
+#include <ATen/ops/_to_copy_ops.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_strided.h>
+#include <c10/util/ScopeExit.h>
+#include <torch/library.h>
+
+#include "core/probe/record/recorder.h"
+#include "core/probe/tap/untapped.h"
+
+namespace twinrun::probe {
+namespace {
+
+Recorder*& allocations_recorder() {
+    static Recorder* recorder = nullptr;
+    return recorder;
+}
+
+bool& is_converting() {
+    thread_local bool flag = false;
+    return flag;
+}
+
+at::Tensor announced(at::Tensor tensor) {
+    if (Recorder* const recorder = allocations_recorder();
+        !is_converting() && !Untapped::is_active() && recorder->is_on() &&
+        !at::in_parallel_region()) {
+        recorder->add_allocation(tensor);
+    }
+    return tensor;
+}
+
+at::Tensor allocate(c10::SymIntArrayRef size, std::optional<c10::ScalarType> dtype,
+                    std::optional<c10::Layout> layout, std::optional<c10::Device> device,
+                    std::optional<bool> pinned, std::optional<c10::MemoryFormat> format) {
+    const c10::DispatchKeySet backend(c10::computeDispatchKey(dtype, layout, device));
+    return announced(at::_ops::empty_memory_format::redispatch(backend, size, dtype, layout, device,
+                                                               pinned, format));
+}
+
+at::Tensor allocate_strided(c10::SymIntArrayRef size, c10::SymIntArrayRef strides,
+                            std::optional<c10::ScalarType> dtype, std::optional<c10::Layout> layout,
+                            std::optional<c10::Device> device, std::optional<bool> pinned) {
+    const c10::DispatchKeySet backend(c10::computeDispatchKey(dtype, layout, device));
+    return announced(
+        at::_ops::empty_strided::redispatch(backend, size, strides, dtype, layout, device, pinned));
+}
+
+/// `to` fills what it allocates at once. Under autocast it is half of all ops, and on a GPU each
+/// allocation that is announced costs a launch.
+at::Tensor convert(const at::Tensor& tensor, std::optional<c10::ScalarType> dtype,
+                   std::optional<c10::Layout> layout, std::optional<c10::Device> device,
+                   std::optional<bool> pinned, bool non_blocking,
+                   std::optional<c10::MemoryFormat> format) {
+    const auto restore = c10::make_scope_exit(
+        [before = std::exchange(is_converting(), true)] { is_converting() = before; });
+    const c10::DispatchKeySet backends = c10::impl::computeDispatchKeySet(
+        c10::DispatchKeySet(c10::computeDispatchKey(dtype, layout, device)) | tensor.key_set(),
+        {c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect});
+    return at::_ops::_to_copy::redispatch(backends, tensor, dtype, layout, device, pinned,
+                                          non_blocking, format);
+}
+
+struct NoWarnings final : c10::WarningHandler {
+    void process(const c10::Warning& /*warning*/) override {}
+};
+
+}  // namespace
+
+AllocationTap::AllocationTap(Recorder& recorder)
+    : kernels_(std::make_unique<torch::Library>(
+          torch::Library::IMPL, "aten", c10::DispatchKey::BackendSelect, __FILE__, __LINE__)) {
+    allocations_recorder() = &recorder;
+    NoWarnings about_replacing_a_kernel;
+    const c10::WarningUtils::WarningHandlerGuard quiet(&about_replacing_a_kernel);
+    kernels_->impl("empty.memory_format", TORCH_FN(allocate));
+    kernels_->impl("empty_strided", TORCH_FN(allocate_strided));
+    kernels_->impl("_to_copy", TORCH_FN(convert));
+}
+
+AllocationTap::~AllocationTap() = default;
+
+}  // namespace twinrun::probe

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/probe/record/pending_op.h"
+#include "core/probe/tap/untapped.h"
+
+namespace twinrun::probe {
+
+class Recorder;
+
+/// Records one op around its call. Ops that it runs on this thread are its parts: they are not
+/// recorded, but which kernel ran, and what was drawn, may show only in them.
+class OpScope {
+public:
+    OpScope(Recorder& recorder, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+            const Contest& contest = {});
+    ~OpScope();
+    OpScope(const OpScope&) = delete;
+    OpScope& operator=(const OpScope&) = delete;
+
+    /// Without this, as when the op throws, nothing is recorded.
+    void finish(c10::ArrayRef<c10::IValue> results);
+
+    /// The op that this thread is in, or null.
+    static PendingOp* current();
+
+private:
+    Untapped parts_;
+    Recorder* recorder_;
+    const OpSignature* signature_;
+    PendingOp op_;
+    std::vector<c10::IValue> kept_arguments_;
+    bool is_finished_ = false;
+};
+
+Hash state_of(at::Generator generator);
+GeneratorId id_of(const at::Generator& generator);
+
+/// Notes in the current op's record which generator a call draws from, if it does: many ops that
+/// can draw, such as attention without dropout, do not.
+class DrawWatch {
+public:
+    explicit DrawWatch(c10::ArrayRef<c10::IValue> arguments);
+    void finish();
+
+private:
+    at::Generator generator_;
+    Hash before_ = Hash::absent;
+};
+
+}  // namespace twinrun::probe

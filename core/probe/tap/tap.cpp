@@ -1,0 +1,231 @@
+#include "core/probe/tap/tap.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include "core/plan/switchable_ops.h"
+#include "core/probe/tap/allocation_tap.h"
+#include "core/probe/tap/attention.h"
+#include "core/probe/switch/kernel_switch.h"
+#include "core/probe/tap/op_scope.h"
+#include "core/probe/record/recorder.h"
+#include "core/probe/replay/replayer.h"
+
+namespace twinrun::probe {
+namespace {
+
+constexpr auto tap_key = c10::DispatchKey::BackendSelect;
+
+bool can_tap(const c10::OperatorHandle& op) {
+    // Factories have a kernel on this key already; they show up as the op that fills their result.
+    if (op.hasKernelForDispatchKey(tap_key) || op.schema().name().starts_with("profiler::")) {
+        return false;
+    }
+    using enum c10::DispatchKey;
+    return !op.hasKernelForDispatchKey(CompositeImplicitAutograd) ||
+           op.hasKernelForDispatchKey(CPU) || op.hasKernelForDispatchKey(CUDA) ||
+           op.hasKernelForDispatchKey(CompositeExplicitAutograd);
+}
+
+/// The dispatcher calls this under its lock, and before a new op has its kernels.
+class Listener final : public c10::OpRegistrationListener {
+public:
+    explicit Listener(std::function<void(const c10::OperatorName&, bool is_defined)> on_change)
+        : on_change_(std::move(on_change)) {}
+
+    void onOperatorRegistered(const c10::OperatorHandle& op) override {
+        on_change_(op.operator_name(), true);
+    }
+    void onOperatorDeregistered(const c10::OperatorHandle& op) override {
+        on_change_(op.operator_name(), false);
+    }
+
+private:
+    std::function<void(const c10::OperatorName&, bool)> on_change_;
+};
+
+}  // namespace
+
+struct Tap::Parts {
+    ProbeSettings settings;
+    Recorder* recorder;
+    std::atomic<bool> stands_aside = false;
+
+    std::mutex mutex;
+    std::atomic<bool> has_new_ops = false;
+    std::vector<c10::OperatorName> new_ops;
+    std::unordered_map<c10::OperatorName, TappedOp*> tapped;
+    std::vector<c10::RegistrationHandleRAII> registrations;
+    std::optional<AllocationTap> allocations;
+    std::optional<AttentionWithoutCudnn> attention;
+    std::optional<c10::RegistrationHandleRAII> listening;
+};
+
+class Tap::TappedOp final : public c10::OperatorKernel {
+public:
+    TappedOp(const c10::OperatorHandle& op, KernelMode mode, Tap& tap)
+        : signature_(op),
+          unused_seeds_(op.schema()),
+          switch_(op.schema(), mode, tap.parts_->settings.schedule_seed),
+          switch_name_(switch_name(op.schema().name())),
+          is_replayed_(op.schema().name() == tap.parts_->settings.replay.op),
+          tap_(&tap) {}
+
+    /// Its name may be defined again, with other arguments.
+    void retire() { is_retired_ = true; }
+
+    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
+        const Parts& parts = *tap_->parts_;
+        const auto below = keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key);
+        const auto run_stock = [&] { op.redispatchBoxed(below, stack); };
+        Recorder* const recorder = parts.recorder;
+        if (parts.stands_aside || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
+            run_stock();
+        } else if (recorder == nullptr || !recorder->is_on() || Untapped::is_active() ||
+                   at::in_parallel_region()) {
+            // The workers of a parallel op run parts of it, but start with a depth of their own.
+            run(*stack, run_stock);
+        } else if (signature_.pins_memory && recorder->sites().is_on_side_thread()) {
+            // A loader's own thread. Its batches are read when the training takes them.
+            const Untapped parts_of_it;
+            run_stock();
+        } else if (signature_.computes) {
+            tap_->catch_up();
+            if (is_replayed_) {
+                replay_if_wanted(parts.settings, op.schema(), signature_,
+                                 torch::jit::last(*stack, signature_.arguments.size()),
+                                 [&](c10::Stack& copy) {
+                                     switch_.run(copy, [&] { op.redispatchBoxed(below, &copy); });
+                                 });
+            }
+            record(*recorder, *stack, run_stock);
+        } else {
+            recorder->sites().place_view();
+            const Untapped parts_of_it;
+            run_stock();
+            if (signature_.allocates) {
+                recorder->add_allocation(stack->back().toTensor());
+            }
+        }
+    }
+
+private:
+    Contest contest_of(Recorder& recorder, Arguments arguments) const {
+        Contest contest{switch_.count_contested_cells(arguments)};
+        if (!contest.count.defined()) {
+            return contest;
+        }
+        // Asking a GPU for the count would make the host wait, so there the first argument's size
+        // stands in for it.
+        const Unseen unseen;
+        const std::int64_t bytes = contest.count.is_cpu() ? contest.count.item<std::int64_t>() * 8
+                                                          : arguments.front().toTensor().numel();
+        if (bytes > 0 && recorder.may_store(bytes)) {
+            contest.cells = switch_.find_contested_cells(arguments);
+        }
+        return contest;
+    }
+
+    void record(Recorder& recorder, c10::Stack& stack, c10::function_ref<void()> run_stock) {
+        const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
+        OpScope scope(recorder, signature_, arguments, contest_of(recorder, arguments));
+        run(stack, run_stock);
+        scope.finish(torch::jit::last(stack, signature_.result_is_new.size()));
+    }
+
+    void run(c10::Stack& stack, c10::function_ref<void()> run_stock) {
+        const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
+        PendingOp* const op = OpScope::current();
+        const auto unused =
+            op != nullptr ? unused_seeds_.of_call(arguments) : c10::ArrayRef<std::size_t>();
+        std::optional<DrawWatch> draw;
+        if (signature_.draws_random_numbers) {
+            draw.emplace(arguments);
+        }
+        const KernelChoice choice = switch_.run(stack, run_stock);
+        if (draw) {
+            draw->finish();
+        }
+        UnusedSeeds::zero(unused, torch::jit::last(stack, signature_.result_is_new.size()));
+        // An emulation must be labelled, also in a part of the op that is recorded.
+        if (op != nullptr) {
+            OpRecord* const record = &op->record;
+            KernelChoice& current = record->kernel;
+            if (choice.mode != KernelMode::stock && current.mode != KernelMode::shuffled) {
+                current.mode = choice.mode;
+            }
+            current.delegation = std::max(current.delegation, choice.delegation);
+            if (record->name != signature_.name && record->switchable_part.empty() &&
+                !is_deterministic(choice)) {
+                record->switchable_part = switch_name_;
+            }
+        }
+    }
+
+    OpSignature signature_;
+    UnusedSeeds unused_seeds_;
+    KernelSwitch switch_;
+    Symbol switch_name_;
+    bool is_replayed_;
+    Tap* tap_;
+    std::atomic<bool> is_retired_ = false;
+};
+
+Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
+    : parts_(new Parts{settings, settings.only_times ? nullptr : recorder}) {
+    // It is told of the ops that are there already, too.
+    parts_->listening =
+        c10::Dispatcher::singleton().addRegistrationListener(std::make_unique<Listener>(
+            [parts = parts_.get()](const c10::OperatorName& name, bool is_defined) {
+                const std::scoped_lock lock(parts->mutex);
+                if (is_defined) {
+                    parts->new_ops.push_back(name);
+                    parts->has_new_ops = true;
+                } else if (const auto tapped = parts->tapped.find(name);
+                           tapped != parts->tapped.end()) {
+                    tapped->second->retire();
+                }
+            }));
+    catch_up();
+    if (parts_->recorder != nullptr) {
+        parts_->allocations.emplace(*recorder);
+    }
+    if (settings.kernels.mode_of(cudnn_attention_backward) == KernelMode::deterministic) {
+        parts_->attention.emplace();
+    }
+}
+
+Tap::~Tap() = default;
+
+void Tap::catch_up() {
+    if (!parts_->has_new_ops.load(std::memory_order_relaxed) ||
+        !parts_->has_new_ops.exchange(false)) {
+        return;
+    }
+    // Never held while calling the dispatcher, which calls the listener under a lock of its own.
+    std::unique_lock lock(parts_->mutex);
+    const std::vector<c10::OperatorName> names = std::exchange(parts_->new_ops, {});
+    lock.unlock();
+    c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
+    for (const c10::OperatorName& name : names) {
+        const KernelMode mode = parts_->settings.kernels.mode_of(name.name);
+        const auto op = dispatcher.findSchema(name);
+        if (!op || !can_tap(*op) || (parts_->recorder == nullptr && mode == KernelMode::stock)) {
+            continue;
+        }
+        auto kernel = std::make_unique<TappedOp>(*op, mode, *this);
+        TappedOp* const tapped = kernel.get();
+        auto registration = dispatcher.registerImpl(
+            name, tap_key, c10::KernelFunction::makeFromBoxedFunctor(std::move(kernel)),
+            std::nullopt, nullptr, "twinrun's probe");
+        const std::scoped_lock again(parts_->mutex);
+        parts_->tapped[name] = tapped;
+        parts_->registrations.push_back(std::move(registration));
+    }
+}
+
+void Tap::stand_aside() {
+    parts_->stands_aside = true;
+}
+
+}  // namespace twinrun::probe

@@ -1,0 +1,2 @@
+add_folder_library(process)
+target_link_libraries(twinrun_process PUBLIC twinrun_report)

@@ -1,0 +1,60 @@
+#include "core/process/launch_note.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/report/results.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* folder_setting = "started in";
+
+fs::path note_beside(fs::path journal) {
+    return journal.replace_extension(".command");
+}
+
+}  // namespace
+
+fs::path journal_in(const fs::path& folder, std::size_t run) {
+    return absolute(folder) / (run_label(run) + ".journal");
+}
+
+void write_launch_note(const fs::path& journal, const RunRequest& request) {
+    std::ofstream note(note_beside(journal), std::ios::binary);
+    note << fs::canonical(request.folder.empty() ? "." : request.folder).string() << '\0';
+    for (const std::string& word : request.command) {
+        note << word << '\0';
+    }
+    if (!note.flush()) {
+        throw Error("Cannot write " + note_beside(journal).string() + ": " + describe_errno(errno) +
+                    ".");
+    }
+}
+
+RunInfo with_launch_note(RunInfo info, const fs::path& journal) {
+    std::ifstream note(note_beside(journal), std::ios::binary);
+    std::string folder;
+    if (!std::getline(note, folder, '\0')) {
+        return info;
+    }
+    info.command.clear();
+    for (std::string word; std::getline(note, word, '\0');) {
+        info.command.push_back(word);
+    }
+    if (std::ranges::count(info.settings, Setting{"folder", folder}) == 0) {
+        info.settings.insert(info.settings.begin(), {folder_setting, folder});
+    }
+    info.settings.insert(info.settings.begin(), {"command", quote_command(info.command)});
+    return info;
+}
+
+fs::path launch_folder_of(const RunOverview& run) {
+    const std::string folder = run.setting(folder_setting);
+    return folder.empty() ? run.setting("folder") : folder;
+}
+
+}  // namespace twinrun

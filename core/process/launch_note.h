@@ -1,0 +1,22 @@
+#pragma once
+
+// What only the launcher knows of a user's run. It lies beside the run's journal, so that it
+// outlasts the launcher.
+
+#include "core/process/run_request.h"
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+/// The name that a run's journals are derived from.
+std::filesystem::path journal_in(const std::filesystem::path& folder, std::size_t run);
+
+void write_launch_note(const std::filesystem::path& journal, const RunRequest& request);
+
+/// With the command and, unless the probe has named that one, the folder that it was started in.
+/// Unchanged if that journal has no note.
+RunInfo with_launch_note(RunInfo info, const std::filesystem::path& journal);
+
+std::filesystem::path launch_folder_of(const RunOverview& run);
+
+}  // namespace twinrun

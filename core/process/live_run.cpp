@@ -1,0 +1,220 @@
+#include "core/process/live_run.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/process/launch_note.h"
+#include "core/trace/journal_names.h"
+#include "core/trace/journal_reader.h"
+#include "core/trace/ranks.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path log_beside(fs::path journal) {
+    return journal.replace_extension(".log");
+}
+
+Environment environment_of(const RunRequest& request, const ProbeSettings& settings) {
+    Environment environment = settings.to_environment();
+    environment.insert(request.environment.begin(), request.environment.end());
+    return environment;
+}
+
+std::unique_ptr<Guard> prepare(const RunRequest& request, const fs::path& journal) {
+    if (!request.is_users_own) {
+        return nullptr;
+    }
+    write_launch_note(journal, request);
+    return std::make_unique<Guard>(journal);
+}
+
+bool has_started(const fs::path& journal) {
+    return JournalReader(journal).has_started();
+}
+
+bool has_all_ranks(const std::vector<fs::path>& journals) {
+    return !journals.empty() && std::ranges::all_of(journals, has_started) &&
+           std::ssize(journals) >= JournalReader(journals.front()).info().ranks_on_node;
+}
+
+}  // namespace
+
+/// One process's journal, for which it waits as long as the program runs.
+class LiveRun::Follower final : public RunSource {
+public:
+    Follower(const fs::path& journal, LiveRun& run) : journal_(journal), run_(&run) {}
+
+    RunInfo info() override { return journal_.info(); }
+    RunEnd end() override { return journal_.end(); }
+    std::vector<Hash> starting_weights() override { return journal_.starting_weights(); }
+
+    std::optional<Step> next() override {
+        while (true) {
+            const bool over = run_->tend();
+            if (auto step = journal_.next(); step || over || journal_.has_ended()) {
+                return step;
+            }
+            run_->pause();
+        }
+    }
+
+private:
+    JournalReader journal_;
+    LiveRun* run_;
+};
+
+LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
+                 Observer observer)
+    : request_(std::move(request)),
+      base_(settings.journal),
+      run_(run),
+      observer_(std::move(observer)),
+      guard_(prepare(request_, base_)),
+      process_(request_.command, environment_of(request_, settings), log_beside(base_),
+               request_.folder),
+      output_(log_beside(base_)),
+      most_steps_(settings.steps) {}
+
+LiveRun::~LiveRun() {
+    if (const auto exit = process_.poll(); !exit || !exit->succeeded()) {
+        end_descendants();
+    }
+}
+
+RunInfo LiveRun::info() {
+    if (!steps_) {
+        wait_for_journals();
+        rewind();
+    }
+    return with_launch_note(steps_->info(), base_);
+}
+
+void LiveRun::wait_for_journals() {
+    for (bool over = false; !over && !has_all_ranks(journals_); pause()) {
+        over = tend();
+        journals_ = find_journals(base_).ranks;
+    }
+    std::erase_if(journals_, std::not_fn(has_started));
+    // Only now is it known that no process trains.
+    if (const Journals all = find_journals(base_); journals_.empty()) {
+        const auto first = std::ranges::find_if(all.spares, has_started);
+        if (first == all.spares.end() || all.has_unrecorded_training) {
+            throw_never_started();
+        }
+        journals_ = {*first};
+    }
+}
+
+void LiveRun::throw_never_started() {
+    if (stopped_) {
+        throw Stopped();
+    }
+    const ChildProcess::Exit exit = process_.wait();
+    output_.new_lines(true);
+    // One line and status 2 is how our own trainer refuses its input.
+    if (!request_.is_users_own && exit.status == 2 && output_.last_lines().size() == 1) {
+        throw Error(output_.last_lines().front());
+    }
+    std::string reason = " did not start. ";
+    if (request_.is_users_own && find_journals(base_).has_unrecorded_training) {
+        reason =
+            " trained only in a forked process, which cannot be recorded; start it with spawn or "
+            "torchrun. ";
+    } else if (request_.is_users_own && exit.succeeded()) {
+        reason =
+            " recorded nothing: it ran no PyTorch op, or never loaded the probe, as under Python's "
+            "-I, -E or -S "
+            "or with PYTHONPATH replaced. ";
+    } else if (request_.is_users_own) {
+        reason = " failed before it recorded anything. ";
+    }
+    throw Error("Run " + run_label(run_) + reason + describe_exit());
+}
+
+void LiveRun::rewind() {
+    std::vector<std::unique_ptr<RunSource>> parts;
+    parts.reserve(journals_.size());
+    for (const fs::path& journal : journals_) {
+        parts.push_back(std::make_unique<Follower>(journal, *this));
+    }
+    steps_ = join_ranks(std::move(parts));
+}
+
+std::optional<Step> LiveRun::next() {
+    auto step = steps_->next();
+    if (step) {
+        has_made_its_steps_ = !step->is_tail && most_steps_ > 0 && step->index + 1 >= most_steps_;
+    }
+    return step;
+}
+
+RunEnd LiveRun::end() {
+    while (!tend()) {
+        pause();
+    }
+    RunEnd end = steps_->end();
+    if (stopped_) {
+        return {end.ending == Ending::completed ? Ending::completed : Ending::stopped};
+    }
+    if (!process_.wait().succeeded() && (!has_made_its_steps_ || end.ending != Ending::completed)) {
+        return {Ending::failed, describe_exit()};
+    }
+    const Journals all = find_journals(base_);
+    const auto unread = std::ssize(all.ranks) + std::ssize(all.spares) - std::ssize(journals_);
+    if (end.ending == Ending::failed && request_.is_users_own) {
+        end.message += " A process was killed, or left through os._exit. " + describe_exit();
+    } else if (end.ending == Ending::completed && unread > 0) {
+        end.message = "PyTorch also ran in " + std::to_string(unread) +
+                      " more of its processes, which went uncompared.";
+    }
+    return end;
+}
+
+std::vector<Hash> LiveRun::starting_weights() {
+    return process_.poll() ? steps_->starting_weights() : std::vector<Hash>();
+}
+
+bool LiveRun::has_failed() {
+    const auto exit = process_.poll();
+    return exit && !exit->succeeded() && !stopped_ && most_steps_ == 0;
+}
+
+bool LiveRun::tend() {
+    // In this order: the reason to stop may be that this very run has just crashed.
+    if (observer_.should_stop() && !process_.poll()) {
+        stopped_ = true;
+        process_.stop();
+        end_descendants();
+    }
+    const bool over = process_.poll().has_value();
+    if (steps_ ||
+        request_.is_users_own) {  // Our own trainer's refusal is shown once, as the error.
+        for (const std::string& line : output_.new_lines(over)) {
+            observer_.on_output(run_, line);
+        }
+    }
+    return over;
+}
+
+void LiveRun::pause() {
+    if (!process_.poll()) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+}
+
+void LiveRun::end_descendants() const {
+    // torchrun's workers, for one, leave the process group.
+    kill_processes_with(ProbeSettings::journal_variable, base_);
+}
+
+std::string LiveRun::describe_exit() {
+    const std::vector<std::string>& lines = output_.last_lines();
+    return "It " + process_.wait().describe() +
+           (lines.empty() ? "." : ". Its last output:\n" + join(lines, "\n"));
+}
+
+}  // namespace twinrun

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/process/guard.h"
+#include "core/store/observer.h"
+#include "core/process/run_output.h"
+#include "core/process/run_request.h"
+#include "core/trace/run.h"
+
+namespace twinrun {
+
+/// Starts a probed program and follows its journals while it runs.
+class LiveRun final : public RunSource {
+public:
+    /// The program's output is kept beside the journal that `settings` ask for.
+    LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run, Observer observer);
+    ~LiveRun() override;
+    LiveRun(const LiveRun&) = delete;
+    LiveRun& operator=(const LiveRun&) = delete;
+
+    /// Waits for the probe. If the program ends first, its last output is thrown as the error.
+    RunInfo info() override;
+
+    /// After a stop or a crash, this still returns every step that was written whole.
+    std::optional<Step> next() override;
+
+    /// Waits for the program.
+    RunEnd end() override;
+
+    /// Once the program is over.
+    std::vector<Hash> starting_weights() override;
+
+    /// Goes back to the first step.
+    void rewind();
+
+    /// A run with a limit on its steps has not, until its end has been read: it may exit as it
+    /// likes once it has made them.
+    [[nodiscard]] bool has_failed();
+
+private:
+    class Follower;
+
+    /// Returns whether the program is over, and so whether its journals are final.
+    bool tend();
+    void pause();
+    void wait_for_journals();
+    [[noreturn]] void throw_never_started();
+    [[nodiscard]] std::string describe_exit();
+    void end_descendants() const;
+
+    RunRequest request_;
+    std::filesystem::path base_;
+    std::size_t run_;
+    Observer observer_;
+    std::unique_ptr<Guard> guard_;  ///< Our own trainer starts no processes, and needs none.
+    ChildProcess process_;
+    RunOutput output_;
+    std::vector<std::filesystem::path> journals_;
+    std::unique_ptr<RunSource> steps_;
+    std::int64_t most_steps_;
+    bool has_made_its_steps_ = false;  ///< How it then exits is of no account.
+    bool stopped_ = false;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,116 @@
+#include "core/process/programs.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "core/process/child_process.h"
+#include "core/process/run_output.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path program_folder() {
+    return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+fs::path kit_folder() {
+    return program_folder().parent_path() / "lib/twinrun";
+}
+
+struct Answer {
+    ChildProcess::Exit exit;
+    std::string last_line;  ///< Python may print warnings before it.
+};
+
+Answer ask(std::vector<std::string> command) {
+    // In memory, so that it leaves nothing behind and needs no room on a disk.
+    const File memory(fdopen(memfd_create("answer", MFD_CLOEXEC), "r"));
+    if (!memory) {
+        throw Error("Cannot start " + command.front() + ": " + describe_errno(errno) + ".");
+    }
+    const fs::path output = "/proc/self/fd/" + std::to_string(fileno(memory.get()));
+    const ChildProcess::Exit exit = ChildProcess(std::move(command), {}, output).wait();
+    const std::vector<std::string> lines = RunOutput(output).new_lines(true);
+    return {exit, lines.empty() ? "" : lines.back()};
+}
+
+/// Empty if there is no such Python, or it has no PyTorch. Throws if it has one that is of no use.
+std::optional<Trainer> trainer_of(const std::string& python, const fs::path& script) {
+    fs::path program;
+    try {
+        program = find_program(python, {});
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+    const Answer answer = ask({program, script, "--locate"});
+    if (answer.exit.status == 2) {
+        throw Error(answer.last_line);
+    }
+    const std::vector<std::string> fields = split(answer.last_line, '\t');
+    if (!answer.exit.succeeded() || fields.size() != 3) {
+        return std::nullopt;
+    }
+    return Trainer{{program, script}, fields[0] == "ready", fields[1], fields[2]};
+}
+
+}  // namespace
+
+Trainer find_trainer() {
+    if (const fs::path in_build_tree = program_folder() / "twinrun-train"; exists(in_build_tree)) {
+        return {.command = {in_build_tree}};
+    }
+    const fs::path script = bootstrap_folder() / "twinrun_train.py";
+    if (const std::string chosen = current_environment()["TWINRUN_PYTHON"]; !chosen.empty()) {
+        if (const auto trainer = trainer_of(chosen, script)) {
+            return *trainer;
+        }
+        throw Error("TWINRUN_PYTHON is " + chosen +
+                    ", which is no Python with PyTorch; set it to one with PyTorch 2.8 or newer.");
+    }
+    for (const char* const python : {"python3", "python"}) {
+        if (const auto trainer = trainer_of(python, script)) {
+            return *trainer;
+        }
+    }
+    throw Error(
+        "The experiments need PyTorch 2.8 or newer, and no Python on the PATH has it; run "
+        "`pip install torch` in an active environment, or set TWINRUN_PYTHON to a Python with it.");
+}
+
+fs::path command_program() {
+    return program_folder() / "twinrun";
+}
+
+fs::path window_program() {
+    fs::path program = program_folder() / "twinrun-gui";
+    if (!exists(program)) {
+        throw Error("There is no " + program.string() +
+                    " for the window and for pictures; use a twinrun that was built with Qt.");
+    }
+    return program;
+}
+
+fs::path bootstrap_folder() {
+    if (!exists(kit_folder() / "libtwinrun_probe.so")) {
+        throw Error("There is no probe in " + kit_folder().string() +
+                    " to record with; use a twinrun that was built with PyTorch.");
+    }
+    return kit_folder() / "python";
+}
+
+fs::path project_folder() {
+    return kit_folder() / "source";
+}
+
+bool has_display() {
+    Environment environment = current_environment();
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                               [&](const char* name) { return !environment[name].empty(); });
+}
+
+}  // namespace twinrun

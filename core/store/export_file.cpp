@@ -1,0 +1,35 @@
+#include "core/store/export_file.h"
+
+#include "core/base/text.h"
+
+namespace twinrun {
+
+ExportFormat export_format_of(const std::filesystem::path& path) {
+    for (const ExportFormat format : all_values<ExportFormat>()) {
+        if (lower_case(path.extension().string()) == "." + name_of(format)) {
+            return format;
+        }
+    }
+    throw Error("Cannot tell the format of '" + path.string() +
+                "'; end its name in .png, .svg, .pdf or .csv.");
+}
+
+OutputFile::OutputFile(std::filesystem::path path)
+    : path_(std::move(path)), workspace_(path_), file_(open_file(workspace_.draft(), "wb")) {}
+
+void OutputFile::write(std::string_view bytes) {
+    require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+}
+
+std::filesystem::path OutputFile::publish() {
+    require(std::fflush(file_.get()) == 0);
+    return workspace_.publish();
+}
+
+void OutputFile::require(bool was_written) const {
+    if (!was_written) {
+        throw Error("Cannot write " + path_.string() + ": " + describe_errno(errno) + ".");
+    }
+}
+
+}  // namespace twinrun

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "core/store/workspace.h"
+#include "core/base/enum_names.h"
+#include "core/base/file.h"
+
+namespace twinrun {
+
+enum class ExportFormat : std::uint8_t { png, svg, pdf, csv };
+constexpr auto names_of(ExportFormat /*tag*/) {
+    return enum_names("png", "svg", "pdf", "csv");
+}
+
+/// By the extension, in any letter case.
+ExportFormat export_format_of(const std::filesystem::path& path);
+
+/// Replaces an earlier file at that path whole, when it is published, or not at all.
+class OutputFile {
+public:
+    explicit OutputFile(std::filesystem::path path);
+
+    void write(std::string_view bytes);
+
+    /// Returns where it went.
+    std::filesystem::path publish();
+
+private:
+    void require(bool was_written) const;
+
+    std::filesystem::path path_;
+    Workspace workspace_;
+    File file_;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,145 @@
+#include "core/store/pipeline.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "core/analysis/comparer.h"
+#include "core/store/workspace.h"
+#include "core/report/json.h"
+#include "core/session/session_writer.h"
+
+namespace twinrun {
+namespace {
+
+class Pipeline {
+public:
+    Pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session)
+        : sources_(sources) {
+        for (RunSource* source : sources) {
+            results_.runs.push_back({source->info()});
+        }
+        if (sources.size() == 2) {
+            comparer_.emplace(results_.runs[0].info, results_.runs[1].info);
+            find_resume_point();
+        }
+        if (!session.empty()) {
+            writer_.emplace(session, sources.size());
+        }
+    }
+
+    /// False once every run is over.
+    bool advance() {
+        const auto behind = steps_to_catch_up_;
+        std::array<std::optional<Step>, 2> steps;
+        for (std::size_t run = 0; run < sources_.size(); ++run) {
+            if (const auto& step = steps[run] = behind[1 - run] > 0 ? std::nullopt : next_of(run)) {
+                steps_to_catch_up_[run] -= steps_to_catch_up_[run] > 0 ? 1 : 0;
+                results_.runs[run].add(*step);
+                if (writer_) {
+                    writer_->add_step(run, *step);
+                }
+            }
+        }
+        if (const auto compared = comparer_ ? comparer_->add(steps[0], steps[1]) : std::nullopt) {
+            keep(*compared);
+        }
+        return steps[0] || steps[1];
+    }
+
+    const Results& results() {
+        if (comparer_) {
+            results_.report = comparer_->report(results_.runs[0].end, results_.runs[1].end);
+            results_.layers.layers = row_maker_.layers();
+        }
+        return results_;
+    }
+
+    Results finish() {
+        for (std::size_t run = 0; run < sources_.size(); ++run) {
+            results_.runs[run].end = sources_[run]->end();
+        }
+        const Results& last = results();
+        if (writer_) {
+            writer_->finish(last.runs,
+                            {comparison_to_json(last), last.growth,
+                             comparer_ ? comparer_->harmless() : std::vector<SuspectId>()});
+        }
+        return last;
+    }
+
+private:
+    /// If one run starts with the weights that a later step of the other does, it resumes there.
+    void find_resume_point() {
+        std::array<Hash, 2> weights{};
+        for (const std::size_t run : {0, 1}) {
+            const auto& first = first_steps_[run] = sources_[run]->next();
+            weights[run] = first ? starting_weights_of(*first) : Hash::absent;
+        }
+        for (std::size_t run = 0; run < 2 && weights[0] != weights[1]; ++run) {
+            const std::vector<Hash> all = sources_[run]->starting_weights();
+            if (const auto found = std::ranges::find(all, weights[1 - run]);
+                found != all.end() && *found != Hash::absent) {
+                steps_to_catch_up_[run] = found - all.begin();
+                return;
+            }
+        }
+    }
+
+    std::optional<Step> next_of(std::size_t run) {
+        return first_steps_[run] ? std::exchange(first_steps_[run], std::nullopt)
+                                 : sources_[run]->next();
+    }
+
+    void keep(const StepComparison& step) {
+        if (step.distances) {
+            results_.growth.push_back(step.distances->growth);
+            append_step(results_.layers, step.step_a, row_maker_.row_of(step.distances->layers));
+        }
+        if (writer_) {
+            writer_->add_comparison(step);
+        }
+    }
+
+    std::span<RunSource* const> sources_;
+    std::array<std::optional<Step>, 2> first_steps_;
+    std::array<std::int64_t, 2> steps_to_catch_up_{};
+    Results results_;
+    RowMaker row_maker_;
+    std::optional<Comparer> comparer_;
+    std::optional<SessionWriter> writer_;
+};
+
+}  // namespace
+
+Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
+                     const std::function<void(const Results&)>& on_progress) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::chrono::milliseconds progress_interval{80};
+    Pipeline pipeline(sources, session);
+    for (Clock::time_point due; pipeline.advance();) {
+        if (const auto now = Clock::now(); now >= due) {
+            on_progress(pipeline.results());
+            due = now + progress_interval;
+        }
+    }
+    return pipeline.finish();
+}
+
+Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
+                   const std::filesystem::path& output, const Observer& observer) {
+    const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
+    std::vector<RunSource*> sources(runs.size());
+    std::ranges::transform(runs, sources.begin(), &std::unique_ptr<RunSource>::get);
+    Outcome outcome{
+        run_pipeline(sources, workspace ? workspace->draft() : "", [&](const Results& now) {
+            if (observer.should_stop()) {
+                throw Stopped();
+            }
+            observer.on_progress(now);
+        })};
+    outcome.session = workspace ? workspace->publish(outcome.results.interrupted()) : "";
+    return outcome;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "core/store/observer.h"
+
+namespace twinrun {
+
+/// Reads one run or two in lockstep, compares them and, unless `session` is empty, writes them
+/// there. Live runs, journals and stored runs all go through here.
+Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
+                     const std::function<void(const Results&)>& on_progress);
+
+/// The same for runs that are over. The session is published unless `output` is empty.
+Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
+                   const std::filesystem::path& output, const Observer& observer);
+
+}  // namespace twinrun

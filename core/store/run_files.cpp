@@ -1,0 +1,91 @@
+#include "core/store/run_files.h"
+
+#include <utility>
+
+#include "core/logs/read_logs.h"
+#include "core/tensors/checkpoints/read_checkpoint.h"
+#include "core/session/session_reader.h"
+#include "core/trace/journal_reader.h"
+#include "core/trace/ranks.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Checkpoint final : public RunSource {
+public:
+    explicit Checkpoint(const fs::path& path) : name_(path), step_(read_checkpoint(path)) {}
+
+    RunInfo info() override { return {.settings = {{"file", name_}}, .kind = RunKind::checkpoint}; }
+    std::optional<Step> next() override { return std::exchange(step_, std::nullopt); }
+    RunEnd end() override { return {}; }
+
+private:
+    std::string name_;
+    std::optional<Step> step_;
+};
+
+std::vector<FiledRun> only(std::unique_ptr<RunSource> steps) {
+    std::vector<FiledRun> runs(1);
+    runs.front().overview.info = steps->info();
+    runs.front().steps = std::move(steps);
+    return runs;
+}
+
+std::vector<FiledRun> logs_in(const fs::path& path) {
+    std::vector<FiledRun> runs;
+    for (RunOverview& log : read_logs(path)) {
+        runs.push_back({std::move(log)});
+    }
+    return runs;
+}
+
+std::vector<FiledRun> runs_in_file(const fs::path& file) {
+    std::error_code ignored;
+    if (is_regular_file(file, ignored) && is_journal(file)) {
+        return only(std::make_unique<JournalReader>(file));
+    }
+    if (!is_meant_as_session(file)) {
+        return is_checkpoint(file) ? only(std::make_unique<Checkpoint>(file)) : logs_in(file);
+    }
+    const SessionReader session(file);
+    std::vector<FiledRun> runs;
+    for (const RunOverview& run : session.runs()) {
+        runs.push_back(
+            {run, run.info.kind == RunKind::log ? nullptr : session.open_run(runs.size())});
+    }
+    return runs;
+}
+
+}  // namespace
+
+std::vector<FiledRun> runs_in(const fs::path& path) {
+    std::error_code ignored;
+    if (!is_directory(path, ignored)) {
+        return runs_in_file(path);
+    }
+    std::vector<std::unique_ptr<RunSource>> parts;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
+        if (const fs::path& file = entry.path();
+            file.extension() == ".h5" || file.extension() == ".journal") {
+            auto runs = runs_in_file(file);
+            if (runs.size() != 1 || !runs.front().steps) {
+                throw Error(
+                    file.string() +
+                    " holds two runs; a folder is for one run's recordings, one from each node.");
+            }
+            parts.push_back(std::move(runs.front().steps));
+        }
+    }
+    if (!parts.empty()) {
+        return only(join_ranks(std::move(parts)));
+    }
+    if (!is_log_folder(path)) {
+        throw Error("The folder " + path.string() +
+                    " holds no recording, event file, metrics.csv or trainer_state.json.");
+    }
+    return logs_in(path);
+}
+
+}  // namespace twinrun

@@ -1,0 +1,136 @@
+#include "core/store/session_browser.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/report/json.h"
+#include "core/session/session_reader.h"
+#include "core/trace/ranks.h"
+
+namespace twinrun {
+namespace {
+
+/// Losses are stored as numbers, in every step.
+std::shared_ptr<const Tensor> tensor_of_loss(const LayerRecord& loss) {
+    const auto scalar = [](DType dtype, auto value) {
+        const auto bytes = std::as_bytes(std::span(&value, 1));
+        return std::make_shared<Tensor>(Tensor{dtype, {}, {bytes.begin(), bytes.end()}});
+    };
+    return loss.dtype == DType::float32 ? scalar(DType::float32, static_cast<float>(loss.loss))
+                                        : scalar(DType::float64, loss.loss);
+}
+
+std::vector<std::int64_t> contested_in(const StepDetail& detail, std::size_t layer) {
+    const auto writer = detail.writer_of(layer);
+    return writer ? detail.record_of(detail.ops[*writer]).contested_indices
+                  : std::vector<std::int64_t>();
+}
+
+}  // namespace
+
+SessionBrowser::SessionBrowser(const std::filesystem::path& path)
+    : reader_(std::make_shared<SessionReader>(path)) {
+    Results results{reader_->runs()};
+    if (results.runs.size() == 2) {
+        ComparisonOverview comparison = reader_->comparison();
+        results.report = report_from_json(comparison.report_json);
+        results.growth = std::move(comparison.growth);
+        results.layers = reader_->distances({});
+        harmless_ = std::move(comparison.harmless);
+        OtherRuns others = reader_->other_runs();
+        results.others = std::move(others.curves);
+        if (!others.fix_json.empty()) {
+            results.fix = fix_from_json(others.fix_json);
+        }
+        if (const std::string json = reader_->explanation(); !json.empty()) {
+            results.explanation = explanation_from_json(json);
+        }
+    }
+    const StepIndex end = results.end_step();
+    const std::size_t last_run = results.runs.size() - 1;
+    const bool has_tail =
+        reader_->has_ops(0, end) || reader_->has_ops(last_run, end - results.shift_of(last_run));
+    last_step_ = std::max<StepIndex>(0, has_tail ? end : end - 1);
+    results_ = std::make_shared<Results>(std::move(results));
+}
+
+DistanceGrid SessionBrowser::distances(StepRange steps) const {
+    return results_->report ? reader_->distances(steps) : DistanceGrid();
+}
+
+bool SessionBrowser::has_tensors() const {
+    return reader_->has_tensors();
+}
+
+std::vector<Tensor> SessionBrowser::replayed_inputs() const {
+    return reader_->replayed_inputs();
+}
+
+StepDetail SessionBrowser::step(StepIndex step) const {
+    const auto comparison = results_->report ? reader_->comparison_of(step) : std::nullopt;
+    auto a = reader_->step(0, step);
+    std::optional<Step> b;
+    if (comparison || (!a && results_->report)) {
+        b = reader_->step(1, comparison ? comparison->step_b : step - results_->shift_of(1));
+    }
+    return make_detail(step, {std::move(a).value_or(Step{}), std::move(b).value_or(Step{})},
+                       comparison ? comparison->ops : std::vector<MarkedOp>(), harmless_,
+                       distances({step, step}));
+}
+
+Inspection SessionBrowser::inspect(const StepDetail& detail, std::size_t layer) const {
+    Inspection inspection{.step = detail.step, .layer = detail.layers.at(layer)};
+    for (const std::size_t run : {0, 1}) {
+        if (const auto index = inspection.layer.records[run]) {
+            const LayerRecord& record = detail.runs[run].layers[*index];
+            inspection.layouts[run] = record.operand.layout.text();
+            inspection.tensors[run] = record.key.role == Role::loss
+                                          ? tensor_of_loss(record)
+                                          : reader_->tensor(run, detail.runs[run].index, *index);
+        }
+    }
+    if (const auto& [a, b] = inspection.tensors; a && b && are_alike(*a, *b)) {
+        inspection.difference = compare_tensors(*a, *b);
+    }
+    if (inspection.shown() == nullptr) {
+        inspection.stored_at = nearest_stored_step(detail.step, inspection.layer.key);
+    } else {
+        inspection.contested = contested_in(detail, layer);
+    }
+    return inspection;
+}
+
+std::optional<StepIndex> SessionBrowser::nearest_stored_step(StepIndex step,
+                                                             const LayerKey& key) const {
+    // `--tensors auto` stores steps 0, 1, 2, 4, 8, … until its budget is spent.
+    std::vector<StepIndex> candidates{0};
+    for (StepIndex power = 1; power < results_->steps(); power *= 2) {
+        candidates.push_back(power);
+    }
+    std::ranges::stable_sort(candidates, {}, [step](StepIndex at) { return std::abs(at - step); });
+    const auto found = std::ranges::find_if(
+        candidates, [&](StepIndex at) { return reader_->has_tensor(0, at, key); });
+    return found == candidates.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<std::size_t> telling_layer(const Results& results, const StepDetail& detail) {
+    const Origin* const first = results.first_difference();
+    if (const auto op = first != nullptr ? detail.find_op(*first) : std::nullopt) {
+        const auto result = detail.result_of(*op);
+        return result && detail.layers[*result].distance.differs() ? result
+                                                                   : detail.layer_after(*op);
+    }
+    const auto merit = [&](const LayerDetail& layer) {
+        return std::tuple(layer.distance.differs(),
+                          first != nullptr && first->step == detail.step &&
+                              name_on(first->rank, first->module) == layer.key.name.text(),
+                          layer.key.role != Role::loss);
+    };
+    if (detail.layers.empty()) {
+        return std::nullopt;
+    }
+    return std::ranges::max_element(detail.layers, {}, merit) - detail.layers.begin();
+}
+
+}  // namespace twinrun

@@ -1,0 +1,53 @@
+#include "core/store/source_lines.h"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t lines_around = 30;
+constexpr std::size_t longest_line = 300;
+
+bool is_source_file(const fs::path& path) {
+    constexpr std::uintmax_t largest = 4 << 20;
+    static constexpr auto extensions = std::to_array<std::string_view>(
+        {".py", ".cpp", ".cc", ".cxx", ".cu", ".h", ".hpp", ".cuh"});
+    std::error_code error;
+    const fs::path target = fs::canonical(path, error);
+    return !error && std::ranges::count(extensions, target.extension().string()) > 0 &&
+           fs::is_regular_file(target, error) && fs::file_size(target, error) <= largest;
+}
+
+}  // namespace
+
+std::optional<SourceLines> read_source_lines(const std::string& source,
+                                             const std::vector<fs::path>& folders) {
+    const std::size_t colon = source.rfind(':');
+    const auto marked = parse_number<std::int32_t>(source.substr(colon + 1));
+    const fs::path name = source.substr(0, colon);
+    const auto folder = std::ranges::find_if(
+        folders, [&](const fs::path& candidate) { return is_source_file(candidate / name); });
+    if (!marked || *marked < 1 || folder == folders.end()) {
+        return std::nullopt;
+    }
+    SourceLines found{*folder / name, std::max<std::int64_t>(1, *marked - lines_around), *marked};
+    std::ifstream file(found.file);
+    std::string line;
+    for (std::int64_t number = 1; number <= *marked + lines_around && std::getline(file, line);
+         ++number) {
+        if (number >= found.first) {
+            std::erase(line, '\r');
+            found.lines.push_back(join(split(line.substr(0, longest_line), '\t'), "    "));
+        }
+    }
+    const bool has_the_line = found.first + std::ssize(found.lines) > *marked;
+    return has_the_line ? std::optional(found) : std::nullopt;
+}
+
+}  // namespace twinrun

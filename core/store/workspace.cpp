@@ -1,0 +1,186 @@
+#include "core/store/workspace.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view suffix = ".partial-XXXXXX";
+constexpr const char* lock_name = "lock";
+constexpr const char* draft_name = "draft";
+constexpr const char* whole_name = "whole";
+
+/// Where a file system has no locks, this always fails, and so no workspace there counts as dead.
+bool take_lock(const File& file) {
+    return file && flock(fileno(file.get()), LOCK_EX | LOCK_NB) == 0;
+}
+
+/// Empty unless it is named like a workspace.
+fs::path output_of(const fs::path& folder) {
+    const std::string name = (folder / "").parent_path();
+    const std::size_t end = name.size() - std::min(name.size(), suffix.size());
+    return name.substr(end).starts_with(suffix.substr(0, suffix.find('X'))) ? name.substr(0, end)
+                                                                            : "";
+}
+
+[[noreturn]] void throw_cannot_write(const fs::path& path, const std::string& reason) {
+    throw Error("Cannot write " + path.string() + ": " + reason + ".");
+}
+
+fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_interrupted) {
+    fs::path path = output;
+    for (int attempt = 1; is_interrupted && exists(path); ++attempt) {
+        const std::string number = attempt == 1 ? "" : "-" + std::to_string(attempt);
+        path.replace_filename(output.stem().string() + "-interrupted" + number +
+                              output.extension().string());
+    }
+    // On the disk before the rename, or a power cut could leave neither the old file nor the new.
+    const File opened = open_file(file, "rb");
+    if (fsync(fileno(opened.get())) != 0 || std::rename(file.c_str(), path.c_str()) != 0) {
+        throw_cannot_write(path, describe_errno(errno));
+    }
+    return path;
+}
+
+}  // namespace
+
+Workspace::Workspace(const fs::path& output) : output_(output) {
+    std::error_code ignored;
+    if (const auto status = fs::status(output, ignored); exists(status)) {
+        if (!is_regular_file(status)) {
+            throw_cannot_write(output, "it is not a plain file");
+        }
+        if (access(output.c_str(), W_OK) != 0) {
+            throw_cannot_write(output, describe_errno(errno));
+        }
+        if (fs::is_symlink(output)) {
+            output_ = fs::canonical(output);
+        }
+    } else if (!output.has_filename()) {
+        throw Error("The output '" + output.string() + "' needs a file name.");
+    }
+    std::string pattern = output_.string().append(suffix);
+    if (mkdtemp(pattern.data()) == nullptr) {
+        throw_cannot_write(output,
+                           errno == ENOENT ? "its folder does not exist" : describe_errno(errno));
+    }
+    folder_ = pattern;
+    // It gets its name once it is held, so that it is never taken for a dead process's.
+    lock_.reset(std::fopen(draft().c_str(), "wbe"));
+    take_lock(lock_);
+    if (!lock_ || std::rename(draft().c_str(), (folder_ / lock_name).c_str()) != 0) {
+        const std::string reason = describe_errno(errno);
+        fs::remove_all(folder_, ignored);
+        throw_cannot_write(output, reason);
+    }
+}
+
+Workspace::~Workspace() {
+    if (!is_kept_) {
+        // Without its lock file it is no workspace, and NFS keeps a folder with an open file in it.
+        std::error_code ignored;
+        fs::remove(folder_ / lock_name, ignored);
+        lock_.reset();
+        fs::remove_all(folder_, ignored);
+    }
+}
+
+fs::path Workspace::draft() const {
+    return folder_ / draft_name;
+}
+
+fs::path Workspace::whole() const {
+    return folder_ / whole_name;
+}
+
+void Workspace::settle(const fs::path& finished) const {
+    if (std::rename(finished.c_str(), whole().c_str()) != 0) {
+        throw_cannot_write(output_, describe_errno(errno));
+    }
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+        if (entry.path().extension() == ".journal") {
+            fs::remove(entry.path(), ignored);
+        }
+    }
+}
+
+void Workspace::amend(const fs::path& session,
+                      const std::function<void(const fs::path&)>& add) const {
+    std::error_code error;
+    if (fs::copy_file(session, draft(), fs::copy_options::overwrite_existing, error); error) {
+        throw_cannot_write(output_, error.message());
+    }
+    fs::permissions(draft(), fs::perms::owner_write, fs::perm_options::add, error);
+    add(draft());
+    settle(draft());
+}
+
+fs::path Workspace::publish(bool is_interrupted) {
+    return move_into_place(holds_whole_session(folder_) ? whole() : draft(), output_,
+                           is_interrupted);
+}
+
+bool holds_whole_session(const fs::path& folder) {
+    std::error_code ignored;
+    return is_regular_file(folder / whole_name, ignored);
+}
+
+bool is_workspace(const fs::path& path) {
+    std::error_code ignored;
+    return !output_of(path).empty() && is_regular_file(path / lock_name, ignored);
+}
+
+std::vector<fs::path> workspaces_of(const fs::path& output) {
+    if (is_workspace(output)) {
+        return {output};
+    }
+    std::error_code ignored;
+    const fs::path real = fs::is_symlink(output, ignored) ? fs::canonical(output, ignored) : output;
+    std::vector<std::pair<fs::file_time_type, fs::path>> found;
+    for (const auto& entry : fs::directory_iterator(real.parent_path() / ".", ignored)) {
+        const fs::path folder = real.parent_path() / entry.path().filename();
+        if (output_of(folder).filename() == real.filename() && is_workspace(folder)) {
+            found.emplace_back(last_write_time(folder / lock_name, ignored), folder);
+        }
+    }
+    std::ranges::sort(found);
+    std::vector<fs::path> folders(found.size());
+    std::ranges::transform(found, folders.begin(), [](const auto& each) { return each.second; });
+    return folders;
+}
+
+LeftWorkspace::LeftWorkspace(fs::path folder)
+    : folder_(std::move(folder)), lock_(std::fopen((folder_ / lock_name).c_str(), "r+e")) {
+    if (!lock_) {
+        lock_.reset(std::fopen((folder_ / lock_name).c_str(), "re"));
+    }
+    is_dead_ = take_lock(lock_) && is_workspace(folder_);
+}
+
+fs::path LeftWorkspace::output() const {
+    return output_of(folder_);
+}
+
+void LeftWorkspace::drop_draft() const {
+    std::error_code ignored;
+    fs::remove(folder_ / draft_name, ignored);
+}
+
+fs::path LeftWorkspace::publish_whole() const {
+    return holds_whole_session(folder_) ? move_into_place(folder_ / whole_name, output(), true)
+                                        : "";
+}
+
+void LeftWorkspace::remove() const {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+}
+
+}  // namespace twinrun

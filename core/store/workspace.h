@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "core/base/file.h"
+
+namespace twinrun {
+
+/// A private folder beside an output, in which that output is made. The output appears by a
+/// rename, whole or not at all, and two launchers with one output cannot mix their files. Its
+/// owner holds a lock on a file in it, which the system lets go of when that process dies.
+class Workspace {
+public:
+    /// Throws, before any work is done, if the output could not be written.
+    explicit Workspace(const std::filesystem::path& output);
+    ~Workspace();
+    Workspace(const Workspace&) = delete;
+    Workspace& operator=(const Workspace&) = delete;
+
+    [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+    /// Where to write the output.
+    [[nodiscard]] std::filesystem::path draft() const;
+
+    /// Where a finished session waits while more is found out about it. Recovery takes it as it is.
+    [[nodiscard]] std::filesystem::path whole() const;
+
+    /// Makes that file the whole session, and removes the journals that it was made from.
+    void settle(const std::filesystem::path& finished) const;
+
+    /// Settles a copy of `session` that `add` has added to. If that fails, nothing is lost.
+    void amend(const std::filesystem::path& session,
+               const std::function<void(const std::filesystem::path&)>& add) const;
+
+    /// Replaces the output with the whole session or else the draft, and returns where that went.
+    /// An interrupted one never replaces a file: if the output exists, it gets a name beside it.
+    std::filesystem::path publish(bool is_interrupted = false);
+
+    /// Leaves the folder in place, because it holds the only copy of a recording.
+    void keep() { is_kept_ = true; }
+
+private:
+    std::filesystem::path output_;
+    std::filesystem::path folder_;
+    File lock_;
+    bool is_kept_ = false;
+};
+
+bool is_workspace(const std::filesystem::path& path);
+
+bool holds_whole_session(const std::filesystem::path& folder);
+
+/// Those beside an output, the oldest first; or the path itself, if it is one.
+std::vector<std::filesystem::path> workspaces_of(const std::filesystem::path& output);
+
+/// Another process's workspace. If that process is dead, no third one takes it while this lives.
+class LeftWorkspace {
+public:
+    explicit LeftWorkspace(std::filesystem::path folder);
+
+    [[nodiscard]] bool is_dead() const { return is_dead_; }
+    [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+    [[nodiscard]] std::filesystem::path output() const;
+
+    // For a dead one.
+    void drop_draft() const;
+
+    /// Empty if it has no whole session. It replaces no file.
+    [[nodiscard]] std::filesystem::path publish_whole() const;
+    void remove() const;
+
+private:
+    std::filesystem::path folder_;
+    File lock_;
+    bool is_dead_ = false;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/base/input_file.h"
+#include "core/tensors/checkpoints/stored_tensor.h"
+
+namespace twinrun {
+
+/// By the first 9 bytes: a length that no text spells, and the brace that opens the header.
+bool starts_like_safetensors(std::string_view start);
+
+std::vector<StoredTensor> read_safetensors(const InputFile& file);
+
+}  // namespace twinrun

@@ -1,0 +1,147 @@
+#include "core/tensors/checkpoints/stored_tensor.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "core/base/import_limits.h"
+#include "core/base/checksum.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+template <class Element>
+void for_each_element(const std::vector<std::byte>& bytes, const auto& visit) {
+    for (std::size_t offset = 0; offset + sizeof(Element) <= bytes.size();
+         offset += sizeof(Element)) {
+        Element element{};
+        std::memcpy(&element, &bytes[offset], sizeof(Element));
+        visit(element);
+    }
+}
+
+float from_float16(std::uint16_t bits) {
+    const std::uint32_t sign = (bits & 0x8000U) << 16;
+    const std::uint32_t magnitude = (bits & 0x7fffU) << 13;
+    if ((bits & 0x7c00U) == 0x7c00U) {
+        return std::bit_cast<float>(sign | magnitude | 0x7f800000U);
+    }
+    return std::bit_cast<float>(sign | magnitude) * 0x1p112F;  // The difference of the biases.
+}
+
+float from_bfloat16(std::uint16_t bits) {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+}
+
+template <class Element, class Decode = std::identity>
+Summary summarise_as(const Tensor& tensor, Decode decode = {}) {
+    Summary summary;
+    double squares = 0;
+    for_each_element<Element>(tensor.bytes, [&](Element element) {
+        const auto value = static_cast<double>(decode(element));
+        if (std::isfinite(value)) {
+            squares += value * value;
+        } else {
+            ++(std::isnan(value) ? summary.nan_count : summary.infinity_count);
+        }
+    });
+    summary.norm = std::sqrt(std::min(squares, std::numeric_limits<double>::max()));
+    return summary;
+}
+
+Summary summarise(const Tensor& tensor) {
+    switch (tensor.dtype) {
+        case DType::float16:
+            return summarise_as<std::uint16_t>(tensor, from_float16);
+        case DType::bfloat16:
+            return summarise_as<std::uint16_t>(tensor, from_bfloat16);
+        case DType::float32:
+            return summarise_as<float>(tensor);
+        case DType::float64:
+            return summarise_as<double>(tensor);
+        case DType::int8:
+            return summarise_as<std::int8_t>(tensor);
+        case DType::int16:
+            return summarise_as<std::int16_t>(tensor);
+        case DType::int32:
+            return summarise_as<std::int32_t>(tensor);
+        case DType::int64:
+            return summarise_as<std::int64_t>(tensor);
+        default:
+            return summarise_as<std::uint8_t>(tensor);
+    }
+}
+
+/// Little-endian and unsigned, so each element only gains zeros at its end.
+std::vector<std::byte> widened(const std::vector<std::byte>& bytes, std::size_t size) {
+    std::vector<std::byte> wide(2 * bytes.size());
+    for (std::size_t offset = 0; offset < bytes.size(); offset += size) {
+        std::memcpy(&wide[2 * offset], &bytes[offset], size);
+    }
+    return wide;
+}
+
+/// Its dtype is `other` if none can hold the values.
+Tensor in_known_type(StoredTensor stored) {
+    Tensor tensor{DType::other, std::move(stored.shape), std::move(stored.bytes)};
+    const auto names = names_of(DType{});
+    if (const auto* name = std::ranges::find(names, stored.type); name != names.end()) {
+        tensor.dtype = static_cast<DType>(name - names.begin());
+    } else if (stored.type == "uint16" || stored.type == "uint32") {
+        tensor.dtype = stored.type == "uint16" ? DType::int32 : DType::int64;
+        tensor.bytes = widened(tensor.bytes, size_of(tensor.dtype) / 2);
+    } else if (stored.type == "uint64") {
+        tensor.dtype = DType::int64;
+    } else if (stored.type.starts_with("float8")) {
+        tensor.dtype = DType::uint8;
+    } else if (stored.type == "complex64" || stored.type == "complex128") {
+        tensor.dtype = stored.type == "complex64" ? DType::float32 : DType::float64;
+        tensor.shape.push_back(2);
+    }
+    return tensor;
+}
+
+std::string layout_of(const StoredTensor& stored) {
+    std::vector<std::string> sizes;
+    sizes.reserve(stored.shape.size());
+    for (const std::int64_t size : stored.shape) {
+        sizes.push_back(std::to_string(size));
+    }
+    return stored.type + "[" + join(sizes, ",") + "]";
+}
+
+}  // namespace
+
+LayerRecord to_layer(StoredTensor stored, BufferId buffer) {
+    const std::string layout = layout_of(stored);
+    // 0 and 1 stand for an absent tensor and an unread one.
+    const auto hash = std::max<std::uint64_t>(fold(checksum(layout), checksum(stored.bytes)), 2);
+    LayerRecord layer{.key = {Symbol(stored.name), Role::parameter},
+                      .operand = {.hash = static_cast<Hash>(hash),
+                                  .layout = Symbol(layout),
+                                  .buffer = buffer,
+                                  .buffer_is_new = true,
+                                  .fills_buffer = true},
+                      .dtype = DType::other};
+    Tensor tensor = in_known_type(std::move(stored));
+    if (byte_count(tensor.dtype, tensor.shape) == tensor.bytes.size()) {
+        layer.dtype = tensor.dtype;
+        layer.summary = summarise(tensor);
+        layer.tensor = std::make_shared<const Tensor>(std::move(tensor));
+    }
+    return layer;
+}
+
+void check_checkpoint_size(std::uint64_t bytes, std::size_t tensors, const std::string& file) {
+    if (bytes > limits::checkpoint_bytes || tensors > limits::checkpoint_tensors) {
+        throw Error(file + " holds more than the " +
+                    std::to_string(limits::checkpoint_bytes / limits::gibibyte) + " GiB or " +
+                    std::to_string(limits::checkpoint_tensors) +
+                    " tensors that a checkpoint may have: save it in shards and compare those.");
+    }
+}
+
+}  // namespace twinrun

@@ -1,0 +1,2 @@
+add_folder_library(workflows)
+target_link_libraries(twinrun_workflows PUBLIC twinrun_process twinrun_store PRIVATE twinrun_session)

@@ -1,0 +1,123 @@
+#include "core/workflows/export_plan.h"
+
+#include <cmath>
+#include <functional>
+#include <map>
+
+#include "core/plan/training_plan.h"
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+/// Reads "900x520", "160x90mm" and "6.5x4in".
+FigureSize parse_size(const std::string& text) {
+    static const std::map<std::string, double> pixels_in{
+        {"", 1}, {"px", 1}, {"in", 96}, {"cm", 96 / 2.54}, {"mm", 96 / 25.4}};
+    const std::string lower = lower_case(text);
+    const std::size_t end = lower.find_last_of("0123456789") + 1;
+    const auto unit = pixels_in.find(lower.substr(end));
+    const std::vector<std::string> sides = split(lower.substr(0, end), 'x');
+    const auto width = parse_number<double>(sides.front());
+    const auto height = parse_number<double>(sides.back());
+    if (unit == pixels_in.end() || sides.size() != 2 || !width || !height) {
+        throw Error("'" + text + "' is no size; give one such as 900x520, 160x90mm or 6.5x4in.");
+    }
+    const auto pixels = [&](double side) {
+        if (side *= unit->second; std::isnan(side) || side < 0 || side > largest_side) {
+            throw Error("A figure's sides are at most " + std::to_string(largest_side) +
+                        " pixels.");
+        }
+        return static_cast<int>(std::lround(side));
+    };
+    return {pixels(*width), pixels(*height)};
+}
+
+StepIndex parse_step(const std::string& text, const std::string& option) {
+    return static_cast<StepIndex>(
+        std::min<std::uint64_t>(parse_whole_number(text, option), StepRange{}.last));
+}
+
+StepRange parse_range(const std::string& text) {
+    const std::vector<std::string> ends = split(text, ':');
+    StepRange range;
+    if (ends.size() == 2) {
+        range = {ends[0].empty() ? range.first : parse_step(ends[0], "--range"),
+                 ends[1].empty() ? range.last : parse_step(ends[1], "--range")};
+    }
+    if (ends.size() != 2 || range.first > range.last) {
+        throw Error("'" + text + "' is no range of steps; give FIRST:LAST, such as 0:20.");
+    }
+    return range;
+}
+
+}  // namespace
+
+void ExportPlan::set(const std::string& option, const std::string& value) {
+    const std::map<std::string, std::function<void()>> setters{
+        {"session", [&] { session = value; }},
+        {"output", [&] { output = value; }},
+        {"plot", [&] { plot = parse_enum<Plot>(value, "plot"); }},
+        {"size", [&] { size = parse_size(value); }},
+        {"range", [&] { steps = parse_range(value); }},
+        {"with", [&] { others.emplace_back(value); }},
+        {"series", [&] { series = parse_enum<Series>(value, "series"); }},
+        {"view", [&] { view = parse_enum<LayerView>(value, "view"); }},
+        {"step", [&] { step = parse_step(value, "--step"); }},
+        {"layer", [&] { layer = value; }},
+        {"role", [&] { role = parse_enum<Role>(value, "role"); }},
+        {"plane", [&] { plane = parse_step(value, "--plane"); }},
+        {"difference", [&] { difference = parse_enum<DifferenceKind>(value, "difference"); }}};
+    const auto setter = setters.find(option);
+    if (setter == setters.end()) {
+        throw Error("An export has no option '" + option + "'.");
+    }
+    setter->second();
+}
+
+std::vector<std::string> ExportPlan::to_arguments() const {
+    std::vector<std::string> arguments{
+        "session=" + session.string(), "output=" + output.string(), "plot=" + name_of(plot),
+        "range=" + std::to_string(steps.first) + ":" + std::to_string(steps.last),
+        "difference=" + name_of(difference)};
+    const auto add = [&](const std::string& option, const auto& value, const auto& text_of) {
+        if (value) {
+            arguments.push_back(option + "=" + text_of(*value));
+        }
+    };
+    const auto number = [](std::int64_t value) { return std::to_string(value); };
+    add("size", size, [&](FigureSize of) { return number(of.width) + "x" + number(of.height); });
+    add("series", series, name_of<Series>);
+    add("view", view, name_of<LayerView>);
+    add("step", step, number);
+    add("layer", layer, std::identity());
+    add("role", role, name_of<Role>);
+    add("plane", plane, number);
+    for (const auto& other : others) {
+        arguments.push_back("with=" + other.string());
+    }
+    return arguments;
+}
+
+ExportPlan ExportPlan::from_arguments(std::span<const std::string> arguments) {
+    ExportPlan plan;
+    for (const std::string& argument : arguments) {
+        const std::size_t equals = argument.find('=');
+        plan.set(argument.substr(0, equals), argument.substr(equals + 1));
+    }
+    return plan;
+}
+
+FigureSize default_size(Plot plot) {
+    constexpr FigureSize a4{794, 1123};
+    return plot == Plot::summary ? a4 : FigureSize{900, 520};
+}
+
+FigureSize smallest_size(Plot plot) {
+    if (plot == Plot::summary) {
+        return {600, 900};
+    }
+    return plot == Plot::tensor ? FigureSize{560, 420} : FigureSize{320, 240};
+}
+
+}  // namespace twinrun

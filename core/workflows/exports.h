@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/workflows/export_plan.h"
+#include "core/store/observer.h"
+#include "core/store/session_browser.h"
+
+namespace twinrun {
+
+/// What a plan asks for, read from its sessions. Throws if they do not hold it.
+struct ExportData {
+    explicit ExportData(const ExportPlan& plan);
+
+    SessionBrowser browser;
+    std::vector<NamedResults> sessions;  ///< The plan's own first.
+    LayerView view;
+    Inspection inspection;  ///< For the tensor plot.
+
+    [[nodiscard]] const Results& results() const { return *browser.results(); }
+};
+
+/// Writes CSV itself, and has twinrun-gui draw pictures offscreen, so that the window and the
+/// command line give the same file.
+void run_export(const ExportPlan& plan, const Observer& observer);
+
+/// Writes the script and inputs of the session's explained op into a new or empty folder.
+void export_reproducer(const std::filesystem::path& session, const std::filesystem::path& folder);
+
+}  // namespace twinrun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/store/observer.h"
+#include "core/workflows/record_request.h"
+
+namespace twinrun {
+
+/// A race can hide in one pair of runs.
+constexpr std::int64_t default_confirming_pairs = 3;
+
+/// Runs twins, changes one thing for their first origin, and runs them again, until so many pairs
+/// in a row are identical or nothing is left to try. It changes only how they are launched.
+///
+/// The results are those of the identical pair, with the first divergence as their `before` curve,
+/// or those of the pair that showed the origin which stays. They are saved unless the request has
+/// no output.
+Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer);
+
+}  // namespace twinrun

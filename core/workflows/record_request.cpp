@@ -1,0 +1,42 @@
+#include "core/workflows/record_request.h"
+
+#include "core/process/launch_note.h"
+
+namespace twinrun {
+
+RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
+                                 std::int64_t copies) {
+    RecordRequest request{
+        .runs = training_runs(plan, kernels), .explains = kernels.size() == 2, .copies = copies};
+    if (copies > 2) {
+        TrainingPlan other = plan;
+        other.seed ^= 1U;
+        request.other_seed = training_runs(other, {kernels.front()}).front();
+    }
+    return request;
+}
+
+bool can_run_again(const std::vector<RunOverview>& runs) {
+    const RunInfo& a = runs.front().info;
+    return a.kind == RunKind::recording && !a.command.empty() &&
+           a.command == runs.back().info.command;
+}
+
+RecordRequest request_from(const std::vector<RunOverview>& runs) {
+    const RunOverview& a = runs.front();
+    const RunOverview& b = runs.back();
+    if (!can_run_again(runs)) {
+        throw Error("This session has no one command with which both of its runs were started.");
+    }
+    const std::vector kernels{KernelPlan::parse(a.setting("kernels")),
+                              KernelPlan::parse(b.setting("kernels"))};
+    if (a.setting("experiment").empty()) {
+        return {.runs = command_runs(a.info.command, launch_folder_of(a), kernels),
+                .takes_turns = true,
+                .steps = a.info.planned_steps};
+    }
+    return experiment_request(TrainingPlan::from_arguments(std::span(a.info.command).subspan(1)),
+                              kernels, 2);
+}
+
+}  // namespace twinrun

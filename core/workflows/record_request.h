@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/process/run_request.h"
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+constexpr int most_copies = 1000;
+
+struct RecordRequest {
+    std::vector<RunRequest> runs;                ///< One to record, two to compare.
+    std::optional<std::uint64_t> schedule_seed;  ///< Run A's; each further copy takes the next.
+    TensorSettings tensors;
+    std::filesystem::path output;
+    bool takes_turns = false;  ///< Run B starts once run A has ended well.
+    std::int64_t steps = 0;    ///< The probe ends each run after so many, unless it is 0.
+
+    // What follows once twins have ended well.
+    bool explains = false;
+    std::int64_t copies = 2;  ///< With the twins. The others are like run A.
+    /// A run that is meant to differ, for scale: a recording, or else one to make.
+    std::filesystem::path reference;
+    std::optional<RunRequest> other_seed;
+};
+
+/// The twins of a built-in experiment, with another seed for scale if there are more copies.
+RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
+                                 std::int64_t copies);
+
+/// Whether they are recordings of one known command.
+bool can_run_again(const std::vector<RunOverview>& runs);
+
+/// Runs a session's program again, as far as the session says how; the environment is this
+/// process's. A session may come from anyone: let the user see a command of their own before it
+/// runs. Throws if it cannot be run here.
+RecordRequest request_from(const std::vector<RunOverview>& runs);
+
+}  // namespace twinrun

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/process/live_run.h"
+#include "core/store/workspace.h"
+
+namespace twinrun {
+
+/// A run that serves a session without being one of its two. Its files go when it does, and its
+/// output shows only in errors.
+class SideRun {
+public:
+    /// `settings` needs no journal.
+    SideRun(const RunRequest& request, const ProbeSettings& settings, const Workspace& workspace,
+            const Observer& observer);
+
+    [[nodiscard]] const std::filesystem::path& journal() const { return settings_.journal; }
+    RunSource& steps() { return run_; }
+
+    /// Reads the steps that are left. Throws unless the run has completed.
+    RunOverview finish();
+
+private:
+    Workspace folder_;
+    ProbeSettings settings_;
+    LiveRun run_;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,123 @@
+#include "core/workflows/stored_runs.h"
+
+#include <algorithm>
+#include <future>
+#include <numeric>
+
+#include "core/logs/compare/log_comparison.h"
+#include "core/store/pipeline.h"
+#include "core/store/run_files.h"
+#include "core/store/workspace.h"
+#include "core/report/json.h"
+#include "core/session/session_reader.h"
+#include "core/session/session_writer.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files) {
+    if (files.empty() || files.size() > 2) {
+        throw Error("Give one file that holds two runs, or two files that hold one each.");
+    }
+    if (files.size() == 1) {
+        auto runs = runs_in(files.front());
+        if (runs.size() != 2) {
+            throw Error(files.front().string() + " holds one run; name a second file to compare.");
+        }
+        return runs;
+    }
+    auto reading_second = std::async(std::launch::async, runs_in, files.back());
+    auto runs = runs_in(files.front());
+    auto second = reading_second.get();
+    if (runs.size() != 1 || second.size() != 1) {
+        const bool is_first = runs.size() != 1;
+        const RunOverview& run = (is_first ? runs : second).back().overview;
+        // For a log, that says where the second run was taken to begin.
+        const std::string why = run.info.kind == RunKind::log ? run.end.message : "";
+        throw Error((is_first ? files.front() : files.back()).string() +
+                    " holds two runs; name it alone, or give two files that hold one each." +
+                    (why.empty() ? "" : " " + why));
+    }
+    if (equivalent(files.front(), files.back())) {
+        throw Error("Both names are the file " + files.front().string() +
+                    ", and a run always equals itself; name its twin.");
+    }
+    runs.push_back(std::move(second.front()));
+    return runs;
+}
+
+/// Of a recording, a comparison with a log can use only the losses.
+RunOverview series_of(FiledRun run) {
+    if (run.steps && run.overview.losses.empty()) {
+        run.overview = {run.overview.info};
+        while (const auto step = run.steps->next()) {
+            run.overview.add(*step);
+        }
+        run.overview.end = run.steps->end();
+    }
+    return std::move(run.overview);
+}
+
+void turn_into_log(RunOverview& run) {
+    run.info.kind = RunKind::log;
+    for (ScalarSeries& series : run.losses) {
+        if (series.steps.empty()) {
+            series.steps.resize(series.values.size());
+            std::iota(series.steps.begin(), series.steps.end(), 0);
+        }
+    }
+}
+
+Outcome compare_as_logs(std::vector<FiledRun> runs, const CompareRequest& request) {
+    Outcome outcome;
+    Results& results = outcome.results;
+    for (FiledRun& run : runs) {
+        results.runs.push_back(series_of(std::move(run)));
+    }
+    LogComparison comparison = compare_logs(results.runs[0], results.runs[1], request.series);
+    std::ranges::for_each(results.runs, turn_into_log);
+    results.report = std::move(comparison.report);
+    results.growth = std::move(comparison.growth);
+    if (!request.output.empty()) {
+        Workspace workspace(request.output);
+        SessionWriter(workspace.draft(), 2)
+            .finish(results.runs, {comparison_to_json(results), results.growth});
+        outcome.session = workspace.publish(results.interrupted());
+    }
+    return outcome;
+}
+
+}  // namespace
+
+bool needs_comparing(const fs::path& path) {
+    std::error_code ignored;
+    return exists(path, ignored) && !is_workspace(path) && !is_meant_as_session(path);
+}
+
+Outcome compare_files(const CompareRequest& request, const Observer& observer) {
+    for (const fs::path& file : request.files) {
+        if (std::error_code missing; equivalent(file, request.output, missing)) {
+            throw Error("The output would replace " + file.string() + "; choose another name.");
+        }
+    }
+    std::vector<FiledRun> runs = two_runs_in(request.files);
+    const auto count = [&](RunKind kind) {
+        return std::ranges::count(runs, kind,
+                                  [](const FiledRun& run) { return run.overview.info.kind; });
+    };
+    if (count(RunKind::checkpoint) == 1) {
+        throw Error("One file is a checkpoint and the other is not; give two checkpoints.");
+    }
+    if (count(RunKind::log) > 0) {
+        return compare_as_logs(std::move(runs), request);
+    }
+    if (!request.series.empty()) {
+        throw Error("--series is for logs; of these files, everything is compared.");
+    }
+    const std::array sources{std::move(runs[0].steps), std::move(runs[1].steps)};
+    return run_stored(sources, request.output, observer);
+}
+
+}  // namespace twinrun

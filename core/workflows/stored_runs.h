@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/store/observer.h"
+
+namespace twinrun {
+
+struct CompareRequest {
+    /// One that holds both runs, or two that hold one each: sessions, journals, logs, checkpoints,
+    /// or folders of a run's logs or of its nodes' recordings.
+    std::vector<std::filesystem::path> files;
+    std::filesystem::path output;     ///< Empty to save nothing.
+    std::vector<std::string> series;  ///< Of logs. Empty to choose them by their names.
+};
+
+/// Whether it is there, and neither a session nor what is left of one.
+bool needs_comparing(const std::filesystem::path& path);
+
+Outcome compare_files(const CompareRequest& request, const Observer& observer);
+
+}  // namespace twinrun

@@ -1,0 +1,68 @@
+#pragma once
+
+// What the kernels do with a GPU. All work is ordered on the executor's stream, and only
+// `synchronize` waits for it.
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+#include "kernels/device/executor.h"
+
+namespace twinrun::kernels::cuda {
+
+struct Gpu {
+    std::string name;
+    int architecture;  ///< 90 for compute capability 9.0.
+    int multiprocessors;
+};
+
+struct Devices {
+    std::vector<Gpu> gpus;
+    std::string driver;    ///< As in "libcuda.so.580.65.06, for CUDA 13.0".
+    std::string why_none;  ///< A clause, such as "no NVIDIA driver is installed".
+};
+
+const Devices& find_devices();
+
+/// Whether work on the stream goes into a CUDA graph, and does not run.
+bool is_capturing(const Executor& executor);
+
+/// The caller may free `bytes` at once.
+void upload(const Executor& executor, void* device, std::span<const std::byte> bytes);
+
+/// Uploads at once, beside any capture, into memory that is never freed.
+void* upload_outside_capture(int device, std::span<const std::byte> bytes);
+
+/// `pinned` holds the bytes after the next `synchronize`.
+void download(const Executor& executor, void* pinned, const void* device, std::size_t size);
+
+void fill_with_zeros(const Executor& executor, void* device, std::size_t size);
+void synchronize(const Executor& executor);
+
+/// A kernel is named by the type of its one argument, for which kernels.cuh has a `run_kernel`.
+struct KernelType {
+    const std::type_info* type;
+    std::size_t size;
+    int most_threads;
+
+    template <class Kernel>
+    static KernelType of() {
+        return {&typeid(Kernel), sizeof(Kernel), Kernel::most_threads};
+    }
+
+    [[nodiscard]] std::string entry_name() const { return std::string("twinrun_") + type->name(); }
+};
+
+void launch(const Executor& executor, KernelType kernel, const void* argument, std::int64_t blocks,
+            int threads);
+
+/// Compiles and loads the kernel on its first use.
+template <class Kernel>
+void launch(const Executor& executor, const Kernel& kernel, std::int64_t blocks, int threads) {
+    launch(executor, KernelType::of<Kernel>(), &kernel, blocks, threads);
+}
+
+}  // namespace twinrun::kernels::cuda

@@ -1,0 +1,132 @@
+#include "kernels/fingerprint/fingerprint.h"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "kernels/fingerprint/fingerprint_vectors.h"
+#include "kernels/device/launch.h"
+
+namespace twinrun::kernels {
+namespace {
+
+/// Fits the cache, so that hash and sketch read memory once between them. Chunks do not depend on
+/// the thread count and are added in order, so neither does the sketch.
+constexpr std::int64_t chunk_size = std::int64_t{1024} * sketch_size;
+
+template <class T>
+void copy_in_logical_order(const StridedView& view, std::int64_t begin, std::vector<T>& copy) {
+    const std::int64_t row_size = view.sizes[view.rank - 1];
+    const std::int64_t stride = view.strides[view.rank - 1];
+    for (std::int64_t done = 0; done < std::ssize(copy);) {
+        const T* const row = static_cast<const T*>(view.data) + view.offset_of(begin + done);
+        const std::int64_t count =
+            std::min(row_size - (begin + done) % row_size, std::ssize(copy) - done);
+        if (stride == 1) {
+            std::copy_n(row, count, &copy[done]);
+        }
+        for (std::int64_t at = 0; stride != 1 && at < count; ++at) {
+            copy[done + at] = row[at * stride];
+        }
+        done += count;
+    }
+}
+
+template <class T>
+Fingerprint fingerprint_chunk(const StridedView& view, std::int64_t chunk, Detail detail,
+                              InstructionSet instructions) {
+    const std::int64_t begin = chunk * chunk_size;
+    Run run{.type = view.type,
+            .count = std::min(chunk_size, view.count() - begin),
+            .first_index = begin};
+    std::vector<T> copy;
+    if (view.is_contiguous()) {
+        run.data = static_cast<const T*>(view.data) + begin;
+    } else {
+        copy.resize(run.count);
+        copy_in_logical_order(view, begin, copy);
+        run.data = copy.data();
+    }
+    Fingerprint result =
+        detail == Detail::hash_only ? Fingerprint{} : sketch_run(run, instructions);
+    result.hash = detail == Detail::without_hash ? 0 : hash_run(run, instructions);
+    return result;
+}
+
+/// The dimension along which a transposed, sliced or channels-last view is adjacent in memory, or
+/// -1.
+int long_adjacent_dimension(const StridedView& view) {
+    for (int dimension = 0; view.rank > 1 && dimension < view.rank; ++dimension) {
+        if (view.strides[dimension] == 1 && view.sizes[dimension] >= 16) {
+            return dimension;
+        }
+    }
+    return -1;
+}
+
+/// The hash does not care about order, so such a view is read as it lies, and not gathered.
+template <class T>
+std::uint64_t hash_in_memory_order(const StridedView& view, int dimension, int threads,
+                                   InstructionSet instructions) {
+    const std::int64_t length = view.sizes[dimension];
+    std::int64_t inner = 1;
+    for (int later = dimension + 1; later < view.rank; ++later) {
+        inner *= view.sizes[later];
+    }
+    std::atomic<std::uint64_t> hash = 0;
+    for_ranges(threads, view.count() / length, ceil_div(chunk_size, length),
+               [&](std::int64_t begin, std::int64_t end) {
+                   std::uint64_t part = 0;
+                   for (std::int64_t run = begin; run < end; ++run) {
+                       const std::int64_t first = run / inner * inner * length + run % inner;
+                       part += hash_run({static_cast<const T*>(view.data) + view.offset_of(first),
+                                         view.type, length, first, inner},
+                                        instructions);
+                   }
+                   hash += part;
+               });
+    return hash;
+}
+
+}  // namespace
+
+Fingerprint& Fingerprint::operator+=(const Fingerprint& other) {
+    hash += other.hash;
+    nan_count += other.nan_count;
+    infinity_count += other.infinity_count;
+    sum_of_squares += other.sum_of_squares;
+    for (int sum = 0; sum < sketch_size; ++sum) {
+        sketch[sum] += other.sketch[sum];
+    }
+    return *this;
+}
+
+Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads,
+                               InstructionSet instructions) {
+    return visit_element(view.type, [&]<class T>(T /*element*/) {
+        if (const int dimension = long_adjacent_dimension(view);
+            detail == Detail::hash_only && dimension >= 0) {
+            return Fingerprint{hash_in_memory_order<T>(view, dimension, threads, instructions)};
+        }
+        if (view.count() <= chunk_size) {
+            return fingerprint_chunk<T>(view, 0, detail, instructions);
+        }
+        std::vector<Fingerprint> chunks(ceil_div(view.count(), chunk_size));
+        for_ranges(threads, std::ssize(chunks), 1, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t chunk = begin; chunk < end; ++chunk) {
+                chunks[chunk] = fingerprint_chunk<T>(view, chunk, detail, instructions);
+            }
+        });
+        Fingerprint result;
+        for (const Fingerprint& chunk : chunks) {
+            result += chunk;
+        }
+        return result;
+    });
+}
+
+std::uint64_t unordered_hash_on_cpu(const StridedView& view) {
+    return hash_run({view.data, view.type, view.count(), 0, 0}, best_instruction_set());
+}
+
+}  // namespace twinrun::kernels

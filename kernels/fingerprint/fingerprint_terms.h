@@ -1,0 +1,89 @@
+#pragma once
+
+// The definition of the fingerprint: what one element adds to the hash, and to which sum of the
+// sketch it goes. fingerprint.h says why it is defined so.
+
+#include "kernels/device/elements.h"
+
+namespace twinrun::kernels {
+
+constexpr int sketch_size = 32;
+
+/// The halves of a term for an element of up to 32 bits. Vector units without AVX-512 multiply
+/// 32-bit numbers three times as fast as 64-bit ones.
+struct NarrowTerm {
+    static constexpr std::uint32_t low_step = 0x9e3779b1;
+    static constexpr std::uint32_t high_step = 0x27d4eb2f;
+
+    /// MurmurHash3's finalizer, a bijection, and for the high half one more round under another
+    /// key.
+    NarrowTerm(std::uint32_t bits, std::uint32_t low_key, std::uint32_t high_key)
+        : low(bits + low_key) {
+        low = (low ^ (low >> 16)) * 0x85ebca6b;
+        low = (low ^ (low >> 13)) * 0xc2b2ae35;
+        low ^= low >> 16;
+        high = (low ^ high_key) * 0x165667b1;
+        high ^= high >> 15;
+    }
+
+    static std::uint32_t low_key(std::int64_t index) {
+        return static_cast<std::uint32_t>(index + 1) * low_step;
+    }
+    static std::uint32_t high_key(std::int64_t index) {
+        return static_cast<std::uint32_t>(index + 1) * high_step +
+               static_cast<std::uint32_t>(index >> 32) * low_step;
+    }
+
+    [[nodiscard]] std::uint64_t joined() const { return std::uint64_t{high} << 32 | low; }
+
+    std::uint32_t low;
+    std::uint32_t high = 0;
+};
+
+template <class T>
+std::uint64_t hash_term(T element, std::int64_t index) {
+    if constexpr (sizeof(T) == 8) {
+        return draw(bit_cast<BitsOf<T>>(element), index);
+    } else {
+        return NarrowTerm(bit_cast<BitsOf<T>>(element), NarrowTerm::low_key(index),
+                          NarrowTerm::high_key(index))
+            .joined();
+    }
+}
+
+/// How a block of 32 logical indices enters the sketch: it sends one element to each sum. The
+/// rotation keeps a column of a matrix, whose indices are often all equal modulo 32, from landing
+/// in a single sum.
+class BlockPattern {
+public:
+    explicit BlockPattern(std::int64_t block) : bits_(draw(0, block)) {}
+
+    /// The element in slot s goes to sum (s + rotation) % 32.
+    [[nodiscard]] int rotation() const { return static_cast<int>(bits_ >> 59); }
+
+    [[nodiscard]] double with_sign(double value, std::uint64_t slot) const {
+        return bit_cast<double>(bit_cast<std::uint64_t>(value) ^ (bits_ >> slot << 63));
+    }
+
+private:
+    std::uint64_t bits_;
+};
+
+/// Adds one element to everything in a fingerprint but its hash. `sketch_sum(n)` is the nth sum.
+template <class Totals, class SketchSum>
+void add_to_sums(double value, BlockPattern pattern, int slot, Totals& totals,
+                 const SketchSum& sketch_sum) {
+    constexpr std::uint64_t infinity = 0x7ff0000000000000;
+    const std::uint64_t magnitude = bit_cast<std::uint64_t>(value) << 1 >> 1;
+    if (magnitude < infinity) {
+        totals.sum_of_squares += value * value;
+        sketch_sum((slot + pattern.rotation()) & (sketch_size - 1)) +=
+            pattern.with_sign(value, slot);
+    } else if (magnitude == infinity) {
+        ++totals.infinity_count;
+    } else {
+        ++totals.nan_count;
+    }
+}
+
+}  // namespace twinrun::kernels

@@ -1,0 +1,107 @@
+#include "kernels/fingerprint/fingerprint_vectors.h"
+
+#include <cmath>
+
+namespace twinrun::kernels {
+namespace {
+
+// Both are hash_term, with its multiplications by the index turned into running sums.
+
+template <class T>
+    requires(sizeof(T) == 8)
+std::uint64_t hash_loop(const Run run) {
+    const T* const elements = static_cast<const T*>(run.data);
+    std::uint64_t key = (run.first_index + 1) * golden_step;
+    std::uint64_t hash = 0;
+    for (std::int64_t at = 0; at < run.count; ++at, key += run.index_step * golden_step) {
+        hash += mix(bit_cast<BitsOf<T>>(elements[at]) + key);
+    }
+    return hash;
+}
+
+template <class T>
+    requires(sizeof(T) < 8)
+std::uint64_t hash_loop(const Run run) {
+    const T* const elements = static_cast<const T*>(run.data);
+    std::uint64_t hash = 0;
+    if (run.first_index >> 32 != (run.first_index + run.count * run.index_step) >> 32) {
+        for (std::int64_t at = 0; at < run.count; ++at) {  // The high key jumps in this run.
+            hash += hash_term(elements[at], run.first_index + at * run.index_step);
+        }
+        return hash;
+    }
+    const auto step = static_cast<std::uint32_t>(run.index_step);
+    std::uint32_t low_key = NarrowTerm::low_key(run.first_index);
+    std::uint32_t high_key = NarrowTerm::high_key(run.first_index);
+    std::uint32_t high = 0;
+    for (std::int64_t at = 0; at < run.count; ++at) {
+        const NarrowTerm term(bit_cast<BitsOf<T>>(elements[at]), low_key, high_key);
+        hash += term.low;
+        high += term.high;
+        low_key += step * NarrowTerm::low_step;
+        high_key += step * NarrowTerm::high_step;
+    }
+    return hash + (std::uint64_t{high} << 32);
+}
+
+template <class T>
+Fingerprint sketch_one_by_one(const Run& run, std::int64_t begin) {
+    Fingerprint result;
+    for (std::int64_t at = begin; at < run.count; ++at) {
+        add_to_sums(static_cast<double>(widen(static_cast<const T*>(run.data)[at])),
+                    BlockPattern((run.first_index + at) / sketch_size),
+                    static_cast<int>(at % sketch_size), result,
+                    [&](int sum) -> double& { return result.sketch[sum]; });
+    }
+    return result;
+}
+
+/// Assumes that every element is finite; the sum of squares is not finite if one was not.
+template <class T>
+Fingerprint sketch_whole_blocks(const Run run) {
+    // One row of sums for each rotation, so that a block is added without moving its elements.
+    alignas(64) std::array<std::array<double, sketch_size>, sketch_size> sums{};
+    alignas(64) std::array<double, sketch_size> squares{};
+    for (std::int64_t block = 0; block < run.count / sketch_size; ++block) {
+        const T* const elements = static_cast<const T*>(run.data) + block * sketch_size;
+        const BlockPattern pattern(run.first_index / sketch_size + block);
+        auto& row = sums[pattern.rotation()];
+#pragma omp simd
+        for (std::uint64_t slot = 0; slot < sketch_size; ++slot) {
+            const auto value = static_cast<double>(widen(elements[slot]));
+            squares[slot] += value * value;
+            row[slot] += pattern.with_sign(value, slot);
+        }
+    }
+    Fingerprint result;
+    for (int slot = 0; slot < sketch_size; ++slot) {
+        result.sum_of_squares += squares[slot];
+        for (int rotation = 0; rotation < sketch_size; ++rotation) {
+            result.sketch[(slot + rotation) % sketch_size] += sums[rotation][slot];
+        }
+    }
+    return result;
+}
+
+}  // namespace
+
+std::uint64_t hash_run(const Run& run, InstructionSet instructions) {
+    return visit_element(run.type, [&]<class T>(T /*element*/) {
+        return run_with(instructions, [&] { return hash_loop<T>(run); });
+    });
+}
+
+Fingerprint sketch_run(const Run& run, InstructionSet instructions) {
+    return visit_element(run.type, [&]<class T>(T /*element*/) {
+        constexpr std::int64_t worth_vectorising = 128;
+        if (run.count >= worth_vectorising) {
+            auto result = run_with(instructions, [&] { return sketch_whole_blocks<T>(run); });
+            if (std::isfinite(result.sum_of_squares)) {
+                return result += sketch_one_by_one<T>(run, run.count - run.count % sketch_size);
+            }
+        }
+        return sketch_one_by_one<T>(run, 0);
+    });
+}
+
+}  // namespace twinrun::kernels

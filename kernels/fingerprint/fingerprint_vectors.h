@@ -1,0 +1,23 @@
+#pragma once
+
+// The inner loops of the CPU's fingerprint, compiled once for each instruction set.
+
+#include "kernels/fingerprint/fingerprint.h"
+
+namespace twinrun::kernels {
+
+/// Adjacent elements in memory, whose logical indices are first_index, first_index + index_step, …
+struct Run {
+    const void* data;
+    ElementType type;
+    std::int64_t count;
+    std::int64_t first_index;
+    std::int64_t index_step = 1;
+};
+
+std::uint64_t hash_run(const Run& run, InstructionSet instructions);
+
+/// Everything but the hash, for a run that starts at a block boundary and has index step 1.
+Fingerprint sketch_run(const Run& run, InstructionSet instructions);
+
+}  // namespace twinrun::kernels

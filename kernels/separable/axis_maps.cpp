@@ -1,0 +1,115 @@
+#include "kernels/separable/axis_maps.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "kernels/separable/cubic.h"
+
+namespace twinrun::kernels {
+namespace {
+
+/// How far one output position moves along the input.
+template <class Real>
+Real input_step(const Resize& resize) {
+    if (resize.align_corners) {
+        return resize.output_size > 1 ? static_cast<Real>(resize.input_size - 1) /
+                                            static_cast<Real>(resize.output_size - 1)
+                                      : Real{0};
+    }
+    if (resize.scale_factor && *resize.scale_factor > 0) {
+        return static_cast<Real>(1 / *resize.scale_factor);
+    }
+    return static_cast<Real>(resize.input_size) / static_cast<Real>(resize.output_size);
+}
+
+template <class Real>
+AxisMap interpolation_axis(Filter filter, const Resize& resize) {
+    AxisMap axis{.sources = resize.output_size, .cells = resize.input_size};
+    const Real step = input_step<Real>(resize);
+    const Real centre = resize.align_corners ? Real{0} : Real{0.5};
+    const std::int64_t last = resize.input_size - 1;
+    const std::int64_t reach = filter == Filter::linear ? 1 : 2;
+    for (std::int64_t output = 0; output < resize.output_size; ++output) {
+        const Real position =
+            std::clamp(step * (static_cast<Real>(output) + centre) - centre,
+                       filter == Filter::linear ? Real{0} : Real{-1}, static_cast<Real>(last + 1));
+        const auto before = std::min(static_cast<std::int64_t>(std::floor(position)), last);
+        const Real fraction = std::min(position - static_cast<Real>(before), Real{1});
+        for (std::int64_t tap = 1 - reach; tap <= reach; ++tap) {
+            const Real linear = tap == 0 ? 1 - fraction : fraction;
+            axis.links.push_back({output, std::clamp<std::int64_t>(before + tap, 0, last),
+                                  filter == Filter::linear
+                                      ? linear
+                                      : cubic_weight(fraction - static_cast<Real>(tap))});
+        }
+    }
+    return axis;
+}
+
+void link_window(AxisMap& axis, std::int64_t source, std::int64_t begin, std::int64_t end,
+                 double divisor) {
+    for (std::int64_t cell = begin; cell < end; ++cell) {
+        axis.links.push_back({source, cell, 1 / divisor});
+    }
+}
+
+}  // namespace
+
+AxisMap interpolation_axis(Filter filter, const Resize& resize, ElementType type) {
+    if (resize.input_size <= 0 || resize.output_size <= 0) {
+        throw std::invalid_argument("An interpolation needs input and output sizes above zero.");
+    }
+    return type == ElementType::float64 ? interpolation_axis<double>(filter, resize)
+                                        : interpolation_axis<float>(filter, resize);
+}
+
+AxisMap padding_axis(Border border, std::int64_t size, std::int64_t before, std::int64_t after) {
+    AxisMap axis{.sources = before + size + after, .cells = size};
+    for (std::int64_t source = 0; source < axis.sources; ++source) {
+        const std::int64_t position = source - before;
+        const std::int64_t nearest = std::max<std::int64_t>(std::min(position, size - 1), 0);
+        axis.links.push_back(
+            {source, border == Border::reflect ? 2 * nearest - position : nearest, 1});
+    }
+    return axis;
+}
+
+AxisMap adaptive_average_axis(std::int64_t input_size, std::int64_t output_size) {
+    AxisMap axis{.sources = output_size, .cells = input_size};
+    for (std::int64_t source = 0; source < output_size; ++source) {
+        const std::int64_t begin = source * input_size / output_size;
+        const std::int64_t end = ceil_div((source + 1) * input_size, output_size);
+        link_window(axis, source, begin, end, static_cast<double>(end - begin));
+    }
+    return axis;
+}
+
+AxisMap average_axis(std::int64_t input_size, std::int64_t output_size, const Window& window,
+                     bool count_padding, std::optional<double> divisor) {
+    AxisMap axis{.sources = output_size, .cells = input_size};
+    for (std::int64_t source = 0; source < output_size; ++source) {
+        const std::int64_t padded_begin = source * window.stride - window.padding;
+        const std::int64_t padded_end =
+            std::min(padded_begin + window.size, input_size + window.padding);
+        const std::int64_t begin = std::max<std::int64_t>(padded_begin, 0);
+        const std::int64_t end = std::min(padded_end, input_size);
+        const std::int64_t length = count_padding ? padded_end - padded_begin : end - begin;
+        link_window(axis, source, begin, end, divisor.value_or(static_cast<double>(length)));
+    }
+    return axis;
+}
+
+AxisMap col2im_axis(std::int64_t steps, std::int64_t cells, const Window& window) {
+    AxisMap axis{.sources = window.size * steps, .cells = cells};
+    for (std::int64_t source = 0; source < axis.sources; ++source) {
+        const std::int64_t cell =
+            source % steps * window.stride - window.padding + source / steps * window.dilation;
+        if (cell >= 0 && cell < cells) {
+            axis.links.push_back({source, cell, 1});
+        }
+    }
+    return axis;
+}
+
+}  // namespace twinrun::kernels

@@ -1,0 +1,6 @@
+file(GLOB_RECURSE bootstrap CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.py)
+foreach(file IN LISTS bootstrap)
+    configure_file("${file}" "${PROJECT_BINARY_DIR}/${kit}/python/${file}" COPYONLY)
+    get_filename_component(folder "${file}" DIRECTORY)
+    install(FILES "${file}" DESTINATION "${kit}/python/${folder}")
+endforeach()

@@ -1,0 +1,220 @@
+"""Connects a Loop to PyTorch: by the optimizers' global hooks, and by wrappers."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+from torch.compiler import is_compiling
+from torch.optim import Optimizer
+from torch.optim.optimizer import (
+    register_optimizer_step_post_hook,
+    register_optimizer_step_pre_hook,
+)
+from torch.utils.data import _utils, dataloader
+
+from twinrun.cuda_graphs import CudaGraphs, warm_up_from_zeros
+from twinrun.imports import after_import
+from twinrun.loop import Loop
+from twinrun.native import Native, addresses
+from twinrun.process import Process
+from twinrun.triton_kernels import TritonKernels
+
+Function = Callable[..., Any]
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+class Hooks:
+    """The compiler traces these too. In a trace they do nothing, so they add no graph break."""
+
+    def __init__(self, native: Native, process: Process, loop: Loop) -> None:
+        self._native = native
+        self._process = process
+        self._loop = loop
+        self._functions: list[Function] = []
+
+    def install(self) -> None:
+        self._follow_modules()
+        self._follow_optimizers()
+        self._follow_loaders()
+        self._follow_cuda_graphs()
+        self._wrap(torch.autograd, "backward", self._backward)
+        self._wrap(type(torch.ops), "load_library", self._load_library)
+        if torch.distributed.is_available():
+            self._wrap(torch.distributed, "destroy_process_group", self._destroy_process_group)
+        after_import("torch._dynamo", self._follow_the_compiler)
+        after_import("torch._inductor.output_code", self._follow_compiled_graphs)
+        after_import("triton.runtime.jit", self._follow_triton)
+
+    def _wrap(self, owner: object, name: str, around: Function) -> None:
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        def wrapper(*arguments: object, **keywords: object) -> object:
+            if is_compiling():
+                return original(*arguments, **keywords)
+            return around(original, *arguments, **keywords)
+
+        setattr(owner, name, wrapper)
+        self._functions.append(wrapper)
+
+    def _follow_modules(self) -> None:
+        loop = self._loop
+
+        call = nn.Module._call_impl
+
+        # Not by global hooks, which send every call down a slower path and change what compiles.
+        @functools.wraps(call)
+        def call_module(module: nn.Module, /, *arguments: object, **keywords: object) -> object:
+            if is_compiling() or not loop.enter_module(module):
+                return call(module, *arguments, **keywords)
+            output = None
+            try:
+                output = call(module, *arguments, **keywords)
+            finally:
+                loop.leave_module(output)
+            return output
+
+        nn.Module._call_impl = call_module
+        self._call_module: Function = call_module
+        self._functions += (Loop.enter_module, Loop.leave_module)
+
+    def _follow_optimizers(self) -> None:
+        loop = self._loop
+
+        def before(
+            optimizer: Optimizer, arguments: tuple[Any, ...], keywords: dict[str, Any]
+        ) -> Arguments | None:
+            if is_compiling():
+                return None
+            closure = keywords.get("closure", arguments[1] if len(arguments) > 1 else None)
+            loop.before_optimizer(optimizer, sys._getframe(1), has_closure=callable(closure))
+            if not callable(closure):
+                return None
+            watched = functools.partial(loop.run_closure, optimizer, closure)
+            if "closure" in keywords:
+                return arguments, keywords | {"closure": watched}
+            return (arguments[0], watched, *arguments[2:]), keywords
+
+        def after(optimizer: Optimizer, _arguments: object, _keywords: object) -> None:
+            if not is_compiling():
+                loop.after_optimizer(optimizer)
+
+        def construct(
+            original: Function, optimizer: Optimizer, *arguments: object, **keywords: object
+        ) -> None:
+            original(optimizer, *arguments, **keywords)
+            loop.add_optimizer(optimizer)
+
+        def step_or_skip(
+            original: Function,
+            scaler: object,
+            optimizer: Optimizer,
+            *arguments: object,
+            **keywords: object,
+        ) -> object:
+            calls = loop.optimizer_calls_begun
+            result = original(scaler, optimizer, *arguments, **keywords)
+            if loop.optimizer_calls_begun == calls:
+                loop.skip_optimizer(getattr(optimizer, "optimizer", optimizer))
+            return result
+
+        register_optimizer_step_pre_hook(before)
+        register_optimizer_step_post_hook(after)
+        self._functions += (before, after)
+        self._wrap(Optimizer, "__init__", construct)
+        self._wrap(torch.amp.GradScaler, "step", step_or_skip)
+
+    def _follow_loaders(self) -> None:
+        loop = self._loop
+
+        def next_batch(original: Function, iterator: object) -> object:
+            if not loop.is_watching():
+                return original(iterator)
+            loop.is_paused = True
+            try:
+                batch = original(iterator)
+            finally:
+                loop.is_paused = False
+            loop.add_batch(batch)
+            return batch
+
+        def work(original: Function, *arguments: object, **keywords: object) -> object:
+            loop.stand_aside()
+            return original(*arguments, **keywords)
+
+        self._wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
+        self._wrap(_utils.worker, "_worker_loop", work)
+
+    def _follow_cuda_graphs(self) -> None:
+        graphs = CudaGraphs(self._native, self._loop)
+        self._wrap(torch.cuda.CUDAGraph, "capture_begin", graphs.begin_capture)
+        self._wrap(torch.cuda.CUDAGraph, "capture_end", graphs.end_capture)
+        self._wrap(torch.cuda.CUDAGraph, "replay", graphs.replay)
+        for module in (torch.cuda, torch.cuda.graphs):
+            self._wrap(module, "make_graphed_callables", warm_up_from_zeros)
+
+    def _follow_triton(self) -> None:
+        """Every kind of kernel is launched as `kernel[grid]`: plain, autotuned or interpreted."""
+        kernels = TritonKernels(self._native, self._loop)
+        interface = sys.modules["triton.runtime.jit"].KernelInterface
+        self._wrap(interface, "__getitem__", kernels.launcher)
+        self._functions.append(TritonKernels.launch)
+
+    def _backward(
+        self, original: Function, tensors: object, *arguments: object, **keywords: object
+    ) -> object:
+        self._loop.add_loss(tensors)
+        return original(tensors, *arguments, **keywords)
+
+    def _load_library(self, original: Function, *arguments: object, **keywords: object) -> None:
+        original(*arguments, **keywords)
+        self._native.catch_up()
+
+    def _destroy_process_group(
+        self, original: Function, *arguments: object, **keywords: object
+    ) -> None:
+        self._process.look_for_rank()
+        original(*arguments, **keywords)
+
+    def _follow_the_compiler(self) -> None:
+        dynamo = sys.modules["torch._dynamo"]
+
+        def look_away(is_away: bool, *_details: object) -> None:
+            self._loop.is_paused = is_away
+            self._native.look_away(is_away)
+
+        dynamo.callback_handler.register_start_callback(functools.partial(look_away, True))
+        dynamo.callback_handler.register_end_callback(functools.partial(look_away, False))
+        # Between its graphs, the compiler would take each hook for a function to compile.
+        actions, strategy = dynamo.types.FrameAction, dynamo.types.FrameExecStrategy
+        set_strategy = torch._C._dynamo.eval_frame.set_code_exec_strategy
+        for function in self._functions:
+            set_strategy(function.__code__, strategy(actions.SKIP, actions.SKIP))
+        # What this calls is the program's, and is to be compiled as ever.
+        set_strategy(self._call_module.__code__, strategy(actions.SKIP, actions.DEFAULT))
+
+    def _follow_compiled_graphs(self) -> None:
+        def run_graph(original: Function, graph: Any, inputs: list[object]) -> object:  # noqa: ANN401
+            if not self._loop.is_on:
+                return original(graph, inputs)
+            written = (inputs[index] for index in graph.mutated_input_idxs)
+            self._native.begin_compiled(*_addresses_in(inputs), *_addresses_in(written))
+            outputs = None
+            try:
+                outputs = original(graph, inputs)
+            finally:
+                self._native.end_opaque_op(*_addresses_in(outputs or ()), outputs is not None)
+            return outputs
+
+        self._wrap(
+            sys.modules["torch._inductor.output_code"].CompiledFxGraph, "__call__", run_graph
+        )
+
+
+def _addresses_in(values: Any) -> tuple[bytes, int]:  # noqa: ANN401
+    return addresses(value for value in values if isinstance(value, torch.Tensor))

@@ -1,0 +1,336 @@
+"""Follows the training loop, and decides where its steps end.
+
+A step ends when every optimizer that takes turns has had one. Until there is an optimizer, it ends
+when an outermost module is called again.
+"""
+
+from __future__ import annotations
+
+import inspect
+import os
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+import torch
+from torch import nn
+from torch.optim import Optimizer
+
+from twinrun.generators import HostGenerators
+from twinrun.models import Member, Models
+from twinrun.native import NO_NAME, Native, Scope, address_of, addresses, words
+from twinrun.process import Process
+from twinrun.state import Found, State
+from twinrun.turns import Turns
+
+_MOST_OUTPUTS = 4
+_MOST_IN_A_BATCH = 256
+_SECONDS_TO_CLEAN_UP = 10
+_NOTHING = words(())
+_backward_pass = torch._C._current_graph_task_id
+
+
+def tensors_in(value: object, most: int) -> list[torch.Tensor]:
+    """The first few, from tuples, lists and dicts within each other."""
+    if isinstance(value, torch.Tensor):
+        return [value]
+    found: list[torch.Tensor] = []
+    waiting = [value]
+    for _ in range(8 * most):  # A bound, also for a list that holds itself.
+        if not waiting or len(found) == most:
+            break
+        item = waiting.pop()
+        if isinstance(item, torch.Tensor):
+            found.append(item)
+        elif isinstance(item, (tuple, list)):
+            waiting += reversed(item[:most])
+        elif isinstance(item, Mapping):
+            waiting += reversed(list(item.values())[:most])
+    return found
+
+
+@dataclass
+class CapturedTurn:
+    """What happened while a CUDA graph was captured, and so happens in each of its replays."""
+
+    found: Found = field(default_factory=Found)
+    outermost_modules: list[Member] = field(default_factory=list)
+    optimizers: list[weakref.ref[Optimizer]] = field(default_factory=list)
+    has_loss: bool = False
+
+
+class Loop:
+    def __init__(self, native: Native, process: Process) -> None:
+        self.is_on = True
+        # While a loader's transforms or the compiler call modules, which are no layers.
+        self.is_paused = False
+        self.turns = Turns()
+        self.optimizer_calls_begun = 0
+        self._native = native
+        self._process = process
+        self._models = Models(native)
+        self._state = State(native, self._models)
+        self._generators = HostGenerators()
+        self._thread = threading.get_ident()
+        self._depth = 0
+        self._optimizer_calls: list[FrameType | None] = []
+        self._steps = 0
+        self._trains = False
+        self._when_off: Callable[[], None] = lambda: None
+        self._capture: CapturedTurn | None = None
+        # Of this step.
+        self._called: list[Member] = []
+        self._has_loss = False
+
+    def is_watching(self) -> bool:
+        return self.is_on and not self.is_paused and threading.get_ident() == self._thread
+
+    def enter_module(self, module: nn.Module) -> bool:
+        """Returns whether it is followed, and must be left."""
+        if _backward_pass() != -1 and self.is_on:
+            self._depth += 1
+            self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
+            return True
+        if not self.is_watching():
+            return False
+        member = self._models.member(module)
+        if self._depth == 0 and self._optimizer_calls:
+            self._leave_failed_optimizers()
+        if self._depth == 0 and self._capture:
+            self._capture.outermost_modules.append(member)
+        elif self._depth == 0 and not self._state.has_had_optimizer:
+            self._begin_turn_without_optimizer(member)
+        if member.model.members and member.model not in self._state.found.models:
+            self._native.find_state(*words(self._state.find_model(member.model)))
+        self._depth += 1
+        if member.is_wrapper:
+            self._native.enter(member.name, Scope.WRAPPER)
+        elif torch.is_grad_enabled() or not self._state.has_had_optimizer:
+            self._native.enter(member.name, Scope.LAYER)
+        else:
+            self._native.enter(member.name, Scope.LAYER_WITHOUT_GRAD)
+        return True
+
+    def leave_module(self, output: object) -> None:
+        self._depth -= 1
+        if not self.is_on:
+            return
+        if type(output) is torch.Tensor:
+            self._native.leave_with_one(output._cdata)  # type: ignore[attr-defined]
+        else:
+            self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
+        self._mark_end_of_forward()
+
+    def add_loss(self, roots: object) -> None:
+        if self.is_watching() and _backward_pass() == -1:
+            if self._capture:
+                self._capture.has_loss = True
+            else:
+                self._has_loss = True
+            for root in tensors_in(roots, _MOST_OUTPUTS):
+                if root.numel() == 1:
+                    self._native.add_loss(address_of(root))
+
+    def add_batch(self, batch: object) -> None:
+        if self.is_watching() and (tensors := tensors_in(batch, _MOST_IN_A_BATCH)):
+            self._native.add_batch(*addresses(tensors))
+
+    def add_optimizer(self, optimizer: Optimizer) -> None:
+        self._state.add_optimizer(optimizer)
+        if self.is_on and threading.get_ident() != self._thread:
+            self._thread = threading.get_ident()
+            self._native.train_on_this_thread()
+
+    def before_optimizer(
+        self, optimizer: Optimizer, caller: FrameType | None, *, has_closure: bool
+    ) -> None:
+        """`caller` is a frame that lasts as long as the optimizer's step."""
+        if not self.is_on:
+            self._when_off()
+            return
+        self.optimizer_calls_begun += 1
+        self.add_optimizer(optimizer)
+        self._leave_failed_optimizers()
+        if not self._optimizer_calls:  # A wrapper may step another optimizer.
+            if not self._capture:
+                self._begin_turn(optimizer)
+            if not has_closure:
+                self._add_gradients(optimizer)
+        self._optimizer_calls.append(caller)
+        self._native.enter(NO_NAME, Scope.OPTIMIZER)
+
+    def run_closure(self, optimizer: Optimizer, closure: Callable[[], Any]) -> Any:  # noqa: ANN401
+        if not self.is_on:
+            return closure()
+        self._native.enter(NO_NAME, Scope.CLOSURE)
+        try:
+            loss = closure()
+        finally:
+            self._native.leave(*_NOTHING)
+        self._add_gradients(optimizer)
+        return loss
+
+    def after_optimizer(self, optimizer: Optimizer) -> None:
+        if not self.is_on or not self._optimizer_calls:
+            return
+        self._leave_optimizer()
+        if self._optimizer_calls:
+            return
+        if not self._capture:
+            self._end_turn(optimizer)
+        elif weakref.ref(optimizer) not in self._capture.optimizers:
+            self._capture.optimizers.append(weakref.ref(optimizer))
+
+    def begin_capture(self) -> None:
+        # The graph finds the state for itself. What the step has found is set aside until the
+        # capture ends.
+        self._capture = CapturedTurn(self._state.found)
+        self._state.found = Found()
+
+    def end_capture(self) -> CapturedTurn:
+        turn, self._capture = self._capture or CapturedTurn(), None
+        turn.found, self._state.found = self._state.found, turn.found
+        return turn
+
+    def before_replay(self, turn: CapturedTurn) -> None:
+        if not self.is_on and turn.optimizers:
+            self._when_off()
+        if not self.is_watching():
+            return
+        if self._depth == 0 and not self._state.has_had_optimizer:
+            for member in turn.outermost_modules[:1]:
+                self._begin_turn_without_optimizer(member)
+        for optimizer in _alive(turn.optimizers)[:1]:
+            self._begin_turn(optimizer)
+
+    def after_replay(self, turn: CapturedTurn) -> None:
+        if not self.is_watching():
+            return
+        self._state.found.add(turn.found)
+        self._has_loss |= turn.has_loss
+        if turn.outermost_modules:
+            self._mark_end_of_forward()
+        # The graph has run as a whole, so a step cannot end between its optimizers.
+        if optimizers := _alive(turn.optimizers):
+            for optimizer in optimizers[:-1]:
+                self.turns.end(optimizer, self._state.optimizers())
+            self._end_turn(optimizers[-1])
+
+    def skip_optimizer(self, optimizer: Optimizer) -> None:
+        """For a step that a GradScaler leaves out."""
+        self.before_optimizer(optimizer, None, has_closure=False)
+        self.after_optimizer(optimizer)
+
+    def stand_aside(self) -> None:
+        """In a loader's worker, or a forked child."""
+        was_on, self.is_on = self.is_on, False
+        self._native.stand_aside()
+        self._when_off = self._report_training if was_on else lambda: None
+
+    def finish(self) -> None:
+        if self.is_on and self._called and not self._state.has_had_optimizer:
+            self._write_step(at_mark=not self._has_loss)
+        if self.is_on and (self._process.is_open or self._native.has_ops()):
+            self._process.open_journal()
+            self._native.finish()
+        self.stand_aside()
+
+    def _begin_turn(self, optimizer: Optimizer) -> None:
+        if self.turns.begin(optimizer, self._state.optimizers()):
+            self._end_step(at_mark=self.turns.may_have_ended)
+
+    def _end_turn(self, optimizer: Optimizer) -> None:
+        if self.turns.end(optimizer, self._state.optimizers()):
+            self._end_step(at_mark=False)
+        elif self.turns.may_have_ended:
+            self._mark_possible_end(self._state.current())
+
+    def _mark_end_of_forward(self) -> None:
+        if not (self._depth or self._state.has_had_optimizer or self._has_loss or self._capture):
+            self._mark_possible_end([])
+
+    def _leave_optimizer(self) -> None:
+        self._optimizer_calls.pop()
+        self._native.leave(*_NOTHING)
+
+    def _leave_failed_optimizers(self) -> None:
+        """PyTorch runs no hook after a step that raises."""
+        while self._optimizer_calls and not _is_running(self._optimizer_calls[-1]):
+            self._leave_optimizer()
+
+    def _add_gradients(self, optimizer: Optimizer) -> None:
+        if rest := self._state.find_rest(optimizer):
+            self._native.find_state(*words(rest))
+        self._native.add_gradients(*words(self._state.parameters(optimizer)))
+
+    def _begin_turn_without_optimizer(self, member: Member) -> None:
+        # Beside a model, an activation or a loss may be called many times in a turn.
+        leads = member.model.has_parameters or not self._models.with_parameters()
+        if leads and any(member is earlier for earlier in self._called):
+            self._end_step(at_mark=not self._has_loss)
+        if leads:
+            self._called.append(member)
+
+    def _mark_possible_end(self, state: list[int]) -> None:
+        self._generators.look()
+        self._native.mark_possible_end(*words(state))
+
+    def _write_step(self, *, at_mark: bool) -> None:
+        self._process.open_journal()
+        has_stepped = self.turns.count > 0
+        if not self._trains and (has_stepped or self._has_loss):
+            self._trains = True
+            self._native.begin_training()
+            if self._steps > 0:
+                self._note(f"Training begins at step {self._steps}, after forward passes alone.")
+        elif not self._trains and str(self._steps + 1) == os.environ.get("TWINRUN_STEPS"):
+            self._note("These steps were forward passes; any later training was not reached.")
+        if self._has_loss and not has_stepped:
+            self._native.add_gradients(*words(self._state.parameters(None)))
+        if at_mark:
+            self._native.cut_at_mark()
+        else:
+            self._generators.look()
+        # An optimizer's mark has the state as it was then.
+        state = [] if at_mark and has_stepped else self._state.current()
+        self.is_on = not self._native.end_step(*words(state), *self._generators.take_changes())
+        self._steps += 1
+        self._state.end_step()
+        self.turns.end_step()
+        self._called.clear()
+        self._has_loss = False
+
+    def _end_step(self, *, at_mark: bool) -> None:
+        self._write_step(at_mark=at_mark)
+        if not self.is_on:
+            # For a program that catches everything, or that waits for a thread of its own.
+            self._when_off = _exit_at_once
+            deadline = threading.Timer(_SECONDS_TO_CLEAN_UP, _exit_at_once)
+            deadline.daemon = True
+            deadline.start()
+            raise SystemExit(0)
+
+    def _note(self, sentence: str) -> None:
+        self._native.add_note(self._native.name(sentence))
+
+    def _report_training(self) -> None:
+        self._when_off = lambda: None
+        self._native.report_unrecorded_process()
+
+
+def _alive(optimizers: list[weakref.ref[Optimizer]]) -> list[Optimizer]:
+    return [optimizer for reference in optimizers if (optimizer := reference()) is not None]
+
+
+def _is_running(wanted: FrameType | None) -> bool:
+    frame = inspect.currentframe()
+    while frame is not None and frame is not wanted:
+        frame = frame.f_back
+    return frame is not None
+
+
+def _exit_at_once() -> None:
+    os._exit(0)

@@ -1,0 +1,67 @@
+"""Starts the probe, right after torch has been imported."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import site
+import sys
+import sysconfig
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+
+from twinrun.hooks import Hooks
+from twinrun.library import BuildError, probe_library
+from twinrun.loop import Loop
+from twinrun.native import Native
+from twinrun.process import Process
+
+
+def _prefixes(folders: Iterable[str | Path]) -> bytes:
+    return os.fsencode("\n".join(f"{folder}/" for folder in folders))
+
+
+def _let_threads_finish() -> None:
+    """PyTorch aborts if a thread, such as gloo's, asks for Python's lock once Python is exiting.
+
+    That happens without the probe too, but here it would fail a run that has done all of its work.
+    A pause lets a thread that is at the end of its last op get there first.
+    """
+    time.sleep(0.05)
+
+
+def start() -> None:
+    try:
+        native = Native(probe_library())
+    except (BuildError, OSError) as error:
+        print(f"twinrun: {error}", file=sys.stderr, flush=True)
+        os._exit(2)  # As an exception, the program might catch it and train unrecorded.
+    process = Process(native)
+    installed = [
+        folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))
+    ]
+    # Where the compiler writes its kernels.
+    generated = os.environ.get("TORCHINDUCTOR_CACHE_DIR")
+    hidden = _prefixes(
+        [
+            Path(torch.__file__).parent,
+            Path(__file__).parents[1],
+            *(Path(folder, "triton") for folder in installed),
+            *filter(None, [generated]),
+        ]
+    )
+    native.start(
+        _prefixes([process.folder]),
+        _prefixes([*site.getsitepackages(), *installed]),
+        hidden + os.fsencode(f"\n{os.environ.get('TMPDIR', '/tmp')}/torchinductor_"),
+        _prefixes([sysconfig.get_path("stdlib")]),
+    )
+    if os.environ.get("TWINRUN_JOURNAL"):
+        loop = Loop(native, process)
+        Hooks(native, process, loop).install()
+        os.register_at_fork(after_in_child=loop.stand_aside)
+        atexit.register(_let_threads_finish)
+        atexit.register(loop.finish)

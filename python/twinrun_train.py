@@ -1,0 +1,45 @@
+"""Becomes twinrun-train on this interpreter's PyTorch. An installed twinrun starts its runs so.
+
+With --locate it builds nothing, and prints "ready" or "unbuilt", the version and the folder, with
+tabs between. Status 2 comes with a sentence; status 3 means that there is no PyTorch here at all.
+"""
+
+import os
+import sys
+
+from twinrun.kit import Kit
+from twinrun.pytorch import BuildError, NoTorchError, PyTorch
+
+
+def locate(pytorch: PyTorch) -> None:
+    kit = Kit(pytorch)
+    if not kit.has_trainer():
+        kit.compiler()  # So that its absence is reported before any run starts.
+    print("ready" if kit.has_trainer() else "unbuilt", pytorch.version, pytorch.folder, sep="\t")
+
+
+def become_trainer(pytorch: PyTorch, arguments: list[str]) -> None:
+    trainer = Kit(pytorch).trainer()
+    # The trainer has no run path, since each user keeps PyTorch somewhere else.
+    folders = [str(pytorch.cpu_libraries()[0].parent), os.environ.get("LD_LIBRARY_PATH")]
+    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
+    try:
+        os.execv(trainer, [str(trainer), *arguments])
+    except OSError as error:
+        raise BuildError(f"Cannot start {trainer}: {error.strerror}.") from error
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        if arguments == ["--locate"]:
+            locate(PyTorch())
+        else:
+            become_trainer(PyTorch(), arguments)
+    except BuildError as error:
+        print(error, file=sys.stderr)
+        return 3 if isinstance(error, NoTorchError) else 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
