@@ -5,8 +5,8 @@
 
 #include <iostream>
 
-#include "core/experiments/trainer.h"
 #include "core/base/text.h"
+#include "core/experiments/trainer.h"
 
 int main(int argc, char** argv) try {
     using namespace twinrun;

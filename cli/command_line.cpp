@@ -5,11 +5,11 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/commands.h"
-#include "core/process/guard.h"
-#include "core/plan/catalog.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/plan/catalog.h"
+#include "core/process/guard.h"
 
 namespace twinrun::cli {
 namespace {

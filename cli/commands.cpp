@@ -3,17 +3,17 @@
 #include <iostream>
 
 #include "cli/console.h"
+#include "core/base/text.h"
 #include "core/process/child_process.h"
-#include "core/workflows/exports.h"
-#include "core/workflows/fix.h"
 #include "core/process/programs.h"
-#include "core/workflows/record.h"
-#include "core/store/recovery.h"
-#include "core/workflows/twins.h"
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
-#include "core/base/text.h"
+#include "core/store/recovery.h"
+#include "core/workflows/exports.h"
+#include "core/workflows/fix.h"
+#include "core/workflows/record.h"
+#include "core/workflows/twins.h"
 
 namespace twinrun::cli {
 namespace {

@@ -1,13 +1,13 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/plan/catalog.h"
+#include "core/plan/switchable_ops.h"
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
 #include "core/process/run_request.h"
-#include "core/plan/catalog.h"
-#include "core/plan/switchable_ops.h"
-#include "core/base/text.h"
-#include "core/base/version.h"
 
 namespace twinrun::cli {
 namespace {

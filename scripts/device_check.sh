@@ -32,7 +32,7 @@ build=${build:-$root/build-device-check}
 check=$build/bin/twinrun-device-check
 
 # The interpreter whose PyTorch the build is for.
-python() { "$(<"$build/python")" "$@"; }
+python() { "$(<"$build/torch-python")" "$@"; }
 
 is_simulated() { [[ $device == cuda && $("$build/bin/twinrun-train" --describe) == *Simulated* ]]; }
 

@@ -3,12 +3,12 @@
 #include <QDateTime>
 #include <QDir>
 
-#include "core/workflows/explain.h"
 #include "core/store/export_file.h"
+#include "core/store/recovery.h"
+#include "core/workflows/explain.h"
 #include "core/workflows/exports.h"
 #include "core/workflows/fix.h"
 #include "core/workflows/record.h"
-#include "core/store/recovery.h"
 #include "core/workflows/stored_runs.h"
 #include "ui/qt_text.h"
 

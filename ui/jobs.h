@@ -2,8 +2,8 @@
 
 // The window's long work, ready to hand to a JobRunner.
 
-#include "core/workflows/export_plan.h"
 #include "core/store/observer.h"
+#include "core/workflows/export_plan.h"
 #include "ui/panels/run_form.h"
 #include "ui/session_view.h"
 

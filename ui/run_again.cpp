@@ -3,8 +3,8 @@
 #include <QMessageBox>
 #include <QPushButton>
 
-#include "core/process/launch_note.h"
 #include "core/base/text.h"
+#include "core/process/launch_note.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/store/session_browser.h"
 #include "core/report/plots.h"
+#include "core/store/session_browser.h"
 #include "ui/read_queue.h"
 
 namespace twinrun::ui {

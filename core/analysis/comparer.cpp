@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/analysis/origins/causes.h"
 #include "core/analysis/checkpoint_comparison.h"
 #include "core/analysis/distances/distances.h"
-#include "core/tensors/elements.h"
+#include "core/analysis/origins/causes.h"
 #include "core/analysis/origins/op_traits.h"
 #include "core/base/text.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {

@@ -8,11 +8,11 @@
 
 #include <algorithm>
 
-#include "core/experiments/experiment.h"
-#include "core/probe/read/devices.h"
-#include "core/probe/probe.h"
-#include "core/probe/tap/untapped.h"
 #include "core/base/text.h"
+#include "core/experiments/experiment.h"
+#include "core/probe/probe.h"
+#include "core/probe/read/devices.h"
+#include "core/probe/tap/untapped.h"
 
 namespace twinrun {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <map>
 
-#include "core/logs/events/event_file.h"
-#include "core/logs/read_logs.h"
+#include "core/base/characters.h"
 #include "core/base/import_limits.h"
 #include "core/base/input_file.h"
 #include "core/base/natural_order.h"
-#include "core/base/characters.h"
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/logs/events/event_file.h"
+#include "core/logs/read_logs.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

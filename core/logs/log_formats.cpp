@@ -1,5 +1,6 @@
 #include "core/logs/log_formats.h"
 
+#include "core/base/text.h"
 #include "core/logs/console/console_log.h"
 #include "core/logs/events/event_file.h"
 #include "core/logs/steps/run_assembly.h"
@@ -7,7 +8,6 @@
 #include "core/logs/tables/json_log.h"
 #include "core/logs/tables/table_log.h"
 #include "core/logs/text/text_decoding.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -1,9 +1,10 @@
-#include "core/logs/events/event_file.h"
 #include "core/logs/read_logs.h"
+
 #include "core/base/input_file.h"
+#include "core/base/text.h"
+#include "core/logs/events/event_file.h"
 #include "core/logs/log_folder.h"
 #include "core/logs/log_formats.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/plan/kernel_plan.h"
 
-#include "core/plan/switchable_ops.h"
 #include "core/base/text.h"
+#include "core/plan/switchable_ops.h"
 
 namespace twinrun {
 namespace {

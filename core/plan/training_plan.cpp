@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/plan/catalog.h"
 #include "core/base/text.h"
+#include "core/plan/catalog.h"
 
 namespace twinrun {
 namespace {

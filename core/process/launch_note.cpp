@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/report/results.h"
 #include "core/base/text.h"
+#include "core/report/results.h"
 
 namespace twinrun {
 namespace {

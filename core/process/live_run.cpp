@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/base/text.h"
 #include "core/process/launch_note.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

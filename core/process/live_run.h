@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/process/guard.h"
-#include "core/store/observer.h"
 #include "core/process/run_output.h"
 #include "core/process/run_request.h"
+#include "core/store/observer.h"
 #include "core/trace/run.h"
 
 namespace twinrun {

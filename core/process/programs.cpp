@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/process/child_process.h"
-#include "core/process/run_output.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/process/child_process.h"
+#include "core/process/run_output.h"
 
 namespace twinrun {
 namespace {

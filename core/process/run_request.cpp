@@ -1,8 +1,8 @@
 #include "core/process/run_request.h"
 
+#include "core/plan/catalog.h"
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
-#include "core/plan/catalog.h"
 
 namespace twinrun {
 

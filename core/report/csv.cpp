@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/tensors/elements.h"
+#include "core/base/text.h"
 #include "core/report/sentences.h"
 #include "core/report/setups.h"
-#include "core/base/text.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {

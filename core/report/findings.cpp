@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/base/text.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/report/sentences.h"
 #include "core/base/text.h"
+#include "core/report/sentences.h"
 
 namespace twinrun {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/tensors/elements.h"
-#include "core/report/sentences.h"
 #include "core/base/text.h"
+#include "core/report/sentences.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {

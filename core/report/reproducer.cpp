@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/report/json_fields.h"
 #include "core/base/text.h"
+#include "core/report/json_fields.h"
 
 namespace twinrun {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/replay/explanation.h"
 #include "core/analysis/fix/fix_search.h"
+#include "core/analysis/replay/explanation.h"
 #include "core/analysis/report.h"
 #include "core/trace/distance_grid.h"
 #include "core/trace/overview.h"

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/plan/switchable_ops.h"
 #include "core/report/fix_sentences.h"
 #include "core/report/plots.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

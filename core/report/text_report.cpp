@@ -4,10 +4,10 @@
 
 #include <span>
 
+#include "core/base/text.h"
 #include "core/report/findings.h"
 #include "core/report/plots.h"
 #include "core/report/sentences.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

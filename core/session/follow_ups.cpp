@@ -1,8 +1,8 @@
 #include "core/session/follow_ups.h"
 
+#include "core/base/checksum.h"
 #include "core/session/growth_table.h"
 #include "core/session/layout.h"
-#include "core/base/checksum.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {

@@ -1,9 +1,9 @@
 #include "core/session/session_reader.h"
 
+#include "core/base/file.h"
 #include "core/session/comparison_reader.h"
 #include "core/session/follow_ups.h"
 #include "core/session/run_reader.h"
-#include "core/base/file.h"
 
 namespace twinrun {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/version.h"
 #include "core/session/comparison_writer.h"
 #include "core/session/follow_ups.h"
 #include "core/session/run_writer.h"
-#include "core/base/version.h"
 
 namespace twinrun {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/store/workspace.h"
 #include "core/base/enum_names.h"
 #include "core/base/file.h"
+#include "core/store/workspace.h"
 
 namespace twinrun {
 

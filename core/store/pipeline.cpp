@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "core/analysis/comparer.h"
-#include "core/store/workspace.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
+#include "core/store/workspace.h"
 
 namespace twinrun {
 namespace {

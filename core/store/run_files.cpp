@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/logs/read_logs.h"
-#include "core/tensors/checkpoints/read_checkpoint.h"
 #include "core/session/session_reader.h"
+#include "core/tensors/checkpoints/read_checkpoint.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
 

@@ -1,12 +1,12 @@
 #include "core/workflows/explain.h"
 
-#include "core/store/session_browser.h"
-#include "core/workflows/side_run.h"
+#include "core/base/text.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
+#include "core/store/session_browser.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
-#include "core/base/text.h"
+#include "core/workflows/side_run.h"
 
 namespace twinrun {
 namespace {

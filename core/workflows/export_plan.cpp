@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
-#include "core/plan/training_plan.h"
 #include "core/base/text.h"
+#include "core/plan/training_plan.h"
 
 namespace twinrun {
 namespace {

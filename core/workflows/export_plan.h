@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "core/tensors/tensor_difference.h"
 #include "core/report/plots.h"
+#include "core/tensors/tensor_difference.h"
 
 namespace twinrun {
 

@@ -5,14 +5,14 @@
 #include <thread>
 #include <utility>
 
-#include "core/tensors/elements.h"
+#include "core/base/text.h"
 #include "core/process/child_process.h"
-#include "core/store/export_file.h"
 #include "core/process/programs.h"
-#include "core/store/workspace.h"
 #include "core/report/csv.h"
 #include "core/report/reproducer.h"
-#include "core/base/text.h"
+#include "core/store/export_file.h"
+#include "core/store/workspace.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/workflows/export_plan.h"
 #include "core/store/observer.h"
 #include "core/store/session_browser.h"
+#include "core/workflows/export_plan.h"
 
 namespace twinrun {
 

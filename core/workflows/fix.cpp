@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/report/json.h"
+#include "core/session/session_writer.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/side_run.h"
 #include "core/workflows/twins.h"
-#include "core/report/json.h"
-#include "core/session/session_writer.h"
 
 namespace twinrun {
 namespace {

@@ -1,9 +1,9 @@
 #include "core/workflows/other_runs.h"
 
-#include "core/store/pipeline.h"
-#include "core/workflows/side_run.h"
 #include "core/session/session_reader.h"
 #include "core/session/session_writer.h"
+#include "core/store/pipeline.h"
+#include "core/workflows/side_run.h"
 
 namespace twinrun {
 namespace {

@@ -3,8 +3,8 @@
 // Runs beside the twins, which show whether the twins' distance is typical and whether it is large.
 
 #include "core/store/observer.h"
-#include "core/workflows/record_request.h"
 #include "core/store/workspace.h"
+#include "core/workflows/record_request.h"
 
 namespace twinrun {
 

@@ -1,10 +1,10 @@
 #include "core/workflows/record.h"
 
+#include "core/base/text.h"
+#include "core/store/recovery.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/other_runs.h"
-#include "core/store/recovery.h"
 #include "core/workflows/twins.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

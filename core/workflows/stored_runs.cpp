@@ -5,12 +5,12 @@
 #include <numeric>
 
 #include "core/logs/compare/log_comparison.h"
-#include "core/store/pipeline.h"
-#include "core/store/run_files.h"
-#include "core/store/workspace.h"
 #include "core/report/json.h"
 #include "core/session/session_reader.h"
 #include "core/session/session_writer.h"
+#include "core/store/pipeline.h"
+#include "core/store/run_files.h"
+#include "core/store/workspace.h"
 
 namespace twinrun {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/store/observer.h"
-#include "core/workflows/record_request.h"
 #include "core/store/workspace.h"
+#include "core/workflows/record_request.h"
 
 namespace twinrun {
 

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <vector>
 
-#include "kernels/fingerprint/fingerprint_vectors.h"
 #include "kernels/device/launch.h"
+#include "kernels/fingerprint/fingerprint_vectors.h"
 
 namespace twinrun::kernels {
 namespace {

@@ -11,9 +11,9 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/fingerprint/fingerprint_terms.h"
 #include "kernels/device/instruction_sets.h"
 #include "kernels/device/strided_view.h"
+#include "kernels/fingerprint/fingerprint_terms.h"
 
 namespace twinrun::kernels {
 

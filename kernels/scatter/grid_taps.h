@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/separable/cubic.h"
 #include "kernels/device/elements.h"
 #include "kernels/device/executor.h"
+#include "kernels/separable/cubic.h"
 
 namespace twinrun::kernels {
 

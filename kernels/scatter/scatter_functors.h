@@ -3,8 +3,8 @@
 // The work items of scatter: one for each entry of each lane. scatter.h states their orders.
 
 #include "kernels/device/atomic_add.h"
-#include "kernels/scatter/scatter.h"
 #include "kernels/device/shuffle.h"
+#include "kernels/scatter/scatter.h"
 
 namespace twinrun::kernels {
 

@@ -3,8 +3,8 @@
 // The work items of apply_separable. separable.h states their summation orders.
 
 #include "kernels/device/atomic_add.h"
-#include "kernels/separable/plane_dimension.h"
 #include "kernels/device/shuffle.h"
+#include "kernels/separable/plane_dimension.h"
 
 namespace twinrun::kernels {
 

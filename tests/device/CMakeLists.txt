@@ -9,7 +9,7 @@ add_executable(twinrun-device-check benchmark.cpp main.cpp)
 target_link_libraries(twinrun-device-check PRIVATE twinrun_kernel_cases twinrun_analysis)
 add_dependencies(twinrun-device-check programs)
 # For scripts/device_check.sh.
-file(WRITE "${PROJECT_BINARY_DIR}/python" "${torch_python}")
+file(WRITE "${PROJECT_BINARY_DIR}/torch-python" "${torch_python}")
 
 add_test(NAME device-check
     COMMAND "${PROJECT_SOURCE_DIR}/scripts/device_check.sh" cpu "${PROJECT_BINARY_DIR}")

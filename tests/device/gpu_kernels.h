@@ -5,8 +5,8 @@
 
 #include <type_traits>
 
-#include "kernels/fingerprint/cuda/fingerprint_jobs.h"
 #include "kernels/device/cuda/work_items.h"
+#include "kernels/fingerprint/cuda/fingerprint_jobs.h"
 #include "kernels/scatter/grid_taps.h"
 #include "kernels/scatter/nll_pieces.h"
 #include "kernels/scatter/scatter_functors.h"

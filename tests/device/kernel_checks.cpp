@@ -12,9 +12,9 @@
 #include <ATen/ops/zeros.h>
 #include <c10/util/ScopeExit.h>
 
-#include "core/probe/switch/deterministic_settings.h"
 #include "core/probe/read/devices.h"
 #include "core/probe/read/snapshot.h"
+#include "core/probe/switch/deterministic_settings.h"
 #include "tests/device/kernel_case.h"
 
 namespace twinrun::test {

@@ -7,9 +7,9 @@
 #include <iostream>
 
 #include "core/logs/compare/log_comparison.h"
+#include "core/logs/log_formats.h"
 #include "core/logs/read_logs.h"
 #include "core/tensors/checkpoints/read_checkpoint.h"
-#include "core/logs/log_formats.h"
 
 namespace twinrun::fuzz {
 

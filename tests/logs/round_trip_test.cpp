@@ -4,9 +4,9 @@
 #include <future>
 #include <random>
 
+#include "core/base/text.h"
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/console/line_shapes.h"
-#include "core/base/text.h"
 #include "tests/logs/log_fixture.h"
 
 namespace twinrun::test {

@@ -1,10 +1,10 @@
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/report/csv.h"
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
-#include "core/base/text.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {

@@ -1,6 +1,6 @@
+#include "core/base/checksum.h"
 #include "core/session/session_reader.h"
 #include "core/session/session_writer.h"
-#include "core/base/checksum.h"
 #include "core/trace/digest.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"

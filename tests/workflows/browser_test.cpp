@@ -1,5 +1,5 @@
-#include "core/workflows/exports.h"
 #include "core/store/source_lines.h"
+#include "core/workflows/exports.h"
 #include "core/workflows/stored_runs.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"

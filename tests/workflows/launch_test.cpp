@@ -1,6 +1,6 @@
 #include "core/store/export_file.h"
-#include "core/workflows/record.h"
 #include "core/store/recovery.h"
+#include "core/workflows/record.h"
 #include "core/workflows/stored_runs.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"

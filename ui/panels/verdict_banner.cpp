@@ -4,8 +4,8 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
-#include "core/report/sentences.h"
 #include "core/base/text.h"
+#include "core/report/sentences.h"
 #include "ui/menus.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

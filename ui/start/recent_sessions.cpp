@@ -3,8 +3,8 @@
 #include <QFileInfo>
 #include <QSettings>
 
-#include "core/store/recovery.h"
 #include "core/report/sentences.h"
+#include "core/store/recovery.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 

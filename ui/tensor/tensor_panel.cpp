@@ -5,8 +5,8 @@
 #include <QPushButton>
 #include <QToolButton>
 
-#include "core/tensors/elements.h"
 #include "core/report/sentences.h"
+#include "core/tensors/elements.h"
 #include "ui/actions.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"

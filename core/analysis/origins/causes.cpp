@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/analysis/origins/op_traits.h"
+#include "core/base/text.h"
 #include "core/plan/switchable_ops.h"
 #include "core/trace/ranks.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

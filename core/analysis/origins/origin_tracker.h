@@ -10,8 +10,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/analysis/origins/generator_tracker.h"
 #include "core/analysis/align/paired_step.h"
+#include "core/analysis/origins/generator_tracker.h"
 #include "core/analysis/origins/taint.h"
 
 namespace twinrun {

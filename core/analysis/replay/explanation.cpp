@@ -6,12 +6,12 @@
 #include <map>
 #include <set>
 
-#include "core/tensors/elements.h"
 #include "core/analysis/origins/op_traits.h"
-#include "core/tensors/tensor_difference.h"
 #include "core/base/checksum.h"
-#include "core/trace/ranks.h"
 #include "core/base/text.h"
+#include "core/tensors/elements.h"
+#include "core/tensors/tensor_difference.h"
+#include "core/trace/ranks.h"
 
 namespace twinrun {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/logs/compare/series_traits.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -3,10 +3,10 @@
 #include <array>
 #include <unordered_map>
 
-#include "core/logs/compare/series_traits.h"
 #include "core/base/error.h"
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/logs/compare/series_traits.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -6,8 +6,8 @@
 #include <limits>
 #include <span>
 
-#include "core/tensors/elements.h"
 #include "core/base/text.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {

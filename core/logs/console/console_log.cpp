@@ -1,12 +1,12 @@
 #include "core/logs/console/console_log.h"
 
+#include "core/base/text.h"
 #include "core/logs/console/console_columns.h"
 #include "core/logs/console/console_row.h"
 #include "core/logs/console/line_shapes.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/progress_bar.h"
 #include "core/logs/steps/counters.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

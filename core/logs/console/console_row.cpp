@@ -1,7 +1,7 @@
 #include "core/logs/console/console_row.h"
 
-#include "core/logs/steps/counters.h"
 #include "core/base/characters.h"
+#include "core/logs/steps/counters.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {

@@ -1,9 +1,9 @@
 #include "core/logs/console/labels.h"
 
-#include "core/logs/steps/counters.h"
 #include "core/base/characters.h"
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/logs/steps/counters.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/logs/console/line_scanner.h"
 
+#include "core/base/characters.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/text_values.h"
-#include "core/base/characters.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {

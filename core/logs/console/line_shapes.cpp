@@ -1,7 +1,7 @@
 #include "core/logs/console/line_shapes.h"
 
-#include "core/logs/console/text_values.h"
 #include "core/base/characters.h"
+#include "core/logs/console/text_values.h"
 
 namespace twinrun {
 namespace {

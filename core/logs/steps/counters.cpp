@@ -3,8 +3,8 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <span>
 
+#include "core/base/text.h"
 #include "core/logs/steps/merge_stretches.h"
 #include "core/logs/steps/missing_values.h"
 #include "core/logs/steps/row_steps.h"
 #include "core/logs/steps/step_order.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/logs/steps/counters.h"
 #include "core/base/error.h"
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/logs/steps/counters.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

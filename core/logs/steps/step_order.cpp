@@ -5,9 +5,9 @@
 #include <numeric>
 #include <span>
 
+#include "core/base/text.h"
 #include "core/logs/steps/merge_stretches.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/logs/tables/csv_rows.h"
 
-#include "core/base/import_limits.h"
 #include "core/base/characters.h"
+#include "core/base/import_limits.h"
 
 namespace twinrun {
 

@@ -2,11 +2,11 @@
 
 #include <simdjson.h>
 
+#include "core/base/characters.h"
+#include "core/base/error.h"
 #include "core/logs/tables/cell_number.h"
 #include "core/logs/tables/record_builder.h"
-#include "core/base/characters.h"
 #include "core/logs/text/lines.h"
-#include "core/base/error.h"
 
 namespace twinrun {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "core/base/import_limits.h"
+#include "core/base/text.h"
 #include "core/logs/steps/counters.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -1,11 +1,11 @@
 #include "core/logs/tables/record_builder.h"
 
-#include "core/logs/console/number_tokens.h"
 #include "core/base/import_limits.h"
+#include "core/base/text.h"
+#include "core/logs/console/number_tokens.h"
 #include "core/logs/steps/counters.h"
 #include "core/logs/tables/rank_column.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "core/base/characters.h"
 #include "core/logs/steps/counters.h"
 #include "core/logs/tables/csv_rows.h"
-#include "core/base/characters.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {

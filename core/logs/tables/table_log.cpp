@@ -2,12 +2,12 @@
 
 #include <unordered_map>
 
+#include "core/base/characters.h"
+#include "core/base/text.h"
 #include "core/logs/console/labels.h"
 #include "core/logs/tables/csv_rows.h"
 #include "core/logs/tables/record_builder.h"
-#include "core/base/characters.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "core/base/characters.h"
-#include "core/trace/series_name.h"
 #include "core/base/text.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

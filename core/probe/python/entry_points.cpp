@@ -3,9 +3,9 @@
 
 #include <list>
 
+#include "core/base/text.h"
 #include "core/probe/python/script_recording.h"
 #include "core/probe/python/source_finder.h"
-#include "core/base/text.h"
 
 namespace twinrun::probe::python {
 namespace {

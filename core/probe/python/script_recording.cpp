@@ -1,8 +1,8 @@
 #include "core/probe/python/script_recording.h"
 
 #include "core/probe/python/source_finder.h"
-#include "core/probe/record/run_settings.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/record/run_settings.h"
 #include "core/trace/journal_names.h"
 
 namespace twinrun::probe::python {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/probe/tap/op_scope.h"
 #include "core/probe/record/recorder.h"
+#include "core/probe/tap/op_scope.h"
 #include "core/probe/tap/tap.h"
 
 namespace twinrun::probe::python {

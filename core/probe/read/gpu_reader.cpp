@@ -2,11 +2,11 @@
 
 #include <bit>
 
+#include "core/base/checksum.h"
+#include "core/base/error.h"
 #include "core/probe/read/devices.h"
 #include "core/probe/read/memory_watch.h"
 #include "core/probe/read/snapshot.h"
-#include "core/base/checksum.h"
-#include "core/base/error.h"
 #include "kernels/device/cuda/runtime.h"
 
 namespace twinrun::probe {

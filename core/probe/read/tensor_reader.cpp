@@ -4,13 +4,13 @@
 
 #include <numeric>
 
+#include "core/base/checksum.h"
+#include "core/base/text.h"
 #include "core/probe/read/devices.h"
 #include "core/probe/read/memory_watch.h"
 #include "core/probe/read/snapshot.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/tap/untapped.h"
-#include "core/base/checksum.h"
-#include "core/base/text.h"
 
 namespace twinrun::probe {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/probe/record/captured_graph.h"
 
-#include "core/probe/tap/op_scope.h"
 #include "core/base/checksum.h"
+#include "core/probe/tap/op_scope.h"
 
 namespace twinrun::probe {
 namespace {

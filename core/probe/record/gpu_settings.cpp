@@ -3,8 +3,8 @@
 #include <ATen/Context.h>
 #include <torch/version.h>
 
-#include "core/probe/read/devices.h"
 #include "core/base/text.h"
+#include "core/probe/read/devices.h"
 
 namespace twinrun::probe {
 namespace {

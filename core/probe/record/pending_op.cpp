@@ -2,10 +2,10 @@
 
 #include <bit>
 
+#include "core/base/checksum.h"
 #include "core/probe/read/snapshot.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/tap/untapped.h"
-#include "core/base/checksum.h"
 
 namespace twinrun::probe {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <ATen/core/ivalue.h>
 
-#include "core/probe/tap/op_signature.h"
 #include "core/probe/read/tensor_reader.h"
+#include "core/probe/tap/op_signature.h"
 
 namespace twinrun::probe {
 

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/probe/record/gpu_settings.h"
 #include "core/base/version.h"
+#include "core/probe/record/gpu_settings.h"
 
 namespace twinrun::probe {
 namespace {

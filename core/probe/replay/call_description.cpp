@@ -2,8 +2,8 @@
 
 #include <ATen/core/function_schema.h>
 
-#include "core/probe/read/tensor_types.h"
 #include "core/base/text.h"
+#include "core/probe/read/tensor_types.h"
 
 namespace twinrun::probe {
 namespace {

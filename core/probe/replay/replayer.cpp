@@ -1,10 +1,10 @@
 #include "core/probe/replay/replayer.h"
 
-#include "core/probe/replay/call_description.h"
 #include "core/probe/read/devices.h"
-#include "core/probe/record/pending_op.h"
 #include "core/probe/read/snapshot.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/record/pending_op.h"
+#include "core/probe/replay/call_description.h"
 #include "core/probe/tap/untapped.h"
 #include "core/trace/digest.h"
 #include "core/trace/journal_names.h"

@@ -4,12 +4,12 @@
 
 #include <iostream>
 
+#include "core/base/checksum.h"
 #include "core/plan/switchable_ops.h"
-#include "core/probe/switch/deterministic_settings.h"
 #include "core/probe/read/devices.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/switch/deterministic_settings.h"
 #include "core/probe/tap/untapped.h"
-#include "core/base/checksum.h"
 #include "kernels/device/portable.h"
 
 namespace twinrun::probe {

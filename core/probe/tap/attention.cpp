@@ -4,8 +4,8 @@
 #include <ATen/ops/scaled_dot_product_attention_compositeimplicitautograd_dispatch.h>
 #include <torch/library.h>
 
-#include "core/probe/switch/global_override.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/switch/global_override.h"
 #include "core/probe/tap/untapped.h"
 
 namespace twinrun::probe {

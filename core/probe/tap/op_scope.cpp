@@ -4,10 +4,10 @@
 
 #include <bit>
 
-#include "core/probe/read/devices.h"
-#include "core/probe/record/recorder.h"
-#include "core/probe/read/snapshot.h"
 #include "core/base/checksum.h"
+#include "core/probe/read/devices.h"
+#include "core/probe/read/snapshot.h"
+#include "core/probe/record/recorder.h"
 
 namespace twinrun::probe {
 namespace {

@@ -4,12 +4,12 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 
 #include "core/plan/switchable_ops.h"
-#include "core/probe/tap/allocation_tap.h"
-#include "core/probe/tap/attention.h"
-#include "core/probe/switch/kernel_switch.h"
-#include "core/probe/tap/op_scope.h"
 #include "core/probe/record/recorder.h"
 #include "core/probe/replay/replayer.h"
+#include "core/probe/switch/kernel_switch.h"
+#include "core/probe/tap/allocation_tap.h"
+#include "core/probe/tap/attention.h"
+#include "core/probe/tap/op_scope.h"
 
 namespace twinrun::probe {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/import_limits.h"
-#include "core/tensors/checkpoints/npy_header.h"
 #include "core/base/characters.h"
 #include "core/base/checksum.h"
+#include "core/base/import_limits.h"
 #include "core/base/text.h"
+#include "core/tensors/checkpoints/npy_header.h"
 
 namespace twinrun {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/tensors/checkpoints/npy_header.h"
 
-#include "core/base/import_limits.h"
 #include "core/base/characters.h"
+#include "core/base/import_limits.h"
 #include "core/base/text.h"
 
 namespace twinrun {

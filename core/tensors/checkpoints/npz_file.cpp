@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/tensors/checkpoints/npy_file.h"
 #include "core/base/text.h"
+#include "core/tensors/checkpoints/npy_file.h"
 
 namespace twinrun {
 namespace {

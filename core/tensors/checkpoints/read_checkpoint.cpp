@@ -1,13 +1,14 @@
+#include "core/tensors/checkpoints/read_checkpoint.h"
+
 #include <algorithm>
 
-#include "core/tensors/checkpoints/read_checkpoint.h"
+#include "core/base/characters.h"
 #include "core/base/natural_order.h"
+#include "core/base/text.h"
 #include "core/tensors/checkpoints/npy_file.h"
 #include "core/tensors/checkpoints/npz_file.h"
 #include "core/tensors/checkpoints/safetensors_file.h"
-#include "core/base/characters.h"
 #include "core/trace/series_name.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {

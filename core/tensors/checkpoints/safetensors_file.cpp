@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/base/import_limits.h"
 #include "core/base/characters.h"
+#include "core/base/import_limits.h"
 #include "core/base/text.h"
 
 namespace twinrun {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <limits>
 
-#include "core/base/import_limits.h"
 #include "core/base/checksum.h"
+#include "core/base/import_limits.h"
 #include "core/base/text.h"
 
 namespace twinrun {

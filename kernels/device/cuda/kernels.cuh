@@ -2,8 +2,8 @@
 
 // What NVRTC compiles: a `run_kernel` for the argument of each kernel, and the entry that calls it.
 
-#include "kernels/fingerprint/cuda/fingerprint_kernel.cuh"
 #include "kernels/device/cuda/work_items.h"
+#include "kernels/fingerprint/cuda/fingerprint_kernel.cuh"
 #include "kernels/scatter/grid_taps.h"
 #include "kernels/scatter/nll_pieces.h"
 #include "kernels/scatter/scatter_functors.h"

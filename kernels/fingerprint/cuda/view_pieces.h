@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "kernels/fingerprint/cuda/fingerprint_jobs.h"
 #include "kernels/device/strided_view.h"
+#include "kernels/fingerprint/cuda/fingerprint_jobs.h"
 
 namespace twinrun::kernels::cuda {
 

@@ -6,9 +6,9 @@
 #include <ATen/ops/grid_sampler_2d_backward.h>
 #include <ATen/ops/zeros.h>
 
+#include "core/probe/read/tensor_types.h"
 #include "core/probe/switch/adapters/scatter_lists.h"
 #include "core/probe/switch/deterministic_settings.h"
-#include "core/probe/read/tensor_types.h"
 #include "kernels/scatter/grid_taps.h"
 
 namespace twinrun::probe {

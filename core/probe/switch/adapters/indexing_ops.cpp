@@ -3,8 +3,8 @@
 #include <ATen/ExpandUtils.h>
 #include <ATen/MemoryOverlap.h>
 
-#include "core/probe/switch/adapters/scatter_lists.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/switch/adapters/scatter_lists.h"
 
 namespace twinrun::probe {
 namespace {

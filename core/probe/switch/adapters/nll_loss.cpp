@@ -5,8 +5,8 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
-#include "core/probe/switch/adapters/scatter_lists.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/switch/adapters/scatter_lists.h"
 #include "kernels/scatter/nll_pieces.h"
 
 namespace twinrun::probe {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/probe/switch/adapters/scatter_lists.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/switch/adapters/scatter_lists.h"
 
 namespace twinrun::probe {
 namespace {

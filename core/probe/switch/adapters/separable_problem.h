@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/probe/switch/adapters/adapters.h"
 #include "core/probe/read/tensor_types.h"
+#include "core/probe/switch/adapters/adapters.h"
 #include "kernels/separable/axis_maps.h"
 
 namespace twinrun::probe {
