@@ -1,16 +1,20 @@
 """Sessions of each format version, with the reports that they gave when they were written.
 
-Every later twinrun must open them whole. Add fixtures for a new version, and never change these.
+Every later twinrun must open them whole. `fixtures/make.py` adds those of a new version. Never
+change the ones that are there.
 """
 
 import gzip
 import json
+import os
+import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
 
 FIXTURES = Path(__file__).parent / "fixtures"
-NAMES = ["v1-recording", "v1-fix", "v1-log", "v1-checkpoint"]
+NAMES = sorted(path.name.removesuffix(".h5.gz") for path in FIXTURES.glob("*.h5.gz"))
 
 
 def unpack(twinrun, name):
@@ -28,13 +32,47 @@ def without_new_fields(now, then):
     return now
 
 
+def report_of(twinrun, *arguments):
+    return json.loads(twinrun(*arguments, "--json", status=None).stdout)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_it_gives_its_report_and_every_step_still_reads(twinrun, name):
     then = unpack(twinrun, name)
-    assert without_new_fields(twinrun.report("report", "s.h5"), then) == then
-    afresh = twinrun.report("compare", "s.h5")
-    for field in ("verdict", "steps_compared", "ops_compared", "tensors_compared"):
-        assert afresh[field] == then[field]
+    then.pop("session", None)
+    assert without_new_fields(report_of(twinrun, "report", "s.h5"), then) == then
+    if len(then["runs"]) == 2:
+        afresh = report_of(twinrun, "compare", "s.h5")
+        for field in ("verdict", "steps_compared", "ops_compared", "tensors_compared", "origins"):
+            assert without_new_fields(afresh[field], then[field]) == then[field]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_exports_the_same_numbers(twinrun, name):
+    unpack(twinrun, name)
+    version = name.split("-")[0]
+    exports = json.loads(gzip.decompress((FIXTURES / f"{version}-exports.json.gz").read_bytes()))
+    assert exports[name]
+    for plot, then in exports[name].items():
+        twinrun("export", "s.h5", "--plot", plot, "-o", "now.csv")
+        assert (twinrun.folder / "now.csv").read_text() == then
+
+
+@pytest.mark.parametrize(("seed", "verdict"), [("0", "identical"), ("1", "diverged")])
+def test_it_compares_with_a_new_recording(twinrun, seed, verdict):
+    unpack(twinrun, "v1-one-run")
+    shutil.copy(FIXTURES / "train.py", twinrun.folder)
+    twinrun("record", "-o", "new.h5", "--", os.environ["TWINRUN_PYTHON"], "train.py", SEED=seed)
+    report = twinrun.report("compare", "s.h5", "new.h5")
+    assert (report["verdict"], report["steps_compared"]) == (verdict, 3)
+
+
+def test_the_journals_that_a_killed_release_left_are_recovered(twinrun):
+    with tarfile.open(FIXTURES / "v1-workspace.tar.gz") as archive:
+        archive.extractall(twinrun.folder)
+    then = json.loads((FIXTURES / "v1-interrupted.json").read_text())
+    now = report_of(twinrun, "report", "s.h5")
+    assert (now["interrupted"], now["runs"]) == (True, then["runs"])
 
 
 def test_its_tensors_and_replayed_inputs_still_read(twinrun):
