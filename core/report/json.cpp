@@ -15,7 +15,7 @@ Json encode_layer(const LayerDistance& layer) {
 }
 
 LayerDistance decode_layer(const Json& json) {
-    return {{Symbol(json.at("name").get<std::string>()), enum_at<Role>(json, "role")},
+    return {{LayerName(Symbol(json.at("name").get<std::string>())), enum_at<Role>(json, "role")},
             {enum_at<Measure>(json, "measure"), distance_in(json.at("absolute")),
              distance_in(json.at("relative"))}};
 }

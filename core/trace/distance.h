@@ -21,9 +21,10 @@ constexpr auto names_of(Measure /*tag*/) {
 /// Only `measure` says whether bits differ: 0.0 and -0.0 differ at distance 0. The distance is
 /// infinite where shapes differ, or where only one run has a NaN or an infinity.
 struct Distance {
-    Measure measure = Measure::none;
-    double absolute = 0;  ///< ‖A − B‖
-    double relative = 0;  ///< ‖A − B‖ / max(‖A‖, ‖B‖)
+    TWINRUN_RECORD(Distance);
+    TWINRUN_FIELD(Measure, measure) = Measure::none;
+    TWINRUN_FIELD(double, absolute) = 0;  ///< ‖A − B‖
+    TWINRUN_FIELD(double, relative) = 0;  ///< ‖A − B‖ / max(‖A‖, ‖B‖)
 
     [[nodiscard]] bool differs() const {
         return measure == Measure::exact || measure == Measure::estimated;
@@ -34,11 +35,12 @@ struct Distance {
 
 /// One step of the growth plot. Layer outputs, gradients and weights each count as one long vector.
 struct GrowthPoint {
-    StepIndex step = 0;
-    Distance loss;
-    Distance outputs;
-    Distance gradients;
-    Distance weights;
+    TWINRUN_RECORD(GrowthPoint);
+    TWINRUN_FIELD(StepIndex, step) = 0;
+    TWINRUN_FIELD(Distance, loss);
+    TWINRUN_FIELD(Distance, outputs);
+    TWINRUN_FIELD(Distance, gradients);
+    TWINRUN_FIELD(Distance, weights);
 
     bool operator==(const GrowthPoint&) const = default;
 };

@@ -1,112 +1,103 @@
 #pragma once
 
-// Lists each record's fields once, for the journal's writer and reader and for the digests.
-// `visit` is called with the fields of a record; a field may be a record or a vector of them.
+// A record is a struct that declares its stored members with TWINRUN_FIELD. That declaration is the
+// only list of them: the journal, the session's tables and the digests all follow from it.
 //
-// Sessions store the digests, so any change to these lists is a new session format version.
+//     struct Example {
+//         TWINRUN_RECORD(Example);
+//         TWINRUN_FIELD(Hash, hash) = Hash::absent;
+//         TWINRUN_FIELD(StepIndex, index, .column = "step") = 0;
+//     };
+//
+// A new field may stand anywhere, and reads as its default from files that are older. Existing
+// fields must keep their names, types and order, because stored digests depend on them.
 
+#include <algorithm>
 #include <concepts>
-#include <type_traits>
-
-#include "core/trace/overview.h"
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace twinrun {
 
-template <class T, class Record>
-concept MaybeConst = std::same_as<std::remove_const_t<T>, Record>;
+/// How a session lays out a field.
+enum class Storage {
+    column,
+    flat,  ///< The field is a record, whose own fields stand among its parent's.
+    rare,  ///< Few ops have it, so it goes to a table of its own and the others' rows stay short.
+    by_hand,  ///< The session's reader and writer have code for it.
+};
 
-void visit_fields(MaybeConst<Operand> auto& it, auto&& visit) {
-    visit(it.hash, it.layout, it.buffer, it.buffer_is_new, it.fills_buffer);
-}
+struct Field {
+    std::string_view record;
+    const char* member;
+    const char* column = member;
+    Storage storage = Storage::column;
+};
 
-void visit_fields(MaybeConst<OpRecord> auto& it, auto&& visit) {
-    visit(it.name, it.site.module, it.site.source, it.site.caller, it.phase, it.kernel.mode,
-          it.kernel.delegation, it.scalars, it.generator, it.inputs, it.outputs, it.contested_cells,
-          it.contested_indices, it.generator_id, it.unordered, it.rank, it.on_side_thread, it.signs,
-          it.switchable_part);
-}
+/// The fields that a file lacks because it is older than they are.
+class MissingFields {
+public:
+    void add(const Field& field) {
+        if (!contains(field)) {
+            fields_.push_back(&field);
+        }
+    }
 
-void visit_fields(MaybeConst<LayerRecord> auto& it, auto&& visit) {
-    visit(it.key.name, it.key.role, it.ops_before, it.operand, it.dtype, it.loss, it.summary.norm,
-          it.summary.nan_count, it.summary.infinity_count, it.summary.sketch, it.tensor);
-}
+    [[nodiscard]] bool contains(const Field& field) const {
+        return !fields_.empty() && std::ranges::count(fields_, &field) > 0;
+    }
 
-void visit_fields(MaybeConst<FoundState> auto& it, auto&& visit) {
-    visit(it.key.name, it.key.role, it.ops_before, it.operand);
-}
+private:
+    std::vector<const Field*> fields_;
+};
 
-void visit_fields(MaybeConst<Step> auto& it, auto&& visit) {
-    visit(it.index, it.is_tail, it.ops, it.layers, it.found_state, it.python_generator,
-          it.numpy_generator, it.notes);
-}
+// C++20 cannot list a struct's members. So each field defines an overload for its line's distance
+// from TWINRUN_RECORD, and `visit_fields` tries every distance in turn.
 
-void visit_fields(MaybeConst<Tensor> auto& it, auto&& visit) {
-    visit(it.dtype, it.shape, it.bytes);
-}
+template <int Distance>
+struct FieldLine {};
 
-void visit_fields(MaybeConst<Setting> auto& it, auto&& visit) {
-    visit(it.name, it.value, it.picks_kernels);
-}
+constexpr int most_lines_of_a_record = 64;
 
-void visit_fields(MaybeConst<RunInfo> auto& it, auto&& visit) {
-    visit(it.command, it.settings, it.schedule_seed, it.planned_steps, it.ranks, it.world_size,
-          it.ranks_on_node, it.kind);
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): types and member names cannot be put in parentheses.
+#define TWINRUN_RECORD(Name)                               \
+    static constexpr std::string_view record_name = #Name; \
+    static constexpr int record_line = __LINE__
 
-void visit_fields(MaybeConst<RunEnd> auto& it, auto&& visit) {
-    visit(it.ending, it.message);
-}
+#define TWINRUN_FIELD(Type, name, ...)                                                      \
+    static_assert(__LINE__ - record_line < most_lines_of_a_record);                         \
+    static constexpr Field name##_field{.record = record_name,                              \
+                                        .member = #name __VA_OPT__(, ) __VA_ARGS__};        \
+    static void visit_field(FieldLine<__LINE__ - record_line>, auto& record, auto& visit) { \
+        visit.template operator()<name##_field>(record.name);                               \
+    }                                                                                       \
+    Type name
+// NOLINTEND(bugprone-macro-parentheses)
 
-void visit_fields(MaybeConst<Precision> auto& it, auto&& visit) {
-    visit(it.dtype, it.rounding, it.count);
-}
+template <class T>
+concept Record = requires { T::record_name; };
 
-void visit_fields(MaybeConst<ScalarSeries> auto& it, auto&& visit) {
-    visit(it.name, it.values, it.steps, it.precision);
-}
-
-void visit_fields(MaybeConst<RunOverview> auto& it, auto&& visit) {
-    visit(it.info, it.end, it.steps, it.emulated, it.losses, it.starting_weights);
-}
-
-void visit_fields(MaybeConst<Distance> auto& it, auto&& visit) {
-    visit(it.measure, it.absolute, it.relative);
-}
-
-void visit_fields(MaybeConst<GrowthPoint> auto& it, auto&& visit) {
-    visit(it.step, it.loss, it.outputs, it.gradients, it.weights);
-}
-
-void visit_fields(MaybeConst<ComparisonOverview> auto& it, auto&& visit) {
-    visit(it.report_json, it.growth, it.harmless);
-}
-
-void visit_fields(MaybeConst<OtherGrowth> auto& it, auto&& visit) {
-    visit(it.kind, it.label, it.diverged, it.growth);
-}
-
-void visit_fields(MaybeConst<OtherRuns> auto& it, auto&& visit) {
-    visit(it.fix_json, it.curves);
-}
-
-void visit_fields(MaybeConst<MarkedOp> auto& it, auto&& visit) {
-    visit(it.mark, it.suspect);
-}
-
-/// The distances are stored elsewhere, with digests of their own.
-void visit_fields(MaybeConst<StepComparison> auto& it, auto&& visit) {
-    visit(it.step_a, it.step_b, it.ops);
-}
-
-void visit_fields(MaybeConst<LayerKey> auto& it, auto&& visit) {
-    visit(it.name, it.role);
+/// Calls `visit`, a lambda of the form `[]<const Field& field>(auto& value)`, for each field in
+/// order.
+template <class Visit>
+void visit_fields(Record auto& record, const Visit& visit) {
+    const auto visit_line = [&](auto line) {
+        if constexpr (requires { record.visit_field(line, record, visit); }) {
+            record.visit_field(line, record, visit);
+        }
+    };
+    [&]<int... Distance>(std::integer_sequence<int, Distance...> /*lines*/) {
+        (visit_line(FieldLine<Distance>()), ...);
+    }(std::make_integer_sequence<int, most_lines_of_a_record>());
 }
 
 template <class T>
-concept Record = requires(T& record) { visit_fields(record, [](auto & ...) {}); };
+concept List = std::same_as<T, std::vector<typename T::value_type>>;
 
-/// Stored as its bytes.
+/// A number, an enum or an array of numbers, which files hold as its bytes.
 template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::same_as<T, Sketch>;
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> ||
+                (std::is_aggregate_v<T> && std::is_arithmetic_v<typename T::value_type>);
 
 }  // namespace twinrun

@@ -6,8 +6,6 @@
 #include <cstring>
 #include <fstream>
 
-#include "core/trace/fields.h"
-
 namespace twinrun {
 namespace {
 
@@ -46,10 +44,11 @@ private:
 
     void get(bool& flag) { flag = get<std::uint8_t>() != 0; }
 
-    void get(Symbol& symbol) {
+    template <Named T>
+    void get(T& name) {
         const auto number = get<std::uint32_t>();
         require(number < journal_->symbols_.size());
-        symbol = journal_->symbols_[number];
+        name = T(journal_->symbols_[number]);
     }
 
     void get(std::string& text) {
@@ -85,7 +84,11 @@ private:
     }
 
     void get(Record auto& record) {
-        visit_fields(record, [this](auto&... fields) { (this->get(fields), ...); });
+        visit_fields(record, [this]<const Field & field>(auto& value) {
+            if (!journal_->missing_.contains(field)) {
+                this->get(value);
+            }
+        });
     }
 
     template <Plain T>
@@ -120,11 +123,12 @@ bool is_journal(const std::filesystem::path& path) {
 }
 
 JournalReader::JournalReader(std::filesystem::path path)
-    : path_(std::move(path)), file_(open_file(path_, "rb")) {}
+    : path_(std::move(path)),
+      file_(open_file(path_, "rb")),
+      missing_(fields_missing_from(first_field_names()).value_or(MissingFields())) {}
 
 bool JournalReader::has_started() {
-    std::optional<Step> none;
-    while (!info_ && advance(none)) {
+    while (!info_ && advance()) {
     }
     return info_.has_value();
 }
@@ -136,11 +140,20 @@ RunInfo JournalReader::info() {
     throw Error(end().message);
 }
 
-std::optional<Step> JournalReader::next() {
-    std::optional<Step> step;
-    while (!step && advance(step)) {
+template <class T>
+std::optional<T> JournalReader::next_record() {
+    while (!std::holds_alternative<T>(record_) && advance()) {
     }
-    return step;
+    auto record = std::exchange(record_, {});
+    return std::holds_alternative<T>(record) ? std::optional(std::get<T>(std::move(record)))
+                                             : std::nullopt;
+}
+
+template std::optional<ReplayStart> JournalReader::next_record();
+template std::optional<ReplayResult> JournalReader::next_record();
+
+std::optional<Step> JournalReader::next() {
+    return next_record<Step>();
 }
 
 RunEnd JournalReader::end() {
@@ -156,7 +169,7 @@ std::vector<Hash> JournalReader::starting_weights() {
     return all;
 }
 
-bool JournalReader::advance(std::optional<Step>& step) {
+bool JournalReader::advance() {
     const auto header = end_ ? std::nullopt : read_header(offset_);
     if (!header) {
         return false;
@@ -164,7 +177,7 @@ bool JournalReader::advance(std::optional<Step>& step) {
     try {
         // Tensors are read, and checked, when a step refers to them.
         if (header->kind != static_cast<std::uint64_t>(FrameKind::tensor)) {
-            take(read_frame(offset_, *header), step);
+            take(read_frame(offset_, *header));
         }
     } catch (const Damage&) {
         end_ = {Ending::failed, "The journal " + path_.string() + " is damaged after byte " +
@@ -175,8 +188,17 @@ bool JournalReader::advance(std::optional<Step>& step) {
     return true;
 }
 
-void JournalReader::take(const Frame& frame, std::optional<Step>& step) {
+void JournalReader::take(const Frame& frame) {
     switch (frame.kind) {
+        case FrameKind::field_names:
+            if (auto missing =
+                    fields_missing_from(Decoder::decode<std::vector<std::string>>(*this, frame))) {
+                missing_ = std::move(*missing);
+            } else {
+                end_ = {Ending::failed, "The journal " + path_.string() +
+                                            " is from a newer twinrun; update this one."};
+            }
+            break;
         case FrameKind::info:
             info_ = Decoder::decode<RunInfo>(*this, frame);
             break;
@@ -185,7 +207,13 @@ void JournalReader::take(const Frame& frame, std::optional<Step>& step) {
             break;
         case FrameKind::step:
             require(info_.has_value());
-            step = Decoder::decode<Step>(*this, frame);
+            record_ = Decoder::decode<Step>(*this, frame);
+            break;
+        case FrameKind::replay_start:
+            record_ = Decoder::decode<ReplayStart>(*this, frame);
+            break;
+        case FrameKind::replay_result:
+            record_ = Decoder::decode<ReplayResult>(*this, frame);
             break;
         case FrameKind::end:
             require(info_.has_value());

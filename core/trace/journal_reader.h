@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <variant>
 
 #include "core/base/file.h"
 #include "core/trace/journal_format.h"
+#include "core/trace/replay.h"
 #include "core/trace/run.h"
 
 namespace twinrun {
@@ -21,6 +23,10 @@ public:
     /// Throws the run's own error if it failed before it started.
     RunInfo info() override;
     std::optional<Step> next() override;
+
+    /// Reads on to the next `ReplayStart` or `ReplayResult`, in the journal of a replay.
+    template <class T>
+    std::optional<T> next_record();
 
     /// A journal that is cut or damaged ends as `failed`.
     RunEnd end() override;
@@ -40,11 +46,13 @@ private:
     [[nodiscard]] std::optional<FrameHeader> read_header(std::uint64_t offset) const;
     [[nodiscard]] Frame read_frame(std::uint64_t offset, const FrameHeader& header) const;
     [[nodiscard]] bool read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
-    bool advance(std::optional<Step>& step);
-    void take(const Frame& frame, std::optional<Step>& step);
+    bool advance();
+    void take(const Frame& frame);
 
     std::filesystem::path path_;
     File file_;
+    MissingFields missing_;
+    std::variant<std::monostate, Step, ReplayStart, ReplayResult> record_;  ///< The last one read.
     std::uint64_t offset_ = journal_magic.size();
     std::vector<Symbol> symbols_{Symbol()};
     std::optional<RunInfo> info_;

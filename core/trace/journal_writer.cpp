@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/trace/fields.h"
-
 namespace twinrun {
 
 class JournalWriter::Encoder {
@@ -11,7 +9,9 @@ public:
     explicit Encoder(JournalWriter& journal) : journal_(&journal) {}
 
     void put(const Plain auto& value) { put_bytes(std::as_bytes(std::span(&value, 1))); }
-    void put(Symbol symbol) { put(symbol.empty() ? 0U : journal_->number_of(symbol)); }
+    void put(const Named auto& name) {
+        put(name.empty() ? 0U : journal_->number_of(name.symbol()));
+    }
 
     void put(const std::string& text) {
         put(std::uint64_t{text.size()});
@@ -31,15 +31,17 @@ public:
     }
 
     void put(const std::shared_ptr<const Tensor>& tensor) {
-        put(tensor ? journal_->tensor_offsets_.at(last_hash_) : std::uint64_t{0});
+        put(tensor ? journal_->offset_of(*tensor, tensor_hash_) : std::uint64_t{0});
     }
 
     template <Record T>
     void put(const T& record) {
         if constexpr (std::same_as<T, LayerRecord>) {
-            last_hash_ = record.operand.hash;
+            tensor_hash_ = record.operand.hash;
+        } else if constexpr (std::same_as<T, ReplayTensor>) {
+            tensor_hash_ = record.hash;
         }
-        visit_fields(record, [this](const auto&... fields) { (this->put(fields), ...); });
+        visit_fields(record, [this]<const Field&>(const auto& value) { this->put(value); });
     }
 
     [[nodiscard]] std::span<const std::byte> bytes() const { return {bytes_.data(), size_}; }
@@ -55,7 +57,7 @@ private:
     }
 
     JournalWriter* journal_;
-    Hash last_hash_ = Hash::absent;
+    Hash tensor_hash_ = Hash::absent;  ///< Of the tensor in the record that is being written.
     std::vector<std::byte> bytes_;
     std::size_t size_ = 0;
 };
@@ -68,31 +70,46 @@ void JournalWriter::write_frame(FrameKind kind, const auto& record) {
     append(encoder.bytes());
 }
 
+void JournalWriter::write_and_flush(FrameKind kind, const auto& record) {
+    write_frame(kind, record);
+    if (std::fflush(file_.get()) != 0) {
+        throw_write_error();
+    }
+}
+
 JournalWriter::JournalWriter(std::filesystem::path path)
     : path_(std::move(path)), file_(open_file(path_, "wb")) {
     append(std::as_bytes(std::span(journal_magic)));
-    flush();
+    write_and_flush(FrameKind::field_names, journal_field_names());
 }
 
 void JournalWriter::write(const RunInfo& info) {
-    write_frame(FrameKind::info, info);
-    flush();
+    write_and_flush(FrameKind::info, info);
 }
 
 void JournalWriter::write(const Step& step) {
-    for (const LayerRecord& layer : step.layers) {
-        if (layer.tensor && tensor_offsets_.try_emplace(layer.operand.hash, size_).second) {
-            write_frame(FrameKind::tensor, *layer.tensor);
-            tensor_bytes_ += layer.tensor->bytes.size();
-        }
-    }
-    write_frame(FrameKind::step, step);
-    flush();
+    write_and_flush(FrameKind::step, step);
+}
+
+void JournalWriter::write(const ReplayStart& start) {
+    write_and_flush(FrameKind::replay_start, start);
+}
+
+void JournalWriter::write(const ReplayResult& result) {
+    write_and_flush(FrameKind::replay_result, result);
 }
 
 void JournalWriter::write(const RunEnd& end) {
-    write_frame(FrameKind::end, end);
-    flush();
+    write_and_flush(FrameKind::end, end);
+}
+
+std::uint64_t JournalWriter::offset_of(const Tensor& tensor, Hash hash) {
+    const auto [entry, is_new] = tensor_offsets_.try_emplace(hash, size_);
+    if (is_new) {
+        write_frame(FrameKind::tensor, tensor);
+        tensor_bytes_ += tensor.bytes.size();
+    }
+    return entry->second;
 }
 
 std::uint32_t JournalWriter::number_of(Symbol symbol) {
@@ -109,12 +126,6 @@ void JournalWriter::append(std::span<const std::byte> bytes) {
         throw_write_error();
     }
     size_ += bytes.size();
-}
-
-void JournalWriter::flush() {
-    if (std::fflush(file_.get()) != 0) {
-        throw_write_error();
-    }
 }
 
 void JournalWriter::throw_write_error() const {

@@ -6,17 +6,21 @@
 
 #include "core/base/file.h"
 #include "core/trace/journal_format.h"
+#include "core/trace/replay.h"
 #include "core/trace/run.h"
 
 namespace twinrun {
 
-/// What a call wrote is with the operating system when it returns, and outlives a crash.
+/// Each `write` hands its record to the operating system before it returns, so the record outlives
+/// a crash of the program.
 class JournalWriter {
 public:
     explicit JournalWriter(std::filesystem::path path);
 
     void write(const RunInfo& info);
     void write(const Step& step);
+    void write(const ReplayStart& start);
+    void write(const ReplayResult& result);
     void write(const RunEnd& end);
 
     /// Equal tensors are written, and counted, once.
@@ -26,11 +30,13 @@ private:
     class Encoder;
 
     void write_frame(FrameKind kind, const auto& record);
+    void write_and_flush(FrameKind kind, const auto& record);
     void append(std::span<const std::byte> bytes);
-    void flush();
     [[noreturn]] void throw_write_error() const;
 
+    // These write the symbol or the tensor first, if the journal does not have it yet.
     std::uint32_t number_of(Symbol symbol);
+    std::uint64_t offset_of(const Tensor& tensor, Hash hash);
 
     std::filesystem::path path_;
     File file_;

@@ -9,12 +9,14 @@
 namespace twinrun {
 
 struct RunOverview {
-    RunInfo info;
-    RunEnd end;
-    std::int64_t steps = 0;
-    bool emulated = false;
-    std::vector<ScalarSeries> losses;  ///< Or all of a log's. The first is trained on.
-    std::vector<Hash> starting_weights;
+    TWINRUN_RECORD(RunOverview);
+    TWINRUN_FIELD(RunInfo, info, .storage = Storage::flat);
+    TWINRUN_FIELD(RunEnd, end, .storage = Storage::flat);
+    TWINRUN_FIELD(std::int64_t, steps) = 0;
+    TWINRUN_FIELD(bool, emulated) = false;
+    /// A recording's losses, or all series of a log. The first is the one that is trained on.
+    TWINRUN_FIELD(std::vector<ScalarSeries>, losses, .storage = Storage::by_hand);
+    TWINRUN_FIELD(std::vector<Hash>, starting_weights);
 
     void add(const Step& step);
 
@@ -23,9 +25,10 @@ struct RunOverview {
 };
 
 struct ComparisonOverview {
-    std::string report_json;
-    std::vector<GrowthPoint> growth;
-    std::vector<SuspectId> harmless;  ///< Sorted.
+    TWINRUN_RECORD(ComparisonOverview);
+    TWINRUN_FIELD(std::string, report_json, .column = "report");
+    TWINRUN_FIELD(std::vector<GrowthPoint>, growth);
+    TWINRUN_FIELD(std::vector<SuspectId>, harmless);  ///< Sorted.
 };
 
 enum class OtherKind : std::uint8_t {
@@ -38,16 +41,19 @@ constexpr auto names_of(OtherKind /*tag*/) {
 }
 
 struct OtherGrowth {
-    OtherKind kind = OtherKind::repeat;
-    std::string label;
-    bool diverged = false;
-    std::vector<GrowthPoint> growth;
+    TWINRUN_RECORD(OtherGrowth);
+    TWINRUN_FIELD(OtherKind, kind) = OtherKind::repeat;
+    TWINRUN_FIELD(std::string, label, .storage = Storage::by_hand);
+    TWINRUN_FIELD(bool, diverged) = false;
+    TWINRUN_FIELD(std::vector<GrowthPoint>, growth, .storage = Storage::by_hand);
 };
 
 /// What a session keeps of runs beside its own two.
 struct OtherRuns {
-    std::string fix_json;  ///< Empty unless the session ends a search for a fix.
-    std::vector<OtherGrowth> curves;
+    TWINRUN_RECORD(OtherRuns);
+    /// Empty unless the session ends a search for a fix.
+    TWINRUN_FIELD(std::string, fix_json, .column = "fix");
+    TWINRUN_FIELD(std::vector<OtherGrowth>, curves, .storage = Storage::by_hand);
 };
 
 }  // namespace twinrun

@@ -5,12 +5,14 @@
 #include <span>
 #include <utility>
 
-#include "core/base/text.h"
-
 namespace twinrun {
 namespace {
 
-constexpr std::string_view rank_prefix = "rank";
+LayerName on_rank(Rank rank, const LayerName& name) {
+    LayerNameParts parts = *name;
+    parts.rank = rank;
+    return LayerName(parts);
+}
 
 /// Moves a part's layers or state to the woven step, each to just after its rank's op before it.
 template <class Record>
@@ -23,7 +25,7 @@ void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
         for (; passed < std::min<std::size_t>(record.ops_before, ops.size()); ++passed) {
             after_last_op[ops[passed].rank] = new_places[passed] + 1;
         }
-        record.ops_before = after_last_op[split_rank(record.key.name.text()).first];
+        record.ops_before = after_last_op[record.key.name->rank];
         to.push_back(std::move(record));
     }
 }
@@ -108,7 +110,7 @@ private:
         info_.ranks.insert(info_.ranks.end(), part.ranks.begin(), part.ranks.end());
         for (Setting setting : part.settings) {
             if (std::ranges::count(common, setting) == 0) {
-                if (split_rank(setting.name).first == no_rank) {
+                if (LayerNameParts::parse(setting.name).rank == no_rank) {
                     setting.name = name_on(part.ranks.front(), setting.name);
                 }
                 info_.settings.push_back(std::move(setting));
@@ -148,10 +150,10 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size) {
         op.rank = rank;
     }
     for (LayerRecord& layer : step.layers) {
-        layer.key.name = Symbol(name_on(rank, layer.key.name.text()));
+        layer.key.name = on_rank(rank, layer.key.name);
     }
     for (FoundState& state : step.found_state) {
-        state.key.name = Symbol(name_on(rank, state.key.name.text()));
+        state.key.name = on_rank(rank, state.key.name);
     }
     for_each_operand(step, [&](Operand& operand) {
         if (operand.buffer != BufferId::host) {
@@ -162,16 +164,7 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size) {
 }
 
 std::string name_on(Rank rank, const std::string& name) {
-    return rank == no_rank ? name : std::string(rank_prefix) + std::to_string(rank) + "/" + name;
-}
-
-std::pair<Rank, std::string> split_rank(const std::string& name) {
-    const std::size_t slash = name.find('/');
-    const auto rank =
-        name.starts_with(rank_prefix) && slash != std::string::npos
-            ? parse_number<Rank>(std::string_view(name).substr(0, slash).substr(rank_prefix.size()))
-            : std::nullopt;
-    return rank ? std::pair(*rank, name.substr(slash + 1)) : std::pair(no_rank, name);
+    return LayerNameParts{.name = name, .rank = rank}.text();
 }
 
 bool is_collective(std::string_view op) {
@@ -207,6 +200,7 @@ Step weave(std::vector<Step> parts) {
         move_records(part.layers, part.ops, new_places[index], woven.layers);
         move_records(part.found_state, part.ops, new_places[index++], woven.found_state);
         woven.notes.insert(woven.notes.end(), part.notes.begin(), part.notes.end());
+        woven.seconds = std::max(woven.seconds, part.seconds);
         woven.python_generator = plus(woven.python_generator, part.python_generator);
         woven.numpy_generator = plus(woven.numpy_generator, part.numpy_generator);
     }

@@ -15,9 +15,6 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size);
 /// As in "rank1/head.weight".
 std::string name_on(Rank rank, const std::string& name);
 
-/// Takes that apart. The rank is `no_rank` for a name without one.
-std::pair<Rank, std::string> split_rank(const std::string& name);
-
 /// Whether the op passes values between processes.
 bool is_collective(std::string_view op);
 

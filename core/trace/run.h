@@ -10,9 +10,11 @@ namespace twinrun {
 
 /// One fact about how a run was set up.
 struct Setting {
-    std::string name;
-    std::string value;
-    bool picks_kernels = false;  ///< It can change an op's result for the same inputs.
+    TWINRUN_RECORD(Setting);
+    TWINRUN_FIELD(std::string, name);
+    TWINRUN_FIELD(std::string, value);
+    /// It can change an op's result for the same inputs.
+    TWINRUN_FIELD(bool, picks_kernels) = false;
 
     bool operator==(const Setting&) const = default;
 };
@@ -27,14 +29,18 @@ constexpr auto names_of(RunKind /*tag*/) {
 }
 
 struct RunInfo {
-    std::vector<std::string> command;
-    std::vector<Setting> settings;
-    std::uint64_t schedule_seed = 0;  ///< Fresh for each run, and so no set-up difference.
-    std::int64_t planned_steps = 0;   ///< 0 if unknown.
-    std::vector<Rank> ranks;  ///< Those that this recording holds; none unless it is distributed.
-    std::int32_t world_size = 1;
-    std::int32_t ranks_on_node = 1;  ///< How many journals the launcher waits for.
-    RunKind kind = RunKind::recording;
+    TWINRUN_RECORD(RunInfo);
+    TWINRUN_FIELD(std::vector<std::string>, command);
+    TWINRUN_FIELD(std::vector<Setting>, settings, .storage = Storage::by_hand);
+    /// Drawn anew for each run, so it is not one of the settings.
+    TWINRUN_FIELD(std::uint64_t, schedule_seed) = 0;
+    TWINRUN_FIELD(std::int64_t, planned_steps) = 0;  ///< 0 if unknown.
+    /// The ranks in this recording; none unless it is distributed.
+    TWINRUN_FIELD(std::vector<Rank>, ranks);
+    TWINRUN_FIELD(std::int32_t, world_size, .storage = Storage::by_hand) = 1;
+    /// How many journals the launcher waits for.
+    TWINRUN_FIELD(std::int32_t, ranks_on_node, .storage = Storage::by_hand) = 1;
+    TWINRUN_FIELD(RunKind, kind) = RunKind::recording;
 
     bool operator==(const RunInfo&) const = default;
 };
@@ -45,8 +51,10 @@ constexpr auto names_of(Ending /*tag*/) {
 }
 
 struct RunEnd {
-    Ending ending = Ending::completed;
-    std::string message;  ///< Why it failed or, if it completed, what its recording leaves out.
+    TWINRUN_RECORD(RunEnd);
+    TWINRUN_FIELD(Ending, ending) = Ending::completed;
+    /// Why it failed or, if it completed, what its recording leaves out.
+    TWINRUN_FIELD(std::string, message);
 
     bool operator==(const RunEnd&) const = default;
 };
@@ -64,10 +72,11 @@ public:
     /// Waits for the step if need be. Empty once the run is over.
     virtual std::optional<Step> next() = 0;
 
-    /// Once `next` has come back empty.
+    /// Call this once `next` has come back empty.
     virtual RunEnd end() = 0;
 
-    /// For each step, if the whole run is at hand: where a resumed twin looks for its place.
+    /// Each step's starting weights, by which a resumed twin finds the step that it resumed from.
+    /// Empty unless the whole run is available.
     virtual std::vector<Hash> starting_weights() { return {}; }
 };
 

@@ -14,22 +14,24 @@ constexpr auto names_of(Rounding /*tag*/) {
 
 /// How much of each value a log has kept.
 struct Precision {
+    TWINRUN_RECORD(Precision);
     /// `float32` if every value is one, `int64` if every value is whole, and otherwise `float64`.
-    DType dtype = DType::float64;
-    Rounding rounding = Rounding::none;
-    std::int32_t count = 0;  ///< Of decimals, or of significant digits.
+    TWINRUN_FIELD(DType, dtype) = DType::float64;
+    TWINRUN_FIELD(Rounding, rounding) = Rounding::none;
+    TWINRUN_FIELD(std::int32_t, count) = 0;  ///< Of decimals, or of significant digits.
 
     bool operator==(const Precision&) const = default;
 };
 
 /// A loss of a recording, or a column of a log.
 struct ScalarSeries {
-    std::string name;
-    std::vector<double> values;
+    TWINRUN_RECORD(ScalarSeries);
+    TWINRUN_FIELD(std::string, name);
+    TWINRUN_FIELD(std::vector<double>, values);
     /// Rising, and one for each value. A recording has none: its values are those of steps 0, 1, …,
     /// with NaN where a step has no such loss.
-    std::vector<StepIndex> steps;
-    Precision precision;
+    TWINRUN_FIELD(std::vector<StepIndex>, steps);
+    TWINRUN_FIELD(Precision, precision);
 
     [[nodiscard]] StepIndex step_of(std::size_t index) const {
         return steps.empty() ? static_cast<StepIndex>(index) : steps[index];

@@ -41,12 +41,6 @@ std::optional<std::size_t> byte_count(DType dtype, const std::vector<std::int64_
     return count;
 }
 
-std::string_view shape_in(Symbol layout) {
-    const std::string_view text = layout.text();
-    const std::size_t begin = std::min(text.find('['), text.size());
-    return text.substr(begin, text.find(']') + 1 - begin);
-}
-
 std::uint64_t call_of(const OpRecord& op) {
     std::uint64_t call = fold(op.name.digest(), static_cast<std::uint64_t>(op.scalars));
     for (const Operand& input : op.inputs) {
@@ -59,7 +53,8 @@ std::uint64_t task_of(const OpRecord& op) {
     std::uint64_t task = fold(fold(call_of(op), op.rank),
                               static_cast<std::uint64_t>(std::max(op.phase, Phase::forward)));
     for (const Operand& output : op.outputs) {
-        task = fold(task, output.layout.digest());  // All that tells one `zero_` from another.
+        // Nothing else tells one `zero_` from another.
+        task = fold(task, output.layout.symbol().digest());
     }
     return fold(task, static_cast<std::uint64_t>(op.generator));
 }

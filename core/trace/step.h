@@ -10,13 +10,15 @@
 #include <vector>
 
 #include "core/base/enum_names.h"
-#include "core/trace/symbol.h"
+#include "core/trace/fields.h"
+#include "core/trace/layer_name.h"
+#include "core/trace/layout.h"
 
 namespace twinrun {
 
 using StepIndex = std::int64_t;
 
-/// With both ends. By default, all steps.
+/// Includes both ends. The default range holds all steps.
 struct StepRange {
     StepIndex first = 0;
     StepIndex last = StepIndex{1} << 52;
@@ -25,10 +27,6 @@ struct StepRange {
 
     bool operator==(const StepRange&) const = default;
 };
-
-/// A process's number in a distributed run.
-using Rank = std::int32_t;
-constexpr Rank no_rank = -1;
 
 /// Tells one process's random generators apart.
 enum class GeneratorId : std::uint32_t {};
@@ -55,7 +53,7 @@ constexpr auto names_of(KernelMode /*tag*/) {
     return enum_names("stock", "atomic", "shuffled", "deterministic");
 }
 
-/// What `deterministic` came to for a call that twinrun has no kernel for.
+/// What the `deterministic` mode did with a call for which twinrun has no kernel of its own.
 enum class Delegation : std::uint8_t { none, pytorch_deterministic, pytorch_has_none };
 constexpr auto names_of(Delegation /*tag*/) {
     return enum_names("none", "pytorch_deterministic", "pytorch_has_none");
@@ -63,8 +61,9 @@ constexpr auto names_of(Delegation /*tag*/) {
 
 /// The kernel that really ran.
 struct KernelChoice {
-    KernelMode mode = KernelMode::stock;
-    Delegation delegation = Delegation::none;
+    TWINRUN_RECORD(KernelChoice);
+    TWINRUN_FIELD(KernelMode, mode, .column = "kernel") = KernelMode::stock;
+    TWINRUN_FIELD(Delegation, delegation) = Delegation::none;
 
     bool operator==(const KernelChoice&) const = default;
 };
@@ -115,50 +114,53 @@ std::size_t size_of(DType dtype);
 
 /// A tensor as an op or a layer saw it.
 struct Operand {
-    Hash hash = Hash::absent;
-    Symbol layout;  ///< As in "float32[2,3] strides[3,1]".
-    BufferId buffer = BufferId::host;
-    bool buffer_is_new = false;  ///< First seen in this step.
-    bool fills_buffer = false;
+    TWINRUN_RECORD(Operand);
+    TWINRUN_FIELD(Hash, hash) = Hash::absent;
+    TWINRUN_FIELD(Layout, layout);
+    TWINRUN_FIELD(BufferId, buffer) = BufferId::host;
+    TWINRUN_FIELD(bool, buffer_is_new) = false;  ///< The buffer was first seen in this step.
+    TWINRUN_FIELD(bool, fills_buffer) = false;
 
     bool operator==(const Operand&) const = default;
 };
 
-/// As in "[2,3]".
-std::string_view shape_in(Symbol layout);
-
 /// Where in the program something happened. A backward op has the site of its forward call.
 struct Site {
-    Symbol module;
-    Symbol source;  ///< The innermost line outside PyTorch.
-    Symbol caller;  ///< If that is a library's: the innermost line of the user's own.
+    TWINRUN_RECORD(Site);
+    TWINRUN_FIELD(Symbol, module);
+    TWINRUN_FIELD(Symbol, source);  ///< The innermost line outside PyTorch.
+    TWINRUN_FIELD(Symbol, caller);  ///< The user's own innermost line, if `source` is a library's.
 
     bool operator==(const Site&) const = default;
 };
 
 struct OpRecord {
-    Symbol name;
-    Site site;
-    Phase phase = Phase::setup;
-    KernelChoice kernel;
-    Hash scalars = Hash::absent;    ///< All arguments that are no tensors.
-    Hash generator = Hash::absent;  ///< Its state before the op, if the op draws from one.
-    std::vector<Operand> inputs;
-    std::vector<Operand> outputs;  ///< Results, then arguments that the op wrote to.
-    /// If it overwrites: how many cells several values are aimed at.
-    std::int64_t contested_cells = 0;
-    /// In steps whose tensors are stored: those cells' row-major indices in the first output.
-    std::vector<std::int64_t> contested_indices;
-    GeneratorId generator_id{};
-    /// Of the inputs that came from outside, whatever the order of their elements.
-    Hash unordered = Hash::absent;
-    Rank rank = no_rank;
-    /// Not the thread that trains, nor autograd's. Such ops lead their step, sorted by `task_of`.
-    bool on_side_thread = false;
-    /// Of a ReLU: which of its results are above zero.
-    Hash signs = Hash::absent;
+    TWINRUN_RECORD(OpRecord);
+    TWINRUN_FIELD(Symbol, name);
+    TWINRUN_FIELD(Site, site, .storage = Storage::flat);
+    TWINRUN_FIELD(Phase, phase) = Phase::setup;
+    TWINRUN_FIELD(KernelChoice, kernel, .storage = Storage::flat);
+    TWINRUN_FIELD(Hash, scalars) = Hash::absent;  ///< Covers the arguments that are not tensors.
+    /// The state of the random generator that the op draws from, before the draw.
+    TWINRUN_FIELD(Hash, generator, .storage = Storage::rare) = Hash::absent;
+    TWINRUN_FIELD(std::vector<Operand>, inputs);
+    /// Results, then arguments that the op wrote to.
+    TWINRUN_FIELD(std::vector<Operand>, outputs);
+    /// For an op that overwrites cells, how many of them several values are aimed at.
+    TWINRUN_FIELD(std::int64_t, contested_cells, .storage = Storage::rare) = 0;
+    /// Those cells' row-major indices in the first output, in steps whose tensors are stored.
+    TWINRUN_FIELD(std::vector<std::int64_t>, contested_indices, .storage = Storage::rare);
+    TWINRUN_FIELD(GeneratorId, generator_id, .storage = Storage::rare) {};
+    /// A hash of the inputs that no op made, which ignores the order of their elements.
+    TWINRUN_FIELD(Hash, unordered, .storage = Storage::rare) = Hash::absent;
+    TWINRUN_FIELD(Rank, rank) = no_rank;
+    /// It ran neither on the training thread nor on autograd's. Such ops come first in their step,
+    /// sorted by `task_of`.
+    TWINRUN_FIELD(bool, on_side_thread) = false;
+    /// For a ReLU, a hash of which results are above zero.
+    TWINRUN_FIELD(Hash, signs, .storage = Storage::rare) = Hash::absent;
     /// The first op inside this one that has a deterministic kernel, and did not use it.
-    Symbol switchable_part;
+    TWINRUN_FIELD(Symbol, switchable_part, .storage = Storage::rare);
 
     bool operator==(const OpRecord&) const = default;
 };
@@ -166,10 +168,10 @@ struct OpRecord {
 /// A digest of the op's name, arguments and inputs.
 std::uint64_t call_of(const OpRecord& op);
 
-/// The same, and of its phase, rank, generator and the shapes of its results.
+/// A digest of the op's call, phase, rank and generator, and of the shapes of its results.
 std::uint64_t task_of(const OpRecord& op);
 
-/// What the probe records as ops, though the dispatcher sees none.
+/// Names of things that the probe records as ops, though they never reach PyTorch's dispatcher.
 namespace pseudo_ops {
 /// Memory is about to be read that no op has filled. Its site is that of the allocation.
 constexpr std::string_view unwritten = "aten::empty";
@@ -177,7 +179,7 @@ constexpr std::string_view unwritten = "aten::empty";
 constexpr std::string_view batch = "DataLoader";
 /// One call of a graph that torch.compile made.
 constexpr std::string_view compiled = "torch.compile";
-/// A launch of a Triton kernel is called this and the kernel's name.
+/// The launch of a Triton kernel has this prefix before the kernel's name.
 constexpr std::string_view triton_prefix = "triton::";
 }  // namespace pseudo_ops
 
@@ -187,66 +189,79 @@ constexpr bool is_triton_kernel(std::string_view op) {
 
 using Sketch = std::array<double, 32>;
 
-/// Of the finite elements, apart from the counts.
+/// The norm and the sketch cover only a tensor's finite elements.
 struct Summary {
-    double norm = 0;
-    std::int64_t nan_count = 0;
-    std::int64_t infinity_count = 0;
-    Sketch sketch{};
+    TWINRUN_RECORD(Summary);
+    TWINRUN_FIELD(double, norm) = 0;
+    TWINRUN_FIELD(std::int64_t, nan_count) = 0;
+    TWINRUN_FIELD(std::int64_t, infinity_count) = 0;
+    TWINRUN_FIELD(Sketch, sketch) {};
 };
 
 /// All of a tensor's values, in row-major order.
 struct Tensor {
-    DType dtype = DType::float32;
-    std::vector<std::int64_t> shape;
-    std::vector<std::byte> bytes;
+    TWINRUN_RECORD(Tensor);
+    TWINRUN_FIELD(DType, dtype) = DType::float32;
+    TWINRUN_FIELD(std::vector<std::int64_t>, shape);
+    TWINRUN_FIELD(std::vector<std::byte>, bytes);
 
     bool operator==(const Tensor&) const = default;
 };
 
-/// How many bytes such a tensor has, unless it cannot exist.
+/// How many bytes such a tensor has. Empty if the type or the shape is impossible.
 std::optional<std::size_t> byte_count(DType dtype, const std::vector<std::int64_t>& shape);
 
 /// Names one series of tensors through the steps.
 struct LayerKey {
-    Symbol name;  ///< A module's second call in a step is "name#2".
-    Role role = Role::output;
+    TWINRUN_RECORD(LayerKey);
+    TWINRUN_FIELD(LayerName, name);
+    TWINRUN_FIELD(Role, role) = Role::output;
 
     bool operator==(const LayerKey&) const = default;
 };
 
 struct LayerRecord {
-    LayerKey key;
-    std::uint32_t ops_before = 0;  ///< Its place among the step's ops.
-    Operand operand;
-    DType dtype = DType::float32;
-    double loss = 0;  ///< The value, if the role is `loss`.
-    Summary summary;
-    std::shared_ptr<const Tensor> tensor;  ///< Null unless stored in full.
+    TWINRUN_RECORD(LayerRecord);
+    TWINRUN_FIELD(LayerKey, key, .storage = Storage::flat);
+    TWINRUN_FIELD(std::uint32_t, ops_before) = 0;  ///< How many of the step's ops came before it.
+    TWINRUN_FIELD(Operand, operand);
+    TWINRUN_FIELD(DType, dtype) = DType::float32;
+    TWINRUN_FIELD(double, loss) = 0;  ///< The value, if the role is `loss`.
+    TWINRUN_FIELD(Summary, summary, .storage = Storage::flat);
+    /// Null unless stored in full.
+    TWINRUN_FIELD(std::shared_ptr<const Tensor>, tensor, .column = "tensor_digest");
 };
 
 /// A parameter, buffer or optimizer state as the step found it, before its model's first forward.
 struct FoundState {
-    LayerKey key;
-    std::uint32_t ops_before = 0;
-    Operand operand;
+    TWINRUN_RECORD(FoundState);
+    TWINRUN_FIELD(LayerKey, key, .storage = Storage::flat);
+    TWINRUN_FIELD(std::uint32_t, ops_before) = 0;
+    TWINRUN_FIELD(Operand, operand);
 };
 
 struct Step {
-    StepIndex index = 0;
-    bool is_tail = false;  ///< Ops after the last step: compared, but not counted as one.
-    std::vector<OpRecord> ops;
-    std::vector<LayerRecord> layers;  ///< The first loss is the one that is trained on.
-    std::vector<FoundState> found_state;
-    /// Their states at the step's end, if it drew from them. Evidence, never a difference.
-    Hash python_generator = Hash::absent;
-    Hash numpy_generator = Hash::absent;
-    std::vector<Symbol> notes;  ///< Sentences on what the probe could not see.
+    TWINRUN_RECORD(Step);
+    TWINRUN_FIELD(StepIndex, index, .column = "step") = 0;
+    /// Holds the ops after the last step, and does not count as a step.
+    TWINRUN_FIELD(bool, is_tail) = false;
+    TWINRUN_FIELD(std::vector<OpRecord>, ops);
+    /// The first loss is the one that is trained on.
+    TWINRUN_FIELD(std::vector<LayerRecord>, layers);
+    TWINRUN_FIELD(std::vector<FoundState>, found_state);
+    /// These generators' states at the step's end, if the step drew from them. They help to explain
+    /// a difference, and never count as one.
+    TWINRUN_FIELD(Hash, python_generator) = Hash::absent;
+    TWINRUN_FIELD(Hash, numpy_generator) = Hash::absent;
+    TWINRUN_FIELD(std::vector<Symbol>, notes);  ///< Sentences on what the probe could not see.
+    /// How long the step took. Only measured in runs that record nothing else.
+    TWINRUN_FIELD(double, seconds) = 0;
 };
 
 bool is_emulated(const Step& step);
 
-/// Of the parameters as the step found them, whatever their names. A sum, so that ranks add up.
+/// The sum of the parameters' hashes as the step found them. A sum ignores their names and order,
+/// and the sums of several ranks add up.
 Hash starting_weights_of(const Step& step);
 
 /// Takes a Step or a const Step.
@@ -271,6 +286,6 @@ void for_each_operand(auto& step, const auto& visit) {
 template <>
 struct std::hash<twinrun::LayerKey> {
     std::size_t operator()(const twinrun::LayerKey& key) const noexcept {
-        return key.name.digest() + static_cast<std::size_t>(key.role);
+        return key.name.symbol().digest() + static_cast<std::size_t>(key.role);
     }
 };

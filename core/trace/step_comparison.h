@@ -22,21 +22,24 @@ constexpr auto names_of(OpMark /*tag*/) {
 /// Numbers the places where a difference was born, whether or not it came to matter.
 enum class SuspectId : std::uint32_t { none = 0 };
 
-/// The next op of each run or, if the mark says so, of one.
+/// The verdict on the next op of both runs, or of one run if the mark is `only_a` or `only_b`.
 struct MarkedOp {
-    OpMark mark = OpMark::uncompared;
+    TWINRUN_RECORD(MarkedOp);
+    TWINRUN_FIELD(OpMark, mark) = OpMark::uncompared;
     /// Whether its difference matters may show only steps later: it is harmless after all if this
     /// suspect is among the comparison's harmless ones.
-    SuspectId suspect = SuspectId::none;
+    TWINRUN_FIELD(SuspectId, suspect) = SuspectId::none;
 
     bool operator==(const MarkedOp&) const = default;
 };
 
 struct StepComparison {
-    StepIndex step_a = 0;
-    StepIndex step_b = 0;
-    std::vector<MarkedOp> ops;
-    std::optional<StepDistances> distances;  ///< Not for the ops after the last step.
+    TWINRUN_RECORD(StepComparison);
+    TWINRUN_FIELD(StepIndex, step_a) = 0;
+    TWINRUN_FIELD(StepIndex, step_b) = 0;
+    TWINRUN_FIELD(std::vector<MarkedOp>, ops);
+    /// Empty for the ops after the last step. Sessions store these apart, with their own digests.
+    std::optional<StepDistances> distances;
 };
 
 }  // namespace twinrun

@@ -1,8 +1,5 @@
 #include "core/trace/symbol.h"
 
-#include <mutex>
-#include <unordered_map>
-
 #include "core/base/checksum.h"
 
 namespace twinrun {

@@ -11,13 +11,9 @@ namespace {
 using Group = std::array<std::vector<std::size_t>, 2>;
 
 LayerKey without_call_number(const LayerKey& key) {
-    const std::string& name = key.name.text();
-    const std::size_t mark = name.find('#');
-    if (mark == std::string::npos) {
-        return key;
-    }
-    const std::size_t end = std::min(name.find_first_not_of("0123456789", mark + 1), name.size());
-    return {Symbol(name.substr(0, mark) + name.substr(end)), key.role};
+    LayerNameParts parts = *key.name;
+    parts.call = 1;
+    return {LayerName(parts), key.role};
 }
 
 template <class Record>

@@ -71,7 +71,7 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
     if (a.key.role == Role::loss) {
         return relative_to(norm, Measure::exact, gap(a.loss, b.loss));
     }
-    if (shape_in(a.operand.layout) != shape_in(b.operand.layout)) {
+    if (a.operand.layout->shape != b.operand.layout->shape) {
         return relative_to(norm, Measure::exact, infinity);
     }
     if (a.tensor && b.tensor && a.tensor->shape == b.tensor->shape) {

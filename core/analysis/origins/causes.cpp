@@ -282,9 +282,10 @@ Origin extra_steps_origin(StepIndex step, char run) {
 Origin unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs) {
     std::string role = name_of(key.role);
     std::ranges::replace(role, '_', ' ');
-    const auto [rank, name] = split_rank(key.name.text());
+    LayerNameParts name = *key.name;
+    const Rank rank = std::exchange(name.rank, no_rank);
     return {.phase = phase,
-            .module = name,
+            .module = name.text(),
             .cause = is_state(key.role) ? Cause::state : Cause::unknown,
             .evidence = "this " + role +
                         (in_both_runs ? " differs, and no op made it so" : " is in one run only"),

@@ -70,15 +70,15 @@ bool may_leave_cells_unwritten(const OpRecord& op) {
 
 bool may_come_from_the_model(const OpRecord& op, const Operand& input) {
     if (is_arrival(op.name.text())) {
-        const std::string_view shape = shape_in(input.layout);
-        return op.name.text() != pseudo_ops::batch &&
-               (shape == "[]" || shape == "[1]" || !op.site.module.empty());
+        const auto& shape = input.layout->shape;
+        const bool is_one_number = shape && (shape->empty() || *shape == LayoutParts::Sizes{1});
+        return op.name.text() != pseudo_ops::batch && (is_one_number || !op.site.module.empty());
     }
     return !op.site.module.empty() || op.phase >= Phase::backward;
 }
 
 bool have_other_arguments(const OpPair& ops) {
-    const auto shape = [](const Operand& output) { return shape_in(output.layout); };
+    const auto shape = [](const Operand& output) { return output.layout->shape; };
     return ops.a->scalars != ops.b->scalars ||
            (ops.a->inputs.empty() &&
             !std::ranges::equal(ops.a->outputs, ops.b->outputs, {}, shape, shape));

@@ -8,7 +8,6 @@
 
 #include "core/analysis/origins/op_traits.h"
 #include "core/base/checksum.h"
-#include "core/base/text.h"
 #include "core/tensors/elements.h"
 #include "core/tensors/tensor_difference.h"
 #include "core/trace/ranks.h"
@@ -16,15 +15,14 @@
 namespace twinrun {
 namespace {
 
-using Outputs = std::map<std::size_t, const LayerRecord*>;
+/// By their numbers, and without those that are scratch space.
+using Outputs = std::map<std::size_t, ReplayTensor>;
 
-Outputs outputs_of(const Step& step, const OpRecord& op) {
+Outputs outputs_of(const std::vector<ReplayTensor>& all, const OpRecord& op) {
     Outputs outputs;
-    for (const LayerRecord& layer : step.layers) {
-        const std::size_t number = parse_number<std::size_t>(layer.key.name.text()).value_or(0);
-        if (layer.key.role == Role::output && layer.tensor &&
-            !is_scratch_output(op.name.text(), number)) {
-            outputs[number] = &layer;
+    for (const ReplayTensor& output : all) {
+        if (output.tensor && !is_scratch_output(op.name.text(), output.number)) {
+            outputs[output.number] = output;
         }
     }
     return outputs;
@@ -69,20 +67,20 @@ private:
     std::vector<std::pair<double, double>> ranges_;  ///< Empty until a replay differs.
 };
 
-/// Of the outputs that the reference has in a wider type.
+/// The relative error over those outputs that the reference has in a wider type.
 std::optional<double> error_of(const Outputs& results, const Outputs& reference) {
     double squared_error = 0;
     double squared_norm = 0;
     for (const auto& [number, exact] : reference) {
         const auto result = results.find(number);
-        if (result == results.end() || result->second->dtype == exact->dtype ||
-            result->second->tensor->shape != exact->tensor->shape) {
+        if (result == results.end() || result->second.tensor->dtype == exact.tensor->dtype ||
+            result->second.tensor->shape != exact.tensor->shape) {
             continue;
         }
-        const std::int64_t count = element_count(*exact->tensor);
+        const std::int64_t count = element_count(*exact.tensor);
         for (std::int64_t index = 0; index < count; ++index) {
-            const double value = value_at(*exact->tensor, index);
-            squared_error += std::pow(gap(value_at(*result->second->tensor, index), value), 2);
+            const double value = value_at(*exact.tensor, index);
+            squared_error += std::pow(gap(value_at(*result->second.tensor, index), value), 2);
             squared_norm += std::isfinite(value) ? value * value : 0;
         }
     }
@@ -102,17 +100,17 @@ std::string why_not_replayable(const OpRecord& a, const OpRecord& b) {
     return "";
 }
 
-Replays tally_replays(const OpRecord& op, const Step& first, RunSource& rest) {
+Replays tally_replays(const OpRecord& op, const ReplayStart& start, JournalReader& journal) {
     Replays replays{.kernel = op.kernel.mode, .contested_cells = op.contested_cells};
-    const Outputs reference = op.contested_cells == 0 ? outputs_of(first, op) : Outputs();
+    const Outputs reference = op.contested_cells == 0 ? outputs_of(start.reference, op) : Outputs();
     std::map<std::size_t, Spread> spreads;
     std::set<std::uint64_t> distinct;
-    while (const auto step = rest.next()) {
-        const Outputs results = outputs_of(*step, op);
+    while (const auto replay = journal.next_record<ReplayResult>()) {
+        const Outputs results = outputs_of(replay->outputs, op);
         std::uint64_t hash = 0;
         for (const auto& [number, result] : results) {
-            hash = fold(hash, static_cast<std::uint64_t>(result->operand.hash));
-            spreads.try_emplace(number, result->tensor).first->second.add(*result->tensor);
+            hash = fold(hash, static_cast<std::uint64_t>(result.hash));
+            spreads.try_emplace(number, result.tensor).first->second.add(*result.tensor);
         }
         distinct.insert(hash);
         ++replays.count;

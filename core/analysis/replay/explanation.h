@@ -2,7 +2,7 @@
 
 // What came of running the first difference's op many times on the very inputs that it had.
 
-#include "core/trace/run.h"
+#include "core/trace/journal_reader.h"
 
 namespace twinrun {
 
@@ -27,7 +27,7 @@ struct Replays {
 
 struct Explanation {
     std::string why_not;  ///< A sentence, if there are no replays.
-    std::string call;     ///< JSON, as the probe describes it.
+    std::optional<Call> call;
     bool has_inputs = false;
     std::vector<Replays> replays;  ///< Run A's, and run B's if its set-up is another.
 
@@ -37,7 +37,7 @@ struct Explanation {
 /// Why the op cannot be replayed to any purpose. Empty if it can.
 std::string why_not_replayable(const OpRecord& a, const OpRecord& b);
 
-/// `first` is the replay journal's step 0, and `rest` has the replays of that op.
-Replays tally_replays(const OpRecord& op, const Step& first, RunSource& rest);
+/// Reads the results that follow `start` in the journal of that op's replay.
+Replays tally_replays(const OpRecord& op, const ReplayStart& start, JournalReader& journal);
 
 }  // namespace twinrun

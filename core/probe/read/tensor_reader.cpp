@@ -15,24 +15,15 @@
 namespace twinrun::probe {
 namespace {
 
-std::string bracketed(c10::IntArrayRef numbers) {
-    std::vector<std::string> parts;
-    for (const std::int64_t number : numbers) {
-        parts.push_back(std::to_string(number));
-    }
-    return "[" + join(parts, ",") + "]";
-}
-
-Symbol describe_unreadable(const at::Tensor& tensor) {
+std::string kind_of_unreadable(const at::Tensor& tensor) {
     if (tensor.is_nested() || tensor.is_quantized()) {
-        return Symbol(tensor.is_nested() ? "nested" : "quantized");
+        return tensor.is_nested() ? "nested" : "quantized";
     }
     if (tensor.layout() != c10::kStrided) {
-        return Symbol(tensor.is_mkldnn() ? "mkldnn" : "sparse");
+        return tensor.is_mkldnn() ? "mkldnn" : "sparse";
     }
-    return Symbol(tensor.is_cpu() || tensor.is_cuda()
-                      ? "subclassed or traced"
-                      : c10::DeviceTypeName(tensor.device().type(), true));
+    return tensor.is_cpu() || tensor.is_cuda() ? "subclassed or traced"
+                                               : c10::DeviceTypeName(tensor.device().type(), true);
 }
 
 bool is_plain_sparse(const at::Tensor& tensor) {
@@ -119,7 +110,7 @@ FutureReading TensorReader::read_sparse(const at::Tensor& tensor, ReadRequest re
 void TensorReader::read_strided(const at::Tensor& tensor, ReadRequest request,
                                 const NewReading& reading) {
     if (!is_readable(tensor)) {
-        reading->operand = {.hash = Hash::unread, .layout = describe_unreadable(tensor)};
+        reading->operand = {.hash = Hash::unread, .layout = Layout({kind_of_unreadable(tensor)})};
         return;
     }
     BufferState& buffer = identify(tensor, request, *reading);
@@ -220,13 +211,13 @@ void TensorReader::finish_step() {
     buffers_.recycle();
 }
 
-Symbol TensorReader::layout_of(const at::Tensor& tensor, std::uint64_t form) {
+Layout TensorReader::layout_of(const at::Tensor& tensor, std::uint64_t form) {
     const c10::IntArrayRef strides = tensor.strides();
-    Symbol& layout = layouts_[std::accumulate(strides.begin(), strides.end(), form, fold)];
+    Layout& layout = layouts_[std::accumulate(strides.begin(), strides.end(), form, fold)];
     if (layout.empty()) {
         const DType dtype = dtype_of(tensor.scalar_type());
-        layout = Symbol((dtype == DType::other ? toString(tensor.scalar_type()) : name_of(dtype)) +
-                        bracketed(tensor.sizes()) + " strides" + bracketed(strides));
+        layout = Layout({dtype == DType::other ? toString(tensor.scalar_type()) : name_of(dtype),
+                         tensor.sizes().vec(), strides.vec()});
     }
     return layout;
 }

@@ -43,13 +43,13 @@ private:
     void read_strided(const at::Tensor& tensor, ReadRequest request, const NewReading& reading);
     BufferState& identify(const at::Tensor& tensor, ReadRequest request, Reading& reading);
     void read_by_copying(const at::Tensor& tensor, ReadRequest request, Reading& reading);
-    Symbol layout_of(const at::Tensor& tensor, std::uint64_t form);
+    Layout layout_of(const at::Tensor& tensor, std::uint64_t form);
 
     c10::Device device_ = c10::kCPU;
     Symbol note_on_copying_;
     BufferTable buffers_;
     GpuReader gpus_;
-    std::unordered_map<std::uint64_t, Symbol> layouts_;
+    std::unordered_map<std::uint64_t, Layout> layouts_;
 };
 
 }  // namespace twinrun::probe

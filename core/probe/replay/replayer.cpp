@@ -42,16 +42,13 @@ c10::IValue map_tensors(const c10::IValue& argument, const auto& replace) {
     return list;
 }
 
-void add_layer(Step& step, Role role, std::size_t number, const at::Tensor& tensor) {
-    auto stored = to_stored(snapshot(tensor));
-    step.layers.push_back({.key = {Symbol(std::to_string(number)), role},
-                           .operand = {static_cast<Hash>(digest(*stored))},
-                           .dtype = stored->dtype,
-                           .tensor = std::move(stored)});
+ReplayTensor to_record(std::size_t number, const at::Tensor& tensor) {
+    const std::shared_ptr<const Tensor> stored = to_stored(snapshot(tensor));
+    return {static_cast<std::uint32_t>(number), static_cast<Hash>(digest(*stored)), stored};
 }
 
-/// Runs the op on copies of what it writes to, and adds its results and then those copies.
-void add_outputs(Step& step, const OpSignature& signature, Values arguments, Runner run) {
+/// Runs the op on copies of what it writes to, and returns its results and then those copies.
+std::vector<ReplayTensor> outputs_of(const OpSignature& signature, Values arguments, Runner run) {
     torch::jit::Stack stack(arguments.begin(), arguments.end());
     std::vector<c10::IValue> written;
     for (std::size_t index = 0; index < stack.size(); ++index) {
@@ -68,28 +65,31 @@ void add_outputs(Step& step, const OpSignature& signature, Values arguments, Run
         }
     }
     outputs.insert(outputs.end(), written.begin(), written.end());
+    std::vector<ReplayTensor> records;
     std::size_t number = 0;
     for (const c10::IValue& value : outputs) {
         for (const c10::IValue& item : value.isList() ? value.toListRef() : Values(value)) {
             if (item.isTensor() && item.toTensor().defined() && is_storable(item.toTensor())) {
-                add_layer(step, Role::output, number, item.toTensor());
+                records.push_back(to_record(number, item.toTensor()));
             }
             ++number;
         }
     }
+    return records;
 }
 
-/// Adds nothing for an op that has no float64 kernel.
-void add_reference(Step& step, const OpSignature& signature, Values arguments, Runner run) try {
+/// Empty for an op that has no float64 kernel.
+std::vector<ReplayTensor> float64_outputs_of(const OpSignature& signature, Values arguments,
+                                             Runner run) try {
     std::vector<c10::IValue> widened;
     for (const c10::IValue& argument : arguments) {
         widened.push_back(map_tensors(argument, [](const at::Tensor& tensor) {
             return tensor.is_floating_point() ? tensor.to(at::kDouble) : tensor;
         }));
     }
-    add_outputs(step, signature, widened, run);
+    return outputs_of(signature, widened, run);
 } catch (const std::exception&) {
-    return;
+    return {};
 }
 
 }  // namespace
@@ -108,19 +108,17 @@ void replay_if_wanted(const ProbeSettings& settings, const c10::FunctionSchema& 
     if (path.empty()) {
         return;
     }
-    const CallDescription call(schema, arguments);
     JournalWriter journal(path);
-    journal.write(RunInfo{.settings = {{"call", call.json}}});
-    Step first;
-    for (const at::Tensor& input : call.inputs) {
-        add_layer(first, Role::parameter, first.layers.size(), input);
+    journal.write(RunInfo{});
+    std::vector<at::Tensor> inputs;
+    ReplayStart start{describe_call(schema, arguments, inputs)};
+    for (const at::Tensor& input : inputs) {
+        start.inputs.push_back(to_record(start.inputs.size(), input));
     }
-    add_reference(first, signature, arguments, run);
-    journal.write(first);
-    for (StepIndex replay = 1; replay <= ReplayTarget::replays; ++replay) {
-        Step step{.index = replay};
-        add_outputs(step, signature, arguments, run);
-        journal.write(step);
+    start.reference = float64_outputs_of(signature, arguments, run);
+    journal.write(start);
+    for (int replay = 0; replay < ReplayTarget::replays; ++replay) {
+        journal.write(ReplayResult{outputs_of(signature, arguments, run)});
     }
     journal.write(RunEnd{});
 }

@@ -15,10 +15,6 @@ namespace twinrun::probe {
 /// If these arguments hash to the call that the settings want replayed, and no process of the run
 /// has met it before, runs it many times over and writes the replay journal. The arguments stay as
 /// they are.
-///
-/// That journal's setting "call" describes the call. Its step 0 has the inputs as parameters and
-/// the float64 reference as outputs, and each later step one replay's outputs, named by their
-/// numbers.
 void replay_if_wanted(const ProbeSettings& settings, const c10::FunctionSchema& schema,
                       const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                       c10::function_ref<void(torch::jit::Stack&)> run);

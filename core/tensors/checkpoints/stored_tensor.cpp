@@ -8,7 +8,6 @@
 
 #include "core/base/checksum.h"
 #include "core/base/import_limits.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {
@@ -104,24 +103,16 @@ Tensor in_known_type(StoredTensor stored) {
     return tensor;
 }
 
-std::string layout_of(const StoredTensor& stored) {
-    std::vector<std::string> sizes;
-    sizes.reserve(stored.shape.size());
-    for (const std::int64_t size : stored.shape) {
-        sizes.push_back(std::to_string(size));
-    }
-    return stored.type + "[" + join(sizes, ",") + "]";
-}
-
 }  // namespace
 
 LayerRecord to_layer(StoredTensor stored, BufferId buffer) {
-    const std::string layout = layout_of(stored);
+    const Layout layout({stored.type, stored.shape});
     // 0 and 1 stand for an absent tensor and an unread one.
-    const auto hash = std::max<std::uint64_t>(fold(checksum(layout), checksum(stored.bytes)), 2);
-    LayerRecord layer{.key = {Symbol(stored.name), Role::parameter},
+    const auto hash =
+        std::max<std::uint64_t>(fold(checksum(layout.text()), checksum(stored.bytes)), 2);
+    LayerRecord layer{.key = {LayerName(Symbol(stored.name)), Role::parameter},
                       .operand = {.hash = static_cast<Hash>(hash),
-                                  .layout = Symbol(layout),
+                                  .layout = layout,
                                   .buffer = buffer,
                                   .buffer_is_new = true,
                                   .fills_buffer = true},

@@ -1,0 +1,53 @@
+#include "core/trace/layer_name.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+
+namespace twinrun {
+namespace {
+
+/// The number between `before` and `after`, if they and it are all of the text.
+std::optional<int> number_between(std::string_view text, std::string_view before,
+                                  std::string_view after) {
+    if (!text.starts_with(before) || !text.substr(before.size()).ends_with(after)) {
+        return std::nullopt;
+    }
+    return parse_number<int>(
+        text.substr(before.size(), text.size() - before.size() - after.size()));
+}
+
+/// Takes a number of at least `least`, such as "#2", off the end of the text.
+std::optional<int> take_suffix(std::string_view& text, std::string_view before,
+                               std::string_view after, int least) {
+    const std::size_t start = std::min(text.rfind(before), text.size());
+    const auto number = number_between(text.substr(start), before, after);
+    if (number < least) {
+        return std::nullopt;
+    }
+    text.remove_suffix(text.size() - start);
+    return number;
+}
+
+}  // namespace
+
+std::string LayerNameParts::text() const {
+    return (rank == no_rank ? "" : "rank" + std::to_string(rank) + "/") + name +
+           (call == 1 ? "" : "#" + std::to_string(call)) +
+           (output == 0 ? "" : "[" + std::to_string(output) + "]");
+}
+
+LayerNameParts LayerNameParts::parse(std::string_view text) {
+    LayerNameParts parts;
+    const std::string_view prefix = text.substr(0, text.find('/') + 1);
+    if (const auto rank = number_between(prefix, "rank", "/")) {
+        parts.rank = *rank;
+        text.remove_prefix(prefix.size());
+    }
+    parts.output = take_suffix(text, "[", "]", 1).value_or(0);
+    parts.call = take_suffix(text, "#", "", 2).value_or(1);
+    parts.name = text;
+    return parts;
+}
+
+}  // namespace twinrun
