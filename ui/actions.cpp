@@ -61,7 +61,7 @@ QToolButton* ChoiceMenu::make_button(QWidget* parent) {
     button->setAutoRaise(true);
     button->setToolTip(QString(title()).remove('&'));
     const auto follow = [this, button] {
-        button->setText(entry(current())->text() + "  ");  // The style draws its arrow there.
+        button->setText(entry(current())->text() + "  ");  // The spaces make room for the arrow.
         button->adjustSize();
     };
     connect(this, &ChoiceMenu::current_changed, button, follow);

@@ -9,11 +9,11 @@ class QToolButton;
 
 namespace twinrun::ui {
 
-/// Adds it to the owner's actions. `name` is its object name.
+/// Makes an action with the object name `name`, and adds it to the owner's actions.
 QAction* add_action(QWidget* owner, const QString& name, const QString& text,
                     const QKeySequence& shortcut, const std::function<void()>& on_trigger);
 
-/// A submenu of which one entry is checked. A shortcut moves on to the next that is enabled.
+/// A submenu in which one entry is checked. The shortcut `next` picks the next enabled entry.
 class ChoiceMenu final : public QMenu {
     Q_OBJECT
 
@@ -24,11 +24,11 @@ public:
 
     [[nodiscard]] int current() const;
 
-    /// Does not count as a choice by the user.
+    /// Checks an entry without emitting `chosen`, which is only for the user's choices.
     void set_current(int choice);
     [[nodiscard]] QAction* entry(int choice) const { return actions().at(choice); }
 
-    /// Shows the current entry, and opens this menu.
+    /// Makes a button that shows the current entry and opens this menu.
     QToolButton* make_button(QWidget* parent);
 
 signals:

@@ -14,9 +14,9 @@ namespace twinrun::ui {
 
 void set_up_application() {
     QApplication::setApplicationName("twinrun");
-    QApplication::setDesktopFileName("twinrun");  // Wayland takes the icon from that entry.
+    QApplication::setDesktopFileName("twinrun");  // Wayland finds the icon in twinrun.desktop.
     QApplication::setApplicationVersion(to_qt(twinrun_version()));
-    // Drawn here, because Qt's plugin for SVG icons is a package of its own.
+    // The icon is rendered here, because Qt's plugin for SVG icons may not be installed.
     QPixmap icon(256, 256);
     icon.fill(Qt::transparent);
     QPainter painter(&icon);

@@ -4,16 +4,16 @@
 
 namespace twinrun::ui {
 
-/// Name, version and icon. Call it once the QApplication exists.
+/// Sets the application's name, version and icon. Call it once the QApplication exists.
 void set_up_application();
 
-/// Offscreen, Qt complains about a desktop that it does not need.
+/// Use this when running offscreen, where Qt warns about a desktop that it does not need.
 void silence_platform_warnings();
 
 /// Where the window saves what it records.
 std::filesystem::path default_sessions_folder();
 
-/// Where it keeps its layout, its theme and the recent sessions.
+/// Where the window keeps its layout, its theme and the list of recent sessions.
 std::filesystem::path default_settings_file();
 
 }  // namespace twinrun::ui

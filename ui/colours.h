@@ -14,7 +14,7 @@ constexpr QColor purple{0xcc, 0x79, 0xa7};
 constexpr QColor vermillion{0xd5, 0x5e, 0x00};
 constexpr QColor grey{0x8a, 0x8f, 0x98};
 
-/// `share` of `ink` on `ground`, opaque, so that it looks the same in every export format.
+/// Mixes `share` of `ink` into `ground`. The result is opaque, so all export formats agree on it.
 inline QColor blend(const QColor& ink, const QColor& ground, float share) {
     const auto part = [share](float of_ink, float of_ground) {
         return of_ground + share * (of_ink - of_ground);
@@ -27,7 +27,7 @@ inline QColor quiet_text(const QPalette& palette) {
     return blend(palette.color(QPalette::Text), palette.color(QPalette::Base), 0.66F);
 }
 
-/// Stands for equal bits.
+/// The grey that marks cells whose bits are equal in both runs.
 inline QColor equal(const QPalette& palette) {
     const QColor& ground = palette.color(QPalette::Base);
     return blend(palette.color(QPalette::Text), ground, ground.lightness() > 127 ? 0.1F : 0.17F);

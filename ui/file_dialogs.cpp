@@ -60,7 +60,7 @@ void ask_for_runs(QWidget* parent, const std::filesystem::path& folder, const Fi
             then(first);
             return;
         }
-        // Twins' logs mostly lie in two folders, and one dialog picks from one.
+        // The two logs are usually in different folders, and one dialog cannot select from both.
         QFileDialog* second = make_dialog(
             parent, QObject::tr("Compare %1 with…").arg(to_qt(first.front().filename())), filters);
         second->setLabelText(QFileDialog::Reject, QObject::tr("It Holds Both Runs"));
@@ -97,7 +97,7 @@ void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandl
 void ask_how_to_export(QWidget* parent, ExportPlan plan,
                        std::function<void(const ExportPlan&)> then) {
     QFileDialog* dialog = make_dialog(parent, QObject::tr("Export"), {});
-    dialog->setOption(QFileDialog::DontUseNativeDialog);  // The desktop's own takes no more fields.
+    dialog->setOption(QFileDialog::DontUseNativeDialog);  // Native ones take no extra fields.
     dialog->setNameFilters({QObject::tr("PNG image (*.png)"), QObject::tr("SVG drawing (*.svg)"),
                             QObject::tr("PDF document (*.pdf)"), QObject::tr("CSV data (*.csv)")});
     dialog->setDirectory(from_path(plan.session.parent_path()));
@@ -124,7 +124,7 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
     grid->addWidget(new QLabel(QObject::tr("Size:")), grid->rowCount(), 0);
     grid->addLayout(fields, grid->rowCount() - 1, 1);
 
-    // With its extension, or Qt would take what follows any dot in the name for one.
+    // The name includes ".png", or Qt would treat the text after any dot in it as the extension.
     open_for_saving(dialog, plan.session.stem().string() + "-" + name_of(plan.plot) + ".png",
                     [=, then = std::move(then)](const std::filesystem::path& path) mutable {
                         plan.output = path;

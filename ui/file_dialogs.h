@@ -1,6 +1,6 @@
 #pragma once
 
-// Each returns at once, and calls `then` if the user chooses something.
+// Each function opens a dialog and returns at once. `then` is called if the user chooses something.
 
 #include <filesystem>
 #include <functional>
@@ -16,14 +16,14 @@ namespace twinrun::ui {
 using PathHandler = std::function<void(const std::filesystem::path&)>;
 using FilesHandler = std::function<void(const std::vector<std::filesystem::path>&)>;
 
-/// For a session, or for files of any kind that hold two runs between them.
+/// Asks for a session, or for one or two logs, checkpoints or recordings to compare.
 void ask_for_runs(QWidget* parent, const std::filesystem::path& folder, const FilesHandler& then);
 void ask_for_sessions(QWidget* parent, const QString& title, const std::filesystem::path& folder,
                       const FilesHandler& then);
 void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& then);
 void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandler& then);
 
-/// Asks for the output and the size and, if the plan has only some steps, whether to keep to them.
+/// Asks for the output file, the size and, if the plan has a step range, whether to apply it.
 void ask_how_to_export(QWidget* parent, ExportPlan plan,
                        std::function<void(const ExportPlan&)> then);
 

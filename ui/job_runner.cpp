@@ -5,7 +5,7 @@
 namespace twinrun::ui {
 namespace {
 
-// So that a run that floods its output cannot hold up the window.
+// These limits keep a run that floods its output from blocking the window.
 constexpr std::size_t longest_line = 1000;
 constexpr qsizetype most_lines_at_once = 500;
 
@@ -18,22 +18,22 @@ JobRunner::~JobRunner() {
 void JobRunner::launch(Job job) {
     stop_asked_ = false;
     worker_ = std::jthread([this, job = std::move(job)] {
-        QMetaObject::invokeMethod(this, [this, ending = work(job)] {
+        QMetaObject::invokeMethod(this, [this, finish = work(job)] {
             worker_.join();
-            ending();
+            finish();
             emit ended();
         });
     });
 }
 
-JobRunner::Ending JobRunner::work(const Job& job) {
+JobRunner::GuiCall JobRunner::work(const Job& job) {
     const auto on_progress = [this](const Results& now) {
         post_update([&] {
             return [this, copy = std::make_shared<const Results>(now)] { emit progressed(copy); };
         });
     };
     const auto on_share_done = [this](double share) {
-        post_update([&] { return [this, share] { emit advanced(share); }; });
+        post_update([&] { return [this, share] { emit share_done_changed(share); }; });
     };
     try {
         return job({.on_progress = on_progress,
@@ -45,7 +45,7 @@ JobRunner::Ending JobRunner::work(const Job& job) {
                         [this](const std::string& stage) {
                             post_line(to_qt(stage));
                             QMetaObject::invokeMethod(
-                                this, [this, stage] { emit turned_to(to_qt(stage)); });
+                                this, [this, stage] { emit stage_changed(to_qt(stage)); });
                         },
                     .on_share_done = on_share_done,
                     .should_stop = [this] { return stop_asked_.load(); }});
@@ -56,7 +56,7 @@ JobRunner::Ending JobRunner::work(const Job& job) {
     }
 }
 
-void JobRunner::post_update(const std::function<Ending()>& make_update) {
+void JobRunner::post_update(const std::function<GuiCall()>& make_update) {
     if (!update_is_queued_.exchange(true)) {
         QMetaObject::invokeMethod(this, [this, update = make_update()] {
             update();

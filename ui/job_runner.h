@@ -10,7 +10,7 @@
 namespace twinrun::ui {
 
 /// Does the window's long work, one job at a time, off the GUI thread. Its signals arrive on the
-/// GUI thread. Destroying it stops the job, and waits while that saves what it has.
+/// GUI thread. Destroying it stops the job, and waits for the job to save its results so far.
 class JobRunner final : public QObject {
     Q_OBJECT
 
@@ -20,12 +20,12 @@ public:
     JobRunner(const JobRunner&) = delete;
     JobRunner& operator=(const JobRunner&) = delete;
 
-    /// Runs `work(observer)`, and then `take` on the GUI thread with what it returned. Not while
-    /// it is busy.
+    /// Runs `work(observer)` on the worker thread, and then `take(result)` on the GUI thread. Do
+    /// not call this while `is_busy()`.
     template <class Work, class Take>
     void start(Work work, Take take) {
         launch([work = std::move(work), take = std::move(take)](const Observer& observer) {
-            return Ending([result = work(observer), take] { take(result); });
+            return GuiCall([result = work(observer), take] { take(result); });
         });
     }
 
@@ -35,22 +35,22 @@ public:
 signals:
     void progressed(const std::shared_ptr<const twinrun::Results>& results);
     void printed(const QString& lines);
-    void turned_to(const QString& stage);
-    void advanced(double share);
+    void stage_changed(const QString& stage);
+    void share_done_changed(double share);
     void failed(const QString& message);
 
-    /// After the result was taken, the job failed or it was cancelled.
+    /// Emitted last for every job, whether it succeeded, failed or was cancelled.
     void ended();
 
 private:
-    using Ending = std::function<void()>;
-    using Job = std::function<Ending(const Observer&)>;
+    using GuiCall = std::function<void()>;
+    using Job = std::function<GuiCall(const Observer&)>;
 
     void launch(Job job);
-    Ending work(const Job& job);
+    GuiCall work(const Job& job);
 
-    /// A window that is slow to draw skips updates, and does not queue them.
-    void post_update(const std::function<Ending()>& make_update);
+    /// Drops the update if an earlier one is still queued, so that a slow window builds no backlog.
+    void post_update(const std::function<GuiCall()>& make_update);
 
     void post_line(const QString& line);
 

@@ -41,7 +41,7 @@ OpenSession open(const fs::path& path) {
 
 RecordRequest request_of(const SessionBrowser& session) {
     RecordRequest request = request_from(session.results()->runs);
-    // Whoever recorded no tensors may have wanted to keep their data out of files.
+    // A session without tensors may be meant to keep the data out of files, so store none now.
     request.tensors.policy = session.has_tensors() ? TensorPolicy::automatic : TensorPolicy::none;
     return request;
 }

@@ -20,9 +20,9 @@ SessionJob open_job(std::vector<std::filesystem::path> files, std::filesystem::p
 /// Compares the two logs in a text, into a new file in `folder`.
 SessionJob paste_job(std::string text, std::filesystem::path folder);
 
-// These two run the session's program again.
+// explain_job and fix_job run the session's program again.
 
-/// A session in `folder` gets the explanation; any other is copied there first.
+/// Explains a session in place if it lies in `folder`, and otherwise in a copy there.
 SessionJob explain_job(OpenSession session, std::filesystem::path folder);
 SessionJob fix_job(OpenSession session, std::filesystem::path folder);
 
@@ -36,7 +36,7 @@ SessionJob sample_job(std::filesystem::path folder);
 /// Copies a session, and opens the copy.
 SessionJob save_job(std::filesystem::path session, std::filesystem::path destination);
 
-/// Returns what it wrote.
+/// An export job returns the path that it wrote.
 using ExportJob = std::function<std::filesystem::path(const Observer&)>;
 
 ExportJob export_job(ExportPlan plan);

@@ -27,7 +27,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Only a recording has ops.
+/// The panel to show first. Logs and checkpoints have no ops, so they get another panel.
 QString first_panel_for(RunKind kind) {
     return std::array{"ops", "findings", "setups"}.at(static_cast<std::size_t>(kind));
 }
@@ -126,8 +126,8 @@ void MainWindow::connect_file_menu() {
     on(menus_.save_as, [this] {
         ask_where_to_save(this, open_.path.filename(), [this](const fs::path& path) {
             start_job(tr("Saving…"), save_job(open_.path, path), [this](const OpenSession& copy) {
-                remember(settings_, open_ = copy);
-                view_.go_on_with(copy);
+                add_recent_session(settings_, open_ = copy);
+                view_.switch_to_copy(copy);
             });
         });
     });
@@ -183,9 +183,9 @@ void MainWindow::connect_jobs() {
         workbench_->output().appendPlainText(lines);
         verdict_->set_last_output(lines.section('\n', -1));
     });
-    connect(&jobs_, &JobRunner::turned_to, progress_, &ProgressStrip::show_stage);
-    connect(&jobs_, &JobRunner::turned_to, verdict_, &VerdictBanner::set_last_output);
-    connect(&jobs_, &JobRunner::advanced, progress_, &ProgressStrip::show_share);
+    connect(&jobs_, &JobRunner::stage_changed, progress_, &ProgressStrip::show_stage);
+    connect(&jobs_, &JobRunner::stage_changed, verdict_, &VerdictBanner::set_last_output);
+    connect(&jobs_, &JobRunner::share_done_changed, progress_, &ProgressStrip::show_share);
     connect(&jobs_, &JobRunner::failed, message_, &MessageBar::show_error);
     connect(&view_.reader(), &ReadQueue::failed, message_, &MessageBar::show_error);
     connect(&jobs_, &JobRunner::ended, this, [this] {
@@ -209,13 +209,13 @@ void MainWindow::open(const std::vector<fs::path>& files) {
 void MainWindow::start(const QString& activity, const SessionJob& job) {
     const auto take = [this](const OpenSession& session) {
         open_ = session;
-        remember(settings_, session);
+        add_recent_session(settings_, session);
         const Results& results = *session.browser->results();
         if (results.kind() != RunKind::recording) {
             workbench_->reveal(first_panel_for(results.kind()));
         }
-        if (!view_.is_live() || results.fix) {  // Or the panel is what it was run from.
-            workbench_->setup().adopt(results);
+        if (!view_.is_live() || results.fix) {  // A live run's set-up is already in the panel.
+            workbench_->setup().load_from_session(results);
         }
     };
     if (start_job(activity, job, take)) {
@@ -252,7 +252,7 @@ void MainWindow::show_start_page(bool is_shown) {
     }
     pages_->setCurrentIndex(is_shown ? 0 : 1);
     menus_.start_page->setChecked(is_shown);
-    setFocus();  // Or an editor would keep the keys that step and flip.
+    setFocus();  // A focused text field would swallow the arrow keys and one-letter shortcuts.
 }
 
 bool MainWindow::is_idle() {

@@ -20,16 +20,16 @@ class Workbench;
 /// Wires the start page, the menus and the panels to the jobs.
 class MainWindow final : public QMainWindow {
 public:
-    /// What it records is saved in `sessions_folder`, and its layout and theme in `settings_file`.
+    /// New sessions are saved in `sessions_folder`, and the layout and theme in `settings_file`.
     MainWindow(std::filesystem::path sessions_folder, const std::filesystem::path& settings_file);
     ~MainWindow() override;
     MainWindow(const MainWindow&) = delete;
     MainWindow& operator=(const MainWindow&) = delete;
 
-    /// One session, or one or two other files to compare.
+    /// Opens one session, or compares the runs in one or two other files.
     void open(const std::vector<std::filesystem::path>& files);
 
-    /// Shows what the job records, as it goes, and then its session.
+    /// Starts a job, shows its results live, and opens its session when it ends.
     void start(const QString& activity, const SessionJob& job);
 
     /// Whether no job runs and nothing is being read.
@@ -66,7 +66,7 @@ private:
     VerdictBanner* verdict_;
     Workbench* workbench_;
     ProgressStrip* progress_;
-    /// Stays while a job runs, and is shown again if that job comes to nothing.
+    /// The last opened session. It is shown again if a later job fails or is cancelled.
     OpenSession open_;
     JobRunner jobs_;
 };

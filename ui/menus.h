@@ -12,13 +12,13 @@ namespace twinrun::ui {
 
 class SessionView;
 
-/// The window's menu bar. What needs only the view is wired here; the window wires the rest.
+/// The menu bar. Actions that need only the SessionView are connected here, the rest in MainWindow.
 struct Menus {
     Menus(QMainWindow* main_window, SessionView& session);
 
     void enable_for(bool is_busy, const SessionView& session) const;
 
-    // Panels add to these.
+    // Panels add their own actions to these two menus.
     QMenu* view = nullptr;
     QMenu* window = nullptr;
 

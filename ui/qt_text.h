@@ -12,7 +12,7 @@
 
 namespace twinrun::ui {
 
-/// For showing: control characters, which SVG cannot hold, are replaced.
+/// Converts text for display. Control characters are replaced, because SVG cannot hold them.
 inline QString to_qt(const std::string& text) {
     return QString::fromStdString(printable(text));
 }
@@ -36,7 +36,7 @@ inline QLabel* make_plain_label(const QString& name, QWidget* parent) {
     label->setTextFormat(Qt::PlainText);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     label->setWordWrap(true);
-    label->setMinimumWidth(1);  // Or one long word would widen the window.
+    label->setMinimumWidth(1);  // Without this, one long word would widen the window.
     return label;
 }
 

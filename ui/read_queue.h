@@ -10,8 +10,8 @@
 
 namespace twinrun::ui {
 
-/// Reads off the GUI thread, so that scrubbing never waits on the disk. Of the requests for one
-/// thing, the latest wins: earlier ones are skipped, or their answers dropped.
+/// Reads off the GUI thread, so that scrubbing never waits on the disk. Only the latest request for
+/// each subject counts: earlier ones are skipped, or their answers are dropped.
 class ReadQueue final : public QObject {
     Q_OBJECT
 
@@ -19,7 +19,7 @@ public:
     ReadQueue();
 
     /// Runs `read` on the reader's thread, and then `take` on the GUI thread with what it returned.
-    /// `subject` is any address that stands for the thing, such as where it will be kept.
+    /// `subject` is any address that identifies what is read, such as that of the receiving member.
     template <class Read, class Take>
     void request(const void* subject, Read read, Take take) {
         enqueue(subject, [read = std::move(read), take = std::move(take)] {
@@ -46,7 +46,8 @@ private:
     void enqueue(const void* subject, std::function<Delivery()> read);
     void serve(const std::stop_token& stop);
 
-    std::map<const void*, std::uint64_t> wanted_;  ///< Belongs to the GUI thread.
+    /// Each subject's latest serial. GUI thread only.
+    std::map<const void*, std::uint64_t> wanted_;
     std::uint64_t last_serial_ = 0;
     std::mutex mutex_;
     std::condition_variable_any has_request_;

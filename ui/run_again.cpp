@@ -15,7 +15,7 @@ void ask_to_run_again(QWidget* parent, const Results& results, const std::functi
         then();
         return;
     }
-    // The words that will run, and not the setting that claims to spell them.
+    // Show the arguments that will run. The session's "command" setting could say something else.
     auto* question = new QMessageBox(
         QMessageBox::Warning, QObject::tr("Run this command?"),
         QObject::tr(

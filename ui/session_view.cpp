@@ -18,16 +18,16 @@ void SessionView::show_stored(OpenSession session) {
     select_first_difference();
 }
 
-void SessionView::go_on_with(OpenSession copy) {
+void SessionView::switch_to_copy(OpenSession copy) {
     stored_ = std::move(copy);
     emit results_changed();
 }
 
 void SessionView::show(std::shared_ptr<const Results> results, OpenSession stored) {
-    const bool goes_on = is_live() && results && !stored.browser;
+    const bool is_live_update = is_live() && results && !stored.browser;
     results_ = std::move(results);
     stored_ = std::move(stored);
-    if (!goes_on) {
+    if (!is_live_update) {
         reader_.forget(&detail_);
         reader_.forget(&results_);
         step_ = 0;
@@ -166,11 +166,11 @@ void SessionView::select(std::optional<std::size_t> op, std::optional<std::size_
     emit selection_changed();
 }
 
-void SessionView::look_closely_at(StepRange steps) {
+void SessionView::request_fine_distances(StepRange steps) {
     if (stored_.browser && results_->layers.steps_per_row > 1) {
         reader_.request(
             &results_, [browser = stored_.browser, steps] { return browser->distances(steps); },
-            [this](const auto& distances) { emit closer_distances_read(*distances); });
+            [this](const auto& distances) { emit fine_distances_read(*distances); });
     }
 }
 

@@ -20,11 +20,11 @@ public:
     void show_nothing();
     void show_live(std::shared_ptr<const Results> results);
 
-    /// Selects its first difference.
+    /// Shows a stored session, and selects its first difference.
     void show_stored(OpenSession session);
 
-    /// Takes a copy of the session in its place, and keeps the selection.
-    void go_on_with(OpenSession copy);
+    /// Replaces the shown session by a copy of its file, as after Save As, and keeps the selection.
+    void switch_to_copy(OpenSession copy);
 
     /// Null if nothing is shown.
     [[nodiscard]] const Results* results() const { return results_.get(); }
@@ -36,11 +36,11 @@ public:
     void unpin_all();
     [[nodiscard]] const std::vector<OpenSession>& pinned() const { return pinned_; }
 
-    /// The one that is shown, then those that are pinned. Empty if none is shown.
+    /// Returns the shown session, then the pinned ones. Empty if no session is shown.
     [[nodiscard]] std::vector<NamedResults> sessions() const;
 
     void select_step(StepIndex step);
-    /// A log's steps may be far apart, so this counts those that it has.
+    /// Moves the selected step. In a log, which may skip steps, only the logged steps are counted.
     void move_by(StepIndex steps);
     void select_layer(StepIndex step, const LayerKey& layer);
     void select_op(std::size_t op);
@@ -49,20 +49,20 @@ public:
     [[nodiscard]] StepIndex step() const { return step_; }
     [[nodiscard]] StepIndex last_step() const;
 
-    /// Null until it has been read. While the next is being read, this is still the earlier step's.
+    /// The selected step's ops and layers, or null. The old step's stay until the new are read.
     [[nodiscard]] const std::shared_ptr<const StepDetail>& detail() const { return detail_; }
 
-    // Places in the detail.
+    // The indices of the selected op and layer in `detail()`.
     [[nodiscard]] std::optional<std::size_t> op() const { return op_; }
     [[nodiscard]] std::optional<std::size_t> layer() const { return layer_; }
 
-    /// Of the selected layer. Null until it has been read.
+    /// The selected layer's tensors in both runs. Null until they have been read.
     [[nodiscard]] const std::shared_ptr<const Inspection>& inspection() const {
         return inspection_;
     }
 
-    /// Asks for finer distances than the results hold.
-    void look_closely_at(StepRange steps);
+    /// Reads finer distances than the results hold, if any, and emits fine_distances_read.
+    void request_fine_distances(StepRange steps);
 
     ReadQueue& reader() { return reader_; }
 
@@ -70,10 +70,10 @@ signals:
     void results_changed();
     void step_changed();
     void detail_changed();
-    void selection_changed();  ///< The op or the layer.
+    void selection_changed();  ///< The selected op or layer has changed.
     void first_difference_wanted();
     void inspection_changed();
-    void closer_distances_read(const twinrun::DistanceGrid& distances);
+    void fine_distances_read(const twinrun::DistanceGrid& distances);
 
 private:
     void show(std::shared_ptr<const Results> results, OpenSession stored);
@@ -86,7 +86,7 @@ private:
     std::vector<OpenSession> pinned_;
 
     StepIndex step_ = 0;
-    /// Stays selected from step to step. Empty for whichever tells most.
+    /// The layer to keep selected from step to step. If empty, the step's most relevant is picked.
     std::optional<LayerKey> followed_layer_;
     std::optional<std::size_t> op_;
     std::optional<std::size_t> layer_;

@@ -43,7 +43,7 @@ Shade Decades::shade_of(double distance) const {
 }
 
 QList<QRgb> distance_colours(const QPalette& palette) {
-    // Without its ends, which would vanish in the dark theme and glare in the light one.
+    // Plasma's two ends are left out: they would vanish in the dark theme or glare in the light.
     static constexpr std::array plasma{
         QColor(0x41, 0x04, 0x9d), QColor(0x6a, 0x00, 0xa8), QColor(0x8f, 0x0d, 0xa4),
         QColor(0xb1, 0x2a, 0x90), QColor(0xcc, 0x47, 0x78), QColor(0xe1, 0x64, 0x62),

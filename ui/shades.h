@@ -21,26 +21,26 @@ constexpr Shade highest = 254;
 constexpr Shade not_finite = 255;
 }  // namespace shades
 
-/// For a share of the scale, which is clamped to [0, 1].
+/// Returns the shade at a fraction of the scale. `share` is clamped to [0, 1].
 Shade shade_at(double share);
 
-/// A logarithmic scale.
+/// A logarithmic scale from 10^lowest to 10^highest.
 struct Decades {
     double lowest = -8;
     double highest = 0;
 
-    /// Of a distance whose bits differ.
+    /// Never returns shades::equal, so call it only where the bits differ.
     [[nodiscard]] Shade shade_of(double distance) const;
 };
 
-/// Matplotlib's plasma, whose lightness rises evenly. Equal and not finite are greys beyond its
-/// ends.
+/// A colour for each shade, from Matplotlib's plasma, whose lightness rises evenly. The shades for
+/// equal and for not finite are greys.
 QList<QRgb> distance_colours(const QPalette& palette);
 
-/// Blue below zero, orange above.
+/// A colour for each shade of a signed value: blue below zero, and orange above.
 QList<QRgb> value_colours(const QPalette& palette);
 
-/// With hard edges between the cells, also in viewers that smooth the images in an SVG or PDF.
+/// Draws `cells` with hard edges, even for viewers that smooth the images in an SVG or PDF.
 void draw_cells(QPainter& painter, const QRectF& target, const QImage& cells);
 
 /// How many pixels an image needs for each unit of the painter.
@@ -50,12 +50,12 @@ double pixel_ratio(const QPainter& painter);
 struct ScaleLegend {
     QList<QRgb> colours;
     QList<std::pair<QString, QColor>> swatches;
-    QString low;  ///< Empty for no scale.
+    QString low;  ///< If empty, only the swatches are drawn.
     QString high;
 
     [[nodiscard]] int width(const QFont& font, int bar_width) const;
 
-    /// With the painter's font and pen. The scale takes the room that is left.
+    /// Draws with the painter's font and pen. The scale takes the width that the rest leaves.
     void draw(QPainter& painter, const QRect& area) const;
 };
 

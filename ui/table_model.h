@@ -19,7 +19,7 @@ public:
 
     TableModel(QList<Column> columns, QObject* parent);
 
-    /// `cells` must own what it reads. Its tooltips are plain text.
+    /// `cells` is called later, so it must own what it reads. Tooltips are shown as plain text.
     void show_rows(std::size_t count, Cells cells);
 
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override;
@@ -34,14 +34,14 @@ private:
     Cells cells_;
 };
 
-/// A flat list of whole rows. Widths are in characters; a column of width 0 takes what is left.
+/// Makes a flat view of whole rows. Widths are in characters; a column of width 0 takes the rest.
 QTreeView* make_table(const QString& name, QAbstractItemModel* model, const QList<int>& widths,
                       QWidget* parent);
 
 /// Selects a row, or none, and scrolls to it if it is out of sight.
 void show_current(QTreeView* table, const QModelIndex& index);
 
-/// A background that is translucent, and so suits either theme.
+/// Returns a translucent background colour, which suits both the light and the dark theme.
 QColor tint(QColor colour, float share);
 
 }  // namespace twinrun::ui

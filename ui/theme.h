@@ -12,17 +12,16 @@ constexpr auto names_of(Theme /*tag*/) {
     return enum_names("system", "light", "dark");
 }
 
-/// For the whole application. Widgets take their colours from the palette and use no style sheets,
-/// which would keep the old ones.
+/// Sets the application's palette. Widgets must take their colours from the palette and use no
+/// style sheets, which would keep the previous theme's colours.
 void apply_theme(Theme theme);
 
 /// Black on white, for figures.
 QPalette paper_palette();
 
-/// In pixels, so that a figure looks the same at any resolution.
+/// The size is in pixels, so that a figure looks the same at any resolution.
 QFont figure_font(int pixels, QFont::Weight weight = QFont::Normal);
 
-/// The application's font, scaled.
 QFont heading_font(double scale = 1);
 QFont code_font();
 

@@ -61,7 +61,7 @@ void Workbench::add_panel(const QString& name, const QString& title, QWidget* pa
     added->setWidget(panel);
     docks_.push_back(added);
     const auto key = static_cast<Qt::Key>(Qt::Key_0 + docks_.size());
-    // A tab behind another is brought forward, and only one in sight is closed.
+    // The shortcut hides a panel that is in sight, and shows one that is closed or behind a tab.
     menus.window->addAction(
         add_action(this, "panel " + name, title, Qt::CTRL | key, [this, name, panel] {
             if (!panel->visibleRegion().isEmpty()) {
@@ -100,7 +100,7 @@ void Workbench::reset_layout() {
 }
 
 void Workbench::reveal(const QString& name) {
-    // Later, since being shown may be about to restore an arrangement.
+    // This is queued, because a pending showEvent may restore an arrangement that hides the panel.
     QMetaObject::invokeMethod(
         this,
         [wanted = dock(name)] {
@@ -138,8 +138,8 @@ ExportPlan Workbench::plan_export(Plot plot) const {
             plan.others.push_back(other.path);
         }
     }
-    plots_->frame(plan);
-    tensor_->frame(plan);
+    plots_->fill_in_export(plan);
+    tensor_->fill_in_export(plan);
     return plan;
 }
 

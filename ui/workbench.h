@@ -17,8 +17,8 @@ struct Menus;
 /// The plots, and the panels in docks around them.
 class Workbench final : public QMainWindow {
 public:
-    /// Lists the panels, and their actions, in the menus. `arrangement` is an earlier one's, or
-    /// empty.
+    /// Adds the panels and their actions to the menus. `arrangement` is a saved result of
+    /// `arrangement()`, or empty.
     Workbench(SessionView& view, const Menus& menus, QByteArray arrangement);
 
     [[nodiscard]] SetupPanel& setup() const { return *setup_; }
@@ -33,7 +33,7 @@ public:
     /// Brings a panel to the front.
     void reveal(const QString& name);
 
-    /// Of the open session, as it is shown now. It has no output yet.
+    /// Plans an export of the open session as it is shown now. The caller sets the output.
     [[nodiscard]] ExportPlan plan_export(Plot plot) const;
 
 protected:
@@ -51,7 +51,7 @@ private:
     TensorPanel* tensor_;
     QPlainTextEdit* output_;
     std::vector<QDockWidget*> docks_;
-    /// Kept while this is hidden: Qt arranges docks well only in a window that has its real size.
+    /// The dock layout, restored on each show: Qt arranges docks well only at the real window size.
     QByteArray arrangement_;
     bool is_arranged_ = false;
 };

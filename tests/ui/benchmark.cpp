@@ -19,7 +19,7 @@ constexpr StepIndex steps = 100'000;
 constexpr int layers = 200;
 constexpr StepIndex first_difference = 20'000;
 
-/// Noisy, since a noisy curve is the slowest to draw. Each layer has four tensors.
+/// Writes a session with noisy curves, which are the slowest to draw, and four tensors a layer.
 void generate(const std::filesystem::path& path) {
     std::minstd_rand random(steps);  // NOLINT(bugprone-random-generator-seed): repeatable.
     std::uniform_real_distribution noise(0.1, 1.0);
@@ -69,14 +69,14 @@ public:
         : window_(folder, folder / "window.ini") {
         window_.resize(1600, 960);
         window_.show();
-        settle();
+        run_until_idle();
     }
 
     void open(const std::filesystem::path& session) {
         QElapsedTimer timer;
         timer.start();
         window_.open({session});
-        const double blocked = settle();
+        const double blocked = run_until_idle();
         print("first plot", milliseconds(timer), 1000);
         print("longest block while opening", blocked, 100);
     }
@@ -91,13 +91,13 @@ public:
         };
         time("cursor", 100, [&](int) { window_.findChild<QAction*>("ten_on")->trigger(); });
         time("zoom", 120, [&](int move) { wheel(move < 60 ? 1 : -1); });
-        // Each move at another zoom, since the cost depends on how many points share a pixel.
+        // Each pan has another zoom, since the cost depends on how many points share a pixel.
         time("pan", 120, [&](int move) {
             plot->xAxis->setRange(50'000.0 + move, 90'000 * std::pow(0.93, move), Qt::AlignCenter);
         });
     }
 
-    /// As if the whole session were arriving again and again, at the pace of a live run.
+    /// Sends the whole session to the window as 30 progress updates, at the pace of a live run.
     void replay_live(const std::filesystem::path& session) {
         window_.start("Replaying", [session](const Observer& observer) {
             ui::OpenSession open{session, std::make_shared<SessionBrowser>(session)};
@@ -107,17 +107,17 @@ public:
             }
             return open;
         });
-        print("longest block, live at 100,000 steps", settle(), 100);
+        print("longest block, live at 100,000 steps", run_until_idle(), 100);
     }
 
     void run_experiment() {
         window_.findChild<QAction*>("run")->trigger();
-        print("longest block in a real run", settle(), 100);
+        print("longest block in a real run", run_until_idle(), 100);
     }
 
 private:
-    /// Lets the window finish. Returns the longest turn of the event loop.
-    double settle() {
+    /// Returns the longest turn of the event loop, in milliseconds.
+    double run_until_idle() {
         double longest = 0;
         for (int quiet_turns = 0; quiet_turns < 4;
              quiet_turns = window_.is_idle() ? quiet_turns + 1 : 0) {
@@ -134,7 +134,7 @@ private:
         return milliseconds(timer);
     }
 
-    /// From the input until all plots are painted. Finer distances may follow.
+    /// Times each input until all plots are painted. Fine heat-map cells may arrive later.
     void time(const std::string& what, int moves, const std::function<void(int)>& input) {
         std::vector<double> times;
         double blocked = 0;
@@ -142,10 +142,10 @@ private:
             QElapsedTimer timer;
             timer.start();
             input(move);
-            turn();  // Replots.
+            turn();  // Runs the queued replots.
             QApplication::sendPostedEvents(&window_, QEvent::UpdateRequest);
             times.push_back(milliseconds(timer));
-            blocked = std::max({blocked, times.back(), settle()});
+            blocked = std::max({blocked, times.back(), run_until_idle()});
         }
         std::ranges::sort(times);
         print(what + ", median", times[times.size() / 2], 30);

@@ -1,4 +1,4 @@
-// How a session gets into the window, and the window's own habits.
+// Tests the ways of getting a session into the window, and the window's layout, menus and settings.
 
 #include <QClipboard>
 #include <QDockWidget>
@@ -193,7 +193,7 @@ TEST_F(Start, PanelsAndTheThemeAreRememberedAndPanelsCanBeReset) {
 TEST_F(Start, EveryActionIsInAMenuWithAKeyOfItsOwn) {
     std::set<QString> keys;
     for (const QAction* action : window.findChildren<QAction*>()) {
-        const bool is_choice = action->actionGroup() != nullptr;  // "Next" reaches these.
+        const bool is_choice = action->actionGroup() != nullptr;  // Choices share the "Next" key.
         if (action->objectName().isEmpty() || action->objectName().startsWith("_q") || is_choice) {
             continue;
         }

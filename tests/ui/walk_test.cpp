@@ -1,4 +1,4 @@
-// From the verdict down to the bit, with one selection that every panel follows.
+// Tests navigating from the verdict down to single bits, with one selection that all panels follow.
 
 #include <QTextDocumentFragment>
 
@@ -26,7 +26,8 @@ protected:
         return plot("layers_plot")->grab().toImage().pixelColor(place_of("layers_plot", step, row));
     }
 
-    /// Twins whose guilty gradient is a tensor of ones, in which run B has one element 3 ULP more.
+    /// Opens twins whose first differing gradient is all ones, but for two elements of run B: the
+    /// first is -1, and element `odd_one` is 3 ULP larger.
     void open_tensor(const std::vector<std::int64_t>& shape, std::int64_t odd_one) {
         std::array runs{trained(3), trained(3, 0)};
         std::vector<float> values(present(byte_count(DType::uint8, shape)), 1);
@@ -166,7 +167,7 @@ TEST_F(Walk, AKeyFlipsBetweenTheRuns) {
 
 TEST_F(Walk, OneDifferingElementShowsAmongMillions) {
     open_tensor({2100, 1500}, 1700 * 1500 + 1201);
-    const QRect middle = pane(2).adjusted(12, 12, 0, 0);  // Away from the first element's ring.
+    const QRect middle = pane(2).adjusted(12, 12, 0, 0);  // Skips the first element's outline.
     const QImage image = canvas()->grab(middle).toImage();
     int differing = 0;
     for (int y = 0; y < image.height(); ++y) {

@@ -57,7 +57,7 @@ protected:
         if (all.isEmpty()) {
             throw std::logic_error("The window has no " + name.toStdString());
         }
-        // Forms share the names of their fields.
+        // Several forms have fields of the same name, so prefer the one that is visible.
         if constexpr (std::derived_from<Widget, QWidget>) {
             if (const auto shown = std::ranges::find_if(all, &QWidget::isVisible);
                 shown != all.end()) {
@@ -67,7 +67,7 @@ protected:
         return all.front();
     }
 
-    /// Empty if the label is hidden.
+    /// Returns the label's text, or nothing if the label is hidden.
     std::string text_of(const QString& label) {
         return find<QLabel>(label)->isVisible() ? find<QLabel>(label)->text().toStdString() : "";
     }
@@ -107,7 +107,7 @@ protected:
         wait_until_idle();
     }
 
-    /// The limit only ends a test that hangs.
+    /// The timeout is generous, because its only purpose is to end a test that hangs.
     static void wait_until(const std::function<bool()>& condition) {
         if (!QTest::qWaitFor(condition, 300'000)) {
             throw std::runtime_error("The window never got there.");
@@ -119,7 +119,7 @@ protected:
         QApplication::processEvents();
     }
 
-    /// As from the keyboard, with the focus in no editor.
+    /// Presses a key with the focus on the window itself, so that no text field takes it.
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
         window.activateWindow();
         wait_until([&] { return window.isActiveWindow(); });

@@ -14,7 +14,7 @@
 namespace twinrun::ui {
 namespace {
 
-/// The room that is left on a page, which is used up from the top and from the bottom.
+/// Draws a figure's parts. Each takes its height off the top or bottom of the remaining room.
 class Page {
 public:
     Page(QCPPainter& painter, const QRect& area, const ExportPlan& plan, const ExportData& data)
@@ -80,7 +80,7 @@ private:
         return taken;
     }
 
-    /// A paragraph of a few lines at most, so that no text from a file can crowd out the plots.
+    /// Writes a paragraph, cut to a few lines so that no text from a file can crowd out the plots.
     void write(const QString& text, const QFont& font, const QColor& ink,
                Qt::Alignment side = Qt::AlignTop) {
         const int width = room_.width() - 2 * text_margin;
@@ -94,7 +94,7 @@ private:
                            shown);
     }
 
-    /// `left` is where its axis lies, or 0 for as far left as its labels allow.
+    /// `left` is the margin before the vertical axis, in pixels. With 0, it just fits the labels.
     void draw_plot(Plot plot, const QRect& area, int left) {
         std::unique_ptr<StepPlot> figure;
         LayersPlot* layers = nullptr;
@@ -117,7 +117,7 @@ private:
         input.sessions.resize(plot == Plot::growth ? input.sessions.size() : 1);
         figure->show_input(input);
         if (layers != nullptr) {
-            layers->show_closer(
+            layers->show_fine_distances(
                 data_->browser.distances({plan_->steps.first - 1, plan_->steps.last + 1}));
         }
         figure->print(*painter_, area, plan_->steps);
@@ -126,7 +126,7 @@ private:
     void draw_tensor() {
         const Inspection& inspection = data_->inspection;
         TensorScene scene{.inspection = std::make_shared<Inspection>(inspection),
-                          .choice = first_choice(inspection),
+                          .choice = default_choice(inspection),
                           .has_axes = true};
         scene.choice.plane = plan_->plane.value_or(scene.choice.plane);
         scene.choice.kind = plan_->difference;
@@ -203,7 +203,7 @@ private:
 
 void draw_page(QCPPainter& painter, const QRect& area, const ExportPlan& plan,
                const ExportData& data) {
-    // Smaller type for a paper's column, down to 6 points.
+    // A narrow figure, as for one column of a paper, gets smaller type, down to 6 points.
     const double scale = std::clamp(area.width() / 540.0, 0.67, 1.0);
     painter.scale(scale, scale);
     Page page(painter, {{}, area.size() / scale}, plan, data);

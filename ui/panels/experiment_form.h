@@ -9,7 +9,7 @@ class KernelSwitches;
 
 class ExperimentForm final : public RunForm {
 public:
-    /// Starts from a checked plan.
+    /// Fills the form from `plan`, which must come from TrainingPlan::checked().
     explicit ExperimentForm(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels = {});
 
     [[nodiscard]] Setup setup() const override;

@@ -6,7 +6,7 @@ namespace twinrun::ui {
 
 class SessionView;
 
-/// What lies behind the verdict, in words: the fix, the replays, the growth and the other runs.
+/// Makes the panel that describes the fix, the replays, the growth and the other runs in words.
 QWidget* make_findings_panel(SessionView& view);
 
 }  // namespace twinrun::ui

@@ -15,7 +15,7 @@ public:
     /// `initial` is run A's plan and run B's, or empty for the defaults.
     KernelSwitches(const ExperimentInfo& experiment, const std::vector<KernelPlan>& initial);
 
-    /// Run A's, then run B's.
+    /// Returns run A's plan, then run B's.
     [[nodiscard]] std::vector<KernelPlan> plans() const;
 
 private:

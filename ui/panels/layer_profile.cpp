@@ -79,7 +79,7 @@ LayerProfile::LayerProfile(SessionView& view, const QString& name, QWidget* pare
     connect(&view, &SessionView::selection_changed, this, &LayerProfile::show_selection);
     connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex& index) {
-                if (index.isValid() && !is_following_) {
+                if (index.isValid() && !is_syncing_) {
                     view_->select_layer(view_->detail()->step,
                                         view_->detail()->layers[index.row()].key);
                 }
@@ -87,7 +87,7 @@ LayerProfile::LayerProfile(SessionView& view, const QString& name, QWidget* pare
 }
 
 void LayerProfile::show_layers() {
-    const QScopedValueRollback following(is_following_, true);
+    const QScopedValueRollback syncing(is_syncing_, true);
     const auto& detail = view_->detail();
     model_->show_rows(detail ? detail->layers.size() : 0, [detail](int row, int column, int role) {
         return cell_of(detail->layers[row], column, role);
@@ -95,7 +95,7 @@ void LayerProfile::show_layers() {
 }
 
 void LayerProfile::show_selection() {
-    const QScopedValueRollback following(is_following_, true);
+    const QScopedValueRollback syncing(is_syncing_, true);
     const auto layer = view_->layer();
     show_current(table_, layer ? model_->index(static_cast<int>(*layer), 0) : QModelIndex());
 }

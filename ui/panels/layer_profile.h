@@ -22,7 +22,7 @@ private:
     SessionView* view_;
     TableModel* model_;
     QTreeView* table_;
-    bool is_following_ = false;
+    bool is_syncing_ = false;
 };
 
 }  // namespace twinrun::ui

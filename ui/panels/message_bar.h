@@ -6,7 +6,7 @@ class QLabel;
 
 namespace twinrun::ui {
 
-/// An error, shown above whatever is open and not in its place. Hidden while there is none.
+/// Shows an error above the open page, which stays visible. Hidden while there is no error.
 class MessageBar final : public Callout {
 public:
     explicit MessageBar(QWidget* parent = nullptr);

@@ -8,7 +8,7 @@ namespace twinrun::ui {
 namespace {
 
 struct MarkStyle {
-    const char* label;  ///< With a sign, so that no mark rests on its colour.
+    const char* label;  ///< Starts with a symbol, so that colour alone is never the only cue.
     const char* meaning;
     QColor colour;
     float strength;

@@ -1,6 +1,6 @@
 #pragma once
 
-// How an op reads in the table of a step's ops.
+// The columns and cells of the table of a step's ops.
 
 #include "core/analysis/step_detail.h"
 #include "ui/table_model.h"
@@ -10,7 +10,7 @@ namespace twinrun::ui {
 QList<TableModel::Column> op_columns();
 QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role);
 
-/// All that a search looks at.
+/// The text that a search is matched against: mark, op, module, source and phase.
 QString searchable_text(const StepDetail& detail, std::size_t op);
 
 }  // namespace twinrun::ui

@@ -80,7 +80,7 @@ OpsPanel::OpsPanel(SessionView& view, QWidget* parent)
     connect(filter_, &ChoiceMenu::chosen, this, &OpsPanel::show_ops);
     connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex& index) {
-                if (index.isValid() && !is_following_) {
+                if (index.isValid() && !is_syncing_) {
                     view_->select_op(rows_[index.row()]);
                 }
             });
@@ -108,7 +108,7 @@ bool OpsPanel::is_wanted(std::size_t op, const QStringList& words) const {
 }
 
 void OpsPanel::show_ops() {
-    const QScopedValueRollback following(is_following_, true);
+    const QScopedValueRollback syncing(is_syncing_, true);
     const auto& detail = view_->detail();
     const QStringList words = search_->text().split(' ', Qt::SkipEmptyParts);
     rows_.clear();
@@ -139,7 +139,7 @@ void OpsPanel::show_count() {
 }
 
 void OpsPanel::show_selection() {
-    const QScopedValueRollback following(is_following_, true);
+    const QScopedValueRollback syncing(is_syncing_, true);
     const auto row = std::ranges::find(rows_, view_->op());
     show_current(table_, row == rows_.end()
                              ? QModelIndex()

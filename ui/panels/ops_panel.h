@@ -32,7 +32,7 @@ private:
     TableModel* model_;
     QTreeView* table_;
     std::vector<std::size_t> rows_;  ///< The ops that pass the filter and the search.
-    bool is_following_ = false;
+    bool is_syncing_ = false;
 };
 
 }  // namespace twinrun::ui

@@ -30,7 +30,7 @@ Editor make_editor(const ExperimentOption& option, const QString& initial) {
         number->setValue(initial.toInt());
         return {number, [number] { return std::to_string(number->value()); }};
     }
-    // Free text, so that 3e-4 can be typed. The plan checks it.
+    // A number is edited as free text, so that 3e-4 can be typed. TrainingPlan validates it later.
     auto* line = new QLineEdit(initial);
     return {line, [line] { return line->text().trimmed().toStdString(); }};
 }

@@ -20,7 +20,7 @@ public:
     void show_progress(const Results& results);
     void show_share(double share);
 
-    /// Its browser is null if nothing is open.
+    /// Ends the progress display and describes the session, or says "Ready" if its browser is null.
     void show_session(const OpenSession& session);
 
 private:

@@ -12,12 +12,12 @@ class QSpinBox;
 namespace twinrun::ui {
 
 struct Setup {
-    std::string subject;  ///< For the session's name.
-    /// Without its output. It may throw and may read the disk, so the job calls it.
+    std::string subject;  ///< The start of the session's file name.
+    /// Builds the request, except for its output. It may throw or read the disk, so jobs call it.
     std::function<RecordRequest()> request;
 };
 
-/// The settings of one thing that can be run.
+/// The base of the forms for an experiment and for the user's own script.
 class RunForm : public QWidget {
 public:
     [[nodiscard]] virtual Setup setup() const = 0;

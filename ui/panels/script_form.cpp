@@ -12,7 +12,7 @@
 namespace twinrun::ui {
 namespace {
 
-/// Plain words run as they are, and anything else through a shell.
+/// Splits a plain command at its spaces. A command with any shell syntax goes to /bin/sh instead.
 std::vector<std::string> words_of(const QString& command) {
     static const QRegularExpression needs_a_shell(R"([^\w\s./:,=+@%-]|^\w+=)");
     if (command.contains(needs_a_shell)) {

@@ -7,7 +7,7 @@ class QLineEdit;
 
 namespace twinrun::ui {
 
-/// The user's own command. It is never filled in from a session, which may be someone else's.
+/// The form for the user's command. It is never filled from a session, which may be a stranger's.
 class ScriptForm final : public RunForm {
 public:
     ScriptForm();

@@ -88,11 +88,11 @@ void SetupPanel::choose_experiment(const std::string& name) {
 
 void SetupPanel::choose_script() {
     show_choice(choices_->count() - 1);
-    // Later, since the panel may be about to be shown.
+    // The focus is set later, because the panel may not be visible yet.
     QMetaObject::invokeMethod(script_, [this] { script_->setFocus(); }, Qt::QueuedConnection);
 }
 
-void SetupPanel::adopt(const Results& results) {
+void SetupPanel::load_from_session(const Results& results) {
     const std::vector<std::string>& command = results.runs.front().info.command;
     if (command.empty() || results.runs.front().setting("experiment").empty()) {
         return;
@@ -104,7 +104,7 @@ void SetupPanel::adopt(const Results& results) {
                                   KernelPlan::parse(results.runs.back().setting("kernels"))};
         show_form(choices_->findText(to_qt(plan.experiment)), new ExperimentForm(plan, kernels));
     } catch (const Error&) {
-        return;  // It cannot be run here, as without its data. It can still be looked at.
+        return;  // The session cannot be run here (its data may be missing), but can be viewed.
     }
 }
 

@@ -14,13 +14,13 @@ public:
 
     [[nodiscard]] Setup setup() const;
 
-    /// With its defaults.
+    /// Shows the experiment's form with its default values.
     void choose_experiment(const std::string& name);
     void choose_script();
 
-    /// Takes over the set-up of a built-in experiment's session, so that it can be run again with
-    /// one thing changed.
-    void adopt(const Results& results);
+    /// Fills the form from the session of a built-in experiment, so that the user can run it again
+    /// with one thing changed. Other sessions are ignored.
+    void load_from_session(const Results& results);
 
     void set_editable(bool editable);
 

@@ -44,7 +44,8 @@ QWidget* make_setups_panel(SessionView& view) {
         auto rows =
             results != nullptr ? setups_side_by_side(*results) : std::vector<SettingDifference>();
         table->setColumnHidden(2, results != nullptr && results->runs.size() == 1);
-        if (std::exchange(*shown, rows) != rows) {  // Or a live run would keep scrolling it back.
+        // A needless reset would lose the scroll position.
+        if (std::exchange(*shown, rows) != rows) {
             model->show_rows(rows.size(), [rows](int row, int column, int role) {
                 return cell_of(rows[row], column, role);
             });

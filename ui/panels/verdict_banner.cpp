@@ -21,7 +21,7 @@ QColor accent_of(const Results& results) {
     return results.report->verdict == Verdict::diverged ? colours::vermillion : colours::green;
 }
 
-/// What was run, since an opened session need not match the set-up panel.
+/// Lists the origin, the set-up (the Run panel may show another) and what was not observed.
 std::string small_print(const Results& results) {
     std::vector<std::string> facts;
     if (results.report && !results.report->origins.empty()) {
@@ -48,7 +48,7 @@ std::string small_print(const Results& results) {
     return text;
 }
 
-/// Keeps the start and the end, which for a crash is its message.
+/// Cuts out the middle of a long text. The end is kept because it holds a crash's message.
 QString shortened(const QString& text) {
     constexpr qsizetype most_lines = 4;
     constexpr qsizetype most_characters = 600;
@@ -62,8 +62,8 @@ QString shortened(const QString& text) {
                : joined.first(most_characters / 2) + " … " + joined.last(most_characters / 2);
 }
 
-/// A button that is there only while its action can be taken.
-QPushButton* make_offer(QAction* action, QWidget* parent) {
+/// Makes a button that is visible only while its action is enabled.
+QPushButton* make_action_button(QAction* action, QWidget* parent) {
     auto* button = new QPushButton(action->iconText(), parent);
     button->setObjectName(action->objectName() + "_button");
     button->setToolTip(action->toolTip() + " (" + action->shortcut().toString() + ")");
@@ -117,7 +117,7 @@ VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* par
     auto* side = new QVBoxLayout;
     auto* buttons = new QHBoxLayout;
     for (QPushButton* button :
-         {show_me_, make_offer(menus.explain, this), make_offer(menus.fix, this)}) {
+         {show_me_, make_action_button(menus.explain, this), make_action_button(menus.fix, this)}) {
         buttons->addWidget(button);
     }
     side->addLayout(buttons);
@@ -159,7 +159,7 @@ void VerdictBanner::show_results() {
                    tr("Run B follows it, and is compared as it goes."));
     } else if (view_->is_live() && results->report &&
                results->report->verdict != Verdict::diverged) {
-        // Equality so far is no verdict.
+        // Live runs may still diverge, so they are not called identical yet.
         show_lines(
             colours::blue,
             tr("No difference so far, after %1.").arg(to_qt(counted(results->steps(), "step"))),

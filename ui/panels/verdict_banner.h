@@ -10,15 +10,15 @@ namespace twinrun::ui {
 class SessionView;
 struct Menus;
 
-/// The answer in a sentence, with what follows from it and what to do next.
+/// Shows the verdict in one sentence, followed by its details and what to do next.
 class VerdictBanner final : public Callout {
 public:
     VerdictBanner(SessionView& view, const Menus& menus, QWidget* parent = nullptr);
 
-    /// What to say while there is no session. Empty for a welcome.
+    /// Sets the headline for the time when there are no results. If empty, a welcome is shown.
     void set_activity(const QString& activity);
 
-    /// For a run that is slow to reach its first step.
+    /// Shows the latest line of output until results arrive, since a run may be slow to start.
     void set_last_output(const QString& line);
 
 private:

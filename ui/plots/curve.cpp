@@ -10,11 +10,11 @@ void Curve::draw(QCPPainter* painter) {
     if (steps.size() * least_pixels_apart <= keyAxis()->axisRect()->width()) {
         QCPGraph::draw(painter);
     } else {
-        draw_crowd(*painter, data()->findBegin(steps.lower), data()->findEnd(steps.upper));
+        draw_column_ranges(*painter, data()->findBegin(steps.lower), data()->findEnd(steps.upper));
     }
 }
 
-void Curve::draw_crowd(QCPPainter& painter, Points begin, Points end) const {
+void Curve::draw_column_ranges(QCPPainter& painter, Points begin, Points end) const {
     const double steps_per_pixel = keyAxis()->range().size() / keyAxis()->axisRect()->width();
     const bool is_line = lineStyle() != lsNone;
     QVector<QLineF> strokes;
@@ -26,7 +26,7 @@ void Curve::draw_crowd(QCPPainter& painter, Points begin, Points end) const {
         QCPRange values(first, first);
         for (; begin != end && begin->key < step + steps_per_pixel; ++begin) {
             last = begin->value;
-            values.expand(last);  // It ignores NaN, and replaces it.
+            values.expand(last);  // expand() ignores a NaN value, and replaces a NaN bound.
         }
         if (!std::isnan(values.lower)) {
             strokes << QLineF(coordsToPixels(step, values.lower) + QPointF(0, 0.5),
@@ -37,7 +37,7 @@ void Curve::draw_crowd(QCPPainter& painter, Points begin, Points end) const {
         }
         previous = std::isnan(last) ? std::nullopt : std::optional(coordsToPixels(step, last));
     }
-    // Only where there is room to see it: smoothing thousands of tall strokes is slow.
+    // Antialias only when steps are over a pixel apart: it is slow for thousands of tall strokes.
     painter.setAntialiasing(is_line && steps_per_pixel < 1);
     painter.setPen(QPen(pen().color(), 0));
     painter.drawLines(strokes);

@@ -4,8 +4,8 @@
 
 namespace twinrun::ui {
 
-/// A graph that stays quick with any number of points. Once they crowd, it draws the range of the
-/// values in each pixel column: Qt takes seconds to stroke a long, noisy line.
+/// A graph that draws quickly with any number of points. When they are dense, it draws only the
+/// range of values in each pixel column, because Qt takes seconds to stroke a long, noisy line.
 class Curve final : public QCPGraph {
 public:
     using QCPGraph::QCPGraph;
@@ -16,7 +16,7 @@ protected:
 private:
     using Points = QCPGraphDataContainer::const_iterator;
 
-    void draw_crowd(QCPPainter& painter, Points begin, Points end) const;
+    void draw_column_ranges(QCPPainter& painter, Points begin, Points end) const;
 };
 
 }  // namespace twinrun::ui

@@ -10,7 +10,7 @@ QString with_measure(Series series) {
     return to_qt(name_of(series)) + (series == Series::loss ? " (abs.)" : " (rel.)");
 }
 
-/// Fewer labels on a lower plot.
+/// Labels fewer powers of ten when the plot has little height.
 class DecadeTicker final : public QCPAxisTickerText {
 public:
     DecadeTicker(const QCustomPlot* plot, int lowest, int highest)
@@ -40,7 +40,7 @@ struct GrowthPlot::Line {
     QColor colour;
     const std::vector<GrowthPoint>* growth;
     Series series;
-    bool is_context = false;  ///< Of other runs than the session's own.
+    bool is_context = false;  ///< A grey curve of other runs, such as those before a fix.
 
     static std::vector<Line> of(const PlotInput& input) {
         const std::vector<GrowthPoint>& growth = input.results().growth;
@@ -78,7 +78,7 @@ struct GrowthPlot::Line {
     }
 };
 
-/// In decades.
+/// The vertical axis, whose coordinates are the base-10 logarithms of distances.
 struct GrowthPlot::Scale {
     double lowest = 0;
     double highest = 0;
@@ -150,7 +150,8 @@ bool GrowthPlot::add_input(const PlotInput& input) {
     const Scale scale(lines, bands);
     draw_axis(scale);
     if (const auto& report = input.results().report; report && report->first_flip) {
-        yAxis->setRangeUpper(yAxis->range().upper + scale.band_height());  // For its label.
+        // Room for the flip's label.
+        yAxis->setRangeUpper(yAxis->range().upper + scale.band_height());
     }
     if (const auto line = std::ranges::find(lines, banded, &Line::series);
         line != lines.end() && !bands.empty()) {
@@ -182,7 +183,7 @@ void GrowthPlot::add_own_marks(const PlotInput& input) {
 }
 
 void GrowthPlot::draw_copies(const std::vector<Band>& bands, const Line& line, const Scale& scale) {
-    // Plain graphs, since only those can be filled between.
+    // These are QCPGraphs and not Curves, because a Curve does not always draw the fill.
     QCPGraph* const lower = addGraph();
     QCPGraph* const upper = addGraph();
     const auto place = [&](double value) {
@@ -217,7 +218,7 @@ void GrowthPlot::draw_axis(const Scale& scale) {
         top = scale.non_finite() + scale.band_height() / 2;
     }
     yAxis->setTicker(ticker);
-    // The notes stand above the curves.
+    // Leave room above the curves for the notes.
     yAxis->setRange(scale.equal() - scale.band_height() / 2, top + scale.band_height() * 1.2);
 }
 
@@ -235,7 +236,7 @@ void GrowthPlot::draw_band(double centre, double height) {
 void GrowthPlot::draw_line(const Line& line, double lane, const Scale& scale) {
     QVector<QCPGraphData> joined;
     joined.reserve(std::ssize(*line.growth));
-    // Points in the bands are apart from the rest, or a crowd of both would be drawn as one stroke.
+    // Markers in the bands get their own graph, or a Curve would join them to those on the axis.
     std::map<std::pair<Measure, bool>, QVector<QCPGraphData>> markers;
     for (const GrowthPoint& point : *line.growth) {
         const Distance& distance = distance_of(point, line.series);

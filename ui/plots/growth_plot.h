@@ -27,8 +27,7 @@ private:
     void draw_axis(const Scale& scale);
     void draw_band(double centre, double height);
 
-    /// `lane`, from -1 to 1, is its place within a band, so that equal lines do not hide each
-    /// other.
+    /// `lane`, from -1 to 1, offsets the line inside a band, so that lines there do not overlap.
     void draw_line(const Line& line, double lane, const Scale& scale);
     [[nodiscard]] QCPScatterStyle marker(const QColor& colour, Measure measure) const;
 };

@@ -34,8 +34,8 @@ HeatMap::HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<s
     coarse_ = sheet_of(all_steps);
 }
 
-void HeatMap::set_closer(const DistanceGrid& distances) {
-    closer_ = sheet_of(distances);
+void HeatMap::set_fine_distances(const DistanceGrid& distances) {
+    fine_ = sheet_of(distances);
 }
 
 HeatMap::Sheet HeatMap::sheet_of(const DistanceGrid& grid) const {
@@ -56,7 +56,7 @@ HeatMap::Sheet HeatMap::sheet_of(const DistanceGrid& grid) const {
 }
 
 std::pair<Distance, std::int64_t> HeatMap::distance_at(StepIndex step, std::size_t row) const {
-    const Sheet& sheet = closer_.has(step) ? closer_ : coarse_;
+    const Sheet& sheet = fine_.has(step) ? fine_ : coarse_;
     return {sheet.has(step) ? sheet.cells[sheet.column_of(step)][row].distance() : Distance(),
             sheet.steps_per_column};
 }
@@ -74,20 +74,20 @@ std::optional<QPointF> HeatMap::Sheet::first_difference() const {
     return std::nullopt;
 }
 
-std::optional<QPointF> HeatMap::birthplace() const {
+std::optional<QPointF> HeatMap::first_differing_cell() const {
     const auto coarse = coarse_.first_difference();
     if (!coarse) {
         return coarse;
     }
     const auto from = static_cast<StepIndex>(coarse->x());
-    const bool knows_better = closer_.steps > 0 &&
-                              closer_.first_step < from + coarse_.steps_per_column &&
-                              closer_.first_step + closer_.steps > from;
-    return knows_better ? closer_.first_difference() : coarse;
+    const bool fine_overlaps = fine_.steps > 0 &&
+                               fine_.first_step < from + coarse_.steps_per_column &&
+                               fine_.first_step + fine_.steps > from;
+    return fine_overlaps ? fine_.first_difference() : coarse;
 }
 
 std::vector<Shade> HeatMap::worst_in(StepRange steps) const {
-    const Sheet& sheet = closer_.has(steps.first) && closer_.has(steps.last) ? closer_ : coarse_;
+    const Sheet& sheet = fine_.has(steps.first) && fine_.has(steps.last) ? fine_ : coarse_;
     const StepIndex first = std::max(steps.first, sheet.first_step);
     const StepIndex last = std::min(steps.last, sheet.first_step + sheet.steps - 1);
     std::vector<Shade> worst(layers_.size(), shades::blank);
@@ -126,11 +126,11 @@ void HeatMap::draw(QCPPainter* painter) {
         return;
     }
     draw_cells(*painter, area, render((QSizeF(area.size()) * pixel_ratio(*painter)).toSize()));
-    const auto born = birthplace();
+    const auto cell = first_differing_cell();
     const QCPAxis* const steps = parentPlot()->xAxis;
     const QCPAxis* const rows = parentPlot()->yAxis;
-    if (born && steps->range().contains(born->x()) && rows->range().contains(born->y())) {
-        const QPointF centre(steps->coordToPixel(born->x()), rows->coordToPixel(born->y()));
+    if (cell && steps->range().contains(cell->x()) && rows->range().contains(cell->y())) {
+        const QPointF centre(steps->coordToPixel(cell->x()), rows->coordToPixel(cell->y()));
         painter->setClipping(false);
         painter->setBrush(Qt::NoBrush);
         for (const QPen& pen : {QPen(parentPlot()->palette().base(), 4), QPen(colours::green, 2)}) {

@@ -7,24 +7,24 @@
 
 namespace twinrun::ui {
 
-/// Layers × steps as an image. It has coarse distances for all steps and, once they have been read,
-/// finer ones for those in view, so that a pan or a zoom never waits.
+/// Draws layers × steps as an image. It holds coarse distances for all steps, so that a pan or a
+/// zoom never waits, and uses fine distances for the steps in view once they have been read.
 class HeatMap final : public QCPAbstractItem {
 public:
-    /// `layers` are the places in the grid that get a row, from the top.
+    /// `layers` are the indices of the grid's layers that get a row, from the top.
     HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers);
 
-    void set_closer(const DistanceGrid& distances);
+    void set_fine_distances(const DistanceGrid& distances);
 
     [[nodiscard]] const Decades& decades() const { return decades_; }
     [[nodiscard]] bool has_non_finite() const { return has_non_finite_; }
 
-    /// The finest that is known, and how many steps it stands for.
+    /// Returns the finest known distance at that cell, and the number of steps that it covers.
     [[nodiscard]] std::pair<Distance, std::int64_t> distance_at(StepIndex step,
                                                                 std::size_t row) const;
 
     /// The step and row of the first cell that differs.
-    [[nodiscard]] std::optional<QPointF> birthplace() const;
+    [[nodiscard]] std::optional<QPointF> first_differing_cell() const;
 
     double selectTest(const QPointF& /*position*/, bool /*only_selectable*/,
                       QVariant* /*details*/) const override {
@@ -35,13 +35,13 @@ protected:
     void draw(QCPPainter* painter) override;
 
 private:
-    /// A grid's cells for the rows shown.
+    /// The cells of a DistanceGrid, for only the layers that have a row.
     struct Sheet {
         StepIndex first_step = 0;
         std::int64_t steps = 0;
         std::int64_t steps_per_column = 1;
-        std::vector<std::vector<Cell>> cells;    ///< By column.
-        std::vector<std::vector<Shade>> shades;  ///< By column.
+        std::vector<std::vector<Cell>> cells;    ///< Indexed [column][row].
+        std::vector<std::vector<Shade>> shades;  ///< Indexed [column][row].
 
         [[nodiscard]] bool has(StepIndex step) const {
             return step >= first_step && step < first_step + steps;
@@ -60,7 +60,7 @@ private:
     Decades decades_;
     bool has_non_finite_ = false;
     Sheet coarse_;
-    Sheet closer_;
+    Sheet fine_;
 };
 
 }  // namespace twinrun::ui

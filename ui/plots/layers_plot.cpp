@@ -120,9 +120,9 @@ bool LayersPlot::add_input(const PlotInput& input) {
     return true;
 }
 
-void LayersPlot::show_closer(const DistanceGrid& distances) {
+void LayersPlot::show_fine_distances(const DistanceGrid& distances) {
     if (!map_.isNull()) {
-        map_->set_closer(distances);
+        map_->set_fine_distances(distances);
         replot(rpQueuedReplot);
     }
 }

@@ -5,20 +5,19 @@
 
 namespace twinrun::ui {
 
-/// The relative distance of each layer at each step, with the layers in the order in which they
-/// ran.
+/// The relative distance of each layer at each step, with layers in the order they ran.
 class LayersPlot final : public StepPlot {
 public:
     explicit LayersPlot(QWidget* parent = nullptr);
 
-    void show_closer(const DistanceGrid& distances);
+    void show_fine_distances(const DistanceGrid& distances);
     void mark_layer(const std::optional<LayerKey>& layer);
     void reset_zoom() override;
 
-    /// At a place on the vertical axis.
+    /// Returns the layer at that coordinate of the vertical axis, if there is one.
     [[nodiscard]] std::optional<LayerKey> layer_at(double row) const;
 
-    /// The room for a layer's name beside the axis.
+    /// Sets the width to which layer names beside the axis are shortened.
     void set_name_width(int pixels) { name_width_ = pixels; }
 
 protected:
@@ -30,7 +29,7 @@ private:
     bool add_input(const PlotInput& input) override;
     [[nodiscard]] QString empty_text(bool has_session) const override;
     [[nodiscard]] QString tooltip_at(QPoint position) const override;
-    [[nodiscard]] bool has_headroom() const override { return false; }
+    [[nodiscard]] bool has_room_for_notes() const override { return false; }
     [[nodiscard]] QCPRange all_rows() const;
 
     std::vector<LayerKey> rows_;

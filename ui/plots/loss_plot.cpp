@@ -6,7 +6,7 @@
 namespace twinrun::ui {
 namespace {
 
-/// QCustomPlot leaves a gap at NaN, and cannot scale an axis to infinity or near it.
+/// Huge and infinite values become NaN, which is drawn as a gap: no axis can be scaled to them.
 QVector<QCPGraphData> points_of(const ScalarSeries& curve, StepIndex shift) {
     QVector<QCPGraphData> points;
     points.reserve(std::ssize(curve.values));
@@ -45,7 +45,7 @@ bool LossPlot::add_input(const PlotInput& input) {
     }
     yAxis->setRange(0, 1);
     yAxis->rescale();
-    // The notes stand above the curves.
+    // Leave room above the curves for the notes.
     const QCPRange range = yAxis->range();
     yAxis->setRange(range.lower - 0.06 * range.size(), range.upper + 0.22 * range.size());
     return graphCount() > 0;

@@ -32,7 +32,7 @@ PlotsPanel::PlotsPanel(SessionView& view, QWidget* parent)
     connect(&view, &SessionView::results_changed, this, &PlotsPanel::show_results);
     connect(&view, &SessionView::step_changed, this, &PlotsPanel::show_cursor);
     connect(&view, &SessionView::selection_changed, this, &PlotsPanel::mark_layer);
-    connect(&view, &SessionView::closer_distances_read, layers_, &LayersPlot::show_closer);
+    connect(&view, &SessionView::fine_distances_read, layers_, &LayersPlot::show_fine_distances);
     show_results();
 }
 
@@ -68,7 +68,7 @@ void PlotsPanel::add_actions() {
 
 void PlotsPanel::connect_plots() {
     for (const StepPlot* plot : plots_) {
-        // The same for every plot, so that their step axes line up.
+        // Every plot gets the same left margin, so that their step axes line up.
         plot->axisRect()->setAutoMargins(QCP::msAll & ~QCP::MarginSides(QCP::msLeft));
         plot->axisRect()->setMargins({130, 0, 0, 0});
         connect(plot, &StepPlot::picked, this, [this, plot](StepIndex step, double row) {
@@ -89,7 +89,7 @@ void PlotsPanel::connect_plots() {
                 });
     }
     connect(layers_->xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
-            &PlotsPanel::look_closely);
+            &PlotsPanel::refine_heat_map);
 }
 
 std::optional<Series> PlotsPanel::series() const {
@@ -122,7 +122,7 @@ void PlotsPanel::offer_choices() {
 void PlotsPanel::show_results() {
     offer_choices();
     const Results* const results = view_->results();
-    // Curves of one point say nothing.
+    // A curve of one point says nothing, so a one-step session shows the layer profile instead.
     const bool has_one_step = results != nullptr && !view_->is_live() && results->steps() == 1 &&
                               view_->sessions().size() == 1 && results->report &&
                               results->kind() != RunKind::log;
@@ -131,7 +131,7 @@ void PlotsPanel::show_results() {
     profile_->setVisible(has_one_step);
     const PlotInput input{view_->sessions(), series(),
                           static_cast<LayerView>(layer_view_->current()), view_->is_live()};
-    // Until all know of new steps, they would hold each other to the old ones.
+    // Unlink the axes meanwhile, or a plot with the old steps would clamp the others to that range.
     const QScopedValueRollback showing(is_showing_results_, true);
     for (StepPlot* plot : plots_) {
         plot->show_input(input);
@@ -142,7 +142,7 @@ void PlotsPanel::show_results() {
         plot->show_cursor(view_->step());
     }
     mark_layer();
-    look_closely();
+    refine_heat_map();
 }
 
 void PlotsPanel::show_cursor() {
@@ -167,13 +167,13 @@ void PlotsPanel::zoom(double factor) {
         factor, has_cursor ? static_cast<double>(view_->step()) : layers_->xAxis->range().center());
 }
 
-void PlotsPanel::look_closely() {
+void PlotsPanel::refine_heat_map() {
     if (const StepRange steps = layers_->visible_steps(); layers_->is_zoomed()) {
-        view_->look_closely_at({steps.first - 1, steps.last + 1});
+        view_->request_fine_distances({steps.first - 1, steps.last + 1});
     }
 }
 
-void PlotsPanel::frame(ExportPlan& plan) const {
+void PlotsPanel::fill_in_export(ExportPlan& plan) const {
     if (layers_->is_zoomed()) {
         plan.steps = layers_->visible_steps();
     }
@@ -185,7 +185,7 @@ void PlotsPanel::frame(ExportPlan& plan) const {
 
 void PlotsPanel::changeEvent(QEvent* event) {
     if (event->type() == QEvent::PaletteChange) {
-        // Later, when the plots have the new palette too.
+        // The redraw is queued, because the plots get the new palette after this panel does.
         QMetaObject::invokeMethod(this, &PlotsPanel::show_results, Qt::QueuedConnection);
     }
 }

@@ -17,8 +17,8 @@ class PlotsPanel final : public QWidget {
 public:
     explicit PlotsPanel(SessionView& view, QWidget* parent = nullptr);
 
-    /// Sets the steps, the series and the view to those that are shown.
-    void frame(ExportPlan& plan) const;
+    /// Sets the plan's steps, series and layer view to those that are shown.
+    void fill_in_export(ExportPlan& plan) const;
 
 protected:
     void changeEvent(QEvent* event) override;
@@ -31,7 +31,7 @@ private:
     void show_cursor();
     void mark_layer();
     void zoom(double factor);
-    void look_closely();
+    void refine_heat_map();
     [[nodiscard]] std::optional<Series> series() const;
 
     SessionView* view_;

@@ -51,7 +51,7 @@ ReadOut::ReadOut(SessionView& view, QWidget* parent)
     step_->setObjectName("cursor");
     step_->setPrefix(tr("Step "));
     step_->setKeyboardTracking(false);
-    step_->setFocusPolicy(Qt::ClickFocus);  // Or it would keep the arrow keys to itself.
+    step_->setFocusPolicy(Qt::ClickFocus);  // With the focus, it would swallow the arrow keys.
     step_->setMinimumWidth(fontMetrics().horizontalAdvance("Step 10000000"));
     step_->setToolTip(tr("The selected step. Click a plot, or press ← and →."));
     values_->setWordWrap(false);

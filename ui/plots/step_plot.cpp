@@ -66,7 +66,7 @@ StepPlot::StepPlot(const QString& title, QString definition, QWidget* parent)
         axis->setSubTicks(false);
         axis->setTickLabelFont(figure_font(12));
         axis->setLabelFont(figure_font(12));
-        axis->setNumberFormat("g");  // Or "1e-4" is typeset as a product.
+        axis->setNumberFormat("g");  // The default format would typeset "1e-4" as a power of ten.
         axis->grid()->setZeroLinePen(Qt::NoPen);
     }
     xAxis->setTicker(QSharedPointer<WholeStepTicker>::create(this));
@@ -94,7 +94,7 @@ void StepPlot::build_title_row(const QString& title) {
     legend->setBorderPen(Qt::NoPen);
     legend->setBrush(Qt::NoBrush);
     legend->setIconSize(16, 16);
-    legend->setIconTextPadding(7);  // SVG does not clip an icon's line, which runs over by 5.
+    legend->setIconTextPadding(7);  // In SVG, an icon's line is not clipped and overruns by 5.
     legend->setColumnSpacing(8);
     legend->setRowSpacing(0);
     legend->setMargins({});
@@ -171,15 +171,15 @@ void StepPlot::show_input(const PlotInput& input) {
 }
 
 void StepPlot::add_marks(const PlotInput& input) {
-    // A frame around the step, since a line would hide it.
+    // The cursor is a frame around the step, since a line would hide the step's data.
     QColor ink = palette().color(QPalette::Text);
-    ink.setAlphaF(has_headroom() ? 0.4F : 0.9F);
+    ink.setAlphaF(has_room_for_notes() ? 0.4F : 0.9F);
     cursor_ = new QCPItemRect(this);
     cursor_->setPen(ink);
     cursor_->setAntialiased(false);
     cursor_->setLayer("overlay");
     cursor_->setVisible(false);
-    if (!has_headroom()) {
+    if (!has_room_for_notes()) {
         return;
     }
     if (std::ranges::any_of(input.sessions, &Results::emulated, &NamedResults::results)) {
@@ -198,14 +198,14 @@ void StepPlot::mark_step(StepIndex step, const QString& text, const QColor& colo
     auto* line = new QCPItemLine(this);
     line->setPen(QPen(colour, 1.2, Qt::DashLine));
     span_height(line->start, key, line->end, key);
-    // To the left, it goes under the emulation mark.
+    // A label left of its line goes one row lower, to stay clear of the "emulated race" note.
     QCPItemText* label =
         add_note(QString(row + (room_to_the_right ? 0 : 1), '\n') + text, {},
                  Qt::AlignTop | (room_to_the_right ? Qt::AlignLeft : Qt::AlignRight));
     label->setColor(colour);
     label->position->setTypeX(QCPItemPosition::ptPlotCoords);
     label->position->setCoords(key, 0);
-    if (row > 0) {  // Or it would cross the labels above its own.
+    if (row > 0) {  // The line starts at its own label, so that it crosses no label above.
         line->start->setTypeY(QCPItemPosition::ptAbsolute);
         line->start->setParentAnchorY(label->bottom);
         line->start->setCoords(key, -12);

@@ -7,12 +7,12 @@
 namespace twinrun::ui {
 
 struct PlotInput {
-    /// The one that is shown, then others for the growth plot. Empty for the empty plot.
+    /// The session that is shown, then others for the growth plot. Empty if nothing is shown.
     std::vector<NamedResults> sessions;
     std::optional<Series>
-        series;  ///< Empty for all curves of one session, or the default of several.
+        series;  ///< If empty: all series of one session, or the default one of several.
     LayerView view = LayerView::passes;
-    bool is_live = false;  ///< The axis has room for the steps that are still to come.
+    bool is_live = false;  ///< If set, the step axis also spans the steps still to come.
 
     [[nodiscard]] const Results& results() const { return *sessions.front().results; }
 };
@@ -23,12 +23,12 @@ class StepPlot : public QCustomPlot {
     Q_OBJECT
 
 public:
-    /// Keeps the zoom, unless there is nothing to show.
+    /// Rebuilds the plot. The zoom is kept unless the input has no session.
     void show_input(const PlotInput& input);
 
     void show_cursor(StepIndex step);
 
-    /// Back to all steps, and to following them as they arrive.
+    /// Shows all steps again. The axis then follows new steps as they arrive.
     virtual void reset_zoom();
 
     [[nodiscard]] StepRange visible_steps() const;
@@ -39,11 +39,11 @@ public:
     /// Keeps room beside the title for a widget that chooses what is plotted.
     void put_beside_title(QWidget* widget);
 
-    /// Draws these steps for a figure. What lies outside them is gone for good: SVG does not clip.
+    /// Draws these steps for a figure. It deletes the data outside them, because SVG does not clip.
     void print(QCPPainter& painter, QRect area, StepRange steps);
 
 signals:
-    /// `row` is where the vertical axis was clicked.
+    /// The user clicked the plot. `row` is the click's coordinate on the vertical axis.
     void picked(twinrun::StepIndex step, double row);
 
 protected:
@@ -53,7 +53,7 @@ protected:
     /// With no name, the graph stays out of the legend.
     QCPGraph* add_graph(const QString& name, const QPen& pen);
 
-    /// An upright line at that step. `row` counts lines of text from the top, for its label.
+    /// Draws a vertical line at the step, with its label `row` lines of text below the top.
     void mark_step(StepIndex step, const QString& text, const QColor& colour, int row);
 
     [[nodiscard]] QColor ground() const { return palette().color(QPalette::Base); }
@@ -69,10 +69,9 @@ private:
     [[nodiscard]] virtual QString empty_text(bool has_session) const = 0;
     [[nodiscard]] virtual QString tooltip_at(QPoint /*position*/) const { return {}; }
 
-    /// Whether notes can stand above the data.
-    [[nodiscard]] virtual bool has_headroom() const { return true; }
+    [[nodiscard]] virtual bool has_room_for_notes() const { return true; }
 
-    /// At a position given as fractions of the axes' rectangle, from its top left.
+    /// Adds text at `position`, given in fractions of the axis rectangle from its top left.
     QCPItemText* add_note(const QString& text, QPointF position, Qt::Alignment alignment);
     virtual void add_own_marks(const PlotInput& /*input*/) {}
     void add_marks(const PlotInput& input);

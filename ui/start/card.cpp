@@ -36,7 +36,7 @@ Card::Card(const QString& title, const QString& description, const QString& verb
 }
 
 QSize Card::sizeHint() const {
-    return layout()->minimumSize();  // The text gives the real height, once the width is known.
+    return layout()->minimumSize();  // The real height follows from the text and the width.
 }
 
 void Card::paintEvent(QPaintEvent* /*event*/) {

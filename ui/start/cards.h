@@ -8,7 +8,7 @@ class StartPage;
 class Workbench;
 struct Menus;
 
-/// Puts a card on the page for each way to begin. `leave` turns from the page to the workbench.
+/// Adds a card for each way to begin. `leave` switches from the start page to the workbench.
 void add_cards(StartPage& page, const Menus& menus, Workbench& workbench,
                const std::function<void()>& leave);
 

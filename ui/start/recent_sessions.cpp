@@ -40,7 +40,7 @@ QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem:
     return sessions;
 }
 
-void remember(QSettings& settings, const OpenSession& session) {
+void add_recent_session(QSettings& settings, const OpenSession& session) {
     const Results& results = *session.browser->results();
     const QString path = from_path(session.path);
     QVariantList entries = settings.value(key).toList();

@@ -10,7 +10,7 @@ namespace twinrun::ui {
 
 struct OpenSession;
 
-/// What the start page says of a session, kept so that listing it opens no file.
+/// A row of the start page's list. It is cached in the settings, so that listing opens no session.
 struct RecentSession {
     QString path;
     QString verdict;  ///< As in the JSON report; empty for one run.
@@ -19,10 +19,10 @@ struct RecentSession {
     qint64 bytes = 0;
 };
 
-/// The latest first, without those that are gone. A file that has changed since has no verdict.
-/// Recordings in `folder` that were cut off lead the list.
+/// Lists the interrupted recordings in `folder`, then the recent sessions that still exist, latest
+/// first. A file that has changed since it was last open has no verdict.
 QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem::path& folder);
 
-void remember(QSettings& settings, const OpenSession& session);
+void add_recent_session(QSettings& settings, const OpenSession& session);
 
 }  // namespace twinrun::ui

@@ -13,7 +13,7 @@ namespace twinrun::ui {
 
 class TableModel;
 
-/// What the window opens with: a card for each way to begin, and the recent sessions.
+/// The first page: a card for each way to begin, and the recent sessions.
 class StartPage final : public QScrollArea {
     Q_OBJECT
 
@@ -22,7 +22,7 @@ public:
 
     explicit StartPage(QWidget* parent = nullptr);
 
-    /// Its object name is "card " and the title.
+    /// Returns the new card, whose object name is "card " followed by the title.
     QWidget* add_card(Section section, const QString& title, const QString& description,
                       const QString& verb, const std::function<void()>& on_click);
 

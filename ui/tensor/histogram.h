@@ -9,11 +9,11 @@ class QPainter;
 
 namespace twinrun::ui {
 
-/// How many elements are how many ULPs apart, on a log scale: the few far ones matter most.
+/// Draws element counts by ULP distance. Counts are on a log scale, so that rare outliers show.
 void draw_histogram(QPainter& painter, const QRect& area, const TensorDifference& difference,
                     const QPalette& palette, bool has_axis_titles);
 
-/// The same in words, a line a bin.
+/// Describes the histogram in words, with one line for each bin that is not empty.
 QString describe_histogram(const TensorDifference& difference);
 
 }  // namespace twinrun::ui

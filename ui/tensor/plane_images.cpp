@@ -9,7 +9,7 @@ namespace {
 
 constexpr int longest_side = 1024;
 
-/// Draws elements into pixels, of which each keeps its most telling element.
+/// Draws a plane's elements into an image. In a large plane, several elements share a pixel.
 class Raster {
 public:
     Raster(const PlaneLayout& layout, const PlaneChoice& choice, std::int64_t elements)
@@ -35,7 +35,7 @@ public:
         }
     }
 
-    /// `weight(shade)` says which of a pixel's shades it keeps.
+    /// Of the shades that share a pixel, the one with the largest `weight(shade)` is kept.
     [[nodiscard]] QImage draw(const auto& shade_of, const auto& weight) const {
         QImage image(pixels(), QImage::Format_Indexed8);
         image.fill(shades::blank);
@@ -122,7 +122,7 @@ PlaneImages render_plane(const Inspection& inspection, const PlaneChoice& choice
     return images;
 }
 
-PlaneChoice first_choice(const Inspection& inspection) {
+PlaneChoice default_choice(const Inspection& inspection) {
     const PlaneLayout layout(inspection.shown()->shape);
     return {.plane = inspection.difference ? inspection.difference->worst / layout.plane_size() : 0,
             .window = QRectF(0, 0, static_cast<double>(layout.columns),

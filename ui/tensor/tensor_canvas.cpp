@@ -12,7 +12,7 @@ namespace twinrun::ui {
 TensorCanvas::TensorCanvas(ReadQueue& reader, QWidget* parent) : QWidget(parent), reader_(&reader) {
     setObjectName("tensor_canvas");
     setMouseTracking(true);
-    setFocusPolicy(Qt::ClickFocus);  // So that a click here takes the keys back from an editor.
+    setFocusPolicy(Qt::ClickFocus);  // A click here takes the focus away from a text field.
     setMinimumSize(300, 90);
     setCursor(Qt::CrossCursor);
 }
@@ -28,7 +28,7 @@ void TensorCanvas::show_inspection(std::shared_ptr<const Inspection> inspection)
         before->shown()->shape != now->shown()->shape) {
         scene_.images = nullptr;
         const DifferenceKind kind = scene_.choice.kind;
-        scene_.choice = now ? first_choice(*now) : PlaneChoice();
+        scene_.choice = now ? default_choice(*now) : PlaneChoice();
         scene_.choice.kind = kind;
     }
     request_images();
@@ -57,7 +57,7 @@ void TensorCanvas::mark_collisions(bool marks) {
 
 void TensorCanvas::reset_zoom() {
     if (scene_.inspection) {
-        set_window(first_choice(*scene_.inspection).window);
+        set_window(default_choice(*scene_.inspection).window);
     }
 }
 
@@ -92,7 +92,7 @@ void TensorCanvas::request_images() {
 }
 
 void TensorCanvas::set_window(QRectF window) {
-    const QRectF whole = first_choice(*scene_.inspection).window;
+    const QRectF whole = default_choice(*scene_.inspection).window;
     window.setSize(window.size().expandedTo({2, 2}).boundedTo(whole.size()));
     window.moveLeft(std::clamp(window.left(), 0.0, whole.width() - window.width()));
     window.moveTop(std::clamp(window.top(), 0.0, whole.height() - window.height()));
@@ -105,7 +105,7 @@ void TensorCanvas::set_window(QRectF window) {
 
 void TensorCanvas::set_focus(std::optional<std::int64_t> index) {
     if (!index && scene_.inspection) {
-        // With the pointer away, the element that differs most, or else the plane's first.
+        // Without a pointer, use the element that differs most, or else the plane's first.
         const auto& difference = scene_.inspection->difference;
         const std::int64_t size = layout_of_tensor().plane_size();
         const bool has_worst = difference && difference->worst / size == scene_.choice.plane;
@@ -141,13 +141,13 @@ void TensorCanvas::wheelEvent(QWheelEvent* event) {
     if (!cell) {
         return;
     }
-    // The longer side alone, until the cells are square.
+    // Zooming in shrinks only the longer side of the window, until the window is square.
     const QRectF& window = scene_.choice.window;
     const double side = std::max(
         std::max(window.width(), window.height()) * std::pow(0.8, event->angleDelta().y() / 120.0),
         2.0);
     const QSizeF size =
-        QSizeF(side, side).boundedTo(first_choice(*scene_.inspection).window.size());
+        QSizeF(side, side).boundedTo(default_choice(*scene_.inspection).window.size());
     set_window({{cell->x() - (cell->x() - window.left()) * size.width() / window.width(),
                  cell->y() - (cell->y() - window.top()) * size.height() / window.height()},
                 size});

@@ -15,7 +15,7 @@ class TensorCanvas final : public QWidget {
 public:
     TensorCanvas(ReadQueue& reader, QWidget* parent);
 
-    /// Null, or one that shows a tensor. The same layer in another step keeps its plane and zoom.
+    /// Takes null, or an inspection with a tensor. Plane and zoom are kept for the same layer.
     void show_inspection(std::shared_ptr<const Inspection> inspection);
 
     void set_plane(std::int64_t plane);
@@ -24,13 +24,13 @@ public:
     void mark_collisions(bool marks);
     void reset_zoom();
 
-    /// Goes to the element that differs most.
+    /// Zooms in on the element that differs most.
     void zoom_to_worst();
 
     [[nodiscard]] const TensorScene& scene() const { return scene_; }
 
 signals:
-    /// Another tensor, plane or element in focus.
+    /// The tensor, the plane or the element in focus has changed.
     void scene_changed();
 
 protected:
@@ -49,7 +49,7 @@ private:
     void request_images();
 
     ReadQueue* reader_;
-    TensorScene scene_;  ///< Its images follow its choice as soon as they are drawn.
+    TensorScene scene_;  ///< Its images lag behind its choice until they have been rendered.
     QPointF dragged_from_;
 };
 

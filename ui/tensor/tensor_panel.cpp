@@ -39,7 +39,7 @@ private:
     const TensorCanvas* canvas_;
 };
 
-/// Markup, with the digits that differ from `other` marked. It holds only numbers.
+/// Returns HTML that highlights the digits which differ from `other`. Digits need no escaping.
 QString marked_bits(const std::string& bits, const std::string& other) {
     QString text;
     for (std::size_t place = 0; place < bits.size(); ++place) {
@@ -236,7 +236,7 @@ void TensorPanel::show_scene() {
     element_->setText(scene.focus ? describe_element(*scene.inspection, *scene.focus) : "");
 }
 
-void TensorPanel::frame(ExportPlan& plan) const {
+void TensorPanel::fill_in_export(ExportPlan& plan) const {
     if (const auto& inspection = view_->inspection()) {
         plan.step = inspection->step;
         plan.layer = inspection->layer.key.name.text();

@@ -18,8 +18,8 @@ class TensorPanel final : public QWidget {
 public:
     explicit TensorPanel(SessionView& view, QWidget* parent = nullptr);
 
-    /// Sets the step, the layer, the plane and the measure to those that are shown.
-    void frame(ExportPlan& plan) const;
+    /// Sets the plan's step, layer, plane and measure to those that are shown.
+    void fill_in_export(ExportPlan& plan) const;
 
 private:
     QWidget* make_controls();

@@ -14,7 +14,7 @@ namespace {
 constexpr int line_height = 17;
 constexpr int gap = 8;
 constexpr QMargins axis_room{48, 0, 0, 36};
-constexpr double outlines_from = 7;  ///< Pixels to a cell.
+constexpr double outlines_from = 7;  ///< Cells this many pixels wide can be outlined.
 
 QString tr(const char* text) {
     return QObject::tr(text);
@@ -31,7 +31,7 @@ public:
                outlines_from;
     }
 
-    /// Samples the image itself: cells must keep their edges and the window, and SVG does not clip.
+    /// Crops and scales by hand, so that cells keep hard edges and SVG has nothing to clip.
     void draw_image(const QImage& cells, const QList<QRgb>& colours, bool keeps_largest) const {
         QImage image((QSizeF(area_.size()) * pixel_ratio(*painter_)).toSize(),
                      QImage::Format_Indexed8);
@@ -91,7 +91,7 @@ public:
 private:
     using Span = std::pair<int, int>;
 
-    /// For each pixel, the image's cells that it covers, from the first up to the second.
+    /// Returns, for each pixel, the half-open range of the image's cells that it covers.
     static std::vector<Span> spans(int pixels, double start, double length, int cells, int extent) {
         std::vector<Span> all(pixels);
         const auto cell_at = [&](double pixel) {
@@ -204,7 +204,7 @@ std::array<QRect, 3> TensorScene::panes(const QRect& area) const {
     const QRect room =
         area.adjusted(0, line_height, 0, -line_height - 4) - (has_axes ? axis_room : QMargins());
     const int width = std::max((room.width() - 2 * gap) / 3, 1);
-    // Square cells if the plane is near enough to the room's shape.
+    // The cells are square, unless that would make the panes too tall or too flat for the room.
     const double square = width * choice.window.height() / choice.window.width();
     const int height =
         std::clamp(static_cast<int>(std::min<double>(square, room.height())),

@@ -4,8 +4,8 @@
 
 namespace twinrun::ui {
 
-/// Run A, run B and their difference side by side, through one window: for the inspector and for
-/// figures alike.
+/// Draws the same part of a tensor in run A, in run B and as their difference, side by side. The
+/// tensor panel and the exported figures both use it.
 struct TensorScene {
     std::shared_ptr<const Inspection> inspection;
     std::shared_ptr<const PlaneImages> images;
@@ -13,7 +13,7 @@ struct TensorScene {
     bool is_flipped = false;  ///< A and B have changed places.
     bool marks_collisions = true;
     bool has_axes = false;
-    std::optional<std::int64_t> focus;  ///< The index of an element to ring.
+    std::optional<std::int64_t> focus;  ///< The index of an element to outline.
 
     /// Where the three images lie.
     [[nodiscard]] std::array<QRect, 3> panes(const QRect& area) const;
