@@ -1,4 +1,4 @@
-# What NVRTC compiles on the user's machine. The library carries their text.
+# NVRTC compiles these files on the user's machine, so their text is embedded in the library.
 set(gpu_sources
     device/atomic_add.h device/elements.h device/executor.h device/portable.h device/shuffle.h
     device/cuda/kernels.cuh device/cuda/standard_library.cuh device/cuda/work_items.h
@@ -15,6 +15,6 @@ add_custom_command(OUTPUT gpu_sources.cpp DEPENDS ${gpu_sources} "${embed}" VERB
 add_folder_library(kernels)
 target_sources(twinrun_kernels PRIVATE gpu_sources.cpp)
 target_link_libraries(twinrun_kernels PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# By flag and not by library path, so that a program with PyTorch runs on PyTorch's OpenMP runtime.
+# OpenMP is linked by flag, not by path, so that a program with PyTorch uses PyTorch's runtime.
 target_compile_options(twinrun_kernels PRIVATE -fopenmp)
 target_link_options(twinrun_kernels INTERFACE -fopenmp)

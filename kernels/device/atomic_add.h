@@ -4,13 +4,13 @@
 
 namespace twinrun::kernels {
 
-/// The sum as a cell of type T holds it: 16-bit cells round after every addition.
+/// Returns the sum rounded to T, so a 16-bit cell is rounded after every addition.
 template <class T>
 T add_rounded(T cell, T value) {
     return narrow<T>(widen(cell) + widen(value));
 }
 
-/// Out of line because NVRTC has no <atomic>.
+/// This is defined in the .cpp file, because NVRTC has no <atomic>.
 template <class T>
 void atomic_add_on_host(T& cell, T value);
 

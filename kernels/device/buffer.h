@@ -9,12 +9,12 @@
 namespace twinrun::kernels {
 
 /// Where a GPU's memory comes from. The probe hands in PyTorch's caches, so that the kernels
-/// neither call the driver for each buffer nor run out of memory that PyTorch is only keeping.
+/// neither call the driver for each buffer nor run out of memory that PyTorch has cached.
 class Allocator {
 public:
     virtual ~Allocator() = default;
 
-    /// In the order of the device's current stream, which must be the executor's.
+    /// Allocates in the order of the device's current stream, which must be the executor's stream.
     [[nodiscard]] virtual std::shared_ptr<void> on_device(int device, std::size_t size) const = 0;
 
     /// Host memory that a GPU can copy to without making the host wait.
@@ -27,7 +27,7 @@ class Buffer {
 public:
     Buffer(const Executor& executor, std::size_t size);
 
-    /// A copy that must not be changed. A GPU keeps it, and is not sent the same bytes again.
+    /// Returns a read-only copy of `bytes`. A GPU caches it, so equal bytes are uploaded once.
     static Buffer of_table(const Executor& executor, std::span<const std::byte> bytes);
 
     template <class T>

@@ -51,7 +51,7 @@ inline float widen(BFloat16 value) {
 inline float widen(Float16 value) {
     const std::uint32_t sign = (value.bits & 0x8000U) << 16;
     const std::uint32_t rest = value.bits & 0x7fffU;
-    if (rest < 0x0400) {  // Zero and subnormals count units of 2^-24.
+    if (rest < 0x0400) {  // Zero and subnormals are multiples of 2^-24.
         return bit_cast<float>(sign | bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F));
     }
     const std::uint32_t exponent_gap = rest < 0x7c00 ? 127 - 15 : 255 - 31;
@@ -77,7 +77,7 @@ inline std::uint32_t float16_magnitude(std::uint32_t float_magnitude) {
     return round_off((float_magnitude & 0x7fffff) | 0x800000, 126 - exponent);
 }
 
-/// Rounds to T. Every NaN becomes the same one, because CPUs and GPUs produce different NaNs.
+/// Rounds to T. Every NaN gets the same bits, because CPUs and GPUs produce different NaNs.
 template <class T>
 T narrow(Wide<T> value) {
     if constexpr (std::is_same_v<T, double>) {

@@ -10,10 +10,10 @@ class Allocator;
 struct Executor {
     int cuda_device = -1;  ///< Negative for the CPU.
     void* cuda_stream = nullptr;
-    const Allocator* allocator = nullptr;  ///< For a GPU.
+    const Allocator* allocator = nullptr;  ///< Needed only for a GPU.
     int cuda_block_size = 256;
     int cpu_threads = 1;
-    /// Off, the CPU skips its tuned paths and runs the very functors that a GPU runs.
+    /// If false, the CPU skips its tuned paths and runs the same functors as a GPU.
     bool tuned_cpu_paths = true;
 
     [[nodiscard]] bool is_cuda() const { return cuda_device >= 0; }
@@ -28,7 +28,7 @@ enum class Order : std::uint8_t { atomic, shuffled, deterministic };
 
 struct Schedule {
     Order order = Order::deterministic;
-    std::uint64_t seed = 0;  ///< Draws the shuffled order; give each call its own.
+    std::uint64_t seed = 0;  ///< Seeds the shuffled order. Give each call a different seed.
 };
 
 }  // namespace twinrun::kernels

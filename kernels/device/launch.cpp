@@ -13,7 +13,7 @@ void for_ranges(int threads, std::int64_t count, std::int64_t grain, const Range
         body(0, count);
         return;
     }
-    // OpenMP, so that the threads are the ones PyTorch keeps spinning between its own ops.
+    // Using OpenMP reuses the threads that PyTorch keeps spinning between its own ops.
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int part = 0; part < parts; ++part) {
         body(count * part / parts, count * (part + 1) / parts);
@@ -21,7 +21,7 @@ void for_ranges(int threads, std::int64_t count, std::int64_t grain, const Range
 }
 
 void for_racing_ranges(int threads, std::int64_t count, const RangeBody& body) {
-    // Several threads even on one core: the scheduler then decides who goes first.
+    // Use several threads even on one core, where the OS scheduler then decides their order.
     const int racers = std::max(threads, 4);
     constexpr std::int64_t turn = 32;
 
@@ -38,7 +38,7 @@ void for_racing_ranges(int threads, std::int64_t count, const RangeBody& body) {
             });
         }
     } catch (...) {
-        start.count_down();  // Or joining the threads that did start would hang.
+        start.count_down();  // Release the threads that did start, or joining them would hang.
         throw;
     }
     start.count_down();

@@ -29,7 +29,7 @@ void visit_floating(ElementType type, const Visitor& visitor) {
 
 using RangeBody = std::function<void(std::int64_t begin, std::int64_t end)>;
 
-/// Splits [0, count) into one range a thread, each of at least `grain` items.
+/// Splits [0, count) into at most one range for each thread, each of at least `grain` items.
 void for_ranges(int threads, std::int64_t count, std::int64_t grain, const RangeBody& body);
 
 /// Deals short ranges out to several threads in turn, so that neighbouring items really race.

@@ -21,7 +21,7 @@ public:
         shift_ = (bits + 1) / 2;
     }
 
-    /// Call it `count` times.
+    /// Returns the next item. Call it at most `count` times.
     std::int64_t next() {
         while (true) {
             const std::uint64_t item = scramble(scramble(position_++, key_), second_key_);

@@ -10,8 +10,8 @@
 namespace twinrun::kernels {
 namespace {
 
-/// Fits the cache, so that hash and sketch read memory once between them. Chunks do not depend on
-/// the thread count and are added in order, so neither does the sketch.
+/// A chunk fits the cache, so hash and sketch together read memory once. Chunks have a fixed size
+/// and are added in order, so the sketch does not depend on the thread count.
 constexpr std::int64_t chunk_size = std::int64_t{1024} * sketch_size;
 
 template <class T>
@@ -64,7 +64,7 @@ int long_adjacent_dimension(const StridedView& view) {
     return -1;
 }
 
-/// The hash does not care about order, so such a view is read as it lies, and not gathered.
+/// The hash is a sum in any order, so a strided view can be read in place, without a copy.
 template <class T>
 std::uint64_t hash_in_memory_order(const StridedView& view, int dimension, int threads,
                                    InstructionSet instructions) {

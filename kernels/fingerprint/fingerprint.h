@@ -30,11 +30,11 @@ struct Fingerprint {
     Fingerprint& operator+=(const Fingerprint& other);
 };
 
-/// For a GPU's memory, there is cuda/fingerprint_queue.h.
+/// For memory on a GPU, use cuda/fingerprint_queue.h instead.
 Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads = 1,
                                InstructionSet instructions = best_instruction_set());
 
-/// Of contiguous memory: the hash as if every element had the same index.
+/// Hashes a contiguous view with every index taken as 0, which ignores the elements' order.
 std::uint64_t unordered_hash_on_cpu(const StridedView& view);
 
 }  // namespace twinrun::kernels

@@ -9,14 +9,14 @@ namespace twinrun::kernels {
 
 constexpr int sketch_size = 32;
 
-/// The halves of a term for an element of up to 32 bits. Vector units without AVX-512 multiply
-/// 32-bit numbers three times as fast as 64-bit ones.
+/// The hash term of an element of up to 32 bits, computed as two 32-bit halves. Vector units
+/// without AVX-512 multiply 32-bit numbers three times as fast as 64-bit ones.
 struct NarrowTerm {
     static constexpr std::uint32_t low_step = 0x9e3779b1;
     static constexpr std::uint32_t high_step = 0x27d4eb2f;
 
-    /// MurmurHash3's finalizer, a bijection, and for the high half one more round under another
-    /// key.
+    /// `low` is MurmurHash3's finalizer, a bijection. `high` is one more round of mixing, under
+    /// another key.
     NarrowTerm(std::uint32_t bits, std::uint32_t low_key, std::uint32_t high_key)
         : low(bits + low_key) {
         low = (low ^ (low >> 16)) * 0x85ebca6b;

@@ -5,7 +5,7 @@
 namespace twinrun::kernels {
 namespace {
 
-// Both are hash_term, with its multiplications by the index turned into running sums.
+// Both loops sum hash_term, with its multiplications by the index turned into running sums.
 
 template <class T>
     requires(sizeof(T) == 8)
@@ -25,7 +25,7 @@ std::uint64_t hash_loop(const Run run) {
     const T* const elements = static_cast<const T*>(run.data);
     std::uint64_t hash = 0;
     if (run.first_index >> 32 != (run.first_index + run.count * run.index_step) >> 32) {
-        for (std::int64_t at = 0; at < run.count; ++at) {  // The high key jumps in this run.
+        for (std::int64_t at = 0; at < run.count; ++at) {  // The index crosses a multiple of 2^32.
             hash += hash_term(elements[at], run.first_index + at * run.index_step);
         }
         return hash;

@@ -12,7 +12,7 @@
 
 namespace twinrun::kernels {
 
-// Both are numbered as in PyTorch.
+// Both enums have the same values as PyTorch's.
 enum class GridFilter : std::uint8_t { bilinear, nearest, bicubic };
 enum class GridBorder : std::uint8_t { zeros, border, reflection };
 
@@ -51,7 +51,7 @@ struct FindGridTaps {
         Real weight;
     };
 
-    /// Moves a position that is outside the image into it, unless outside means zero.
+    /// Clamps or reflects a position into the image. With GridBorder::zeros it is left unchanged.
     [[nodiscard]] Real bounded(Real position, std::int64_t size) const {
         const auto last = static_cast<Real>(size - 1);
         if (sampling.border == GridBorder::zeros) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// The pieces that race in the spatial nll_loss on CUDA: one sum of losses and one of class weights
-// for each thread block. A sample's pixels are dealt to its blocks in tiles of 1,024, and it has
-// one block for every 128 tiles, or a single one.
+// On CUDA, each thread block of the spatial nll_loss makes one sum of losses and one of class
+// weights, and these "pieces" race to be added. A sample's pixels are dealt to its blocks in tiles
+// of 1,024, and it has one block for every 128 tiles, but at least one.
 //
 // Summation order within a piece: runs of 128 pixels left to right, then those runs in order, in
 // float32 (float64 for float64).
@@ -16,7 +16,7 @@ namespace twinrun::kernels {
 struct SpatialLoss {
     const void* log_probabilities;  ///< samples × classes × pixels
     const std::int64_t* targets;
-    const void* class_weights;  ///< Null for 1 throughout.
+    const void* class_weights;  ///< If null, every class has weight 1.
     std::int64_t samples;
     std::int64_t classes;
     std::int64_t pixels;
@@ -37,7 +37,7 @@ template <class Real>
 struct LossPiece {
     Real loss;
     Real weight;
-    Real strays;  ///< Targets that are neither a class nor ignored.
+    Real strays;  ///< Counts the targets that are neither a valid class nor ignored.
 };
 
 /// Writes a LossPiece<Wide<T>> for each piece of each sample.

@@ -44,22 +44,22 @@ struct ScatterShape {
     std::int64_t groups;
     std::int64_t entries;
     std::int64_t columns;
-    std::int64_t cells;   ///< In each lane. An entry whose index is outside them is skipped.
+    std::int64_t cells;   ///< The count for one lane. Entries with an index beyond it are skipped.
     int fanout_bits = 0;  ///< 2^fanout_bits entries in a row share a value.
 };
 
 struct ScatterProblem {
     ElementType type;
-    bool overwrites = false;  ///< Any type will do then, and weights are ignored.
+    bool overwrites = false;  ///< If set, any element type is allowed, and weights are ignored.
     ScatterShape shape;
     Lists<const std::int64_t> index;
     Lists<const void> values;
-    Lists<const void> weights;  ///< Of type Wide<T>. Null for `weight` throughout.
+    Lists<const void> weights;  ///< Of type Wide<T>. If null, every entry uses `weight`.
     double weight = 1;
     Lists<void> cells;
 
-    /// Where `needs_sorted_lists`: each list's entries in a stable order of their indices, and the
-    /// indices in that order.
+    /// Required if `needs_sorted_lists`: each list's entry numbers, stably sorted by their indices,
+    /// and the indices in that order.
     Lists<const std::int64_t> sorted_entries;
     Lists<const std::int64_t> sorted_index;
 };
@@ -67,7 +67,7 @@ struct ScatterProblem {
 /// For CPU memory: whether every index is in [0, end).
 bool all_within(const std::int64_t* indices, std::int64_t count, std::int64_t end, int threads);
 
-/// Sorting is left to the caller, who has a library that does it on every device.
+/// Whether the caller must sort the lists. It has a library that can do so on every device.
 bool needs_sorted_lists(const Executor& executor, Order order);
 
 void scatter(const Executor& executor, Schedule schedule, const ScatterProblem& problem);

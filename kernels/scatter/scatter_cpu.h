@@ -1,7 +1,7 @@
 #pragma once
 
-// The bits of the deterministic order without sorting: a thread that owns a lane can simply walk
-// its list.
+// The CPU's fast path. It gives the bits of the deterministic order without sorting, because a
+// thread that owns a lane can simply walk its list.
 
 #include <algorithm>
 
@@ -18,8 +18,8 @@ public:
 
     void run(int threads) const {
         const ScatterShape& shape = in_.shape;
-        // With few groups, the threads share each one out: by cells if whole rows move, else by
-        // columns, in whole cache lines.
+        // With fewer groups than threads, each group is split into bands: of cells if whole rows
+        // are scattered, and otherwise of columns, in whole cache lines.
         const std::int64_t bands = shape.groups >= threads ? 1 : threads;
         const std::int64_t width = ceil_div(shape.columns, 16 * bands) * 16;
         const std::int64_t height = ceil_div(shape.cells, bands);
@@ -101,11 +101,11 @@ private:
         }
     }
 
-    /// Adjacent columns that share their list, as in an embedding's rows. Only cells in [first,
-    /// end).
+    /// Handles adjacent columns that share one list, as the rows of an embedding do. It writes only
+    /// the cells in [first, end).
     static void walk_rows(const ScatterArguments<T>& in, std::int64_t group, std::int64_t first,
                           std::int64_t end) {
-        // The hardware cannot guess where a list leads next.
+        // Prefetch explicitly, because the hardware cannot predict the list's next index.
         constexpr std::int64_t lookahead = 12;
         constexpr std::int64_t line = 64 / sizeof(T);
         const auto with_row = [&](std::int64_t entry, const auto& use) {

@@ -54,7 +54,7 @@ public:
           place_(place),
           target_(in.sorted_index(place.group, place.entry, place.column)) {}
 
-    /// Whether the entry that many places on is in the same segment.
+    /// Whether the entry `distance` places further in the sorted list is in the same segment.
     [[nodiscard]] bool reaches(std::int64_t distance) const {
         const std::int64_t other = place_.entry + distance;
         return other >= 0 && other < in_->shape.entries &&
@@ -72,7 +72,7 @@ public:
         return size;
     }
 
-    /// The entry that many places on, in the list as it was given.
+    /// Returns the unsorted position of the entry `distance` places further in the sorted list.
     ListPlace operator[](std::int64_t distance) const {
         return {place_.group,
                 in_->sorted_entries(place_.group, place_.entry + distance, place_.column),
@@ -121,7 +121,7 @@ struct SumChunks {
     }
 };
 
-/// The deterministic order, after SumChunks.
+/// Adds up each segment in the deterministic order. SumChunks must have run first.
 template <class T>
 struct AddSegments {
     ScatterArguments<T> in;

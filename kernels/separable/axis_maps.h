@@ -28,7 +28,7 @@ AxisMap padding_axis(Border border, std::int64_t size, std::int64_t before, std:
 
 AxisMap adaptive_average_axis(std::int64_t input_size, std::int64_t output_size);
 
-/// A sliding window. That of step i starts at i * stride - padding.
+/// A sliding window, which at step i starts at i * stride - padding.
 struct Window {
     std::int64_t size;
     std::int64_t stride;

@@ -35,7 +35,7 @@ struct AxisMap {
     std::vector<Link> links;
 };
 
-/// An axis and where it lies in memory. By default, one that a tensor does not have.
+/// An axis and its strides. The default stands for an axis that the tensor does not have.
 struct SeparableAxis {
     AxisMap map{1, 1, {{0, 0, 1}}};
     std::int64_t source_stride = 0;

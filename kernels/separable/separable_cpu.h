@@ -1,6 +1,6 @@
 #pragma once
 
-// The bits of DeterministicGather, in loops that vectorise.
+// The CPU's fast path. It gives the same bits as DeterministicGather, in loops that vectorise.
 
 #include <algorithm>
 
@@ -33,7 +33,7 @@ void store_narrowed(T* __restrict cells, std::int64_t stride, const std::vector<
     }
 }
 
-/// A row of cells at a time: its cells share their column sums, which vectorise along the row.
+/// Computes one row of cells at a time. They share column sums, which vectorise along the row.
 template <class T>
 class RowGather {
 public:
@@ -84,8 +84,8 @@ private:
         }
     }
 
-    /// Cells whose taps are those of their left neighbour, one source further on. Padding is
-    /// nearly all such a stretch, and it vectorises.
+    /// Finds the longest stretch of cells whose taps are their left neighbour's, shifted by one
+    /// source. Such a stretch vectorises, and covers nearly all of a row in a padding op.
     void find_regular_stretch() {
         const auto table = in_row_.view();
         const auto follows = [](auto left, auto right) {
@@ -145,7 +145,7 @@ private:
     std::int64_t stretch_end_ = 0;
 };
 
-/// The same for channels-last memory, with all channels of a row at a time.
+/// Like RowGather, but for channels-last memory: it computes all channels of a row at a time.
 template <class T>
 class ChannelGather {
 public:

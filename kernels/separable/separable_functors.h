@@ -11,14 +11,14 @@ namespace twinrun::kernels {
 /// A link, seen from one of its ends.
 template <class Weight>
 struct Tap {
-    std::int64_t offset;  ///< Of the other end, in memory.
+    std::int64_t offset;  ///< The memory offset of the link's other end.
     Weight weight;
 };
 
 struct TapGroup {
     std::int64_t first;
     std::int64_t count;
-    std::int64_t offset;  ///< Of the end that these taps share.
+    std::int64_t offset;  ///< The memory offset of the end that these taps share.
 };
 
 template <class Weight>
@@ -78,7 +78,7 @@ struct SeparableArguments {
     TapTable<Wide<T>> slices;
     TapTable<Wide<T>> rows;
     TapTable<Wide<T>> columns;
-    /// For channels-last memory, in which neighbouring items then touch neighbouring elements.
+    /// Set for channels-last memory, so that neighbouring items touch neighbouring elements.
     bool channels_innermost = false;
 
     [[nodiscard]] std::int64_t count() const {

@@ -59,8 +59,8 @@ private:
         }
         for (const Link& link : map.links) {
             TapGroup& group = grouped.groups[by_cell ? link.cell : link.source];
-            // Member by member, so that the padding stays zero: tables are told apart by their
-            // bytes.
+            // Assign member by member, so that the struct's padding stays zero: the table cache
+            // compares tables by their bytes.
             Tap<Weight>& tap = grouped.taps[group.first + group.count++];
             tap.offset = offset_of(by_cell ? link.source : link.cell, !by_cell);
             tap.weight = static_cast<Weight>(link.weight);
@@ -73,7 +73,7 @@ private:
     Buffer taps_;
 };
 
-/// A problem as the functors take it.
+/// Owns a problem's tap tables, and provides the arguments that the functors take.
 template <class T>
 class SeparableTables {
 public:

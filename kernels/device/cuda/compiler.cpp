@@ -82,7 +82,7 @@ std::string source_of(KernelType kernel) {
            kernel.entry_name() + ", Kernel)\n";
 }
 
-/// NVRTC has no standard library, so each of its headers stands for the little that we provide.
+/// NVRTC has no standard library, so each standard header is mapped to standard_library.cuh.
 std::vector<SourceFile> headers() {
     std::vector<SourceFile> all(gpu_sources().begin(), gpu_sources().end());
     for (const char* name : {"array", "cmath", "cstddef", "cstdint", "cstring", "type_traits"}) {
@@ -103,7 +103,7 @@ std::string text_of(void* program, Nvrtc::SizeGetter get_size, Nvrtc::TextGetter
 
 void load_compiler(const std::string& library) {
     nvrtc() = new Nvrtc{{library, "this PyTorch has no NVRTC to compile twinrun's kernels with"}};
-    // NVRTC asks for its built-ins by name alone, which fails in a wheel unless they are loaded.
+    // NVRTC opens its built-ins library without a path. In a wheel, that fails unless preloaded.
     Dl_info own{};
     dladdr(reinterpret_cast<void*>(nvrtc()->version), &own);
     const auto builtins = std::filesystem::path(own.dli_fname)

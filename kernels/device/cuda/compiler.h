@@ -11,13 +11,13 @@
 namespace twinrun::kernels::cuda {
 
 /// Loads NVRTC through `library`, which is NVRTC itself or links it. Call it before the functions
-/// below. Throws a clause that says what is missing.
+/// below. If it throws, the message is a clause that names what is missing.
 void load_compiler(const std::string& library);
 
 /// Whether NVRTC can make code that a GPU of this architecture runs.
 bool can_compile_for(int architecture);
 
-/// Everything that decides what `compile` returns, to tell cached code by.
+/// Returns all that decides the result of `compile`, as text. The kernel cache uses it as its key.
 std::string describe_compilation(KernelType kernel, int architecture);
 
 struct CompiledKernel {

@@ -12,11 +12,11 @@ std::string describe(const Driver& loaded, Driver::Status status) {
     return text != nullptr ? text : "error " + std::to_string(status);
 }
 
-/// Only on demand, because a context takes hundreds of megabytes of its GPU.
+/// Retains the device's context on first use only, because one takes hundreds of MB of GPU memory.
 void* context_of(int device) {
     static std::mutex mutex;
     static auto& contexts =
-        *new std::map<int, void*>;  // Threads may run ops while the process exits.
+        *new std::map<int, void*>;  // Never freed: threads may run ops while the process exits.
     const std::scoped_lock lock(mutex);
     void*& context = contexts[device];
     if (context == nullptr) {

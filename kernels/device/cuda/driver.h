@@ -10,11 +10,11 @@
 
 namespace twinrun::kernels::cuda {
 
-/// Contexts, streams, modules, functions and device addresses all travel as pointers.
+/// Contexts, streams, modules, functions and device addresses are all passed as void pointers.
 struct Driver {
     using Status = int;
 
-    // The values that cuda.h gives these.
+    // These constants repeat the values in cuda.h.
     static constexpr int multiprocessor_count = 16;
     static constexpr int capability_major = 75;
     static constexpr int capability_minor = 76;
@@ -53,13 +53,13 @@ struct Driver {
     Status (*exchange_capture_mode)(int*) = library["cuThreadExchangeStreamCaptureMode"];
 };
 
-/// Throws a clause that says why, if there is no driver or it does not start.
+/// Throws if the driver is missing or does not start. The message is a clause that gives the cause.
 const Driver& driver();
 
-/// `action` completes "CUDA could not …".
+/// Throws "CUDA could not <action>: …" unless `status` is success.
 void check(Driver::Status status, const char* action);
 
-/// While one lives, this thread works on that GPU, in the context that PyTorch uses too.
+/// Makes the GPU's primary context, which PyTorch uses too, current on this thread for its scope.
 class DeviceScope {
 public:
     explicit DeviceScope(int device);
@@ -72,7 +72,7 @@ private:
 };
 
 /// While a graph is being captured, CUDA refuses to allocate or wait, even for work that has
-/// nothing to do with the graph. While one of these lives, it lets this thread do so.
+/// nothing to do with the graph. This guard lifts that ban for the calling thread.
 class RelaxedCapture {
 public:
     RelaxedCapture() { driver_->exchange_capture_mode(&mode_); }

@@ -17,7 +17,7 @@ std::string digest(const std::string& bytes) {
     return std::to_string(std::hash<std::string>()(bytes));
 }
 
-/// Empty if the user has none.
+/// Returns an empty path if neither XDG_CACHE_HOME nor HOME is set.
 fs::path cache_folder() {
     for (const auto& [variable, within] :
          {std::pair("XDG_CACHE_HOME", "twinrun/kernels"), {"HOME", ".cache/twinrun/kernels"}}) {
@@ -43,7 +43,7 @@ std::string read_code(const fs::path& path) {
 void write_code(const fs::path& path, const std::string& code) {
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);
-    // Under a name of its own at first, since twins and ranks compile at the same time.
+    // Write to a unique name and then rename, since twins and ranks compile at the same time.
     const fs::path draft = path.string() + "." + std::to_string(std::random_device()());
     std::ofstream(draft, std::ios::binary) << digest(code) << '\n' << code;
     fs::rename(draft, path, ignored);

@@ -6,7 +6,7 @@
 
 namespace twinrun::kernels::cuda {
 
-/// The kernel as the driver loads it: from the user's cache folder, or compiled and put there.
+/// Returns the kernel's machine code or PTX from the user's cache, compiling it if it is missing.
 std::string cached_code(KernelType kernel, int architecture);
 
 }  // namespace twinrun::kernels::cuda

@@ -38,7 +38,7 @@ std::string describe_driver() {
            std::to_string(version % 1000 / 10);
 }
 
-/// The device must be the current one.
+/// Loads the kernel on first use. The caller must hold a DeviceScope for `device`.
 void* function_of(int device, KernelType kernel) {
     static std::mutex mutex;
     static auto& functions = *new std::map<std::pair<int, std::type_index>, void*>;
@@ -86,7 +86,7 @@ bool is_capturing(const Executor& executor) {
 }
 
 void upload(const Executor& executor, void* device, std::span<const std::byte> bytes) {
-    // The driver stages pageable memory before it returns.
+    // The driver copies pageable memory to a staging buffer before it returns.
     const DeviceScope scope(executor.cuda_device);
     check(driver().upload(device, bytes.data(), bytes.size(), executor.cuda_stream),
           "copy to the device");
@@ -95,13 +95,14 @@ void upload(const Executor& executor, void* device, std::span<const std::byte> b
 void* upload_outside_capture(int device, std::span<const std::byte> bytes) {
     const DeviceScope scope(device);
     const RelaxedCapture relaxed;
-    Executor aside{.cuda_device = device};
+    Executor uploader{.cuda_device = device};
     void* memory = nullptr;
     check(driver().allocate(&memory, bytes.size()), "allocate memory");
-    check(driver().create_stream(&aside.cuda_stream, Driver::non_blocking_stream), "make a stream");
-    upload(aside, memory, bytes);
-    synchronize(aside);
-    check(driver().destroy_stream(aside.cuda_stream), "end a stream");
+    check(driver().create_stream(&uploader.cuda_stream, Driver::non_blocking_stream),
+          "make a stream");
+    upload(uploader, memory, bytes);
+    synchronize(uploader);
+    check(driver().destroy_stream(uploader.cuda_stream), "end a stream");
     return memory;
 }
 

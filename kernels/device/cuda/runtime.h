@@ -22,7 +22,7 @@ struct Gpu {
 struct Devices {
     std::vector<Gpu> gpus;
     std::string driver;    ///< As in "libcuda.so.580.65.06, for CUDA 13.0".
-    std::string why_none;  ///< A clause, such as "no NVIDIA driver is installed".
+    std::string why_none;  ///< Why `gpus` is empty, as in "no NVIDIA driver is installed".
 };
 
 const Devices& find_devices();
@@ -33,7 +33,7 @@ bool is_capturing(const Executor& executor);
 /// The caller may free `bytes` at once.
 void upload(const Executor& executor, void* device, std::span<const std::byte> bytes);
 
-/// Uploads at once, beside any capture, into memory that is never freed.
+/// Uploads on a stream of its own and waits, so that no capture records it. Never frees the memory.
 void* upload_outside_capture(int device, std::span<const std::byte> bytes);
 
 /// `pinned` holds the bytes after the next `synchronize`.
@@ -42,7 +42,7 @@ void download(const Executor& executor, void* pinned, const void* device, std::s
 void fill_with_zeros(const Executor& executor, void* device, std::size_t size);
 void synchronize(const Executor& executor);
 
-/// A kernel is named by the type of its one argument, for which kernels.cuh has a `run_kernel`.
+/// Identifies a kernel by the type of its one argument, for which kernels.cuh has a `run_kernel`.
 struct KernelType {
     const std::type_info* type;
     std::size_t size;

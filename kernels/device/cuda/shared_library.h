@@ -10,7 +10,7 @@ namespace twinrun::kernels::cuda {
 /// A library that is loaded as the program runs, and stays loaded.
 class SharedLibrary {
 public:
-    /// Throws `if_missing`, a clause, if it cannot be loaded.
+    /// Throws an error with the message `if_missing` if the library cannot be loaded.
     SharedLibrary(const std::string& name, const char* if_missing)
         : handle_(dlopen(name.c_str(), RTLD_LAZY)), name_(name) {
         if (handle_ == nullptr) {
@@ -18,7 +18,7 @@ public:
         }
     }
 
-    /// Becomes the function pointer that it is assigned to.
+    /// A symbol's address, which converts to any type of function pointer.
     struct Function {
         void* address;
 

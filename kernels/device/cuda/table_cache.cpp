@@ -16,10 +16,10 @@ constexpr std::size_t most_cached_bytes = std::size_t{128} << 20;
 
 struct Cache {
     std::mutex mutex;
-    /// By device, stream and content. Each stream has its own copy, so none waits for another.
+    /// Keyed by device, stream and content. Each stream has a copy, so none waits for another.
     std::map<std::tuple<int, void*, std::string>, std::shared_ptr<void>> of_streams;
     std::size_t bytes_of_streams = 0;
-    /// By device and content. A graph may be replayed at any time, so these are never freed.
+    /// Keyed by device and content. A graph may be replayed at any time, so these are never freed.
     std::map<std::pair<int, std::string>, void*> of_graphs;
 };
 

@@ -7,7 +7,7 @@
 
 namespace twinrun::kernels::cuda {
 
-/// These bytes on the executor's GPU, uploaded only if they are not there yet.
+/// Returns a copy of `bytes` on the executor's GPU, and uploads them only if they are not cached.
 std::shared_ptr<void> cached_table(const Executor& executor, std::span<const std::byte> bytes);
 
 }  // namespace twinrun::kernels::cuda

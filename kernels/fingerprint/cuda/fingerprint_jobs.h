@@ -19,22 +19,22 @@ struct WalkDimension {
     /// A division by multiplication: n / size = (high_half(n * multiplier) + n) >> shift.
     std::uint32_t multiplier;
     std::uint32_t shift;
-    // Both wrap around, because each takes back what the previous dimension has counted too much.
+    // Both steps may wrap around, since each subtracts what the previous dimension overcounts.
     std::uint32_t offset_step;  ///< In loads.
     std::uint32_t index_step;
 };
 
-/// Another hash of the same elements, which saves reading them twice.
+/// An optional second hash, taken in the same pass so that the elements are read only once.
 enum class SecondHash : std::uint8_t {
     none,
-    signs,     ///< That of a boolean tensor which says where they are above zero.
-    unordered  ///< As if every element had the same index.
+    signs,     ///< The hash of the boolean tensor `elements > 0`.
+    unordered  ///< The hash with every index taken as 0, which ignores the elements' order.
 };
 
 struct JobHashes {
     std::uint64_t hash;
     std::uint64_t second_hash;
-    std::uint64_t sample;  ///< Of a few elements, to notice later whether they have changed.
+    std::uint64_t sample;  ///< A hash of 32 elements, to notice later whether they have changed.
 };
 
 struct JobCounts {
@@ -43,7 +43,7 @@ struct JobCounts {
     double sum_of_squares;
 };
 
-/// A job without a sketch has room only for the first member.
+/// For a job without a sketch, only `hashes` is allocated.
 struct JobResult {
     JobHashes hashes;
     JobCounts counts;
@@ -54,16 +54,16 @@ struct JobResult {
 struct FingerprintJob {
     const void* data;
     JobResult* result;
-    /// If not null, a result for the same elements. It is copied if their sample has not changed.
+    /// If not null, an earlier result for these elements. It is reused if the sample is unchanged.
     const JobResult* earlier;
     std::int64_t first_index;
     std::uint32_t loads;
-    std::uint32_t index_step;  ///< Between two elements of one vector.
+    std::uint32_t index_step;  ///< The difference in logical index between neighbours in a vector.
     std::uint16_t end_block;   ///< The job's blocks start where those of the previous job end.
     std::uint8_t first_dimension;
     std::uint8_t rank;
     ElementType type;
-    bool loads_vectors;  ///< As against single elements.
+    bool loads_vectors;  ///< Whether each load is a 16-byte vector, and not a single element.
     bool has_sketch;
     SecondHash second_hash;
 };
@@ -75,8 +75,8 @@ struct FingerprintJobs {
     static constexpr int most_dimensions = 84;
     static constexpr int most_blocks = 4096;
 
-    JobResult* of_blocks;
-    std::uint32_t* finished_blocks;  ///< For each job. Zero between launches.
+    JobResult* block_totals;
+    std::uint32_t* finished_blocks;  ///< A counter for each job, which is zero between launches.
     std::array<FingerprintJob, most_jobs> jobs;
     std::array<WalkDimension, most_dimensions> dimensions;
 };

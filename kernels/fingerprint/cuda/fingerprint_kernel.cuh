@@ -20,7 +20,7 @@ T sum_over_warp(T value) {
     return value;
 }
 
-/// Of 32 elements that are spread over the job. Each warp that calls it gets the same.
+/// Hashes 32 elements that are spread over the job. Every warp that calls it gets the same value.
 inline std::uint64_t sample_of(const JobShare& share) {
     const FingerprintJob& job = share.job;
     const std::uint32_t lane = threadIdx.x % warp_size;
@@ -33,7 +33,7 @@ inline std::uint64_t sample_of(const JobShare& share) {
     }));
 }
 
-/// Every thread of the block calls it, and gets the same answer even while another stream writes.
+/// All threads of the block must call this. They agree on the answer even if another stream writes.
 inline bool is_unchanged(const JobShare& share) {
     __shared__ bool has_its_sample;
     if (threadIdx.x < warp_size) {
@@ -45,7 +45,7 @@ inline bool is_unchanged(const JobShare& share) {
     return has_its_sample;
 }
 
-/// Every thread of the block calls it. `columns` is null without a sketch.
+/// All threads of the block must call this. `columns` is null for a job without a sketch.
 inline void write_block_total(ThreadTotals totals, const SketchColumns* columns,
                               JobResult& result) {
     __shared__ std::array<JobHashes, block_size / warp_size> hashes_of_warps;
@@ -83,7 +83,7 @@ inline void write_block_total(ThreadTotals totals, const SketchColumns* columns,
     }
 }
 
-/// Every thread of the block calls it, once the block's total is written.
+/// All threads of the block must call this, after the block's total has been written.
 inline bool finishes_last(std::uint32_t& finished_blocks, std::uint32_t blocks) {
     __shared__ bool is_last;
     __threadfence();
@@ -104,14 +104,14 @@ inline void clear_own_column(SketchColumns& columns) {
 
 /// This thread's share of the blocks' totals. __ldcg reads past this multiprocessor's own cache,
 /// which does not see what other multiprocessors have written.
-inline ThreadTotals read_block_totals(const JobResult* of_blocks, std::uint32_t blocks,
+inline ThreadTotals read_block_totals(const JobResult* block_totals, std::uint32_t blocks,
                                       SketchColumns* columns) {
     ThreadTotals totals;
     if (columns != nullptr) {
         clear_own_column(*columns);
     }
     for (std::uint32_t block = threadIdx.x; block < blocks; block += block_size) {
-        const JobResult& part = of_blocks[block];
+        const JobResult& part = block_totals[block];
         JobCounts counts{};
         if (columns != nullptr) {
             counts = {__ldcg(&part.counts.nan_count), __ldcg(&part.counts.infinity_count),
@@ -140,8 +140,8 @@ void run_job_of_this_block(const FingerprintJobs& launch, SketchColumns* shared_
     SketchColumns* const columns = job.has_sketch ? shared_columns : nullptr;
 
     if (job.earlier != nullptr && is_unchanged(share)) {
-        // Blocks disagree if the program races with this read. Each still has to count, or the
-        // counter would be wrong for every later job.
+        // Blocks can disagree on `is_unchanged` if the program races with this read. Each must
+        // still increment the counter, or the counter would be wrong for every later job.
         if (threadIdx.x == 0 &&
             atomicInc(&launch.finished_blocks[number], blocks - 1) == blocks - 1) {
             job.result->hashes = job.earlier->hashes;
@@ -160,11 +160,11 @@ void run_job_of_this_block(const FingerprintJobs& launch, SketchColumns* shared_
         totals = read_hashes_and_sketch(share, *columns);
     }
     if (blocks > 1) {
-        write_block_total(totals, columns, launch.of_blocks[blockIdx.x]);
+        write_block_total(totals, columns, launch.block_totals[blockIdx.x]);
         if (!finishes_last(launch.finished_blocks[number], blocks)) {
             return;
         }
-        totals = read_block_totals(launch.of_blocks + first_block, blocks, columns);
+        totals = read_block_totals(launch.block_totals + first_block, blocks, columns);
     }
     write_block_total(totals, columns, *job.result);
     if (threadIdx.x < warp_size) {

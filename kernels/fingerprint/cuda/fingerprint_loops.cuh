@@ -61,7 +61,7 @@ struct Loaded {
     std::uint64_t low;
     std::uint64_t high;
 
-    /// By shifting, because a loop that indexed them would move them from registers to memory.
+    /// Shifts the elements out, because indexing them would move them from registers to memory.
     Bits take_next() {
         const auto next = static_cast<Bits>(low);
         if constexpr (sizeof(Bits) == 8) {
@@ -98,8 +98,8 @@ inline std::uint64_t largest_positive_bits(ElementType type, int bits) {
     }
 }
 
-/// Adds the `count` elements of a load to all that a job wants besides its hash. Only a sketch
-/// needs T to be the elements' own type. With a constant `count`, the compiler unrolls the loops.
+/// Adds the `count` elements of a load to the job's second hash and sketch. Only a sketch needs T
+/// to be the elements' own type. With a constant `count`, the compiler unrolls the loops.
 template <class T, bool Sketches>
 void add_extras(const JobShare& share, Loaded<BitsOf<T>> loaded, int count,
                 std::uint32_t first_index, ThreadTotals& totals, SketchColumns* columns) {
@@ -131,8 +131,8 @@ void add_extras(const JobShare& share, Loaded<BitsOf<T>> loaded, int count,
     }
 }
 
-/// Reads `InFlight` vectors a turn for as long as that many are left, and returns the next load.
-/// Memory is only kept busy if each thread asks for several before it uses the first.
+/// Reads `InFlight` vectors per iteration while that many are left, and returns the next load.
+/// Memory is only kept busy if each thread requests several vectors before it uses the first.
 template <class Bits, int Rank, int InFlight, class AddExtras>
 std::uint32_t read_vectors_from(std::uint32_t load, const JobShare& share, std::uint64_t& hash,
                                 const AddExtras& add_extras) {
@@ -179,9 +179,9 @@ std::uint64_t read_vectors(const JobShare& share, const AddExtras& add_extras) {
     return hash;
 }
 
-/// For any rank and type, and also for single elements.
+/// The slow loop, which handles any rank and type, and jobs that load single elements.
 template <class T, bool Sketches>
-ThreadTotals read_in_general(const JobShare& share, SketchColumns* columns) {
+ThreadTotals read_any_layout(const JobShare& share, SketchColumns* columns) {
     using Bits = BitsOf<T>;
     const FingerprintJob& job = share.job;
     const int count = job.loads_vectors ? vector_bytes / sizeof(T) : 1;
@@ -230,7 +230,7 @@ ThreadTotals read_as(const JobShare& share, SketchColumns* columns) {
             return totals;
         }
     }
-    return read_in_general<T, Sketches>(share, columns);
+    return read_any_layout<T, Sketches>(share, columns);
 }
 
 inline ThreadTotals read_hashes(const JobShare& share) {

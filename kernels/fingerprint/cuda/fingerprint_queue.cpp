@@ -37,9 +37,9 @@ FingerprintQueue::Result FingerprintQueue::Fetched::operator[](const Ticket& tic
 
 FingerprintQueue::FingerprintQueue(const Executor& executor)
     : executor_(executor),
-      of_blocks_(executor, FingerprintJobs::most_blocks * sizeof(JobResult)),
+      block_totals_(executor, FingerprintJobs::most_blocks * sizeof(JobResult)),
       finished_blocks_(executor, counter_bytes) {
-    waiting_.of_blocks = of_blocks_.as<JobResult>();
+    waiting_.block_totals = block_totals_.as<JobResult>();
     waiting_.finished_blocks = finished_blocks_.as<std::uint32_t>();
     fill_with_zeros(executor, waiting_.finished_blocks, counter_bytes);
 }
@@ -51,7 +51,7 @@ FingerprintQueue::Ticket FingerprintQueue::push(const Request& request) {
         earlier.reset();
     }
     if (earlier && earlier->launch == launches_) {
-        return *earlier;  // It has yet to be read, so one reading serves both.
+        return *earlier;  // The earlier request has not been launched yet, so it can serve both.
     }
     const std::vector<ViewPiece> pieces = pieces_of(request.view);
     Ticket ticket = reserve(pieces.size(), request.wants_sketch);
@@ -121,8 +121,8 @@ JobResult* FingerprintQueue::place_of(const Ticket& ticket, std::size_t piece) c
 
 /// Gives each job its blocks, and returns their total.
 int FingerprintQueue::share_out_blocks() {
-    // Enough loads for a thread to be worth its start, and enough blocks for one job to fill the
-    // GPU.
+    // Give each thread enough loads to be worth starting, and a job no more blocks than it takes to
+    // fill the GPU.
     constexpr std::int64_t loads_a_block = std::int64_t{8} * FingerprintJobs::most_threads;
     const std::int64_t filling =
         std::int64_t{8} * find_devices().gpus.at(executor_.cuda_device).multiprocessors;

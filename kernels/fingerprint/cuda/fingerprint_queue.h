@@ -13,7 +13,7 @@ namespace twinrun::kernels::cuda {
 /// results stay on the device until they are fetched, so a training step waits once.
 class FingerprintQueue {
 public:
-    /// Says where a result is. It holds until the queue is cleared.
+    /// Locates a result. It is valid until the queue is cleared.
     struct Ticket {
         std::size_t offset = 0;
         std::size_t pieces = 0;
@@ -25,7 +25,7 @@ public:
         StridedView view;
         bool wants_sketch = false;
         SecondHash second_hash = SecondHash::none;
-        /// Of the same view. Unless a sample of it has changed since, it is not read again.
+        /// An earlier ticket for this view. Its result is reused unless a sample has changed.
         std::optional<Ticket> earlier;
     };
 
@@ -52,7 +52,7 @@ public:
     /// captured in a graph, that is the stream which has just replayed it.
     [[nodiscard]] Fetched fetch(const Executor& executor) const;
 
-    /// Makes the room of all results free again.
+    /// Frees the space of all results for reuse, which invalidates every ticket.
     void clear() { used_bytes_ = 0; }
 
     [[nodiscard]] const Executor& executor() const { return executor_; }
@@ -63,7 +63,7 @@ private:
     int share_out_blocks();
 
     Executor executor_;
-    Buffer of_blocks_;
+    Buffer block_totals_;
     Buffer finished_blocks_;
     std::vector<Buffer> pages_;
     std::size_t used_bytes_ = 0;

@@ -14,7 +14,7 @@ struct Axis {
     std::int64_t index_step = 0;
 };
 
-/// Innermost in memory first. An expanded dimension only repeats memory, and goes outermost.
+/// Sorts the axes by stride, smallest first. An expanded axis only repeats memory, so it goes last.
 std::vector<Axis> axes_in_memory_order(const StridedView& view) {
     std::vector<Axis> axes;
     axes.reserve(StridedView::max_rank);
@@ -83,7 +83,7 @@ std::int64_t place_to_cut(const Part& part) {
     constexpr std::int64_t most = 1 << 30;
     if (count > most || view.offset_of(count - 1) >= 4 * most ||
         first_index >> 32 != (first_index + count - 1) >> 32) {
-        // At a power of two, so that both halves of a contiguous tensor stay aligned.
+        // Cut at a power of two, so that both parts of a contiguous tensor stay aligned.
         return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(view.sizes[0] - 1));
     }
     constexpr std::int64_t worth_vectors = 1024;

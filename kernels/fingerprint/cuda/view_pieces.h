@@ -1,6 +1,6 @@
 #pragma once
 
-// Puts a tensor's view in the terms of the fingerprint kernel.
+// Turns a tensor's view into jobs for the fingerprint kernel.
 
 #include <vector>
 
@@ -10,12 +10,12 @@
 namespace twinrun::kernels::cuda {
 
 struct ViewPiece {
-    FingerprintJob job;  ///< With all that says where its elements lie.
+    FingerprintJob job;  ///< Only the fields that locate the elements are set.
     std::array<WalkDimension, StridedView::max_rank> dimensions;
 };
 
-/// Nearly always one piece. There are more for what 32 bits cannot count, and for the ends of a
-/// contiguous tensor that do not fill a vector.
+/// Nearly always returns one piece. A view is split if its offsets or indices overflow 32 bits, and
+/// the ends of a contiguous tensor are split off if they do not fill a vector.
 std::vector<ViewPiece> pieces_of(const StridedView& view);
 
 }  // namespace twinrun::kernels::cuda
