@@ -29,7 +29,7 @@ public:
     CommandLine() {
         app_.set_version_flag("--version", "twinrun " + twinrun_version());
         app_.require_subcommand(1);
-        app_.footer(exit_statuses);  // The commands inherit it.
+        app_.footer(exit_statuses);  // Subcommands that are added below inherit this footer.
 
         CLI::App& run = command("run", "Run twice, record and compare",
                                 [this] { return run_twins(record_, json_); });
@@ -97,7 +97,7 @@ public:
             return app_.exit(asked_for_help);
         } catch (const CLI::ParseError& error) {
             const auto chosen = app_.get_subcommands();
-            // A mistyped option explains more than the required one that it displaced.
+            // A mistyped option also leaves a required one missing. Report the typo, the cause.
             const auto extras = app_.remaining(true);
             throw Error(
                 (extras.empty() ? error.what() : "Did not expect '" + extras.front() + "'") +
@@ -146,7 +146,7 @@ private:
         add_json_flag(command);
     }
 
-    /// Returns the option for the output.
+    /// Returns the --output option, so that the caller can make it required.
     CLI::Option& add_record_options(CLI::App& command) {
         RecordOptions& to = record_;
         option(command, "experiment", to.experiment, "NAME",

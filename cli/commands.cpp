@@ -34,7 +34,7 @@ int print_report(const Outcome& outcome, bool json) {
     return results.report->verdict == Verdict::diverged ? status_diverged : 0;
 }
 
-/// Runs work that takes a while with progress, and says where its result went.
+/// Runs `work` with progress on the console, and then prints where the session was saved.
 Outcome with_console(const std::function<Outcome(const Observer&)>& work) {
     Outcome outcome = [&] {
         Console console;
@@ -49,8 +49,8 @@ Outcome with_console(const std::function<Outcome(const Observer&)>& work) {
     return outcome;
 }
 
-/// Runs that were cut short never count as success: a script that went on would trust steps that
-/// did not run, or an earlier file that is still at the output's path.
+/// Runs that were cut short never exit with 0. A calling script would otherwise trust steps that
+/// did not run, or an older file that is still at the output's path.
 int report_on_runs(const Outcome& outcome, const RecordRequest& request, bool json) {
     const int status = print_report(outcome, json);
     if (!outcome.trouble.empty()) {
@@ -92,7 +92,7 @@ void exec(const RecordOptions& options) {
         command_runs(options.command.value_or(std::vector<std::string>()), {}, {kernels}).front();
     require_a_visible_probe(run.command);
     Environment environment = run.environment;
-    environment.erase("PYTHONUNBUFFERED");  // Nothing here reads its output.
+    environment.erase("PYTHONUNBUFFERED");  // twinrun does not read this command's output.
     environment.merge(ProbeSettings{
         .kernels = kernels,
         .schedule_seed = options.schedule_seed
@@ -109,7 +109,7 @@ int compare(const CompareRequest& request, bool json) {
     const Outcome outcome =
         with_console([&](const Observer& observer) { return compare_files(request, observer); });
     const int status = print_report(outcome, json);
-    // Saved beside an earlier file, which a script that went on would take for this one.
+    // If the session got another name, a calling script would read the older file by mistake.
     return status == 0 && !request.output.empty() && !equivalent(outcome.session, request.output)
                ? status_trouble
                : status;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The commands, with their options as they were typed. Each returns its exit status.
+// Each function runs one command, given its options as typed, and returns the exit status.
 
 #include <string>
 #include <vector>

@@ -12,7 +12,7 @@
 namespace twinrun::cli {
 namespace {
 
-/// Lets another of our programs describe itself, which also proves that its libraries load.
+/// Runs another twinrun program with --describe, which also proves that its libraries load.
 void let_describe(const char* part, std::vector<std::string> command,
                   const Environment& additions) {
     command.emplace_back("--describe");

@@ -4,7 +4,7 @@
 
 namespace twinrun::cli {
 
-/// Of the commands that run something, as they were typed.
+/// The options of `run`, `record`, `fix` and `exec`, as they were typed.
 struct RecordOptions {
     std::string experiment;
     std::optional<std::vector<std::string>> command;  ///< What follows `--`.
@@ -25,10 +25,10 @@ struct RecordOptions {
     std::string reference;
 };
 
-/// For so many runs. Throws if the options do not fit together.
+/// Builds the request for `runs` runs (1 or 2). Throws if the options do not fit together.
 RecordRequest request_of(const RecordOptions& options, std::size_t runs);
 
-/// The value of --repeats.
+/// Returns the value of --repeats. Throws if it is out of range.
 std::int64_t repeats_of(const RecordOptions& options, std::int64_t by_default);
 
 }  // namespace twinrun::cli
