@@ -7,7 +7,7 @@ function(add_program name)
 endfunction()
 
 if(TWINRUN_WITH_TORCH)
-    # Installing drops its run path, so it is kept off the PATH and started by twinrun_train.py.
+    # Installing drops the trainer's RPATH, so it is kept off the PATH: twinrun_train.py starts it.
     add_program(twinrun-train SOURCES train_main.cpp LIBRARIES twinrun_experiments INSTALL_IN "${kit}")
 endif()
 if(TWINRUN_WITH_CLI)

@@ -1,5 +1,5 @@
-// twinrun-gui [FILE…] is the window. twinrun also starts it offscreen, as
-// `--export NAME=VALUE…` for pictures and as `--describe` for its doctor.
+// twinrun-gui [FILE…] opens the window. twinrun also starts it offscreen: with `--export
+// NAME=VALUE…` to draw a figure, and with `--describe` for `twinrun doctor`.
 
 #include <QApplication>
 #include <iostream>
@@ -17,7 +17,7 @@ int main(int argc, char** argv) try {
     if (exports || describes) {
         ui::silence_platform_warnings();
     }
-    int program_name_only = 1;  // So that Qt takes no file name for one of its own options.
+    int program_name_only = 1;  // Qt must not mistake a file name for one of its own options.
     const QApplication application(program_name_only, argv);
     ui::set_up_application();
 
