@@ -10,12 +10,12 @@ namespace {
 
 using Bytes = std::vector<std::byte>;
 
-/// It has run, and the host has not waited for it.
+/// A copy to the host that has run, but stays invisible until the host waits for it.
 struct LateCopy {
     std::byte* to;
     Bytes bytes;
     Stream* stream;
-    std::uint64_t number;  ///< Among its stream's work.
+    std::uint64_t number;  ///< Its position in its stream's work.
 };
 
 std::vector<LateCopy>& late_copies() {
@@ -23,7 +23,7 @@ std::vector<LateCopy>& late_copies() {
     return all;
 }
 
-/// As a GPU sees them: with the copies that the host has yet to see.
+/// Reads bytes as a GPU sees them, including the copies that the host cannot see yet.
 Bytes read(const void* from, std::size_t size) {
     const std::byte* const start = reachable(from, size);
     Bytes bytes(start, start + size);

@@ -1,5 +1,5 @@
-// libcuda.so.1: what twinrun and PyTorch call of NVIDIA's driver, with the types of its real
-// header. CMake adds all of its other functions, which refuse.
+// libcuda.so.1: the functions of NVIDIA's driver that twinrun and PyTorch call, with the types of
+// the real header. CMake adds a stub that fails for each of the other functions.
 
 #include <cuda.h>
 #include <elf.h>
@@ -16,7 +16,7 @@
 
 using namespace twinrun::simulated;
 
-// twinrun does without this header, and repeats these values.
+// twinrun does not include cuda.h, and repeats these values from it.
 using twinrun::kernels::cuda::Driver;
 static_assert(Driver::multiprocessor_count == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT &&
               Driver::capability_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR &&
@@ -75,7 +75,7 @@ std::string image_at(const char* start) {
     Elf64_Ehdr header{};
     std::memcpy(&header, start, sizeof(header));
     require(header.e_machine == EM_CUDA, cudaErrorInvalidKernelImage);
-    return {start, header.e_shoff};  // Its sections come before their table.
+    return {start, header.e_shoff};  // An ELF file's sections come before the section table.
 }
 
 }  // namespace

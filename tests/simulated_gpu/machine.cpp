@@ -111,7 +111,7 @@ void refuse(const std::string& what) {
 
 }  // namespace twinrun::simulated
 
-/// As JSON, for programs that measure themselves. The text lasts until this thread's next call.
+/// Gives the program under test the counts as JSON. The text lasts until the thread's next call.
 extern "C" const char* twinrun_simulated_counts() {
     using namespace twinrun::simulated;
     const std::scoped_lock lock(machine().mutex);

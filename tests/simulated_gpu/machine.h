@@ -12,23 +12,23 @@
 
 namespace twinrun::simulated {
 
-/// Ends a call of the runtime or the driver, which number their errors alike.
+/// Thrown to fail a call of the runtime or the driver, which use the same error numbers.
 struct Failure {
     cudaError_t status;
 };
 
 /// What a process has asked of the GPUs so far.
 struct Counts {
-    std::int64_t own_launches = 0;  ///< Of twinrun's kernels.
+    std::int64_t own_launches = 0;  ///< Launches of twinrun's kernels.
     std::int64_t pytorch_ops = 0;
-    std::int64_t bytes_written = 0;  ///< By those ops.
+    std::int64_t bytes_written = 0;  ///< Bytes that PyTorch's ops have written.
     std::int64_t uploads = 0;
-    std::int64_t other_copies = 0;  ///< And fills.
+    std::int64_t other_copies = 0;  ///< Fills count as copies.
     std::int64_t waits = 0;
-    // Of twinrun's kernels' loads through the read-only cache, which are those of the fingerprint.
+    // These count loads through the read-only cache (__ldg), which only the fingerprint uses.
     std::int64_t bytes_loaded = 0;
     std::int64_t bytes_in_vectors = 0;
-    /// In vectors that start a warp, or that follow the previous thread's in memory.
+    /// Bytes in vectors that a warp's first thread loads, or that follow the previous thread's.
     std::int64_t bytes_coalesced = 0;
 };
 
@@ -42,12 +42,12 @@ struct Machine {
     std::recursive_mutex mutex;
     int devices = 2;
     int architecture = 90;
-    std::uint64_t seed = 0;  ///< Of all that is drawn in this process.
+    std::uint64_t seed = 0;  ///< Seeds every random choice of the simulation in this process.
     std::mt19937_64 chance;
     /// A mistake to make on purpose, for the tests that show that the simulation catches it.
     std::string planted_fault;
     Counts counts;
-    /// Once a kernel has failed, every later wait does.
+    /// Once a kernel has failed, every later wait fails with this error.
     cudaError_t sticky_error = cudaSuccess;
 
     [[nodiscard]] std::string device_name() const;
@@ -56,7 +56,7 @@ struct Machine {
 
 Machine& machine();
 
-/// This thread's.
+/// Returns the calling thread's current device.
 int& current_device();
 
 /// Runs the body of one call of the runtime or the driver, and returns its status.

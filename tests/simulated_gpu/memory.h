@@ -22,16 +22,16 @@ void release(void* memory);
 
 [[nodiscard]] std::size_t bytes_in_use(int device);
 
-/// Empty for the host's memory.
+/// Returns the device that owns the address, or nothing for host memory.
 std::optional<int> device_of(const void* address);
 
 bool is_pinned(const void* address);
 
-/// Where the simulation can reach those bytes. The host's own addresses stay as they are.
+/// Returns the accessible mapping of those device bytes. A host address is returned unchanged.
 std::byte* reachable(const void* address, std::size_t size);
 
-/// While one lives, the device's allocations that a kernel's argument points into can be used at
-/// their own addresses. Anything else faults, such as the memory of the other device.
+/// During its scope, the device's allocations that a kernel's argument points into are accessible
+/// at their own addresses. Anything else faults, such as the memory of the other device.
 class KernelAccess {
 public:
     KernelAccess(int device, std::span<const std::byte> argument);

@@ -6,7 +6,7 @@
 
 #include "kernels/device/cuda/runtime.h"
 #include "tests/simulated_gpu/cuda_language.h"
-// These come after the language that they are written in.
+// The kernels must be included after cuda_language.h.
 #include "kernels/device/cuda/kernels.cuh"
 #include "tests/device/gpu_kernels.h"
 

@@ -12,7 +12,7 @@ struct OwnKernel {
     void (*run)(const void* argument);
 };
 
-/// By the name of its entry in what NVRTC has compiled. Null for any other kernel.
+/// Finds a kernel by its entry name in NVRTC's output. Returns null if it is not one of twinrun's.
 const OwnKernel* find_own_kernel(const std::string& entry);
 
 }  // namespace twinrun::simulated

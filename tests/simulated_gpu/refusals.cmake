@@ -1,5 +1,5 @@
-# A script: writes `output`, a C file with a function that refuses for each name in `source` that
-# matches `pattern`. They are weak, so those that the simulation has take their place.
+# This script writes `output`, a C file with a failing stub for each name in `source` that matches
+# `pattern`. The stubs are weak, so the functions that are simulated take their place.
 file(STRINGS "${source}" lines REGEX "${pattern}")
 string(REGEX MATCHALL "${pattern}" functions "${lines}")
 list(REMOVE_DUPLICATES functions)

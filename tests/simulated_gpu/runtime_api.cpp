@@ -1,5 +1,5 @@
-// libcudart.so.13: what PyTorch's CUDA half calls of the runtime. CMake adds all of its other
-// functions, which refuse.
+// libcudart.so.13: the functions of the CUDA runtime that PyTorch calls. CMake adds a stub that
+// fails for each of the other functions.
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -30,8 +30,8 @@ cudaError_t call(const std::function<void()>& body) {
     return status;
 }
 
-/// Puts the CPU's kernels behind PyTorch's CUDA ops. PyTorch counts the devices before its first
-/// op, and never while it is still being loaded.
+/// Replaces PyTorch's CUDA kernels by simulated ones. cudaGetDeviceCount calls this, because
+/// PyTorch counts the devices before its first op, but never while it is still being loaded.
 void simulate_pytorchs_ops() {
     if (dlopen("libtorch_cuda.so", RTLD_LAZY | RTLD_NOLOAD) != nullptr &&
         dlopen("libtwinrun_simulated_ops.so", RTLD_NOW) == nullptr) {
@@ -98,7 +98,7 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
                                              unsigned /*version*/, unsigned long long /*flags*/,
                                              cudaDriverEntryPointQueryResult* result) {
-    // PyTorch looks up many functions at once, and insists on finding those that it never calls.
+    // PyTorch looks up many functions at once, and requires even those that it never calls.
     static int (*const missing)() = [] {
         return twinrun_simulated_refusal("that part of the driver");
     };

@@ -12,7 +12,7 @@ namespace {
 
 struct Streams {
     std::deque<Stream> all{{.device = 0}, {.device = 1}};  ///< The default streams come first.
-    /// Those under way, and the thread that began each.
+    /// The captures that are under way, and the thread that began each.
     std::map<std::shared_ptr<Capture>, std::thread::id> captures;
     std::uint64_t captures_begun = 0;
     std::set<Clock> asked_about;

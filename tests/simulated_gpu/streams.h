@@ -15,7 +15,7 @@ namespace twinrun::simulated {
 
 struct Stream;
 
-/// Takes the stream that it runs on, which for a graph is known only at its launch.
+/// Work is passed the stream that it runs on, which for a graph is known only at launch.
 using Work = std::function<void(Stream&)>;
 using Graph = std::vector<Work>;
 
@@ -60,7 +60,7 @@ void catch_up(Stream& stream);
 void record(Event& event, Stream& stream);
 void make_wait(Stream& stream, const Event& event);
 
-// The host waits.
+// These make the host wait, which runs the queued work and delivers its copies.
 void wait_for(Stream& stream);
 void wait_for(const Event& event);
 void wait_for_device();
@@ -73,10 +73,10 @@ std::unique_ptr<Graph> end_capture(Stream& stream);
 void launch_graph(const Graph& graph, Stream& stream);
 cudaStreamCaptureStatus capture_status(const Stream& stream);
 
-/// This thread's.
+/// Returns the calling thread's capture mode.
 cudaStreamCaptureMode& capture_mode();
 
-/// For a call that allocates or waits. It fails while a capture is under way, and ruins that.
+/// Call this before allocating or waiting. During a capture it throws, and invalidates the capture.
 void forbid_during_capture();
 
 }  // namespace twinrun::simulated

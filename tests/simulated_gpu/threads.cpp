@@ -79,7 +79,7 @@ std::vector<unsigned> in_drawn_order(unsigned count) {
     return numbers;
 }
 
-/// Returns whether any of the threads was in that state.
+/// Makes the threads in state `from` ready, and returns whether there were any.
 bool release(std::span<Thread> threads, State from) {
     bool has_released = false;
     for (Thread& thread : threads) {
@@ -91,7 +91,7 @@ bool release(std::span<Thread> threads, State from) {
     return has_released;
 }
 
-/// Until each of its threads has finished or has reached a barrier.
+/// Runs the warp until each of its threads has finished or has reached a barrier.
 void run_warp(unsigned warp) {
     const unsigned first = warp * warp_size;
     const auto lanes =

@@ -24,13 +24,13 @@ struct ThreadPlace {
     Number blocks;
 };
 
-/// Of the thread that is running.
+/// Returns the indices and launch shape of the kernel thread that is running.
 const ThreadPlace& place();
 
 void run_grid(unsigned blocks, unsigned threads, const KernelAccess& access,
               const std::function<void()>& kernel);
 
-// For the thread that is running.
+// The running kernel thread calls the functions below.
 
 /// `barrier` numbers the barriers in the source, so that a test can have one left out.
 void wait_for_block(int barrier);

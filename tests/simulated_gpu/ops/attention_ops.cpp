@@ -1,5 +1,5 @@
-// The three fused attentions of CUDA, spelled out in float32. Their results have the real ops'
-// shapes, and what those leave unwritten stays so.
+// CUDA's three fused attention ops, computed from plain ops in float32. Their results have the real
+// ops' shapes, and results that the real ops leave unwritten are not written here either.
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/TensorOperators.h>
@@ -44,7 +44,7 @@ public:
                                    (1 - dropout);
     }
 
-    /// In the layout of the query.
+    /// Returns the output in the memory layout of the query.
     [[nodiscard]] at::Tensor output() const {
         const at::Tensor values = (weights_ * kept_).matmul(value_);
         const at::Tensor query = call_->tensor("query");
@@ -54,14 +54,14 @@ public:
 
     [[nodiscard]] const at::Tensor& log_sum_exp() const { return log_sum_exp_; }
 
-    /// Of the query, the key, the value and the scores.
+    /// Returns the gradients of the query, the key, the value and the scores.
     [[nodiscard]] Values gradients(const at::Tensor& of_output, bool may_race) const {
         const at::Tensor incoming = of_output.to(at::kFloat);
         const at::Tensor of_weights = incoming.matmul(value_.mT()) * kept_;
         const at::Tensor of_scores =
             weights_ * (of_weights - (of_weights * weights_).sum(-1, true));
-        // Each block of 128 keys adds to the query's gradient atomically, and it takes three to
-        // race.
+        // Each block of 128 keys adds to the query's gradient atomically. Two additions commute, so
+        // a race needs three blocks.
         at::Tensor of_query = of_scores.matmul(key_);
         if (may_race && key_.size(2) > 256) {
             const auto [first, second] = split_at_random(of_scores);
@@ -98,7 +98,7 @@ std::uint64_t seed_of(const HostCall& call) {
     return call.generator ? call.generator->current_seed() : 0;
 }
 
-/// The forward writes it only with dropout.
+/// The real forward writes this result, the seed, only if there is dropout.
 at::Tensor seed_result(const HostCall& call, c10::IntArrayRef sizes, c10::ScalarType type) {
     return call.generator
                ? at::full(sizes, static_cast<std::int64_t>(seed_of(call)), at::kLong).view(type)
@@ -138,7 +138,7 @@ Values backward(const HostCall& call) {
     const bool is_cudnn = !is_efficient && call.has("attn_bias");
     const std::uint64_t seed =
         *static_cast<const std::uint64_t*>(call.tensor("philox_seed").const_data_ptr());
-    // cuDNN's has no deterministic path, and does not say so.
+    // cuDNN's backward races even under the deterministic setting, and gives no warning.
     Values gradients =
         Attention(call, seed)
             .gradients(call.arguments.front().toTensor(), is_cudnn || !call.is_deterministic);

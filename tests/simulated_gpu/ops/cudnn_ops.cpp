@@ -19,8 +19,8 @@ Values convolution(const HostCall& call) {
     at::Tensor weight = call.tensor("weight");
     const bool is_transposed = call.has("output_padding");
     const std::int64_t groups = call.has("groups") ? call["groups"].toInt() : input.size(1);
-    // When cuDNN times its algorithms, either of two may win in a process. They add in other
-    // orders.
+    // Under cudnn.benchmark, either of two algorithms may win in a process, and they add in
+    // different orders. Reversing the channels imitates the second.
     if (call.has("benchmark") && call["benchmark"].toBool() && groups == 1 &&
         machine().seed % 2 == 1) {
         input = input.flip(1);

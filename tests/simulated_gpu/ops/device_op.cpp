@@ -15,22 +15,22 @@
 #include "tests/simulated_gpu/memory.h"
 #include "tests/simulated_gpu/streams.h"
 
-// Both are part of PyTorch's wheel, and hold for the calling thread alone.
+// Both functions come with PyTorch's wheel, and affect only the calling thread.
 extern "C" void omp_set_num_threads(int threads);
 extern "C" int MKL_Set_Num_Threads_Local(int threads);  // NOLINT(readability-identifier-naming)
 
 namespace twinrun::simulated {
 namespace {
 
-/// Sends this thread's ops straight to the CPU's kernels. They are the inside of a GPU's kernel,
-/// and nothing above the backends may see them: neither autograd nor twinrun's probe.
+/// Sends this thread's ops straight to the CPU's kernels. Those ops stand for the inside of a GPU
+/// kernel, so neither autograd nor twinrun's probe may see them.
 struct InsideKernel {
     c10::impl::ForceDispatchKeyGuard keys{
         c10::DispatchKeySet(c10::DispatchKey::CPU),
         c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset};
 };
 
-/// A GPU's results do not depend on how many threads the host has, so these must not either.
+/// A GPU's results do not depend on the host's thread count, so the simulation uses one thread.
 class OnOneThread {
 public:
     OnOneThread() { omp_set_num_threads(1); }
@@ -75,7 +75,7 @@ std::vector<at::Tensor> tensors_in(const auto& values) {
     return tensors;
 }
 
-/// A CPU tensor over the same memory. It does not keep that alive, just as a graph does not.
+/// Returns a CPU tensor over the same memory. Like a CUDA graph, it does not keep the memory alive.
 at::Tensor host_view(const at::Tensor& tensor) {
     const InsideKernel inside;
     if (tensor.numel() == 0) {
@@ -117,7 +117,7 @@ c10::Device device_of_call(const c10::FunctionSchema& schema, const Values& argu
     return found;
 }
 
-/// The real op has to bring a size or an answer to the host.
+/// Whether the real op has to bring a size or a value to the host, and so waits for the stream.
 bool waits_for_the_device(const HostCall& call) {
     if (call.has("indices") && call["indices"].isOptionalTensorList()) {
         const bool fills = call.has("values") && call.tensor("values").numel() == 1;
@@ -202,7 +202,7 @@ private:
         const Values given = std::exchange(call_.arguments, with_views(call_.arguments));
         const Values results = computed(call_, draw_, compute_);
         Values on_device = place(results, given, call_.arguments);
-        // The new memory may be what some queued kernel has yet to read.
+        // The results may have been given memory that a queued kernel has yet to read.
         catch_up_with_stream();
         for (const auto& [result, tensor] : to_fill_) {
             const InsideKernel inside;
@@ -211,8 +211,8 @@ private:
         return on_device;
     }
 
-    /// Nothing may run yet, and the inputs may hold anything. The results' shapes come from a
-    /// trial.
+    /// Adds the op to the graph. Its inputs hold no real values yet, so the shapes of its results
+    /// come from a trial on stand-ins.
     Values capture() {
         const Values given = call_.arguments;
         const auto [stand_ins, results] = trial(given);
@@ -242,8 +242,8 @@ private:
         return on_device;
     }
 
-    /// Returns the arguments and the results. Indices want zeros, and divisors and checks want
-    /// ones.
+    /// Runs the op on stand-ins, and returns them and the results. It tries zeros, which are valid
+    /// indices, and then ones, which suit divisors and assertions.
     [[nodiscard]] std::pair<Values, Values> trial(const Values& given) const {
         const auto filled_with = [&](int value) {
             HostCall call = call_;

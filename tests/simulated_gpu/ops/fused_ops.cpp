@@ -14,7 +14,7 @@
 namespace twinrun::simulated {
 namespace {
 
-/// The CPU's kernel would draw from the CPU's generator.
+/// The CPU's kernel cannot be used here, because it would draw from the CPU's generator.
 Values dropout(const HostCall& call) {
     const at::Tensor input = call.tensor("input");
     const double kept =

@@ -55,7 +55,7 @@ std::array<at::Tensor, 2> split_at_random(const at::Tensor& tensor) {
     }();
     const at::Tensor is_first =
         at::rand(tensor.sizes(), at::detail::createCPUGenerator(seed), at::kFloat).lt(0.5);
-    // Copies that keep the layout, which the layout of an op's result follows.
+    // clone() keeps the memory layout, on which the layout of an op's result depends.
     return {tensor.clone().masked_fill_(is_first.logical_not(), 0),
             tensor.clone().masked_fill_(is_first, 0)};
 }

@@ -14,7 +14,7 @@ using Values = std::vector<c10::IValue>;
 struct HostCall {
     c10::OperatorHandle op;
     Values arguments;
-    /// For an op that draws: seeded from the state of the real CUDA generator.
+    /// Set for a random op, and seeded from the state of the real CUDA generator.
     std::optional<at::Generator> generator;
     /// PyTorch's setting when the op was called, which for a graph is long before it runs.
     bool is_deterministic = false;
@@ -23,7 +23,7 @@ struct HostCall {
 
     const c10::IValue& operator[](std::string_view name) const;
 
-    /// Undefined for None.
+    /// Returns an undefined tensor if the argument is None.
     [[nodiscard]] at::Tensor tensor(std::string_view name) const;
 
     [[nodiscard]] bool has(std::string_view name) const {
@@ -40,11 +40,11 @@ struct HostCall {
 /// A result that the real kernel allocates and does not write.
 at::Tensor unwritten(c10::IntArrayRef sizes, c10::ScalarType type);
 
-/// About half of the elements, drawn anew each time, and the others. The rest of each part is zero,
-/// so a sum over both parts is the sum over the tensor in another order.
+/// Splits a tensor into two parts, each with a random half of the elements and zeros elsewhere. A
+/// sum over both parts is then the sum over the tensor in another order.
 std::array<at::Tensor, 2> split_at_random(const at::Tensor& tensor);
 
-/// By name and overload. These take the place of a CPU kernel that is missing or behaves otherwise.
+/// Maps an op's name and overload to code that replaces a missing or unsuitable CPU kernel.
 using HostOps = std::map<std::string, Values (*)(const HostCall&)>;
 
 HostOps attention_ops();

@@ -20,7 +20,7 @@ Values add_gradient(const HostCall& call) {
                 .add_(call.with("grad_output", second).on_cpu().front().toTensor())};
 }
 
-/// These have a deterministic path.
+/// index_add and scatter_add have a deterministic path, so they do not race under that setting.
 Values add_to_self(const HostCall& call) {
     const char* const values = call.has("source") ? "source" : "src";
     if (call.is_deterministic || !call.tensor(values).is_floating_point()) {

@@ -31,7 +31,7 @@ Values on_cpu(const HostCall& call) {
     return call.on_cpu();
 }
 
-/// Between two devices, PyTorch's own code comes down to cudaMemcpyAsync and to copies within one.
+/// Between devices, PyTorch's own copy can run: it uses only cudaMemcpyAsync and on-device copies.
 void copy(const c10::OperatorHandle& op, c10::Stack* stack) {
     const auto arguments = torch::jit::last(*stack, 3);
     at::Tensor to = arguments[0].toTensor();
@@ -67,7 +67,7 @@ void run_without_cudnn(const c10::OperatorHandle& op, c10::Stack* stack) {
     op.callBoxedForDispatchKey(DispatchKey::CompositeImplicitAutograd, *stack);
 }
 
-/// Views, allocations and questions, whose CUDA kernels are host code.
+/// Whether the op is a view, an allocation or a query, whose CUDA kernel is only host code.
 bool launches_nothing(const c10::FunctionSchema& schema) {
     static const std::set<std::string> known{"aten::_fused_sdp_choice",
                                              "aten::_local_scalar_dense",
