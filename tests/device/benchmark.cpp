@@ -19,7 +19,7 @@ using kernels::Executor;
 
 using Work = std::function<void()>;
 
-/// Its times mean nothing, so one round at a small size shows that the benchmark works.
+/// The simulated GPU's times mean nothing, so it runs one small round, only to test the benchmark.
 bool is_simulated(const Executor& executor) {
     return executor.is_cuda() && probe::usable_gpus().gpus.at(0).name.starts_with("Simulated");
 }
@@ -104,7 +104,7 @@ void print_kernels(c10::Device device, const Executor& executor) {
 }
 
 void print_fingerprints(c10::Device device, const Executor& executor) {
-    // Large enough not to fit a GPU's cache, and for the wait at the end not to count.
+    // The tensor is too large for a GPU's cache, and makes the final wait negligible.
     const std::int64_t side = executor.is_cuda() && !is_simulated(executor) ? 16'384 : 4096;
     std::cout
         << "| Fingerprint of " << side << "x" << side

@@ -78,7 +78,7 @@ def main() -> int:
     for kind in ("DeterministicGather", "AddSegments", "Atomic"):
         if not any(kind in name for name in kernels):
             problems.append(f"no {kind} kernel was found")
-    # For 16 and 32 bits, each contiguous and channels-last.
+    # There are four loops: for 16-bit and 32-bit elements, each contiguous and channels-last.
     if len(costs) != 4 or costs[-1] > MOST_INSTRUCTIONS_AN_ELEMENT:
         problems.append(f"the loops of the hash take {costs} instructions an element")
     print(

@@ -89,7 +89,7 @@ void check_kept_hashes(Comparison& comparison, const at::Tensor& matrix, c10::De
     const at::Tensor on_device = matrix.to(device, at::kFloat, false, /*copy=*/true);
     for (const bool is_overwritten : {false, true}) {
         if (is_overwritten) {
-            on_device.neg_();  // The reader is not told.
+            on_device.neg_();  // The reader is not told of this write.
         }
         for (const Use use : {Use::input, Use::input, Use::layer, Use::layer, Use::input}) {
             comparison.read(on_device, is_overwritten ? matrix.neg() : matrix, {use});

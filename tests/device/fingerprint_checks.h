@@ -4,11 +4,11 @@
 
 namespace twinrun::test {
 
-/// In every type and layout, the device gives the CPU's hashes and nearly its sketches. A hash that
-/// is kept does not survive a write that no op made.
+/// Checks that the device gives the CPU's hashes, and nearly its sketches, in every type and
+/// layout, and that a cached hash is not reused after a write that no op made.
 void check_fingerprints(c10::Device device);
 
-/// Of more than 2^32 elements, most of which share their memory.
+/// Checks the hash of an expanded tensor of more than 2^32 elements.
 void check_huge_fingerprint(c10::Device device);
 
 }  // namespace twinrun::test

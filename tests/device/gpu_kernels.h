@@ -30,7 +30,7 @@ void visit_bitwise_kernels(const auto& visit) {
      ...);
 }
 
-/// Calls `visit` with a std::type_identity of each.
+/// Calls `visit` with a std::type_identity of each kernel's argument type.
 void for_each_gpu_kernel(const auto& visit) {
     using namespace kernels;
     visit(std::type_identity<cuda::TakeHashes>());

@@ -27,8 +27,8 @@ double largest_magnitude(const at::Tensor& tensor) {
     return tensor.numel() == 0 ? 0 : tensor.abs().max().item<double>();
 }
 
-/// Of the largest value. 16-bit cells may round after each of hundreds of additions, and a real
-/// race gets room for its unluckiest order.
+/// The tolerance, relative to the largest value. 16-bit cells may round after each of hundreds of
+/// additions, and a real race needs room for its worst order.
 double tolerance_of(c10::ScalarType type, Order order) {
     if (type == c10::kDouble || type == c10::kFloat) {
         return type == c10::kDouble ? 1e-12 : 2e-5;
@@ -50,18 +50,18 @@ std::vector<Executor> launch_shapes(c10::Device device) {
     return shapes;
 }
 
-/// On one thread, on which PyTorch's overwriting kernels let the last value win.
+/// Runs PyTorch's kernel in float64 on one thread, where the last write to a cell always wins.
 probe::Results expected_results(const KernelCase& call) {
     const auto restore =
         c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
     at::set_num_threads(1);
     probe::Results results = call.as(c10::kDouble).run_dispatched();
-    // The grid's gradient is PyTorch's own, in the input's precision.
+    // Skip the grid's gradient: twinrun leaves it to PyTorch, in the input's precision.
     results.resize(call.op == "aten::grid_sampler_2d_backward" ? 1 : results.size());
     return results;
 }
 
-/// Where cells are contested and the order is free, any value that was aimed there may stay.
+/// If several values are written to one cell in no fixed order, any of them may be the result.
 bool is_acceptable(const KernelCase& call, Order order, const at::Tensor& result,
                    const at::Tensor& expected) {
     const auto count_contested = probe::find_adapter(call.op).count_contested_cells;
@@ -80,7 +80,7 @@ bool is_acceptable(const KernelCase& call, Order order, const at::Tensor& result
            at::isin(others, written.to(c10::kDouble).contiguous()).all().item<bool>();
 }
 
-/// PyTorch's kernel for that device is another source than its CPU's, and the one that is replaced.
+/// Compares with PyTorch's CUDA kernel too: it is separate code, and the one that twinrun replaces.
 void check_against_the_devices_own(const KernelCase& on_cpu, const KernelCase& on_device,
                                    const at::Tensor& ours) {
     if (ours.is_cuda() && ours.scalar_type() == c10::kDouble) {
@@ -218,7 +218,7 @@ void check_crowded_cells(c10::Device device) {
             require(same_bits(exact.as(c10::kFloat, device).run(executor, {}).at(0), by_functors),
                     "Other bits in crowded cells: " + call.op);
         }
-        // Only a scatter's chunks change the order, and only in the cells that have some.
+        // Only a scatter sums in chunks, which changes the order only in cells that have a chunk.
         const at::Tensor in_one_go = call.run({}, {}).at(0);
         const bool has_chunks = call.op == "aten::index_add";
         require(same_bits(by_functors.slice(0, 0, 2), in_one_go.slice(0, 0, 2)) &&

@@ -17,10 +17,10 @@ void check_switchable_op(const std::string& op, c10::Device device, int cases);
 /// bits of the device.
 void check_thread_counts(c10::Device device);
 
-/// Both general kernels, on more than 2^31 elements. It needs 10 GB, and minutes on a CPU.
+/// Checks a separable op and a scatter on over 2^31 elements. It needs 10 GB, and minutes on a CPU.
 void check_huge_tensors(c10::Device device);
 
-/// Cells with tens of thousands of contributions, which a GPU sums in chunks.
+/// Checks cells with tens of thousands of contributions, which a GPU sums in chunks.
 void check_crowded_cells(c10::Device device);
 
 void require(bool holds, const std::string& otherwise);

@@ -32,7 +32,7 @@ void check_kernels(c10::Device device, int cases) {
     std::cout << "ok  crowded cells\n";
 }
 
-/// Each kernel's PTX and machine code for an H100, whatever the card at hand.
+/// Writes each kernel's PTX and machine code for an H100, whichever card is installed.
 void write_compiled_kernels(const std::filesystem::path& folder) {
     device_named("cuda");
     for_each_gpu_kernel([&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
@@ -43,7 +43,7 @@ void write_compiled_kernels(const std::filesystem::path& folder) {
     });
 }
 
-/// Lines of a name, a space and a value, for the report and for its first difference.
+/// Prints the report and its first difference as "name value" lines, which twins.py reads.
 void print_report(const Report& report) {
     std::cout << "verdict " << name_of(report.verdict) << "\nsteps " << report.steps_compared
               << "\nops " << report.ops_compared << "\nharmless " << report.harmless.size()
@@ -56,7 +56,7 @@ void print_report(const Report& report) {
     }
 }
 
-/// In the last whole step.
+/// Prints the number of ops in the journal's last whole step.
 void print_op_count(const std::filesystem::path& path) {
     JournalReader journal(path);
     std::size_t count = 0;

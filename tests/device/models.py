@@ -111,9 +111,8 @@ def seconds_of(step: Callable[[], None]) -> float:
 def main() -> None:
     torch.manual_seed(0)
     step = make_step(sys.argv[1])
-    seconds_of(
-        step
-    )  # It makes the optimizer's state, and shows the probe which results are layers.
+    # The warm-up makes the optimizer's state, and shows the probe which results are layers.
+    seconds_of(step)
     before = simulated_counts() if IS_SIMULATED else {}
     cost = {"seconds": statistics.median(seconds_of(step) for _ in range(1 if before else 5))}
     if before:

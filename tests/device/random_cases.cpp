@@ -175,7 +175,7 @@ public:
 
     Arguments nll_loss() {
         const std::int64_t classes = between(1, 4);
-        // Now and then large enough for several blocks a sample.
+        // One case in 40 is large enough to have several thread blocks for each sample.
         const Sizes plane = between(0, 39) == 0 ? Sizes{520, 515} : sizes(1, 40);
         const std::int64_t batch = between(1, 4);
         const std::int64_t ignored = flip() ? -100 : classes;
@@ -201,12 +201,12 @@ private:
         return drawn;
     }
 
-    /// Channels, with or without a batch before them.
+    /// Draws the leading sizes: the channels, with or without a batch before them.
     Sizes leading(std::int64_t least_batch = 0) {
         return flip() ? Sizes{between(1, 5)} : Sizes{between(least_batch, 3), between(1, 5)};
     }
 
-    /// With its dimensions in a random order in memory, and now and then gaps between its elements.
+    /// Makes an empty tensor, sometimes with permuted strides or with gaps between its elements.
     at::Tensor strided(const Sizes& shape, c10::ScalarType type) {
         std::vector<std::size_t> order(shape.size());
         std::iota(order.rbegin(), order.rend(), 0);

@@ -38,7 +38,7 @@ class Case:
     # A pattern for each line of the report that is checked.
     expected: dict[str, str]
     kernels: str = "stock"
-    # A run without the probe must then print what the recorded ones print.
+    # If set, a run without the probe must print the same as the recorded runs.
     is_clean: bool = False
     variables_of_b: dict[str, str] = field(default_factory=lambda: {"TWIN": "1"})
 
