@@ -8,7 +8,7 @@ venv=${TWINRUN_VENV:-$root/.venv}
 build_packages=(
     g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libhdf5-dev libcli11-dev libfmt-dev
     nlohmann-json3-dev qt6-base-dev qt6-svg-dev qt6-qpa-plugins libqcustomplot-dev libgl-dev
-    fonts-dejavu-core libsimdjson-dev libzip-dev libprotozero-dev
+    fonts-dejavu-core libsimdjson-dev libzip-dev libprotozero-dev libcsv-dev rapidjson-dev libboost-dev
 )
 
 say() { echo "twinrun: $*" >&2; }
