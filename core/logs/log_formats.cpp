@@ -7,10 +7,24 @@
 #include "core/logs/steps/run_splitting.h"
 #include "core/logs/tables/json_log.h"
 #include "core/logs/tables/table_log.h"
+#include "core/logs/text/text_cleaning.h"
 #include "core/logs/text/text_decoding.h"
 
 namespace twinrun {
 namespace {
+
+void refuse_binary(std::string_view text, const std::string& file) {
+    if (text.starts_with("\x1f\x8b")) {
+        throw Error(file + " is compressed: unpack it with gunzip first.");
+    }
+    text = text.substr(0, 4096);
+    const auto controls =
+        std::ranges::count_if(text, [](char byte) { return byte > 0 && byte < '\a'; });
+    if (controls > 2 && controls * 100 > std::ssize(text)) {
+        throw Error(file +
+                    " is neither text nor a TensorBoard event file: export its numbers as CSV.");
+    }
+}
 
 std::string lack_of_numbers(const LogTable& table) {
     if (table.format == event_format) {
@@ -33,7 +47,9 @@ LogTable read_any_format(std::string bytes, const std::string& file) {
         read_events(bytes, "the event file", "", builder);
         return std::move(builder.table);
     }
-    std::string text = decode_text(std::move(bytes), file);
+    std::string text = to_utf8(std::move(bytes));
+    refuse_binary(text, file);
+    clean_text(text);
     if (const JsonLayout layout = find_json_layout(text); layout != JsonLayout::none) {
         return read_json(std::move(text), layout, file);
     }

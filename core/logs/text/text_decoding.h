@@ -4,9 +4,9 @@
 
 namespace twinrun {
 
-/// Turns a text as it was saved into the text that a terminal showed: UTF-8 without a byte-order
-/// mark or colour codes, with ASCII for look-alike spaces, signs and digits. Throws if it is
-/// binary.
-std::string decode_text(std::string bytes, const std::string& file);
+/// Converts UTF-16 and UTF-32, with or without a byte-order mark. Other bytes are left as they are.
+/// Statistical detectors do not suit logs: they have few words to go by, and might give the same
+/// series different names in the two runs.
+std::string to_utf8(std::string bytes);
 
 }  // namespace twinrun
