@@ -1,33 +1,32 @@
 #pragma once
 
-#include <vector>
-
 #include "core/logs/log_table.h"
 
 namespace twinrun {
 
+using Cells = std::vector<std::string>;
+
 /// Splits delimited text into rows of cells, without the spaces and quotes around them.
 class CsvRows {
 public:
-    CsvRows(std::string_view text, char separator) : text_(text), separator_(separator) {}
+    CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
-    /// Passes over rows whose cells are all empty. False at the end of the text.
+    /// Moves to the next row that has a cell with content. Returns false at the end of the text.
     bool next();
 
-    [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
+    [[nodiscard]] const Cells& cells() const { return cells_; }
     [[nodiscard]] LineNumber line() const { return line_; }
 
-    /// Whether the text ends in this row, perhaps in the middle of it.
-    [[nodiscard]] bool is_unterminated() const { return index_ > text_.size(); }
+    /// Whether the text ends in this row without a line end, so that the row may be cut off.
+    [[nodiscard]] bool is_unterminated() const { return !has_line_end_; }
 
 private:
-    std::string_view take_cell();
-    [[nodiscard]] std::size_t closing_quote(std::size_t open) const;
+    bool parse_row(bool uses_quotes);
 
-    std::string_view text_;
+    std::string_view rest_;
     char separator_;
-    std::size_t index_ = 0;
-    std::vector<std::string_view> cells_;
+    Cells cells_;
+    bool has_line_end_ = false;
     LineNumber line_ = 0;
     LineNumber next_line_ = 1;
 };

@@ -12,8 +12,6 @@
 namespace twinrun {
 namespace {
 
-using Cells = std::vector<std::string_view>;
-
 /// Without the empty cells at its end.
 std::size_t filled_width(const Cells& cells) {
     std::size_t width = cells.size();
@@ -24,9 +22,9 @@ std::size_t filled_width(const Cells& cells) {
 }
 
 bool is_summary(const Cells& cells) {
-    const auto first = std::ranges::find_if(cells, [](auto cell) { return !cell.empty(); });
-    return is_letter(first->front()) && is_one_of(lower_case(std::string(*first)),
-                                                  {"total", "totals", "sum", "mean", "average"});
+    const auto first = std::ranges::find_if(cells, std::not_fn(&std::string::empty));
+    return is_letter(first->front()) &&
+           is_one_of(lower_case(*first), {"total", "totals", "sum", "mean", "average"});
 }
 
 class TableReader {
