@@ -1,10 +1,13 @@
 #pragma once
 
-#include <string_view>
+#include <cstring>
+#include <string>
 
 namespace twinrun {
 
 /// Puts "layer2" before "layer10".
-bool naturally_before(std::string_view a, std::string_view b);
+inline bool naturally_before(const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+}
 
 }  // namespace twinrun

@@ -1,8 +1,9 @@
 #include "core/logs/events/event_file.h"
 
+#include <boost/crc.hpp>
 #include <protozero/pbf_reader.hpp>
 
-#include <array>
+#include <bit>
 
 #include "core/logs/steps/counters.h"
 
@@ -16,17 +17,7 @@ using Wire = protozero::pbf_wire_type;
 constexpr std::size_t header_size = 12;  // The length and its checksum.
 constexpr std::size_t footer_size = 4;   // The data's checksum.
 
-constexpr std::array<std::uint32_t, 256> crc_table = [] {
-    std::array<std::uint32_t, 256> table{};
-    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
-        std::uint32_t crc = byte;
-        for (int bit = 0; bit < 8; ++bit) {
-            crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0x82f63b78 : 0);
-        }
-        table.at(byte) = crc;
-    }
-    return table;
-}();
+using Crc32c = boost::crc_optimal<32, 0x1edc6f41, 0xffffffff, 0xffffffff, true, true>;
 
 template <class Number>
 Number load(std::string_view bytes) {
@@ -163,12 +154,9 @@ bool parse_record(std::string_view record, Event& event) {
 }  // namespace
 
 std::uint32_t masked_crc(std::string_view bytes) {
-    std::uint32_t crc = ~0U;
-    for (const char byte : bytes) {
-        crc = crc_table[(crc ^ static_cast<unsigned char>(byte)) & 0xff] ^ (crc >> 8);
-    }
-    crc = ~crc;
-    return ((crc >> 15) | (crc << 17)) + 0xa282ead8;
+    Crc32c crc;
+    crc.process_bytes(bytes.data(), bytes.size());
+    return std::rotr<std::uint32_t>(crc.checksum(), 15) + 0xa282ead8;
 }
 
 bool starts_like_event_file(std::string_view start) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/logs/steps/merge_stretches.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
@@ -19,7 +18,7 @@ std::vector<StepIndex> numbered_steps(const LogTable& table, const RowSteps& row
             steps.push_back(rows.steps[row]);
         }
     }
-    merge_stretches(steps);
+    std::ranges::stable_sort(steps);
     steps.erase(std::ranges::unique(steps).begin(), steps.end());
     return steps;
 }

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "core/base/text.h"
-#include "core/logs/steps/merge_stretches.h"
 #include "core/logs/steps/missing_values.h"
 #include "core/logs/steps/row_steps.h"
 #include "core/logs/steps/step_order.h"
@@ -100,7 +99,7 @@ std::int64_t count_distinct_steps(const std::vector<ScalarSeries>& all) {
         }
         previous = &series.steps;
     }
-    merge_stretches(steps);
+    std::ranges::stable_sort(steps);
     return std::ranges::unique(steps).begin() - steps.begin();
 }
 

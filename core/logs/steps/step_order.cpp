@@ -6,7 +6,6 @@
 #include <span>
 
 #include "core/base/text.h"
-#include "core/logs/steps/merge_stretches.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
@@ -93,7 +92,7 @@ std::optional<Overlap> sort_by_step(const ScalarSeries& series) {
     std::vector<std::size_t> order(series.steps.size());
     std::iota(order.begin(), order.end(), 0);
     const auto step_at = [&](std::size_t index) { return series.steps[index]; };
-    merge_stretches(order, step_at);
+    std::ranges::stable_sort(order, {}, step_at);
     Overlap overlap{.parts = {{.precision = series.precision}}};
     overlap.parts.front().steps.reserve(order.size());
     overlap.parts.front().values.reserve(order.size());

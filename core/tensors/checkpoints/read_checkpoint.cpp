@@ -1,6 +1,8 @@
 #include "core/tensors/checkpoints/read_checkpoint.h"
 
 #include <algorithm>
+#include <iomanip>
+#include <sstream>
 
 #include "core/base/characters.h"
 #include "core/base/natural_order.h"
@@ -37,14 +39,7 @@ Container container_of(const std::filesystem::path& path) {
 }
 
 std::string python_string(const std::string& text) {
-    std::string literal = "\"";
-    for (const char character : text) {
-        if (character == '"' || character == '\\') {
-            literal += '\\';
-        }
-        literal += character;
-    }
-    return literal + "\"";
+    return (std::ostringstream() << std::quoted(text)).str();
 }
 
 [[noreturn]] void refuse_pickle(const std::filesystem::path& path) {
