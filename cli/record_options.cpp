@@ -1,5 +1,7 @@
 #include "cli/record_options.h"
 
+#include "cli/size_option.h"
+
 namespace twinrun::cli {
 namespace {
 

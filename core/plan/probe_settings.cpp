@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <random>
 
 #include "core/base/text.h"
@@ -32,21 +31,6 @@ Environment current_environment() {
     return environment;
 }
 
-std::uint64_t parse_budget(std::string_view text) {
-    static const std::map<std::string, double> units{
-        {"", 0x1p20},    {"b", 1},    {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3}, {"m", 0x1p20},
-        {"mib", 0x1p20}, {"mb", 1e6}, {"g", 0x1p30}, {"gib", 0x1p30}, {"gb", 1e9}};
-    const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-    std::string suffix = lower_case(std::string(text.substr(digits)));
-    std::erase(suffix, ' ');
-    const auto number = parse_number<double>(text.substr(0, digits));
-    const auto unit = units.find(suffix);
-    if (!number || unit == units.end() || *number * unit->second > 0x1p53) {
-        throw Error("'" + std::string(text) + "' is no budget; give a size such as 256MiB or 2GB.");
-    }
-    return static_cast<std::uint64_t>(*number * unit->second);
-}
-
 ProbeSettings ProbeSettings::from(const Environment& environment) {
     ProbeSettings settings{.schedule_seed = fresh_schedule_seed()};
     for (const auto& [name, value] : environment) {
@@ -57,7 +41,8 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
         } else if (name == tensors_variable) {
             settings.tensors.policy = parse_enum<TensorPolicy>(value, "tensor policy");
         } else if (name == budget_variable) {
-            settings.tensors.budget = parse_budget(value);
+            settings.tensors.budget =
+                parse_number<std::uint64_t>(value).value_or(settings.tensors.budget);
         } else if (name == steps_variable) {
             settings.steps = parse_number<std::int64_t>(value).value_or(0);
         } else if (name == replay_op_variable) {
@@ -86,7 +71,7 @@ Environment ProbeSettings::to_environment() const {
             {replay_call_variable, std::to_string(replay.call)},
             {only_times_variable, only_times ? "1" : ""},
             {tensors_variable, name_of(tensors.policy)},
-            {budget_variable, std::to_string(tensors.budget) + "B"}};
+            {budget_variable, std::to_string(tensors.budget)}};
 }
 
 std::uint64_t fresh_schedule_seed() {

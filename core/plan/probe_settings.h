@@ -24,9 +24,6 @@ struct TensorSettings {
     std::uint64_t budget = std::uint64_t{256} << 20;  ///< Bytes a run, for `automatic`.
 };
 
-/// Reads "256" (MiB), "512KiB", "1.5GB" and the like.
-std::uint64_t parse_budget(std::string_view text);
-
 /// A call that the probe is to run many times over when it meets it.
 struct ReplayTarget {
     static constexpr int replays = 20;

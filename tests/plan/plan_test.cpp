@@ -67,15 +67,6 @@ TEST(ProbeSettings, SurviveTheEnvironment) {
     EXPECT_EQ(ProbeSettings::from(sent.to_environment()).to_environment(), sent.to_environment());
 }
 
-TEST(ProbeSettings, BudgetsTakeUnitsAndDefaultToMebibytes) {
-    EXPECT_EQ(parse_budget("256"), 256U << 20);
-    EXPECT_EQ(parse_budget("1.5 GB"), 1'500'000'000U);
-    EXPECT_EQ(parse_budget("2kib"), 2048U);
-    for (const char* text : {"", "-1", "lots", "1.2.3", "5 apples", "99999999999999999999G"}) {
-        EXPECT_THAT([&] { parse_budget(text); }, fails_with("is no budget")) << text;
-    }
-}
-
 TEST(TrainingPlan, CheckingFillsInDefaultsAndSpellsNumbersOneWay) {
     TrainingPlan plan{.experiment = "interpolate", .seed = 3};
     plan.set("lr=2e-2");
