@@ -11,7 +11,7 @@ constexpr bool is_digit(char character) {
     return character >= '0' && character <= '9';
 }
 
-/// Every byte of a character outside ASCII counts as one.
+/// The underscore and all bytes outside ASCII count as letters, as they can be part of a name.
 constexpr bool is_letter(char character) {
     const auto byte = static_cast<unsigned char>(character);
     return ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || byte == '_' || byte >= 0x80;
@@ -21,7 +21,7 @@ constexpr bool is_space(char character) {
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-/// NUL beyond the end, so that a scanner can look ahead.
+/// Returns NUL beyond the end, so that a scanner can look ahead.
 constexpr char character_at(std::string_view text, std::size_t index) {
     return index < text.size() ? text[index] : '\0';
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What is imported is held in memory, so each size is checked before it is allocated.
+// Logs and checkpoints are held in memory, so each size is checked before it is allocated.
 
 #include <cstddef>
 #include <cstdint>

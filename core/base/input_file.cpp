@@ -10,7 +10,7 @@
 namespace twinrun {
 namespace {
 
-/// 0 for a pipe.
+/// Returns 0 for a pipe.
 std::uint64_t size_of_file(const File& file) {
     struct stat status{};
     return fstat(fileno(file.get()), &status) == 0 ? status.st_size : 0;

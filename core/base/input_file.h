@@ -25,10 +25,10 @@ private:
     std::uint64_t size_ = 0;
 };
 
-/// Up to `count` bytes. Empty for what is no regular file or cannot be read.
+/// Returns up to `count` bytes, or none if the path is not a readable regular file.
 std::string first_bytes(const std::filesystem::path& path, std::size_t count);
 
-/// All of a file or a pipe, within the limit for logs.
+/// Reads a whole file or pipe. Throws if it is larger than a log may be.
 std::string read_log_bytes(const std::filesystem::path& path);
 
 }  // namespace twinrun

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A trainer often writes the same numbers in several of these. The first keeps most of them.
+/// In order of preference, as a trainer often writes the same numbers to several kinds of file.
 enum class FileKind : std::uint8_t { trainer_state, metrics, events };
 
 using Files = std::vector<fs::path>;
@@ -34,7 +34,7 @@ std::optional<FileKind> kind_of(const fs::path& path) {
     return is_events ? std::optional(FileKind::events) : std::nullopt;
 }
 
-/// With paths from the folder on.
+/// The paths are relative to the folder.
 std::map<FileKind, Files> find_files(const fs::path& folder) {
     std::map<FileKind, Files> files;
     std::error_code error;
@@ -80,7 +80,7 @@ FolderRun describe_run(const fs::path& folder, const fs::path& root, Files files
     FolderRun run{.label = root.empty() ? "." : root.string(),
                   .has_events = kind == FileKind::events};
     if (run.has_events) {
-        // Their names start with the time at which they were opened.
+        // The name of an event file has the time at which it was opened.
         std::ranges::sort(files, naturally_before,
                           [](const fs::path& file) { return file.filename().string(); });
         for (const fs::path& file : files) {
@@ -90,7 +90,7 @@ FolderRun describe_run(const fs::path& folder, const fs::path& root, Files files
         }
         return run;
     }
-    // The final state, or else that of the last checkpoint, holds the whole history.
+    // The run's own file holds the whole history. Failing that, the last checkpoint's has the most.
     const auto own = std::ranges::find(files, root, &fs::path::parent_path);
     const fs::path chosen =
         own != files.end()

@@ -14,12 +14,12 @@ struct FolderRun {
     };
 
     std::string label;
-    std::vector<Part> parts;  ///< Event files from the oldest on, or one file of text.
+    std::vector<Part> parts;  ///< Event files, oldest first, or else a single text file.
     bool has_events = false;
-    std::string note;  ///< What else the folder holds.
+    std::string note;  ///< Tells the user if other logs in the folder were not read.
 };
 
-/// One or two. Throws if there are none or more.
+/// Returns one run or two. Throws if the folder holds none, or more than two.
 std::vector<FolderRun> find_folder_runs(const std::filesystem::path& folder);
 
 }  // namespace twinrun

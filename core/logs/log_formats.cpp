@@ -1,5 +1,7 @@
 #include "core/logs/log_formats.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/logs/console/console_log.h"
 #include "core/logs/events/event_file.h"
@@ -26,12 +28,12 @@ void refuse_binary(std::string_view text, const std::string& file) {
     }
 }
 
-std::string lack_of_numbers(const LogTable& table) {
-    if (table.format == event_format) {
+std::string no_numbers_message(const LogTable& table) {
+    if (table.format == LogFormat::events) {
         return table.file + " has no scalars: log the loss with add_scalar, and flush the writer.";
     }
     if (table.not_understood.count > 0) {
-        return table.place(table.not_understood.first) +
+        return table.location(table.not_understood.first) +
                ": no numbers here or elsewhere are in a form that twinrun reads, so print them as "
                "in \"step 1 loss 0.693\".";
     }
@@ -43,7 +45,7 @@ std::string lack_of_numbers(const LogTable& table) {
 
 LogTable read_any_format(std::string bytes, const std::string& file) {
     if (starts_like_event_file(bytes)) {
-        TableBuilder builder(file, std::string(event_format));
+        TableBuilder builder(file, LogFormat::events);
         read_events(bytes, "the event file", "", builder);
         return std::move(builder.table);
     }
@@ -60,16 +62,16 @@ LogTable read_any_format(std::string bytes, const std::string& file) {
 }
 
 std::vector<RunOverview> runs_in(LogTable table, const std::string& shown_name) {
-    const std::string complaint = lack_of_numbers(table);
+    const std::string message = no_numbers_message(table);
     std::vector<RunOverview> runs;
     for (LogTable& part : split_runs(std::move(table))) {
-        std::vector<Setting> settings{{"file", shown_name}, {"format", part.format}};
+        std::vector<Setting> settings{{"file", shown_name}, {"format", name_of(part.format)}};
         if (!part.run_labels.empty()) {
             settings.push_back({"run", part.run_labels.front()});
         }
         RunOverview& run = runs.emplace_back(assemble_run(std::move(part)));
         if (run.losses.empty()) {
-            throw Error(complaint);
+            throw Error(message);
         }
         run.info.settings = std::move(settings);
     }

@@ -5,10 +5,10 @@
 
 namespace twinrun {
 
-/// Tells the format by the content, and reads it. `file` is what errors call it.
+/// Detects the format from the content, and reads it. `file` is the name for error messages.
 LogTable read_any_format(std::string bytes, const std::string& file);
 
-/// The one or two runs in a table, with their settings. Throws if one has no series.
+/// Returns the one or two runs in a table. Throws if one of them has no series.
 std::vector<RunOverview> runs_in(LogTable table, const std::string& shown_name);
 
 }  // namespace twinrun

@@ -13,13 +13,13 @@ std::string SkippedLines::describe() const {
     return count == 1 ? line : counted(count, "line") + ", from " + line + " on";
 }
 
-std::string LogTable::place(LineNumber line) const {
+std::string LogTable::location(LineNumber line) const {
     return file + ", line " + std::to_string(line);
 }
 
 void LogTable::split_columns(
     const std::vector<std::size_t>& group_of_row,
-    const std::function<std::string(const Column&, std::size_t group)>& name_of) {
+    const std::function<std::string(const Column&, std::size_t group)>& new_name) {
     std::vector<Column> added;
     for (Column& column : columns) {
         std::map<std::size_t, Column> parts;
@@ -28,7 +28,7 @@ void LogTable::split_columns(
             const std::size_t group = group_of_row[column.rows[index]];
             const auto [part, is_new] = parts.try_emplace(group);
             if (is_new && group > 0) {
-                part->second = {.name = name_of(column, group),
+                part->second = {.name = new_name(column, group),
                                 .tally = column.tally,
                                 .may_be_prose = column.may_be_prose};
             }
@@ -51,8 +51,8 @@ void LogTable::split_columns(
     std::ranges::move(added, std::back_inserter(columns));
 }
 
-TableBuilder::TableBuilder(std::string file, std::string format)
-    : table{.file = std::move(file), .format = std::move(format)} {}
+TableBuilder::TableBuilder(std::string file, LogFormat format)
+    : table{.file = std::move(file), .format = format} {}
 
 void TableBuilder::begin_row(LineNumber line) {
     if (table.lines.size() == limits::log_values) {

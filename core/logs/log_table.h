@@ -1,11 +1,12 @@
 #pragma once
 
-// What every log format is read into: sparse columns, whose rows have no step numbers yet.
+// Every log format is read into a table of sparse columns. Its rows get their steps afterwards.
 
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "core/base/enum_names.h"
 #include "core/logs/name_index.h"
 #include "core/logs/text/precision_tally.h"
 
@@ -14,14 +15,21 @@ namespace twinrun {
 using Row = std::uint32_t;
 using LineNumber = std::uint32_t;
 
+enum class LogFormat : std::uint8_t { console, csv, tsv, json, json_lines, trainer_state, events };
+
+constexpr auto names_of(LogFormat /*tag*/) {
+    return enum_names("console text", "CSV", "TSV", "JSON", "JSON Lines", "trainer_state.json",
+                      "TensorBoard events");
+}
+
 struct Column {
     std::string name;
     std::vector<double> values;
-    std::vector<Row> rows;  ///< One for each value, and never falling.
+    std::vector<Row> rows;  ///< The row of each value, in ascending order.
     PrecisionTally tally;
-    /// Its name is only a word that stood before a number, as words do in any sentence.
+    /// No colon or equals sign joined the name to its number, so they may be part of a sentence.
     bool may_be_prose = false;
-    bool is_redrawn = false;  ///< A step is shown many times, and the last showing counts.
+    bool is_redrawn = false;  ///< From a progress bar, so only the last value of a step counts.
 };
 
 /// The rows from here on belong to the run with this label.
@@ -30,7 +38,7 @@ struct RunMark {
     std::uint32_t label = 0;
 };
 
-/// Lines that were passed over though they hold numbers.
+/// Counts the lines that hold numbers but were skipped.
 struct SkippedLines {
     std::int64_t count = 0;
     LineNumber first = 0;
@@ -45,44 +53,46 @@ struct SkippedLines {
 };
 
 struct LogTable {
-    std::string file;  ///< As errors name it.
-    std::string format;
+    std::string file;  ///< The file's name in error messages.
+    LogFormat format = LogFormat::console;
     std::vector<Column> columns;
-    std::vector<LineNumber> lines;  ///< One for each row.
+    std::vector<LineNumber> lines;  ///< The line of the file that each row came from.
     std::vector<std::string> run_labels;
     std::vector<RunMark> run_marks;
     std::vector<Row> breaks;  ///< Rows that follow a line of prose, or a header that is repeated.
     SkippedLines not_understood;
     std::vector<std::string> notes;
-    double epoch_length = 0;  ///< The total of a counter such as "10/391".
-    LineNumber cut_line = 0;  ///< The last, if it has no line end and so may lack values.
-    bool is_one_run = false;  ///< Whatever its step numbers do.
+    double epoch_length = 0;           ///< The total of a counter such as "10/391".
+    LineNumber unterminated_line = 0;  ///< The last line if it has no line end, or else 0.
+    bool is_one_run = false;  ///< Forbids splitting the table, even if its steps start again.
 
-    /// "FILE, line N", to open an error.
-    [[nodiscard]] std::string place(LineNumber line) const;
+    /// Returns "FILE, line N", for the start of an error message.
+    [[nodiscard]] std::string location(LineNumber line) const;
 
-    /// Moves the values of rows whose group is not 0 to new columns, unless their name is empty.
-    void split_columns(const std::vector<std::size_t>& group_of_row,
-                       const std::function<std::string(const Column&, std::size_t group)>& name_of);
+    /// Gives each group of rows its own copy of each column, and moves the group's values there.
+    /// The values of group 0 stay, as do those for which `new_name` returns an empty name.
+    void split_columns(
+        const std::vector<std::size_t>& group_of_row,
+        const std::function<std::string(const Column&, std::size_t group)>& new_name);
 };
 
 /// Fills a table row by row, within the limits for logs.
 class TableBuilder {
 public:
-    TableBuilder(std::string file, std::string format);
+    TableBuilder(std::string file, LogFormat format);
 
     void begin_row(LineNumber line);
 
-    /// Makes the column if it is new.
+    /// Returns the index of the column with this name, and creates the column if it is new.
     std::uint32_t column(std::string_view name);
     [[nodiscard]] bool has_room_for(std::string_view name) const;
 
     void add(std::uint32_t column, const PrintedNumber& number);
 
-    /// For the number in which a file ends with no line end: drops it if it looks cut off.
+    /// Adds the number at the very end of a file without a line end, unless it looks cut off.
     void add_last(std::uint32_t column, const PrintedNumber& number);
 
-    /// These two apply to the row that is begun next.
+    /// A run mark and a break both apply to the row that is begun next.
     void mark_run(std::string_view label);
     void mark_break();
 

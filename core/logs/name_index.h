@@ -40,7 +40,7 @@ private:
         std::uint32_t next = 0;
     };
 
-    std::deque<std::string> texts_;  ///< Never move, so that the views stay good.
+    std::deque<std::string> texts_;  ///< A deque, so that views of the names stay valid.
     std::vector<Entry> entries_;
     std::unordered_map<std::string_view, std::uint32_t> numbers_;
     std::uint32_t last_ = 0;

@@ -13,15 +13,15 @@ std::string shown_name(const std::filesystem::path& path) {
     return printable((path.has_filename() ? path : path.parent_path()).filename().string());
 }
 
-LogTable read_file_of_log(const std::filesystem::path& path) {
+LogTable read_log_file(const std::filesystem::path& path) {
     return read_any_format(read_log_bytes(path), path.string());
 }
 
 LogTable read_folder_run(const FolderRun& run, const std::filesystem::path& folder) {
     if (!run.has_events) {
-        return read_file_of_log(run.parts.front().path);
+        return read_log_file(run.parts.front().path);
     }
-    TableBuilder builder(folder.string(), std::string(event_format));
+    TableBuilder builder(folder.string(), LogFormat::events);
     for (const FolderRun::Part& part : run.parts) {
         read_events(read_log_bytes(part.path), shown_name(part.path), part.prefix, builder);
     }
@@ -53,7 +53,7 @@ std::vector<RunOverview> read_logs(const std::filesystem::path& path) {
     if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
         return read_folder(path);
     }
-    return runs_in(read_file_of_log(path), shown_name(path));
+    return runs_in(read_log_file(path), shown_name(path));
 }
 
 }  // namespace twinrun

@@ -2,7 +2,7 @@ option(TWINRUN_FUZZ "Build the fuzzers, and instrument what they read with (need
 
 set(fuzzers console events journal json npy npz safetensors table)
 if(NOT TWINRUN_FUZZ)
-    # Compiled all the same, so that they are linted and keep up with the interfaces.
+    # The fuzzers are still compiled, so that they are linted and break when an interface changes.
     list(TRANSFORM fuzzers APPEND _fuzzer.cpp)
     add_library(twinrun_fuzzers OBJECT fuzz_support.cpp ${fuzzers})
     target_compile_options(twinrun_fuzzers PRIVATE -O0)

@@ -3,7 +3,7 @@
 
 namespace twinrun::fuzz {
 
-/// With the decoding and the choice of format, since console text is what remains after those.
+/// Also covers decoding and format detection, as console text is whatever fits no other format.
 void read_input(std::string_view input) {
     check_log(read_any_format(std::string(input), "input"));
 }

@@ -14,7 +14,7 @@ void store_crc(std::string& bytes, std::size_t begin, std::size_t size) {
 
 }  // namespace
 
-/// Mends the checksums of whole records, or no mutation would reach the decoder.
+/// Repairs the records' checksums first, or the reader would reject every mutated record.
 void read_input(std::string_view input) {
     std::string bytes(input);
     for (std::size_t offset = 0; offset + 16 <= bytes.size();) {
@@ -27,7 +27,7 @@ void read_input(std::string_view input) {
         store_crc(bytes, offset + 12, length);
         offset += length + 16;
     }
-    TableBuilder builder("input", std::string(event_format));
+    TableBuilder builder("input", LogFormat::events);
     read_events(bytes, "input", first_tag(bytes), builder);
     check_log(std::move(builder.table));
 }

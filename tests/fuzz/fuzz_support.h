@@ -12,10 +12,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
 namespace twinrun::fuzz {
 
-/// Each target defines this. An Error is a refusal, and anything else that it throws is a finding.
+/// Each fuzzer defines this. It may throw an Error to refuse the input; other exceptions are bugs.
 void read_input(std::string_view input);
 
-/// Aborts, so that the fuzzer keeps the input.
+/// Aborts unless the condition holds, so that the fuzzer keeps the input.
 void require(bool holds, const char* what);
 
 /// The path of a file in memory that holds these bytes until the next call.

@@ -2,7 +2,7 @@
 
 namespace twinrun::fuzz {
 
-/// The header ends at the first NUL, so that it may change its length.
+/// The header is taken to end at the first NUL, so that mutations can change its length.
 void read_input(std::string_view input) {
     const std::uint64_t length = std::min(input.find('\0'), input.size());
     check_checkpoint(

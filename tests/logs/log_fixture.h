@@ -38,7 +38,7 @@ inline std::string varint(std::uint64_t number) {
     return bytes + static_cast<char>(number);
 }
 
-/// A field of a protocol buffer that has a length.
+/// Encodes a length-delimited field of a protocol buffer.
 inline std::string proto_field(std::uint64_t number, const std::string& content) {
     return varint(number << 3 | 2) + varint(content.size()) + content;
 }
@@ -84,7 +84,7 @@ protected:
         return compare_logs(a, b, {}).report;
     }
 
-    /// Of the log that has 1 for each "@", against the one that has 9. Empty if they are identical.
+    /// Compares the log with 1 for each "@" against the log with 9. Returns the step that differs.
     std::optional<StepIndex> first_difference(std::string text) {
         std::string twin = text;
         std::ranges::replace(text, '@', '1');

@@ -65,6 +65,15 @@ TEST_F(Table, SaysWhichRowsAndCellsItSkipped) {
     EXPECT_THAT(run.end.message, HasSubstr("not understood were not compared (line 3)"));
 }
 
+TEST_F(Table, AQuotedCellMaySpanLinesButAStrayQuoteMayNot) {
+    const RunOverview run = read(
+        "step,note,loss\r\n1,\"a,\r\n\"\"b\"\"\",0.9\r\n\"2\",\"oops,0.8\r\n3,\"c\",0.7\r\n4,,"
+        "\"0.");
+    EXPECT_EQ(series_of(run, "loss").values, (Values{0.9, 0.8, 0.7}));
+    EXPECT_THAT(run.end.message, HasSubstr("not understood were not compared (line 6)"));
+    EXPECT_EQ(read("a,b,loss\nx,y,0.9\n5\" disk,\"u,v\",0.8\n", "loss").values, (Values{0.9, 0.8}));
+}
+
 TEST_F(Table, FollowsAHeaderThatIsWrittenAgainInAnotherOrder) {
     EXPECT_EQ(read("step,loss\n1,0.9\n2,0.8\nloss,step\n0.7,3\n", "loss").values,
               (Values{0.9, 0.8, 0.7}));
@@ -96,6 +105,11 @@ TEST_F(Json, ReadsListsOfNumbers) {
     EXPECT_EQ(read(R"({"loss": [0.9, 0.8], "acc": [0.1]})", "loss").values, (Values{0.9, 0.8}));
     EXPECT_EQ(read("[0.9, 0.8]", "value").values, (Values{0.9, 0.8}));
     EXPECT_EQ(read("[[1.7e9, 5, 0.9], [1.8e9, 10, 0.8]]", "value").steps, (Steps{5, 10}));
+}
+
+TEST_F(Json, SettingsAboveConsoleTextDoNotMakeItJson) {
+    EXPECT_EQ(read("{\n\"seed\": None\n}\nloss 0.9\na 5\" disk\nloss 0.8\n", "loss").values,
+              (Values{0.9, 0.8}));
 }
 
 TEST_F(Json, NamesTheLineAtWhichADocumentIsBroken) {

@@ -1,4 +1,4 @@
-// Random series, written in every format and disguise, must come back as they were.
+// Random series, written in every format and encoding, must come back as they were.
 
 #include <array>
 #include <future>
@@ -51,7 +51,7 @@ std::string utf16(const std::string& text, bool is_little, bool has_mark) {
     return bytes;
 }
 
-std::vector<std::string> disguises_of(const std::string& text) {
+std::vector<std::string> encodings_of(const std::string& text) {
     return {text,
             text.substr(0, text.size() - 1),
             "\xef\xbb\xbf" + replaced(text, '\n', "\r\n"),
@@ -61,7 +61,8 @@ std::vector<std::string> disguises_of(const std::string& text) {
             replaced(replaced(text, ' ', "\u00a0"), '-', "\u2212"),
             utf16(replaced(text, '\n', "\r\n"), true, true),
             utf16(text, false, true),
-            utf16(text, true, false)};
+            utf16(text, true, false),
+            utf16(text, false, false)};
 }
 
 ScalarSeries random_series(unsigned seed) {
@@ -105,11 +106,11 @@ ScalarSeries loss_of(const RunOverview& run) {
     return {};
 }
 
-TEST_F(RoundTrip, EveryFormatInEveryDisguiseGivesTheSameBits) {
+TEST_F(RoundTrip, EveryFormatInEveryEncodingGivesTheSameBits) {
     for (unsigned seed = 0; seed < 8; ++seed) {
         const ScalarSeries series = random_series(seed);
         for (const Format& format : formats) {
-            for (const std::string& text : disguises_of(written(series, format, format_number))) {
+            for (const std::string& text : encodings_of(written(series, format, format_number))) {
                 ASSERT_EQ(loss_of(read(text)), series) << "seed " << seed << "\n" << text;
             }
         }
@@ -195,6 +196,33 @@ TEST_F(RoundTrip, ALineOfAKnownShapeReadsAsIfItWereNew) {
     }
 }
 
+using Encoding = LogFixture;
+
+TEST_F(Encoding, WideTextKeepsItsSignsAndNames) {
+    const auto bytes = [](auto text) {
+        return std::string(reinterpret_cast<const char*>(text.data()),
+                           text.size() * sizeof(text[0]));
+    };
+    using namespace std::string_view_literals;
+    for (const std::string& text : {bytes(u"step,Größe\n1,\u22120.5\n2,0.25"sv),
+                                    bytes(U"\ufeffstep,Größe\n1,\u22120.5\n2,0.25"sv)}) {
+        EXPECT_EQ(read(text, "Größe").values, (Values{-0.5, 0.25}));
+    }
+}
+
+TEST_F(Encoding, AnInvalidByteChangesNothingAroundIt) {
+    const RunOverview run = read(
+        "step;qualit\xe9;Größe\n1;1\xa0"
+        "234,5;\u22120,5\n");
+    EXPECT_EQ(series_of(run, "qualit_").values, Values{1234.5});
+    EXPECT_EQ(series_of(run, "Größe").values, Values{-0.5});
+}
+
+TEST_F(Encoding, RunsOfNulsAreSkipped) {
+    const std::string nuls(5000, '\0');
+    EXPECT_EQ(read(nuls + "loss 0.9\n" + nuls + "loss 0.8\n", "loss").values, (Values{0.9, 0.8}));
+}
+
 using testing::Contains;
 using testing::HasSubstr;
 using Twins = LogFixture;
@@ -240,7 +268,7 @@ TEST_F(Twins, ALossThatGoesMissingIsNotIdentical) {
     EXPECT_THAT(report.not_observed, Contains(HasSubstr("Run B logs step 2 without the loss")));
     EXPECT_EQ(compare("{\"step\":0,\"loss\":0.91}\n{\"step\":1,\"loss\":null}", four_steps).verdict,
               Verdict::inconclusive);
-    // Ending sooner, being cut off and logging less often are all no loss of a value.
+    // Ending sooner, being cut off and logging less often do not count as a missing value.
     for (const std::string& text :
          {start, std::string("step 0 loss 0.91\nstep 1 loss 0.81\nstep 2 lo"),
           std::string("step,loss,lr\n0,0.91,0.1\n1,,0.1\n2,0.71,0.1\n3,,0.1\n")}) {

@@ -8,7 +8,7 @@
 
 namespace twinrun {
 
-void separate_bars(LogTable& table, const std::vector<Row>& bar_rows) {
+void separate_bar_values(LogTable& table, const std::vector<Row>& bar_rows) {
     if (bar_rows.empty()) {
         return;
     }
@@ -22,13 +22,13 @@ void separate_bars(LogTable& table, const std::vector<Row>& bar_rows) {
     }
     if (bar_rows.size() < is_printed.size()) {
         table.split_columns(is_printed, [](const Column& column, std::size_t /*group*/) {
-            const bool is_counter = step_name_rank(column.name) || is_epoch_name(column.name);
+            const bool is_counter = is_counter_name(column.name);
             return column.is_redrawn && !is_counter ? column.name + "#printed" : "";
         });
     }
 }
 
-void drop_only_rank(LogTable& table) {
+void drop_single_rank_prefix(LogTable& table) {
     std::set<std::string_view> prefixes;
     std::set<std::string_view> names;
     for (const Column& column : table.columns) {

@@ -1,16 +1,16 @@
 #pragma once
 
-// What shows about the columns of console text only once all of it is read.
+// Corrections to the columns of console text that can be made only once all of it is read.
 
 #include "core/logs/log_table.h"
 
 namespace twinrun {
 
-/// Marks the columns of bars as redrawn. A printed value of the same name becomes "loss#printed",
-/// so that neither replaces the other.
-void separate_bars(LogTable& table, const std::vector<Row>& bar_rows);
+/// Marks the columns that come from progress bars as redrawn. A value of the same name on an
+/// ordinary line becomes "loss#printed", so that neither replaces the other.
+void separate_bar_values(LogTable& table, const std::vector<Row>& bar_rows);
 
-/// One process needs no prefix, and its twin may have run on another GPU.
-void drop_only_rank(LogTable& table);
+/// Removes the "rank N/" prefix if only one process logged, as the other run may have another N.
+void drop_single_rank_prefix(LogTable& table);
 
 }  // namespace twinrun

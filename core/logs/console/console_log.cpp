@@ -17,7 +17,7 @@ constexpr std::size_t longest_line = 1'000'000;
 class ConsoleReader {
 public:
     ConsoleReader(const std::string& file, bool reads_bars)
-        : builder_(file, "console text"), reads_bars_(reads_bars) {}
+        : builder_(file, LogFormat::console), reads_bars_(reads_bars) {}
 
     void read(std::string_view text) {
         Lines lines(text);
@@ -38,8 +38,8 @@ public:
         }
     }
 
-    /// When a bar is drawn depends on the clock, so it cannot number lines that are printed
-    /// meanwhile, and those are the better record unless only the bar has the loss.
+    /// Progress bars are drawn on a timer, so their counts do not match lines printed meanwhile.
+    /// Those lines are the better record, unless only the bars have the loss.
     [[nodiscard]] bool should_ignore_bars() const {
         return !bar_rows_.empty() &&
                (bars_have_loss_ ? losses_beside_bars_ : lines_beside_bars_) > 1;
@@ -56,8 +56,8 @@ public:
                 "Texts and denominators beside the values were not compared (" +
                 rows_.skipped_texts().describe() + ").");
         }
-        separate_bars(builder_.table, bar_rows_);
-        drop_only_rank(builder_.table);
+        separate_bar_values(builder_.table, bar_rows_);
+        drop_single_rank_prefix(builder_.table);
         return std::move(builder_.table);
     }
 
@@ -72,7 +72,7 @@ private:
             return;
         }
         note_epoch(content);
-        // An outer bar of epochs is drawn between the passes of the inner one.
+        // A bar of epochs or of an evaluation must not advance the training steps.
         const bool moves_steps = !content.is_evaluation && (content.has_fraction || has_steps(bar));
         const StepIndex step = moves_steps ? bar_steps_.step_of(bar) : 0;
         if (!content.has_fraction && (bar.values.empty() || !content.has_value)) {
@@ -83,11 +83,11 @@ private:
         builder_.begin_row(line.number);
         if (moves_steps) {
             bar_total_ = bar.total;
-            builder_.add(builder_.column(given_step_name),
+            builder_.add(builder_.column(reader_step_name),
                          PrintedNumber::exact(static_cast<double>(step)));
         }
-        line.is_unterminated = line.is_unterminated && !bar.may_lag;
-        finish_row(line, rows_.add(fields_, line) && is_understood);
+        line.is_unterminated = line.is_unterminated && !bar.count_may_lag;
+        finish_line(line, rows_.add(fields_, line) && is_understood);
     }
 
     [[nodiscard]] bool has_steps(const ProgressBar& bar) const {
@@ -103,7 +103,7 @@ private:
         if (!content.has_number) {
             builder_.mark_break();
             possible_headings_ = content.has_words ? line.text : possible_headings_;
-            finish_row(line, is_understood);
+            finish_line(line, is_understood);
             return;
         }
         if (content.run) {
@@ -114,39 +114,39 @@ private:
             ++lines_beside_bars_;
             losses_beside_bars_ += content.has_loss ? 1 : 0;
         }
-        if (!content.has_step && !content.epoch && read_history(line)) {
-            finish_row(line, is_understood);
+        if (!content.has_step && !content.epoch && read_value_list(line)) {
+            finish_line(line, is_understood);
             return;
         }
         builder_.begin_row(line.number);
         if (content.has_words || !read_under_headings(line)) {
-            finish_row(line, rows_.add(fields_, line) && is_understood);
+            finish_line(line, rows_.add(fields_, line) && is_understood);
         }
     }
 
     /// A line that is one long list of fractions, as from `print(losses)`, has a step for each.
-    bool read_history(const Line& line) {
-        constexpr std::size_t shortest_history = 10;
-        if (fields_.size() < shortest_history ||
+    bool read_value_list(const Line& line) {
+        constexpr std::size_t shortest_list = 10;
+        if (fields_.size() < shortest_list ||
             line.text.find("tensor([") != std::string_view::npos) {
             return false;
         }
         const auto first = std::ranges::find_if(
             fields_, [](const Field& field) { return field.has_number && field.in_brackets; });
         const std::span list(first, fields_.end());
-        const bool is_history =
-            list.size() >= shortest_history && std::ranges::all_of(list, [&](const Field& field) {
+        const bool is_value_list =
+            list.size() >= shortest_list && std::ranges::all_of(list, [&](const Field& field) {
                 return field.has_number && field.in_brackets && !field.number.is_integer &&
                        field.label == first->label;
             });
         const auto is_value = [](const Field& field) {
             return field.has_number && lower_case(std::string(field.label)) != "run";
         };
-        if (!is_history || std::any_of(fields_.begin(), first, is_value)) {
+        if (!is_value_list || std::any_of(fields_.begin(), first, is_value)) {
             return false;
         }
         const std::uint32_t column =
-            builder_.column(first->place == 0 && !first->label.empty() ? first->label : "value");
+            builder_.column(first->position == 0 && !first->label.empty() ? first->label : "value");
         for (const Field& field : list) {
             builder_.begin_row(line.number);
             builder_.add(column, field.number);
@@ -175,7 +175,7 @@ private:
         }
     }
 
-    /// For a line of bare numbers that has as many as the words above it.
+    /// Names a line of bare numbers after the headings above it. Returns false if none fit.
     bool read_under_headings(const Line& line) {
         if (possible_headings_.empty() && headings_.empty()) {
             return false;
@@ -193,7 +193,7 @@ private:
             is_understood &= read_cell(cells[index], headings_[index],
                                        line.is_unterminated && index + 1 == cells.size());
         }
-        finish_row(line, is_understood);
+        finish_line(line, is_understood);
         return true;
     }
 
@@ -215,8 +215,8 @@ private:
         return true;
     }
 
-    void finish_row(const Line& line, bool is_understood) {
-        builder_.table.cut_line = line.is_unterminated ? line.number : 0;
+    void finish_line(const Line& line, bool is_understood) {
+        builder_.table.unterminated_line = line.is_unterminated ? line.number : 0;
         if (!is_understood) {
             builder_.table.not_understood.add(line.number);
         }

@@ -7,27 +7,27 @@
 namespace twinrun {
 namespace {
 
-/// A count in a label such as "time per step" or "step 0.25" is a value.
-LabelKind kind_in_place(const Field& field, const Label& label) {
+/// A label's meaning also depends on its number: "step 3" is a counter, but "step 0.25" is a value.
+LabelKind kind_in_context(const Field& field, const Label& label) {
     const bool is_count = field.number.is_integer && field.unit.empty();
     switch (label.kind) {
         case LabelKind::gpu:
-            return is_count && field.place == 0 && field.in_brackets && !field.is_assigned &&
+            return is_count && field.position == 0 && field.in_brackets && !field.is_assigned &&
                            field.number.value < 16 && field.number.value >= 0
                        ? LabelKind::rank
                        : LabelKind::value;
         case LabelKind::step:
         case LabelKind::rank:
         case LabelKind::run:
-            if (field.place > 0) {
+            if (field.position > 0) {
                 return LabelKind::none;
             }
             return is_count && is_step_number(field.number.value) ? label.kind : LabelKind::value;
-        case LabelKind::ignored:  // A source line or a port is whole.
+        case LabelKind::ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
             return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
                                                                          : label.kind;
         case LabelKind::epoch:
-            if (field.place > 0) {
+            if (field.position > 0) {
                 return LabelKind::none;
             }
             return field.unit.empty() ? label.kind : LabelKind::value;
@@ -46,7 +46,7 @@ Label& ConsoleRows::label_of(std::string_view text) {
     return labels_[number];
 }
 
-/// "Epoch: [2][10/391]", "[2/5][10/391]", "[2, 2000] loss: 0.3" or only "[10/391]".
+/// Finds the epoch and the step in "Epoch: [2][10/391]", "[2, 2000] loss: 0.3" and "[10/391]".
 void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const Field& field = fields[index];
@@ -58,8 +58,8 @@ void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
             return;
         }
         const Field next = index + 1 < fields.size() ? fields[index + 1] : Field();
-        const bool is_pair = field.place == 0 && next.place == 1 && next.number.is_integer;
-        const bool leads_words = index + 2 < fields.size() && fields[index + 2].place == 0;
+        const bool is_pair = field.position == 0 && next.position == 1 && next.number.is_integer;
+        const bool leads_words = index + 2 < fields.size() && fields[index + 2].position == 0;
         if (is_pair && (next.total > 0 || (field.in_brackets && next.in_brackets && leads_words))) {
             meanings_[index].kind = LabelKind::epoch;
             meanings_[index + 1].kind = LabelKind::step;
@@ -74,7 +74,7 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
     meanings_.clear();
     for (const Field& field : fields) {
         Label& label = label_of(field.label);
-        meanings_.push_back({&label, kind_in_place(field, label)});
+        meanings_.push_back({&label, kind_in_context(field, label)});
     }
     find_unnamed_counters(fields);
     Content content;
@@ -117,7 +117,7 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
         if (label->section != Section::unchanged) {
             is_evaluation_ = label->section == Section::evaluation;
         }
-        // In "gpu1: 45", the word names a reading.
+        // "[GPU1]" names a process, but "gpu1: 45" is a measurement.
         if (!field.has_number || label->name.starts_with("rank")) {
             rank_ = label->rank.value_or(rank_);
         }
@@ -134,7 +134,8 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
             rank_ = static_cast<std::int64_t>(field.number.value);
         } else {
             has_room &= field.is_text || add_value(field, meanings_[index], line);
-            has_room &= (!field.is_text && field.total <= 0) || add_beside(field, meanings_[index]);
+            has_room &=
+                (!field.is_text && field.total <= 0) || add_text_or_total(field, meanings_[index]);
         }
     }
     if (skipped_text_ && has_fraction_) {
@@ -150,9 +151,9 @@ void ConsoleRows::add_step(const Field& field, Label& label) {
         length = field.total > 0 ? field.total : length;
     } else if (field.number.value < last_step_ ||
                (field.total > 0 && length > 0 && field.total != length)) {
-        return;  // An evaluation that counts its own batches.
+        return;  // This counts the batches of an evaluation, not training steps.
     }
-    if (label.kind != LabelKind::step || field.place > 0) {
+    if (label.kind != LabelKind::step || field.position > 0) {
         builder_->add(builder_->column("iteration"), field.number);
         return;
     }
@@ -162,7 +163,7 @@ void ConsoleRows::add_step(const Field& field, Label& label) {
     builder_->add(*label.counter_column, field.number);
 }
 
-void ConsoleRows::spell_name(const Field& field, const Meaning& meaning) {
+void ConsoleRows::build_name(const Field& field, const Meaning& meaning) {
     const Label& label = *meaning.label;
     const bool is_named =
         meaning.kind != LabelKind::none || (label.kind == LabelKind::none && !field.label.empty());
@@ -174,13 +175,13 @@ void ConsoleRows::spell_name(const Field& field, const Meaning& meaning) {
         name_ += "val/";
     }
     if (!field.unit.empty()) {
-        // A time after a loss, as in "loss 0.3 (0.2 s)", is no second loss.
-        name_ += is_named && field.place == 0 ? label.name + " (" : "(";
+        // A time after a loss, as in "loss 0.3 (0.2 s)", must not be named "loss#2".
+        name_ += is_named && field.position == 0 ? label.name + " (" : "(";
         name_.append(field.unit).append(")");
     } else if (is_named) {
         name_ += label.name;
-        if (field.place > 0) {
-            name_ += "#" + std::to_string(field.place + 1);
+        if (field.position > 0) {
+            name_ += "#" + std::to_string(field.position + 1);
         }
     } else if (field.in_brackets && !field.number.is_integer && has_words_ &&
                &meaning == meanings_.data()) {
@@ -190,15 +191,15 @@ void ConsoleRows::spell_name(const Field& field, const Meaning& meaning) {
     }
 }
 
-/// A text, or the denominator of "50/105".
-bool ConsoleRows::add_beside(const Field& field, const Meaning& meaning) {
-    // A file on a line without values is an output, and a count without a name is one of progress.
+/// Adds a hash, a file name, or the 105 of "50/105". Returns false if there are too many series.
+bool ConsoleRows::add_text_or_total(const Field& field, const Meaning& meaning) {
+    // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
     const bool is_file = field.is_text && has_text(field.spelling, ".");
-    if ((is_file && !has_fraction_) || field.place > 0 || meaning.kind != LabelKind::value) {
+    if ((is_file && !has_fraction_) || field.position > 0 || meaning.kind != LabelKind::value) {
         skipped_text_ = true;
         return true;
     }
-    spell_name(field, meaning);
+    build_name(field, meaning);
     name_ += field.is_text ? text_suffix : "#total";
     if (!builder_->has_room_for(name_)) {
         return false;
@@ -209,11 +210,11 @@ bool ConsoleRows::add_beside(const Field& field, const Meaning& meaning) {
 }
 
 bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Line& line) {
-    const bool has_plain_name = meaning.kind == LabelKind::value && field.place == 0 &&
+    const bool has_plain_name = meaning.kind == LabelKind::value && field.position == 0 &&
                                 field.unit.empty() && rank_ == 0 && !is_evaluation_;
     std::optional<std::uint32_t> known = has_plain_name ? meaning.label->column : std::nullopt;
     if (!known) {
-        spell_name(field, meaning);
+        build_name(field, meaning);
         if (!builder_->has_room_for(name_)) {
             return false;
         }

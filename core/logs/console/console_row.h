@@ -17,8 +17,8 @@ public:
         bool has_number = false;
         bool has_fraction = false;
         bool has_words = false;
-        bool has_value = false;  ///< A number that is no counter.
-        bool has_loss = false;   ///< One that is named as the training's.
+        bool has_value = false;  ///< Has a number that is not a step or an epoch.
+        bool has_loss = false;   ///< Has a number that is named like the training loss.
         bool has_step = false;
         bool may_be_heading = false;
         bool is_evaluation = false;
@@ -26,13 +26,13 @@ public:
         std::optional<double> run;
     };
 
-    /// Works out what each field is. They must stay as they are until `add`.
+    /// Works out what each field is. Pass the same fields to `add` afterwards.
     Content interpret(const std::vector<Field>& fields);
 
-    /// To the row that was begun last. False if there was no room for some name.
+    /// Adds the fields to the current row. Returns false if the limit on series kept one out.
     bool add(const std::vector<Field>& fields, const Line& line);
 
-    /// Lines with values, on which some text or denominator was passed over.
+    /// The lines with values on which some text or denominator was skipped.
     [[nodiscard]] const SkippedLines& skipped_texts() const { return skipped_texts_; }
 
 private:
@@ -45,8 +45,8 @@ private:
     void find_unnamed_counters(const std::vector<Field>& fields);
     void add_step(const Field& field, Label& label);
     bool add_value(const Field& field, const Meaning& meaning, const Line& line);
-    bool add_beside(const Field& field, const Meaning& meaning);
-    void spell_name(const Field& field, const Meaning& meaning);
+    bool add_text_or_total(const Field& field, const Meaning& meaning);
+    void build_name(const Field& field, const Meaning& meaning);
 
     TableBuilder* builder_;
     NameIndex label_numbers_;
@@ -56,7 +56,7 @@ private:
     double last_step_ = 0;
     SkippedLines skipped_texts_;
 
-    // Of the line that is being added.
+    // The state of the line that is being added.
     bool is_evaluation_ = false;
     bool has_words_ = false;
     bool has_fraction_ = false;

@@ -49,7 +49,7 @@ LabelKind kind_of(std::string_view text, const Words& words) {
     if (is_epoch_name(last)) {
         return LabelKind::epoch;
     }
-    if (step_name_rank(last)) {
+    if (step_name_of(last)) {
         return LabelKind::step;
     }
     if (words == Words{"rank"} || words == Words{"local", "rank"}) {
@@ -61,7 +61,7 @@ LabelKind kind_of(std::string_view text, const Words& words) {
     return words == Words{"run"} ? LabelKind::run : LabelKind::value;
 }
 
-/// The run that the words from `index` on name, if they do.
+/// Returns a label if the two words at `index` name a run, as "run 2" and "second try" do.
 std::string run_named_at(const Words& words, std::size_t index, bool introduces) {
     const std::string& word = words[index];
     const std::string& next = words[index + 1];
@@ -90,7 +90,7 @@ Label interpret_label(std::string_view text) {
             ? "global step"
             : lower_case(std::string(last_words(trimmed(name.substr(0, name.find('('))), 1)));
     label.names_section = names_training(words) || names_evaluation(words);
-    // "val_loss" is one name, where "val loss" may open a list. Nor is a path's "test" a section.
+    // "val loss" makes the rest of the line evaluation, but "val_loss" and "data/test" do not.
     if (text.find_first_of("_/.") == std::string_view::npos) {
         if (names_evaluation(all_words)) {
             label.section = Section::evaluation;
@@ -119,7 +119,7 @@ std::string run_heading(std::string_view line) {
     for (std::size_t index = 0; index + 1 < words.size(); ++index) {
         if (std::string named = run_named_at(words, index, introduces); !named.empty()) {
             if (!heading.empty()) {
-                return "";  // A sentence about both.
+                return "";  // A sentence that names two runs is not a heading.
             }
             heading = std::move(named);
         }
@@ -150,7 +150,7 @@ std::vector<std::string_view> aligned_cells(std::string_view line, bool may_hold
 
 std::vector<std::string_view> column_headings(std::string_view line, std::size_t count) {
     const auto is_usual = [](std::string_view cell) {
-        return names_loss(words_of(cell)) || step_name_rank(cell) || is_epoch_name(cell);
+        return names_loss(words_of(cell)) || is_counter_name(cell);
     };
     line = trimmed(line);
     line.remove_prefix(line.starts_with('#') ? 1 : 0);

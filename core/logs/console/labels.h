@@ -10,7 +10,7 @@
 namespace twinrun {
 
 enum class LabelKind : std::uint8_t {
-    none,  ///< No words, or only those of a section.
+    none,  ///< There are no words, or only one such as "train" or "val".
     value,
     step,
     epoch,
@@ -24,22 +24,22 @@ enum class Section : std::uint8_t { unchanged, training, evaluation };
 
 struct Label {
     std::string name;
-    std::string counter_name;  ///< For a step: "step" of "finished step".
+    std::string counter_name;  ///< The word that names a counter: "step" in "finished step".
     LabelKind kind = LabelKind::value;
     Section section = Section::unchanged;  ///< What the rest of the line is about.
-    bool names_section = false;            ///< So that the name needs no "val/" before it.
+    bool names_section = false;            ///< If so, the name needs no "val/" prefix.
     bool may_be_heading = false;
-    bool names_loss = false;  ///< Of training, unless the line is about evaluation.
+    bool names_loss = false;  ///< The training loss, unless the line is about evaluation.
     bool has_digit = false;
     std::optional<std::int64_t> rank;  ///< The 1 of "[rank1]" or "[GPU1]".
-    /// The columns of the two names, once a reader has made them.
+    /// Caches the table's columns for `name` and `counter_name`.
     std::optional<std::uint32_t> column;
     std::optional<std::uint32_t> counter_column;
 };
 
 Label interpret_label(std::string_view text);
 
-/// For a line such as "Run 1:" or "The second run gives", a label for that run. Otherwise empty.
+/// Returns the run's label if the line is like "Run 1:" or "The second run gives", or else "".
 std::string run_heading(std::string_view line);
 
 /// The cells of a line whose columns are aligned with spaces, or ruled with bars.

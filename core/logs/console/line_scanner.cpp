@@ -21,7 +21,7 @@ bool LineScanner::scan(std::string_view line, std::vector<Field>& fields) {
             scanner.take_punctuation();
         }
     }
-    scanner.drop_label();
+    scanner.end_label();
     if (scanner.skipped_text_ && !fields.empty()) {
         fields.back().skipped_text = true;
     }
@@ -54,7 +54,7 @@ void LineScanner::take_word() {
     const std::size_t begin = index_;
     index_ = word_end(begin);
     const std::string_view word = line_.substr(begin, index_ - begin);
-    if (at(index_) == '(' && is_wrapper(word)) {
+    if (at(index_) == '(' && is_value_wrapper(word)) {
         ++index_;
         wrapper_depth_ = ++depth_;
         return;
@@ -63,23 +63,23 @@ void LineScanner::take_word() {
         skip_arguments();
         return;
     }
-    index_ = skip_remark(line_, index_);
+    index_ = skip_label_suffix(line_, index_);
     const char* const start = &line_[begin];
-    const bool continues = !label_.empty() && place_ == 0 &&
+    const bool continues = !label_.empty() && position_ == 0 &&
                            label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
-    if (is_log_level(word) || names_a_sample(word, is_assignment(line_, index_))) {
+    if (is_log_level(word) || is_sample_name(word, is_assignment(line_, index_))) {
         is_understood_ = is_understood_ && !hides_a_fraction(word);
         skipped_text_ = skipped_text_ || !is_log_level(word);
-        drop_label();
+        end_label();
     } else if (continues) {
         label_ = {label_.data(), label_.size() + 1 + index_ - begin};
     } else {
         const bool is_text_value =
-            assigned_by_ == '=' && place_ == 0 && !is_assignment(line_, index_);
-        drop_label();
+            assigned_by_ == '=' && position_ == 0 && !is_assignment(line_, index_);
+        end_label();
         label_ = {start, index_ - begin};
         if (is_text_value) {
-            drop_label();
+            end_label();
         }
     }
     take_text();
@@ -89,14 +89,14 @@ void LineScanner::take_text() {
     if (const std::string_view text = find_text_value(label_, line_, index_); !text.empty()) {
         index_ = static_cast<std::size_t>(text.data() - line_.data()) + text.size();
         add({.spelling = text, .number = number_for_text(text), .is_text = true});
-        drop_label();
+        end_label();
     }
 }
 
 bool LineScanner::take_non_finite() {
     Field field;
-    const std::size_t length = scan_lost_number(line_, index_, place_ == 0 ? label_ : "",
-                                                place_ > 0 && label_.empty(), field.number);
+    const std::size_t length = scan_non_finite_word(line_, index_, position_ == 0 ? label_ : "",
+                                                    position_ > 0 && label_.empty(), field.number);
     if (length == 0) {
         return false;
     }
@@ -117,7 +117,7 @@ void LineScanner::take_number() {
     if (at(index_) != ' ') {
         if (const std::size_t end = skip_date_or_time(line_, begin); end != begin) {
             index_ = end;
-            drop_label();
+            end_label();
             return;
         }
         if (at(index_) == '.' && is_digit(at(index_ + 1))) {
@@ -136,9 +136,9 @@ void LineScanner::take_number() {
     }
 }
 
-/// Only after a label, and outside brackets: anywhere else, a comma separates two numbers.
+/// A comma can be part of a number only after a label and outside brackets. Elsewhere it is a list.
 void LineScanner::take_commas(Field& field, std::size_t begin) {
-    if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && place_ == 0 &&
+    if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && position_ == 0 &&
         depth_ == 0) {
         field.precedes_comma = true;
         index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
@@ -160,7 +160,7 @@ void LineScanner::take_total(Field& field) {
     }
 }
 
-/// False if the number turns out to be the start of something else, such as a hash.
+/// Returns false if the number turns out to be the start of something else, such as a hash.
 bool LineScanner::take_unit(Field& field) {
     const bool is_attached = is_letter(at(index_)) || (at(index_) == '/' && at(index_ + 1) == 's');
     const std::size_t begin = index_ + (is_attached ? 0 : 1);
@@ -174,8 +174,8 @@ bool LineScanner::take_unit(Field& field) {
         return false;
     }
     // In "loss 0.3 tok/s 1200", what looks like a unit is the next label.
-    const bool is_label = is_assignment(line_, end) ||
-                          (!label_.empty() && place_ == 0 && is_digit(at(skip_spaces(line_, end))));
+    const bool is_label = is_assignment(line_, end) || (!label_.empty() && position_ == 0 &&
+                                                        is_digit(at(skip_spaces(line_, end))));
     if (is_attached || (!is_label && is_unit(word))) {
         field.unit = word;
         index_ = end;
@@ -187,23 +187,23 @@ void LineScanner::take_punctuation() {
     const char character = line_[index_++];
     if (character == ':' && line_.substr(index_).starts_with("//")) {
         index_ = std::min(line_.find_first_of(" \t,;|'\")]}", index_), line_.size());
-        drop_label();
+        end_label();
     } else if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
-        assigned_by_ = place_ == 0 && !label_.empty() ? character : assigned_by_;
+        assigned_by_ = position_ == 0 && !label_.empty() ? character : assigned_by_;
     } else if (character == '(' || character == '[') {
         ++depth_;
     } else if (character == ')' || character == ']') {
         wrapper_depth_ = depth_ == wrapper_depth_ ? 0 : wrapper_depth_;
         depth_ = std::max(depth_ - 1, 0);
-    } else if (character == '|' && place_ > 0) {
-        drop_label();
+    } else if (character == '|' && position_ > 0) {
+        end_label();
     }
 }
 
 void LineScanner::skip_token(bool is_understood) {
     index_ = word_end(index_);
     is_understood_ = is_understood_ && is_understood;
-    drop_label();
+    end_label();
 }
 
 /// From "device='cuda:0'" on, a printed tensor holds no more values.
@@ -217,7 +217,7 @@ void LineScanner::skip_arguments() {
 
 void LineScanner::add(Field field) {
     field.label = label_;
-    field.place = place_++;
+    field.position = position_++;
     field.has_number = true;
     field.is_assigned = assigned_by_ != '\0';
     field.in_brackets = depth_ > 0 && wrapper_depth_ == 0;
@@ -225,13 +225,13 @@ void LineScanner::add(Field field) {
     fields_->push_back(field);
 }
 
-void LineScanner::drop_label() {
-    if (!label_.empty() && place_ == 0) {
+void LineScanner::end_label() {
+    if (!label_.empty() && position_ == 0) {
         fields_->push_back({.label = label_});
         is_understood_ = is_understood_ && !hides_a_fraction(label_);
     }
     label_ = {};
-    place_ = 0;
+    position_ = 0;
     assigned_by_ = '\0';
 }
 

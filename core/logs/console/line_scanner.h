@@ -15,20 +15,20 @@ struct Field {
     std::string_view total_spelling;
     PrintedNumber number;
     double total = 0;  ///< The 391 of "10/391".
-    int place = 0;     ///< How many numbers have come since the label.
+    int position = 0;  ///< How many numbers have come since the label.
     bool has_number = false;
-    bool is_assigned = false;  ///< By a colon or an equals sign.
+    bool is_assigned = false;  ///< A colon or an equals sign follows the label.
     bool in_brackets = false;
     bool ends_line = false;
-    bool is_text = false;         ///< A hash or a file's name, for which the number stands.
-    bool skipped_text = false;    ///< On a line's last field: some such text had no label.
-    bool precedes_comma = false;  ///< And digits, which may or may not be part of the number.
+    bool is_text = false;       ///< The value is a hash or a file name, and `number` encodes it.
+    bool skipped_text = false;  ///< Set on the last field if the line had an unlabelled file name.
+    bool precedes_comma = false;  ///< A comma and digits follow, which may belong to the number.
 };
 
-/// Finds the fields of a line, and passes over its dates and clock times.
+/// Finds the fields of a line, and skips its dates and clock times.
 class LineScanner {
 public:
-    /// Appends to `fields`. False if some digits were neither of these.
+    /// Appends to `fields`. Returns false if some digits were not a number, date or time.
     static bool scan(std::string_view line, std::vector<Field>& fields);
 
 private:
@@ -49,13 +49,13 @@ private:
     void skip_token(bool is_understood);
     void skip_arguments();
     void add(Field field);
-    void drop_label();
+    void end_label();
 
     std::string_view line_;
     std::vector<Field>* fields_;
     std::size_t index_ = 0;
     std::string_view label_;
-    int place_ = 0;
+    int position_ = 0;
     char assigned_by_ = '\0';
     int depth_ = 0;
     int wrapper_depth_ = 0;  ///< Inside "tensor(", the depth of its bracket.

@@ -10,8 +10,8 @@ constexpr std::size_t longest_remembered = 2000;
 
 }  // namespace
 
-/// False if a number is out of range, which the scanner then has to judge.
-bool LineShapes::refill(Shape& shape, std::string_view line) {
+/// Points the shape's fields at a new line. Returns false if a number there is out of range.
+bool LineShapes::reread_numbers(Shape& shape, std::string_view line) {
     const auto move = [&](std::string_view& part) {
         if (!part.empty()) {
             part = {&line[part.data() - shape.line], part.size()};
@@ -46,7 +46,7 @@ bool LineShapes::scan(std::string_view line, std::vector<Field>& fields) {
     std::ranges::transform(line, text_.begin(),
                            [](char character) { return is_digit(character) ? '0' : character; });
     Shape& shape = shapes_.at(std::hash<std::string>()(text_) % shapes_.size());
-    if (shape.text == text_ && refill(shape, line)) {
+    if (shape.text == text_ && reread_numbers(shape, line)) {
         fields = shape.fields;
         return true;
     }

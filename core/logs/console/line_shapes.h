@@ -10,17 +10,17 @@ namespace twinrun {
 /// in the same places, and only its numbers need to be read.
 class LineShapes {
 public:
-    /// Gives what `LineScanner::scan` would give.
+    /// Has the same result as `LineScanner::scan`, but replaces the contents of `fields`.
     bool scan(std::string_view line, std::vector<Field>& fields);
 
 private:
     struct Shape {
-        std::string text;            ///< With 0 for every digit.
-        const char* line = nullptr;  ///< What the fields point into.
+        std::string text;            ///< The line, with every digit replaced by 0.
+        const char* line = nullptr;  ///< The start of the line that the fields point into.
         std::vector<Field> fields;
     };
 
-    static bool refill(Shape& shape, std::string_view line);
+    static bool reread_numbers(Shape& shape, std::string_view line);
 
     std::array<Shape, 256> shapes_;
     std::string text_;

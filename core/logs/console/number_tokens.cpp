@@ -52,8 +52,8 @@ std::size_t skip_date(std::string_view line, std::size_t index) {
 
 }  // namespace
 
-std::size_t scan_lost_number(std::string_view line, std::size_t index, std::string_view label,
-                             bool is_in_columns, PrintedNumber& number) {
+std::size_t scan_non_finite_word(std::string_view line, std::size_t index, std::string_view label,
+                                 bool is_in_columns, PrintedNumber& number) {
     const int first = line[index] | 0x20;
     if (first != 'n' && first != 'i') {
         return 0;
@@ -74,7 +74,7 @@ std::size_t scan_lost_number(std::string_view line, std::size_t index, std::stri
                : length;
 }
 
-bool is_wrapper(std::string_view word) {
+bool is_value_wrapper(std::string_view word) {
     return is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}) ||
            word.starts_with("np.");
 }
@@ -134,7 +134,7 @@ std::size_t scan_with_commas(std::string_view line, std::size_t index, std::stri
     return index + length + removed;
 }
 
-std::size_t skip_remark(std::string_view line, std::size_t index) {
+std::size_t skip_label_suffix(std::string_view line, std::size_t index) {
     const std::size_t open = index + (character_at(line, index) == ' ' ? 1 : 0);
     if (character_at(line, open) != '(') {
         return index;
@@ -156,7 +156,7 @@ bool hides_a_fraction(std::string_view words) {
     return false;
 }
 
-bool names_a_sample(std::string_view word, bool is_assigned_to) {
+bool is_sample_name(std::string_view word, bool is_assigned_to) {
     if (const std::size_t dot = word.rfind('.');
         dot != std::string_view::npos &&
         is_one_of(word.substr(dot + 1), {"jpg", "jpeg", "JPEG", "png", "tif", "wav", "mp4", "npy",

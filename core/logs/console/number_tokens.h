@@ -1,14 +1,14 @@
 #pragma once
 
-// What has digits in console text, and is no plain number. A function that takes a line and an
-// index returns where the thing ends, or the same index if it is not there.
+// Recognises the parts of console text that have digits but are not plain numbers. A `skip_`
+// function returns the index at which its part ends, or the same index if the part is not there.
 
 #include "core/base/characters.h"
 #include "core/logs/text/printed_number.h"
 
 namespace twinrun {
 
-/// "-inf" too, but "nan" and "inf" start like words.
+/// Also true for "-inf". Without a sign, "nan" and "inf" are scanned as words.
 constexpr bool starts_number(std::string_view line, std::size_t index) {
     if (line[index] == '-' || line[index] == '+') {
         const std::string_view word = line.substr(++index, 3);
@@ -26,32 +26,32 @@ constexpr bool is_assignment(std::string_view line, std::size_t index) {
     return character_at(line, index) == ':' || character_at(line, index) == '=';
 }
 
-/// The length of a "nan" or "inf" that is no word of a sentence, or of a loss's "None". Else 0.
-std::size_t scan_lost_number(std::string_view line, std::size_t index, std::string_view label,
-                             bool is_in_columns, PrintedNumber& number);
+/// Reads "nan", "inf" or a loss of "None", and returns its length. Returns 0 inside a sentence.
+std::size_t scan_non_finite_word(std::string_view line, std::size_t index, std::string_view label,
+                                 bool is_in_columns, PrintedNumber& number);
 
-/// A word such as "tensor", whose brackets hold a value.
-bool is_wrapper(std::string_view word);
+/// Whether the word is like "tensor" in "tensor(0.5)", with the value in brackets after it.
+bool is_value_wrapper(std::string_view word);
 
 bool is_log_level(std::string_view word);
 
-/// Such as "2026-03-01T10:00:00,137+01:00", "03/01 10:00:00" or "0:36:54".
+/// Skips the likes of "2026-03-01T10:00:00,137+01:00", "03/01 10:00:00" or "0:36:54".
 std::size_t skip_date_or_time(std::string_view line, std::size_t index);
 
 /// Reads "12,345,678" or "0,693". A loss of "2,313" is taken to have a decimal comma.
 std::size_t scan_with_commas(std::string_view line, std::size_t index, std::string_view label,
                              PrintedNumber& number);
 
-/// A word in brackets that belongs to a label, as in "Epoch(train)" or "time (ms)".
-std::size_t skip_remark(std::string_view line, std::size_t index);
+/// Skips a word in brackets that belongs to a label, as in "Epoch(train)" or "time (ms)".
+std::size_t skip_label_suffix(std::string_view line, std::size_t index);
 
-/// As "loss0.25" does.
+/// Whether a decimal number is joined to a word, as in "loss0.25", so that it is not read.
 bool hides_a_fraction(std::string_view words);
 
-/// A word such as "img_00123" or "cat.jpg", which changes from line to line and so is no label.
-bool names_a_sample(std::string_view word, bool is_assigned_to);
+/// Whether the word is like "img_00123" or "cat.jpg", which vary by line and so are not labels.
+bool is_sample_name(std::string_view word, bool is_assigned_to);
 
-/// The level, date, time, thread and source line with which glog and absl open a line.
+/// Skips the level, date, time, thread and source line with which glog and absl open a line.
 std::size_t skip_glog_prefix(std::string_view line);
 
 }  // namespace twinrun

@@ -20,7 +20,7 @@ bool read_count(std::string_view token, ProgressBar& bar) {
     return true;
 }
 
-/// Where the bracket of "[00:01<00:09, " or "[00:01, " is.
+/// Finds the bracket that opens tqdm's times, as in "[00:01<00:09, " or "[00:01, ".
 std::size_t find_times(std::string_view line) {
     for (std::size_t open = line.find('['); open != npos; open = line.find('[', open + 1)) {
         std::size_t end = skip_digits(line, open + 1);
@@ -47,17 +47,17 @@ std::size_t closing_bracket(std::string_view line, std::size_t open) {
     return npos;
 }
 
-/// "Epoch 1:  10%|#   | 5/50 [00:01<00:09, 4.5it/s, loss=0.3]"
+/// Reads "Epoch 1:  10%|#   | 5/50 [00:01<00:09, 4.5it/s, loss=0.3]"
 std::optional<ProgressBar> find_tqdm(std::string_view line) {
     const std::size_t open = find_times(line);
     if (open == npos) {
         return std::nullopt;
     }
     const std::size_t count_begin = line.find_last_of(" |", open - 2) + 1;
-    ProgressBar bar{.may_lag = true};
+    ProgressBar bar{.count_may_lag = true};
     const std::string_view head = line.substr(0, count_begin);
     const std::size_t percent = head.rfind('%');
-    // A count such as "1.2M/9.9M" is a download's.
+    // A count such as "1.2M/9.9M" belongs to a download.
     if (!read_count(line.substr(count_begin, open - 1 - count_begin), bar) && percent == npos) {
         return std::nullopt;
     }
@@ -77,7 +77,7 @@ std::optional<ProgressBar> find_tqdm(std::string_view line) {
     return bar;
 }
 
-/// "469/469 [======] - 3s 6ms/step - loss: 0.3", with another bar or with none.
+/// Reads "469/469 [======] - 3s 6ms/step - loss: 0.3", with another bar or with none.
 std::optional<ProgressBar> find_keras(std::string_view line) {
     line = trimmed(line);
     if (character_at(line, skip_digits(line, 0)) != '/') {
@@ -120,7 +120,7 @@ StepIndex BarSteps::step_of(const ProgressBar& bar) {
     if (bar.count != count_) {
         skips_counts_ = skips_counts_ || bar.count > count_ + 1;
         step_ = bar.count;
-    } else if (bar.may_lag && !bar.values.empty() && (bar.total == 0 || step_ < bar.total) &&
+    } else if (bar.count_may_lag && !bar.values.empty() && (bar.total == 0 || step_ < bar.total) &&
                (shown != shown_ || skips_counts_ || step_ > count_ + 1)) {
         ++step_;  // `set_postfix` has drawn the next step's values beside the old count.
     }

@@ -13,13 +13,13 @@ struct ProgressBar {
     std::string_view values;
     std::string_view printed_after;  ///< What the program printed before the line had ended.
     std::int64_t count = 0;
-    std::int64_t total = 0;  ///< 0 if unknown.
-    bool may_lag = false;    ///< tqdm moves its count on by the clock, and its values at once.
+    std::int64_t total = 0;      ///< 0 if unknown.
+    bool count_may_lag = false;  ///< tqdm updates its values at once, but its count on a timer.
 };
 
 std::optional<ProgressBar> find_progress_bar(std::string_view line);
 
-/// Turns the drawings of one bar, through all its passes, into steps.
+/// Gives each drawing of a bar its step. A pass is one run of the bar from 0 to its total.
 class BarSteps {
 public:
     StepIndex step_of(const ProgressBar& bar);

@@ -22,7 +22,7 @@ bool is_hash(std::string_view text) {
            text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
-/// Not a checkpoint, whose name often has the time in it.
+/// Checkpoints do not count as data files, because their names often contain the time.
 bool is_data_file(std::string_view text) {
     return ends_with_one_of(text, {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".wav",
                                    ".flac", ".mp3", ".mp4", ".npy", ".nii.gz", ".dcm"});
@@ -38,7 +38,7 @@ std::string_view find_text_value(std::string_view label, std::string_view line, 
         !ends_with_one_of(label, {"file", "name", "path", "image", "img", "sample"})) {
         return {};
     }
-    line = line.substr(index, 1000);  // Keeps a line of nothing but such labels linear.
+    line = line.substr(index, 1000);  // A line full of such labels must not take quadratic time.
     line.remove_prefix(std::min(line.find_first_not_of(" :='\""), line.size()));
     const std::string_view text = line.substr(0, line.find_first_of(" \t,;|'\")]}"));
     const bool fits = names_hash ? is_hash(text) : is_data_file(text);
@@ -46,7 +46,7 @@ std::string_view find_text_value(std::string_view label, std::string_view line, 
 }
 
 PrintedNumber number_for_text(std::string_view text) {
-    std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, as a session keeps the number.
+    std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a. Sessions store it, so it must not change.
     for (const char character : text.substr(text.find_last_of("/\\") + 1)) {
         hash = (hash ^ static_cast<unsigned char>(character)) * 0x100000001b3;
     }

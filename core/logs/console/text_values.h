@@ -1,16 +1,16 @@
 #pragma once
 
-// Values in console text that are no numbers, and still tell two runs apart.
+// Hashes and file names in console text are not numbers, but they can still tell two runs apart.
 
 #include "core/logs/text/printed_number.h"
 
 namespace twinrun {
 
-/// The hash or the name of a data file that follows a label such as "hash" or "file", which ends at
-/// `index`. Empty if there is none.
+/// Returns the hash or data file name after a label such as "hash" or "file", or an empty view.
+/// `index` is where the label ends.
 std::string_view find_text_value(std::string_view label, std::string_view line, std::size_t index);
 
-/// A whole number that is the same for equal texts, and for a file in any folder.
+/// Encodes a text as a whole number, so that a series can hold it. A file's folder is ignored.
 PrintedNumber number_for_text(std::string_view text);
 
 }  // namespace twinrun

@@ -82,7 +82,7 @@ struct Event {
     std::int64_t other_summaries = 0;
 };
 
-/// Of a Summary.Value.
+/// Adds a Summary.Value message to the event.
 void parse_value(pbf_reader value, Event& event) {
     std::string_view tag;
     std::optional<double> number;
@@ -108,7 +108,7 @@ void parse_value(pbf_reader value, Event& event) {
     }
 }
 
-/// False if the record is no Event.
+/// Returns false if the record is not a valid Event message.
 bool parse_event(std::string_view record, Event& event) {
     event.step = 0;
     event.scalars.clear();
@@ -145,7 +145,7 @@ std::optional<std::string_view> take_record(std::string_view& bytes) {
 
 bool parse_record(std::string_view record, Event& event) {
     const std::string_view data = record.substr(0, record.size() - footer_size);
-    // Images make up most of many files, and their bytes need no check.
+    // Only records with scalars are checksummed, as images are large and are not compared.
     return parse_event(data, event) &&
            (event.scalars.empty() ||
             masked_crc(data) == load<std::uint32_t>(record.substr(data.size())));
@@ -167,7 +167,7 @@ bool starts_like_event_file(std::string_view start) {
 void read_events(std::string_view bytes, const std::string& name, const std::string& prefix,
                  TableBuilder& builder) {
     builder.table.is_one_run = true;
-    const std::uint32_t step_column = builder.column(given_step_name);
+    const std::uint32_t step_column = builder.column(reader_step_name);
     const std::size_t size = bytes.size();
     std::int64_t damaged = 0;
     LineNumber records = 0;

@@ -1,17 +1,15 @@
 #pragma once
 
-// TensorBoard's event files: records with checksums, each an Event message.
+// TensorBoard's event files: a sequence of checksummed records, each an Event message.
 
 #include "core/logs/log_table.h"
 
 namespace twinrun {
 
-constexpr std::string_view event_format = "TensorBoard events";
-
-/// By the checksum of the first record's length, in the first 12 bytes.
+/// Checks whether the first 12 bytes are a record's length and the checksum of that length.
 bool starts_like_event_file(std::string_view start);
 
-/// The CRC-32C as a record stores it.
+/// Returns the CRC-32C, rotated and offset as TensorFlow does before it stores one.
 std::uint32_t masked_crc(std::string_view bytes);
 
 /// Appends a row for each event that has scalars, and puts `prefix` before their tags. `name` is
@@ -19,7 +17,7 @@ std::uint32_t masked_crc(std::string_view bytes);
 void read_events(std::string_view bytes, const std::string& name, const std::string& prefix,
                  TableBuilder& builder);
 
-/// That of the first scalar, if there is one.
+/// Returns the tag of the first scalar, or an empty string if there is none.
 std::string first_tag(std::string_view bytes);
 
 }  // namespace twinrun

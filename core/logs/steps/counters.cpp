@@ -9,8 +9,9 @@
 namespace twinrun {
 namespace {
 
-/// From this rank on, a name may as well be that of a size or a sample.
-constexpr int doubtful_rank = 4;
+bool is_reliable_step_name(std::string_view name) {
+    return step_name_of(name).value_or(StepName::doubtful) < StepName::doubtful;
+}
 
 std::size_t count_rises(const Column& column) {
     std::size_t rises = 0;
@@ -20,7 +21,7 @@ std::size_t count_rises(const Column& column) {
     return rises;
 }
 
-/// Shuffled sample indices rise only half of the time, and by no fixed amount.
+/// Tells steps from shuffled sample indices, which rise only half of the time and unevenly.
 bool rises_evenly(const Column& column) {
     const std::vector<double>& values = column.values;
     std::size_t even = 0;
@@ -31,24 +32,23 @@ bool rises_evenly(const Column& column) {
     return values.size() == 2 ? values[1] > values[0] : even > 0 && 3 * even + 2 >= values.size();
 }
 
-bool counts_steps(const Column& column, int rank, const Column* anchor) {
+bool counts_steps(const Column& column, StepName name, const Column* main_series) {
     if (!column.tally.all_whole() || std::ranges::none_of(column.values, is_step_number)) {
         return false;
     }
-    if (rank >= doubtful_rank) {
-        return anchor != nullptr && !anchor->tally.all_whole() && rises_evenly(column);
+    if (name >= StepName::doubtful) {
+        return main_series != nullptr && !main_series->tally.all_whole() && rises_evenly(column);
     }
     // A number that never changes is a setting, unless the log has only the one step.
     return count_rises(column) > 0 || column.values.front() != column.values.back() ||
-           anchor == nullptr || anchor->values.size() == 1;
+           main_series == nullptr || main_series->values.size() == 1;
 }
 
-const Column* find_anchor(const LogTable& table) {
+const Column* find_main_series(const LogTable& table) {
     const Column* best = nullptr;
     std::tuple<bool, bool, std::size_t> best_score;
     for (const Column& column : table.columns) {
-        const bool is_counter = is_epoch_name(column.name) ||
-                                step_name_rank(column.name).value_or(doubtful_rank) < doubtful_rank;
+        const bool is_counter = is_epoch_name(column.name) || is_reliable_step_name(column.name);
         if (column.values.empty() || (is_counter && column.tally.all_whole())) {
             continue;
         }
@@ -65,70 +65,76 @@ const Column* find_anchor(const LogTable& table) {
     return best;
 }
 
-const Column* find_step(const LogTable& table, const Column* anchor) {
-    std::vector<std::pair<int, const Column*>> candidates;
+const Column* find_step(const LogTable& table, const Column* main_series) {
+    std::vector<std::pair<StepName, const Column*>> candidates;
     std::size_t longest = 0;
     for (const Column& column : table.columns) {
-        const auto rank = step_name_rank(column.name);
-        if (rank && counts_steps(column, *rank, anchor)) {
-            candidates.emplace_back(*rank, &column);
+        const auto name = step_name_of(column.name);
+        if (name && counts_steps(column, *name, main_series)) {
+            candidates.emplace_back(*name, &column);
             longest = std::max(longest, column.values.size());
         }
     }
-    // "Saved at global step 1000" does not outrank the counter on every line.
+    // "Saved at global step 1000" must not win over a counter that is on every line.
     std::erase_if(candidates,
                   [&](const auto& entry) { return 2 * entry.second->values.size() < longest; });
     return candidates.empty() ? nullptr : std::ranges::min(candidates).second;
 }
 
-/// As the batches of a validation do, between two losses that have no counter.
-bool stands_still_at_anchor(const LogTable& table, const Column& step, const Column& anchor) {
-    const std::vector<bool> is_own = numbers_anchor(table, step, anchor);
+/// Such a counter counts something else, like the validation batches between two training losses.
+bool is_constant_at_main_series(const LogTable& table, const Column& step,
+                                const Column& main_series) {
+    const std::vector<bool> is_main_step = counts_main_series(table, step, main_series);
     std::vector<double> seen;
-    for (std::size_t index = 0; index < is_own.size(); ++index) {
-        if (is_own[index]) {
+    for (std::size_t index = 0; index < is_main_step.size(); ++index) {
+        if (is_main_step[index]) {
             seen.push_back(step.values[index]);
             if (seen.back() != seen.front()) {
                 return false;
             }
         }
     }
-    return seen.size() > 1 && step.name != given_step_name;
+    return seen.size() > 1 && step.name != reader_step_name;
 }
 
 bool counts_the_same(const Column& column, const Column& step) {
-    return &column != &step && step.name != given_step_name && column.name != "_step" &&
-           step_name_rank(column.name).value_or(doubtful_rank) < doubtful_rank &&
-           column.tally.all_whole() && column.values.size() > 1 &&
-           count_rises(column) + 1 == column.values.size();
+    return &column != &step && step.name != reader_step_name && column.name != "_step" &&
+           is_reliable_step_name(column.name) && column.tally.all_whole() &&
+           column.values.size() > 1 && count_rises(column) + 1 == column.values.size();
 }
 
 }  // namespace
 
-std::optional<int> step_name_rank(std::string_view name) {
-    if (name == given_step_name) {
-        return 0;
+std::optional<StepName> step_name_of(std::string_view name) {
+    if (name == reader_step_name) {
+        return StepName::from_reader;
     }
     const std::string key = join(words_of(name), "");
     if (is_one_of(key, {"globalstep", "trainerglobalstep", "trainglobalstep", "globalsteps",
                         "numupdates", "currentsteps"})) {
-        return 1;
+        return StepName::global_step;
     }
     if (is_one_of(key, {"step", "trainstep", "trainingstep"})) {
-        return name == "_step" ? 3 : 2;  // Weights & Biases counts its own calls under that name.
+        // "_step" is Weights & Biases' count of its own calls, which may not be the training's
+        // step.
+        return name == "_step" ? StepName::iteration : StepName::step;
     }
     if (is_one_of(key, {"iter", "iteration", "itr"})) {
-        return 3;
+        return StepName::iteration;
     }
     if (is_one_of(key, {"steps", "iters", "iterations", "it", "update", "updates", "batch",
                         "batchidx", "minibatch"})) {
-        return doubtful_rank;
+        return StepName::doubtful;
     }
-    return key == "column1" ? std::optional(doubtful_rank + 1) : std::nullopt;
+    return key == "column1" ? std::optional(StepName::first_column) : std::nullopt;
 }
 
 bool is_epoch_name(std::string_view name) {
     return is_one_of(join(words_of(name), ""), {"epoch", "ep", "trainepoch", "currentepoch"});
+}
+
+bool is_counter_name(std::string_view name) {
+    return step_name_of(name) || is_epoch_name(name);
 }
 
 bool is_step_number(double value) {
@@ -137,10 +143,10 @@ bool is_step_number(double value) {
 }
 
 Counters find_counters(const LogTable& table) {
-    Counters counters{.anchor = find_anchor(table)};
-    counters.step = find_step(table, counters.anchor);
-    if (counters.step != nullptr && counters.anchor != nullptr &&
-        stands_still_at_anchor(table, *counters.step, *counters.anchor)) {
+    Counters counters{.main_series = find_main_series(table)};
+    counters.step = find_step(table, counters.main_series);
+    if (counters.step != nullptr && counters.main_series != nullptr &&
+        is_constant_at_main_series(table, *counters.step, *counters.main_series)) {
         counters.step = nullptr;
     }
     for (const Column& column : table.columns) {
@@ -158,32 +164,33 @@ Counters find_counters(const LogTable& table) {
     return counters;
 }
 
-std::vector<bool> numbers_anchor(const LogTable& table, const Column& counter,
-                                 const Column& anchor) {
-    std::vector<bool> result(counter.rows.size(), counter.rows == anchor.rows);
+std::vector<bool> counts_main_series(const LogTable& table, const Column& counter,
+                                     const Column& main_series) {
+    std::vector<bool> result(counter.rows.size(), counter.rows == main_series.rows);
     if (result.empty() || result.front()) {
         return result;
     }
-    std::vector<bool> has_anchor(table.lines.size());
+    std::vector<bool> has_main_value(table.lines.size());
     for (const Column& column : table.columns) {
-        if (without_rank(column.name) == without_rank(anchor.name)) {
+        if (without_rank(column.name) == without_rank(main_series.name)) {
             for (const Row row : column.rows) {
-                has_anchor[row] = true;
+                has_main_value[row] = true;
             }
         }
     }
     const auto shared =
-        std::ranges::count_if(counter.rows, [&](Row row) { return has_anchor[row]; });
-    const bool shares_rows = 2 * shared >= std::min(std::ssize(anchor.rows), std::ssize(result));
+        std::ranges::count_if(counter.rows, [&](Row row) { return has_main_value[row]; });
+    const bool shares_rows =
+        2 * shared >= std::min(std::ssize(main_series.rows), std::ssize(result));
     for (std::size_t index = 0; index < result.size(); ++index) {
-        // A counter on a line of its own numbers the rows down to the next.
+        // A counter on a line of its own applies to the rows down to the next counter.
         const std::size_t next =
-            index + 1 < result.size() ? counter.rows[index + 1] : has_anchor.size();
+            index + 1 < result.size() ? counter.rows[index + 1] : has_main_value.size();
         std::size_t row = counter.rows[index];
-        while (!shares_rows && !has_anchor[row] && row + 1 < next) {
+        while (!shares_rows && !has_main_value[row] && row + 1 < next) {
             ++row;
         }
-        result[index] = has_anchor[row];
+        result[index] = has_main_value[row];
     }
     if (std::ranges::find(result, true) == result.end()) {
         result.flip();

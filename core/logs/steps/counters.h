@@ -1,6 +1,6 @@
 #pragma once
 
-// The columns that say where in its run a row is.
+// Finds a table's counters: the columns that hold the step and the epoch of each row.
 
 #include <optional>
 
@@ -8,36 +8,48 @@
 
 namespace twinrun {
 
-/// Of the column in which a reader puts step numbers that the format itself gives. No log can spell
-/// it, as a name never starts with a space.
-constexpr std::string_view given_step_name = " step";
+/// The column for steps that a reader takes from an event file or a progress bar. The leading
+/// space keeps it apart from the log's own names, which are trimmed.
+constexpr std::string_view reader_step_name = " step";
 
-/// Lower for a name that more surely counts steps. Empty for any other name.
-std::optional<int> step_name_rank(std::string_view name);
+/// The names that may count steps, from the most reliable to the least.
+enum class StepName : std::uint8_t {
+    from_reader,
+    global_step,
+    step,
+    iteration,
+    doubtful,  ///< Such as "batch", which may also be a size or the index of a sample.
+    first_column
+};
+
+std::optional<StepName> step_name_of(std::string_view name);
 
 bool is_epoch_name(std::string_view name);
 
-/// Whole, and small enough to compute with.
+/// Whether the name may be that of a step or an epoch.
+bool is_counter_name(std::string_view name);
+
+/// Whether the value is whole, and small enough to compute with exactly.
 bool is_step_number(double value);
 
 /// Each is null if the table has no such column.
 struct Counters {
     const Column* step = nullptr;
-    /// For the rows that `step` lacks, as where training says "iter" and evaluation "step".
+    /// Numbers the rows that `step` does not, as when training logs "iter" and evaluation "step".
     const Column* other_step = nullptr;
     const Column* epoch = nullptr;
-    /// As in "epoch 1.25", which says only that the run has moved on.
+    /// A column as in "epoch 1.25". It shows that training goes on when the step starts again.
     const Column* fractional_epoch = nullptr;
-    /// What there is one of in each step: the loss, or else the fractions that come most often.
-    const Column* anchor = nullptr;
+    /// The series with one value a step: the loss, or else the longest series of fractions.
+    const Column* main_series = nullptr;
 };
 
 Counters find_counters(const LogTable& table);
 
-/// For each value of a counter, whether it numbers a value of the anchor, in any process. The
-/// others may count something else, such as the batches of a validation.
-std::vector<bool> numbers_anchor(const LogTable& table, const Column& counter,
-                                 const Column& anchor);
+/// Says for each value of a counter whether it is a step of the main series, in any process. The
+/// other values may count something else, such as the batches of a validation.
+std::vector<bool> counts_main_series(const LogTable& table, const Column& counter,
+                                     const Column& main_series);
 
 /// Whether a column has a higher value at one row than at an earlier one. False if it is null.
 bool rises_between(const Column* column, Row earlier, Row later);

@@ -7,14 +7,14 @@
 namespace twinrun {
 namespace {
 
-/// Each takes a pass over all steps.
+/// Checking a loss takes a pass over all steps, so only this many are checked.
 constexpr std::size_t most_losses = 64;
 
 std::vector<StepIndex> numbered_steps(const LogTable& table, const RowSteps& rows) {
     std::vector<StepIndex> steps;
     steps.reserve(rows.numbered);
     for (std::size_t row = 0; row < rows.steps.size(); ++row) {
-        if (rows.has_number[row] && table.lines[row] != table.cut_line) {
+        if (rows.has_number[row] && table.lines[row] != table.unterminated_line) {
             steps.push_back(rows.steps[row]);
         }
     }
@@ -49,7 +49,7 @@ std::vector<StepIndex> missing_steps(const std::vector<StepIndex>& own,
 
 }  // namespace
 
-void add_missing_losses(const LogTable& table, const RowSteps& rows, const std::string& anchor,
+void add_missing_losses(const LogTable& table, const RowSteps& rows, const std::string& main_series,
                         std::vector<ScalarSeries>& all) {
     std::vector<std::size_t> losses;
     for (std::size_t index = 0; index < all.size(); ++index) {
@@ -58,7 +58,7 @@ void add_missing_losses(const LogTable& table, const RowSteps& rows, const std::
         const bool is_loss =
             (names_loss(words) && !names_evaluation(words)) || name.starts_with("column ");
         if (all[index].steps.size() < rows.numbered &&
-            (name == anchor ||
+            (name == main_series ||
              (is_loss && name.find('#') == std::string::npos && losses.size() < most_losses))) {
             losses.push_back(index);
         }

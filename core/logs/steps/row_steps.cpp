@@ -9,7 +9,7 @@
 namespace twinrun {
 namespace {
 
-/// For each value of a column, the epoch that was named last. -1 before the first.
+/// Returns the epoch that was logged last before each value of a column, or -1 if none was.
 std::vector<double> epochs_of(const Column& column, const Column& epoch) {
     std::vector<double> epochs;
     epochs.reserve(column.rows.size());
@@ -25,13 +25,13 @@ std::vector<double> epochs_of(const Column& column, const Column& epoch) {
 }
 
 /// A new epoch starts where the counter goes back though the fractional epoch goes on.
-std::vector<double> epochs_by_fraction(const Column& step, const std::vector<bool>& is_own,
+std::vector<double> epochs_by_fraction(const Column& step, const std::vector<bool>& is_main_step,
                                        const Column& fraction) {
     std::vector<double> epochs;
     std::optional<std::size_t> last;
     double current = 0;
-    for (std::size_t index = 0; index < is_own.size(); ++index) {
-        if (is_own[index]) {
+    for (std::size_t index = 0; index < is_main_step.size(); ++index) {
+        if (is_main_step[index]) {
             if (last && step.values[index] < step.values[*last] &&
                 rises_between(&fraction, step.rows[*last], step.rows[index])) {
                 ++current;
@@ -43,13 +43,13 @@ std::vector<double> epochs_by_fraction(const Column& step, const std::vector<boo
     return epochs;
 }
 
-bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<bool>& is_own,
+bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<bool>& is_main_step,
                          const std::vector<double>& epochs) {
     std::size_t turns = 0;
     std::size_t restarts = 0;
     std::optional<std::size_t> last;
     for (std::size_t index = 0; index < steps.size(); ++index) {
-        if (is_own[index]) {
+        if (is_main_step[index]) {
             if (last && epochs[index] > epochs[*last]) {
                 ++turns;
                 restarts += steps[index] < steps[*last] ? 1 : 0;
@@ -60,29 +60,31 @@ bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<boo
     return restarts > 0 && 2 * restarts >= turns;
 }
 
-/// Makes a counter that starts again in each epoch run on, and says how. Empty if it already does.
-std::string flatten(std::vector<double>& steps, const std::vector<bool>& is_own,
-                    const std::vector<double>& epochs, double length) {
-    if (!restarts_each_epoch(steps, is_own, epochs)) {
+/// If the counter starts again in each epoch, adds the earlier epochs' steps to it. Returns a note
+/// for the report, which is empty if nothing was changed.
+std::string continue_across_epochs(std::vector<double>& steps,
+                                   const std::vector<bool>& is_main_step,
+                                   const std::vector<double>& epochs, double length) {
+    if (!restarts_each_epoch(steps, is_main_step, epochs)) {
         return "";
     }
     double lowest = 1;
     double highest = 0;
-    double pending = 0;  // The last number may be a closing sentence's, and no epoch follows it.
+    double pending = 0;  // The very last number is left out, as it may come from a summary line.
     for (std::size_t index = 0; index < steps.size(); ++index) {
-        if (is_own[index] && is_step_number(steps[index])) {
+        if (is_main_step[index] && is_step_number(steps[index])) {
             lowest = std::min(lowest, steps[index]);
             highest = std::max(highest, pending);
             pending = steps[index];
         }
     }
     length = std::max(length, highest + 1 - lowest);
-    // Where the epoch is printed at its end, the first one's steps come before any.
+    // If each epoch's number is printed at its end, the first steps come before any epoch number.
     const auto named = std::ranges::find_if(epochs, [](double epoch) { return epoch >= 0; });
     const double first = named != epochs.end() && *named == 0 ? 0 : 1;
     const double base = epochs.front() < 0 ? first - 1 : first;
     for (std::size_t index = 0; index < steps.size(); ++index) {
-        if (!is_own[index] && steps[index] >= lowest + length) {
+        if (!is_main_step[index] && steps[index] >= lowest + length) {
             steps[index] = NAN;
         }
         steps[index] += epochs[index] < 0 ? 0 : (epochs[index] - base) * length;
@@ -91,18 +93,18 @@ std::string flatten(std::vector<double>& steps, const std::vector<bool>& is_own,
            format_number(length) + " to the step.";
 }
 
-/// Rows whose counter goes back while the anchor's does not are counting something else. Without
-/// their numbers, they belong to the step above them.
-void drop_other_counts(std::vector<double>& steps, const std::vector<bool>& is_own) {
+/// If a counter goes back between two steps of the main series, it counts something else there.
+/// Those values become NaN, so that their rows belong to the step above them.
+void drop_other_counts(std::vector<double>& steps, const std::vector<bool>& is_main_step) {
     bool dropped_any = false;
-    auto begin = std::ranges::find(is_own, true);
-    while ((begin = std::find(begin, is_own.end(), false)) != is_own.end()) {
-        const auto end = std::find(begin, is_own.end(), true);
-        const auto first = steps.begin() + (begin - is_own.begin());
+    auto begin = std::ranges::find(is_main_step, true);
+    while ((begin = std::find(begin, is_main_step.end(), false)) != is_main_step.end()) {
+        const auto end = std::find(begin, is_main_step.end(), true);
+        const auto first = steps.begin() + (begin - is_main_step.begin());
         const auto last = first + (end - begin);
         const double reached = *(first - 1);
         const auto back = std::find_if(first, last, [&](double step) { return step < reached; });
-        // A restart takes every series back, and a file that is sorted by name has each in turn.
+        // They are steps after all in a restart, or in a file that lists one series after another.
         const bool are_steps =
             last != steps.end() ? *last < reached : !dropped_any && 2 * steps.back() > reached;
         if (!are_steps && back != last) {
@@ -113,21 +115,23 @@ void drop_other_counts(std::vector<double>& steps, const std::vector<bool>& is_o
     }
 }
 
-/// The step column's values as steps of the run, and NaN for those that are none.
+/// Returns the step column's values as steps of the whole run, with NaN for those that are not.
 std::vector<double> steps_of(const LogTable& table, const Counters& counters, std::string& note) {
     const Column& step = *counters.step;
     std::vector<double> steps = step.values;
-    if (step.name == given_step_name) {
+    if (step.name == reader_step_name) {
         return steps;
     }
-    const std::vector<bool> is_own = numbers_anchor(table, step, *counters.anchor);
+    const std::vector<bool> is_main_step = counts_main_series(table, step, *counters.main_series);
     if (counters.epoch != nullptr) {
-        note = flatten(steps, is_own, epochs_of(step, *counters.epoch), table.epoch_length);
+        note = continue_across_epochs(steps, is_main_step, epochs_of(step, *counters.epoch),
+                                      table.epoch_length);
     } else if (counters.fractional_epoch != nullptr) {
-        note = flatten(steps, is_own, epochs_by_fraction(step, is_own, *counters.fractional_epoch),
-                       table.epoch_length);
+        note = continue_across_epochs(
+            steps, is_main_step, epochs_by_fraction(step, is_main_step, *counters.fractional_epoch),
+            table.epoch_length);
     }
-    drop_other_counts(steps, is_own);
+    drop_other_counts(steps, is_main_step);
     return steps;
 }
 
@@ -144,7 +148,7 @@ void set_numbers(const std::vector<Row>& rows, const std::vector<double>& number
     }
 }
 
-void carry_numbers_on(RowSteps& result) {
+void fill_unnumbered_rows(RowSteps& result) {
     for (std::size_t row = result.first_numbered + 1; row < result.steps.size(); ++row) {
         if (!result.has_number[row]) {
             result.steps[row] = result.steps[row - 1];
@@ -152,19 +156,20 @@ void carry_numbers_on(RowSteps& result) {
     }
 }
 
-bool has_one_value_an_epoch(const Column& anchor, const Column& epoch) {
-    const std::vector<double> epochs = epochs_of(anchor, epoch);
+bool has_one_value_an_epoch(const Column& main_series, const Column& epoch) {
+    const std::vector<double> epochs = epochs_of(main_series, epoch);
     std::size_t repeats = 0;
     for (std::size_t index = 1; index < epochs.size(); ++index) {
-        repeats +=
-            epochs[index] == epochs[index - 1] && anchor.rows[index] != anchor.rows[index - 1] ? 1
-                                                                                               : 0;
+        repeats += epochs[index] == epochs[index - 1] &&
+                           main_series.rows[index] != main_series.rows[index - 1]
+                       ? 1
+                       : 0;
     }
     return 4 * repeats < epochs.size();  // A restart repeats a few.
 }
 
-void count_rows(const Column& anchor, RowSteps& result) {
-    std::vector<Row> rows = anchor.rows;
+void count_rows(const Column& main_series, RowSteps& result) {
+    std::vector<Row> rows = main_series.rows;
     rows.erase(std::ranges::unique(rows).begin(), rows.end());
     std::vector<double> numbers(rows.size());
     for (std::size_t index = 0; index < numbers.size(); ++index) {
@@ -189,16 +194,16 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
         }
 
     } else if (counters.epoch != nullptr &&
-               has_one_value_an_epoch(*counters.anchor, *counters.epoch)) {
+               has_one_value_an_epoch(*counters.main_series, *counters.epoch)) {
         result.source = counters.epoch;
         result.note = "There are no step numbers, so each epoch counts as one step.";
         set_numbers(counters.epoch->rows, counters.epoch->values, result);
     } else {
         result.note =
             "There are no step numbers, so steps were " + std::string(counted_remark) + ".";
-        count_rows(*counters.anchor, result);
+        count_rows(*counters.main_series, result);
     }
-    carry_numbers_on(result);
+    fill_unnumbered_rows(result);
     return result;
 }
 

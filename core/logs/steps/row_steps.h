@@ -12,13 +12,12 @@ struct RowSteps {
     Row first_numbered = 0;  ///< The rows before it have no step.
     Row last_numbered = 0;
     std::size_t numbered = 0;
-    const Column* source =
-        nullptr;       ///< The column that gave the numbers; null if they are counted.
-    std::string note;  ///< What was assumed, if anything.
+    const Column* source = nullptr;  ///< The column with the steps, or null if rows were counted.
+    std::string note;                ///< What was assumed, if anything.
 };
 
-/// By the step column, else by the epoch if each has one value of the anchor, else by counting
-/// those.
+/// Uses the step column if there is one, or else the epoch if the main series has one value an
+/// epoch. Otherwise the values of the main series are counted from 0.
 RowSteps number_rows(const LogTable& table, const Counters& counters);
 
 }  // namespace twinrun

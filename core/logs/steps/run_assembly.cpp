@@ -12,7 +12,7 @@
 namespace twinrun {
 namespace {
 
-/// As "Test accuracy 0.91" is, though it comes only once.
+/// A result such as "Test accuracy 0.91" is compared even if it is logged only once.
 bool is_result(const Column& column) {
     const Words words = words_of(column.name);
     if (column.tally.all_whole()) {
@@ -21,20 +21,21 @@ bool is_result(const Column& column) {
     return names_loss(words) || names_metric(words);
 }
 
-/// Any other word and number that come only once are part of a sentence.
-bool is_prose(const Column& column, const Column& anchor) {
+/// A word and a number that occur only once are taken as part of a sentence, unless they are a
+/// result.
+bool is_prose(const Column& column, const Column& main_series) {
     if (!column.may_be_prose || column.values.size() > 1) {
         return false;
     }
-    if (anchor.values.size() == 1) {
-        return anchor.tally.all_whole() ||
-               (column.rows.front() != anchor.rows.front() && !is_result(column));
+    if (main_series.values.size() == 1) {
+        return main_series.tally.all_whole() ||
+               (column.rows.front() != main_series.rows.front() && !is_result(column));
     }
     return !is_result(column);
 }
 
 /// Whether each value stands before the line that numbers its step, as a sample's index does.
-bool leads_its_steps(const Column& column, const RowSteps& rows) {
+bool precedes_its_step_lines(const Column& column, const RowSteps& rows) {
     if (column.rows.front() >= rows.first_numbered || column.rows.size() < 2 ||
         column.rows.size() < rows.numbered) {
         return false;
@@ -43,7 +44,7 @@ bool leads_its_steps(const Column& column, const RowSteps& rows) {
            column.rows.size() - (column.rows.back() > rows.last_numbered ? 1 : 0) >= rows.numbered;
 }
 
-ScalarSeries place_before_steps(Column& column, const RowSteps& rows) {
+ScalarSeries assign_following_steps(Column& column, const RowSteps& rows) {
     ScalarSeries series{.name = column.name, .values = std::move(column.values)};
     series.steps.reserve(column.rows.size());
     Row row = 0;
@@ -57,7 +58,7 @@ ScalarSeries place_before_steps(Column& column, const RowSteps& rows) {
     return series;
 }
 
-ScalarSeries place(Column& column, const RowSteps& rows) {
+ScalarSeries assign_steps(Column& column, const RowSteps& rows) {
     ScalarSeries series{.name = column.name, .values = std::move(column.values)};
     series.steps.reserve(column.rows.size());
     for (const Row row : column.rows) {
@@ -66,9 +67,10 @@ ScalarSeries place(Column& column, const RowSteps& rows) {
     return series;
 }
 
-/// Takes out the values from before the first step, and returns those that are no settings.
-ScalarSeries take_leading(ScalarSeries& series, const Column& column, const RowSteps& rows,
-                          const LogTable& table, std::vector<LineNumber>& unplaced) {
+/// Removes the values from before the first step, and returns them unless they look like settings.
+ScalarSeries take_values_before_first_step(ScalarSeries& series, const Column& column,
+                                           const RowSteps& rows, const LogTable& table,
+                                           std::vector<LineNumber>& unplaced) {
     const auto count =
         std::ranges::lower_bound(column.rows, rows.first_numbered) - column.rows.begin();
     const bool goes_on = count < std::ssize(column.rows);
@@ -114,17 +116,17 @@ SkippedLines distinct_lines(std::vector<LineNumber> lines) {
 RunOverview assemble_run(LogTable table) {
     RunOverview run{.info = {.kind = RunKind::log}};
     const Counters counters = find_counters(table);
-    if (counters.anchor == nullptr) {
+    if (counters.main_series == nullptr) {
         return run;
     }
     const RowSteps rows = number_rows(table, counters);
     std::vector<LineNumber> unplaced;
     std::vector<Column*> kept;
     for (Column& column : table.columns) {
-        if (column.values.empty() || &column == rows.source || column.name == given_step_name) {
+        if (column.values.empty() || &column == rows.source || column.name == reader_step_name) {
             continue;
         }
-        if (is_prose(column, *counters.anchor)) {
+        if (is_prose(column, *counters.main_series)) {
             unplaced.push_back(table.lines[column.rows.front()]);
         } else {
             kept.push_back(&column);
@@ -134,12 +136,14 @@ RunOverview assemble_run(LogTable table) {
     StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
                                         [&](StepIndex step) { return step == rows.steps.back(); }));
     for (Column* column : kept) {
-        const Precision precision = column->tally.settle(column->values);
-        const bool leads = leads_its_steps(*column, rows);
-        ScalarSeries series = leads ? place_before_steps(*column, rows) : place(*column, rows);
+        const Precision precision = column->tally.infer_precision(column->values);
+        const bool leads = precedes_its_step_lines(*column, rows);
+        ScalarSeries series =
+            leads ? assign_following_steps(*column, rows) : assign_steps(*column, rows);
         series.precision = precision;
         ScalarSeries leading =
-            leads ? ScalarSeries() : take_leading(series, *column, rows, table, unplaced);
+            leads ? ScalarSeries()
+                  : take_values_before_first_step(series, *column, rows, table, unplaced);
         const bool is_numbered =
             std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
         column->rows = std::vector<Row>();
@@ -150,7 +154,7 @@ RunOverview assemble_run(LogTable table) {
         order.append(std::move(series), is_numbered, run.losses);
         order.append(std::move(leading), false, run.losses);
     }
-    add_missing_losses(table, rows, counters.anchor->name, run.losses);
+    add_missing_losses(table, rows, counters.main_series->name, run.losses);
     run.steps = count_distinct_steps(run.losses);
 
     std::vector<std::string> notes = std::move(table.notes);

@@ -23,11 +23,11 @@ std::vector<std::uint32_t> label_of_each_row(const LogTable& table) {
     return labels;
 }
 
-/// Those under which there are values, in the order of the file.
-std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& anchor,
+/// Returns the run labels that have values of the main series, in the order of the file.
+std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& main_series,
                                          const std::vector<std::uint32_t>& labels) {
     std::vector<std::uint32_t> used;
-    for (const Row row : anchor.rows) {
+    for (const Row row : main_series.rows) {
         if (std::ranges::find(used, labels[row]) != used.end()) {
             continue;
         }
@@ -36,7 +36,7 @@ std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& an
             used.erase(used.begin());  // The prose above two labelled runs may quote a loss.
         }
         if (used.size() == 3) {
-            throw Error(table.place(table.lines[row]) + ": a third run, " +
+            throw Error(table.location(table.lines[row]) + ": a third run, " +
                         table.run_labels[used.back()] +
                         ", starts here, so keep only the two that are to be compared.");
         }
@@ -58,7 +58,7 @@ LogTable rows_labelled(const LogTable& table, const std::vector<std::uint32_t>& 
                   .not_understood = table.not_understood,
                   .notes = table.notes,
                   .epoch_length = table.epoch_length,
-                  .cut_line = table.cut_line};
+                  .unterminated_line = table.unterminated_line};
     for (const Column& column : table.columns) {
         Column& kept = part.columns.emplace_back(Column{.name = column.name,
                                                         .tally = column.tally,
@@ -74,11 +74,13 @@ LogTable rows_labelled(const LogTable& table, const std::vector<std::uint32_t>& 
     return part;
 }
 
-/// Only where the anchor goes back too, as a validation may count its batches from the same start.
+/// Finds the rows at which the counter returns to its first value. The steps of the main series
+/// must go back too, as a validation may count its batches from the same number.
 std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
                                   const Counters& counters) {
     const std::vector<double>& values = counter.values;
-    const std::vector<bool> is_own = numbers_anchor(table, counter, *counters.anchor);
+    const std::vector<bool> is_main_step =
+        counts_main_series(table, counter, *counters.main_series);
     std::vector<Row> rows;
     Row start = 0;
     std::size_t last = 0;
@@ -86,7 +88,7 @@ std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
         if (values[index] == values.front() && values[index] < values[index - 1]) {
             start = counter.rows[index];
         }
-        if (!is_own[index]) {
+        if (!is_main_step[index]) {
             continue;
         }
         if (start > 0 && values[index] < values[last] &&
@@ -99,20 +101,22 @@ std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
     return rows;
 }
 
-/// Where the first value comes again after some prose, as a twin's does.
-std::vector<Row> repeated_beginnings(const LogTable& table, const Column& anchor) {
+/// Finds the row at which the first value comes again after some prose, as in a second run.
+std::vector<Row> repeated_beginnings(const LogTable& table, const Column& main_series) {
     std::vector<Row> rows;
     std::ptrdiff_t last_index = 0;
     for (const Row row : table.breaks) {
-        const auto index = std::ranges::lower_bound(anchor.rows, row) - anchor.rows.begin();
-        if (index > std::max<std::ptrdiff_t>(last_index, 1) && index < std::ssize(anchor.rows) &&
-            anchor.values[index] == anchor.values.front() &&
-            anchor.values[index - 1] != anchor.values.front()) {
+        const auto index =
+            std::ranges::lower_bound(main_series.rows, row) - main_series.rows.begin();
+        if (index > std::max<std::ptrdiff_t>(last_index, 1) &&
+            index < std::ssize(main_series.rows) &&
+            main_series.values[index] == main_series.values.front() &&
+            main_series.values[index - 1] != main_series.values.front()) {
             rows.push_back(row);
             last_index = index;
         }
     }
-    return rows.size() == 1 && !anchor.tally.all_whole() ? rows : std::vector<Row>();
+    return rows.size() == 1 && !main_series.tally.all_whole() ? rows : std::vector<Row>();
 }
 
 /// The rows at which a run seems to start anew, though no label says so.
@@ -123,9 +127,9 @@ std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters
         std::ranges::adjacent_find(epoch->values, std::not_equal_to()) != epoch->values.end();
     const Column* counter = epoch_changes ? epoch : counters.step;
     std::vector<Row> rows = counter != nullptr ? returns_to_start(table, *counter, counters)
-                                               : repeated_beginnings(table, *counters.anchor);
+                                               : repeated_beginnings(table, *counters.main_series);
     std::erase_if(rows, [&](Row row) {
-        return row <= counters.anchor->rows.front() || row > counters.anchor->rows.back();
+        return row <= counters.main_series->rows.front() || row > counters.main_series->rows.back();
     });
     return rows;
 }
@@ -133,7 +137,7 @@ std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters
 void mark_new_start(LogTable& table, const Counters& counters) {
     const std::vector<Row> starts = find_new_starts(table, counters);
     if (starts.size() > 1) {
-        throw Error(table.place(table.lines[starts[1]]) +
+        throw Error(table.location(table.lines[starts[1]]) +
                     ": the steps start from the beginning for the third time, which may be epochs "
                     "or runs, so log the epoch as well or keep only two runs.");
     }
@@ -147,14 +151,14 @@ void mark_new_start(LogTable& table, const Counters& counters) {
     }
 }
 
-/// Empty unless the marks make two runs.
-std::vector<LogTable> split_by_marks(const LogTable& table, const Column& anchor) {
+/// Returns no tables unless the run marks divide the log into two runs.
+std::vector<LogTable> split_by_marks(const LogTable& table, const Column& main_series) {
     std::vector<LogTable> parts;
     if (table.run_marks.empty()) {
         return parts;
     }
     const std::vector<std::uint32_t> labels = label_of_each_row(table);
-    if (const auto used = labels_in_use(table, anchor, labels); used.size() == 2) {
+    if (const auto used = labels_in_use(table, main_series, labels); used.size() == 2) {
         for (const std::uint32_t label : used) {
             parts.push_back(rows_labelled(table, labels, label));
         }
@@ -162,7 +166,7 @@ std::vector<LogTable> split_by_marks(const LogTable& table, const Column& anchor
     return parts;
 }
 
-/// For "run1" or "loss_run_b": which of two runs that is, and what is left of the name.
+/// For a name such as "run1" or "loss_run_b", returns the run (0 or 1) and the rest of the name.
 std::optional<std::pair<std::size_t, std::string>> run_in_name(const std::string& name) {
     Words words = words_of(name);
     for (auto word = words.begin(); word != words.end(); ++word) {
@@ -177,9 +181,9 @@ std::optional<std::pair<std::size_t, std::string>> run_in_name(const std::string
     return std::nullopt;
 }
 
-/// Empty unless the runs stand side by side, under headings that name both.
-std::vector<LogTable> split_by_names(const LogTable& table, const Column& anchor) {
-    const auto own = run_in_name(anchor.name);
+/// Returns no tables unless the runs are in separate columns, such as "run1" and "run2".
+std::vector<LogTable> split_by_names(const LogTable& table, const Column& main_series) {
+    const auto own = run_in_name(main_series.name);
     if (!own || std::ranges::none_of(table.columns, [&](const Column& column) {
             return run_in_name(column.name) == std::pair(1 - own->first, own->second);
         })) {
@@ -202,14 +206,14 @@ std::vector<LogTable> split_by_names(const LogTable& table, const Column& anchor
 std::vector<LogTable> split_runs(LogTable table) {
     std::vector<LogTable> parts;
     if (const Counters counters = find_counters(table);
-        !table.is_one_run && counters.anchor != nullptr) {
-        parts = split_by_marks(table, *counters.anchor);
+        !table.is_one_run && counters.main_series != nullptr) {
+        parts = split_by_marks(table, *counters.main_series);
         if (parts.empty()) {
-            parts = split_by_names(table, *counters.anchor);
+            parts = split_by_names(table, *counters.main_series);
         }
         if (parts.empty()) {
             mark_new_start(table, counters);
-            parts = split_by_marks(table, *counters.anchor);
+            parts = split_by_marks(table, *counters.main_series);
         }
     }
     if (parts.empty()) {

@@ -4,8 +4,8 @@
 
 namespace twinrun {
 
-/// One table for each run in the log, with its label as the only one in `run_labels` if there are
-/// two. Throws if there are more.
+/// Returns a table for each run in the log, and throws if there are more than two. If there are
+/// two, each table has its own label in `run_labels`.
 std::vector<LogTable> split_runs(LogTable table);
 
 }  // namespace twinrun

@@ -11,7 +11,7 @@
 namespace twinrun {
 namespace {
 
-/// Beyond this, the step numbers are not those of the series.
+/// With more values than this in one step, the step numbers must count something else.
 constexpr std::size_t most_values_a_step = 16;
 
 bool same_bits(double a, double b) {
@@ -43,7 +43,8 @@ bool rises(const ScalarSeries& series) {
     return std::ranges::adjacent_find(series.steps, std::greater_equal()) == series.steps.end();
 }
 
-/// A restart goes back and then on from there. A sentence that quotes a step only goes back.
+/// Finds the strays: lone values that go back to an earlier step, as in a sentence that quotes
+/// one. After a restart, by contrast, the steps go on from there.
 std::vector<bool> find_strays(const std::vector<StepIndex>& steps) {
     std::vector<bool> is_stray(steps.size());
     StepIndex reached = steps.front();
@@ -56,37 +57,38 @@ std::vector<bool> find_strays(const std::vector<StepIndex>& steps) {
     return is_stray;
 }
 
-/// To the series at that index, which may be the first beyond the end.
-void add_point(std::vector<ScalarSeries>& all, std::size_t place, const ScalarSeries& from,
+/// Copies a value to `all[part_index]`, and creates that series if it is the next one.
+void add_point(std::vector<ScalarSeries>& all, std::size_t part_index, const ScalarSeries& from,
                std::size_t index) {
-    if (place == all.size()) {
+    if (part_index == all.size()) {
         all.push_back({.precision = from.precision});
     }
-    all[place].steps.push_back(from.steps[index]);
-    all[place].values.push_back(from.values[index]);
+    all[part_index].steps.push_back(from.steps[index]);
+    all[part_index].values.push_back(from.values[index]);
 }
 
 std::vector<ScalarSeries> split_repeats(const ScalarSeries& series) {
     std::vector<ScalarSeries> parts;
-    std::size_t place = 0;
+    std::size_t part_index = 0;
     for (std::size_t index = 0; index < series.steps.size(); ++index) {
-        place = index > 0 && series.steps[index] == series.steps[index - 1] ? place + 1 : 0;
-        add_point(parts, place, series, index);
+        part_index =
+            index > 0 && series.steps[index] == series.steps[index - 1] ? part_index + 1 : 0;
+        add_point(parts, part_index, series, index);
     }
-    for (place = 0; place < parts.size(); ++place) {
-        parts[place].name = series.name + (place > 0 ? "#row" + std::to_string(place + 1) : "");
+    for (part_index = 0; part_index < parts.size(); ++part_index) {
+        parts[part_index].name =
+            series.name + (part_index > 0 ? "#row" + std::to_string(part_index + 1) : "");
     }
     return parts;
 }
 
 struct Overlap {
-    std::vector<ScalarSeries>
-        parts;  ///< What counts at each step, and then the step's other values.
+    std::vector<ScalarSeries> parts;  ///< First the values that count, then the repeats.
     std::vector<StepIndex> replaced;  ///< The step of each value that a different one replaced.
     std::int64_t strays = 0;
 };
 
-/// Empty if some step has too many values to keep.
+/// Returns nothing if some step has too many values to keep.
 std::optional<Overlap> sort_by_step(const ScalarSeries& series) {
     const std::vector<bool> is_stray = find_strays(series.steps);
     std::vector<std::size_t> order(series.steps.size());
@@ -102,11 +104,11 @@ std::optional<Overlap> sort_by_step(const ScalarSeries& series) {
             kept = is_stray[order[end]] ? kept : order[end];
         }
         add_point(overlap.parts, 0, series, kept);
-        std::size_t place = 0;
+        std::size_t part_index = 0;
         for (const std::size_t index : std::span(order).subspan(begin, end - begin)) {
             const bool differs = !same_bits(series.values[index], series.values[kept]);
-            if (index != kept && ++place < most_values_a_step) {
-                add_point(overlap.parts, place, series, index);
+            if (index != kept && ++part_index < most_values_a_step) {
+                add_point(overlap.parts, part_index, series, index);
             } else if (differs) {
                 return std::nullopt;
             }
@@ -120,7 +122,7 @@ std::optional<Overlap> sort_by_step(const ScalarSeries& series) {
     return overlap;
 }
 
-std::string some_of(const std::vector<std::string>& names) {
+std::string abbreviated_list(const std::vector<std::string>& names) {
     return names.front() +
            (names.size() > 1 ? " and " + std::to_string(names.size() - 1) + " more" : "");
 }
@@ -180,11 +182,11 @@ void StepOrder::append_sorted(ScalarSeries series, std::vector<ScalarSeries>& al
     for (const StepIndex step : overlap->replaced) {
         first_replaced_ = replaced_++ == 0 ? step : std::min(first_replaced_, step);
     }
-    for (std::size_t place = 0; place < overlap->parts.size(); ++place) {
-        ScalarSeries& part = all.emplace_back(std::move(overlap->parts[place]));
+    for (std::size_t part_index = 0; part_index < overlap->parts.size(); ++part_index) {
+        ScalarSeries& part = all.emplace_back(std::move(overlap->parts[part_index]));
         part.name = series.name;
-        part.name.append(place > 0 ? repeat_suffix : "")
-            .append(place > 1 ? std::to_string(place) : "");
+        part.name.append(part_index > 0 ? repeat_suffix : "")
+            .append(part_index > 1 ? std::to_string(part_index) : "");
     }
 }
 
@@ -200,10 +202,10 @@ void StepOrder::describe(std::vector<std::string>& notes) const {
     }
     if (!split_.empty()) {
         notes.push_back("Several values a step were told apart by their order, for " +
-                        some_of(split_) + ".");
+                        abbreviated_list(split_) + ".");
     }
     if (!counted_.empty()) {
-        notes.push_back("The step numbers do not tell the values of " + some_of(counted_) +
+        notes.push_back("The step numbers do not tell the values of " + abbreviated_list(counted_) +
                         " apart, so these were " + std::string(counted_remark) + ".");
     }
 }

@@ -7,19 +7,20 @@
 
 namespace twinrun {
 
-/// For a series that is redrawn, in which a value that the next one replaces is no loss.
+/// For values that are shown many times a step, as in a progress bar.
 void keep_last_of_each_step(ScalarSeries& series);
 
-/// Makes the steps of series rise, and keeps account of what that took.
+/// Puts each series in strictly rising order of steps, and notes for the report what was changed.
 class StepOrder {
 public:
-    /// Where the whole run has one step number, that cannot tell any values apart.
+    /// If the whole run has only one step number, repeated values are counted from 0 instead.
     explicit StepOrder(bool has_one_step) : has_one_step_(has_one_step) {}
 
-    /// Takes values in the order of the file, and keeps them all, as any might be the one that
-    /// differs. A series with several values a step becomes "loss", "loss#row2" and so on, and one
-    /// that comes back to a step "loss" and "loss#repeat". Only one that `is_numbered`, with a step
-    /// number beside each value, can have repeated a step in a restart.
+    /// Takes values in the order of the file and keeps them all, as any may be the one that
+    /// differs.
+    /// Several values a step become "loss", "loss#row2" and so on. A step that comes again gives
+    /// "loss" and "loss#repeat". `is_numbered` says that each value had a step number on its own
+    /// row; only then can a repeated step be due to a restart.
     void append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all);
 
     void describe(std::vector<std::string>& notes) const;

@@ -13,7 +13,7 @@ std::string_view without_sign(std::string_view text) {
     return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
 }
 
-/// Where the digits end that `separator` groups in threes. 0 if it does not.
+/// The length of the leading digits that `separator` groups in threes, or 0 if there are none.
 std::size_t grouped_length(std::string_view text, char separator) {
     const std::size_t first = skip_digits(text, 0);
     if (first == 0 || first > 3 || text.front() == '0') {
@@ -66,7 +66,7 @@ DecimalMark decimal_mark_of(std::string_view cell) {
     return cell.find(cell[last]) == last ? DecimalMark::unknown : other;
 }
 
-bool is_ambiguous(std::string_view cell) {
+bool has_ambiguous_comma(std::string_view cell) {
     cell = without_sign(cell);
     return cell.size() <= 7 && !cell.empty() && grouped_length(cell, ',') == cell.size();
 }

@@ -6,14 +6,14 @@ namespace twinrun {
 
 enum class DecimalMark : std::uint8_t { unknown, point, comma };
 
-/// The mark that a cell proves. "1,234" and "1.234" prove none: they may be thousands.
+/// Returns `unknown` for a cell such as "1,234" or "1.234", whose mark may separate thousands.
 DecimalMark decimal_mark_of(std::string_view cell);
 
-/// Whether the cell is such as "1,234", which means nothing until the decimal mark is known.
-bool is_ambiguous(std::string_view cell);
+/// Whether the cell is like "1,234", which cannot be read until the decimal mark is known.
+bool has_ambiguous_comma(std::string_view cell);
 
-/// A number with either mark, separators between thousands, a unit, or "tensor(…)" around it.
-/// `mark` decides only what the cell itself leaves open.
+/// Reads a number that may have separators between thousands, a unit, or "tensor(…)" around it.
+/// `mark` is used only if the cell itself does not show which decimal mark it has.
 std::optional<PrintedNumber> parse_cell(std::string_view cell, DecimalMark mark);
 
 }  // namespace twinrun

@@ -28,11 +28,11 @@ bool CsvRows::next() {
     return false;
 }
 
-/// Returns false, and stays at the same row, if a quote is misplaced or is not closed soon.
+/// Returns false, and stays at the same row, if a quote is not closed properly or soon.
 bool CsvRows::parse_row(bool uses_quotes) {
     constexpr std::size_t longest_multiline_row = 1 << 16;
     csv_parser parser{};
-    csv_init(&parser, CSV_REPALL_NL | (uses_quotes ? CSV_STRICT | CSV_STRICT_FINI : 0));
+    csv_init(&parser, CSV_REPALL_NL);
     const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
     csv_set_delim(&parser, separator_);
     csv_set_quote(&parser, uses_quotes ? '"' : '\0');
@@ -59,6 +59,8 @@ bool CsvRows::parse_row(bool uses_quotes) {
             return false;
         }
         end += line.size();
+        // A row may go on past its first line only if the rest of it is quoted correctly.
+        csv_set_opts(&parser, CSV_REPALL_NL | (uses_quotes ? CSV_STRICT | CSV_STRICT_FINI : 0));
     }
     if (!has_line_end_ && csv_fini(&parser, on_cell, nullptr, this) != 0) {
         return false;

@@ -11,13 +11,14 @@ enum class JsonLayout : std::uint8_t {
     documents  ///< One value, or several that each take many lines.
 };
 
-/// By the first lines. Python's dicts, and a line of settings above console text, are no JSON.
+/// Returns `none` for Python dicts, and for console text that only starts with some JSON.
 JsonLayout find_json_layout(std::string_view text);
 
 /// Where the first value starts, after any comment or code fence.
 std::size_t first_json_value(std::string_view text);
 
-/// The length of the object or array that the text starts with. 0 if it is not closed.
+/// The length of the object or array that the text starts with, or 0 if it is not closed.
+/// simdjson cannot tell this: one unpaired quote in the text after the value makes it fail.
 std::size_t json_value_length(std::string_view text);
 
 }  // namespace twinrun

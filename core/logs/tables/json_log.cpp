@@ -16,15 +16,15 @@ namespace json = simdjson::ondemand;
 
 constexpr int deepest_nesting = 8;
 
-char opening_of(json::value value) {
+char first_character(json::value value) {
     return character_at(value.raw_json_token(), 0);
 }
 
 class JsonReader {
 public:
-    /// The parser's padding must follow the text.
-    JsonReader(std::string_view text, std::string file, std::string format)
-        : text_(text), records_(std::move(file), std::move(format)) {}
+    /// simdjson reads past the end of its input, so its padding must follow the text in memory.
+    JsonReader(std::string_view text, std::string file, LogFormat format)
+        : text_(text), records_(std::move(file), format) {}
 
     LogTable read_lines() {
         Lines lines(text_);
@@ -50,15 +50,15 @@ public:
         for (std::string_view rest = text_.substr(first_json_value(text_)); !rest.empty();
              rest.remove_prefix(first_json_value(rest))) {
             const std::size_t length = json_value_length(rest);
-            reach(rest);
+            count_lines_to(rest);
             if (length == 0) {
-                throw Error(table().place(line_) +
+                throw Error(table().location(line_) +
                             ": the JSON value that starts here is cut off, so copy it again.");
             }
             try {
                 read_document(rest.substr(0, length));
             } catch (const simdjson::simdjson_error&) {
-                throw Error(table().place(line_) +
+                throw Error(table().location(line_) +
                             ": the JSON is not valid here or just below, so check its commas, "
                             "quotes and brackets.");
             }
@@ -96,13 +96,14 @@ private:
         }
         const bool is_trainer_state = has_text(part, "\"log_history\"");
         if (is_trainer_state) {
-            table().format = "trainer_state.json";
+            table().format = LogFormat::trainer_state;
         }
         bool has_lists = false;
         for (json::field field : document.get_object()) {
             const std::string name(field.unescaped_key().value());
-            reach(field.value().raw_json_token());
-            if (opening_of(field.value()) == '[' && (!is_trainer_state || name == "log_history")) {
+            count_lines_to(field.value().raw_json_token());
+            if (first_character(field.value()) == '[' &&
+                (!is_trainer_state || name == "log_history")) {
                 read_list(field.value().get_array(), name);
                 has_lists = true;
             }
@@ -119,12 +120,12 @@ private:
     void read_list(json::array list, const std::string& name) {
         std::vector<std::optional<PrintedNumber>> numbers;
         for (json::value element : list) {
-            reach(element.raw_json_token());
+            count_lines_to(element.raw_json_token());
             name_.clear();
-            if (opening_of(element) == '{') {
+            if (first_character(element) == '{') {
                 read_fields(element.get_object(), 0);
                 records_.end_record(line_);
-            } else if (opening_of(element) == '[') {
+            } else if (first_character(element) == '[') {
                 read_cells(element.get_array());
                 records_.end_record(line_);
             } else {
@@ -136,7 +137,7 @@ private:
         }
     }
 
-    /// Lists of numbers stand side by side, like the columns of a table.
+    /// Adds the lists of numbers that were read, as if each were a column of one table.
     void end_series() {
         for (std::size_t index = 0; !series_.empty(); ++index) {
             for (const auto& [field, numbers] : series_) {
@@ -149,7 +150,7 @@ private:
         }
     }
 
-    /// TensorBoard's download has a time, a step and a value in each.
+    /// Reads a row that is a list. In TensorBoard's JSON download, it is [time, step, value].
     void read_cells(json::array cells) {
         constexpr std::array<std::string_view, 3> download{"wall time", "step", "value"};
         bool starts_with_time = false;
@@ -171,7 +172,7 @@ private:
         for (json::field field : object) {
             name_.resize(prefix);
             name_ += field.unescaped_key().value();
-            if (opening_of(field.value()) == '{' && depth < deepest_nesting) {
+            if (first_character(field.value()) == '{' && depth < deepest_nesting) {
                 name_ += '/';
                 read_fields(field.value().get_object(), depth + 1);
             } else {
@@ -196,8 +197,8 @@ private:
         }
     }
 
-    /// Counts the lines up to a part that is further on in the text.
-    void reach(std::string_view part) {
+    /// Advances `line_` to the line on which this part of the text starts.
+    void count_lines_to(std::string_view part) {
         const auto offset = static_cast<std::size_t>(part.data() - text_.data());
         if (offset > counted_ && offset <= text_.size()) {
             line_ += static_cast<LineNumber>(
@@ -223,8 +224,9 @@ private:
 LogTable read_json(std::string text, JsonLayout layout, const std::string& file) {
     text.append(simdjson::SIMDJSON_PADDING, ' ');
     const std::string_view content(text.data(), text.size() - simdjson::SIMDJSON_PADDING);
-    return layout == JsonLayout::lines ? JsonReader(content, file, "JSON Lines").read_lines()
-                                       : JsonReader(content, file, "JSON").read_documents();
+    return layout == JsonLayout::lines
+               ? JsonReader(content, file, LogFormat::json_lines).read_lines()
+               : JsonReader(content, file, LogFormat::json).read_documents();
 }
 
 }  // namespace twinrun

@@ -11,8 +11,9 @@
 namespace twinrun {
 namespace {
 
-/// A rank may as well be a setting or a metric. Processes count from 0 and share their steps.
-bool numbers_processes(const Column& column, const LogTable& table) {
+/// A column named "rank" may also be a setting or a metric. It holds process numbers only if they
+/// count from 0 and the rows repeat their steps.
+bool is_rank_column(const Column& column, const LogTable& table) {
     if (!is_one_of(join(words_of(column.name), ""), {"rank", "localrank", "globalrank", "gpuid"}) ||
         column.values.empty() || !std::ranges::all_of(column.values, is_step_number)) {
         return false;
@@ -41,7 +42,7 @@ bool numbers_processes(const Column& column, const LogTable& table) {
 
 void split_by_rank(LogTable& table) {
     const auto found = std::ranges::find_if(
-        table.columns, [&](const Column& column) { return numbers_processes(column, table); });
+        table.columns, [&](const Column& column) { return is_rank_column(column, table); });
     if (found == table.columns.end()) {
         return;
     }
@@ -51,7 +52,7 @@ void split_by_rank(LogTable& table) {
     }
     table.columns.erase(found);
     table.split_columns(ranks, [](const Column& column, std::size_t rank) {
-        const bool is_counter = step_name_rank(column.name) || is_epoch_name(column.name);
+        const bool is_counter = is_counter_name(column.name);
         return is_counter ? "" : "rank " + std::to_string(rank) + "/" + column.name;
     });
 }

@@ -29,7 +29,7 @@ RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
     }
     FieldInfo& info = fields_.emplace_back(FieldInfo{.name = std::string(trimmed(name))});
     const std::string key = join(words_of(name), "");
-    if (step_name_rank(info.name) || is_epoch_name(info.name)) {
+    if (is_counter_name(info.name)) {
         info.purpose = Purpose::counter;
     } else if (is_one_of(key, {"run", "runid", "runname"})) {
         info.purpose = Purpose::run;
@@ -47,7 +47,7 @@ RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
         const std::string metric = lower_case(info.name.substr(dash + 3));
         const bool repeats =
             metric.ends_with("__min") || metric.ends_with("__max") || metric == "_step";
-        info.purpose = repeats ? Purpose::repetition : Purpose::number;
+        info.purpose = repeats ? Purpose::duplicate : Purpose::number;
         info.run = info.name.substr(0, dash);
         info.name.erase(0, dash + 3);
     }
@@ -58,7 +58,7 @@ void RecordBuilder::add_number(FieldId field, const PrintedNumber& number, bool 
     FieldInfo& info = fields_[field];
     if (info.purpose == Purpose::run) {
         run_ = "run " + format_number(number.value);
-    } else if (info.purpose != Purpose::repetition) {
+    } else if (info.purpose != Purpose::duplicate) {
         if (!info.has_numbers && !info.run.empty() &&
             std::ranges::find(column_runs_, info.run) == column_runs_.end()) {
             column_runs_.push_back(info.run);
@@ -76,7 +76,7 @@ void RecordBuilder::add_text(FieldId field, std::string_view text) {
         phase_ = names_evaluation(words_of(text)) ? std::string(text) + "/" : "";
     } else if (purpose == Purpose::key) {
         key_ = text;
-    } else if (purpose != Purpose::repetition && skip_date_or_time(text, 0) == 0 &&
+    } else if (purpose != Purpose::duplicate && skip_date_or_time(text, 0) == 0 &&
                (has_digit(text) || text.starts_with('#'))) {
         texts_.push_back(field);
     }
@@ -87,7 +87,7 @@ void RecordBuilder::end_record(LineNumber line) {
         fields_[field].texts.add(line);
     }
     if (column_runs_.size() > 2) {
-        throw Error(builder_.table.place(line) + ": a third run, " + printable(column_runs_[2]) +
+        throw Error(builder_.table.location(line) + ": a third run, " + printable(column_runs_[2]) +
                     ", has values here, so export only the two that are to be compared.");
     }
     if (!run_.empty()) {

@@ -4,12 +4,11 @@
 
 namespace twinrun {
 
-/// Turns the rows of a CSV file and the objects of a JSON file into those of a table. It knows the
-/// fields that say what a record's numbers are: its run, its phase, or the name of its one value.
+/// Turns CSV rows and JSON objects into table rows. Some fields are not values but describe the
+/// record: the run or the phase that it belongs to, or the name of its one value.
 class RecordBuilder {
 public:
-    RecordBuilder(std::string file, std::string format)
-        : builder_(std::move(file), std::move(format)) {}
+    RecordBuilder(std::string file, LogFormat format) : builder_(std::move(file), format) {}
 
     using FieldId = std::uint32_t;
 
@@ -26,7 +25,7 @@ public:
     LogTable finish();
 
 private:
-    enum class Purpose : std::uint8_t { number, counter, run, phase, key, value, repetition };
+    enum class Purpose : std::uint8_t { number, counter, run, phase, key, value, duplicate };
 
     struct FieldInfo {
         std::string name;
@@ -34,7 +33,7 @@ private:
         Purpose purpose = Purpose::number;
         std::optional<std::uint32_t> column;
         bool has_numbers = false;
-        SkippedLines texts;  ///< With digits in them.
+        SkippedLines texts;  ///< Lines on which the field has digits but is not a number.
     };
 
     struct Value {
@@ -51,7 +50,7 @@ private:
     std::vector<FieldInfo> fields_;
     std::vector<std::string> column_runs_;
 
-    // Of the record that is being read.
+    // The state of the record that is being read.
     std::vector<Value> values_;
     std::vector<FieldId> texts_;
     std::string run_;

@@ -43,8 +43,7 @@ SampleRow describe_row(const CsvRows& rows) {
             row.commas += mark == DecimalMark::comma ? 1 : 0;
         } else if (is_pair(cell)) {
             ++row.pairs;
-        } else if (cell.size() < 200 &&
-                   (step_name_rank(cell) || is_epoch_name(cell) || names_loss(words_of(cell)))) {
+        } else if (cell.size() < 200 && (is_counter_name(cell) || names_loss(words_of(cell)))) {
             ++row.usual_names;
         }
     }
@@ -65,7 +64,8 @@ std::size_t usual_width(const std::vector<SampleRow>& rows) {
     return most == counts.end() || most->second == 0 ? 0 : most->first;
 }
 
-/// Not the title above it, nor the units below it. A separator may trail in only some of the rows.
+/// Picks the row that looks most like column names, as there may be a title above it and units
+/// below it. Its width may be off by one, as only some rows may end in a separator.
 const SampleRow* find_header(const std::vector<SampleRow>& rows, std::size_t width) {
     const SampleRow* best = nullptr;
     std::size_t data_rows = 0;
@@ -105,7 +105,7 @@ std::optional<TableLayout> try_separator(std::string_view text, char separator) 
         points += row.points;
         commas += row.commas;
     }
-    // Bare columns are console text, which knows more about them, unless they have decimal commas.
+    // Columns without a header are left to the console reader, unless they have decimal commas.
     const bool is_named = layout.header_line > 0;
     if (fitting == 0 || 3 * (fitting + 1) < 2 * rows.size() || (!is_named && commas == 0)) {
         return std::nullopt;

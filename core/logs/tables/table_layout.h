@@ -12,7 +12,7 @@ struct TableLayout {
     DecimalMark mark = DecimalMark::unknown;
 };
 
-/// By the first rows. Empty if the text is no table of delimited cells.
+/// Looks only at the first rows. Returns nothing if the text is not a table of delimited cells.
 std::optional<TableLayout> find_table_layout(std::string_view text);
 
 }  // namespace twinrun

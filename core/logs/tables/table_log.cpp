@@ -12,7 +12,7 @@
 namespace twinrun {
 namespace {
 
-/// Without the empty cells at its end.
+/// The number of cells in a row, not counting empty ones at its end.
 std::size_t filled_width(const Cells& cells) {
     std::size_t width = cells.size();
     while (width > 0 && cells[width - 1].empty()) {
@@ -32,7 +32,7 @@ public:
     TableReader(std::string_view text, const TableLayout& layout, const std::string& file)
         : rows_(text, layout.separator),
           layout_(layout),
-          records_(file, layout.separator == '\t' ? "TSV" : "CSV") {}
+          records_(file, layout.separator == '\t' ? LogFormat::tsv : LogFormat::csv) {}
 
     LogTable read() {
         if (layout_.header_line == 0) {
@@ -67,7 +67,7 @@ private:
         }
     }
 
-    /// A title, a comment, or the heading of the next run.
+    /// Handles a row that is a title, a comment, or the heading of the next run.
     void read_prose() {
         const Cells& cells = rows_.cells();
         records_.builder().mark_break();
@@ -84,7 +84,7 @@ private:
     void read_row() {
         const Cells& cells = rows_.cells();
         if ((cells.size() != layout_.width || filled_width(cells) > fields_.size()) &&
-            !fits_though_uneven(cells)) {
+            !accept_uneven_row(cells)) {
             return;
         }
         if (cells.front().starts_with('#') || is_summary(cells)) {
@@ -96,7 +96,8 @@ private:
             has_number |= read_cell(index);
         }
         if (has_number) {
-            table().cut_line = rows_.is_unterminated() && !cells.back().empty() ? rows_.line() : 0;
+            table().unterminated_line =
+                rows_.is_unterminated() && !cells.back().empty() ? rows_.line() : 0;
             records_.end_record(rows_.line());
         } else {
             records_.drop_record();
@@ -104,7 +105,7 @@ private:
         }
     }
 
-    /// A logger that is started again writes its header again, perhaps in another order.
+    /// Handles a row without numbers. A restarted logger repeats its header, perhaps reordered.
     void read_words() {
         const Cells& cells = rows_.cells();
         const auto is_known = [&](std::string_view cell) {
@@ -119,7 +120,7 @@ private:
         }
     }
 
-    bool fits_though_uneven(const Cells& cells) {
+    bool accept_uneven_row(const Cells& cells) {
         const bool has_number = std::ranges::any_of(cells, [&](std::string_view cell) {
             return parse_cell(cell, layout_.mark).has_value();
         });
@@ -144,8 +145,8 @@ private:
         if (cell.empty()) {
             return false;
         }
-        if (layout_.mark == DecimalMark::unknown && is_ambiguous(cell)) {
-            throw Error(table().place(rows_.line()) + ": the comma in " + std::string(cell) +
+        if (layout_.mark == DecimalMark::unknown && has_ambiguous_comma(cell)) {
+            throw Error(table().location(rows_.line()) + ": the comma in " + std::string(cell) +
                         " may mark decimals or thousands, so save the numbers with decimal points "
                         "and no other separators.");
         }

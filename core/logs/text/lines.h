@@ -12,7 +12,8 @@ struct Line {
     bool is_unterminated = false;  ///< The text ends here, perhaps in the middle of a number.
 };
 
-/// Each redrawing of a line after a carriage return is a line too, with the same number.
+/// Splits text at line feeds and carriage returns. Only line feeds advance the line number, as a
+/// progress bar uses carriage returns to draw the same line again.
 class Lines {
 public:
     explicit Lines(std::string_view text) : rest_(text) {}

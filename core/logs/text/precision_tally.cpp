@@ -8,7 +8,7 @@
 namespace twinrun {
 namespace {
 
-/// Python's repr of a double that is no short decimal has at least so many.
+/// Python's repr prints a typical unrounded double with at least this many digits.
 constexpr int full_digits = 16;
 
 bool is_float32(double value) {
@@ -65,7 +65,8 @@ bool PrecisionTally::looks_cut(const PrintedNumber& number) const {
     if (digits_.most >= full_digits) {
         return all_float32_ ? !is_float32(number.value) : number.digits + 3 < digits_.least;
     }
-    // Among a few numbers of one length, the next may still be one whose zeros are not printed.
+    // A few numbers may be equally long by chance. A fixed format shows in padding or in many
+    // numbers.
     const bool is_fixed = decimals_.least == decimals_.most && (any_padded_ || count_ >= 40);
     return is_fixed && number.decimals < decimals_.least && !number.has_exponent;
 }
@@ -81,11 +82,11 @@ bool PrecisionTally::is_rounded() const {
     if (all_whole_ || (all_float32_ && (changes_ >= 3 || digits_.most >= 10))) {
         return false;
     }
-    // A learning rate of 0.001 is that number, and not one that 0.0012 was rounded to.
+    // A short value that rarely changes, such as a learning rate of 0.001, is taken to be exact.
     return digits_.most > 3 || changes_ >= 3;
 }
 
-Precision PrecisionTally::settle(std::span<double> values) const {
+Precision PrecisionTally::infer_precision(std::span<double> values) const {
     Precision precision;
     if (all_whole_ && count_ > 0) {
         precision.dtype = DType::int64;

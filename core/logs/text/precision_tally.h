@@ -8,22 +8,23 @@
 
 namespace twinrun {
 
-/// Works out from the spelling of a column's numbers how much of them was kept.
+/// Works out how a column's numbers were rounded, from the way in which they are printed.
 class PrecisionTally {
 public:
     void add(const PrintedNumber& number);
 
-    /// Of the finite values.
+    /// Whether every finite value is a whole number.
     [[nodiscard]] bool all_whole() const { return all_whole_; }
 
     /// Whether a number at the very end of a file is shorter than this column's numbers are.
     [[nodiscard]] bool looks_cut(const PrintedNumber& number) const;
 
-    /// Also turns NumPy's short spellings of float32s, such as 0.21374479, into those float32s.
-    [[nodiscard]] Precision settle(std::span<double> values) const;
+    /// If the values are NumPy's short spellings of float32s, such as 0.21374479, this also
+    /// replaces them with those float32s.
+    [[nodiscard]] Precision infer_precision(std::span<double> values) const;
 
 private:
-    /// The range of a count, and how many numbers reach its top.
+    /// The fewest and the most digits seen, and how many numbers had the most.
     struct Spread {
         int least = std::numeric_limits<int>::max();
         int most = std::numeric_limits<int>::min();

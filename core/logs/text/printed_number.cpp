@@ -35,7 +35,7 @@ std::size_t scan_exponent(std::string_view text, std::size_t begin, int& exponen
     return end;
 }
 
-/// Of an unsigned number.
+/// Reads a number that has no sign. Returns its length, or 0.
 std::size_t scan_finite(std::string_view text, PrintedNumber& number) {
     const std::size_t point = skip_digits(text, 0);
     const bool has_point = character_at(text, point) == '.';
@@ -56,7 +56,7 @@ std::size_t scan_finite(std::string_view text, PrintedNumber& number) {
     number.is_integer = decimals == 0 && !number.has_exponent;
     number.is_padded = decimals > 1 && text[mantissa_end - 1] == '0';
     text = text.substr(0, end);
-    if (std::uint64_t whole = 0; end == point && end < 16) {  // Several times as fast.
+    if (std::uint64_t whole = 0; end == point && end < 16) {  // Integers parse faster.
         std::from_chars(text.data(), text.data() + text.size(), whole);
         number.value = static_cast<double>(whole);
         return end;

@@ -15,7 +15,7 @@ namespace {
 struct ElementType {
     std::string name;
     std::size_t size = 0;
-    std::size_t reversed_bytes = 1;  ///< How many at a time, to make it little-endian.
+    std::size_t reversed_bytes = 1;  ///< Reversing groups of this size makes it little-endian.
 };
 
 [[noreturn]] void throw_damaged(const std::string& source, const std::string& cause) {
@@ -61,7 +61,7 @@ std::optional<ElementType> plain_type(std::string_view descriptor) {
         case 'M':
         case 'm':
             type.name = descriptor.front() == 'M' ? "datetime_" : "timedelta_";
-            // Without its brackets, which a layout keeps for the shape.
+            // The unit's brackets are dropped, as a layout uses brackets for the shape.
             std::ranges::copy_if(descriptor.substr(digits_end), std::back_inserter(type.name),
                                  [](char part) { return is_letter(part) || is_digit(part); });
             break;
@@ -85,7 +85,7 @@ ElementType element_type(const NpyHeader& header, std::uint64_t data_size,
     if (!descriptor.starts_with('[')) {
         type = plain_type(descriptor);
     } else if (count && *count <= std::max<std::uint64_t>(data_size, 1)) {
-        // A structured type is only hashed, so its fields need no more than a name of their own.
+        // A structured type is only hashed, so it needs only a name that depends on its fields.
         type = {"record" + std::to_string(checksum(descriptor) % 1'000'000'000),
                 *count == 0 ? 0 : data_size / *count};
     }
@@ -101,7 +101,7 @@ ElementType element_type(const NpyHeader& header, std::uint64_t data_size,
     return *type;
 }
 
-/// Memory is touched only as bytes arrive, so a size that an archive merely claims costs none.
+/// Grows as bytes arrive, so that a false size in an archive does not use up memory.
 std::vector<std::byte> read_values(const ReadBytes& read, std::size_t size) {
     std::vector<std::byte> bytes;
     bytes.reserve(size);

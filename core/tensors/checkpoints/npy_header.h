@@ -13,7 +13,7 @@ struct NpyHeader {
     std::vector<std::int64_t> shape;
 };
 
-/// Reads the Python dict that follows the magic. Empty if it is not one that NumPy writes.
+/// Reads the Python dict at the start of a .npy file. Returns nothing if it is not valid.
 std::optional<NpyHeader> parse_npy_header(std::string_view text);
 
 }  // namespace twinrun

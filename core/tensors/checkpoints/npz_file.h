@@ -7,7 +7,7 @@
 
 namespace twinrun {
 
-/// The arrays of a zip archive. Empty if it is what `torch.save` writes, which is a zip as well.
+/// Reads the arrays of a zip archive. Returns nothing if it is a pickle from `torch.save`.
 std::optional<std::vector<StoredTensor>> read_npz(const InputFile& file);
 
 }  // namespace twinrun

@@ -17,7 +17,7 @@ namespace {
 
 enum class Container : std::uint8_t { none, npy, zip, safetensors, pickle };
 
-/// Two lone arrays are twins whatever their files are called.
+/// The array of every .npy file gets this name, so that any two such files can be compared.
 constexpr std::string_view lone_array_name = "array";
 
 Container container_of(const std::filesystem::path& path) {
@@ -31,7 +31,7 @@ Container container_of(const std::filesystem::path& path) {
     if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) {
         return Container::zip;
     }
-    // An event file starts with a length, whose first two bytes may be a pickle's and third is 0.
+    // An event file may start with the same two bytes as a pickle, but its third byte is 0.
     const char protocol = character_at(start, 1);
     const bool is_pickle =
         start.starts_with('\x80') && protocol >= 2 && protocol <= 5 && character_at(start, 2) != 0;
@@ -96,7 +96,7 @@ std::vector<StoredTensor> read_tensors(const std::filesystem::path& path) {
 }  // namespace
 
 bool is_checkpoint(const std::filesystem::path& path) {
-    // A damaged checkpoint is told so, rather than that it is a log without numbers.
+    // The extension counts too, so that a damaged checkpoint is not reported as an empty log.
     std::error_code ignored;
     return container_of(path) != Container::none ||
            (std::filesystem::is_regular_file(path, ignored) &&

@@ -8,10 +8,10 @@
 
 namespace twinrun {
 
-/// Safetensors, npy, npz, or a pickle, which `read_checkpoint` refuses.
+/// True for safetensors, npy and npz files, and for pickles, which `read_checkpoint` refuses.
 bool is_checkpoint(const std::filesystem::path& path);
 
-/// Step 0, with no ops and one parameter for each tensor, in the natural order of their names.
+/// Returns a step with no ops and a parameter for each tensor, in the natural order of the names.
 Step read_checkpoint(const std::filesystem::path& path);
 
 }  // namespace twinrun

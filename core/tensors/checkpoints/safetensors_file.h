@@ -5,7 +5,7 @@
 
 namespace twinrun {
 
-/// By the first 9 bytes: a length that no text spells, and the brace that opens the header.
+/// Checks the first 9 bytes for a 64-bit length under 4 GiB and the brace that opens the header.
 bool starts_like_safetensors(std::string_view start);
 
 std::vector<StoredTensor> read_safetensors(const InputFile& file);

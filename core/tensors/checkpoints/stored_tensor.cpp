@@ -75,7 +75,7 @@ Summary summarise(const Tensor& tensor) {
     }
 }
 
-/// Little-endian and unsigned, so each element only gains zeros at its end.
+/// Doubles the size of unsigned little-endian elements, by appending zeros to each.
 std::vector<std::byte> widened(const std::vector<std::byte>& bytes, std::size_t size) {
     std::vector<std::byte> wide(2 * bytes.size());
     for (std::size_t offset = 0; offset < bytes.size(); offset += size) {
@@ -84,7 +84,7 @@ std::vector<std::byte> widened(const std::vector<std::byte>& bytes, std::size_t 
     return wide;
 }
 
-/// Its dtype is `other` if none can hold the values.
+/// Converts to a DType that can hold the values. The result's type is `other` if none can.
 Tensor in_known_type(StoredTensor stored) {
     Tensor tensor{DType::other, std::move(stored.shape), std::move(stored.bytes)};
     const auto names = names_of(DType{});
