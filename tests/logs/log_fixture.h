@@ -1,5 +1,8 @@
 #pragma once
 
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+
 #include <cstring>
 
 #include "core/logs/compare/log_comparison.h"
@@ -32,10 +35,8 @@ std::string bytes_of(Number number) {
 
 inline std::string varint(std::uint64_t number) {
     std::string bytes;
-    for (; number >= 0x80; number >>= 7) {
-        bytes += static_cast<char>(number | 0x80);
-    }
-    return bytes + static_cast<char>(number);
+    protozero::add_varint_to_buffer(&bytes, number);
+    return bytes;
 }
 
 /// Encodes a length-delimited field of a protocol buffer.

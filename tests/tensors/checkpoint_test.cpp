@@ -120,6 +120,13 @@ TEST_F(Checkpoint, ComparesTypesThatItLacksByTheirBits) {
               load_one(one_tensor("F8_E5M2", "[2]", "ab")).operand.hash);
 }
 
+TEST_F(Checkpoint, ReadsTheHeadersOfOldAndNestedArrays) {
+    EXPECT_EQ(load_one(npy("\"<i2\"", "(1L, 2L)", "abcd")).operand.layout.text(), "int16[1,2]");
+    EXPECT_EQ(load_one(npy("'<i2'", "()", "ab")).operand.layout.text(), "int16[]");
+    EXPECT_EQ(load_one(npy("[('é', [('b', '<i2', (2,))])]", "(1,)", "abcd")).dtype, DType::other);
+    expect_refused(npy("'<i2'", "(-1,)", "ab"), "header is damaged");
+}
+
 TEST_F(Checkpoint, NeverLoadsAPickleAndSaysHowToConvertIt) {
     expect_refused(zipped({{"model/data.pkl", "\x80\x02}."}}), "weights_only=True");
     expect_refused("\x80\x02\x8a\x0a", "safetensors.torch.save_file");

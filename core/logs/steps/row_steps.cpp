@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/text.h"
 #include "core/trace/series_name.h"
@@ -172,9 +173,7 @@ void count_rows(const Column& main_series, RowSteps& result) {
     std::vector<Row> rows = main_series.rows;
     rows.erase(std::ranges::unique(rows).begin(), rows.end());
     std::vector<double> numbers(rows.size());
-    for (std::size_t index = 0; index < numbers.size(); ++index) {
-        numbers[index] = static_cast<double>(index);
-    }
+    std::iota(numbers.begin(), numbers.end(), 0);
     set_numbers(rows, numbers, result);
 }
 

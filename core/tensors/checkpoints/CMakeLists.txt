@@ -1,8 +1,10 @@
 find_package(simdjson 3.0 REQUIRED)
+find_package(Boost 1.74 REQUIRED)
 # Debian's CMake package for libzip asks for programs that the library does not need.
 find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(LIBZIP_LIBRARY zip REQUIRED)
 
 add_folder_library(checkpoints)
 target_include_directories(twinrun_checkpoints SYSTEM PRIVATE "${LIBZIP_INCLUDE_DIR}")
-target_link_libraries(twinrun_checkpoints PUBLIC twinrun_tensors PRIVATE simdjson::simdjson "${LIBZIP_LIBRARY}")
+target_link_libraries(twinrun_checkpoints PUBLIC twinrun_tensors
+    PRIVATE simdjson::simdjson Boost::headers "${LIBZIP_LIBRARY}")

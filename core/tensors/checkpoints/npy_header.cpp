@@ -1,92 +1,45 @@
 #include "core/tensors/checkpoints/npy_header.h"
 
-#include "core/base/characters.h"
+#include <boost/spirit/home/x3.hpp>
+
 #include "core/base/import_limits.h"
-#include "core/base/text.h"
 
 namespace twinrun {
-namespace {
-
-/// Takes one Python literal, and the comma or colon after it.
-std::string_view take_literal(std::string_view& text) {
-    std::int64_t depth = 0;
-    char quote = '\0';
-    std::size_t end = 0;
-    for (; end < text.size(); ++end) {
-        const char character = text[end];
-        if (quote != '\0') {
-            quote = character == quote ? '\0' : quote;
-        } else if (character == '\'' || character == '"') {
-            quote = character;
-        } else if (character == '(' || character == '[') {
-            ++depth;
-        } else if (character == ')' || character == ']') {
-            --depth;
-        } else if (depth == 0 && (character == ',' || character == ':')) {
-            break;
-        }
-    }
-    const std::string_view literal = trimmed(text.substr(0, end));
-    text = trimmed(text.substr(std::min(end + 1, text.size())));
-    return literal;
-}
-
-bool is_enclosed(std::string_view text, char open, char close) {
-    return text.size() >= 2 && text.front() == open && text.back() == close;
-}
-
-std::string_view inside(std::string_view text) {
-    return trimmed(text.substr(1, text.size() - 2));
-}
-
-std::string_view unquoted(std::string_view text) {
-    return is_enclosed(text, '\'', '\'') || is_enclosed(text, '"', '"') ? inside(text) : text;
-}
-
-std::optional<std::vector<std::int64_t>> parse_shape(std::string_view text) {
-    if (!is_enclosed(text, '(', ')')) {
-        return std::nullopt;
-    }
-    std::vector<std::int64_t> shape;
-    for (text = inside(text); !text.empty();) {
-        std::string_view literal = take_literal(text);
-        if (literal.ends_with('L')) {  // Python 2 marked long integers.
-            literal.remove_suffix(1);
-        }
-        const auto size = parse_number<std::int64_t>(literal);
-        if (!size || *size < 0 || shape.size() == limits::tensor_dimensions) {
-            return std::nullopt;
-        }
-        shape.push_back(*size);
-    }
-    return shape;
-}
-
-}  // namespace
 
 std::optional<NpyHeader> parse_npy_header(std::string_view text) {
-    text = trimmed(text);
-    if (!is_enclosed(text, '{', '}')) {
-        return std::nullopt;
-    }
-    std::string_view descriptor;
-    std::string_view order;
-    std::optional<std::vector<std::int64_t>> shape;
-    for (text = inside(text); !text.empty();) {
-        const std::string_view key = unquoted(take_literal(text));
-        const std::string_view value = take_literal(text);
-        if (key == "descr") {
-            descriptor = unquoted(value);
-        } else if (key == "fortran_order") {
-            order = value;
-        } else if (key == "shape") {
-            shape = parse_shape(value);
-        }
-    }
-    if (descriptor.size() < 2 || !shape || (order != "True" && order != "False")) {
-        return std::nullopt;
-    }
-    return NpyHeader{std::string(descriptor), order == "True", std::move(*shape)};
+    namespace x3 = boost::spirit::x3;
+    using x3::lit;
+    NpyHeader header;
+    bool has_order = false;
+    bool has_shape = false;
+    const auto set_descriptor = [&](auto& match) {
+        header.descriptor.assign(_attr(match).begin(), _attr(match).end());
+    };
+    const auto add_size = [&](auto& match) {
+        header.shape.push_back(_attr(match));
+        _pass(match) = _attr(match) >= 0 && header.shape.size() <= limits::tensor_dimensions;
+    };
+    const auto set = [](bool& flag) { return [&flag](auto& /*match*/) { flag = true; }; };
+
+    const auto quote = x3::omit[x3::char_("'\"")];
+    const auto word = x3::raw[*(x3::char_ - quote)];
+    const auto key = [&](const char* name) { return quote >> lit(name) >> quote >> ':'; };
+    // A structured type is a nested list, which is kept as text. It runs up to the next key.
+    const auto list_end = ']' >> -lit(',') >> ('}' | key("fortran_order") | key("shape"));
+    const auto list = x3::raw['[' >> *(x3::char_ - list_end) >> ']'];
+    const auto descriptor = list[set_descriptor] | (quote >> word[set_descriptor] >> quote);
+    const auto order = lit("True")[set(header.fortran_order)] | "False";
+    // Python 2 wrote an L after long integers.
+    const auto shape = '(' >> -((x3::int64[add_size] >> -lit('L')) % ',') >> -lit(',') >> ')';
+    const auto entry = (key("descr") >> descriptor) |
+                       (key("fortran_order") >> order)[set(has_order)] |
+                       (key("shape") >> shape)[set(has_shape)];
+    const bool is_dict =
+        x3::phrase_parse(text.begin(), text.end(),
+                         '{' >> entry % ',' >> -lit(',') >> '}' >> x3::eoi, x3::char_(" \t\r\n"));
+    return is_dict && has_order && has_shape && header.descriptor.size() >= 2
+               ? std::optional(std::move(header))
+               : std::nullopt;
 }
 
 }  // namespace twinrun
