@@ -51,6 +51,10 @@ constexpr bool needs_cleaning(char byte) {
     return static_cast<signed char>(byte) < ' ' && byte != '\n' && byte != '\t' && byte != '\r';
 }
 
+char* move_to(char* output, std::string_view text) {
+    return std::char_traits<char>::move(output, text.data(), text.size()) + text.size();
+}
+
 /// Takes one character or escape sequence off `text`, and writes what replaces it to `output`.
 /// That is never longer, so `output` may point into the same string. Returns the end of the output.
 char* clean_character(std::string_view& text, char* output) {
@@ -67,7 +71,7 @@ char* clean_character(std::string_view& text, char* output) {
     } else if (const char ascii = ascii_look_alike(code); ascii != 0) {
         *output++ = ascii;
     } else if (code >= ' ' && code != 0xfeff && code != 0x200b) {
-        output = std::char_traits<char>::move(output, text.data(), length) + length;
+        output = move_to(output, text.substr(0, length));
     }
     text.remove_prefix(length);
     return output;
@@ -78,9 +82,9 @@ char* clean_character(std::string_view& text, char* output) {
 void clean_text(std::string& text) {
     char* output = text.data();
     for (std::string_view rest = text; !rest.empty();) {
-        const std::size_t plain = std::ranges::find_if(rest, needs_cleaning) - rest.begin();
-        output = std::char_traits<char>::move(output, rest.data(), plain) + plain;
-        rest.remove_prefix(plain);
+        const std::string_view plain(rest.begin(), std::ranges::find_if(rest, needs_cleaning));
+        output = move_to(output, plain);
+        rest.remove_prefix(plain.size());
         output = rest.empty() ? output : clean_character(rest, output);
     }
     text.resize(output - text.data());

@@ -6,7 +6,8 @@
 namespace twinrun {
 
 std::string to_utf8(std::string bytes) {
-    rapidjson::MemoryStream source(bytes.data(), bytes.size());
+    // NOLINTNEXTLINE(readability-container-data-pointer): the analyser thinks data() may be null.
+    rapidjson::MemoryStream source(&bytes[0], bytes.size());
     rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(source);
     if (input.GetType() == rapidjson::kUTF8) {
         return bytes;
