@@ -51,6 +51,24 @@ constexpr bool needs_cleaning(char byte) {
     return static_cast<signed char>(byte) < ' ' && byte != '\n' && byte != '\t' && byte != '\r';
 }
 
+/// Returns the start of the text, up to the first byte that needs cleaning.
+std::string_view plain_start(std::string_view text) {
+    // Whole blocks are checked without a branch, so that the compiler can use vector instructions.
+    constexpr std::size_t block = 32;
+    std::string_view rest = text;
+    for (; rest.size() >= block; rest.remove_prefix(block)) {
+        unsigned char found = 0;
+        for (const char byte : rest.substr(0, block)) {
+            found |= static_cast<unsigned char>(static_cast<signed char>(byte) < ' ') &
+                     static_cast<unsigned char>(byte != '\n');
+        }
+        if (found != 0) {
+            break;
+        }
+    }
+    return {text.begin(), std::ranges::find_if(rest, needs_cleaning)};
+}
+
 char* move_to(char* output, std::string_view text) {
     return std::char_traits<char>::move(output, text.data(), text.size()) + text.size();
 }
@@ -82,7 +100,7 @@ char* clean_character(std::string_view& text, char* output) {
 void clean_text(std::string& text) {
     char* output = text.data();
     for (std::string_view rest = text; !rest.empty();) {
-        const std::string_view plain(rest.begin(), std::ranges::find_if(rest, needs_cleaning));
+        const std::string_view plain = plain_start(rest);
         output = move_to(output, plain);
         rest.remove_prefix(plain.size());
         output = rest.empty() ? output : clean_character(rest, output);
