@@ -1,5 +1,8 @@
 #pragma once
 
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+
 #include <cstring>
 
 #include "core/logs/compare/log_comparison.h"
@@ -32,13 +35,11 @@ std::string bytes_of(Number number) {
 
 inline std::string varint(std::uint64_t number) {
     std::string bytes;
-    for (; number >= 0x80; number >>= 7) {
-        bytes += static_cast<char>(number | 0x80);
-    }
-    return bytes + static_cast<char>(number);
+    protozero::add_varint_to_buffer(&bytes, number);
+    return bytes;
 }
 
-/// A field of a protocol buffer that has a length.
+/// Encodes a length-delimited field of a protocol buffer.
 inline std::string proto_field(std::uint64_t number, const std::string& content) {
     return varint(number << 3 | 2) + varint(content.size()) + content;
 }
@@ -84,7 +85,7 @@ protected:
         return compare_logs(a, b, {}).report;
     }
 
-    /// Of the log that has 1 for each "@", against the one that has 9. Empty if they are identical.
+    /// Compares the log with 1 for each "@" against the log with 9. Returns the step that differs.
     std::optional<StepIndex> first_difference(std::string text) {
         std::string twin = text;
         std::ranges::replace(text, '@', '1');
