@@ -99,7 +99,7 @@ void exec(const RecordOptions& options) {
                              ? parse_whole_number(*options.schedule_seed, "--schedule-seed")
                              : fresh_schedule_seed()}
                           .to_environment());
-    if (kernels.text().find(name_of(KernelMode::shuffled)) != std::string::npos) {
+    if (kernels.uses(KernelMode::shuffled)) {
         std::cerr << "twinrun: " << emulation_notice << '\n';
     }
     replace_this_process(run.command, environment);

@@ -1,3 +1,9 @@
+# Compiles a target's sources in batches. LibTorch's and Qt's headers take most of the time for each
+# file that includes them, and a batch reads them once. Its files' private names must not clash.
+function(compile_in_batches target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+endfunction()
+
 # add_folder_library(NAME [EXCLUDE PATTERN]) makes the static library twinrun_NAME from every source
 # in the current folder and below it, apart from those whose relative path matches the pattern.
 function(add_folder_library name)

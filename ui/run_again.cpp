@@ -4,14 +4,15 @@
 #include <QPushButton>
 
 #include "core/base/text.h"
-#include "core/process/launch_note.h"
+#include "core/plan/run_setup.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
 
 void ask_to_run_again(QWidget* parent, const Results& results, const std::function<void()>& then) {
     const RunOverview& run = results.runs.front();
-    if (!run.setting("experiment").empty()) {
+    const RunSetup setup(run.info);
+    if (!setup.experiment.empty()) {
         then();
         return;
     }
@@ -21,7 +22,7 @@ void ask_to_run_again(QWidget* parent, const Results& results, const std::functi
         QObject::tr(
             "This runs the command that the session holds, several times:\n\n%1\n\nin %2\n\n"
             "Go on only if you know it.")
-            .arg(to_qt(quote_command(run.info.command)), to_qt(launch_folder_of(run))),
+            .arg(to_qt(quote_command(run.info.command)), to_qt(setup.launch_folder)),
         QMessageBox::Cancel, parent);
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);

@@ -7,10 +7,7 @@
 
 namespace twinrun::ui {
 
-enum class Theme : std::uint8_t { system, light, dark };
-constexpr auto names_of(Theme /*tag*/) {
-    return enum_names("system", "light", "dark");
-}
+TWINRUN_ENUM(Theme, system, light, dark);
 
 /// Sets the application's palette. Widgets must take their colours from the palette and use no
 /// style sheets, which would keep the previous theme's colours.

@@ -7,7 +7,7 @@
 
 namespace twinrun {
 
-/// Fills in the layers, the origin and what was not observed. A tensor that only one of the files
+/// Fills in the report's details, origin and caveats. A tensor that only one of the files
 /// has is a difference.
 void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances& distances,
                          Report& report);

@@ -4,9 +4,8 @@
 
 #include "core/analysis/checkpoint_comparison.h"
 #include "core/analysis/distances/distances.h"
-#include "core/analysis/origins/causes.h"
 #include "core/analysis/origins/op_traits.h"
-#include "core/base/text.h"
+#include "core/plan/run_setup.h"
 #include "core/tensors/elements.h"
 
 namespace twinrun {
@@ -24,10 +23,6 @@ bool is_unread_weight_or_loss(const LayerPair& layer) {
            std::ranges::any_of(std::array{layer.a, layer.b}, [](const LayerRecord* record) {
                return record != nullptr && record->operand.hash == Hash::unread;
            });
-}
-
-bool counts_as_step(const std::optional<Step>& step) {
-    return step && !step->is_tail;
 }
 
 }  // namespace
@@ -51,27 +46,20 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
 
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
-      origins_(pair_settings(a, b)),
+      origins_({report_.environment_differences, RunSetup(a).benchmarks_cudnn}),
+      coverage_(a, b),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
-                     a.planned_steps == b.planned_steps),
-      are_checkpoints_(a.kind == RunKind::checkpoint) {
-    for (const RunInfo* run : {&a, &b}) {
-        if (!run->ranks.empty() && std::ssize(run->ranks) < run->world_size) {
-            report_.not_observed.push_back(std::string(run == &a ? "Run A" : "Run B") + " holds " +
-                                           std::to_string(run->ranks.size()) + " of its " +
-                                           counted(run->world_size, "rank") + ".");
-        }
+                     a.planned_steps == b.planned_steps) {
+    if (a.kind == RunKind::checkpoint) {
+        report_.details = CheckpointReport();
     }
 }
 
 std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
                                             const std::optional<Step>& b) {
     is_over_ = !a && !b;
-    steps_[0] += counts_as_step(a) ? 1 : 0;
-    steps_[1] += counts_as_step(b) ? 1 : 0;
     report_.emulated |= (a && is_emulated(*a)) || (b && is_emulated(*b));
-    if (!a || !b || a->is_tail != b->is_tail) {
-        unpaired_tail_ |= (a && a->is_tail) || (b && b->is_tail);
+    if (!coverage_.add(a, b) || !a || !b) {
         return std::nullopt;
     }
 
@@ -86,12 +74,12 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
     });
     StepDistances distances = measure_step(a->index, layers);
     for (const LayerDistance& layer : distances.layers) {
-        report_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
+        details_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
         has_blind_spots_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
     has_unread_weights_ |= std::ranges::any_of(layers, is_unread_weight_or_loss);
-    if (are_checkpoints_) {
+    if (report_.checkpoints() != nullptr) {
         compare_checkpoints(layers, distances, report_);
     }
     note_first_differing_layers(distances);
@@ -105,7 +93,7 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
 }
 
 void Comparer::note_first_differing_layers(const StepDistances& distances) {
-    if (!report_.layers.empty()) {
+    if (!details_.layers.empty()) {
         return;
     }
     std::vector<LayerDistance> layers = distances.layers;
@@ -113,17 +101,18 @@ void Comparer::note_first_differing_layers(const StepDistances& distances) {
         return layer.key.role != Role::output && layer.key.role != Role::output_gradient;
     });
     if (std::ranges::any_of(layers, &Distance::differs, &LayerDistance::distance)) {
-        report_.layers = std::move(layers);
-        report_.layers_step = distances.growth.step;
+        details_.layers = std::move(layers);
+        details_.layers_step = distances.growth.step;
     }
 }
 
 void Comparer::note_first_flip(const PairedStep& step) {
     for (const OpPair& ops : step.ops) {
-        if (!report_.first_flip && ops.a != nullptr && ops.b != nullptr &&
+        if (!details_.first_flip && ops.a != nullptr && ops.b != nullptr &&
             (ops.a->signs != ops.b->signs || pick_differently(ops))) {
-            report_.first_flip = {step.a->index, ops.a->name.text(), ops.a->site.module.text(),
-                                  ops.a->site.source.text(), ops.a->signs == ops.b->signs};
+            details_.first_flip = {
+                step.a->index, ops.a->signs == ops.b->signs ? FlipKind::max_pool : FlipKind::relu,
+                ops.a->name.text(), ops.a->site.module.text(), ops.a->site.source.text()};
         }
     }
 }
@@ -148,50 +137,30 @@ void Comparer::note_loss(std::span<const LayerPair> layers, const GrowthPoint& g
     }
 }
 
-void Comparer::note_steps_without_twins(std::size_t run, const RunEnd& end, Report& report) const {
-    const std::string name = run == 0 ? "Run A" : "Run B";
-    const std::string after = " after " + counted(steps_[run], "step");
-    if (end.ending == Ending::stopped) {
-        report.not_observed.push_back(join({name, " was stopped", after, "."}, ""));
-    } else if (end.ending == Ending::failed) {
-        report.not_observed.push_back(join({name, " failed", after, ". ", end.message}, ""));
-    } else if (!end.message.empty()) {
-        report.not_observed.push_back(name + ": " + end.message);
-    }
-    const std::int64_t before =
-        std::max<StepIndex>(0, run == 0 ? report.step_offset : -report.step_offset);
-    if (before > 0) {
-        report.not_observed.push_back(name + "'s first " + counted(before, "step") +
-                                      " came before the point at which its twin resumed.");
-    }
-    if (const std::int64_t extra = steps_[run] - before - report.steps_compared; extra > 0) {
-        report.not_observed.push_back(name + " has " + counted(extra, "more step") +
-                                      " than its twin.");
-    }
-}
-
 Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     Report report = report_;
     report.interrupted = a.ending != Ending::completed || b.ending != Ending::completed;
     const bool failed = a.ending == Ending::failed || b.ending == Ending::failed;
-    note_steps_without_twins(0, a, report);
-    note_steps_without_twins(1, b, report);
-    if (unpaired_tail_) {
-        report.not_observed.emplace_back("The ops after the last step have no twin.");
+    coverage_.add_caveats({a, b}, report);
+    RecordingReport details = details_;
+    if (report.recordings() != nullptr) {
+        origins_.add_to(report, details);
+        report.details = details;
     }
-    if (!are_checkpoints_) {
-        origins_.describe(report);
-    }
+    const std::int64_t lead_of_a = coverage_.steps_of(0) - coverage_.steps_of(1);
     if (is_over_ && have_one_plan_ && !report.interrupted && report.step_offset == 0 &&
-        steps_[0] != steps_[1] && report.steps_compared > 0) {
+        lead_of_a != 0 && report.steps_compared > 0) {
         report.origins.push_back(
-            extra_steps_origin(report.steps_compared, steps_[0] > steps_[1] ? 'A' : 'B'));
+            {.step = report.steps_compared,
+             .phase = Phase::forward,
+             .cause = Cause::control_flow,
+             .evidence = {Symptom::extra_steps, lead_of_a > 0 ? Side::a : Side::b}});
     }
 
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.
     const bool saw_values =
         !has_unread_weights_ &&
-        (report.tensors_compared > 0 || (report.ops_compared > 0 && !has_blind_spots_));
+        (details.tensors_compared > 0 || (details.ops_compared > 0 && !has_blind_spots_));
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
     } else if (report.verdict != Verdict::diverged && !failed && saw_values) {

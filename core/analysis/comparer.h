@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-
+#include "core/analysis/coverage.h"
 #include "core/analysis/origins/origin_tracker.h"
 #include "core/trace/distance.h"
 #include "core/trace/run.h"
@@ -28,19 +27,17 @@ public:
 private:
     void note_first_differing_layers(const StepDistances& distances);
     void note_first_flip(const PairedStep& step);
-    void note_steps_without_twins(std::size_t run, const RunEnd& end, Report& report) const;
     void note_loss(std::span<const LayerPair> layers, const GrowthPoint& growth);
 
     Report report_;
+    RecordingReport details_;
     OriginTracker origins_;
-    std::array<std::int64_t, 2> steps_{};
+    Coverage coverage_;
     bool is_over_ = false;
-    bool unpaired_tail_ = false;
     bool layers_differ_ = false;
-    bool has_unread_weights_ = false;  ///< Or losses. Nothing else can stand in for those.
-    bool has_blind_spots_ = false;     ///< Then equal ops alone make no verdict.
-    bool have_one_plan_;
-    bool are_checkpoints_;
+    bool has_unread_weights_ = false;  ///< Or unread losses. Either rules out `identical`.
+    bool has_blind_spots_ = false;     ///< Equal ops alone then do not prove `identical`.
+    bool have_one_plan_;  ///< Both runs had the same command and the same limit on their steps.
 };
 
 }  // namespace twinrun

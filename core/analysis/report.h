@@ -1,135 +1,133 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+// What a comparison of two runs found, as data. The fields' names are those of the JSON report.
 
+#include <variant>
+
+#include "core/analysis/caveat.h"
+#include "core/analysis/origin.h"
 #include "core/trace/distance.h"
 
 namespace twinrun {
 
-enum class Verdict : std::uint8_t {
-    identical,
-    diverged,
-    inconclusive  ///< No difference was seen, but a run failed or too little could be compared.
-};
-constexpr auto names_of(Verdict /*tag*/) {
-    return enum_names("identical", "diverged", "inconclusive");
-}
+/// `inconclusive` means that no difference was seen, but a run failed or too little was compared.
+TWINRUN_ENUM(Verdict, identical, diverged, inconclusive);
 
-enum class Cause : std::uint8_t {
-    uninitialized_memory,
-    random_state,
-    state,
-    data,
-    environment,
-    write_race,
-    accumulation_order,
-    control_flow,
-    unknown
-};
-constexpr auto names_of(Cause /*tag*/) {
-    return enum_names("uninitialized-memory", "random-state", "state", "data", "environment",
-                      "write-race", "accumulation-order", "control-flow", "unknown");
-}
-
-/// A place where a difference is born, as against inherited.
-struct Origin {
-    StepIndex step = 0;
-    Phase phase = Phase::setup;
-    std::string op;  ///< Empty if no op made the difference.
-    std::string module;
-    std::string source;
-    Cause cause = Cause::unknown;
-    std::string evidence;  ///< A clause, such as "same inputs, different result".
-    std::string advice;
-    std::int64_t contested_cells = 0;  ///< For a write race.
-    std::string caller;                ///< The user's own line, if the source is a library's.
-    Rank rank = no_rank;
-    std::string kernel_switch;  ///< What to set to `deterministic`, if that may remove it.
-
-    bool operator==(const Origin&) const = default;
-};
-
-/// Whether an op gave two results for the same inputs.
-inline bool is_in_a_kernel(const Origin& origin) {
-    return origin.cause == Cause::environment || origin.cause == Cause::write_race ||
-           origin.cause == Cause::accumulation_order ||
-           (origin.cause == Cause::unknown && !origin.op.empty());
+enum class FlipKind : std::uint8_t { relu, max_pool };
+constexpr auto names_of(FlipKind /*tag*/) {
+    return enum_names("relu", "max-pool");
 }
 
 /// Where a rounding difference first made the runs choose differently.
 struct Flip {
-    StepIndex step = 0;
-    std::string op;
-    std::string module;
-    std::string source;
-    bool is_pooling = false;  ///< As against a ReLU.
-
-    bool operator==(const Flip&) const = default;
-};
-
-struct LossDifference {
-    StepIndex step = 0;
-    double absolute = 0;  ///< Infinite if only one loss is finite.
-    std::optional<std::uint64_t> ulps;
-
-    bool operator==(const LossDifference&) const = default;
+    TWINRUN_RECORD(Flip);
+    TWINRUN_FIELD(StepIndex, step) = 0;
+    TWINRUN_FIELD(FlipKind, kind) = FlipKind::relu;
+    TWINRUN_FIELD(std::string, op);
+    TWINRUN_FIELD(std::string, module);
+    TWINRUN_FIELD(std::string, source);
 };
 
 struct SettingDifference {
-    std::string name;
-    std::optional<std::string> a;
-    std::optional<std::string> b;
-    bool picks_kernels = false;
-
-    bool operator==(const SettingDifference&) const = default;
+    TWINRUN_RECORD(SettingDifference);
+    TWINRUN_FIELD(std::string, name);
+    TWINRUN_FIELD(std::optional<std::string>, a);
+    TWINRUN_FIELD(std::optional<std::string>, b);
+    TWINRUN_FIELD(bool, picks_kernels) = false;
 };
+
+struct RecordingReport {
+    TWINRUN_RECORD(RecordingReport);
+    TWINRUN_FIELD(std::int64_t, ops_compared) = 0;
+    TWINRUN_FIELD(std::int64_t, tensors_compared) = 0;
+    TWINRUN_FIELD(std::vector<Origin>, harmless);
+    TWINRUN_FIELD(std::optional<Flip>, first_flip);
+    /// Each layer's output and its gradient, in the first step in which one of them differs.
+    TWINRUN_FIELD(std::vector<LayerDistance>, layers);
+    TWINRUN_FIELD(std::optional<StepIndex>, layers_step);
+};
+
+struct CheckpointReport {
+    TWINRUN_RECORD(CheckpointReport);
+    TWINRUN_FIELD(std::int64_t, tensors_compared) = 0;
+    TWINRUN_FIELD(std::vector<LayerDistance>, tensors, .column = "layers");
+};
+
+/// Why a series of a log was not compared.
+enum class LeftOut : std::uint8_t {
+    time,
+    time_left,
+    rate,
+    memory,
+    machine,
+    identifier,
+    counter,
+    constant,
+    missing_values,
+    not_chosen,
+    no_common_step,
+    only_in_a,
+    only_in_b,
+    set_aside_in_a,
+    set_aside_in_b
+};
+constexpr auto names_of(LeftOut /*tag*/) {
+    return enum_names("a time", "an estimate of the time left", "a rate", "memory in use",
+                      "a reading of the machine", "an identifier", "a counter",
+                      "an unlabelled constant, such as a process number", "steps without a value",
+                      "not named with --series", "at no common step", "only in run A",
+                      "only in run B", "set aside, only in run A", "set aside, only in run B");
+}
 
 /// One series of two logs.
 struct SeriesComparison {
-    std::string name_a;    ///< Empty if only log B has it.
-    std::string name_b;    ///< Empty if only log A has it.
-    std::string left_out;  ///< Why it was not compared, as in "a time". Empty if it was.
-    std::int64_t steps_compared = 0;
-    std::optional<LossDifference> first_difference;
-    std::optional<LossDifference> largest_difference;
-
-    bool operator==(const SeriesComparison&) const = default;
+    TWINRUN_RECORD(SeriesComparison);
+    TWINRUN_FIELD(std::string, name_a, .column = "a");  ///< Empty if only log B has it.
+    TWINRUN_FIELD(std::string, name_b, .column = "b");  ///< Empty if only log A has it.
+    TWINRUN_FIELD(std::optional<LeftOut>, left_out);
+    TWINRUN_FIELD(std::int64_t, steps_compared) = 0;
+    TWINRUN_FIELD(std::optional<LossDifference>, first_difference);
+    TWINRUN_FIELD(std::optional<LossDifference>, largest_difference);
 };
 
-/// What only a comparison of logs has.
-struct LogReport {
-    std::vector<SeriesComparison> series;  ///< The loss first, and those left out last.
-    /// How closely the loss was compared, as in "to the 4 decimals printed" or "in every bit".
-    std::string precision;
-    /// The last step before the first difference that both logs have. What lies between is unseen.
-    std::optional<StepIndex> last_equal_step;
+TWINRUN_ENUM(ComparedTo, stored_words, decimals, digits, printed_text, float32_bits, all_bits);
 
-    bool operator==(const LogReport&) const = default;
+/// How closely the values of two logs could be compared.
+struct Closeness {
+    TWINRUN_RECORD(Closeness);
+    TWINRUN_FIELD(ComparedTo, compared_to) = ComparedTo::stored_words;
+    TWINRUN_FIELD(std::int32_t, count) = 0;    ///< Of decimals or digits.
+    TWINRUN_FIELD(std::string, stored_words);  ///< From a session of format 1.
+};
+
+struct LogReport {
+    TWINRUN_RECORD(LogReport);
+    TWINRUN_FIELD(std::optional<Closeness>, closeness);  ///< Empty if they share no loss.
+    /// The last step before the first difference that both logs have. What lies between is unseen.
+    TWINRUN_FIELD(std::optional<StepIndex>, last_equal_step);
+    /// The loss comes first, and the series that were left out come last.
+    TWINRUN_FIELD(std::vector<SeriesComparison>, series);
 };
 
 struct Report {
-    Verdict verdict = Verdict::inconclusive;
-    bool emulated = false;
-    bool interrupted = false;
-    std::int64_t steps_compared = 0;
-    std::int64_t ops_compared = 0;
-    std::int64_t tensors_compared = 0;
-    std::vector<Origin> origins;  ///< Earliest first: the first difference leads the list.
-    std::vector<Origin> harmless;
-    std::optional<LossDifference> first_loss_difference;
-    std::optional<LossDifference> largest_loss_difference;
-    std::vector<SettingDifference> environment_differences;
-    std::vector<std::string> not_observed;
-    /// Each layer's output and its gradient, in the first step in which one of them differs.
-    std::vector<LayerDistance> layers;
-    StepIndex layers_step = 0;
-    StepIndex step_offset = 0;  ///< Run A's step minus its twin's, if one run resumes the other.
-    std::optional<Flip> first_flip;
-    std::optional<LogReport> logs;
+    TWINRUN_RECORD(Report);
+    TWINRUN_FIELD(Verdict, verdict) = Verdict::inconclusive;
+    TWINRUN_FIELD(bool, emulated) = false;
+    TWINRUN_FIELD(bool, interrupted) = false;
+    TWINRUN_FIELD(std::int64_t, steps_compared) = 0;
+    /// Run A's step minus its twin's, if one run resumes the other.
+    TWINRUN_FIELD(StepIndex, step_offset) = 0;
+    TWINRUN_FIELD(std::vector<Origin>, origins);  ///< The earliest comes first.
+    TWINRUN_FIELD(std::optional<LossDifference>, first_loss_difference);
+    TWINRUN_FIELD(std::optional<LossDifference>, largest_loss_difference);
+    TWINRUN_FIELD(std::vector<SettingDifference>, environment_differences);
+    TWINRUN_FIELD(std::vector<Caveat>, caveats);
+    std::variant<RecordingReport, LogReport, CheckpointReport> details;
 
-    bool operator==(const Report&) const = default;
+    // Each of these is null for the other two kinds of comparison.
+    [[nodiscard]] auto* recordings() const { return std::get_if<RecordingReport>(&details); }
+    [[nodiscard]] auto* logs() const { return std::get_if<LogReport>(&details); }
+    [[nodiscard]] auto* checkpoints() const { return std::get_if<CheckpointReport>(&details); }
 };
 
 }  // namespace twinrun

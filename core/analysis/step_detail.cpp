@@ -49,7 +49,7 @@ std::vector<OpDetail> lay_out_ops(const std::array<Step, 2>& runs, std::span<con
 std::vector<LayerDetail> lay_out_layers(const std::array<Step, 2>& runs,
                                         const std::vector<OpDetail>& ops,
                                         const DistanceGrid& distances) {
-    // The stored distances are exact where the tensors were at hand, as they are not here.
+    // The stored distances may be exact, while these steps lack their tensors and give estimates.
     std::unordered_map<LayerKey, Distance> stored;
     for (std::size_t layer = 0; layer < distances.layers.size() && distances.steps > 0; ++layer) {
         stored[distances.layers[layer]] = distances.at(0, layer).distance();

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,28 @@
 namespace twinrun {
 
 // An enum gets its names from a function `names_of(Enum)` beside it, which lists them in order.
-// Files and the command line use these names and values: append, never reorder.
+// Files and the command line use these names and values: append, never reorder or rename.
+
+/// Declares an enum whose names are spelled as its enumerators are.
+#define TWINRUN_ENUM(Name, ...)                                                            \
+    enum class Name : std::uint8_t;                                                        \
+    constexpr auto names_of(Name /*tag*/) {                                                \
+        constexpr std::string_view list = #__VA_ARGS__;                                    \
+        constexpr auto names = split_enumerators<std::ranges::count(list, ',') + 1>(list); \
+        return names;                                                                      \
+    }                                                                                      \
+    enum class Name : std::uint8_t { __VA_ARGS__ }
+
+template <std::size_t Count>
+constexpr auto split_enumerators(std::string_view list) {
+    std::array<std::string_view, Count> names{};
+    for (std::string_view& name : names) {
+        list.remove_prefix(list.find_first_not_of(", "));
+        name = list.substr(0, list.find(','));
+        list.remove_prefix(name.size());
+    }
+    return names;
+}
 
 template <class... Names>
 constexpr auto enum_names(const Names&... names) {

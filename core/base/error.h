@@ -13,6 +13,12 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// The user stopped the work before there was anything to keep.
+class Stopped : public Error {
+public:
+    Stopped() : Error("Stopped before there was anything to save.") {}
+};
+
 inline std::string describe_errno(int code) {
     return std::generic_category().message(code);
 }

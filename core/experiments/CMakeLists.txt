@@ -10,6 +10,6 @@ if(ZLIB_FOUND)
     target_link_libraries(twinrun_idx PRIVATE ZLIB::ZLIB)
 endif()
 
-add_library(twinrun_experiments STATIC
-    batches.cpp classifiers.cpp generators.cpp interpolate.cpp network.cpp scenes.cpp trainer.cpp)
+add_folder_library(experiments EXCLUDE ^idx_file)
+compile_in_batches(twinrun_experiments)
 target_link_libraries(twinrun_experiments PUBLIC twinrun_idx twinrun_probe)

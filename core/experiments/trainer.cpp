@@ -12,7 +12,7 @@
 #include "core/experiments/experiment.h"
 #include "core/probe/probe.h"
 #include "core/probe/read/devices.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun {
 namespace {
@@ -91,7 +91,7 @@ std::vector<probe::StateTensor> train(const TrainingPlan& plan, ProbeSettings se
     for (StepIndex index = 0; index < info.planned_steps; ++index) {
         const at::Tensor loss = step();
         if (on_loss && loss.defined()) {
-            const probe::Unseen unseen;
+            const probe::ProbesOwnOps own_ops;
             on_loss(index, loss.item<double>());
         }
     }

@@ -9,6 +9,6 @@ add_folder_library(logs)
 target_include_directories(twinrun_logs SYSTEM PRIVATE
     "${PROTOZERO_INCLUDE_DIR}" "${RAPIDJSON_INCLUDE_DIR}" "${LIBCSV_INCLUDE_DIR}")
 target_link_libraries(twinrun_logs PUBLIC twinrun_tensors
-    PRIVATE simdjson::simdjson Boost::headers "${LIBCSV_LIBRARY}")
+    PRIVATE twinrun_plan simdjson::simdjson Boost::headers "${LIBCSV_LIBRARY}")
 # Lets GCC inline the parsers' small functions, though the code is position-independent.
 target_compile_options(twinrun_logs PRIVATE -fno-semantic-interposition)

@@ -26,7 +26,7 @@ struct ExperimentInfo {
     std::string name;
     std::string description;  ///< What it is and what to look for.
     std::int64_t default_steps = 0;
-    std::vector<std::string> switchable_ops;  ///< Those that it runs.
+    std::vector<std::string> switchable_ops;  ///< The switchable ops that it calls.
     std::vector<ExperimentOption> options;
     bool takes_data = false;
     bool needs_cpu = false;
@@ -40,7 +40,7 @@ struct ExperimentInfo {
 
 const std::vector<ExperimentInfo>& experiments();
 
-/// With commas between.
+/// All names, separated by commas.
 std::string experiment_names();
 
 const ExperimentInfo& find_experiment(std::string_view name);

@@ -1,5 +1,7 @@
 #include "core/plan/kernel_plan.h"
 
+#include <ranges>
+
 #include "core/base/text.h"
 #include "core/plan/switchable_ops.h"
 
@@ -66,6 +68,10 @@ KernelMode KernelPlan::mode_of(std::string_view op) const {
     const KernelMode mode =
         chosen != by_op.end() ? chosen->second : others.value_or(KernelMode::stock);
     return has_mode(op, mode) ? mode : KernelMode::stock;
+}
+
+bool KernelPlan::uses(KernelMode mode) const {
+    return others == mode || std::ranges::count(std::views::values(by_op), mode) > 0;
 }
 
 KernelPlan KernelPlan::with(const KernelPlan& changes) const {

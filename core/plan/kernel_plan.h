@@ -22,7 +22,10 @@ struct KernelPlan {
     /// `stock` for an op that lacks the chosen mode, and where nothing was chosen.
     [[nodiscard]] KernelMode mode_of(std::string_view op) const;
 
-    /// This plan, with whatever `changes` says in place of what it said.
+    /// Whether it asks for that mode, for any op.
+    [[nodiscard]] bool uses(KernelMode mode) const;
+
+    /// This plan, with `changes` overriding its choices.
     [[nodiscard]] KernelPlan with(const KernelPlan& changes) const;
 
     bool operator==(const KernelPlan&) const = default;

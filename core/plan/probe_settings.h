@@ -41,9 +41,9 @@ struct ProbeSettings {
     KernelPlan kernels;
     std::uint64_t schedule_seed = 0;
     TensorSettings tensors;
-    std::int64_t steps = 0;  ///< The run is ended after so many, unless it is 0.
+    std::int64_t steps = 0;  ///< The probe ends the run after this many steps. 0 is no limit.
     ReplayTarget replay;
-    bool only_times = false;  ///< No op or layer is read, and each step's loss is its seconds.
+    bool only_times = false;  ///< Nothing is recorded but how long each step takes.
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

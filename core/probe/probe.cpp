@@ -8,8 +8,8 @@
 
 #include "core/probe/record/recorder.h"
 #include "core/probe/record/run_settings.h"
+#include "core/probe/tap/recording_pause.h"
 #include "core/probe/tap/tap.h"
-#include "core/probe/tap/untapped.h"
 
 namespace twinrun::probe {
 namespace {
@@ -108,21 +108,21 @@ at::Tensor layer(std::string_view name, const std::function<at::Tensor()>& forwa
     if (current == nullptr) {
         return forward();
     }
-    Recorder& recorder = current->recorder;
-    recorder.sites().end_setup();
-    recorder.sites().train_on_this_thread();
+    OpenStep& step = current->recorder.step;
+    step.sites.end_setup();
+    step.sites.train_on_this_thread();
     if (!current->has_found_state.exchange(true)) {
-        recorder.find_state(current->list_state());
+        record_found_state(step, current->list_state());
     }
     const Symbol module(name);
-    const Symbol call = recorder.number_call(module, most_calls_of_a_layer);
+    const LayerName call = count_call(step, LayerName(module));
     const PositionScope scope(module, where, thread_position().in_optimizer);
     at::Tensor output = forward();
     if (!call.empty() && output.defined()) {
-        recorder.add_layer({call, Role::output}, output);
+        record_layer(step, {call, Role::output}, output);
         watch_gradient(output, [call](const at::Tensor& gradient) {
             if_recording([&](Active& now) {
-                now.recorder.add_layer({call, Role::output_gradient}, gradient);
+                record_layer(now.recorder.step, {call, Role::output_gradient}, gradient);
             });
         });
     }
@@ -133,11 +133,13 @@ void loss(std::string_view name, const at::Tensor& value) {
     if (value.numel() != 1) {
         throw Error("The loss '" + std::string(name) + "' must be a single number.");
     }
-    if_recording([&](Active& now) { now.recorder.add_layer({Symbol(name), Role::loss}, value); });
+    if_recording([&](Active& now) {
+        record_layer(now.recorder.step, {LayerName(Symbol(name)), Role::loss}, value);
+    });
 }
 
 void optimizer_step(const std::function<void()>& update, std::source_location where) {
-    if_recording([](Active& now) { now.recorder.add_gradients(now.list_state()); });
+    if_recording([](Active& now) { record_gradients(now.recorder.step, now.list_state()); });
     {
         const PositionScope scope(Symbol(), where, true);
         update();
@@ -160,7 +162,7 @@ void end_step() {
 }
 
 Graph::~Graph() {
-    if_recording([this](Active& now) { now.recorder.forget_graph(graph_id(this)); });
+    if_recording([this](Active& now) { now.recorder.graphs.forget(graph_id(this)); });
 }
 
 void Graph::capture(const std::function<void()>& capture) {
@@ -169,24 +171,24 @@ void Graph::capture(const std::function<void()>& capture) {
         capture();
         return;
     }
-    current->recorder.begin_capture();
+    current->recorder.graphs.begin_capture();
     current->captures_end_of_step = false;
     const auto end =
         c10::make_scope_exit([&, had_found = current->has_found_state.exchange(false)] {
             ends_step_ = std::exchange(current->captures_end_of_step, {}) == true;
             current->has_found_state = had_found;
-            current->recorder.end_capture(graph_id(this));
+            current->recorder.graphs.end_capture(graph_id(this));
         });
     capture();
 }
 
 void Graph::replay(const std::function<void()>& replay) const {
-    if_recording([this](Active& now) { now.recorder.begin_replay(graph_id(this)); });
+    if_recording([this](Active& now) { now.recorder.graphs.begin_replay(graph_id(this)); });
     {
-        const Untapped preparations;
+        const RecordingPause preparations;
         replay();
     }
-    if_recording([this](Active& now) { now.recorder.end_replay(graph_id(this)); });
+    if_recording([this](Active& now) { now.recorder.graphs.end_replay(graph_id(this)); });
     if (ends_step_) {
         end_step();
     }

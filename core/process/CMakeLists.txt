@@ -1,2 +1,2 @@
 add_folder_library(process)
-target_link_libraries(twinrun_process PUBLIC twinrun_report)
+target_link_libraries(twinrun_process PUBLIC twinrun_plan)

@@ -1,9 +1,11 @@
 #include "core/process/child_process.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <cstring>
 #include <fstream>
@@ -55,6 +57,26 @@ private:
     std::vector<char*> variable_pointers_;
 };
 
+std::vector<std::string> read_fields(const std::filesystem::path& path, char separator) {
+    std::ifstream file(path);
+    std::vector<std::string> fields;
+    for (std::string field; std::getline(file, field, separator);) {
+        fields.push_back(field);
+    }
+    return fields;
+}
+
+/// For a process whose variables read as empty: whether it has some by now, or is about to.
+bool has_hidden_variables(const std::filesystem::path& process) {
+    // In proc(5), field 23 is the size of its memory, 27 is set when execve is done, and 50 and 51
+    // bound its variables. They are counted from the end, since the program's name may hold spaces.
+    const std::vector<std::string> status = read_fields(process / "stat", ' ');
+    const auto field = [&](std::size_t number) { return status[status.size() + number - 53]; };
+    return status.size() >= 52 && field(23) != "0" &&
+           std::ifstream(process / "environ").is_open() &&
+           (field(27) == "0" || field(50) != field(51));
+}
+
 }  // namespace
 
 std::string ChildProcess::Exit::describe() const {
@@ -77,6 +99,14 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
     const File log = output.empty() ? nullptr : open_file(output, "wb");
     const int log_descriptor = log ? fileno(log.get()) : -1;
     const pid_t launcher = getpid();
+    // The child's end closes at execve. Waiting for that means that the child watches for the
+    // launcher's death by the time this constructor returns.
+    std::array<int, 2> has_started{};
+    if (pipe2(has_started.data(), O_CLOEXEC) != 0) {
+        invocation.throw_cannot_start();
+    }
+    const File start_signal(fdopen(has_started[0], "r"));
+    File childs_end(fdopen(has_started[1], "w"));
     pid_ = fork();
     if (pid_ < 0) {
         invocation.throw_cannot_start();
@@ -96,6 +126,10 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
             invocation.execute();
         }
         _exit(127);
+    }
+    childs_end.reset();
+    while (std::fgetc(start_signal.get()) == EOF && std::feof(start_signal.get()) == 0) {
+        std::clearerr(start_signal.get());  // A signal has interrupted the wait.
     }
 }
 
@@ -162,18 +196,22 @@ std::filesystem::path find_program(const std::string& name, const std::filesyste
 
 void kill_processes_with(const std::string& variable, const std::string& value) {
     const std::string wanted = variable + "=" + value;
-    // Again while any is found, since one may have forked meanwhile.
-    for (int found = 1, rounds = 0; found > 0 && rounds < 100; ++rounds) {
-        found = 0;
+    // A process may fork during a scan, and one that is inside execve shows no variables yet. So
+    // the scans go on while they kill a process, or pass over one that is starting.
+    for (int unsettled = 1, rounds = 0; unsettled > 0 && rounds < 200; ++rounds) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(rounds > 0 ? 5 : 0));
+        unsettled = 0;
         std::error_code ignored;
         for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-            const auto pid = parse_number<pid_t>(entry.path().filename().string());
-            std::ifstream variables(pid ? entry.path() / "environ" : "");
-            for (std::string text; pid && std::getline(variables, text, '\0');) {
-                found += text == wanted && kill(*pid, SIGKILL) == 0 ? 1 : 0;
+            if (const auto pid = parse_number<pid_t>(entry.path().filename().string())) {
+                const std::vector<std::string> variables =
+                    read_fields(entry.path() / "environ", '\0');
+                const bool is_killed =
+                    std::ranges::count(variables, wanted) > 0 && kill(*pid, SIGKILL) == 0;
+                unsettled +=
+                    is_killed || (variables.empty() && has_hidden_variables(entry.path())) ? 1 : 0;
             }
         }
-        std::this_thread::sleep_for(std::chrono::milliseconds(found > 0 ? 5 : 0));
     }
 }
 

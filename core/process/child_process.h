@@ -19,8 +19,8 @@ public:
     /// `additions` are added to this process's environment. Standard output and error go to the
     /// file `output`, which unlike a pipe never makes the child wait, or are inherited if it is
     /// empty. It reads nothing: a terminal would stop it, and its twin would find a pipe empty.
-    /// It starts with the signal blocked that it gets if this thread goes away, so it can wait for
-    /// it.
+    /// It gets `signal_when_orphaned` if this thread ends. That signal starts out blocked, so that
+    /// the program can wait for it.
     ChildProcess(std::vector<std::string> command, const Environment& additions,
                  const std::filesystem::path& output = {}, const std::filesystem::path& folder = {},
                  int signal_when_orphaned = SIGKILL);
@@ -42,7 +42,7 @@ public:
     std::optional<Exit> poll();
     Exit wait();
 
-    /// Asks it to end, and insists after two seconds.
+    /// Sends SIGTERM, and SIGKILL if the program is still there after two seconds.
     void stop();
 
 private:
@@ -52,7 +52,7 @@ private:
     std::optional<Exit> exit_;
 };
 
-/// As a shell in that folder would. Throws if there is none.
+/// Finds a program as a shell in that folder would. Throws if there is none.
 std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder);
 
 /// Kills every process that was started with this variable, which must be one that a child of this

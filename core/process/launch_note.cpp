@@ -1,17 +1,14 @@
 #include "core/process/launch_note.h"
 
-#include <algorithm>
 #include <fstream>
 
 #include "core/base/text.h"
-#include "core/report/results.h"
+#include "core/plan/run_setup.h"
 
 namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* folder_setting = "started in";
 
 fs::path note_beside(fs::path journal) {
     return journal.replace_extension(".command");
@@ -45,16 +42,11 @@ RunInfo with_launch_note(RunInfo info, const fs::path& journal) {
     for (std::string word; std::getline(note, word, '\0');) {
         info.command.push_back(word);
     }
-    if (std::ranges::count(info.settings, Setting{"folder", folder}) == 0) {
-        info.settings.insert(info.settings.begin(), {folder_setting, folder});
+    if (RunSetup(info).folder != folder) {
+        info.settings.insert(info.settings.begin(), {RunSetup::launch_folder_name, folder});
     }
     info.settings.insert(info.settings.begin(), {"command", quote_command(info.command)});
     return info;
-}
-
-fs::path launch_folder_of(const RunOverview& run) {
-    const std::string folder = run.setting(folder_setting);
-    return folder.empty() ? run.setting("folder") : folder;
 }
 
 }  // namespace twinrun

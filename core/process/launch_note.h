@@ -4,7 +4,7 @@
 // outlasts the launcher.
 
 #include "core/process/run_request.h"
-#include "core/trace/overview.h"
+#include "core/trace/run.h"
 
 namespace twinrun {
 
@@ -13,10 +13,8 @@ std::filesystem::path journal_in(const std::filesystem::path& folder, std::size_
 
 void write_launch_note(const std::filesystem::path& journal, const RunRequest& request);
 
-/// With the command and, unless the probe has named that one, the folder that it was started in.
-/// Unchanged if that journal has no note.
+/// Adds the command, and the folder that it was started in unless the probe recorded the same one.
+/// Returns `info` unchanged if that journal has no note.
 RunInfo with_launch_note(RunInfo info, const std::filesystem::path& journal);
-
-std::filesystem::path launch_folder_of(const RunOverview& run);
 
 }  // namespace twinrun

@@ -54,11 +54,11 @@ public:
 
     std::optional<Step> next() override {
         while (true) {
-            const bool over = run_->tend();
+            const bool over = run_->poll();
             if (auto step = journal_.next(); step || over || journal_.has_ended()) {
                 return step;
             }
-            run_->pause();
+            run_->wait_a_moment();
         }
     }
 
@@ -68,7 +68,7 @@ private:
 };
 
 LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
-                 Observer observer)
+                 RunObserver observer)
     : request_(std::move(request)),
       base_(settings.journal),
       run_(run),
@@ -94,8 +94,8 @@ RunInfo LiveRun::info() {
 }
 
 void LiveRun::wait_for_journals() {
-    for (bool over = false; !over && !has_all_ranks(journals_); pause()) {
-        over = tend();
+    for (bool over = false; !over && !has_all_ranks(journals_); wait_a_moment()) {
+        over = poll();
         journals_ = find_journals(base_).ranks;
     }
     std::erase_if(journals_, std::not_fn(has_started));
@@ -127,8 +127,7 @@ void LiveRun::throw_never_started() {
     } else if (request_.is_users_own && exit.succeeded()) {
         reason =
             " recorded nothing: it ran no PyTorch op, or never loaded the probe, as under Python's "
-            "-I, -E or -S "
-            "or with PYTHONPATH replaced. ";
+            "-I, -E or -S or with PYTHONPATH replaced. ";
     } else if (request_.is_users_own) {
         reason = " failed before it recorded anything. ";
     }
@@ -153,8 +152,8 @@ std::optional<Step> LiveRun::next() {
 }
 
 RunEnd LiveRun::end() {
-    while (!tend()) {
-        pause();
+    while (!poll()) {
+        wait_a_moment();
     }
     RunEnd end = steps_->end();
     if (stopped_) {
@@ -183,31 +182,31 @@ bool LiveRun::has_failed() {
     return exit && !exit->succeeded() && !stopped_ && most_steps_ == 0;
 }
 
-bool LiveRun::tend() {
-    // In this order: the reason to stop may be that this very run has just crashed.
+bool LiveRun::poll() {
+    // The process is checked last, since the reason to stop may be that it has just crashed.
     if (observer_.should_stop() && !process_.poll()) {
         stopped_ = true;
         process_.stop();
         end_descendants();
     }
     const bool over = process_.poll().has_value();
-    if (steps_ ||
-        request_.is_users_own) {  // Our own trainer's refusal is shown once, as the error.
+    // If our own trainer refuses to start, its message becomes the error and is not shown twice.
+    if (steps_ || request_.is_users_own) {
         for (const std::string& line : output_.new_lines(over)) {
-            observer_.on_output(run_, line);
+            observer_.on_output(line);
         }
     }
     return over;
 }
 
-void LiveRun::pause() {
+void LiveRun::wait_a_moment() {
     if (!process_.poll()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
 }
 
 void LiveRun::end_descendants() const {
-    // torchrun's workers, for one, leave the process group.
+    // Killing the process group is not enough: torchrun's workers leave it.
     kill_processes_with(ProbeSettings::journal_variable, base_);
 }
 

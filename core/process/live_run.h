@@ -3,16 +3,22 @@
 #include "core/process/guard.h"
 #include "core/process/run_output.h"
 #include "core/process/run_request.h"
-#include "core/store/observer.h"
 #include "core/trace/run.h"
 
 namespace twinrun {
+
+/// How a run passes on the lines that it prints, and learns that it is to stop.
+struct RunObserver {
+    std::function<void(const std::string& line)> on_output = [](const std::string&) {};
+    std::function<bool()> should_stop;
+};
 
 /// Starts a probed program and follows its journals while it runs.
 class LiveRun final : public RunSource {
 public:
     /// The program's output is kept beside the journal that `settings` ask for.
-    LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run, Observer observer);
+    LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
+            RunObserver observer);
     ~LiveRun() override;
     LiveRun(const LiveRun&) = delete;
     LiveRun& operator=(const LiveRun&) = delete;
@@ -26,22 +32,23 @@ public:
     /// Waits for the program.
     RunEnd end() override;
 
-    /// Once the program is over.
+    /// Empty while the program still runs.
     std::vector<Hash> starting_weights() override;
 
     /// Goes back to the first step.
     void rewind();
 
-    /// A run with a limit on its steps has not, until its end has been read: it may exit as it
-    /// likes once it has made them.
+    /// Always false for a run with a limit on its steps, which may exit with any status once it has
+    /// made them. Only `end` can tell whether such a run failed.
     [[nodiscard]] bool has_failed();
 
 private:
     class Follower;
 
-    /// Returns whether the program is over, and so whether its journals are final.
-    bool tend();
-    void pause();
+    /// Passes on new output, and stops the program if that is wanted. Returns whether it is over,
+    /// and so whether its journals are final.
+    bool poll();
+    void wait_a_moment();
     void wait_for_journals();
     [[noreturn]] void throw_never_started();
     [[nodiscard]] std::string describe_exit();
@@ -50,14 +57,14 @@ private:
     RunRequest request_;
     std::filesystem::path base_;
     std::size_t run_;
-    Observer observer_;
+    RunObserver observer_;
     std::unique_ptr<Guard> guard_;  ///< Our own trainer starts no processes, and needs none.
     ChildProcess process_;
     RunOutput output_;
     std::vector<std::filesystem::path> journals_;
     std::unique_ptr<RunSource> steps_;
     std::int64_t most_steps_;
-    bool has_made_its_steps_ = false;  ///< How it then exits is of no account.
+    bool has_made_its_steps_ = false;  ///< Its exit status then does not matter.
     bool stopped_ = false;
 };
 

@@ -15,8 +15,8 @@ struct Trainer {
     std::filesystem::path torch_folder;
 };
 
-/// Installed, it takes the PyTorch of $TWINRUN_PYTHON, or else of python3 or python on the PATH.
-/// Throws if there is none that it can use.
+/// An installed twinrun uses the PyTorch of $TWINRUN_PYTHON, or else of python3 or python on the
+/// PATH. Throws if there is none that it can use.
 Trainer find_trainer();
 
 /// twinrun itself, beside the running program.
@@ -25,7 +25,7 @@ std::filesystem::path command_program();
 /// It lies beside the running program. Throws if this build has none.
 std::filesystem::path window_program();
 
-/// For PYTHONPATH. Throws if this build has no probe.
+/// The folder that goes on PYTHONPATH to load the probe. Throws if this build has no probe.
 std::filesystem::path bootstrap_folder();
 
 /// What the built-in experiments' source lines are relative to.

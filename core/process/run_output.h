@@ -12,8 +12,8 @@ class RunOutput {
 public:
     explicit RunOutput(const std::filesystem::path& file) : file_(file, std::ios::binary) {}
 
-    /// Those that have been finished since the last call. Of a progress bar that redraws its line,
-    /// only the last state.
+    /// Returns the lines that were completed since the last call. A progress bar that redraws its
+    /// line gives only its last state.
     std::vector<std::string> new_lines(bool is_final);
 
     /// Enough for the end of a traceback.

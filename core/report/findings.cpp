@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "core/base/text.h"
+#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
 
@@ -56,7 +57,7 @@ Lines describe_replays(const Explanation& explanation) {
         }
         lines.push_back(explanation.replays.size() == 1
                             ? line
-                            : fmt::format("Set up as run {}: {}", run_label(replays.run), line));
+                            : fmt::format("Set up as run {}: {}", name_of(replays.run), line));
     }
     if (!explanation.why_not.empty() || lines.empty()) {
         lines.push_back(explanation.why_not);
@@ -82,11 +83,11 @@ std::string subject_of(Series series) {
                                   : "The relative distance of the " + name_of(series);
 }
 
-Lines describe_growth(const Results& results, const Report& report, const GrowthStory& story) {
+Lines describe_growth(const Results& results, const GrowthStory& story) {
     Lines lines;
     Lines crossings;
     for (std::size_t index = 0; index < story.crossings.size(); ++index) {
-        // Of a jump, only where it lands.
+        // If one step crosses several powers, only the highest is named.
         const auto [power, step] = story.crossings[index];
         if (index + 1 == story.crossings.size() || story.crossings[index + 1].step != step) {
             crossings.push_back(fmt::format("{} at {}{}",
@@ -101,16 +102,16 @@ Lines describe_growth(const Results& results, const Report& report, const Growth
     if (const auto& rate = story.rate) {
         const double steps = std::numbers::ln10 / std::log(rate->factor_per_step);
         lines.push_back(fmt::format(
-            "From step {} to {} it grew tenfold every {} steps (R² {:.2f}).", rate->steps.first,
-            rate->steps.last, steps < 100 ? fmt::format("{:.2g}", steps) : short_count(steps),
+            "From step {} to {} it grew tenfold every {} steps (R² {:.2f}).", rate->first_step,
+            rate->last_step, steps < 100 ? fmt::format("{:.2g}", steps) : short_count(steps),
             rate->r_squared));
     }
-    if (const auto& flip = report.first_flip) {
+    if (const auto flip = results.first_flip()) {
         lines.push_back(
             fmt::format("{} first differed at step {}{}{}{}{}. From there on, the runs take "
                         "different branches.",
-                        flip->is_pooling ? "A max-pool's choice" : "A ReLU's sign", flip->step,
-                        flip->module.empty() ? "" : ", in layer ", flip->module,
+                        flip->kind == FlipKind::max_pool ? "A max-pool's choice" : "A ReLU's sign",
+                        flip->step, flip->module.empty() ? "" : ", in layer ", flip->module,
                         flip->source.empty() ? "" : " at ", flip->source));
     }
     return lines;
@@ -144,8 +145,8 @@ Lines describe_series(const LogReport& logs) {
         Lines names{series.name_a, series.name_b == series.name_a ? "" : series.name_b};
         std::erase(names, "");
         const std::string name = join(names, " / ");
-        if (!series.left_out.empty()) {
-            left_out.push_back(fmt::format("{} ({})", name, series.left_out));
+        if (series.left_out) {
+            left_out.push_back(fmt::format("{} ({})", name, name_of(*series.left_out)));
         } else if (series.first_difference && series.largest_difference) {
             const LossDifference& largest = *series.largest_difference;
             lines.push_back(fmt::format(
@@ -177,8 +178,8 @@ std::vector<Section> findings_of(const Results& results) {
         {"What was tried", results.fix ? describe_attempts(*results.fix) : Lines()},
         {"The origin, replayed",
          results.explanation ? describe_replays(*results.explanation) : Lines()},
-        {"Series", report.logs ? describe_series(*report.logs) : Lines()},
-        {"Why it grew", story ? describe_growth(results, report, *story) : Lines()},
+        {"Series", report.logs() != nullptr ? describe_series(*report.logs()) : Lines()},
+        {"Why it grew", story ? describe_growth(results, *story) : Lines()},
         {"Does it matter?", describe_other_runs(results)}};
     std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
     return sections;

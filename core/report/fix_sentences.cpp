@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/plan/run_setup.h"
+#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 
 namespace twinrun {
@@ -14,7 +16,7 @@ std::string variables_of(const Fix& fix) {
     return Remedy{.variables = fix.variables()}.text();
 }
 
-/// As it is typed. Empty if nothing was changed.
+/// The change as it is typed on a command line. Empty if nothing was changed.
 std::string change_of(const Fix& fix) {
     std::vector<std::string> parts{variables_of(fix),
                                    fix.ops().empty() ? "" : "--kernels " + fix.kernels()};
@@ -67,9 +69,9 @@ std::string fix_next_step(const Results& results, const Fix& fix) {
     if (!fix.is_fixed && first != nullptr) {
         const std::string& line = first->caller.empty() ? first->source : first->caller;
         return (line.empty() ? "" : "Look at " + line + ". ") +
-               (first->kernel_switch.empty() ? first->advice : "Use another op there.");
+               (first->kernel_switch.empty() ? diagnose(*first).advice : "Use another op there.");
     }
-    const std::string command = results.runs.front().setting("command");
+    const std::string command = RunSetup(results.runs.front().info).command;
     if (!fix.is_fixed || change_of(fix).empty() || command.empty()) {
         return "";
     }

@@ -5,70 +5,91 @@
 namespace twinrun {
 namespace {
 
-Json encode_replays(const Replays& replays) {
-    return {{"run", run_label(replays.run)},
-            {"kernel", name_of(replays.kernel)},
-            {"emulated", replays.kernel == KernelMode::shuffled},
-            {"count", replays.count},
-            {"distinct_results", replays.distinct_results},
-            {"elements", replays.elements},
-            {"differing_elements", replays.differing_elements},
-            {"largest_abs", replays.largest_absolute},
-            {"largest_ulps", replays.largest_ulps},
-            {"contested_cells", replays.contested_cells},
-            {"float64_errors", replays.errors.empty() ? Json() : Json(replays.errors)}};
+using Kind = CallValue::Kind;
+
+Json encode_value(const CallValue& value) {
+    switch (value.kind) {
+        case Kind::none:
+            return {};
+        case Kind::flag:
+            return value.integer != 0;
+        case Kind::integer:
+            return value.integer;
+        case Kind::text:
+            return value.text;
+        case Kind::real:
+        case Kind::device:
+            return {{value.kind == Kind::real ? "float" : "device", value.text}};
+        case Kind::tensor:
+            return {{"input", value.integer},
+                    {"shape", value.shape},
+                    {"strides", value.strides},
+                    {"on_gpu", value.on_gpu}};
+        default:
+            return {{"unsupported", true}};
+    }
 }
 
-Replays decode_replays(const Json& json) {
-    return {json.at("run") == run_label(0) ? 0U : 1U,
-            enum_at<KernelMode>(json, "kernel"),
-            json.at("count"),
-            json.at("distinct_results"),
-            json.at("elements"),
-            json.at("differing_elements"),
-            json.at("largest_abs"),
-            json.at("largest_ulps"),
-            json.at("contested_cells"),
-            decode_all(json.at("float64_errors"), distance_in)};
+CallValue decode_value(const Json& json) {
+    if (json.is_boolean()) {
+        return {Kind::flag, json.get<bool>() ? 1 : 0};
+    }
+    if (json.is_number_integer()) {
+        return {Kind::integer, json};
+    }
+    if (json.is_string()) {
+        return {.kind = Kind::text, .text = json};
+    }
+    if (json.contains("float") || json.contains("device")) {
+        return {.kind = json.contains("float") ? Kind::real : Kind::device, .text = json.front()};
+    }
+    if (json.contains("input")) {
+        return {Kind::tensor,     json.at("input"),   "",
+                json.at("shape"), json.at("strides"), json.at("on_gpu")};
+    }
+    return {json.is_null() ? Kind::none : Kind::unsupported};
+}
+
+Json encode_call(const Call& call) {
+    Json arguments = Json::array();
+    for (const auto& [name, is_keyword, is_list, values] : call.arguments) {
+        Json list = Json::array();
+        std::ranges::transform(values, std::back_inserter(list), encode_value);
+        arguments.push_back(
+            {{"name", name}, {"is_keyword", is_keyword}, {"value", is_list ? list : list.at(0)}});
+    }
+    return {{"op", call.op}, {"overload", call.overload}, {"arguments", arguments}};
+}
+
+Call decode_call(const Json& json) {
+    Call call{json.at("op"), json.at("overload")};
+    for (const Json& argument : json.at("arguments")) {
+        const Json& value = argument.at("value");
+        call.arguments.push_back(
+            {argument.at("name"), argument.at("is_keyword"), value.is_array()});
+        for (const Json& item : value.is_array() ? value : Json::array({value})) {
+            call.arguments.back().values.push_back(decode_value(item));
+        }
+    }
+    return call;
 }
 
 Json encode_explanation(const Explanation& explanation) {
-    return {{"why_not", text_or_null(explanation.why_not)},
-            {"replays", encode_all(explanation.replays, encode_replays)},
-            {"has_inputs", explanation.has_inputs},
-            {"call", explanation.call.empty() ? Json() : parse_stored(explanation.call)}};
-}
-
-Json encode_attempt(const Attempt& attempt) {
-    return {{"origin", encode_origin(attempt.origin)},
-            {"op", text_or_null(attempt.remedy.op)},
-            {"variables", attempt.remedy.variables},
-            {"worked", attempt.worked}};
-}
-
-Attempt decode_attempt(const Json& json) {
-    return {decode_origin(json.at("origin")),
-            {text_at(json, "op"), json.at("variables").get<std::map<std::string, std::string>>()},
-            json.at("worked")};
+    Json json = encode(explanation);
+    for (Json& replays : json["replays"]) {
+        replays["emulated"] = replays["kernel"] == name_of(KernelMode::shuffled);
+        if (replays["float64_errors"].empty()) {
+            replays["float64_errors"] = nullptr;
+        }
+    }
+    json["call"] = explanation.call ? encode_call(*explanation.call) : Json();
+    return json;
 }
 
 Json encode_fix(const Fix& fix) {
-    Json cost;
-    if (fix.cost) {
-        cost = {{"stock_seconds", fix.cost->stock_seconds},
-                {"fixed_seconds", fix.cost->fixed_seconds},
-                {"steps", fix.cost->steps},
-                {"noise", fix.cost->noise}};
-    }
-    return {{"fixed", fix.is_fixed},
-            {"kernels_option", text_or_null(fix.kernels())},
-            {"kernels_for_training", text_or_null(fix.kernels_for_training)},
-            {"cut_short", fix.was_cut_short},
-            {"variables", fix.variables()},
-            {"identical_pairs", fix.identical_pairs},
-            {"emulated", fix.was_emulated},
-            {"step_time", cost},
-            {"attempts", encode_all(fix.attempts, encode_attempt)}};
+    Json json = encode(fix);
+    json.update({{"kernels_option", encode(fix.kernels())}, {"variables", fix.variables()}});
+    return json;
 }
 
 Json encode_kernels(const Fix& fix) {
@@ -127,22 +148,19 @@ std::string to_json(const Fix& fix) {
 
 Explanation explanation_from_json(const std::string& text) try {
     const Json json = parse_stored(text);
-    return {text_at(json, "why_not"), json.at("call").is_null() ? "" : json.at("call").dump(),
-            json.at("has_inputs"), decode_all(json.at("replays"), decode_replays)};
+    Explanation explanation;
+    decode(json, explanation);
+    if (!json.at("call").is_null()) {
+        explanation.call = decode_call(json.at("call"));
+    }
+    return explanation;
 } catch (const Json::exception&) {
     throw Error("The session's stored explanation is unreadable; record it again.");
 }
 
 Fix fix_from_json(const std::string& text) try {
-    const Json json = parse_stored(text);
-    Fix fix{json.at("fixed"), json.at("identical_pairs"), json.at("emulated"),
-            decode_all(json.at("attempts"), decode_attempt)};
-    fix.was_cut_short = json.at("cut_short");
-    fix.kernels_for_training = text_at(json, "kernels_for_training");
-    if (const Json& cost = json.at("step_time"); !cost.is_null()) {
-        fix.cost = {cost.at("stock_seconds"), cost.at("fixed_seconds"), cost.at("steps"),
-                    cost.at("noise")};
-    }
+    Fix fix;
+    decode(parse_stored(text), fix);
     return fix;
 } catch (const Json::exception&) {
     throw Error("The session's stored fix is unreadable; run `twinrun fix` again.");

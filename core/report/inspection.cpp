@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "core/report/sentences.h"
 #include "core/tensors/elements.h"
@@ -54,9 +52,7 @@ std::string describe_missing(const Inspection& inspection) {
 }  // namespace
 
 std::string describe(const LayerKey& key) {
-    std::string role = name_of(key.role);
-    std::ranges::replace(role, '_', ' ');
-    return key.name.text() + ": " + role;
+    return key.name.text() + ": " + describe(key.role);
 }
 
 std::string describe(const Inspection& inspection) {
@@ -70,8 +66,8 @@ std::string describe(const Inspection& inspection) {
                     : fmt::format(" Several values collide in {}.", counted(contested, "cell")));
     }
     if (a && b) {
-        return fmt::format("Run A has {} and run B {}.", inspection.layouts[0],
-                           inspection.layouts[1]);
+        return fmt::format("Run A has {} and run B {}.", inspection.layouts[0].text(),
+                           inspection.layouts[1].text());
     }
     if (inspection.shown() != nullptr && !(records[0] && records[1])) {
         return fmt::format("Only run {} has this tensor.", run_label(a ? 0 : 1));

@@ -9,7 +9,7 @@ namespace twinrun {
 struct Inspection {
     StepIndex step = 0;
     LayerDetail layer;
-    std::array<std::string, 2> layouts;  ///< Empty for a run that has no such layer.
+    std::array<Layout, 2> layouts;  ///< Empty for a run that has no such layer.
     std::array<std::shared_ptr<const Tensor>, 2> tensors;  ///< Null where it is not stored.
     std::optional<TensorDifference> difference;            ///< If both are stored, and alike.
     std::vector<std::int64_t> contested;  ///< The sorted indices of cells with several writers.

@@ -16,7 +16,7 @@ std::string comparison_to_json(const Results& results);
 std::string to_json(const Explanation& explanation);
 std::string to_json(const Fix& fix);
 
-Report report_from_json(const std::string& json);
+Report report_from_json(const std::string& text);
 Explanation explanation_from_json(const std::string& text);
 Fix fix_from_json(const std::string& text);
 

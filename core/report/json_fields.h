@@ -1,6 +1,6 @@
 #pragma once
 
-// For the files of this folder that read and write JSON.
+// Turns a record into JSON and back, by its list of fields. Only this folder's sources include it.
 
 #include <nlohmann/json.hpp>
 
@@ -12,50 +12,76 @@ namespace twinrun {
 
 using Json = nlohmann::ordered_json;
 
-inline Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
+/// Adds what the JSON of a record has beyond its fields. Overloads do so for particular records.
+void add_derived_fields(const auto& /*record*/, Json& /*json*/) {}
+void add_derived_fields(const Origin& origin, Json& json);
+void add_derived_fields(const Evidence& evidence, Json& json);
+void add_derived_fields(const Caveat& caveat, Json& json);
 
+/// An empty string becomes null, as does an infinite number.
 template <class T>
-Json value_or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
-template <class T>
-std::optional<T> optional_at(const Json& object, const char* key) {
-    return object.at(key).is_null() ? std::nullopt : std::optional(object.at(key).get<T>());
-}
-
-inline std::string text_at(const Json& object, const char* key) {
-    return optional_at<std::string>(object, key).value_or("");
-}
-
-template <class Enum>
-Enum enum_at(const Json& object, const char* key) {
-    return parse_enum<Enum>(object.at(key).get<std::string>(), key);
-}
-
-/// JSON has no infinity: such a distance is written as null.
-inline double distance_in(const Json& value) {
-    return value.is_null() ? std::numeric_limits<double>::infinity() : value.get<double>();
-}
-
-template <class T>
-Json encode_all(const std::vector<T>& items, Json (*encode)(const T&)) {
-    Json array = Json::array();
-    for (const T& item : items) {
-        array.push_back(encode(item));
+Json encode(const T& value) {
+    Json json;
+    if constexpr (Record<T>) {
+        visit_fields(value, [&]<const Field & field>(const auto& member) {
+            if constexpr (field.storage == Storage::flat) {
+                json.update(encode(member));
+            } else if constexpr (field.storage == Storage::column) {
+                json[field.column] = encode(member);
+            }
+        });
+        add_derived_fields(value, json);
+    } else if constexpr (List<T>) {
+        json = Json::array();
+        for (const auto& item : value) {
+            json.push_back(encode(item));
+        }
+    } else if constexpr (std::same_as<T, std::optional<std::string>>) {
+        json = value ? Json(*value) : Json();
+    } else if constexpr (requires { value.has_value(); }) {
+        json = value ? encode(*value) : Json();
+    } else if constexpr (Named<T>) {
+        json = value.text();
+    } else if constexpr (std::is_enum_v<T>) {
+        json = name_of(value);
+    } else if constexpr (std::same_as<T, std::string>) {
+        json = value.empty() ? Json() : Json(value);
+    } else {
+        json = value;
     }
-    return array;
+    return json;
 }
 
+/// A field that is missing or null keeps its default, but a null number is infinite.
 template <class T>
-std::vector<T> decode_all(const Json& array, T (*decode)(const Json&)) {
-    std::vector<T> items;
-    for (const Json& item : array) {
-        items.push_back(decode(item));
+void decode(const Json& json, T& value) {
+    if constexpr (std::same_as<T, double>) {
+        value = json.is_null() ? std::numeric_limits<double>::infinity() : json.get<double>();
+    } else if (json.is_null()) {
+        return;
+    } else if constexpr (Record<T>) {
+        visit_fields(value, [&]<const Field & field>(auto& member) {
+            if constexpr (field.storage == Storage::flat) {
+                decode(json, member);
+            } else if constexpr (field.storage == Storage::column) {
+                if (json.contains(field.column)) {
+                    decode(json.at(field.column), member);
+                }
+            }
+        });
+    } else if constexpr (List<T>) {
+        for (const Json& item : json) {
+            decode(item, value.emplace_back());
+        }
+    } else if constexpr (requires { value.has_value(); }) {
+        decode(json, value.emplace());
+    } else if constexpr (Named<T>) {
+        value = T(Symbol(json.get<std::string>()));
+    } else if constexpr (std::is_enum_v<T>) {
+        value = parse_enum<T>(json.get<std::string>(), "stored value");
+    } else {
+        json.get_to(value);
     }
-    return items;
 }
 
 /// Paths and a run's last output need not be valid UTF-8.
@@ -63,18 +89,8 @@ inline std::string dump(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-/// Refuses deep nesting, since copying and printing recurse.
-inline Json parse_stored(const std::string& text) {
-    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        if (depth > 16) {
-            throw Error("The session's stored report is nested too deeply.");
-        }
-        return true;
-    });
-}
-
-Json encode_origin(const Origin& origin);
-Origin decode_origin(const Json& json);
+/// Parses what a session of any format version holds, and brings it to today's form.
+Json parse_stored(const std::string& text);
 
 /// The fields that come of running the program again.
 Json follow_up_fields(const Results& results);

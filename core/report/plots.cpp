@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/analysis/comparer.h"
 #include "core/base/text.h"
 
 namespace twinrun {
@@ -22,9 +23,13 @@ std::size_t first_differing_row(const DistanceGrid& grid, const std::vector<std:
 
 /// As both runs have it, or as "A's / B's".
 std::string setting_of(const Results& results, const std::string& name) {
-    const std::string a = results.runs.front().setting(name);
-    const std::string b = results.runs.back().setting(name);
-    return a == b ? a : a + " / " + b;
+    for (const auto& [own_name, a, b, picks_kernels] :
+         pair_settings(results.runs.front().info, results.runs.back().info)) {
+        if (own_name == name) {
+            return a == b ? a.value_or("") : a.value_or("") + " / " + b.value_or("");
+        }
+    }
+    return "";
 }
 
 }  // namespace

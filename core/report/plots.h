@@ -6,10 +6,7 @@
 
 namespace twinrun {
 
-enum class Plot : std::uint8_t { loss, growth, layers, tensor, summary };
-constexpr auto names_of(Plot /*tag*/) {
-    return enum_names("loss", "growth", "layers", "tensor", "summary");
-}
+TWINRUN_ENUM(Plot, loss, growth, layers, tensor, summary);
 
 bool has_plot(const Results& results, Plot plot);
 
@@ -20,10 +17,7 @@ void require_plot(const Results& results, Plot plot);
 void require_growth(const Results& results, const std::string& file);
 
 /// A curve of the growth plot.
-enum class Series : std::uint8_t { loss, outputs, gradients, weights };
-constexpr auto names_of(Series /*tag*/) {
-    return enum_names("loss", "outputs", "gradients", "weights");
-}
+TWINRUN_ENUM(Series, loss, outputs, gradients, weights);
 
 const Distance& distance_of(const GrowthPoint& point, Series series);
 
@@ -33,10 +27,7 @@ double plotted_value(const GrowthPoint& point, Series series);
 bool has_series(const std::vector<GrowthPoint>& growth, Series series);
 
 /// Which tensors the heat map has rows for.
-enum class LayerView : std::uint8_t { passes, outputs, gradients, weights, buffers, optimizer };
-constexpr auto names_of(LayerView /*tag*/) {
-    return enum_names("passes", "outputs", "gradients", "weights", "buffers", "optimizer");
-}
+TWINRUN_ENUM(LayerView, passes, outputs, gradients, weights, buffers, optimizer);
 
 std::string title_of(LayerView view);
 bool shows(LayerView view, Role role);

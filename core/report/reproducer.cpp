@@ -7,7 +7,7 @@
 #include <map>
 
 #include "core/base/text.h"
-#include "core/report/json_fields.h"
+#include "core/plan/run_setup.h"
 
 namespace twinrun {
 namespace {
@@ -101,17 +101,14 @@ public:
     CallWriter(std::span<const Tensor> inputs, bool moves_all)
         : inputs_(inputs), moves_all_(moves_all) {}
 
-    void add(const Json& argument) {
-        const std::string name = identifier(argument.at("name"));
-        const Json& value = argument.at("value");
-        std::vector<std::string> items;
-        for (const Json& item : value.is_array() ? value : Json::array({value})) {
-            items.push_back(spell(item, name));
-        }
-        const std::string text = value.is_array() ? "[" + join(items, ", ") + "]" : items.front();
-        arguments += argument.at("is_keyword").get<bool>()
-                         ? fmt::format("        {}={},\n", name, text)
-                         : fmt::format("        {},  # {}\n", text, name);
+    void add(const CallArgument& argument) {
+        const std::string name = identifier(argument.name);
+        std::vector<std::string> items(argument.values.size());
+        std::ranges::transform(argument.values, items.begin(),
+                               [&](const CallValue& value) { return spell(value, name); });
+        const std::string text = argument.is_list ? "[" + join(items, ", ") + "]" : items.at(0);
+        arguments += argument.is_keyword ? fmt::format("        {}={},\n", name, text)
+                                         : fmt::format("        {},  # {}\n", text, name);
     }
 
     std::string loads;
@@ -120,39 +117,41 @@ public:
     std::vector<NamedFile> files;
 
 private:
-    std::string spell(const Json& item, const std::string& name) {
-        if (item.is_null() || item.is_boolean()) {
-            return item.is_null() ? "None" : std::array{"False", "True"}[item.get<bool>() ? 1 : 0];
+    std::string spell(const CallValue& item, const std::string& name) {
+        const std::string text = plain(item.text);
+        switch (item.kind) {
+            case CallValue::Kind::none:
+                return "None";
+            case CallValue::Kind::flag:
+                return item.integer != 0 ? "True" : "False";
+            case CallValue::Kind::integer:
+                return std::to_string(item.integer);
+            case CallValue::Kind::text:
+                return '"' + text + '"';
+            case CallValue::Kind::real:
+                return std::isfinite(parse_number<double>(text).value_or(NAN))
+                           ? text + (text.find_first_of(".e") == std::string::npos ? ".0" : "")
+                           : "float(\"" + text + "\")";
+            case CallValue::Kind::device:
+                return text == "cpu" && !moves_all_ ? "\"cpu\"" : "DEVICE";
+            default:
+                return load(item, name);
         }
-        if (item.is_number_integer() || item.is_string()) {
-            return item.is_string() ? '"' + plain(item) + '"' : item.dump();
-        }
-        if (item.contains("float")) {
-            const std::string text = plain(item.at("float"));
-            const bool is_literal = std::isfinite(parse_number<double>(text).value_or(NAN));
-            return is_literal ? text + (text.find_first_of(".e") == std::string::npos ? ".0" : "")
-                              : "float(\"" + text + "\")";
-        }
-        if (item.contains("device")) {
-            return item.at("device") == "cpu" && !moves_all_ ? "\"cpu\"" : "DEVICE";
-        }
-        if (!item.contains("input") || item.at("input") != files.size() ||
+    }
+
+    std::string load(const CallValue& item, const std::string& name) {
+        if (item.kind != CallValue::Kind::tensor || item.integer != std::ssize(files) ||
             files.size() >= inputs_.size()) {
             throw_unwritable();
         }
-        return load(item, name);
-    }
-
-    std::string load(const Json& item, const std::string& name) {
         const Tensor& input = inputs_[files.size()];
         const std::string variable = fmt::format("{}_{}", name, variables.size());
         std::string value = "load(\"" + variable + ".npy\")";
         value += input.dtype == DType::bfloat16 ? ".view(torch.bfloat16)" : "";
-        value += moves_all_ || item.at("on_gpu").get<bool>() ? ".to(DEVICE)" : "";
-        const auto shape = item.at("shape").get<std::vector<std::int64_t>>();
-        if (const auto strides = item.at("strides").get<std::vector<std::int64_t>>();
-            shape != input.shape) {
-            value += fmt::format(".as_strided({}, {})", tuple_of(shape), tuple_of(strides));
+        value += moves_all_ || item.on_gpu ? ".to(DEVICE)" : "";
+        if (item.shape != input.shape) {
+            value +=
+                fmt::format(".as_strided({}, {})", tuple_of(item.shape), tuple_of(item.strides));
         }
         loads += fmt::format("    {} = {}\n", variable, value);
         files.push_back({variable + ".npy", to_npy(input)});
@@ -163,32 +162,22 @@ private:
     bool moves_all_;
 };
 
-/// Those that pick the kernel.
-std::string settings_of(const RunOverview& run, bool needs_a_gpu) {
-    std::string lines;
-    if (const auto threads = parse_number<int>(run.setting("threads")); threads && !needs_a_gpu) {
-        lines = fmt::format("torch.set_num_threads({})\n", *threads);
-    }
-    for (const std::string flag :
-         {"cudnn.enabled", "cudnn.deterministic", "cudnn.benchmark", "cudnn.allow_tf32",
-          "matmul.allow_tf32", "matmul.allow_fp16_accumulation",
-          "matmul.allow_fp16_reduced_precision_reduction",
-          "matmul.allow_bf16_reduced_precision_reduction"}) {
-        if (const std::string value = run.setting(flag); !value.empty()) {
-            lines +=
-                fmt::format("torch.backends.{}{} = {}\n", flag.starts_with("matmul") ? "cuda." : "",
-                            flag, value == "on" ? "True" : "False");
-        }
+/// Python lines that restore the settings which pick the kernel.
+std::string settings_of(const RunSetup& setup, bool needs_a_gpu) {
+    std::string lines = setup.threads && !needs_a_gpu
+                            ? fmt::format("torch.set_num_threads({})\n", *setup.threads)
+                            : "";
+    for (const auto& [flag, is_on] : setup.backend_flags) {
+        lines += fmt::format("torch.backends.{} = {}\n", flag, is_on ? "True" : "False");
     }
     return lines;
 }
 
-std::string provenance(const Results& results, const Replays& replays) {
-    const RunOverview& run = results.runs.front();
-    const std::string machine = run.setting(run.setting("gpu").empty() ? "cpu" : "gpu");
-    std::string text = fmt::format("twinrun saw {} distinct of {} results with PyTorch {} on {}.",
-                                   replays.distinct_results, replays.count,
-                                   plain(run.setting("torch")), plain(machine));
+std::string provenance(const Results& results, const RunSetup& setup, const Replays& replays) {
+    std::string text =
+        fmt::format("twinrun saw {} distinct of {} results with PyTorch {} on {}.",
+                    replays.distinct_results, replays.count, plain(setup.torch_version),
+                    plain(setup.gpu.empty() ? setup.cpu : setup.gpu));
     if (replays.kernel == KernelMode::shuffled) {
         text +=
             "\nThat race was EMULATED: twinrun's own kernel added in drawn orders, as a GPU might."
@@ -211,34 +200,35 @@ std::string provenance(const Results& results, const Replays& replays) {
 }  // namespace
 
 std::vector<NamedFile> make_reproducer(const Results& results, const Explanation& explanation,
-                                       std::span<const Tensor> inputs) try {
-    const Json call = parse_stored(explanation.call);
+                                       std::span<const Tensor> inputs) {
+    if (!explanation.call) {
+        throw_unwritable();
+    }
+    const auto& [op, overload, arguments] = *explanation.call;
     // Of twins with different kernels, the one that races tells more.
     const Replays replays = std::ranges::max(explanation.replays, {}, [](const Replays& of) {
         return std::pair(of.kernel == KernelMode::shuffled, of.distinct_results);
     });
-    const RunOverview& run = results.runs.front();
-    const bool was_on_cpu = run.setting("gpu").empty();
-    const bool needs_a_gpu = !was_on_cpu || replays.kernel == KernelMode::shuffled ||
-                             replays.kernel == KernelMode::atomic;
+    const RunSetup setup(results.runs.front().info);
+    const bool was_on_cpu = setup.gpu.empty();
+    const bool needs_a_gpu = !was_on_cpu || races_on_purpose(replays.kernel);
     CallWriter writer(inputs, was_on_cpu && needs_a_gpu);
-    for (const Json& argument : call.at("arguments")) {
+    for (const CallArgument& argument : arguments) {
         writer.add(argument);
     }
-    const std::string op = call.at("op");
     constexpr std::string_view aten = "aten::";
     if (!op.starts_with(aten)) {
         throw Error(plain(op) + " is not PyTorch's own, so torch alone cannot reproduce it.");
     }
-    const std::string overload = call.at("overload");
     writer.files.push_back(
         {"reproduce.py",
          fmt::format(
              fmt::runtime(script_template), fmt::arg("op", plain(op)),
-             fmt::arg("provenance", provenance(results, replays)),
+             fmt::arg("provenance", provenance(results, setup, replays)),
              fmt::arg("device", needs_a_gpu ? R"("cuda" if torch.cuda.is_available() else "cpu")"
                                             : R"("cpu")"),
-             fmt::arg("settings", settings_of(run, needs_a_gpu)), fmt::arg("inputs", writer.loads),
+             fmt::arg("settings", settings_of(setup, needs_a_gpu)),
+             fmt::arg("inputs", writer.loads),
              fmt::arg("function", join({"aten", identifier(op.substr(aten.size())),
                                         overload.empty() ? "default" : identifier(overload)},
                                        ".")),
@@ -249,8 +239,6 @@ std::vector<NamedFile> make_reproducer(const Results& results, const Explanation
                                       "shows it for real.\")\n"
                                     : ""))});
     return std::move(writer.files);
-} catch (const Json::exception&) {
-    throw_unwritable();
 }
 
 }  // namespace twinrun

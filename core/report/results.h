@@ -38,7 +38,7 @@ struct Results {
     /// Just past the last step of either run.
     [[nodiscard]] StepIndex end_step() const;
 
-    /// The one that is trained on. Empty if the run has none, or no such step.
+    /// The loss that is trained on. Empty if the run has none, or no such step.
     [[nodiscard]] std::optional<double> loss_at(std::size_t run, StepIndex step) const;
 
     [[nodiscard]] bool any_run_ended(Ending ending) const;
@@ -46,15 +46,19 @@ struct Results {
         return any_run_ended(Ending::stopped) || any_run_ended(Ending::failed);
     }
 
+    /// Null unless two recordings were compared.
+    [[nodiscard]] const RecordingReport* recordings() const {
+        return report ? report->recordings() : nullptr;
+    }
+
+    [[nodiscard]] std::optional<Flip> first_flip() const {
+        return recordings() != nullptr ? recordings()->first_flip : std::nullopt;
+    }
+
     /// Null unless the runs diverged at a known place.
     [[nodiscard]] const Origin* first_difference() const {
         return report && !report->origins.empty() ? &report->origins.front() : nullptr;
     }
 };
-
-/// "A" or "B".
-inline std::string run_label(std::size_t run) {
-    return run == 0 ? "A" : "B";
-}
 
 }  // namespace twinrun

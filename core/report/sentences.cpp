@@ -6,8 +6,9 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "core/plan/switchable_ops.h"
+#include "core/plan/run_setup.h"
 #include "core/report/fix_sentences.h"
+#include "core/report/origin_sentences.h"
 #include "core/report/plots.h"
 
 namespace twinrun {
@@ -36,7 +37,7 @@ std::string loss_story(const Report& report) {
     return story + ".";
 }
 
-std::string layer_story(const Report& report) {
+std::string layer_story(const RecordingReport& report) {
     const auto first =
         std::ranges::find_if(report.layers, &Distance::differs, &LayerDistance::distance);
     if (first == report.layers.end()) {
@@ -56,7 +57,7 @@ std::string first_failure(const Results& results) {
     if (results.kind() == RunKind::log) {
         return "the losses could not be compared at every step";
     }
-    return results.report && results.report->tensors_compared > 0
+    return results.recordings() != nullptr && results.recordings()->tensors_compared > 0
                ? "some weights or losses could not be read"
                : "nothing that the runs computed could be compared";
 }
@@ -75,46 +76,45 @@ std::string blow_up(const Results& results) {
                : fmt::format(" From step {} on, the loss is not finite in either run.", step);
 }
 
-std::string log_headline(const Report& report, const LogReport& logs) {
+std::string log_headline(const Report& report) {
     if (report.origins.empty()) {
-        return fmt::format("Equal {} for {}.", logs.precision,
+        return fmt::format("Equal {} for {}.", how_closely(report),
                            counted(report.steps_compared, "logged step"));
     }
     return fmt::format("Diverged at step {}: {}.", report.origins.front().step,
-                       report.origins.front().evidence);
+                       diagnose(report.origins.front()).evidence);
 }
 
 std::string log_detail(const Results& results, const Report& report) {
     if (report.verdict == Verdict::inconclusive) {
-        return report.not_observed.empty() ? "" : report.not_observed.front();
+        return report.caveats.empty() ? "" : not_observed(report).front();
     }
     if (report.verdict == Verdict::identical) {
         return "Equal logs do not prove equal weights: a loss can hide a difference for hundreds "
-               "of "
-               "steps." +
+               "of steps." +
                blow_up(results);
     }
     return fmt::format("{} compared. {}", counted(report.steps_compared, "step"),
                        loss_story(report));
 }
 
-std::string checkpoint_headline(const Report& report) {
+std::string checkpoint_headline(const Report& report, const CheckpointReport& files) {
     if (report.origins.empty()) {
         return fmt::format("Identical in every bit of {}.",
-                           counted(report.tensors_compared, "tensor"));
+                           counted(files.tensors_compared, "tensor"));
     }
     return fmt::format("The checkpoints differ, first in {}: {}.", report.origins.front().module,
-                       report.origins.front().evidence);
+                       diagnose(report.origins.front()).evidence);
 }
 
-std::string checkpoint_detail(const Report& report) {
+std::string checkpoint_detail(const CheckpointReport& files) {
     const auto count = [&](Measure measure) {
-        return std::ranges::count_if(report.layers, [measure](const LayerDistance& layer) {
+        return std::ranges::count_if(files.tensors, [measure](const LayerDistance& layer) {
             return layer.distance.measure == measure;
         });
     };
     return fmt::format("Of {}: {} equal, {} different, {} in one file only.",
-                       counted(std::ssize(report.layers), "tensor"), count(Measure::equal),
+                       counted(std::ssize(files.tensors), "tensor"), count(Measure::equal),
                        count(Measure::exact) + count(Measure::estimated), count(Measure::none));
 }
 
@@ -131,8 +131,10 @@ std::string detail_of_verdict(const Results& results) {
                                  end.message);
     }
     const Report& report = *results.report;
-    if (results.kind() != RunKind::recording) {
-        return report.logs ? log_detail(results, report) : checkpoint_detail(report);
+    const RecordingReport* const recordings = report.recordings();
+    if (recordings == nullptr) {
+        return report.logs() != nullptr ? log_detail(results, report)
+                                        : checkpoint_detail(*report.checkpoints());
     }
     if (report.verdict == Verdict::diverged) {
         std::string failure =
@@ -141,11 +143,11 @@ std::string detail_of_verdict(const Results& results) {
             failure.front() = 'R';
         }
         return failure +
-               (has_plot(results, Plot::loss) ? loss_story(report) : layer_story(report)) +
+               (has_plot(results, Plot::loss) ? loss_story(report) : layer_story(*recordings)) +
                blow_up(results);
     }
-    return fmt::format("No difference in {} and {}.{}", counted(report.ops_compared, "op"),
-                       counted(report.tensors_compared, "layer tensor"), blow_up(results));
+    return fmt::format("No difference in {} and {}.{}", counted(recordings->ops_compared, "op"),
+                       counted(recordings->tensors_compared, "layer tensor"), blow_up(results));
 }
 
 }  // namespace
@@ -167,19 +169,6 @@ std::string short_count(double count) {
     return count < 1e5 ? fmt::format("{:.0f}", count) : short_number(count);
 }
 
-std::string place_of(const Origin& origin) {
-    const std::string rank = origin.rank == no_rank ? "" : fmt::format("on rank {}, ", origin.rank);
-    if (origin.op.empty()) {
-        return rank + "in " + (origin.module.empty() ? "the loop" : origin.module);
-    }
-    const SwitchableOp* const switchable = find_switchable_op(origin.op);
-    const std::string op = switchable != nullptr ? switchable->title : origin.op;
-    const std::string phase = origin.phase == Phase::setup ? "set-up" : name_of(origin.phase);
-    return rank + (origin.module.empty()
-                       ? fmt::format("in the {} ({})", phase, op)
-                       : fmt::format("in the {} of {} ({})", phase, origin.module, op));
-}
-
 std::string headline(const Results& results) {
     return results.fix ? fix_headline(results, *results.fix) : verdict_headline(results);
 }
@@ -189,8 +178,9 @@ std::string verdict_headline(const Results& results) {
         return fmt::format("One run of {}, recorded alone.", counted(results.steps(), "step"));
     }
     const Report& report = *results.report;
-    if (report.verdict != Verdict::inconclusive && results.kind() != RunKind::recording) {
-        return report.logs ? log_headline(report, *report.logs) : checkpoint_headline(report);
+    if (report.verdict != Verdict::inconclusive && report.recordings() == nullptr) {
+        return report.logs() != nullptr ? log_headline(report)
+                                        : checkpoint_headline(report, *report.checkpoints());
     }
     if (report.verdict == Verdict::identical) {
         return fmt::format("Identical in every bit for {}{}.",
@@ -204,13 +194,13 @@ std::string verdict_headline(const Results& results) {
         return "Diverged, from an origin that was not observed.";
     }
     const Origin& first = report.origins.front();
-    return fmt::format("Diverged at step {}, {}: {}.", first.step, place_of(first), first.evidence);
+    return fmt::format("Diverged at step {}, {}: {}.", first.step, place_of(first),
+                       diagnose(first).evidence);
 }
 
 std::string detail(const Results& results) {
-    const bool is_simulated = std::ranges::any_of(results.runs, [](const RunOverview& run) {
-        return run.setting("gpu").starts_with("Simulated");
-    });
+    const bool is_simulated = std::ranges::any_of(
+        results.runs, [](const RunOverview& run) { return RunSetup(run.info).gpu_is_simulated; });
     return (is_simulated ? "The GPU was simulated. " : "") + detail_of_verdict(results);
 }
 
@@ -223,7 +213,7 @@ std::string next_step(const Results& results) {
     }
     const Report& report = *results.report;
     if (!report.origins.empty()) {
-        return report.origins.front().advice;
+        return diagnose(report.origins.front()).advice;
     }
     if (results.kind() != RunKind::recording) {
         return "To compare every op of two runs: twinrun run -o s.h5 -- python train.py";
@@ -235,26 +225,33 @@ std::string next_step(const Results& results) {
         return "Run it with that change, and it repeats.";
     }
     for (const RunOverview& run : results.runs) {
-        if (run.emulated || run.setting("kernels").find("atomic") != std::string::npos) {
+        if (run.emulated ||
+            RunSetup(run.info).kernels.value_or(KernelPlan()).uses(KernelMode::atomic)) {
             return "A race can hide in one pair of runs; run them again to be surer.";
         }
     }
-    const RunOverview& a = results.runs.front();
-    if (a.setting("kernels") == "stock" && a.setting("experiment").empty()) {
-        return a.setting("device") == "cpu" ? "This pair of runs repeats. If yours differ only on "
-                                              "a GPU, --kernels shuffled emulates its races here."
-                                            : "This pair of runs repeats. A race can hide in one "
-                                              "pair; run them again to be surer.";
+    if (const RunSetup a(results.runs.front().info);
+        a.kernels == KernelPlan{KernelMode::stock} && a.experiment.empty()) {
+        return a.device == "cpu" ? "This pair of runs repeats. If yours differ only on "
+                                   "a GPU, --kernels shuffled emulates its races here."
+                                 : "This pair of runs repeats. A race can hide in one "
+                                   "pair; run them again to be surer.";
     }
     return "Nothing to fix: this set-up repeats.";
 }
 
-std::string describe(const Distance& distance) {
+std::string describe(const Distance& distance, const char* estimate_mark) {
     if (!distance.differs()) {
         return distance.measure == Measure::equal ? "equal" : "not read";
     }
-    return (distance.measure == Measure::estimated ? "about " : "") +
+    return (distance.measure == Measure::estimated ? estimate_mark : "") +
            short_number(distance.relative);
+}
+
+std::string describe(Role role) {
+    std::string name = name_of(role);
+    std::ranges::replace(name, '_', ' ');
+    return name;
 }
 
 std::string describe(const SettingDifference& setting) {

@@ -2,8 +2,6 @@
 
 // The verdict in words, shared by the terminal, the window and exported plots.
 
-#include <string>
-
 #include "core/report/results.h"
 
 namespace twinrun {
@@ -17,13 +15,16 @@ std::string short_number(double value);
 /// In full up to 99999, and then as 2.1e6.
 std::string short_count(double count);
 
-/// As in "in the backward of head.upsample (bilinear upsampling)".
-std::string place_of(const Origin& origin);
+/// A sentence for each of the report's caveats.
+std::vector<std::string> not_observed(const Report& report);
+
+/// For a comparison of logs, as in "to the 4 decimals printed".
+std::string how_closely(const Report& report);
 
 /// The verdict and, if the runs diverged, where.
 std::string verdict_headline(const Results& results);
 
-/// The same, unless there is a search for a fix to tell of.
+/// The verdict's headline or, after a search for a fix, that search's.
 std::string headline(const Results& results);
 
 /// What follows from it for the loss (or, without one, the layers), or how far the comparison
@@ -34,7 +35,10 @@ std::string detail(const Results& results);
 std::string next_step(const Results& results);
 
 /// "equal", or the relative distance, as in "2.4e-7" and "about 0.1".
-std::string describe(const Distance& distance);
+std::string describe(const Distance& distance, const char* estimate_mark = "about ");
+
+/// As in "output gradient".
+std::string describe(Role role);
 
 /// As in "threads: 1 in A, 2 in B".
 std::string describe(const SettingDifference& setting);

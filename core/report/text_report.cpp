@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/report/findings.h"
+#include "core/report/origin_sentences.h"
 #include "core/report/plots.h"
 #include "core/report/sentences.h"
 
@@ -49,21 +50,26 @@ std::vector<std::string> one_line_each(std::span<const Origin> origins) {
     for (const Origin& origin : origins) {
         lines.push_back(fmt::format("step {}, {}{}{}: {} [{}]", origin.step, place_of(origin),
                                     origin.source.empty() ? "" : " at ", origin.source,
-                                    origin.evidence, name_of(origin.cause)));
+                                    diagnose(origin).evidence, name_of(origin.cause)));
     }
     return lines;
 }
 
-std::string layer_table(const Report& report, RunKind kind) {
+std::string layer_table(const Report& report) {
+    const RecordingReport* const recordings = report.recordings();
+    const bool are_files = report.checkpoints() != nullptr;
+    if (!are_files && (recordings == nullptr || !recordings->layers_step)) {
+        return "";
+    }
+    const auto& layers = are_files ? report.checkpoints()->tensors : recordings->layers;
     std::size_t width = 0;
-    for (const LayerDistance& layer : report.layers) {
+    for (const LayerDistance& layer : layers) {
         width = std::max(width, layer.key.name.text().size());
     }
-    const bool are_files = kind == RunKind::checkpoint;
     std::string text = are_files ? "\nRelative distance of each tensor\n"
                                  : fmt::format("\nRelative distance of each layer in step {}\n",
-                                               report.layers_step);
-    for (const auto& [key, distance] : report.layers) {
+                                               recordings->layers_step.value_or(0));
+    for (const auto& [key, distance] : layers) {
         text += fmt::format("  {:<{}}  {}{}\n", key.name.text(), width,
                             are_files ? "" : name_of(key.role) + "  ",
                             are_files && distance.measure == Measure::none ? "in one file only"
@@ -88,8 +94,10 @@ std::string sections(const Results& results, const Report& report) {
     for (const auto& [title, lines] : findings_of(results)) {
         text += section(title, lines);
     }
-    return text + section("Harmless differences", one_line_each(report.harmless)) +
-           section("Not observed", report.not_observed);
+    if (report.recordings() != nullptr) {
+        text += section("Harmless differences", one_line_each(report.recordings()->harmless));
+    }
+    return text + section("Not observed", not_observed(report));
 }
 
 }  // namespace
@@ -101,11 +109,10 @@ std::string to_text(const Results& results) {
     }
     if (results.report) {
         // Without a loss to follow, the layers tell the story.
-        const bool shows_layers = !results.report->layers.empty() &&
-                                  !has_plot(results, Plot::loss) &&
-                                  results.report->verdict == Verdict::diverged;
-        text += sections(results, *results.report) +
-                (shows_layers ? layer_table(*results.report, results.kind()) : "");
+        const bool shows_layers =
+            !has_plot(results, Plot::loss) && results.report->verdict == Verdict::diverged;
+        text +=
+            sections(results, *results.report) + (shows_layers ? layer_table(*results.report) : "");
     }
     return printable(text + "\n" + next_step(results) + "\n");
 }

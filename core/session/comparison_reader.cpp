@@ -3,36 +3,41 @@
 #include <algorithm>
 
 #include "core/session/distance_matrices.h"
-#include "core/session/growth_table.h"
+#include "core/session/group_fields.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {
 
-using hdf5::require;
+using namespace hdf5;
 
-ComparisonReader::ComparisonReader(hdf5::Group group)
+ComparisonReader::ComparisonReader(Group group)
     : group_(std::move(group)),
       layers_(group_.group("layers")),
-      pairs_(group_.dataset("steps")),
-      marks_(group_.dataset("ops")) {
+      pairs_(Table::open<Columns::common, layout::PairRow>(group_, "steps", missing_)),
+      marks_(Table::open<Columns::common, MarkedOp>(group_, "ops", missing_)) {
     const auto names = layers_.dataset("name").read_strings();
     const auto roles = layers_.dataset("role").read_strings();
     require(names.size() == roles.size(), "its list of layers is incomplete");
     for (std::size_t layer = 0; layer < names.size(); ++layer) {
-        keys_.push_back({Symbol(names[layer]), hdf5::named<Role>(roles[layer])});
+        keys_.push_back({LayerName(Symbol(names[layer])), named<Role>(roles[layer])});
     }
     require(digest(keys_) == layers_.get<std::uint64_t>("digest"),
             "its list of layers does not match its checksum");
     if (pairs_.size() > 0) {
-        first_step_ = pairs_.read(0, 1).front().step_a;
+        first_step_ = pair_at(0).step_a;
         require(first_step_ >= 0 && first_step_ < StepRange{}.last, "its first step is not one");
     }
 }
 
+layout::PairRow ComparisonReader::pair_at(std::uint64_t row) const {
+    return pairs_.read({row, 1}, missing_).unpack_all<layout::PairRow>(no_links).front();
+}
+
 ComparisonOverview ComparisonReader::overview() const {
-    ComparisonOverview overview{group_.dataset("report").read_text(), read_growth(group_, "growth"),
-                                group_.dataset("harmless").read<SuspectId>()};
-    require(digest(overview) == group_.get<std::uint64_t>("digest"),
+    ComparisonOverview overview;
+    MissingFields missing;
+    read_fields(group_, overview, missing);
+    require(digest(overview, missing) == group_.get<std::uint64_t>("digest"),
             "its report does not match its checksum");
     return overview;
 }
@@ -41,11 +46,10 @@ std::optional<StepComparison> ComparisonReader::step(StepIndex step) const {
     if (step < first_step_ || std::cmp_greater_equal(step - first_step_, pairs_.size())) {
         return std::nullopt;
     }
-    const layout::PairRow row = pairs_.read(step - first_step_, 1).front();
-    const auto marks = marks_.read(row.ops.first, row.ops.count);
-    StepComparison comparison{row.step_a, row.step_b, {marks.begin(), marks.end()}};
-    require(digest(comparison) == row.digest && row.step_a == step &&
-                std::ranges::all_of(comparison.ops, is_known<OpMark>, &MarkedOp::mark),
+    const layout::PairRow row = pair_at(step - first_step_);
+    StepComparison comparison{row.step_a, row.step_b,
+                              marks_.read(row.ops, missing_).unpack_all<MarkedOp>(no_links)};
+    require(digest(comparison, missing_) == row.digest && row.step_a == step,
             "the comparison of step " + std::to_string(step) + " does not match its checksum");
     return comparison;
 }

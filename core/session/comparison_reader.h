@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/session/hdf5_group.h"
 #include "core/session/layout.h"
 #include "core/trace/distance_grid.h"
 #include "core/trace/overview.h"
@@ -21,10 +20,13 @@ public:
     [[nodiscard]] DistanceGrid distances(StepRange steps) const;
 
 private:
+    [[nodiscard]] layout::PairRow pair_at(std::uint64_t row) const;
+
     hdf5::Group group_;
     hdf5::Group layers_;
-    hdf5::Table<layout::PairRow> pairs_;
-    hdf5::Table<layout::MarkRow> marks_;
+    MissingFields missing_;
+    hdf5::Table pairs_;
+    hdf5::Table marks_;
     std::vector<LayerKey> keys_;
     StepIndex first_step_ = 0;
 };

@@ -1,35 +1,36 @@
 #include "core/session/comparison_writer.h"
 
-#include "core/session/growth_table.h"
+#include "core/session/group_fields.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {
 
-ComparisonWriter::ComparisonWriter(hdf5::Group group)
+using namespace hdf5;
+
+ComparisonWriter::ComparisonWriter(Group group)
     : group_(std::move(group)),
       layers_(group_.create_group("layers")),
-      pairs_(group_.create_table<layout::PairRow>("steps")),
-      marks_(group_.create_table<layout::MarkRow>("ops")),
+      pairs_(Table::create<Columns::common, layout::PairRow>(group_, "steps")),
+      marks_(Table::create<Columns::common, MarkedOp>(group_, "ops")),
       distances_(DistanceMatrices::create(layers_, 0)) {}
 
 void ComparisonWriter::add(const StepComparison& step) {
-    unwritten_pairs_.push_back(
-        {step.step_a, step.step_b, {mark_count_, step.ops.size()}, digest(step)});
-    mark_count_ += step.ops.size();
+    pack(layout::PairRow{step.step_a, step.step_b, {marks_.size(), step.ops.size()}, digest(step)},
+         pairs_.pending, no_links);
     for (const MarkedOp& op : step.ops) {
-        unwritten_marks_.push_back({op});
+        pack(op, marks_.pending, no_links);
     }
     if (step.distances) {
         unwritten_distances_.push_back(row_maker_.row_of(step.distances->layers));
     }
-    if (unwritten_pairs_.size() == 32) {
+    if (pairs_.size() % 32 == 0) {
         flush();
     }
 }
 
 void ComparisonWriter::flush() {
-    pairs_.append(std::exchange(unwritten_pairs_, {}));
-    marks_.append(std::exchange(unwritten_marks_, {}));
+    pairs_.flush();
+    marks_.flush();
     distances_.append(std::exchange(unwritten_distances_, {}));
 }
 
@@ -47,9 +48,7 @@ void ComparisonWriter::finish(const ComparisonOverview& overview) {
     layers_.write_strings("role", roles, {roles.size()});
     layers_.set("digest", digest(row_maker_.layers()));
 
-    write_growth(group_, "growth", overview.growth);
-    group_.write("harmless", overview.harmless);
-    group_.write_text("report", overview.report_json);
+    write_fields(group_, overview);
     group_.set("digest", digest(overview));
 }
 

@@ -20,15 +20,10 @@ private:
 
     hdf5::Group group_;
     hdf5::Group layers_;
-    hdf5::Table<layout::PairRow> pairs_;
-    hdf5::Table<layout::MarkRow> marks_;
+    hdf5::Table pairs_;
+    hdf5::Table marks_;
     DistanceMatrices distances_;
     RowMaker row_maker_;
-    std::uint64_t mark_count_ = 0;
-
-    // HDF5 takes as long to append a row as to append a chunk.
-    std::vector<layout::PairRow> unwritten_pairs_;
-    std::vector<layout::MarkRow> unwritten_marks_;
     std::vector<CellRow> unwritten_distances_;
 };
 

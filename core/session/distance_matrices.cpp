@@ -83,11 +83,12 @@ void DistanceMatrices::append(std::span<const CellRow> rows) const {
     append_matrix(relatives_, rows, &Cell::relative);
     std::vector<std::uint64_t> digests(rows.size());
     std::ranges::transform(rows, digests.begin(), digest_of);
-    digests_.append(digests);
+    digests_.append(hdf5::type_of<std::uint64_t>(), digests.data(), {digests.size()});
 }
 
 std::vector<CellRow> DistanceMatrices::read(std::int64_t first, std::int64_t count) const {
-    const std::vector<std::uint64_t> digests = digests_.read(first, count);
+    const auto digests =
+        digests_.read_rows<std::uint64_t>(hdf5::type_of<std::uint64_t>(), first, count);
     std::vector<CellRow> rows(digests.size());
     if (!rows.empty()) {
         read_matrix(measures_, first, std::span(rows), &Cell::measure);

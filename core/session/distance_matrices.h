@@ -20,7 +20,7 @@ public:
     static DistanceMatrices create(const hdf5::Group& layers, int level);
     static DistanceMatrices open(const hdf5::Group& layers, int level);
 
-    [[nodiscard]] std::int64_t rows() const { return static_cast<std::int64_t>(digests_.size()); }
+    [[nodiscard]] std::int64_t rows() const { return static_cast<std::int64_t>(digests_.count()); }
 
     void append(std::span<const CellRow> rows) const;
     [[nodiscard]] std::vector<CellRow> read(std::int64_t first, std::int64_t count) const;
@@ -32,7 +32,7 @@ private:
     hdf5::Dataset measures_;
     hdf5::Dataset absolutes_;
     hdf5::Dataset relatives_;
-    hdf5::Table<std::uint64_t> digests_;
+    hdf5::Dataset digests_;
 };
 
 }  // namespace twinrun

@@ -1,33 +1,18 @@
 #include "core/session/follow_ups.h"
 
 #include "core/base/checksum.h"
-#include "core/session/growth_table.h"
-#include "core/session/layout.h"
+#include "core/session/group_fields.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {
 namespace {
 
-using hdf5::require;
-
-struct CurveRow {
-    OtherKind kind;
-    hdf5::Flag diverged;
-
-    void fields(const auto& field) {
-        field("kind", kind);
-        field("diverged", diverged);
-    }
-};
+using namespace hdf5;
 
 struct InputRow {
-    DType dtype;
-    std::uint64_t digest;
-
-    void fields(const auto& field) {
-        field("dtype", dtype);
-        field("digest", digest);
-    }
+    TWINRUN_RECORD(InputRow);
+    TWINRUN_FIELD(DType, dtype) = DType::other;
+    TWINRUN_FIELD(std::uint64_t, digest) = 0;
 };
 
 std::string numbered(const char* group, std::size_t number) {
@@ -36,72 +21,70 @@ std::string numbered(const char* group, std::size_t number) {
 
 }  // namespace
 
-void write_other_runs(const hdf5::Group& root, const OtherRuns& others) {
-    const hdf5::Group group = root.create_group("other_runs");
-    std::vector<CurveRow> rows;
+void write_other_runs(const Group& root, const OtherRuns& others) {
+    const Group group = root.create_group("other_runs");
     std::vector<std::string> labels;
     for (const OtherGrowth& curve : others.curves) {
-        write_growth(group, numbered("growth", rows.size()), curve.growth);
-        rows.push_back({curve.kind, layout::flag(curve.diverged)});
+        write_table(group, numbered("growth", labels.size()), curve.growth);
         labels.push_back(curve.label);
     }
-    group.write("curves", rows);
+    write_table(group, "curves", others.curves);
     group.write_strings("labels", labels, {labels.size()});
-    group.write_text("fix", others.fix_json);
+    write_fields(group, others);
     group.set("digest", digest(others));
 }
 
-OtherRuns read_other_runs(const hdf5::Group& root) {
+OtherRuns read_other_runs(const Group& root) {
     if (!root.has("other_runs")) {
         return {};
     }
-    const hdf5::Group group = root.group("other_runs");
-    const auto rows = group.dataset("curves").read<CurveRow>();
+    const Group group = root.group("other_runs");
+    MissingFields missing;
+    OtherRuns others{.curves = read_table<OtherGrowth>(group, "curves", missing)};
+    read_fields(group, others, missing);
     const auto labels = group.dataset("labels").read_strings();
-    require(rows.size() == labels.size(), "its list of other runs is incomplete");
-    OtherRuns others{group.dataset("fix").read_text()};
-    hdf5::Allowance allowance(group);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        require(is_known(rows[row].kind), "a table holds an unknown value");
-        others.curves.push_back({rows[row].kind, labels[row], rows[row].diverged == hdf5::Flag::yes,
-                                 read_growth(group, numbered("growth", row))});
-        allowance.take(others.curves.back().growth);
+    require(others.curves.size() == labels.size(), "its list of other runs is incomplete");
+    Allowance allowance(group);
+    for (std::size_t row = 0; OtherGrowth& curve : others.curves) {
+        curve.label = labels[row];
+        curve.growth = read_table<GrowthPoint>(group, numbered("growth", row++), missing);
+        allowance.take(curve.growth);
     }
-    require(digest(others) == group.get<std::uint64_t>("digest"),
+    require(digest(others, missing) == group.get<std::uint64_t>("digest"),
             "its other runs do not match their checksum");
     return others;
 }
 
-void write_explanation(const hdf5::Group& root, const std::string& json,
-                       std::span<const Tensor> inputs) {
+void write_explanation(const Group& root, const std::string& json, std::span<const Tensor> inputs) {
     root.remove("explanation");
-    const hdf5::Group group = root.create_group("explanation");
+    const Group group = root.create_group("explanation");
     std::vector<InputRow> rows;
     for (const Tensor& input : inputs) {
         group.write_tensor(numbered("inputs", rows.size()), input);
         rows.push_back({input.dtype, digest(input)});
     }
-    group.write("input_list", rows);
+    write_table(group, "input_list", rows);
     group.write_text("report", json);
     group.set("digest", checksum(json));
 }
 
-std::string read_explanation(const hdf5::Group& root) {
+std::string read_explanation(const Group& root) {
     if (!root.has("explanation")) {
         return "";
     }
-    const hdf5::Group group = root.group("explanation");
+    const Group group = root.group("explanation");
     std::string json = group.dataset("report").read_text();
     require(checksum(json) == group.get<std::uint64_t>("digest"),
             "its explanation does not match its checksum");
     return json;
 }
 
-std::vector<Tensor> read_replayed_inputs(const hdf5::Group& root) {
-    const hdf5::Group group = root.group("explanation");
+std::vector<Tensor> read_replayed_inputs(const Group& root) {
+    const Group group = root.group("explanation");
     std::vector<Tensor> inputs;
-    hdf5::Allowance allowance(group);
-    for (const InputRow& row : group.dataset("input_list").read<InputRow>()) {
+    Allowance allowance(group);
+    MissingFields missing;
+    for (const InputRow& row : read_table<InputRow>(group, "input_list", missing)) {
         inputs.push_back(
             group.read_tensor(numbered("inputs", inputs.size()), row.dtype, row.digest));
         allowance.take(inputs.back().bytes);

@@ -59,7 +59,7 @@ void Dataset::append(const Handle& type, const void* values, const Shape& block)
 }
 
 std::vector<std::string> Dataset::read_strings() const {
-    const Handle type(H5Dget_type(*handle_));
+    const Handle type = this->type();
     const std::size_t width = string_bytes(type);
     require(width > 0, "a list of names holds no text");
     std::string all(count() * width, '\0');
@@ -77,7 +77,7 @@ std::string Dataset::read_text() const {
 }
 
 void Dataset::require_like(const Handle& type) const {
-    const Handle stored(H5Dget_type(*handle_));
+    const Handle stored = this->type();
     require(H5Tget_class(*stored) == H5Tget_class(*type) &&
                 2 * H5Tget_size(*stored) >= H5Tget_size(*type),
             "a dataset has the wrong type");

@@ -15,6 +15,7 @@ class Dataset {
 public:
     explicit Dataset(Handle handle) : handle_(std::move(handle)) {}
 
+    [[nodiscard]] Handle type() const { return Handle(H5Dget_type(*handle_)); }
     [[nodiscard]] Shape shape() const;
     [[nodiscard]] std::size_t count() const;
 
@@ -24,7 +25,8 @@ public:
     /// Grows a chunked dataset by a block of rows, and widens it to that block if need be.
     void append(const Handle& type, const void* values, const Shape& block) const;
 
-    /// Of a table or, with rank 2, of a matrix.
+    /// Reads rows of a table or, with rank 2, of a matrix. `T` has the size of `type`, or is a
+    /// byte.
     template <class T>
     [[nodiscard]] std::vector<T> read_rows(const Handle& type, hsize_t first, hsize_t rows,
                                            std::size_t rank = 1) const {
@@ -33,7 +35,8 @@ public:
         require(block.size() == rank && first <= block[0] && rows <= block[0] - first,
                 "a table is shorter than its index says");
         block[0] = rows;
-        std::vector<T> values(rank == 1 ? rows : rows * block[1]);
+        std::vector<T> values((rank == 1 ? rows : rows * block[1]) * H5Tget_size(*type) /
+                              sizeof(T));
         if (!values.empty()) {
             Shape start(rank);
             start[0] = first;
@@ -52,7 +55,8 @@ public:
     [[nodiscard]] std::vector<std::string> read_strings() const;
     [[nodiscard]] std::string read_text() const;
 
-    /// Before room is made to read it as that type, which could be many times its stored size.
+    /// Refuses a stored type so unlike `type` that reading it could take many times its stored
+    /// size.
     void require_like(const Handle& type) const;
 
 private:
@@ -60,27 +64,6 @@ private:
     [[nodiscard]] Handle select(const Shape& start, const Shape& block) const;
 
     Handle handle_;
-};
-
-/// A one-dimensional dataset of T that is written or read piece by piece.
-template <class T>
-class Table {
-public:
-    explicit Table(Dataset dataset) : dataset_(std::move(dataset)), type_(type_of<T>()) {}
-
-    [[nodiscard]] std::size_t size() const { return dataset_.count(); }
-
-    void append(const std::vector<T>& rows) const {
-        dataset_.append(type_, rows.data(), {rows.size()});
-    }
-
-    [[nodiscard]] std::vector<T> read(hsize_t first, hsize_t rows) const {
-        return dataset_.read_rows<T>(type_, first, rows);
-    }
-
-private:
-    Dataset dataset_;
-    Handle type_;
 };
 
 }  // namespace twinrun::hdf5

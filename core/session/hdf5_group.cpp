@@ -20,24 +20,19 @@ Handle without_external_links(hid_t access_class) {
     return access;
 }
 
-/// The type without the padding that it has in memory.
-Handle packed(const Handle& type) {
-    Handle copy(H5Tcopy(*type));
-    if (H5Tget_class(*copy) == H5T_COMPOUND) {
-        check(H5Tpack(*copy));
-    }
-    return copy;
-}
-
 }  // namespace
 
 Group Group::create_group(const std::string& path) const {
+    // By default HDF5 stores more than eight attributes in a way that crashes version 1.10's
+    // copying.
+    const Handle creation(H5Pcreate(H5P_GROUP_CREATE));
+    check(H5Pset_attr_phase_change(*creation, 64, 64));
     return Group(
-        Handle(H5Gcreate2(*handle_, path.c_str(), *link_creation(), H5P_DEFAULT, H5P_DEFAULT)));
+        Handle(H5Gcreate2(*handle_, path.c_str(), *link_creation(), *creation, H5P_DEFAULT)));
 }
 
 Dataset Group::create(const std::string& path, const Handle& type, const Shape& shape) const {
-    return Dataset(Handle(H5Dcreate2(*handle_, path.c_str(), *packed(type), *make_space(shape),
+    return Dataset(Handle(H5Dcreate2(*handle_, path.c_str(), *type, *make_space(shape),
                                      *link_creation(), H5P_DEFAULT, H5P_DEFAULT)));
 }
 
@@ -48,8 +43,8 @@ Dataset Group::create_growing(const std::string& path, const Handle& type,
         H5Screate_simple(rank, Shape(rank, 0).data(), Shape(rank, H5S_UNLIMITED).data()));
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
     check(H5Pset_chunk(*creation, rank, chunk.data()));
-    return Dataset(Handle(H5Dcreate2(*handle_, path.c_str(), *packed(type), *space,
-                                     *link_creation(), *creation, H5P_DEFAULT)));
+    return Dataset(Handle(H5Dcreate2(*handle_, path.c_str(), *type, *space, *link_creation(),
+                                     *creation, H5P_DEFAULT)));
 }
 
 void Group::write_strings(const std::string& path, const std::vector<std::string>& strings,

@@ -31,12 +31,6 @@ public:
                                          const Shape& chunk) const;
 
     template <class T>
-    [[nodiscard]] Table<T> create_table(const std::string& path) const {
-        constexpr hsize_t chunk_bytes = 16384;
-        return Table<T>(create_growing(path, type_of<T>(), {chunk_bytes / sizeof(T)}));
-    }
-
-    template <class T>
     void write(const std::string& path, const std::vector<T>& values) const {
         const Handle type = type_of<T>();
         create(path, type, {values.size()}).write_all(type, values.data());
@@ -49,7 +43,7 @@ public:
     }
     void write_tensor(const std::string& path, const Tensor& tensor) const;
 
-    /// If it is there.
+    /// Does nothing if there is no such path.
     void remove(const std::string& path) const;
 
     /// Gives the object at `target`, a path from the file's root, a second name.
@@ -76,7 +70,7 @@ public:
     /// holds.
     [[nodiscard]] Dataset dataset(const std::string& path) const;
 
-    /// Checks it against that digest.
+    /// Fails unless the tensor has the `expected` digest.
     [[nodiscard]] Tensor read_tensor(const std::string& path, DType dtype,
                                      std::uint64_t expected) const;
 

@@ -16,6 +16,9 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// A table has columns that were added after this version of twinrun.
+struct UnknownColumns : std::exception {};
+
 [[noreturn]] void throw_last_error();
 
 template <class Status>
@@ -26,9 +29,9 @@ Status check(Status status) {
     return status;
 }
 
-inline void require(bool holds, const std::string& otherwise) {
+inline void require(bool holds, std::string_view otherwise) {
     if (!holds) {
-        throw Failure(otherwise);
+        throw Failure(std::string(otherwise));
     }
 }
 

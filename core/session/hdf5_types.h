@@ -10,22 +10,15 @@ namespace twinrun::hdf5 {
 /// Types as h5py knows them: its bool, NumPy's float16, and bfloat16 as a short float32.
 Handle type_of(DType dtype);
 
-/// Of a fixed length: HDF5 keeps other strings in a heap that has no checksum, and crashes or hangs
-/// if that is damaged.
+/// Strings have a fixed length: HDF5 keeps other strings in a heap that has no checksum, and
+/// crashes or hangs if that is damaged.
 Handle string_type(std::size_t bytes);
 
-/// The length of a type of such strings, and 0 for any other type.
+/// The length of a fixed-length string type, and 0 for any other type.
 std::size_t string_bytes(const Handle& type);
 
-/// Without the zeros that fill it up.
+/// The text without the zeros that pad it to its fixed length.
 std::string unpadded(std::string_view text);
-
-/// A struct with a member function `fields(visit)` that calls `visit(name, member)` for each.
-template <class T>
-concept Row = requires(T row) { row.fields([](const char*, auto&) {}); };
-
-template <class T>
-Handle type_of();
 
 template <class Enum>
 Handle enum_type() {
@@ -37,26 +30,12 @@ Handle enum_type() {
     return type;
 }
 
-template <Row T>
-Handle row_type() {
-    Handle type(H5Tcreate(H5T_COMPOUND, sizeof(T)));
-    T row{};
-    row.fields([&]<class Member>(const char* name, Member& member) {
-        const auto offset =
-            reinterpret_cast<std::uintptr_t>(&member) - reinterpret_cast<std::uintptr_t>(&row);
-        check(H5Tinsert(*type, name, offset, *type_of<Member>()));
-    });
-    return type;
-}
-
 /// A bool in a file. A damaged file may hold any byte there, which a C++ bool must not.
 enum class Flag : std::int8_t { no, yes };
 
 template <class T>
 Handle type_of() {
-    if constexpr (Row<T>) {
-        return row_type<T>();
-    } else if constexpr (requires { names_of(T{}); }) {
+    if constexpr (requires { names_of(T{}); }) {
         return enum_type<T>();
     } else if constexpr (std::same_as<T, Flag>) {
         return type_of(DType::boolean);

@@ -1,9 +1,9 @@
 #include "core/session/layout.h"
 
-#include "core/base/checksum.h"
-#include "core/trace/digest.h"
-
 namespace twinrun::layout {
+
+using hdf5::Columns;
+using hdf5::Table;
 
 std::string run_name(std::size_t run) {
     return run == 0 ? "a" : "b";
@@ -32,12 +32,53 @@ std::string TensorPaths::next(const LayerKey& key) {
            std::to_string(step_) + (occurrence == 1 ? "" : "-" + std::to_string(occurrence));
 }
 
-std::uint64_t stored_digest(const Step& step, const std::vector<LayerRow>& layers) {
-    std::uint64_t state = digest(step);
-    for (const LayerRow& layer : layers) {
-        state = fold(state, layer.tensor_digest);
+template <Columns Which, class T, class... Extra>
+void TraceTables::add(const hdf5::Group& run, const char* name, MissingFields* missing) {
+    const std::string path = std::string("trace/") + name;
+    const bool is_new =
+        tables_
+            .emplace(name, missing == nullptr
+                               ? Table::create<Which, T, Extra...>(run, path)
+                               : Table::open<Which, T, Extra...>(run, path, *missing))
+            .second;
+    hdf5::require(is_new, "two lists have one name");
+}
+
+void TraceTables::add_lists_of(const auto& record, const hdf5::Group& run, MissingFields* missing) {
+    visit_fields(record, [&]<const Field & field, class T>(const T& value) {
+        if constexpr (Record<T>) {
+            add_lists_of(value, run, missing);
+        } else if constexpr (std::same_as<hdf5::CellFor<T>, hdf5::Slice>) {
+            using Item = T::value_type;
+            if (missing == nullptr || !missing->contains(field)) {
+                add<Columns::common, Item>(run, field.column, missing);
+                if constexpr (Record<Item>) {
+                    add_lists_of(Item(), run, missing);
+                }
+            }
+        }
+    });
+}
+
+TraceTables::TraceTables(const hdf5::Group& run, MissingFields* missing) {
+    add<Columns::common, Step, StepIndexRow>(run, "steps", missing);
+    add<Columns::common, Operand>(run, "operands", missing);
+    add<Columns::rare, OpRecord, RareFieldsOwner>(run, "rare_fields", missing);
+    add_lists_of(Step(), run, missing);
+}
+
+TraceTables TraceTables::create(const hdf5::Group& run) {
+    return {run, nullptr};
+}
+
+TraceTables TraceTables::open(const hdf5::Group& run, MissingFields& missing) {
+    return {run, &missing};
+}
+
+void TraceTables::flush() {
+    for (auto& [name, table] : tables_) {
+        table.flush();
     }
-    return state;
 }
 
 }  // namespace twinrun::layout

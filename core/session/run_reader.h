@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/session/hdf5_group.h"
-#include "core/session/trace_tables.h"
+#include "core/session/layout.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -13,24 +12,18 @@ class StepReader {
 public:
     explicit StepReader(hdf5::Group run);
 
-    [[nodiscard]] std::size_t size() const { return tables_.steps.size(); }
-    [[nodiscard]] bool has_ops(std::size_t row) const {
-        return row < size() && tables_.steps.read(row, 1).front().ops.count > 0;
-    }
+    [[nodiscard]] std::size_t size() const { return tables_["steps"].size(); }
 
     /// With the stored tensors of those layer records that are wanted.
     [[nodiscard]] Step read(std::size_t row,
                             const std::function<bool(std::size_t record)>& wants_tensor) const;
 
 private:
-    [[nodiscard]] Symbol name(layout::NameId id) const;
-    [[nodiscard]] Operand operand_of(const layout::OperandRow& row) const;
-    [[nodiscard]] std::vector<OpRecord> read_ops(const layout::StepRow& step) const;
-    [[nodiscard]] std::vector<LayerRecord> records_of(
-        const std::vector<layout::LayerRow>& rows) const;
+    class Links;
 
     hdf5::Group group_;
-    TraceTables tables_;
+    MissingFields missing_;
+    layout::TraceTables tables_;
     std::vector<Symbol> names_;
 };
 

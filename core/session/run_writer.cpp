@@ -1,77 +1,95 @@
 #include "core/session/run_writer.h"
 
-#include <algorithm>
+#include <numeric>
 
+#include "core/session/group_fields.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {
 namespace {
 
 using namespace layout;
+using namespace hdf5;
 
-template <class Row>
-Slice append(const hdf5::Table<Row>& table, const std::vector<Row>& rows) {
-    if (rows.empty()) {
-        return {};
-    }
-    const Slice slice{table.size(), rows.size()};
-    table.append(rows);
-    return slice;
+/// Whether any of the op's rare fields differs from its default.
+bool has_rare_fields(const OpRecord& op) {
+    const auto digest_of_rare_fields = [](const OpRecord& record) {
+        std::uint64_t state = 0;
+        visit_fields(record, [&]<const Field & field>(const auto& value) {
+            if constexpr (field.storage == Storage::rare) {
+                state = fold_value(state, value, {});
+            }
+        });
+        return state;
+    };
+    static const std::uint64_t of_defaults = digest_of_rare_fields({});
+    return digest_of_rare_fields(op) != of_defaults;
 }
 
 }  // namespace
 
-RunWriter::RunWriter(hdf5::Group group)
-    : group_(std::move(group)),
-      tables_(TraceTables::from([this]<class Row>(Row /*row*/, const char* path) {
-          return group_.create_table<Row>(path);
-      })) {}
+/// Puts what does not fit in a row into the run's other tables, and returns the cell that finds it.
+class RunWriter::Links {
+public:
+    explicit Links(RunWriter& writer) : writer_(&writer) {}
+
+    NameId to_cell(const Named auto& name, const char* /*column*/) {
+        const auto [entry, is_new] = writer_->name_ids_.try_emplace(
+            name.symbol(), static_cast<NameId>(writer_->names_.size()));
+        if (is_new) {
+            writer_->names_.push_back(name.text());
+        }
+        return entry->second;
+    }
+
+    template <class T>
+    Slice to_cell(const std::vector<T>& items, const char* column) {
+        Table& table = writer_->tables_[column];
+        const std::uint64_t first = table.size();
+        for (const T& item : items) {
+            pack(item, table.pending, *this);
+        }
+        return table.rows_since(first);
+    }
+
+    std::uint32_t to_cell(const std::vector<Operand>& operands, const char* /*column*/) {
+        return static_cast<std::uint32_t>(to_cell<Operand>(operands, "operands").count);
+    }
+
+    std::uint64_t to_cell(const std::shared_ptr<const Tensor>& tensor, const char* /*column*/) {
+        return tensor_digests.emplace_back(tensor ? digest(*tensor) : 0);
+    }
+
+    std::vector<std::uint64_t> tensor_digests;
+
+private:
+    RunWriter* writer_;
+};
+
+RunWriter::RunWriter(Group group)
+    : group_(std::move(group)), tables_(TraceTables::create(group_)) {}
 
 void RunWriter::add(const Step& step, StoredTensors& stored) {
-    std::vector<OpRow> ops;
-    std::vector<OperandRow> operands;
-    std::vector<RareFieldsRow> rare_fields;
-    for (const OpRecord& op : step.ops) {
-        if (op.generator != Hash::absent || op.unordered != Hash::absent ||
-            op.contested_cells != 0 || op.signs != Hash::absent || !op.switchable_part.empty()) {
-            rare_fields.push_back({static_cast<std::uint32_t>(ops.size()), op.generator,
-                                   op.generator_id, op.unordered, op.contested_cells,
-                                   append(tables_.contested_indices, op.contested_indices),
-                                   op.signs, id_of(op.switchable_part)});
-        }
-        ops.push_back({id_of(op.name), id_of(op.site.module), id_of(op.site.source),
-                       id_of(op.site.caller), op.phase, op.kernel.mode, op.kernel.delegation,
-                       flag(op.on_side_thread), op.rank, op.scalars,
-                       static_cast<std::uint32_t>(op.inputs.size()),
-                       static_cast<std::uint32_t>(op.outputs.size())});
-        for (const auto* side : {&op.inputs, &op.outputs}) {
-            for (const Operand& operand : *side) {
-                operands.push_back(row_of(operand));
-            }
+    Links links(*this);
+    Table& operands = tables_["operands"];
+    Table& rare_fields = tables_["rare_fields"];
+    const std::uint64_t first_operand = operands.size();
+    const std::uint64_t first_rare = rare_fields.size();
+    for (std::uint32_t op = 0; op < step.ops.size(); ++op) {
+        if (has_rare_fields(step.ops[op])) {
+            pack(RareFieldsOwner{op}, rare_fields.pending, links);
+            pack<Columns::rare>(step.ops[op], rare_fields.pending, links);
         }
     }
-    std::vector<LayerRow> layers;
-    layers.reserve(step.layers.size());
-    for (const LayerRecord& layer : step.layers) {
-        layers.push_back({id_of(layer.key.name), layer.key.role, layer.ops_before,
-                          row_of(layer.operand), layer.dtype, layer.loss, layer.summary.norm,
-                          layer.summary.nan_count, layer.summary.infinity_count,
-                          layer.summary.sketch, layer.tensor ? digest(*layer.tensor) : 0});
-    }
-    std::vector<StateRow> found_state;
-    found_state.reserve(step.found_state.size());
-    for (const FoundState& state : step.found_state) {
-        found_state.push_back(
-            {id_of(state.key.name), state.key.role, state.ops_before, row_of(state.operand)});
-    }
-    std::vector<NameId> notes(step.notes.size());
-    std::ranges::transform(step.notes, notes.begin(), [this](Symbol note) { return id_of(note); });
-    tables_.steps.append(
-        {{step.index, flag(step.is_tail), append(tables_.ops, ops),
-          append(tables_.operands, operands), append(tables_.rare_fields, rare_fields),
-          append(tables_.layers, layers), append(tables_.found_state, found_state),
-          append(tables_.notes, notes), step.python_generator, step.numpy_generator,
-          stored_digest(step, layers)}});
+    Bytes own_columns;
+    pack(step, own_columns, links);
+    Bytes& row = tables_["steps"].pending;
+    pack(StepIndexRow{operands.rows_since(first_operand), rare_fields.rows_since(first_rare),
+                      std::accumulate(links.tensor_digests.begin(), links.tensor_digests.end(),
+                                      digest(step), fold)},
+         row, links);
+    row.insert(row.end(), own_columns.begin(), own_columns.end());
+    tables_.flush();
     add_tensors(step, stored);
 }
 
@@ -96,55 +114,31 @@ void RunWriter::finish(const RunOverview& overview) const {
     group_.write_strings("trace/names", names_, {names_.size()});
 
     const RunInfo& info = overview.info;
-    group_.write_strings("command", info.command, {info.command.size()});
     std::vector<std::string> settings;
     std::vector<Flag> picks_kernels;
     for (const Setting& setting : info.settings) {
         settings.insert(settings.end(), {setting.name, setting.value});
-        picks_kernels.push_back(flag(setting.picks_kernels));
+        picks_kernels.push_back(static_cast<Flag>(setting.picks_kernels));
     }
     group_.write_strings("settings", settings, {info.settings.size(), 2});
     group_.write("settings_pick_kernels", picks_kernels);
 
     std::vector<std::string> loss_names;
-    std::vector<PrecisionRow> precisions;
+    std::vector<Precision> precisions;
     for (const ScalarSeries& curve : overview.losses) {
         loss_names.push_back(curve.name);
         group_.write("losses/" + escaped(curve.name), curve.values);
         if (info.kind == RunKind::log) {
             group_.write("loss_steps/" + escaped(curve.name), curve.steps);
         }
-        precisions.push_back({curve.precision});
+        precisions.push_back(curve.precision);
     }
-    group_.write("loss_precisions", precisions);
+    write_table(group_, "loss_precisions", precisions);
     group_.write_strings("loss_names", loss_names, {loss_names.size()});
 
-    group_.write("starting_weights", overview.starting_weights);
-    group_.write_text("message", overview.end.message);
-    group_.write("ranks", info.ranks);
     group_.write("world", std::vector{info.world_size, info.ranks_on_node});
-
-    // No more than eight: beyond that HDF5 1.10 stores them in a way that crashes its own copying.
-    group_.set("schedule_seed", info.schedule_seed);
-    group_.set("planned_steps", info.planned_steps);
-    group_.set("steps", overview.steps);
-    group_.set("emulated", flag(overview.emulated));
-    group_.set("ending", name_of(overview.end.ending));
-    group_.set("kind", name_of(info.kind));
+    write_fields(group_, overview);
     group_.set("digest", digest(overview));
-}
-
-NameId RunWriter::id_of(Symbol name) {
-    const auto [entry, is_new] = name_ids_.try_emplace(name, static_cast<NameId>(names_.size()));
-    if (is_new) {
-        names_.push_back(name.text());
-    }
-    return entry->second;
-}
-
-OperandRow RunWriter::row_of(const Operand& operand) {
-    return {operand.hash, id_of(operand.layout), operand.buffer, flag(operand.buffer_is_new),
-            flag(operand.fills_buffer)};
 }
 
 }  // namespace twinrun

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/session/hdf5_group.h"
-#include "core/session/trace_tables.h"
+#include "core/session/layout.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -18,13 +17,13 @@ public:
     void finish(const RunOverview& overview) const;
 
 private:
-    layout::NameId id_of(Symbol name);
-    layout::OperandRow row_of(const Operand& operand);
+    class Links;
+
     void add_tensors(const Step& step, StoredTensors& stored) const;
 
     hdf5::Group group_;
-    TraceTables tables_;
-    std::unordered_map<Symbol, layout::NameId> name_ids_;
+    layout::TraceTables tables_;
+    std::unordered_map<Symbol, hdf5::NameId> name_ids_;
     std::vector<std::string> names_;
 };
 

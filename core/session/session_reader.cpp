@@ -14,6 +14,9 @@ auto reading(const fs::path& path, const auto& read) {
     const auto lock = hdf5::lock_library();
     try {
         return read();
+    } catch (const hdf5::UnknownColumns&) {
+        throw Error(path.string() +
+                    " holds fields that this twinrun does not know; update twinrun.");
     } catch (const hdf5::Failure& failure) {
         throw Error(path.string() + " is damaged (" + failure.what() +
                     "); copy or record it again.");
@@ -130,10 +133,6 @@ std::unique_ptr<RunSource> SessionReader::open_run(std::size_t run) const {
 
 std::optional<Step> SessionReader::step(std::size_t run, StepIndex step) const {
     return file_->read(run, step, [](std::size_t /*record*/) { return false; });
-}
-
-bool SessionReader::has_ops(std::size_t run, StepIndex step) const {
-    return reading(file_->path, [&] { return step >= 0 && file_->steps(run).has_ops(step); });
 }
 
 bool SessionReader::has_tensors() const {

@@ -8,7 +8,7 @@
 
 namespace twinrun {
 
-/// By its first bytes or its name, so that a damaged one is not taken for a log.
+/// Judges by the first bytes or the name, so that a damaged session is not taken for a log.
 bool is_meant_as_session(const std::filesystem::path& path);
 
 /// Opens a session read-only. A missing, foreign, newer or damaged file is an Error that says so.
@@ -17,16 +17,15 @@ class SessionReader {
 public:
     explicit SessionReader(const std::filesystem::path& path);
 
-    /// One or two.
+    /// A session holds one run or two.
     [[nodiscard]] const std::vector<RunOverview>& runs() const { return runs_; }
 
-    /// Keeps the file open by itself.
+    /// The source keeps the file open, and may outlive this reader.
     [[nodiscard]] std::unique_ptr<RunSource> open_run(std::size_t run) const;
 
-    /// Without its tensors. Empty if the run has no such step.
+    /// The step without its tensors. Empty if the run has no such step.
     [[nodiscard]] std::optional<Step> step(std::size_t run, StepIndex step) const;
 
-    [[nodiscard]] bool has_ops(std::size_t run, StepIndex step) const;
     [[nodiscard]] bool has_tensors() const;
     [[nodiscard]] bool has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const;
 
@@ -38,15 +37,15 @@ public:
 
     [[nodiscard]] ComparisonOverview comparison() const;
 
-    /// Without its distances. Empty if the step has no twin.
+    /// How that step's ops compare, without its distances. Empty if the step has no twin.
     [[nodiscard]] std::optional<StepComparison> comparison_of(StepIndex step) const;
 
-    /// At the finest level at which those steps fit in a few thousand rows.
+    /// The layers' distances, at the finest level at which those steps fit in a few thousand rows.
     [[nodiscard]] DistanceGrid distances(StepRange steps) const;
 
     [[nodiscard]] OtherRuns other_runs() const;
 
-    /// As JSON. Empty if the session has none.
+    /// The explanation as JSON. Empty if the session has none.
     [[nodiscard]] std::string explanation() const;
     [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
 

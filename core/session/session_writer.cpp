@@ -73,7 +73,8 @@ void SessionWriter::finish(std::span<const RunOverview> runs,
         root.set("format", std::string(layout::format_name));
         root.set("format_version", layout::format_version);
         root.set("twinrun_version", twinrun_version());
-        root.set("emulated", layout::flag(std::ranges::any_of(runs, &RunOverview::emulated)));
+        root.set("emulated",
+                 static_cast<hdf5::Flag>(std::ranges::any_of(runs, &RunOverview::emulated)));
         root.flush();  // Closing would write too, but cannot report a full disk.
         file_.reset();
     });

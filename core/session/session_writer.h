@@ -30,11 +30,11 @@ private:
     std::unique_ptr<File> file_;
 };
 
-// These add to a finished session, in place: give them a draft.
+// These add to a finished session in place. If they fail, the file may be damaged.
 
 void add_other_runs(const std::filesystem::path& session, const OtherRuns& others);
 
-/// Replaces an earlier one.
+/// Replaces an earlier explanation.
 void add_explanation(const std::filesystem::path& session, const std::string& json,
                      std::span<const Tensor> inputs);
 

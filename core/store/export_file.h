@@ -9,10 +9,7 @@
 
 namespace twinrun {
 
-enum class ExportFormat : std::uint8_t { png, svg, pdf, csv };
-constexpr auto names_of(ExportFormat /*tag*/) {
-    return enum_names("png", "svg", "pdf", "csv");
-}
+TWINRUN_ENUM(ExportFormat, png, svg, pdf, csv);
 
 /// By the extension, in any letter case.
 ExportFormat export_format_of(const std::filesystem::path& path);

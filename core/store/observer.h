@@ -14,7 +14,7 @@ struct Observer {
     /// A line that a run printed.
     std::function<void(std::size_t run, const std::string& line)> on_output =
         [](std::size_t, const std::string&) {};
-    /// What longer work turns to next, or has found on its way.
+    /// A sentence on the stage that the work has reached.
     std::function<void(const std::string&)> on_stage = [](const std::string&) {};
     /// From 0 to 1, for work that has no steps.
     std::function<void(double)> on_share_done = [](double) {};
@@ -24,13 +24,7 @@ struct Observer {
 struct Outcome {
     Results results;
     std::filesystem::path session;  ///< Empty if nothing was saved.
-    std::string trouble;            ///< What was asked for beside the twins, and is missing.
-};
-
-/// The user stopped the work before there was anything to keep.
-class Stopped : public Error {
-public:
-    Stopped() : Error("Stopped before there was anything to save.") {}
+    std::string trouble;            ///< Says which follow-up runs were asked for and not made.
 };
 
 }  // namespace twinrun

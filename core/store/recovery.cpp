@@ -26,7 +26,8 @@ std::vector<fs::path> journals_of(const fs::path& folder, std::size_t run) {
     return all.ranks.empty() ? all.spares : all.ranks;
 }
 
-/// Never one that has completed: nobody saw how its program exited.
+/// A run that a dead launcher left behind. It never counts as completed, since nobody saw how its
+/// program exited.
 class LeftRun final : public RunSource {
 public:
     LeftRun(const fs::path& folder, std::size_t run) : base_(journal_in(folder, run)) {
@@ -51,7 +52,7 @@ private:
     std::unique_ptr<RunSource> steps_;
 };
 
-/// Saved unless `output` is empty.
+/// Compares the runs in a dead workspace, and saves the session unless `output` is empty.
 Outcome read_left_runs(const fs::path& folder, const fs::path& output, const Observer& observer) {
     std::vector<std::unique_ptr<RunSource>> runs;
     for (const std::size_t run : {0, 1}) {
@@ -72,8 +73,8 @@ bool has_whole_step(const fs::path& folder) {
 
 Outcome recover(LeftWorkspace& left, const fs::path& spare, const Observer& observer) {
     try {
-        left.drop_draft();  // It was never whole, and its room may be needed.
-        const fs::path whole = left.publish_whole();
+        left.drop_draft();  // A draft is unusable, and its room on the disk may be needed.
+        const fs::path whole = left.publish_finished();
         Outcome outcome = whole.empty() ? read_left_runs(left.folder(), left.output(), observer)
                                         : Outcome{*SessionBrowser(whole).results(), whole};
         left.remove();
@@ -94,7 +95,7 @@ Outcome recover(LeftWorkspace& left, const fs::path& spare, const Observer& obse
 }  // namespace
 
 bool holds_whole_steps(const fs::path& folder) {
-    return holds_whole_session(folder) || has_whole_step(folder);
+    return holds_finished_session(folder) || has_whole_step(folder);
 }
 
 Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Observer& observer) {

@@ -49,8 +49,11 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
     }
     const StepIndex end = results.end_step();
     const std::size_t last_run = results.runs.size() - 1;
-    const bool has_tail =
-        reader_->has_ops(0, end) || reader_->has_ops(last_run, end - results.shift_of(last_run));
+    const auto has_ops = [&](std::size_t run) {
+        const auto step = reader_->step(run, end - results.shift_of(run));
+        return step && !step->ops.empty();
+    };
+    const bool has_tail = has_ops(0) || has_ops(last_run);
     last_step_ = std::max<StepIndex>(0, has_tail ? end : end - 1);
     results_ = std::make_shared<Results>(std::move(results));
 }
@@ -84,7 +87,7 @@ Inspection SessionBrowser::inspect(const StepDetail& detail, std::size_t layer) 
     for (const std::size_t run : {0, 1}) {
         if (const auto index = inspection.layer.records[run]) {
             const LayerRecord& record = detail.runs[run].layers[*index];
-            inspection.layouts[run] = record.operand.layout.text();
+            inspection.layouts[run] = record.operand.layout;
             inspection.tensors[run] = record.key.role == Role::loss
                                           ? tensor_of_loss(record)
                                           : reader_->tensor(run, detail.runs[run].index, *index);

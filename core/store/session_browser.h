@@ -17,7 +17,7 @@ public:
 
     [[nodiscard]] const std::shared_ptr<const Results>& results() const { return results_; }
 
-    /// The last that has ops, which may be those after the last step.
+    /// The last step that has ops. The ops after the run's last step count as one more here.
     [[nodiscard]] StepIndex last_step() const { return last_step_; }
 
     /// At the finest level at which those steps fit in a few thousand rows.
@@ -28,10 +28,10 @@ public:
 
     [[nodiscard]] Inspection inspect(const StepDetail& detail, std::size_t layer) const;
 
-    /// Whether any is stored in full.
+    /// Whether any tensor is stored in full.
     [[nodiscard]] bool has_tensors() const;
 
-    /// For a session whose explanation has them.
+    /// Call this only if the session's explanation has inputs.
     [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
 
 private:

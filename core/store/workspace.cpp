@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view suffix = ".partial-XXXXXX";
 constexpr const char* lock_name = "lock";
 constexpr const char* draft_name = "draft";
-constexpr const char* whole_name = "whole";
+constexpr const char* finished_name = "whole";
 
 /// Where a file system has no locks, this always fails, and so no workspace there counts as dead.
 bool take_lock(const File& file) {
@@ -71,7 +71,7 @@ Workspace::Workspace(const fs::path& output) : output_(output) {
                            errno == ENOENT ? "its folder does not exist" : describe_errno(errno));
     }
     folder_ = pattern;
-    // It gets its name once it is held, so that it is never taken for a dead process's.
+    // The lock file gets its name only once it is locked, or it would look like a dead process's.
     lock_.reset(std::fopen(draft().c_str(), "wbe"));
     take_lock(lock_);
     if (!lock_ || std::rename(draft().c_str(), (folder_ / lock_name).c_str()) != 0) {
@@ -95,41 +95,30 @@ fs::path Workspace::draft() const {
     return folder_ / draft_name;
 }
 
-fs::path Workspace::whole() const {
-    return folder_ / whole_name;
+fs::path Workspace::finished_path() const {
+    return folder_ / finished_name;
 }
 
-void Workspace::settle(const fs::path& finished) const {
-    if (std::rename(finished.c_str(), whole().c_str()) != 0) {
+void Workspace::mark_finished(const fs::path& session) const {
+    if (std::rename(session.c_str(), finished_path().c_str()) != 0) {
         throw_cannot_write(output_, describe_errno(errno));
     }
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
-        if (entry.path().extension() == ".journal") {
-            fs::remove(entry.path(), ignored);
-        }
-    }
 }
 
-void Workspace::amend(const fs::path& session,
-                      const std::function<void(const fs::path&)>& add) const {
-    std::error_code error;
-    if (fs::copy_file(session, draft(), fs::copy_options::overwrite_existing, error); error) {
-        throw_cannot_write(output_, error.message());
-    }
-    fs::permissions(draft(), fs::perms::owner_write, fs::perm_options::add, error);
+void Workspace::extend(const std::function<void(const fs::path&)>& add) const {
+    fs::rename(finished_path(), draft());
     add(draft());
-    settle(draft());
+    mark_finished(draft());
 }
 
 fs::path Workspace::publish(bool is_interrupted) {
-    return move_into_place(holds_whole_session(folder_) ? whole() : draft(), output_,
+    return move_into_place(holds_finished_session(folder_) ? finished_path() : draft(), output_,
                            is_interrupted);
 }
 
-bool holds_whole_session(const fs::path& folder) {
+bool holds_finished_session(const fs::path& folder) {
     std::error_code ignored;
-    return is_regular_file(folder / whole_name, ignored);
+    return is_regular_file(folder / finished_name, ignored);
 }
 
 bool is_workspace(const fs::path& path) {
@@ -173,9 +162,10 @@ void LeftWorkspace::drop_draft() const {
     fs::remove(folder_ / draft_name, ignored);
 }
 
-fs::path LeftWorkspace::publish_whole() const {
-    return holds_whole_session(folder_) ? move_into_place(folder_ / whole_name, output(), true)
-                                        : "";
+fs::path LeftWorkspace::publish_finished() const {
+    return holds_finished_session(folder_)
+               ? move_into_place(folder_ / finished_name, output(), true)
+               : "";
 }
 
 void LeftWorkspace::remove() const {

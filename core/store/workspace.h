@@ -24,18 +24,19 @@ public:
     /// Where to write the output.
     [[nodiscard]] std::filesystem::path draft() const;
 
-    /// Where a finished session waits while more is found out about it. Recovery takes it as it is.
-    [[nodiscard]] std::filesystem::path whole() const;
+    /// Where a finished session waits while follow-up runs are made. Recovery takes it as it is.
+    [[nodiscard]] std::filesystem::path finished_path() const;
 
-    /// Makes that file the whole session, and removes the journals that it was made from.
-    void settle(const std::filesystem::path& finished) const;
+    /// Moves that session to `finished_path`.
+    void mark_finished(const std::filesystem::path& session) const;
 
-    /// Settles a copy of `session` that `add` has added to. If that fails, nothing is lost.
-    void amend(const std::filesystem::path& session,
-               const std::function<void(const std::filesystem::path&)>& add) const;
+    /// Lets `add` write into the finished session, in place. It counts as a draft meanwhile, so
+    /// after a crash or an error, recovery makes the session anew from the journals.
+    void extend(const std::function<void(const std::filesystem::path&)>& add) const;
 
-    /// Replaces the output with the whole session or else the draft, and returns where that went.
-    /// An interrupted one never replaces a file: if the output exists, it gets a name beside it.
+    /// Replaces the output with the finished session or else the draft, and returns where that
+    /// went. An interrupted one never replaces a file: if the output exists, it gets a name beside
+    /// it.
     std::filesystem::path publish(bool is_interrupted = false);
 
     /// Leaves the folder in place, because it holds the only copy of a recording.
@@ -50,9 +51,9 @@ private:
 
 bool is_workspace(const std::filesystem::path& path);
 
-bool holds_whole_session(const std::filesystem::path& folder);
+bool holds_finished_session(const std::filesystem::path& folder);
 
-/// Those beside an output, the oldest first; or the path itself, if it is one.
+/// Lists the workspaces beside an output, oldest first. Given a workspace, it returns only that.
 std::vector<std::filesystem::path> workspaces_of(const std::filesystem::path& output);
 
 /// Another process's workspace. If that process is dead, no third one takes it while this lives.
@@ -64,11 +65,11 @@ public:
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
     [[nodiscard]] std::filesystem::path output() const;
 
-    // For a dead one.
+    // Call these only if its process is dead.
     void drop_draft() const;
 
-    /// Empty if it has no whole session. It replaces no file.
-    [[nodiscard]] std::filesystem::path publish_whole() const;
+    /// Moves its finished session, if it has one, to a name that no file has. Returns that name.
+    [[nodiscard]] std::filesystem::path publish_finished() const;
     void remove() const;
 
 private:

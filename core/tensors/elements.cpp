@@ -1,10 +1,11 @@
 #include "core/tensors/elements.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+
+#include "kernels/device/elements.h"
 
 namespace twinrun {
 namespace {
@@ -38,19 +39,14 @@ std::uint64_t rank_of(double magnitude, FloatFormat format) {
            static_cast<std::uint64_t>(std::ldexp(magnitude, format.fraction_bits - exponent));
 }
 
-double decode_float16(std::uint16_t bits) {
-    const int exponent = (bits >> 10) & 31;
-    const int fraction = bits & 1023;
-    if (exponent == 31) {
-        return fraction == 0 ? std::copysign(infinity, bits >> 15 != 0 ? -1 : 1) : std::nan("");
-    }
-    const double magnitude =
-        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-    return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
-double decode_bfloat16(std::uint16_t bits) {
-    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+/// Calls `visit` with a value of the C++ type in which such elements are stored.
+auto visit_dtype(DType dtype, const auto& visit) {
+    using enum kernels::ElementType;
+    // In the order of DType.
+    constexpr std::array types{uint8, float16, bfloat16, float32, float64, uint8,
+                               int8,  uint8,   int16,    int32,   int64};
+    static_assert(types.size() == names_of(DType{}).size());
+    return kernels::visit_element(types.at(static_cast<std::size_t>(dtype)), visit);
 }
 
 template <class Stored>
@@ -68,26 +64,28 @@ std::int64_t element_count(const Tensor& tensor) {
 }
 
 double value_at(const Tensor& tensor, std::int64_t index) {
-    switch (tensor.dtype) {
-        case DType::float16:
-            return decode_float16(stored_at<std::uint16_t>(tensor, index));
-        case DType::bfloat16:
-            return decode_bfloat16(stored_at<std::uint16_t>(tensor, index));
-        case DType::float32:
-            return stored_at<float>(tensor, index);
-        case DType::float64:
-            return stored_at<double>(tensor, index);
-        case DType::int8:
-            return stored_at<std::int8_t>(tensor, index);
-        case DType::int16:
-            return stored_at<std::int16_t>(tensor, index);
-        case DType::int32:
-            return stored_at<std::int32_t>(tensor, index);
-        case DType::int64:
-            return static_cast<double>(stored_at<std::int64_t>(tensor, index));
-        default:
-            return stored_at<std::uint8_t>(tensor, index);
-    }
+    return visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
+        return static_cast<double>(kernels::widen(stored_at<Stored>(tensor, index)));
+    });
+}
+
+Summary summarise(const Tensor& tensor) {
+    Summary summary;
+    double squares = 0;
+    const std::int64_t count = element_count(tensor);
+    visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
+        for (std::int64_t index = 0; index < count; ++index) {
+            const auto value =
+                static_cast<double>(kernels::widen(stored_at<Stored>(tensor, index)));
+            if (std::isfinite(value)) {
+                squares += value * value;
+            } else {
+                ++(std::isnan(value) ? summary.nan_count : summary.infinity_count);
+            }
+        }
+    });
+    summary.norm = std::sqrt(std::min(squares, std::numeric_limits<double>::max()));
+    return summary;
 }
 
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index) {

@@ -8,10 +8,7 @@
 
 namespace twinrun {
 
-enum class DifferenceKind : std::uint8_t { absolute, relative, ulps };
-constexpr auto names_of(DifferenceKind /*tag*/) {
-    return enum_names("absolute", "relative", "ulps");
-}
+TWINRUN_ENUM(DifferenceKind, absolute, relative, ulps);
 
 /// Infinite if only one is finite. Bits can differ at 0, as those of 0.0 and -0.0 do. For integers,
 /// a ULP is 1.

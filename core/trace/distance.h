@@ -8,15 +8,12 @@
 
 namespace twinrun {
 
-enum class Measure : std::uint8_t {
-    none,      ///< Not in both runs.
-    equal,     ///< In every bit.
-    exact,     ///< From both tensors in full.
-    estimated  ///< From their sketches.
-};
-constexpr auto names_of(Measure /*tag*/) {
-    return enum_names("none", "equal", "exact", "estimated");
-}
+TWINRUN_ENUM(Measure,
+             none,      ///< Not in both runs.
+             equal,     ///< In every bit.
+             exact,     ///< From both tensors in full.
+             estimated  ///< From their sketches.
+);
 
 /// Only `measure` says whether bits differ: 0.0 and -0.0 differ at distance 0. The distance is
 /// infinite where shapes differ, or where only one run has a NaN or an infinity.
@@ -29,8 +26,6 @@ struct Distance {
     [[nodiscard]] bool differs() const {
         return measure == Measure::exact || measure == Measure::estimated;
     }
-
-    bool operator==(const Distance&) const = default;
 };
 
 /// One step of the growth plot. Layer outputs, gradients and weights each count as one long vector.
@@ -41,20 +36,19 @@ struct GrowthPoint {
     TWINRUN_FIELD(Distance, outputs);
     TWINRUN_FIELD(Distance, gradients);
     TWINRUN_FIELD(Distance, weights);
-
-    bool operator==(const GrowthPoint&) const = default;
 };
 
 struct LayerDistance {
-    LayerKey key;
-    Distance distance;
-
-    bool operator==(const LayerDistance&) const = default;
+    TWINRUN_RECORD(LayerDistance);
+    TWINRUN_FIELD(LayerKey, key, .storage = Storage::flat);
+    TWINRUN_FIELD(Distance, distance, .storage = Storage::flat);
 };
 
 struct StepDistances {
     GrowthPoint growth;
     std::vector<LayerDistance> layers;
+
+    bool operator==(const StepDistances&) const = default;
 };
 
 }  // namespace twinrun

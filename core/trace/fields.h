@@ -1,7 +1,7 @@
 #pragma once
 
 // A record is a struct that declares its stored members with TWINRUN_FIELD. That declaration is the
-// only list of them: the journal, the session's tables and the digests all follow from it.
+// only list of them: the journal, the session's tables, the digests and JSON all follow from it.
 //
 //     struct Example {
 //         TWINRUN_RECORD(Example);
@@ -20,12 +20,12 @@
 
 namespace twinrun {
 
-/// How a session lays out a field.
+/// How a file lays out a field.
 enum class Storage {
     column,
     flat,  ///< The field is a record, whose own fields stand among its parent's.
     rare,  ///< Few ops have it, so it goes to a table of its own and the others' rows stay short.
-    by_hand,  ///< The session's reader and writer have code for it.
+    by_hand,  ///< The file's reader and writer have code for it.
 };
 
 struct Field {
@@ -63,6 +63,7 @@ constexpr int most_lines_of_a_record = 64;
 // NOLINTBEGIN(bugprone-macro-parentheses): types and member names cannot be put in parentheses.
 #define TWINRUN_RECORD(Name)                               \
     static constexpr std::string_view record_name = #Name; \
+    bool operator==(const Name&) const = default;          \
     static constexpr int record_line = __LINE__
 
 #define TWINRUN_FIELD(Type, name, ...)                                                      \

@@ -14,14 +14,10 @@ namespace twinrun {
 /// Creates the file. Empty if another process has it.
 std::filesystem::path claim_journal(const std::filesystem::path& base, Rank rank);
 
-enum class Spare : std::uint8_t {
-    other,
-    child,      ///< Of Python's multiprocessing, and so more likely a helper.
-    unrecorded  ///< Stays empty: the process trains, and cannot be recorded.
-};
-constexpr auto names_of(Spare /*tag*/) {
-    return enum_names("other", "child", "unrecorded");
-}
+TWINRUN_ENUM(Spare, other,
+             child,      ///< Of Python's multiprocessing, and so more likely a helper.
+             unrecorded  ///< Stays empty: the process trains, and cannot be recorded.
+);
 
 std::filesystem::path claim_spare_journal(const std::filesystem::path& base, Spare kind);
 
@@ -29,12 +25,13 @@ std::filesystem::path claim_spare_journal(const std::filesystem::path& base, Spa
 std::filesystem::path replay_journal(const std::filesystem::path& base);
 
 struct Journals {
-    std::vector<std::filesystem::path> ranks;   ///< Or the only trainer's.
+    std::vector<std::filesystem::path>
+        ranks;  ///< Without ranks, the one of the process that trains.
     std::vector<std::filesystem::path> spares;  ///< The likeliest to be the program's own first.
     bool has_unrecorded_training = false;
 };
 
-/// Those that are there now.
+/// Lists the journals that the run has created so far.
 Journals find_journals(const std::filesystem::path& base);
 
 }  // namespace twinrun

@@ -21,4 +21,9 @@ struct LayerNameParts {
 
 using LayerName = Interned<LayerNameParts>;
 
+/// Appends the numbers to the whole name, even to that of a module which ends like a number itself.
+inline LayerName numbered(LayerName name, int call, int output = 0) {
+    return LayerName(Symbol(LayerNameParts{name.text(), call, output}.text()));
+}
+
 }  // namespace twinrun

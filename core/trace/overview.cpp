@@ -32,9 +32,4 @@ void RunOverview::add(const Step& step) {
     }
 }
 
-std::string RunOverview::setting(std::string_view name) const {
-    const auto found = std::ranges::find(info.settings, name, &Setting::name);
-    return found == info.settings.end() ? "" : found->value;
-}
-
 }  // namespace twinrun

@@ -17,11 +17,10 @@ struct RunOverview {
     /// A recording's losses, or all series of a log. The first is the one that is trained on.
     TWINRUN_FIELD(std::vector<ScalarSeries>, losses, .storage = Storage::by_hand);
     TWINRUN_FIELD(std::vector<Hash>, starting_weights);
+    /// For a log: some of its step numbers were counted, because the file prints none.
+    TWINRUN_FIELD(bool, steps_were_counted) = false;
 
     void add(const Step& step);
-
-    /// Empty if the run has no such setting.
-    [[nodiscard]] std::string setting(std::string_view name) const;
 };
 
 struct ComparisonOverview {
@@ -31,14 +30,11 @@ struct ComparisonOverview {
     TWINRUN_FIELD(std::vector<SuspectId>, harmless);  ///< Sorted.
 };
 
-enum class OtherKind : std::uint8_t {
-    repeat,     ///< One more copy, against run A.
-    reference,  ///< A run that is meant to differ, against run A.
-    before      ///< The twins as they were before they were fixed.
-};
-constexpr auto names_of(OtherKind /*tag*/) {
-    return enum_names("repeat", "reference", "before");
-}
+TWINRUN_ENUM(OtherKind,
+             repeat,     ///< One more copy, against run A.
+             reference,  ///< A run that is meant to differ, against run A.
+             before      ///< The twins as they were before they were fixed.
+);
 
 struct OtherGrowth {
     TWINRUN_RECORD(OtherGrowth);
@@ -48,7 +44,7 @@ struct OtherGrowth {
     TWINRUN_FIELD(std::vector<GrowthPoint>, growth, .storage = Storage::by_hand);
 };
 
-/// What a session keeps of runs beside its own two.
+/// What a session keeps of the runs that were made in addition to its own two.
 struct OtherRuns {
     TWINRUN_RECORD(OtherRuns);
     /// Empty unless the session ends a search for a fix.

@@ -14,7 +14,7 @@ LayerName on_rank(Rank rank, const LayerName& name) {
     return LayerName(parts);
 }
 
-/// Moves a part's layers or state to the woven step, each to just after its rank's op before it.
+/// Moves a part's layers or state to the woven step, where each follows the same op as before.
 template <class Record>
 void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
                   const std::vector<std::uint32_t>& new_places, std::vector<Record>& to) {
@@ -69,7 +69,7 @@ public:
                 }
             }
         }
-        // A step without one of its ranks would read as another computation.
+        // A step that lacks a rank would look like a different computation, so it is dropped.
         if (steps.empty() || has_broken_off_) {
             return std::nullopt;
         }

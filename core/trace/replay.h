@@ -18,8 +18,6 @@ struct CallValue {
     TWINRUN_FIELD(std::vector<std::int64_t>, shape);
     TWINRUN_FIELD(std::vector<std::int64_t>, strides);
     TWINRUN_FIELD(bool, on_gpu) = false;
-
-    bool operator==(const CallValue&) const = default;
 };
 
 struct CallArgument {
@@ -28,8 +26,6 @@ struct CallArgument {
     TWINRUN_FIELD(bool, is_keyword) = false;
     TWINRUN_FIELD(bool, is_list) = false;
     TWINRUN_FIELD(std::vector<CallValue>, values);  ///< Exactly one, unless it is a list.
-
-    bool operator==(const CallArgument&) const = default;
 };
 
 /// A call of an op, as much as is needed to make it again elsewhere.
@@ -38,8 +34,6 @@ struct Call {
     TWINRUN_FIELD(std::string, op);
     TWINRUN_FIELD(std::string, overload);
     TWINRUN_FIELD(std::vector<CallArgument>, arguments);
-
-    bool operator==(const Call&) const = default;
 };
 
 /// An input or an output of the replayed op.

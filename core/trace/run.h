@@ -8,25 +8,34 @@
 
 namespace twinrun {
 
-/// One fact about how a run was set up.
+/// One of the two runs that are compared.
+enum class Side : std::uint8_t { a, b };
+constexpr auto names_of(Side /*tag*/) {
+    return enum_names("A", "B");
+}
+
+constexpr Side side_of(std::size_t run) {
+    return run == 0 ? Side::a : Side::b;
+}
+
+inline std::string run_label(std::size_t run) {
+    return name_of(side_of(run));
+}
+
+/// One fact about how a run was set up, as it is shown and compared. Code that acts on one takes it
+/// from `RunSetup`.
 struct Setting {
     TWINRUN_RECORD(Setting);
     TWINRUN_FIELD(std::string, name);
     TWINRUN_FIELD(std::string, value);
     /// It can change an op's result for the same inputs.
     TWINRUN_FIELD(bool, picks_kernels) = false;
-
-    bool operator==(const Setting&) const = default;
 };
 
-enum class RunKind : std::uint8_t {
-    recording,
-    log,        ///< Series of numbers, and no ops or layers.
-    checkpoint  ///< One step that has nothing but tensors.
-};
-constexpr auto names_of(RunKind /*tag*/) {
-    return enum_names("recording", "log", "checkpoint");
-}
+TWINRUN_ENUM(RunKind, recording,
+             log,        ///< Series of numbers, and no ops or layers.
+             checkpoint  ///< One step that has nothing but tensors.
+);
 
 struct RunInfo {
     TWINRUN_RECORD(RunInfo);
@@ -41,22 +50,15 @@ struct RunInfo {
     /// How many journals the launcher waits for.
     TWINRUN_FIELD(std::int32_t, ranks_on_node, .storage = Storage::by_hand) = 1;
     TWINRUN_FIELD(RunKind, kind) = RunKind::recording;
-
-    bool operator==(const RunInfo&) const = default;
 };
 
-enum class Ending : std::uint8_t { completed, stopped, failed };
-constexpr auto names_of(Ending /*tag*/) {
-    return enum_names("completed", "stopped", "failed");
-}
+TWINRUN_ENUM(Ending, completed, stopped, failed);
 
 struct RunEnd {
     TWINRUN_RECORD(RunEnd);
     TWINRUN_FIELD(Ending, ending) = Ending::completed;
     /// Why it failed or, if it completed, what its recording leaves out.
     TWINRUN_FIELD(std::string, message);
-
-    bool operator==(const RunEnd&) const = default;
 };
 
 /// A run read step by step, whether it is still going, in a journal or in a session.

@@ -7,10 +7,7 @@
 
 namespace twinrun {
 
-enum class Rounding : std::uint8_t { none, decimals, digits };
-constexpr auto names_of(Rounding /*tag*/) {
-    return enum_names("none", "decimals", "digits");
-}
+TWINRUN_ENUM(Rounding, none, decimals, digits);
 
 /// How much of each value a log has kept.
 struct Precision {
@@ -19,8 +16,6 @@ struct Precision {
     TWINRUN_FIELD(DType, dtype) = DType::float64;
     TWINRUN_FIELD(Rounding, rounding) = Rounding::none;
     TWINRUN_FIELD(std::int32_t, count) = 0;  ///< Of decimals, or of significant digits.
-
-    bool operator==(const Precision&) const = default;
 };
 
 /// A loss of a recording, or a column of a log.
@@ -43,8 +38,6 @@ struct ScalarSeries {
     }
 
     [[nodiscard]] std::optional<double> at(StepIndex step) const;
-
-    bool operator==(const ScalarSeries&) const = default;
 };
 
 }  // namespace twinrun

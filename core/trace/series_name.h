@@ -16,9 +16,6 @@ constexpr std::string_view before_suffix = "#before";  ///< Values from before t
 constexpr std::string_view missing_suffix = "#missing";  ///< Steps that should have had a value.
 constexpr std::string_view text_suffix = "#text";        ///< Numbers that stand for texts.
 
-/// In the notes of a run whose step numbers are not all the log's own.
-constexpr std::string_view counted_remark = "counted from 0";
-
 using Words = std::vector<std::string>;
 
 /// In lower case: "Train/gradNorm" has "train", "grad" and "norm".

@@ -43,49 +43,30 @@ enum class BufferId : std::uint32_t {
     host = 0,  ///< Plain numbers that left PyTorch, as from `item()`.
 };
 
-enum class Phase : std::uint8_t { setup, forward, backward, optimizer };
-constexpr auto names_of(Phase /*tag*/) {
-    return enum_names("setup", "forward", "backward", "optimizer");
-}
+TWINRUN_ENUM(Phase, setup, forward, backward, optimizer);
 
-enum class KernelMode : std::uint8_t { stock, atomic, shuffled, deterministic };
-constexpr auto names_of(KernelMode /*tag*/) {
-    return enum_names("stock", "atomic", "shuffled", "deterministic");
-}
+TWINRUN_ENUM(KernelMode, stock, atomic, shuffled, deterministic);
 
 /// What the `deterministic` mode did with a call for which twinrun has no kernel of its own.
-enum class Delegation : std::uint8_t { none, pytorch_deterministic, pytorch_has_none };
-constexpr auto names_of(Delegation /*tag*/) {
-    return enum_names("none", "pytorch_deterministic", "pytorch_has_none");
-}
+TWINRUN_ENUM(Delegation, none, pytorch_deterministic, pytorch_has_none);
 
 /// The kernel that really ran.
 struct KernelChoice {
     TWINRUN_RECORD(KernelChoice);
     TWINRUN_FIELD(KernelMode, mode, .column = "kernel") = KernelMode::stock;
     TWINRUN_FIELD(Delegation, delegation) = Delegation::none;
-
-    bool operator==(const KernelChoice&) const = default;
 };
+
+constexpr bool races_on_purpose(KernelMode mode) {
+    return mode == KernelMode::atomic || mode == KernelMode::shuffled;
+}
 
 constexpr bool is_deterministic(const KernelChoice& kernel) {
     return kernel.mode == KernelMode::deterministic ||
            kernel.delegation == Delegation::pytorch_deterministic;
 }
 
-enum class Role : std::uint8_t {
-    loss,
-    output,
-    output_gradient,
-    parameter,
-    gradient,
-    buffer,
-    optimizer_state
-};
-constexpr auto names_of(Role /*tag*/) {
-    return enum_names("loss", "output", "output_gradient", "parameter", "gradient", "buffer",
-                      "optimizer_state");
-}
+TWINRUN_ENUM(Role, loss, output, output_gradient, parameter, gradient, buffer, optimizer_state);
 
 constexpr bool is_state(Role role) {
     return role == Role::parameter || role == Role::buffer || role == Role::optimizer_state;
@@ -120,8 +101,6 @@ struct Operand {
     TWINRUN_FIELD(BufferId, buffer) = BufferId::host;
     TWINRUN_FIELD(bool, buffer_is_new) = false;  ///< The buffer was first seen in this step.
     TWINRUN_FIELD(bool, fills_buffer) = false;
-
-    bool operator==(const Operand&) const = default;
 };
 
 /// Where in the program something happened. A backward op has the site of its forward call.
@@ -130,8 +109,6 @@ struct Site {
     TWINRUN_FIELD(Symbol, module);
     TWINRUN_FIELD(Symbol, source);  ///< The innermost line outside PyTorch.
     TWINRUN_FIELD(Symbol, caller);  ///< The user's own innermost line, if `source` is a library's.
-
-    bool operator==(const Site&) const = default;
 };
 
 struct OpRecord {
@@ -161,8 +138,6 @@ struct OpRecord {
     TWINRUN_FIELD(Hash, signs, .storage = Storage::rare) = Hash::absent;
     /// The first op inside this one that has a deterministic kernel, and did not use it.
     TWINRUN_FIELD(Symbol, switchable_part, .storage = Storage::rare);
-
-    bool operator==(const OpRecord&) const = default;
 };
 
 /// A digest of the op's name, arguments and inputs.
@@ -204,8 +179,6 @@ struct Tensor {
     TWINRUN_FIELD(DType, dtype) = DType::float32;
     TWINRUN_FIELD(std::vector<std::int64_t>, shape);
     TWINRUN_FIELD(std::vector<std::byte>, bytes);
-
-    bool operator==(const Tensor&) const = default;
 };
 
 /// How many bytes such a tensor has. Empty if the type or the shape is impossible.
@@ -216,8 +189,6 @@ struct LayerKey {
     TWINRUN_RECORD(LayerKey);
     TWINRUN_FIELD(LayerName, name);
     TWINRUN_FIELD(Role, role) = Role::output;
-
-    bool operator==(const LayerKey&) const = default;
 };
 
 struct LayerRecord {

@@ -6,18 +6,9 @@
 
 namespace twinrun {
 
-enum class OpMark : std::uint8_t {
-    uncompared,  ///< The step has no twin.
-    equal,
-    origin,
-    inherited,
-    harmless,
-    only_a,
-    only_b
-};
-constexpr auto names_of(OpMark /*tag*/) {
-    return enum_names("uncompared", "equal", "origin", "inherited", "harmless", "only_a", "only_b");
-}
+TWINRUN_ENUM(OpMark,
+             uncompared,  ///< The step has no twin.
+             equal, origin, inherited, harmless, only_a, only_b);
 
 /// Numbers the places where a difference was born, whether or not it came to matter.
 enum class SuspectId : std::uint32_t { none = 0 };
@@ -29,8 +20,6 @@ struct MarkedOp {
     /// Whether its difference matters may show only steps later: it is harmless after all if this
     /// suspect is among the comparison's harmless ones.
     TWINRUN_FIELD(SuspectId, suspect) = SuspectId::none;
-
-    bool operator==(const MarkedOp&) const = default;
 };
 
 struct StepComparison {

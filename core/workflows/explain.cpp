@@ -1,11 +1,10 @@
 #include "core/workflows/explain.h"
 
 #include "core/base/text.h"
-#include "core/report/json.h"
-#include "core/session/session_writer.h"
 #include "core/store/session_browser.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
+#include "core/trace/ranks.h"
 #include "core/workflows/side_run.h"
 
 namespace twinrun {
@@ -25,9 +24,9 @@ public:
     Explainer(const Workspace& workspace, const Observer& observer)
         : workspace_(&workspace), observer_(&observer) {}
 
-    /// Throws why there is no explanation, or only a part of one.
-    void explain(const fs::path& session, const RecordRequest& request) {
-        const SessionBrowser browser(session);
+    /// If it cannot explain everything, it throws an error that says why.
+    void explain(const RecordRequest& request) {
+        const SessionBrowser browser(workspace_->finished_path());
         const Origin* const origin = browser.results()->first_difference();
         if (origin == nullptr) {
             throw Error("These runs have no origin to replay.");
@@ -39,8 +38,12 @@ public:
             throw Error("The origin is no kernel: it is no op that both runs execute.");
         }
         const std::array ops{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]};
-        if (const std::string reason = why_not_replayable(*ops[0], *ops[1]); !reason.empty()) {
-            throw Error(reason);
+        if (origin->op == pseudo_ops::compiled || is_triton_kernel(origin->op) ||
+            is_collective(origin->op)) {
+            throw Error("The origin cannot be run by itself.");
+        }
+        if (ops[0]->generator != Hash::absent || call_of(*ops[0]) != call_of(*ops[1])) {
+            throw Error("The origin is no kernel: what goes into this op differs already.");
         }
         keeps_inputs_ = request.tensors.policy != TensorPolicy::none;
         const std::vector<RunRequest>& runs = request.runs;
@@ -77,20 +80,19 @@ private:
             return false;
         }
         JournalReader journal(path);
-        const RunOverview described{journal.info()};
-        const Step first = journal.next().value_or(Step());
-        Replays replays = tally_replays(op, first, journal);
-        replays.run = run;
+        const ReplayStart start = journal.next_record<ReplayStart>().value_or(ReplayStart());
+        Replays replays = tally_replays(op, start, journal);
+        replays.run = side_of(run);
         if (journal.end().ending != Ending::completed || replays.elements == 0) {
             throw Error("The op's results could not be read.");
         }
         explanation.replays.push_back(std::move(replays));
         if (run == 0) {
-            explanation.call = described.setting("call");
+            explanation.call = start.call;
             explanation.has_inputs = keeps_inputs_;
-            for (const LayerRecord& layer : first.layers) {
-                if (keeps_inputs_ && layer.key.role == Role::parameter && layer.tensor) {
-                    inputs.push_back(*layer.tensor);
+            for (const ReplayTensor& input : start.inputs) {
+                if (keeps_inputs_ && input.tensor) {
+                    inputs.push_back(*input.tensor);
                 }
             }
         }
@@ -99,31 +101,33 @@ private:
 
     const Workspace* workspace_;
     const Observer* observer_;
-    bool keeps_inputs_ = false;  ///< A session without tensors is one without the user's data.
+    bool keeps_inputs_ = false;  ///< A session without tensors must hold none of the user's data.
 };
 
 }  // namespace
 
-Explanation explain(const fs::path& session, const Workspace& workspace,
-                    const RecordRequest& request, const Observer& observer) {
+FollowUps explain(const Workspace& workspace, const RecordRequest& request,
+                  const Observer& observer) {
     Explainer explainer(workspace, observer);
     try {
-        explainer.explain(session, request);
+        explainer.explain(request);
     } catch (const Stopped&) {
         explainer.explanation.why_not = "The replay was stopped.";
     } catch (const Error& error) {
         explainer.explanation.why_not = error.what();
     }
-    workspace.amend(session, [&](const fs::path& copy) {
-        add_explanation(copy, to_json(explainer.explanation), explainer.inputs);
-    });
-    return explainer.explanation;
+    return {std::move(explainer.explanation), std::move(explainer.inputs)};
 }
 
 fs::path explain_session(const fs::path& session, const fs::path& output,
                          const RecordRequest& request, const Observer& observer) {
     Workspace workspace(output);
-    explain(session, workspace, request, observer);
+    if (std::error_code error; !fs::copy_file(session, workspace.draft(), error)) {
+        throw Error("Cannot write " + output.string() + ": " + error.message() + ".");
+    }
+    fs::permissions(workspace.draft(), fs::perms::owner_write, fs::perm_options::add);
+    workspace.mark_finished(workspace.draft());
+    save_follow_ups(workspace, {}, explain(workspace, request, observer));
     if (observer.should_stop()) {
         throw Stopped();
     }

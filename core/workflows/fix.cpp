@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/report/json.h"
-#include "core/session/session_writer.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/side_run.h"
 #include "core/workflows/twins.h"
@@ -26,12 +24,9 @@ RecordRequest with_fix(RecordRequest request, const Fix& fix) {
     return request;
 }
 
-/// What of the user's own choice belongs in real training.
+/// Keeps those of the user's kernel choices that belong in real training.
 KernelPlan without_races(KernelPlan plan) {
-    const auto races = [](KernelMode mode) {
-        return mode == KernelMode::atomic || mode == KernelMode::shuffled;
-    };
-    std::erase_if(plan.by_op, [&](const auto& entry) { return races(entry.second); });
+    std::erase_if(plan.by_op, [](const auto& entry) { return races_on_purpose(entry.second); });
     if (plan.others != KernelMode::deterministic) {
         plan.others.reset();
     }
@@ -46,11 +41,10 @@ double median(std::vector<double> values) {
 
 class Search {
 public:
-    Search(const RecordRequest& request, const Workspace& workspace, const Observer& observer)
-        : request_(&request), workspace_(&workspace), observer_(&observer) {}
+    Search(const RecordRequest& request, const Observer& observer)
+        : request_(&request), observer_(&observer) {}
 
-    /// Leaves the session of `shown` as the workspace's whole one. Returns why it broke off, if it
-    /// did so with a pair to show.
+    /// Returns why the search broke off, if it did. Throws if that was before the first pair ended.
     std::string run(std::int64_t pairs) {
         std::string trouble;
         try {
@@ -70,8 +64,8 @@ public:
         return trouble;
     }
 
-    /// Against PyTorch's own kernels, since an emulation's speed says nothing. The two take turns,
-    /// so that a machine's drift falls on both.
+    /// Times the fix against PyTorch's own kernels, since an emulation's speed says nothing. The
+    /// two take turns, so that a change in the machine's load affects both.
     void time_steps() {
         constexpr std::int64_t most_steps = 50;
         observer_->on_stage("Timing the steps with and without the change");
@@ -81,17 +75,14 @@ public:
         double noise = 0;
         for (const std::size_t turn : {0, 1, 1, 0}) {
             const RunRequest way = turn == 0 ? stock : with_fix(stock, fix);
-            SideRun timed(way,
-                          {.kernels = way.kernels,
-                           .steps = std::min(shown.steps(), most_steps),
-                           .only_times = true},
-                          *workspace_, *observer_);
-            const RunOverview run = timed.finish();
-            if (run.steps < 2 || run.losses.empty()) {
+            const ProbeSettings settings{.kernels = way.kernels,
+                                         .steps = std::min(shown.steps(), most_steps),
+                                         .only_times = true};
+            const auto all = SideRun(way, settings, *workspace_of_shown, *observer_).finish();
+            if (all.size() < 2) {
                 return;
             }
-            // The first step has the set-up in it.
-            const std::vector<double>& all = run.losses.front().values;
+            // The first step is left out, because it includes the program's set-up.
             if (!seconds[turn].empty()) {
                 const double ratio = median({all.begin() + 1, all.end()}) / median(seconds[turn]);
                 noise = std::max({noise, ratio - 1, 1 / ratio - 1});
@@ -102,20 +93,22 @@ public:
     }
 
     Fix fix;
-    Results shown;
+    Results shown;  ///< The pair that is reported and saved in the end.
+    std::unique_ptr<Workspace> workspace_of_shown;
     std::optional<OtherGrowth> before;
 
 private:
     /// Returns whether the search can go on.
     bool run_pair(std::int64_t pairs) {
         observer_->on_stage(next_stage(pairs));
-        const Workspace round(request_->output);
-        Results pair = record_draft(next_request(), round, *observer_);
+        auto workspace = std::make_unique<Workspace>(request_->output);
+        Results pair = record_draft(next_request(), *workspace, *observer_);
         fix.was_emulated |= pair.emulated();
         const bool is_news = is_worth_showing(pair);
         const bool goes_on = respond_to(pair);
         if (is_news) {
-            workspace_->settle(round.draft());
+            workspace->mark_finished(workspace->draft());
+            workspace_of_shown = std::move(workspace);
             shown = std::move(pair);
         }
         return goes_on;
@@ -142,7 +135,8 @@ private:
         return next;
     }
 
-    /// A pair that only repeats what the one on show has said is not.
+    /// A new pair replaces `shown`, unless it has the same first origin or is one more identical
+    /// pair.
     [[nodiscard]] bool is_worth_showing(const Results& pair) const {
         const Origin* const old = shown.first_difference();
         const Origin* const now = pair.first_difference();
@@ -173,7 +167,6 @@ private:
     }
 
     const RecordRequest* request_;
-    const Workspace* workspace_;
     const Observer* observer_;
     std::uint64_t rounds_ = 0;
     bool is_untested_ = false;  ///< No pair has run to its end with the last attempt.
@@ -182,47 +175,39 @@ private:
 }  // namespace
 
 Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer) {
-    const bool saves = !request.output.empty();
     std::optional<Workspace> scratch;
-    if (!saves) {
+    if (request.output.empty()) {
         request.output =
             scratch.emplace(std::filesystem::temp_directory_path() / "twinrun-fix").folder() /
             "s.h5";
         request.tensors = {TensorPolicy::none};
     }
-    Workspace workspace(request.output);
-    Search search(request, workspace, observer);
-    Outcome outcome{.trouble = search.run(pairs)};
-    search.fix.kernels_for_training =
-        without_races(with_fix(request.runs.front(), search.fix).kernels).text();
-    if (search.fix.is_fixed && !search.fix.attempts.empty()) {
+    Search search(request, observer);
+    const std::string trouble = search.run(pairs);
+    Fix& fix = search.fix;
+    fix.kernels_for_training = without_races(with_fix(request.runs.front(), fix).kernels).text();
+    if (fix.is_fixed && !fix.attempts.empty()) {
         try {
             search.time_steps();
         } catch (const Error& error) {
             observer.on_stage(std::string("The steps were not timed. ") + error.what());
         }
     }
-    Results& results = outcome.results = std::move(search.shown);
-    results.fix = search.fix;
-    if (search.fix.is_fixed && search.before) {
-        results.others = {*search.before};
+
+    Workspace& workspace = *search.workspace_of_shown;
+    FollowUps found;
+    if (request.explains && search.shown.first_difference() != nullptr && !fix.was_cut_short) {
+        found = explain(workspace, with_fix(request, fix), observer);
     }
-    const bool was_cut_short = search.fix.was_cut_short;
-    try {
-        if (saves && results.report) {
-            workspace.amend(workspace.whole(), [&](const std::filesystem::path& session) {
-                add_other_runs(session, {to_json(search.fix), results.others});
-            });
-        }
-        if (request.explains && results.first_difference() != nullptr && !was_cut_short) {
-            results.explanation =
-                explain(workspace.whole(), workspace, with_fix(request, search.fix), observer);
-        }
-    } catch (const Error& error) {
-        outcome.trouble = std::string("Only the last pair is saved. ") + error.what();
+    found.fix = fix;
+    if (fix.is_fixed && search.before) {
+        found.others = {*search.before};
     }
-    outcome.session = saves ? workspace.publish(was_cut_short) : "";
-    return outcome;
+    const auto save = [&]() -> Outcome {
+        Results results = save_follow_ups(workspace, std::move(search.shown), std::move(found));
+        return {std::move(results), scratch ? "" : workspace.publish(fix.was_cut_short), trouble};
+    };
+    return scratch ? save() : keeping_steps_on_failure(workspace, save);
 }
 
 }  // namespace twinrun

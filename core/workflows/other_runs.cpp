@@ -1,7 +1,6 @@
 #include "core/workflows/other_runs.h"
 
 #include "core/session/session_reader.h"
-#include "core/session/session_writer.h"
 #include "core/store/pipeline.h"
 #include "core/workflows/side_run.h"
 
@@ -25,54 +24,50 @@ Results against_run_a(const fs::path& session, RunSource& other, const fs::path&
     });
 }
 
-OtherGrowth curve_of(OtherKind kind, std::string label, Results results) {
-    return {kind, std::move(label), has_diverged(results), std::move(results.growth)};
+OtherGrowth curve_of(OtherKind kind, std::string label, const Results& results) {
+    return {kind, std::move(label), has_diverged(results), results.growth};
 }
 
-void add_copy(const RecordRequest& request, std::int64_t number, const Workspace& workspace,
-              Results& results, const Observer& observer) {
-    const std::string label = "copy " + std::to_string(number + 1);
-    observer.on_stage("Running " + label + " of " + std::to_string(request.copies));
-    const bool may_replace_b = !has_diverged(results);
+/// Returns the results of run A against the copy. With `may_replace_b`, a copy that diverges takes
+/// run B's place in the finished session.
+Results run_copy(const RecordRequest& request, std::uint64_t schedule_seed, bool may_replace_b,
+                 const Workspace& workspace, const Observer& observer) {
     SideRun copy(request.runs.front(),
                  {.kernels = request.runs.front().kernels,
-                  .schedule_seed = results.runs.front().info.schedule_seed + number,
+                  .schedule_seed = schedule_seed,
                   .tensors = may_replace_b ? request.tensors : TensorSettings{TensorPolicy::none},
                   .steps = request.steps},
                  workspace, observer);
     const fs::path candidate = may_replace_b ? copy.journal().parent_path() / "candidate" : "";
-    Results pair = against_run_a(workspace.whole(), copy.steps(), candidate, observer);
+    Results pair = against_run_a(workspace.finished_path(), copy.steps(), candidate, observer);
     copy.finish();
     if (may_replace_b && has_diverged(pair)) {
-        workspace.settle(candidate);
-        pair.others = std::move(results.others);
-        std::swap(pair, results);
+        workspace.mark_finished(candidate);
     }
-    results.others.push_back(curve_of(OtherKind::repeat, label, std::move(pair)));
+    return pair;
 }
 
-void add_reference(const RecordRequest& request, const Workspace& workspace, Results& results,
-                   const Observer& observer) {
-    if (!request.reference.empty()) {
-        observer.on_stage("Comparing with the reference");
-        const SessionReader reference(request.reference);
-        const auto other = reference.open_run(0);
-        results.others.push_back(
-            curve_of(OtherKind::reference,
-                     request.reference.filename().string() +
-                         (reference.runs().front().emulated ? " (emulated)" : ""),
-                     against_run_a(workspace.whole(), *other, {}, observer)));
-    } else if (request.other_seed) {
-        observer.on_stage("Running with another seed, for scale");
-        SideRun other(*request.other_seed,
-                      {.kernels = request.other_seed->kernels,
-                       .schedule_seed = fresh_schedule_seed(),
-                       .tensors = {TensorPolicy::none}},
-                      workspace, observer);
-        Results pair = against_run_a(workspace.whole(), other.steps(), {}, observer);
-        other.finish();
-        results.others.push_back(curve_of(OtherKind::reference, "another seed", std::move(pair)));
-    }
+OtherGrowth compare_with_reference(const fs::path& file, const Workspace& workspace,
+                                   const Observer& observer) {
+    observer.on_stage("Comparing with the reference");
+    const SessionReader reference(file);
+    return curve_of(
+        OtherKind::reference,
+        file.filename().string() + (reference.runs().front().emulated ? " (emulated)" : ""),
+        against_run_a(workspace.finished_path(), *reference.open_run(0), {}, observer));
+}
+
+OtherGrowth run_other_seed(const RunRequest& request, const Workspace& workspace,
+                           const Observer& observer) {
+    observer.on_stage("Running with another seed, for scale");
+    SideRun other(request,
+                  {.kernels = request.kernels,
+                   .schedule_seed = fresh_schedule_seed(),
+                   .tensors = {TensorPolicy::none}},
+                  workspace, observer);
+    const Results pair = against_run_a(workspace.finished_path(), other.steps(), {}, observer);
+    other.finish();
+    return curve_of(OtherKind::reference, "another seed", pair);
 }
 
 }  // namespace
@@ -90,25 +85,33 @@ void check_reference(const RecordRequest& request) {
     }
 }
 
-std::string run_others(const RecordRequest& request, const Workspace& workspace, Results& results,
-                       const Observer& observer) {
-    std::string trouble;
+MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, const Results& twins,
+                    const Observer& observer) {
+    MoreRuns more;
     try {
         for (std::int64_t number = 2; number < request.copies; ++number) {
-            add_copy(request, number, workspace, results, observer);
+            const std::string label = "copy " + std::to_string(number + 1);
+            observer.on_stage("Running " + label + " of " + std::to_string(request.copies));
+            const bool may_replace_b = !has_diverged(twins) && !more.diverged_pair;
+            Results pair = run_copy(request, twins.runs.front().info.schedule_seed + number,
+                                    may_replace_b, workspace, observer);
+            const bool replaces_b = may_replace_b && has_diverged(pair);
+            more.curves.push_back(curve_of(OtherKind::repeat, label, replaces_b ? twins : pair));
+            if (replaces_b) {
+                more.diverged_pair = std::move(pair);
+            }
         }
-        add_reference(request, workspace, results, observer);
+        if (!request.reference.empty()) {
+            more.curves.push_back(compare_with_reference(request.reference, workspace, observer));
+        } else if (request.other_seed) {
+            more.curves.push_back(run_other_seed(*request.other_seed, workspace, observer));
+        }
     } catch (const Stopped&) {
-        trouble = "Stopped before all of the further runs were made.";
+        more.trouble = "Stopped before all of the further runs were made.";
     } catch (const Error& error) {
-        trouble = std::string("Not all of the further runs were made. ") + error.what();
+        more.trouble = std::string("Not all of the further runs were made. ") + error.what();
     }
-    if (!results.others.empty()) {
-        workspace.amend(workspace.whole(), [&](const fs::path& session) {
-            add_other_runs(session, {.curves = results.others});
-        });
-    }
-    return trouble;
+    return more;
 }
 
 }  // namespace twinrun

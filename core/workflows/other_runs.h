@@ -11,12 +11,17 @@ namespace twinrun {
 /// Throws if the request names a reference that cannot serve as one.
 void check_reference(const RecordRequest& request);
 
-/// Runs the request's further copies and its reference against run A of the workspace's whole
-/// session, and adds their curves to `results`, which are that session's, and to the session. If
-/// the twins are identical and a copy is not, that copy becomes run B of both.
-///
-/// Returns why some are missing, if they are.
-std::string run_others(const RecordRequest& request, const Workspace& workspace, Results& results,
-                       const Observer& observer);
+struct MoreRuns {
+    std::vector<OtherGrowth> curves;
+    /// Set if the twins were identical and a copy was not. That copy is then run B of the
+    /// workspace's finished session, and these are its results.
+    std::optional<Results> diverged_pair;
+    std::string trouble;  ///< Why some runs are missing, if they are.
+};
+
+/// Runs the request's further copies and its reference against run A of the workspace's finished
+/// session, whose results are `twins`.
+MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, const Results& twins,
+                    const Observer& observer);
 
 }  // namespace twinrun

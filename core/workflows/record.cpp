@@ -1,7 +1,5 @@
 #include "core/workflows/record.h"
 
-#include "core/base/text.h"
-#include "core/store/recovery.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/twins.h"
@@ -9,37 +7,21 @@
 namespace twinrun {
 namespace {
 
-/// Returns what is missing, if anything is. Nothing here can cost the twins' session.
-std::string follow_up(const RecordRequest& request, const Workspace& workspace, Results& results,
-                      const Observer& observer) try {
-    const std::uint64_t seed_of_b = results.runs[1].info.schedule_seed;
-    std::string trouble = run_others(request, workspace, results, observer);
-    RecordRequest pair = request;
-    if (results.runs[1].info.schedule_seed != seed_of_b) {
-        pair.runs[1] = pair.runs[0];  // A copy of run A has taken its place.
+Outcome follow_up(RecordRequest request, const Workspace& workspace, Results twins,
+                  const Observer& observer) {
+    workspace.mark_finished(workspace.draft());
+    MoreRuns more = run_others(request, workspace, twins, observer);
+    if (more.diverged_pair) {
+        request.runs[1] = request.runs[0];  // A copy of run A has taken run B's place.
     }
-    if (request.explains && results.first_difference() != nullptr) {
-        results.explanation = explain(workspace.whole(), workspace, pair, observer);
+    Results pair = std::move(more.diverged_pair).value_or(std::move(twins));
+    FollowUps found;
+    if (request.explains && pair.first_difference() != nullptr) {
+        found = explain(workspace, request, observer);
     }
-    return trouble;
-} catch (const Error& error) {
-    return std::string("Only the twins are saved. ") + error.what();
-}
-
-/// If the work fails while the workspace holds steps, that is kept.
-Outcome saying_what_is_kept(Workspace& workspace, const std::function<Outcome()>& work) {
-    try {
-        return work();
-    } catch (const std::exception& error) {
-        if (!holds_whole_steps(workspace.folder())) {
-            throw;
-        }
-        workspace.keep();
-        std::error_code ignored;
-        remove(workspace.draft(), ignored);
-        throw Error(std::string(error.what()) + "\nThe steps so far are kept; `twinrun report " +
-                    quote_command({workspace.folder()}) + "` recovers them.");
-    }
+    found.others = std::move(more.curves);
+    return {.results = save_follow_ups(workspace, std::move(pair), std::move(found)),
+            .trouble = more.trouble};
 }
 
 }  // namespace
@@ -47,13 +29,12 @@ Outcome saying_what_is_kept(Workspace& workspace, const std::function<Outcome()>
 Outcome record(const RecordRequest& request, const Observer& observer) {
     check_reference(request);
     Workspace workspace(request.output);
-    return saying_what_is_kept(workspace, [&] {
-        Outcome outcome{record_draft(request, workspace, observer)};
-        const bool was_cut_short = is_cut_short(outcome.results, request);
-        if (outcome.results.report && !was_cut_short) {
-            workspace.settle(workspace.draft());
-            outcome.trouble = follow_up(request, workspace, outcome.results, observer);
-        }
+    return keeping_steps_on_failure(workspace, [&] {
+        Results twins = record_draft(request, workspace, observer);
+        const bool was_cut_short = is_cut_short(twins, request);
+        Outcome outcome = twins.report && !was_cut_short
+                              ? follow_up(request, workspace, std::move(twins), observer)
+                              : Outcome{std::move(twins)};
         outcome.session = workspace.publish(was_cut_short);
         return outcome;
     });

@@ -5,7 +5,7 @@
 
 namespace twinrun {
 
-/// Starts the runs, follows them to their end, does what is to follow and saves the session. Runs
+/// Starts the runs, follows them to their end, makes the follow-up runs and saves the session. Runs
 /// that are stopped or fail keep their whole steps, in a session that replaces no earlier file.
 Outcome record(const RecordRequest& request, const Observer& observer);
 

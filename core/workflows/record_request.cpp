@@ -1,6 +1,6 @@
 #include "core/workflows/record_request.h"
 
-#include "core/process/launch_note.h"
+#include "core/plan/run_setup.h"
 
 namespace twinrun {
 
@@ -24,14 +24,17 @@ bool can_run_again(const std::vector<RunOverview>& runs) {
 
 RecordRequest request_from(const std::vector<RunOverview>& runs) {
     const RunOverview& a = runs.front();
-    const RunOverview& b = runs.back();
     if (!can_run_again(runs)) {
         throw Error("This session has no one command with which both of its runs were started.");
     }
-    const std::vector kernels{KernelPlan::parse(a.setting("kernels")),
-                              KernelPlan::parse(b.setting("kernels"))};
-    if (a.setting("experiment").empty()) {
-        return {.runs = command_runs(a.info.command, launch_folder_of(a), kernels),
+    const RunSetup setup(a.info);
+    const auto kernels_of_b = RunSetup(runs.back().info).kernels;
+    if (!setup.kernels || !kernels_of_b) {
+        throw Error("This session was recorded with kernels that this twinrun does not have.");
+    }
+    const std::vector kernels{*setup.kernels, *kernels_of_b};
+    if (setup.experiment.empty()) {
+        return {.runs = command_runs(a.info.command, setup.launch_folder, kernels),
                 .takes_turns = true,
                 .steps = a.info.planned_steps};
     }

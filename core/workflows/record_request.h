@@ -15,9 +15,9 @@ struct RecordRequest {
     bool takes_turns = false;  ///< Run B starts once run A has ended well.
     std::int64_t steps = 0;    ///< The probe ends each run after so many, unless it is 0.
 
-    // What follows once twins have ended well.
+    // The follow-up runs, which are made once both twins have completed.
     bool explains = false;
-    std::int64_t copies = 2;  ///< With the twins. The others are like run A.
+    std::int64_t copies = 2;  ///< Counts the twins too. The others are set up like run A.
     /// A run that is meant to differ, for scale: a recording, or else one to make.
     std::filesystem::path reference;
     std::optional<RunRequest> other_seed;

@@ -18,19 +18,22 @@ SideRun::SideRun(const RunRequest& request, const ProbeSettings& settings,
       settings_(with_journal(settings, folder_)),
       run_(request, settings_, 0, {.should_stop = observer.should_stop}) {}
 
-RunOverview SideRun::finish() {
-    RunOverview overview{run_.info()};
+std::vector<double> SideRun::finish() {
+    run_.info();
+    std::vector<double> seconds;
     while (const auto step = run_.next()) {
-        overview.add(*step);
+        if (!step->is_tail) {
+            seconds.push_back(step->seconds);
+        }
     }
-    overview.end = run_.end();
-    if (overview.end.ending == Ending::stopped) {
+    const RunEnd end = run_.end();
+    if (end.ending == Ending::stopped) {
         throw Stopped();
     }
-    if (overview.end.ending == Ending::failed) {
-        throw Error("The run failed. " + overview.end.message);
+    if (end.ending == Ending::failed) {
+        throw Error("The run failed. " + end.message);
     }
-    return overview;
+    return seconds;
 }
 
 }  // namespace twinrun

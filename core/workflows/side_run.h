@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/process/live_run.h"
+#include "core/store/observer.h"
 #include "core/store/workspace.h"
 
 namespace twinrun {
@@ -16,8 +17,8 @@ public:
     [[nodiscard]] const std::filesystem::path& journal() const { return settings_.journal; }
     RunSource& steps() { return run_; }
 
-    /// Reads the steps that are left. Throws unless the run has completed.
-    RunOverview finish();
+    /// Reads the remaining steps and returns their seconds. Throws unless the run has completed.
+    std::vector<double> finish();
 
 private:
     Workspace folder_;

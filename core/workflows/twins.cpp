@@ -29,7 +29,9 @@ public:
                                      .schedule_seed = first_seed_ + run,
                                      .tensors = request_->tensors,
                                      .steps = request_->steps};
-        runs_.push_back(std::make_unique<LiveRun>(request_->runs[run], settings, run, observer_));
+        runs_.push_back(std::make_unique<LiveRun>(
+            request_->runs[run], settings, run,
+            RunObserver{std::bind_front(observer_.on_output, run), observer_.should_stop}));
         sources_.push_back(runs_.back().get());
     }
 
@@ -40,7 +42,7 @@ public:
         wait_for_start();
     }
 
-    /// Leaves run A at its first step again, and alone unless run B has begun.
+    /// Runs A to its end and rewinds it. Then starts B, unless A has failed or was stopped.
     void start_in_turn(const std::function<void(const Results&)>& on_progress) {
         start_next();
         const Results alone = run_pipeline(sources(), {}, on_progress);

@@ -91,8 +91,8 @@ class CudaGraphs:
     @contextlib.contextmanager
     def _unrecorded(self) -> Iterator[None]:
         """For PyTorch's own ops, which hand the state of the generators to the graph."""
-        self._native.look_away(True)
+        self._native.pause_recording(True)
         try:
             yield
         finally:
-            self._native.look_away(False)
+            self._native.pause_recording(False)

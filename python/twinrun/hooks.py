@@ -1,4 +1,4 @@
-"""Connects a Loop to PyTorch: by the optimizers' global hooks, and by wrappers."""
+"""Connects a Loop to PyTorch, by global hooks and by wrapping functions, some of them private."""
 
 from __future__ import annotations
 
@@ -144,7 +144,7 @@ class Hooks:
             return batch
 
         def work(original: Function, *arguments: object, **keywords: object) -> object:
-            loop.stand_aside()
+            loop.disable()
             return original(*arguments, **keywords)
 
         self._wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
@@ -173,7 +173,7 @@ class Hooks:
 
     def _load_library(self, original: Function, *arguments: object, **keywords: object) -> None:
         original(*arguments, **keywords)
-        self._native.catch_up()
+        self._native.tap_new_ops()
 
     def _destroy_process_group(
         self, original: Function, *arguments: object, **keywords: object
@@ -184,18 +184,18 @@ class Hooks:
     def _follow_the_compiler(self) -> None:
         dynamo = sys.modules["torch._dynamo"]
 
-        def look_away(is_away: bool, *_details: object) -> None:
-            self._loop.is_paused = is_away
-            self._native.look_away(is_away)
+        def pause_recording(is_paused: bool, *_details: object) -> None:
+            self._loop.is_paused = is_paused
+            self._native.pause_recording(is_paused)
 
-        dynamo.callback_handler.register_start_callback(functools.partial(look_away, True))
-        dynamo.callback_handler.register_end_callback(functools.partial(look_away, False))
+        dynamo.callback_handler.register_start_callback(functools.partial(pause_recording, True))
+        dynamo.callback_handler.register_end_callback(functools.partial(pause_recording, False))
         # Between its graphs, the compiler would take each hook for a function to compile.
         actions, strategy = dynamo.types.FrameAction, dynamo.types.FrameExecStrategy
         set_strategy = torch._C._dynamo.eval_frame.set_code_exec_strategy
         for function in self._functions:
             set_strategy(function.__code__, strategy(actions.SKIP, actions.SKIP))
-        # What this calls is the program's, and is to be compiled as ever.
+        # This hook calls the program's own forward, which must still be compiled.
         set_strategy(self._call_module.__code__, strategy(actions.SKIP, actions.DEFAULT))
 
     def _follow_compiled_graphs(self) -> None:

@@ -20,8 +20,9 @@ from torch import nn
 from torch.optim import Optimizer
 
 from twinrun.generators import HostGenerators
+from twinrun.internals import address_of, backward_pass
 from twinrun.models import Member, Models
-from twinrun.native import NO_NAME, Native, Scope, address_of, addresses, words
+from twinrun.native import NO_NAME, Native, Scope, addresses, words
 from twinrun.process import Process
 from twinrun.state import Found, State
 from twinrun.turns import Turns
@@ -30,11 +31,10 @@ _MOST_OUTPUTS = 4
 _MOST_IN_A_BATCH = 256
 _SECONDS_TO_CLEAN_UP = 10
 _NOTHING = words(())
-_backward_pass = torch._C._current_graph_task_id
 
 
 def tensors_in(value: object, most: int) -> list[torch.Tensor]:
-    """The first few, from tuples, lists and dicts within each other."""
+    """Finds up to `most` tensors in nested tuples, lists and dicts."""
     if isinstance(value, torch.Tensor):
         return [value]
     found: list[torch.Tensor] = []
@@ -65,7 +65,7 @@ class CapturedTurn:
 class Loop:
     def __init__(self, native: Native, process: Process) -> None:
         self.is_on = True
-        # While a loader's transforms or the compiler call modules, which are no layers.
+        # Set while a loader's transforms or the compiler run: the modules they call are no layers.
         self.is_paused = False
         self.turns = Turns()
         self.optimizer_calls_begun = 0
@@ -81,7 +81,7 @@ class Loop:
         self._trains = False
         self._when_off: Callable[[], None] = lambda: None
         self._capture: CapturedTurn | None = None
-        # Of this step.
+        # The outermost modules that this step has called, and whether it has a loss.
         self._called: list[Member] = []
         self._has_loss = False
 
@@ -90,7 +90,7 @@ class Loop:
 
     def enter_module(self, module: nn.Module) -> bool:
         """Returns whether it is followed, and must be left."""
-        if _backward_pass() != -1 and self.is_on:
+        if backward_pass() != -1 and self.is_on:
             self._depth += 1
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
             return True
@@ -119,13 +119,13 @@ class Loop:
         if not self.is_on:
             return
         if type(output) is torch.Tensor:
-            self._native.leave_with_one(output._cdata)  # type: ignore[attr-defined]
+            self._native.leave_with_one(address_of(output))
         else:
             self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
         self._mark_end_of_forward()
 
     def add_loss(self, roots: object) -> None:
-        if self.is_watching() and _backward_pass() == -1:
+        if self.is_watching() and backward_pass() == -1:
             if self._capture:
                 self._capture.has_loss = True
             else:
@@ -220,14 +220,14 @@ class Loop:
             self._end_turn(optimizers[-1])
 
     def skip_optimizer(self, optimizer: Optimizer) -> None:
-        """For a step that a GradScaler leaves out."""
+        """Counts a step that a GradScaler has left out as the optimizer's turn."""
         self.before_optimizer(optimizer, None, has_closure=False)
         self.after_optimizer(optimizer)
 
-    def stand_aside(self) -> None:
-        """In a loader's worker, or a forked child."""
+    def disable(self) -> None:
+        """Stops recording and switching kernels, as in a loader's worker or a forked child."""
         was_on, self.is_on = self.is_on, False
-        self._native.stand_aside()
+        self._native.disable()
         self._when_off = self._report_training if was_on else lambda: None
 
     def finish(self) -> None:
@@ -236,7 +236,7 @@ class Loop:
         if self.is_on and (self._process.is_open or self._native.has_ops()):
             self._process.open_journal()
             self._native.finish()
-        self.stand_aside()
+        self.disable()
 
     def _begin_turn(self, optimizer: Optimizer) -> None:
         if self.turns.begin(optimizer, self._state.optimizers()):
@@ -306,7 +306,7 @@ class Loop:
     def _end_step(self, *, at_mark: bool) -> None:
         self._write_step(at_mark=at_mark)
         if not self.is_on:
-            # For a program that catches everything, or that waits for a thread of its own.
+            # The program may catch SystemExit or wait for a thread, so it is ended by force later.
             self._when_off = _exit_at_once
             deadline = threading.Timer(_SECONDS_TO_CLEAN_UP, _exit_at_once)
             deadline.daemon = True

@@ -15,15 +15,11 @@ from dataclasses import dataclass, field
 import torch
 from torch import nn
 
+from twinrun.internals import children_of, own_tensors, wrapped_by
 from twinrun.native import Native, Role
 
 Named = tuple[str, Role, torch.Tensor]
-_WRAPPED_BY = {
-    "DistributedDataParallel": "module",
-    "DataParallel": "module",
-    "OptimizedModule": "_orig_mod",
-}
-
+_ROLES = (Role.PARAMETER, Role.BUFFER)
 
 @dataclass(eq=False)
 class Model:
@@ -34,12 +30,10 @@ class Model:
     def tensors(self) -> Iterator[Named]:
         for prefix, reference in self.members:
             if (module := reference()) is not None:
-                for key, tensor in module._parameters.items():
-                    if tensor is not None:
-                        yield prefix + key, Role.PARAMETER, tensor
-                for key, tensor in module._buffers.items():
-                    if tensor is not None:
-                        yield prefix + key, Role.BUFFER, tensor
+                for role, tensors in zip(_ROLES, own_tensors(module), strict=True):
+                    for key, tensor in tensors.items():
+                        if tensor is not None:
+                            yield prefix + key, role, tensor
 
 
 @dataclass
@@ -50,20 +44,8 @@ class Member:
     alive: weakref.ref[nn.Module]
 
 
-def _wrapped_by(module: nn.Module) -> nn.Module | None:
-    child = next(
-        (
-            _WRAPPED_BY[kind.__name__]
-            for kind in type(module).__mro__
-            if kind.__name__ in _WRAPPED_BY
-        ),
-        "",
-    )
-    return getattr(module, child, None) if child else None
-
-
 def _outermost_owner(module: nn.Module) -> nn.Module:
-    """A LightningModule runs its parts from methods other than forward."""
+    """Searches the call stack, since a LightningModule runs its parts outside its forward."""
     root = module
     frame = inspect.currentframe()
     while frame is not None:
@@ -71,7 +53,7 @@ def _outermost_owner(module: nn.Module) -> nn.Module:
             owner = frame.f_locals.get("self")
             if (
                 isinstance(owner, nn.Module)
-                and hasattr(owner, "_modules")
+                and children_of(owner)
                 and any(part is root for part in owner.modules())
             ):
                 root = owner
@@ -95,7 +77,7 @@ class Models:
 
     def _add(self, root: nn.Module) -> None:
         core = root
-        while (inner := _wrapped_by(core)) is not None:
+        while (inner := wrapped_by(core)) is not None:
             core = inner
         known = self._members.get(id(core))
         model = known.model if known else self._new_model(core)
@@ -123,20 +105,20 @@ class Models:
             if key in seen:
                 continue
             seen.add(key)
-            inner = _wrapped_by(module)
+            inner = wrapped_by(module)
             if key not in self._members:
                 alive = weakref.ref(module, lambda _, key=key: self._members.pop(key, None))  # type: ignore[misc]
                 self._members[key] = Member(
                     self._native.name(name), model, inner is not None, alive
                 )
-                if inner is None and (module._parameters or module._buffers):
+                if inner is None and any(own_tensors(module)):
                     model.members.append((prefix, alive))
             if inner is not None:
                 waiting.append((inner, prefix, name))
             else:
                 children = [
                     (part, f"{prefix}{own}.", prefix + own)
-                    for own, part in module._modules.items()
+                    for own, part in children_of(module).items()
                     if part is not None
                 ]
                 waiting += reversed(children)

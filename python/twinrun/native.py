@@ -12,6 +12,8 @@ from typing import Any
 
 import torch
 
+from twinrun.internals import address_of
+
 
 class Scope(IntEnum):
     LAYER = 0
@@ -30,15 +32,6 @@ class Role(IntEnum):
 
 NO_NAME = 0
 NO_RANK = -1
-_PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
-
-
-def address_of(tensor: torch.Tensor) -> int:
-    if type(tensor) in _PLAIN_TENSORS:
-        return tensor._cdata  # type: ignore[no-any-return]
-    with torch._C.DisableTorchFunctionSubclass():
-        return tensor._cdata  # type: ignore[no-any-return]
-
 
 def words(numbers: Iterable[int]) -> tuple[bytes, int]:
     """The two arguments that stand for a list."""
@@ -84,10 +77,10 @@ class Native:
         self.begin_replay = function("begin_replay", c_uint64)
         self.end_replay = function("end_replay", c_uint64)
         self.forget_graph = function("forget_graph", c_uint64)
-        self.look_away = function("look_away", c_bool)
-        self.catch_up = function("catch_up")
+        self.pause_recording = function("pause_recording", c_bool)
+        self.tap_new_ops = function("tap_new_ops")
         self.finish = function("finish")
-        self.stand_aside = function("stand_aside")
+        self.disable = function("disable")
         self.report_unrecorded_process = function("report_unrecorded_process")
         self.end_step = function("end_step", *a_list, c_uint64, c_uint64, result=c_bool)
         self.has_ops = function("has_ops", result=c_bool)

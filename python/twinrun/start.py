@@ -38,7 +38,7 @@ def start() -> None:
         native = Native(probe_library())
     except (BuildError, OSError) as error:
         print(f"twinrun: {error}", file=sys.stderr, flush=True)
-        os._exit(2)  # As an exception, the program might catch it and train unrecorded.
+        os._exit(2)  # The program might catch an exception, and then train unrecorded.
     process = Process(native)
     installed = [
         folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))
@@ -62,6 +62,6 @@ def start() -> None:
     if os.environ.get("TWINRUN_JOURNAL"):
         loop = Loop(native, process)
         Hooks(native, process, loop).install()
-        os.register_at_fork(after_in_child=loop.stand_aside)
+        os.register_at_fork(after_in_child=loop.disable)
         atexit.register(_let_threads_finish)
         atexit.register(loop.finish)

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 import torch
 from torch.optim import Optimizer
 
+from twinrun.internals import address_of
 from twinrun.models import Model, Models, Named
-from twinrun.native import Native, Role, address_of
+from twinrun.native import Native, Role
 
 
 def parameters_of(optimizer: Optimizer) -> Iterator[torch.Tensor]:

@@ -10,7 +10,7 @@ from twinrun.state import parameters_of
 class Turns:
     def __init__(self) -> None:
         self.count = 0
-        # The step waits only for optimizers that have never had a turn, and that may be for later.
+        # True if the step only waits for optimizers that never had a turn, and may not be in use.
         self.may_have_ended = False
         self._in_this_step: set[int] = set()
         self._ever: set[int] = set()

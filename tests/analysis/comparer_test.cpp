@@ -7,7 +7,6 @@ namespace twinrun::test {
 namespace {
 
 using testing::Contains;
-using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
@@ -38,10 +37,10 @@ Origin only_origin(const Report& report) {
 }
 
 TEST(Comparer, EqualRunsAreIdenticalAndSayHowFarThatWasChecked) {
-    EXPECT_EQ(compare(trained(4), trained(4)), (Report{.verdict = Verdict::identical,
-                                                       .steps_compared = 4,
-                                                       .ops_compared = 12,
-                                                       .tensors_compared = 12}));
+    EXPECT_EQ(compare(trained(4), trained(4)),
+              (Report{.verdict = Verdict::identical,
+                      .steps_compared = 4,
+                      .details = RecordingReport{.ops_compared = 12, .tensors_compared = 12}}));
 }
 
 TEST(Comparer, BlamesTheOpThatGaveTwoResultsAndNoneThatInheritThem) {
@@ -55,14 +54,16 @@ TEST(Comparer, BlamesTheOpThatGaveTwoResultsAndNoneThatInheritThem) {
     EXPECT_EQ(origin.cause, Cause::accumulation_order);
     EXPECT_EQ(report.first_loss_difference, (LossDifference{3, 0.5, 1 << 19}));
     EXPECT_EQ(present(report.largest_loss_difference).step, 4);
-    EXPECT_THAT(report.harmless, IsEmpty());
+    EXPECT_THAT(report.recordings()->harmless, IsEmpty());
 }
 
 TEST(Comparer, AShuffledKernelInEitherRunMarksTheReportAsEmulated) {
     const Report report =
         compare(trained(1, 9, KernelMode::deterministic), trained(1, 0, KernelMode::shuffled));
     EXPECT_TRUE(report.emulated);
-    EXPECT_THAT(only_origin(report).advice, HasSubstr("A used the deterministic kernel"));
+    EXPECT_EQ(only_origin(report).evidence, (Evidence{.symptom = Symptom::reordered_sum,
+                                                      .kernel_a = {KernelMode::deterministic},
+                                                      .kernel_b = {KernelMode::shuffled}}));
 }
 
 TEST(Comparer, AnotherSetUpExplainsPyTorchsKernelsButNotOurs) {
@@ -79,7 +80,7 @@ TEST(Comparer, AnotherSetUpExplainsPyTorchsKernelsButNotOurs) {
 
 TEST(Comparer, OtherStridesAreAnotherEnvironment) {
     FakeRun b = trained(1, 0);
-    b.steps[0].ops[1].inputs[0].layout = Symbol("float32[1] strides[2]");
+    b.steps[0].ops[1].inputs[0].layout = Layout({"float32", {{1}}, {{2}}});
     EXPECT_EQ(only_origin(compare(trained(1), b)).cause, Cause::environment);
 }
 
@@ -98,7 +99,7 @@ TEST(Comparer, AnOpThatAimsSeveralValuesAtACellIsAWriteRace) {
     });
     EXPECT_EQ(only_origin(report).cause, Cause::write_race);
     EXPECT_EQ(only_origin(report).contested_cells, 7);
-    EXPECT_THAT(only_origin(report).advice, HasSubstr("--kernels aten::index_put=deterministic"));
+    EXPECT_EQ(only_origin(report).kernel_switch, "aten::index_put");
 }
 
 TEST(Comparer, ListsIndependentOriginsInOrder) {
@@ -120,8 +121,8 @@ TEST(Comparer, OutsideValuesThatNeverReachTheModelAreHarmless) {
         run.train_step();
     });
     EXPECT_EQ(report.verdict, Verdict::identical);
-    ASSERT_THAT(report.harmless, SizeIs(1));
-    EXPECT_EQ(report.harmless[0].cause, Cause::data);
+    ASSERT_THAT(report.recordings()->harmless, SizeIs(1));
+    EXPECT_EQ(report.recordings()->harmless[0].cause, Cause::data);
 }
 
 TEST(Comparer, DataIsBlamedWhereItEnteredAndInTheStepThatMattered) {
@@ -170,7 +171,7 @@ TEST(Comparer, OptimizerStateThatOneRunLacksIsState) {
         }
         run.train_step();
     });
-    EXPECT_THAT(only_origin(report).evidence, HasSubstr("in one run only"));
+    EXPECT_EQ(only_origin(report).evidence.symptom, Symptom::extra_layer);
 }
 
 TEST(Comparer, AnotherLearningRateIsState) {
@@ -191,7 +192,7 @@ TEST(Comparer, ExtraOpsAreHarmlessUntilTheyChangeTheModel) {
             }
             run.train_step();
         });
-        const auto& listed = target == "metric" ? report.harmless : report.origins;
+        const auto& listed = target == "metric" ? report.recordings()->harmless : report.origins;
         EXPECT_EQ(report.verdict, target == "metric" ? Verdict::identical : Verdict::diverged);
         ASSERT_THAT(listed, SizeIs(1));
         EXPECT_EQ(listed[0].cause, Cause::control_flow);
@@ -241,7 +242,7 @@ TEST(Comparer, SaysWhichStepsHadNoTwin) {
     EXPECT_EQ(report.verdict, Verdict::identical);
     EXPECT_TRUE(report.interrupted);
     EXPECT_EQ(report.steps_compared, 2);
-    EXPECT_THAT(report.not_observed, Contains("Run A has 3 more steps than its twin."));
+    EXPECT_THAT(report.caveats, Contains(Caveat{Limit::extra_steps, Side::a, 3}));
 }
 
 TEST(Comparer, OneCommandThatEndsAtTwoStepsHasDivergedAndTwoCommandsHaveNot) {
@@ -266,7 +267,7 @@ TEST(Comparer, RenamedLayersStillHaveTheirTwins) {
     FakeRun renamed = trained(2, 1);
     for (Step& step : renamed.steps) {
         for (LayerRecord& layer : step.layers) {
-            layer.key.name = Symbol("net." + layer.key.name.text());
+            layer.key.name = LayerName(Symbol("net." + layer.key.name.text()));
         }
     }
     EXPECT_EQ(only_origin(compare(trained(2), renamed)).step, 1);
@@ -279,7 +280,7 @@ TEST(Comparer, UnreadWeightsOrLossesAreNeverIdenticalWhateverElseWasRead) {
             return layer.key.role;
         })->operand.hash = Hash::unread;
         const Report report = compare(run, run);
-        EXPECT_GT(report.tensors_compared, 0);
+        EXPECT_GT(report.recordings()->tensors_compared, 0);
         EXPECT_EQ(report.verdict, Verdict::inconclusive);
     }
 }
@@ -292,7 +293,7 @@ TEST(Comparer, AConvolutionUnderCudnnsBenchmarkIsNoRaceUnlessItWasSwitched) {
             run.end_step();
         }));
     };
-    EXPECT_THAT(origin_with({}).evidence, HasSubstr("cudnn.benchmark"));
+    EXPECT_EQ(origin_with({}).evidence.symptom, Symptom::cudnn_benchmark);
     EXPECT_EQ(origin_with({}).kernel_switch, "aten::convolution_backward");
     EXPECT_EQ(origin_with({KernelMode::atomic}).cause, Cause::accumulation_order);
 }

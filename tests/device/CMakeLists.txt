@@ -3,6 +3,7 @@ add_compile_options(-O0) # It only sets cases up; the kernels that it times stay
 
 add_library(twinrun_kernel_cases STATIC
     benchmark_cases.cpp fingerprint_checks.cpp kernel_case.cpp kernel_checks.cpp random_cases.cpp)
+compile_in_batches(twinrun_kernel_cases)
 target_link_libraries(twinrun_kernel_cases PUBLIC twinrun_probe)
 
 add_executable(twinrun-device-check benchmark.cpp main.cpp)

@@ -46,13 +46,15 @@ void write_compiled_kernels(const std::filesystem::path& folder) {
 /// Prints the report and its first difference as "name value" lines, which twins.py reads.
 void print_report(const Report& report) {
     std::cout << "verdict " << name_of(report.verdict) << "\nsteps " << report.steps_compared
-              << "\nops " << report.ops_compared << "\nharmless " << report.harmless.size()
-              << "\norigins " << report.origins.size() << '\n';
+              << "\nops " << report.recordings()->ops_compared << "\nharmless "
+              << report.recordings()->harmless.size() << "\norigins " << report.origins.size()
+              << '\n';
     if (!report.origins.empty()) {
         const Origin& first = report.origins.front();
-        std::cout << "step " << first.step << "\nphase " << name_of(first.phase) << "\nop "
-                  << first.op << "\nsource " << first.source << "\ncause " << name_of(first.cause)
-                  << "\nevidence " << first.evidence << '\n';
+        std::cout << "step " << first.step << "\nphase "
+                  << name_of(first.phase.value_or(Phase::setup)) << "\nop " << first.op
+                  << "\nsource " << first.source << "\ncause " << name_of(first.cause)
+                  << "\nsymptom " << name_of(first.evidence.symptom) << '\n';
     }
 }
 

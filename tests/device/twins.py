@@ -67,7 +67,7 @@ def script_cases() -> list[Case]:
         clean("compiled", "compiled_attention"),
         origin("unseeded", step="0", cause="random-state"),
         origin("uninitialized", step="0", cause="uninitialized-memory"),
-        origin("reordered", cause="data", evidence=".*in another order"),
+        origin("reordered", cause="data", symptom="reordered_input"),
         origin("seeded_between_replays", step="2", cause="random-state"),
         origin("triton", "triton_kernel.py", step="0", op="triton::double"),
         origin("recomputed", op="aten::upsample_bicubic2d_backward", cause=order),

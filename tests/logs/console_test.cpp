@@ -148,7 +148,7 @@ TEST_F(Console, FindsBothRunsInAPaste) {
         ASSERT_EQ(runs.size(), 2) << text;
         EXPECT_EQ(series_of(runs[0], "loss").values, (Values{0.91, 0.82}));
         EXPECT_EQ(series_of(runs[1], "loss").values, (Values{0.91, 0.83}));
-        EXPECT_NE(runs[0].setting("run"), runs[1].setting("run"));
+        EXPECT_NE(setting_of(runs[0], "run"), setting_of(runs[1], "run"));
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/report/origin_sentences.h"
+#include "core/report/sentences.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {
@@ -46,9 +48,10 @@ TEST(LogComparison, CountsUlpsAndClearsTheDataOrderIfIndicesAgree) {
     EXPECT_EQ(report.first_loss_difference, (LossDifference{1, next - 0.8F, 2}));
     EXPECT_EQ(present(report.largest_loss_difference).step, 2);
     ASSERT_EQ(report.origins.size(), 1);
-    EXPECT_EQ(report.origins[0].evidence, "loss differs by 2 ULP");
-    EXPECT_THAT(report.origins[0].advice, HasSubstr("data order is fine and step 0's backward"));
-    EXPECT_THAT(report.origins[0].advice, HasSubstr("twinrun run"));
+    EXPECT_EQ(diagnose(report.origins[0]).evidence, "loss differs by 2 ULP");
+    EXPECT_THAT(diagnose(report.origins[0]).advice,
+                HasSubstr("data order is fine and step 0's backward"));
+    EXPECT_THAT(diagnose(report.origins[0]).advice, HasSubstr("twinrun run"));
     EXPECT_EQ(growth.at(0).loss, Distance{Measure::equal});
     EXPECT_EQ(growth.at(2).loss, (Distance{Measure::exact, 0.25, 0.5}));
 }
@@ -58,15 +61,15 @@ TEST(LogComparison, BlamesTheDataIfIndicesDifferFirst) {
         compare({series("loss", {0.9F, 0.8F}), series("sample_idx", {1, 2}, whole)},
                 {series("loss", {0.9F, 0.7F}), series("sample_idx", {1, 3}, whole)});
     EXPECT_EQ(report.origins.at(0).cause, Cause::data);
-    EXPECT_EQ(report.origins.at(0).evidence, "sample_idx is 2 in run A and 3 in run B");
+    EXPECT_EQ(diagnose(report.origins.at(0)).evidence, "sample_idx is 2 in run A and 3 in run B");
 }
 
 TEST(LogComparison, SaysBetweenWhichLoggedStepsTheRunsPart) {
     const Report report = compare({series("loss", {0.9F, 0.8F, 0.7F}, float32, 49, 50)},
                                   {series("loss", {0.9F, 0.8F, 0.6F, 0.5F}, float32, 49, 50)});
-    EXPECT_EQ(present(report.logs).last_equal_step, 99);
-    EXPECT_THAT(report.origins.at(0).advice, HasSubstr("somewhere in steps 100 to 149"));
-    EXPECT_THAT(report.not_observed, Contains(HasSubstr("Run B has the loss at 1 step that")));
+    EXPECT_EQ(report.logs()->last_equal_step, 99);
+    EXPECT_THAT(diagnose(report.origins.at(0)).advice, HasSubstr("somewhere in steps 100 to 149"));
+    EXPECT_THAT(not_observed(report), Contains(HasSubstr("Run B has the loss at 1 step that")));
 }
 
 TEST(LogComparison, LeavesOutWhatEqualRunsDifferIn) {
@@ -93,7 +96,8 @@ TEST(LogComparison, LeavesOutWhatEqualRunsDifferIn) {
     const ScalarSeries loss = series("loss", {0.9F});
     for (const auto& [name, reason] : reasons) {
         const Report report = compare({series(name, {1.5}), loss}, {series(name, {2.5}), loss});
-        EXPECT_EQ(present(report.logs).series.at(1).left_out, reason) << name;
+        const auto left_out = report.logs()->series.at(1).left_out;
+        EXPECT_EQ(left_out ? name_of(*left_out) : "", reason) << name;
         EXPECT_EQ(report.verdict, reason.empty() ? Verdict::diverged : Verdict::identical) << name;
     }
 }
@@ -104,7 +108,7 @@ TEST(LogComparison, PairsNamesAcrossFormatsAndPicksTheTrainingLoss) {
                  series("train_loss", {2}), series("loss", {3, 2, 1})},
                 {series("LR", {0.5}), series("Val/Loss", {0.5, 0.25}), series("Cost", {3, 2, 1})});
     std::vector<std::string> pairs;
-    for (const SeriesComparison& entry : present(report.logs).series) {
+    for (const SeriesComparison& entry : report.logs()->series) {
         pairs.push_back(entry.name_a + "=" + entry.name_b);
     }
     EXPECT_THAT(pairs, testing::ElementsAre("loss=Cost", "eval_loss=Val/Loss", "learning_rate=LR",
@@ -117,7 +121,7 @@ TEST(LogComparison, ComparesExactlyTheChosenSeries) {
     const std::vector b{series("loss", {0.8F}), series("secs", {1.5})};
     const Report report = compare(a, b, {"time=secs"});
     EXPECT_EQ(report.verdict, Verdict::identical);
-    EXPECT_EQ(present(report.logs).series.at(1).left_out, "not named with --series");
+    EXPECT_EQ(report.logs()->series.at(1).left_out, LeftOut::not_chosen);
     EXPECT_THAT([&] { compare(a, b, {"time"}); },
                 fails_with("Run B has no series named time: give --series one of loss, secs"));
 }
@@ -140,7 +144,7 @@ TEST(LogComparison, ComparesAtTheCoarserPrecision) {
     const ScalarSeries printed = series("loss", {0.1235, 0.5}, four_decimals);
     const Report equal = compare({printed}, {series("loss", {0.123456F, 0.50004F})});
     EXPECT_EQ(equal.verdict, Verdict::identical);
-    EXPECT_EQ(present(equal.logs).precision, "to the 4 decimals printed");
+    EXPECT_EQ(how_closely(equal), "to the 4 decimals printed");
     const Report apart = compare({printed}, {series("loss", {0.123456F, 0.50006F})});
     EXPECT_EQ(present(apart.first_loss_difference).step, 1);
     EXPECT_EQ(present(apart.first_loss_difference).ulps, std::nullopt);
@@ -178,7 +182,7 @@ TEST(LogComparison, AlignsRunsThatNumberTheSameStepsDifferently) {
     const Report report = compare_logs(recording, log, {}).report;
     EXPECT_EQ(report.verdict, Verdict::identical);
     EXPECT_EQ(report.step_offset, -1);
-    EXPECT_THAT(report.not_observed, Contains("Run B: The last record is cut off."));
+    EXPECT_THAT(not_observed(report), Contains("Run B: The last record is cut off."));
 }
 
 TEST(LogComparison, CannotTellARecordingsMissingLossFromANan) {

@@ -8,6 +8,8 @@
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/events/event_file.h"
 #include "core/logs/read_logs.h"
+#include "core/report/origin_sentences.h"
+#include "core/report/sentences.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {
@@ -24,6 +26,11 @@ inline const ScalarSeries& series_of(const RunOverview& run, const std::string& 
         names += " [" + series.name + "]";
     }
     throw std::logic_error("No series " + name + " among" + names);
+}
+
+inline std::string setting_of(const RunOverview& run, const std::string& name) {
+    const auto found = std::ranges::find(run.info.settings, name, &Setting::name);
+    return found == run.info.settings.end() ? "" : found->value;
 }
 
 template <class Number>

@@ -16,7 +16,7 @@ using StepNumbers = LogFixture;
 TEST_F(Table, JoinsSparseRowsThatRepeatAStep) {
     const RunOverview run =
         read("epoch,step,loss,val_loss\n0,49,0.9,\n0,99,0.8,\n0,99,,0.7\n1,149,0.6,\n");
-    EXPECT_EQ(run.setting("format"), "CSV");
+    EXPECT_EQ(setting_of(run, "format"), "CSV");
     EXPECT_EQ(run.steps, 3);
     EXPECT_EQ(run.end.message, "");
     EXPECT_EQ(series_of(run, "loss").steps, (Steps{49, 99, 149}));
@@ -30,7 +30,7 @@ TEST_F(Table, FindsBothRunsInAnExportOrByARunColumn) {
           "run,step,loss\nred-1,0,0.9\ntan-2,0,0.9\nred-1,1,0.8\ntan-2,1,0.7\n"}) {
         const std::vector<RunOverview> runs = read_all(text);
         ASSERT_EQ(runs.size(), 2);
-        EXPECT_EQ(runs[1].setting("run"), "tan-2");
+        EXPECT_EQ(setting_of(runs[1], "run"), "tan-2");
         EXPECT_EQ(runs[1].losses.size(), 1);
         EXPECT_EQ(series_of(runs[0], "loss").values, (Values{0.9, 0.8}));
         EXPECT_EQ(series_of(runs[1], "loss").values, (Values{0.9, 0.7}));
@@ -85,7 +85,7 @@ TEST_F(Json, ReadsNestedFieldsAndPythonsNanFromLines) {
 {"step": 3, "train": {"lo{"step": 3, "train": {"loss": 0.1}}
 {"step": 4, "train": {"loss": -Infinity}}
 {"step": 5, "tra)");
-    EXPECT_EQ(run.setting("format"), "JSON Lines");
+    EXPECT_EQ(setting_of(run, "format"), "JSON Lines");
     EXPECT_THAT(series_of(run, "train/loss").values,
                 testing::ElementsAre(0.9, testing::IsNan(), -INFINITY));
     EXPECT_THAT(run.end.message, testing::AllOf(HasSubstr("line 5, is cut off"),
@@ -96,7 +96,7 @@ TEST_F(Json, ReadsOnlyTheHistoryOfATrainerState) {
     const RunOverview run = read(R"({"global_step": 2, "best_metric": null,
         "log_history": [{"loss": 0.9, "step": 1}, {"loss": 0.8, "step": 2}, {"eval_loss": 0.7, "step": 2}],
         "max_steps": 2})");
-    EXPECT_EQ(run.setting("format"), "trainer_state.json");
+    EXPECT_EQ(setting_of(run, "format"), "trainer_state.json");
     EXPECT_EQ(run.losses.size(), 2);
     EXPECT_EQ(series_of(run, "eval_loss").steps, (Steps{2}));
 }
@@ -173,7 +173,7 @@ TEST_F(Folder, HoldsOneRunAVersionAndNoMoreThanTwo) {
     write("version_9/metrics.csv", "step,loss\n1,0.9\n");
     write("version_10/metrics.csv", "step,loss\n1,0.8\n");
     const std::vector<RunOverview> runs = read_logs(folder.path());
-    EXPECT_EQ(runs.at(1).setting("run"), "version_10");
+    EXPECT_EQ(setting_of(runs.at(1), "run"), "version_10");
     EXPECT_EQ(series_of(runs.at(1), "loss").values, (Values{0.8}));
     write("version_11/metrics.csv", "step,loss\n1,0.7\n");
     EXPECT_THAT([&] { read_logs(folder.path()); }, fails_with("holds 3 runs"));
@@ -240,7 +240,7 @@ TEST_F(StepNumbers, RunsMayStandSideBySide) {
 }
 
 TEST_F(StepNumbers, ACountedStepIsLocatedByItsPlace) {
-    EXPECT_THAT(compare("loss 0.91\nloss 0.81\n", "loss 0.91\nloss 0.82\n").not_observed,
+    EXPECT_THAT(not_observed(compare("loss 0.91\nloss 0.81\n", "loss 0.91\nloss 0.82\n")),
                 Contains(HasSubstr("the 2nd logged value of loss")));
 }
 

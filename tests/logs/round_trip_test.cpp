@@ -265,7 +265,7 @@ TEST_F(Twins, ALossThatGoesMissingIsNotIdentical) {
     const std::string start = "step,loss\n0,0.91\n1,0.81\n";
     const Report report = compare(four_steps, start + "2,\n3,\n");
     EXPECT_EQ(report.verdict, Verdict::inconclusive);
-    EXPECT_THAT(report.not_observed, Contains(HasSubstr("Run B logs step 2 without the loss")));
+    EXPECT_THAT(not_observed(report), Contains(HasSubstr("Run B logs step 2 without the loss")));
     EXPECT_EQ(compare("{\"step\":0,\"loss\":0.91}\n{\"step\":1,\"loss\":null}", four_steps).verdict,
               Verdict::inconclusive);
     // Ending sooner, being cut off and logging less often do not count as a missing value.

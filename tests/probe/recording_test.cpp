@@ -182,7 +182,8 @@ TEST_F(Recording, SurvivesTensorsThatItCannotReadAndSaysSo) {
         at::ones({2, 2, 2, 2, 2, 2, 2, 2, 2}).permute({8, 7, 6, 5, 4, 3, 2, 1, 0}).sum();
     });
     EXPECT_EQ(report.verdict, Verdict::identical);
-    EXPECT_THAT(report.not_observed, ElementsAre(EndsWith("mkldnn tensors were not read.")));
+    EXPECT_THAT(report.caveats,
+                ElementsAre(Caveat{.limit = Limit::unread_tensors, .subject = "mkldnn"}));
 }
 
 TEST_F(Recording, ReadsTheValuesAndTheIndicesOfSparseTensors) {
@@ -249,7 +250,7 @@ TEST_F(Recording, AnotherThreadsTimingIsNoDifference) {
         }
     });
     EXPECT_EQ(report.verdict, Verdict::identical);
-    EXPECT_THAT(report.harmless, ElementsAre());
+    EXPECT_THAT(report.recordings()->harmless, ElementsAre());
 }
 
 TEST_F(Recording, GoesOnAfterAnOpThrows) {
@@ -314,8 +315,9 @@ TEST_F(Recording, SaysWhenPyTorchHasNoDeterministicKernelAndRestoresItsSettings)
     }
     EXPECT_THAT(delegations,
                 ElementsAre(Delegation::pytorch_deterministic, Delegation::pytorch_has_none));
-    EXPECT_THAT(compare_twins(program).not_observed,
-                ElementsAre(testing::HasSubstr("no deterministic kernel for aten::put_")));
+    EXPECT_THAT(
+        compare_twins(program).caveats,
+        ElementsAre(Caveat{.limit = Limit::no_deterministic_kernel, .subject = "aten::put_"}));
 }
 
 TEST_F(Recording, AnOpMadeDeterministicHasNoShuffledParts) {

@@ -1,8 +1,10 @@
 #include <cmath>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/report/csv.h"
 #include "core/report/json.h"
+#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
 #include "tests/support/scratch_folder.h"
@@ -17,16 +19,22 @@ Report diverged_report() {
     return {.verdict = Verdict::diverged,
             .emulated = true,
             .steps_compared = 67,
-            .origins = {{0, Phase::backward, "aten::upsample_bilinear2d_backward", "head.upsample",
-                         "train.py:41", Cause::accumulation_order, "same inputs", "Switch it."}},
-            .harmless = {{.step = 3, .module = "timer", .cause = Cause::data}},
+            .origins = {{.phase = Phase::backward,
+                         .op = "aten::upsample_bilinear2d_backward",
+                         .module = "head.upsample",
+                         .source = "train.py:41",
+                         .cause = Cause::accumulation_order,
+                         .evidence = {Symptom::reordered_sum}}},
             .first_loss_difference = LossDifference{1, 2.4e-7, 2},
             .largest_loss_difference = LossDifference{65, 0.10812},
-            .environment_differences = {{"OMP_NUM_THREADS", "1", std::nullopt, true}},
-            .not_observed = {"Something."},
-            .layers = {{{Symbol("first")}, {Measure::equal}},
-                       {{Symbol("second")}, {Measure::estimated, HUGE_VAL, 2e-7}}},
-            .layers_step = 4};
+            .environment_differences = {{"OMP_NUM_THREADS", "1", std::nullopt, true},
+                                        {"NOTE", "", "x"}},
+            .caveats = {{Limit::extra_steps, Side::b, 3}},
+            .details = RecordingReport{
+                .harmless = {{.step = 3, .module = "timer", .cause = Cause::data}},
+                .layers = {{{LayerName(Symbol("first"))}, {Measure::equal}},
+                           {{LayerName(Symbol("second"))}, {Measure::estimated, HUGE_VAL, 2e-7}}},
+                .layers_step = 4}};
 }
 
 Results results_with(const Report& report) {
@@ -38,12 +46,13 @@ Results results_with(const Report& report) {
 
 TEST(Sentences, TellWhereTheRunsPartedAndWhatTheLossShows) {
     const Results results = results_with(diverged_report());
-    EXPECT_EQ(
-        headline(results),
-        "Diverged at step 0, in the backward of head.upsample (bilinear upsampling): same inputs.");
+    EXPECT_EQ(headline(results),
+              "Diverged at step 0, in the backward of head.upsample (bilinear upsampling): same "
+              "inputs, different result.");
     EXPECT_EQ(detail(results),
               "The loss shows it at step 1 (2 ULP) and is 0.108 apart by step 65.");
-    EXPECT_EQ(next_step(results), "Switch it.");
+    EXPECT_THAT(next_step(results),
+                testing::EndsWith("Try torch.use_deterministic_algorithms(True)."));
 }
 
 TEST(Sentences, IdenticalSaysHowFarItLooked) {
@@ -58,6 +67,64 @@ TEST(Json, ReadsBackAsTheSameReport) {
     report.largest_loss_difference = LossDifference{9, HUGE_VAL};
     EXPECT_EQ(report_from_json(to_json(results_with(report))), report);
     EXPECT_THAT([] { report_from_json("{}"); }, fails_with("unreadable"));
+}
+
+TEST(Json, ReadsBackEachKindOfComparison) {
+    Results results =
+        results_with({.details = LogReport{Closeness{ComparedTo::decimals, 4},
+                                           7,
+                                           {{.name_a = "eta", .left_out = LeftOut::time_left}}}});
+    results.runs[0].info.kind = RunKind::log;
+    EXPECT_EQ(report_from_json(to_json(results)).details, present(results.report).details);
+    results = results_with({.details = CheckpointReport{1, {{{LayerName(Symbol("w"))}}}}});
+    results.runs[0].info.kind = RunKind::checkpoint;
+    EXPECT_EQ(report_from_json(to_json(results)).details, present(results.report).details);
+}
+
+TEST(Json, StoredAdviceIsWordedAnewUnlessItIsAllThatFormat1Kept) {
+    const auto advice_for = [](const std::string& facts) {
+        const Report report = report_from_json(
+            R"({"kind": "recording", "logs": null, "origins": [{"evidence": "old", "advice": "Old.")" +
+            facts + "}]}");
+        return diagnose(report.origins.at(0)).advice;
+    };
+    EXPECT_THAT(advice_for(R"(, "facts": {"symptom": "compiled_result"})"),
+                HasSubstr("TORCHDYNAMO_DISABLE"));
+    EXPECT_EQ(advice_for(""), "Old.");
+}
+
+TEST(Json, AnExplanationReadsBackWithEveryKindOfArgument) {
+    using Kind = CallValue::Kind;
+    const CallArgument list{"x",
+                            true,
+                            true,
+                            {{Kind::none},
+                             {Kind::flag, 1},
+                             {Kind::integer, -3},
+                             {Kind::real, 0, "inf"},
+                             {Kind::text},
+                             {Kind::device, 0, "cuda"},
+                             {Kind::tensor, 0, "", {2}, {1}, true},
+                             {Kind::unsupported}}};
+    const Explanation explanation{
+        .call = Call{"aten::f", "", {list, {"y", false, false, {{Kind::none}}}}},
+        .replays = {{.run = Side::b}, {.errors = {HUGE_VAL, 0.5}}}};
+    EXPECT_EQ(explanation_from_json(to_json(explanation)), explanation);
+}
+
+TEST(Sentences, EverySymptomAndEveryLimitHasItsOwn) {
+    std::set<std::string> sentences;
+    for (const Symptom symptom : all_values<Symptom>()) {
+        const auto [evidence, advice] = diagnose({.evidence = {symptom}});
+        EXPECT_EQ(evidence.empty() || advice.empty(), symptom == Symptom::stored_words);
+        EXPECT_TRUE(sentences.insert(evidence + advice).second) << name_of(symptom);
+    }
+    for (const Limit limit : all_values<Limit>()) {
+        EXPECT_TRUE(
+            sentences.insert(not_observed({.caveats = {{.limit = limit, .subject = "x"}}}).at(0))
+                .second)
+            << name_of(limit);
+    }
 }
 
 TEST(TextReport, LabelsEmulationAndCarriesNoEscapeCodes) {
@@ -90,7 +157,7 @@ TEST(Csv, HoldsExactNumbersTheirMeasureAndTheEmulationMark) {
 TEST(Csv, NoNameStartsAFormulaOrSteersATerminal) {
     DistanceGrid grid{.steps = 1, .rows = {{}}};
     for (const char* name : {"=1+1", " @SUM(A1)", "-2", "+x;=y", "\t=1", "a\x1b[2J"}) {
-        grid.layers.push_back({Symbol(name)});
+        grid.layers.push_back({LayerName(Symbol(name))});
     }
     std::vector<std::string> names;
     write_layers_csv([&] { return std::exchange(grid, {}); }, LayerView::outputs, false,

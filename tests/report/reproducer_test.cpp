@@ -8,34 +8,40 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-std::string script_for(const std::string& value, const std::string& name = "x",
+using Kind = CallValue::Kind;
+
+std::string script_for(const std::vector<CallValue>& values, const std::string& name = "x",
                        const std::string& cpu = "") {
     const Results results{.runs = {{.info = {.settings = {{"cpu", cpu}, {"threads", "3"}}}}}};
-    const Explanation explanation{
-        .call = R"({"op":"aten::f","overload":"","arguments":[{"is_keyword":true,"name":")" + name +
-                R"(","value":)" + value + "}]}",
-        .replays = {{}}};
+    const Explanation explanation{.call = Call{"aten::f", "", {{name, true, true, values}}},
+                                  .replays = {{}}};
     return make_reproducer(results, explanation, {}).back().bytes;
 }
 
 TEST(Reproducer, SpellsArgumentsAsPython) {
-    EXPECT_THAT(
-        script_for(R"([1,true,null,"mean",{"float":"2"},{"float":"1e-05"},{"float":"-inf"}])"),
-        HasSubstr(R"(x=[1, True, None, "mean", 2.0, 1e-05, float("-inf")],)"));
-    EXPECT_THAT(script_for("1"), HasSubstr("torch.set_num_threads(3)"));
-    EXPECT_THAT(script_for("1"), Not(HasSubstr("EMULATED")));
+    EXPECT_THAT(script_for({{Kind::integer, 1},
+                            {Kind::flag, 1},
+                            {Kind::none},
+                            {Kind::text, 0, "mean"},
+                            {Kind::real, 0, "2"},
+                            {Kind::real, 0, "1e-05"},
+                            {Kind::real, 0, "-inf"}}),
+                HasSubstr(R"(x=[1, True, None, "mean", 2.0, 1e-05, float("-inf")],)"));
+    EXPECT_THAT(script_for({}), HasSubstr("torch.set_num_threads(3)"));
+    EXPECT_THAT(script_for({}), Not(HasSubstr("EMULATED")));
 }
 
 TEST(Reproducer, TakesNoCodeFromASession) {
-    EXPECT_THAT(script_for(R"("\"+exit()+\"")"), HasSubstr(R"(x="+exit()+",)"));
-    EXPECT_THAT(script_for("1", "x", "\"\"\"\nexit()"), Not(HasSubstr("\nexit()")));
-    EXPECT_THAT([] { script_for("1", "exit(),x"); }, fails_with("cannot hold"));
+    EXPECT_THAT(script_for({{Kind::text, 0, R"("+exit()+")"}}), HasSubstr(R"(x=["+exit()+"],)"));
+    EXPECT_THAT(script_for({}, "x", "\"\"\"\nexit()"), Not(HasSubstr("\nexit()")));
+    EXPECT_THAT([] { script_for({}, "exit(),x"); }, fails_with("cannot hold"));
 }
 
 TEST(Reproducer, RefusesWhatItCannotHold) {
-    EXPECT_THAT([] { script_for(R"({"unsupported":true})"); }, fails_with("cannot hold"));
-    EXPECT_THAT([] { script_for(R"({"input":0})"); }, fails_with("cannot hold"));
-    EXPECT_THAT([] { script_for(R"({"input":-1})"); }, fails_with("cannot hold"));
+    for (const CallValue& value :
+         {CallValue{Kind::unsupported}, {Kind::tensor, 0}, {Kind::tensor, -1}}) {
+        EXPECT_THAT([&] { script_for({value}); }, fails_with("cannot hold"));
+    }
 }
 
 }  // namespace

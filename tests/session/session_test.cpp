@@ -85,7 +85,7 @@ TEST_F(Session, KeepsEveryTypeAndShapeBitForBit) {
                 // All ones is a NaN in each float type, which a conversion would change.
                 const std::byte filling{
                     static_cast<std::uint8_t>(dtype == DType::boolean ? 1 : 255)};
-                step.layers.push_back({.key = {Symbol(name_of(dtype))},
+                step.layers.push_back({.key = {LayerName(Symbol(name_of(dtype)))},
                                        .operand = {static_cast<Hash>(step.layers.size() + 2)},
                                        .dtype = dtype,
                                        .tensor = std::make_shared<Tensor>(Tensor{
@@ -103,9 +103,9 @@ TEST_F(Session, CoarserLevelsKeepOneDifferingCellAmongThousands) {
     {
         SessionWriter writer(path, 2);
         for (StepIndex step = 0; step < steps; ++step) {
-            StepDistances distances{.layers = {{{Symbol("early")}, {Measure::equal}}}};
+            StepDistances distances{.layers = {{{LayerName(Symbol("early"))}, {Measure::equal}}}};
             if (step >= 5000) {
-                distances.layers.push_back({{Symbol("late")},
+                distances.layers.push_back({{LayerName(Symbol("late"))},
                                             step == odd_one ? Distance{Measure::exact, 2, 0.5}
                                                             : Distance{Measure::equal}});
             }

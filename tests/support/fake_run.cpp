@@ -16,7 +16,7 @@ FakeRun::Variable& FakeRun::variable(const std::string& name) {
 Operand FakeRun::operand_of(const std::string& name) {
     Variable& found = variable(name);
     return {static_cast<Hash>(fold(7, std::bit_cast<std::uint32_t>(found.value))),
-            Symbol("float32[1] strides[1]"), found.buffer, std::exchange(found.is_new, false),
+            Layout({"float32", {{1}}, {{1}}}), found.buffer, std::exchange(found.is_new, false),
             true};
 }
 
@@ -40,7 +40,7 @@ OpRecord& FakeRun::op(const std::string& name, const std::string& result,
 
 void FakeRun::layer(const std::string& variable, Role role) {
     const float value = this->variable(variable).value;
-    LayerRecord record{.key = {Symbol(variable), role},
+    LayerRecord record{.key = {LayerName(Symbol(variable)), role},
                        .ops_before = static_cast<std::uint32_t>(step_.ops.size()),
                        .operand = operand_of(variable),
                        .loss = role == Role::loss ? value : 0,
@@ -54,7 +54,7 @@ void FakeRun::layer(const std::string& variable, Role role) {
 }
 
 void FakeRun::find_state(const std::string& variable, Role role) {
-    step_.found_state.push_back({{Symbol(variable), role},
+    step_.found_state.push_back({{LayerName(Symbol(variable)), role},
                                  static_cast<std::uint32_t>(step_.ops.size()),
                                  operand_of(variable)});
 }

@@ -65,7 +65,7 @@ TEST_F(Checkpoint, HasAParameterForEachTensorInNaturalOrder) {
             bytes_of<std::uint16_t>(0xc100)));
     ASSERT_EQ(step.layers.size(), 2);
     const LayerRecord& first = step.layers[0];
-    EXPECT_EQ(first.key, (LayerKey{Symbol("layer2"), Role::parameter}));
+    EXPECT_EQ(first.key, (LayerKey{LayerName(Symbol("layer2")), Role::parameter}));
     EXPECT_EQ(first.operand.layout.text(), "float32[2,2]");
     EXPECT_EQ(std::tuple(first.summary.norm, first.summary.nan_count, first.summary.infinity_count),
               std::tuple(5, 1, 1));

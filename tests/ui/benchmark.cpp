@@ -33,7 +33,8 @@ void generate(const std::filesystem::path& path) {
     StepDistances distances;
     for (const Role role : {Role::output, Role::output_gradient, Role::gradient, Role::parameter}) {
         for (int layer = 0; layer < layers; ++layer) {
-            distances.layers.push_back({{Symbol("block" + std::to_string(layer)), role}});
+            distances.layers.push_back(
+                {{LayerName(Symbol("block" + std::to_string(layer))), role}});
         }
     }
     const RunOverview run{.steps = steps, .losses = {{"loss"}}};

@@ -212,7 +212,7 @@ TEST_F(Walk, NamesFromAFileStayPlainText) {
     std::array runs{trained(3), trained(3, 0)};
     for (FakeRun& run : runs) {
         run.steps[0].ops[1].site = {Symbol(name), Symbol(name)};
-        run.steps[0].layers[1].key.name = Symbol(name);
+        run.steps[0].layers[1].key.name = LayerName(Symbol(name));
     }
     open_twins(runs[0], runs[1]);
     for (const QLabel* label : window.findChildren<QLabel*>()) {

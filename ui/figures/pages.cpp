@@ -51,8 +51,8 @@ public:
             std::erase(facts, "");
             write(to_qt(join(facts, "  ·  ")), figure_font(11), quiet());
         }
-        if (results.report && !results.report->not_observed.empty()) {
-            write("Not observed: " + to_qt(join(results.report->not_observed, " ")).simplified(),
+        if (results.report && !results.report->caveats.empty()) {
+            write("Not observed: " + to_qt(join(not_observed(*results.report), " ")).simplified(),
                   figure_font(11), quiet());
         }
         draw_setups();
@@ -140,7 +140,7 @@ private:
         write(to_qt(describe(inspection.layer.key)) + QString(", step %1").arg(inspection.step) +
                   plane,
               figure_font(14, QFont::DemiBold), Qt::black);
-        write(to_qt(inspection.layouts[inspection.tensors[0] ? 0 : 1]).section(" strides", 0, 0) +
+        write(to_qt(inspection.layouts[inspection.tensors[0] ? 0 : 1]->text_without_strides()) +
                   ". " + to_qt(describe(inspection)),
               figure_font(12), Qt::black);
         room_.adjust(text_margin, 4, -text_margin, -6);

@@ -33,7 +33,7 @@ QString layouts_of(const std::vector<Operand>& operands) {
     QStringList layouts;
     for (const Operand& operand : operands) {
         if (!operand.layout.empty()) {
-            layouts << to_qt(operand.layout.text()).section(" strides", 0, 0);
+            layouts << to_qt(operand.layout->text_without_strides());
         }
     }
     return layouts.mid(0, most).join(", ") + (layouts.size() > most ? ", …" : "");

@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <QScrollArea>
 
+#include "core/plan/run_setup.h"
 #include "ui/panels/experiment_form.h"
 #include "ui/panels/script_form.h"
 
@@ -94,15 +95,16 @@ void SetupPanel::choose_script() {
 
 void SetupPanel::load_from_session(const Results& results) {
     const std::vector<std::string>& command = results.runs.front().info.command;
-    if (command.empty() || results.runs.front().setting("experiment").empty()) {
+    const RunSetup a(results.runs.front().info);
+    const RunSetup b(results.runs.back().info);
+    if (command.empty() || a.experiment.empty() || !a.kernels || !b.kernels) {
         return;
     }
     try {
         const TrainingPlan plan =
             TrainingPlan::from_arguments(std::span(command).subspan(1)).checked();
-        const std::vector kernels{KernelPlan::parse(results.runs.front().setting("kernels")),
-                                  KernelPlan::parse(results.runs.back().setting("kernels"))};
-        show_form(choices_->findText(to_qt(plan.experiment)), new ExperimentForm(plan, kernels));
+        show_form(choices_->findText(to_qt(plan.experiment)),
+                  new ExperimentForm(plan, {*a.kernels, *b.kernels}));
     } catch (const Error&) {
         return;  // The session cannot be run here (its data may be missing), but can be viewed.
     }

@@ -4,6 +4,7 @@
 #include <QPlainTextEdit>
 #include <QTextBlock>
 
+#include "core/plan/run_setup.h"
 #include "core/process/programs.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
@@ -59,7 +60,7 @@ void SourceView::request_lines() {
         return;
     }
     const std::vector<std::filesystem::path> folders{
-        view_->results()->runs.front().setting("folder"), view_->path().parent_path(),
+        RunSetup(view_->results()->runs.front().info).folder, view_->path().parent_path(),
         project_folder()};
     view_->reader().request(
         &source_, [source, folders] { return read_source_lines(source, folders); },

@@ -4,6 +4,7 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
+#include "core/analysis/comparer.h"
 #include "core/base/text.h"
 #include "core/report/sentences.h"
 #include "ui/menus.h"
@@ -29,10 +30,11 @@ std::string small_print(const Results& results) {
         facts = {results.kind() == RunKind::recording ? name_of(first.cause) : "", first.source,
                  first.caller.empty() ? "" : "from " + first.caller};
     }
+    const auto settings = pair_settings(results.runs.front().info, results.runs.back().info);
     for (const char* name : {"experiment", "command", "device", "kernels"}) {
-        const std::string value = results.runs.front().setting(name);
-        if (!value.empty() && value == results.runs.back().setting(name)) {
-            facts.push_back(std::string(name) + ": " + value);
+        const auto found = std::ranges::find(settings, name, &SettingDifference::name);
+        if (found != settings.end() && found->a == found->b) {
+            facts.push_back(found->name + ": " + found->a.value_or(""));
         }
     }
     if (results.report) {
@@ -42,8 +44,8 @@ std::string small_print(const Results& results) {
     }
     std::erase(facts, "");
     std::string text = join(facts, "  ·  ");
-    if (results.report && !results.report->not_observed.empty()) {
-        text += (text.empty() ? "" : "\n") + join(results.report->not_observed, " ");
+    if (results.report && !results.report->caveats.empty()) {
+        text += (text.empty() ? "" : "\n") + join(not_observed(*results.report), " ");
     }
     return text;
 }

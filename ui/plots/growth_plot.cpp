@@ -149,7 +149,7 @@ bool GrowthPlot::add_input(const PlotInput& input) {
         input.sessions.size() == 1 ? band_of(input.results(), banded) : std::vector<Band>();
     const Scale scale(lines, bands);
     draw_axis(scale);
-    if (const auto& report = input.results().report; report && report->first_flip) {
+    if (input.results().first_flip()) {
         // Room for the flip's label.
         yAxis->setRangeUpper(yAxis->range().upper + scale.band_height());
     }
@@ -171,14 +171,12 @@ bool GrowthPlot::add_input(const PlotInput& input) {
 }
 
 void GrowthPlot::add_own_marks(const PlotInput& input) {
-    const auto& report = input.results().report;
-    if (input.sessions.size() == 1 && report && report->first_flip) {
-        const Flip& flip = *report->first_flip;
-        mark_step(
-            flip.step,
-            (flip.is_pooling ? tr("first max-pool flip: step %1") : tr("first ReLU flip: step %1"))
-                .arg(flip.step),
-            colours::quiet_text(palette()), 1);
+    if (const auto flip = input.results().first_flip(); flip && input.sessions.size() == 1) {
+        mark_step(flip->step,
+                  (flip->kind == FlipKind::max_pool ? tr("first max-pool flip: step %1")
+                                                    : tr("first ReLU flip: step %1"))
+                      .arg(flip->step),
+                  colours::quiet_text(palette()), 1);
     }
 }
 

@@ -35,7 +35,7 @@ QString values_at(const Results& results, StepIndex step) {
         if (distance.measure != Measure::none) {
             const Distance shown{.measure = distance.measure,
                                  .relative = plotted_value(*point, series)};
-            distances << to_qt(name_of(series) + " " + describe(shown)).replace("about ", "≈");
+            distances << to_qt(name_of(series) + " " + describe(shown, "≈"));
         }
     }
     return (facts << ReadOut::tr("distance: %1").arg(distances.join(", "))).join('\n');

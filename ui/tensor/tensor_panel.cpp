@@ -219,7 +219,8 @@ void TensorPanel::show_title() {
         tr("%1, step %2")
             .arg(to_qt(describe(inspection->layer.key)), QString::number(inspection->step)));
     title_->setToolTip(plain_tooltip(
-        tr("A: %1\nB: %2").arg(to_qt(inspection->layouts[0]), to_qt(inspection->layouts[1]))));
+        tr("A: %1\nB: %2")
+            .arg(to_qt(inspection->layouts[0].text()), to_qt(inspection->layouts[1].text()))));
     const auto op = view_->op();
     const bool stands_in = op && view_->detail()->result_of(*op) != view_->layer();
     summary_->setText(

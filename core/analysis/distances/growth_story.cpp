@@ -42,8 +42,8 @@ std::optional<GrowthRate> fit(std::span<const Point> points) {
     if (slope * x_of(points.back()) < fewest_decades || xy * xy < worst_fit * xx * yy) {
         return std::nullopt;
     }
-    return GrowthRate{
-        std::pow(10, slope), {points.front().step, points.back().step}, xy * xy / (xx * yy)};
+    return GrowthRate{std::pow(10, slope), points.front().step, points.back().step,
+                      xy * xy / (xx * yy)};
 }
 
 }  // namespace

@@ -15,21 +15,23 @@ struct Gap {
 
 /// The first step at which the distance was 10^power or more.
 struct Crossing {
-    int power = 0;
-    StepIndex step = 0;
-
-    bool operator==(const Crossing&) const = default;
+    TWINRUN_RECORD(Crossing);
+    TWINRUN_FIELD(int, power) = 0;
+    TWINRUN_FIELD(StepIndex, step) = 0;
 };
 
 struct GrowthRate {
-    double factor_per_step = 1;
-    StepRange steps;
-    double r_squared = 0;  ///< Of the line through the distances' logarithms.
+    TWINRUN_RECORD(GrowthRate);
+    TWINRUN_FIELD(double, factor_per_step) = 1;
+    TWINRUN_FIELD(StepIndex, first_step) = 0;
+    TWINRUN_FIELD(StepIndex, last_step) = 0;
+    TWINRUN_FIELD(double, r_squared) = 0;  ///< Of the line through the distances' logarithms.
 };
 
 struct GrowthStory {
-    std::vector<Crossing> crossings;  ///< Of the powers above the first distance.
-    std::optional<GrowthRate> rate;   ///< Only where an exponential fits.
+    TWINRUN_RECORD(GrowthStory);
+    TWINRUN_FIELD(std::vector<Crossing>, crossings);  ///< Each power above the first distance.
+    TWINRUN_FIELD(std::optional<GrowthRate>, rate);   ///< Only where an exponential fits.
 };
 
 /// Distances that are zero or not finite are passed over.

@@ -3,24 +3,25 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/plan/run_setup.h"
 
 namespace twinrun {
 namespace {
 
-/// The likeliest first.
+/// The remedy that is most likely to work comes first.
 std::vector<Remedy> remedies_for(const Origin& origin, const std::vector<RunOverview>& runs) {
-    const auto in_any_run = [&](const auto& holds) { return std::ranges::any_of(runs, holds); };
+    const auto in_any_run = [&](const auto& holds) {
+        return std::ranges::any_of(runs, holds,
+                                   [](const RunOverview& run) { return RunSetup(run.info); });
+    };
     std::vector<Remedy> remedies;
     if (!origin.kernel_switch.empty()) {
         remedies.push_back({.op = origin.kernel_switch});
     }
-    if (!is_in_a_kernel(origin) && in_any_run([](const RunOverview& run) {
-            return !run.setting("python").empty() &&
-                   !parse_number<std::uint64_t>(run.setting("PYTHONHASHSEED"));
-        })) {
+    if (!is_in_a_kernel(origin) && in_any_run(&RunSetup::has_random_string_hashes)) {
         remedies.push_back({.variables = {{"PYTHONHASHSEED", "0"}}});
     }
-    if (in_any_run([](const RunOverview& run) { return run.setting("threads") != "1"; })) {
+    if (in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {
         // PyTorch lets MKL's variable override OpenMP's.
         remedies.push_back({.variables = {{"MKL_NUM_THREADS", "1"}, {"OMP_NUM_THREADS", "1"}}});
     }
@@ -48,8 +49,8 @@ std::vector<std::string> Fix::ops() const {
     return all;
 }
 
-std::map<std::string, std::string> Fix::variables() const {
-    std::map<std::string, std::string> all;
+Environment Fix::variables() const {
+    Environment all;
     for (const Attempt& attempt : attempts) {
         if (attempt.worked) {
             all.insert(attempt.remedy.variables.begin(), attempt.remedy.variables.end());

@@ -1,63 +1,59 @@
 #pragma once
 
-#include <map>
-
 #include "core/analysis/report.h"
+#include "core/plan/probe_settings.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
 
 /// One thing that can be changed at launch: an op's kernel, or some environment variables.
 struct Remedy {
-    std::string op;
-    std::map<std::string, std::string> variables;
+    TWINRUN_RECORD(Remedy);
+    TWINRUN_FIELD(std::string, op);
+    TWINRUN_FIELD(Environment, variables);
 
-    /// As it is typed.
+    /// Spelled as on a command line.
     [[nodiscard]] std::string text() const;
-
-    bool operator==(const Remedy&) const = default;
 };
 
 struct Attempt {
-    Origin origin;
-    Remedy remedy;
-    bool worked = true;  ///< Until the origin is seen again.
-
-    bool operator==(const Attempt&) const = default;
+    TWINRUN_RECORD(Attempt);
+    TWINRUN_FIELD(Origin, origin);
+    TWINRUN_FIELD(Remedy, remedy, .storage = Storage::flat);
+    TWINRUN_FIELD(bool, worked) = true;  ///< Becomes false if the origin is seen again.
 };
 
-/// Medians of runs that record nothing else.
+/// Median step times, from runs that record nothing else.
 struct StepCost {
-    double stock_seconds = 0;
-    double fixed_seconds = 0;
-    std::int64_t steps = 0;  ///< Behind each.
-    double noise = 0;        ///< How far two runs of one set-up were apart, relatively.
-
-    bool operator==(const StepCost&) const = default;
+    TWINRUN_RECORD(StepCost);
+    TWINRUN_FIELD(double, stock_seconds) = 0;
+    TWINRUN_FIELD(double, fixed_seconds) = 0;
+    TWINRUN_FIELD(std::int64_t, steps) = 0;  ///< How many steps each median is taken over.
+    TWINRUN_FIELD(double, noise) = 0;        ///< The relative gap between two runs of one set-up.
 };
 
 struct Fix {
-    bool is_fixed = false;
-    std::int64_t identical_pairs = 0;  ///< In a row, with the remedies that worked.
-    bool was_emulated = false;         ///< In any of the pairs.
-    std::vector<Attempt> attempts;
-    std::optional<StepCost> cost;
-    bool was_cut_short = false;
-    /// With those that the user had made deterministic already.
-    std::string kernels_for_training;
+    TWINRUN_RECORD(Fix);
+    TWINRUN_FIELD(bool, is_fixed, .column = "fixed") = false;
+    /// How many pairs in a row were identical with the remedies that worked.
+    TWINRUN_FIELD(std::int64_t, identical_pairs) = 0;
+    TWINRUN_FIELD(bool, was_emulated, .column = "emulated") = false;  ///< In any of the pairs.
+    TWINRUN_FIELD(std::vector<Attempt>, attempts);
+    TWINRUN_FIELD(std::optional<StepCost>, cost, .column = "step_time");
+    TWINRUN_FIELD(bool, was_cut_short, .column = "cut_short") = false;
+    /// The kernels that the fix switches, and those that the user had made deterministic already.
+    TWINRUN_FIELD(std::string, kernels_for_training);
 
-    /// Of the remedies that worked, and so the smallest change that was found.
+    /// The ops and the variables of the remedies that worked: the smallest change that was found.
     [[nodiscard]] std::vector<std::string> ops() const;
-    [[nodiscard]] std::map<std::string, std::string> variables() const;
+    [[nodiscard]] Environment variables() const;
 
     /// A value for --kernels. Empty if no op needs one.
     [[nodiscard]] std::string kernels() const;
-
-    bool operator==(const Fix&) const = default;
 };
 
-/// In whichever steps, and under whichever cause: a remedy that fails can change that. Another
-/// switchable part of the same op is another origin.
+/// Ignores the step and the cause, since a remedy that fails can change both. Another switchable
+/// part of the same op is another origin.
 bool is_same_origin(const Origin& earlier, const Origin& now);
 
 /// Answers a pair of runs that has diverged, with these origins: withdraws the remedies whose

@@ -23,7 +23,7 @@ GeneratorTracker::Finding GeneratorTracker::add_draws(const OpPair& ops, bool re
         finding.is_news &= !stream.has_parted;
         finding.extra_draws.insert(finding.extra_draws.end(), stream.extra_draws.begin(),
                                    stream.extra_draws.end());
-        // Draws of other sizes from one state leave it in two.
+        // Even from equal states, draws of different sizes leave the generators apart.
         if (results_differ) {
             streams_[run][key] = {.has_parted = true};
         } else {

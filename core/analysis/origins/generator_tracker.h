@@ -17,7 +17,7 @@ public:
 
     struct Finding {
         bool is_news = false;  ///< The states differ, and were not yet known to.
-        Suspects extra_draws;  ///< Why, if a run drew more.
+        Suspects extra_draws;  ///< The draws that only one run made, if they are the reason.
     };
 
     /// For twins that both drew.
@@ -30,7 +30,7 @@ private:
     };
     using Key = std::pair<Rank, GeneratorId>;
 
-    /// Only those that are out of step.
+    /// Each run's generators whose state differs from their twin's.
     std::array<std::map<Key, Stream>, 2> streams_;
 };
 

@@ -27,7 +27,7 @@ bool may_leave_cells_unwritten(const OpRecord& op);
 /// kernel outside the dispatcher or of Python numbers.
 bool may_come_from_the_model(const OpRecord& op, const Operand& input);
 
-/// Whether twins differ in what is no tensor, including the shapes that they were to fill.
+/// Whether twins differ in their arguments other than tensors, or in the shape that they create.
 bool have_other_arguments(const OpPair& ops);
 
 /// Whether twins of a max-pool picked different elements.

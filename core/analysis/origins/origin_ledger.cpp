@@ -5,9 +5,11 @@
 namespace twinrun {
 
 Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
-    // Lost state shows in every tensor at once, and is still one thing to fix.
-    const std::string& place = origin.op.empty() ? origin.evidence : origin.module;
-    // So is one line that seeds a generator from another, and then draws from it.
+    // Lost state shows in every tensor at once, so all layers of one role make one origin.
+    const std::string place = origin.op.empty()
+                                  ? name_of(origin.evidence.symptom) + name_of(origin.evidence.role)
+                                  : origin.module;
+    // One line may seed a generator from another and then draw from it, which is also one origin.
     const std::string op = origin.cause == Cause::random_state ? "" : origin.op;
     const auto [entry, is_new] = index_.try_emplace(
         {origin.cause, origin.phase, origin.rank, op, place, origin.source}, entries_.size());

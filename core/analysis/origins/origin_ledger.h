@@ -9,11 +9,11 @@
 
 namespace twinrun {
 
-/// One birth of a difference that has not yet been seen to matter.
+/// One occurrence of an origin, whose difference has not yet been seen to reach the model.
 struct Suspect {
     std::size_t origin;
     StepIndex step;
-    std::uint64_t serial;  ///< Orders births.
+    std::uint64_t serial;  ///< Rises with each suspect, and so orders them in time.
 
     [[nodiscard]] SuspectId id() const { return static_cast<SuspectId>(origin + 1); }
 };
@@ -28,7 +28,7 @@ public:
     void convict(const Suspects& suspects);
     void convict_everything();
 
-    /// Keeps each origin's earliest birth, and drops what is already convicted.
+    /// Keeps each origin's earliest occurrence, and drops those that are already convicted.
     void merge(Suspects& into, const Suspects& from) const;
 
     [[nodiscard]] std::vector<Origin> convicted() const { return list(true); }
@@ -46,7 +46,8 @@ private:
     [[nodiscard]] std::vector<Origin> list(bool convicted) const;
 
     std::vector<Entry> entries_;
-    std::map<std::tuple<Cause, Phase, Rank, std::string, std::string, std::string>, std::size_t>
+    std::map<std::tuple<Cause, std::optional<Phase>, Rank, std::string, std::string, std::string>,
+             std::size_t>
         index_;
     std::uint64_t next_serial_ = 0;
 };

@@ -4,15 +4,13 @@
 #include <limits>
 #include <utility>
 
-#include "core/analysis/origins/blind_spots.h"
-#include "core/analysis/origins/causes.h"
 #include "core/analysis/origins/op_traits.h"
 #include "core/trace/ranks.h"
 
 namespace twinrun {
 namespace {
 
-/// In run A and in run B.
+/// How many ops of run A and of run B have been followed.
 using OpCounts = std::array<std::size_t, 2>;
 
 template <class Record>
@@ -32,9 +30,6 @@ bool results_differ(const OpPair& ops) {
 }
 
 }  // namespace
-
-OriginTracker::OriginTracker(std::vector<SettingDifference> settings)
-    : settings_(std::move(settings)) {}
 
 std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
     step_ = &step;
@@ -89,14 +84,13 @@ void OriginTracker::begin_step(const Step& step, Buffers& buffers) {
             buffers.erase(operand.buffer);
         }
     });
-    note_what_was_not_observed(step, not_observed_);
 }
 
 MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
     ++ops_compared_;
     const bool differs = results_differ(ops);
     if (ops.a->on_side_thread && !differs) {
-        return {OpMark::equal};  // It is out of its place in time, and must not clear a taint.
+        return {OpMark::equal};  // Its place in the list is not when it ran, so it clears no taint.
     }
     born_in_this_op_.reset();
     phase_ = ops.a->phase;
@@ -174,7 +168,7 @@ Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
         in_a.of_model = in_b.of_model = in_a.of_model || in_b.of_model;
         taint.of_model |= in_a.of_model;
         if (a.hash == b.hash && a.fills_buffer && b.fills_buffer) {
-            in_a = in_b = {.of_model = in_a.of_model};  // Two ways led to the same bits.
+            in_a = in_b = {.of_model = in_a.of_model};  // The whole buffer is equal again.
         }
         if (a.hash == b.hash || in_a.scratch) {
             continue;
@@ -207,7 +201,7 @@ Suspects OriginTracker::explain_exchange(const Exchange& exchange) {
     if (exchange.inputs.differs || model_differs_) {
         return exchange.inputs.suspects;
     }
-    return {ledger_.suspect(collective_origin(exchange.op, settings_), step_->a->index)};
+    return {ledger_.suspect(collective_origin(exchange.op, setups_), step_->a->index)};
 }
 
 bool OriginTracker::explain_draws(const OpPair& ops, bool results_differ) {
@@ -215,8 +209,10 @@ bool OriginTracker::explain_draws(const OpPair& ops, bool results_differ) {
         return false;
     }
     if (const auto [is_news, extra_draws] = generators_.add_draws(ops, results_differ); is_news) {
-        ledger_.convict(extra_draws.empty() ? Suspects{suspect_this_op(random_origin(*ops.a))}
-                                            : extra_draws);
+        ledger_.convict(extra_draws.empty()
+                            ? Suspects{suspect_this_op(origin_at(*ops.a, Cause::random_state,
+                                                                 {Symptom::generator_state}))}
+                            : extra_draws);
     }
     return ops.a->generator != ops.b->generator;
 }
@@ -234,24 +230,26 @@ void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
         }
     } else if (!taint.differs && may_leave_cells_unwritten(*ops.a)) {
         // The next op to read the result shows whether the cells that differ are ones that count.
-        taint.suspects.push_back(suspect_this_op(kernel_origin(ops, settings_)));
+        taint.suspects.push_back(suspect_this_op(kernel_origin(ops, setups_)));
     } else if (!taint.differs) {
-        ledger_.convict({suspect_this_op(kernel_origin(ops, settings_))});
+        ledger_.convict({suspect_this_op(kernel_origin(ops, setups_))});
     }
 }
 
 void OriginTracker::follow_extra_op(const OpRecord& op, std::size_t run) {
     if (op.on_side_thread || op.name.text() == pseudo_ops::unwritten) {
-        return;  // Whether these appear in a step is chance.
+        return;  // Timing decides whether a step has these.
     }
-    const char label = run == 0 ? 'A' : 'B';
+    const auto suspect = [&](Cause cause, Symptom symptom) {
+        return ledger_.suspect(origin_at(op, cause, {symptom, side_of(run)}), step_->a->index);
+    };
     Taint taint{.differs = true};
     if (op.generator != Hash::absent && generators_.is_in_step(op, run)) {
-        taint.suspects = {ledger_.suspect(extra_draw_origin(op, label), step_->a->index)};
+        taint.suspects = {suspect(Cause::random_state, Symptom::extra_draw)};
         generators_.add_extra_draw(op, run, taint.suspects.front());
     } else {
         if (!current_detour_) {
-            current_detour_ = ledger_.suspect(extra_op_origin(op, label), step_->a->index);
+            current_detour_ = suspect(Cause::control_flow, Symptom::extra_op);
         }
         taint.suspects = {*current_detour_};
     }
@@ -285,8 +283,8 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
     has_layers_ = true;
     const Role role = layer.key().role;
     if (!layer.in_both() && role != Role::gradient && role != Role::optimizer_state) {
-        // As from a validation pass. If it matters, it shows in what both runs have.
-        not_observed_.emplace("Layers that only one run calls in a step have no twin.");
+        // A validation pass in one run does this. If it matters, a layer of both runs shows it.
+        has_unpaired_layers_ = true;
         return;
     }
     const bool differs = !layer.in_both() || layer.a->operand.hash != layer.b->operand.hash;
@@ -317,16 +315,17 @@ std::vector<SuspectId> OriginTracker::harmless() const {
     return has_layers_ ? ledger_.harmless_ids() : std::vector<SuspectId>();
 }
 
-void OriginTracker::describe(Report& report) const {
+void OriginTracker::add_to(Report& report, RecordingReport& details) const {
     OriginLedger ledger = ledger_;
     if (!has_layers_) {
         ledger.convict_everything();  // With no model to reach, every op's result counts.
     }
     report.origins = ledger.convicted();
-    report.harmless = ledger.harmless();
-    report.ops_compared = ops_compared_;
-    report.not_observed.insert(report.not_observed.end(), not_observed_.begin(),
-                               not_observed_.end());
+    details.harmless = ledger.harmless();
+    details.ops_compared = ops_compared_;
+    if (has_unpaired_layers_) {
+        report.caveats.push_back({Limit::unpaired_layers});
+    }
     if (model_differs_) {
         report.verdict = Verdict::diverged;
     }

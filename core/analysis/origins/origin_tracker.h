@@ -7,10 +7,10 @@
 // when their taint reaches the model, and harmless if it never does. A kernel that gives two
 // results for the same inputs, and a differing random draw, are convicted at once.
 
-#include <set>
 #include <unordered_map>
 
 #include "core/analysis/align/paired_step.h"
+#include "core/analysis/origins/causes.h"
 #include "core/analysis/origins/generator_tracker.h"
 #include "core/analysis/origins/taint.h"
 
@@ -18,14 +18,13 @@ namespace twinrun {
 
 class OriginTracker {
 public:
-    /// All settings of the two runs, also those that are equal.
-    explicit OriginTracker(std::vector<SettingDifference> settings);
+    explicit OriginTracker(SetupClues setups) : setups_(std::move(setups)) {}
 
     std::vector<MarkedOp> add(const PairedStep& step);
 
-    /// Fills in the origins, the harmless differences and the ops compared, adds to what was not
-    /// observed, and sets the verdict if anything computed from the model differs.
-    void describe(Report& report) const;
+    /// Fills in the origins, the harmless differences and the ops compared, and sets the verdict if
+    /// anything computed from the model differs.
+    void add_to(Report& report, RecordingReport& details) const;
 
     [[nodiscard]] std::vector<SuspectId> harmless() const;
 
@@ -47,13 +46,13 @@ private:
     template <class Record>
     void check_layer(const RecordPair<Record>& layer);
 
-    std::vector<SettingDifference> settings_;
+    SetupClues setups_;
     OriginLedger ledger_;
     GeneratorTracker generators_;
     std::array<Buffers, 2> buffers_;
-    std::set<std::string> not_observed_;
     std::int64_t ops_compared_ = 0;
     bool has_layers_ = false;
+    bool has_unpaired_layers_ = false;
     bool model_differs_ = false;
 
     // Of the step that is being followed.

@@ -11,7 +11,7 @@ struct Exchange;
 /// What is known of why a buffer's values may differ between the runs.
 struct Taint {
     bool of_model = false;  ///< A layer's tensor, or computed from one.
-    bool differs = false;   ///< Ops made it so.
+    bool differs = false;   ///< Recorded ops wrote different values to it.
     bool scratch = false;
     Suspects suspects;
     /// The collective that last wrote it. Such an op returns before it is done, so its result is

@@ -10,12 +10,11 @@
 #include "core/base/checksum.h"
 #include "core/tensors/elements.h"
 #include "core/tensors/tensor_difference.h"
-#include "core/trace/ranks.h"
 
 namespace twinrun {
 namespace {
 
-/// By their numbers, and without those that are scratch space.
+/// An op's outputs by their numbers, without those that are scratch space.
 using Outputs = std::map<std::size_t, ReplayTensor>;
 
 Outputs outputs_of(const std::vector<ReplayTensor>& all, const OpRecord& op) {
@@ -88,17 +87,6 @@ std::optional<double> error_of(const Outputs& results, const Outputs& reference)
 }
 
 }  // namespace
-
-std::string why_not_replayable(const OpRecord& a, const OpRecord& b) {
-    const std::string& name = a.name.text();
-    if (name == pseudo_ops::compiled || is_triton_kernel(name) || is_collective(name)) {
-        return "The origin cannot be run by itself.";
-    }
-    if (a.generator != Hash::absent || call_of(a) != call_of(b)) {
-        return "The origin is no kernel: what goes into this op differs already.";
-    }
-    return "";
-}
 
 Replays tally_replays(const OpRecord& op, const ReplayStart& start, JournalReader& journal) {
     Replays replays{.kernel = op.kernel.mode, .contested_cells = op.contested_cells};

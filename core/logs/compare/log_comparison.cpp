@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
+#include "core/plan/run_setup.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
 
-using Notes = std::vector<std::string>;
+using Notes = std::vector<Caveat>;
 
 bool is_counted(const RunOverview& run) {
     const ScalarSeries& loss = run.losses.front();
@@ -18,7 +18,7 @@ bool is_counted(const RunOverview& run) {
            loss.end_step() == std::ssize(loss.values);
 }
 
-/// Beyond the twin's last step, the numbers go on as they did before it.
+/// Gives the run its twin's step numbers. Past the twin's last step, they keep their last stride.
 void take_step_numbers(RunOverview& run, const std::vector<StepIndex>& numbers) {
     const StepIndex count = std::ssize(numbers);
     const StepIndex stride = std::min<StepIndex>(
@@ -40,16 +40,13 @@ StepIndex align(RunOverview& a, RunOverview& b, const SeriesTwins& losses, Notes
         const ScalarSeries& numbered = renumbers_a ? *losses.b : *losses.a;
         if (!numbered.steps.empty()) {
             take_step_numbers(renumbers_a ? a : b, numbered.steps);
-            notes.push_back(std::string("Run ") + (renumbers_a ? "A" : "B") +
-                            " was given its twin's step numbers, as their first losses agree.");
+            notes.push_back({Limit::renumbered_steps, renumbers_a ? Side::a : Side::b});
             return 0;
         }
     }
     const StepIndex offset = find_step_offset(losses);
     if (offset != 0) {
-        notes.push_back(std::string("Run A's step numbers were taken to be one ") +
-                        (offset > 0 ? "higher" : "lower") +
-                        " than run B's, as the first losses then agree.");
+        notes.push_back({Limit::shifted_steps, Side::a, offset});
     }
     return offset;
 }
@@ -58,7 +55,7 @@ std::int64_t count_steps(const std::vector<ComparedSeries>& all) {
     std::vector<StepIndex> steps;
     const std::vector<StepIndex>* previous = nullptr;
     for (const ComparedSeries& series : all) {
-        // What was set aside is at steps that its series has.
+        // A #repeat series only has steps that its main series has too.
         if (previous == nullptr ||
             (series.difference.steps != *previous &&
              series.twins.a->name.find(repeat_suffix) == std::string::npos)) {
@@ -74,12 +71,13 @@ std::int64_t count_steps(const std::vector<ComparedSeries>& all) {
 
 void note_endings(const RunOverview& a, const RunOverview& b, Notes& notes) {
     if (!a.end.message.empty() && a.end.message == b.end.message) {
-        notes.push_back("Both runs: " + a.end.message);
+        notes.push_back({.limit = Limit::note_on_both_runs, .subject = a.end.message});
         return;
     }
-    for (const RunOverview* run : {&a, &b}) {
+    for (const auto& [side, run] : {std::pair(Side::a, &a), {Side::b, &b}}) {
         if (!run->end.message.empty()) {
-            notes.push_back((run == &a ? "Run A: " : "Run B: ") + run->end.message);
+            notes.push_back(
+                {.limit = Limit::note_on_run, .run = side, .subject = run->end.message});
         }
     }
 }
@@ -87,28 +85,26 @@ void note_endings(const RunOverview& a, const RunOverview& b, Notes& notes) {
 void note_limits(const ComparedSeries& loss, Notes& notes) {
     const std::vector<StepIndex>& steps = loss.difference.steps;
     if (steps.empty()) {
-        notes.emplace_back("The runs have the loss at no common step.");
+        notes.push_back({Limit::no_common_step});
         return;
     }
     if (!loss.twins.values.is_exact()) {
-        notes.push_back("The loss was compared " + loss.twins.values.describe() +
-                        ", which hides smaller differences.");
+        notes.push_back({Limit::rounded_loss});
     }
-    if (const StepIndex span = steps.back() - steps.front() + 1; span > std::ssize(steps)) {
-        notes.push_back("Both runs have the loss at only " + std::to_string(steps.size()) +
-                        " of the steps from " + std::to_string(steps.front()) + " to " +
-                        std::to_string(steps.back()) + ".");
+    if (steps.back() - steps.front() + 1 > std::ssize(steps)) {
+        notes.push_back({.limit = Limit::sparse_loss,
+                         .count = std::ssize(steps),
+                         .step = steps.front(),
+                         .last_step = steps.back()});
     }
     const std::int64_t undecided = loss.difference.undecided;
     if (undecided > 0) {
-        notes.push_back("The recording has no loss, or NaN, at " + counted(undecided, "step") +
-                        " where the log has a number.");
+        notes.push_back({.limit = Limit::undecided_loss, .count = undecided});
     }
-    for (const ScalarSeries* series : {loss.twins.a, loss.twins.b}) {
+    for (const auto& [side, series] : {std::pair(Side::a, loss.twins.a), {Side::b, loss.twins.b}}) {
         if (const auto extra = std::ssize(series->values) - std::ssize(steps) - undecided;
             extra > 0) {
-            notes.push_back(std::string(series == loss.twins.a ? "Run A" : "Run B") +
-                            " has the loss at " + counted(extra, "step") + " that its twin lacks.");
+            notes.push_back({Limit::unpaired_loss, side, extra});
         }
     }
 }
@@ -127,8 +123,7 @@ bool note_missing_loss(const RunOverview& run, const SeriesTwins& loss, bool is_
     if (step == missing->steps.end()) {
         return false;
     }
-    notes.push_back(std::string(is_a ? "Run A" : "Run B") + " logs step " + std::to_string(*step) +
-                    " without the loss that its twin has there, which may have been NaN.");
+    notes.push_back({.limit = Limit::missing_loss, .run = is_a ? Side::a : Side::b, .step = *step});
     return true;
 }
 
@@ -146,9 +141,9 @@ bool note_replaced_end(const RunOverview& run, const SeriesTwins& loss, bool is_
     (is_a ? twins.a : twins.b) = &*earlier;
     const auto difference = compare_series(twins, nullptr).comparison.first_difference;
     if (difference) {
-        notes.push_back(std::string(is_a ? "Run A" : "Run B") +
-                        " logs its last steps twice, and one of its losses at step " +
-                        std::to_string(difference->step) + " is not its twin's.");
+        notes.push_back({.limit = Limit::replaced_end,
+                         .run = is_a ? Side::a : Side::b,
+                         .step = difference->step});
     }
     return difference.has_value();
 }
@@ -157,7 +152,8 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
                  LogReport& logs, Notes& notes) {
     for (const ComparedSeries& series : compared) {
         SeriesComparison& entry = logs.series.emplace_back(series.difference.comparison);
-        entry.left_out = entry.steps_compared == 0 ? "at no common step" : "";
+        entry.left_out =
+            entry.steps_compared == 0 ? std::optional(LeftOut::no_common_step) : std::nullopt;
     }
     std::int64_t alone = 0;
     for (const SeriesPair& pair : std::span(pairing.pairs).subspan(compared.size())) {
@@ -167,15 +163,14 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
         logs.series.push_back({.name_a = pair.a == nullptr ? "" : pair.a->name,
                                .name_b = pair.b == nullptr ? "" : pair.b->name,
                                .left_out = pair.left_out});
-        alone += pair.left_out.starts_with("only in") ? 1 : 0;
+        alone += pair.left_out == LeftOut::only_in_a || pair.left_out == LeftOut::only_in_b ? 1 : 0;
     }
     if (!logs.series.empty()) {
-        std::ranges::stable_partition(std::span(logs.series).subspan(1), &std::string::empty,
+        std::ranges::stable_partition(std::span(logs.series).subspan(1), std::logical_not(),
                                       &SeriesComparison::left_out);
     }
     if (alone > 0) {
-        notes.push_back(std::to_string(alone) + (alone == 1 ? " series has" : " series have") +
-                        " no twin: --series A_NAME=B_NAME pairs two names.");
+        notes.push_back({.limit = Limit::unpaired_series, .count = alone});
     }
 }
 
@@ -195,13 +190,13 @@ Verdict verdict_of(const Report& report, const Pairing& pairing,
 LogComparison compare_logs(RunOverview& a, RunOverview& b,
                            std::span<const std::string> chosen_series) {
     const Pairing pairing = pair_series(a, b, chosen_series);
-    const bool formats_differ = a.setting("format") != b.setting("format");
+    const bool formats_differ = RunSetup(a.info).format != RunSetup(b.info).format;
     LogComparison result;
     Report& report = result.report;
-    Notes& notes = report.not_observed;
+    Notes& notes = report.caveats;
     std::vector<ComparedSeries> compared;
     for (const SeriesPair& pair : pairing.pairs) {
-        if (!pair.left_out.empty()) {
+        if (pair.left_out) {
             break;
         }
         SeriesTwins twins{pair.a, pair.b, ValueComparer(*pair.a, *pair.b, formats_differ)};
@@ -220,7 +215,7 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         const bool both_repeat = std::ranges::any_of(compared, [&](const ComparedSeries& series) {
             return series.twins.a->name == loss.twins.a->name + std::string(repeat_suffix);
         });
-        logs.precision = loss.twins.values.describe();
+        logs.closeness = loss.twins.values.closeness();
         report.first_loss_difference = loss.difference.comparison.first_difference;
         report.largest_loss_difference = loss.difference.comparison.largest_difference;
         for (const RunOverview* run : {&a, &b}) {
@@ -229,18 +224,18 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         }
         note_limits(loss, notes);
     } else {
-        notes.emplace_back("The runs have no loss in common: name one with --series.");
+        notes.push_back({Limit::no_common_loss});
     }
     list_series(pairing, compared, logs, notes);
     explain_first_difference(compared, a, report, logs);
     note_endings(a, b, notes);
-    notes.emplace_back("A log shows no ops, gradients or weights, only the numbers logged.");
+    notes.push_back({Limit::only_logged_numbers});
 
     report.steps_compared = count_steps(compared);
     report.emulated = a.emulated || b.emulated;
     report.interrupted = a.end.ending != Ending::completed || b.end.ending != Ending::completed;
     report.verdict = verdict_of(report, pairing, compared, is_in_doubt);
-    report.logs = std::move(logs);
+    report.details = std::move(logs);
     return result;
 }
 

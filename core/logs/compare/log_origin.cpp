@@ -1,8 +1,6 @@
 #include "core/logs/compare/log_origin.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/base/text.h"
@@ -40,91 +38,39 @@ std::optional<StepIndex> last_step_before(const ComparedSeries& series, StepInde
     return next == steps.begin() ? std::nullopt : std::optional(*std::prev(next));
 }
 
-std::string three_digits(double value) {
-    std::array<char, 32> text{};
-    return {text.data(),
-            std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 3).ptr};
-}
-
-std::string evidence_of(const FirstDifference& first, bool is_loss) {
+Evidence evidence_of(const FirstDifference& first, bool is_loss) {
     const SeriesTwins& twins = first.series->twins;
-    const LossDifference& difference = first.difference;
-    const bool is_unnamed = is_loss && twins.a->name.starts_with("column ");
-    const std::string name = is_unnamed ? "loss" : twins.a->name;
+    const LossDifference& gap = first.difference;
+    const std::string name =
+        is_loss && twins.a->name.starts_with("column ") ? "loss" : twins.a->name;
     if (name.ends_with(text_suffix)) {
-        return name.substr(0, name.size() - text_suffix.size()) + " differs";
+        return {.symptom = Symptom::logged_text,
+                .series = name.substr(0, name.size() - text_suffix.size())};
     }
-    if (!std::isfinite(difference.absolute) || difference.absolute == 0 ||
-        twins.a->precision.dtype == DType::int64 || is_learning_rate(*twins.a)) {
-        return name + " is " + format_number(twins.a->at(difference.step).value_or(0)) +
-               " in run A and " +
-               format_number(twins.b->at(difference.step - twins.offset).value_or(0)) + " in run B";
+    if (std::isfinite(gap.absolute) && gap.absolute != 0 &&
+        twins.a->precision.dtype != DType::int64 && !is_learning_rate(*twins.a)) {
+        return {.symptom = Symptom::logged_gap, .series = name, .gap = gap};
     }
-    constexpr std::uint64_t most_ulps_to_tell = 10'000;
-    if (difference.ulps && *difference.ulps <= most_ulps_to_tell) {
-        return name + " differs by " + std::to_string(*difference.ulps) + " ULP";
-    }
-    return name + " differs by " + three_digits(difference.absolute);
+    return {.symptom = Symptom::logged_values,
+            .a = format_number(twins.a->at(gap.step).value_or(0)),
+            .b = format_number(twins.b->at(gap.step - twins.offset).value_or(0)),
+            .series = name};
 }
 
-std::string ordinal(std::int64_t number) {
-    constexpr std::array endings{"th", "st", "nd", "rd"};
-    const bool is_plain = number % 10 > 3 || number % 100 / 10 == 1;
-    return std::to_string(number) + endings.at(is_plain ? 0 : number % 10);
-}
-
-/// A step that was counted is printed nowhere in the log.
-std::string where_to_look(const FirstDifference& first, const RunOverview& a) {
-    if (a.end.message.find(counted_remark) == std::string::npos) {
-        return "";
-    }
-    const ScalarSeries& series = *first.series->twins.a;
-    const auto index =
-        std::ranges::lower_bound(series.steps, first.difference.step) - series.steps.begin();
-    return "Steps were counted: in run A, this is the " + ordinal(index + 1) + " logged value of " +
-           series.name + ".";
-}
-
-bool has_equal_indices(const std::vector<ComparedSeries>& all, StepIndex step) {
-    return std::ranges::any_of(all, [&](const ComparedSeries& series) {
-        return is_sample_index(*series.twins.a) &&
-               std::ranges::binary_search(series.difference.steps, step);
-    });
-}
-
-/// What the steps before the first difference rule out.
-std::string what_came_before(const std::vector<ComparedSeries>& all, StepIndex step,
-                             std::optional<StepIndex> last_equal) {
-    const ComparedSeries& loss = all.front();
+LogHistory history_before(StepIndex step, const ComparedSeries& loss,
+                          std::optional<StepIndex> last_equal) {
     const std::vector<StepIndex>& steps = loss.difference.steps;
-    const bool indices_agree = has_equal_indices(all, step);
     if (!last_equal) {
-        return step > 1
-                   ? "The first values logged already differ, so the runs part somewhere up to "
-                     "step " +
-                         std::to_string(step) + ": log every step to see where."
-                   : "The first values already differ: check that the weights, the data and "
-                     "dropout are all seeded.";
+        return step > 1 ? LogHistory::starts_late : LogHistory::differs_at_once;
     }
     if (!loss.twins.values.is_exact()) {
-        return "Rounding hides smaller differences, so the runs may have parted earlier: log "
-               "repr(loss.item()) at every step.";
+        return LogHistory::rounded;
     }
     if (*last_equal + 1 < step) {
-        return "The runs part somewhere in steps " + std::to_string(*last_equal + 1) + " to " +
-               std::to_string(step) + ", as far as the logged values show.";
+        return LogHistory::has_gap;
     }
-    if (steps.size() > 1 && steps[1] == step && steps[0] <= 1) {
-        const std::string suspect =
-            "step " + std::to_string(steps[0]) + "'s backward or update is the suspect.";
-        return indices_agree ? "The sample indices are equal and only the first loss is too, so "
-                               "the data order is fine and " +
-                                   suspect
-                             : "Only the first loss is equal, so the runs start alike: unless the "
-                               "next batch differs, " +
-                                   suspect;
-    }
-    return indices_agree ? "The sample indices are equal, so the data order is fine." : "";
+    return steps.size() > 1 && steps[1] == step && steps[0] <= 1 ? LogHistory::only_first_is_equal
+                                                                 : LogHistory::equal;
 }
 
 }  // namespace
@@ -136,26 +82,32 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, const RunO
         return;
     }
     const StepIndex step = first->difference.step;
+    const ScalarSeries& differing = *first->series->twins.a;
+    Origin origin{.step = step, .evidence = evidence_of(*first, first->series == all.data())};
     for (const ComparedSeries& series : all) {
         logs.last_equal_step = std::max(logs.last_equal_step, last_step_before(series, step));
+        origin.evidence.sample_indices_agree |=
+            is_sample_index(*series.twins.a) && !is_sample_index(differing) &&
+            std::ranges::binary_search(series.difference.steps, step);
     }
-    Origin origin{.step = step, .evidence = evidence_of(*first, first->series == all.data())};
-    if (is_sample_index(*first->series->twins.a)) {
+    origin.evidence.history = history_before(step, all.front(), logs.last_equal_step);
+    origin.evidence.last_equal_step = origin.evidence.history == LogHistory::only_first_is_equal
+                                          ? all.front().difference.steps.front()
+                                          : logs.last_equal_step.value_or(0);
+    if (is_sample_index(differing)) {
         origin.cause = Cause::data;
-        origin.advice =
-            "The runs load different samples: seed the sampler, and the DataLoader's workers.";
-    } else if (is_learning_rate(*first->series->twins.a)) {
+    } else if (is_learning_rate(differing)) {
         origin.cause = Cause::state;
-        origin.advice = "The learning rates differ: compare the runs' settings and schedules.";
-    } else {
-        origin.advice = what_came_before(all, step, logs.last_equal_step);
     }
-    if (const std::string place = where_to_look(*first, a); !place.empty()) {
-        report.not_observed.insert(report.not_observed.begin(), place);
-    }
-    origin.advice += origin.advice.empty() ? "" : " ";
-    origin.advice += "A log cannot name the op: run `twinrun run -o s.h5 -- python train.py`.";
     report.origins.push_back(std::move(origin));
+
+    // The user cannot search the log for a step number that was only counted.
+    if (a.steps_were_counted) {
+        const auto place =
+            std::ranges::lower_bound(differing.steps, step) - differing.steps.begin();
+        report.caveats.insert(report.caveats.begin(),
+                              {Limit::counted_steps, Side::a, place + 1, differing.name});
+    }
 }
 
 }  // namespace twinrun

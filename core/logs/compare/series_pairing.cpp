@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/logs/compare/series_traits.h"
+#include "core/plan/run_setup.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
@@ -83,7 +84,7 @@ std::size_t require_name(const RunOverview& run, const std::string& name, const 
     for (std::size_t next = 0; next < std::min(run.losses.size(), most_listed); ++next) {
         names.push_back(run.losses[next].name);
     }
-    const std::string file = run.setting("file");
+    const std::string file = RunSetup(run.info).file;
     throw Error("Run " + side + (file.empty() ? "" : " (" + file + ")") + " has no series named " +
                 printable(name) + ": give --series one of " + join(names, ", ") +
                 (run.losses.size() > most_listed ? " and so on" : "") +
@@ -157,7 +158,7 @@ void add_set_aside(const RunOverview& a, const RunOverview& b, std::vector<Index
     }
 }
 
-/// Returns where each series has gone.
+/// Returns a function that finds a series by the index that it had before.
 auto move_to_front(RunOverview& run, std::size_t index) {
     if (index != none) {
         const auto loss = run.losses.begin() + static_cast<std::ptrdiff_t>(index);
@@ -169,22 +170,23 @@ auto move_to_front(RunOverview& run, std::size_t index) {
     };
 }
 
-std::string reason_for(const SeriesPair& pair, bool has_choice) {
+std::optional<LeftOut> reason_for(const SeriesPair& pair, bool has_choice) {
     if (has_choice) {
-        return "not named with --series";
+        return LeftOut::not_chosen;
     }
     for (const ScalarSeries* series : {pair.a, pair.b}) {
-        if (std::string reason = series == nullptr ? "" : reason_to_leave_out(*series);
-            !reason.empty()) {
+        if (const auto reason = series == nullptr ? std::nullopt : reason_to_leave_out(*series)) {
             return reason;
         }
     }
-    if (pair.a == nullptr || pair.b == nullptr) {
-        const std::string side = pair.a == nullptr ? "only in run B" : "only in run A";
-        const ScalarSeries* series = pair.a == nullptr ? pair.b : pair.a;
-        return series != nullptr && is_set_aside(series->name) ? "set aside, " + side : side;
+    if (pair.a == nullptr) {
+        return pair.b != nullptr && is_set_aside(pair.b->name) ? LeftOut::set_aside_in_b
+                                                               : LeftOut::only_in_b;
     }
-    return may_be_timing(*pair.a) ? "a time" : "";
+    if (pair.b == nullptr) {
+        return is_set_aside(pair.a->name) ? LeftOut::set_aside_in_a : LeftOut::only_in_a;
+    }
+    return may_be_timing(*pair.a) ? std::optional(LeftOut::time) : std::nullopt;
 }
 
 }  // namespace
@@ -238,7 +240,7 @@ Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string>
     for (SeriesPair& pair : std::span(pairing.pairs).subspan(leading.size())) {
         pair.left_out = reason_for(pair, !chosen.empty());
     }
-    std::ranges::stable_partition(pairing.pairs, &std::string::empty, &SeriesPair::left_out);
+    std::ranges::stable_partition(pairing.pairs, std::logical_not(), &SeriesPair::left_out);
     return pairing;
 }
 

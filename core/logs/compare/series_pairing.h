@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/analysis/report.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -10,7 +11,7 @@ namespace twinrun {
 struct SeriesPair {
     ScalarSeries* a = nullptr;
     ScalarSeries* b = nullptr;
-    std::string left_out;  ///< Why it is not compared. Empty only if both are there.
+    std::optional<LeftOut> left_out;  ///< Empty only if both runs have the series.
 };
 
 struct Pairing {

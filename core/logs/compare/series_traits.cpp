@@ -75,20 +75,20 @@ bool is_constant(const ScalarSeries& series) {
     return std::ranges::adjacent_find(series.values, std::not_equal_to()) == series.values.end();
 }
 
-std::string reason_by_values(const ScalarSeries& series, const Words& words) {
+std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words& words) {
     const bool is_whole = series.precision.dtype == DType::int64;
     if (!words.empty() && words.back() == "data" && words.size() <= 2 && !is_whole) {
-        return "a time";  // The loading time in the meters of PyTorch's ImageNet example.
+        return LeftOut::time;  // The loading time in the meters of PyTorch's ImageNet example.
     }
     if (!is_unlabelled(words) || series.values.size() < 2) {
-        return "";
+        return std::nullopt;
     }
     if (holds_clock_times(series)) {
-        return "a time";
+        return LeftOut::time;
     }
     return is_whole && series.values.front() >= 100 && is_constant(series)
-               ? "an unlabelled constant, such as a process number"
-               : "";
+               ? std::optional(LeftOut::constant)
+               : std::nullopt;
 }
 
 /// Words that set it apart from the whole loss of one step, as "box" or "epoch" do.
@@ -100,7 +100,7 @@ std::ptrdiff_t count_qualifiers(const Words& words) {
 
 bool is_training_loss(const ScalarSeries& series) {
     const Words words = words_of(stem_of(series.name));
-    return names_loss(words) && !names_evaluation(words) && reason_to_leave_out(series).empty();
+    return names_loss(words) && !names_evaluation(words) && !reason_to_leave_out(series);
 }
 
 std::optional<std::size_t> find_named_loss(const std::vector<ScalarSeries>& all) {
@@ -124,38 +124,38 @@ std::optional<std::size_t> find_named_loss(const std::vector<ScalarSeries>& all)
 
 }  // namespace
 
-std::string reason_to_leave_out(const ScalarSeries& series) {
+std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (series.name.ends_with(missing_suffix)) {
-        return "steps without a value";
+        return LeftOut::missing_values;
     }
     const std::string name = stem_of(series.name);
     const Words words = words_of(name);
     if ((names_loss(words) && !name.ends_with("s)")) || is_metric(name, words)) {
-        return "";
+        return std::nullopt;
     }
     if (has_one_of(words, {"eta", "remaining"})) {
-        return "an estimate of the time left";
+        return LeftOut::time_left;
     }
     if (names_rate(name, words)) {
-        return "a rate";
+        return LeftOut::rate;
     }
     if (names_time(name, words)) {
-        return "a time";
+        return LeftOut::time;
     }
     if (names_memory(name, words)) {
-        return "memory in use";
+        return LeftOut::memory;
     }
     if (has_one_of(words, {"util", "utilization", "watts", "system", "gpu", "cpu"})) {
-        return "a reading of the machine";
+        return LeftOut::machine;
     }
     const std::string key = join(words, "");
     if (has_one_of(words, {"pid", "port", "job", "version", "thread", "process"}) ||
         is_one_of(key, {"vnum", "hpmetric", "lineno", "runid", "expid", "workerid"})) {
-        return "an identifier";
+        return LeftOut::identifier;
     }
     if (is_one_of(key, {"epoch", "trainepoch", "step", "globalstep", "trainglobalstep",
                         "trainerglobalstep", "iter", "iteration"})) {
-        return "a counter";
+        return LeftOut::counter;
     }
     return reason_by_values(series, words);
 }
@@ -169,7 +169,7 @@ std::optional<std::size_t> find_loss(const RunOverview& run) {
     }
     const auto first = std::ranges::find_if(run.losses, [](const ScalarSeries& series) {
         return series.precision.dtype != DType::int64 && !is_learning_rate(series) &&
-               reason_to_leave_out(series).empty();
+               !reason_to_leave_out(series);
     });
     return first == run.losses.end() ? std::nullopt
                                      : std::optional<std::size_t>(first - run.losses.begin());

@@ -2,14 +2,13 @@
 
 // What a logged series is, as far as its name and values tell.
 
-#include <optional>
-
+#include "core/analysis/report.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
 
-/// Why two equal runs may differ in it, as in "a time". Empty if they may not.
-std::string reason_to_leave_out(const ScalarSeries& series);
+/// Why even two equal runs may differ in this series. Empty if they may not.
+std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series);
 
 /// The training series named like a loss, else the first column of fractions. Of a recording, the
 /// first.

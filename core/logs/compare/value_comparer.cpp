@@ -104,20 +104,19 @@ bool ValueComparer::is_exact() const {
     return !is_rounded() && !is_short_ && !has_float32_and(DType::float64);
 }
 
-std::string ValueComparer::describe() const {
+Closeness ValueComparer::closeness() const {
     if (is_rounded()) {
         const Precision& coarser = half_unit(a_, typical_value_) >= half_unit(b_, typical_value_) &&
                                            a_.rounding != Rounding::none
                                        ? a_
                                        : b_;
-        return "to the " +
-               counted(coarser.count, coarser.rounding == Rounding::digits ? "digit" : "decimal") +
-               " printed";
+        return {coarser.rounding == Rounding::digits ? ComparedTo::digits : ComparedTo::decimals,
+                coarser.count};
     }
     if (is_short_) {
-        return "as printed";
+        return {ComparedTo::printed_text};
     }
-    return is_exact() ? "in every bit" : "in every bit of a float32";
+    return {is_exact() ? ComparedTo::all_bits : ComparedTo::float32_bits};
 }
 
 }  // namespace twinrun

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
+#include "core/analysis/report.h"
 #include "core/trace/scalar_series.h"
 
 namespace twinrun {
@@ -20,8 +18,7 @@ public:
     /// Whether equal values prove equal bits.
     [[nodiscard]] bool is_exact() const;
 
-    /// As in "to the 4 decimals printed".
-    [[nodiscard]] std::string describe() const;
+    [[nodiscard]] Closeness closeness() const;
 
 private:
     [[nodiscard]] bool is_rounded() const;

@@ -132,14 +132,14 @@ private:
             return false;
         }
         const auto first = std::ranges::find_if(
-            fields_, [](const Field& field) { return field.has_number && field.in_brackets; });
+            fields_, [](const LineField& field) { return field.has_number && field.in_brackets; });
         const std::span list(first, fields_.end());
         const bool is_value_list =
-            list.size() >= shortest_list && std::ranges::all_of(list, [&](const Field& field) {
+            list.size() >= shortest_list && std::ranges::all_of(list, [&](const LineField& field) {
                 return field.has_number && field.in_brackets && !field.number.is_integer &&
                        field.label == first->label;
             });
-        const auto is_value = [](const Field& field) {
+        const auto is_value = [](const LineField& field) {
             return field.has_number && lower_case(std::string(field.label)) != "run";
         };
         if (!is_value_list || std::any_of(fields_.begin(), first, is_value)) {
@@ -147,7 +147,7 @@ private:
         }
         const std::uint32_t column =
             builder_.column(first->position == 0 && !first->label.empty() ? first->label : "value");
-        for (const Field& field : list) {
+        for (const LineField& field : list) {
             builder_.begin_row(line.number);
             builder_.add(column, field.number);
         }
@@ -225,7 +225,7 @@ private:
     TableBuilder builder_;
     ConsoleRows rows_{builder_};
     LineShapes shapes_;
-    std::vector<Field> fields_;
+    std::vector<LineField> fields_;
     std::string_view possible_headings_;
     std::vector<std::string_view> headings_;
     bool reads_bars_;

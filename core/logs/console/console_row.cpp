@@ -8,7 +8,7 @@ namespace twinrun {
 namespace {
 
 /// A label's meaning also depends on its number: "step 3" is a counter, but "step 0.25" is a value.
-LabelKind kind_in_context(const Field& field, const Label& label) {
+LabelKind kind_in_context(const LineField& field, const Label& label) {
     const bool is_count = field.number.is_integer && field.unit.empty();
     switch (label.kind) {
         case LabelKind::gpu:
@@ -47,9 +47,9 @@ Label& ConsoleRows::label_of(std::string_view text) {
 }
 
 /// Finds the epoch and the step in "Epoch: [2][10/391]", "[2, 2000] loss: 0.3" and "[10/391]".
-void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
+void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
     for (std::size_t index = 0; index < fields.size(); ++index) {
-        const Field& field = fields[index];
+        const LineField& field = fields[index];
         if (!field.has_number || meanings_[index].kind == LabelKind::epoch ||
             meanings_[index].kind == LabelKind::rank) {
             continue;
@@ -57,7 +57,7 @@ void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
         if (meanings_[index].kind != LabelKind::none || !field.number.is_integer) {
             return;
         }
-        const Field next = index + 1 < fields.size() ? fields[index + 1] : Field();
+        const LineField next = index + 1 < fields.size() ? fields[index + 1] : LineField();
         const bool is_pair = field.position == 0 && next.position == 1 && next.number.is_integer;
         const bool leads_words = index + 2 < fields.size() && fields[index + 2].position == 0;
         if (is_pair && (next.total > 0 || (field.in_brackets && next.in_brackets && leads_words))) {
@@ -70,9 +70,9 @@ void ConsoleRows::find_unnamed_counters(const std::vector<Field>& fields) {
     }
 }
 
-ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
+ConsoleRows::Content ConsoleRows::interpret(const std::vector<LineField>& fields) {
     meanings_.clear();
-    for (const Field& field : fields) {
+    for (const LineField& field : fields) {
         Label& label = label_of(field.label);
         meanings_.push_back({&label, kind_in_context(field, label)});
     }
@@ -80,7 +80,7 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
     Content content;
     Section section = Section::training;
     for (std::size_t index = 0; index < fields.size(); ++index) {
-        const Field& field = fields[index];
+        const LineField& field = fields[index];
         const auto [label, kind] = meanings_[index];
         content.has_words |= !field.label.empty();
         content.may_be_heading |= label->may_be_heading;
@@ -105,14 +105,14 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<Field>& fields) {
     return content;
 }
 
-bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
+bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
     is_evaluation_ = false;
     rank_ = 0;
     unlabelled_ = 0;
     skipped_text_ = false;
     bool has_room = true;
     for (std::size_t index = 0; index < fields.size(); ++index) {
-        const Field& field = fields[index];
+        const LineField& field = fields[index];
         const auto [label, kind] = meanings_[index];
         if (label->section != Section::unchanged) {
             is_evaluation_ = label->section == Section::evaluation;
@@ -144,7 +144,7 @@ bool ConsoleRows::add(const std::vector<Field>& fields, const Line& line) {
     return has_room;
 }
 
-void ConsoleRows::add_step(const Field& field, Label& label) {
+void ConsoleRows::add_step(const LineField& field, Label& label) {
     double& length = builder_->table.epoch_length;
     if (!is_evaluation_) {
         last_step_ = field.number.value;
@@ -163,7 +163,7 @@ void ConsoleRows::add_step(const Field& field, Label& label) {
     builder_->add(*label.counter_column, field.number);
 }
 
-void ConsoleRows::build_name(const Field& field, const Meaning& meaning) {
+void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
     const Label& label = *meaning.label;
     const bool is_named =
         meaning.kind != LabelKind::none || (label.kind == LabelKind::none && !field.label.empty());
@@ -192,7 +192,7 @@ void ConsoleRows::build_name(const Field& field, const Meaning& meaning) {
 }
 
 /// Adds a hash, a file name, or the 105 of "50/105". Returns false if there are too many series.
-bool ConsoleRows::add_text_or_total(const Field& field, const Meaning& meaning) {
+bool ConsoleRows::add_text_or_total(const LineField& field, const Meaning& meaning) {
     // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
     const bool is_file = field.is_text && has_text(field.spelling, ".");
     if ((is_file && !has_fraction_) || field.position > 0 || meaning.kind != LabelKind::value) {
@@ -209,7 +209,7 @@ bool ConsoleRows::add_text_or_total(const Field& field, const Meaning& meaning) 
     return true;
 }
 
-bool ConsoleRows::add_value(const Field& field, const Meaning& meaning, const Line& line) {
+bool ConsoleRows::add_value(const LineField& field, const Meaning& meaning, const Line& line) {
     const bool has_plain_name = meaning.kind == LabelKind::value && field.position == 0 &&
                                 field.unit.empty() && rank_ == 0 && !is_evaluation_;
     std::optional<std::uint32_t> known = has_plain_name ? meaning.label->column : std::nullopt;

@@ -27,10 +27,10 @@ public:
     };
 
     /// Works out what each field is. Pass the same fields to `add` afterwards.
-    Content interpret(const std::vector<Field>& fields);
+    Content interpret(const std::vector<LineField>& fields);
 
     /// Adds the fields to the current row. Returns false if the limit on series kept one out.
-    bool add(const std::vector<Field>& fields, const Line& line);
+    bool add(const std::vector<LineField>& fields, const Line& line);
 
     /// The lines with values on which some text or denominator was skipped.
     [[nodiscard]] const SkippedLines& skipped_texts() const { return skipped_texts_; }
@@ -42,11 +42,11 @@ private:
     };
 
     Label& label_of(std::string_view text);
-    void find_unnamed_counters(const std::vector<Field>& fields);
-    void add_step(const Field& field, Label& label);
-    bool add_value(const Field& field, const Meaning& meaning, const Line& line);
-    bool add_text_or_total(const Field& field, const Meaning& meaning);
-    void build_name(const Field& field, const Meaning& meaning);
+    void find_unnamed_counters(const std::vector<LineField>& fields);
+    void add_step(const LineField& field, Label& label);
+    bool add_value(const LineField& field, const Meaning& meaning, const Line& line);
+    bool add_text_or_total(const LineField& field, const Meaning& meaning);
+    void build_name(const LineField& field, const Meaning& meaning);
 
     TableBuilder* builder_;
     NameIndex label_numbers_;

@@ -7,7 +7,7 @@
 
 namespace twinrun {
 
-bool LineScanner::scan(std::string_view line, std::vector<Field>& fields) {
+bool LineScanner::scan(std::string_view line, std::vector<LineField>& fields) {
     LineScanner scanner(line, fields);
     while (scanner.index_ < line.size()) {
         const char character = line[scanner.index_];
@@ -94,7 +94,7 @@ void LineScanner::take_text() {
 }
 
 bool LineScanner::take_non_finite() {
-    Field field;
+    LineField field;
     const std::size_t length = scan_non_finite_word(line_, index_, position_ == 0 ? label_ : "",
                                                     position_ > 0 && label_.empty(), field.number);
     if (length == 0) {
@@ -107,7 +107,7 @@ bool LineScanner::take_non_finite() {
 
 void LineScanner::take_number() {
     const std::size_t begin = index_;
-    Field field;
+    LineField field;
     const std::size_t length = scan_number(line_.substr(begin), field.number);
     index_ += std::max<std::size_t>(length, 1);
     if (length == 0) {
@@ -137,7 +137,7 @@ void LineScanner::take_number() {
 }
 
 /// A comma can be part of a number only after a label and outside brackets. Elsewhere it is a list.
-void LineScanner::take_commas(Field& field, std::size_t begin) {
+void LineScanner::take_commas(LineField& field, std::size_t begin) {
     if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && position_ == 0 &&
         depth_ == 0) {
         field.precedes_comma = true;
@@ -145,7 +145,7 @@ void LineScanner::take_commas(Field& field, std::size_t begin) {
     }
 }
 
-void LineScanner::take_total(Field& field) {
+void LineScanner::take_total(LineField& field) {
     const std::size_t slash = index_ + (at(index_) == ' ' ? 1 : 0);
     if (at(slash) != '/') {
         return;
@@ -161,7 +161,7 @@ void LineScanner::take_total(Field& field) {
 }
 
 /// Returns false if the number turns out to be the start of something else, such as a hash.
-bool LineScanner::take_unit(Field& field) {
+bool LineScanner::take_unit(LineField& field) {
     const bool is_attached = is_letter(at(index_)) || (at(index_) == '/' && at(index_ + 1) == 's');
     const std::size_t begin = index_ + (is_attached ? 0 : 1);
     if (!is_attached && (at(index_) != ' ' || !is_letter(at(begin)))) {
@@ -215,7 +215,7 @@ void LineScanner::skip_arguments() {
     wrapper_depth_ = 0;
 }
 
-void LineScanner::add(Field field) {
+void LineScanner::add(LineField field) {
     field.label = label_;
     field.position = position_++;
     field.has_number = true;

@@ -8,7 +8,7 @@
 namespace twinrun {
 
 /// A number on a line of console text with the words before it, or words with no number.
-struct Field {
+struct LineField {
     std::string_view label;
     std::string_view unit;
     std::string_view spelling;  ///< Empty for "nan" and "inf".
@@ -29,10 +29,10 @@ struct Field {
 class LineScanner {
 public:
     /// Appends to `fields`. Returns false if some digits were not a number, date or time.
-    static bool scan(std::string_view line, std::vector<Field>& fields);
+    static bool scan(std::string_view line, std::vector<LineField>& fields);
 
 private:
-    LineScanner(std::string_view line, std::vector<Field>& fields)
+    LineScanner(std::string_view line, std::vector<LineField>& fields)
         : line_(line), fields_(&fields) {}
 
     [[nodiscard]] char at(std::size_t index) const;
@@ -43,16 +43,16 @@ private:
     bool take_non_finite();
     void take_number();
     void take_punctuation();
-    void take_commas(Field& field, std::size_t begin);
-    void take_total(Field& field);
-    bool take_unit(Field& field);
+    void take_commas(LineField& field, std::size_t begin);
+    void take_total(LineField& field);
+    bool take_unit(LineField& field);
     void skip_token(bool is_understood);
     void skip_arguments();
-    void add(Field field);
+    void add(LineField field);
     void end_label();
 
     std::string_view line_;
-    std::vector<Field>* fields_;
+    std::vector<LineField>* fields_;
     std::size_t index_ = 0;
     std::string_view label_;
     int position_ = 0;

@@ -18,7 +18,7 @@ bool LineShapes::reread_numbers(Shape& shape, std::string_view line) {
         }
     };
     bool is_read = true;
-    for (Field& field : shape.fields) {
+    for (LineField& field : shape.fields) {
         move(field.label);
         move(field.unit);
         move(field.spelling);
@@ -37,7 +37,7 @@ bool LineShapes::reread_numbers(Shape& shape, std::string_view line) {
     return is_read;
 }
 
-bool LineShapes::scan(std::string_view line, std::vector<Field>& fields) {
+bool LineShapes::scan(std::string_view line, std::vector<LineField>& fields) {
     fields.clear();
     if (line.size() > longest_remembered) {
         return LineScanner::scan(line, fields);
@@ -51,7 +51,7 @@ bool LineShapes::scan(std::string_view line, std::vector<Field>& fields) {
         return true;
     }
     const bool is_understood = LineScanner::scan(line, fields);
-    if (is_understood && std::ranges::none_of(fields, &Field::precedes_comma)) {
+    if (is_understood && std::ranges::none_of(fields, &LineField::precedes_comma)) {
         shape.text = text_;
         shape.line = line.data();
         shape.fields = fields;

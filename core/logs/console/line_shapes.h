@@ -11,13 +11,13 @@ namespace twinrun {
 class LineShapes {
 public:
     /// Has the same result as `LineScanner::scan`, but replaces the contents of `fields`.
-    bool scan(std::string_view line, std::vector<Field>& fields);
+    bool scan(std::string_view line, std::vector<LineField>& fields);
 
 private:
     struct Shape {
         std::string text;            ///< The line, with every digit replaced by 0.
         const char* line = nullptr;  ///< The start of the line that the fields point into.
-        std::vector<Field> fields;
+        std::vector<LineField> fields;
     };
 
     static bool reread_numbers(Shape& shape, std::string_view line);

@@ -198,8 +198,7 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
         result.note = "There are no step numbers, so each epoch counts as one step.";
         set_numbers(counters.epoch->rows, counters.epoch->values, result);
     } else {
-        result.note =
-            "There are no step numbers, so steps were " + std::string(counted_remark) + ".";
+        result.note = "There are no step numbers, so steps were counted from 0.";
         count_rows(*counters.main_series, result);
     }
     fill_unnumbered_rows(result);

@@ -156,6 +156,7 @@ RunOverview assemble_run(LogTable table) {
     }
     add_missing_losses(table, rows, counters.main_series->name, run.losses);
     run.steps = count_distinct_steps(run.losses);
+    run.steps_were_counted = rows.source == nullptr || order.has_counted_steps();
 
     std::vector<std::string> notes = std::move(table.notes);
     if (!rows.note.empty()) {

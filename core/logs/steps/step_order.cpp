@@ -206,7 +206,7 @@ void StepOrder::describe(std::vector<std::string>& notes) const {
     }
     if (!counted_.empty()) {
         notes.push_back("The step numbers do not tell the values of " + abbreviated_list(counted_) +
-                        " apart, so these were " + std::string(counted_remark) + ".");
+                        " apart, so these were counted from 0.");
     }
 }
 

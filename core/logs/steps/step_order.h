@@ -24,6 +24,7 @@ public:
     void append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all);
 
     void describe(std::vector<std::string>& notes) const;
+    [[nodiscard]] bool has_counted_steps() const { return !counted_.empty(); }
 
 private:
     void append_counted(ScalarSeries series, std::vector<ScalarSeries>& all);

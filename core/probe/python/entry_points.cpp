@@ -30,8 +30,8 @@ Recorder& recorder() {
     return *recording().recorder();
 }
 
-/// As an exception, the program might catch it and train unrecorded.
-[[noreturn]] void give_up(const char* reason) {
+/// Does not raise an exception, which the program might catch and then train unrecorded.
+[[noreturn]] void exit_with_error(const char* reason) {
     static_cast<void>(std::fprintf(stderr, "twinrun: %s\n", reason));
     std::_Exit(2);
 }
@@ -40,9 +40,9 @@ auto guarded(const auto& work) noexcept {
     try {
         return work();
     } catch (const c10::Error& error) {
-        give_up(error.what_without_backtrace());
+        exit_with_error(error.what_without_backtrace());
     } catch (const std::exception& error) {
-        give_up(error.what());
+        exit_with_error(error.what());
     }
 }
 
@@ -57,7 +57,7 @@ std::vector<at::Tensor> tensors_at(const Word* addresses, std::size_t count) {
     return tensors;
 }
 
-/// From triples of name, role and address.
+/// Each tensor takes three words: its name, its role and its address.
 std::vector<StateTensor> state_at(const Word* words, std::size_t count) {
     std::vector<StateTensor> state;
     for (std::size_t at = 0; at < count; at += 3) {
@@ -73,7 +73,7 @@ std::vector<StateTensor> state_at(const Word* words, std::size_t count) {
 
 extern "C" {
 
-/// Lists of folders have a line for each.
+/// `libraries` and `hidden` list one folder a line.
 void twinrun_start(const char* own, const char* libraries, const char* hidden,
                    const char* standard_library) {
     guarded([&] {
@@ -82,7 +82,7 @@ void twinrun_start(const char* own, const char* libraries, const char* hidden,
     });
 }
 
-/// It gets the next number, from 1.
+/// Names are numbered in the order in which they are added, from 1.
 void twinrun_add_name(const char* text) {
     guarded([&] { process().names.emplace_back(text); });
 }
@@ -122,11 +122,11 @@ void twinrun_add_batch(const Word* tensors, std::size_t count) {
 }
 
 void twinrun_find_state(const Word* state, std::size_t count) {
-    guarded([&] { recorder().find_state(state_at(state, count)); });
+    guarded([&] { record_found_state(recorder().step, state_at(state, count)); });
 }
 
 void twinrun_add_gradients(const Word* state, std::size_t count) {
-    guarded([&] { recorder().add_gradients(state_at(state, count)); });
+    guarded([&] { record_gradients(recorder().step, state_at(state, count)); });
 }
 
 void twinrun_mark_possible_end(const Word* state, std::size_t count) {
@@ -142,11 +142,11 @@ void twinrun_begin_training() {
 }
 
 void twinrun_train_on_this_thread() {
-    guarded([] { recorder().sites().train_on_this_thread(); });
+    guarded([] { recorder().step.sites.train_on_this_thread(); });
 }
 
 void twinrun_add_note(Word sentence) {
-    guarded([&] { recorder().add_note(process().names.at(sentence)); });
+    guarded([&] { recorder().step.add_note(process().names.at(sentence)); });
 }
 
 /// Returns whether that was the last step wanted.
@@ -179,58 +179,61 @@ void twinrun_end_opaque_op(const Word* outputs, std::size_t count, bool has_retu
 
 /// Returns whether the graph is recorded. One that is captured inside an op is a part of that op.
 bool twinrun_begin_capture() {
-    if (Untapped::is_active()) {
+    if (RecordingPause::is_active()) {
         return false;
     }
-    guarded([] { recorder().begin_capture(); });
+    guarded([] { recorder().graphs.begin_capture(); });
     return true;
 }
 
 void twinrun_end_capture(GraphId graph) {
-    guarded([&] { recorder().end_capture(graph); });
+    guarded([&] { recorder().graphs.end_capture(graph); });
 }
 
 void twinrun_begin_replay(GraphId graph) {
-    guarded([&] { recorder().begin_replay(graph); });
+    guarded([&] { recorder().graphs.begin_replay(graph); });
 }
 
 void twinrun_end_replay(GraphId graph) {
-    guarded([&] { recorder().end_replay(graph); });
+    guarded([&] { recorder().graphs.end_replay(graph); });
 }
 
 void twinrun_forget_graph(GraphId graph) {
-    guarded([&] { recorder().forget_graph(graph); });
+    guarded([&] { recorder().graphs.forget(graph); });
 }
 
-/// While this thread compiles, since a cold cache runs other ops than a warm one, and while PyTorch
-/// prepares a CUDA graph. The calls nest.
-void twinrun_look_away(bool looks_away) {
-    thread_local std::list<Untapped> pauses;
-    if (looks_away) {
+/// Recording pauses while this thread compiles, since a cold cache runs other ops than a warm one,
+/// and while PyTorch prepares a CUDA graph. The calls nest.
+void twinrun_pause_recording(bool is_paused) {
+    thread_local std::list<RecordingPause> pauses;
+    if (is_paused) {
         pauses.emplace_back();
     } else if (!pauses.empty()) {
         pauses.pop_back();
     }
 }
 
-void twinrun_catch_up() {
-    guarded([] { recording().tap().catch_up(); });
+void twinrun_tap_new_ops() {
+    guarded([] { recording().tap().tap_new_ops(); });
 }
 
 bool twinrun_has_ops() {
-    return guarded([] { return recorder().has_ops(); });
+    OpenStep& step = recorder().step;
+    const std::scoped_lock lock(step.mutex);
+    return !step.pending.ops.empty() || !step.pending.side_ops.empty();
 }
 
 void twinrun_finish() {
     guarded([] { recorder().finish(); });
 }
 
-/// In a loader's worker, or a forked child. Its ops are neither recorded nor switched.
-void twinrun_stand_aside() {
+/// For a loader's worker or a forked child, whose ops are neither recorded nor switched. It takes
+/// no lock, since a thread of the parent may have held one at the fork.
+void twinrun_disable() {
     guarded([] {
-        recording().tap().stand_aside();
+        recording().tap().disable();
         if (recording().recorder() != nullptr) {
-            recorder().give_up();
+            recorder().step.is_on = false;
         }
     });
 }

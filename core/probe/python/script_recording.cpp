@@ -12,7 +12,7 @@ constexpr int most_calls_without_grad = 4;
 
 struct OpenScope {
     Position outer;
-    Symbol layer;  ///< Empty if its outputs are not recorded.
+    LayerName layer;  ///< Empty if its outputs are not recorded.
 };
 
 std::vector<OpenScope>& open_scopes() {
@@ -20,7 +20,8 @@ std::vector<OpenScope>& open_scopes() {
     return scopes;
 }
 
-/// Null for one inside another op.
+/// The compiled graphs and Triton kernels that this thread is in. Null stands for an unrecorded
+/// one.
 std::vector<std::unique_ptr<OpScope>>& open_opaque_ops() {
     thread_local std::vector<std::unique_ptr<OpScope>> ops;
     return ops;
@@ -41,16 +42,18 @@ void ScriptRecording::open(RunInfo info, bool is_child) {
     }
     if (journal.empty()) {
         journal = claim_spare_journal(settings_.journal, is_child ? Spare::child : Spare::other);
-        bystander_journal_ = info.ranks.empty() ? journal : "";
+        spare_journal_ = info.ranks.empty() ? journal : "";
     }
-    const c10::Device device = recorder_->device();
+    std::unique_lock lock(recorder_->step.mutex);
+    const c10::Device device = recorder_->step.reader.device();
+    lock.unlock();
     recorder_->open(journal, with_probe_settings(std::move(info), settings_, device));
 }
 
 void ScriptRecording::begin_training() {
     recorder_->restart_count();
-    if (!bystander_journal_.empty() && !claim_journal(settings_.journal, no_rank).empty()) {
-        std::filesystem::rename(bystander_journal_, settings_.journal);
+    if (!spare_journal_.empty() && !claim_journal(settings_.journal, no_rank).empty()) {
+        std::filesystem::rename(spare_journal_, settings_.journal);
     }
 }
 
@@ -60,14 +63,15 @@ void ScriptRecording::report_unrecorded_process() const {
 
 void ScriptRecording::enter(Symbol name, Scope scope) {
     Position& position = thread_position();
-    Symbol layer;
+    LayerName layer;
     if (scope == Scope::layer) {
-        layer = recorder_->number_call(name, most_calls_of_a_layer);
+        layer = count_call(recorder_->step, LayerName(name));
     } else if (scope == Scope::layer_without_grad) {
-        layer = recorder_->number_call(Symbol(name.text() + " (no grad)"), most_calls_without_grad);
+        layer = count_call(recorder_->step, LayerName({.name = name.text() + " (no grad)"}),
+                           most_calls_without_grad);
     }
-    recorder_->sites().end_setup();
-    open_scopes().push_back({position, settings_.only_times ? Symbol() : layer});
+    recorder_->step.sites.end_setup();
+    open_scopes().push_back({position, layer});
     position = {{name},
                 scope == Scope::optimizer || (position.in_optimizer && scope != Scope::closure),
                 current_backward_pass()};
@@ -80,19 +84,18 @@ void ScriptRecording::leave(std::span<const at::Tensor> outputs) {
     const auto [outer, layer] = open_scopes().back();
     open_scopes().pop_back();
     thread_position() = outer;
-    for (std::size_t index = 0; !layer.empty() && !Untapped::is_active() && index < outputs.size();
-         ++index) {
+    for (std::size_t index = 0;
+         !layer.empty() && !RecordingPause::is_active() && index < outputs.size(); ++index) {
         if (outputs[index].is_meta()) {
             continue;
         }
-        const Symbol name =
-            index == 0 ? layer : Symbol(layer.text() + "[" + std::to_string(index) + "]");
-        recorder_->add_layer({name, Role::output}, outputs[index]);
+        const LayerName name = index == 0 ? layer : numbered(layer, 1, static_cast<int>(index));
+        record_layer(recorder_->step, {name, Role::output}, outputs[index]);
         if (is_readable(outputs[index])) {
             watch_gradient(outputs[index],
-                           [recorder = recorder_.get(), name](const at::Tensor& gradient) {
-                               if (recorder->is_on()) {
-                                   recorder->add_layer({name, Role::output_gradient}, gradient);
+                           [step = &recorder_->step, name](const at::Tensor& gradient) {
+                               if (step->is_on) {
+                                   record_layer(*step, {name, Role::output_gradient}, gradient);
                                }
                            });
         }
@@ -100,18 +103,18 @@ void ScriptRecording::leave(std::span<const at::Tensor> outputs) {
 }
 
 void ScriptRecording::add_loss(const at::Tensor& loss) {
-    static const Symbol name("loss");
-    recorder_->sites().end_setup();
-    if (const Symbol call = recorder_->number_call(name, most_calls_of_a_layer); !call.empty()) {
-        recorder_->add_layer({call, Role::loss}, loss);
+    static const LayerName name({.name = "loss"});
+    recorder_->step.sites.end_setup();
+    if (const LayerName call = count_call(recorder_->step, name); !call.empty()) {
+        record_layer(recorder_->step, {call, Role::loss}, loss);
     }
 }
 
 void ScriptRecording::add_batch(const std::vector<at::Tensor>& tensors) {
     static const OpSignature signature = OpSignature::of_batch();
-    if (!Untapped::is_active() && !settings_.only_times) {
+    if (records_ops()) {
         const c10::IValue list(tensors);
-        OpScope(*recorder_, signature, {list}).finish({});
+        OpScope(recorder_->step, signature, {list}).finish({});
     }
 }
 
@@ -120,7 +123,7 @@ void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,
     static const OpSignature signature = OpSignature::of_compiled_graph();
     static const Symbol note(
         "Each graph of torch.compile was compared as one op, without the ops and modules in it.");
-    recorder_->add_note(note);
+    recorder_->step.add_note(note);
     begin_opaque_op(signature, {inputs, written});
 }
 
@@ -135,9 +138,8 @@ void ScriptRecording::begin_triton_kernel(Symbol name, const std::vector<at::Ten
 
 void ScriptRecording::begin_opaque_op(const OpSignature& signature,
                                       c10::ArrayRef<c10::IValue> arguments) {
-    open_opaque_ops().push_back(Untapped::is_active() || settings_.only_times
-                                    ? nullptr
-                                    : std::make_unique<OpScope>(*recorder_, signature, arguments));
+    open_opaque_ops().push_back(
+        records_ops() ? std::make_unique<OpScope>(recorder_->step, signature, arguments) : nullptr);
 }
 
 void ScriptRecording::end_opaque_op(const std::optional<std::vector<at::Tensor>>& outputs) {

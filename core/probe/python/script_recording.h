@@ -25,10 +25,10 @@ public:
     [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
     Tap& tap() { return tap_; }
 
-    /// Takes a rank's journal if `info` names one, and otherwise a bystander's.
+    /// Takes a rank's journal if `info` names one, and otherwise a spare one.
     void open(RunInfo info, bool is_child);
 
-    /// Once the journal is open. It becomes the run's own, unless another process has trained.
+    /// Makes the open journal the run's own, unless another process has trained first.
     void begin_training();
 
     /// Lets the launcher know that a process trains which is not being recorded.
@@ -44,18 +44,22 @@ public:
     void begin_compiled(const std::vector<at::Tensor>& inputs,
                         const std::vector<at::Tensor>& written);
 
-    /// So does a launch of a Triton kernel. `others` is a text that stands for its other arguments.
+    /// A Triton kernel's launch counts as one op. `others` stands for its arguments besides
+    /// tensors.
     void begin_triton_kernel(Symbol name, const std::vector<at::Tensor>& tensors,
                              const std::string& others);
 
-    /// Ends either. There are no outputs if it has raised an exception.
+    /// Ends a compiled graph or a Triton kernel. `outputs` is empty if it raised an exception.
     static void end_opaque_op(const std::optional<std::vector<at::Tensor>>& outputs);
 
 private:
+    [[nodiscard]] bool records_ops() const {
+        return recorder_->plan.has_ops() && !RecordingPause::is_active();
+    }
     void begin_opaque_op(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments);
 
     ProbeSettings settings_;
-    std::filesystem::path bystander_journal_;
+    std::filesystem::path spare_journal_;
     std::unique_ptr<Recorder> recorder_;
     Tap tap_;
     std::unordered_map<Symbol, OpSignature> triton_kernels_;  ///< Used only under Python's lock.

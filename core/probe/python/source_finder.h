@@ -11,14 +11,14 @@ namespace twinrun::probe::python {
 struct SourceFolders {
     std::string own;                     ///< Files in it get relative names.
     std::vector<std::string> libraries;  ///< Their lines are sources, but not the user's.
-    std::vector<std::string> hidden;     ///< PyTorch and the probe, though they lie in those.
-    std::string standard_library;        ///< Hidden too, but for the libraries in it.
+    std::vector<std::string> hidden;     ///< PyTorch and the probe, whose lines are never shown.
+    std::string standard_library;        ///< Also hidden, except for `libraries` inside it.
 };
 
-/// Once, before `find_source`. Throws if this process is no CPython.
+/// Call this once, before `find_source`. Throws unless this process is CPython.
 void start_finding_sources(SourceFolders folders);
 
-/// From this thread's Python frames, if it has any. Takes Python's lock.
+/// Fills in the site from this thread's Python frames, if it has any. Takes Python's lock.
 void find_source(Site& site);
 
 }  // namespace twinrun::probe::python

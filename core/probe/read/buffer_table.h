@@ -14,7 +14,7 @@ namespace twinrun::probe {
 struct BufferState {
     struct KnownHash {
         std::uint64_t view;    ///< A digest of where the elements lie.
-        std::uint64_t sample;  ///< Of a few of them, to notice writes that were no op.
+        std::uint64_t sample;  ///< A hash of a few elements, to notice writes outside any op.
         std::uint64_t hash;
     };
     struct GpuHash {
@@ -30,17 +30,17 @@ struct BufferState {
     struct Allocation {
         Placement placement;
         std::int64_t unwritten_bytes;
-        bool is_partly_written = false;  ///< By an op, so a changed sample shows nothing any more.
-        // Of its first bytes as it was handed out.
+        bool is_partly_written = false;  ///< An op did so; a changed sample then proves nothing.
+        // A hash of the memory's first bytes, as the allocator handed it out.
         std::uint64_t cpu_sample = 0;
         std::shared_ptr<GpuSample> gpu_sample;
     };
 
     BufferId id{};
-    bool has_been_named = false;     ///< In an operand.
-    bool is_written_unseen = false;  ///< By a collective or a copy, at some time after its op.
-    bool is_in_a_graph = false;      ///< Its id then stands in each replay, and is never reused.
-    // Since the last write, within this step.
+    bool has_been_named = false;    ///< Some recorded operand has had this id.
+    bool is_written_later = false;  ///< A collective or a copy writes it after its op returns.
+    bool is_in_a_graph = false;     ///< Its id then stands in each replay, and is never reused.
+    // The hashes that were taken in this step, since the last write.
     std::vector<KnownHash> hashes;
     std::vector<GpuHash> gpu_hashes;
     /// For host memory: the stream that has been copying into it in this step.
@@ -66,7 +66,8 @@ private:
     std::unordered_map<const c10::StorageImpl*, Entry> entries_;
     std::uint32_t ids_made_ = 0;
     std::vector<BufferId> free_ids_;
-    /// Free from the step after the next, since an op that has read them may be recorded in that.
+    /// These become free one step later, since an op that has read them may end up in the next
+    /// step.
     std::vector<BufferId> resting_ids_;
 };
 

@@ -18,7 +18,7 @@ const kernels::cuda::Devices& usable_gpus();
 /// for a device that twinrun has no kernels for.
 std::optional<kernels::Executor> executor_for(c10::Device device);
 
-/// For a device without an executor. A clause, as in "twinrun has no kernels for mps devices".
+/// Says why a device has no executor, as in "twinrun has no kernels for mps devices".
 std::string why_no_kernels(c10::Device device);
 
 /// Whether the device's current stream is being captured into a CUDA graph.

@@ -112,7 +112,7 @@ void GpuReader::check_allocation(const kernels::Executor& executor, const at::Te
             sample->has_changed |= now.fingerprint.hash != sample->hash;
         });
     }
-    reads.then([sample, reading] { reading->was_filled_unseen = sample->has_changed; });
+    reads.then([sample, reading] { reading->was_filled_outside_ops = sample->has_changed; });
 }
 
 GpuReads& GpuReader::reads_on(const kernels::Executor& executor) {

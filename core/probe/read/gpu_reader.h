@@ -24,14 +24,14 @@ public:
     void read(const kernels::Executor& executor, const at::Tensor& tensor, BufferState& buffer,
               ReadRequest request, const std::shared_ptr<Reading>& reading);
 
-    /// Takes a sample of new memory, to tell later whether a kernel that is no op has filled it.
+    /// Takes a sample of new memory, to tell later whether a kernel outside any op has filled it.
     void sample_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
                            BufferState::Allocation& allocation);
 
-    /// Those of the step or, if the stream is being captured, those of the graph.
+    /// Returns the step's reads or, if the stream is being captured, the graph's.
     GpuReads& reads_on(const kernels::Executor& executor);
 
-    /// The same for the stream on which that reading was taken.
+    /// Returns the reads that this reading belongs to.
     GpuReads& reads_of(const Reading& reading) {
         return reading.is_captured ? *of_graph_ : of_step_;
     }
@@ -49,10 +49,10 @@ public:
     void begin_capture();
     std::shared_ptr<GpuReads> end_capture();
 
-    /// Right after the graph has been launched.
+    /// Call this right after the graph has been launched.
     GraphReplay fetch_replay(const std::shared_ptr<GpuReads>& reads);
 
-    /// For when a graph has run, which may have written anywhere.
+    /// Call this when a graph has run, since it may have written anywhere.
     void forget_hashes() { ++epoch_; }
 
     /// Whether a layer has kept the hash of its op's output, without a look at its sample.

@@ -4,20 +4,20 @@
 #include <ATen/ops/from_blob.h>
 
 #include "core/probe/read/devices.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
 namespace {
 
 at::Tensor start_download(const at::Tensor& tensor) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     return at::empty(tensor.sizes(), tensor.options().device(at::kCPU).pinned_memory(true))
         .copy_(tensor.resolve_conj().resolve_neg(), /*non_blocking=*/true);
 }
 
 /// A copy that each replay of the graph makes anew.
 at::Tensor captured_copy(const at::Tensor& tensor) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     const auto memory = allocator_beside_graphs().on_device(
         tensor.get_device(), std::max<std::size_t>(tensor.nbytes(), 1));
     return at::from_blob(

@@ -31,16 +31,16 @@ public:
     Queue::Ticket fingerprint(const kernels::Executor& executor, const Queue::Request& request,
                               TakeFingerprint take);
 
-    /// For a fingerprint that has been asked for on that stream before.
+    /// Delivers a fingerprint that was asked for earlier on that stream to one more taker.
     void take_again(const kernels::Executor& executor, Queue::Ticket ticket, TakeFingerprint take);
 
-    /// For the tensor's values as they are at this point of its stream.
+    /// Copies the tensor's values to the host, as they are at this point of its stream.
     void download(const kernels::Executor& executor, const at::Tensor& tensor, TakeTensor take);
 
     /// Runs after all that has been asked for so far is delivered.
     void then(std::function<void()> action);
 
-    /// For a temporary of the probe's own that a fingerprint reads.
+    /// Keeps a temporary of the probe's own alive until its fingerprint has been launched.
     void keep_until_launch(at::Tensor tensor) { temporaries_.push_back(std::move(tensor)); }
 
     /// Launches the fingerprints that have gathered.
@@ -51,10 +51,10 @@ public:
 
     void deliver(const Fetched& fetched) const;
 
-    /// In all steps so far.
+    /// Counts the streams of all steps so far.
     [[nodiscard]] std::size_t streams_seen() const { return streams_.size(); }
 
-    /// For the next step. It keeps the queues' memory.
+    /// Prepares for the next step, and keeps the queues' memory.
     void clear();
 
 private:

@@ -66,11 +66,11 @@ void check_written(BufferState& buffer, const at::Tensor& tensor, Reading& readi
     }
     const BufferState::Allocation& allocation = *buffer.unwritten;
     reading.unwritten_since = std::make_unique<Placement>(allocation.placement);
-    reading.was_filled_unseen =
+    reading.was_filled_outside_ops =
         allocation.gpu_sample
             ? allocation.gpu_sample->has_changed
             : !allocation.is_partly_written && allocation.cpu_sample != sample_of_start(tensor);
-    if (reading.was_filled_unseen) {
+    if (reading.was_filled_outside_ops) {
         buffer.unwritten.reset();
     }
 }
@@ -80,7 +80,7 @@ bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor) {
     // Memory that NumPy has made or been shown is not resizable, and shared memory has a deleter of
     // its own.
     const c10::Storage& storage = tensor.storage();
-    return tensor.numel() >= worth_keeping && !buffer.is_written_unseen && storage.resizable() &&
+    return tensor.numel() >= worth_keeping && !buffer.is_written_later && storage.resizable() &&
            storage.data_ptr().get_context() == storage.data();
 }
 

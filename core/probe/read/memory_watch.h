@@ -1,14 +1,14 @@
 #pragma once
 
 // Follows what is written to each storage: to know memory that nothing has filled, and hashes that
-// need not be taken again. Writes that are no op show in a sample of the memory.
+// need not be taken again. Writes outside any op show in a sample of the memory.
 
 #include "core/probe/read/buffer_table.h"
 #include "core/probe/read/reading.h"
 
 namespace twinrun::probe {
 
-/// Of one storage.
+/// How many views of one storage keep their hash.
 constexpr std::size_t most_kept_views = 8;
 
 /// The same for all contiguous views of one stretch of memory.

@@ -14,7 +14,7 @@ struct Reading {
     /// Takes the hash, and the summary if one was asked for.
     void fill_in(const kernels::Fingerprint& fingerprint);
 
-    [[nodiscard]] bool is_unwritten() const { return unwritten_since && !was_filled_unseen; }
+    [[nodiscard]] bool is_unwritten() const { return unwritten_since && !was_filled_outside_ops; }
 
     Operand operand;
     std::uint64_t form = 0;  ///< A digest of all that belongs in the hash besides the elements.
@@ -22,12 +22,12 @@ struct Reading {
     std::uint64_t second_hash = 0;  ///< Of what `ReadRequest::also` asked for.
     /// Where its memory was allocated, if no op has filled that since.
     std::unique_ptr<Placement> unwritten_since;
-    bool was_filled_unseen = false;  ///< Something that is no op has filled that memory.
+    bool was_filled_outside_ops = false;  ///< As by a kernel outside the dispatcher.
     bool is_on_gpu = false;
     bool is_captured = false;  ///< It is part of a CUDA graph, and has a value for each replay.
 };
 
-/// For a GPU tensor, the hashes, the summary and `was_filled_unseen` are filled in by the next
+/// For a GPU tensor, the hashes, the summary and `was_filled_outside_ops` are filled in by the next
 /// TensorReader::finish_step.
 using FutureReading = std::shared_ptr<const Reading>;
 
@@ -37,8 +37,8 @@ using FutureTensor = std::shared_ptr<const at::Tensor>;
 enum class Use : std::uint8_t {
     input,
     found_state,  ///< A parameter, buffer or optimizer state at the start of a step.
-    layer,        ///< With its summary.
-    state,        ///< The same, for a parameter, buffer or optimizer state.
+    layer,        ///< A layer's tensor, which also gets a summary.
+    state,        ///< A parameter, buffer or optimizer state, which also gets a summary.
     output,       ///< An op has just written it.
     arrival,      ///< It has just been filled from outside.
     promise,      ///< It is written after its op has returned. Only its buffer is read.
@@ -49,8 +49,8 @@ enum class Use : std::uint8_t {
 enum class Also : std::uint8_t {
     nothing,
     signs,            ///< Which of its elements are above zero.
-    unordered,        ///< The same for any order of its elements.
-    unordered_if_new  ///< That, if no op has named its buffer before.
+    unordered,        ///< A hash that ignores the order of its elements.
+    unordered_if_new  ///< `unordered`, but only if no op has used its buffer before.
 };
 
 struct ReadRequest {

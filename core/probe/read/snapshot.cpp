@@ -2,17 +2,17 @@
 
 #include "core/base/checksum.h"
 #include "core/probe/read/tensor_types.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
 
 at::Tensor snapshot(const at::Tensor& tensor) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     return tensor.clone(c10::MemoryFormat::Contiguous);
 }
 
 std::shared_ptr<const Tensor> to_stored(const at::Tensor& snapshot) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     const at::Tensor on_host = snapshot.cpu();
     const auto* const bytes = static_cast<const std::byte*>(on_host.const_data_ptr());
     return std::make_shared<Tensor>(Tensor{

@@ -10,7 +10,7 @@
 #include "core/probe/read/memory_watch.h"
 #include "core/probe/read/snapshot.h"
 #include "core/probe/read/tensor_types.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
 namespace {
@@ -43,7 +43,7 @@ std::vector<at::Tensor> indices_of_sparse(const at::Tensor& tensor) {
 
 std::uint64_t second_hash_on_cpu(const at::Tensor& tensor, Also also) {
     if (also == Also::signs) {
-        const Unseen unseen;
+        const ProbesOwnOps own_ops;
         const at::Tensor signs = tensor.gt(0).contiguous();
         return fold(form_of(at::kBool, signs.sizes()),
                     kernels::fingerprint_on_cpu(view_of(signs), kernels::Detail::hash_only,
@@ -83,7 +83,7 @@ FutureReading TensorReader::read(const at::Tensor& tensor, ReadRequest request) 
 }
 
 FutureReading TensorReader::read_sparse(const at::Tensor& tensor, ReadRequest request) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     const at::Tensor values = tensor.is_sparse() ? tensor._values() : tensor.values();
     std::vector<FutureTensor> indices;
     for (const at::Tensor& part : indices_of_sparse(tensor)) {
@@ -154,7 +154,7 @@ BufferState& TensorReader::identify(const at::Tensor& tensor, ReadRequest reques
     } else {
         check_written(buffer, tensor, reading);
     }
-    buffer.is_written_unseen |= request.use == Use::promise;
+    buffer.is_written_later |= request.use == Use::promise;
     return buffer;
 }
 
@@ -187,7 +187,7 @@ FutureTensor TensorReader::download(const at::Tensor& tensor) {
         gpus_.reads_on(*executor).download(*executor, tensor,
                                            [copy](const at::Tensor& on_host) { *copy = on_host; });
     } else {
-        const Unseen unseen;
+        const ProbesOwnOps own_ops;
         *copy = snapshot(tensor).cpu();
     }
     return copy;

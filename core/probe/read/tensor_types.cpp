@@ -18,45 +18,28 @@ bool is_readable(const at::Tensor& tensor) {
 }
 
 DType dtype_of(c10::ScalarType type) {
-    switch (type) {
-        case c10::kHalf:
-            return DType::float16;
-        case c10::kBFloat16:
-            return DType::bfloat16;
-        case c10::kFloat:
-            return DType::float32;
-        case c10::kDouble:
-            return DType::float64;
-        case c10::kBool:
-            return DType::boolean;
-        case c10::kChar:
-            return DType::int8;
-        case c10::kByte:
-            return DType::uint8;
-        case c10::kShort:
-            return DType::int16;
-        case c10::kInt:
-            return DType::int32;
-        case c10::kLong:
-            return DType::int64;
-        default:
-            return DType::other;
-    }
+    // In the order of DType.
+    static constexpr std::array types{c10::ScalarType::Undefined,
+                                      c10::kHalf,
+                                      c10::kBFloat16,
+                                      c10::kFloat,
+                                      c10::kDouble,
+                                      c10::kBool,
+                                      c10::kChar,
+                                      c10::kByte,
+                                      c10::kShort,
+                                      c10::kInt,
+                                      c10::kLong};
+    const auto* const known = std::ranges::find(types, type);
+    return known == types.end() ? DType::other : static_cast<DType>(known - types.begin());
 }
 
 std::optional<ElementType> floating_type_of(c10::ScalarType type) {
-    switch (type) {
-        case c10::kHalf:
-            return ElementType::float16;
-        case c10::kBFloat16:
-            return ElementType::bfloat16;
-        case c10::kFloat:
-            return ElementType::float32;
-        case c10::kDouble:
-            return ElementType::float64;
-        default:
-            return std::nullopt;
-    }
+    // In the order of ElementType.
+    static constexpr std::array types{c10::kHalf, c10::kBFloat16, c10::kFloat, c10::kDouble};
+    const auto* const known = std::ranges::find(types, type);
+    return known == types.end() ? std::nullopt
+                                : std::optional(static_cast<ElementType>(known - types.begin()));
 }
 
 ElementType element_type_of(c10::ScalarType type) {

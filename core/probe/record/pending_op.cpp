@@ -5,7 +5,7 @@
 #include "core/base/checksum.h"
 #include "core/probe/read/snapshot.h"
 #include "core/probe/read/tensor_types.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
 namespace {
@@ -62,7 +62,7 @@ bool copies_without_blocking(const OpSignature& signature, c10::ArrayRef<c10::IV
 }
 
 bool is_pinned(const at::Tensor& tensor) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     return tensor.defined() && tensor.is_cpu() && is_readable(tensor) && tensor.is_pinned();
 }
 

@@ -22,7 +22,7 @@ struct PendingOp {
     FutureTensor contested_count;
     FutureTensor contested_cells;
     bool has_signs = false;
-    /// Each argument is then an input and an output, until the hashes show which it was.
+    /// A Triton kernel's arguments count as both inputs and outputs, until the hashes show which.
     bool is_triton_kernel = false;
     /// Some inputs are read only when the op has run, and must be kept alive until then.
     bool needs_arguments_afterwards = false;
@@ -31,19 +31,19 @@ struct PendingOp {
     /// If it is part of a graph, the replay that its readings are to be taken from.
     std::shared_ptr<const GraphReplay> replay;
 
-    /// Before the op can change them.
+    /// Call this before the op runs, since it may overwrite its inputs.
     void read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                      TensorReader& reader);
 
     void read_contest(const Contest& contest, TensorReader& reader);
 
-    /// Unless `needs_arguments_afterwards`, None will do for an argument that is not written to.
+    /// Arguments that the op does not write to may be None, unless `needs_arguments_afterwards`.
     void read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                       c10::ArrayRef<c10::IValue> results, TensorReader& reader);
 
     [[nodiscard]] bool is_captured() const;
 
-    /// After TensorReader::finish_step.
+    /// Call this after TensorReader::finish_step.
     OpRecord finish() &&;
 };
 

@@ -23,13 +23,22 @@ private:
     std::shared_ptr<const GraphReplay> selected_;
 };
 
+template <class T>
+std::vector<T> split_off(std::vector<T>& items, std::size_t kept) {
+    std::vector<T> rest(std::make_move_iterator(items.begin() + static_cast<std::ptrdiff_t>(kept)),
+                        std::make_move_iterator(items.end()));
+    items.resize(kept);
+    return rest;
+}
+
+/// Whether the op stands for a read of unfilled memory which a GPU has since shown to be filled.
 bool is_refuted(const PendingOp& op) {
     return op.record.name.text() == pseudo_ops::unwritten && !op.inputs.front()->is_unwritten();
 }
 
-bool shows_an_unseen_kernel(const PendingOp& op) {
+bool reads_a_hidden_kernels_result(const PendingOp& op) {
     return !op.record.site.module.empty() && op.record.name.text() != pseudo_ops::unwritten &&
-           std::ranges::any_of(op.inputs, &Reading::was_filled_unseen);
+           std::ranges::any_of(op.inputs, &Reading::was_filled_outside_ops);
 }
 
 LayerRecord finished(PendingLayer layer) {
@@ -50,9 +59,9 @@ void make_names_unique(Step& step) {
     std::unordered_set<LayerKey> taken;
     std::vector<LayerRecord> layers;
     for (LayerRecord& layer : step.layers) {
-        const std::string name = layer.key.name.text();
-        for (int call = 2; call <= most_calls_of_a_layer && taken.contains(layer.key); ++call) {
-            layer.key.name = Symbol(name + "#" + std::to_string(call));
+        for (LayerNameParts name = *layer.key.name;
+             taken.contains(layer.key) && ++name.call <= most_calls_of_a_layer;) {
+            layer.key.name = LayerName(name);
         }
         if (taken.insert(layer.key).second) {
             layers.push_back(std::move(layer));
@@ -73,7 +82,7 @@ void PendingStep::append(PendingOp op) {
     }
 }
 
-void PendingStep::account_for(const FutureReading& reading, BackwardTurn turn) {
+void PendingStep::note_if_unwritten(const FutureReading& reading, BackwardTurn turn) {
     if (reading->is_unwritten() && !reading->unwritten_since->on_side_thread) {
         static const Symbol name(pseudo_ops::unwritten);
         PendingOp op{{.name = name}, {reading}, {reading}, turn};
@@ -85,6 +94,25 @@ void PendingStep::account_for(const FutureReading& reading, BackwardTurn turn) {
 void PendingStep::note(Symbol sentence) {
     if (std::ranges::count(notes, sentence) == 0) {
         notes.push_back(sentence);
+    }
+}
+
+void PendingStep::mark_possible_end(std::size_t first_of_state) {
+    mark = {ops.size(), first_of_state, found_state.size(), split_off(layers, first_of_state)};
+}
+
+void PendingStep::cut_at_mark(PendingStep& next) {
+    if (auto cut = std::exchange(mark, std::nullopt)) {
+        next.ops = split_off(ops, cut->ops);
+        next.layers = split_off(layers, cut->layers);
+        next.found_state = split_off(found_state, cut->found_state);
+        for (PendingLayer& layer : next.layers) {
+            layer.record.ops_before -= static_cast<std::uint32_t>(cut->ops);
+        }
+        for (PendingState& found : next.found_state) {
+            found.record.ops_before -= static_cast<std::uint32_t>(cut->ops);
+        }
+        std::ranges::move(cut->state, std::back_inserter(layers));
     }
 }
 
@@ -106,7 +134,7 @@ Step PendingStep::finish(Rank rank) && {
     step.ops.reserve(side_ops.size() + ops.size());
     for (PendingOp& op : side_ops) {
         step.ops.push_back(std::move(op).finish());
-        step.ops.back().rank = rank;  // It is part of what they are sorted by.
+        step.ops.back().rank = rank;  // `task_of` takes the rank into account.
     }
     std::ranges::stable_sort(step.ops, {}, task_of);
 
@@ -116,7 +144,7 @@ Step PendingStep::finish(Rank rank) && {
     std::vector<std::uint32_t> finished_before{static_cast<std::uint32_t>(step.ops.size())};
     for (PendingOp& op : ops) {
         replays.select(op.replay);
-        if (shows_an_unseen_kernel(op)) {
+        if (reads_a_hidden_kernels_result(op)) {
             note(unseen);
         }
         if (!is_refuted(op)) {

@@ -33,17 +33,31 @@ struct PendingStep {
     std::vector<PendingState> found_state;
     std::vector<Symbol> notes;
     std::unordered_map<Symbol, int> calls;
-    std::size_t snapshot_bytes = 0;
+
+    /// A point at which the step may turn out to have ended, and the state as it was there.
+    struct Mark {
+        std::size_t ops = 0;
+        std::size_t layers = 0;
+        std::size_t found_state = 0;
+        std::vector<PendingLayer> state;
+    };
+    std::optional<Mark> mark;
 
     void append(PendingOp op);
 
     /// Adds a pseudo-op if the tensor's memory may not have been filled. For a GPU tensor, only
     /// `finish` can tell whether it was.
-    void account_for(const FutureReading& reading, BackwardTurn turn);
+    void note_if_unwritten(const FutureReading& reading, BackwardTurn turn);
 
     void note(Symbol sentence);
 
-    /// Whether there is room for that many more ops. If not, it notes so.
+    /// Sets the mark here. The layers from `first_of_state` on count only if the step is cut there.
+    void mark_possible_end(std::size_t first_of_state);
+
+    /// Moves what was added after the mark, if there is one, to `next`.
+    void cut_at_mark(PendingStep& next);
+
+    /// Whether there is room for that many more ops. If not, it adds a note on that.
     bool has_room_for(std::size_t more_ops, bool on_side_thread = false);
 
     /// After TensorReader::finish_step. `rank` is that of this process.

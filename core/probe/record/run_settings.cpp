@@ -46,7 +46,7 @@ std::vector<Setting> machine_settings(c10::Device device) {
         {"default dtype", std::string(c10::get_default_dtype().name())},
         flag("mkldnn.enabled", context.userEnabledMkldnn(), on_cpu)};
     for (const std::string op : {"matmul", "conv", "rnn"}) {
-        // Only if it is lowered, so that a recording which lacks the setting still has this set-up.
+        // Full precision is not listed, so that it equals older recordings without this setting.
         if (const std::string precision = float32_precision("mkldnn", op);
             on_cpu && precision != "ieee") {
             settings.push_back({"mkldnn." + op + ".fp32_precision", precision, true});

@@ -42,17 +42,17 @@ public:
 
     explicit SiteTracker(SourceFinder find_source) : find_source_(find_source) {}
 
-    /// For the op that this thread is about to run. It may wait for Python's lock, so hold no
-    /// other.
+    /// Places the op that this thread is about to run. It may wait for Python's lock, so the caller
+    /// must hold no other lock.
     Placement place_op();
 
-    /// For a gradient that this thread is about to read.
+    /// Says where in the backward pass this thread is, for a gradient that it is about to read.
     BackwardTurn backward_turn();
 
-    /// For a view, which needs a site only if it has a backward op.
+    /// A view is not recorded, but its backward op, if it has one, needs the view's site.
     void place_view();
 
-    /// Until then, it is the thread that made this object.
+    /// Until this is called, the thread that made this object counts as the one that trains.
     void train_on_this_thread() { training_thread_ = std::this_thread::get_id(); }
 
     /// Whether this thread is neither the one that trains nor autograd's.
@@ -73,7 +73,7 @@ private:
     std::atomic<std::thread::id> training_thread_ = std::this_thread::get_id();
     std::atomic<bool> in_setup_ = true;
     std::mutex mutex_;
-    /// By the autograd node that the forward op made.
+    /// This step's forward ops, each under the autograd node that it made.
     std::map<NodeId, ForwardOp> forward_ops_;
 };
 

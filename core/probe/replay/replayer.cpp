@@ -5,7 +5,7 @@
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/record/pending_op.h"
 #include "core/probe/replay/call_description.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 #include "core/trace/digest.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_writer.h"
@@ -96,7 +96,7 @@ std::vector<ReplayTensor> float64_outputs_of(const OpSignature& signature, Value
 
 void replay_if_wanted(const ProbeSettings& settings, const c10::FunctionSchema& schema,
                       const OpSignature& signature, Values arguments, Runner run) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     const bool is_captured = std::ranges::any_of(arguments, [](const c10::IValue& argument) {
         return argument.isTensor() && argument.toTensor().defined() &&
                is_capturing(argument.toTensor().device());

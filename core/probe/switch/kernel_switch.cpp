@@ -9,7 +9,7 @@
 #include "core/probe/read/devices.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/switch/deterministic_settings.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 #include "kernels/device/portable.h"
 
 namespace twinrun::probe {
@@ -24,12 +24,12 @@ using ModeAndOrder = decltype(orders)::value_type;
 
 /// While one lives, this thread's ops are not switched. Neither an adapter nor one of PyTorch's
 /// deterministic kernels may have its parts replaced by racing ones.
-class Unswitched {
+class SwitchingPause {
 public:
-    Unswitched() : outer_(std::exchange(is_active(), true)) {}
-    ~Unswitched() { is_active() = outer_; }
-    Unswitched(const Unswitched&) = delete;
-    Unswitched& operator=(const Unswitched&) = delete;
+    SwitchingPause() : outer_(std::exchange(is_active(), true)) {}
+    ~SwitchingPause() { is_active() = outer_; }
+    SwitchingPause(const SwitchingPause&) = delete;
+    SwitchingPause& operator=(const SwitchingPause&) = delete;
 
     static bool& is_active() {
         thread_local bool active = false;
@@ -66,7 +66,7 @@ KernelSwitch::KernelSwitch(const c10::FunctionSchema& schema, KernelMode mode,
       seed_(kernels::draw(schedule_seed, checksum(name_ + "." + schema.overload_name()))) {}
 
 KernelChoice KernelSwitch::run(torch::jit::Stack& stack, c10::function_ref<void()> run_stock) {
-    if (mode_ != KernelMode::stock && !Unswitched::is_active()) {
+    if (mode_ != KernelMode::stock && !SwitchingPause::is_active()) {
         const bool has_adapter = adapter_.run != nullptr;
         if (const auto mode = has_adapter ? run_adapter(stack) : std::nullopt) {
             return {*mode};
@@ -93,8 +93,8 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
     if (!executor) {
         return std::nullopt;
     }
-    const Unseen unseen;
-    const Unswitched unswitched;
+    const ProbesOwnOps own_ops;
+    const SwitchingPause switching_pause;
     const std::size_t first_out = argument_count_ - out_count_;
     KernelCall call{arguments.slice(0, first_out),
                     *executor,
@@ -119,7 +119,7 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
 
 Delegation KernelSwitch::run_with_pytorchs_setting(torch::jit::Stack& stack,
                                                    c10::function_ref<void()> run_stock) {
-    const Unswitched unswitched;
+    const SwitchingPause switching_pause;
     if (name_ == cudnn_attention_backward) {
         return run_unchanged(run_stock);  // It races under PyTorch's setting too, without a word.
     }
@@ -154,7 +154,7 @@ at::Tensor KernelSwitch::count_contested_cells(Arguments arguments) const {
     if (adapter_.count_contested_cells == nullptr || !all_readable(arguments)) {
         return {};
     }
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     try {
         return adapter_.count_contested_cells(arguments);
     } catch (const c10::Error&) {
@@ -163,8 +163,8 @@ at::Tensor KernelSwitch::count_contested_cells(Arguments arguments) const {
 }
 
 at::Tensor KernelSwitch::find_contested_cells(Arguments arguments) const try {
-    const Unseen unseen;
-    const Unswitched unswitched;
+    const ProbesOwnOps own_ops;
+    const SwitchingPause switching_pause;
     return adapter_.count_writers(arguments).flatten().gt(1);
 } catch (const c10::Error&) {
     return {};  // As for the count.

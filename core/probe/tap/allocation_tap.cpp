@@ -8,15 +8,15 @@
 #include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
-#include "core/probe/record/recorder.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/record/open_step.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
 namespace {
 
-Recorder*& allocations_recorder() {
-    static Recorder* recorder = nullptr;
-    return recorder;
+OpenStep*& step_of_allocations() {
+    static OpenStep* step = nullptr;
+    return step;
 }
 
 bool& is_converting() {
@@ -25,10 +25,10 @@ bool& is_converting() {
 }
 
 at::Tensor announced(at::Tensor tensor) {
-    if (Recorder* const recorder = allocations_recorder();
-        !is_converting() && !Untapped::is_active() && recorder->is_on() &&
-        !at::in_parallel_region()) {
-        recorder->add_allocation(tensor);
+    if (OpenStep* const step = step_of_allocations(); !is_converting() &&
+                                                      !RecordingPause::is_active() && step->is_on &&
+                                                      !at::in_parallel_region()) {
+        step->add_allocation(tensor);
     }
     return tensor;
 }
@@ -70,10 +70,10 @@ struct NoWarnings final : c10::WarningHandler {
 
 }  // namespace
 
-AllocationTap::AllocationTap(Recorder& recorder)
+AllocationTap::AllocationTap(OpenStep& step)
     : kernels_(std::make_unique<torch::Library>(
           torch::Library::IMPL, "aten", c10::DispatchKey::BackendSelect, __FILE__, __LINE__)) {
-    allocations_recorder() = &recorder;
+    step_of_allocations() = &step;
     NoWarnings about_replacing_a_kernel;
     const c10::WarningUtils::WarningHandlerGuard quiet(&about_replacing_a_kernel);
     kernels_->impl("empty.memory_format", TORCH_FN(allocate));

@@ -8,14 +8,13 @@ class Library;
 
 namespace twinrun::probe {
 
-class Recorder;
+struct OpenStep;
 
-/// Tells the recorder of each `empty` that is not part of another op. The factories choose
-/// their backend on the tap's own key, so their kernels there are replaced by ones that do the
-/// same.
+/// Tells the step of each `empty` that is not part of another op. Factories already have a kernel
+/// on the tap's dispatch key, which picks their backend. The kernels that replace it do that too.
 class AllocationTap {
 public:
-    explicit AllocationTap(Recorder& recorder);
+    explicit AllocationTap(OpenStep& step);
     ~AllocationTap();
     AllocationTap(const AllocationTap&) = delete;
     AllocationTap& operator=(const AllocationTap&) = delete;

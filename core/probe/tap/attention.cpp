@@ -6,7 +6,7 @@
 
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/switch/global_override.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
 namespace {
@@ -72,7 +72,7 @@ void UnusedSeeds::zero(c10::ArrayRef<std::size_t> unused, c10::ArrayRef<c10::IVa
     for (const std::size_t number : unused) {
         if (const at::Tensor& seed = results[number].toTensor();
             seed.defined() && is_readable(seed)) {
-            const Unseen unseen;
+            const ProbesOwnOps own_ops;
             seed.zero_();
         }
     }

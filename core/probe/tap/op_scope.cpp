@@ -7,7 +7,6 @@
 #include "core/base/checksum.h"
 #include "core/probe/read/devices.h"
 #include "core/probe/read/snapshot.h"
-#include "core/probe/record/recorder.h"
 
 namespace twinrun::probe {
 namespace {
@@ -24,10 +23,25 @@ bool has_default_generator(const at::Tensor& tensor) {
 
 }  // namespace
 
-OpScope::OpScope(Recorder& recorder, const OpSignature& signature,
-                 c10::ArrayRef<c10::IValue> arguments, const Contest& contest)
-    : recorder_(&recorder), signature_(&signature), kept_arguments_(arguments.size()) {
-    recorder.begin_op(op_, signature, arguments, contest);
+OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                 const Contest& contest)
+    : step_(&step), signature_(&signature), kept_arguments_(arguments.size()) {
+    op_.record.name = signature.name;
+    const Placement placement = step.sites.place_op();
+    placement.apply_to(op_.record);
+    op_.turn = placement.turn;
+
+    std::unique_lock lock(step.mutex);
+    op_.read_inputs(signature, arguments, step.reader);
+    op_.read_contest(contest, step.reader);
+    // A collective that receives, and a Triton kernel, are given unfilled memory to write to.
+    if (!signature.is_collective && !signature.is_triton_kernel) {
+        for (const FutureReading& input : op_.inputs) {
+            step.note_if_unwritten(input, op_.turn);
+        }
+    }
+    lock.unlock();  // Copying a reference to a tensor may take Python's lock.
+
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         if (op_.needs_arguments_afterwards || signature.arguments[index].is_written) {
             kept_arguments_[index] = arguments[index];
@@ -38,14 +52,27 @@ OpScope::OpScope(Recorder& recorder, const OpSignature& signature,
 
 OpScope::~OpScope() {
     op_of_this_thread() = nullptr;
-    if (!is_finished_) {
-        recorder_->abandon_op();
+    try {
+        if (!is_finished_) {
+            const std::scoped_lock lock(step_->mutex);
+            step_->reader.gpus().launch();  // The op's inputs are about to be freed.
+        }
+    } catch (const std::exception&) {
+        return;  // The GPU has failed, and the op's own exception says how.
     }
 }
 
 void OpScope::finish(c10::ArrayRef<c10::IValue> results) {
-    recorder_->end_op(std::move(op_), *signature_, kept_arguments_, results);
+    const std::scoped_lock lock(step_->mutex);
+    op_.read_outputs(*signature_, kept_arguments_, results, step_->reader);
+    step_->reader.gpus().launch();
     is_finished_ = true;
+    if (step_->capture && op_.is_captured()) {
+        op_.record.on_side_thread = false;  // In a graph, the order of its ops is fixed.
+        step_->capture->append(std::move(op_));
+    } else if (step_->plan.ops) {
+        step_->pending.append(std::move(op_));
+    }
 }
 
 PendingOp* OpScope::current() {
@@ -53,7 +80,7 @@ PendingOp* OpScope::current() {
 }
 
 Hash state_of(at::Generator generator) {
-    const Unseen unseen;
+    const ProbesOwnOps own_ops;
     const std::scoped_lock lock(generator.mutex());
     return static_cast<Hash>(checksum_of_memory(generator.get_state()));
 }

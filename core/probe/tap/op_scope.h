@@ -1,31 +1,29 @@
 #pragma once
 
-#include "core/probe/record/pending_op.h"
-#include "core/probe/tap/untapped.h"
+#include "core/probe/record/open_step.h"
+#include "core/probe/tap/recording_pause.h"
 
 namespace twinrun::probe {
-
-class Recorder;
 
 /// Records one op around its call. Ops that it runs on this thread are its parts: they are not
 /// recorded, but which kernel ran, and what was drawn, may show only in them.
 class OpScope {
 public:
-    OpScope(Recorder& recorder, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+    OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
             const Contest& contest = {});
     ~OpScope();
     OpScope(const OpScope&) = delete;
     OpScope& operator=(const OpScope&) = delete;
 
-    /// Without this, as when the op throws, nothing is recorded.
+    /// If this is not called, as when the op throws, nothing is recorded.
     void finish(c10::ArrayRef<c10::IValue> results);
 
     /// The op that this thread is in, or null.
     static PendingOp* current();
 
 private:
-    Untapped parts_;
-    Recorder* recorder_;
+    RecordingPause pause_;
+    OpenStep* step_;
     const OpSignature* signature_;
     PendingOp op_;
     std::vector<c10::IValue> kept_arguments_;

@@ -48,8 +48,8 @@ private:
 
 struct Tap::Parts {
     ProbeSettings settings;
-    Recorder* recorder;
-    std::atomic<bool> stands_aside = false;
+    OpenStep* step;  ///< Null if no ops are recorded.
+    std::atomic<bool> is_disabled = false;
 
     std::mutex mutex;
     std::atomic<bool> has_new_ops = false;
@@ -71,26 +71,26 @@ public:
           is_replayed_(op.schema().name() == tap.parts_->settings.replay.op),
           tap_(&tap) {}
 
-    /// Its name may be defined again, with other arguments.
+    /// For an op that was deregistered. Its name may be defined again, with other arguments.
     void retire() { is_retired_ = true; }
 
     void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
         const Parts& parts = *tap_->parts_;
         const auto below = keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key);
         const auto run_stock = [&] { op.redispatchBoxed(below, stack); };
-        Recorder* const recorder = parts.recorder;
-        if (parts.stands_aside || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
+        OpenStep* const step = parts.step;
+        if (parts.is_disabled || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
             run_stock();
-        } else if (recorder == nullptr || !recorder->is_on() || Untapped::is_active() ||
+        } else if (step == nullptr || !step->is_on || RecordingPause::is_active() ||
                    at::in_parallel_region()) {
-            // The workers of a parallel op run parts of it, but start with a depth of their own.
+            // A parallel op's worker threads run parts of it, but do not inherit its pause.
             run(*stack, run_stock);
-        } else if (signature_.pins_memory && recorder->sites().is_on_side_thread()) {
+        } else if (signature_.pins_memory && step->sites.is_on_side_thread()) {
             // A loader's own thread. Its batches are read when the training takes them.
-            const Untapped parts_of_it;
+            const RecordingPause pause;
             run_stock();
         } else if (signature_.computes) {
-            tap_->catch_up();
+            tap_->tap_new_ops();
             if (is_replayed_) {
                 replay_if_wanted(parts.settings, op.schema(), signature_,
                                  torch::jit::last(*stack, signature_.arguments.size()),
@@ -98,37 +98,38 @@ public:
                                      switch_.run(copy, [&] { op.redispatchBoxed(below, &copy); });
                                  });
             }
-            record(*recorder, *stack, run_stock);
+            record(*step, *stack, run_stock);
         } else {
-            recorder->sites().place_view();
-            const Untapped parts_of_it;
+            step->sites.place_view();
+            const RecordingPause pause;
             run_stock();
             if (signature_.allocates) {
-                recorder->add_allocation(stack->back().toTensor());
+                step->add_allocation(stack->back().toTensor());
             }
         }
     }
 
 private:
-    Contest contest_of(Recorder& recorder, Arguments arguments) const {
+    Contest contest_of(OpenStep& step, Arguments arguments) const {
         Contest contest{switch_.count_contested_cells(arguments)};
         if (!contest.count.defined()) {
             return contest;
         }
         // Asking a GPU for the count would make the host wait, so there the first argument's size
         // stands in for it.
-        const Unseen unseen;
+        const ProbesOwnOps own_ops;
         const std::int64_t bytes = contest.count.is_cpu() ? contest.count.item<std::int64_t>() * 8
                                                           : arguments.front().toTensor().numel();
-        if (bytes > 0 && recorder.may_store(bytes)) {
+        if (std::unique_lock lock(step.mutex); bytes > 0 && step.take_room(bytes)) {
+            lock.unlock();
             contest.cells = switch_.find_contested_cells(arguments);
         }
         return contest;
     }
 
-    void record(Recorder& recorder, c10::Stack& stack, c10::function_ref<void()> run_stock) {
+    void record(OpenStep& step, c10::Stack& stack, c10::function_ref<void()> run_stock) {
         const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
-        OpScope scope(recorder, signature_, arguments, contest_of(recorder, arguments));
+        OpScope scope(step, signature_, arguments, contest_of(step, arguments));
         run(stack, run_stock);
         scope.finish(torch::jit::last(stack, signature_.result_is_new.size()));
     }
@@ -172,8 +173,9 @@ private:
 };
 
 Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
-    : parts_(new Parts{settings, settings.only_times ? nullptr : recorder}) {
-    // It is told of the ops that are there already, too.
+    : parts_(new Parts{
+          settings, recorder != nullptr && recorder->plan.has_ops() ? &recorder->step : nullptr}) {
+    // The dispatcher also tells a new listener of the ops that already exist.
     parts_->listening =
         c10::Dispatcher::singleton().addRegistrationListener(std::make_unique<Listener>(
             [parts = parts_.get()](const c10::OperatorName& name, bool is_defined) {
@@ -186,9 +188,9 @@ Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
                     tapped->second->retire();
                 }
             }));
-    catch_up();
-    if (parts_->recorder != nullptr) {
-        parts_->allocations.emplace(*recorder);
+    tap_new_ops();
+    if (parts_->step != nullptr) {
+        parts_->allocations.emplace(*parts_->step);
     }
     if (settings.kernels.mode_of(cudnn_attention_backward) == KernelMode::deterministic) {
         parts_->attention.emplace();
@@ -197,7 +199,7 @@ Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
 
 Tap::~Tap() = default;
 
-void Tap::catch_up() {
+void Tap::tap_new_ops() {
     if (!parts_->has_new_ops.load(std::memory_order_relaxed) ||
         !parts_->has_new_ops.exchange(false)) {
         return;
@@ -210,7 +212,7 @@ void Tap::catch_up() {
     for (const c10::OperatorName& name : names) {
         const KernelMode mode = parts_->settings.kernels.mode_of(name.name);
         const auto op = dispatcher.findSchema(name);
-        if (!op || !can_tap(*op) || (parts_->recorder == nullptr && mode == KernelMode::stock)) {
+        if (!op || !can_tap(*op) || (parts_->step == nullptr && mode == KernelMode::stock)) {
             continue;
         }
         auto kernel = std::make_unique<TappedOp>(*op, mode, *this);
@@ -224,8 +226,8 @@ void Tap::catch_up() {
     }
 }
 
-void Tap::stand_aside() {
-    parts_->stands_aside = true;
+void Tap::disable() {
+    parts_->is_disabled = true;
 }
 
 }  // namespace twinrun::probe

@@ -21,11 +21,11 @@ public:
     Tap(const Tap&) = delete;
     Tap& operator=(const Tap&) = delete;
 
-    /// Taps the ops that libraries have defined since. Any recorded op does this too.
-    void catch_up();
+    /// Taps the ops that libraries have defined since the last call. Any recorded op does this too.
+    void tap_new_ops();
 
     /// From now on every op runs as PyTorch's own. Takes no lock, so a forked child may call it.
-    void stand_aside();
+    void disable();
 
 private:
     class TappedOp;

@@ -1,78 +1,14 @@
 #include "core/tensors/checkpoints/stored_tensor.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "core/base/checksum.h"
 #include "core/base/import_limits.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {
-
-template <class Element>
-void for_each_element(const std::vector<std::byte>& bytes, const auto& visit) {
-    for (std::size_t offset = 0; offset + sizeof(Element) <= bytes.size();
-         offset += sizeof(Element)) {
-        Element element{};
-        std::memcpy(&element, &bytes[offset], sizeof(Element));
-        visit(element);
-    }
-}
-
-float from_float16(std::uint16_t bits) {
-    const std::uint32_t sign = (bits & 0x8000U) << 16;
-    const std::uint32_t magnitude = (bits & 0x7fffU) << 13;
-    if ((bits & 0x7c00U) == 0x7c00U) {
-        return std::bit_cast<float>(sign | magnitude | 0x7f800000U);
-    }
-    return std::bit_cast<float>(sign | magnitude) * 0x1p112F;  // The difference of the biases.
-}
-
-float from_bfloat16(std::uint16_t bits) {
-    return std::bit_cast<float>(std::uint32_t{bits} << 16);
-}
-
-template <class Element, class Decode = std::identity>
-Summary summarise_as(const Tensor& tensor, Decode decode = {}) {
-    Summary summary;
-    double squares = 0;
-    for_each_element<Element>(tensor.bytes, [&](Element element) {
-        const auto value = static_cast<double>(decode(element));
-        if (std::isfinite(value)) {
-            squares += value * value;
-        } else {
-            ++(std::isnan(value) ? summary.nan_count : summary.infinity_count);
-        }
-    });
-    summary.norm = std::sqrt(std::min(squares, std::numeric_limits<double>::max()));
-    return summary;
-}
-
-Summary summarise(const Tensor& tensor) {
-    switch (tensor.dtype) {
-        case DType::float16:
-            return summarise_as<std::uint16_t>(tensor, from_float16);
-        case DType::bfloat16:
-            return summarise_as<std::uint16_t>(tensor, from_bfloat16);
-        case DType::float32:
-            return summarise_as<float>(tensor);
-        case DType::float64:
-            return summarise_as<double>(tensor);
-        case DType::int8:
-            return summarise_as<std::int8_t>(tensor);
-        case DType::int16:
-            return summarise_as<std::int16_t>(tensor);
-        case DType::int32:
-            return summarise_as<std::int32_t>(tensor);
-        case DType::int64:
-            return summarise_as<std::int64_t>(tensor);
-        default:
-            return summarise_as<std::uint8_t>(tensor);
-    }
-}
 
 /// Doubles the size of unsigned little-endian elements, by appending zeros to each.
 std::vector<std::byte> widened(const std::vector<std::byte>& bytes, std::size_t size) {

@@ -1,0 +1,73 @@
+#include "core/analysis/coverage.h"
+
+namespace twinrun {
+
+Coverage::Coverage(const RunInfo& a, const RunInfo& b) {
+    for (const auto& [side, run] : {std::pair(Side::a, &a), {Side::b, &b}}) {
+        if (const auto ranks = std::ssize(run->ranks); ranks > 0 && ranks < run->world_size) {
+            caveats_.insert({.limit = Limit::missing_ranks,
+                             .run = side,
+                             .count = ranks,
+                             .total = run->world_size});
+        }
+    }
+}
+
+bool Coverage::add(const std::optional<Step>& a, const std::optional<Step>& b) {
+    steps_[0] += a && !a->is_tail ? 1 : 0;
+    steps_[1] += b && !b->is_tail ? 1 : 0;
+    if (a && b && a->is_tail == b->is_tail) {
+        note_blind_spots(*a);
+        note_blind_spots(*b);
+        return true;
+    }
+    if ((a && a->is_tail) || (b && b->is_tail)) {
+        caveats_.insert({Limit::unpaired_tail});
+    }
+    return false;
+}
+
+void Coverage::note_blind_spots(const Step& step) {
+    for_each_operand(step, [&](const Operand& operand) {
+        if (operand.hash == Hash::unread) {
+            caveats_.insert({.limit = Limit::unread_tensors, .subject = operand.layout.text()});
+        }
+    });
+    for (const OpRecord& op : step.ops) {
+        if (op.kernel.delegation == Delegation::pytorch_has_none) {
+            caveats_.insert({.limit = Limit::no_deterministic_kernel, .subject = op.name.text()});
+        }
+    }
+    if (!step.ops.empty() && step.ops.front().on_side_thread) {
+        caveats_.insert({Limit::side_threads});
+    }
+    for (const Symbol note : step.notes) {
+        caveats_.insert({.limit = Limit::stored_note, .subject = note.text()});
+    }
+}
+
+void Coverage::add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const {
+    for (const std::size_t run : {0, 1}) {
+        const auto& [ending, message] = endings[run];
+        const Side side = side_of(run);
+        if (ending != Ending::completed) {
+            report.caveats.push_back(
+                {ending == Ending::stopped ? Limit::run_stopped : Limit::run_failed, side,
+                 steps_[run], message});
+        } else if (!message.empty()) {
+            report.caveats.push_back(
+                {.limit = Limit::note_on_run, .run = side, .subject = message});
+        }
+        const auto before =
+            std::max<StepIndex>(0, run == 0 ? report.step_offset : -report.step_offset);
+        if (before > 0) {
+            report.caveats.push_back({Limit::before_resuming, side, before});
+        }
+        if (const std::int64_t extra = steps_[run] - before - report.steps_compared; extra > 0) {
+            report.caveats.push_back({Limit::extra_steps, side, extra});
+        }
+    }
+    report.caveats.insert(report.caveats.end(), caveats_.begin(), caveats_.end());
+}
+
+}  // namespace twinrun

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <set>
+
+#include "core/analysis/report.h"
+
+namespace twinrun {
+
+/// Keeps track of the parts of two runs that a comparison has not seen.
+class Coverage {
+public:
+    Coverage(const RunInfo& a, const RunInfo& b);
+
+    /// Takes the next step of each run, as Comparer does. Returns whether the two are twins.
+    bool add(const std::optional<Step>& a, const std::optional<Step>& b);
+
+    /// Does not count the ops after the last step.
+    [[nodiscard]] std::int64_t steps_of(std::size_t run) const { return steps_.at(run); }
+
+    /// The report must have its steps compared and its step offset.
+    void add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const;
+
+private:
+    void note_blind_spots(const Step& step);
+
+    std::array<std::int64_t, 2> steps_{};
+    std::set<Caveat> caveats_;
+};
+
+}  // namespace twinrun

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/plan/kernel_plan.h"
+#include "core/trace/run.h"
+
+namespace twinrun {
+
+/// The settings of a run that twinrun acts on. What the run did not record stays empty.
+struct RunSetup {
+    explicit RunSetup(const RunInfo& run);
+
+    /// The setting that the launcher adds if the program changed its folder after it was started.
+    static constexpr const char* launch_folder_name = "started in";
+
+    std::string command;           ///< The user's own, quoted for a shell.
+    std::string experiment;        ///< The name of a built-in one.
+    std::filesystem::path folder;  ///< Source lines are relative to it.
+    std::filesystem::path launch_folder;
+    std::optional<KernelPlan> kernels;  ///< Also empty if this twinrun does not know them all.
+
+    std::string device;
+    std::string cpu;
+    std::string gpu;
+    bool gpu_is_simulated = false;
+    std::string torch_version;
+    std::optional<int> threads;
+    bool has_random_string_hashes = false;  ///< It is Python without a PYTHONHASHSEED.
+    bool benchmarks_cudnn = false;
+    /// PyTorch's flags for GPUs, by their names below torch.backends.
+    std::vector<std::pair<std::string, bool>> backend_flags;
+
+    std::string file;    ///< For a log or a checkpoint.
+    std::string format;  ///< For a log.
+};
+
+}  // namespace twinrun

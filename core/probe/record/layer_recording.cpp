@@ -1,0 +1,74 @@
+#include "core/probe/record/layer_recording.h"
+
+#include "core/probe/read/tensor_types.h"
+#include "core/probe/tap/recording_pause.h"
+
+namespace twinrun::probe {
+namespace {
+
+void read_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor) {
+    if (!tensor.defined() || !step.plan.layers) {
+        return;
+    }
+    PendingLayer layer{
+        .record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
+        .reading = step.reader.read(tensor, {is_state(key.role) ? Use::state : Use::layer}),
+        .turn = step.sites.backward_turn()};
+    step.note_if_unwritten(layer.reading, layer.turn);
+    layer.record.ops_before = static_cast<std::uint32_t>(step.capture_or_step().ops.size());
+    if (is_storable(tensor) && (key.role == Role::loss || step.take_room(tensor.nbytes()))) {
+        layer.values = step.reader.download(tensor);
+    }
+    step.capture_or_step().layers.push_back(std::move(layer));
+}
+
+}  // namespace
+
+LayerName count_call(OpenStep& step, LayerName module, int most_calls) {
+    const std::scoped_lock lock(step.mutex);
+    const int call = ++step.capture_or_step().calls[module.symbol()];
+    if (call > most_calls || !step.plan.layers) {
+        return {};
+    }
+    return call == 1 ? module : numbered(module, call);
+}
+
+void record_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor) {
+    const ProbesOwnOps own_ops;
+    const std::scoped_lock lock(step.mutex);
+    read_layer(step, key, tensor);
+    step.reader.gpus().launch_all_but_checks();
+}
+
+void record_found_state(OpenStep& step, std::span<const StateTensor> state) {
+    const ProbesOwnOps own_ops;
+    const std::scoped_lock lock(step.mutex);
+    PendingStep& target = step.capture_or_step();
+    for (const auto& [name, role, tensor] : state.first(step.plan.layers ? state.size() : 0)) {
+        const FutureReading reading = step.reader.read(tensor, {Use::found_state});
+        step.note_if_unwritten(reading, step.sites.backward_turn());
+        target.found_state.push_back(
+            {{{LayerName(name), role}, static_cast<std::uint32_t>(target.ops.size())}, reading});
+    }
+    step.reader.gpus().launch();
+}
+
+void record_gradients(OpenStep& step, std::span<const StateTensor> state) {
+    const ProbesOwnOps own_ops;
+    const std::scoped_lock lock(step.mutex);
+    for (const auto& [name, role, tensor] : state) {
+        if (role == Role::parameter && tensor.is_leaf()) {
+            read_layer(step, {LayerName(name), Role::gradient}, tensor.grad());
+        }
+    }
+    step.reader.gpus().launch();
+}
+
+void record_final_state(OpenStep& step, std::span<const StateTensor> state) {
+    for (const auto& [name, role, tensor] : state) {
+        read_layer(step, {LayerName(name), role}, tensor);
+    }
+    step.reader.gpus().launch();
+}
+
+}  // namespace twinrun::probe

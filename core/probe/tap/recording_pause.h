@@ -1,0 +1,32 @@
+#pragma once
+
+#include <c10/core/impl/LocalDispatchKeySet.h>
+
+namespace twinrun::probe {
+
+/// While one lives, this thread's ops are not recorded, as when they are parts of a recorded op.
+class RecordingPause {
+public:
+    RecordingPause() { ++depth(); }
+    ~RecordingPause() { --depth(); }
+    RecordingPause(const RecordingPause&) = delete;
+    RecordingPause& operator=(const RecordingPause&) = delete;
+
+    static bool is_active() { return depth() > 0; }
+
+private:
+    static int& depth() {
+        thread_local int depth = 0;
+        return depth;
+    }
+};
+
+/// While one lives, this thread's ops are the probe's own. They leave no mark on the recording, and
+/// bypass autograd and autocast.
+struct ProbesOwnOps {
+    RecordingPause pause;
+    c10::impl::ExcludeDispatchKeyGuard plain_kernels_only{
+        c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset};
+};
+
+}  // namespace twinrun::probe

@@ -1,0 +1,39 @@
+// Format 1 stored findings only as sentences. They are kept as facts of the kind `stored_words`.
+
+#include "core/report/json_fields.h"
+
+namespace twinrun {
+namespace {
+
+void upgrade(Json& object) {
+    if (object.contains("advice") && object.contains("evidence") && !object.contains("facts")) {
+        object["facts"] = encode(
+            Evidence{.stored_clause = object.at("evidence"), .stored_advice = object.at("advice")});
+    }
+    if (object.contains("not_observed") && !object.contains("caveats")) {
+        std::vector<Caveat> caveats;
+        for (const Json& sentence : object.at("not_observed")) {
+            caveats.push_back({.limit = Limit::stored_note, .subject = sentence});
+        }
+        object["caveats"] = encode(caveats);
+    }
+    if (object.contains("precision") && !object.contains("closeness")) {
+        object["closeness"] = encode(Closeness{.stored_words = object.at("precision")});
+    }
+}
+
+}  // namespace
+
+Json parse_stored(const std::string& text) {
+    return Json::parse(text, [](int depth, Json::parse_event_t event, Json& value) {
+        if (depth > 16) {  // Copying and printing recurse.
+            throw Error("The session's stored report is nested too deeply.");
+        }
+        if (event == Json::parse_event_t::object_end) {
+            upgrade(value);
+        }
+        return true;
+    });
+}
+
+}  // namespace twinrun

@@ -1,0 +1,40 @@
+#include "core/workflows/follow_ups.h"
+
+#include "core/base/text.h"
+#include "core/report/json.h"
+#include "core/session/session_writer.h"
+#include "core/store/recovery.h"
+
+namespace twinrun {
+
+Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps found) {
+    workspace.extend([&](const std::filesystem::path& session) {
+        if (found.fix || !found.others.empty()) {
+            add_other_runs(session, {found.fix ? to_json(*found.fix) : "", found.others});
+        }
+        if (found.explanation) {
+            add_explanation(session, to_json(*found.explanation), found.replayed_inputs);
+        }
+    });
+    pair.explanation = std::move(found.explanation);
+    pair.others = std::move(found.others);
+    pair.fix = std::move(found.fix);
+    return pair;
+}
+
+Outcome keeping_steps_on_failure(Workspace& workspace, const std::function<Outcome()>& work) {
+    try {
+        return work();
+    } catch (const std::exception& error) {
+        if (!holds_whole_steps(workspace.folder())) {
+            throw;
+        }
+        workspace.keep();
+        std::error_code ignored;
+        remove(workspace.draft(), ignored);
+        throw Error(std::string(error.what()) + "\nThe steps so far are kept; `twinrun report " +
+                    quote_command({workspace.folder()}) + "` recovers them.");
+    }
+}
+
+}  // namespace twinrun

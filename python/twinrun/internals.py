@@ -1,0 +1,38 @@
+"""Reads what PyTorch keeps private. Only this file and hooks.py, which wraps functions, do so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import torch
+from torch import nn
+
+_PLAIN_TENSORS = (torch.Tensor, nn.Parameter)
+
+# The number of the backward pass that this thread is in, or -1.
+backward_pass: Callable[[], int] = torch._C._current_graph_task_id
+
+
+def address_of(tensor: torch.Tensor) -> int:
+    if type(tensor) in _PLAIN_TENSORS:
+        return tensor._cdata  # type: ignore[no-any-return]
+    with torch._C.DisableTorchFunctionSubclass():
+        return tensor._cdata  # type: ignore[no-any-return]
+
+
+def own_tensors(module: nn.Module) -> tuple[dict[str, torch.Tensor | None], ...]:
+    """The module's own parameters and buffers, without the cost of `named_parameters`."""
+    return module._parameters, module._buffers
+
+
+def children_of(module: nn.Module) -> dict[str, nn.Module | None]:
+    """Empty for a module whose constructor has not run yet."""
+    return getattr(module, "_modules", {})
+
+
+def wrapped_by(module: nn.Module) -> nn.Module | None:
+    """The model inside a wrapper for parallel training or from torch.compile."""
+    kinds = {kind.__name__ for kind in type(module).__mro__}
+    if kinds & {"DistributedDataParallel", "DataParallel"}:
+        return getattr(module, "module", None)
+    return getattr(module, "_orig_mod", None) if "OptimizedModule" in kinds else None
