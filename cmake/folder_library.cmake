@@ -2,6 +2,8 @@
 # file that includes them, and a batch reads them once. Its files' private names must not clash.
 function(compile_in_batches target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+    # GCC takes the files of a batch for headers, in which this warning would be right.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
 # add_folder_library(NAME [EXCLUDE PATTERN]) makes the static library twinrun_NAME from every source

@@ -44,6 +44,18 @@ install_packages() {
 
 locate_torch() { "$1" "$root/python/twinrun/pytorch.py"; }
 
+# install_torch FOLDER VERSION makes a virtual environment with that PyTorch, unless it is there.
+install_torch() {
+    # An interrupted installation can leave a torch folder that looks whole.
+    [[ ! -e $1/installing ]] && locate_torch "$1/bin/python" &>/dev/null && return
+    say "Installing PyTorch $2 into $1 (about 6 GB)."
+    python3 -m venv "$1" || fail "Could not make $1."
+    touch "$1/installing"
+    "$1/bin/python" -m pip install --ignore-installed "torch==$2" numpy >&2 ||
+        fail "Could not install PyTorch; set TWINRUN_PYTHON to a Python that has it."
+    rm "$1/installing"
+}
+
 # Sets `python` to the interpreter whose PyTorch to use, and `torch` to where and what that is.
 choose_python() {
     if [[ -n ${TWINRUN_PYTHON:-} ]]; then
@@ -54,16 +66,8 @@ choose_python() {
     fi
     python=$(command -v python3) && torch=$(locate_torch "$python" 2>/dev/null) && return
     python=$venv/bin/python
-    # An interrupted installation can leave a torch folder that looks whole.
-    if [[ -e $venv/installing ]] || ! locate_torch "$python" &>/dev/null; then
-        say "Installing PyTorch $torch_version into $venv (about 6 GB)."
-        python3 -m venv "$venv" || fail "Could not make $venv."
-        touch "$venv/installing"
-        "$python" -m pip install --ignore-installed "torch==$torch_version" numpy >&2 ||
-            fail "Could not install PyTorch; set TWINRUN_PYTHON to a Python that has it."
-        rm "$venv/installing"
-    fi
-    torch=$(locate_torch "$python")
+    install_torch "$venv" "$torch_version"
+torch=$(locate_torch "$python")
 }
 
 # build PRESET. Silent when there is nothing to do; standard output stays the program's.

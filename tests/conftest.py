@@ -61,6 +61,16 @@ def is_running(pid):
         return False
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """CI installs all that the tests need, so a skip there is a test that never runs."""
+    report = (yield).get_result()
+    is_expected = item.get_closest_marker("skips_on_some_cpus") or hasattr(report, "wasxfail")
+    if report.skipped and os.environ.get("TWINRUN_NO_SKIPS") and not is_expected:
+        report.outcome = "failed"
+        report.longrepr = f"TWINRUN_NO_SKIPS forbids this skip. {report.longrepr[2]}"
+
+
 @pytest.fixture
 def twinrun(tmp_path):
     return Twinrun(tmp_path)

@@ -17,9 +17,9 @@ namespace twinrun {
 using Layer = std::function<at::Tensor(const at::Tensor&)>;
 
 /// A layer's name, and the line that declares it: the line that reports give for its ops.
-struct LayerName {
+struct LayerLabel {
     template <class Text>
-    LayerName(Text name, std::source_location line = std::source_location::current())
+    LayerLabel(Text name, std::source_location line = std::source_location::current())
         : text(std::move(name)), where(line) {}
 
     std::string text;
@@ -27,7 +27,7 @@ struct LayerName {
 };
 
 /// A function without weights, as a layer that the probe records.
-Layer named(const LayerName& name, Layer function);
+Layer named(const LayerLabel& name, Layer function);
 
 inline at::Tensor relu(const at::Tensor& input) {
     return input.relu();
@@ -55,12 +55,12 @@ public:
     };
 
     /// Both are padded so that only the stride changes the size.
-    Layer convolution(const LayerName& name, const Convolution& shape);
-    Layer transposed_convolution(const LayerName& name, const Convolution& shape);
-    Layer batch_norm(const LayerName& name, std::int64_t channels);
+    Layer convolution(const LayerLabel& name, const Convolution& shape);
+    Layer transposed_convolution(const LayerLabel& name, const Convolution& shape);
+    Layer batch_norm(const LayerLabel& name, std::int64_t channels);
 
     /// Convolution, batch norm and ReLU, as NAME.conv, NAME.norm and NAME.relu.
-    Layer block(const LayerName& name, const Convolution& shape);
+    Layer block(const LayerLabel& name, const Convolution& shape);
 
     /// After the last layer is made.
     void use_sgd(const SgdSettings& settings);

@@ -23,8 +23,8 @@ Handle without_external_links(hid_t access_class) {
 }  // namespace
 
 Group Group::create_group(const std::string& path) const {
-    // By default HDF5 stores more than eight attributes in a way that crashes version 1.10's
-    // copying.
+    // HDF5 1.10 crashes when it copies a group whose attributes are in dense storage, as more than
+    // eight are by default.
     const Handle creation(H5Pcreate(H5P_GROUP_CREATE));
     check(H5Pset_attr_phase_change(*creation, 64, 64));
     return Group(

@@ -3,17 +3,6 @@
 #include <string>
 
 namespace twinrun::hdf5 {
-namespace {
-
-Handle file_access() {
-    Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
-    // A session is written under a private name and never changed, and locks fail on many clusters.
-    check(H5Pset_file_locking(*access, false, true));
-    return access;
-}
-
-}  // namespace
 
 std::unique_lock<std::recursive_mutex> lock_library() {
     static std::recursive_mutex mutex;
@@ -47,19 +36,15 @@ void throw_last_error() {
     throw Failure(innermost.substr(0, innermost.find_first_of(":'")));
 }
 
-Handle create_file(const std::filesystem::path& path) {
-    const Handle access = file_access();
-    return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
-}
-
-Handle open_file(const std::filesystem::path& path) {
-    const Handle access = file_access();
-    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
-}
-
-Handle open_file_to_add(const std::filesystem::path& path) {
-    const Handle access = file_access();
-    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, *access));
+Handle open_file(const std::filesystem::path& path, Mode mode) {
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+    // A session is only written while it has a private name, and locks fail on many clusters.
+    check(H5Pset_file_locking(*access, false, true));
+    return Handle(
+        mode == Mode::create
+            ? H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)
+            : H5Fopen(path.c_str(), mode == Mode::add ? H5F_ACC_RDWR : H5F_ACC_RDONLY, *access));
 }
 
 bool has_signature(const std::filesystem::path& path) {

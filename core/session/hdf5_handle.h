@@ -60,9 +60,9 @@ private:
     hid_t id_;
 };
 
-Handle create_file(const std::filesystem::path& path);
-Handle open_file(const std::filesystem::path& path);
-Handle open_file_to_add(const std::filesystem::path& path);
+enum class Mode : std::uint8_t { read, add, create };
+
+Handle open_file(const std::filesystem::path& path, Mode mode);
 bool has_signature(const std::filesystem::path& path);
 
 }  // namespace twinrun::hdf5

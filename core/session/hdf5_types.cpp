@@ -1,6 +1,6 @@
 #include "core/session/hdf5_types.h"
 
-#include <algorithm>
+#include <map>
 
 namespace twinrun::hdf5 {
 namespace {
@@ -29,31 +29,16 @@ Handle boolean() {
 }  // namespace
 
 Handle type_of(DType dtype) {
-    switch (dtype) {
-        case DType::float16:
-            return short_float(5);
-        case DType::bfloat16:
-            return short_float(8);
-        case DType::float32:
-            return copy_of(H5T_NATIVE_FLOAT);
-        case DType::float64:
-            return copy_of(H5T_NATIVE_DOUBLE);
-        case DType::boolean:
-            return boolean();
-        case DType::int8:
-            return copy_of(H5T_NATIVE_INT8);
-        case DType::uint8:
-            return copy_of(H5T_NATIVE_UINT8);
-        case DType::int16:
-            return copy_of(H5T_NATIVE_INT16);
-        case DType::int32:
-            return copy_of(H5T_NATIVE_INT32);
-        case DType::int64:
-            return copy_of(H5T_NATIVE_INT64);
-        case DType::other:
-            break;
+    if (dtype == DType::float16 || dtype == DType::bfloat16) {
+        return short_float(dtype == DType::float16 ? 5 : 8);
     }
-    throw Failure("a tensor has a type that cannot be stored");
+    require(dtype != DType::other, "a tensor has a type that cannot be stored");
+    const std::map<DType, hid_t> native{
+        {DType::float32, H5T_NATIVE_FLOAT}, {DType::float64, H5T_NATIVE_DOUBLE},
+        {DType::int8, H5T_NATIVE_INT8},     {DType::uint8, H5T_NATIVE_UINT8},
+        {DType::int16, H5T_NATIVE_INT16},   {DType::int32, H5T_NATIVE_INT32},
+        {DType::int64, H5T_NATIVE_INT64}};
+    return dtype == DType::boolean ? boolean() : copy_of(native.at(dtype));
 }
 
 Handle string_type(std::size_t bytes) {

@@ -67,14 +67,6 @@ TraceTables::TraceTables(const hdf5::Group& run, MissingFields* missing) {
     add_lists_of(Step(), run, missing);
 }
 
-TraceTables TraceTables::create(const hdf5::Group& run) {
-    return {run, nullptr};
-}
-
-TraceTables TraceTables::open(const hdf5::Group& run, MissingFields& missing) {
-    return {run, &missing};
-}
-
 void TraceTables::flush() {
     for (auto& [name, table] : tables_) {
         table.flush();

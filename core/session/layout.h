@@ -49,8 +49,8 @@ struct RareFieldsOwner {
 /// of a step, at any depth, that is a list.
 class TraceTables {
 public:
-    static TraceTables create(const hdf5::Group& run);
-    static TraceTables open(const hdf5::Group& run, MissingFields& missing);
+    /// Creates the tables if `missing` is null, and otherwise opens them.
+    TraceTables(const hdf5::Group& run, MissingFields* missing);
 
     hdf5::Table& operator[](std::string_view name) { return tables_.at(name); }
     const hdf5::Table& operator[](std::string_view name) const { return tables_.at(name); }
@@ -58,9 +58,6 @@ public:
     void flush();
 
 private:
-    /// Creates the tables if `missing` is null, and otherwise opens them.
-    TraceTables(const hdf5::Group& run, MissingFields* missing);
-
     template <hdf5::Columns Which, class T, class... Extra>
     void add(const hdf5::Group& run, const char* name, MissingFields* missing);
     void add_lists_of(const auto& record, const hdf5::Group& run, MissingFields* missing);

@@ -107,8 +107,7 @@ private:
     Rows operands_;
 };
 
-StepReader::StepReader(Group run)
-    : group_(std::move(run)), tables_(TraceTables::open(group_, missing_)) {
+StepReader::StepReader(Group run) : group_(std::move(run)), tables_(group_, &missing_) {
     for (const std::string& text : group_.dataset("trace/names").read_strings()) {
         names_.emplace_back(text);
     }

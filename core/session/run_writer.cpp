@@ -66,8 +66,7 @@ private:
     RunWriter* writer_;
 };
 
-RunWriter::RunWriter(Group group)
-    : group_(std::move(group)), tables_(TraceTables::create(group_)) {}
+RunWriter::RunWriter(Group group) : group_(std::move(group)), tables_(group_, nullptr) {}
 
 void RunWriter::add(const Step& step, StoredTensors& stored) {
     Links links(*this);

@@ -37,7 +37,7 @@ hdf5::Group open_session(const fs::path& path) {
     if (!hdf5::has_signature(path)) {
         throw foreign("not a twinrun session");
     }
-    hdf5::Group root(hdf5::open_file(path));
+    hdf5::Group root(hdf5::open_file(path, hdf5::Mode::read));
     if (!root.has_attribute("format") || !root.has_attribute("format_version") ||
         root.get_text("format") != layout::format_name) {
         throw foreign("an HDF5 file, but not a twinrun session");

@@ -21,7 +21,7 @@ void writing(const std::filesystem::path& path, const auto& write) {
 
 void adding_to(const std::filesystem::path& session, const auto& add) {
     writing(session, [&] {
-        const hdf5::Group root(hdf5::open_file_to_add(session));
+        const hdf5::Group root(hdf5::open_file(session, hdf5::Mode::add));
         add(root);
         root.flush();
     });
@@ -39,7 +39,8 @@ struct SessionWriter::File {
 SessionWriter::SessionWriter(std::filesystem::path path, std::size_t runs)
     : path_(std::move(path)) {
     writing(path_, [&] {
-        file_ = std::make_unique<File>(File{hdf5::Group(hdf5::create_file(path_))});
+        file_ =
+            std::make_unique<File>(File{hdf5::Group(hdf5::open_file(path_, hdf5::Mode::create))});
         for (std::size_t run = 0; run < runs; ++run) {
             file_->runs.emplace_back(file_->root.create_group("runs/" + layout::run_name(run)));
         }

@@ -13,8 +13,11 @@ std::optional<int> number_between(std::string_view text, std::string_view before
     if (!text.starts_with(before) || !text.substr(before.size()).ends_with(after)) {
         return std::nullopt;
     }
-    return parse_number<int>(
-        text.substr(before.size(), text.size() - before.size() - after.size()));
+    const std::string_view digits =
+        text.substr(before.size(), text.size() - before.size() - after.size());
+    const auto number = parse_number<int>(digits);
+    // Any other spelling, such as "02", is part of a name.
+    return number >= 0 && std::to_string(number.value_or(0)) == digits ? number : std::nullopt;
 }
 
 /// Takes a number of at least `least`, such as "#2", off the end of the text.

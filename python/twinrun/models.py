@@ -21,6 +21,7 @@ from twinrun.native import Native, Role
 Named = tuple[str, Role, torch.Tensor]
 _ROLES = (Role.PARAMETER, Role.BUFFER)
 
+
 @dataclass(eq=False)
 class Model:
     prefix: str

@@ -33,6 +33,7 @@ class Role(IntEnum):
 NO_NAME = 0
 NO_RANK = -1
 
+
 def words(numbers: Iterable[int]) -> tuple[bytes, int]:
     """The two arguments that stand for a list."""
     packed = array("Q", numbers)

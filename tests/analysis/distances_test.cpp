@@ -14,7 +14,7 @@ template <class T>
 LayerRecord stored(DType dtype, const std::vector<T>& values, int hash) {
     const auto bytes = std::as_bytes(std::span(values));
     return {.operand = {static_cast<Hash>(hash),
-                        Symbol(name_of(dtype) + "[" + std::to_string(values.size()) + "]")},
+                        Layout({name_of(dtype), LayoutParts::Sizes{std::ssize(values)}})},
             .summary = {.norm = 10},
             .tensor = std::make_shared<Tensor>(
                 Tensor{dtype, {std::ssize(values)}, {bytes.begin(), bytes.end()}})};

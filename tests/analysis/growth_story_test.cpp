@@ -29,7 +29,7 @@ TEST(GrowthStory, FitsTheRiseAndNeitherTheIdlingBeforeItNorTheLevelAfterIt) {
                     return std::min(0.5, 2e-8 * std::pow(2, std::max(0, step - 100)));
                 }).rate);
     EXPECT_NEAR(rate.factor_per_step, 2, 1e-9);
-    EXPECT_EQ(rate.steps, (StepRange{103, 122}));
+    EXPECT_EQ((StepRange{rate.first_step, rate.last_step}), (StepRange{103, 122}));
 }
 
 TEST(GrowthStory, GivesNoRateToWhatIsNoExponential) {

@@ -79,6 +79,7 @@ def test_maxunpool_is_a_write_race_and_no_rounding(twinrun):
     assert 0 < (a != b).sum() <= report["first_difference"]["contested_cells"] < a.size
 
 
+@pytest.mark.skips_on_some_cpus
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="The older machine is an x86 one.")
 def test_avgpool_is_the_environment_and_not_the_pooling(twinrun):
     report = run(twinrun, "avgpool")

@@ -52,6 +52,7 @@ def test_a_cold_and_a_warm_compile_cache_are_identical_and_the_report_says_what_
 
 
 @pytest.mark.cpu_only
+@pytest.mark.needs_library
 @pytest.mark.parametrize("library", ["torchvision", "timm", "lightning", "transformers"])
 def test_a_library_that_is_installed(twinrun, library):
     probe = f"import importlib.util as u; raise SystemExit(not u.find_spec('{library}'))"

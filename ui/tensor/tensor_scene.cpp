@@ -11,7 +11,7 @@
 namespace twinrun::ui {
 namespace {
 
-constexpr int line_height = 17;
+constexpr int caption_height = 17;
 constexpr int gap = 8;
 constexpr QMargins axis_room{48, 0, 0, 36};
 constexpr double outlines_from = 7;  ///< Cells this many pixels wide can be outlined.
@@ -67,11 +67,12 @@ public:
     void draw_axes(bool names_rows) const {
         const PlaneLayout layout(scene_->inspection->shown()->shape);
         for (const double column : ticks(window_.width())) {
-            painter_->drawText(QRectF(x_of(column + 0.5) - 30, area_.bottom() + 2, 60, line_height),
-                               Qt::AlignCenter, QString::number(column, 'f', 0));
+            painter_->drawText(
+                QRectF(x_of(column + 0.5) - 30, area_.bottom() + 2, 60, caption_height),
+                Qt::AlignCenter, QString::number(column, 'f', 0));
         }
         painter_->drawText(
-            QRect(area_.left(), area_.bottom() + line_height, area_.width(), line_height),
+            QRect(area_.left(), area_.bottom() + caption_height, area_.width(), caption_height),
             Qt::AlignCenter, to_qt(layout.column_title));
         if (!names_rows) {
             return;
@@ -83,7 +84,7 @@ public:
         painter_->save();
         painter_->translate(area_.left() - axis_room.left(), area_.center().y());
         painter_->rotate(-90);
-        painter_->drawText(QRect(-100, -4, 200, line_height), Qt::AlignCenter,
+        painter_->drawText(QRect(-100, -4, 200, caption_height), Qt::AlignCenter,
                            to_qt(layout.row_title));
         painter_->restore();
     }
@@ -179,7 +180,7 @@ void draw_legends(QPainter& painter, const TensorScene& scene, const std::array<
         values.swatches.emplace_back(tr("collision"), collision_colour(palette));
     }
     values.draw(painter,
-                {panes[0].left(), top, panes[1].right() - panes[0].left() - gap, line_height});
+                {panes[0].left(), top, panes[1].right() - panes[0].left() - gap, caption_height});
 
     if (const auto& difference = scene.inspection->difference) {
         ScaleLegend apart{distance_colours(palette), {{tr("equal"), colours::equal(palette)}}};
@@ -194,15 +195,15 @@ void draw_legends(QPainter& painter, const TensorScene& scene, const std::array<
         if (apart.width(painter.font(), 24) > panes[2].width()) {
             apart.swatches.front().first = "=";
         }
-        apart.draw(painter, {panes[2].left(), top, panes[2].width(), line_height});
+        apart.draw(painter, {panes[2].left(), top, panes[2].width(), caption_height});
     }
 }
 
 }  // namespace
 
 std::array<QRect, 3> TensorScene::panes(const QRect& area) const {
-    const QRect room =
-        area.adjusted(0, line_height, 0, -line_height - 4) - (has_axes ? axis_room : QMargins());
+    const QRect room = area.adjusted(0, caption_height, 0, -caption_height - 4) -
+                       (has_axes ? axis_room : QMargins());
     const int width = std::max((room.width() - 2 * gap) / 3, 1);
     // The cells are square, unless that would make the panes too tall or too flat for the room.
     const double square = width * choice.window.height() / choice.window.width();

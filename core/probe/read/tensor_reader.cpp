@@ -110,7 +110,8 @@ FutureReading TensorReader::read_sparse(const at::Tensor& tensor, ReadRequest re
 void TensorReader::read_strided(const at::Tensor& tensor, ReadRequest request,
                                 const NewReading& reading) {
     if (!is_readable(tensor)) {
-        reading->operand = {.hash = Hash::unread, .layout = Layout({kind_of_unreadable(tensor)})};
+        reading->operand = {.hash = Hash::unread,
+                            .layout = Layout({.dtype = kind_of_unreadable(tensor)})};
         return;
     }
     BufferState& buffer = identify(tensor, request, *reading);
