@@ -160,9 +160,9 @@ TEST_F(RoundTrip, TwoThreadsMayReadAtOnce) {
     }
 }
 
-std::string describe(const std::vector<Field>& fields, bool is_understood) {
+std::string describe(const std::vector<LineField>& fields, bool is_understood) {
     std::string text = is_understood ? "" : "?";
-    for (const Field& field : fields) {
+    for (const LineField& field : fields) {
         text += join(
             {std::string(field.label), std::string(field.unit), format_number(field.number.value),
              std::to_string(field.number.digits), format_number(field.total), "\n"},
@@ -186,8 +186,8 @@ TEST_F(RoundTrip, ALineOfAKnownShapeReadsAsIfItWereNew) {
             for (char& character : line) {
                 character = character == '#' ? static_cast<char>('0' + random() % 10) : character;
             }
-            std::vector<Field> fresh;
-            std::vector<Field> remembered;
+            std::vector<LineField> fresh;
+            std::vector<LineField> remembered;
             const bool is_fresh_understood = LineScanner::scan(line, fresh);
             const bool is_understood = shapes.scan(line, remembered);
             ASSERT_EQ(describe(remembered, is_understood), describe(fresh, is_fresh_understood))
