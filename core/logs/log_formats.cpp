@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
 #include "core/logs/console/console_log.h"
 #include "core/logs/events/event_file.h"
-#include "core/logs/steps/run_assembly.h"
-#include "core/logs/steps/run_splitting.h"
+#include "core/logs/steps/runs.h"
 #include "core/logs/tables/json_log.h"
 #include "core/logs/tables/table_log.h"
 #include "core/logs/text/text_cleaning.h"
-#include "core/logs/text/text_decoding.h"
 
 namespace twinrun {
 namespace {

@@ -15,7 +15,6 @@ public:
     NameIndex() = default;
     NameIndex(const NameIndex&) = delete;
     NameIndex& operator=(const NameIndex&) = delete;
-    ~NameIndex() = default;
 
     std::uint32_t number_of(std::string_view name) {
         if (!entries_.empty() && entries_[entries_[last_].next].name == name) {
@@ -31,7 +30,6 @@ public:
     }
 
     [[nodiscard]] bool contains(std::string_view name) const { return numbers_.contains(name); }
-    [[nodiscard]] std::string_view name(std::size_t number) const { return entries_[number].name; }
     [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
 private:

@@ -9,7 +9,7 @@
 
 namespace twinrun {
 
-/// Whether it holds event files, a metrics.csv or a trainer_state.json, at any depth.
+/// Whether the folder holds event files, a metrics.csv or a trainer_state.json, at any depth.
 bool is_log_folder(const std::filesystem::path& path);
 
 /// Returns one run, or two if the file or folder holds both. `end.message` says what was skipped or

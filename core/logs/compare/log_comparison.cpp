@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/characters.h"
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
 #include "core/plan/run_setup.h"
@@ -12,13 +13,15 @@ namespace {
 
 using Notes = std::vector<Caveat>;
 
-bool is_counted(const RunOverview& run) {
+/// Whether a log numbers its losses 0, 1, 2 and so on, as it does if it had no step numbers.
+bool has_steps_from_zero(const RunOverview& run) {
     const ScalarSeries& loss = run.losses.front();
     return run.info.kind == RunKind::log && loss.step_of(0) == 0 &&
            loss.end_step() == std::ssize(loss.values);
 }
 
-/// Gives the run its twin's step numbers. Past the twin's last step, they keep their last stride.
+/// Replaces each step N of the run with `numbers[N]`. Steps beyond the list go on at its last
+/// stride.
 void take_step_numbers(RunOverview& run, const std::vector<StepIndex>& numbers) {
     const StepIndex count = std::ssize(numbers);
     const StepIndex stride = std::min<StepIndex>(
@@ -33,10 +36,11 @@ void take_step_numbers(RunOverview& run, const std::vector<StepIndex>& numbers) 
     }
 }
 
-/// Two programs, or two loggers of one program, may number the same steps differently.
-StepIndex align(RunOverview& a, RunOverview& b, const SeriesTwins& losses, Notes& notes) {
-    if (is_counted(a) != is_counted(b) && agree_only_in_order(losses)) {
-        const bool renumbers_a = is_counted(a);
+/// Two programs, or two loggers of one program, may number the same steps differently. Renumbers
+/// one run to fit, or else returns the offset between the steps of A and B.
+StepIndex align_steps(RunOverview& a, RunOverview& b, const SeriesTwins& losses, Notes& notes) {
+    if (has_steps_from_zero(a) != has_steps_from_zero(b) && agree_only_in_order(losses)) {
+        const bool renumbers_a = has_steps_from_zero(a);
         const ScalarSeries& numbered = renumbers_a ? *losses.b : *losses.a;
         if (!numbered.steps.empty()) {
             take_step_numbers(renumbers_a ? a : b, numbered.steps);
@@ -56,9 +60,8 @@ std::int64_t count_steps(const std::vector<ComparedSeries>& all) {
     const std::vector<StepIndex>* previous = nullptr;
     for (const ComparedSeries& series : all) {
         // A #repeat series only has steps that its main series has too.
-        if (previous == nullptr ||
-            (series.difference.steps != *previous &&
-             series.twins.a->name.find(repeat_suffix) == std::string::npos)) {
+        if (previous == nullptr || (series.difference.steps != *previous &&
+                                    !has_text(series.twins.a->name, repeat_suffix))) {
             previous = &series.difference.steps;
             steps.insert(steps.end(), previous->begin(), previous->end());
         }
@@ -109,7 +112,7 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
     }
 }
 
-/// Whether a run goes on without its loss at a step where its twin has one.
+/// Adds a note and returns true if the run lacks its loss at a step where the other run has one.
 bool note_missing_loss(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
     const auto missing =
         std::ranges::find(run.losses, (is_a ? loss.a : loss.b)->name + std::string(missing_suffix),
@@ -127,8 +130,9 @@ bool note_missing_loss(const RunOverview& run, const SeriesTwins& loss, bool is_
     return true;
 }
 
-/// A restart goes on beyond the steps that it repeats. Lines that only replace a run's last values
-/// may be a quotation of its twin's.
+/// A restart goes on beyond the steps that it repeats. Lines that only replace the last losses of a
+/// run may instead quote the other run. Adds a note and returns true if the losses that they
+/// replaced differ from those of the other run.
 bool note_replaced_end(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
     const ScalarSeries& own = is_a ? *loss.a : *loss.b;
     const auto earlier =
@@ -155,7 +159,7 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
         entry.left_out =
             entry.steps_compared == 0 ? std::optional(LeftOut::no_common_step) : std::nullopt;
     }
-    std::int64_t alone = 0;
+    std::int64_t unpaired = 0;
     for (const SeriesPair& pair : std::span(pairing.pairs).subspan(compared.size())) {
         if ((pair.a == nullptr ? pair.b : pair.a)->name.ends_with(missing_suffix)) {
             continue;
@@ -163,18 +167,20 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
         logs.series.push_back({.name_a = pair.a == nullptr ? "" : pair.a->name,
                                .name_b = pair.b == nullptr ? "" : pair.b->name,
                                .left_out = pair.left_out});
-        alone += pair.left_out == LeftOut::only_in_a || pair.left_out == LeftOut::only_in_b ? 1 : 0;
+        unpaired +=
+            pair.left_out == LeftOut::only_in_a || pair.left_out == LeftOut::only_in_b ? 1 : 0;
     }
     if (!logs.series.empty()) {
         std::ranges::stable_partition(std::span(logs.series).subspan(1), std::logical_not(),
                                       &SeriesComparison::left_out);
     }
-    if (alone > 0) {
-        notes.push_back({.limit = Limit::unpaired_series, .count = alone});
+    if (unpaired > 0) {
+        notes.push_back({.limit = Limit::unpaired_series, .count = unpaired});
     }
 }
 
-/// Equal learning rates or sample indices say nothing about the training.
+/// Runs are identical only if their losses were compared: equal learning rates or sample indices
+/// say nothing about the training.
 Verdict verdict_of(const Report& report, const Pairing& pairing,
                    const std::vector<ComparedSeries>& compared, bool is_in_doubt) {
     if (!report.origins.empty()) {
@@ -202,7 +208,7 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         SeriesTwins twins{pair.a, pair.b, ValueComparer(*pair.a, *pair.b, formats_differ)};
         const bool is_loss = pairing.has_loss && compared.empty();
         if (is_loss) {
-            report.step_offset = align(a, b, twins, notes);
+            report.step_offset = align_steps(a, b, twins, notes);
         }
         twins.offset = report.step_offset;
         compared.push_back({twins, compare_series(twins, is_loss ? &result.growth : nullptr)});

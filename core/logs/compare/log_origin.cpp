@@ -10,26 +10,12 @@
 namespace twinrun {
 namespace {
 
-struct FirstDifference {
-    const ComparedSeries* series = nullptr;
-    LossDifference difference;
-};
-
-/// Of several at one step, a sample index or a learning rate says most, and then the loss.
-std::optional<FirstDifference> find_first(const std::vector<ComparedSeries>& all) {
-    const auto order = [](const FirstDifference& first) {
-        const ScalarSeries& series = *first.series->twins.a;
-        return std::tuple(first.difference.step, !is_sample_index(series),
-                          !is_learning_rate(series));
-    };
-    std::optional<FirstDifference> first;
-    for (const ComparedSeries& series : all) {
-        if (const auto& difference = series.difference.comparison.first_difference) {
-            const FirstDifference candidate{&series, *difference};
-            first = !first || order(candidate) < order(*first) ? candidate : first;
-        }
-    }
-    return first;
+/// Sorts the series that differs earliest to the front. Within one step, a sample index says most
+/// about the cause, then a learning rate, and then the loss, which is the first series.
+auto order_of_difference(const ComparedSeries& series) {
+    const auto& first = series.difference.comparison.first_difference;
+    return std::tuple(!first, first ? first->step : 0, !is_sample_index(*series.twins.a),
+                      !is_learning_rate(*series.twins.a));
 }
 
 std::optional<StepIndex> last_step_before(const ComparedSeries& series, StepIndex step) {
@@ -38,9 +24,7 @@ std::optional<StepIndex> last_step_before(const ComparedSeries& series, StepInde
     return next == steps.begin() ? std::nullopt : std::optional(*std::prev(next));
 }
 
-Evidence evidence_of(const FirstDifference& first, bool is_loss) {
-    const SeriesTwins& twins = first.series->twins;
-    const LossDifference& gap = first.difference;
+Evidence evidence_of(const SeriesTwins& twins, const LossDifference& gap, bool is_loss) {
     const std::string name =
         is_loss && twins.a->name.starts_with("column ") ? "loss" : twins.a->name;
     if (name.ends_with(text_suffix)) {
@@ -57,6 +41,7 @@ Evidence evidence_of(const FirstDifference& first, bool is_loss) {
             .series = name};
 }
 
+/// Says what the logs show about the steps before the first difference, which is at `step`.
 LogHistory history_before(StepIndex step, const ComparedSeries& loss,
                           std::optional<StepIndex> last_equal) {
     const std::vector<StepIndex>& steps = loss.difference.steps;
@@ -77,13 +62,15 @@ LogHistory history_before(StepIndex step, const ComparedSeries& loss,
 
 void explain_first_difference(const std::vector<ComparedSeries>& all, const RunOverview& a,
                               Report& report, LogReport& logs) {
-    const auto first = find_first(all);
-    if (!first) {
+    const auto first = std::ranges::min_element(all, {}, order_of_difference);
+    const std::optional<LossDifference> gap =
+        first == all.end() ? std::nullopt : first->difference.comparison.first_difference;
+    if (!gap) {
         return;
     }
-    const StepIndex step = first->difference.step;
-    const ScalarSeries& differing = *first->series->twins.a;
-    Origin origin{.step = step, .evidence = evidence_of(*first, first->series == all.data())};
+    const StepIndex step = gap->step;
+    const ScalarSeries& differing = *first->twins.a;
+    Origin origin{.step = step, .evidence = evidence_of(first->twins, *gap, first == all.begin())};
     for (const ComparedSeries& series : all) {
         logs.last_equal_step = std::max(logs.last_equal_step, last_step_before(series, step));
         origin.evidence.sample_indices_agree |=

@@ -10,8 +10,8 @@ struct ComparedSeries {
     SeriesDifference difference;
 };
 
-/// If any series differs, adds the origin with what the logs can tell about it, and sets
-/// `logs.last_equal_step`. The first series is the loss.
+/// If any series differs, adds an origin for the earliest difference to the report, and sets
+/// `logs.last_equal_step`. The first series in `all` is the loss.
 void explain_first_difference(const std::vector<ComparedSeries>& all, const RunOverview& a,
                               Report& report, LogReport& logs);
 

@@ -25,10 +25,10 @@ void for_common_steps(const SeriesTwins& twins, const auto& visit) {
     }
 }
 
-using Beginning = std::vector<std::pair<double, double>>;
+using ValuePairs = std::vector<std::pair<double, double>>;
 
-Beginning first_common_values(const SeriesTwins& twins) {
-    Beginning values;
+ValuePairs first_common_values(const SeriesTwins& twins) {
+    ValuePairs values;
     for_common_steps(twins, [&](StepIndex /*step*/, double a, double b) {
         values.emplace_back(a, b);
         return values.size() < 3;
@@ -36,8 +36,10 @@ Beginning first_common_values(const SeriesTwins& twins) {
     return values;
 }
 
-/// One value in every bit is beyond chance, unless it is a round one. Rounded values need three.
-bool starts_alike(const Beginning& values, const ValueComparer& comparer) {
+/// Whether the first values agree too well for chance. One value is enough if it is equal in every
+/// bit and is not a round number such as 0.5. Otherwise it takes three equal values that change
+/// from step to step.
+bool starts_alike(const ValuePairs& values, const ValueComparer& comparer) {
     const auto is_equal = [&](const auto& pair) {
         return std::isnormal(pair.first) && comparer.equal(pair.first, pair.second);
     };
@@ -51,7 +53,7 @@ bool starts_alike(const Beginning& values, const ValueComparer& comparer) {
 }
 
 bool first_is_equal(const SeriesTwins& twins) {
-    const Beginning values = first_common_values(twins);
+    const ValuePairs values = first_common_values(twins);
     return !values.empty() && twins.values.equal(values[0].first, values[0].second);
 }
 
@@ -108,7 +110,7 @@ StepIndex find_step_offset(SeriesTwins losses) {
 }
 
 bool agree_only_in_order(const SeriesTwins& losses) {
-    Beginning values;
+    ValuePairs values;
     const std::size_t count = std::min({losses.a->values.size(), losses.b->values.size(), 3UL});
     for (std::size_t index = 0; index < count; ++index) {
         values.emplace_back(losses.a->values[index], losses.b->values[index]);

@@ -3,6 +3,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "core/base/characters.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/logs/compare/series_traits.h"
@@ -14,6 +15,8 @@ namespace {
 
 constexpr std::size_t none = std::string::npos;
 
+/// Ways for two names to match, from strict to loose. "Train/Loss" has the words of "train_loss",
+/// and the meaning of "loss".
 enum class Likeness : std::uint8_t { spelling, words, meaning };
 constexpr std::array likenesses{Likeness::spelling, Likeness::words, Likeness::meaning};
 
@@ -37,7 +40,7 @@ std::string key_of(const std::string& name, Likeness likeness) {
     return key.empty() ? name : key;
 }
 
-/// For each series of A, the index of its twin in B.
+/// For each series of A, the index of the same series in B, or `none`.
 using Twins = std::vector<std::size_t>;
 
 Twins twins_by_name(const RunOverview& a, const RunOverview& b) {
@@ -93,7 +96,8 @@ std::size_t require_name(const RunOverview& run, const std::string& name, const 
 
 using IndexPair = std::pair<std::size_t, std::size_t>;
 
-/// A name may have an equals sign of its own, as "recall@thr=0.5" does.
+/// Finds the series that "NAME" or "A_NAME=B_NAME" stands for. A name may have an equals sign of
+/// its own, as "recall@thr=0.5" does.
 IndexPair resolve_choice(const RunOverview& a, const RunOverview& b, const std::string& choice) {
     const bool is_a_name =
         std::ranges::find(a.losses, choice, &ScalarSeries::name) != a.losses.end();
@@ -105,7 +109,8 @@ IndexPair resolve_choice(const RunOverview& a, const RunOverview& b, const std::
     return {in_a, require_name(b, sign == none ? choice : choice.substr(sign + 1), "B")};
 }
 
-/// Either index is `none` if that run has no loss, and the pair is no pair unless `twins` has it.
+/// Returns the index of each run's loss, or `none` for a run without one. The two are compared only
+/// if `twins` links them afterwards, which it may do even though their names differ.
 IndexPair pair_losses(const RunOverview& a, const RunOverview& b, Twins& twins) {
     const std::size_t in_a = find_loss(a).value_or(none);
     const std::size_t in_b = find_loss(b).value_or(none);
@@ -136,10 +141,11 @@ IndexPair pair_losses(const RunOverview& a, const RunOverview& b, Twins& twins) 
 }
 
 bool is_set_aside(std::string_view name) {
-    return name.find(repeat_suffix) != none || name.find(before_suffix) != none;
+    return has_text(name, repeat_suffix) || has_text(name, before_suffix);
 }
 
-/// What a reader set aside from both series of a pair is compared with them, whatever their names.
+/// If both series of a pair have a companion such as "#repeat", adds the companions as a pair too.
+/// Their names need not match, as those of the two series need not.
 void add_set_aside(const RunOverview& a, const RunOverview& b, std::vector<IndexPair>& pairs) {
     for (const auto& [in_a, in_b] : std::vector(pairs)) {
         const std::string& name = a.losses[in_a].name;
@@ -158,7 +164,7 @@ void add_set_aside(const RunOverview& a, const RunOverview& b, std::vector<Index
     }
 }
 
-/// Returns a function that finds a series by the index that it had before.
+/// Moves one series to the front. Returns a function that finds any series by its old index.
 auto move_to_front(RunOverview& run, std::size_t index) {
     if (index != none) {
         const auto loss = run.losses.begin() + static_cast<std::ptrdiff_t>(index);
@@ -170,7 +176,7 @@ auto move_to_front(RunOverview& run, std::size_t index) {
     };
 }
 
-std::optional<LeftOut> reason_for(const SeriesPair& pair, bool has_choice) {
+std::optional<LeftOut> reason_to_skip(const SeriesPair& pair, bool has_choice) {
     if (has_choice) {
         return LeftOut::not_chosen;
     }
@@ -193,23 +199,23 @@ std::optional<LeftOut> reason_for(const SeriesPair& pair, bool has_choice) {
 
 Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string> chosen) {
     Twins twins = twins_by_name(a, b);
-    std::vector<IndexPair> leading;
+    std::vector<IndexPair> required;  // These pairs are always compared, and the loss comes first.
     for (const std::string& choice : chosen) {
         const IndexPair pair = resolve_choice(a, b, choice);
-        if (std::ranges::find(leading, pair) == leading.end()) {
-            leading.push_back(pair);
+        if (std::ranges::find(required, pair) == required.end()) {
+            required.push_back(pair);
         }
     }
-    const IndexPair loss = chosen.empty() ? pair_losses(a, b, twins) : leading.front();
+    const IndexPair loss = chosen.empty() ? pair_losses(a, b, twins) : required.front();
     if (chosen.empty() && loss.first != none && loss.second != none &&
         twins[loss.first] == loss.second) {
-        leading.push_back(loss);
+        required.push_back(loss);
     }
-    add_set_aside(a, b, leading);
+    add_set_aside(a, b, required);
     const auto series_a = move_to_front(a, loss.first);
     const auto series_b = move_to_front(b, loss.second);
 
-    Pairing pairing{.has_loss = !leading.empty()};
+    Pairing pairing{.has_loss = !required.empty()};
     std::vector<bool> done_a(a.losses.size());
     std::vector<bool> done_b(b.losses.size());
     const auto add = [&](std::size_t in_a, std::size_t in_b) -> SeriesPair& {
@@ -224,7 +230,7 @@ Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string>
         }
         return pair;
     };
-    for (const auto& [in_a, in_b] : leading) {
+    for (const auto& [in_a, in_b] : required) {
         add(in_a, in_b);
     }
     for (std::size_t index = 0; index < twins.size(); ++index) {
@@ -237,8 +243,8 @@ Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string>
             add(none, index);
         }
     }
-    for (SeriesPair& pair : std::span(pairing.pairs).subspan(leading.size())) {
-        pair.left_out = reason_for(pair, !chosen.empty());
+    for (SeriesPair& pair : std::span(pairing.pairs).subspan(required.size())) {
+        pair.left_out = reason_to_skip(pair, !chosen.empty());
     }
     std::ranges::stable_partition(pairing.pairs, std::logical_not(), &SeriesPair::left_out);
     return pairing;

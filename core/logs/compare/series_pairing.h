@@ -7,19 +7,20 @@
 
 namespace twinrun {
 
-/// Two series that are twins, or one that has none.
+/// The same series in runs A and B. A pointer is null if that run does not have the series.
 struct SeriesPair {
     ScalarSeries* a = nullptr;
     ScalarSeries* b = nullptr;
-    std::optional<LeftOut> left_out;  ///< Empty only if both runs have the series.
+    std::optional<LeftOut> left_out;  ///< Why the pair is not compared, if it is not.
 };
 
 struct Pairing {
-    std::vector<SeriesPair> pairs;  ///< Every series of both runs, and those left out last.
+    std::vector<SeriesPair> pairs;  ///< All series of both runs. The compared ones come first.
     bool has_loss = false;          ///< Whether the first pair is the loss.
 };
 
-/// Moves each run's loss to the front of its series, into which the pairs then point.
+/// Matches the series of two runs by name, and moves each run's loss to the front of its series.
+/// The pairs point into the runs.
 Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string> chosen);
 
 }  // namespace twinrun

@@ -2,20 +2,20 @@
 
 #include <tuple>
 
+#include "core/base/characters.h"
 #include "core/base/text.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
 
-/// Without the "#2" of a second value under one name.
+/// Removes a suffix that a reader added to the name, such as "#2".
 std::string stem_of(const std::string& name) {
     return name.substr(0, name.find('#', 1));
 }
 
 bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(
-        parts, [&](std::string_view part) { return name.find(part) != std::string::npos; });
+    return std::ranges::any_of(parts, [&](std::string_view part) { return has_text(name, part); });
 }
 
 bool is_unlabelled(const Words& words) {
@@ -64,7 +64,7 @@ bool is_metric(const std::string& name, const Words& words) {
                        "throughput", "mem", "memory", "mb", "gb", "mib", "gib"});
 }
 
-/// Seconds or milliseconds since 1970.
+/// Whether the values look like seconds or milliseconds since 1970.
 bool holds_clock_times(const ScalarSeries& series) {
     const double scale = series.values.front() > 1e12 ? 1e3 : 1;
     return series.values.front() > 1.2e9 * scale && series.values.back() < 4e9 * scale &&
@@ -91,7 +91,7 @@ std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words&
                : std::nullopt;
 }
 
-/// Words that set it apart from the whole loss of one step, as "box" or "epoch" do.
+/// Counts the words, such as "box" or "epoch", that set a loss apart from the total loss of a step.
 std::ptrdiff_t count_qualifiers(const Words& words) {
     return std::ranges::count_if(words, [](const std::string& word) {
         return !is_one_of(word, {"loss", "train", "training", "total", "step", "batch", "iter"});
@@ -186,8 +186,7 @@ bool may_be_timing(const ScalarSeries& series) {
 }
 
 bool is_learning_rate(const ScalarSeries& series) {
-    const Words words = words_of(series.name);
-    return has_one_of(words, {"lr", "learning"});
+    return has_one_of(words_of(series.name), {"lr", "learning"});
 }
 
 bool is_sample_index(const ScalarSeries& series) {

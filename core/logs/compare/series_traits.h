@@ -1,23 +1,24 @@
 #pragma once
 
-// What a logged series is, as far as its name and values tell.
+// Guesses from its name and values what a logged series measures.
 
 #include "core/analysis/report.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
 
-/// Why even two equal runs may differ in this series. Empty if they may not.
+/// Says why the series may differ even between identical runs, as a time does. Returns nothing if
+/// the series should be compared.
 std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series);
 
-/// The training series named like a loss, else the first column of fractions. Of a recording, the
-/// first.
+/// Returns the index of the training loss: a series that is named like one, or else the first that
+/// has fractions. In a recording, it is always the first series.
 std::optional<std::size_t> find_loss(const RunOverview& run);
 
-/// Named like a training loss, or not named at all.
+/// Whether the series is named like a training loss, or has no name of its own.
 bool may_be_loss(const ScalarSeries& series);
 
-/// Named like "batch_cost", which is a time beside a loss and may be the loss without one.
+/// Whether the name is like "batch_cost". That is a time, unless the log has no other loss.
 bool may_be_timing(const ScalarSeries& series);
 
 bool is_learning_rate(const ScalarSeries& series);

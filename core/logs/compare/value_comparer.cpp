@@ -23,6 +23,7 @@ double half_unit(const Precision& precision, double value) {
     return 0;
 }
 
+/// Whether the values are exact, and of a floating type no wider than float32.
 bool is_narrow(const Precision& precision) {
     return precision.rounding == Rounding::none && precision.dtype != DType::float64 &&
            precision.dtype != DType::int64;
@@ -40,7 +41,7 @@ bool has_only_short_values(const ScalarSeries& series) {
     });
 }
 
-double first_finite(const std::vector<double>& values) {
+double first_normal(const std::vector<double>& values) {
     const auto found =
         std::ranges::find_if(values, [](double value) { return std::isnormal(value); });
     return found == values.end() ? 1 : *found;
@@ -51,7 +52,7 @@ double first_finite(const std::vector<double>& values) {
 ValueComparer::ValueComparer(const ScalarSeries& a, const ScalarSeries& b, bool formats_differ)
     : a_(a.precision),
       b_(b.precision),
-      typical_value_(first_finite(a.values)),
+      typical_value_(first_normal(a.values)),
       formats_differ_(formats_differ),
       is_short_(has_only_short_values(a) && has_only_short_values(b)) {}
 
@@ -59,7 +60,7 @@ bool ValueComparer::is_rounded() const {
     return a_.rounding != Rounding::none || b_.rounding != Rounding::none;
 }
 
-bool ValueComparer::has_float32_and(DType other) const {
+bool ValueComparer::has_narrow_and(DType other) const {
     return (is_narrow(a_) && b_.dtype == other) || (is_narrow(b_) && a_.dtype == other);
 }
 
@@ -76,14 +77,15 @@ bool ValueComparer::equal(double a, double b) const {
     if (!is_rounded()) {
         // TensorBoard keeps even a count of tokens as a float32.
         const bool may_be_narrowed =
-            has_float32_and(DType::float64) || (formats_differ_ && a_.dtype == DType::int64 &&
-                                                (as_float32(a) == a || as_float32(b) == b));
+            has_narrow_and(DType::float64) || (formats_differ_ && a_.dtype == DType::int64 &&
+                                               (as_float32(a) == a || as_float32(b) == b));
         return may_be_narrowed && as_float32(a) == as_float32(b);
     }
     if (a_.rounding == b_.rounding && a_.count == b_.count) {
         return false;
     }
-    // A distance, where rounding the finer value again would go wrong on a 5.
+    // The two are rounded differently. Rounding the finer value again would go wrong if it ends in
+    // a 5, so their distance is checked instead.
     const double size = std::max(std::abs(a), std::abs(b));
     const int bits = is_narrow(a_) || is_narrow(b_) ? 24 : 51;
     const double slack = std::ldexp(1.0, std::ilogb(size) - bits);
@@ -101,7 +103,7 @@ std::optional<std::uint64_t> ValueComparer::ulps(double a, double b) const {
 }
 
 bool ValueComparer::is_exact() const {
-    return !is_rounded() && !is_short_ && !has_float32_and(DType::float64);
+    return !is_rounded() && !is_short_ && !has_narrow_and(DType::float64);
 }
 
 Closeness ValueComparer::closeness() const {

@@ -1,7 +1,7 @@
 #include "core/logs/console/console_log.h"
 
 #include "core/base/text.h"
-#include "core/logs/console/console_columns.h"
+#include "core/logs/column_corrections.h"
 #include "core/logs/console/console_row.h"
 #include "core/logs/console/line_shapes.h"
 #include "core/logs/console/number_tokens.h"
@@ -127,8 +127,7 @@ private:
     /// A line that is one long list of fractions, as from `print(losses)`, has a step for each.
     bool read_value_list(const Line& line) {
         constexpr std::size_t shortest_list = 10;
-        if (fields_.size() < shortest_list ||
-            line.text.find("tensor([") != std::string_view::npos) {
+        if (fields_.size() < shortest_list || has_text(line.text, "tensor([")) {
             return false;
         }
         const auto first = std::ranges::find_if(

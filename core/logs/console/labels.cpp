@@ -3,7 +3,6 @@
 #include "core/base/characters.h"
 #include "core/base/text.h"
 #include "core/logs/steps/counters.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
@@ -39,8 +38,7 @@ LabelKind kind_of(std::string_view text, const Words& words) {
     if (is_ignored(last)) {
         return LabelKind::ignored;
     }
-    if (words.empty() ||
-        (words.size() == 1 && (names_training(words) || names_evaluation(words)))) {
+    if (words.empty() || names_phase(words)) {
         return LabelKind::none;
     }
     if (has_one_of(words, {"per", "time", "best", "total", "max", "number"})) {
@@ -110,6 +108,10 @@ Label interpret_label(std::string_view text) {
         }
     }
     return label;
+}
+
+bool names_phase(const Words& words) {
+    return words.size() == 1 && (names_training(words) || names_evaluation(words));
 }
 
 std::string run_heading(std::string_view line) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "core/trace/series_name.h"
+
 namespace twinrun {
 
 enum class LabelKind : std::uint8_t {
@@ -38,6 +40,9 @@ struct Label {
 };
 
 Label interpret_label(std::string_view text);
+
+/// Whether there is only one word, and it is a phase such as "train" or "val".
+bool names_phase(const Words& words);
 
 /// Returns the run's label if the line is like "Run 1:" or "The second run gives", or else "".
 std::string run_heading(std::string_view line);

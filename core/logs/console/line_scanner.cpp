@@ -1,9 +1,7 @@
 #include "core/logs/console/line_scanner.h"
 
-#include "core/base/characters.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/text_values.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 
@@ -26,10 +24,6 @@ bool LineScanner::scan(std::string_view line, std::vector<LineField>& fields) {
         fields.back().skipped_text = true;
     }
     return scanner.is_understood_;
-}
-
-char LineScanner::at(std::size_t index) const {
-    return character_at(line_, index);
 }
 
 std::size_t LineScanner::word_end(std::size_t begin) const {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
+#include "core/base/characters.h"
 #include "core/logs/text/printed_number.h"
 
 namespace twinrun {
@@ -35,7 +35,7 @@ private:
     LineScanner(std::string_view line, std::vector<LineField>& fields)
         : line_(line), fields_(&fields) {}
 
-    [[nodiscard]] char at(std::size_t index) const;
+    [[nodiscard]] char at(std::size_t index) const { return character_at(line_, index); }
     [[nodiscard]] std::size_t word_end(std::size_t begin) const;
 
     void take_word();

@@ -1,9 +1,7 @@
 #include "core/logs/console/text_values.h"
 
+#include <algorithm>
 #include <cstdint>
-
-#include "core/base/characters.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -81,7 +81,8 @@ const Column* find_step(const LogTable& table, const Column* main_series) {
     return candidates.empty() ? nullptr : std::ranges::min(candidates).second;
 }
 
-/// Such a counter counts something else, like the validation batches between two training losses.
+/// A counter that is the same at every value of the main series counts something else, like the
+/// validation batches between two training losses.
 bool is_constant_at_main_series(const LogTable& table, const Column& step,
                                 const Column& main_series) {
     const std::vector<bool> is_main_step = counts_main_series(table, step, main_series);
@@ -115,8 +116,7 @@ std::optional<StepName> step_name_of(std::string_view name) {
         return StepName::global_step;
     }
     if (is_one_of(key, {"step", "trainstep", "trainingstep"})) {
-        // "_step" is Weights & Biases' count of its own calls, which may not be the training's
-        // step.
+        // Weights & Biases counts its own calls in "_step", and those may not be training steps.
         return name == "_step" ? StepName::iteration : StepName::step;
     }
     if (is_one_of(key, {"iter", "iteration", "itr"})) {

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/base/text.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
@@ -124,13 +123,12 @@ std::vector<double> steps_of(const LogTable& table, const Counters& counters, st
         return steps;
     }
     const std::vector<bool> is_main_step = counts_main_series(table, step, *counters.main_series);
-    if (counters.epoch != nullptr) {
-        note = continue_across_epochs(steps, is_main_step, epochs_of(step, *counters.epoch),
-                                      table.epoch_length);
-    } else if (counters.fractional_epoch != nullptr) {
-        note = continue_across_epochs(
-            steps, is_main_step, epochs_by_fraction(step, is_main_step, *counters.fractional_epoch),
-            table.epoch_length);
+    if (counters.epoch != nullptr || counters.fractional_epoch != nullptr) {
+        const std::vector<double> epochs =
+            counters.epoch != nullptr
+                ? epochs_of(step, *counters.epoch)
+                : epochs_by_fraction(step, is_main_step, *counters.fractional_epoch);
+        note = continue_across_epochs(steps, is_main_step, epochs, table.epoch_length);
     }
     drop_other_counts(steps, is_main_step);
     return steps;
@@ -161,10 +159,8 @@ bool has_one_value_an_epoch(const Column& main_series, const Column& epoch) {
     const std::vector<double> epochs = epochs_of(main_series, epoch);
     std::size_t repeats = 0;
     for (std::size_t index = 1; index < epochs.size(); ++index) {
-        repeats += epochs[index] == epochs[index - 1] &&
-                           main_series.rows[index] != main_series.rows[index - 1]
-                       ? 1
-                       : 0;
+        const bool is_new_row = main_series.rows[index] != main_series.rows[index - 1];
+        repeats += is_new_row && epochs[index] == epochs[index - 1] ? 1 : 0;
     }
     return 4 * repeats < epochs.size();  // A restart repeats a few.
 }
@@ -191,7 +187,6 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
         if (result.note.empty() && counters.step->name == "column 1") {
             result.note = "The first column rises evenly and was taken as the step.";
         }
-
     } else if (counters.epoch != nullptr &&
                has_one_value_an_epoch(*counters.main_series, *counters.epoch)) {
         result.source = counters.epoch;

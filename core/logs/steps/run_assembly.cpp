@@ -1,11 +1,10 @@
-#include "core/logs/steps/run_assembly.h"
-
 #include <algorithm>
 #include <span>
 
 #include "core/base/text.h"
 #include "core/logs/steps/missing_values.h"
 #include "core/logs/steps/row_steps.h"
+#include "core/logs/steps/runs.h"
 #include "core/logs/steps/step_order.h"
 #include "core/trace/series_name.h"
 
@@ -44,25 +43,19 @@ bool precedes_its_step_lines(const Column& column, const RowSteps& rows) {
            column.rows.size() - (column.rows.back() > rows.last_numbered ? 1 : 0) >= rows.numbered;
 }
 
-ScalarSeries assign_following_steps(Column& column, const RowSteps& rows) {
-    ScalarSeries series{.name = column.name, .values = std::move(column.values)};
+/// A value has the step of its own row, or that of the next numbered row if `looks_ahead`.
+ScalarSeries assign_steps(Column& column, const RowSteps& rows, bool looks_ahead) {
+    const Precision precision = column.tally.infer_precision(column.values);
+    ScalarSeries series{
+        .name = column.name, .values = std::move(column.values), .precision = precision};
     series.steps.reserve(column.rows.size());
-    Row row = 0;
+    Row row = rows.first_numbered;
     for (const Row own : column.rows) {
         row = std::max(row, own);
-        while (row < rows.last_numbered && !rows.has_number[row]) {
+        while (looks_ahead && row < rows.last_numbered && !rows.has_number[row]) {
             ++row;
         }
-        series.steps.push_back(rows.steps[row] + (row > rows.last_numbered ? 1 : 0));
-    }
-    return series;
-}
-
-ScalarSeries assign_steps(Column& column, const RowSteps& rows) {
-    ScalarSeries series{.name = column.name, .values = std::move(column.values)};
-    series.steps.reserve(column.rows.size());
-    for (const Row row : column.rows) {
-        series.steps.push_back(rows.steps[std::max(row, rows.first_numbered)]);
+        series.steps.push_back(rows.steps[row] + (looks_ahead && row > rows.last_numbered ? 1 : 0));
     }
     return series;
 }
@@ -136,19 +129,15 @@ RunOverview assemble_run(LogTable table) {
     StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
                                         [&](StepIndex step) { return step == rows.steps.back(); }));
     for (Column* column : kept) {
-        const Precision precision = column->tally.infer_precision(column->values);
         const bool leads = precedes_its_step_lines(*column, rows);
-        ScalarSeries series =
-            leads ? assign_following_steps(*column, rows) : assign_steps(*column, rows);
-        series.precision = precision;
+        ScalarSeries series = assign_steps(*column, rows, leads);
         ScalarSeries leading =
             leads ? ScalarSeries()
                   : take_values_before_first_step(series, *column, rows, table, unplaced);
         const bool is_numbered =
             std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
         column->rows = std::vector<Row>();
-        const bool is_epoch = is_epoch_name(column->name);
-        if (column->is_redrawn || is_epoch) {
+        if (column->is_redrawn || is_epoch_name(column->name)) {
             keep_last_of_each_step(series);
         }
         order.append(std::move(series), is_numbered, run.losses);

@@ -1,10 +1,9 @@
-#include "core/logs/steps/run_splitting.h"
-
 #include <algorithm>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/logs/steps/counters.h"
+#include "core/logs/steps/runs.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {

@@ -17,10 +17,9 @@ public:
     explicit StepOrder(bool has_one_step) : has_one_step_(has_one_step) {}
 
     /// Takes values in the order of the file and keeps them all, as any may be the one that
-    /// differs.
-    /// Several values a step become "loss", "loss#row2" and so on. A step that comes again gives
-    /// "loss" and "loss#repeat". `is_numbered` says that each value had a step number on its own
-    /// row; only then can a repeated step be due to a restart.
+    /// differs. Several values a step become "loss", "loss#row2" and so on. A step that comes again
+    /// gives "loss" and "loss#repeat". `is_numbered` says that each value had a step number on its
+    /// own row; only then can a repeated step be due to a restart.
     void append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all);
 
     void describe(std::vector<std::string>& notes) const;

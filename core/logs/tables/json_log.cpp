@@ -62,6 +62,7 @@ public:
                             ": the JSON is not valid here or just below, so check its commas, "
                             "quotes and brackets.");
             }
+            end_series();
             rest.remove_prefix(length);
         }
         return records_.finish();
@@ -78,7 +79,6 @@ private:
         }
         try {
             json::document document = parse(content);
-            name_.clear();
             read_fields(document.get_object(), 0);
             // A record that was cut off may run into the next one, or two may share a line.
             return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
@@ -91,7 +91,6 @@ private:
         json::document document = parse(part);
         if (part.starts_with('[')) {
             read_list(document.get_array(), "value");
-            end_series();
             return;
         }
         const bool is_trainer_state = has_text(part, "\"log_history\"");
@@ -110,18 +109,15 @@ private:
         }
         if (!has_lists && !is_trainer_state) {
             document.rewind();
-            name_.clear();
             read_fields(document.get_object(), 0);
             records_.end_record(line_);
         }
-        end_series();
     }
 
     void read_list(json::array list, const std::string& name) {
         std::vector<std::optional<PrintedNumber>> numbers;
         for (json::value element : list) {
             count_lines_to(element.raw_json_token());
-            name_.clear();
             if (first_character(element) == '{') {
                 read_fields(element.get_object(), 0);
                 records_.end_record(line_);
@@ -168,7 +164,7 @@ private:
 
     // NOLINTNEXTLINE(misc-no-recursion): no deeper than `deepest_nesting`.
     void read_fields(json::object object, int depth) {
-        const std::size_t prefix = name_.size();
+        const std::size_t prefix = depth == 0 ? 0 : name_.size();
         for (json::field field : object) {
             name_.resize(prefix);
             name_ += field.unescaped_key().value();

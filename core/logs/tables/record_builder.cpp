@@ -2,20 +2,13 @@
 
 #include "core/base/import_limits.h"
 #include "core/base/text.h"
+#include "core/logs/column_corrections.h"
+#include "core/logs/console/labels.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/steps/counters.h"
-#include "core/logs/tables/rank_column.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
-namespace {
-
-bool is_phase(std::string_view text) {
-    const Words words = words_of(text);
-    return words.size() == 1 && (names_training(words) || names_evaluation(words));
-}
-
-}  // namespace
 
 RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
     const FieldId id = names_.number_of(name);
@@ -41,9 +34,9 @@ RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
         info.purpose = Purpose::value;
     }
     // Weights & Biases writes "RUN - loss", "RUN - loss__MIN" and "RUN - loss__MAX".
-    if (const std::size_t dash = info.name.rfind(" - "); dash != std::string::npos &&
-                                                         !is_phase(info.name.substr(0, dash)) &&
-                                                         !is_phase(info.name.substr(dash))) {
+    const std::size_t dash = info.name.rfind(" - ");
+    if (dash != std::string::npos && !names_phase(words_of(info.name.substr(0, dash))) &&
+        !names_phase(words_of(info.name.substr(dash)))) {
         const std::string metric = lower_case(info.name.substr(dash + 3));
         const bool repeats =
             metric.ends_with("__min") || metric.ends_with("__max") || metric == "_step";

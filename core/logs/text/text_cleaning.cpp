@@ -1,7 +1,7 @@
 #include "core/logs/text/text_cleaning.h"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/stringbuffer.h>
 
 #include "core/base/characters.h"
 
@@ -96,6 +96,24 @@ char* clean_character(std::string_view& text, char* output) {
 }
 
 }  // namespace
+
+std::string to_utf8(std::string bytes) {
+    // NOLINTNEXTLINE(readability-container-data-pointer): the analyser thinks data() may be null.
+    rapidjson::MemoryStream source(&bytes[0], bytes.size());
+    rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(source);
+    if (input.GetType() == rapidjson::kUTF8) {
+        return bytes;
+    }
+    using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
+    rapidjson::StringBuffer output;
+    // The stream reads one unit ahead, so it still holds the last one when the source has ended.
+    while (source.Tell() < bytes.size() || input.Peek() != 0) {
+        if (!Transcoder::Transcode(input, output)) {
+            output.Put('?');
+        }
+    }
+    return {output.GetString(), output.GetSize()};
+}
 
 void clean_text(std::string& text) {
     char* output = text.data();

@@ -1,7 +1,8 @@
-#include "core/logs/tables/rank_column.h"
+#include "core/logs/column_corrections.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/import_limits.h"
 #include "core/base/text.h"
@@ -52,9 +53,47 @@ void split_by_rank(LogTable& table) {
     }
     table.columns.erase(found);
     table.split_columns(ranks, [](const Column& column, std::size_t rank) {
-        const bool is_counter = is_counter_name(column.name);
-        return is_counter ? "" : "rank " + std::to_string(rank) + "/" + column.name;
+        return is_counter_name(column.name) ? ""
+                                            : "rank " + std::to_string(rank) + "/" + column.name;
     });
+}
+
+void separate_bar_values(LogTable& table, const std::vector<Row>& bar_rows) {
+    if (bar_rows.empty()) {
+        return;
+    }
+    std::vector<std::size_t> is_printed(table.lines.size(), 1);
+    for (const Row row : bar_rows) {
+        is_printed[row] = 0;
+    }
+    for (Column& column : table.columns) {
+        column.is_redrawn =
+            std::ranges::any_of(column.rows, [&](Row row) { return is_printed[row] == 0; });
+    }
+    if (bar_rows.size() < is_printed.size()) {
+        table.split_columns(is_printed, [](const Column& column, std::size_t /*group*/) {
+            return column.is_redrawn && !is_counter_name(column.name) ? column.name + "#printed"
+                                                                      : "";
+        });
+    }
+}
+
+void drop_single_rank_prefix(LogTable& table) {
+    std::set<std::string_view> prefixes;
+    std::set<std::string_view> names;
+    for (const Column& column : table.columns) {
+        const std::string_view name = without_rank(column.name);
+        if (name.size() < column.name.size()) {
+            prefixes.emplace(
+                std::string_view(column.name).substr(0, column.name.size() - name.size()));
+        }
+        names.insert(name);
+    }
+    if (prefixes.size() == 1 && names.size() == table.columns.size()) {
+        for (Column& column : table.columns) {
+            column.name = std::string(without_rank(column.name));
+        }
+    }
 }
 
 }  // namespace twinrun
