@@ -50,10 +50,10 @@ auto visit_dtype(DType dtype, const auto& visit) {
 }
 
 template <class Stored>
-Stored stored_at(const Tensor& tensor, std::int64_t index) {
+double read_value(const Tensor& tensor, std::int64_t index) {
     Stored value{};
     std::memcpy(&value, &tensor.bytes[index * sizeof(Stored)], sizeof(Stored));
-    return value;
+    return static_cast<double>(kernels::widen(value));
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ std::int64_t element_count(const Tensor& tensor) {
 
 double value_at(const Tensor& tensor, std::int64_t index) {
     return visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
-        return static_cast<double>(kernels::widen(stored_at<Stored>(tensor, index)));
+        return read_value<Stored>(tensor, index);
     });
 }
 
@@ -75,8 +75,7 @@ Summary summarise(const Tensor& tensor) {
     const std::int64_t count = element_count(tensor);
     visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
         for (std::int64_t index = 0; index < count; ++index) {
-            const auto value =
-                static_cast<double>(kernels::widen(stored_at<Stored>(tensor, index)));
+            const double value = read_value<Stored>(tensor, index);
             if (std::isfinite(value)) {
                 squares += value * value;
             } else {
@@ -89,16 +88,11 @@ Summary summarise(const Tensor& tensor) {
 }
 
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index) {
-    switch (size_of(tensor.dtype)) {
-        case 2:
-            return stored_at<std::uint16_t>(tensor, index);
-        case 4:
-            return stored_at<std::uint32_t>(tensor, index);
-        case 8:
-            return stored_at<std::uint64_t>(tensor, index);
-        default:
-            return stored_at<std::uint8_t>(tensor, index);
-    }
+    return visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, &tensor.bytes[index * sizeof(Stored)], sizeof(Stored));
+        return bits;
+    });
 }
 
 double gap(double a, double b) {

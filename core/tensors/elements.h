@@ -8,7 +8,7 @@ namespace twinrun {
 
 std::int64_t element_count(const Tensor& tensor);
 
-/// By the row-major index. An int64 beyond 2^53 is rounded.
+/// Reads the element at a row-major index. `value_at` rounds an int64 beyond 2^53.
 double value_at(const Tensor& tensor, std::int64_t index);
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index);
 
@@ -18,7 +18,7 @@ Summary summarise(const Tensor& tensor);
 /// |a − b|, where two NaNs or two equal infinities are no distance apart.
 double gap(double a, double b);
 
-/// Of the fraction, without the implied one. Empty for a type that is not floating.
+/// The bits in the fraction of a floating type, without the implied one. Empty for other types.
 std::optional<int> fraction_bits(DType dtype);
 
 /// How many representable numbers of that type apart two values are; empty unless both are finite.

@@ -10,15 +10,15 @@ namespace twinrun {
 
 TWINRUN_ENUM(DifferenceKind, absolute, relative, ulps);
 
-/// Infinite if only one is finite. Bits can differ at 0, as those of 0.0 and -0.0 do. For integers,
-/// a ULP is 1.
+/// Returns infinity if only one element is finite. A difference of 0 does not mean equal bits, as
+/// 0.0 and -0.0 show. For integers, a ULP is 1.
 double difference_at(const Tensor& a, const Tensor& b, std::int64_t index, DifferenceKind kind);
 
 struct TensorDifference {
     std::int64_t differing = 0;   ///< Elements that differ in any bit.
     std::int64_t non_finite = 0;  ///< Those of them with a NaN or an infinity in either run.
     std::int64_t worst = 0;       ///< The index of the element that differs most, absolutely.
-    /// Of the finite elements that differ, by DifferenceKind. The least is above zero.
+    /// The range of the finite differences above zero, for each DifferenceKind.
     std::array<double, 3> least{};
     std::array<double, 3> largest{};
     /// Bin 0 counts those that are 0 ULP apart, and bin k those from 2^(k-1) to 2^k - 1.

@@ -15,7 +15,7 @@ namespace {
 struct ElementType {
     std::string name;
     std::size_t size = 0;
-    std::size_t reversed_bytes = 1;  ///< Reversing groups of this size makes it little-endian.
+    std::size_t word_size = 1;  ///< The byte order applies to groups of this many bytes.
 };
 
 [[noreturn]] void throw_damaged(const std::string& source, const std::string& cause) {
@@ -24,7 +24,6 @@ struct ElementType {
 
 /// The descriptor is as in "<f4", "|S12" or "<M8[ns]".
 std::optional<ElementType> plain_type(std::string_view descriptor) {
-    const bool big_endian = descriptor.front() == '>';
     if (!is_letter(descriptor.front())) {
         descriptor.remove_prefix(1);
     }
@@ -34,42 +33,33 @@ std::optional<ElementType> plain_type(std::string_view descriptor) {
         return std::nullopt;
     }
     const std::string bits = std::to_string(std::uint64_t{*number} * 8);
-    ElementType type{"", *number, *number};
     switch (descriptor.front()) {
         case 'f':
-            type.name = "float" + bits;
-            break;
+            return ElementType{"float" + bits, *number, *number};
         case 'i':
-            type.name = "int" + bits;
-            break;
+            return ElementType{"int" + bits, *number, *number};
         case 'u':
-            type.name = "uint" + bits;
-            break;
+            return ElementType{"uint" + bits, *number, *number};
         case 'b':
-            type.name = "bool";
-            break;
+            return ElementType{"bool", *number, *number};
         case 'c':
-            type = {"complex" + bits, *number, *number / 2};
-            break;
+            return ElementType{"complex" + bits, *number, *number / 2};
         case 'U':
-            type = {"str" + std::to_string(*number), std::size_t{*number} * 4, 4};
-            break;
+            return ElementType{"str" + std::to_string(*number), std::size_t{*number} * 4, 4};
         case 'S':
         case 'V':
-            type = {"bytes" + std::to_string(*number), *number, 1};
-            break;
+            return ElementType{"bytes" + std::to_string(*number), *number, 1};
         case 'M':
-        case 'm':
-            type.name = descriptor.front() == 'M' ? "datetime_" : "timedelta_";
+        case 'm': {
+            std::string name = descriptor.front() == 'M' ? "datetime_" : "timedelta_";
             // The unit's brackets are dropped, as a layout uses brackets for the shape.
-            std::ranges::copy_if(descriptor.substr(digits_end), std::back_inserter(type.name),
+            std::ranges::copy_if(descriptor.substr(digits_end), std::back_inserter(name),
                                  [](char part) { return is_letter(part) || is_digit(part); });
-            break;
+            return ElementType{name, *number, *number};
+        }
         default:
             return std::nullopt;
     }
-    type.reversed_bytes = big_endian ? type.reversed_bytes : 1;
-    return type;
 }
 
 ElementType element_type(const NpyHeader& header, std::uint64_t data_size,
@@ -167,7 +157,7 @@ StoredTensor read_npy(const ReadBytes& read, std::uint64_t size, const std::stri
     check_checkpoint_size(size, 1, source);
 
     std::vector<std::byte> bytes = read_values(read, size);
-    if (const std::size_t unit = type.reversed_bytes; unit > 1) {
+    if (const std::size_t unit = type.word_size; unit > 1 && header->descriptor.starts_with('>')) {
         for (std::size_t offset = 0; offset + unit <= bytes.size(); offset += unit) {
             std::ranges::reverse(std::span(bytes).subspan(offset, unit));
         }

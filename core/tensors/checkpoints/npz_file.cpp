@@ -1,10 +1,9 @@
-#include "core/tensors/checkpoints/npz_file.h"
-
 #include <zip.h>
 
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/tensors/checkpoints/containers.h"
 #include "core/tensors/checkpoints/npy_file.h"
 
 namespace twinrun {

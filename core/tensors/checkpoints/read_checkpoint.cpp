@@ -7,9 +7,8 @@
 #include "core/base/characters.h"
 #include "core/base/natural_order.h"
 #include "core/base/text.h"
+#include "core/tensors/checkpoints/containers.h"
 #include "core/tensors/checkpoints/npy_file.h"
-#include "core/tensors/checkpoints/npz_file.h"
-#include "core/tensors/checkpoints/safetensors_file.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {

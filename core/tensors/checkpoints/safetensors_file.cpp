@@ -1,5 +1,3 @@
-#include "core/tensors/checkpoints/safetensors_file.h"
-
 #include <simdjson.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include "core/base/characters.h"
 #include "core/base/import_limits.h"
 #include "core/base/text.h"
+#include "core/tensors/checkpoints/containers.h"
 
 namespace twinrun {
 namespace {
