@@ -9,7 +9,7 @@
 
 namespace twinrun {
 
-Batch random_crops(SceneMaker& scenes, std::int64_t count, std::int64_t size, c10::Device device) {
+Batch BatchMaker::random_crops(std::int64_t count, std::int64_t size) {
     Scene scene = scenes.next();
     Batch batch;
     probe::section("data", [&] {

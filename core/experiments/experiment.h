@@ -1,30 +1,28 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
-#include "core/experiments/idx_file.h"
+#include "core/experiments/batches.h"
 #include "core/experiments/network.h"
 #include "core/plan/training_plan.h"
 
 namespace twinrun {
 
-struct ExperimentInput {
-    TrainingPlan plan;  ///< Checked.
-    c10::Device device;
-    std::optional<LabelledImages> images;  ///< From --data.
+/// What an experiment works with. It must outlive the experiment's step function.
+struct ExperimentSetup {
+    TrainingPlan plan;  ///< Has been through `TrainingPlan::checked`.
+    Network network;
+    BatchMaker batches;
 };
 
 /// Runs one step, and returns its loss if it has one.
 using StepFunction = std::function<at::Tensor()>;
 
-/// Builds its model in `network`. The catalog describes each to the user.
-using Experiment = StepFunction (*)(Network& network, ExperimentInput input);
-
-StepFunction interpolate_experiment(Network& network, ExperimentInput input);
-StepFunction blurpool_experiment(Network& network, ExperimentInput input);
-StepFunction convtranspose_experiment(Network& network, ExperimentInput input);
-StepFunction maxunpool_experiment(Network& network, ExperimentInput input);
-StepFunction avgpool_experiment(Network& network, ExperimentInput input);
+// Each builds its model in `setup.network`. The catalog describes them to the user.
+StepFunction interpolate_experiment(ExperimentSetup& setup);
+StepFunction blurpool_experiment(ExperimentSetup& setup);
+StepFunction convtranspose_experiment(ExperimentSetup& setup);
+StepFunction maxunpool_experiment(ExperimentSetup& setup);
+StepFunction avgpool_experiment(ExperimentSetup& setup);
 
 }  // namespace twinrun

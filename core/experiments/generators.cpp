@@ -5,7 +5,6 @@
 #include <ATen/ops/max_pool2d_with_indices.h>
 #include <ATen/ops/max_unpool2d.h>
 
-#include "core/experiments/batches.h"
 #include "core/experiments/experiment.h"
 #include "core/probe/probe.h"
 
@@ -14,11 +13,10 @@ namespace {
 
 constexpr std::int64_t image_size = 64;
 
-StepFunction run_forward(const Layer& model, ExperimentInput input) {
-    return [model, device = input.device,
-            scenes = SceneMaker(input.plan.seed, std::move(input.images))]() mutable {
+StepFunction run_forward(ExperimentSetup& setup, const Layer& model) {
+    return [&setup, model] {
         const at::NoGradGuard no_training;
-        model(random_crops(scenes, 1, image_size, device).images);
+        model(setup.batches.random_crops(1, image_size).images);
         probe::end_step();
         return at::Tensor();
     };
@@ -26,8 +24,9 @@ StepFunction run_forward(const Layer& model, ExperimentInput input) {
 
 }  // namespace
 
-StepFunction convtranspose_experiment(Network& network, ExperimentInput input) {
-    const auto kernel = static_cast<std::int64_t>(input.plan.number("kernel"));
+StepFunction convtranspose_experiment(ExperimentSetup& setup) {
+    Network& network = setup.network;
+    const auto kernel = static_cast<std::int64_t>(setup.plan.number("kernel"));
     const Layer model = in_sequence({
         network.block("encode0", {Scene::channels, 16}),
         network.block("encode1", {.in = 16, .out = 32, .stride = 2}),
@@ -39,30 +38,32 @@ StepFunction convtranspose_experiment(Network& network, ExperimentInput input) {
         network.convolution("output.conv", {16, Scene::channels, 3, true}),
         named("output.tanh", [](const at::Tensor& image) { return image.tanh(); }),
     });
-    return run_forward(model, std::move(input));
+    return run_forward(setup, model);
 }
 
-StepFunction maxunpool_experiment(Network& network, ExperimentInput input) {
-    const bool overlap = input.plan.options.at("windows") == "overlapping";
-    const auto choices = std::make_shared<at::Tensor>();  // From the pool to the unpool.
+StepFunction maxunpool_experiment(ExperimentSetup& setup) {
+    Network& network = setup.network;
+    const bool overlap = setup.plan.options.at("windows") == "overlapping";
+    const auto indices = std::make_shared<at::Tensor>();  // The pool sets them for the unpool.
     const Layer model = in_sequence({
         network.block("encode", {Scene::channels, 16}),
         named("pool",
               [=](const at::Tensor& features) {
                   at::Tensor pooled;
-                  std::tie(pooled, *choices) =
+                  std::tie(pooled, *indices) =
                       at::max_pool2d_with_indices(features, overlap ? 3 : 2, overlap ? 1 : 2);
                   return pooled;
               }),
-        // Without these, the values that meet in a cell would all be the one that came from it.
+        // Without this block, all values that the unpool writes to one cell would be equal, and the
+        // race between them would not show.
         network.block("middle", {16, 16}),
         named("unpool",
               [=](const at::Tensor& pooled) {
-                  return at::max_unpool2d(pooled, *choices, {image_size, image_size});
+                  return at::max_unpool2d(pooled, *indices, {image_size, image_size});
               }),
         network.convolution("output", {16, Scene::channels, 3, true}),
     });
-    return run_forward(model, std::move(input));
+    return run_forward(setup, model);
 }
 
 }  // namespace twinrun

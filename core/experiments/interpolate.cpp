@@ -1,4 +1,4 @@
-// A fully convolutional segmentation net.
+// interpolate: a fully convolutional segmentation net, whose last layer upsamples the logits.
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/avg_pool2d.h>
@@ -7,7 +7,6 @@
 #include <ATen/ops/upsample_bilinear2d.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
-#include "core/experiments/batches.h"
 #include "core/experiments/experiment.h"
 #include "core/probe/probe.h"
 
@@ -31,7 +30,8 @@ Layer make_blocks(Network& network, int first, int end) {
     return in_sequence(std::move(layers));
 }
 
-/// The deep trunk is what amplifies rounding. The skip past it lets the net learn in few steps.
+/// Gives logits at a lower resolution than the image has. The deep trunk amplifies rounding
+/// differences, and the skip connection around it lets the net learn in few steps.
 Layer make_coarse_model(Network& network, int blocks) {
     const Layer stem = make_blocks(network, 0, stem_blocks);
     const Layer trunk = make_blocks(network, stem_blocks, blocks);
@@ -63,14 +63,14 @@ at::Tensor dice_loss(const at::Tensor& logits, const at::Tensor& targets) {
 
 }  // namespace
 
-StepFunction interpolate_experiment(Network& network, ExperimentInput input) {
-    const Layer model = make_coarse_model(network, static_cast<int>(input.plan.number("blocks")));
-    const Layer upsample = make_upsampling(input.plan.options.at("upsample"));
-    network.use_sgd(
-        {.learning_rate = input.plan.number("lr"), .momentum = 0.9, .weight_decay = 5e-4});
-    return [&network, model, upsample, device = input.device,
-            scenes = SceneMaker(input.plan.seed, std::move(input.images))]() mutable {
-        const Batch batch = random_crops(scenes, 1, crop_size, device);
+StepFunction interpolate_experiment(ExperimentSetup& setup) {
+    const Layer model =
+        make_coarse_model(setup.network, static_cast<int>(setup.plan.number("blocks")));
+    const Layer upsample = make_upsampling(setup.plan.options.at("upsample"));
+    setup.network.use_sgd(
+        {.learning_rate = setup.plan.number("lr"), .momentum = 0.9, .weight_decay = 5e-4});
+    return [&setup, model, upsample] {
+        const Batch batch = setup.batches.random_crops(1, crop_size);
         const at::Tensor coarse = model(batch.images);
         const at::Tensor logits = upsample(coarse);
         const at::Tensor entropy = probe::layer("loss.cross_entropy", [&] {
@@ -85,7 +85,7 @@ StepFunction interpolate_experiment(Network& network, ExperimentInput input) {
         probe::loss("total", total);
         probe::loss("cross_entropy", entropy);
         probe::loss("dice", dice);
-        network.learn_from(total);
+        setup.network.learn_from(total);
         return total;
     };
 }

@@ -8,7 +8,7 @@
 
 namespace twinrun {
 
-Layer named(const LayerName& name, Layer function) {
+Layer named(const LayerLabel& name, Layer function) {
     return [name, function = std::move(function)](const at::Tensor& input) {
         return probe::layer(name.text, [&] { return function(input); }, name.where);
     };
@@ -29,7 +29,7 @@ struct Network::Parts {
     std::unique_ptr<torch::optim::SGD> optimizer;
 
     template <class Module, class Options>
-    Layer add(const LayerName& name, const Options& options) {
+    Layer add(const LayerLabel& name, const Options& options) {
         Module module(nullptr);
         // Initialised on the CPU, so that a seed gives the same weights on every device.
         probe::section(
@@ -54,31 +54,14 @@ struct Network::Parts {
                    ? at::Tensor()
                    : dynamic_cast<torch::optim::SGDParamState&>(*state->second).momentum_buffer();
     }
-
-    [[nodiscard]] std::vector<probe::StateTensor> state() const {
-        std::vector<probe::StateTensor> tensors;
-        for (const auto& [name, module] : modules) {
-            for (const auto& parameter : module->named_parameters()) {
-                const std::string full_name = name + "." + parameter.key();
-                tensors.emplace_back(full_name, Role::parameter, *parameter);
-                if (const at::Tensor momentum = momentum_of(*parameter); momentum.defined()) {
-                    tensors.emplace_back(full_name + ".momentum_buffer", Role::optimizer_state,
-                                         momentum);
-                }
-            }
-            for (const auto& buffer : module->named_buffers()) {
-                tensors.emplace_back(name + "." + buffer.key(), Role::buffer, *buffer);
-            }
-        }
-        return tensors;
-    }
 };
 
 Network::Network(c10::Device device) : parts_(std::make_shared<Parts>(Parts{.device = device})) {
-    probe::watch_state([parts = parts_] { return parts->state(); });
+    // The copy shares the parts, and keeps them alive for as long as the probe needs them.
+    probe::watch_state([network = *this] { return network.state(); });
 }
 
-Layer Network::convolution(const LayerName& name, const Convolution& shape) {
+Layer Network::convolution(const LayerLabel& name, const Convolution& shape) {
     return parts_->add<torch::nn::Conv2d>(
         name, torch::nn::Conv2dOptions(shape.in, shape.out, shape.kernel)
                   .stride(shape.stride)
@@ -86,7 +69,7 @@ Layer Network::convolution(const LayerName& name, const Convolution& shape) {
                   .bias(shape.bias));
 }
 
-Layer Network::transposed_convolution(const LayerName& name, const Convolution& shape) {
+Layer Network::transposed_convolution(const LayerLabel& name, const Convolution& shape) {
     return parts_->add<torch::nn::ConvTranspose2d>(
         name, torch::nn::ConvTranspose2dOptions(shape.in, shape.out, shape.kernel)
                   .stride(shape.stride)
@@ -94,13 +77,15 @@ Layer Network::transposed_convolution(const LayerName& name, const Convolution& 
                   .bias(shape.bias));
 }
 
-Layer Network::block(const LayerName& name, const Convolution& shape) {
-    const auto part = [&](const char* suffix) { return LayerName(name.text + suffix, name.where); };
+Layer Network::block(const LayerLabel& name, const Convolution& shape) {
+    const auto part = [&](const char* suffix) {
+        return LayerLabel(name.text + suffix, name.where);
+    };
     return in_sequence({convolution(part(".conv"), shape), batch_norm(part(".norm"), shape.out),
                         named(part(".relu"), relu)});
 }
 
-Layer Network::batch_norm(const LayerName& name, std::int64_t channels) {
+Layer Network::batch_norm(const LayerLabel& name, std::int64_t channels) {
     return parts_->add<torch::nn::BatchNorm2d>(name, torch::nn::BatchNorm2dOptions(channels));
 }
 
@@ -124,7 +109,21 @@ void Network::learn_from(const at::Tensor& loss) {
 }
 
 std::vector<probe::StateTensor> Network::state() const {
-    return parts_->state();
+    std::vector<probe::StateTensor> tensors;
+    for (const auto& [name, module] : parts_->modules) {
+        for (const auto& parameter : module->named_parameters()) {
+            const std::string full_name = name + "." + parameter.key();
+            tensors.emplace_back(full_name, Role::parameter, *parameter);
+            if (const at::Tensor momentum = parts_->momentum_of(*parameter); momentum.defined()) {
+                tensors.emplace_back(full_name + ".momentum_buffer", Role::optimizer_state,
+                                     momentum);
+            }
+        }
+        for (const auto& buffer : module->named_buffers()) {
+            tensors.emplace_back(name + "." + buffer.key(), Role::buffer, *buffer);
+        }
+    }
+    return tensors;
 }
 
 }  // namespace twinrun

@@ -16,18 +16,18 @@ namespace twinrun {
 
 using Layer = std::function<at::Tensor(const at::Tensor&)>;
 
-/// A layer's name, and the line that declares it: the line that reports give for its ops.
-struct LayerName {
+/// A layer's name and the source line that declares it. Reports give that line for the layer's ops.
+struct LayerLabel {
     template <class Text>
-    LayerName(Text name, std::source_location line = std::source_location::current())
+    LayerLabel(Text name, std::source_location line = std::source_location::current())
         : text(std::move(name)), where(line) {}
 
     std::string text;
     std::source_location where;
 };
 
-/// A function without weights, as a layer that the probe records.
-Layer named(const LayerName& name, Layer function);
+/// Wraps a function in a layer whose ops the probe records under the name.
+Layer named(const LayerLabel& name, Layer function);
 
 inline at::Tensor relu(const at::Tensor& input) {
     return input.relu();
@@ -54,18 +54,18 @@ public:
         std::int64_t stride = 1;
     };
 
-    /// Both are padded so that only the stride changes the size.
-    Layer convolution(const LayerName& name, const Convolution& shape);
-    Layer transposed_convolution(const LayerName& name, const Convolution& shape);
-    Layer batch_norm(const LayerName& name, std::int64_t channels);
+    /// Both kinds of convolution are padded so that only the stride changes the size of the image.
+    Layer convolution(const LayerLabel& name, const Convolution& shape);
+    Layer transposed_convolution(const LayerLabel& name, const Convolution& shape);
+    Layer batch_norm(const LayerLabel& name, std::int64_t channels);
 
     /// Convolution, batch norm and ReLU, as NAME.conv, NAME.norm and NAME.relu.
-    Layer block(const LayerName& name, const Convolution& shape);
+    Layer block(const LayerLabel& name, const Convolution& shape);
 
-    /// After the last layer is made.
+    /// Call this after the last layer is made, as the optimizer only gets the weights that exist.
     void use_sgd(const SgdSettings& settings);
 
-    /// The backward pass and the optimizer's step.
+    /// Runs the backward pass and the optimizer's step.
     void learn_from(const at::Tensor& loss);
 
     [[nodiscard]] std::vector<probe::StateTensor> state() const;

@@ -20,6 +20,7 @@ void paint(Scene& scene, int x, int y, const Colour& colour, int label) {
     scene.labels[pixel] = label;
 }
 
+/// Shape 0 is a disc, 1 a square and 2 a triangle. `x` and `y` count from its centre.
 bool is_inside(int shape, int x, int y, int radius) {
     if (shape == 0) {
         return x * x + y * y <= radius * radius;
@@ -27,16 +28,21 @@ bool is_inside(int shape, int x, int y, int radius) {
     return shape == 1 || 2 * std::abs(x) <= y + radius;
 }
 
-/// For Fashion-MNIST: what is worn on the body, trousers and dresses, and shoes and bags.
-int group_of(std::uint8_t label) {
-    static constexpr std::array groups{1, 2, 1, 2, 1, 3, 1, 3, 3, 3};
-    return groups[label % groups.size()];
+/// Merges Fashion-MNIST's ten labels into three classes: tops, trousers and dresses, and shoes and
+/// bags.
+int class_of(std::uint8_t label) {
+    static constexpr std::array classes{1, 2, 1, 2, 1, 3, 1, 3, 3, 3};
+    return classes[label % classes.size()];
 }
 
 }  // namespace
 
-SceneMaker::SceneMaker(std::uint64_t seed, std::optional<LabelledImages> images)
-    : random_(seed), images_(std::move(images)) {}
+SceneMaker::SceneMaker(std::uint64_t seed, const std::filesystem::path& image_folder)
+    : random_(seed) {
+    if (!image_folder.empty()) {
+        images_ = read_labelled_images(image_folder);
+    }
+}
 
 Scene SceneMaker::next() {
     Scene scene;
@@ -54,10 +60,10 @@ Scene SceneMaker::next() {
 }
 
 void SceneMaker::add_shape(Scene& scene) {
-    const int shape = below(Scene::classes - 1);
-    const int radius = 8 + below(9);
-    const int centre_x = below(Scene::size);
-    const int centre_y = below(Scene::size);
+    const int shape = random_below(Scene::classes - 1);
+    const int radius = 8 + random_below(9);
+    const int centre_x = random_below(Scene::size);
+    const int centre_y = random_below(Scene::size);
     Colour colour{};
     for (int channel = 0; channel < Scene::channels; ++channel) {
         colour[channel] = (channel == shape ? 0.8F : 0.3F) + 0.4F * noise();
@@ -76,9 +82,9 @@ void SceneMaker::add_image(Scene& scene, const LabelledImages& set) {
     constexpr std::uint8_t darkest_object = 24;
     const std::int64_t height = set.images.shape[1];
     const std::int64_t width = set.images.shape[2];
-    const int index = below(set.images.shape[0]);
-    const int left = below(Scene::size - side);
-    const int top = below(Scene::size - side);
+    const int index = random_below(set.images.shape[0]);
+    const int left = random_below(Scene::size - side);
+    const int top = random_below(Scene::size - side);
     for (int y = 0; y < side; ++y) {
         for (int x = 0; x < side; ++x) {
             const std::uint8_t grey =
@@ -86,7 +92,7 @@ void SceneMaker::add_image(Scene& scene, const LabelledImages& set) {
             if (grey >= darkest_object) {
                 const float value = static_cast<float>(grey) / 255;
                 paint(scene, left + x, top + y, {value, value, value},
-                      group_of(set.labels.values[index]));
+                      class_of(set.labels.values[index]));
             }
         }
     }

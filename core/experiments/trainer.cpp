@@ -17,14 +17,14 @@
 namespace twinrun {
 namespace {
 
-StepFunction build_experiment(Network& network, ExperimentInput input) {
-    static const std::map<std::string, Experiment> all{{"interpolate", interpolate_experiment},
-                                                       {"blurpool", blurpool_experiment},
-                                                       {"convtranspose", convtranspose_experiment},
-                                                       {"maxunpool", maxunpool_experiment},
-                                                       {"avgpool", avgpool_experiment}};
-    const Experiment experiment = all.at(input.plan.experiment);
-    return experiment(network, std::move(input));
+StepFunction build_experiment(ExperimentSetup& setup) {
+    static const std::map<std::string, StepFunction (*)(ExperimentSetup&)> all{
+        {"interpolate", interpolate_experiment},
+        {"blurpool", blurpool_experiment},
+        {"convtranspose", convtranspose_experiment},
+        {"maxunpool", maxunpool_experiment},
+        {"avgpool", avgpool_experiment}};
+    return all.at(setup.plan.experiment)(setup);
 }
 
 c10::Device choose_device(DeviceChoice choice) {
@@ -42,8 +42,8 @@ c10::Device choose_device(DeviceChoice choice) {
     return c10::kCPU;
 }
 
-/// Half the cores, since twins run side by side and OpenMP crawls when oversubscribed. A run that
-/// is recorded alone takes the same number, or it would differ from a twin.
+/// Takes half the cores, because the two runs go side by side and OpenMP crawls when it has more
+/// threads than cores. A run that is recorded alone takes as many, or its sums would differ.
 void choose_threads() {
     cpu_set_t cores;
     if (!current_environment().contains("OMP_NUM_THREADS") &&
@@ -70,24 +70,21 @@ RunInfo describe(const TrainingPlan& plan) {
 std::vector<probe::StateTensor> train(const TrainingPlan& plan, ProbeSettings settings,
                                       const LossListener& on_loss) {
     const TrainingPlan checked = plan.checked();
-    ExperimentInput input{.plan = checked, .device = choose_device(checked.device)};
-    if (!input.plan.data.empty()) {
-        input.images = read_labelled_images(input.plan.data);
-    }
+    const c10::Device device = choose_device(checked.device);
+    SceneMaker scenes(checked.seed, checked.data);
     if (!settings.kernels.others) {
-        settings.kernels.others =
-            input.device.is_cuda() ? KernelMode::atomic : KernelMode::shuffled;
+        settings.kernels.others = device.is_cuda() ? KernelMode::atomic : KernelMode::shuffled;
     }
     choose_threads();
-    // So that the switchable kernels are the only races.
+    // cuDNN is made deterministic, so that only twinrun's switchable kernels can race.
     at::globalContext().setDeterministicCuDNN(true);
     at::globalContext().setBenchmarkCuDNN(false);
     at::manual_seed(plan.seed);
 
-    const RunInfo info = describe(input.plan);
-    probe::Recording recording(settings, info, input.device);
-    Network network(input.device);
-    const StepFunction step = build_experiment(network, std::move(input));
+    const RunInfo info = describe(checked);
+    probe::Recording recording(settings, info, device);
+    ExperimentSetup setup{checked, Network(device), {std::move(scenes), device}};
+    const StepFunction step = build_experiment(setup);
     for (StepIndex index = 0; index < info.planned_steps; ++index) {
         const at::Tensor loss = step();
         if (on_loss && loss.defined()) {
@@ -96,7 +93,7 @@ std::vector<probe::StateTensor> train(const TrainingPlan& plan, ProbeSettings se
         }
     }
     recording.finish();
-    return network.state();
+    return setup.network.state();
 }
 
 std::string describe_trainer() {

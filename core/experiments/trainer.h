@@ -10,8 +10,8 @@ namespace twinrun {
 
 using LossListener = std::function<void(StepIndex step, double loss)>;
 
-/// Runs a built-in experiment under the probe, and returns the model's final state. Whatever is
-/// wrong with the plan, the device or the data is thrown before the recording starts.
+/// Runs a built-in experiment under the probe, and returns the model's final state. Errors in the
+/// plan, the device or the data are thrown before the recording starts.
 std::vector<probe::StateTensor> train(const TrainingPlan& plan, ProbeSettings settings,
                                       const LossListener& on_loss = {});
 
