@@ -1,7 +1,7 @@
 #pragma once
 
-// Adapters put an op's arguments in the terms of one of twinrun's general kernels.
-// docs/kernels.md says under which arguments each op races on CUDA.
+// An adapter translates the arguments of one PyTorch op into a call of one of twinrun's general
+// kernels. docs/kernels.md says under which arguments each op races on CUDA.
 
 #include <ATen/core/ivalue.h>
 
@@ -14,7 +14,7 @@ namespace twinrun::probe {
 
 using Arguments = c10::ArrayRef<c10::IValue>;
 
-/// Undefined for None.
+/// Returns an undefined tensor if the argument is None.
 inline at::Tensor optional_tensor(const c10::IValue& argument) {
     return argument.isTensor() ? argument.toTensor() : at::Tensor();
 }
@@ -29,7 +29,8 @@ struct KernelCall {
         return arguments[index].toTensor();
     }
 
-    /// Where CUDA does not race, its emulation must not either.
+    /// Turns the shuffled order into the deterministic one unless CUDA races for these arguments,
+    /// so that the emulation shows no race that a GPU would not have.
     void emulate_only_if(bool cuda_races) {
         if (!cuda_races && schedule.order == kernels::Order::shuffled) {
             schedule.order = kernels::Order::deterministic;
@@ -37,21 +38,21 @@ struct KernelCall {
     }
 };
 
-/// The op's results. None leaves the call to PyTorch: because it cannot race, or because its
-/// arguments are wrong and PyTorch says best why.
+/// The op's results. An empty list leaves the call to PyTorch, either because it cannot race or
+/// because its arguments are wrong and PyTorch has the better error message.
 using Results = std::vector<at::Tensor>;
 
 struct Adapter {
     Results (*run)(KernelCall& call) = nullptr;
 
-    /// For an op that overwrites: how many cells it aims several values at, as a tensor on the op's
-    /// device. Undefined if there can be none.
+    /// For an op that overwrites cells, counts those that get several values. The count is a tensor
+    /// on the op's device, and is undefined if the arguments rule such cells out.
     at::Tensor (*count_contested_cells)(Arguments arguments) = nullptr;
-    /// How many values it aims at each cell of its result. Slower than the count.
+    /// Counts the values that the op writes to each cell of its result, which takes longer.
     at::Tensor (*count_writers)(Arguments arguments) = nullptr;
 };
 
-/// By the dispatcher's name. All members are null for an op that is not switchable.
+/// `op` is the dispatcher's name. All members are null for an op that is not switchable.
 Adapter find_adapter(std::string_view op);
 
 Results linear_backward(KernelCall& call);

@@ -11,17 +11,18 @@
 namespace twinrun::probe {
 namespace {
 
-/// The windows are many times the size of the input, so a large batch goes through in parts. A
-/// CPU's fit its cache, and a GPU's are large enough to be worth their launches.
+/// The windows take many times the memory of the input, so a large batch is done in parts. On a CPU
+/// a part fits the cache, and on a GPU it is large enough to be worth its kernel launches.
 std::int64_t most_window_elements(const kernels::Executor& executor) {
     return executor.is_cuda() ? 1 << 27 : 1 << 21;
 }
 
 struct Geometry {
     std::vector<kernels::Window> windows;
-    Sizes result;
+    Sizes result_sizes;
 };
 
+/// Returns nothing if the sizes do not fit together, or if there is nothing to compute.
 std::optional<Geometry> geometry_of(const KernelCall& call) {
     const at::Tensor& input = call.tensor(0);
     const at::Tensor& weight = call.tensor(1);
@@ -32,26 +33,28 @@ std::optional<Geometry> geometry_of(const KernelCall& call) {
         return std::nullopt;
     }
     const std::int64_t rank = input.dim() - 2;
-    const Sizes stride = for_each_axis(call.arguments[3], rank);
-    const Sizes padding = for_each_axis(call.arguments[4], rank);
-    const Sizes dilation = for_each_axis(call.arguments[5], rank);
-    const Sizes extra = for_each_axis(call.arguments[7], rank);
-    if (stride.empty() || padding.empty() || dilation.empty() || extra.empty()) {
+    const Sizes stride = values_by_axis(call.arguments[3], rank);
+    const Sizes padding = values_by_axis(call.arguments[4], rank);
+    const Sizes dilation = values_by_axis(call.arguments[5], rank);
+    const Sizes output_padding = values_by_axis(call.arguments[7], rank);
+    if (stride.empty() || padding.empty() || dilation.empty() || output_padding.empty()) {
         return std::nullopt;
     }
-    Geometry geometry{.result = {input.size(0), weight.size(1) * groups}};
+    Geometry geometry{.result_sizes = {input.size(0), weight.size(1) * groups}};
     for (std::int64_t axis = 0; axis < rank; ++axis) {
         const kernels::Window window{weight.size(2 + axis), stride[axis], padding[axis],
                                      dilation[axis]};
-        if (window.stride < 1 || window.dilation < 1 || window.padding < 0 || extra[axis] < 0 ||
-            extra[axis] >= std::max(window.stride, window.dilation)) {
+        if (window.stride < 1 || window.dilation < 1 || window.padding < 0 ||
+            output_padding[axis] < 0 ||
+            output_padding[axis] >= std::max(window.stride, window.dilation)) {
             return std::nullopt;
         }
         geometry.windows.push_back(window);
-        geometry.result.push_back((input.size(2 + axis) - 1) * window.stride - 2 * window.padding +
-                                  (window.size - 1) * window.dilation + extra[axis] + 1);
+        geometry.result_sizes.push_back((input.size(2 + axis) - 1) * window.stride -
+                                        2 * window.padding + (window.size - 1) * window.dilation +
+                                        output_padding[axis] + 1);
     }
-    return all_positive(geometry.result) ? std::optional(geometry) : std::nullopt;
+    return all_positive(geometry.result_sizes) ? std::optional(geometry) : std::nullopt;
 }
 
 /// Makes the windows: samples × channels × window sizes… × input sizes….
@@ -95,7 +98,7 @@ private:
 void col2im(const KernelCall& call, std::int64_t part, const Geometry& geometry,
             const at::Tensor& windows, const at::Tensor& result) {
     const std::int64_t rank = std::ssize(geometry.windows);
-    kernels::SeparableProblem problem = problem_of(windows, result, 2);
+    kernels::SeparableProblem problem = problem_without_axes(windows, result, 2);
     for (std::int64_t axis = 0; axis < rank; ++axis) {
         const kernels::Window& window = geometry.windows[axis];
         problem.axes[3 - rank + axis] = {.map = kernels::col2im_axis(windows.size(2 + rank + axis),
@@ -117,12 +120,13 @@ Results transposed_convolution(KernelCall& call) {
     const at::Tensor bias = optional_tensor(call.arguments[2]);
     const auto geometry = call.arguments[6].toBool() ? geometry_of(call) : std::nullopt;
     if (!geometry || !floating_type_of(input.scalar_type()) || !is_like(weight, input) ||
-        (bias.defined() && (!is_like(bias, input) || bias.sizes() != Sizes{geometry->result[1]}))) {
+        (bias.defined() &&
+         (!is_like(bias, input) || bias.sizes() != Sizes{geometry->result_sizes[1]}))) {
         return {};
     }
     const WindowMaker windows_of(weight, call.arguments[8].toInt());
     const std::int64_t elements_a_sample =
-        input[0][0].numel() * weight[0][0].numel() * geometry->result[1];
+        input[0][0].numel() * weight[0][0].numel() * geometry->result_sizes[1];
     const std::int64_t samples_a_part =
         std::max<std::int64_t>(1, most_window_elements(call.executor) / elements_a_sample);
 
@@ -130,12 +134,13 @@ Results transposed_convolution(KernelCall& call) {
     const bool keeps_channels_last = input.suggest_memory_format() == channels_last ||
                                      weight.suggest_memory_format() == channels_last;
     const at::Tensor result =
-        at::empty(geometry->result, input.options(),
+        at::empty(geometry->result_sizes, input.options(),
                   keeps_channels_last ? channels_last : at::MemoryFormat::Contiguous);
     for (std::int64_t first = 0; first < input.size(0); first += samples_a_part) {
         const at::Tensor windows = windows_of(input.slice(0, first, first + samples_a_part));
         const at::Tensor part = result.slice(0, first, first + samples_a_part);
-        // Summed in the windows' layout: writing across the planes would miss the cache.
+        // The sums take the memory layout of the windows, as writing across planes misses the
+        // cache.
         const at::Tensor sums =
             windows.stride(1) == 1 && part.stride(1) != 1
                 ? at::empty(part.movedim(1, -1).sizes(), part.options()).movedim(-1, 1)

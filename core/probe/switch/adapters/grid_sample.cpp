@@ -1,5 +1,5 @@
-// The backward of 2-d grid_sample. Only the image's gradient is a scatter; the grid's has one
-// writer a cell already, and stays PyTorch's.
+// The backward of 2-d grid_sample. Only the image's gradient is a scatter. Each cell of the grid's
+// gradient has one writer and cannot race, so PyTorch computes that.
 
 #include <ATen/OpMathType.h>
 #include <ATen/ops/empty.h>
@@ -57,7 +57,7 @@ Results grid_sampler_2d_backward(KernelCall& call) {
         at::zeros({image.size(0), image.size(2), image.size(3), image.size(1)}, image.options());
     scatter_into(call, sums, 1, 3,
                  {.index = index,
-                  .values = around(gradient.movedim(1, 3).contiguous(), 1, 3),
+                  .values = as_lists(gradient.movedim(1, 3).contiguous(), 1, 3),
                   .weights = weights,
                   .fanout_bits = sampling.fanout_bits()});
     return {sums.movedim(3, 1).contiguous(), grid_gradient};

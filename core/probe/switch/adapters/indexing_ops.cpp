@@ -9,8 +9,6 @@
 namespace twinrun::probe {
 namespace {
 
-using Sizes = std::vector<std::int64_t>;
-
 bool is_index(const at::Tensor& tensor) {
     return tensor.scalar_type() == at::kLong || tensor.scalar_type() == at::kInt;
 }
@@ -23,8 +21,8 @@ at::Tensor destination(const KernelCall& call, at::MemoryFormat format) {
     return call.in_place ? call.tensor(0) : call.tensor(0).clone(format);
 }
 
-/// The dimension of index_add and scatter_add, unless the kernel is not for these arguments.
-/// Integer sums are exact in any order.
+/// Returns the dimension argument of index_add or scatter_add, or nothing if PyTorch should handle
+/// the call. That includes integers, whose sums are exact in any order.
 std::optional<std::int64_t> dimension_to_add_along(const KernelCall& call) {
     const at::Tensor& self = call.tensor(0);
     const std::int64_t dimension = call.arguments[1].toInt();
@@ -54,7 +52,7 @@ public:
     explicit AdvancedIndex(Arguments arguments) : self_(arguments[0].toTensor()) {
         const auto items = arguments[1].toListRef();
         if (is_at_most_one_mask(items)) {
-            return;  // Before its positions are asked for, for which the host would wait.
+            return;  // A lone mask cannot repeat, and finding its positions would wait for the GPU.
         }
         std::int64_t dimension = 0;
         for (const c10::IValue& item : items) {
@@ -84,7 +82,8 @@ public:
         }
     }
 
-    /// 1 × entries × 1, counting the cells of the indexed dimensions in row-major order.
+    /// Combines the indices into one list of 1 × entries × 1, which counts the cells of the indexed
+    /// dimensions in row-major order.
     [[nodiscard]] at::Tensor flattened() const {
         at::Tensor flat;
         for (std::size_t at = 0; at < indices_.size(); ++at) {
@@ -103,6 +102,7 @@ public:
     }
     [[nodiscard]] std::int64_t end() const { return first() + std::ssize(dimensions_); }
 
+    /// Moves the indexed dimensions to [first, end).
     [[nodiscard]] at::Tensor arranged(const at::Tensor& tensor) const {
         Sizes places(dimensions_.size());
         std::iota(places.begin(), places.end(), first());
@@ -161,7 +161,7 @@ Results index_add(KernelCall& call) {
     const at::Tensor result = destination(call, at::MemoryFormat::Contiguous);
     scatter_into(call, result, *dimension, *dimension + 1,
                  {.index = index.reshape({1, index.numel(), 1}),
-                  .values = around(source, *dimension, *dimension + 1),
+                  .values = as_lists(source, *dimension, *dimension + 1),
                   .weight = alpha.toDouble()});
     return {result};
 }
@@ -186,9 +186,9 @@ Results scatter_add(KernelCall& call) {
         covered = at == *dimension ? covered : covered.slice(at, 0, index.size(at));
     }
     check_range(index, 0, self.size(*dimension));
-    scatter_into(
-        call, covered, *dimension, *dimension + 1,
-        {around(index, *dimension, *dimension + 1), around(source, *dimension, *dimension + 1)});
+    scatter_into(call, covered, *dimension, *dimension + 1,
+                 {as_lists(index, *dimension, *dimension + 1),
+                  as_lists(source, *dimension, *dimension + 1)});
     return {result};
 }
 
@@ -206,7 +206,8 @@ Results index_put(KernelCall& call) {
     if (!index.can_repeat() || !at::is_expandable_to(values.sizes(), index.shape_of_values())) {
         return {};
     }
-    // A number from the host travels as a kernel's argument, since a copy would make the host wait.
+    // A scalar on the CPU is passed as a kernel's argument, since copying it would wait for the
+    // GPU.
     const at::Tensor on_device =
         values.device() == self.device() ? values : self.new_full({}, values.item());
     const at::Tensor expanded = on_device.expand(index.shape_of_values());
@@ -216,8 +217,8 @@ Results index_put(KernelCall& call) {
     call.emulate_only_if(!accumulates);  // CUDA sorts before it accumulates.
     const at::Tensor result = destination(call, at::MemoryFormat::Preserve);
     scatter_into(call, index.arranged(result), index.first(), index.end(),
-                 {index.flattened(), around(expanded, index.first(), index.first() + index.rank()),
-                  !accumulates});
+                 {index.flattened(),
+                  as_lists(expanded, index.first(), index.first() + index.rank()), !accumulates});
     return {result};
 }
 
@@ -237,9 +238,9 @@ at::Tensor contested_by_index_put(Arguments arguments) {
 
 at::Tensor writers_of_index_put(Arguments arguments) {
     const at::Tensor& self = arguments[0].toTensor();
-    const at::Tensor none = self.new_zeros(self.sizes(), at::kInt);
-    return none.index_put_(arguments[1].to<c10::List<std::optional<at::Tensor>>>(),
-                           none.new_ones({}), /*accumulate=*/true);
+    const at::Tensor counts = self.new_zeros(self.sizes(), at::kInt);
+    return counts.index_put_(arguments[1].to<c10::List<std::optional<at::Tensor>>>(),
+                             counts.new_ones({}), /*accumulate=*/true);
 }
 
 }  // namespace twinrun::probe

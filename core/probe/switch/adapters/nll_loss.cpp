@@ -1,4 +1,5 @@
-// The spatial nll_loss: the sums of CUDA's thread blocks, scattered into one cell.
+// The spatial nll_loss. On CUDA each thread block sums a piece of the image, and the blocks race to
+// add their pieces to the total. Here the same pieces are scattered into one cell.
 
 #include <ATen/OpMathType.h>
 #include <ATen/core/Reduction.h>
@@ -43,7 +44,8 @@ Results nll_loss2d_forward(KernelCall& call) {
     }
     pieces = pieces.slice(2, 0, 2);
 
-    // CUDA's blocks add in the input's type. In a fixed order there is no reason to lose so much.
+    // CUDA adds the pieces in the input's type. The deterministic order need not imitate that, and
+    // keeps the wider type.
     if (call.schedule.order != kernels::Order::deterministic) {
         pieces = pieces.to(input.scalar_type());
     }

@@ -21,11 +21,11 @@ Results scatter_in_planes(const KernelCall& call, const at::Tensor& indices, c10
         return {};
     }
     check_range(indices, 0, c10::multiply_integers(plane));
-    std::vector<std::int64_t> sizes = values.sizes().slice(0, leading).vec();
+    Sizes sizes = values.sizes().slice(0, leading).vec();
     sizes.insert(sizes.end(), plane.begin(), plane.end());
     const at::Tensor result = at::zeros(sizes, values.options());
     scatter_into(call, result, leading, result.dim(),
-                 {around(indices, leading, values.dim()), around(values, leading, values.dim()),
+                 {as_lists(indices, leading, values.dim()), as_lists(values, leading, values.dim()),
                   overwrites});
     // Of PyTorch's kernels, only the CPU's 2-d ones keep channels last.
     return {values.is_cpu() && plane.size() == 2 ? result.contiguous(values.suggest_memory_format())
@@ -53,14 +53,14 @@ Results max_unpool(KernelCall& call) {
 at::Tensor contested_by_max_unpool(Arguments arguments) {
     const at::Tensor& indices = arguments[1].toTensor();
     const std::int64_t leading = indices.dim() - std::ssize(arguments[2].toIntVector());
-    return leading < 0 ? at::Tensor() : count_repeated(around(indices, leading, indices.dim()));
+    return leading < 0 ? at::Tensor() : count_repeated(as_lists(indices, leading, indices.dim()));
 }
 
 at::Tensor writers_of_max_unpool(Arguments arguments) {
     const at::Tensor& indices = arguments[1].toTensor();
     const auto plane = arguments[2].toIntVector();
     const at::Tensor lists = indices.flatten(indices.dim() - std::ssize(plane));
-    std::vector<std::int64_t> sizes = lists.sizes().vec();
+    Sizes sizes = lists.sizes().vec();
     sizes.back() = c10::multiply_integers(plane);
     return lists.new_zeros(sizes).scatter_add_(-1, lists, lists.new_ones(lists.sizes()));
 }

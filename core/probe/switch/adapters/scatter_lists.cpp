@@ -18,7 +18,7 @@ kernels::Lists<T> lists_of(const at::Tensor& tensor, T* data) {
     return {data, stride(0), stride(1), stride(2)};
 }
 
-/// Without the copies that `expand` made, so that they are not read or sorted again and again.
+/// Removes the repetitions that `expand` made, so that they are not read or sorted many times.
 at::Tensor unexpanded(at::Tensor tensor, std::optional<std::int64_t> kept_dimension = {}) {
     for (std::int64_t dimension = 0; dimension < tensor.dim(); ++dimension) {
         if (dimension != kept_dimension && tensor.stride(dimension) == 0) {
@@ -30,7 +30,7 @@ at::Tensor unexpanded(at::Tensor tensor, std::optional<std::int64_t> kept_dimens
 
 }  // namespace
 
-at::Tensor around(const at::Tensor& tensor, std::int64_t first, std::int64_t end) {
+at::Tensor as_lists(const at::Tensor& tensor, std::int64_t first, std::int64_t end) {
     const auto count = [&](std::int64_t from, std::int64_t to) {
         return c10::multiply_integers(tensor.sizes().slice(from, to - from));
     };
@@ -47,7 +47,7 @@ void scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t
             *input = input->clone();
         }
     }
-    const at::Tensor cells = around(target, first, end);
+    const at::Tensor cells = as_lists(target, first, end);
     const at::Tensor index = unexpanded(lists.index, 1).to(at::kLong);
     kernels::ScatterProblem problem{
         .type = element_type_of(cells.scalar_type()),

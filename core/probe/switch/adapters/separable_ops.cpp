@@ -13,7 +13,8 @@ using kernels::AxisMap;
 using MakeAxis =
     std::function<AxisMap(std::size_t axis, std::int64_t input_size, std::int64_t output_size)>;
 
-/// The gradient of the forward's input, from that of its output, which is the first argument.
+/// Computes the gradient of the forward op's input. The call's first argument is the gradient of
+/// its output.
 Results backward(const KernelCall& call, c10::IntArrayRef input_sizes, std::size_t rank,
                  at::MemoryFormat format, const MakeAxis& make_axis) {
     const at::Tensor& gradient = call.tensor(0);
@@ -26,7 +27,7 @@ Results backward(const KernelCall& call, c10::IntArrayRef input_sizes, std::size
         return {};
     }
     const at::Tensor result = at::empty(input_sizes, gradient.options(), format);
-    kernels::SeparableProblem problem = problem_of(gradient, result, leading);
+    kernels::SeparableProblem problem = problem_without_axes(gradient, result, leading);
     for (std::int64_t at = leading; at < gradient.dim(); ++at) {
         AxisMap map = make_axis(at - leading, input_sizes[at], gradient.size(at));
         if (map.sources != gradient.size(at)) {
@@ -117,10 +118,10 @@ Results adaptive_avg_pool3d_backward(KernelCall& call) {
 }
 
 Results avg_pool3d_backward(KernelCall& call) {
-    const Sizes size = for_each_axis(call.arguments[2], 3);
+    const Sizes size = values_by_axis(call.arguments[2], 3);
     const Sizes stride =
-        call.arguments[3].toIntList().empty() ? size : for_each_axis(call.arguments[3], 3);
-    const Sizes padding = for_each_axis(call.arguments[4], 3);
+        call.arguments[3].toIntList().empty() ? size : values_by_axis(call.arguments[3], 3);
+    const Sizes padding = values_by_axis(call.arguments[4], 3);
     const auto divisor = call.arguments[7].toOptional<std::int64_t>();
     if (size.empty() || stride.empty() || padding.empty() || divisor == 0) {
         return {};

@@ -14,9 +14,11 @@ inline bool all_positive(c10::IntArrayRef sizes) {
     return std::ranges::all_of(sizes, [](std::int64_t size) { return size > 0; });
 }
 
-/// Everything but the axes, for tensors that start with channels, or with a batch and channels.
-inline kernels::SeparableProblem problem_of(const at::Tensor& source, const at::Tensor& cells,
-                                            std::int64_t leading) {
+/// Fills in all but the axes. `leading` is 1 for tensors that start with channels, and 2 for those
+/// that start with a batch and channels.
+inline kernels::SeparableProblem problem_without_axes(const at::Tensor& source,
+                                                      const at::Tensor& cells,
+                                                      std::int64_t leading) {
     const auto dimension = [&](std::int64_t at) {
         return at < 0
                    ? kernels::PlaneDimension{}
@@ -26,8 +28,9 @@ inline kernels::SeparableProblem problem_of(const at::Tensor& source, const at::
             dimension(leading - 2), dimension(leading - 1)};
 }
 
-/// One number may stand for all axes. Empty if the list fits neither way.
-inline Sizes for_each_axis(const c10::IValue& list, std::size_t rank) {
+/// Reads an argument such as a stride, in which one number may stand for all axes. Returns an empty
+/// list if it has neither one number nor `rank` of them.
+inline Sizes values_by_axis(const c10::IValue& list, std::size_t rank) {
     Sizes values = list.toIntVector();
     if (values.size() == 1) {
         values.resize(rank, values.front());
