@@ -54,28 +54,11 @@ struct Network::Parts {
                    ? at::Tensor()
                    : dynamic_cast<torch::optim::SGDParamState&>(*state->second).momentum_buffer();
     }
-
-    [[nodiscard]] std::vector<probe::StateTensor> state() const {
-        std::vector<probe::StateTensor> tensors;
-        for (const auto& [name, module] : modules) {
-            for (const auto& parameter : module->named_parameters()) {
-                const std::string full_name = name + "." + parameter.key();
-                tensors.emplace_back(full_name, Role::parameter, *parameter);
-                if (const at::Tensor momentum = momentum_of(*parameter); momentum.defined()) {
-                    tensors.emplace_back(full_name + ".momentum_buffer", Role::optimizer_state,
-                                         momentum);
-                }
-            }
-            for (const auto& buffer : module->named_buffers()) {
-                tensors.emplace_back(name + "." + buffer.key(), Role::buffer, *buffer);
-            }
-        }
-        return tensors;
-    }
 };
 
 Network::Network(c10::Device device) : parts_(std::make_shared<Parts>(Parts{.device = device})) {
-    probe::watch_state([parts = parts_] { return parts->state(); });
+    // The copy shares the parts, and keeps them alive for as long as the probe needs them.
+    probe::watch_state([network = *this] { return network.state(); });
 }
 
 Layer Network::convolution(const LayerLabel& name, const Convolution& shape) {
@@ -126,7 +109,21 @@ void Network::learn_from(const at::Tensor& loss) {
 }
 
 std::vector<probe::StateTensor> Network::state() const {
-    return parts_->state();
+    std::vector<probe::StateTensor> tensors;
+    for (const auto& [name, module] : parts_->modules) {
+        for (const auto& parameter : module->named_parameters()) {
+            const std::string full_name = name + "." + parameter.key();
+            tensors.emplace_back(full_name, Role::parameter, *parameter);
+            if (const at::Tensor momentum = parts_->momentum_of(*parameter); momentum.defined()) {
+                tensors.emplace_back(full_name + ".momentum_buffer", Role::optimizer_state,
+                                     momentum);
+            }
+        }
+        for (const auto& buffer : module->named_buffers()) {
+            tensors.emplace_back(name + "." + buffer.key(), Role::buffer, *buffer);
+        }
+    }
+    return tensors;
 }
 
 }  // namespace twinrun
