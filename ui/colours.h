@@ -23,6 +23,12 @@ inline QColor blend(const QColor& ink, const QColor& ground, float share) {
                             part(ink.blueF(), ground.blueF()));
 }
 
+/// Makes a colour translucent. As a background, it then suits both the light and the dark theme.
+inline QColor tint(QColor colour, float opacity) {
+    colour.setAlphaF(opacity);
+    return colour;
+}
+
 inline QColor quiet_text(const QPalette& palette) {
     return blend(palette.color(QPalette::Text), palette.color(QPalette::Base), 0.66F);
 }

@@ -41,8 +41,8 @@ Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangeme
     menus.view->addSeparator();
 
     add_panel("run", tr("Run"), setup_, menus);
-    add_panel("ops", tr("Ops"), new OpsPanel(view), menus);
-    add_panel("layers", tr("Layers"), new LayerProfile(view, "layer_profile"), menus);
+    add_panel("ops", tr("Ops"), make_ops_panel(view), menus);
+    add_panel("layers", tr("Layers"), make_layer_profile(view, "layer_profile"), menus);
     add_panel("setups", tr("Set-ups"), make_setups_panel(view), menus);
     add_panel("tensor", tr("Tensor"), tensor_, menus);
     add_panel("findings", tr("Findings"), make_findings_panel(view), menus);

@@ -1,16 +1,13 @@
 #include "ui/panels/layer_profile.h"
 
-#include <QBoxLayout>
 #include <QPainter>
-#include <QScopedValueRollback>
 #include <QStyledItemDelegate>
-#include <QTreeView>
 
 #include "core/report/sentences.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/shades.h"
-#include "ui/table_model.h"
+#include "ui/table.h"
 
 namespace twinrun::ui {
 namespace {
@@ -40,7 +37,7 @@ QString describe_distance(const LayerDetail& layer) {
     return QObject::tr("only in %1").arg(to_qt(run_label(layer.records[0] ? 0 : 1)));
 }
 
-QVariant cell_of(const LayerDetail& layer, int column, int role) {
+QVariant layer_cell(const LayerDetail& layer, int column, int role) {
     if (role == shade_role && layer.distance.differs()) {
         return Decades{.lowest = -10}.shade_of(layer.distance.relative);
     }
@@ -60,44 +57,28 @@ QVariant cell_of(const LayerDetail& layer, int column, int role) {
 
 }  // namespace
 
-LayerProfile::LayerProfile(SessionView& view, const QString& name, QWidget* parent)
-    : QWidget(parent),
-      view_(&view),
-      model_(new TableModel(
-          {{tr("Layer")},
-           {tr("Tensor")},
-           {tr("Distance"), tr("Relative: ‖A − B‖ / max(‖A‖, ‖B‖). “About” marks an estimate.")},
-           {tr("1e-10 … 1"), tr("The same on a log scale.")}},
-          this)),
-      table_(make_table(name, model_, {0, 18, 15, 18}, this)) {
-    table_->setItemDelegateForColumn(bar_column, new BarDelegate(this));
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(table_);
+QWidget* make_layer_profile(SessionView& view, const char* name) {
+    auto* table = new Table(
+        name, {{QObject::tr("Layer")},
+               {QObject::tr("Tensor"), 18},
+               {QObject::tr("Distance"), 15,
+                QObject::tr("Relative: ‖A − B‖ / max(‖A‖, ‖B‖). “About” marks an estimate.")},
+               {QObject::tr("1e-10 … 1"), 18, QObject::tr("The same on a log scale.")}});
+    table->setItemDelegateForColumn(bar_column, new BarDelegate(table));
 
-    connect(&view, &SessionView::detail_changed, this, &LayerProfile::show_layers);
-    connect(&view, &SessionView::selection_changed, this, &LayerProfile::show_selection);
-    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-            [this](const QModelIndex& index) {
-                if (index.isValid() && !is_syncing_) {
-                    view_->select_layer(view_->detail()->step,
-                                        view_->detail()->layers[index.row()].key);
-                }
-            });
-}
-
-void LayerProfile::show_layers() {
-    const QScopedValueRollback syncing(is_syncing_, true);
-    const auto& detail = view_->detail();
-    model_->show_rows(detail ? detail->layers.size() : 0, [detail](int row, int column, int role) {
-        return cell_of(detail->layers[row], column, role);
+    QObject::connect(&view, &SessionView::detail_changed, table, [&view, table] {
+        const auto& detail = view.detail();
+        table->show_rows(detail ? detail->layers.size() : 0,
+                         [detail](int row, int column, int role) {
+                             return layer_cell(detail->layers[row], column, role);
+                         });
     });
-}
-
-void LayerProfile::show_selection() {
-    const QScopedValueRollback syncing(is_syncing_, true);
-    const auto layer = view_->layer();
-    show_current(table_, layer ? model_->index(static_cast<int>(*layer), 0) : QModelIndex());
+    QObject::connect(&view, &SessionView::selection_changed, table,
+                     [&view, table] { table->show_current(view.layer()); });
+    QObject::connect(table, &Table::row_chosen, &view, [&view](int row) {
+        view.select_layer(view.detail()->step, view.detail()->layers[row].key);
+    });
+    return table;
 }
 
 }  // namespace twinrun::ui

@@ -1,28 +1,13 @@
 #pragma once
 
-#include <QWidget>
-
-class QTreeView;
+class QWidget;
 
 namespace twinrun::ui {
 
 class SessionView;
-class TableModel;
 
-/// Each layer's distance in the selected step, in the order in which they were recorded.
-class LayerProfile final : public QWidget {
-public:
-    /// `name` is the table's object name.
-    LayerProfile(SessionView& view, const QString& name, QWidget* parent = nullptr);
-
-private:
-    void show_layers();
-    void show_selection();
-
-    SessionView* view_;
-    TableModel* model_;
-    QTreeView* table_;
-    bool is_syncing_ = false;
-};
+/// Makes a table of each layer's distance in the selected step, in the order of recording.
+/// `name` is its object name.
+QWidget* make_layer_profile(SessionView& view, const char* name);
 
 }  // namespace twinrun::ui

@@ -63,7 +63,7 @@ QString describe_op(const OpRecord& op, OpMark mark) {
 
 }  // namespace
 
-QList<TableModel::Column> op_columns() {
+QList<Table::Column> op_columns() {
     QStringList meanings;
     for (const OpMark mark : all_values<OpMark>()) {
         if (mark != OpMark::uncompared) {
@@ -71,11 +71,11 @@ QList<TableModel::Column> op_columns() {
                             QObject::tr(style_of(mark).meaning);
         }
     }
-    return {
-        {QObject::tr("Result"), meanings.join('\n')},
-        {QObject::tr("Op")},
-        {QObject::tr("Module"), QObject::tr("A backward op has the module of its forward call.")},
-        {QObject::tr("Phase")}};
+    return {{QObject::tr("Result"), 14, meanings.join('\n')},
+            {QObject::tr("Op")},
+            {QObject::tr("Module"), 19,
+             QObject::tr("A backward op has the module of its forward call.")},
+            {QObject::tr("Phase"), 11}};
 }
 
 QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role) {
@@ -89,7 +89,7 @@ QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role)
         case Qt::ToolTipRole:
             return describe_op(record, mark);
         case Qt::BackgroundRole:
-            return style.strength > 0 ? tint(style.colour, style.strength) : QVariant();
+            return style.strength > 0 ? colours::tint(style.colour, style.strength) : QVariant();
         default:
             return {};
     }

@@ -3,11 +3,11 @@
 // The columns and cells of the table of a step's ops.
 
 #include "core/analysis/step_detail.h"
-#include "ui/table_model.h"
+#include "ui/table.h"
 
 namespace twinrun::ui {
 
-QList<TableModel::Column> op_columns();
+QList<Table::Column> op_columns();
 QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role);
 
 /// The text that a search is matched against: mark, op, module, source and phase.

@@ -1,34 +1,12 @@
 #pragma once
 
-#include <QWidget>
-
-#include "core/store/source_lines.h"
-
-class QLabel;
-class QPlainTextEdit;
+class QWidget;
 
 namespace twinrun::ui {
 
 class SessionView;
 
-/// The lines around the selected op's call, if its file is on this machine.
-class SourceView final : public QWidget {
-public:
-    SourceView(SessionView& view, QWidget* parent);
-
-    [[nodiscard]] QSize sizeHint() const override;
-
-protected:
-    void resizeEvent(QResizeEvent* event) override;
-
-private:
-    void request_lines();
-    void show_lines(const std::optional<SourceLines>& lines);
-
-    SessionView* view_;
-    QLabel* place_;
-    QPlainTextEdit* text_;
-    std::string source_;
-};
+/// Makes a view of the lines around the selected op's call, if its file is on this machine.
+QWidget* make_source_view(SessionView& view);
 
 }  // namespace twinrun::ui

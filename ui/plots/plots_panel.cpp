@@ -16,7 +16,7 @@ PlotsPanel::PlotsPanel(SessionView& view, QWidget* parent)
       view_(&view),
       layers_(new LayersPlot(this)),
       plots_{new LossPlot(this), new GrowthPlot(this), layers_},
-      profile_(new LayerProfile(view, "only_step", this)) {
+      profile_(make_layer_profile(view, "only_step")) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(1);
@@ -24,7 +24,7 @@ PlotsPanel::PlotsPanel(SessionView& view, QWidget* parent)
     layout->addWidget(plots_[0], 24);
     layout->addWidget(plots_[1], 34);
     layout->addWidget(plots_[2], 42);
-    layout->addWidget(new ReadOut(view, this));
+    layout->addWidget(make_read_out(view));
     layers_->xAxis->setLabel(tr("Step"));
     add_actions();
     connect_plots();

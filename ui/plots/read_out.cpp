@@ -13,7 +13,7 @@ namespace {
 
 QString values_at(const Results& results, StepIndex step) {
     if (step >= results.end_step()) {
-        return ReadOut::tr("after the last step");
+        return QObject::tr("after the last step");
     }
     QStringList facts;
     QStringList losses;
@@ -23,7 +23,7 @@ QString values_at(const Results& results, StepIndex step) {
         }
     }
     if (!losses.isEmpty()) {
-        facts << ReadOut::tr("loss %1").arg(losses.join(", "));
+        facts << QObject::tr("loss %1").arg(losses.join(", "));
     }
     const auto point = std::ranges::lower_bound(results.growth, step, {}, &GrowthPoint::step);
     if (point == results.growth.end() || point->step != step) {
@@ -38,47 +38,45 @@ QString values_at(const Results& results, StepIndex step) {
             distances << to_qt(name_of(series) + " " + describe(shown, "≈"));
         }
     }
-    return (facts << ReadOut::tr("distance: %1").arg(distances.join(", "))).join('\n');
+    return (facts << QObject::tr("distance: %1").arg(distances.join(", "))).join('\n');
 }
 
 }  // namespace
 
-ReadOut::ReadOut(SessionView& view, QWidget* parent)
-    : QWidget(parent),
-      view_(&view),
-      step_(new QSpinBox(this)),
-      values_(make_plain_label("read_out", this)) {
-    step_->setObjectName("cursor");
-    step_->setPrefix(tr("Step "));
-    step_->setKeyboardTracking(false);
-    step_->setFocusPolicy(Qt::ClickFocus);  // With the focus, it would swallow the arrow keys.
-    step_->setMinimumWidth(fontMetrics().horizontalAdvance("Step 10000000"));
-    step_->setToolTip(tr("The selected step. Click a plot, or press ← and →."));
-    values_->setWordWrap(false);
-    values_->setFixedHeight(2 * fontMetrics().lineSpacing() + 2);
-    values_->setToolTip(plain_tooltip(
-        tr("The loss's distance is |A − B|. The others are relative: ‖A − B‖ / max(‖A‖, ‖B‖).\n"
-           "≈ marks an estimate, and “equal” means equal in every bit.")));
-    auto* layout = new QHBoxLayout(this);
+QWidget* make_read_out(SessionView& view) {
+    auto* strip = new QWidget;
+    auto* step = new QSpinBox(strip);
+    QLabel* values = make_plain_label("read_out", strip);
+    step->setObjectName("cursor");
+    step->setPrefix(QObject::tr("Step "));
+    step->setKeyboardTracking(false);
+    step->setFocusPolicy(Qt::ClickFocus);  // With the focus, it would swallow the arrow keys.
+    step->setMinimumWidth(strip->fontMetrics().horizontalAdvance("Step 10000000"));
+    step->setToolTip(QObject::tr("The selected step. Click a plot, or press ← and →."));
+    values->setWordWrap(false);
+    values->setFixedHeight(2 * strip->fontMetrics().lineSpacing() + 2);
+    values->setToolTip(plain_tooltip(QObject::tr(
+        "The loss's distance is |A − B|. The others are relative: ‖A − B‖ / max(‖A‖, ‖B‖).\n"
+        "≈ marks an estimate, and “equal” means equal in every bit.")));
+    auto* layout = new QHBoxLayout(strip);
     layout->setContentsMargins(12, 2, 8, 2);
     layout->setSpacing(10);
-    layout->addWidget(step_);
-    layout->addWidget(values_, 1);
+    layout->addWidget(step);
+    layout->addWidget(values, 1);
 
-    connect(step_, &QSpinBox::valueChanged, &view, &SessionView::select_step);
-    connect(&view, &SessionView::step_changed, this, &ReadOut::show_step);
+    const auto show_step = [&view, step, values] {
+        const QSignalBlocker not_a_choice(step);
+        step->setMaximum(static_cast<int>(std::min<StepIndex>(view.last_step(), INT_MAX)));
+        if (step->value() != view.step()) {
+            step->setValue(static_cast<int>(view.step()));
+        }
+        step->setEnabled(view.results() != nullptr);
+        values->setText(view.results() != nullptr ? values_at(*view.results(), view.step()) : "");
+    };
+    QObject::connect(step, &QSpinBox::valueChanged, &view, &SessionView::select_step);
+    QObject::connect(&view, &SessionView::step_changed, strip, show_step);
     show_step();
-}
-
-void ReadOut::show_step() {
-    const QSignalBlocker not_a_choice(step_);
-    step_->setMaximum(static_cast<int>(std::min<StepIndex>(view_->last_step(), INT_MAX)));
-    if (step_->value() != view_->step()) {
-        step_->setValue(static_cast<int>(view_->step()));
-    }
-    step_->setEnabled(view_->results() != nullptr);
-    values_->setText(view_->results() != nullptr ? values_at(*view_->results(), view_->step())
-                                                 : "");
+    return strip;
 }
 
 }  // namespace twinrun::ui

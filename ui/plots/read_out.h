@@ -1,25 +1,12 @@
 #pragma once
 
-#include <QWidget>
-
-class QLabel;
-class QSpinBox;
+class QWidget;
 
 namespace twinrun::ui {
 
 class SessionView;
 
-/// The step at the cursor, and what the plots show there.
-class ReadOut final : public QWidget {
-public:
-    ReadOut(SessionView& view, QWidget* parent);
-
-private:
-    void show_step();
-
-    SessionView* view_;
-    QSpinBox* step_;
-    QLabel* values_;
-};
+/// Makes the strip below the plots that shows the selected step and the plotted values there.
+QWidget* make_read_out(SessionView& view);
 
 }  // namespace twinrun::ui

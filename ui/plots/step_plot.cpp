@@ -172,10 +172,9 @@ void StepPlot::show_input(const PlotInput& input) {
 
 void StepPlot::add_marks(const PlotInput& input) {
     // The cursor is a frame around the step, since a line would hide the step's data.
-    QColor ink = palette().color(QPalette::Text);
-    ink.setAlphaF(has_room_for_notes() ? 0.4F : 0.9F);
     cursor_ = new QCPItemRect(this);
-    cursor_->setPen(ink);
+    cursor_->setPen(
+        colours::tint(palette().color(QPalette::Text), has_room_for_notes() ? 0.4F : 0.9F));
     cursor_->setAntialiased(false);
     cursor_->setLayer("overlay");
     cursor_->setVisible(false);

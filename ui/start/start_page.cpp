@@ -2,12 +2,11 @@
 
 #include <QFileInfo>
 #include <QGridLayout>
-#include <QTreeView>
 
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 #include "ui/start/card.h"
-#include "ui/table_model.h"
+#include "ui/table.h"
 #include "ui/theme.h"
 
 namespace twinrun::ui {
@@ -22,7 +21,7 @@ QLabel* make_heading(const QString& text, double scale) {
     return heading;
 }
 
-QVariant cell_of(const RecentSession& session, int column, int role) {
+QVariant recent_session_cell(const RecentSession& session, int column, int role) {
     const QLocale locale;
     switch (role) {
         case Qt::DisplayRole:
@@ -48,9 +47,9 @@ QVariant cell_of(const RecentSession& session, int column, int role) {
 StartPage::StartPage(QWidget* parent)
     : QScrollArea(parent),
       sections_{new QGridLayout, new QGridLayout},
-      recent_model_(
-          new TableModel({{tr("Session")}, {tr("Verdict")}, {tr("Written")}, {tr("Size")}}, this)),
-      recent_(make_table("recent", recent_model_, {40, 0, 26, 11}, this)),
+      recent_(new Table(
+          "recent", {{tr("Session"), 40}, {tr("Verdict")}, {tr("Written"), 26}, {tr("Size"), 11}},
+          this)),
       recent_heading_(make_heading(tr("Recent sessions"), 1.15)) {
     setObjectName("start_page");
     recent_->setTextElideMode(Qt::ElideRight);
@@ -100,19 +99,18 @@ StartPage::StartPage(QWidget* parent)
     setFrameShape(QFrame::NoFrame);
 }
 
-QWidget* StartPage::add_card(Section section, const QString& title, const QString& description,
-                             const QString& verb, const std::function<void()>& on_click) {
+void StartPage::add_card(Section section, const QString& title, const QString& description,
+                         const QString& verb, const std::function<void()>& on_click) {
     auto* card = new Card(title, description, verb);
     card->setObjectName("card " + title);
     connect(card, &Card::clicked, this, on_click);
     QGridLayout* const grid = sections_[static_cast<std::size_t>(section)];
     grid->addWidget(card, grid->count() / cards_in_a_row, grid->count() % cards_in_a_row);
-    return card;
 }
 
 void StartPage::show_recent(const QList<RecentSession>& sessions) {
-    recent_model_->show_rows(sessions.size(), [sessions](int row, int column, int role) {
-        return cell_of(sessions[row], column, role);
+    recent_->show_rows(sessions.size(), [sessions](int row, int column, int role) {
+        return recent_session_cell(sessions[row], column, role);
     });
     recent_->setVisible(!sessions.isEmpty());
     recent_heading_->setVisible(!sessions.isEmpty());

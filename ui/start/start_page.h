@@ -7,11 +7,10 @@
 #include "ui/start/recent_sessions.h"
 
 class QGridLayout;
-class QTreeView;
 
 namespace twinrun::ui {
 
-class TableModel;
+class Table;
 
 /// The first page: a card for each way to begin, and the recent sessions.
 class StartPage final : public QScrollArea {
@@ -22,9 +21,9 @@ public:
 
     explicit StartPage(QWidget* parent = nullptr);
 
-    /// Returns the new card, whose object name is "card " followed by the title.
-    QWidget* add_card(Section section, const QString& title, const QString& description,
-                      const QString& verb, const std::function<void()>& on_click);
+    /// The card's object name is "card " followed by the title.
+    void add_card(Section section, const QString& title, const QString& description,
+                  const QString& verb, const std::function<void()>& on_click);
 
     void show_recent(const QList<RecentSession>& sessions);
 
@@ -33,9 +32,8 @@ signals:
 
 private:
     std::array<QGridLayout*, 2> sections_;
-    TableModel* recent_model_;
-    QTreeView* recent_;
-    QWidget* recent_heading_ = nullptr;
+    Table* recent_;
+    QWidget* recent_heading_;
 };
 
 }  // namespace twinrun::ui

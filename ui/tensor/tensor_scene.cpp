@@ -161,8 +161,7 @@ void draw_collisions(const Pane& pane, const TensorScene& scene, const QPalette&
                           pane.outline(index, QPen(collision_colour(palette), 1.5), 0);
                       });
     } else if (may_cover) {
-        QColor veil = collision_colour(palette);
-        veil.setAlphaF(0.45F);
+        const QColor veil = colours::tint(collision_colour(palette), 0.45F);
         pane.draw_image(scene.images->collisions, {qRgba(0, 0, 0, 0), veil.rgba()}, true);
     }
 }

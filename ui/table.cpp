@@ -1,0 +1,101 @@
+#include "ui/table.h"
+
+#include <QHeaderView>
+#include <QScopedValueRollback>
+
+#include "ui/qt_text.h"
+
+namespace twinrun::ui {
+
+class Table::Model final : public QAbstractTableModel {
+public:
+    Model(QList<Column> columns, QObject* parent)
+        : QAbstractTableModel(parent), columns_(std::move(columns)) {}
+
+    void show_rows(std::size_t count, Cells cells) {
+        beginResetModel();
+        rows_ = static_cast<int>(count);
+        cells_ = std::move(cells);
+        endResetModel();
+    }
+
+    [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : rows_;
+    }
+
+    [[nodiscard]] int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(columns_.size());
+    }
+
+    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
+        if (!index.isValid()) {
+            return {};
+        }
+        const QVariant value = cells_(index.row(), index.column(), role);
+        return role == Qt::ToolTipRole && value.isValid() ? plain_tooltip(value.toString()) : value;
+    }
+
+    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation,
+                                      int role) const override {
+        if (orientation != Qt::Horizontal || section < 0 || section >= columns_.size()) {
+            return {};
+        }
+        if (role == Qt::ToolTipRole && !columns_[section].help.isEmpty()) {
+            return plain_tooltip(columns_[section].help);
+        }
+        return role == Qt::DisplayRole ? columns_[section].title : QVariant();
+    }
+
+private:
+    QList<Column> columns_;
+    int rows_ = 0;
+    Cells cells_;
+};
+
+Table::Table(const QString& name, const QList<Column>& columns, QWidget* parent)
+    : QTreeView(parent), model_(new Model(columns, this)) {
+    setObjectName(name);
+    setModel(model_);
+    setFrameShape(QFrame::NoFrame);
+    setRootIsDecorated(false);
+    setItemsExpandable(false);
+    setUniformRowHeights(true);
+    setAllColumnsShowFocus(true);
+    setTextElideMode(Qt::ElideMiddle);
+    header()->setStretchLastSection(false);
+    for (int column = 0; column < columns.size(); ++column) {
+        if (columns[column].width == 0) {
+            header()->setSectionResizeMode(column, QHeaderView::Stretch);
+        } else {
+            setColumnWidth(column, fontMetrics().averageCharWidth() * columns[column].width);
+        }
+    }
+    connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this](const QModelIndex& index) {
+                if (index.isValid() && !is_updating_) {
+                    emit row_chosen(index.row());
+                }
+            });
+}
+
+void Table::show_rows(std::size_t count, Cells cells) {
+    const QScopedValueRollback updating(is_updating_, true);
+    model_->show_rows(count, std::move(cells));
+}
+
+void Table::show_current(std::optional<std::size_t> row) {
+    const QModelIndex index = row ? model_->index(static_cast<int>(*row), 0) : QModelIndex();
+    if (index.row() == currentIndex().row()) {
+        return;
+    }
+    const QScopedValueRollback updating(is_updating_, true);
+    const bool in_sight = viewport()->rect().contains(visualRect(index).bottomLeft());
+    setAutoScroll(false);
+    setCurrentIndex(index);
+    setAutoScroll(true);
+    if (!in_sight) {
+        scrollTo(index, QAbstractItemView::PositionAtCenter);
+    }
+}
+
+}  // namespace twinrun::ui
