@@ -32,14 +32,14 @@ public:
         app_.footer(exit_statuses);  // Subcommands that are added below inherit this footer.
 
         CLI::App& run = command("run", "Run twice, record and compare",
-                                [this] { return run_twins(record_, json_); });
+                                [this] { return record_runs(record_, 2, json_); });
         add_record_options(run).required();
         add_twin_options(run, "Run N copies, and draw the band of their distances from the first");
         option(run, "--reference", record_.reference, "FILE",
                "A recording that is meant to differ, to compare the distances with");
 
         add_record_options(command("record", "Run once and record", [this] {
-            return record_one(record_);
+            return record_runs(record_, 1, false);
         })).required();
 
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",

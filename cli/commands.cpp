@@ -34,24 +34,19 @@ int print_report(const Outcome& outcome, bool json) {
     return results.report->verdict == Verdict::diverged ? status_diverged : 0;
 }
 
-/// Runs `work` with progress on the console, and then prints where the session was saved.
-Outcome with_console(const std::function<Outcome(const Observer&)>& work) {
-    Outcome outcome = [&] {
-        Console console;
-        return work(console.observer());
-    }();
+void print_saved_path(const Outcome& outcome) {
     if (!outcome.session.empty()) {
         const bool stopped = outcome.results.any_run_ended(Ending::stopped);
         std::cerr << printable(std::string("Saved ") + (stopped ? "the steps so far as " : "") +
                                outcome.session.string())
                   << '\n';
     }
-    return outcome;
 }
 
 /// Runs that were cut short never exit with 0. A calling script would otherwise trust steps that
 /// did not run, or an older file that is still at the output's path.
 int report_on_runs(const Outcome& outcome, const RecordRequest& request, bool json) {
+    print_saved_path(outcome);
     const int status = print_report(outcome, json);
     if (!outcome.trouble.empty()) {
         std::cerr << "twinrun: " << printable(outcome.trouble) << '\n';
@@ -62,27 +57,18 @@ int report_on_runs(const Outcome& outcome, const RecordRequest& request, bool js
     return is_trouble ? status_trouble : status;
 }
 
-int record_and_report(const RecordRequest& request, bool json) {
-    return report_on_runs(
-        with_console([&](const Observer& observer) { return record(request, observer); }), request,
-        json);
-}
-
 }  // namespace
 
-int run_twins(const RecordOptions& options, bool json) {
-    return record_and_report(request_of(options, 2), json);
-}
-
-int record_one(const RecordOptions& options) {
-    return record_and_report(request_of(options, 1), false);
+int record_runs(const RecordOptions& options, std::size_t runs, bool json) {
+    const RecordRequest request = request_of(options, runs);
+    const Outcome outcome = record(request, Console().observer());
+    return report_on_runs(outcome, request, json);
 }
 
 int fix(const RecordOptions& options, bool json) {
     const RecordRequest request = request_of(options, 2);
     const std::int64_t pairs = repeats_of(options, default_confirming_pairs);
-    const Outcome outcome =
-        with_console([&](const Observer& observer) { return find_fix(request, pairs, observer); });
+    const Outcome outcome = find_fix(request, pairs, Console().observer());
     return report_on_runs(outcome, request, json);
 }
 
@@ -106,8 +92,8 @@ void exec(const RecordOptions& options) {
 }
 
 int compare(const CompareRequest& request, bool json) {
-    const Outcome outcome =
-        with_console([&](const Observer& observer) { return compare_files(request, observer); });
+    const Outcome outcome = compare_files(request, Console().observer());
+    print_saved_path(outcome);
     const int status = print_report(outcome, json);
     // If the session got another name, a calling script would read the older file by mistake.
     return status == 0 && !request.output.empty() && !equivalent(outcome.session, request.output)
@@ -116,10 +102,7 @@ int compare(const CompareRequest& request, bool json) {
 }
 
 int report(const std::string& session, bool json) {
-    const Outcome outcome = [&] {
-        Console console;
-        return open_or_recover(session, {}, console.observer());
-    }();
+    const Outcome outcome = open_or_recover(session, {}, Console().observer());
     return print_report(outcome, json);
 }
 
@@ -131,8 +114,7 @@ int export_reproducer(const std::string& session, const std::string& folder) {
 }
 
 int export_plot(const ExportPlan& plan) {
-    Console console;
-    run_export(plan, console.observer());
+    run_export(plan, Console().observer());
     return 0;
 }
 

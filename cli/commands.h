@@ -14,8 +14,7 @@ namespace twinrun::cli {
 constexpr int status_diverged = 1;
 constexpr int status_trouble = 2;
 
-int run_twins(const RecordOptions& options, bool json);
-int record_one(const RecordOptions& options);
+int record_runs(const RecordOptions& options, std::size_t runs, bool json);
 int fix(const RecordOptions& options, bool json);
 [[noreturn]] void exec(const RecordOptions& options);
 int compare(const CompareRequest& request, bool json);

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <chrono>
-#include <string>
 
 #include "core/store/observer.h"
 
 namespace twinrun::cli {
 
 /// Shows progress and the runs' output on standard error, and turns Ctrl-C into a request to stop.
+/// Destroy it before printing a report, because only then does it clear its progress line.
 class Console {
 public:
     Console();

@@ -11,14 +11,9 @@ constexpr qsizetype most_lines_at_once = 500;
 
 }  // namespace
 
-JobRunner::~JobRunner() {
-    stop();
-}
-
 void JobRunner::launch(Job job) {
-    stop_asked_ = false;
-    worker_ = std::jthread([this, job = std::move(job)] {
-        QMetaObject::invokeMethod(this, [this, finish = work(job)] {
+    worker_ = std::jthread([this, job = std::move(job)](const std::stop_token& token) {
+        QMetaObject::invokeMethod(this, [this, finish = work(job, token)] {
             worker_.join();
             finish();
             emit ended();
@@ -26,7 +21,7 @@ void JobRunner::launch(Job job) {
     });
 }
 
-JobRunner::GuiCall JobRunner::work(const Job& job) {
+JobRunner::GuiCall JobRunner::work(const Job& job, const std::stop_token& token) {
     const auto on_progress = [this](const Results& now) {
         post_update([&] {
             return [this, copy = std::make_shared<const Results>(now)] { emit progressed(copy); };
@@ -48,7 +43,7 @@ JobRunner::GuiCall JobRunner::work(const Job& job) {
                                 this, [this, stage] { emit stage_changed(to_qt(stage)); });
                         },
                     .on_share_done = on_share_done,
-                    .should_stop = [this] { return stop_asked_.load(); }});
+                    .should_stop = [token] { return token.stop_requested(); }});
     } catch (const Stopped&) {
         return [] {};
     } catch (const std::exception& error) {

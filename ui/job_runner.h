@@ -15,11 +15,6 @@ class JobRunner final : public QObject {
     Q_OBJECT
 
 public:
-    using QObject::QObject;
-    ~JobRunner() override;
-    JobRunner(const JobRunner&) = delete;
-    JobRunner& operator=(const JobRunner&) = delete;
-
     /// Runs `work(observer)` on the worker thread, and then `take(result)` on the GUI thread. Do
     /// not call this while `is_busy()`.
     template <class Work, class Take>
@@ -29,7 +24,7 @@ public:
         });
     }
 
-    void stop() { stop_asked_ = true; }
+    void stop() { worker_.request_stop(); }
     [[nodiscard]] bool is_busy() const { return worker_.joinable(); }
 
 signals:
@@ -47,7 +42,7 @@ private:
     using Job = std::function<GuiCall(const Observer&)>;
 
     void launch(Job job);
-    GuiCall work(const Job& job);
+    GuiCall work(const Job& job, const std::stop_token& token);
 
     /// Drops the update if an earlier one is still queued, so that a slow window builds no backlog.
     void post_update(const std::function<GuiCall()>& make_update);
@@ -56,7 +51,6 @@ private:
 
     std::mutex mutex_;
     QStringList unshown_lines_;
-    std::atomic<bool> stop_asked_ = false;
     std::atomic<bool> update_is_queued_ = false;
     std::jthread worker_;
 };

@@ -35,18 +35,18 @@ fs::path new_session_path(const fs::path& folder, const std::string& subject) {
     return path;
 }
 
-OpenSession open(const fs::path& path) {
+OpenSession open_session_at(const fs::path& path) {
     return {absolute(path).lexically_normal(), std::make_shared<SessionBrowser>(path)};
 }
 
-RecordRequest request_of(const SessionBrowser& session) {
+RecordRequest request_to_repeat(const SessionBrowser& session) {
     RecordRequest request = request_from(session.results()->runs);
     // A session without tensors may be meant to keep the data out of files, so store none now.
     request.tensors.policy = session.has_tensors() ? TensorPolicy::automatic : TensorPolicy::none;
     return request;
 }
 
-fs::path copy(const QString& from, const fs::path& to, const Observer& observer) {
+fs::path copy_with_progress(const QString& from, const fs::path& to, const Observer& observer) {
     constexpr qint64 block = 4 << 20;
     QFile source(from);
     OutputFile destination(to);
@@ -68,96 +68,80 @@ fs::path copy(const QString& from, const fs::path& to, const Observer& observer)
 
 }  // namespace
 
-SessionJob run_job(Setup setup, fs::path folder) {
-    return [setup = std::move(setup), folder = std::move(folder)](const Observer& observer) {
-        RecordRequest request = setup.request();
-        request.output = new_session_path(folder, setup.subject);
-        return open(record(request, observer).session);
-    };
+OpenSession run_job(const Setup& setup, const fs::path& folder, const Observer& observer) {
+    RecordRequest request = setup.request();
+    request.output = new_session_path(folder, setup.subject);
+    return open_session_at(record(request, observer).session);
 }
 
-SessionJob open_job(std::vector<fs::path> files, fs::path folder) {
-    return [files = std::move(files), folder = std::move(folder)](const Observer& observer) {
-        if (files.size() == 1 && !needs_comparing(files.front())) {
-            return open(workspaces_of(files.front()).empty()
-                            ? files.front()
-                            : open_or_recover(files.front(), new_session_path(folder, "recovered"),
-                                              observer)
-                                  .session);
-        }
-        return open(
-            compare_files({files, new_session_path(folder, "comparison")}, observer).session);
-    };
+OpenSession open_job(const std::vector<fs::path>& files, const fs::path& folder,
+                     const Observer& observer) {
+    if (files.size() == 1 && !needs_comparing(files.front())) {
+        return open_session_at(
+            workspaces_of(files.front()).empty()
+                ? files.front()
+                : open_or_recover(files.front(), new_session_path(folder, "recovered"), observer)
+                      .session);
+    }
+    return open_session_at(
+        compare_files({files, new_session_path(folder, "comparison")}, observer).session);
 }
 
-SessionJob paste_job(std::string text, fs::path folder) {
-    return [text = std::move(text), folder = std::move(folder)](const Observer& observer) {
-        const fs::path session = new_session_path(folder, "paste");
-        const Workspace scratch(session);
-        OutputFile file(scratch.folder() / "pasted text");
-        file.write(text);
-        return open(compare_files({{file.publish()}, session}, observer).session);
-    };
+OpenSession paste_job(const std::string& text, const fs::path& folder, const Observer& observer) {
+    const fs::path session = new_session_path(folder, "paste");
+    const Workspace scratch(session);
+    OutputFile file(scratch.folder() / "pasted text");
+    file.write(text);
+    return open_session_at(compare_files({{file.publish()}, session}, observer).session);
 }
 
-SessionJob explain_job(OpenSession session, fs::path folder) {
-    return [session = std::move(session), folder = std::move(folder)](const Observer& observer) {
-        const RecordRequest request = request_of(*session.browser);
-        std::error_code missing;
-        const fs::path output = equivalent(session.path.parent_path(), folder, missing)
-                                    ? session.path
-                                    : new_session_path(folder, session.path.stem());
-        return open(explain_session(session.path, output, request, observer));
-    };
+OpenSession explain_job(const OpenSession& session, const fs::path& folder,
+                        const Observer& observer) {
+    const RecordRequest request = request_to_repeat(*session.browser);
+    std::error_code missing;
+    const fs::path output = equivalent(session.path.parent_path(), folder, missing)
+                                ? session.path
+                                : new_session_path(folder, session.path.stem());
+    return open_session_at(explain_session(session.path, output, request, observer));
 }
 
-SessionJob fix_job(OpenSession session, fs::path folder) {
-    return [session = std::move(session), folder = std::move(folder)](const Observer& observer) {
-        RecordRequest request = request_of(*session.browser);
-        request.output = new_session_path(folder, "fix");
-        return open(find_fix(request, default_confirming_pairs, observer).session);
-    };
+OpenSession fix_job(const OpenSession& session, const fs::path& folder, const Observer& observer) {
+    RecordRequest request = request_to_repeat(*session.browser);
+    request.output = new_session_path(folder, "fix");
+    return open_session_at(find_fix(request, default_confirming_pairs, observer).session);
 }
 
-std::function<std::vector<OpenSession>(const Observer&)> growth_job(std::vector<fs::path> files) {
-    return [files = std::move(files)](const Observer&) {
-        std::vector<OpenSession> sessions;
-        for (const fs::path& file : files) {
-            require_growth(*sessions.emplace_back(open(file)).browser->results(), file);
-        }
-        return sessions;
-    };
+std::vector<OpenSession> growth_job(const std::vector<fs::path>& files,
+                                    const Observer& /*observer*/) {
+    std::vector<OpenSession> sessions;
+    for (const fs::path& file : files) {
+        require_growth(*sessions.emplace_back(open_session_at(file)).browser->results(), file);
+    }
+    return sessions;
 }
 
-SessionJob sample_job(fs::path folder) {
-    return [folder = std::move(folder)](const Observer& observer) {
-        make_folder(folder);
-        for (const QFileInfo& file : QDir(":/sample").entryInfoList()) {
-            copy(file.filePath(), folder / to_path(file.fileName()), observer);
-        }
-        return open(folder / "sample.h5");
-    };
+OpenSession sample_job(const fs::path& folder, const Observer& observer) {
+    make_folder(folder);
+    for (const QFileInfo& file : QDir(":/sample").entryInfoList()) {
+        copy_with_progress(file.filePath(), folder / to_path(file.fileName()), observer);
+    }
+    return open_session_at(folder / "sample.h5");
 }
 
-SessionJob save_job(fs::path session, fs::path destination) {
-    return [session = std::move(session),
-            destination = std::move(destination)](const Observer& observer) {
-        return open(copy(from_path(session), destination, observer));
-    };
+OpenSession save_job(const fs::path& session, const fs::path& destination,
+                     const Observer& observer) {
+    return open_session_at(copy_with_progress(from_path(session), destination, observer));
 }
 
-ExportJob export_job(ExportPlan plan) {
-    return [plan = std::move(plan)](const Observer& observer) {
-        run_export(plan, observer);
-        return plan.output;
-    };
+fs::path export_job(const ExportPlan& plan, const Observer& observer) {
+    run_export(plan, observer);
+    return plan.output;
 }
 
-ExportJob reproducer_job(fs::path session, fs::path folder) {
-    return [session = std::move(session), folder = std::move(folder)](const Observer&) {
-        export_reproducer(session, folder);
-        return folder;
-    };
+fs::path reproducer_job(const fs::path& session, const fs::path& folder,
+                        const Observer& /*observer*/) {
+    export_reproducer(session, folder);
+    return folder;
 }
 
 }  // namespace twinrun::ui

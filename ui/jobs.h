@@ -1,6 +1,6 @@
 #pragma once
 
-// The window's long work, ready to hand to a JobRunner.
+// The window's long work. Bind all arguments but the observer, and hand the result to a JobRunner.
 
 #include "core/store/observer.h"
 #include "core/workflows/export_plan.h"
@@ -12,34 +12,41 @@ namespace twinrun::ui {
 using SessionJob = std::function<OpenSession(const Observer&)>;
 
 /// Records twins into a new file in `folder`.
-SessionJob run_job(Setup setup, std::filesystem::path folder);
+OpenSession run_job(const Setup& setup, const std::filesystem::path& folder,
+                    const Observer& observer);
 
 /// Opens or recovers one session, or compares other files into a new one in `folder`.
-SessionJob open_job(std::vector<std::filesystem::path> files, std::filesystem::path folder);
+OpenSession open_job(const std::vector<std::filesystem::path>& files,
+                     const std::filesystem::path& folder, const Observer& observer);
 
 /// Compares the two logs in a text, into a new file in `folder`.
-SessionJob paste_job(std::string text, std::filesystem::path folder);
+OpenSession paste_job(const std::string& text, const std::filesystem::path& folder,
+                      const Observer& observer);
 
 // explain_job and fix_job run the session's program again.
 
 /// Explains a session in place if it lies in `folder`, and otherwise in a copy there.
-SessionJob explain_job(OpenSession session, std::filesystem::path folder);
-SessionJob fix_job(OpenSession session, std::filesystem::path folder);
+OpenSession explain_job(const OpenSession& session, const std::filesystem::path& folder,
+                        const Observer& observer);
+OpenSession fix_job(const OpenSession& session, const std::filesystem::path& folder,
+                    const Observer& observer);
 
-/// Opens sessions for the growth plot.
-std::function<std::vector<OpenSession>(const Observer&)> growth_job(
-    std::vector<std::filesystem::path> files);
+/// Opens sessions for the growth plot. Throws if one has nothing to plot.
+std::vector<OpenSession> growth_job(const std::vector<std::filesystem::path>& files,
+                                    const Observer& observer);
 
 /// Unpacks the sample session that is built into the program, and opens it.
-SessionJob sample_job(std::filesystem::path folder);
+OpenSession sample_job(const std::filesystem::path& folder, const Observer& observer);
 
 /// Copies a session, and opens the copy.
-SessionJob save_job(std::filesystem::path session, std::filesystem::path destination);
+OpenSession save_job(const std::filesystem::path& session, const std::filesystem::path& destination,
+                     const Observer& observer);
 
 /// An export job returns the path that it wrote.
 using ExportJob = std::function<std::filesystem::path(const Observer&)>;
 
-ExportJob export_job(ExportPlan plan);
-ExportJob reproducer_job(std::filesystem::path session, std::filesystem::path folder);
+std::filesystem::path export_job(const ExportPlan& plan, const Observer& observer);
+std::filesystem::path reproducer_job(const std::filesystem::path& session,
+                                     const std::filesystem::path& folder, const Observer& observer);
 
 }  // namespace twinrun::ui

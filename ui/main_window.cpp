@@ -119,27 +119,30 @@ void MainWindow::connect_file_menu() {
     });
     on(menus_.paste, [this] {
         start(tr("Comparing…"),
-              paste_job(QGuiApplication::clipboard()->text().toStdString(), sessions_folder_));
+              std::bind_front(paste_job, QGuiApplication::clipboard()->text().toStdString(),
+                              sessions_folder_));
     });
     on(menus_.open_sample,
-       [this] { start(tr("Opening…"), sample_job(sessions_folder_ / "sample")); });
+       [this] { start(tr("Opening…"), std::bind_front(sample_job, sessions_folder_ / "sample")); });
     on(menus_.save_as, [this] {
         ask_where_to_save(this, open_.path.filename(), [this](const fs::path& path) {
-            start_job(tr("Saving…"), save_job(open_.path, path), [this](const OpenSession& copy) {
-                add_recent_session(settings_, open_ = copy);
-                view_.switch_to_copy(copy);
-            });
+            start_job(tr("Saving…"), std::bind_front(save_job, open_.path, path),
+                      [this](const OpenSession& copy) {
+                          add_recent_session(settings_, open_ = copy);
+                          view_.switch_to_copy(copy);
+                      });
         });
     });
     for (const auto& entry : menus_.exports) {
         on(entry.second, [this, plot = entry.first] {
-            ask_how_to_export(this, workbench_->plan_export(plot),
-                              [this](const ExportPlan& plan) { start_export(export_job(plan)); });
+            ask_how_to_export(this, workbench_->plan_export(plot), [this](const ExportPlan& plan) {
+                start_export(std::bind_front(export_job, plan));
+            });
         });
     }
     on(menus_.export_reproducer, [this] {
         ask_for_folder(this, tr("Choose an empty folder"), [this](const fs::path& folder) {
-            start_export(reproducer_job(open_.path, folder));
+            start_export(std::bind_front(reproducer_job, open_.path, folder));
         });
     });
 }
@@ -147,14 +150,15 @@ void MainWindow::connect_file_menu() {
 void MainWindow::connect_other_menus() {
     on(menus_.run, [this] {
         workbench_->output().clear();
-        start(tr("Starting…"), run_job(workbench_->setup().setup(), sessions_folder_));
+        start(tr("Starting…"),
+              std::bind_front(run_job, workbench_->setup().setup(), sessions_folder_));
     });
     on(menus_.stop, [this] { jobs_.stop(); });
     for (const auto& [action, job] :
          {std::pair{menus_.explain, &explain_job}, {menus_.fix, &fix_job}}) {
         on(action, [this, job = job] {
             ask_to_run_again(this, *open_.browser->results(), [this, job, session = open_] {
-                start(tr("Starting…"), job(session, sessions_folder_));
+                start(tr("Starting…"), std::bind_front(job, session, sessions_folder_));
                 workbench_->reveal("findings");
             });
         });
@@ -203,7 +207,8 @@ void MainWindow::connect_jobs() {
 }
 
 void MainWindow::open(const std::vector<fs::path>& files) {
-    start(files.size() == 1 ? tr("Opening…") : tr("Comparing…"), open_job(files, sessions_folder_));
+    start(files.size() == 1 ? tr("Opening…") : tr("Comparing…"),
+          std::bind_front(open_job, files, sessions_folder_));
 }
 
 void MainWindow::start(const QString& activity, const SessionJob& job) {
@@ -226,11 +231,12 @@ void MainWindow::start(const QString& activity, const SessionJob& job) {
 }
 
 void MainWindow::pin(const std::vector<fs::path>& files) {
-    start_job(tr("Opening…"), growth_job(files), [this](const std::vector<OpenSession>& sessions) {
-        for (const OpenSession& session : sessions) {
-            view_.pin(session);
-        }
-    });
+    start_job(tr("Opening…"), std::bind_front(growth_job, files),
+              [this](const std::vector<OpenSession>& sessions) {
+                  for (const OpenSession& session : sessions) {
+                      view_.pin(session);
+                  }
+              });
 }
 
 void MainWindow::start_export(const ExportJob& job) {

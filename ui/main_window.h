@@ -23,8 +23,6 @@ public:
     /// New sessions are saved in `sessions_folder`, and the layout and theme in `settings_file`.
     MainWindow(std::filesystem::path sessions_folder, const std::filesystem::path& settings_file);
     ~MainWindow() override;
-    MainWindow(const MainWindow&) = delete;
-    MainWindow& operator=(const MainWindow&) = delete;
 
     /// Opens one session, or compares the runs in one or two other files.
     void open(const std::vector<std::filesystem::path>& files);
