@@ -1,6 +1,5 @@
 #include "ui/main_window.h"
 
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QDropEvent>
 #include <QGuiApplication>
@@ -11,6 +10,7 @@
 
 #include "ui/actions.h"
 #include "ui/file_dialogs.h"
+#include "ui/layouts.h"
 #include "ui/panels/message_bar.h"
 #include "ui/panels/progress_strip.h"
 #include "ui/panels/setup_panel.h"
@@ -74,9 +74,7 @@ bool MainWindow::start_job(const QString& activity, const auto& work, const auto
 void MainWindow::lay_out() {
     const auto stack = [](QWidget* top, QWidget* rest) {
         auto* both = new QWidget;
-        auto* layout = new QVBoxLayout(both);
-        layout->setContentsMargins({});
-        layout->setSpacing(1);
+        auto* layout = make_layout<QVBoxLayout>(both, {}, 1);
         layout->addWidget(top);
         layout->addWidget(rest, 1);
         return both;

@@ -12,8 +12,8 @@
 namespace twinrun::ui {
 namespace {
 
-QAction* add(QMenu* menu, const char* name, const char* text, const QKeySequence& shortcut,
-             const std::function<void()>& on_trigger = {}) {
+QAction* add_menu_item(QMenu* menu, const char* name, const char* text,
+                       const QKeySequence& shortcut, const std::function<void()>& on_trigger = {}) {
     return add_action(menu, name, QObject::tr(text), shortcut, on_trigger);
 }
 
@@ -33,64 +33,67 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
     add_file_menu(bar->addMenu(QObject::tr("&File")), main_window);
 
     QMenu* runs = bar->addMenu(QObject::tr("&Run"));
-    run = add(runs, "run", "&Run", Qt::CTRL | Qt::Key_R);
-    stop = add(runs, "stop", "&Stop", Qt::CTRL | Qt::Key_Period);
+    run = add_menu_item(runs, "run", "&Run", Qt::CTRL | Qt::Key_R);
+    stop = add_menu_item(runs, "stop", "&Stop", Qt::CTRL | Qt::Key_Period);
     runs->addSeparator();
-    explain = add(runs, "explain", "&Explain", Qt::CTRL | Qt::Key_E);
+    explain = add_menu_item(runs, "explain", "&Explain", Qt::CTRL | Qt::Key_E);
     explain->setToolTip(QObject::tr("Run up to the origin again, and replay that op many times"));
-    fix = add(runs, "fix", "&Fix it", Qt::CTRL | Qt::SHIFT | Qt::Key_F);
+    fix = add_menu_item(runs, "fix", "&Fix it", Qt::CTRL | Qt::SHIFT | Qt::Key_F);
     fix->setToolTip(QObject::tr("Find the smallest change that makes the runs identical"));
 
     add_go_menu(bar->addMenu(QObject::tr("&Go")), session);
 
     view = bar->addMenu(QObject::tr("&View"));
-    pin = add(view, "pin", "&Keep This Session on the Divergence Plot", Qt::CTRL | Qt::Key_K);
-    pin_file = add(view, "pin_file", "Add &Sessions to the Divergence Plot…",
-                   Qt::CTRL | Qt::SHIFT | Qt::Key_O);
-    unpin = add(view, "unpin", "&Remove the Other Sessions", Qt::CTRL | Qt::SHIFT | Qt::Key_K,
-                [&session] { session.unpin_all(); });
+    pin = add_menu_item(view, "pin", "&Keep This Session on the Divergence Plot",
+                        Qt::CTRL | Qt::Key_K);
+    pin_file = add_menu_item(view, "pin_file", "Add &Sessions to the Divergence Plot…",
+                             Qt::CTRL | Qt::SHIFT | Qt::Key_O);
+    unpin = add_menu_item(view, "unpin", "&Remove the Other Sessions",
+                          Qt::CTRL | Qt::SHIFT | Qt::Key_K, [&session] { session.unpin_all(); });
     view->addSeparator();
 
     window = bar->addMenu(QObject::tr("&Window"));
-    add(window, "leave_editor", "&Leave the Text Field", Qt::Key_Escape,
-        [main_window] { main_window->setFocus(); });
-    add(bar->addMenu(QObject::tr("&Help")), "about", "&About twinrun", Qt::Key_F1,
-        [main_window] { show_about(main_window); });
+    add_menu_item(window, "leave_editor", "&Leave the Text Field", Qt::Key_Escape,
+                  [main_window] { main_window->setFocus(); });
+    add_menu_item(bar->addMenu(QObject::tr("&Help")), "about", "&About twinrun", Qt::Key_F1,
+                  [main_window] { show_about(main_window); });
 }
 
 void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
-    start_page = add(menu, "start_page", "S&tart Page", Qt::CTRL | Qt::Key_N);
+    start_page = add_menu_item(menu, "start_page", "S&tart Page", Qt::CTRL | Qt::Key_N);
     start_page->setCheckable(true);
-    open = add(menu, "open", "&Open…", QKeySequence::Open);
-    paste = add(menu, "paste", "&Paste Two Logs", QKeySequence::Paste);
-    open_sample = add(menu, "open_sample", "Open the Sa&mple", Qt::CTRL | Qt::Key_M);
-    save_as = add(menu, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);
+    open = add_menu_item(menu, "open", "&Open…", QKeySequence::Open);
+    paste = add_menu_item(menu, "paste", "&Paste Two Logs", QKeySequence::Paste);
+    open_sample = add_menu_item(menu, "open_sample", "Open the Sa&mple", Qt::CTRL | Qt::Key_M);
+    save_as = add_menu_item(menu, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);
     QMenu* to = menu->addMenu(QObject::tr("&Export"));
-    exports = {{Plot::summary, add(to, "export_summary", "&Summary…", Qt::CTRL | Qt::Key_P)},
-               {Plot::loss, add(to, "export_loss", "&Loss…", Qt::CTRL | Qt::Key_L)},
-               {Plot::growth, add(to, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_G)},
-               {Plot::layers, add(to, "export_layers", "La&yers…", Qt::CTRL | Qt::Key_H)},
-               {Plot::tensor, add(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
+    exports = {
+        {Plot::summary, add_menu_item(to, "export_summary", "&Summary…", Qt::CTRL | Qt::Key_P)},
+        {Plot::loss, add_menu_item(to, "export_loss", "&Loss…", Qt::CTRL | Qt::Key_L)},
+        {Plot::growth, add_menu_item(to, "export_growth", "&Divergence…", Qt::CTRL | Qt::Key_G)},
+        {Plot::layers, add_menu_item(to, "export_layers", "La&yers…", Qt::CTRL | Qt::Key_H)},
+        {Plot::tensor, add_menu_item(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
     export_reproducer =
-        add(to, "export_reproducer", "&Reproducer…", Qt::CTRL | Qt::SHIFT | Qt::Key_E);
+        add_menu_item(to, "export_reproducer", "&Reproducer…", Qt::CTRL | Qt::SHIFT | Qt::Key_E);
     menu->addSeparator();
-    add(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q, [main_window] { main_window->close(); });
+    add_menu_item(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q,
+                  [main_window] { main_window->close(); });
 }
 
 void Menus::add_go_menu(QMenu* menu, SessionView& session) {
-    first_difference = add(menu, "first_difference", "First &Difference", Qt::Key_D,
-                           [&session] { session.select_first_difference(); });
+    first_difference = add_menu_item(menu, "first_difference", "First &Difference", Qt::Key_D,
+                                     [&session] { session.select_first_difference(); });
     menu->addSeparator();
     const auto by = [&session](StepIndex steps) {
         return [&session, steps] { session.move_by(steps); };
     };
-    add(menu, "next_step", "&Next Step", Qt::Key_Right, by(1));
-    add(menu, "previous_step", "&Previous Step", Qt::Key_Left, by(-1));
-    add(menu, "ten_on", "Ten Steps &On", Qt::SHIFT | Qt::Key_Right, by(10));
-    add(menu, "ten_back", "Ten Steps &Back", Qt::SHIFT | Qt::Key_Left, by(-10));
-    add(menu, "first_step", "&First Step", Qt::CTRL | Qt::Key_Left,
-        [&session] { session.select_step(0); });
-    add(menu, "last_step", "&Last Step", Qt::CTRL | Qt::Key_Right, [&session] {
+    add_menu_item(menu, "next_step", "&Next Step", Qt::Key_Right, by(1));
+    add_menu_item(menu, "previous_step", "&Previous Step", Qt::Key_Left, by(-1));
+    add_menu_item(menu, "ten_on", "Ten Steps &On", Qt::SHIFT | Qt::Key_Right, by(10));
+    add_menu_item(menu, "ten_back", "Ten Steps &Back", Qt::SHIFT | Qt::Key_Left, by(-10));
+    add_menu_item(menu, "first_step", "&First Step", Qt::CTRL | Qt::Key_Left,
+                  [&session] { session.select_step(0); });
+    add_menu_item(menu, "last_step", "&Last Step", Qt::CTRL | Qt::Key_Right, [&session] {
         session.select_step(session.results() != nullptr ? session.results()->end_step() - 1 : 0);
     });
 }

@@ -49,7 +49,8 @@ public:
     [[nodiscard]] StepIndex step() const { return step_; }
     [[nodiscard]] StepIndex last_step() const;
 
-    /// The selected step's ops and layers, or null. The old step's stay until the new are read.
+    /// The selected step's ops and layers, or null. While a step is being read, this still returns
+    /// the step that was selected before.
     [[nodiscard]] const std::shared_ptr<const StepDetail>& detail() const { return detail_; }
 
     // The indices of the selected op and layer in `detail()`.

@@ -11,7 +11,7 @@ namespace twinrun::ui {
 namespace {
 
 constexpr int swatch_side = 10;
-constexpr int gap = 4;
+constexpr int legend_gap = 4;
 
 QList<QRgb> colours_through(std::span<const QColor> stops, const QPalette& palette) {
     QList<QRgb> table{qRgba(0, 0, 0, 0), colours::equal(palette).rgb()};
@@ -71,9 +71,10 @@ void draw_cells(QPainter& painter, const QRectF& target, const QImage& cells) {
 
 int ScaleLegend::width(const QFont& font, int bar_width) const {
     const QFontMetrics metrics(font);
-    int total = low.isEmpty() ? 0 : metrics.horizontalAdvance(low + high) + bar_width + 2 * gap;
+    int total =
+        low.isEmpty() ? 0 : metrics.horizontalAdvance(low + high) + bar_width + 2 * legend_gap;
     for (const auto& swatch : swatches) {
-        total += swatch_side + metrics.horizontalAdvance(swatch.first) + 3 * gap;
+        total += swatch_side + metrics.horizontalAdvance(swatch.first) + 3 * legend_gap;
     }
     return total;
 }
@@ -82,16 +83,16 @@ void ScaleLegend::draw(QPainter& painter, const QRect& area) const {
     int x = area.left();
     const auto write = [&](const QString& text) {
         const int advance = painter.fontMetrics().horizontalAdvance(text);
-        painter.drawText(QRect(x, area.top(), advance + gap, area.height()),
+        painter.drawText(QRect(x, area.top(), advance + legend_gap, area.height()),
                          Qt::AlignVCenter | Qt::TextDontClip, text);
-        x += advance + gap;
+        x += advance + legend_gap;
     };
     const int top = area.center().y() - swatch_side / 2 + 1;
     for (const auto& [name, colour] : swatches) {
         painter.fillRect(x, top, swatch_side, swatch_side, colour);
-        x += swatch_side + gap;
+        x += swatch_side + legend_gap;
         write(name);
-        x += gap;
+        x += legend_gap;
     }
     if (low.isEmpty()) {
         return;
@@ -103,7 +104,7 @@ void ScaleLegend::draw(QPainter& painter, const QRect& area) const {
     }
     const int bar_width = std::max(area.width() - width(painter.font(), 0), swatch_side);
     draw_cells(painter, QRect(x, top, bar_width, swatch_side), bar);
-    x += bar_width + gap;
+    x += bar_width + legend_gap;
     write(high);
 }
 

@@ -3,11 +3,9 @@
 #include <QFont>
 #include <QPalette>
 
-#include "core/base/enum_names.h"
-
 namespace twinrun::ui {
 
-TWINRUN_ENUM(Theme, system, light, dark);
+enum class Theme : std::uint8_t { system, light, dark };
 
 /// Sets the application's palette. Widgets must take their colours from the palette and use no
 /// style sheets, which would keep the previous theme's colours.

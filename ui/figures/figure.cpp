@@ -25,7 +25,7 @@ void draw_on(QPaintDevice& device, const Drawing& draw, bool as_vectors) {
     draw(painter);
 }
 
-QByteArray render(const Drawing& draw, QSize size, ExportFormat format, const QString& title) {
+QByteArray render_file(const Drawing& draw, QSize size, ExportFormat format, const QString& title) {
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     if (format == ExportFormat::png) {
@@ -70,8 +70,8 @@ void export_figure(const ExportPlan& plan) {
     const ExportData data(plan);
     const QRect page(0, 0, size.width, size.height);
     const QByteArray bytes =
-        render([&](QCPPainter& painter) { draw_page(painter, page, plan, data); }, page.size(),
-               export_format_of(plan.output), to_qt(name_of(plan.plot)));
+        render_file([&](QCPPainter& painter) { draw_page(painter, page, plan, data); }, page.size(),
+                    export_format_of(plan.output), to_qt(name_of(plan.plot)));
     if (bytes.isEmpty()) {
         throw Error("Qt could not draw " + plan.output.string() + ".");
     }

@@ -1,8 +1,8 @@
 #include "ui/panels/message_bar.h"
 
-#include <QBoxLayout>
 #include <QPushButton>
 
+#include "ui/layouts.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
@@ -12,8 +12,7 @@ MessageBar::MessageBar(QWidget* parent) : Callout(parent), text_(make_plain_labe
     set_accent(colours::orange, 0.3F);
     auto* dismiss = new QPushButton(tr("Dismiss"), this);
     connect(dismiss, &QPushButton::clicked, this, &QWidget::hide);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(16, 8, 16, 8);
+    auto* layout = make_layout<QHBoxLayout>(this, {16, 8, 16, 8});
     layout->addWidget(text_, 1);
     layout->addWidget(dismiss);
     hide();

@@ -1,11 +1,11 @@
 #include "ui/panels/ops_panel.h"
 
-#include <QBoxLayout>
 #include <QLineEdit>
 #include <QSplitter>
 #include <QToolButton>
 
 #include "ui/actions.h"
+#include "ui/layouts.h"
 #include "ui/panels/op_cells.h"
 #include "ui/panels/source_view.h"
 #include "ui/qt_text.h"
@@ -47,9 +47,7 @@ public:
         count_->setMinimumWidth(0);
         count_->setForegroundRole(QPalette::PlaceholderText);
 
-        auto* bar = new QHBoxLayout;
-        bar->setContentsMargins(4, 2, 6, 2);
-        bar->setSpacing(4);
+        auto* bar = make_layout<QHBoxLayout>(nullptr, {4, 2, 6, 2}, 4);
         bar->addWidget(search_, 1);
         bar->addWidget(filter_->make_button(this));
         bar->addWidget(count_);
@@ -57,9 +55,7 @@ public:
         splitter->addWidget(table_);
         splitter->addWidget(make_source_view(view));
         splitter->setStretchFactor(0, 1);
-        auto* layout = new QVBoxLayout(this);
-        layout->setContentsMargins({});
-        layout->setSpacing(0);
+        auto* layout = make_layout<QVBoxLayout>(this, {}, 0);
         layout->addLayout(bar);
         layout->addWidget(splitter, 1);
         add_actions();

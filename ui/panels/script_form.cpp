@@ -13,7 +13,7 @@ namespace twinrun::ui {
 namespace {
 
 /// Splits a plain command at its spaces. A command with any shell syntax goes to /bin/sh instead.
-std::vector<std::string> words_of(const QString& command) {
+std::vector<std::string> command_words(const QString& command) {
     static const QRegularExpression needs_a_shell(R"([^\w\s./:,=+@%-]|^\w+=)");
     if (command.contains(needs_a_shell)) {
         return {"/bin/sh", "-c", command.toStdString()};
@@ -29,7 +29,6 @@ ScriptForm::ScriptForm()
     : RunForm(tr("Runs your command twice, unchanged, and compares every op.")),
       command_(new QLineEdit),
       folder_(new QLineEdit(QDir::currentPath())),
-      kernels_(new QComboBox),
       parallel_(new QCheckBox(tr("Side by side"))) {
     command_->setObjectName("command");
     command_->setPlaceholderText("python train.py");
@@ -54,16 +53,11 @@ ScriptForm::ScriptForm()
     rows().addRow(folder_row);
 
     add_heading(tr("Running"));
-    kernels_->setObjectName("kernels");
+    kernels_ = add_choice<KernelMode>(tr("Kernels"), "kernels",
+                                      tr("stock is PyTorch's own. shuffled emulates a GPU's "
+                                         "races.\nType OP=MODE to switch one op."));
     kernels_->setEditable(true);
     kernels_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    for (const KernelMode mode : all_values<KernelMode>()) {
-        kernels_->addItem(to_qt(name_of(mode)));
-    }
-    kernels_->setToolTip(
-        tr("stock is PyTorch's own. shuffled emulates a GPU's races.\nType OP=MODE to switch one "
-           "op."));
-    rows().addRow(tr("Kernels"), kernels_);
     steps_ = add_number(tr("Steps"), "steps", 0, 0);
     steps_->setSpecialValueText(tr("all"));
     steps_->setToolTip(tr("Ends each run after so many."));
@@ -78,7 +72,7 @@ Setup ScriptForm::setup() const {
     const QString command = command_->text().trimmed();
     const QString name = script.match(command).captured(1);
     return {name.isEmpty() ? "script" : name.toStdString(),
-            [words = words_of(command), folder = to_path(folder_->text()),
+            [words = command_words(command), folder = to_path(folder_->text()),
              kernels = kernels_->currentText().toStdString(),
              request = RecordRequest{.tensors = tensors(),
                                      .takes_turns = !parallel_->isChecked(),

@@ -7,7 +7,8 @@ class QLineEdit;
 
 namespace twinrun::ui {
 
-/// The form for the user's command. It is never filled from a session, which may be a stranger's.
+/// The form for the user's command. It is never filled from a session, because a session
+/// may come from a stranger and hold any command.
 class ScriptForm final : public RunForm {
 public:
     ScriptForm();
@@ -17,7 +18,7 @@ public:
 private:
     QLineEdit* command_;
     QLineEdit* folder_;
-    QComboBox* kernels_;
+    QComboBox* kernels_ = nullptr;
     QSpinBox* steps_ = nullptr;
     QCheckBox* parallel_;
 };

@@ -6,15 +6,16 @@
 #include <QScrollArea>
 
 #include "core/plan/run_setup.h"
+#include "ui/layouts.h"
 #include "ui/panels/experiment_form.h"
 #include "ui/panels/script_form.h"
 
 namespace twinrun::ui {
 namespace {
 
-constexpr int margin = 8;
+constexpr int setup_margin = 8;
 
-QPushButton* make_button(QAction* action) {
+QPushButton* make_large_button(QAction* action) {
     auto* button = new QPushButton(action->iconText());
     button->setObjectName(action->objectName() + "_button");
     button->setToolTip(action->shortcut().toString(QKeySequence::NativeText));
@@ -27,11 +28,8 @@ QPushButton* make_button(QAction* action) {
 
 }  // namespace
 
-SetupPanel::SetupPanel(QAction* run, QAction* stop, QWidget* parent)
-    : QWidget(parent),
-      choices_(new QComboBox(this)),
-      page_(new QScrollArea(this)),
-      script_(new ScriptForm) {
+SetupPanel::SetupPanel(QAction* run, QAction* stop)
+    : choices_(new QComboBox(this)), page_(new QScrollArea(this)), script_(new ScriptForm) {
     choices_->setObjectName("experiment");
     for (const ExperimentInfo& experiment : experiments()) {
         choices_->addItem(to_qt(experiment.name));
@@ -47,15 +45,13 @@ SetupPanel::SetupPanel(QAction* run, QAction* stop, QWidget* parent)
     page_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     show_choice(0);
 
-    auto* top = new QVBoxLayout;
-    top->setContentsMargins(margin, 4, margin, 0);
+    auto* top = make_layout<QVBoxLayout>(nullptr, {setup_margin, 4, setup_margin, 0});
     top->addWidget(choices_);
-    auto* buttons = new QHBoxLayout;
-    buttons->setContentsMargins(margin, 0, margin, margin);
-    buttons->addWidget(make_button(run), 2);
-    buttons->addWidget(make_button(stop), 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* buttons =
+        make_layout<QHBoxLayout>(nullptr, {setup_margin, 0, setup_margin, setup_margin});
+    buttons->addWidget(make_large_button(run), 2);
+    buttons->addWidget(make_large_button(stop), 1);
+    auto* layout = make_layout<QVBoxLayout>(this, {});
     layout->addLayout(top);
     layout->addWidget(page_, 1);
     layout->addLayout(buttons);

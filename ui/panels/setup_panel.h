@@ -10,7 +10,7 @@ namespace twinrun::ui {
 /// What to run, and the buttons that start and stop it.
 class SetupPanel final : public QWidget {
 public:
-    SetupPanel(QAction* run, QAction* stop, QWidget* parent = nullptr);
+    SetupPanel(QAction* run, QAction* stop);
 
     [[nodiscard]] Setup setup() const;
 

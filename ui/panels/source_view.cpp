@@ -1,6 +1,5 @@
 #include "ui/panels/source_view.h"
 
-#include <QBoxLayout>
 #include <QPlainTextEdit>
 #include <QTextBlock>
 
@@ -8,6 +7,7 @@
 #include "core/process/programs.h"
 #include "core/store/source_lines.h"
 #include "ui/colours.h"
+#include "ui/layouts.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/theme.h"
@@ -33,9 +33,7 @@ public:
         text_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
         text_->document()->setDocumentMargin(1);
         text_->setMinimumHeight(text_->fontMetrics().lineSpacing());
-        auto* layout = new QVBoxLayout(this);
-        layout->setContentsMargins({});
-        layout->setSpacing(1);
+        auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
         layout->addWidget(place_);
         layout->addWidget(text_, 1);
         connect(&view, &SessionView::selection_changed, this, &SourceView::request_lines);

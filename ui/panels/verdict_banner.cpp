@@ -1,12 +1,12 @@
 #include "ui/panels/verdict_banner.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <QPushButton>
 
 #include "core/analysis/comparer.h"
 #include "core/base/text.h"
 #include "core/report/sentences.h"
+#include "ui/layouts.h"
 #include "ui/menus.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -22,7 +22,8 @@ QColor accent_of(const Results& results) {
     return results.report->verdict == Verdict::diverged ? colours::vermillion : colours::green;
 }
 
-/// Lists the origin, the set-up (the Run panel may show another) and what was not observed.
+/// Lists the origin, the runs' set-up and what was not observed. The set-up is included because
+/// the Run panel may have been edited since the runs.
 std::string small_print(const Results& results) {
     std::vector<std::string> facts;
     if (results.report && !results.report->origins.empty()) {
@@ -125,8 +126,7 @@ VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* par
     side->addLayout(buttons);
     side->addWidget(emulated_, 0, Qt::AlignRight);
     side->addStretch();
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(16, 7, 12, 7);
+    auto* layout = make_layout<QHBoxLayout>(this, {16, 7, 12, 7});
     layout->addLayout(text, 1);
     layout->addLayout(side);
     connect(&view, &SessionView::results_changed, this, &VerdictBanner::show_results);

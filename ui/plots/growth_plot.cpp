@@ -127,11 +127,13 @@ struct GrowthPlot::Scale {
 
 GrowthPlot::GrowthPlot(QWidget* parent)
     : StepPlot(
-          tr("Divergence"),
-          tr("Absolute (abs.): |A − B| of the loss.\nRelative (rel.): ‖A − B‖ / max(‖A‖, ‖B‖), "
-             "with all tensors of a kind taken as one vector.\nEstimated: from 32 sums of each "
-             "tensor, where it was not stored in full. Whether bits differ is never an "
-             "estimate."),
+          {tr("Divergence"),
+           tr("Absolute (abs.): |A − B| of the loss.\nRelative (rel.): ‖A − B‖ / max(‖A‖, ‖B‖), "
+              "with all tensors of a kind taken as one vector.\nEstimated: from 32 sums of each "
+              "tensor, where it was not stored in full. Whether bits differ is never an "
+              "estimate."),
+           tr("How far apart the runs are will be drawn here."),
+           tr("Divergence needs steps of two runs.")},
           parent) {
     setObjectName("growth_plot");
 }
@@ -234,7 +236,8 @@ void GrowthPlot::draw_band(double centre, double height) {
 void GrowthPlot::draw_line(const Line& line, double lane, const Scale& scale) {
     QVector<QCPGraphData> joined;
     joined.reserve(std::ssize(*line.growth));
-    // Markers in the bands get their own graph, or a Curve would join them to those on the axis.
+    // Markers in the "equal" and "NaN" bands get their own graphs. A dense Curve would otherwise
+    // draw strokes from them to the markers on the log scale.
     std::map<std::pair<Measure, bool>, QVector<QCPGraphData>> markers;
     for (const GrowthPoint& point : *line.growth) {
         const Distance& distance = distance_of(point, line.series);
@@ -259,11 +262,6 @@ void GrowthPlot::draw_line(const Line& line, double lane, const Scale& scale) {
 QCPScatterStyle GrowthPlot::marker(const QColor& colour, Measure measure) const {
     return {QCPScatterStyle::ssCircle, colour, measure == Measure::estimated ? ground() : colour,
             4};
-}
-
-QString GrowthPlot::empty_text(bool has_session) const {
-    return has_session ? tr("Divergence needs steps of two runs.")
-                       : tr("How far apart the runs are will be drawn here.");
 }
 
 }  // namespace twinrun::ui

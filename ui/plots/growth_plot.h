@@ -19,8 +19,6 @@ private:
     struct Scale;
 
     bool add_input(const PlotInput& input) override;
-    [[nodiscard]] QString empty_text(bool has_session) const override;
-
     void add_own_marks(const PlotInput& input) override;
 
     void draw_copies(const std::vector<Band>& bands, const Line& line, const Scale& scale);

@@ -7,7 +7,7 @@
 namespace twinrun::ui {
 namespace {
 
-/// The cells that a pixel stands for: the one under its middle, and all whose middles it covers.
+/// The cells that a pixel shows: the cell at the pixel's centre, and any centred inside the pixel.
 StepRange cells_under(const QCPRange& range, int pixel, int pixels) {
     const double width = range.size() / pixels;
     const double from = range.lower + pixel * width;

@@ -60,11 +60,13 @@ private:
 
 LayersPlot::LayersPlot(QWidget* parent)
     : StepPlot(
-          tr("Layers"),
-          tr("Each cell is a layer's relative distance, ‖A − B‖ / max(‖A‖, ‖B‖), in a step. Layers "
-             "run from top to bottom; ∇ is the gradient of an output. The ring marks the first "
-             "cell that differs. Where cells share a pixel, it shows the worst.\n"
-             "Ctrl and the wheel zoom into the layers."),
+          {tr("Layers"),
+           tr("Each cell is a layer's relative distance, ‖A − B‖ / max(‖A‖, ‖B‖), in a step. "
+              "Layers run from top to bottom; ∇ is the gradient of an output. The ring marks the "
+              "first cell that differs. Where cells share a pixel, it shows the worst.\n"
+              "Ctrl and the wheel zoom into the layers."),
+           tr("Each layer's distance will be drawn here."),
+           tr("The heat map needs layers of two runs.")},
           parent) {
     setObjectName("layers_plot");
     yAxis->setLabel(tr("Layer"));
@@ -76,12 +78,7 @@ LayersPlot::LayersPlot(QWidget* parent)
     }
     axisRect()->setRangeDrag(Qt::Horizontal | Qt::Vertical);
     connect(yAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
-            [this](QCPRange range) {
-                if (range.size() < 0.99) {
-                    range = {range.center() - 0.5, range.center() + 0.5};
-                }
-                yAxis->setRange(range.bounded(all_rows().lower, all_rows().upper));
-            });
+            [this] { keep_within(yAxis, all_rows()); });
 }
 
 QCPRange LayersPlot::all_rows() const {
@@ -99,14 +96,13 @@ bool LayersPlot::add_input(const PlotInput& input) {
     if (rows.empty()) {
         return false;
     }
-    auto* map = new HeatMap(this, grid, places);
-    map_ = map;
+    map_ = new HeatMap(this, grid, places);
 
     ScaleLegend scale{distance_colours(palette()),
                       {{tr("equal"), colours::equal(palette())}},
-                      QString("1e%1").arg(map->decades().lowest),
+                      QString("1e%1").arg(map_->decades().lowest),
                       tr("1 (rel.)")};
-    if (map->has_non_finite()) {
+    if (map_->has_non_finite()) {
         scale.swatches.emplace_back(tr("NaN, ∞"), palette().color(QPalette::Text));
     }
     legend->addItem(new ScaleItem(legend, scale));
@@ -171,11 +167,6 @@ QString LayersPlot::tooltip_at(QPoint position) const {
     }
     return (steps == 1 ? tr("%1\nStep %2: %3") : tr("%1\nAround step %2, at worst: %3"))
         .arg(name, QString::number(step), to_qt(describe(distance)));
-}
-
-QString LayersPlot::empty_text(bool has_session) const {
-    return has_session ? tr("The heat map needs layers of two runs.")
-                       : tr("Each layer's distance will be drawn here.");
 }
 
 }  // namespace twinrun::ui

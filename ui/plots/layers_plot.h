@@ -27,7 +27,6 @@ private:
     class NameTicker;
 
     bool add_input(const PlotInput& input) override;
-    [[nodiscard]] QString empty_text(bool has_session) const override;
     [[nodiscard]] QString tooltip_at(QPoint position) const override;
     [[nodiscard]] bool has_room_for_notes() const override { return false; }
     [[nodiscard]] QCPRange all_rows() const;

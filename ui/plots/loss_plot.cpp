@@ -20,7 +20,9 @@ QVector<QCPGraphData> points_of(const ScalarSeries& curve, StepIndex shift) {
 }  // namespace
 
 LossPlot::LossPlot(QWidget* parent)
-    : StepPlot(tr("Loss"), tr("The tensor that each run calls backward() on."), parent) {
+    : StepPlot({tr("Loss"), tr("The tensor that each run calls backward() on."),
+                tr("The loss of both runs will be drawn here."), tr("These runs have no loss.")},
+               parent) {
     setObjectName("loss_plot");
     yAxis->ticker()->setTickCount(3);
     yAxis->setNumberPrecision(4);
@@ -49,11 +51,6 @@ bool LossPlot::add_input(const PlotInput& input) {
     const QCPRange range = yAxis->range();
     yAxis->setRange(range.lower - 0.06 * range.size(), range.upper + 0.22 * range.size());
     return graphCount() > 0;
-}
-
-QString LossPlot::empty_text(bool has_session) const {
-    return has_session ? tr("These runs have no loss.")
-                       : tr("The loss of both runs will be drawn here.");
 }
 
 }  // namespace twinrun::ui

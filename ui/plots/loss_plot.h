@@ -11,7 +11,6 @@ public:
 
 private:
     bool add_input(const PlotInput& input) override;
-    [[nodiscard]] QString empty_text(bool has_session) const override;
 };
 
 }  // namespace twinrun::ui

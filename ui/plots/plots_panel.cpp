@@ -1,6 +1,7 @@
 #include "ui/plots/plots_panel.h"
 
 #include "ui/actions.h"
+#include "ui/layouts.h"
 #include "ui/panels/layer_profile.h"
 #include "ui/plots/growth_plot.h"
 #include "ui/plots/layers_plot.h"
@@ -11,15 +12,12 @@
 
 namespace twinrun::ui {
 
-PlotsPanel::PlotsPanel(SessionView& view, QWidget* parent)
-    : QWidget(parent),
-      view_(&view),
+PlotsPanel::PlotsPanel(SessionView& view)
+    : view_(&view),
       layers_(new LayersPlot(this)),
       plots_{new LossPlot(this), new GrowthPlot(this), layers_},
       profile_(make_layer_profile(view, "only_step")) {
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(1);
+    auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
     layout->addWidget(profile_, 1);
     layout->addWidget(plots_[0], 24);
     layout->addWidget(plots_[1], 34);
@@ -131,7 +129,8 @@ void PlotsPanel::show_results() {
     profile_->setVisible(has_one_step);
     const PlotInput input{view_->sessions(), series(),
                           static_cast<LayerView>(layer_view_->current()), view_->is_live()};
-    // Unlink the axes meanwhile, or a plot with the old steps would clamp the others to that range.
+    // Unlink the step axes during the update. Otherwise a plot that still has the old steps would
+    // clamp the updated ones to its range.
     const QScopedValueRollback showing(is_showing_results_, true);
     for (StepPlot* plot : plots_) {
         plot->show_input(input);

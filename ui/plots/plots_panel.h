@@ -15,7 +15,7 @@ class StepPlot;
 /// The loss, the divergence and the layers, on one step axis with one cursor.
 class PlotsPanel final : public QWidget {
 public:
-    explicit PlotsPanel(SessionView& view, QWidget* parent = nullptr);
+    explicit PlotsPanel(SessionView& view);
 
     /// Sets the plan's steps, series and layer view to those that are shown.
     void fill_in_export(ExportPlan& plan) const;

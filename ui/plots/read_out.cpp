@@ -1,10 +1,10 @@
 #include "ui/plots/read_out.h"
 
-#include <QBoxLayout>
 #include <QSpinBox>
 #include <cmath>
 
 #include "core/report/sentences.h"
+#include "ui/layouts.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 
@@ -58,9 +58,7 @@ QWidget* make_read_out(SessionView& view) {
     values->setToolTip(plain_tooltip(QObject::tr(
         "The loss's distance is |A − B|. The others are relative: ‖A − B‖ / max(‖A‖, ‖B‖).\n"
         "≈ marks an estimate, and “equal” means equal in every bit.")));
-    auto* layout = new QHBoxLayout(strip);
-    layout->setContentsMargins(12, 2, 8, 2);
-    layout->setSpacing(10);
+    auto* layout = make_layout<QHBoxLayout>(strip, {12, 2, 8, 2}, 10);
     layout->addWidget(step);
     layout->addWidget(values, 1);
 

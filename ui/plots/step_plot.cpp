@@ -52,14 +52,13 @@ StepIndex last_step_of(const PlotInput& input) {
 
 }  // namespace
 
-StepPlot::StepPlot(const QString& title, QString definition, QWidget* parent)
-    : QCustomPlot(parent), definition_(std::move(definition)) {
+StepPlot::StepPlot(Texts texts, QWidget* parent) : QCustomPlot(parent), texts_(std::move(texts)) {
     setLocale(QLocale::c());
     setMinimumSize(320, 120);
     setAutoAddPlottableToLegend(false);
     setPlottingHint(QCP::phFastPolylines);
     addLayer("bands", layer("grid"), limBelow);
-    build_title_row(title);
+    build_title_row();
 
     for (QCPAxis* axis : {xAxis, yAxis}) {
         axis->setTickLength(0, 4);
@@ -81,12 +80,12 @@ StepPlot::StepPlot(const QString& title, QString definition, QWidget* parent)
     axisRect()->setRangeDrag(Qt::Horizontal);
     axisRect()->setRangeZoom(Qt::Horizontal);
     connect(xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
-            &StepPlot::keep_within_steps);
+            [this] { keep_within(xAxis, all_steps_); });
     connect(this, &QCustomPlot::mouseDoubleClick, this, &StepPlot::reset_zoom);
 }
 
-void StepPlot::build_title_row(const QString& title) {
-    title_ = new QCPTextElement(this, title, figure_font(14, QFont::DemiBold));
+void StepPlot::build_title_row() {
+    title_ = new QCPTextElement(this, texts_.title, figure_font(14, QFont::DemiBold));
     title_->setTextFlags(Qt::AlignLeft | Qt::AlignVCenter);
 
     legend->setVisible(true);
@@ -159,13 +158,14 @@ void StepPlot::show_input(const PlotInput& input) {
     const bool keeps_zoom = has_session && is_zoomed();
     all_steps_ = range_around({0, has_session ? last_step_of(input) : 10});
     xAxis->setRange(keeps_zoom ? xAxis->range() : all_steps_);
-    keep_within_steps();
+    keep_within(xAxis, all_steps_);
     xAxis->setTicks(drawn);
     yAxis->setTicks(drawn);
     if (drawn) {
         add_marks(input);
     } else {
-        add_note(empty_text(has_session), {0.5, 0.5}, Qt::AlignCenter);
+        add_note(has_session ? texts_.without_data : texts_.without_session, {0.5, 0.5},
+                 Qt::AlignCenter);
     }
     replot(rpQueuedReplot);
 }
@@ -236,15 +236,12 @@ StepIndex StepPlot::step_at(double x) const {
     return std::llround(xAxis->pixelToCoord(x));
 }
 
-void StepPlot::keep_within_steps() {
-    QCPRange range = xAxis->range();
-    constexpr double fewest_steps = 1;
-    if (range.size() < fewest_steps * 0.99) {
-        range = {range.center() - fewest_steps / 2, range.center() + fewest_steps / 2};
+void StepPlot::keep_within(QCPAxis* axis, const QCPRange& all) {
+    QCPRange range = axis->range();
+    if (range.size() < 0.99) {
+        range = {range.center() - 0.5, range.center() + 0.5};
     }
-    xAxis->setRange(range.size() >= all_steps_.size()
-                        ? all_steps_
-                        : range.bounded(all_steps_.lower, all_steps_.upper));
+    axis->setRange(range.size() >= all.size() ? all : range.bounded(all.lower, all.upper));
 }
 
 void StepPlot::print(QCPPainter& painter, QRect area, StepRange steps) {
@@ -272,7 +269,8 @@ bool StepPlot::event(QEvent* event) {
         return QCustomPlot::event(event);
     }
     const auto* help = dynamic_cast<QHelpEvent*>(event);
-    const QString text = help->y() < axisRect()->top() ? definition_ : tooltip_at(help->pos());
+    const QString text =
+        help->y() < axisRect()->top() ? texts_.definition : tooltip_at(help->pos());
     QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plain_tooltip(text), this);
     return true;
 }

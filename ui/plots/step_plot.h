@@ -9,8 +9,8 @@ namespace twinrun::ui {
 struct PlotInput {
     /// The session that is shown, then others for the growth plot. Empty if nothing is shown.
     std::vector<NamedResults> sessions;
-    std::optional<Series>
-        series;  ///< If empty: all series of one session, or the default one of several.
+    /// If empty, one session shows all its series, and several sessions show their default one.
+    std::optional<Series> series;
     LayerView view = LayerView::passes;
     bool is_live = false;  ///< If set, the step axis also spans the steps still to come.
 
@@ -47,8 +47,17 @@ signals:
     void picked(twinrun::StepIndex step, double row);
 
 protected:
-    /// `definition` is the title's tooltip.
-    StepPlot(const QString& title, QString definition, QWidget* parent);
+    struct Texts {
+        QString title;
+        QString definition;       ///< The title's tooltip.
+        QString without_session;  ///< Shown in the empty plot while no session is open.
+        QString without_data;     ///< Shown in the empty plot if the session has nothing to draw.
+    };
+
+    StepPlot(Texts texts, QWidget* parent);
+
+    /// Limits the axis's zoom and pan, so that it shows at least one unit and nothing beyond `all`.
+    static void keep_within(QCPAxis* axis, const QCPRange& all);
 
     /// With no name, the graph stays out of the legend.
     QCPGraph* add_graph(const QString& name, const QPen& pen);
@@ -66,7 +75,6 @@ protected:
 private:
     /// Adds the graphs and items, and sets the vertical axis. Returns false if there is nothing.
     virtual bool add_input(const PlotInput& input) = 0;
-    [[nodiscard]] virtual QString empty_text(bool has_session) const = 0;
     [[nodiscard]] virtual QString tooltip_at(QPoint /*position*/) const { return {}; }
 
     [[nodiscard]] virtual bool has_room_for_notes() const { return true; }
@@ -76,10 +84,9 @@ private:
     virtual void add_own_marks(const PlotInput& /*input*/) {}
     void add_marks(const PlotInput& input);
     void apply_palette();
-    void build_title_row(const QString& title);
-    void keep_within_steps();
+    void build_title_row();
 
-    QString definition_;
+    Texts texts_;
     QCPTextElement* title_ = nullptr;
     QWidget* beside_title_ = nullptr;
     QPointer<QCPItemRect> cursor_;

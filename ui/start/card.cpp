@@ -1,16 +1,15 @@
 #include "ui/start/card.h"
 
-#include <QBoxLayout>
 #include <QPainter>
 
 #include "ui/colours.h"
+#include "ui/layouts.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
 
 namespace twinrun::ui {
 
-Card::Card(const QString& title, const QString& description, const QString& verb, QWidget* parent)
-    : QAbstractButton(parent) {
+Card::Card(const QString& title, const QString& description, const QString& verb) {
     setAccessibleName(title);
     setAccessibleDescription(description);
     setAttribute(Qt::WA_Hover);
@@ -25,8 +24,7 @@ Card::Card(const QString& title, const QString& description, const QString& verb
         layout->addWidget(label);
         return label;
     };
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(14, 10, 14, 12);
+    auto* layout = make_layout<QVBoxLayout>(this, {14, 10, 14, 12});
     auto* top = new QHBoxLayout;
     layout->addLayout(top);
     add(top, title, QPalette::Text)->setFont(heading_font(1.15));

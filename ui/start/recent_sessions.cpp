@@ -11,8 +11,8 @@
 namespace twinrun::ui {
 namespace {
 
-constexpr const char* key = "recent";
-constexpr qsizetype most = 30;
+constexpr const char* recent_sessions_key = "recent";
+constexpr qsizetype recent_sessions_kept = 30;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem:
                                   QObject::tr("Cut off. Open it to recover its steps."),
                                   file.lastModified()};
     }
-    for (const QVariant& stored : settings.value(key).toList()) {
+    for (const QVariant& stored : settings.value(recent_sessions_key).toList()) {
         const QVariantMap entry = stored.toMap();
         const QFileInfo file(entry["path"].toString());
         if (!file.isFile()) {
@@ -43,7 +43,7 @@ QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem:
 void add_recent_session(QSettings& settings, const OpenSession& session) {
     const Results& results = *session.browser->results();
     const QString path = from_path(session.path);
-    QVariantList entries = settings.value(key).toList();
+    QVariantList entries = settings.value(recent_sessions_key).toList();
     entries.removeIf([&](const QVariant& entry) { return entry.toMap()["path"] == path; });
     entries.prepend(
         QVariantMap{{"path", path},
@@ -52,7 +52,7 @@ void add_recent_session(QSettings& settings, const OpenSession& session) {
                                      to_qt(headline(results)) +
                                      (results.emulated() ? QObject::tr(" (emulated)") : "")},
                     {"written", QFileInfo(path).lastModified().toMSecsSinceEpoch()}});
-    settings.setValue(key, entries.mid(0, most));
+    settings.setValue(recent_sessions_key, entries.mid(0, recent_sessions_kept));
 }
 
 }  // namespace twinrun::ui

@@ -13,7 +13,7 @@ struct OpenSession;
 /// A row of the start page's list. It is cached in the settings, so that listing opens no session.
 struct RecentSession {
     QString path;
-    QString verdict;  ///< As in the JSON report; empty for one run.
+    QString verdict;  ///< Its name in the JSON report; empty if there is only one run.
     QString headline;
     QDateTime written;
     qint64 bytes = 0;

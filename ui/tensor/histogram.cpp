@@ -11,7 +11,7 @@
 namespace twinrun::ui {
 namespace {
 
-constexpr int line_height = 14;
+constexpr int label_height = 14;
 
 QString lower_edge(std::size_t bin) {
     return to_qt(short_count(bin == 0 ? 0 : std::exp2(bin - 1)));
@@ -37,7 +37,7 @@ void draw_histogram(QPainter& painter, const QRect& area, const TensorDifference
     const int left = std::max(metrics.horizontalAdvance(top), metrics.horizontalAdvance("ULP")) +
                      (has_axis_titles ? 24 : 6);
     const QRect bars =
-        area.adjusted(left, 2, 0, has_axis_titles ? -2 * line_height - 4 : -line_height);
+        area.adjusted(left, 2, 0, has_axis_titles ? -2 * label_height - 4 : -label_height);
     const double width =
         static_cast<double>(bars.width()) / static_cast<double>(counts.size() - first);
     const auto label_every = static_cast<std::size_t>(std::ceil(
@@ -48,11 +48,11 @@ void draw_histogram(QPainter& painter, const QRect& area, const TensorDifference
         painter.fillRect(QRectF(x, bars.bottom() + 1 - height, std::max(width - 1, 1.0), height),
                          colours::blue);
         if ((bin - first) % label_every == 0 && bin + label_every <= counts.size()) {
-            painter.drawText(QPointF(x, bars.bottom() + line_height - 1), lower_edge(bin));
+            painter.drawText(QPointF(x, bars.bottom() + label_height - 1), lower_edge(bin));
         }
     }
     painter.drawLine(bars.bottomLeft() + QPoint(0, 1), bars.bottomRight() + QPoint(0, 1));
-    const QRect beside(area.left(), bars.top() - 2, left - 4, bars.height() + line_height);
+    const QRect beside(area.left(), bars.top() - 2, left - 4, bars.height() + label_height);
     painter.drawText(beside, Qt::AlignRight | Qt::AlignTop, top);
     if (!has_axis_titles) {
         painter.drawText(beside.translated(0, 3), Qt::AlignRight | Qt::AlignBottom,
@@ -64,7 +64,7 @@ void draw_histogram(QPainter& painter, const QRect& area, const TensorDifference
     painter.save();
     painter.translate(area.left(), bars.center().y());
     painter.rotate(-90);
-    painter.drawText(QRect(-100, 0, 200, line_height), Qt::AlignCenter,
+    painter.drawText(QRect(-100, 0, 200, label_height), Qt::AlignCenter,
                      QObject::tr("Elements (log)"));
     painter.restore();
 }

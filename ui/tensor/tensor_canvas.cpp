@@ -105,7 +105,7 @@ void TensorCanvas::set_window(QRectF window) {
 
 void TensorCanvas::set_focus(std::optional<std::int64_t> index) {
     if (!index && scene_.inspection) {
-        // Without a pointer, use the element that differs most, or else the plane's first.
+        // With the mouse elsewhere, use the element that differs most, or else the plane's first.
         const auto& difference = scene_.inspection->difference;
         const std::int64_t size = layout_of_tensor().plane_size();
         const bool has_worst = difference && difference->worst / size == scene_.choice.plane;

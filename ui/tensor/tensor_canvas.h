@@ -49,7 +49,7 @@ private:
     void request_images();
 
     ReadQueue* reader_;
-    TensorScene scene_;  ///< Its images lag behind its choice until they have been rendered.
+    TensorScene scene_;  ///< Keeps its old images until those for a new choice are rendered.
     QPointF dragged_from_;
 };
 

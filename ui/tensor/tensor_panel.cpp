@@ -1,6 +1,5 @@
 #include "ui/tensor/tensor_panel.h"
 
-#include <QBoxLayout>
 #include <QPainter>
 #include <QPushButton>
 #include <QToolButton>
@@ -9,6 +8,7 @@
 #include "core/tensors/elements.h"
 #include "ui/actions.h"
 #include "ui/colours.h"
+#include "ui/layouts.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/tensor/histogram.h"
@@ -92,9 +92,8 @@ QString why_no_tensor(const SessionView& view) {
 
 }  // namespace
 
-TensorPanel::TensorPanel(SessionView& view, QWidget* parent)
-    : QWidget(parent),
-      view_(&view),
+TensorPanel::TensorPanel(SessionView& view)
+    : view_(&view),
       title_(make_plain_label("tensor_title", this)),
       summary_(make_plain_label("tensor_summary", this)),
       go_to_stored_(new QPushButton(this)),
@@ -119,15 +118,11 @@ TensorPanel::TensorPanel(SessionView& view, QWidget* parent)
     auto* controls = new QHBoxLayout;
     controls->addWidget(make_controls(), 1);
     controls->addWidget(histogram_, 1);
-    auto* pictures = new QVBoxLayout(pictures_);
-    pictures->setContentsMargins({});
-    pictures->setSpacing(2);
+    auto* pictures = make_layout<QVBoxLayout>(pictures_, {}, 2);
     pictures->addWidget(canvas_, 1);
     pictures->addLayout(controls);
     pictures->addWidget(element_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(8, 4, 8, 4);
-    layout->setSpacing(2);
+    auto* layout = make_layout<QVBoxLayout>(this, {8, 4, 8, 4}, 2);
     layout->addWidget(title_);
     layout->addWidget(summary_);
     layout->addWidget(go_to_stored_, 0, Qt::AlignLeft);
@@ -183,9 +178,7 @@ QWidget* TensorPanel::make_controls() {
     connect(collisions, &QAction::toggled, canvas_, &TensorCanvas::mark_collisions);
 
     auto* controls = new QWidget(this);
-    auto* layout = new QVBoxLayout(controls);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
+    auto* layout = make_layout<QVBoxLayout>(controls, {}, 0);
     layout->addWidget(sliders_);
     layout->addLayout(buttons);
     return controls;

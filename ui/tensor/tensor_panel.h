@@ -16,7 +16,7 @@ class TensorCanvas;
 /// The selected layer's tensor in both runs, down to the bits of one element.
 class TensorPanel final : public QWidget {
 public:
-    explicit TensorPanel(SessionView& view, QWidget* parent = nullptr);
+    explicit TensorPanel(SessionView& view);
 
     /// Sets the plan's step, layer, plane and measure to those that are shown.
     void fill_in_export(ExportPlan& plan) const;

@@ -11,14 +11,10 @@
 namespace twinrun::ui {
 namespace {
 
-constexpr int line_height = 17;
-constexpr int gap = 8;
+constexpr int caption_height = 17;
+constexpr int pane_gap = 8;
 constexpr QMargins axis_room{48, 0, 0, 36};
 constexpr double outlines_from = 7;  ///< Cells this many pixels wide can be outlined.
-
-QString tr(const char* text) {
-    return QObject::tr(text);
-}
 
 /// One of the three images, and how cells map to it.
 class Pane {
@@ -67,11 +63,12 @@ public:
     void draw_axes(bool names_rows) const {
         const PlaneLayout layout(scene_->inspection->shown()->shape);
         for (const double column : ticks(window_.width())) {
-            painter_->drawText(QRectF(x_of(column + 0.5) - 30, area_.bottom() + 2, 60, line_height),
-                               Qt::AlignCenter, QString::number(column, 'f', 0));
+            painter_->drawText(
+                QRectF(x_of(column + 0.5) - 30, area_.bottom() + 2, 60, caption_height),
+                Qt::AlignCenter, QString::number(column, 'f', 0));
         }
         painter_->drawText(
-            QRect(area_.left(), area_.bottom() + line_height, area_.width(), line_height),
+            QRect(area_.left(), area_.bottom() + caption_height, area_.width(), caption_height),
             Qt::AlignCenter, to_qt(layout.column_title));
         if (!names_rows) {
             return;
@@ -83,7 +80,7 @@ public:
         painter_->save();
         painter_->translate(area_.left() - axis_room.left(), area_.center().y());
         painter_->rotate(-90);
-        painter_->drawText(QRect(-100, -4, 200, line_height), Qt::AlignCenter,
+        painter_->drawText(QRect(-100, -4, 200, caption_height), Qt::AlignCenter,
                            to_qt(layout.row_title));
         painter_->restore();
     }
@@ -172,16 +169,17 @@ void draw_legends(QPainter& painter, const TensorScene& scene, const std::array<
     const QString largest = to_qt(short_number(scene.images->largest_value));
     ScaleLegend values{value_colours(palette), {}, "−" + largest, largest};
     if (scene.images->has_non_finite) {
-        values.swatches.emplace_back(tr("NaN, ∞"), palette.color(QPalette::Text));
+        values.swatches.emplace_back(QObject::tr("NaN, ∞"), palette.color(QPalette::Text));
     }
     if (scene.marks_collisions && !scene.images->collisions.isNull()) {
-        values.swatches.emplace_back(tr("collision"), collision_colour(palette));
+        values.swatches.emplace_back(QObject::tr("collision"), collision_colour(palette));
     }
-    values.draw(painter,
-                {panes[0].left(), top, panes[1].right() - panes[0].left() - gap, line_height});
+    values.draw(painter, {panes[0].left(), top, panes[1].right() - panes[0].left() - pane_gap,
+                          caption_height});
 
     if (const auto& difference = scene.inspection->difference) {
-        ScaleLegend apart{distance_colours(palette), {{tr("equal"), colours::equal(palette)}}};
+        ScaleLegend apart{distance_colours(palette),
+                          {{QObject::tr("equal"), colours::equal(palette)}}};
         const auto kind = static_cast<std::size_t>(scene.choice.kind);
         const QString least = to_qt(short_number(difference->least[kind]));
         if (difference->largest[kind] > difference->least[kind]) {
@@ -193,16 +191,16 @@ void draw_legends(QPainter& painter, const TensorScene& scene, const std::array<
         if (apart.width(painter.font(), 24) > panes[2].width()) {
             apart.swatches.front().first = "=";
         }
-        apart.draw(painter, {panes[2].left(), top, panes[2].width(), line_height});
+        apart.draw(painter, {panes[2].left(), top, panes[2].width(), caption_height});
     }
 }
 
 }  // namespace
 
 std::array<QRect, 3> TensorScene::panes(const QRect& area) const {
-    const QRect room =
-        area.adjusted(0, line_height, 0, -line_height - 4) - (has_axes ? axis_room : QMargins());
-    const int width = std::max((room.width() - 2 * gap) / 3, 1);
+    const QRect room = area.adjusted(0, caption_height, 0, -caption_height - 4) -
+                       (has_axes ? axis_room : QMargins());
+    const int width = std::max((room.width() - 2 * pane_gap) / 3, 1);
     // The cells are square, unless that would make the panes too tall or too flat for the room.
     const double square = width * choice.window.height() / choice.window.width();
     const int height =
@@ -210,7 +208,7 @@ std::array<QRect, 3> TensorScene::panes(const QRect& area) const {
                    std::min(60, std::max(room.height(), 1)), std::max(room.height(), 1));
     std::array<QRect, 3> all;
     for (int pane = 0; pane < 3; ++pane) {
-        all[pane] = {room.left() + pane * (width + gap), room.top(), width, height};
+        all[pane] = {room.left() + pane * (width + pane_gap), room.top(), width, height};
     }
     return all;
 }
@@ -223,7 +221,8 @@ QPointF TensorScene::cell_at(const QRect& pane, QPointF point) const {
 
 void TensorScene::draw(QPainter& painter, const QRect& area, const QPalette& palette) const {
     const auto rectangles = panes(area);
-    const std::array measures{tr("|A − B|"), tr("Relative difference"), tr("ULPs apart")};
+    const std::array measures{QObject::tr("|A − B|"), QObject::tr("Relative difference"),
+                              QObject::tr("ULPs apart")};
     painter.setBrush(Qt::NoBrush);
     for (std::size_t place = 0; place < 3; ++place) {
         const Pane pane(painter, *this, rectangles[place]);
@@ -244,7 +243,7 @@ void TensorScene::draw(QPainter& painter, const QRect& area, const QPalette& pal
         painter.setPen(palette.color(QPalette::Text));
         painter.setFont(figure_font(12, QFont::DemiBold));
         painter.drawText(rectangles[place].topLeft() - QPoint(0, 4),
-                         is_run ? tr("Run %1").arg(to_qt(run_label(run)))
+                         is_run ? QObject::tr("Run %1").arg(to_qt(run_label(run)))
                                 : measures[static_cast<std::size_t>(choice.kind)]);
         painter.setPen(colours::quiet_text(palette));
         painter.setFont(figure_font(11));
