@@ -14,14 +14,14 @@ namespace twinrun {
 namespace {
 
 constexpr std::int64_t crop_size = 64;
-constexpr std::int64_t channels = 32;
+constexpr std::int64_t width = 32;
 constexpr int stem_blocks = 2;  // Each halves the size.
 
 Layer make_blocks(Network& network, int first, int end) {
     std::vector<Layer> layers;
     for (int block = first; block < end; ++block) {
         const std::string name = "block" + std::to_string(block);
-        layers.push_back(network.block(name, {block == 0 ? Scene::channels : channels, channels}));
+        layers.push_back(network.block(name, {block == 0 ? Scene::channels : width, width}));
         if (block < stem_blocks) {
             layers.push_back(named(
                 name + ".pool", [](const at::Tensor& input) { return at::max_pool2d(input, 2); }));
@@ -36,7 +36,7 @@ Layer make_coarse_model(Network& network, int blocks) {
     const Layer stem = make_blocks(network, 0, stem_blocks);
     const Layer trunk = make_blocks(network, stem_blocks, blocks);
     const Layer classify =
-        network.convolution("head.classify", {2 * channels, Scene::classes, 1, true});
+        network.convolution("head.classify", {2 * width, Scene::classes, 1, true});
     return [=](const at::Tensor& image) {
         const at::Tensor shallow = stem(image);
         const at::Tensor deep = trunk(shallow);
