@@ -61,9 +61,10 @@ RunOverview read_run_overview(const Group& run) {
     const auto world = run.dataset("world").read<std::int32_t>();
     require(world.size() == 2, "its number of ranks is missing");
     MissingFields missing;
-    RunOverview overview{
-        .info = {.settings = read_settings(run), .world_size = world[0], .ranks_on_node = world[1]},
-        .losses = read_losses(run, missing)};
+    RunOverview overview{.info = {.world_size = world[0], .ranks_on_node = world[1]}};
+    // Not in the braces: if a later member's initialiser throws, GCC 12 frees a nested one twice.
+    overview.info.settings = read_settings(run);
+    overview.losses = read_losses(run, missing);
     read_fields(run, overview, missing);
     require(
         digest(overview, missing) == run.get<std::uint64_t>("digest") && is_a_step(overview.steps),

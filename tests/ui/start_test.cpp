@@ -212,7 +212,7 @@ TEST_F(Start, FitsASmallScreenWhateverTheNames) {
     FakeRun b = trained(2, 0);
     for (FakeRun* run : {&a, &b}) {
         run->steps[0].ops[1].site.module = run->steps[0].layers[1].key.name =
-            Symbol(std::string(3000, 'w'));
+            LayerName(Symbol(std::string(3000, 'w')));
     }
     open_twins(a, b);
     EXPECT_LE(window.minimumSizeHint().width(), 1366);
