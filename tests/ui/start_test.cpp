@@ -211,8 +211,8 @@ TEST_F(Start, FitsASmallScreenWhateverTheNames) {
     FakeRun a = trained(2);
     FakeRun b = trained(2, 0);
     for (FakeRun* run : {&a, &b}) {
-        run->steps[0].ops[1].site.module = run->steps[0].layers[1].key.name =
-            LayerName(Symbol(std::string(3000, 'w')));
+        run->steps[0].ops[1].site.module = Symbol(std::string(3000, 'w'));
+        run->steps[0].layers[1].key.name = LayerName(run->steps[0].ops[1].site.module);
     }
     open_twins(a, b);
     EXPECT_LE(window.minimumSizeHint().width(), 1366);
