@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 void make_folder(const fs::path& folder) {
     std::error_code error;
     if (fs::create_directories(folder, error); error) {
-        throw Error("Cannot make the folder " + folder.string() + ": " + error.message() + ".");
+        throw cannot("make the folder", folder, error.message());
     }
 }
 
@@ -60,8 +60,7 @@ fs::path copy_with_progress(const QString& from, const fs::path& to, const Obser
                                static_cast<double>(source.size()));
     }
     if (source.error() != QFile::NoError) {
-        throw Error("Cannot read " + from.toStdString() + ": " +
-                    source.errorString().toStdString() + ".");
+        throw cannot("read", from.toStdString(), source.errorString().toStdString());
     }
     return destination.publish();
 }

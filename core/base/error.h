@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -19,7 +20,13 @@ public:
     Stopped() : Error("Stopped before there was anything to save.") {}
 };
 
-inline std::string describe_errno(int code) {
+/// Makes an error such as "Cannot write s.h5: No space left on device."
+inline Error cannot(const std::string& verb, const std::string& subject,
+                    const std::string& reason) {
+    return Error("Cannot " + verb + " " + subject + ": " + reason + ".");
+}
+
+inline std::string describe_errno(int code = errno) {
     return std::generic_category().message(code);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -19,7 +18,7 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 inline File open_file(const std::filesystem::path& path, const std::string& mode) {
     File file(std::fopen(path.c_str(), (mode + "e").c_str()));
     if (!file) {
-        throw Error("Cannot open " + path.string() + ": " + describe_errno(errno) + ".");
+        throw cannot("open", path, describe_errno());
     }
     return file;
 }

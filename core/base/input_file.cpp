@@ -34,7 +34,7 @@ void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
         const ssize_t count =
             pread(fileno(file_.get()), bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (count < 0) {
-            throw Error("Cannot read " + name_ + ": " + describe_errno(errno) + ".");
+            throw cannot("read", name_, describe_errno());
         }
         if (count == 0) {
             throw Error(name_ + " is cut off after byte " + std::to_string(offset) +
@@ -69,7 +69,7 @@ std::string read_log_bytes(const std::filesystem::path& path) {
         bytes.resize(size + chunk);
         const ssize_t count = read(fileno(file.get()), &bytes[size], chunk);
         if (count < 0 && errno != EINTR) {
-            throw Error("Cannot read " + path.string() + ": " + describe_errno(errno) + ".");
+            throw cannot("read", path, describe_errno());
         }
         bytes.resize(size + std::max<ssize_t>(count, 0));
         if (count == 0) {

@@ -24,7 +24,7 @@ auto open_for_reading(const fs::path& path) {
 #ifdef TWINRUN_ZLIB
     std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
     if (!file) {
-        throw Error("Cannot open " + path.string() + ": " + describe_errno(errno) + ".");
+        throw cannot("open", path, describe_errno());
     }
     return [path, file = std::move(file)](std::span<std::uint8_t> bytes) {
         const std::size_t count = gzfread(bytes.data(), 1, bytes.size(), file.get());

@@ -54,7 +54,7 @@ std::map<FileKind, Files> find_files(const fs::path& folder) {
         }
     }
     if (error) {
-        throw Error("Cannot list " + folder.string() + ": " + describe_errno(error.value()) + ".");
+        throw cannot("list", folder, describe_errno(error.value()));
     }
     return files;
 }

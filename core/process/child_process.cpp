@@ -36,7 +36,7 @@ public:
     }
 
     [[noreturn]] void throw_cannot_start() const {
-        throw Error("Cannot start " + command_.front() + ": " + describe_errno(errno) + ".");
+        throw cannot("start", command_.front(), describe_errno());
     }
 
 private:

@@ -27,8 +27,7 @@ void write_launch_note(const fs::path& journal, const RunRequest& request) {
         note << word << '\0';
     }
     if (!note.flush()) {
-        throw Error("Cannot write " + note_beside(journal).string() + ": " + describe_errno(errno) +
-                    ".");
+        throw cannot("write", note_beside(journal), describe_errno());
     }
 }
 

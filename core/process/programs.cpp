@@ -31,7 +31,7 @@ Answer ask(std::vector<std::string> command) {
     // In memory, so that it leaves nothing behind and needs no room on a disk.
     const File memory(fdopen(memfd_create("answer", MFD_CLOEXEC), "r"));
     if (!memory) {
-        throw Error("Cannot start " + command.front() + ": " + describe_errno(errno) + ".");
+        throw cannot("start", command.front(), describe_errno());
     }
     const fs::path output = "/proc/self/fd/" + std::to_string(fileno(memory.get()));
     const ChildProcess::Exit exit = ChildProcess(std::move(command), {}, output).wait();

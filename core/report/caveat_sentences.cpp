@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <map>
+
 #include "core/base/text.h"
 #include "core/report/sentences.h"
 
@@ -13,84 +15,60 @@ std::string ordinal(std::int64_t number) {
 }
 
 std::string sentence_for(const Caveat& caveat, const Report& report) {
-    using fmt::format;
-    const std::string run = "Run " + name_of(caveat.run.value_or(Side::a));
-    const std::string steps = counted(caveat.count, "step");
-    switch (caveat.limit) {
-        case Limit::stored_note:
-            break;
-        case Limit::note_on_run:
-            return run + ": " + caveat.subject;
-        case Limit::note_on_both_runs:
-            return "Both runs: " + caveat.subject;
-        case Limit::missing_ranks:
-            return format("{} holds {} of its {}.", run, caveat.count,
-                          counted(caveat.total, "rank"));
-        case Limit::run_stopped:
-            return format("{} was stopped after {}.", run, steps);
-        case Limit::run_failed:
-            return format("{} failed after {}. {}", run, steps, caveat.subject);
-        case Limit::before_resuming:
-            return format("{}'s first {} came before the point at which its twin resumed.", run,
-                          steps);
-        case Limit::extra_steps:
-            return format("{} has {} than its twin.", run, counted(caveat.count, "more step"));
-        case Limit::unpaired_tail:
-            return "The ops after the last step have no twin.";
-        case Limit::unpaired_layers:
-            return "Layers that only one run calls in a step have no twin.";
-        case Limit::side_threads:
-            return "Ops on other threads than the training's were compared only where both runs "
-                   "gave them the same inputs in one step.";
-        case Limit::no_deterministic_kernel:
-            return format("PyTorch has no deterministic kernel for {}, which ran unchanged.",
-                          caveat.subject);
-        case Limit::unread_tensors:
-            return format("The values of {} tensors were not read.", caveat.subject);
-        case Limit::renamed_tensors:
-            return format("Names differ, so {} paired up by order and shape, such as {} with {}.",
-                          counted(caveat.count, "tensor"), caveat.subject, caveat.twin);
-        case Limit::only_logged_numbers:
-            return "A log shows no ops, gradients or weights, only the numbers logged.";
-        case Limit::counted_steps:
-            return format("Steps were counted: in run A, this is the {} logged value of {}.",
-                          ordinal(caveat.count), caveat.subject);
-        case Limit::renumbered_steps:
-            return run + " was given its twin's step numbers, as their first losses agree.";
-        case Limit::shifted_steps:
-            return format(
-                "Run A's step numbers were taken to be one {} than run B's, as the first losses "
-                "then agree.",
-                caveat.count > 0 ? "higher" : "lower");
-        case Limit::no_common_loss:
-            return "The runs have no loss in common: name one with --series.";
-        case Limit::no_common_step:
-            return "The runs have the loss at no common step.";
-        case Limit::rounded_loss:
-            return format("The loss was compared {}, which hides smaller differences.",
-                          how_closely(report));
-        case Limit::sparse_loss:
-            return format("Both runs have the loss at only {} of the steps from {} to {}.",
-                          caveat.count, caveat.step, caveat.last_step);
-        case Limit::undecided_loss:
-            return format("The recording has no loss, or NaN, at {} where the log has a number.",
-                          steps);
-        case Limit::unpaired_loss:
-            return format("{} has the loss at {} that its twin lacks.", run, steps);
-        case Limit::missing_loss:
-            return format(
-                "{} logs step {} without the loss that its twin has there, which may have been "
-                "NaN.",
-                run, caveat.step);
-        case Limit::replaced_end:
-            return format(
-                "{} logs its last steps twice, and one of its losses at step {} is not its twin's.",
-                run, caveat.step);
-        case Limit::unpaired_series:
-            return format("{} series {} no twin: --series A_NAME=B_NAME pairs two names.",
-                          caveat.count, caveat.count == 1 ? "has" : "have");
-    }
-    return caveat.subject;
+    using enum Limit;
+    static const std::map<Limit, const char*> sentences{
+        {stored_note, "{subject}"},
+        {note_on_run, "{run}: {subject}"},
+        {note_on_both_runs, "Both runs: {subject}"},
+        {missing_ranks, "{run} holds {count} of its {total} ranks."},
+        {run_stopped, "{run} was stopped after {count} step{s}."},
+        {run_failed, "{run} failed after {count} step{s}. {subject}"},
+        {before_resuming,
+         "{run}'s first {count} step{s} came before the point at which its twin resumed."},
+        {extra_steps, "{run} has {count} more step{s} than its twin."},
+        {unpaired_tail, "The ops after the last step have no twin."},
+        {unpaired_layers, "Layers that only one run calls in a step have no twin."},
+        {side_threads,
+         "Ops on other threads than the training's were compared only where both runs gave them "
+         "the same inputs in one step."},
+        {no_deterministic_kernel,
+         "PyTorch has no deterministic kernel for {subject}, which ran unchanged."},
+        {unread_tensors, "The values of {subject} tensors were not read."},
+        {renamed_tensors,
+         "Names differ, so {count} tensor{s} paired up by order and shape, such as {subject} with "
+         "{twin}."},
+        {only_logged_numbers, "A log shows no ops, gradients or weights, only the numbers logged."},
+        {counted_steps,
+         "Steps were counted: in run A, this is the {nth} logged value of {subject}."},
+        {renumbered_steps, "{run} was given its twin's step numbers, as their first losses agree."},
+        {shifted_steps,
+         "Run A's step numbers were taken to be one {direction} than run B's, as the first losses "
+         "then agree."},
+        {no_common_loss, "The runs have no loss in common: name one with --series."},
+        {no_common_step, "The runs have the loss at no common step."},
+        {rounded_loss, "The loss was compared {how_closely}, which hides smaller differences."},
+        {sparse_loss,
+         "Both runs have the loss at only {count} of the steps from {step} to {last}."},
+        {undecided_loss,
+         "The recording has no loss, or NaN, at {count} step{s} where the log has a number."},
+        {unpaired_loss, "{run} has the loss at {count} step{s} that its twin lacks."},
+        {missing_loss,
+         "{run} logs step {step} without the loss that its twin has there, which may have been "
+         "NaN."},
+        {replaced_end,
+         "{run} logs its last steps twice, and one of its losses at step {step} is not its "
+         "twin's."},
+        {unpaired_series,
+         "{count} series {have} no twin: --series A_NAME=B_NAME pairs two names."}};
+    using fmt::arg;
+    return fmt::format(
+        fmt::runtime(sentences.at(caveat.limit)),
+        arg("run", "Run " + name_of(caveat.run.value_or(Side::a))), arg("subject", caveat.subject),
+        arg("twin", caveat.twin), arg("count", caveat.count), arg("total", caveat.total),
+        arg("step", caveat.step), arg("last", caveat.last_step),
+        arg("s", caveat.count == 1 ? "" : "s"), arg("have", caveat.count == 1 ? "has" : "have"),
+        arg("nth", ordinal(caveat.count)), arg("direction", caveat.count > 0 ? "higher" : "lower"),
+        arg("how_closely", how_closely(report)));
 }
 
 }  // namespace

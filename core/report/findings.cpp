@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include "core/base/text.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
 

@@ -1,12 +1,9 @@
-#include "core/report/fix_sentences.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 
 namespace twinrun {

@@ -1,7 +1,6 @@
 #include "core/report/json.h"
 
 #include "core/report/json_fields.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
 

@@ -1,5 +1,3 @@
-#include "core/report/origin_sentences.h"
-
 #include <fmt/core.h>
 
 #include "core/base/text.h"

@@ -7,8 +7,6 @@
 
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
-#include "core/report/fix_sentences.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/plots.h"
 
 namespace twinrun {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The verdict in words, shared by the terminal, the window and exported plots.
+// Findings in words, shared by the terminal, the window and exported plots.
 
 #include "core/report/results.h"
 
@@ -14,6 +14,17 @@ std::string short_number(double value);
 
 /// In full up to 99999, and then as 2.1e6.
 std::string short_count(double count);
+
+/// Says where an origin is, as in "in the backward of head.upsample (bilinear upsampling)".
+std::string place_of(const Origin& origin);
+
+/// What was seen at an origin, and what to do about it.
+struct Diagnosis {
+    std::string evidence;  ///< A clause, such as "same inputs, different result".
+    std::string advice;
+};
+
+Diagnosis diagnose(const Origin& origin);
 
 /// A sentence for each of the report's caveats.
 std::vector<std::string> not_observed(const Report& report);
@@ -33,6 +44,11 @@ std::string detail(const Results& results);
 
 /// What to do next.
 std::string next_step(const Results& results);
+
+// After a search for a fix, these take the place of the verdict's sentences.
+std::string fix_headline(const Results& results, const Fix& fix);
+std::string fix_detail(const Results& results, const Fix& fix);
+std::string fix_next_step(const Results& results, const Fix& fix);
 
 /// "equal", or the relative distance, as in "2.4e-7" and "about 0.1".
 std::string describe(const Distance& distance, const char* estimate_mark = "about ");

@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "core/report/findings.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/plots.h"
 #include "core/report/sentences.h"
 

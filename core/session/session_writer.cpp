@@ -15,7 +15,7 @@ void writing(const std::filesystem::path& path, const auto& write) {
     try {
         write();
     } catch (const hdf5::Failure& failure) {
-        throw Error("Cannot write " + path.string() + ": " + failure.what() + ".");
+        throw cannot("write", path, failure.what());
     }
 }
 

@@ -18,18 +18,16 @@ OutputFile::OutputFile(std::filesystem::path path)
     : path_(std::move(path)), workspace_(path_), file_(open_file(workspace_.draft(), "wb")) {}
 
 void OutputFile::write(std::string_view bytes) {
-    require(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+        throw cannot("write", path_, describe_errno());
+    }
 }
 
 std::filesystem::path OutputFile::publish() {
-    require(std::fflush(file_.get()) == 0);
-    return workspace_.publish();
-}
-
-void OutputFile::require(bool was_written) const {
-    if (!was_written) {
-        throw Error("Cannot write " + path_.string() + ": " + describe_errno(errno) + ".");
+    if (std::fflush(file_.get()) != 0) {
+        throw cannot("write", path_, describe_errno());
     }
+    return workspace_.publish();
 }
 
 }  // namespace twinrun

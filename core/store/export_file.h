@@ -25,8 +25,6 @@ public:
     std::filesystem::path publish();
 
 private:
-    void require(bool was_written) const;
-
     std::filesystem::path path_;
     Workspace workspace_;
     File file_;

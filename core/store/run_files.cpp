@@ -42,8 +42,7 @@ std::vector<FiledRun> logs_in(const fs::path& path) {
 }
 
 std::vector<FiledRun> runs_in_file(const fs::path& file) {
-    std::error_code ignored;
-    if (is_regular_file(file, ignored) && is_journal(file)) {
+    if (is_journal(file)) {
         return only(std::make_unique<JournalReader>(file));
     }
     if (!is_meant_as_session(file)) {

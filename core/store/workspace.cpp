@@ -29,10 +29,6 @@ fs::path output_of(const fs::path& folder) {
                                                                             : "";
 }
 
-[[noreturn]] void throw_cannot_write(const fs::path& path, const std::string& reason) {
-    throw Error("Cannot write " + path.string() + ": " + reason + ".");
-}
-
 fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_interrupted) {
     fs::path path = output;
     for (int attempt = 1; is_interrupted && exists(path); ++attempt) {
@@ -43,7 +39,7 @@ fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_i
     // On the disk before the rename, or a power cut could leave neither the old file nor the new.
     const File opened = open_file(file, "rb");
     if (fsync(fileno(opened.get())) != 0 || std::rename(file.c_str(), path.c_str()) != 0) {
-        throw_cannot_write(path, describe_errno(errno));
+        throw cannot("write", path, describe_errno());
     }
     return path;
 }
@@ -54,10 +50,10 @@ Workspace::Workspace(const fs::path& output) : output_(output) {
     std::error_code ignored;
     if (const auto status = fs::status(output, ignored); exists(status)) {
         if (!is_regular_file(status)) {
-            throw_cannot_write(output, "it is not a plain file");
+            throw cannot("write", output, "it is not a plain file");
         }
         if (access(output.c_str(), W_OK) != 0) {
-            throw_cannot_write(output, describe_errno(errno));
+            throw cannot("write", output, describe_errno());
         }
         if (fs::is_symlink(output)) {
             output_ = fs::canonical(output);
@@ -67,17 +63,17 @@ Workspace::Workspace(const fs::path& output) : output_(output) {
     }
     std::string pattern = output_.string().append(suffix);
     if (mkdtemp(pattern.data()) == nullptr) {
-        throw_cannot_write(output,
-                           errno == ENOENT ? "its folder does not exist" : describe_errno(errno));
+        throw cannot("write", output,
+                     errno == ENOENT ? "its folder does not exist" : describe_errno());
     }
     folder_ = pattern;
     // The lock file gets its name only once it is locked, or it would look like a dead process's.
     lock_.reset(std::fopen(draft().c_str(), "wbe"));
     take_lock(lock_);
     if (!lock_ || std::rename(draft().c_str(), (folder_ / lock_name).c_str()) != 0) {
-        const std::string reason = describe_errno(errno);
+        const std::string reason = describe_errno();
         fs::remove_all(folder_, ignored);
-        throw_cannot_write(output, reason);
+        throw cannot("write", output, reason);
     }
 }
 
@@ -101,7 +97,7 @@ fs::path Workspace::finished_path() const {
 
 void Workspace::mark_finished(const fs::path& session) const {
     if (std::rename(session.c_str(), finished_path().c_str()) != 0) {
-        throw_cannot_write(output_, describe_errno(errno));
+        throw cannot("write", output_, describe_errno());
     }
 }
 

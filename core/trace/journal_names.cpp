@@ -18,7 +18,7 @@ fs::path claim(const fs::path& path) {
         return path;
     }
     if (errno != EEXIST) {
-        throw Error("Cannot write " + path.string() + ": " + describe_errno(errno) + ".");
+        throw cannot("write", path, describe_errno());
     }
     return {};
 }

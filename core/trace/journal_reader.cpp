@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
+
+#include "core/base/input_file.h"
 
 namespace twinrun {
 namespace {
@@ -117,9 +118,7 @@ private:
 };
 
 bool is_journal(const std::filesystem::path& path) {
-    std::string start(journal_magic.size(), '\0');
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-    return start == journal_magic;
+    return first_bytes(path, journal_magic.size()) == journal_magic;
 }
 
 JournalReader::JournalReader(std::filesystem::path path)

@@ -73,7 +73,7 @@ void JournalWriter::write_frame(FrameKind kind, const auto& record) {
 void JournalWriter::write_and_flush(FrameKind kind, const auto& record) {
     write_frame(kind, record);
     if (std::fflush(file_.get()) != 0) {
-        throw_write_error();
+        throw cannot("write", path_, describe_errno());
     }
 }
 
@@ -123,13 +123,9 @@ std::uint32_t JournalWriter::number_of(Symbol symbol) {
 
 void JournalWriter::append(std::span<const std::byte> bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
-        throw_write_error();
+        throw cannot("write", path_, describe_errno());
     }
     size_ += bytes.size();
-}
-
-void JournalWriter::throw_write_error() const {
-    throw Error("Cannot write " + path_.string() + ": " + describe_errno(errno) + ".");
 }
 
 }  // namespace twinrun

@@ -32,7 +32,6 @@ private:
     void write_frame(FrameKind kind, const auto& record);
     void write_and_flush(FrameKind kind, const auto& record);
     void append(std::span<const std::byte> bytes);
-    [[noreturn]] void throw_write_error() const;
 
     // These write the symbol or the tensor first, if the journal does not have it yet.
     std::uint32_t number_of(Symbol symbol);

@@ -7,25 +7,10 @@
 namespace twinrun {
 
 std::size_t size_of(DType dtype) {
-    switch (dtype) {
-        case DType::boolean:
-        case DType::int8:
-        case DType::uint8:
-            return 1;
-        case DType::float16:
-        case DType::bfloat16:
-        case DType::int16:
-            return 2;
-        case DType::float32:
-        case DType::int32:
-            return 4;
-        case DType::float64:
-        case DType::int64:
-            return 8;
-        case DType::other:
-            break;
-    }
-    return 0;
+    // In the order of DType.
+    static constexpr std::array<std::size_t, 11> sizes{0, 2, 2, 4, 8, 1, 1, 1, 2, 4, 8};
+    static_assert(sizes.size() == names_of(DType{}).size());
+    return sizes.at(static_cast<std::size_t>(dtype));
 }
 
 std::optional<std::size_t> byte_count(DType dtype, const std::vector<std::int64_t>& shape) {

@@ -123,7 +123,7 @@ fs::path explain_session(const fs::path& session, const fs::path& output,
                          const RecordRequest& request, const Observer& observer) {
     Workspace workspace(output);
     if (std::error_code error; !fs::copy_file(session, workspace.draft(), error)) {
-        throw Error("Cannot write " + output.string() + ": " + error.message() + ".");
+        throw cannot("write", output, error.message());
     }
     fs::permissions(workspace.draft(), fs::perms::owner_write, fs::perm_options::add);
     workspace.mark_finished(workspace.draft());

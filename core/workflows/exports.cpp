@@ -174,8 +174,8 @@ void export_reproducer(const std::filesystem::path& session, const std::filesyst
     const auto files = make_reproducer(results, explanation, browser.replayed_inputs());
     std::error_code error;
     if (create_directories(folder, error); error || !is_empty(folder, error)) {
-        throw Error("Cannot write the reproducer into " + folder.string() + ": " +
-                    (error ? error.message() : "it is not empty") + ".");
+        throw cannot("write the reproducer into", folder,
+                     (error ? error.message() : "it is not empty"));
     }
     for (const auto& [name, bytes] : files) {
         OutputFile output(folder / name);

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "tests/support/scratch_folder.h"
 

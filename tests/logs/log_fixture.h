@@ -8,7 +8,6 @@
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/events/event_file.h"
 #include "core/logs/read_logs.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "tests/support/scratch_folder.h"
 

@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/report/csv.h"
 #include "core/report/json.h"
-#include "core/report/origin_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
 #include "tests/support/scratch_folder.h"

@@ -7,25 +7,29 @@
 namespace twinrun::probe {
 
 Adapter find_adapter(std::string_view op) {
+    const Adapter linear{std::bind_front(interpolation_backward, kernels::Filter::linear)};
+    const Adapter cubic{std::bind_front(interpolation_backward, kernels::Filter::cubic)};
+    const Adapter reflection{std::bind_front(padding_backward, kernels::Border::reflect)};
+    const Adapter replication{std::bind_front(padding_backward, kernels::Border::replicate)};
     static const std::map<std::string_view, Adapter> adapters{
-        {"aten::upsample_linear1d_backward", {linear_backward}},
-        {"aten::upsample_bilinear2d_backward", {linear_backward}},
-        {"aten::upsample_trilinear3d_backward", {linear_backward}},
-        {"aten::upsample_bicubic2d_backward", {cubic_backward}},
-        {"aten::reflection_pad1d_backward", {reflection_pad_backward}},
-        {"aten::reflection_pad2d_backward", {reflection_pad_backward}},
-        {"aten::reflection_pad3d_backward", {reflection_pad_backward}},
-        {"aten::replication_pad1d_backward", {replication_pad_backward}},
-        {"aten::replication_pad2d_backward", {replication_pad_backward}},
-        {"aten::replication_pad3d_backward", {replication_pad_backward}},
+        {"aten::upsample_linear1d_backward", linear},
+        {"aten::upsample_bilinear2d_backward", linear},
+        {"aten::upsample_trilinear3d_backward", linear},
+        {"aten::upsample_bicubic2d_backward", cubic},
+        {"aten::reflection_pad1d_backward", reflection},
+        {"aten::reflection_pad2d_backward", reflection},
+        {"aten::reflection_pad3d_backward", reflection},
+        {"aten::replication_pad1d_backward", replication},
+        {"aten::replication_pad2d_backward", replication},
+        {"aten::replication_pad3d_backward", replication},
         {"aten::_adaptive_avg_pool2d_backward", {adaptive_avg_pool2d_backward}},
         {"aten::_adaptive_avg_pool3d_backward", {adaptive_avg_pool3d_backward}},
         {"aten::avg_pool3d_backward", {avg_pool3d_backward}},
         {"aten::convolution", {transposed_convolution}},
         {"aten::max_unpool2d", {max_unpool, contested_by_max_unpool, writers_of_max_unpool}},
         {"aten::max_unpool3d", {max_unpool, contested_by_max_unpool, writers_of_max_unpool}},
-        {"aten::adaptive_max_pool2d_backward", {adaptive_max_pool2d_backward}},
-        {"aten::adaptive_max_pool3d_backward", {adaptive_max_pool3d_backward}},
+        {"aten::adaptive_max_pool2d_backward", {std::bind_front(adaptive_max_pool_backward, 2)}},
+        {"aten::adaptive_max_pool3d_backward", {std::bind_front(adaptive_max_pool_backward, 3)}},
         {"aten::index_add", {index_add}},
         {"aten::scatter_add", {scatter_add}},
         {"aten::index_put", {index_put, contested_by_index_put, writers_of_index_put}},

@@ -5,10 +5,8 @@
 
 #include <ATen/core/ivalue.h>
 
-#include <string_view>
-#include <vector>
-
 #include "kernels/device/executor.h"
+#include "kernels/separable/axis_maps.h"
 
 namespace twinrun::probe {
 
@@ -43,7 +41,7 @@ struct KernelCall {
 using Results = std::vector<at::Tensor>;
 
 struct Adapter {
-    Results (*run)(KernelCall& call) = nullptr;
+    std::function<Results(KernelCall& call)> run;
 
     /// For an op that overwrites cells, counts those that get several values. The count is a tensor
     /// on the op's device, and is undefined if the arguments rule such cells out.
@@ -55,18 +53,15 @@ struct Adapter {
 /// `op` is the dispatcher's name. All members are null for an op that is not switchable.
 Adapter find_adapter(std::string_view op);
 
-Results linear_backward(KernelCall& call);
-Results cubic_backward(KernelCall& call);
-Results reflection_pad_backward(KernelCall& call);
-Results replication_pad_backward(KernelCall& call);
+Results interpolation_backward(kernels::Filter filter, const KernelCall& call);
+Results padding_backward(kernels::Border border, const KernelCall& call);
 Results adaptive_avg_pool2d_backward(KernelCall& call);
 Results adaptive_avg_pool3d_backward(KernelCall& call);
 Results avg_pool3d_backward(KernelCall& call);
 Results transposed_convolution(KernelCall& call);
 
 Results max_unpool(KernelCall& call);
-Results adaptive_max_pool2d_backward(KernelCall& call);
-Results adaptive_max_pool3d_backward(KernelCall& call);
+Results adaptive_max_pool_backward(std::int64_t rank, const KernelCall& call);
 Results index_add(KernelCall& call);
 Results scatter_add(KernelCall& call);
 Results index_put(KernelCall& call);

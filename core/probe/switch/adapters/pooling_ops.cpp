@@ -32,7 +32,9 @@ Results scatter_in_planes(const KernelCall& call, const at::Tensor& indices, c10
                                                  : result};
 }
 
-Results adaptive_max_pool_backward(const KernelCall& call, std::int64_t rank) {
+}  // namespace
+
+Results adaptive_max_pool_backward(std::int64_t rank, const KernelCall& call) {
     const at::Tensor& input = call.tensor(1);
     const std::int64_t leading = input.dim() - rank;
     if (leading < 1 || input.dim() != call.tensor(0).dim() ||
@@ -41,8 +43,6 @@ Results adaptive_max_pool_backward(const KernelCall& call, std::int64_t rank) {
     }
     return scatter_in_planes(call, call.tensor(2), input.sizes().slice(leading), false);
 }
-
-}  // namespace
 
 Results max_unpool(KernelCall& call) {
     const auto plane = call.arguments[2].toIntVector();
@@ -63,14 +63,6 @@ at::Tensor writers_of_max_unpool(Arguments arguments) {
     Sizes sizes = lists.sizes().vec();
     sizes.back() = c10::multiply_integers(plane);
     return lists.new_zeros(sizes).scatter_add_(-1, lists, lists.new_ones(lists.sizes()));
-}
-
-Results adaptive_max_pool2d_backward(KernelCall& call) {
-    return adaptive_max_pool_backward(call, 2);
-}
-
-Results adaptive_max_pool3d_backward(KernelCall& call) {
-    return adaptive_max_pool_backward(call, 3);
 }
 
 }  // namespace twinrun::probe

@@ -46,7 +46,13 @@ Results backward(const KernelCall& call, std::size_t rank, const MakeAxis& make_
     return backward(call, input.sizes(), rank, input.suggest_memory_format(), make_axis);
 }
 
-Results interpolation_backward(const KernelCall& call, kernels::Filter filter) {
+AxisMap adaptive_axis(std::size_t /*axis*/, std::int64_t input, std::int64_t output) {
+    return kernels::adaptive_average_axis(input, output);
+}
+
+}  // namespace
+
+Results interpolation_backward(kernels::Filter filter, const KernelCall& call) {
     const at::Tensor& gradient = call.tensor(0);
     const Sizes output_size = call.arguments[1].toIntVector();
     const Sizes input_size = call.arguments[2].toIntVector();
@@ -72,7 +78,7 @@ Results interpolation_backward(const KernelCall& call, kernels::Filter filter) {
                     });
 }
 
-Results padding_backward(const KernelCall& call, kernels::Border border) {
+Results padding_backward(kernels::Border border, const KernelCall& call) {
     const Sizes padding = call.arguments[2].toIntVector();  // The last axis comes first.
     const std::size_t rank = padding.size() / 2;
     if (rank < 1 || rank > 3 || padding.size() % 2 != 0) {
@@ -84,28 +90,6 @@ Results padding_backward(const KernelCall& call, kernels::Border border) {
         const bool fits = border == kernels::Border::replicate || std::max(before, after) < input;
         return fits ? kernels::padding_axis(border, input, before, after) : AxisMap{};
     });
-}
-
-AxisMap adaptive_axis(std::size_t /*axis*/, std::int64_t input, std::int64_t output) {
-    return kernels::adaptive_average_axis(input, output);
-}
-
-}  // namespace
-
-Results linear_backward(KernelCall& call) {
-    return interpolation_backward(call, kernels::Filter::linear);
-}
-
-Results cubic_backward(KernelCall& call) {
-    return interpolation_backward(call, kernels::Filter::cubic);
-}
-
-Results reflection_pad_backward(KernelCall& call) {
-    return padding_backward(call, kernels::Border::reflect);
-}
-
-Results replication_pad_backward(KernelCall& call) {
-    return padding_backward(call, kernels::Border::replicate);
 }
 
 Results adaptive_avg_pool2d_backward(KernelCall& call) {
