@@ -13,10 +13,7 @@ namespace {
 
 constexpr std::chrono::seconds plain_line_interval{10};
 
-std::atomic<bool>& stop_was_asked() {
-    static constinit std::atomic<bool> asked = false;
-    return asked;
-}
+constinit std::atomic<bool> stop_was_asked = false;
 
 /// A signal that was ignored, as under nohup, stays ignored.
 void handle_stop_signals(void (*handler)(int)) {
@@ -46,7 +43,7 @@ std::string progress_line(const Results& results) {
 Console::Console()
     : is_terminal_(isatty(STDERR_FILENO) != 0),
       next_plain_line_(std::chrono::steady_clock::now() + plain_line_interval) {
-    handle_stop_signals([](int /*signal*/) { stop_was_asked() = true; });
+    handle_stop_signals([](int /*signal*/) { stop_was_asked = true; });
 }
 
 Console::~Console() {
@@ -66,7 +63,7 @@ Observer Console::observer() {
                     clear_line();
                     std::cerr << printable(stage) << (stage.ends_with('.') ? "\n" : ".\n");
                 },
-            .should_stop = [] { return stop_was_asked().load(); }};
+            .should_stop = [] { return stop_was_asked.load(); }};
 }
 
 void Console::show_progress(const Results& results) {

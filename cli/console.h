@@ -8,12 +8,10 @@ namespace twinrun::cli {
 
 /// Shows progress and the runs' output on standard error, and turns Ctrl-C into a request to stop.
 /// Destroy it before printing a report, because only then does it clear its progress line.
-class Console {
+class Console : Immovable {
 public:
     Console();
     ~Console();
-    Console(const Console&) = delete;
-    Console& operator=(const Console&) = delete;
 
     Observer observer();
 

@@ -31,4 +31,7 @@ RecordRequest request_of(const RecordOptions& options, std::size_t runs);
 /// Returns the value of --repeats. Throws if it is out of range.
 std::int64_t repeats_of(const RecordOptions& options, std::int64_t by_default);
 
+/// Returns the bytes in a size such as "512KiB" or "1.5GB". A number without a unit is in MiB.
+std::uint64_t parse_budget(std::string_view text);
+
 }  // namespace twinrun::cli

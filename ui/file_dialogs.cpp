@@ -5,6 +5,7 @@
 #include <QGridLayout>
 #include <QSpinBox>
 
+#include "core/base/collect.h"
 #include "core/workflows/stored_runs.h"
 #include "ui/qt_text.h"
 
@@ -42,11 +43,8 @@ void open_for_many(QFileDialog* dialog, const std::filesystem::path& folder,
     if (std::error_code ignored; is_directory(folder, ignored)) {
         dialog->setDirectory(from_path(folder));
     }
-    QObject::connect(dialog, &QFileDialog::filesSelected, dialog, [then](const QStringList& names) {
-        std::vector<std::filesystem::path> paths(names.size());
-        std::ranges::transform(names, paths.begin(), to_path);
-        then(paths);
-    });
+    QObject::connect(dialog, &QFileDialog::filesSelected, dialog,
+                     [then](const QStringList& names) { then(collect(names, to_path)); });
     dialog->open();
 }
 

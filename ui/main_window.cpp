@@ -8,6 +8,7 @@
 #include <QScreen>
 #include <QStackedWidget>
 
+#include "core/base/collect.h"
 #include "ui/actions.h"
 #include "ui/file_dialogs.h"
 #include "ui/layouts.h"
@@ -277,10 +278,8 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    std::vector<fs::path> files;
-    for (const QUrl& url : event->mimeData()->urls()) {
-        files.push_back(to_path(url.toLocalFile()));
-    }
+    const auto files = collect(event->mimeData()->urls(),
+                               [](const QUrl& url) { return to_path(url.toLocalFile()); });
     event->setDropAction(Qt::CopyAction);
     event->accept();
     open(files);

@@ -5,6 +5,7 @@
 #include "core/analysis/checkpoint_comparison.h"
 #include "core/analysis/distances/distances.h"
 #include "core/analysis/origins/op_traits.h"
+#include "core/base/collect.h"
 #include "core/plan/run_setup.h"
 #include "core/tensors/elements.h"
 
@@ -28,11 +29,9 @@ bool is_unread_weight_or_loss(const LayerPair& layer) {
 }  // namespace
 
 std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b) {
-    std::vector<SettingDifference> all;
-    all.reserve(a.settings.size());
-    for (const Setting& setting : a.settings) {
-        all.push_back({setting.name, setting.value, std::nullopt, setting.picks_kernels});
-    }
+    auto all = collect(a.settings, [](const Setting& setting) {
+        return SettingDifference{setting.name, setting.value, std::nullopt, setting.picks_kernels};
+    });
     for (const Setting& setting : b.settings) {
         const auto known = std::ranges::find(all, setting.name, &SettingDifference::name);
         if (known == all.end()) {

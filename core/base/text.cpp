@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/base/collect.h"
+
 namespace twinrun {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
@@ -55,14 +57,12 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote_command(const std::vector<std::string>& command) {
-    std::vector<std::string> words;
-    words.reserve(command.size());
-    for (const std::string& word : command) {
+    const auto quote = [](const std::string& word) {
         const bool is_plain = !word.empty() && word.find_first_of(" \t\n\"'\\$`&|;<>()*?[]{}#~!") ==
                                                    std::string::npos;
-        words.push_back(is_plain ? word : "'" + join(split(word, '\''), "'\\''") + "'");
-    }
-    return join(words, " ");
+        return is_plain ? word : "'" + join(split(word, '\''), "'\\''") + "'";
+    };
+    return join(collect(command, quote), " ");
 }
 
 std::string format_number(double value) {

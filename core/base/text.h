@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,5 +37,10 @@ std::optional<Number> parse_number(std::string_view text) {
 
 /// The shortest text that parse_number turns back into the same value.
 std::string format_number(double value);
+
+/// Puts "layer2" before "layer10".
+inline bool naturally_before(const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+}
 
 }  // namespace twinrun

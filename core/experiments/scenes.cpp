@@ -1,6 +1,5 @@
 #include "core/experiments/scenes.h"
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 

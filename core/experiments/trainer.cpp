@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/experiments/experiment.h"
 #include "core/probe/probe.h"
@@ -98,8 +99,7 @@ std::vector<probe::StateTensor> train(const TrainingPlan& plan, ProbeSettings se
 
 std::string describe_trainer() {
     const kernels::cuda::Devices& devices = probe::usable_gpus();
-    std::vector<std::string> names(devices.gpus.size());
-    std::ranges::transform(devices.gpus, names.begin(), &kernels::cuda::Gpu::name);
+    const auto names = collect(devices.gpus, &kernels::cuda::Gpu::name);
     return "PyTorch: " TORCH_VERSION "\nCPU instructions: " + at::get_cpu_capability() + "\nGPU: " +
            (names.empty() ? "none (" + devices.why_none + ")"
                           : join(names, ", ") + "\nDriver: " + devices.driver) +

@@ -6,16 +6,14 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/base/scope.h"
+
 namespace twinrun {
 
 /// Numbers names in the order in which they first come. A log repeats its names in one order, so
 /// the name that followed last time is tried before the hash table.
-class NameIndex {
+class NameIndex : Immovable {
 public:
-    NameIndex() = default;
-    NameIndex(const NameIndex&) = delete;
-    NameIndex& operator=(const NameIndex&) = delete;
-
     std::uint32_t number_of(std::string_view name) {
         if (!entries_.empty() && entries_[entries_[last_].next].name == name) {
             return last_ = entries_[last_].next;

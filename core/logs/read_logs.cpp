@@ -5,7 +5,6 @@
 #include "core/base/characters.h"
 #include "core/base/import_limits.h"
 #include "core/base/input_file.h"
-#include "core/base/natural_order.h"
 #include "core/base/text.h"
 #include "core/logs/console/labels.h"
 #include "core/logs/events/event_file.h"

@@ -1,5 +1,6 @@
 #include "core/plan/catalog.h"
 
+#include "core/base/collect.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -109,11 +110,7 @@ const std::vector<ExperimentInfo>& experiments() {
 }
 
 std::string experiment_names() {
-    std::vector<std::string> names;
-    for (const ExperimentInfo& experiment : experiments()) {
-        names.push_back(experiment.name);
-    }
-    return join(names, ", ");
+    return join(collect(experiments(), &ExperimentInfo::name), ", ");
 }
 
 const ExperimentInfo& find_experiment(std::string_view name) {

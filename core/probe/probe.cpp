@@ -25,13 +25,10 @@ struct Active {
     std::optional<bool> captures_end_of_step;
 };
 
-std::atomic<Active*>& active() {
-    static std::atomic<Active*> current = nullptr;
-    return current;
-}
+std::atomic<Active*> active = nullptr;
 
 void if_recording(const auto& use) {
-    if (Active* const current = active()) {
+    if (Active* const current = active) {
         use(*current);
     }
 }
@@ -40,20 +37,10 @@ GraphId graph_id(const Graph* graph) {
     return static_cast<GraphId>(std::bit_cast<std::uintptr_t>(graph));
 }
 
-class PositionScope {
-public:
-    PositionScope(Symbol module, const std::source_location& where, bool in_optimizer)
-        : outer_(std::exchange(
-              thread_position(),
-              {{module, Symbol(where.file_name() + (":" + std::to_string(where.line())))},
-               in_optimizer})) {}
-    ~PositionScope() { thread_position() = outer_; }
-    PositionScope(const PositionScope&) = delete;
-    PositionScope& operator=(const PositionScope&) = delete;
-
-private:
-    Position outer_;
-};
+ScopedValue<Position> enter(Symbol module, const std::source_location& where, bool in_optimizer) {
+    const Symbol source(where.file_name() + (":" + std::to_string(where.line())));
+    return {thread_position(), {{module, source}, in_optimizer}};
+}
 
 }  // namespace
 
@@ -67,7 +54,7 @@ Recording::Recording(c10::Device device)
 
 Recording::Recording(const ProbeSettings& settings, RunInfo info, c10::Device device)
     : parts_(std::make_unique<Parts>()) {
-    if (active() != nullptr) {
+    if (active != nullptr) {
         throw Error("This process is already being recorded.");
     }
     if (!settings.journal.empty()) {
@@ -76,19 +63,19 @@ Recording::Recording(const ProbeSettings& settings, RunInfo info, c10::Device de
                                          with_probe_settings(std::move(info), settings, device));
     }
     parts_->tap.emplace(settings, parts_->recording ? &parts_->recording->recorder : nullptr);
-    active() = parts_->recording.get();
+    active = parts_->recording.get();
 }
 
 Recording::~Recording() {
     if (parts_->recording) {
-        active() = nullptr;
+        active = nullptr;
     }
 }
 
 void Recording::finish() {
     parts_->tap.reset();
     if (const auto recording = std::move(parts_->recording)) {
-        active() = nullptr;
+        active = nullptr;
         recording->recorder.finish();
     }
 }
@@ -98,13 +85,13 @@ void watch_state(StateLister lister) {
 }
 
 void section(std::string_view name, const std::function<void()>& body, std::source_location where) {
-    const PositionScope scope(Symbol(name), where, thread_position().in_optimizer);
+    const auto scope = enter(Symbol(name), where, thread_position().in_optimizer);
     body();
 }
 
 at::Tensor layer(std::string_view name, const std::function<at::Tensor()>& forward,
                  std::source_location where) {
-    Active* const current = active();
+    Active* const current = active;
     if (current == nullptr) {
         return forward();
     }
@@ -116,7 +103,7 @@ at::Tensor layer(std::string_view name, const std::function<at::Tensor()>& forwa
     }
     const Symbol module(name);
     const LayerName call = count_call(step, LayerName(module));
-    const PositionScope scope(module, where, thread_position().in_optimizer);
+    const auto scope = enter(module, where, thread_position().in_optimizer);
     at::Tensor output = forward();
     if (!call.empty() && output.defined()) {
         record_layer(step, {call, Role::output}, output);
@@ -141,7 +128,7 @@ void loss(std::string_view name, const at::Tensor& value) {
 void optimizer_step(const std::function<void()>& update, std::source_location where) {
     if_recording([](Active& now) { record_gradients(now.recorder.step, now.list_state()); });
     {
-        const PositionScope scope(Symbol(), where, true);
+        const auto scope = enter(Symbol(), where, true);
         update();
     }
     end_step();
@@ -166,7 +153,7 @@ Graph::~Graph() {
 }
 
 void Graph::capture(const std::function<void()>& capture) {
-    Active* const current = active();
+    Active* const current = active;
     if (current == nullptr) {
         capture();
         return;

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/base/collect.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 
@@ -41,11 +42,7 @@ public:
 
 private:
     static std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-        std::vector<char*> pointers;
-        pointers.reserve(strings.size() + 1);
-        for (std::string& text : strings) {
-            pointers.push_back(text.data());
-        }
+        auto pointers = collect(strings, [](std::string& text) { return text.data(); });
         pointers.push_back(nullptr);
         return pointers;
     }

@@ -8,13 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "core/base/scope.h"
 #include "core/plan/probe_settings.h"
 
 namespace twinrun {
 
 /// A program in a process group of its own, so that Ctrl-C reaches the launcher alone. It is killed
 /// when this object, or the thread that made it, goes away.
-class ChildProcess {
+class ChildProcess : Immovable {
 public:
     /// `additions` are added to this process's environment. Standard output and error go to the
     /// file `output`, which unlike a pipe never makes the child wait, or are inherited if it is
@@ -25,8 +26,6 @@ public:
                  const std::filesystem::path& output = {}, const std::filesystem::path& folder = {},
                  int signal_when_orphaned = SIGKILL);
     ~ChildProcess();
-    ChildProcess(const ChildProcess&) = delete;
-    ChildProcess& operator=(const ChildProcess&) = delete;
 
     struct Exit {
         int status = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/process/launch_note.h"
 #include "core/trace/journal_names.h"
@@ -135,12 +136,10 @@ void LiveRun::throw_never_started() {
 }
 
 void LiveRun::rewind() {
-    std::vector<std::unique_ptr<RunSource>> parts;
-    parts.reserve(journals_.size());
-    for (const fs::path& journal : journals_) {
-        parts.push_back(std::make_unique<Follower>(journal, *this));
-    }
-    steps_ = join_ranks(std::move(parts));
+    steps_ =
+        join_ranks(collect(journals_, [this](const auto& journal) -> std::unique_ptr<RunSource> {
+            return std::make_unique<Follower>(journal, *this);
+        }));
 }
 
 std::optional<Step> LiveRun::next() {

@@ -20,8 +20,6 @@ public:
     LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
             RunObserver observer);
     ~LiveRun() override;
-    LiveRun(const LiveRun&) = delete;
-    LiveRun& operator=(const LiveRun&) = delete;
 
     /// Waits for the probe. If the program ends first, its last output is thrown as the error.
     RunInfo info() override;

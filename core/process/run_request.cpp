@@ -1,5 +1,6 @@
 #include "core/process/run_request.h"
 
+#include "core/base/collect.h"
 #include "core/plan/catalog.h"
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
@@ -41,12 +42,9 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
     const Environment environment{
         {"PYTHONPATH", bootstrap_folder().string() + (earlier.empty() ? "" : ":") + earlier},
         {"PYTHONUNBUFFERED", "1"}};
-    std::vector<RunRequest> runs;
-    runs.reserve(kernels.size());
-    for (const KernelPlan& of_run : kernels) {
-        runs.push_back({command, of_run, environment, folder, true});
-    }
-    return runs;
+    return collect(kernels, [&](const KernelPlan& of_run) {
+        return RunRequest{command, of_run, environment, folder, true};
+    });
 }
 
 void require_a_visible_probe(const std::vector<std::string>& command) {

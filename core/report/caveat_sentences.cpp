@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/sentences.h"
 
@@ -74,10 +75,7 @@ std::string sentence_for(const Caveat& caveat, const Report& report) {
 }  // namespace
 
 std::vector<std::string> not_observed(const Report& report) {
-    std::vector<std::string> sentences(report.caveats.size());
-    std::ranges::transform(report.caveats, sentences.begin(),
-                           [&](const Caveat& caveat) { return sentence_for(caveat, report); });
-    return sentences;
+    return collect(report.caveats, [&](const auto& each) { return sentence_for(each, report); });
 }
 
 std::string how_closely(const Report& report) {

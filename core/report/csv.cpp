@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/report/findings.h"
 #include "core/report/sentences.h"
-#include "core/report/setups.h"
 #include "core/tensors/elements.h"
 
 namespace twinrun {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/analysis/comparer.h"
 #include "core/base/text.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
@@ -182,6 +183,19 @@ std::vector<Section> findings_of(const Results& results) {
         {"Does it matter?", describe_other_runs(results)}};
     std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
     return sections;
+}
+
+std::vector<SettingDifference> setups_side_by_side(const Results& results) {
+    const RunInfo& a = results.runs.front().info;
+    const RunInfo& b = results.runs.back().info;
+    std::vector<SettingDifference> rows = pair_settings(a, b);
+    if (std::ranges::count(rows, "command", &SettingDifference::name) == 0) {
+        rows.insert(rows.begin(), {"command", join(a.command, " "), join(b.command, " ")});
+    }
+    std::ranges::stable_sort(rows, {}, [](const SettingDifference& row) {
+        return std::pair(row.a == row.b, row.a != row.b && !row.picks_kernels);
+    });
+    return rows;
 }
 
 }  // namespace twinrun

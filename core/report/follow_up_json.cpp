@@ -1,3 +1,4 @@
+#include "core/base/collect.h"
 #include "core/report/json.h"
 #include "core/report/json_fields.h"
 #include "core/report/spread.h"
@@ -53,8 +54,7 @@ CallValue decode_value(const Json& json) {
 Json encode_call(const Call& call) {
     Json arguments = Json::array();
     for (const auto& [name, is_keyword, is_list, values] : call.arguments) {
-        Json list = Json::array();
-        std::ranges::transform(values, std::back_inserter(list), encode_value);
+        const Json list = collect(values, encode_value);
         arguments.push_back(
             {{"name", name}, {"is_keyword", is_keyword}, {"value", is_list ? list : list.at(0)}});
     }

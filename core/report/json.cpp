@@ -1,5 +1,6 @@
 #include "core/report/json.h"
 
+#include "core/base/collect.h"
 #include "core/report/json_fields.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
@@ -65,8 +66,7 @@ Json comparison_fields(const Results& results) {
             {{"ops_compared", nullptr}, {"tensors_compared", nullptr}, {"logs", encode(*logs)}});
         json["logs"]["precision"] = how_closely(report);
     }
-    json["runs"] = Json::array();
-    std::ranges::transform(results.runs, std::back_inserter(json["runs"]), encode_run);
+    json["runs"] = collect(results.runs, encode_run);
     return json;
 }
 

@@ -6,6 +6,7 @@
 
 #include <limits>
 
+#include "core/base/collect.h"
 #include "core/report/results.h"
 
 namespace twinrun {
@@ -32,10 +33,7 @@ Json encode(const T& value) {
         });
         add_derived_fields(value, json);
     } else if constexpr (List<T>) {
-        json = Json::array();
-        for (const auto& item : value) {
-            json.push_back(encode(item));
-        }
+        json = collect(value, encode<typename T::value_type>);
     } else if constexpr (std::same_as<T, std::optional<std::string>>) {
         json = value ? Json(*value) : Json();
     } else if constexpr (requires { value.has_value(); }) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/analysis/comparer.h"
+#include "core/base/collect.h"
 #include "core/base/text.h"
 
 namespace twinrun {
@@ -142,11 +143,9 @@ std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions
     }
     std::vector<std::string> labels;
     for (const NamedResults& session : sessions) {
-        std::vector<std::string> facts;
-        facts.reserve(telling.size());
-        for (const std::string& name : telling) {
-            facts.push_back(name + ": " + setting_of(*session.results, name));
-        }
+        const auto facts = collect(telling, [&](const std::string& name) {
+            return name + ": " + setting_of(*session.results, name);
+        });
         labels.push_back(join(facts, ", "));
     }
     const bool are_telling = telling.size() <= most_settings &&

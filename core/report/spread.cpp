@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/collect.h"
+
 namespace twinrun {
 namespace {
 
@@ -48,12 +50,7 @@ std::vector<Band> band_of(const Results& results, Series series) {
             add(other.growth);
         }
     }
-    std::vector<Band> bands;
-    bands.reserve(by_step.size());
-    for (const auto& [step, band] : by_step) {
-        bands.push_back(band);
-    }
-    return bands;
+    return collect(by_step, [](const auto& entry) { return entry.second; });
 }
 
 std::optional<Copies> copies_of(const Results& results) {

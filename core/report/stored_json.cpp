@@ -1,5 +1,6 @@
 // Format 1 stored findings only as sentences. They are kept as facts of the kind `stored_words`.
 
+#include "core/base/collect.h"
 #include "core/report/json_fields.h"
 
 namespace twinrun {
@@ -11,11 +12,9 @@ void upgrade(Json& object) {
             Evidence{.stored_clause = object.at("evidence"), .stored_advice = object.at("advice")});
     }
     if (object.contains("not_observed") && !object.contains("caveats")) {
-        std::vector<Caveat> caveats;
-        for (const Json& sentence : object.at("not_observed")) {
-            caveats.push_back({.limit = Limit::stored_note, .subject = sentence});
-        }
-        object["caveats"] = encode(caveats);
+        object["caveats"] = encode(collect(object.at("not_observed"), [](const Json& sentence) {
+            return Caveat{.limit = Limit::stored_note, .subject = sentence};
+        }));
     }
     if (object.contains("precision") && !object.contains("closeness")) {
         object["closeness"] = encode(Closeness{.stored_words = object.at("precision")});

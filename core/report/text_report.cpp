@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/findings.h"
 #include "core/report/plots.h"
@@ -45,13 +46,11 @@ std::vector<std::string> facts_of(const Origin& origin) {
 }
 
 std::vector<std::string> one_line_each(std::span<const Origin> origins) {
-    std::vector<std::string> lines;
-    for (const Origin& origin : origins) {
-        lines.push_back(fmt::format("step {}, {}{}{}: {} [{}]", origin.step, place_of(origin),
-                                    origin.source.empty() ? "" : " at ", origin.source,
-                                    diagnose(origin).evidence, name_of(origin.cause)));
-    }
-    return lines;
+    return collect(origins, [](const Origin& origin) {
+        return fmt::format("step {}, {}{}{}: {} [{}]", origin.step, place_of(origin),
+                           origin.source.empty() ? "" : " at ", origin.source,
+                           diagnose(origin).evidence, name_of(origin.cause));
+    });
 }
 
 std::string layer_table(const Report& report) {
@@ -78,11 +77,8 @@ std::string layer_table(const Report& report) {
 }
 
 std::string sections(const Results& results, const Report& report) {
-    std::vector<std::string> settings;
-    settings.reserve(report.environment_differences.size());
-    for (const SettingDifference& setting : report.environment_differences) {
-        settings.push_back(describe(setting));
-    }
+    const auto settings = collect(report.environment_differences,
+                                  [](const auto& setting) { return describe(setting); });
     // Two files always differ in their names.
     std::string text =
         results.kind() == RunKind::recording ? section("The set-ups differ", settings) : "";

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/base/checksum.h"
+#include "core/base/collect.h"
 
 namespace twinrun {
 namespace {
@@ -81,8 +82,7 @@ void DistanceMatrices::append(std::span<const CellRow> rows) const {
     append_matrix(measures_, rows, &Cell::measure);
     append_matrix(absolutes_, rows, &Cell::absolute);
     append_matrix(relatives_, rows, &Cell::relative);
-    std::vector<std::uint64_t> digests(rows.size());
-    std::ranges::transform(rows, digests.begin(), digest_of);
+    const auto digests = collect(rows, digest_of);
     digests_.append(hdf5::type_of<std::uint64_t>(), digests.data(), {digests.size()});
 }
 

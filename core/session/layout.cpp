@@ -1,5 +1,7 @@
 #include "core/session/layout.h"
 
+#include "core/base/text.h"
+
 namespace twinrun::layout {
 
 using hdf5::Columns;
@@ -13,17 +15,10 @@ std::string escaped(const std::string& name) {
     if (name.empty() || name == ".") {
         return name.empty() ? "%" : "%2E";
     }
-    std::string component;
-    for (const char character : name) {
-        if (character == '%' || character == '/') {
-            component += character == '%' ? "%25" : "%2F";
-        } else if (character == '\0') {
-            component += "%00";
-        } else {
-            component += character;
-        }
-    }
-    return component;
+    const auto replaced = [](const std::string& text, char special, const char* escape) {
+        return join(split(text, special), escape);
+    };
+    return replaced(replaced(replaced(name, '%', "%25"), '/', "%2F"), '\0', "%00");
 }
 
 std::string TensorPaths::next(const LayerKey& key) {

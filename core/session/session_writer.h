@@ -14,8 +14,6 @@ class SessionWriter {
 public:
     SessionWriter(std::filesystem::path path, std::size_t runs);
     ~SessionWriter();
-    SessionWriter(const SessionWriter&) = delete;
-    SessionWriter& operator=(const SessionWriter&) = delete;
 
     void add_step(std::size_t run, const Step& step);
     void add_comparison(const StepComparison& step);

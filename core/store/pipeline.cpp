@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/analysis/comparer.h"
+#include "core/base/collect.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
 #include "core/store/workspace.h"
@@ -129,8 +130,7 @@ Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem:
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
                    const std::filesystem::path& output, const Observer& observer) {
     const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
-    std::vector<RunSource*> sources(runs.size());
-    std::ranges::transform(runs, sources.begin(), &std::unique_ptr<RunSource>::get);
+    const auto sources = collect(runs, &std::unique_ptr<RunSource>::get);
     Outcome outcome{
         run_pipeline(sources, workspace ? workspace->draft() : "", [&](const Results& now) {
             if (observer.should_stop()) {

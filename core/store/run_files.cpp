@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/collect.h"
 #include "core/logs/read_logs.h"
 #include "core/session/session_reader.h"
 #include "core/tensors/checkpoints/read_checkpoint.h"
@@ -34,11 +35,7 @@ std::vector<FiledRun> only(std::unique_ptr<RunSource> steps) {
 }
 
 std::vector<FiledRun> logs_in(const fs::path& path) {
-    std::vector<FiledRun> runs;
-    for (RunOverview& log : read_logs(path)) {
-        runs.push_back({std::move(log)});
-    }
-    return runs;
+    return collect(read_logs(path), [](RunOverview& log) { return FiledRun{std::move(log)}; });
 }
 
 std::vector<FiledRun> runs_in_file(const fs::path& file) {

@@ -1,8 +1,6 @@
 #include "core/store/session_browser.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "core/report/json.h"
 #include "core/session/session_reader.h"

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/base/collect.h"
+
 namespace twinrun {
 namespace {
 
@@ -136,9 +138,7 @@ std::vector<fs::path> workspaces_of(const fs::path& output) {
         }
     }
     std::ranges::sort(found);
-    std::vector<fs::path> folders(found.size());
-    std::ranges::transform(found, folders.begin(), [](const auto& each) { return each.second; });
-    return folders;
+    return collect(found, [](const auto& each) { return each.second; });
 }
 
 LeftWorkspace::LeftWorkspace(fs::path folder)

@@ -5,19 +5,18 @@
 #include <vector>
 
 #include "core/base/file.h"
+#include "core/base/scope.h"
 
 namespace twinrun {
 
 /// A private folder beside an output, in which that output is made. The output appears by a
 /// rename, whole or not at all, and two launchers with one output cannot mix their files. Its
 /// owner holds a lock on a file in it, which the system lets go of when that process dies.
-class Workspace {
+class Workspace : Immovable {
 public:
     /// Throws, before any work is done, if the output could not be written.
     explicit Workspace(const std::filesystem::path& output);
     ~Workspace();
-    Workspace(const Workspace&) = delete;
-    Workspace& operator=(const Workspace&) = delete;
 
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 

@@ -1,7 +1,6 @@
 #include "core/tensors/tensor_difference.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/trace/run.h"
 
@@ -33,11 +34,7 @@ FieldsByName journal_fields() {
 }  // namespace
 
 std::vector<std::string> journal_field_names() {
-    std::vector<std::string> names;
-    for (const auto& [name, field] : journal_fields()) {
-        names.push_back(name);
-    }
-    return names;
+    return collect(journal_fields(), &FieldsByName::value_type::first);
 }
 
 std::optional<MissingFields> fields_missing_from(const std::vector<std::string>& names) {

@@ -77,30 +77,16 @@ void JournalWriter::write_and_flush(FrameKind kind, const auto& record) {
     }
 }
 
+template void JournalWriter::write_and_flush(FrameKind, const RunInfo&);
+template void JournalWriter::write_and_flush(FrameKind, const Step&);
+template void JournalWriter::write_and_flush(FrameKind, const ReplayStart&);
+template void JournalWriter::write_and_flush(FrameKind, const ReplayResult&);
+template void JournalWriter::write_and_flush(FrameKind, const RunEnd&);
+
 JournalWriter::JournalWriter(std::filesystem::path path)
     : path_(std::move(path)), file_(open_file(path_, "wb")) {
     append(std::as_bytes(std::span(journal_magic)));
     write_and_flush(FrameKind::field_names, journal_field_names());
-}
-
-void JournalWriter::write(const RunInfo& info) {
-    write_and_flush(FrameKind::info, info);
-}
-
-void JournalWriter::write(const Step& step) {
-    write_and_flush(FrameKind::step, step);
-}
-
-void JournalWriter::write(const ReplayStart& start) {
-    write_and_flush(FrameKind::replay_start, start);
-}
-
-void JournalWriter::write(const ReplayResult& result) {
-    write_and_flush(FrameKind::replay_result, result);
-}
-
-void JournalWriter::write(const RunEnd& end) {
-    write_and_flush(FrameKind::end, end);
 }
 
 std::uint64_t JournalWriter::offset_of(const Tensor& tensor, Hash hash) {

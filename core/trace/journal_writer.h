@@ -17,11 +17,11 @@ class JournalWriter {
 public:
     explicit JournalWriter(std::filesystem::path path);
 
-    void write(const RunInfo& info);
-    void write(const Step& step);
-    void write(const ReplayStart& start);
-    void write(const ReplayResult& result);
-    void write(const RunEnd& end);
+    void write(const RunInfo& info) { write_and_flush(FrameKind::info, info); }
+    void write(const Step& step) { write_and_flush(FrameKind::step, step); }
+    void write(const ReplayStart& start) { write_and_flush(FrameKind::replay_start, start); }
+    void write(const ReplayResult& result) { write_and_flush(FrameKind::replay_result, result); }
+    void write(const RunEnd& end) { write_and_flush(FrameKind::end, end); }
 
     /// Equal tensors are written, and counted, once.
     [[nodiscard]] std::size_t tensor_bytes() const { return tensor_bytes_; }

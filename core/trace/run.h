@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/scope.h"
 #include "core/trace/step.h"
 
 namespace twinrun {
@@ -62,11 +63,8 @@ struct RunEnd {
 };
 
 /// A run read step by step, whether it is still going, in a journal or in a session.
-class RunSource {
+class RunSource : Immovable {
 public:
-    RunSource() = default;
-    RunSource(const RunSource&) = delete;
-    RunSource& operator=(const RunSource&) = delete;
     virtual ~RunSource() = default;
 
     virtual RunInfo info() = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -37,7 +38,14 @@ struct ScalarSeries {
         return values.empty() ? 0 : step_of(values.size() - 1) + 1;
     }
 
-    [[nodiscard]] std::optional<double> at(StepIndex step) const;
+    [[nodiscard]] std::optional<double> at(StepIndex step) const {
+        const std::int64_t index =
+            steps.empty() ? step : std::ranges::lower_bound(steps, step) - steps.begin();
+        if (index < 0 || index >= std::ssize(values) || step_of(index) != step) {
+            return std::nullopt;
+        }
+        return values[index];
+    }
 };
 
 }  // namespace twinrun

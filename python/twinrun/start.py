@@ -14,10 +14,15 @@ from pathlib import Path
 import torch
 
 from twinrun.hooks import Hooks
-from twinrun.library import BuildError, probe_library
+from twinrun.kit import Kit
 from twinrun.loop import Loop
 from twinrun.native import Native
 from twinrun.process import Process
+from twinrun.pytorch import BuildError, PyTorch
+
+
+def _say(text: str) -> None:
+    print(f"twinrun: {text}", file=sys.stderr, flush=True)
 
 
 def _prefixes(folders: Iterable[str | Path]) -> bytes:
@@ -35,9 +40,9 @@ def _let_threads_finish() -> None:
 
 def start() -> None:
     try:
-        native = Native(probe_library())
+        native = Native(Kit(PyTorch(), _say).probe())
     except (BuildError, OSError) as error:
-        print(f"twinrun: {error}", file=sys.stderr, flush=True)
+        _say(str(error))
         os._exit(2)  # The program might catch an exception, and then train unrecorded.
     process = Process(native)
     installed = [

@@ -1,5 +1,4 @@
-#include "cli/size_option.h"
-
+#include "cli/record_options.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {

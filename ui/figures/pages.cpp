@@ -1,7 +1,7 @@
 #include "ui/figures/pages.h"
 
+#include "core/report/findings.h"
 #include "core/report/sentences.h"
-#include "core/report/setups.h"
 #include "ui/colours.h"
 #include "ui/plots/growth_plot.h"
 #include "ui/plots/layers_plot.h"

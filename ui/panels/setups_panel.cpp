@@ -1,6 +1,6 @@
 #include "ui/panels/setups_panel.h"
 
-#include "core/report/setups.h"
+#include "core/report/findings.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

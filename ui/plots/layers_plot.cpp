@@ -1,5 +1,6 @@
 #include "ui/plots/layers_plot.h"
 
+#include "core/base/collect.h"
 #include "core/report/inspection.h"
 #include "core/report/sentences.h"
 #include "ui/colours.h"
@@ -88,8 +89,7 @@ QCPRange LayersPlot::all_rows() const {
 bool LayersPlot::add_input(const PlotInput& input) {
     const DistanceGrid& grid = input.results().layers;
     const std::vector<std::size_t> places = layers_in(grid, input.view);
-    std::vector<LayerKey> rows(places.size());
-    std::ranges::transform(places, rows.begin(), [&](std::size_t at) { return grid.layers[at]; });
+    const auto rows = collect(places, [&](std::size_t at) { return grid.layers[at]; });
     if (std::exchange(rows_, rows) != rows) {
         yAxis->setRange(all_rows());
     }

@@ -1,7 +1,6 @@
 #include "ui/plots/read_out.h"
 
 #include <QSpinBox>
-#include <cmath>
 
 #include "core/report/sentences.h"
 #include "ui/layouts.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
 
@@ -31,11 +32,8 @@ std::vector<Remedy> remedies_for(const Origin& origin, const std::vector<RunOver
 }  // namespace
 
 std::string Remedy::text() const {
-    std::vector<std::string> words;
-    words.reserve(variables.size());
-    for (const auto& [name, value] : variables) {
-        words.push_back(join({name, value}, "="));
-    }
+    const auto words =
+        collect(variables, [](auto& pair) { return pair.first + "=" + pair.second; });
     return op.empty() ? join(words, " ") : op + "=" + name_of(KernelMode::deterministic);
 }
 

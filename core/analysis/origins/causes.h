@@ -2,8 +2,6 @@
 
 // Turns what the tracker saw into an origin with its cause and its evidence.
 
-#include <span>
-
 #include "core/analysis/align/op_diff.h"
 #include "core/analysis/report.h"
 

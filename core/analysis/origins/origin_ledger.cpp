@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
+
 namespace twinrun {
 
 Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
@@ -71,12 +73,7 @@ std::vector<Origin> OriginLedger::list(bool convicted) const {
             by_birth.emplace(entry.serial, &entry.origin);
         }
     }
-    std::vector<Origin> origins;
-    origins.reserve(by_birth.size());
-    for (const auto& [serial, origin] : by_birth) {
-        origins.push_back(*origin);
-    }
-    return origins;
+    return collect(by_birth, [](const auto& entry) { return *entry.second; });
 }
 
 }  // namespace twinrun

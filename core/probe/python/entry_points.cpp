@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/probe/python/script_recording.h"
 #include "core/probe/python/source_finder.h"
@@ -52,9 +53,7 @@ at::Tensor tensor_at(Word address) {
 }
 
 std::vector<at::Tensor> tensors_at(const Word* addresses, std::size_t count) {
-    std::vector<at::Tensor> tensors(count);
-    std::transform(addresses, addresses + count, tensors.begin(), tensor_at);
-    return tensors;
+    return collect(std::span(addresses, count), tensor_at);
 }
 
 /// Each tensor takes three words: its name, its role and its address.

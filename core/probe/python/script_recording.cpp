@@ -15,17 +15,11 @@ struct OpenScope {
     LayerName layer;  ///< Empty if its outputs are not recorded.
 };
 
-std::vector<OpenScope>& open_scopes() {
-    thread_local std::vector<OpenScope> scopes;
-    return scopes;
-}
+thread_local std::vector<OpenScope> open_scopes;
 
 /// The compiled graphs and Triton kernels that this thread is in. Null stands for an unrecorded
 /// one.
-std::vector<std::unique_ptr<OpScope>>& open_opaque_ops() {
-    thread_local std::vector<std::unique_ptr<OpScope>> ops;
-    return ops;
-}
+thread_local std::vector<std::unique_ptr<OpScope>> open_opaque_ops;
 
 }  // namespace
 
@@ -71,18 +65,18 @@ void ScriptRecording::enter(Symbol name, Scope scope) {
                            most_calls_without_grad);
     }
     recorder_->step.sites.end_setup();
-    open_scopes().push_back({position, layer});
+    open_scopes.push_back({position, layer});
     position = {{name},
                 scope == Scope::optimizer || (position.in_optimizer && scope != Scope::closure),
                 current_backward_pass()};
 }
 
 void ScriptRecording::leave(std::span<const at::Tensor> outputs) {
-    if (open_scopes().empty()) {
+    if (open_scopes.empty()) {
         return;
     }
-    const auto [outer, layer] = open_scopes().back();
-    open_scopes().pop_back();
+    const auto [outer, layer] = open_scopes.back();
+    open_scopes.pop_back();
     thread_position() = outer;
     for (std::size_t index = 0;
          !layer.empty() && !RecordingPause::is_active() && index < outputs.size(); ++index) {
@@ -138,13 +132,13 @@ void ScriptRecording::begin_triton_kernel(Symbol name, const std::vector<at::Ten
 
 void ScriptRecording::begin_opaque_op(const OpSignature& signature,
                                       c10::ArrayRef<c10::IValue> arguments) {
-    open_opaque_ops().push_back(
+    open_opaque_ops.push_back(
         records_ops() ? std::make_unique<OpScope>(recorder_->step, signature, arguments) : nullptr);
 }
 
 void ScriptRecording::end_opaque_op(const std::optional<std::vector<at::Tensor>>& outputs) {
-    const std::unique_ptr<OpScope> op = std::move(open_opaque_ops().back());
-    open_opaque_ops().pop_back();
+    const std::unique_ptr<OpScope> op = std::move(open_opaque_ops.back());
+    open_opaque_ops.pop_back();
     if (op && outputs) {
         op->finish({c10::IValue(*outputs)});
     }

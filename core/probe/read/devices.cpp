@@ -8,6 +8,7 @@
 
 #include <filesystem>
 
+#include "core/base/collect.h"
 #include "kernels/device/buffer.h"
 #include "kernels/device/cuda/compiler.h"
 #include "kernels/device/cuda/driver.h"
@@ -79,13 +80,9 @@ Devices find_usable_gpus() {
 }
 
 bool has_kernels(c10::DeviceIndex gpu) {
-    static const std::vector<bool>& of_gpus = *new auto([] {
-        std::vector<bool> all;
-        for (const kernels::cuda::Gpu& each : usable_gpus().gpus) {
-            all.push_back(kernels::cuda::can_compile_for(each.architecture));
-        }
-        return all;
-    }());
+    static const std::vector<bool>& of_gpus = *new auto(collect(usable_gpus().gpus, [](auto& each) {
+        return kernels::cuda::can_compile_for(each.architecture);
+    }));
     return gpu < std::ssize(of_gpus) && of_gpus[gpu];
 }
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/base/checksum.h"
-#include "core/base/text.h"
+#include "core/base/collect.h"
 #include "core/probe/read/devices.h"
 #include "core/probe/read/memory_watch.h"
 #include "core/probe/read/snapshot.h"
@@ -85,10 +85,8 @@ FutureReading TensorReader::read(const at::Tensor& tensor, ReadRequest request) 
 FutureReading TensorReader::read_sparse(const at::Tensor& tensor, ReadRequest request) {
     const ProbesOwnOps own_ops;
     const at::Tensor values = tensor.is_sparse() ? tensor._values() : tensor.values();
-    std::vector<FutureTensor> indices;
-    for (const at::Tensor& part : indices_of_sparse(tensor)) {
-        indices.push_back(download(part));
-    }
+    auto indices =
+        collect(indices_of_sparse(tensor), [&](const auto& part) { return download(part); });
     const auto reading = std::make_shared<Reading>();
     const auto set_form = [=, of_whole = form_of(tensor.scalar_type(), tensor.sizes()),
                            of_values = form_of(values.scalar_type(), values.sizes())] {

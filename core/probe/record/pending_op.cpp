@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/base/checksum.h"
+#include "core/base/collect.h"
 #include "core/probe/read/snapshot.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/tap/recording_pause.h"
@@ -42,15 +43,6 @@ std::uint64_t digest_of_scalar(const c10::IValue& value) {
     return value.isTensor() && is_wrapped_number(value.toTensor())
                ? checksum_of_memory(value.toTensor())
                : 0;
-}
-
-std::vector<Operand> operands_of(const std::vector<FutureReading>& readings) {
-    std::vector<Operand> operands;
-    operands.reserve(readings.size());
-    for (const FutureReading& reading : readings) {
-        operands.push_back(reading->operand);
-    }
-    return operands;
 }
 
 bool has_values(const c10::IValue& item) {
@@ -197,8 +189,8 @@ bool PendingOp::is_captured() const {
 }
 
 OpRecord PendingOp::finish() && {
-    record.inputs = operands_of(inputs);
-    record.outputs = operands_of(outputs);
+    record.inputs = collect(inputs, &Reading::operand);
+    record.outputs = collect(outputs, &Reading::operand);
     std::uint64_t unordered = 0;
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         if (is_triton_kernel && record.outputs[index].hash == record.inputs[index].hash &&

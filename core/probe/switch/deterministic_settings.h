@@ -35,7 +35,7 @@ using DeterministicSettings = GlobalOverride<DeterminismFlags>;
 
 /// With torch.use_deterministic_algorithms(True), PyTorch refuses some CUDA ops even for arguments
 /// with which they cannot race. While this lives, it lets them run.
-class WithoutDeterminismCheck {
+class WithoutDeterminismCheck : Immovable {
 public:
     explicit WithoutDeterminismCheck(c10::Device device)
         : was_on_(device.is_cuda() && at::globalContext().deterministicAlgorithms()),
@@ -43,8 +43,6 @@ public:
         set(false);
     }
     ~WithoutDeterminismCheck() { set(true); }
-    WithoutDeterminismCheck(const WithoutDeterminismCheck&) = delete;
-    WithoutDeterminismCheck& operator=(const WithoutDeterminismCheck&) = delete;
 
 private:
     void set(bool is_on) const {

@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "core/base/scope.h"
+
 namespace twinrun::probe {
 
 /// Changes some of PyTorch's flags while any thread has one of these. They are global to the
@@ -10,35 +12,26 @@ namespace twinrun::probe {
 /// `Flags` has `current()`, `overridden(flags)` for the values that take their place, and
 /// `apply()`.
 template <class Flags>
-class GlobalOverride {
+class GlobalOverride : Immovable {
 public:
     GlobalOverride() {
-        const std::scoped_lock lock(shared().mutex);
-        if (shared().users++ == 0) {
-            shared().before = Flags::current();
-            Flags::overridden(shared().before).apply();
+        const std::scoped_lock lock(mutex);
+        if (users++ == 0) {
+            before = Flags::current();
+            Flags::overridden(before).apply();
         }
     }
     ~GlobalOverride() {
-        const std::scoped_lock lock(shared().mutex);
-        if (--shared().users == 0) {
-            shared().before.apply();
+        const std::scoped_lock lock(mutex);
+        if (--users == 0) {
+            before.apply();
         }
     }
-    GlobalOverride(const GlobalOverride&) = delete;
-    GlobalOverride& operator=(const GlobalOverride&) = delete;
 
 private:
-    struct Shared {
-        std::mutex mutex;
-        int users;
-        Flags before;
-    };
-
-    static Shared& shared() {
-        static Shared state{};
-        return state;
-    }
+    static inline std::mutex mutex;
+    static inline int users = 0;
+    static inline Flags before{};
 };
 
 }  // namespace twinrun::probe

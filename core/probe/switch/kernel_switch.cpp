@@ -22,23 +22,9 @@ constexpr std::array<std::pair<KernelMode, kernels::Order>, 3> orders{
      {KernelMode::deterministic, kernels::Order::deterministic}}};
 using ModeAndOrder = decltype(orders)::value_type;
 
-/// While one lives, this thread's ops are not switched. Neither an adapter nor one of PyTorch's
-/// deterministic kernels may have its parts replaced by racing ones.
-class SwitchingPause {
-public:
-    SwitchingPause() : outer_(std::exchange(is_active(), true)) {}
-    ~SwitchingPause() { is_active() = outer_; }
-    SwitchingPause(const SwitchingPause&) = delete;
-    SwitchingPause& operator=(const SwitchingPause&) = delete;
-
-    static bool& is_active() {
-        thread_local bool active = false;
-        return active;
-    }
-
-private:
-    bool outer_;
-};
+/// Neither an adapter nor one of PyTorch's deterministic kernels may have its parts replaced by
+/// racing ones, so this thread's switching pauses while they run.
+thread_local bool is_switching_paused = false;
 
 /// The adapters decline these, though they can race like any other.
 bool is_beyond_adapters(const at::Tensor& first_argument) {
@@ -66,7 +52,7 @@ KernelSwitch::KernelSwitch(const c10::FunctionSchema& schema, KernelMode mode,
       seed_(kernels::draw(schedule_seed, checksum(name_ + "." + schema.overload_name()))) {}
 
 KernelChoice KernelSwitch::run(torch::jit::Stack& stack, c10::function_ref<void()> run_stock) {
-    if (mode_ != KernelMode::stock && !SwitchingPause::is_active()) {
+    if (mode_ != KernelMode::stock && !is_switching_paused) {
         const bool has_adapter = adapter_.run != nullptr;
         if (const auto mode = has_adapter ? run_adapter(stack) : std::nullopt) {
             return {*mode};
@@ -94,7 +80,7 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
         return std::nullopt;
     }
     const ProbesOwnOps own_ops;
-    const SwitchingPause switching_pause;
+    const ScopedValue pause(is_switching_paused, true);
     const std::size_t first_out = argument_count_ - out_count_;
     KernelCall call{arguments.slice(0, first_out),
                     *executor,
@@ -119,7 +105,7 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
 
 Delegation KernelSwitch::run_with_pytorchs_setting(torch::jit::Stack& stack,
                                                    c10::function_ref<void()> run_stock) {
-    const SwitchingPause switching_pause;
+    const ScopedValue pause(is_switching_paused, true);
     if (name_ == cudnn_attention_backward) {
         return run_unchanged(run_stock);  // It races under PyTorch's setting too, without a word.
     }
@@ -164,7 +150,7 @@ at::Tensor KernelSwitch::count_contested_cells(Arguments arguments) const {
 
 at::Tensor KernelSwitch::find_contested_cells(Arguments arguments) const try {
     const ProbesOwnOps own_ops;
-    const SwitchingPause switching_pause;
+    const ScopedValue pause(is_switching_paused, true);
     return adapter_.count_writers(arguments).flatten().gt(1);
 } catch (const c10::Error&) {
     return {};  // As for the count.

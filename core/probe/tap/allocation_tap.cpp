@@ -5,8 +5,6 @@
 #include <ATen/ops/_to_copy_ops.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
-#include <c10/util/ScopeExit.h>
-#include <torch/library.h>
 
 #include "core/probe/record/open_step.h"
 #include "core/probe/tap/recording_pause.h"
@@ -14,20 +12,14 @@
 namespace twinrun::probe {
 namespace {
 
-OpenStep*& step_of_allocations() {
-    static OpenStep* step = nullptr;
-    return step;
-}
+OpenStep* step_of_allocations = nullptr;
 
-bool& is_converting() {
-    thread_local bool flag = false;
-    return flag;
-}
+thread_local bool is_converting = false;
 
 at::Tensor announced(at::Tensor tensor) {
-    if (OpenStep* const step = step_of_allocations(); !is_converting() &&
-                                                      !RecordingPause::is_active() && step->is_on &&
-                                                      !at::in_parallel_region()) {
+    if (OpenStep* const step = step_of_allocations; !is_converting &&
+                                                    !RecordingPause::is_active() && step->is_on &&
+                                                    !at::in_parallel_region()) {
         step->add_allocation(tensor);
     }
     return tensor;
@@ -55,8 +47,7 @@ at::Tensor convert(const at::Tensor& tensor, std::optional<c10::ScalarType> dtyp
                    std::optional<c10::Layout> layout, std::optional<c10::Device> device,
                    std::optional<bool> pinned, bool non_blocking,
                    std::optional<c10::MemoryFormat> format) {
-    const auto restore = c10::make_scope_exit(
-        [before = std::exchange(is_converting(), true)] { is_converting() = before; });
+    const ScopedValue converting(is_converting, true);
     const c10::DispatchKeySet backends = c10::impl::computeDispatchKeySet(
         c10::DispatchKeySet(c10::computeDispatchKey(dtype, layout, device)) | tensor.key_set(),
         {c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect});
@@ -70,17 +61,16 @@ struct NoWarnings final : c10::WarningHandler {
 
 }  // namespace
 
-AllocationTap::AllocationTap(OpenStep& step)
-    : kernels_(std::make_unique<torch::Library>(
-          torch::Library::IMPL, "aten", c10::DispatchKey::BackendSelect, __FILE__, __LINE__)) {
-    step_of_allocations() = &step;
+std::unique_ptr<torch::Library> tap_allocations(OpenStep& step) {
+    auto kernels = std::make_unique<torch::Library>(
+        torch::Library::IMPL, "aten", c10::DispatchKey::BackendSelect, __FILE__, __LINE__);
+    step_of_allocations = &step;
     NoWarnings about_replacing_a_kernel;
     const c10::WarningUtils::WarningHandlerGuard quiet(&about_replacing_a_kernel);
-    kernels_->impl("empty.memory_format", TORCH_FN(allocate));
-    kernels_->impl("empty_strided", TORCH_FN(allocate_strided));
-    kernels_->impl("_to_copy", TORCH_FN(convert));
+    kernels->impl("empty.memory_format", TORCH_FN(allocate));
+    kernels->impl("empty_strided", TORCH_FN(allocate_strided));
+    kernels->impl("_to_copy", TORCH_FN(convert));
+    return kernels;
 }
-
-AllocationTap::~AllocationTap() = default;
 
 }  // namespace twinrun::probe

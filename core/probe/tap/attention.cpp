@@ -2,7 +2,6 @@
 
 #include <ATen/Context.h>
 #include <ATen/ops/scaled_dot_product_attention_compositeimplicitautograd_dispatch.h>
-#include <torch/library.h>
 
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/switch/global_override.h"
@@ -78,13 +77,12 @@ void UnusedSeeds::zero(c10::ArrayRef<std::size_t> unused, c10::ArrayRef<c10::IVa
     }
 }
 
-// The op is composite, so it has no kernel on this key that this one would replace.
-AttentionWithoutCudnn::AttentionWithoutCudnn()
-    : kernels_(std::make_unique<torch::Library>(
-          torch::Library::IMPL, "aten", c10::DispatchKey::AutogradCUDA, __FILE__, __LINE__)) {
-    kernels_->impl("scaled_dot_product_attention", TORCH_FN(attend));
+std::unique_ptr<torch::Library> keep_attention_off_cudnn() {
+    // The op is composite, so it has no kernel on this key that this one would replace.
+    auto kernels = std::make_unique<torch::Library>(
+        torch::Library::IMPL, "aten", c10::DispatchKey::AutogradCUDA, __FILE__, __LINE__);
+    kernels->impl("scaled_dot_product_attention", TORCH_FN(attend));
+    return kernels;
 }
-
-AttentionWithoutCudnn::~AttentionWithoutCudnn() = default;
 
 }  // namespace twinrun::probe

@@ -4,16 +4,9 @@
 
 #include <ATen/core/stack.h>
 #include <c10/util/ArrayRef.h>
+#include <torch/library.h>
 
-#include <memory>
 #include <optional>
-
-namespace c10 {
-struct FunctionSchema;
-}
-namespace torch {
-class Library;
-}
 
 namespace twinrun::probe {
 
@@ -36,16 +29,7 @@ private:
 };
 
 /// cuDNN's attention has no deterministic backward, and the backend is chosen in the forward. While
-/// this lives, scaled_dot_product_attention chooses among the other backends.
-class AttentionWithoutCudnn {
-public:
-    AttentionWithoutCudnn();
-    ~AttentionWithoutCudnn();
-    AttentionWithoutCudnn(const AttentionWithoutCudnn&) = delete;
-    AttentionWithoutCudnn& operator=(const AttentionWithoutCudnn&) = delete;
-
-private:
-    std::unique_ptr<torch::Library> kernels_;
-};
+/// the result lives, scaled_dot_product_attention chooses among the other backends.
+std::unique_ptr<torch::Library> keep_attention_off_cudnn();
 
 }  // namespace twinrun::probe

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/base/collect.h"
+
 namespace twinrun::probe {
 namespace {
 
@@ -41,11 +43,7 @@ void order_pass(Step& step, std::size_t first, std::span<const BackwardTurn> of_
     std::vector<std::size_t> order(ops.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](std::size_t op) { return keys[op]; });
-    std::vector<OpRecord> sorted;
-    sorted.reserve(ops.size());
-    for (const std::size_t op : order) {
-        sorted.push_back(std::move(ops[op]));
-    }
+    auto sorted = collect(order, [&](std::size_t op) { return std::move(ops[op]); });
     std::ranges::move(sorted, ops.begin());
 
     // A layer's gradient is read just before the backward of the op that made the layer.

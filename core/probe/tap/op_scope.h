@@ -7,13 +7,11 @@ namespace twinrun::probe {
 
 /// Records one op around its call. Ops that it runs on this thread are its parts: they are not
 /// recorded, but which kernel ran, and what was drawn, may show only in them.
-class OpScope {
+class OpScope : Immovable {
 public:
     OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
             const Contest& contest = {});
     ~OpScope();
-    OpScope(const OpScope&) = delete;
-    OpScope& operator=(const OpScope&) = delete;
 
     /// If this is not called, as when the op throws, nothing is recorded.
     void finish(c10::ArrayRef<c10::IValue> results);

@@ -2,23 +2,20 @@
 
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
+#include "core/base/scope.h"
+
 namespace twinrun::probe {
 
 /// While one lives, this thread's ops are not recorded, as when they are parts of a recorded op.
-class RecordingPause {
+class RecordingPause : Immovable {
 public:
-    RecordingPause() { ++depth(); }
-    ~RecordingPause() { --depth(); }
-    RecordingPause(const RecordingPause&) = delete;
-    RecordingPause& operator=(const RecordingPause&) = delete;
+    RecordingPause() { ++depth; }
+    ~RecordingPause() { --depth; }
 
-    static bool is_active() { return depth() > 0; }
+    static bool is_active() { return depth > 0; }
 
 private:
-    static int& depth() {
-        thread_local int depth = 0;
-        return depth;
-    }
+    static inline thread_local int depth = 0;
 };
 
 /// While one lives, this thread's ops are the probe's own. They leave no mark on the recording, and

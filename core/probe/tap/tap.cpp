@@ -56,8 +56,8 @@ struct Tap::Parts {
     std::vector<c10::OperatorName> new_ops;
     std::unordered_map<c10::OperatorName, TappedOp*> tapped;
     std::vector<c10::RegistrationHandleRAII> registrations;
-    std::optional<AllocationTap> allocations;
-    std::optional<AttentionWithoutCudnn> attention;
+    std::unique_ptr<torch::Library> allocations;
+    std::unique_ptr<torch::Library> attention;
     std::optional<c10::RegistrationHandleRAII> listening;
 };
 
@@ -190,10 +190,10 @@ Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
             }));
     tap_new_ops();
     if (parts_->step != nullptr) {
-        parts_->allocations.emplace(*parts_->step);
+        parts_->allocations = tap_allocations(*parts_->step);
     }
     if (settings.kernels.mode_of(cudnn_attention_backward) == KernelMode::deterministic) {
-        parts_->attention.emplace();
+        parts_->attention = keep_attention_off_cudnn();
     }
 }
 

@@ -18,8 +18,6 @@ public:
     /// Without a recorder, only the ops that are switched are tapped.
     Tap(const ProbeSettings& settings, Recorder* recorder);
     ~Tap();
-    Tap(const Tap&) = delete;
-    Tap& operator=(const Tap&) = delete;
 
     /// Taps the ops that libraries have defined since the last call. Any recorded op does this too.
     void tap_new_ops();

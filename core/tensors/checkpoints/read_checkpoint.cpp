@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "core/base/characters.h"
-#include "core/base/natural_order.h"
 #include "core/base/text.h"
 #include "core/tensors/checkpoints/containers.h"
 #include "core/tensors/checkpoints/npy_file.h"
