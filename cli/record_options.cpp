@@ -3,6 +3,8 @@
 #include <CLI/Error.hpp>
 #include <CLI/Validators.hpp>
 
+#include "core/base/text.h"
+
 namespace twinrun::cli {
 namespace {
 

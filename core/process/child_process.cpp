@@ -125,8 +125,7 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
         _exit(127);
     }
     childs_end.reset();
-    while (std::fgetc(start_signal.get()) == EOF && std::feof(start_signal.get()) == 0) {
-        std::clearerr(start_signal.get());  // A signal has interrupted the wait.
+    for (char none = 0; read(has_started[0], &none, 1) < 0 && errno == EINTR;) {
     }
 }
 

@@ -22,7 +22,7 @@ struct Slice {
 
 template <class T>
 auto cell_for() {
-    if constexpr (Named<T>) {
+    if constexpr (Named<T>) {  // NOLINT(bugprone-branch-clone): the branches differ in their types.
         return NameId();
     } else if constexpr (std::same_as<T, bool>) {
         return Flag();
@@ -74,8 +74,7 @@ public:
 private:
     template <class Cell>
     void add_column(const Field& field) {
-        std::optional<Handle> stored = stored_column(field);
-        if (stored_ && !stored) {
+        if (auto stored = stored_column(field); stored_ && !stored) {
             missing_->add(field);
         } else if constexpr (Record<Cell>) {
             RowType nested(std::move(stored), *missing_);

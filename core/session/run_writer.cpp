@@ -70,7 +70,7 @@ RunWriter::RunWriter(Group group) : group_(std::move(group)), tables_(group_, nu
 
 void RunWriter::add(const Step& step, StoredTensors& stored) {
     Links links(*this);
-    Table& operands = tables_["operands"];
+    const Table& operands = tables_["operands"];
     Table& rare_fields = tables_["rare_fields"];
     const std::uint64_t first_operand = operands.size();
     const std::uint64_t first_rare = rare_fields.size();

@@ -20,7 +20,6 @@ namespace twinrun::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::EndsWith;
 
 class Recording : public testing::Test {
 protected:

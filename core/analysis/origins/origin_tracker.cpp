@@ -73,7 +73,7 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
     return marks;
 }
 
-void OriginTracker::begin_step(const Step& step, Buffers& buffers) {
+void OriginTracker::begin_step(const Step& step, Buffers& buffers) const {
     // A number that differed in one step does not explain the next step's arguments, unless it came
     // from the model.
     if (!model_differs_) {

@@ -31,7 +31,7 @@ public:
 private:
     using Buffers = std::unordered_map<BufferId, Taint>;
 
-    void begin_step(const Step& step, Buffers& buffers);
+    void begin_step(const Step& step, Buffers& buffers) const;
     MarkedOp follow_twins(const OpPair& ops);
     MarkedOp follow_collective(const OpPair& ops);
     Suspect suspect_this_op(Origin origin);
