@@ -4,6 +4,7 @@ set(gpu_sources
     device/cuda/kernels.cuh device/cuda/standard_library.cuh device/cuda/work_items.h
     fingerprint/fingerprint_terms.h fingerprint/cuda/fingerprint_jobs.h
     fingerprint/cuda/fingerprint_kernel.cuh fingerprint/cuda/fingerprint_loops.cuh
+    scan/scan.h scatter/box_taps.h
     scatter/grid_taps.h scatter/nll_pieces.h scatter/scatter.h scatter/scatter_functors.h
     separable/cubic.h separable/plane_dimension.h separable/separable_functors.h)
 set(embed "${PROJECT_SOURCE_DIR}/cmake/embed_gpu_sources.cmake")

@@ -33,6 +33,13 @@ const std::vector<SwitchableOp>& switchable_ops() {
          "index_put",
          {"aten::index_put_", "aten::_index_put_impl_", "aten::_unsafe_index_put"}},
         {"aten::nll_loss2d_forward", "spatial nll_loss"},
+        {"aten::_upsample_bilinear2d_aa_backward", "antialiased bilinear resizing"},
+        {"aten::_upsample_bicubic2d_aa_backward", "antialiased bicubic resizing"},
+        {"aten::scatter_reduce", "scatter_reduce", {"aten::scatter_reduce_"}},
+        {"aten::_embedding_bag_backward", "embedding_bag"},
+        {"aten::_ctc_loss_backward", "CTC loss"},
+        {"aten::cumsum", "cumsum", {"aten::cumsum_"}},
+        {"torchvision::_roi_align_backward", "roi_align"},
     };
     return ops;
 }

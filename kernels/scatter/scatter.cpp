@@ -20,7 +20,7 @@ void add_segments(const Executor& executor, std::int64_t count, const ScatterArg
 }
 
 template <class T, bool Overwrites>
-void apply(const Executor& executor, Schedule schedule, const ScatterProblem& problem) {
+bool apply(const Executor& executor, Schedule schedule, const ScatterProblem& problem) {
     using Racing = std::conditional_t<Overwrites, OverwriteRacing<T>, AtomicAddEntries<T>>;
     const ScatterArguments<T> in{problem.shape,
                                  problem.index,
@@ -32,12 +32,12 @@ void apply(const Executor& executor, Schedule schedule, const ScatterProblem& pr
                                  problem.cells.as<T>()};
     const std::int64_t count = in.shape.groups * in.shape.entries * in.shape.columns;
     if (count == 0) {
-        return;
+        return false;
     }
     if (schedule.order == Order::atomic) {
         launch(executor, count, Racing{in}, Writers::racing);
     } else if (!needs_sorted_lists(executor, schedule.order)) {
-        ListWalk<T, Overwrites>(in).run(executor.cpu_threads);
+        return ListWalk<T, Overwrites>(in).run(executor.cpu_threads);
     } else if (in.sorted_entries.data == nullptr) {
         throw std::invalid_argument("This scatter needs its lists sorted.");
     } else if constexpr (Overwrites) {
@@ -47,6 +47,7 @@ void apply(const Executor& executor, Schedule schedule, const ScatterProblem& pr
     } else {
         add_segments(executor, count, in);
     }
+    return false;
 }
 
 }  // namespace
@@ -72,16 +73,18 @@ bool needs_sorted_lists(const Executor& executor, Order order) {
     return order == Order::shuffled || (order == Order::deterministic && executor.runs_functors());
 }
 
-void scatter(const Executor& executor, Schedule schedule, const ScatterProblem& problem) {
+bool scatter(const Executor& executor, Schedule schedule, const ScatterProblem& problem) {
+    bool were_in_range = false;
     if (problem.overwrites) {
         visit_element(problem.type, [&]<class T>(T /*element*/) {
-            apply<BitsOf<T>, true>(executor, schedule, problem);
+            were_in_range = apply<BitsOf<T>, true>(executor, schedule, problem);
         });
     } else {
         visit_floating(problem.type, [&]<class T>(T /*element*/) {
-            apply<T, false>(executor, schedule, problem);
+            were_in_range = apply<T, false>(executor, schedule, problem);
         });
     }
+    return were_in_range;
 }
 
 }  // namespace twinrun::kernels

@@ -70,6 +70,7 @@ bool all_within(const std::int64_t* indices, std::int64_t count, std::int64_t en
 /// Whether the caller must sort the lists. It has a library that can do so on every device.
 bool needs_sorted_lists(const Executor& executor, Order order);
 
-void scatter(const Executor& executor, Schedule schedule, const ScatterProblem& problem);
+/// Returns true only if it saw every index to be a cell's. Only the CPU's fastest path looks.
+bool scatter(const Executor& executor, Schedule schedule, const ScatterProblem& problem);
 
 }  // namespace twinrun::kernels

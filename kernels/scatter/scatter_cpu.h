@@ -4,6 +4,7 @@
 // thread that owns a lane can simply walk its list.
 
 #include <algorithm>
+#include <atomic>
 
 #include "kernels/device/instruction_sets.h"
 #include "kernels/device/launch.h"
@@ -16,7 +17,9 @@ class ListWalk {
 public:
     explicit ListWalk(const ScatterArguments<T>& in) : in_(in) {}
 
-    void run(int threads) const {
+    /// Returns true only if it saw every index to be a cell's.
+    [[nodiscard]] bool run(int threads) const {
+        std::atomic<bool> were_in_range = true;
         const ScatterShape& shape = in_.shape;
         // With fewer groups than threads, each group is split into bands: of cells if whole rows
         // are scattered, and otherwise of columns, in whole cache lines.
@@ -36,13 +39,15 @@ public:
                         if (in_rows) {
                             walk_rows(in, part / bands, band * height,
                                       std::min((band + 1) * height, shape.cells));
-                        } else {
-                            walk_columns(in, part / bands, band * width,
-                                         std::min((band + 1) * width, shape.columns));
+                        }
+                        if (in_rows || !walk_columns(in, part / bands, band * width,
+                                                     std::min((band + 1) * width, shape.columns))) {
+                            were_in_range.store(false, std::memory_order_relaxed);
                         }
                     }
                 });
             });
+        return were_in_range;
     }
 
 private:
@@ -65,28 +70,30 @@ private:
         }
     }
 
-    static void put_list(const ScatterArguments<T>& in, ListPlace at) {
+    static bool put_list(const ScatterArguments<T>& in, ListPlace at) {
         if (in.weights.data != nullptr || in.shape.fanout_bits != 0 || in.weight != 1 ||
             in.index.entry_stride != 1 || in.values.entry_stride != 1 ||
             in.cells.entry_stride != 1) {
             for (; at.entry < in.shape.entries; ++at.entry) {
                 put_entry(in, at);
             }
-            return;
+            return false;
         }
-        put_adjacent(&in.cells(at.group, 0, at.column), in.shape.cells,
-                     &in.index(at.group, 0, at.column), &in.values(at.group, 0, at.column),
-                     in.shape.entries);
+        return put_adjacent(&in.cells(at.group, 0, at.column), in.shape.cells,
+                            &in.index(at.group, 0, at.column), &in.values(at.group, 0, at.column),
+                            in.shape.entries);
     }
 
     /// Not inlined, so that its loop keeps everything in registers.
-    [[gnu::noinline]] static void put_adjacent(T* cells, std::uint64_t cell_count,
+    [[gnu::noinline]] static bool put_adjacent(T* cells, std::uint64_t cell_count,
                                                const std::int64_t* targets, const T* values,
                                                std::int64_t entries) {
+        bool were_in_range = true;
 #pragma GCC unroll 4
         for (std::int64_t entry = 0; entry < entries; ++entry) {
             const std::uint64_t target = targets[entry];
             if (target >= cell_count) [[unlikely]] {
+                were_in_range = false;
                 continue;
             }
             if constexpr (!Overwrites && std::is_floating_point_v<T>) {
@@ -99,6 +106,7 @@ private:
                 put(cells[target], 1, values[entry]);
             }
         }
+        return were_in_range;
     }
 
     /// Handles adjacent columns that share one list, as the rows of an embedding do. It writes only
@@ -131,19 +139,21 @@ private:
         }
     }
 
-    static void walk_columns(const ScatterArguments<T>& in, std::int64_t group, std::int64_t first,
+    static bool walk_columns(const ScatterArguments<T>& in, std::int64_t group, std::int64_t first,
                              std::int64_t end) {
         if (in.cells.column_stride != 1 || end - first <= 1) {
+            bool were_in_range = true;
             for (std::int64_t column = first; column < end; ++column) {
-                put_list(in, {group, 0, column});
+                were_in_range &= put_list(in, {group, 0, column});
             }
-            return;
+            return were_in_range;
         }
         for (std::int64_t entry = 0; entry < in.shape.entries; ++entry) {
             for (std::int64_t column = first; column < end; ++column) {
                 put_entry(in, {group, entry, column});
             }
         }
+        return false;
     }
 
     ScatterArguments<T> in_;

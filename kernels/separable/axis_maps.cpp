@@ -47,6 +47,47 @@ AxisMap interpolation_axis(Filter filter, const Resize& resize) {
     return axis;
 }
 
+/// Pillow's filters. Its cubic one is Keys's with a = -0.5, where plain interpolation has -0.75.
+template <class Real>
+Real antialiasing_weight(Filter filter, Real offset) {
+    const Real x = std::abs(offset);
+    if (filter == Filter::linear) {
+        return std::max<Real>(1 - x, 0);
+    }
+    if (x < 1) {
+        return (Real{1.5} * x - Real{2.5}) * x * x + 1;
+    }
+    return x < 2 ? (((x - 5) * x + 8) * x - 4) * Real{-0.5} : 0;
+}
+
+template <class Real>
+AxisMap antialiased_axis(Filter filter, const Resize& resize) {
+    AxisMap axis{.sources = resize.output_size, .cells = resize.input_size};
+    const Real step = input_step<Real>(resize);
+    const Real stretch = std::max(step, Real{1});
+    const Real reach = filter == Filter::linear ? stretch : 2 * stretch;
+    constexpr Real half = 0.5;
+    for (std::int64_t output = 0; output < resize.output_size; ++output) {
+        const Real centre = step * (static_cast<Real>(output) + half);
+        const auto edge = [&](Real offset) {
+            return std::clamp<std::int64_t>(
+                static_cast<std::int64_t>(std::floor(centre + offset + half)), 0,
+                resize.input_size);
+        };
+        const auto weight = [&](std::int64_t cell) {
+            return antialiasing_weight(filter, (static_cast<Real>(cell) - centre + half) / stretch);
+        };
+        Real total = 0;
+        for (std::int64_t cell = edge(-reach); cell < edge(reach); ++cell) {
+            total += weight(cell);
+        }
+        for (std::int64_t cell = edge(-reach); cell < edge(reach); ++cell) {
+            axis.links.push_back({output, cell, total == 0 ? weight(cell) : weight(cell) / total});
+        }
+    }
+    return axis;
+}
+
 void link_window(AxisMap& axis, std::int64_t source, std::int64_t begin, std::int64_t end,
                  double divisor) {
     for (std::int64_t cell = begin; cell < end; ++cell) {
@@ -62,6 +103,11 @@ AxisMap interpolation_axis(Filter filter, const Resize& resize, ElementType type
     }
     return type == ElementType::float64 ? interpolation_axis<double>(filter, resize)
                                         : interpolation_axis<float>(filter, resize);
+}
+
+AxisMap antialiased_axis(Filter filter, const Resize& resize, ElementType type) {
+    return type == ElementType::float64 ? antialiased_axis<double>(filter, resize)
+                                        : antialiased_axis<float>(filter, resize);
 }
 
 AxisMap padding_axis(Border border, std::int64_t size, std::int64_t before, std::int64_t after) {

@@ -21,6 +21,9 @@ struct Resize {
 /// Coordinates have the precision that PyTorch gives them for `type`.
 AxisMap interpolation_axis(Filter filter, const Resize& resize, ElementType type);
 
+/// The same with antialiasing, which widens the filter where the image shrinks.
+AxisMap antialiased_axis(Filter filter, const Resize& resize, ElementType type);
+
 enum class Border : std::uint8_t { reflect, replicate };
 
 /// Negative padding crops.

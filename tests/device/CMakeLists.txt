@@ -2,7 +2,8 @@
 add_compile_options(-O0) # It only sets cases up; the kernels that it times stay optimised.
 
 add_library(twinrun_kernel_cases STATIC
-    benchmark_cases.cpp fingerprint_checks.cpp kernel_case.cpp kernel_checks.cpp random_cases.cpp)
+    benchmark_cases.cpp fingerprint_checks.cpp kernel_case.cpp kernel_checks.cpp random_cases.cpp
+    roi_align_reference.cpp)
 compile_in_batches(twinrun_kernel_cases)
 target_link_libraries(twinrun_kernel_cases PUBLIC twinrun_probe)
 

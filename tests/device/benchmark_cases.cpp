@@ -1,5 +1,8 @@
+#include <ATen/ops/_ctc_loss.h>
+#include <ATen/ops/_embedding_bag.h>
 #include <ATen/ops/adaptive_max_pool2d.h>
 #include <ATen/ops/adaptive_max_pool3d.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/max_pool2d_with_indices.h>
 #include <ATen/ops/max_pool3d_with_indices.h>
 #include <ATen/ops/rand.h>
@@ -28,6 +31,13 @@ std::vector<KernelCase> benchmark_cases() {
     const auto [adapted3, places3] = at::adaptive_max_pool3d(volume, {7, 7, 7});
     const at::Tensor table = randn({20'000, 128});
     const at::Tensor rows = randn({50'000, 128});
+    const at::Tensor words = indices(20'000, {50'000});
+    const at::Tensor starts = at::arange(0, 50'000, 25, at::kLong);
+    const auto [bags, bag_of, bag_sizes, winners] =
+        at::_embedding_bag(table, words, starts, false, probe::embedding_bag_max_mode);
+    const at::Tensor scores = randn({400, 16, 32}).log_softmax(2);
+    const at::Tensor text = indices(31, {16, 80}).add(1);
+    const auto [losses, paths] = at::_ctc_loss(scores, text, Sizes(16, 400), Sizes(16, 80));
 
     std::vector<KernelCase> cases{
         {"upsample_linear1d_backward",
@@ -80,6 +90,26 @@ std::vector<KernelCase> benchmark_cases() {
         {"nll_loss2d_forward",
          {upsampled, indices(21, {8, 256, 256}), none, 1, -100},
          "8x21x256x256"},
+        {"_upsample_bilinear2d_aa_backward",
+         {randn({8, 21, 64, 64}), Sizes{64, 64}, Sizes{8, 21, 256, 256}, false, none, none},
+         "8x21x256x256, scale 1/4"},
+        {"_upsample_bicubic2d_aa_backward",
+         {randn({8, 21, 64, 64}), Sizes{64, 64}, Sizes{8, 21, 256, 256}, false, none, none},
+         "8x21x256x256, scale 1/4"},
+        {"scatter_reduce",
+         {table, 0, indices(20'000, {50'000, 1}).expand({-1, 128}), rows, "mean", false},
+         "the mean of 50,000 rows of 128 in 20,000"},
+        {"scatter_reduce",
+         {randn({2048, 256}), 1, indices(256, {2048, 1024}), randn({2048, 1024}), "sum", true},
+         "2048x1024 summed into 2048x256"},
+        {"_embedding_bag_backward",
+         {randn(bags.sizes()), words, starts, bag_of, bag_sizes, winners, 20'000, false,
+          probe::embedding_bag_max_mode, false, none, -1},
+         "2,000 maxima of 25 rows of 128"},
+        {"_ctc_loss_backward",
+         {randn({16}), scores, text, Sizes(16, 400), Sizes(16, 80), losses, paths, 0, false},
+         "400x16x32, 80 labels"},
+        {"cumsum", {randn({2'000'000}), 0, none}, "2,000,000 elements"},
     };
     for (const std::string border : {"reflection", "replication"}) {
         for (const auto& [input, label] : {std::pair{line, "16x64x2048 by 2"},

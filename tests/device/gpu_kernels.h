@@ -7,6 +7,8 @@
 
 #include "kernels/device/cuda/work_items.h"
 #include "kernels/fingerprint/cuda/fingerprint_jobs.h"
+#include "kernels/scan/scan.h"
+#include "kernels/scatter/box_taps.h"
 #include "kernels/scatter/grid_taps.h"
 #include "kernels/scatter/nll_pieces.h"
 #include "kernels/scatter/scatter_functors.h"
@@ -36,9 +38,9 @@ void for_each_gpu_kernel(const auto& visit) {
     visit(std::type_identity<cuda::TakeHashes>());
     visit(std::type_identity<cuda::TakeSketches>());
     visit_floating_kernels<AddSegments, AddShuffledSegments, AtomicAddEntries, AtomicScatter,
-                           ClearCells, DeterministicGather, FindGridTaps, GatherColumnSums,
-                           ShuffledGather, SumChunks, SumColumns, SumLossPieces, SumLossRuns>(
-        visit);
+                           ClearCells, DeterministicGather, FindBoxTaps, FindGridTaps,
+                           GatherColumnSums, ScanTiles, ShuffledGather, SumChunks, SumColumns,
+                           SumLossPieces, SumLossRuns, SumTiles>(visit);
     visit_bitwise_kernels<OverwriteBySegments, OverwriteRacing>(visit);
 }
 

@@ -5,12 +5,17 @@
 
 #include <sstream>
 
+#include "tests/device/roi_align_reference.h"
+
 namespace twinrun::test {
 namespace {
 
 at::Tensor converted(const at::Tensor& tensor, c10::ScalarType type, c10::Device device) {
     if (!tensor.defined()) {
         return tensor;
+    }
+    if (!tensor.is_floating_point() && std::ranges::count(tensor.strides(), 0) > 0) {
+        return tensor.to(device);  // An expanded index cannot be written to.
     }
     const auto options = tensor.options().device(device).dtype(
         tensor.is_floating_point() ? type : tensor.scalar_type());
@@ -53,8 +58,11 @@ KernelCase KernelCase::as(c10::ScalarType type, c10::Device device) const {
 }
 
 probe::Results KernelCase::run_dispatched() const {
+    define_roi_align_backward();
     c10::Stack stack = arguments;
-    c10::Dispatcher::singleton().findSchemaOrThrow(op.c_str(), "").callBoxed(stack);
+    c10::Dispatcher::singleton()
+        .findSchemaOrThrow(op.c_str(), op == "aten::scatter_reduce" ? "two" : "")
+        .callBoxed(stack);
     probe::Results results(stack.size());
     std::ranges::transform(stack, results.begin(), probe::optional_tensor);
     return results;

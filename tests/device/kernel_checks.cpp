@@ -23,6 +23,12 @@ namespace {
 using kernels::Executor;
 using kernels::Order;
 
+/// These leave a matrix product or an exponential to PyTorch, which has other bits on another
+/// device.
+bool depends_on_the_device(const KernelCase& call) {
+    return call.op == "aten::convolution" || call.op == "aten::_ctc_loss_backward";
+}
+
 double largest_magnitude(const at::Tensor& tensor) {
     return tensor.numel() == 0 ? 0 : tensor.abs().max().item<double>();
 }
@@ -99,8 +105,7 @@ bool check_case(const KernelCase& exact, c10::ScalarType type, c10::Device devic
         const kernels::Schedule schedule{order, 7};
         const std::string where =
             on_device.describe() + " in order " + std::to_string(static_cast<int>(order));
-        // A convolution's matrix product is PyTorch's, and has other bits on another device.
-        const probe::Results reference = exact.op == "aten::convolution"
+        const probe::Results reference = depends_on_the_device(exact)
                                              ? on_device.run(executors.back(), schedule)
                                              : on_cpu.run({}, schedule);
         if (reference.empty()) {
@@ -157,13 +162,13 @@ void check_switchable_op(const std::string& op, c10::Device device, int cases) {
             check_under_pytorchs_setting(call.as(c10::kFloat, device), device);
         }
     }
-    require(taken > cases / 2, op + " left most cases to PyTorch");
+    require(2 * taken >= cases, op + " left most cases to PyTorch");
 }
 
 void check_thread_counts(c10::Device device) {
     at::manual_seed(0);
     for (const KernelCase& call : benchmark_cases()) {
-        const c10::Device compared = call.op == "aten::convolution" ? c10::kCPU : device;
+        const c10::Device compared = depends_on_the_device(call) ? c10::kCPU : device;
         const at::Tensor expected =
             call.as(c10::kFloat, compared).run(launch_shapes(compared)[1], {}).at(0);
         for (const int threads : {1, 2, 5, 19}) {

@@ -1,4 +1,7 @@
+#include <ATen/ops/_ctc_loss.h>
+#include <ATen/ops/_embedding_bag.h>
 #include <ATen/ops/avg_pool3d.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty_strided.h>
 #include <ATen/ops/zeros.h>
 
@@ -151,6 +154,73 @@ public:
         return {values(shape), dimension, indices(covered, 0, shape[dimension]), values(source)};
     }
 
+    Arguments scatter_reduce() {
+        Arguments arguments = scatter_add();
+        if (const at::Tensor index = arguments[2].toTensor(); flip() && index.numel() > 0) {
+            arguments[2] = index.slice(-1, 0, 1).expand(index.sizes());
+        }
+        arguments.insert(arguments.end(), {flip() ? "sum" : "mean", flip()});
+        return arguments;
+    }
+
+    Arguments cumsum() {
+        // One case in 8 has several groups of tiles.
+        const std::int64_t length = between(1025, between(0, 7) == 0 ? 100'000 : 9000);
+        return flip() ? Arguments{values({length}), 0, {}} : Arguments{values({1, length}), -1, {}};
+    }
+
+    Arguments embedding_bag() {
+        const std::int64_t words = between(1, 5);
+        const std::int64_t count = between(1, 40);
+        const std::int64_t padding = between(-1, 0);
+        const at::Tensor chosen = indices({count}, 0, words).contiguous();
+        const at::Tensor starts = std::get<0>(indices({between(1, 20)}, 0, count).sort());
+        starts[0].zero_();
+        const auto [bags, bag_of, bag_sizes, winners] =
+            at::_embedding_bag(values({words, between(1, 5)}), chosen, starts, false,
+                               probe::embedding_bag_max_mode, false, {}, false, padding);
+        return {
+            values(bags.sizes().vec()),    chosen, starts, bag_of, bag_sizes, winners, words, false,
+            probe::embedding_bag_max_mode, false,  {},     padding};
+    }
+
+    Arguments ctc_loss() {
+        rank_ = static_cast<int>(between(1, 4));
+        const std::int64_t classes = between(2, 4);
+        const bool has_blank_first = flip();
+        const Sizes frames = sizes(1, 12);
+        Sizes lengths = sizes(0, 5);
+        lengths.back() = std::max<std::int64_t>(lengths.back(), 1);
+        const Sizes shape = flip() ? Sizes{rank_, 6} : Sizes{c10::sum_integers(lengths)};
+        const at::Tensor targets = indices(shape, 0, classes - 1).add(has_blank_first ? 1 : 0);
+        const at::Tensor scores = values({12, rank_, classes}).log_softmax(2);
+        const std::int64_t blank = has_blank_first ? 0 : classes - 1;
+        const auto [losses, paths] = at::_ctc_loss(scores, targets, frames, lengths, blank, true);
+        return {values({rank_}), scores, targets, frames, lengths, losses, paths, blank, true};
+    }
+
+    Arguments roi_align() {
+        const Sizes image{between(1, 2), between(1, 5), between(1, 9), between(1, 9)};
+        const std::int64_t count = between(1, 6);
+        // In eighths, which every type holds exactly. Some boxes reach beyond the image.
+        const at::Tensor corners = indices({count, 2}, -16, 80);
+        const at::Tensor boxes = at::cat({indices({count, 1}, 0, image[0]).mul(8), corners,
+                                          corners.add(indices({count, 2}, 0, 80))},
+                                         1);
+        const Sizes bins{1 << between(0, 2), between(1, 3)};
+        return {values(Sizes{count, image[1]} + bins),
+                boxes.to(at::kDouble).div(8),
+                flip() ? 1.0 : 0.5,
+                bins[0],
+                bins[1],
+                image[0],
+                image[1],
+                image[2],
+                image[3],
+                between(-1, 3),
+                flip()};
+    }
+
     Arguments index_put() {
         rank_ = static_cast<int>(between(1, 4));
         const Sizes shape = sizes(1, 5);
@@ -236,12 +306,23 @@ private:
 
 KernelCase random_case(const std::string& op, std::mt19937_64& random) {
     static const std::map<std::string, Arguments (CaseMaker::*)()> families{
-        {"upsample_", &CaseMaker::interpolation},       {"_pad", &CaseMaker::padding},
-        {"adaptive_avg", &CaseMaker::adaptive_average}, {"::avg_pool", &CaseMaker::average},
-        {"convolution", &CaseMaker::convolution},       {"unpool", &CaseMaker::unpool},
-        {"adaptive_max", &CaseMaker::adaptive_max},     {"grid_sampler", &CaseMaker::grid_sample},
-        {"index_add", &CaseMaker::index_add},           {"scatter_add", &CaseMaker::scatter_add},
-        {"index_put", &CaseMaker::index_put},           {"nll_loss", &CaseMaker::nll_loss}};
+        {"upsample_", &CaseMaker::interpolation},
+        {"_pad", &CaseMaker::padding},
+        {"adaptive_avg", &CaseMaker::adaptive_average},
+        {"::avg_pool", &CaseMaker::average},
+        {"convolution", &CaseMaker::convolution},
+        {"unpool", &CaseMaker::unpool},
+        {"adaptive_max", &CaseMaker::adaptive_max},
+        {"grid_sampler", &CaseMaker::grid_sample},
+        {"index_add", &CaseMaker::index_add},
+        {"scatter_add", &CaseMaker::scatter_add},
+        {"index_put", &CaseMaker::index_put},
+        {"nll_loss", &CaseMaker::nll_loss},
+        {"scatter_reduce", &CaseMaker::scatter_reduce},
+        {"cumsum", &CaseMaker::cumsum},
+        {"embedding_bag", &CaseMaker::embedding_bag},
+        {"ctc_loss", &CaseMaker::ctc_loss},
+        {"roi_align", &CaseMaker::roi_align}};
     const std::size_t digit = op.find_first_of("123");
     CaseMaker maker(random, digit == std::string::npos ? 0 : op[digit] - '0');
     for (const auto& [part, make] : families) {

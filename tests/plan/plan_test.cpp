@@ -31,12 +31,11 @@ TEST(KernelPlan, VariantsShareTheirOpsMode) {
 }
 
 TEST(KernelPlan, OpsWithoutAKernelOfOursCanOnlyBeMadeDeterministic) {
-    EXPECT_EQ(KernelPlan::parse("deterministic").mode_of("aten::cumsum"),
+    EXPECT_EQ(KernelPlan::parse("deterministic").mode_of("aten::histc"), KernelMode::deterministic);
+    EXPECT_EQ(KernelPlan::parse("histc=deterministic").mode_of("aten::histc"),
               KernelMode::deterministic);
-    EXPECT_EQ(KernelPlan::parse("cumsum=deterministic").mode_of("aten::cumsum"),
-              KernelMode::deterministic);
-    EXPECT_EQ(KernelPlan::parse("shuffled").mode_of("aten::cumsum"), KernelMode::stock);
-    EXPECT_THAT([] { KernelPlan::parse("cumsum=atomic"); }, fails_with("no atomic kernel"));
+    EXPECT_EQ(KernelPlan::parse("shuffled").mode_of("aten::histc"), KernelMode::stock);
+    EXPECT_THAT([] { KernelPlan::parse("histc=atomic"); }, fails_with("no atomic kernel"));
 }
 
 TEST(KernelPlan, TheBackendsThatReplaceCudnnsAttentionShareItsMode) {

@@ -15,6 +15,7 @@
 #include "core/probe/probe.h"
 #include "tests/device/kernel_case.h"
 #include "tests/device/kernel_checks.h"
+#include "tests/device/roi_align_reference.h"
 
 namespace twinrun::test {
 namespace {
@@ -44,6 +45,7 @@ protected:
 
 TEST_F(KernelSwitch, TheDispatcherReachesTheKernelOfEverySwitchableOp) {
     std::mt19937_64 random(0);
+    define_roi_align_backward();
     const auto recording = switched("deterministic");
     for (const SwitchableOp& op : switchable_ops()) {
         int taken = 0;
@@ -64,7 +66,9 @@ TEST_F(KernelSwitch, NaNsAndInfinitiesHaveTheSameBitsOnTheTunedPathAndTheGpus) {
     for (const SwitchableOp& op : switchable_ops()) {
         for (int trial = 0; trial < 40; ++trial) {
             const KernelCase call = random_case(op.name, random).as(c10::kFloat);
-            const at::Tensor& values = call.arguments[op.name.ends_with("_add") ? 3 : 0].toTensor();
+            const at::Tensor& values =
+                call.arguments[op.name.ends_with("_add") || op.name.ends_with("_reduce") ? 3 : 0]
+                    .toTensor();
             values.masked_fill_(values.gt(1.5), -std::nan(""))
                 .masked_fill_(values.lt(-1.5), HUGE_VAL);
             EXPECT_TRUE(std::ranges::equal(call.run({}, {}),
@@ -113,6 +117,7 @@ TEST_F(KernelSwitch, AnIndexOutOfRangeIsAnErrorAndWritesNothing) {
             const at::Tensor values = at::ones({2});
             EXPECT_THROW(target.index_add_(0, index, values), c10::IndexError);
             EXPECT_THROW(target.scatter_add_(0, index, values), c10::IndexError);
+            EXPECT_THROW(target.scatter_add(0, index, values), c10::IndexError);
             EXPECT_THROW(target.index_put_({index}, values, true), c10::IndexError);
             EXPECT_THROW(at::max_unpool2d(values.view({1, 1, 2}), index.view({1, 1, 2}), {2, 2}),
                          c10::IndexError);

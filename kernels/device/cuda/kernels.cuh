@@ -4,6 +4,8 @@
 
 #include "kernels/device/cuda/work_items.h"
 #include "kernels/fingerprint/cuda/fingerprint_kernel.cuh"
+#include "kernels/scan/scan.h"
+#include "kernels/scatter/box_taps.h"
 #include "kernels/scatter/grid_taps.h"
 #include "kernels/scatter/nll_pieces.h"
 #include "kernels/scatter/scatter_functors.h"

@@ -36,6 +36,15 @@ Adapter find_adapter(std::string_view op) {
         {"aten::grid_sampler_2d_backward", {grid_sampler_2d_backward}},
         {"aten::cudnn_grid_sampler_backward", {cudnn_grid_sampler_backward}},
         {"aten::nll_loss2d_forward", {nll_loss2d_forward}},
+        {"aten::_upsample_bilinear2d_aa_backward",
+         {std::bind_front(antialiased_backward, kernels::Filter::linear)}},
+        {"aten::_upsample_bicubic2d_aa_backward",
+         {std::bind_front(antialiased_backward, kernels::Filter::cubic)}},
+        {"aten::scatter_reduce", {scatter_reduce}},
+        {"aten::_embedding_bag_backward", {embedding_bag_backward}},
+        {"aten::_ctc_loss_backward", {ctc_loss_backward}},
+        {"aten::cumsum", {cumsum}},
+        {"torchvision::_roi_align_backward", {roi_align_backward}},
     };
     // A variant shares its op's adapter, unless its arguments need one of their own.
     auto found = adapters.find(op);

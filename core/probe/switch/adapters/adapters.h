@@ -54,6 +54,7 @@ struct Adapter {
 Adapter find_adapter(std::string_view op);
 
 Results interpolation_backward(kernels::Filter filter, const KernelCall& call);
+Results antialiased_backward(kernels::Filter filter, const KernelCall& call);
 Results padding_backward(kernels::Border border, const KernelCall& call);
 Results adaptive_avg_pool2d_backward(KernelCall& call);
 Results adaptive_avg_pool3d_backward(KernelCall& call);
@@ -64,10 +65,24 @@ Results max_unpool(KernelCall& call);
 Results adaptive_max_pool_backward(std::int64_t rank, const KernelCall& call);
 Results index_add(KernelCall& call);
 Results scatter_add(KernelCall& call);
+Results scatter_reduce(KernelCall& call);
+Results embedding_bag_backward(KernelCall& call);
 Results index_put(KernelCall& call);
 Results grid_sampler_2d_backward(KernelCall& call);
 Results cudnn_grid_sampler_backward(KernelCall& call);
 Results nll_loss2d_forward(KernelCall& call);
+Results ctc_loss_backward(KernelCall& call);
+Results cumsum(KernelCall& call);
+Results roi_align_backward(KernelCall& call);
+
+/// Whether index_put's indices are sure to name no cell twice.
+bool is_at_most_one_mask(c10::ArrayRef<c10::IValue> indices);
+
+/// Whether CUDA shares this call of cumsum out among blocks, which then race. It scans several
+/// lines each in a fixed order.
+bool scans_one_long_line(Arguments arguments);
+
+constexpr std::int64_t embedding_bag_max_mode = 2;
 
 at::Tensor contested_by_max_unpool(Arguments arguments);
 at::Tensor contested_by_index_put(Arguments arguments);

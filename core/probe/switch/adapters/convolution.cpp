@@ -14,7 +14,7 @@ namespace {
 /// The windows take many times the memory of the input, so a large batch is done in parts. On a CPU
 /// a part fits the cache, and on a GPU it is large enough to be worth its kernel launches.
 std::int64_t most_window_elements(const kernels::Executor& executor) {
-    return executor.is_cuda() ? 1 << 27 : 1 << 21;
+    return executor.is_cuda() ? 1 << 27 : 1 << 20;
 }
 
 struct Geometry {

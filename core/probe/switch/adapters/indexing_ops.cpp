@@ -1,7 +1,8 @@
-// index_add, scatter_add and index_put.
+// index_add, scatter_add, scatter_reduce and index_put.
 
 #include <ATen/ExpandUtils.h>
 #include <ATen/MemoryOverlap.h>
+#include <ATen/OpMathType.h>
 
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/switch/adapters/scatter_lists.h"
@@ -35,15 +36,66 @@ std::optional<std::int64_t> dimension_to_add_along(const KernelCall& call) {
     return (dimension + self.dim()) % self.dim();
 }
 
-bool is_at_most_one_mask(c10::ArrayRef<c10::IValue> indices) {
-    int masks = 0;
-    for (const c10::IValue& item : indices) {
-        if (const at::Tensor index = optional_tensor(item);
-            index.defined() && (is_index(index) || ++masks > 1)) {
-            return false;
+/// How many values each cell of `self` gets. Where the index is only expanded, as over the features
+/// of a graph's nodes, the counts have size 1.
+at::Tensor count_contributions(const at::Tensor& self, std::int64_t dimension, at::Tensor index) {
+    Sizes sizes = self.sizes().vec();
+    for (std::int64_t at = 0; at < self.dim(); ++at) {
+        if (at != dimension && index.stride(at) == 0 && index.size(at) == sizes[at]) {
+            index = index.slice(at, 0, 1);
+            sizes[at] = index.size(at);
         }
     }
-    return true;
+    const at::Tensor counts = self.new_zeros(sizes, at::kInt);
+    return counts.scatter_add_(dimension, index.to(at::kLong),
+                               counts.new_ones({}).expand(index.sizes()));
+}
+
+/// For scatter_add and scatter_reduce. Unless it `includes_self`, cells that get a value start at
+/// zero.
+Results add_along_dimension(const KernelCall& call, bool includes_self, bool averages) {
+    const auto dimension = dimension_to_add_along(call);
+    const at::Tensor& self = call.tensor(0);
+    const at::Tensor& index = call.tensor(2);
+    if (!dimension || index.dim() != self.dim()) {
+        return {};
+    }
+    // Only as much of the source and of the result takes part as the index covers.
+    at::Tensor source = call.tensor(3);
+    const at::Tensor result = destination(call, at::MemoryFormat::Contiguous);
+    at::Tensor covered = result;
+    for (std::int64_t at = 0; at < self.dim(); ++at) {
+        if (index.size(at) > source.size(at) ||
+            (at != *dimension && index.size(at) > self.size(at))) {
+            return {};
+        }
+        source = source.slice(at, 0, index.size(at));
+        covered = at == *dimension ? covered : covered.slice(at, 0, index.size(at));
+    }
+    // A new result can be thrown away, so its indices are checked only if the kernel has not seen
+    // them all to be in range. That saves reading them twice.
+    const bool checks_first = call.in_place || !includes_self || averages;
+    if (checks_first) {
+        check_range(index, 0, self.size(*dimension));
+    }
+    const at::Tensor counts =
+        !includes_self || averages ? count_contributions(self, *dimension, index) : at::Tensor();
+    if (!includes_self) {
+        source = source.is_alias_of(result) ? source.clone() : source;
+        result.masked_fill_(counts.gt(0), 0);
+    }
+    const bool were_in_range = scatter_into(call, covered, *dimension, *dimension + 1,
+                                            {as_lists(index, *dimension, *dimension + 1),
+                                             as_lists(source, *dimension, *dimension + 1)});
+    if (!checks_first && !were_in_range) {
+        check_range(index, 0, self.size(*dimension));
+    }
+    if (averages) {
+        result.div_(counts.add(includes_self ? 1 : 0)
+                        .clamp_min_(1)
+                        .to(at::toOpMathType(self.scalar_type())));
+    }
+    return {result};
 }
 
 /// index_put's indices: one for each dimension that is indexed, with masks turned into positions.
@@ -140,6 +192,17 @@ private:
 
 }  // namespace
 
+bool is_at_most_one_mask(c10::ArrayRef<c10::IValue> indices) {
+    int masks = 0;
+    for (const c10::IValue& item : indices) {
+        if (const at::Tensor index = optional_tensor(item);
+            index.defined() && (is_index(index) || ++masks > 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 Results index_add(KernelCall& call) {
     const auto dimension = dimension_to_add_along(call);
     const at::Tensor& index = call.tensor(2);
@@ -167,29 +230,15 @@ Results index_add(KernelCall& call) {
 }
 
 Results scatter_add(KernelCall& call) {
-    const auto dimension = dimension_to_add_along(call);
-    const at::Tensor& self = call.tensor(0);
-    const at::Tensor& index = call.tensor(2);
-    if (!dimension || index.dim() != self.dim()) {
-        return {};
-    }
-    // Only as much of the source and of the result takes part as the index covers.
-    at::Tensor source = call.tensor(3);
-    const at::Tensor result = destination(call, at::MemoryFormat::Contiguous);
-    at::Tensor covered = result;
-    for (std::int64_t at = 0; at < self.dim(); ++at) {
-        if (index.size(at) > source.size(at) ||
-            (at != *dimension && index.size(at) > self.size(at))) {
-            return {};
-        }
-        source = source.slice(at, 0, index.size(at));
-        covered = at == *dimension ? covered : covered.slice(at, 0, index.size(at));
-    }
-    check_range(index, 0, self.size(*dimension));
-    scatter_into(call, covered, *dimension, *dimension + 1,
-                 {as_lists(index, *dimension, *dimension + 1),
-                  as_lists(source, *dimension, *dimension + 1)});
-    return {result};
+    return add_along_dimension(call, /*includes_self=*/true, /*averages=*/false);
+}
+
+Results scatter_reduce(KernelCall& call) {
+    // The largest and the smallest are exact in any order. A product has no kernel here.
+    const std::string& reduction = call.arguments[4].toStringRef();
+    return reduction == "sum" || reduction == "mean"
+               ? add_along_dimension(call, call.arguments[5].toBool(), reduction == "mean")
+               : Results();
 }
 
 Results index_put(KernelCall& call) {

@@ -37,10 +37,10 @@ at::Tensor as_lists(const at::Tensor& tensor, std::int64_t first, std::int64_t e
     return tensor.reshape({count(0, first), count(first, end), count(end, tensor.dim())});
 }
 
-void scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t first,
+bool scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t first,
                   std::int64_t end, ScatterLists lists) {
     if (target.numel() == 0 || lists.values.numel() == 0) {
-        return;
+        return false;
     }
     for (at::Tensor* input : {&lists.index, &lists.values}) {
         if (input->is_alias_of(target)) {
@@ -67,10 +67,11 @@ void scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t
         problem.sorted_index = lists_of(sorted, sorted.const_data_ptr<std::int64_t>());
         problem.sorted_entries = lists_of(order, order.const_data_ptr<std::int64_t>());
     }
-    kernels::scatter(call.executor, call.schedule, problem);
+    const bool were_in_range = kernels::scatter(call.executor, call.schedule, problem);
     if (!cells.is_alias_of(target)) {
         target.copy_(cells.reshape(target.sizes()));
     }
+    return were_in_range;
 }
 
 void check_range(const at::Tensor& index, std::int64_t least, std::int64_t end) {

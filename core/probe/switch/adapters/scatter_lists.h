@@ -24,7 +24,8 @@ struct ScatterLists {
 at::Tensor as_lists(const at::Tensor& tensor, std::int64_t first, std::int64_t end);
 
 /// Changes `target` in place. Its dimensions [first, end) are the cells that the index counts.
-void scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t first,
+/// Returns true only if every index was seen to be in range.
+bool scatter_into(const KernelCall& call, const at::Tensor& target, std::int64_t first,
                   std::int64_t end, ScatterLists lists);
 
 /// Throws unless every index is in [least, end). On a GPU it does not wait for the answer: as with

@@ -78,6 +78,23 @@ Results interpolation_backward(kernels::Filter filter, const KernelCall& call) {
                     });
 }
 
+Results antialiased_backward(kernels::Filter filter, const KernelCall& call) {
+    const at::Tensor& gradient = call.tensor(0);
+    const Sizes input_size = call.arguments[2].toIntVector();
+    if (gradient.sizes() == input_size || gradient.dim() != 4 ||
+        gradient.sizes().slice(2) != call.arguments[1].toIntVector()) {
+        return {};
+    }
+    return backward(call, input_size, 2, at::MemoryFormat::Contiguous,
+                    [&](std::size_t axis, std::int64_t input, std::int64_t output) {
+                        return kernels::antialiased_axis(
+                            filter,
+                            {input, output, call.arguments[3].toBool(),
+                             call.arguments[4 + axis].toOptional<double>()},
+                            element_type_of(gradient.scalar_type()));
+                    });
+}
+
 Results padding_backward(kernels::Border border, const KernelCall& call) {
     const Sizes padding = call.arguments[2].toIntVector();  // The last axis comes first.
     const std::size_t rank = padding.size() / 2;
