@@ -36,6 +36,6 @@ int main(int argc, char** argv) try {
     }
     return QApplication::exec();
 } catch (const std::exception& error) {
-    std::cerr << twinrun::printable(error.what()) << '\n';
+    std::cerr << twinrun::printable(twinrun::message_of(error)) << '\n';
     return 2;
 }

@@ -26,6 +26,6 @@ int main(int argc, char** argv) try {
     std::cerr << error.what_without_backtrace() << '\n';
     return 2;
 } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
+    std::cerr << twinrun::message_of(error) << '\n';
     return 2;
 }

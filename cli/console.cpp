@@ -56,7 +56,7 @@ Observer Console::observer() {
             .on_output =
                 [this](std::size_t run, const std::string& line) {
                     clear_line();
-                    std::cerr << run_label(run) << "| " << line << '\n';
+                    std::cerr << run_label(run) + "| " + line + '\n';
                 },
             .on_stage =
                 [this](const std::string& stage) {

@@ -47,7 +47,7 @@ JobRunner::GuiCall JobRunner::work(const Job& job, const std::stop_token& token)
     } catch (const Stopped&) {
         return [] {};
     } catch (const std::exception& error) {
-        return [this, message = to_qt(error.what())] { emit failed(message); };
+        return [this, message = to_qt(message_of(error))] { emit failed(message); };
     }
 }
 

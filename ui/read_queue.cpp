@@ -29,7 +29,7 @@ void ReadQueue::serve(const std::stop_token& stop) {
         try {
             deliver = request.read();
         } catch (const std::exception& error) {
-            deliver = [this, message = to_qt(error.what())] { emit failed(message); };
+            deliver = [this, message = to_qt(message_of(error))] { emit failed(message); };
         }
         QMetaObject::invokeMethod(
             this, [this, deliver, subject = request.subject, serial = request.serial] {

@@ -26,6 +26,14 @@ inline Error cannot(const std::string& verb, const std::string& subject,
     return Error("Cannot " + verb + " " + subject + ": " + reason + ".");
 }
 
+/// What to tell the user of any exception.
+inline const char* message_of(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) == nullptr
+               ? error.what()
+               : "There is not enough memory. Close other programs, or record less, as with "
+                 "--tensors none.";
+}
+
 inline std::string describe_errno(int code = errno) {
     return std::generic_category().message(code);
 }

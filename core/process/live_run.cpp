@@ -115,7 +115,7 @@ void LiveRun::throw_never_started() {
         throw Stopped();
     }
     const ChildProcess::Exit exit = process_.wait();
-    output_.new_lines(true);
+    output_.read(true);
     // One line and status 2 is how our own trainer refuses its input.
     if (!request_.is_users_own && exit.status == 2 && output_.last_lines().size() == 1) {
         throw Error(output_.last_lines().front());
@@ -191,9 +191,7 @@ bool LiveRun::poll() {
     const bool over = process_.poll().has_value();
     // If our own trainer refuses to start, its message becomes the error and is not shown twice.
     if (steps_ || request_.is_users_own) {
-        for (const std::string& line : output_.new_lines(over)) {
-            observer_.on_output(line);
-        }
+        output_.read(over, observer_.on_output);
     }
     return over;
 }

@@ -1,27 +1,44 @@
 #include "core/process/run_output.h"
 
-#include <utility>
+#include <array>
 
 namespace twinrun {
 
-std::vector<std::string> RunOutput::new_lines(bool is_final) {
-    constexpr std::size_t lines_kept = 10;
-    std::vector<std::string> lines;
+void RunOutput::read(bool is_final, const TakeLine& take) {
+    constexpr int most_blocks_at_once = 256;
+    std::array<char, std::size_t{1} << 16> block{};
     file_.clear();
-    for (std::string piece; std::getline(file_, piece) || !unfinished_.empty(); piece.clear()) {
-        unfinished_ += piece;
-        const std::size_t end = unfinished_.find_last_not_of('\r');
-        unfinished_.erase(0, end == std::string::npos ? 0 : unfinished_.rfind('\r', end) + 1);
-        if (file_.eof() && !is_final) {
-            break;
-        }
-        std::erase(unfinished_, '\r');
-        last_lines_.push_back(lines.emplace_back(std::exchange(unfinished_, {})));
-        if (last_lines_.size() > lines_kept) {
-            last_lines_.erase(last_lines_.begin());
+    for (int blocks = 0; file_ && (is_final || blocks++ < most_blocks_at_once);) {
+        std::string_view rest(block.data(), file_.read(block.data(), block.size()).gcount());
+        while (!rest.empty()) {
+            const std::size_t end = rest.find('\n');
+            add_to_line(rest.substr(0, end));
+            if (end != std::string_view::npos || line_.size() > longest_line) {
+                end_line(take);
+            }
+            rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + 1);
         }
     }
-    return lines;
+    if (is_final && !line_.empty()) {
+        end_line(take);
+    }
+}
+
+void RunOutput::add_to_line(std::string_view piece) {
+    line_ += piece;
+    const std::size_t end = line_.find_last_not_of('\r');
+    line_.erase(0, end == std::string::npos ? 0 : line_.rfind('\r', end) + 1);
+}
+
+void RunOutput::end_line(const TakeLine& take) {
+    constexpr std::size_t lines_kept = 10;
+    std::erase(line_, '\r');
+    take(line_);
+    if (last_lines_.size() == lines_kept) {
+        last_lines_.erase(last_lines_.begin());
+    }
+    last_lines_.push_back(line_);
+    line_.clear();
 }
 
 }  // namespace twinrun

@@ -2,26 +2,36 @@
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace twinrun {
 
-/// Follows the file that a run prints to.
+/// Follows the file that a run prints to, in memory that does not grow with it.
 class RunOutput {
 public:
+    /// A longer line is passed on in pieces.
+    static constexpr std::size_t longest_line = std::size_t{1} << 20;
+
+    using TakeLine = std::function<void(const std::string&)>;
+
     explicit RunOutput(const std::filesystem::path& file) : file_(file, std::ios::binary) {}
 
-    /// Returns the lines that were completed since the last call. A progress bar that redraws its
-    /// line gives only its last state.
-    std::vector<std::string> new_lines(bool is_final);
+    /// Passes on lines that were completed since the last call. Unless it `is_final`, the call
+    /// returns soon, however much has been printed. A progress bar that redraws its line gives only
+    /// its last state.
+    void read(bool is_final, const TakeLine& take = [](const std::string&) {});
 
     /// Enough for the end of a traceback.
     [[nodiscard]] const std::vector<std::string>& last_lines() const { return last_lines_; }
 
 private:
+    void add_to_line(std::string_view piece);
+    void end_line(const TakeLine& take);
+
     std::ifstream file_;
-    std::string unfinished_;
+    std::string line_;
     std::vector<std::string> last_lines_;
 };
 
