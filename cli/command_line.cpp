@@ -32,18 +32,19 @@ public:
         app_.footer(exit_statuses);  // Subcommands that are added below inherit this footer.
 
         CLI::App& run = command("run", "Run twice, record and compare",
-                                [this] { return record_runs(record_, 2, json_); });
+                                [this] { return record_runs(record_, 2, reporting_); });
         add_record_options(run).required();
         add_twin_options(run, "Run N copies, and draw the band of their distances from the first");
         option(run, "--reference", record_.reference, "FILE",
                "A recording that is meant to differ, to compare the distances with");
+        add_strict_flag(run);
 
         add_record_options(command("record", "Run once and record", [this] {
-            return record_runs(record_, 1, false);
+            return record_runs(record_, 1, {});
         })).required();
 
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
-                                   [this] { return fix(record_, json_); });
+                                   [this] { return fix(record_, reporting_); });
         add_record_options(search);
         add_twin_options(search, "How many identical pairs in a row prove the fix (default: 3)");
 
@@ -55,7 +56,7 @@ public:
         add_schedule_seed(train);
 
         CLI::App& both = command("compare", "Compare two logs, checkpoints or recordings", [this] {
-            return compare({{files_.begin(), files_.end()}, output_, series_}, json_);
+            return compare({{files_.begin(), files_.end()}, output_, series_}, reporting_);
         });
         option(both, "files", files_, "FILE",
                "Two files or folders with one run each, or one file with both")
@@ -66,9 +67,10 @@ public:
             .delimiter(',')
             ->allow_extra_args(false);
         add_json_flag(both);
+        add_strict_flag(both);
 
         CLI::App& stored = command("report", "Print a session's verdict",
-                                   [this] { return report(session_, json_); });
+                                   [this] { return report(session_, reporting_); });
         option(stored, "session", session_, "FILE", "The session").required();
         add_json_flag(stored);
 
@@ -127,7 +129,12 @@ private:
     }
 
     void add_json_flag(CLI::App& command) {
-        command.add_flag("--json", json_, "Print the report as one JSON object");
+        command.add_flag("--json", reporting_.json, "Print the report as one JSON object");
+    }
+
+    void add_strict_flag(CLI::App& command) {
+        command.add_flag("--strict", reporting_.strict,
+                         "Exit with 2, not 0, if anything was not observed or would race on a GPU");
     }
 
     void add_schedule_seed(CLI::App& command) {
@@ -247,7 +254,7 @@ private:
     std::string output_;
     ExportPlan export_;
     std::optional<std::string> reproducer_;
-    bool json_ = false;
+    ReportOptions reporting_;
 };
 
 }  // namespace
@@ -260,7 +267,7 @@ int run(const std::vector<std::string>& arguments) {
         }
         return CommandLine().run(arguments);
     } catch (const std::exception& error) {
-        std::cerr << "twinrun: " << printable(error.what()) << '\n';
+        std::cerr << "twinrun: " << printable(message_of(error)) << '\n';
         return status_trouble;
     }
 }

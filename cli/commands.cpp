@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
+#include "core/process/receipt.h"
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
@@ -18,9 +19,10 @@
 namespace twinrun::cli {
 namespace {
 
-int print_report(const Outcome& outcome, bool json) {
+int print_report(const Outcome& outcome, ReportOptions reporting) {
     const Results& results = outcome.results;
-    std::cout << (json ? to_json(results, outcome.session) + "\n" : to_text(results)) << std::flush;
+    std::cout << (reporting.json ? to_json(results, outcome.session) + "\n" : to_text(results))
+              << std::flush;
     if (!std::cout) {
         throw Error("Cannot write the report to standard output.");
     }
@@ -31,7 +33,15 @@ int print_report(const Outcome& outcome, bool json) {
         (results.fix && results.fix->was_cut_short)) {
         return status_trouble;
     }
-    return results.report->verdict == Verdict::diverged ? status_diverged : 0;
+    if (results.report->verdict == Verdict::diverged) {
+        return status_diverged;
+    }
+    if (reporting.strict && (!results.report->caveats.empty() || results.would_race())) {
+        std::cerr
+            << "twinrun: --strict fails, as something was not observed, or would race on a GPU.\n";
+        return status_trouble;
+    }
+    return 0;
 }
 
 void print_saved_path(const Outcome& outcome) {
@@ -45,9 +55,9 @@ void print_saved_path(const Outcome& outcome) {
 
 /// Runs that were cut short never exit with 0. A calling script would otherwise trust steps that
 /// did not run, or an older file that is still at the output's path.
-int report_on_runs(const Outcome& outcome, const RecordRequest& request, bool json) {
+int report_on_runs(const Outcome& outcome, const RecordRequest& request, ReportOptions reporting) {
     print_saved_path(outcome);
-    const int status = print_report(outcome, json);
+    const int status = print_report(outcome, reporting);
     if (!outcome.trouble.empty()) {
         std::cerr << "twinrun: " << printable(outcome.trouble) << '\n';
     }
@@ -59,17 +69,17 @@ int report_on_runs(const Outcome& outcome, const RecordRequest& request, bool js
 
 }  // namespace
 
-int record_runs(const RecordOptions& options, std::size_t runs, bool json) {
+int record_runs(const RecordOptions& options, std::size_t runs, ReportOptions reporting) {
     const RecordRequest request = request_of(options, runs);
     const Outcome outcome = record(request, Console().observer());
-    return report_on_runs(outcome, request, json);
+    return report_on_runs(outcome, request, reporting);
 }
 
-int fix(const RecordOptions& options, bool json) {
+int fix(const RecordOptions& options, ReportOptions reporting) {
     const RecordRequest request = request_of(options, 2);
     const std::int64_t pairs = repeats_of(options, default_confirming_pairs);
     const Outcome outcome = find_fix(request, pairs, Console().observer());
-    return report_on_runs(outcome, request, json);
+    return report_on_runs(outcome, request, reporting);
 }
 
 void exec(const RecordOptions& options) {
@@ -79,31 +89,34 @@ void exec(const RecordOptions& options) {
     require_a_visible_probe(run.command);
     Environment environment = run.environment;
     environment.erase("PYTHONUNBUFFERED");  // twinrun does not read this command's output.
-    environment.merge(ProbeSettings{
-        .kernels = kernels,
-        .schedule_seed = options.schedule_seed
-                             ? parse_whole_number(*options.schedule_seed, "--schedule-seed")
-                             : fresh_schedule_seed()}
-                          .to_environment());
+    ProbeSettings settings;
+    settings.kernels = kernels;
+    settings.schedule_seed = options.schedule_seed
+                                 ? parse_whole_number(*options.schedule_seed, "--schedule-seed")
+                                 : fresh_schedule_seed();
+    settings.receipt = await_receipt(
+        "twinrun: No kernel was switched. The command never imported torch, or hid the probe from "
+        "it, as Python's -I, -E and -S, a replaced PYTHONPATH, a container and SSH do.");
+    environment.merge(settings.to_environment());
     if (kernels.uses(KernelMode::shuffled)) {
         std::cerr << "twinrun: " << emulation_notice << '\n';
     }
     replace_this_process(run.command, environment);
 }
 
-int compare(const CompareRequest& request, bool json) {
+int compare(const CompareRequest& request, ReportOptions reporting) {
     const Outcome outcome = compare_files(request, Console().observer());
     print_saved_path(outcome);
-    const int status = print_report(outcome, json);
+    const int status = print_report(outcome, reporting);
     // If the session got another name, a calling script would read the older file by mistake.
     return status == 0 && !request.output.empty() && !equivalent(outcome.session, request.output)
                ? status_trouble
                : status;
 }
 
-int report(const std::string& session, bool json) {
+int report(const std::string& session, ReportOptions reporting) {
     const Outcome outcome = open_or_recover(session, {}, Console().observer());
-    return print_report(outcome, json);
+    return print_report(outcome, reporting);
 }
 
 int export_reproducer(const std::string& session, const std::string& folder) {

@@ -14,11 +14,16 @@ namespace twinrun::cli {
 constexpr int status_diverged = 1;
 constexpr int status_trouble = 2;
 
-int record_runs(const RecordOptions& options, std::size_t runs, bool json);
-int fix(const RecordOptions& options, bool json);
+struct ReportOptions {
+    bool json = false;
+    bool strict = false;  ///< An all-clear that leaves anything open counts as trouble.
+};
+
+int record_runs(const RecordOptions& options, std::size_t runs, ReportOptions reporting);
+int fix(const RecordOptions& options, ReportOptions reporting);
 [[noreturn]] void exec(const RecordOptions& options);
-int compare(const CompareRequest& request, bool json);
-int report(const std::string& session, bool json);
+int compare(const CompareRequest& request, ReportOptions reporting);
+int report(const std::string& session, ReportOptions reporting);
 int export_plot(const ExportPlan& plan);
 int export_reproducer(const std::string& session, const std::string& folder);
 int doctor();

@@ -10,7 +10,8 @@ TWINRUN_ENUM(Limit,
              stored_note, note_on_run, note_on_both_runs,
              // Of recordings.
              missing_ranks, run_stopped, run_failed, before_resuming, extra_steps, unpaired_tail,
-             unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors,
+             unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors, inherited_file,
+             resumed_from_twin, lone_number, unfinished_differences,
              // Of checkpoints.
              renamed_tensors,
              // Of logs.

@@ -45,7 +45,8 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
 
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
-      origins_({report_.environment_differences, RunSetup(a).benchmarks_cudnn}),
+      origins_({report_.environment_differences, RunSetup(a).benchmarks_cudnn,
+                RunSetup(a).device == "cpu"}),
       coverage_(a, b),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
                      a.planned_steps == b.planned_steps) {
@@ -144,6 +145,7 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     RecordingReport details = details_;
     if (report.recordings() != nullptr) {
         origins_.add_to(report, details);
+        details.would_race = coverage_.would_race();
         report.details = details;
     }
     const std::int64_t lead_of_a = coverage_.steps_of(0) - coverage_.steps_of(1);
@@ -162,7 +164,8 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
         (details.tensors_compared > 0 || (details.ops_compared > 0 && !has_blind_spots_));
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
-    } else if (report.verdict != Verdict::diverged && !failed && saw_values) {
+    } else if (report.verdict != Verdict::diverged && !failed && saw_values &&
+               report.find(Limit::resumed_from_twin) == nullptr) {
         report.verdict = Verdict::identical;
     }
     return report;

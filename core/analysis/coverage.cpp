@@ -2,7 +2,7 @@
 
 namespace twinrun {
 
-Coverage::Coverage(const RunInfo& a, const RunInfo& b) {
+Coverage::Coverage(const RunInfo& a, const RunInfo& b) : b_follows_a_(b.follows_its_twin) {
     for (const auto& [side, run] : {std::pair(Side::a, &a), {Side::b, &b}}) {
         if (const auto ranks = std::ssize(run->ranks); ranks > 0 && ranks < run->world_size) {
             caveats_.insert({.limit = Limit::missing_ranks,
@@ -16,6 +16,14 @@ Coverage::Coverage(const RunInfo& a, const RunInfo& b) {
 bool Coverage::add(const std::optional<Step>& a, const std::optional<Step>& b) {
     steps_[0] += a && !a->is_tail ? 1 : 0;
     steps_[1] += b && !b->is_tail ? 1 : 0;
+    for (const std::optional<Step>* step : {&a, &b}) {
+        if (*step) {
+            note_races(**step);
+        }
+    }
+    for (const Symbol file : b ? b->inherited_files : std::vector<Symbol>()) {
+        caveats_.insert({.limit = Limit::inherited_file, .subject = file.text()});
+    }
     if (a && b && a->is_tail == b->is_tail) {
         note_blind_spots(*a);
         note_blind_spots(*b);
@@ -46,7 +54,23 @@ void Coverage::note_blind_spots(const Step& step) {
     }
 }
 
+void Coverage::note_races(const Step& step) {
+    for (const OpRecord& op : step.ops) {
+        const auto& [module, source, caller] = op.site;
+        if (!op.would_race.empty() &&
+            known_races_
+                .insert({op.would_race.digest(), module.digest(), source.digest(), caller.digest()})
+                .second) {
+            would_race_.push_back(
+                {op.would_race.text(), module.text(), source.text(), caller.text()});
+        }
+    }
+}
+
 void Coverage::add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const {
+    if (b_follows_a_ && report.step_offset != 0) {
+        report.caveats.push_back({Limit::resumed_from_twin});
+    }
     for (const std::size_t run : {0, 1}) {
         const auto& [ending, message] = endings[run];
         const Side side = side_of(run);

@@ -18,14 +18,20 @@ public:
     /// Does not count the ops after the last step.
     [[nodiscard]] std::int64_t steps_of(std::size_t run) const { return steps_.at(run); }
 
+    [[nodiscard]] const std::vector<RacingUse>& would_race() const { return would_race_; }
+
     /// The report must have its steps compared and its step offset.
     void add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const;
 
 private:
     void note_blind_spots(const Step& step);
+    void note_races(const Step& step);
 
     std::array<std::int64_t, 2> steps_{};
     std::set<Caveat> caveats_;
+    std::vector<RacingUse> would_race_;
+    std::set<std::array<std::uint64_t, 4>> known_races_;  ///< The digests of their fields.
+    bool b_follows_a_;
 };
 
 }  // namespace twinrun

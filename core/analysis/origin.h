@@ -26,7 +26,7 @@ TWINRUN_ENUM(Symptom,
              stored_words,  // Sessions of format 1 kept only sentences.
              // An op gave two results for the same inputs.
              unexplained_result, unread_inputs, other_setup, compiled_result, triton_result,
-             cudnn_benchmark, contested_cells, reordered_sum,
+             cudnn_benchmark, contested_cells, reordered_sum, unconfirmed_inputs,
              // What went into an op differs.
              generator_state, unwritten_memory, changed_outside_ops, outside_input, reordered_input,
              hyper_parameters, arguments,

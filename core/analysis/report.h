@@ -36,6 +36,16 @@ struct SettingDifference {
     TWINRUN_FIELD(bool, picks_kernels) = false;
 };
 
+/// A use of an op that races on a GPU, in a run on a CPU that did not emulate that race.
+struct RacingUse {
+    TWINRUN_RECORD(RacingUse);
+    TWINRUN_FIELD(std::string, op);
+    TWINRUN_FIELD(std::string, module);
+    TWINRUN_FIELD(std::string, source);
+    /// The user's own line, if the source is a library's.
+    TWINRUN_FIELD(std::string, caller, .column = "called_from");
+};
+
 struct RecordingReport {
     TWINRUN_RECORD(RecordingReport);
     TWINRUN_FIELD(std::int64_t, ops_compared) = 0;
@@ -45,6 +55,7 @@ struct RecordingReport {
     /// Each layer's output and its gradient, in the first step in which one of them differs.
     TWINRUN_FIELD(std::vector<LayerDistance>, layers);
     TWINRUN_FIELD(std::optional<StepIndex>, layers_step);
+    TWINRUN_FIELD(std::vector<RacingUse>, would_race);  ///< In the order of their first calls.
 };
 
 struct CheckpointReport {
@@ -123,6 +134,12 @@ struct Report {
     TWINRUN_FIELD(std::vector<SettingDifference>, environment_differences);
     TWINRUN_FIELD(std::vector<Caveat>, caveats);
     std::variant<RecordingReport, LogReport, CheckpointReport> details;
+
+    /// The first caveat of that kind, or null.
+    [[nodiscard]] const Caveat* find(Limit limit) const {
+        const auto found = std::ranges::find(caveats, limit, &Caveat::limit);
+        return found == caveats.end() ? nullptr : &*found;
+    }
 
     // Each of these is null for the other two kinds of comparison.
     [[nodiscard]] auto* recordings() const { return std::get_if<RecordingReport>(&details); }

@@ -17,6 +17,9 @@ constexpr const char* steps_variable = "TWINRUN_STEPS";
 constexpr const char* replay_op_variable = "TWINRUN_REPLAY_OP";
 constexpr const char* replay_call_variable = "TWINRUN_REPLAY_CALL";
 constexpr const char* only_times_variable = "TWINRUN_ONLY_TIMES";
+constexpr const char* twin_began_variable = "TWINRUN_TWIN_BEGAN";
+constexpr const char* twin_ended_variable = "TWINRUN_TWIN_ENDED";
+constexpr const char* receipt_variable = "TWINRUN_RECEIPT";
 
 }  // namespace
 
@@ -51,6 +54,11 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
             settings.replay.call = parse_number<std::uint64_t>(value).value_or(0);
         } else if (name == only_times_variable) {
             settings.only_times = !value.empty();
+        } else if (name == twin_began_variable || name == twin_ended_variable) {
+            settings.twins_turn[name == twin_began_variable ? 0 : 1] =
+                parse_number<std::int64_t>(value).value_or(0);
+        } else if (name == receipt_variable) {
+            settings.receipt = value;
         } else if (name == schedule_seed_variable) {
             const auto seed = parse_number<std::uint64_t>(value);
             if (!seed) {
@@ -70,6 +78,9 @@ Environment ProbeSettings::to_environment() const {
             {replay_op_variable, replay.op},
             {replay_call_variable, std::to_string(replay.call)},
             {only_times_variable, only_times ? "1" : ""},
+            {twin_began_variable, std::to_string(twins_turn[0])},
+            {twin_ended_variable, std::to_string(twins_turn[1])},
+            {receipt_variable, receipt.string()},
             {tensors_variable, name_of(tensors.policy)},
             {budget_variable, std::to_string(tensors.budget)}};
 }

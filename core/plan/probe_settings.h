@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -44,6 +45,10 @@ struct ProbeSettings {
     std::int64_t steps = 0;  ///< The probe ends the run after this many steps. 0 is no limit.
     ReplayTarget replay;
     bool only_times = false;  ///< Nothing is recorded but how long each step takes.
+    /// If the run's twin ran before it: when that began and ended, in nanoseconds of Unix time.
+    std::array<std::int64_t, 2> twins_turn{};
+    /// A file that the probe removes when it starts, to show that it has been loaded.
+    std::filesystem::path receipt;
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

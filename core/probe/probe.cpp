@@ -76,7 +76,7 @@ void Recording::finish() {
     parts_->tap.reset();
     if (const auto recording = std::move(parts_->recording)) {
         active = nullptr;
-        recording->recorder.finish();
+        recording->recorder.finish({});
     }
 }
 

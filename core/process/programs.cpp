@@ -35,8 +35,9 @@ Answer ask(std::vector<std::string> command) {
     }
     const fs::path output = "/proc/self/fd/" + std::to_string(fileno(memory.get()));
     const ChildProcess::Exit exit = ChildProcess(std::move(command), {}, output).wait();
-    const std::vector<std::string> lines = RunOutput(output).new_lines(true);
-    return {exit, lines.empty() ? "" : lines.back()};
+    RunOutput printed(output);
+    printed.read(true);
+    return {exit, printed.last_lines().empty() ? "" : printed.last_lines().back()};
 }
 
 /// Empty if there is no such Python, or it has no PyTorch. Throws if it has one that is of no use.

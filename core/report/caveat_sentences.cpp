@@ -15,7 +15,9 @@ std::string ordinal(std::int64_t number) {
     return std::to_string(number) + endings.at(is_plain ? 0 : number % 10);
 }
 
-std::string sentence_for(const Caveat& caveat, const Report& report) {
+}  // namespace
+
+std::string describe(const Caveat& caveat, const Report& report) {
     using enum Limit;
     static const std::map<Limit, const char*> sentences{
         {stored_note, "{subject}"},
@@ -35,6 +37,15 @@ std::string sentence_for(const Caveat& caveat, const Report& report) {
         {no_deterministic_kernel,
          "PyTorch has no deterministic kernel for {subject}, which ran unchanged."},
         {unread_tensors, "The values of {subject} tensors were not read."},
+        {inherited_file, "Run B loaded {subject}, which run A had just written."},
+        {resumed_from_twin,
+         "One run resumed where the other had got to, so they did not start alike."},
+        {lone_number,
+         "A value from outside differs at {subject}. It met no other tensor and was only read out "
+         "as one number, so it was taken for a measurement, such as a time."},
+        {unfinished_differences,
+         "The runs were not seen to their end, and may yet have used the differences that are "
+         "listed as harmless."},
         {renamed_tensors,
          "Names differ, so {count} tensor{s} paired up by order and shape, such as {subject} with "
          "{twin}."},
@@ -72,10 +83,8 @@ std::string sentence_for(const Caveat& caveat, const Report& report) {
         arg("how_closely", how_closely(report)));
 }
 
-}  // namespace
-
 std::vector<std::string> not_observed(const Report& report) {
-    return collect(report.caveats, [&](const auto& each) { return sentence_for(each, report); });
+    return collect(report.caveats, [&](const auto& each) { return describe(each, report); });
 }
 
 std::string how_closely(const Report& report) {

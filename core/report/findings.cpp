@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "core/analysis/comparer.h"
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
@@ -138,6 +139,26 @@ Lines describe_other_runs(const Results& results) {
     return lines;
 }
 
+/// One line for each op and source, however many layers share them.
+Lines describe_races(const RecordingReport& report) {
+    std::vector<std::pair<std::string, Lines>> uses;
+    for (const auto& [op, module, source, caller] : report.would_race) {
+        const std::string place = fmt::format("{}{}{}{}{}", op, source.empty() ? "" : " at ",
+                                              source, caller.empty() ? "" : ", from ", caller);
+        auto known = std::ranges::find(uses, place, &decltype(uses)::value_type::first);
+        known = known != uses.end() ? known : uses.insert(known, {place, {}});
+        if (!module.empty()) {
+            known->second.push_back(module);
+        }
+    }
+    return collect(uses, [](const auto& use) {
+        const auto& [place, layers] = use;
+        const std::string others =
+            layers.size() > 1 ? " and " + counted(std::ssize(layers) - 1, "more layer") : "";
+        return layers.empty() ? place : place + ", in " + layers.front() + others;
+    });
+}
+
 Lines describe_series(const LogReport& logs) {
     Lines lines;
     Lines left_out;
@@ -180,7 +201,9 @@ std::vector<Section> findings_of(const Results& results) {
          results.explanation ? describe_replays(*results.explanation) : Lines()},
         {"Series", report.logs() != nullptr ? describe_series(*report.logs()) : Lines()},
         {"Why it grew", story ? describe_growth(results, *story) : Lines()},
-        {"Does it matter?", describe_other_runs(results)}};
+        {"Does it matter?", describe_other_runs(results)},
+        {"Would race on a GPU",
+         report.recordings() != nullptr ? describe_races(*report.recordings()) : Lines()}};
     std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
     return sections;
 }

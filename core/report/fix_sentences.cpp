@@ -33,8 +33,11 @@ std::string describe_cost(const StepCost& cost) {
 
 std::string fix_headline(const Results& results, const Fix& fix) {
     if (fix.is_fixed) {
-        return change_of(fix).empty() ? "Nothing to fix: no pair of runs differed."
-                                      : "Fixed with " + change_of(fix) + ".";
+        const char* const nothing_to_fix =
+            results.would_race()
+                ? "No pair of runs differed on this CPU, but some ops would race on a GPU."
+                : "Nothing to fix: no pair of runs differed.";
+        return change_of(fix).empty() ? nothing_to_fix : "Fixed with " + change_of(fix) + ".";
     }
     const Origin* const first = results.first_difference();
     if (first == nullptr || fix.was_cut_short) {

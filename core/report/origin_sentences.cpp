@@ -162,6 +162,12 @@ Diagnosis diagnose(const Origin& origin) {
             return {same_inputs,
                     "Nothing recorded explains this. --explain runs the op alone, many times, on "
                     "the same inputs."};
+        case Symptom::unconfirmed_inputs:
+            return {"a different result, and it is unconfirmed that the inputs were the same",
+                    "This op is not known to race, and only a sample of its inputs was read again "
+                    "after the ops that made them. "
+                    "Look for code that writes to them by a raw pointer, such as an extension. "
+                    "--explain reads them again in full, and replays the op."};
         case Symptom::unread_inputs:
             return {"a different result from inputs that were not read",
                     "Compare this op's inputs yourself; twinrun cannot read their kind."};

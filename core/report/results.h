@@ -51,6 +51,10 @@ struct Results {
         return report ? report->recordings() : nullptr;
     }
 
+    [[nodiscard]] bool would_race() const {
+        return recordings() != nullptr && !recordings()->would_race.empty();
+    }
+
     [[nodiscard]] std::optional<Flip> first_flip() const {
         return recordings() != nullptr ? recordings()->first_flip : std::nullopt;
     }

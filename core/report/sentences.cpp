@@ -52,6 +52,14 @@ std::string first_failure(const Results& results) {
                                counted(results.runs[run].steps, "step"));
         }
     }
+    if (results.report && results.report->find(Limit::inherited_file) != nullptr &&
+        (results.report->step_offset != 0 || results.report->steps_compared == 0)) {
+        return fmt::format("run B resumed from {}, which run A had just written",
+                           results.report->find(Limit::inherited_file)->subject);
+    }
+    if (results.report && results.report->find(Limit::resumed_from_twin) != nullptr) {
+        return "one run resumed where the other had got to, from a file that twinrun did not see";
+    }
     if (results.kind() == RunKind::log) {
         return "the losses could not be compared at every step";
     }
@@ -148,6 +156,31 @@ std::string detail_of_verdict(const Results& results) {
                        counted(recordings->tensors_compared, "layer tensor"), blow_up(results));
 }
 
+std::string next_step_after_all_clear(const Results& results) {
+    const RunSetup a(results.runs.front().info);
+    const bool is_plain_script = a.kernels == KernelPlan{KernelMode::stock} && a.experiment.empty();
+    const bool would_race = results.would_race();
+    const std::string on_a_gpu =
+        would_race ? " On a GPU, the ops under \"Would race on a GPU\" may still race." : "";
+    if (results.fix && !results.fix->attempts.empty()) {
+        return "Run it with that change, and it repeats." + on_a_gpu;
+    }
+    for (const RunOverview& run : results.runs) {
+        if (run.emulated ||
+            RunSetup(run.info).kernels.value_or(KernelPlan()).uses(KernelMode::atomic)) {
+            return "A race can hide in one pair of runs; run them again to be surer." + on_a_gpu;
+        }
+    }
+    if (is_plain_script) {
+        return a.device == "cpu" ? "This pair of runs repeats. If yours differ only on "
+                                   "a GPU, --kernels shuffled emulates its races here."
+                                 : "This pair of runs repeats. A race can hide in one "
+                                   "pair; run them again to be surer.";
+    }
+    return would_race ? "This set-up repeats on a CPU." + on_a_gpu
+                      : "Nothing to fix: this set-up repeats.";
+}
+
 }  // namespace
 
 std::string short_number(double value) {
@@ -181,9 +214,11 @@ std::string verdict_headline(const Results& results) {
                                         : checkpoint_headline(report, *report.checkpoints());
     }
     if (report.verdict == Verdict::identical) {
-        return fmt::format("Identical in every bit for {}{}.",
-                           counted(report.steps_compared, "step"),
-                           report.interrupted ? ", until the recording was stopped" : "");
+        return fmt::format(
+            "Identical in every bit{} for {}{}.",
+            report.find(Limit::unread_tensors) != nullptr ? " that could be read," : "",
+            counted(report.steps_compared, "step"),
+            report.interrupted ? ", until the recording was stopped" : "");
     }
     if (report.verdict == Verdict::inconclusive) {
         return fmt::format("No verdict: {}.", first_failure(results));
@@ -192,8 +227,10 @@ std::string verdict_headline(const Results& results) {
         return "Diverged, from an origin that was not observed.";
     }
     const Origin& first = report.origins.front();
-    return fmt::format("Diverged at step {}, {}: {}.", first.step, place_of(first),
-                       diagnose(first).evidence);
+    const Caveat* const file = report.find(Limit::inherited_file);
+    return fmt::format("Diverged at step {}, {}: {}.{}", first.step, place_of(first),
+                       diagnose(first).evidence,
+                       file != nullptr ? " " + describe(*file, report) : "");
 }
 
 std::string detail(const Results& results) {
@@ -210,6 +247,12 @@ std::string next_step(const Results& results) {
         return text;
     }
     const Report& report = *results.report;
+    if (report.find(Limit::resumed_from_twin) != nullptr ||
+        (report.find(Limit::inherited_file) != nullptr && report.verdict != Verdict::identical)) {
+        return (report.origins.empty() ? "" : diagnose(report.origins.front()).advice + " ") +
+               "Give each run an empty output folder, as in: sh -c 'python train.py --out $(mktemp "
+               "-d)'";
+    }
     if (!report.origins.empty()) {
         return diagnose(report.origins.front()).advice;
     }
@@ -219,23 +262,7 @@ std::string next_step(const Results& results) {
     if (report.verdict != Verdict::identical || report.interrupted) {
         return "Run the twins again, to their end.";
     }
-    if (results.fix && !results.fix->attempts.empty()) {
-        return "Run it with that change, and it repeats.";
-    }
-    for (const RunOverview& run : results.runs) {
-        if (run.emulated ||
-            RunSetup(run.info).kernels.value_or(KernelPlan()).uses(KernelMode::atomic)) {
-            return "A race can hide in one pair of runs; run them again to be surer.";
-        }
-    }
-    if (const RunSetup a(results.runs.front().info);
-        a.kernels == KernelPlan{KernelMode::stock} && a.experiment.empty()) {
-        return a.device == "cpu" ? "This pair of runs repeats. If yours differ only on "
-                                   "a GPU, --kernels shuffled emulates its races here."
-                                 : "This pair of runs repeats. A race can hide in one "
-                                   "pair; run them again to be surer.";
-    }
-    return "Nothing to fix: this set-up repeats.";
+    return next_step_after_all_clear(results);
 }
 
 std::string describe(const Distance& distance, const char* estimate_mark) {

@@ -28,6 +28,7 @@ Diagnosis diagnose(const Origin& origin);
 
 /// A sentence for each of the report's caveats.
 std::vector<std::string> not_observed(const Report& report);
+std::string describe(const Caveat& caveat, const Report& report);
 
 /// For a comparison of logs, as in "to the 4 decimals printed".
 std::string how_closely(const Report& report);

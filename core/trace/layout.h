@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -14,6 +15,11 @@ struct LayoutParts {
     std::string dtype;
     std::optional<Sizes> shape;    ///< Unknown for a tensor that cannot be read.
     std::optional<Sizes> strides;  ///< Also unknown for a tensor from a checkpoint.
+
+    /// Whether it is known to have no more than one element.
+    [[nodiscard]] bool is_one_number() const {
+        return shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size <= 1; });
+    }
 
     /// As in "float32[2,3] strides[3,1]".
     [[nodiscard]] std::string text() const;

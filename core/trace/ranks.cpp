@@ -200,6 +200,7 @@ Step weave(std::vector<Step> parts) {
         move_records(part.layers, part.ops, new_places[index], woven.layers);
         move_records(part.found_state, part.ops, new_places[index++], woven.found_state);
         woven.notes.insert(woven.notes.end(), part.notes.begin(), part.notes.end());
+        std::ranges::copy(part.inherited_files, std::back_inserter(woven.inherited_files));
         woven.seconds = std::max(woven.seconds, part.seconds);
         woven.python_generator = plus(woven.python_generator, part.python_generator);
         woven.numpy_generator = plus(woven.numpy_generator, part.numpy_generator);

@@ -51,6 +51,8 @@ struct RunInfo {
     /// How many journals the launcher waits for.
     TWINRUN_FIELD(std::int32_t, ranks_on_node, .storage = Storage::by_hand) = 1;
     TWINRUN_FIELD(RunKind, kind) = RunKind::recording;
+    /// It was started right after its twin, by one launcher and with the same command.
+    TWINRUN_FIELD(bool, follows_its_twin) = false;
 };
 
 TWINRUN_ENUM(Ending, completed, stopped, failed);

@@ -138,6 +138,11 @@ struct OpRecord {
     TWINRUN_FIELD(Hash, signs, .storage = Storage::rare) = Hash::absent;
     /// The first op inside this one that has a deterministic kernel, and did not use it.
     TWINRUN_FIELD(Symbol, switchable_part, .storage = Storage::rare);
+    /// On a CPU: this op, or the first one inside it, if it would race on a GPU and was not
+    /// emulated.
+    TWINRUN_FIELD(Symbol, would_race, .storage = Storage::rare);
+    /// An input was not read again in full: its hash was kept from an earlier op.
+    TWINRUN_FIELD(bool, has_kept_hash) = false;
 };
 
 /// A digest of the op's name, arguments and inputs.
@@ -156,10 +161,18 @@ constexpr std::string_view batch = "DataLoader";
 constexpr std::string_view compiled = "torch.compile";
 /// The launch of a Triton kernel has this prefix before the kernel's name.
 constexpr std::string_view triton_prefix = "triton::";
+/// The program takes a tensor's values out of PyTorch. The prefix stands before the way.
+constexpr std::string_view read_out_prefix = "read-out::";
+constexpr std::string_view read_out_by_numpy = "read-out::numpy";
+constexpr std::string_view read_out_by_saving = "read-out::save";
 }  // namespace pseudo_ops
 
 constexpr bool is_triton_kernel(std::string_view op) {
     return op.starts_with(pseudo_ops::triton_prefix);
+}
+
+constexpr bool is_read_out(std::string_view op) {
+    return op.starts_with(pseudo_ops::read_out_prefix);
 }
 
 using Sketch = std::array<double, 32>;
@@ -227,6 +240,8 @@ struct Step {
     TWINRUN_FIELD(std::vector<Symbol>, notes);  ///< Sentences on what the probe could not see.
     /// How long the step took. Only measured in runs that record nothing else.
     TWINRUN_FIELD(double, seconds) = 0;
+    /// Files that the run loaded, and that were written while its twin ran before it.
+    TWINRUN_FIELD(std::vector<Symbol>, inherited_files);
 };
 
 bool is_emulated(const Step& step);

@@ -32,7 +32,8 @@ Outcome keeping_steps_on_failure(Workspace& workspace, const std::function<Outco
         workspace.keep();
         std::error_code ignored;
         remove(workspace.draft(), ignored);
-        throw Error(std::string(error.what()) + "\nThe steps so far are kept; `twinrun report " +
+        throw Error(std::string(message_of(error)) +
+                    "\nThe steps so far are kept; `twinrun report " +
                     quote_command({workspace.folder()}) + "` recovers them.");
     }
 }

@@ -1,6 +1,7 @@
 #include "core/workflows/twins.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "core/process/launch_note.h"
 #include "core/process/live_run.h"
@@ -8,6 +9,10 @@
 
 namespace twinrun {
 namespace {
+
+std::int64_t nanoseconds_now() {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 /// Runs that end together: once one fails, there is no point in its twin going on.
 class Twins {
@@ -22,13 +27,14 @@ public:
         };
     }
 
-    void start_next() {
+    void start_next(std::array<std::int64_t, 2> twins_turn = {}) {
         const std::size_t run = runs_.size();
         const ProbeSettings settings{.journal = journal_in(folder_, run),
                                      .kernels = request_->runs[run].kernels,
                                      .schedule_seed = first_seed_ + run,
                                      .tensors = request_->tensors,
-                                     .steps = request_->steps};
+                                     .steps = request_->steps,
+                                     .twins_turn = twins_turn};
         runs_.push_back(std::make_unique<LiveRun>(
             request_->runs[run], settings, run,
             RunObserver{std::bind_front(observer_.on_output, run), observer_.should_stop}));
@@ -44,13 +50,14 @@ public:
 
     /// Runs A to its end and rewinds it. Then starts B, unless A has failed or was stopped.
     void start_in_turn(const std::function<void(const Results&)>& on_progress) {
+        const std::int64_t began = nanoseconds_now();
         start_next();
         const Results alone = run_pipeline(sources(), {}, on_progress);
         runs_.front()->rewind();
         if (alone.interrupted() || observer_.should_stop()) {
             return;
         }
-        start_next();
+        start_next({began, nanoseconds_now()});
         try {
             wait_for_start();
         } catch (const Stopped&) {

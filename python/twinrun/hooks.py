@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 import torch
@@ -27,6 +27,27 @@ from twinrun.triton_kernels import TritonKernels
 Function = Callable[..., Any]
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
+_READ_OUTS = {
+    "__array__": "numpy",
+    "__dlpack__": "numpy",
+    "__reduce_ex__": "save",
+    "__repr__": "print",
+    "numpy": "numpy",
+    "tolist": "tolist",
+}
+
+
+def follow_libraries(native: Native) -> None:
+    """Taps the ops of libraries such as torchvision's. Switching kernels needs no other hook."""
+    original = type(torch.ops).load_library
+
+    @wraps(original)
+    def load_library(*arguments: object, **keywords: object) -> None:
+        original(*arguments, **keywords)
+        native.tap_new_ops()
+
+    type(torch.ops).load_library = load_library
+
 
 class Hooks:
     """The compiler traces these too. In a trace they do nothing, so they add no graph break."""
@@ -41,9 +62,10 @@ class Hooks:
         self._follow_modules()
         self._follow_optimizers()
         self._follow_loaders()
+        self._follow_read_outs()
+        self._follow_loading()
         self._follow_cuda_graphs()
         self._wrap(torch.autograd, "backward", self._backward)
-        self._wrap(type(torch.ops), "load_library", self._load_library)
         if torch.distributed.is_available():
             self._wrap(torch.distributed, "destroy_process_group", self._destroy_process_group)
         after_import("torch._dynamo", self._follow_the_compiler)
@@ -53,7 +75,7 @@ class Hooks:
     def _wrap(self, owner: object, name: str, around: Function) -> None:
         original = getattr(owner, name)
 
-        @functools.wraps(original)
+        @wraps(original)
         def wrapper(*arguments: object, **keywords: object) -> object:
             if is_compiling():
                 return original(*arguments, **keywords)
@@ -68,7 +90,7 @@ class Hooks:
         call = nn.Module._call_impl
 
         # Not by global hooks, which send every call down a slower path and change what compiles.
-        @functools.wraps(call)
+        @wraps(call)
         def call_module(module: nn.Module, /, *arguments: object, **keywords: object) -> object:
             if is_compiling() or not loop.enter_module(module):
                 return call(module, *arguments, **keywords)
@@ -79,6 +101,14 @@ class Hooks:
                 loop.leave_module(output)
             return output
 
+        def construct(
+            original: Function, module: nn.Module, /, *arguments: object, **keywords: object
+        ) -> None:
+            original(module, *arguments, **keywords)
+            loop.add_module(module)
+
+        self._wrap(nn.Module, "__init__", construct)
+        self._wrap(nn.Module, "__setstate__", construct)  # For copies, and loaded modules.
         nn.Module._call_impl = call_module
         self._call_module: Function = call_module
         self._functions += (Loop.enter_module, Loop.leave_module)
@@ -95,7 +125,7 @@ class Hooks:
             loop.before_optimizer(optimizer, sys._getframe(1), has_closure=callable(closure))
             if not callable(closure):
                 return None
-            watched = functools.partial(loop.run_closure, optimizer, closure)
+            watched = partial(loop.run_closure, optimizer, closure)
             if "closure" in keywords:
                 return arguments, keywords | {"closure": watched}
             return (arguments[0], watched, *arguments[2:]), keywords
@@ -150,6 +180,36 @@ class Hooks:
         self._wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
         self._wrap(_utils.worker, "_worker_loop", work)
 
+    def _follow_read_outs(self) -> None:
+        """These take a tensor's values without an op."""
+
+        def read_out(
+            way: str, original: Function, /, *arguments: object, **keywords: object
+        ) -> object:
+            # PyTorch also calls `numpy` and `tolist` for itself, as to send objects to ranks.
+            caller = sys._getframe(2).f_globals.get("__name__", "")
+            if way in {"print", "save"} or not caller.startswith("torch."):
+                self._loop.add_read_out(way, arguments[0] if arguments else keywords)
+            return original(*arguments, **keywords)
+
+        def follow_safetensors() -> None:
+            for name in ("save", "save_file"):
+                self._wrap(sys.modules["safetensors.torch"], name, partial(read_out, "save"))
+
+        for method, way in _READ_OUTS.items():
+            self._wrap(torch.Tensor, method, partial(read_out, way))
+        after_import("safetensors.torch", follow_safetensors)
+
+    def _follow_loading(self) -> None:
+        def load(original: Function, /, *arguments: object, **keywords: object) -> object:
+            source = arguments[0] if arguments else keywords.get("f", keywords.get("filename"))
+            if self._loop.is_on and (path := self._process.path_if_inherited(source)):
+                self._native.add_inherited_file(self._native.name(path))
+            return original(*arguments, **keywords)
+
+        self._wrap(torch, "load", load)
+        self._wrap(torch.UntypedStorage, "from_file", load)  # As safetensors does.
+
     def _follow_cuda_graphs(self) -> None:
         graphs = CudaGraphs(self._native, self._loop)
         self._wrap(torch.cuda.CUDAGraph, "capture_begin", graphs.begin_capture)
@@ -171,10 +231,6 @@ class Hooks:
         self._loop.add_loss(tensors)
         return original(tensors, *arguments, **keywords)
 
-    def _load_library(self, original: Function, *arguments: object, **keywords: object) -> None:
-        original(*arguments, **keywords)
-        self._native.tap_new_ops()
-
     def _destroy_process_group(
         self, original: Function, *arguments: object, **keywords: object
     ) -> None:
@@ -188,8 +244,8 @@ class Hooks:
             self._loop.is_paused = is_paused
             self._native.pause_recording(is_paused)
 
-        dynamo.callback_handler.register_start_callback(functools.partial(pause_recording, True))
-        dynamo.callback_handler.register_end_callback(functools.partial(pause_recording, False))
+        dynamo.callback_handler.register_start_callback(partial(pause_recording, True))
+        dynamo.callback_handler.register_end_callback(partial(pause_recording, False))
         # Between its graphs, the compiler would take each hook for a function to compile.
         actions, strategy = dynamo.types.FrameAction, dynamo.types.FrameExecStrategy
         set_strategy = torch._C._dynamo.eval_frame.set_code_exec_strategy

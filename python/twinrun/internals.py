@@ -13,11 +13,38 @@ _PLAIN_TENSORS = (torch.Tensor, nn.Parameter)
 backward_pass: Callable[[], int] = torch._C._current_graph_task_id
 
 
+_has_function_mode: Callable[[], bool] = torch._C._is_torch_function_mode_enabled
+_transforms = torch._C._functorch
+
+
 def address_of(tensor: torch.Tensor) -> int:
-    if type(tensor) in _PLAIN_TENSORS:
+    if type(tensor) in _PLAIN_TENSORS and not _has_function_mode():
         return tensor._cdata  # type: ignore[no-any-return]
-    with torch._C.DisableTorchFunctionSubclass():
+    with torch._C.DisableTorchFunction():
         return tensor._cdata  # type: ignore[no-any-return]
+
+
+def gradient_of(tensor: torch.Tensor) -> torch.Tensor | None:
+    with torch._C.DisableTorchFunction():
+        return tensor.grad if tensor.is_leaf else None
+
+
+def is_wrapper(tensor: torch.Tensor) -> bool:
+    """Whether Python code takes the tensor's ops, as a DTensor's does."""
+    return type(tensor) not in _PLAIN_TENSORS and torch._C._dispatch_keys(tensor).has(
+        torch._C.DispatchKey.Python
+    )
+
+
+def has_own_memory(tensor: torch.Tensor) -> bool:
+    return not torch._C._has_storage(tensor) or bool(torch._C._data_address(tensor))
+
+
+def without_transforms(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor that torch.func's `grad` and `vmap` have wrapped."""
+    while _transforms.is_gradtrackingtensor(tensor) or _transforms.is_batchedtensor(tensor):
+        tensor = _transforms.get_unwrapped(tensor)
+    return tensor
 
 
 def own_tensors(module: nn.Module) -> tuple[dict[str, torch.Tensor | None], ...]:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
@@ -20,36 +21,20 @@ from torch import nn
 from torch.optim import Optimizer
 
 from twinrun.generators import HostGenerators
-from twinrun.internals import address_of, backward_pass
+from twinrun.internals import address_of, backward_pass, without_transforms
 from twinrun.models import Member, Models
 from twinrun.native import NO_NAME, Native, Scope, addresses, words
 from twinrun.process import Process
 from twinrun.state import Found, State
+from twinrun.tensors import plain_parts, tensors_in
 from twinrun.turns import Turns
 
 _MOST_OUTPUTS = 4
 _MOST_IN_A_BATCH = 256
+_MOST_READ_OUT = 1_000_000
+_SHALLOW_DEPTH = 16
 _SECONDS_TO_CLEAN_UP = 10
 _NOTHING = words(())
-
-
-def tensors_in(value: object, most: int) -> list[torch.Tensor]:
-    """Finds up to `most` tensors in nested tuples, lists and dicts."""
-    if isinstance(value, torch.Tensor):
-        return [value]
-    found: list[torch.Tensor] = []
-    waiting = [value]
-    for _ in range(8 * most):  # A bound, also for a list that holds itself.
-        if not waiting or len(found) == most:
-            break
-        item = waiting.pop()
-        if isinstance(item, torch.Tensor):
-            found.append(item)
-        elif isinstance(item, (tuple, list)):
-            waiting += reversed(item[:most])
-        elif isinstance(item, Mapping):
-            waiting += reversed(list(item.values())[:most])
-    return found
 
 
 @dataclass
@@ -76,6 +61,7 @@ class Loop:
         self._generators = HostGenerators()
         self._thread = threading.get_ident()
         self._depth = 0
+        self._deepest = _SHALLOW_DEPTH
         self._optimizer_calls: list[FrameType | None] = []
         self._steps = 0
         self._trains = False
@@ -90,6 +76,10 @@ class Loop:
 
     def enter_module(self, module: nn.Module) -> bool:
         """Returns whether it is followed, and must be left."""
+        if self._depth > self._deepest:
+            # The probe adds a frame to each module's call, and needs some for itself on top.
+            self._deepest = self._depth
+            sys.setrecursionlimit(sys.getrecursionlimit() + 2)
         if backward_pass() != -1 and self.is_on:
             self._depth += 1
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
@@ -119,7 +109,7 @@ class Loop:
         if not self.is_on:
             return
         if type(output) is torch.Tensor:
-            self._native.leave_with_one(address_of(output))
+            self._native.leave_with_one(address_of(without_transforms(output)))
         else:
             self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
         self._mark_end_of_forward()
@@ -131,12 +121,21 @@ class Loop:
             else:
                 self._has_loss = True
             for root in tensors_in(roots, _MOST_OUTPUTS):
-                if root.numel() == 1:
-                    self._native.add_loss(address_of(root))
+                for _, part in plain_parts(root)[:1]:
+                    self._native.add_loss(address_of(part))
 
     def add_batch(self, batch: object) -> None:
         if self.is_watching() and (tensors := tensors_in(batch, _MOST_IN_A_BATCH)):
             self._native.add_batch(*addresses(tensors))
+
+    def add_module(self, module: nn.Module) -> None:
+        if self.is_on and not self.is_paused:
+            self._models.add_to_live(module)
+
+    def add_read_out(self, way: str, value: object) -> None:
+        if self.is_watching():
+            for tensor in tensors_in(value, _MOST_READ_OUT):
+                self._native.add_read_out(self._native.name(way), *addresses([tensor]))
 
     def add_optimizer(self, optimizer: Optimizer) -> None:
         self._state.add_optimizer(optimizer)
@@ -235,7 +234,7 @@ class Loop:
             self._write_step(at_mark=not self._has_loss)
         if self.is_on and (self._process.is_open or self._native.has_ops()):
             self._process.open_journal()
-            self._native.finish()
+            self._native.finish(*words(self._state.final()))
         self.disable()
 
     def _begin_turn(self, optimizer: Optimizer) -> None:

@@ -22,6 +22,24 @@ Named = tuple[str, Role, torch.Tensor]
 _ROLES = (Role.PARAMETER, Role.BUFFER)
 
 
+def _named_tensors(prefix: str, module: nn.Module) -> Iterator[Named]:
+    for role, tensors in zip(_ROLES, own_tensors(module), strict=True):
+        for key, tensor in tensors.items():
+            if tensor is not None:
+                yield prefix + key, role, tensor
+
+
+def _parts_of(root: nn.Module) -> Iterator[nn.Module]:
+    """Like `root.modules()`, which needs every module to be hashable."""
+    waiting, seen = [root], {id(root)}
+    while waiting:
+        yield (module := waiting.pop())
+        for part in children_of(module).values():
+            if part is not None and id(part) not in seen:
+                seen.add(id(part))
+                waiting.append(part)
+
+
 @dataclass(eq=False)
 class Model:
     prefix: str
@@ -31,15 +49,13 @@ class Model:
     def tensors(self) -> Iterator[Named]:
         for prefix, reference in self.members:
             if (module := reference()) is not None:
-                for role, tensors in zip(_ROLES, own_tensors(module), strict=True):
-                    for key, tensor in tensors.items():
-                        if tensor is not None:
-                            yield prefix + key, role, tensor
+                yield from _named_tensors(prefix, module)
 
 
 @dataclass
 class Member:
     name: int
+    prefix: str  # Of its tensors' names.
     model: Model
     is_wrapper: bool  # Its output is that of the model in it, which may also run without it.
     alive: weakref.ref[nn.Module]
@@ -55,7 +71,7 @@ def _outermost_owner(module: nn.Module) -> nn.Module:
             if (
                 isinstance(owner, nn.Module)
                 and children_of(owner)
-                and any(part is root for part in owner.modules())
+                and any(part is root for part in _parts_of(owner))
             ):
                 root = owner
         frame = frame.f_back
@@ -67,6 +83,20 @@ class Models:
         self._native = native
         self._members: dict[int, Member] = {}
         self._prefixes: weakref.WeakValueDictionary[str, Model] = weakref.WeakValueDictionary()
+        # In the order in which they were made, so that both runs name them alike.
+        self._live: weakref.WeakValueDictionary[int, nn.Module] = weakref.WeakValueDictionary()
+
+    def add_to_live(self, module: nn.Module) -> None:
+        self._live[id(module)] = module
+
+    def live_tensors(self) -> Iterator[Named]:
+        modules = list(self._live.values())
+        children = {id(part) for module in modules for part in children_of(module).values()}
+        # Outermost modules come first, since they name their parts.
+        for module in sorted(modules, key=lambda each: id(each) in children):
+            self.member(module)
+        for module in modules:
+            yield from _named_tensors(self.member(module).prefix, module)
 
     def member(self, module: nn.Module) -> Member:
         if id(module) not in self._members:
@@ -86,7 +116,8 @@ class Models:
 
     def _new_model(self, root: nn.Module) -> Model:
         prefix = f"{type(root).__name__}."
-        if next(root.parameters(), None) is None:
+        tensors = (each for part in _parts_of(root) for each in _named_tensors("", part))
+        if not any(role is Role.PARAMETER for _, role, _ in tensors):
             return Model(prefix, has_parameters=False)
         numbered = (f"{prefix[:-1]}_{number}." for number in range(2, sys.maxsize))
         free = next((name for name in ("", prefix) if name not in self._prefixes), None)
@@ -110,7 +141,7 @@ class Models:
             if key not in self._members:
                 alive = weakref.ref(module, lambda _, key=key: self._members.pop(key, None))  # type: ignore[misc]
                 self._members[key] = Member(
-                    self._native.name(name), model, inner is not None, alive
+                    self._native.name(name), prefix, model, inner is not None, alive
                 )
                 if inner is None and any(own_tensors(module)):
                     model.members.append((prefix, alive))

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 
 from twinrun.internals import address_of
+from twinrun.tensors import plain_parts
 
 
 class Scope(IntEnum):
@@ -26,6 +27,7 @@ class Scope(IntEnum):
 
 class Role(IntEnum):
     PARAMETER = 3
+    GRADIENT = 4
     BUFFER = 5
     OPTIMIZER_STATE = 6
 
@@ -41,7 +43,7 @@ def words(numbers: Iterable[int]) -> tuple[bytes, int]:
 
 
 def addresses(tensors: Iterable[torch.Tensor]) -> tuple[bytes, int]:
-    return words(map(address_of, tensors))
+    return words([address_of(part) for tensor in tensors for _, part in plain_parts(tensor)])
 
 
 class Native:
@@ -63,6 +65,8 @@ class Native:
         self.leave_with_one = function("leave_with_one", c_uint64)
         self.add_loss = function("add_loss", c_uint64)
         self.add_batch = function("add_batch", *a_list)
+        self.add_read_out = function("add_read_out", c_uint64, *a_list)
+        self.add_inherited_file = function("add_inherited_file", c_uint64)
         self.find_state = function("find_state", *a_list)
         self.add_gradients = function("add_gradients", *a_list)
         self.mark_possible_end = function("mark_possible_end", *a_list)
@@ -80,7 +84,7 @@ class Native:
         self.forget_graph = function("forget_graph", c_uint64)
         self.pause_recording = function("pause_recording", c_bool)
         self.tap_new_ops = function("tap_new_ops")
-        self.finish = function("finish")
+        self.finish = function("finish", *a_list)
         self.disable = function("disable")
         self.report_unrecorded_process = function("report_unrecorded_process")
         self.end_step = function("end_step", *a_list, c_uint64, c_uint64, result=c_bool)

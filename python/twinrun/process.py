@@ -34,6 +34,16 @@ class Process:
             self._rank = torch.distributed.get_rank()
             self._world_size = torch.distributed.get_world_size()
 
+    def path_if_inherited(self, file: object) -> str | None:
+        """For a path or an open file: the path, if it was written while this run's twin ran."""
+        path = file if isinstance(file, (str, os.PathLike)) else getattr(file, "name", None)
+        began, ended = (
+            int(os.environ.get(f"TWINRUN_TWIN_{end}", "0")) for end in ("BEGAN", "ENDED")
+        )
+        if not isinstance(path, (str, os.PathLike)) or not ended or not Path(path).is_file():
+            return None
+        return str(path) if began <= Path(path).stat().st_mtime_ns <= ended else None
+
     def open_journal(self) -> None:
         if self.is_open:
             return

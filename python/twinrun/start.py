@@ -13,12 +13,15 @@ from pathlib import Path
 
 import torch
 
-from twinrun.hooks import Hooks
+from twinrun.hooks import Hooks, follow_libraries
 from twinrun.kit import Kit
 from twinrun.loop import Loop
 from twinrun.native import Native
 from twinrun.process import Process
 from twinrun.pytorch import BuildError, PyTorch
+
+# The files with these prefixes only pass a call on to an op, as torch.nn.functional does.
+_VISION_OPS = ("deform_conv", "ps_roi_", "roi_")
 
 
 def _say(text: str) -> None:
@@ -58,12 +61,17 @@ def start() -> None:
             *filter(None, [generated]),
         ]
     )
+    hidden_files = [
+        f"{os.environ.get('TMPDIR', '/tmp')}/torchinductor_",
+        *(f"{folder}/torchvision/ops/{name}" for folder in installed for name in _VISION_OPS),
+    ]
     native.start(
         _prefixes([process.folder]),
         _prefixes([*site.getsitepackages(), *installed]),
-        hidden + os.fsencode(f"\n{os.environ.get('TMPDIR', '/tmp')}/torchinductor_"),
+        b"\n".join([hidden, *map(os.fsencode, hidden_files)]),
         _prefixes([sysconfig.get_path("stdlib")]),
     )
+    follow_libraries(native)
     if os.environ.get("TWINRUN_JOURNAL"):
         loop = Loop(native, process)
         Hooks(native, process, loop).install()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ from dataclasses import dataclass, field
 import torch
 from torch.optim import Optimizer
 
-from twinrun.internals import address_of
+from twinrun.internals import address_of, gradient_of, is_wrapper
 from twinrun.models import Model, Models, Named
 from twinrun.native import Native, Role
+from twinrun.tensors import plain_parts
 
 
 def parameters_of(optimizer: Optimizer) -> Iterator[torch.Tensor]:
@@ -19,15 +21,25 @@ def parameters_of(optimizer: Optimizer) -> Iterator[torch.Tensor]:
         yield from group["params"]
 
 
+def _with_wrapped_gradients(tensors: Iterable[Named]) -> Iterator[Named]:
+    """The C++ probe finds a plain parameter's gradient by itself, but cannot unwrap another's."""
+    for name, role, tensor in tensors:
+        if not is_wrapper(tensor):
+            yield name, role, tensor
+        elif (gradient := gradient_of(tensor)) is not None:
+            yield name, Role.GRADIENT, gradient
+
+
 @dataclass
 class Found:
     """What one step has come across so far."""
 
-    models: list[Model] = field(default_factory=list)
+    # Each with the ids that it added to `tensor_ids`.
+    models: dict[Model, set[int]] = field(default_factory=dict)
     tensor_ids: set[int] = field(default_factory=set)
 
     def add(self, other: Found) -> None:
-        self.models += [model for model in other.models if model not in self.models]
+        self.models = self.models | other.models
         self.tensor_ids |= other.tensor_ids
 
 
@@ -53,8 +65,15 @@ class State:
         return [optimizer for optimizer in alive if optimizer is not None]
 
     def find_model(self, model: Model) -> list[int]:
-        self.found.models.append(model)
-        return self._list(model.tensors(), self.found.tensor_ids)
+        for earlier, ids in self.found.models.items():
+            if ids and not any(earlier.tensors()):  # It is gone, and new tensors may have its ids.
+                self.found.tensor_ids -= ids
+                self._names = {key: name for key, name in self._names.items() if key not in ids}
+                ids.clear()
+        before = set(self.found.tensor_ids)
+        triples = self._list(model.tensors(), self.found.tensor_ids)
+        self.found.models[model] = self.found.tensor_ids - before
+        return triples
 
     def find_rest(self, optimizer: Optimizer) -> list[int]:
         """Parameters that belong to no model which this step has called."""
@@ -70,7 +89,7 @@ class State:
             named = (each for model in self.found.models for each in model.tensors())
         else:
             named = self._name(list(parameters_of(optimizer)))
-        return self._list(named, set(), with_optimizer_state=False)
+        return self._list(_with_wrapped_gradients(named), set(), with_optimizer_state=False)
 
     def current(self) -> list[int]:
         """All that this step has found, as it is now."""
@@ -86,6 +105,13 @@ class State:
             ]
             triples += self._list(self._name(rest), seen)
         return triples
+
+    def final(self) -> list[int]:
+        """All state that is alive, whether or not its module was ever called."""
+        gc.collect()  # Or the list would depend on when Python last did that.
+        trained = [tensor for optimizer in self.optimizers() for tensor in parameters_of(optimizer)]
+        seen: set[int] = set()
+        return self._list(self._models.live_tensors(), seen) + self._list(self._name(trained), seen)
 
     def end_step(self) -> None:
         self.found = Found()
@@ -106,25 +132,25 @@ class State:
     def _list(
         self, tensors: Iterable[Named], seen: set[int], *, with_optimizer_state: bool = True
     ) -> list[int]:
-        number = self._native.name
         states = (
             [optimizer.state for optimizer in self.optimizers() if optimizer.state]
             if with_optimizer_state
             else []
         )
         triples: list[int] = []
+
+        def add(name: str, role: Role, tensor: torch.Tensor) -> None:
+            for suffix, part in plain_parts(tensor):
+                triples.extend((self._native.name(name + suffix), role, address_of(part)))
+
         for name, role, tensor in tensors:
             if id(tensor) in seen:  # Tied weights have one name.
                 continue
             seen.add(id(tensor))
             self._names.setdefault(id(tensor), name)
-            triples += (number(name), role, address_of(tensor))
+            add(name, role, tensor)
             for state in states:
                 for key, value in state.get(tensor, {}).items():
                     if isinstance(value, torch.Tensor):
-                        triples += (
-                            number(f"{name}.{key}"),
-                            Role.OPTIMIZER_STATE,
-                            address_of(value),
-                        )
+                        add(f"{name}.{key}", Role.OPTIMIZER_STATE, value)
         return triples

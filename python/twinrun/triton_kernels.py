@@ -6,8 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from twinrun.loop import Loop, tensors_in
+from twinrun.loop import Loop
 from twinrun.native import Native, addresses
+from twinrun.tensors import tensors_in
 
 Function = Callable[..., Any]
 _MOST_TENSORS = 256

@@ -114,6 +114,42 @@ TEST(Comparer, ListsIndependentOriginsInOrder) {
     EXPECT_EQ(report.origins[1].op, "aten::mean");
 }
 
+TEST(Comparer, AnOutsideNumberCountsOnceItIsSavedOrHasMetDataOrIsTrainedOn) {
+    const auto report_of = [](const char* way, bool meets_data, Phase phase = Phase::forward) {
+        return compare([=](FakeRun& run, float twin) {
+            run.load("outside", twin);
+            run.phase = phase;
+            run.op("aten::mul", "product", {"outside", "table"}).inputs[1].layout =
+                Layout({"float32", {{meets_data ? 5 : 1}}, {{1}}});
+            run.phase = Phase::forward;
+            run.op(way, "nothing", {"product"}).outputs.clear();
+            run.end_step(/*is_tail=*/true);
+        });
+    };
+    const Report measured = report_of("read-out::print", false);
+    EXPECT_EQ(measured.verdict, Verdict::identical);
+    EXPECT_THAT(measured.recordings()->harmless, IsEmpty());
+    EXPECT_THAT(measured.caveats,
+                Contains(Caveat{.limit = Limit::lone_number, .subject = "fake.py:7"}));
+
+    EXPECT_EQ(only_origin(report_of("read-out::save", false)).op, "aten::mul");
+    EXPECT_EQ(only_origin(report_of("read-out::print", true)).op, "aten::mul");
+    EXPECT_EQ(only_origin(report_of("read-out::print", false, Phase::backward)).op, "aten::mul");
+}
+
+TEST(Comparer, OnlyAnOpThatIsKnownToRaceIsBlamedOnTheStrengthOfAKeptHash) {
+    for (const KernelMode mode : {KernelMode::stock, KernelMode::atomic}) {
+        const Report report = compare([mode](FakeRun& run, float twin) {
+            OpRecord& op = run.op("aten::mm", "product", {"input"}, twin);
+            op.has_kept_hash = true;
+            op.kernel.mode = mode;
+            run.end_step();
+        });
+        EXPECT_EQ(only_origin(report).evidence.symptom,
+                  mode == KernelMode::stock ? Symptom::unconfirmed_inputs : Symptom::reordered_sum);
+    }
+}
+
 TEST(Comparer, OutsideValuesThatNeverReachTheModelAreHarmless) {
     const Report report = compare([](FakeRun& run, float twin) {
         run.load("seconds", twin);
@@ -123,6 +159,7 @@ TEST(Comparer, OutsideValuesThatNeverReachTheModelAreHarmless) {
     EXPECT_EQ(report.verdict, Verdict::identical);
     ASSERT_THAT(report.recordings()->harmless, SizeIs(1));
     EXPECT_EQ(report.recordings()->harmless[0].cause, Cause::data);
+    EXPECT_THAT(report.caveats, Contains(Caveat{Limit::unfinished_differences}));
 }
 
 TEST(Comparer, DataIsBlamedWhereItEnteredAndInTheStepThatMattered) {

@@ -328,7 +328,7 @@ TEST_F(Recording, AnOpMadeDeterministicHasNoShuffledParts) {
             .backward();
     };
     settings.kernels = KernelPlan::parse("shuffled");
-    EXPECT_TRUE(is_emulated(record(program).at(0))) << "its backward calls index_add_";
+    EXPECT_TRUE(is_emulated(record(program).at(0)));
     settings.kernels = KernelPlan::parse("shuffled,_embedding_bag_backward=deterministic");
     EXPECT_FALSE(is_emulated(record(program).at(0)));
 }

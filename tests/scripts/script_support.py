@@ -1,5 +1,6 @@
 import os
 import re
+import socket
 from pathlib import Path
 
 PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
@@ -15,3 +16,9 @@ def commented_lines(program, pattern):
     lines = enumerate((PROGRAMS / program).read_text().splitlines(), 1)
     found = ((number, re.search(f"  # ({pattern})$", line)) for number, line in lines)
     return {f"{PROGRAMS / program}:{number}": match[1] for number, match in found if match}
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]

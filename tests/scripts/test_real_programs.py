@@ -16,6 +16,7 @@ FEATURES = [
     "closures_and_scratch",
     "scripted_and_filled_by_masks",
     "a_busy_thread",
+    "odd_modules_and_a_dispatch_mode",
 ]
 
 

@@ -2,11 +2,10 @@
 
 import json
 import signal
-import socket
 import time
 
 from conftest import is_running
-from script_support import PROGRAMS, PYTHON, command, commented_lines
+from script_support import PROGRAMS, PYTHON, command, commented_lines, free_port
 
 FOREVER = """
 import torch
@@ -113,12 +112,6 @@ time.sleep(600)
     (run,) = json.loads(launcher.communicate()[0])["runs"]
     assert (launcher.returncode, run["steps"], run["ending"]) == (2, 2, "stopped")
     assert not any(map(is_running, (twinrun.folder / "pids").read_text().split()))
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 def test_ranks_on_one_node_or_two_compare_and_the_all_reduce_is_not_blamed(twinrun):

@@ -24,6 +24,17 @@ std::string switch_of(const OpRecord& op) {
     return own.empty() ? op.switchable_part.text() : own;
 }
 
+/// Whether two results from equal inputs are to be expected of these twins.
+bool is_known_to_race(const OpPair& ops, const SetupClues& setups) {
+    const std::string name = switch_of(*ops.a);
+    // On a CPU, PyTorch's own kernels race only where they write by an index.
+    const bool stock_races = setups.is_on_cpu
+                                 ? name == "aten::index_put" || name.starts_with("aten::put")
+                                 : !name.empty();
+    return stock_races || ops.a->contested_cells > 0 || ops.a->kernel != ops.b->kernel ||
+           races_on_purpose(ops.a->kernel.mode);
+}
+
 /// For an op that gave two results though nothing in the set-ups picks another kernel for it.
 std::pair<Cause, Symptom> judge_kernel(const OpRecord& op, const KernelChoice& of_twin,
                                        const SetupClues& setups) {
@@ -88,7 +99,12 @@ Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {
         (pickers.strides_differ || !pickers.settings.empty())) {
         return origin_at(op, Cause::environment, pickers);
     }
-    const auto [cause, symptom] = judge_kernel(op, ops.b->kernel, setups);
+    auto [cause, symptom] = judge_kernel(op, ops.b->kernel, setups);
+    if ((op.has_kept_hash || ops.b->has_kept_hash) && !is_known_to_race(ops, setups) &&
+        symptom != Symptom::compiled_result && symptom != Symptom::triton_result) {
+        cause = Cause::unknown;
+        symptom = Symptom::unconfirmed_inputs;
+    }
     Origin origin = origin_at(
         op, cause, {.symptom = symptom, .kernel_a = op.kernel, .kernel_b = ops.b->kernel});
     origin.kernel_switch = switch_of(op).empty() ? switch_of(*ops.b) : switch_of(op);

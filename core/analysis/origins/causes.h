@@ -11,6 +11,7 @@ namespace twinrun {
 struct SetupClues {
     std::vector<SettingDifference> differences;
     bool benchmarks_cudnn = false;
+    bool is_on_cpu = false;
 };
 
 Origin origin_at(const OpRecord& op, Cause cause, Evidence evidence);

@@ -70,9 +70,8 @@ bool may_leave_cells_unwritten(const OpRecord& op) {
 
 bool may_come_from_the_model(const OpRecord& op, const Operand& input) {
     if (is_arrival(op.name.text())) {
-        const auto& shape = input.layout->shape;
-        const bool is_one_number = shape && (shape->empty() || *shape == LayoutParts::Sizes{1});
-        return op.name.text() != pseudo_ops::batch && (is_one_number || !op.site.module.empty());
+        return op.name.text() != pseudo_ops::batch &&
+               (input.layout->is_one_number() || !op.site.module.empty());
     }
     return !op.site.module.empty() || op.phase >= Phase::backward;
 }

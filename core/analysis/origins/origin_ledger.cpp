@@ -24,14 +24,14 @@ Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
 
 bool OriginLedger::is_settled(const Suspect& suspect) const {
     const Entry& entry = entries_[suspect.origin];
-    return entry.convicted && entry.serial <= suspect.serial;
+    return entry.standing == Standing::convicted && entry.serial <= suspect.serial;
 }
 
 void OriginLedger::convict(const Suspects& suspects) {
     for (const Suspect& suspect : suspects) {
         if (!is_settled(suspect)) {
             Entry& entry = entries_[suspect.origin];
-            entry.convicted = true;
+            entry.standing = Standing::convicted;
             entry.origin.step = suspect.step;
             entry.serial = suspect.serial;
         }
@@ -40,7 +40,14 @@ void OriginLedger::convict(const Suspects& suspects) {
 
 void OriginLedger::convict_everything() {
     for (Entry& entry : entries_) {
-        entry.convicted = true;
+        entry.standing = Standing::convicted;
+    }
+}
+
+void OriginLedger::note_read_out(const Suspects& suspects) {
+    for (const Suspect& suspect : suspects) {
+        Standing& standing = entries_[suspect.origin].standing;
+        standing = std::max(standing, Standing::read_out);
     }
 }
 
@@ -59,17 +66,17 @@ void OriginLedger::merge(Suspects& into, const Suspects& from) const {
 std::vector<SuspectId> OriginLedger::harmless_ids() const {
     std::vector<SuspectId> ids;
     for (std::size_t origin = 0; origin < entries_.size(); ++origin) {
-        if (!entries_[origin].convicted) {
+        if (entries_[origin].standing == Standing::harmless) {
             ids.push_back(Suspect{.origin = origin}.id());
         }
     }
     return ids;
 }
 
-std::vector<Origin> OriginLedger::list(bool convicted) const {
+std::vector<Origin> OriginLedger::list(Standing standing) const {
     std::map<std::uint64_t, const Origin*> by_birth;
     for (const Entry& entry : entries_) {
-        if (entry.convicted == convicted) {
+        if (entry.standing == standing) {
             by_birth.emplace(entry.serial, &entry.origin);
         }
     }

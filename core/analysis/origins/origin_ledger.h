@@ -28,22 +28,28 @@ public:
     void convict(const Suspects& suspects);
     void convict_everything();
 
+    /// For differences that the program has read out. They are not harmless, convicted or not.
+    void note_read_out(const Suspects& suspects);
+
     /// Keeps each origin's earliest occurrence, and drops those that are already convicted.
     void merge(Suspects& into, const Suspects& from) const;
 
-    [[nodiscard]] std::vector<Origin> convicted() const { return list(true); }
-    [[nodiscard]] std::vector<Origin> harmless() const { return list(false); }
+    [[nodiscard]] std::vector<Origin> convicted() const { return list(Standing::convicted); }
+    [[nodiscard]] std::vector<Origin> read_out() const { return list(Standing::read_out); }
+    [[nodiscard]] std::vector<Origin> harmless() const { return list(Standing::harmless); }
     [[nodiscard]] std::vector<SuspectId> harmless_ids() const;
 
 private:
+    enum class Standing : std::uint8_t { harmless, read_out, convicted };
+
     struct Entry {
         Origin origin;
         std::uint64_t serial;
-        bool convicted = false;
+        Standing standing = Standing::harmless;
     };
 
     [[nodiscard]] bool is_settled(const Suspect& suspect) const;
-    [[nodiscard]] std::vector<Origin> list(bool convicted) const;
+    [[nodiscard]] std::vector<Origin> list(Standing standing) const;
 
     std::vector<Entry> entries_;
     std::map<std::tuple<Cause, std::optional<Phase>, Rank, std::string, std::string, std::string>,

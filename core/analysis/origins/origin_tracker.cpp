@@ -33,6 +33,7 @@ bool results_differ(const OpPair& ops) {
 
 std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
     step_ = &step;
+    has_seen_the_end_ = step.a->is_tail;
     begin_step(*step.a, buffers_[0]);
     begin_step(*step.b, buffers_[1]);
 
@@ -87,6 +88,9 @@ void OriginTracker::begin_step(const Step& step, Buffers& buffers) const {
 }
 
 MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
+    if (is_read_out(ops.a->name.text())) {
+        return follow_read_out(ops);
+    }
     ++ops_compared_;
     const bool differs = results_differ(ops);
     if (ops.a->on_side_thread && !differs) {
@@ -96,6 +100,7 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
     phase_ = ops.a->phase;
     current_detour_.reset();
     Taint taint = taint_of_inputs(ops);
+    taint.of_model |= phase_ >= Phase::backward;  // A tensor may be trained outside any module.
     const bool drew_apart = explain_draws(ops, differs);
     MarkedOp marked{OpMark::equal};
     if (differs) {
@@ -117,13 +122,45 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
         if (a.hash != b.hash) {
             written.scratch = is_scratch_output(ops.a->name.text(), index);
             written.differs = !written.scratch;
+            written.has_met_data = taint.has_met_data;
             written.suspects = taint.suspects;
+            if (written.differs && a.buffer == BufferId::host) {
+                judge_read_out(taint, true);
+            }
             marked.mark = marked.mark == OpMark::equal ? OpMark::harmless : marked.mark;
         }
         write(buffers_[0][a.buffer], a, written);
         write(buffers_[1][b.buffer], b, written);
     }
     return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
+}
+
+MarkedOp OriginTracker::follow_read_out(const OpPair& ops) {
+    const auto shape = [](const Operand& input) { return input.layout->shape; };
+    if (!std::ranges::equal(ops.a->inputs, ops.b->inputs, {}, shape, shape)) {
+        return {OpMark::equal};  // The runs read out different things, which are no twins.
+    }
+    born_in_this_op_.reset();
+    const Taint taint = taint_of_inputs(ops);
+    if (!taint.differs) {
+        return {OpMark::equal};
+    }
+    judge_read_out(taint, ops.a->name.text() != pseudo_ops::read_out_by_saving &&
+                              ops.a->inputs.front().layout->is_one_number());
+    if (born_in_this_op_) {
+        return {OpMark::origin, born_in_this_op_->id()};
+    }
+    return {OpMark::inherited,
+            taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
+}
+
+void OriginTracker::judge_read_out(const Taint& taint, bool is_one_number) {
+    ledger_.note_read_out(taint.suspects);
+    // One number that is made of outside values alone is a measurement, such as the mean time of a
+    // step. And once the model differs, its values may have come back by way of Python.
+    if (!model_differs_ && (!is_one_number || taint.has_met_data || taint.of_model)) {
+        ledger_.convict(taint.suspects);
+    }
 }
 
 MarkedOp OriginTracker::follow_collective(const OpPair& ops) {
@@ -139,6 +176,7 @@ MarkedOp OriginTracker::follow_collective(const OpPair& ops) {
         const Taint& buffer = buffers_[0][ops.a->inputs[index].buffer];
         if (ops.a->inputs[index].hash != ops.b->inputs[index].hash && buffer.differs) {
             given.differs = true;
+            given.has_met_data |= buffer.has_met_data;
             ledger_.merge(given.suspects, buffer.suspects);
             marked = {OpMark::inherited,
                       buffer.suspects.empty() ? SuspectId::none : buffer.suspects.front().id()};
@@ -171,6 +209,7 @@ Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
             in_a = in_b = {.of_model = in_a.of_model};  // The whole buffer is equal again.
         }
         if (a.hash == b.hash || in_a.scratch) {
+            taint.has_met_data |= a.hash != Hash::absent && !a.layout->is_one_number();
             continue;
         }
         if (in_a.exchange || (!in_a.differs && !in_b.differs)) {
@@ -178,6 +217,8 @@ Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
             in_a.differs = in_b.differs = true;
         }
         taint.differs = true;
+        taint.has_met_data |= in_a.has_met_data || in_b.has_met_data ||
+                              (in_a.exchange && in_a.exchange->inputs.has_met_data);
         ledger_.merge(taint.suspects, in_a.suspects);
         ledger_.merge(taint.suspects, in_b.suspects);
         ledger_.merge(in_b.suspects, in_a.suspects);
@@ -240,10 +281,13 @@ void OriginTracker::follow_extra_op(const OpRecord& op, std::size_t run) {
     if (op.on_side_thread || op.name.text() == pseudo_ops::unwritten) {
         return;  // Timing decides whether a step has these.
     }
+    if (is_read_out(op.name.text())) {
+        return;  // It computes nothing.
+    }
     const auto suspect = [&](Cause cause, Symptom symptom) {
         return ledger_.suspect(origin_at(op, cause, {symptom, side_of(run)}), step_->a->index);
     };
-    Taint taint{.differs = true};
+    Taint taint{.differs = true, .has_met_data = true};
     if (op.generator != Hash::absent && generators_.is_in_step(op, run)) {
         taint.suspects = {suspect(Cause::random_state, Symptom::extra_draw)};
         generators_.add_extra_draw(op, run, taint.suspects.front());
@@ -275,14 +319,18 @@ void OriginTracker::write(Taint& buffer, const Operand& output, const Taint& tai
     buffer.of_model |= taint.of_model;
     buffer.differs |= taint.differs;
     buffer.scratch |= taint.scratch;
+    buffer.has_met_data |= taint.has_met_data;
     ledger_.merge(buffer.suspects, taint.suspects);
 }
 
 template <class Record>
 void OriginTracker::check_layer(const RecordPair<Record>& layer) {
-    has_layers_ = true;
     const Role role = layer.key().role;
-    if (!layer.in_both() && role != Role::gradient && role != Role::optimizer_state) {
+    has_layers_ |= !is_state(role) || !has_seen_the_end_;  // At the end, idle modules are read too.
+    // Recordings of format 1 have no state at their end.
+    const bool must_have_a_twin =
+        role == Role::gradient || (role == Role::optimizer_state && !has_seen_the_end_);
+    if (!layer.in_both() && !must_have_a_twin) {
         // A validation pass in one run does this. If it matters, a layer of both runs shows it.
         has_unpaired_layers_ = true;
         return;
@@ -328,6 +376,13 @@ void OriginTracker::add_to(Report& report, RecordingReport& details) const {
     }
     if (model_differs_) {
         report.verdict = Verdict::diverged;
+    } else if (report.origins.empty()) {
+        for (const Origin& origin : ledger.read_out()) {
+            report.caveats.push_back({.limit = Limit::lone_number, .subject = origin.source});
+        }
+        if (!has_seen_the_end_ && !details.harmless.empty()) {
+            report.caveats.push_back({Limit::unfinished_differences});
+        }
     }
 }
 

@@ -4,8 +4,9 @@
 //
 // Each buffer of each run carries a taint: whether ops made it differ, and which origins are
 // suspected of that. A differing input without a taint came from outside. Suspects are convicted
-// when their taint reaches the model, and harmless if it never does. A kernel that gives two
-// results for the same inputs, and a differing random draw, are convicted at once.
+// when their taint reaches the model or a gradient, or when the program reads it out, and harmless
+// if none of that happens. A kernel that gives two results for the same inputs, and a differing
+// random draw, are convicted at once.
 
 #include <unordered_map>
 
@@ -34,6 +35,8 @@ private:
     void begin_step(const Step& step, Buffers& buffers) const;
     MarkedOp follow_twins(const OpPair& ops);
     MarkedOp follow_collective(const OpPair& ops);
+    MarkedOp follow_read_out(const OpPair& ops);
+    void judge_read_out(const Taint& taint, bool is_one_number);
     Suspect suspect_this_op(Origin origin);
     Taint taint_of_inputs(const OpPair& ops);
     Suspects explain_input(const OpPair& ops, const Operand& input, const Taint& buffer);
@@ -54,6 +57,7 @@ private:
     bool has_layers_ = false;
     bool has_unpaired_layers_ = false;
     bool model_differs_ = false;
+    bool has_seen_the_end_ = false;
 
     // Of the step that is being followed.
     const PairedStep* step_ = nullptr;

@@ -13,6 +13,8 @@ struct Taint {
     bool of_model = false;  ///< A layer's tensor, or computed from one.
     bool differs = false;   ///< Recorded ops wrote different values to it.
     bool scratch = false;
+    /// Tensors that both runs agree on went into the difference, so it is more than a measurement.
+    bool has_met_data = false;
     Suspects suspects;
     /// The collective that last wrote it. Such an op returns before it is done, so its result is
     /// first seen as another op's input.

@@ -43,7 +43,7 @@ auto guarded(const auto& work) noexcept {
     } catch (const c10::Error& error) {
         exit_with_error(error.what_without_backtrace());
     } catch (const std::exception& error) {
-        exit_with_error(error.what());
+        exit_with_error(message_of(error));
     }
 }
 
@@ -118,6 +118,14 @@ void twinrun_add_loss(Word loss) {
 
 void twinrun_add_batch(const Word* tensors, std::size_t count) {
     guarded([&] { recording().add_batch(tensors_at(tensors, count)); });
+}
+
+void twinrun_add_read_out(Word way, const Word* tensors, std::size_t count) {
+    guarded([&] { recording().add_read_out(process().names.at(way), tensors_at(tensors, count)); });
+}
+
+void twinrun_add_inherited_file(Word path) {
+    guarded([&] { recording().add_inherited_file(process().names.at(path)); });
 }
 
 void twinrun_find_state(const Word* state, std::size_t count) {
@@ -222,8 +230,8 @@ bool twinrun_has_ops() {
     return !step.pending.ops.empty() || !step.pending.side_ops.empty();
 }
 
-void twinrun_finish() {
-    guarded([] { recorder().finish(); });
+void twinrun_finish(const Word* state, std::size_t count) {
+    guarded([&] { recorder().finish(state_at(state, count)); });
 }
 
 /// For a loader's worker or a forked child, whose ops are neither recorded nor switched. It takes

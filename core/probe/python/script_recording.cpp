@@ -98,6 +98,9 @@ void ScriptRecording::leave(std::span<const at::Tensor> outputs) {
 
 void ScriptRecording::add_loss(const at::Tensor& loss) {
     static const LayerName name({.name = "loss"});
+    if (loss.numel() != 1) {
+        return;
+    }
     recorder_->step.sites.end_setup();
     if (const LayerName call = count_call(recorder_->step, name); !call.empty()) {
         record_layer(recorder_->step, {call, Role::loss}, loss);
@@ -110,6 +113,19 @@ void ScriptRecording::add_batch(const std::vector<at::Tensor>& tensors) {
         const c10::IValue list(tensors);
         OpScope(recorder_->step, signature, {list}).finish({});
     }
+}
+
+void ScriptRecording::add_read_out(Symbol way, const std::vector<at::Tensor>& tensors) {
+    if (records_ops() && std::ranges::none_of(tensors, &at::Tensor::is_meta)) {
+        const OpSignature signature = OpSignature::of_read_out(way.text());
+        const c10::IValue list(tensors);
+        OpScope(recorder_->step, signature, {list}).finish({});
+    }
+}
+
+void ScriptRecording::add_inherited_file(Symbol path) {
+    const std::scoped_lock lock(recorder_->step.mutex);
+    recorder_->step.pending.inherited_files.push_back(path);
 }
 
 void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,

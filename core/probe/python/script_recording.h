@@ -40,6 +40,11 @@ public:
     void add_loss(const at::Tensor& loss);
     void add_batch(const std::vector<at::Tensor>& tensors);
 
+    /// The program is about to print or save these tensors, or to hand them to NumPy.
+    void add_read_out(Symbol way, const std::vector<at::Tensor>& tensors);
+
+    void add_inherited_file(Symbol path);
+
     /// A compiled graph counts as one op, which may write to some of its inputs.
     void begin_compiled(const std::vector<at::Tensor>& inputs,
                         const std::vector<at::Tensor>& written);

@@ -17,6 +17,12 @@ BufferState& BufferTable::operator[](const c10::Storage& storage) {
     return entries_.emplace(address, Entry{storage.getWeakStorageImpl(), {id}}).first->second.state;
 }
 
+void BufferTable::forget_hashes() {
+    for (auto& [address, entry] : entries_) {
+        entry.state.forget_hashes();
+    }
+}
+
 void BufferTable::recycle() {
     free_ids_.insert(free_ids_.end(), resting_ids_.begin(), resting_ids_.end());
     resting_ids_.clear();
@@ -28,8 +34,7 @@ void BufferTable::recycle() {
             }
             entry = entries_.erase(entry);
         } else {
-            state.hashes.clear();
-            state.gpu_hashes.clear();
+            state.forget_hashes();
             state.arrives_on.reset();
             ++entry;
         }

@@ -36,6 +36,11 @@ struct BufferState {
         std::shared_ptr<GpuSample> gpu_sample;
     };
 
+    void forget_hashes() {
+        hashes.clear();
+        gpu_hashes.clear();
+    }
+
     BufferId id{};
     bool has_been_named = false;    ///< Some recorded operand has had this id.
     bool is_written_later = false;  ///< A collective or a copy writes it after its op returns.
@@ -52,6 +57,8 @@ struct BufferState {
 class BufferTable {
 public:
     BufferState& operator[](const c10::Storage& storage);
+
+    void forget_hashes();
 
     /// Forgets all hashes, and frees the ids of storages that are gone. Call it between steps.
     void recycle();

@@ -58,6 +58,7 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     // The verdict rests on the state, so no sample stands in for reading that.
     if (known != kept.end() && request.use != Use::state) {
         job.earlier = known->ticket;
+        reading->has_kept_hash = true;
         if (job.wants_sketch && known->producer != 0) {
             makers_of_layers_.insert(known->producer);
         }

@@ -49,8 +49,7 @@ BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& 
 }
 
 void note_write(BufferState& buffer, const at::Tensor& tensor) {
-    buffer.hashes.clear();
-    buffer.gpu_hashes.clear();
+    buffer.forget_hashes();
     if (buffer.unwritten) {
         buffer.unwritten->is_partly_written = true;
         buffer.unwritten->unwritten_bytes -= static_cast<std::int64_t>(tensor.nbytes());
@@ -85,12 +84,13 @@ bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor) {
 }
 
 kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::StridedView& view,
-                                      kernels::Detail detail, int threads) {
+                                      kernels::Detail detail, int threads, bool& was_kept) {
     using kernels::Detail;
     const std::uint64_t where = digest_of_view(view);
     const std::uint64_t sample = sample_across(view);
     const auto known = std::ranges::find(buffer.hashes, where, &BufferState::KnownHash::view);
-    if (known != buffer.hashes.end() && known->sample == sample) {
+    was_kept = known != buffer.hashes.end() && known->sample == sample;
+    if (was_kept) {
         auto fingerprint = detail == Detail::hash_only
                                ? kernels::Fingerprint()
                                : kernels::fingerprint_on_cpu(view, Detail::without_hash, threads);

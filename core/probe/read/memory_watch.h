@@ -25,6 +25,6 @@ bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor);
 
 /// For CPU memory. Takes the hash only if it is not known.
 kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::StridedView& view,
-                                      kernels::Detail detail, int threads);
+                                      kernels::Detail detail, int threads, bool& was_kept);
 
 }  // namespace twinrun::probe

@@ -23,6 +23,7 @@ struct Reading {
     /// Where its memory was allocated, if no op has filled that since.
     std::unique_ptr<Placement> unwritten_since;
     bool was_filled_outside_ops = false;  ///< As by a kernel outside the dispatcher.
+    bool has_kept_hash = false;           ///< Only a sample of its elements was read again.
     bool is_on_gpu = false;
     bool is_captured = false;  ///< It is part of a CUDA graph, and has a value for each replay.
 };
@@ -36,6 +37,7 @@ using FutureTensor = std::shared_ptr<const at::Tensor>;
 
 enum class Use : std::uint8_t {
     input,
+    read_out,     ///< The program takes its values, so no kept hash stands in for them.
     found_state,  ///< A parameter, buffer or optimizer state at the start of a step.
     layer,        ///< A layer's tensor, which also gets a summary.
     state,        ///< A parameter, buffer or optimizer state, which also gets a summary.

@@ -63,7 +63,7 @@ void read_on_cpu(const at::Tensor& tensor, BufferState* buffer, ReadRequest requ
     const kernels::StridedView view = view_of(copy.defined() ? copy : tensor);
     reading.fill_in(buffer == nullptr || copy.defined() || !may_keep_hash(*buffer, tensor)
                         ? kernels::fingerprint_on_cpu(view, detail, threads)
-                        : fingerprint_once(*buffer, view, detail, threads));
+                        : fingerprint_once(*buffer, view, detail, threads, reading.has_kept_hash));
     if (request.also != Also::nothing) {
         reading.second_hash = second_hash_on_cpu(tensor, request.also);
     }
@@ -152,6 +152,9 @@ BufferState& TensorReader::identify(const at::Tensor& tensor, ReadRequest reques
         note_write(buffer, tensor);
     } else {
         check_written(buffer, tensor, reading);
+    }
+    if (request.use == Use::read_out) {
+        buffer.forget_hashes();
     }
     buffer.is_written_later |= request.use == Use::promise;
     return buffer;

@@ -31,6 +31,9 @@ public:
     /// A sentence, once tensors have had to be read by copying them to the host.
     [[nodiscard]] Symbol note_on_copying() const { return note_on_copying_; }
 
+    /// Makes the next reading of every tensor a full one.
+    void forget_hashes() { buffers_.forget_hashes(); }
+
     GpuReader& gpus() { return gpus_; }
 
     /// Waits for the GPUs, and fills in all that was read from them.

@@ -59,6 +59,8 @@ void record_gradients(OpenStep& step, std::span<const StateTensor> state) {
     for (const auto& [name, role, tensor] : state) {
         if (role == Role::parameter && tensor.is_leaf()) {
             read_layer(step, {LayerName(name), Role::gradient}, tensor.grad());
+        } else if (role == Role::gradient) {
+            read_layer(step, {LayerName(name), role}, tensor);
         }
     }
     step.reader.gpus().launch();

@@ -89,6 +89,13 @@ FutureReading read_copy(const at::Tensor& source, FutureReading& of_source,
     return of_destination;
 }
 
+Use use_of_inputs(const OpSignature& signature) {
+    if (signature.is_arrival) {
+        return Use::arrival;
+    }
+    return signature.is_read_out ? Use::read_out : Use::input;
+}
+
 bool may_overwrite_unread(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                           const GpuReader& reader) {
     bool may = !signature.is_builtin;
@@ -108,11 +115,12 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
                             TensorReader& reader) {
     const bool makes_a_batch =
         signature.gathers && record.site.module.empty() && record.phase < Phase::backward;
-    const ReadRequest request{
-        signature.is_arrival ? Use::arrival : Use::input,
-        signature.is_arrival || makes_a_batch ? Also::unordered : Also::unordered_if_new};
+    const ReadRequest request{use_of_inputs(signature), signature.is_arrival || makes_a_batch
+                                                            ? Also::unordered
+                                                            : Also::unordered_if_new};
     const bool does_not_block = copies_without_blocking(signature, arguments);
     is_triton_kernel = signature.is_triton_kernel;
+    ignores_unfilled_inputs = signature.may_fill_inputs && !signature.is_collective;
     inputs.reserve(arguments.size());
     std::uint64_t scalars = 0;
     const auto read = [&](const c10::IValue& item) {
@@ -197,16 +205,18 @@ OpRecord PendingOp::finish() && {
             !inputs[index]->is_unwritten()) {
             record.outputs[index].hash = Hash::absent;  // The kernel has only read it.
         }
-        if (is_triton_kernel && inputs[index]->is_unwritten()) {
+        if (ignores_unfilled_inputs && inputs[index]->is_unwritten()) {
             record.inputs[index].hash = Hash::absent;
         } else {
             unordered += inputs[index]->second_hash;
         }
     }
+    record.has_kept_hash = std::ranges::any_of(inputs, &Reading::has_kept_hash);
     record.unordered = static_cast<Hash>(unordered);
     record.signs = has_signs ? static_cast<Hash>(outputs.front()->second_hash) : Hash::absent;
     if (contested_count) {
         record.contested_cells = contested_count->item<std::int64_t>();
+        record.would_race = record.contested_cells > 0 ? record.would_race : Symbol();
     }
     if (contested_cells) {
         const at::Tensor places = contested_cells->nonzero().contiguous();

@@ -24,6 +24,7 @@ struct PendingOp {
     bool has_signs = false;
     /// A Triton kernel's arguments count as both inputs and outputs, until the hashes show which.
     bool is_triton_kernel = false;
+    bool ignores_unfilled_inputs = false;
     /// Some inputs are read only when the op has run, and must be kept alive until then.
     bool needs_arguments_afterwards = false;
     /// In a capture, the generator that it draws from. Its state is known only at each replay.

@@ -168,6 +168,7 @@ Step PendingStep::finish(Rank rank) && {
     if (replays.has_seen_a_replay()) {
         make_names_unique(step);
     }
+    step.inherited_files = std::move(inherited_files);
     step.notes = std::move(notes);
     return step;
 }

@@ -32,6 +32,7 @@ struct PendingStep {
     std::vector<PendingLayer> layers;
     std::vector<PendingState> found_state;
     std::vector<Symbol> notes;
+    std::vector<Symbol> inherited_files;
     std::unordered_map<Symbol, int> calls;
 
     /// A point at which the step may turn out to have ended, and the state as it was there.

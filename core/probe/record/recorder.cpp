@@ -60,10 +60,12 @@ bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators gener
     return !step.is_on;
 }
 
-void Recorder::finish() {
+void Recorder::finish(std::span<const StateTensor> state) {
     const ProbesOwnOps own_ops;
     const std::scoped_lock lock(step.mutex);
     if (step.is_on.exchange(false)) {
+        step.reader.forget_hashes();
+        record_final_state(step, state);
         // Even an empty tail is written, because the other run's may have ops to be compared.
         Step tail = close_step();
         tail.is_tail = true;

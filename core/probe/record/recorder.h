@@ -35,8 +35,9 @@ public:
     /// Returns whether that was the last step wanted, and the run is now finished.
     bool end_step(std::span<const StateTensor> state, HostGenerators generators = {});
 
-    /// Writes the ops after the last step, and that the run is complete.
-    void finish();
+    /// Writes the ops after the last step, the state as the program leaves it, and that the run is
+    /// complete.
+    void finish(std::span<const StateTensor> state);
 
     const RecordingPlan plan;
     OpenStep step;

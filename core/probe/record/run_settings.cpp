@@ -79,6 +79,7 @@ std::vector<Setting> numerics_variables(const Environment& environment, c10::Dev
 
 RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::Device device) {
     info.schedule_seed = settings.schedule_seed;
+    info.follows_its_twin = settings.twins_turn[1] > 0;
     info.planned_steps = std::max(info.planned_steps, settings.steps);
     info.settings.push_back(
         {"kernels", KernelPlan{KernelMode::stock}.with(settings.kernels).text()});

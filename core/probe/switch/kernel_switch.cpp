@@ -48,6 +48,7 @@ KernelSwitch::KernelSwitch(const c10::FunctionSchema& schema, KernelMode mode,
       in_place_(name_.ends_with('_')),
       mode_(mode),
       adapter_(find_adapter(name_)),
+      race_(find_cuda_race(name_)),
       is_delegated_(is_delegated_op(name_)),
       seed_(kernels::draw(schedule_seed, checksum(name_ + "." + schema.overload_name()))) {}
 
@@ -134,6 +135,17 @@ void KernelSwitch::say_once(const std::string& sentence) {
     if (!has_spoken_.exchange(true)) {
         std::cerr << "twinrun: " << sentence << '\n';
     }
+}
+
+const CudaRace* KernelSwitch::race_on_cuda(Arguments arguments) const try {
+    if (race_ == nullptr || is_switching_paused || !optional_tensor(arguments.front()).is_cpu() ||
+        (race_->has_deterministic_kernel && at::globalContext().deterministicAlgorithms())) {
+        return nullptr;
+    }
+    const ProbesOwnOps own_ops;
+    return race_->applies(arguments) ? race_ : nullptr;
+} catch (const c10::Error&) {
+    return nullptr;  // The op is about to refuse these arguments in its own words.
 }
 
 at::Tensor KernelSwitch::count_contested_cells(Arguments arguments) const {

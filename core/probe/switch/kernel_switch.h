@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "core/probe/switch/adapters/adapters.h"
+#include "core/probe/switch/cuda_races.h"
 #include "core/trace/step.h"
 
 namespace c10 {
@@ -22,6 +23,9 @@ public:
     /// Replaces the arguments on the stack by the results, as `run_stock` does with PyTorch's
     /// kernel. Returns what ran: for a call that is left to PyTorch, that is not the mode.
     KernelChoice run(torch::jit::Stack& stack, c10::function_ref<void()> run_stock);
+
+    /// For a call on a CPU: how PyTorch's own kernel would race on a GPU. Null if it would not.
+    [[nodiscard]] const CudaRace* race_on_cuda(Arguments arguments) const;
 
     /// How many cells the op aims several values at, on its device. Undefined unless it overwrites.
     [[nodiscard]] at::Tensor count_contested_cells(Arguments arguments) const;
@@ -43,6 +47,7 @@ private:
     bool in_place_;
     KernelMode mode_;
     Adapter adapter_;
+    const CudaRace* race_;
     bool is_delegated_;
     std::uint64_t seed_;
     std::atomic<std::uint64_t> calls_ = 0;

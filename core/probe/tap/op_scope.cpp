@@ -34,8 +34,7 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
     std::unique_lock lock(step.mutex);
     op_.read_inputs(signature, arguments, step.reader);
     op_.read_contest(contest, step.reader);
-    // A collective that receives, and a Triton kernel, are given unfilled memory to write to.
-    if (!signature.is_collective && !signature.is_triton_kernel) {
+    if (!signature.may_fill_inputs) {
         for (const FutureReading& input : op_.inputs) {
             step.note_if_unwritten(input, op_.turn);
         }

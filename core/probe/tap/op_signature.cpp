@@ -19,8 +19,9 @@ bool allocates_only(std::string_view op) {
 
 bool only_arranges_memory(std::string_view op) {
     return is_one_of(op,
-                     {"_c10d_functional::wait_tensor", "aten::_unsafe_view", "aten::empty",
-                      "aten::record_stream", "aten::resize_", "aten::resize_as_", "aten::set_"});
+                     {"_c10d_functional::_wrap_tensor_autograd", "_c10d_functional::wait_tensor",
+                      "aten::_unsafe_view", "aten::empty", "aten::record_stream", "aten::resize_",
+                      "aten::resize_as_", "aten::set_"});
 }
 
 /// c10d's schemas do not say what is written: all that is not named an input, in an op that
@@ -64,7 +65,7 @@ OpSignature::OpSignature(const c10::OperatorHandle& op)
     : name(op.schema().name()), draws_random_numbers(op.hasTag(at::Tag::nondeterministic_seeded)) {
     const c10::FunctionSchema& schema = op.schema();
     const std::string& text = name.text();
-    is_collective = twinrun::is_collective(text);
+    may_fill_inputs = is_collective = twinrun::is_collective(text);
     for (const c10::Argument& argument : schema.arguments()) {
         const bool is_unread_self = arguments.empty() && ignores_values_of_self(text);
         arguments.push_back(is_collective
@@ -75,6 +76,12 @@ OpSignature::OpSignature(const c10::OperatorHandle& op)
     }
     for (const c10::Argument& result : schema.returns()) {
         result_is_new.push_back(!is_written(result) && !text.starts_with("c10d::"));
+    }
+    // FSDP fills this rank's part of a buffer, and returns that part and the whole. A collective
+    // fills the rest later.
+    if (text == "fsdp::all_gather_copy_in") {
+        arguments.at(1).is_read = schema.arguments()[1].name() != "all_gather_output";
+        result_is_new.back() = false;
     }
     allocates = allocates_only(text) && schema.overload_name().empty();
     is_arrival = text == "aten::lift_fresh";
@@ -110,6 +117,15 @@ OpSignature OpSignature::of_triton_kernel(std::string_view kernel) {
     signature.arguments = {{.is_written = true}, {}};
     signature.result_is_new = {true};
     signature.is_triton_kernel = true;
+    signature.may_fill_inputs = true;
+    return signature;
+}
+
+OpSignature OpSignature::of_read_out(std::string_view way) {
+    OpSignature signature(std::string(pseudo_ops::read_out_prefix).append(way));
+    signature.arguments.emplace_back();
+    signature.is_read_out = true;
+    signature.may_fill_inputs = signature.name.text() == pseudo_ops::read_out_by_numpy;
     return signature;
 }
 

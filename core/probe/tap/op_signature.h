@@ -30,6 +30,9 @@ struct OpSignature {
     /// returns an empty list.
     static OpSignature of_triton_kernel(std::string_view kernel);
 
+    /// Takes a list of tensors. `way` is the name without its prefix.
+    static OpSignature of_read_out(std::string_view way);
+
     Symbol name;
     std::vector<Argument> arguments;
     std::vector<bool> result_is_new;  ///< As against one of the written arguments.
@@ -44,6 +47,9 @@ struct OpSignature {
     /// One of PyTorch's own, which can be trusted to write to no other arguments than it says.
     bool is_builtin = false;
     bool is_triton_kernel = false;
+    bool is_read_out = false;
+    /// It may be given unfilled memory in order to fill it, which is then no read of that memory.
+    bool may_fill_inputs = false;
     bool pins_memory = false;
     /// For a copy: the number of its argument `non_blocking`.
     std::optional<std::size_t> non_blocking;

@@ -19,11 +19,14 @@ private:
 };
 
 /// While one lives, this thread's ops are the probe's own. They leave no mark on the recording, and
-/// bypass autograd and autocast.
+/// bypass autograd, autocast, torch.func's transforms and the program's dispatch modes.
 struct ProbesOwnOps {
     RecordingPause pause;
     c10::impl::ExcludeDispatchKeyGuard plain_kernels_only{
-        c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset};
+        c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset |
+        c10::python_ks |
+        c10::DispatchKeySet({c10::DispatchKey::FuncTorchDynamicLayerFrontMode,
+                             c10::DispatchKey::FuncTorchDynamicLayerBackMode})};
 };
 
 }  // namespace twinrun::probe

@@ -143,6 +143,11 @@ private:
         if (signature_.draws_random_numbers) {
             draw.emplace(arguments);
         }
+        // One of PyTorch's own ops has other parts on a GPU than it has here.
+        const bool is_run_on_gpus =
+            op != nullptr &&
+            (op->record.name == signature_.name || !op->record.name.text().starts_with("aten::"));
+        const CudaRace* const race = is_run_on_gpus ? switch_.race_on_cuda(arguments) : nullptr;
         const KernelChoice choice = switch_.run(stack, run_stock);
         if (draw) {
             draw->finish();
@@ -160,6 +165,9 @@ private:
                 !is_deterministic(choice)) {
                 record->switchable_part = switch_name_;
             }
+            if (race != nullptr && race->remains_after(choice) && record->would_race.empty()) {
+                record->would_race = signature_.name;
+            }
         }
     }
 
@@ -175,6 +183,9 @@ private:
 Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
     : parts_(new Parts{
           settings, recorder != nullptr && recorder->plan.has_ops() ? &recorder->step : nullptr}) {
+    if (std::error_code ignored; !settings.receipt.empty()) {
+        remove(settings.receipt, ignored);
+    }
     // The dispatcher also tells a new listener of the ops that already exist.
     parts_->listening =
         c10::Dispatcher::singleton().addRegistrationListener(std::make_unique<Listener>(

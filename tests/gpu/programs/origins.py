@@ -45,7 +45,7 @@ def uninitialized():
 
 def reordered():
     rows = torch.arange(64.0, device="cuda").flip(0) if TWIN else torch.arange(64.0, device="cuda")
-    x = torch.from_dlpack(rows.__dlpack__())
+    x = torch.from_dlpack(torch.to_dlpack(rows))
     train(nn.Linear(64, 1).cuda(), lambda model: model(x * 2).mean())  # reordered
 
 

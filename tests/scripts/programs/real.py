@@ -4,12 +4,14 @@ It prints a digest of every weight, to compare with a run that has no probe.
 """
 
 import contextlib
+import dataclasses
 import hashlib
 import sys
 import threading
 
 import torch
 from torch import nn
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 
 
@@ -148,6 +150,42 @@ def a_busy_thread():
     done.set()
     # PyTorch aborts, with or without the probe, if Python exits while a daemon thread is in an op.
     worker.join()
+    return model
+
+
+@dataclasses.dataclass
+class Scale(nn.Module):
+    """A dataclass has `__eq__`, and so no hash."""
+
+    factor: float = 2.0
+
+    def __post_init__(self):
+        super().__init__()
+
+    def forward(self, x):
+        return x * self.factor
+
+
+class OpCounter(TorchDispatchMode):
+    count = 0
+
+    def __torch_dispatch__(self, op, types, arguments=(), keywords=None):
+        self.count += 1
+        return op(*arguments, **keywords or {})
+
+
+def odd_modules_and_a_dispatch_mode():
+    """The count of ops goes into the weights, so any op of the probe's would show there."""
+    model = deep = nn.Linear(4, 4)
+    for _ in range(235):
+        deep = nn.Sequential(deep)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    for _ in range(2):
+        with OpCounter() as counter:
+            loss = Scale()(model(torch.randn(3, 4)).relu()).sum()
+        with torch.no_grad():
+            factor = deep(torch.ones(4)).sum()
+        learn(optimizer, loss * factor * counter.count)
     return model
 
 
