@@ -1,5 +1,6 @@
 #include "ui/read_queue.h"
 
+#include "core/base/error.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {

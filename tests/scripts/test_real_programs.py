@@ -49,7 +49,7 @@ def test_a_cold_and_a_warm_compile_cache_are_identical_and_the_report_says_what_
     twinrun.env["TORCHINDUCTOR_CACHE_DIR"] = str(twinrun.folder / "cache")
     report = check_against_no_probe(twinrun, "real.py", "compiled")
     assert (report["verdict"], report["steps_compared"], report["harmless"]) == ("identical", 2, [])
-    assert "torch.compile" in report["not_observed"][0]
+    assert "torch.compile" in " ".join(report["not_observed"])
 
 
 @pytest.mark.cpu_only

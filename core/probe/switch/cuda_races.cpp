@@ -1,6 +1,7 @@
 #include "core/probe/switch/cuda_races.h"
 
 #include <ATen/Context.h>
+#include <ATen/core/Reduction.h>
 
 #include <map>
 

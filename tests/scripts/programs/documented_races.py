@@ -79,6 +79,8 @@ USES = {
 }
 # The first races only on a CPU, and the second leaves memory unfilled, which is seen on a CPU too.
 NO_RACE_ON_CUDA = {"__getitem__", "resize_"}
+# PyTorch 2.8 lists these for cuBLAS, which varies only while several streams share its workspace.
+NO_RACE_ON_CUDA |= {"mm", "mv"}
 
 for use in USES.values():
     if (result := use()).requires_grad:
