@@ -144,6 +144,8 @@ private:
 
     void add_twin_options(CLI::App& command, const std::string& help_for_repeats) {
         option(command, "--kernels-b", record_.kernels_b, "MODES", "Other kernels for run B alone");
+        option(command, "--command-b", record_.command_b, "COMMAND",
+               "Run B's own command, as one argument; it may begin with NAME=VALUE");
         command.add_flag("--parallel", record_.parallel,
                          "Run your command twice side by side, not one run after the other");
         command.add_flag_function(

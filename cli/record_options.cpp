@@ -43,7 +43,11 @@ RecordRequest command_request(const RecordOptions& options,
     if (options.steps && static_cast<std::int64_t>(steps) < 1) {
         throw Error("--steps must be at least 1.");
     }
-    return {.runs = command_runs(options.command.value_or(std::vector<std::string>()), {}, kernels),
+    auto runs = command_runs(options.command.value_or(std::vector<std::string>()), {}, kernels);
+    if (options.command_b) {
+        runs.back() = command_runs(split_command(*options.command_b), {}, {kernels.back()}).front();
+    }
+    return {.runs = std::move(runs),
             .takes_turns = !options.parallel,
             .steps = static_cast<std::int64_t>(steps),
             .copies = repeats_of(options, 2)};
@@ -71,6 +75,9 @@ RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
     } else if (options.experiment.empty()) {
         throw Error(
             "Name an experiment, or give your own command after `--`, as in `-- python train.py`.");
+    } else if (options.command_b) {
+        throw Error(
+            "--command-b goes with your own command after `--`, and not with an experiment.");
     } else {
         request = experiment_request(plan_of(options), kernels, repeats_of(options, 2));
     }

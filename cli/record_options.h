@@ -8,6 +8,7 @@ namespace twinrun::cli {
 struct RecordOptions {
     std::string experiment;
     std::optional<std::vector<std::string>> command;  ///< What follows `--`.
+    std::optional<std::string> command_b;
     bool parallel = false;
     std::string output;
     std::string kernels;

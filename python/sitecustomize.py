@@ -1,6 +1,6 @@
 """Python imports this as it starts, because twinrun puts its folder on PYTHONPATH.
 
-It does nothing until the program imports torch, and hands over to the sitecustomize that it hides.
+It starts the probe when torch is imported, and hands over to the sitecustomize that it hides.
 """
 
 import importlib.machinery
@@ -26,5 +26,12 @@ def _run_hidden_sitecustomize() -> None:
         spec.loader.exec_module(module)
 
 
+if os.environ.get("TWINRUN_JOURNAL"):
+    # A program may make a generator or list a folder before it imports torch.
+    from twinrun.listings import follow_listings
+    from twinrun.seeds import follow_host_generators
+
+    follow_host_generators()
+    follow_listings()
 after_import("torch", _start_probe)
 _run_hidden_sitecustomize()

@@ -74,7 +74,7 @@ if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH)
     if(TARGET twinrun_simulated_ops)
         set(simulate "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/twinrun-simulate-gpu")
         add_pytest(gpu gpu LAUNCHER "${simulate}")
-        add_pytest(gpu-scripts scripts OPTIONS -m "not cpu_only"
+        add_pytest(gpu-scripts scripts OPTIONS -m "not cpu_only and not searches"
             LAUNCHER "${simulate}" env "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/scripts/on_gpu")
         foreach(stage twins kernels sanitizer timings)
             add_test(NAME gpu-check-${stage} COMMAND "${simulate}"

@@ -36,8 +36,8 @@ class Twinrun:
         assert status is None or process.returncode == status, err
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
-    def report(self, *arguments, **env):
-        done = self(*arguments, "--json", status=None, **env)
+    def report(self, name, *arguments, **env):
+        done = self(name, "--json", *arguments, status=None, **env)
         assert done.returncode in (0, 1), done.stderr
         report = json.loads(done.stdout)
         assert done.returncode == (report["verdict"] == "diverged")

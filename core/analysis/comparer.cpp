@@ -46,7 +46,7 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
     : report_{.environment_differences = compare_settings(a, b)},
       origins_({report_.environment_differences, RunSetup(a).benchmarks_cudnn,
-                RunSetup(a).device == "cpu"}),
+                RunSetup(a).device == "cpu", a.has_read_outs && b.has_read_outs}),
       coverage_(a, b),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
                      a.planned_steps == b.planned_steps) {
@@ -59,6 +59,11 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
                                             const std::optional<Step>& b) {
     is_over_ = !a && !b;
     report_.emulated |= (a && is_emulated(*a)) || (b && is_emulated(*b));
+    if (report_.steps_compared == 0 && a && !b) {
+        origins_.add_earlier_step(0, *a);
+    } else if (report_.steps_compared == 0 && b && !a) {
+        origins_.add_earlier_step(1, *b);
+    }
     if (!coverage_.add(a, b) || !a || !b) {
         return std::nullopt;
     }
@@ -67,12 +72,12 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
     report_.step_offset = resumes ? a->index - b->index : report_.step_offset;
     const PairedStep paired(*a, *b, resumes);
     const std::vector<LayerPair>& layers = paired.layers;
-    StepComparison comparison{a->index, b->index, origins_.add(paired)};
+    StepDistances distances = measure_step(a->index, layers);
+    StepComparison comparison{a->index, b->index, origins_.add(paired, distances.layers)};
     has_blind_spots_ |= std::ranges::any_of(paired.ops, [](const OpPair& ops) {
         return (ops.a == nullptr || ops.b == nullptr) &&
                (ops.a != nullptr ? ops.a : ops.b)->on_side_thread;
     });
-    StepDistances distances = measure_step(a->index, layers);
     for (const LayerDistance& layer : distances.layers) {
         details_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
         has_blind_spots_ |= layer.distance.measure == Measure::none;
@@ -144,7 +149,7 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     coverage_.add_caveats({a, b}, report);
     RecordingReport details = details_;
     if (report.recordings() != nullptr) {
-        origins_.add_to(report, details);
+        origins_.add_to(report, details, is_over_);
         details.would_race = coverage_.would_race();
         report.details = details;
     }

@@ -2,7 +2,7 @@
 
 // Where a difference is born, and what was seen there. core/report puts this into words.
 
-#include "core/trace/run.h"
+#include "core/analysis/leads/lead.h"
 
 namespace twinrun {
 
@@ -26,10 +26,10 @@ TWINRUN_ENUM(Symptom,
              stored_words,  // Sessions of format 1 kept only sentences.
              // An op gave two results for the same inputs.
              unexplained_result, unread_inputs, other_setup, compiled_result, triton_result,
-             cudnn_benchmark, contested_cells, reordered_sum, unconfirmed_inputs,
+             cudnn_benchmark, contested_cells, reordered_sum, unconfirmed_inputs, rounded_result,
              // What went into an op differs.
              generator_state, unwritten_memory, changed_outside_ops, outside_input, reordered_input,
-             hyper_parameters, arguments,
+             reordered_tensors, hyper_parameters, arguments,
              // A collective's result differs.
              collective_setup, collective_result,
              // One run did more than the other.
@@ -40,6 +40,9 @@ TWINRUN_ENUM(Symptom,
              logged_text, logged_values, logged_gap);
 
 TWINRUN_ENUM(HostGenerator, none, python, numpy);
+
+/// For an op of the forward phase outside any module, which need not be a part of the forward.
+TWINRUN_ENUM(Stage, in_phase, before_forward, after_backward, after_last_step);
 
 /// What the steps that two logs have before their first difference say about it.
 TWINRUN_ENUM(LogHistory, equal, starts_late, differs_at_once, rounded, has_gap,
@@ -57,6 +60,8 @@ struct Evidence {
     TWINRUN_RECORD(Evidence);
     TWINRUN_FIELD(Symptom, symptom) = Symptom::stored_words;
     TWINRUN_FIELD(std::optional<Side>, only_in);
+    TWINRUN_FIELD(Stage, stage) = Stage::in_phase;
+    TWINRUN_FIELD(std::optional<Side>, resumed);  ///< The run that went on from a checkpoint.
     TWINRUN_FIELD(KernelChoice, kernel_a);
     TWINRUN_FIELD(KernelChoice, kernel_b);
     TWINRUN_FIELD(bool, strides_differ) = false;
@@ -93,6 +98,12 @@ struct Origin {
     /// The op to set to `deterministic`, if that may remove the difference.
     TWINRUN_FIELD(std::string, kernel_switch, .column = "switch");
     TWINRUN_FIELD(Evidence, evidence, .column = "facts");
+    /// The user's line that the first lead names, or else the one that called the op.
+    TWINRUN_FIELD(std::string, change_at);
+    TWINRUN_FIELD(std::vector<ValueDifference>, values);  ///< Those of all leads below.
+    TWINRUN_FIELD(std::vector<Lead>, leads);              ///< The likeliest comes first.
+    /// What else a resumed run has lost. Only the first origin lists it.
+    TWINRUN_FIELD(std::vector<Lead>, not_restored);
 };
 
 /// Whether an op gave two results for the same inputs.

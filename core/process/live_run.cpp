@@ -51,7 +51,7 @@ public:
 
     RunInfo info() override { return journal_.info(); }
     RunEnd end() override { return journal_.end(); }
-    std::vector<Hash> starting_weights() override { return journal_.starting_weights(); }
+    ResumePoints resume_points() override { return journal_.resume_points(); }
 
     std::optional<Step> next() override {
         while (true) {
@@ -172,8 +172,8 @@ RunEnd LiveRun::end() {
     return end;
 }
 
-std::vector<Hash> LiveRun::starting_weights() {
-    return process_.poll() ? steps_->starting_weights() : std::vector<Hash>();
+ResumePoints LiveRun::resume_points() {
+    return process_.poll() ? steps_->resume_points() : ResumePoints();
 }
 
 bool LiveRun::has_failed() {

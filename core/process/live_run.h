@@ -31,7 +31,7 @@ public:
     RunEnd end() override;
 
     /// Empty while the program still runs.
-    std::vector<Hash> starting_weights() override;
+    ResumePoints resume_points() override;
 
     /// Goes back to the first step.
     void rewind();

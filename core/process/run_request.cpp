@@ -1,11 +1,50 @@
 #include "core/process/run_request.h"
 
+#include <wordexp.h>
+
 #include "core/base/collect.h"
 #include "core/plan/catalog.h"
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
 
 namespace twinrun {
+namespace {
+
+/// The word with which a command that begins with `env` sets that variable, or null.
+std::string* assignment_to(const std::string& name, std::vector<std::string>& command) {
+    for (std::size_t word = 1; command.front() == "env" && word < command.size() &&
+                               command[word].find('=') != std::string::npos;
+         ++word) {
+        if (command[word].starts_with(name + "=")) {
+            return &command[word];
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+void RunRequest::set_variable(const std::string& name, const std::string& value) {
+    environment[name] = value;
+    if (std::string* const word = assignment_to(name, command)) {
+        *word = name + "=" + value;
+    }
+}
+
+std::vector<std::string> split_command(const std::string& text) {
+    wordexp_t words{};
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): options are read before any thread starts.
+    if (wordexp(text.c_str(), &words, WRDE_NOCMD) != 0) {
+        throw Error("Cannot split '" + text +
+                    "' into words; close its quotes, and put pipes or $(…) inside sh -c '…'.");
+    }
+    std::vector<std::string> command(words.we_wordv, words.we_wordv + words.we_wordc);
+    wordfree(&words);
+    if (!command.empty() && command.front().find('=') < command.front().find('/')) {
+        command.insert(command.begin(), "env");
+    }
+    return command;
+}
 
 std::vector<RunRequest> training_runs(const TrainingPlan& plan,
                                       const std::vector<KernelPlan>& kernels) {
@@ -37,13 +76,15 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
         throw Error("There is no folder " + folder.string() + " to run in.");
     }
     find_program(command.front(), folder);
-    const std::string earlier = current_environment()["PYTHONPATH"];
-    // Unbuffered, so that its output shows as it comes, and its last words are not lost.
-    const Environment environment{
-        {"PYTHONPATH", bootstrap_folder().string() + (earlier.empty() ? "" : ":") + earlier},
-        {"PYTHONUNBUFFERED", "1"}};
     return collect(kernels, [&](const KernelPlan& of_run) {
-        return RunRequest{command, of_run, environment, folder, true};
+        // Unbuffered, so that its output shows as it comes, and its last words are not lost.
+        RunRequest run{command, of_run, {{"PYTHONUNBUFFERED", "1"}}, folder, true};
+        const std::string* const assigned = assignment_to("PYTHONPATH", run.command);
+        const std::string earlier = assigned != nullptr ? assigned->substr(assigned->find('=') + 1)
+                                                        : current_environment()["PYTHONPATH"];
+        run.set_variable("PYTHONPATH",
+                         bootstrap_folder().string() + (earlier.empty() ? "" : ":") + earlier);
+        return run;
     });
 }
 

@@ -12,7 +12,14 @@ struct RunRequest {
     std::filesystem::path folder;  ///< Empty for this process's.
     bool is_users_own = false;
     std::string notice;  ///< Why it will be slow to start, if it will.
+
+    /// Also where the command begins with `env`, and gives the variable another value.
+    void set_variable(const std::string& name, const std::string& value);
 };
+
+/// Splits a command into words as a shell would. Leading assignments go to `env`. Throws if it has
+/// more than words, such as a pipe.
+std::vector<std::string> split_command(const std::string& text);
 
 /// A run of a built-in experiment for each kernel plan. Throws if the plan cannot be run.
 std::vector<RunRequest> training_runs(const TrainingPlan& plan,

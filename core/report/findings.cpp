@@ -23,12 +23,36 @@ std::string range_of(double lowest, double highest) {
     return low == high ? low : low + " to " + high;
 }
 
+const char* outcome_of(const Attempt& attempt) {
+    if (attempt.broke_the_run) {
+        return "made the program fail, when it was tried for";
+    }
+    if (attempt.was_unneeded) {
+        return "proved unneeded for";
+    }
+    return attempt.worked ? "removed" : "did not remove";
+}
+
 Lines describe_attempts(const Fix& fix) {
-    Lines lines;
-    for (const auto& [origin, remedy, worked] : fix.attempts) {
-        lines.push_back(fmt::format("{} {} the difference {}{}{}.", remedy.text(),
-                                    worked ? "removed" : "did not remove", place_of(origin),
-                                    origin.source.empty() ? "" : " at ", origin.source));
+    return collect(fix.attempts, [](const Attempt& attempt) {
+        const Origin& origin = attempt.origin;
+        return fmt::format("{} {} the difference {}{}{}.", describe(attempt.remedy),
+                           outcome_of(attempt), place_of(origin),
+                           origin.source.empty() ? "" : " at ", origin.source);
+    });
+}
+
+/// The line as it was when the program ran, between its neighbours, and both runs' values.
+Lines describe_change(const Results& results, const Origin& origin) {
+    Lines lines = collect(origin.values, [](const auto& value) { return describe(value); });
+    if (const auto excerpt = results.stored_lines(origin.change_at, 2)) {
+        lines.push_back(origin.change_at);
+        for (auto number = excerpt->first; const std::string& text : excerpt->lines) {
+            lines.push_back(
+                fmt::format("{} {:>4}  {}", number == excerpt->marked ? '>' : ' ', number, text));
+            ++number;
+        }
+        std::ranges::rotate(lines, lines.begin() + std::ssize(origin.values));
     }
     return lines;
 }
@@ -195,7 +219,9 @@ std::vector<Section> findings_of(const Results& results) {
     }
     const Report& report = *results.report;
     const auto story = story_of(results);
+    const Origin* const first = results.first_difference();
     std::vector<Section> sections{
+        {"The line to change", first != nullptr ? describe_change(results, *first) : Lines(), true},
         {"What was tried", results.fix ? describe_attempts(*results.fix) : Lines()},
         {"The origin, replayed",
          results.explanation ? describe_replays(*results.explanation) : Lines()},

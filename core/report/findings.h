@@ -9,12 +9,13 @@ namespace twinrun {
 struct Section {
     std::string title;
     std::vector<std::string> lines;
+    bool has_code = false;  ///< Its spaces matter.
 
     bool operator==(const Section&) const = default;
 };
 
-/// The search for a fix, the replays, the growth, the other runs, and the series of logs: those
-/// that the results have.
+/// The line to change, the search for a fix, the replays, the growth, the other runs, and the
+/// series of logs: those that the results have.
 std::vector<Section> findings_of(const Results& results);
 
 /// Everything about how the runs were set up, side by side: first what differs and can pick a

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
 #include "core/report/sentences.h"
@@ -13,15 +15,25 @@ std::string variables_of(const Fix& fix) {
     return Remedy{.variables = fix.variables()}.text();
 }
 
-/// The change as it is typed on a command line. Empty if nothing was changed.
+/// Empty if nothing was changed.
 std::string change_of(const Fix& fix) {
     std::vector<std::string> parts{variables_of(fix),
                                    fix.ops().empty() ? "" : "--kernels " + fix.kernels()};
+    for (const Edit& edit : fix.edits()) {
+        parts.push_back(describe(Remedy{.edit = edit}));
+    }
     std::erase(parts, "");
     return join(parts, " and ");
 }
 
 std::string describe_cost(const StepCost& cost) {
+    if (std::abs(cost.fixed_seconds / cost.stock_seconds - 1) <= cost.noise) {
+        return fmt::format(
+            " Its cost is too noisy to give: steps of {} ms differed by {:.0f}% between runs of "
+            "one "
+            "set-up, which is more than the change made.",
+            short_number(cost.stock_seconds * 1e3), cost.noise * 100);
+    }
     return fmt::format(
         " A step takes {} ms with it and {} ms without ({:+.0f}%; runs of one set-up differed by "
         "{:.0f}%).",
@@ -30,6 +42,36 @@ std::string describe_cost(const StepCost& cost) {
 }
 
 }  // namespace
+
+std::string describe(const Remedy& remedy) {
+    if (!remedy.edit) {
+        return remedy.text();
+    }
+    const auto& [kind, subject, call] = *remedy.edit;
+    switch (kind) {
+        case EditKind::seed_global:
+            return seeded_call("", subject);
+        case EditKind::seed:
+            return "a fixed seed at " + subject;
+        case EditKind::sort:
+            return "a sorted listing at " + subject;
+        default:
+            return "torch.use_deterministic_algorithms(True, warn_only=True)";
+    }
+}
+
+std::string how_to_make(const Edit& edit) {
+    switch (edit.kind) {
+        case EditKind::seed:
+            return fmt::format("At {}, give the generator a fixed seed, as in {}.", edit.subject,
+                               seeded_call(edit.call, ""));
+        case EditKind::sort:
+            return fmt::format("At {}, write sorted(…) around what `{}` lists.", edit.subject,
+                               edit.call);
+        default:
+            return "At the top of the program, add " + describe(Remedy{.edit = edit}) + ".";
+    }
+}
 
 std::string fix_headline(const Results& results, const Fix& fix) {
     if (fix.is_fixed) {
@@ -67,18 +109,33 @@ std::string fix_next_step(const Results& results, const Fix& fix) {
         return "Run `twinrun fix` again, to its end.";
     }
     if (!fix.is_fixed && first != nullptr) {
-        const std::string& line = first->caller.empty() ? first->source : first->caller;
+        const std::string& line = first->change_at;
         return (line.empty() ? "" : "Look at " + line + ". ") +
                (first->kernel_switch.empty() ? diagnose(*first).advice : "Use another op there.");
     }
     const std::string command = RunSetup(results.runs.front().info).command;
-    if (!fix.is_fixed || change_of(fix).empty() || command.empty()) {
+    if (!fix.is_fixed) {
         return "";
+    }
+    std::vector<std::string> steps = collect(fix.edits(), how_to_make);
+    for (const Attempt& attempt : fix.attempts) {
+        const Origin& origin = attempt.origin;
+        if (attempt.worked && attempt.remedy.variables.contains("PYTHONHASHSEED") &&
+            !origin.leads.empty() && origin.leads.front().reason == Reason::set_order) {
+            steps.push_back("To do without PYTHONHASHSEED, sort the set at " + origin.change_at +
+                            ".");
+        }
     }
     const std::string variables = variables_of(fix);
     const std::string& kernels = fix.kernels_for_training;
-    return "Train with: " + variables + (variables.empty() ? "" : " ") +
-           (kernels.empty() ? "" : "twinrun exec --kernels " + kernels + " -- ") + command;
+    if (!command.empty() && !(variables.empty() && fix.ops().empty())) {
+        const bool has_two = results.runs.front().info.command != results.runs.back().info.command;
+        steps.push_back((has_two ? "Train on both machines with: " : "Train with: ") + variables +
+                        (variables.empty() ? "" : " ") +
+                        (kernels.empty() ? "" : "twinrun exec --kernels " + kernels + " -- ") +
+                        command);
+    }
+    return join(steps, "\n");
 }
 
 }  // namespace twinrun

@@ -88,7 +88,9 @@ Json encode_explanation(const Explanation& explanation) {
 
 Json encode_fix(const Fix& fix) {
     Json json = encode(fix);
-    json.update({{"kernels_option", encode(fix.kernels())}, {"variables", fix.variables()}});
+    json.update({{"kernels_option", encode(fix.kernels())},
+                 {"variables", fix.variables()},
+                 {"edits", encode(fix.edits())}});
     return json;
 }
 

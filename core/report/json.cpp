@@ -83,6 +83,14 @@ void add_derived_fields(const Evidence& /*evidence*/, Json& json) {
     drop_default_fields<Evidence>(json);
 }
 
+void add_derived_fields(const Lead& /*lead*/, Json& json) {
+    drop_default_fields<Lead>(json);
+}
+
+void add_derived_fields(const Edit& edit, Json& json) {
+    json["advice"] = how_to_make(edit);
+}
+
 void add_derived_fields(const Caveat& /*caveat*/, Json& json) {
     drop_default_fields<Caveat>(json);
 }

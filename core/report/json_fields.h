@@ -17,6 +17,8 @@ using Json = nlohmann::ordered_json;
 void add_derived_fields(const auto& /*record*/, Json& /*json*/) {}
 void add_derived_fields(const Origin& origin, Json& json);
 void add_derived_fields(const Evidence& evidence, Json& json);
+void add_derived_fields(const Lead& lead, Json& json);
+void add_derived_fields(const Edit& edit, Json& json);
 void add_derived_fields(const Caveat& caveat, Json& json);
 
 /// An empty string becomes null, as does an infinite number.

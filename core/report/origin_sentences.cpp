@@ -120,23 +120,7 @@ std::string what_the_logs_suggest(const Origin& origin) {
     }
 }
 
-}  // namespace
-
-std::string place_of(const Origin& origin) {
-    const std::string rank = origin.rank == no_rank ? "" : fmt::format("on rank {}, ", origin.rank);
-    if (origin.op.empty()) {
-        return rank + "in " + (origin.module.empty() ? "the loop" : origin.module);
-    }
-    const SwitchableOp* const switchable = find_switchable_op(origin.op);
-    const std::string op = switchable != nullptr ? switchable->title : origin.op;
-    const Phase known = origin.phase.value_or(Phase::setup);
-    const std::string phase = known == Phase::setup ? "set-up" : name_of(known);
-    return rank + (origin.module.empty()
-                       ? fmt::format("in the {} ({})", phase, op)
-                       : fmt::format("in the {} of {} ({})", phase, origin.module, op));
-}
-
-Diagnosis diagnose(const Origin& origin) {
+Diagnosis diagnose_symptom(const Origin& origin) {
     const Evidence& seen = origin.evidence;
     const std::string side = name_of(seen.only_in.value_or(Side::a));
     const std::string same_inputs = "same inputs, different result";
@@ -180,7 +164,17 @@ Diagnosis diagnose(const Origin& origin) {
                             seen.strides_differ && !settings.empty() ? ", " : "", settings)};
         case Symptom::compiled_result:
             return {same_inputs + " from compiled code",
-                    "Run again with TORCHDYNAMO_DISABLE=1 to see the ops in it."};
+                    "Call torch.use_deterministic_algorithms(True) before the model is compiled, "
+                    "and the compiler generates no atomic adds."};
+        case Symptom::rounded_result:
+            return {"same inputs, and results that differ by rounding",
+                    "This op probably adds its terms in an order that changes, as atomic adds do. "
+                    "Give it a fixed order, or use an op that has one. --explain runs it alone, "
+                    "many times."};
+        case Symptom::reordered_tensors:
+            return {"this line takes the same tensors in another order",
+                    "A set of tensors is ordered by their addresses, and one of strings by their "
+                    "hashes. Use a list, as in list(model.parameters()), or sorted(…)."};
         case Symptom::triton_result:
             return {same_inputs + " from a Triton kernel",
                     "Look in it for tl.atomic_add, for programs that store to one place, and for "
@@ -257,6 +251,61 @@ Diagnosis diagnose(const Origin& origin) {
                               : fmt::format(" differs by {:.3g}", seen.gap.absolute));
     }
     return {seen.stored_clause, seen.stored_advice};
+}
+
+std::string title_of(const std::string& op) {
+    if (op == "aten::lift_fresh") {
+        return "making a tensor";
+    }
+    const SwitchableOp* const switchable = find_switchable_op(op);
+    return switchable != nullptr ? switchable->title : op;
+}
+
+std::string time_of(const Origin& origin) {
+    // In the order of Stage.
+    static constexpr auto stages = std::to_array<const char*>(
+        {"", "before the forward", "after the backward", "after the last step"});
+    const Phase phase = origin.phase.value_or(Phase::setup);
+    if (origin.evidence.stage != Stage::in_phase) {
+        return stages.at(static_cast<std::size_t>(origin.evidence.stage));
+    }
+    return "in the " + (phase == Phase::setup ? "set-up" : name_of(phase));
+}
+
+}  // namespace
+
+std::string place_of(const Origin& origin) {
+    const std::string rank = origin.rank == no_rank ? "" : fmt::format("on rank {}, ", origin.rank);
+    if (origin.op.empty()) {
+        return rank + "in " + (origin.module.empty() ? "the loop" : origin.module);
+    }
+    return fmt::format("{}{}{}{} ({})", rank, time_of(origin), origin.module.empty() ? "" : " of ",
+                       origin.module, title_of(origin.op));
+}
+
+Diagnosis diagnose(const Origin& origin) {
+    Origin bare = origin;
+    if (!origin.leads.empty()) {
+        bare.evidence.generator = HostGenerator::none;  // A lead knows more than the step's end.
+    }
+    Diagnosis words = diagnose_symptom(bare);
+    for (const Lead& lead : origin.leads) {
+        const auto [clause, advice] = diagnose(lead, origin);
+        if (&lead == &origin.leads.front()) {
+            const bool says_it_all = origin.evidence.symptom == Symptom::generator_state &&
+                                     lead.reason != Reason::drawn_apart;
+            words = {says_it_all ? clause : words.evidence + "; " + clause, advice};
+        } else if (lead.reason == Reason::sample_values || lead.reason == Reason::other_samples) {
+            words.evidence += "; " + clause;
+        } else {
+            words.advice += fmt::format(" Also, {}. {}", clause, advice);
+        }
+    }
+    for (const Lead& lead : origin.not_restored) {
+        const auto [clause, advice] = diagnose(lead, origin);
+        words.advice += fmt::format(" Also, {}. {}", clause, advice);
+    }
+    return words;
 }
 
 }  // namespace twinrun

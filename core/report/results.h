@@ -59,6 +59,13 @@ struct Results {
         return recordings() != nullptr ? recordings()->first_flip : std::nullopt;
     }
 
+    /// The lines around "FILE:LINE", as run B or else run A stored them.
+    [[nodiscard]] std::optional<Excerpt> stored_lines(const std::string& place,
+                                                      int lines_around) const {
+        const auto of_b = runs.back().source.around(place, lines_around);
+        return of_b ? of_b : runs.front().source.around(place, lines_around);
+    }
+
     /// Null unless the runs diverged at a known place.
     [[nodiscard]] const Origin* first_difference() const {
         return report && !report->origins.empty() ? &report->origins.front() : nullptr;

@@ -25,6 +25,10 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const Origin& origin);
+Diagnosis diagnose(const Lead& lead, const Origin& origin);
+
+/// As in "default_rng(0)". Without a call, it is the one that seeds that module's generator.
+std::string seeded_call(const std::string& call, const std::string& module);
 
 /// A sentence for each of the report's caveats.
 std::vector<std::string> not_observed(const Report& report);
@@ -59,5 +63,12 @@ std::string describe(Role role);
 
 /// As in "threads: 1 in A, 2 in B".
 std::string describe(const SettingDifference& setting);
+std::string describe(const ValueDifference& value);
+
+/// As in "OMP_NUM_THREADS=1", or "a seed at data.py:9".
+std::string describe(const Remedy& remedy);
+
+/// A sentence that says what to write where.
+std::string how_to_make(const Edit& edit);
 
 }  // namespace twinrun

@@ -11,6 +11,10 @@ void upgrade(Json& object) {
         object["facts"] = encode(
             Evidence{.stored_clause = object.at("evidence"), .stored_advice = object.at("advice")});
     }
+    if (object.contains("advice") && object.contains("source") && !object.contains("change_at")) {
+        const Json caller = object.value("called_from", Json());
+        object["change_at"] = caller.is_null() ? Json(object.at("source")) : caller;
+    }
     if (object.contains("not_observed") && !object.contains("caveats")) {
         object["caveats"] = encode(collect(object.at("not_observed"), [](const Json& sentence) {
             return Caveat{.limit = Limit::stored_note, .subject = sentence};

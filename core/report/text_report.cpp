@@ -13,7 +13,7 @@
 namespace twinrun {
 namespace {
 
-constexpr std::size_t most_lines = 10;
+constexpr std::size_t most_lines = 12;
 
 std::string section(const std::string& title, const std::vector<std::string>& lines) {
     if (lines.empty()) {
@@ -36,6 +36,7 @@ std::vector<std::string> facts_of(const Origin& origin) {
           {"module", origin.module},
           {"source", origin.source},
           {"from", origin.caller},
+          {"change", origin.change_at == origin.source ? "" : origin.change_at},
           {"rank", origin.rank == no_rank ? "" : std::to_string(origin.rank)},
           {"cause", name_of(origin.cause)}}) {
         if (!value.empty()) {
@@ -86,8 +87,8 @@ std::string sections(const Results& results, const Report& report) {
         text += section("First difference", facts_of(report.origins.front()));
         text += section("Other origins", one_line_each(std::span(report.origins).subspan(1)));
     }
-    for (const auto& [title, lines] : findings_of(results)) {
-        text += section(title, lines);
+    for (const Section& found : findings_of(results)) {
+        text += section(found.title, found.lines);
     }
     if (report.recordings() != nullptr) {
         text += section("Harmless differences", one_line_each(report.recordings()->harmless));

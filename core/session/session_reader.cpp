@@ -104,7 +104,7 @@ public:
 
     RunInfo info() override { return overview_.info; }
     RunEnd end() override { return overview_.end; }
-    std::vector<Hash> starting_weights() override { return overview_.starting_weights; }
+    ResumePoints resume_points() override { return overview_.resume_points; }
 
     std::optional<Step> next() override {
         return file_->read(run_, next_++, [](std::size_t /*record*/) { return true; });

@@ -70,19 +70,17 @@ public:
     }
 
 private:
-    /// If one run starts with the weights that a later step of the other does, it resumes there.
     void find_resume_point() {
-        std::array<Hash, 2> weights{};
         for (const std::size_t run : {0, 1}) {
-            const auto& first = first_steps_[run] = sources_[run]->next();
-            weights[run] = first ? starting_weights_of(*first) : Hash::absent;
+            first_steps_[run] = sources_[run]->next();
         }
-        for (std::size_t run = 0; run < 2 && weights[0] != weights[1]; ++run) {
-            const std::vector<Hash> all = sources_[run]->starting_weights();
-            if (const auto found = std::ranges::find(all, weights[1 - run]);
-                found != all.end() && *found != Hash::absent) {
-                steps_to_catch_up_[run] = found - all.begin();
-                return;
+        for (const std::size_t run : {0, 1}) {
+            const auto& own = first_steps_[run];
+            if (const auto& twin = first_steps_[1 - run]; own && twin && may_resume(*twin, *own)) {
+                steps_to_catch_up_[run] = sources_[run]->resume_points().find(*twin).value_or(0);
+                if (steps_to_catch_up_[run] > 0) {
+                    return;
+                }
             }
         }
     }

@@ -40,7 +40,7 @@ public:
 
     RunInfo info() override { return with_launch_note(steps_->info(), base_); }
     std::optional<Step> next() override { return steps_->next(); }
-    std::vector<Hash> starting_weights() override { return steps_->starting_weights(); }
+    ResumePoints resume_points() override { return steps_->resume_points(); }
 
     RunEnd end() override {
         return {steps_->end().ending == Ending::completed ? Ending::stopped : Ending::failed,

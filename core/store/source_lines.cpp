@@ -24,10 +24,8 @@ bool is_source_file(const fs::path& path) {
            fs::is_regular_file(target, error) && fs::file_size(target, error) <= largest;
 }
 
-}  // namespace
-
-std::optional<SourceLines> read_source_lines(const std::string& source,
-                                             const std::vector<fs::path>& folders) {
+std::optional<SourceLines> read_from_file(const std::string& source,
+                                          const std::vector<fs::path>& folders) {
     const std::size_t colon = source.rfind(':');
     const auto marked = parse_number<std::int32_t>(source.substr(colon + 1));
     const fs::path name = source.substr(0, colon);
@@ -36,18 +34,33 @@ std::optional<SourceLines> read_source_lines(const std::string& source,
     if (!marked || *marked < 1 || folder == folders.end()) {
         return std::nullopt;
     }
-    SourceLines found{*folder / name, std::max<std::int64_t>(1, *marked - lines_around), *marked};
+    SourceLines found{{std::max<std::int64_t>(1, *marked - lines_around), *marked}, *folder / name};
     std::ifstream file(found.file);
     std::string line;
     for (std::int64_t number = 1; number <= *marked + lines_around && std::getline(file, line);
          ++number) {
         if (number >= found.first) {
-            std::erase(line, '\r');
+            line.erase(line.find_last_not_of(" \t\r") + 1);
             found.lines.push_back(join(split(line.substr(0, longest_line), '\t'), "    "));
         }
     }
     const bool has_the_line = found.first + std::ssize(found.lines) > *marked;
     return has_the_line ? std::optional(found) : std::nullopt;
+}
+
+bool has_all_of(const Excerpt& part, const Excerpt& whole) {
+    const std::int64_t skipped = part.first - whole.first;
+    return skipped >= 0 && skipped + std::ssize(part.lines) <= std::ssize(whole.lines) &&
+           std::equal(part.lines.begin(), part.lines.end(), whole.lines.begin() + skipped);
+}
+
+}  // namespace
+
+std::optional<SourceLines> read_source_lines(const std::string& source,
+                                             const std::vector<fs::path>& folders,
+                                             const std::optional<Excerpt>& stored) {
+    auto on_disk = read_from_file(source, folders);
+    return !stored || (on_disk && has_all_of(*stored, *on_disk)) ? on_disk : SourceLines{*stored};
 }
 
 }  // namespace twinrun

@@ -159,13 +159,13 @@ RunEnd JournalReader::end() {
     return end_.value_or(RunEnd{Ending::failed, "The journal " + path_.string() + " breaks off."});
 }
 
-std::vector<Hash> JournalReader::starting_weights() {
-    std::vector<Hash> all;
+ResumePoints JournalReader::resume_points() {
+    ResumePoints points;
     JournalReader again(path_);
-    for (auto step = again.next(); step && !step->is_tail; step = again.next()) {
-        all.push_back(starting_weights_of(*step));
+    while (const auto step = again.next()) {
+        points.add(*step);
     }
-    return all;
+    return points;
 }
 
 bool JournalReader::advance() {

@@ -30,7 +30,7 @@ public:
 
     /// A journal that is cut or damaged ends as `failed`.
     RunEnd end() override;
-    std::vector<Hash> starting_weights() override;
+    ResumePoints resume_points() override;
 
     /// Whether it has read the frame that ends the run, or damage.
     [[nodiscard]] bool has_ended() const { return end_.has_value(); }

@@ -7,11 +7,12 @@ namespace twinrun {
 
 void RunOverview::add(const Step& step) {
     emulated |= is_emulated(step);
+    resume_points.add(step);
+    source.add(step);
     if (step.is_tail) {
         return;
     }
     ++steps;
-    starting_weights.push_back(starting_weights_of(step));
     constexpr double none = std::numeric_limits<double>::quiet_NaN();
     for (const LayerRecord& layer : step.layers) {
         if (layer.key.role != Role::loss) {

@@ -5,6 +5,7 @@
 #include "core/trace/run.h"
 #include "core/trace/scalar_series.h"
 #include "core/trace/step_comparison.h"
+#include "core/trace/stored_source.h"
 
 namespace twinrun {
 
@@ -16,9 +17,10 @@ struct RunOverview {
     TWINRUN_FIELD(bool, emulated) = false;
     /// A recording's losses, or all series of a log. The first is the one that is trained on.
     TWINRUN_FIELD(std::vector<ScalarSeries>, losses, .storage = Storage::by_hand);
-    TWINRUN_FIELD(std::vector<Hash>, starting_weights);
+    TWINRUN_FIELD(ResumePoints, resume_points, .storage = Storage::flat);
     /// For a log: some of its step numbers were counted, because the file prints none.
     TWINRUN_FIELD(bool, steps_were_counted) = false;
+    TWINRUN_FIELD(StoredSource, source, .storage = Storage::flat);
 
     void add(const Step& step);
 };

@@ -14,7 +14,16 @@ LayerName on_rank(Rank rank, const LayerName& name) {
     return LayerName(parts);
 }
 
-/// Moves a part's layers or state to the woven step, where each follows the same op as before.
+Rank rank_of(const Event& event) {
+    return event.rank;
+}
+
+Rank rank_of(const auto& layer) {
+    return layer.key.name->rank;
+}
+
+/// Moves a part's layers, state or events to the woven step, where each follows the same op as
+/// before.
 template <class Record>
 void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
                   const std::vector<std::uint32_t>& new_places, std::vector<Record>& to) {
@@ -25,13 +34,9 @@ void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
         for (; passed < std::min<std::size_t>(record.ops_before, ops.size()); ++passed) {
             after_last_op[ops[passed].rank] = new_places[passed] + 1;
         }
-        record.ops_before = after_last_op[record.key.name->rank];
+        record.ops_before = after_last_op[rank_of(record)];
         to.push_back(std::move(record));
     }
-}
-
-Hash plus(Hash a, Hash b) {
-    return static_cast<Hash>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
 }
 
 class JoinedRun final : public RunSource {
@@ -90,14 +95,12 @@ public:
         return worst;
     }
 
-    std::vector<Hash> starting_weights() override {
-        std::vector<Hash> sums;
+    ResumePoints resume_points() override {
+        ResumePoints points;
         for (const auto& part : parts_) {
-            const std::vector<Hash> own = part->starting_weights();
-            sums.resize(std::max(sums.size(), own.size()));
-            std::ranges::transform(own, sums, sums.begin(), plus);
+            points.add_rank(part->resume_points());
         }
-        return sums;
+        return points;
     }
 
 private:
@@ -149,6 +152,9 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size) {
     for (OpRecord& op : step.ops) {
         op.rank = rank;
     }
+    for (Event& event : step.events) {
+        event.rank = rank;
+    }
     for (LayerRecord& layer : step.layers) {
         layer.key.name = on_rank(rank, layer.key.name);
     }
@@ -198,15 +204,18 @@ Step weave(std::vector<Step> parts) {
     }
     for (std::size_t index = 0; Step& part : parts) {
         move_records(part.layers, part.ops, new_places[index], woven.layers);
+        move_records(part.events, part.ops, new_places[index], woven.events);
         move_records(part.found_state, part.ops, new_places[index++], woven.found_state);
         woven.notes.insert(woven.notes.end(), part.notes.begin(), part.notes.end());
         std::ranges::copy(part.inherited_files, std::back_inserter(woven.inherited_files));
+        std::ranges::copy(part.source_lines, std::back_inserter(woven.source_lines));
         woven.seconds = std::max(woven.seconds, part.seconds);
-        woven.python_generator = plus(woven.python_generator, part.python_generator);
-        woven.numpy_generator = plus(woven.numpy_generator, part.numpy_generator);
+        woven.python_generator = woven.python_generator + part.python_generator;
+        woven.numpy_generator = woven.numpy_generator + part.numpy_generator;
     }
     std::ranges::stable_sort(woven.layers, {}, &LayerRecord::ops_before);
     std::ranges::stable_sort(woven.found_state, {}, &FoundState::ops_before);
+    std::ranges::stable_sort(woven.events, {}, &Event::ops_before);
     return woven;
 }
 

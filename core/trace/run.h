@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/scope.h"
-#include "core/trace/step.h"
+#include "core/trace/resume_points.h"
 
 namespace twinrun {
 
@@ -53,6 +53,8 @@ struct RunInfo {
     TWINRUN_FIELD(RunKind, kind) = RunKind::recording;
     /// It was started right after its twin, by one launcher and with the same command.
     TWINRUN_FIELD(bool, follows_its_twin) = false;
+    /// Its ops include each taking of a tensor's values out of PyTorch.
+    TWINRUN_FIELD(bool, has_read_outs) = false;
 };
 
 TWINRUN_ENUM(Ending, completed, stopped, failed);
@@ -77,9 +79,8 @@ public:
     /// Call this once `next` has come back empty.
     virtual RunEnd end() = 0;
 
-    /// Each step's starting weights, by which a resumed twin finds the step that it resumed from.
     /// Empty unless the whole run is available.
-    virtual std::vector<Hash> starting_weights() { return {}; }
+    virtual ResumePoints resume_points() { return {}; }
 };
 
 }  // namespace twinrun

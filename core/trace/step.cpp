@@ -44,15 +44,6 @@ std::uint64_t task_of(const OpRecord& op) {
     return fold(task, static_cast<std::uint64_t>(op.generator));
 }
 
-Hash starting_weights_of(const Step& step) {
-    std::uint64_t sum = 0;
-    for (const FoundState& state : step.found_state) {
-        sum +=
-            state.key.role == Role::parameter ? static_cast<std::uint64_t>(state.operand.hash) : 0;
-    }
-    return static_cast<Hash>(sum);
-}
-
 bool is_emulated(const Step& step) {
     return std::ranges::any_of(
         step.ops, [](const OpRecord& op) { return op.kernel.mode == KernelMode::shuffled; });

@@ -9,9 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/base/enum_names.h"
-#include "core/trace/fields.h"
-#include "core/trace/layer_name.h"
+#include "core/trace/event.h"
 #include "core/trace/layout.h"
 
 namespace twinrun {
@@ -26,15 +24,6 @@ struct StepRange {
     [[nodiscard]] bool contains(StepIndex step) const { return first <= step && step <= last; }
 
     bool operator==(const StepRange&) const = default;
-};
-
-/// Tells one process's random generators apart.
-enum class GeneratorId : std::uint32_t {};
-
-/// Covers a tensor's values, shape and dtype, and not its memory layout.
-enum class Hash : std::uint64_t {
-    absent = 0,
-    unread = 1,  ///< A kind of tensor whose values the probe cannot read.
 };
 
 /// A piece of memory that tensors live in, so that a difference can be followed through views and
@@ -101,14 +90,6 @@ struct Operand {
     TWINRUN_FIELD(BufferId, buffer) = BufferId::host;
     TWINRUN_FIELD(bool, buffer_is_new) = false;  ///< The buffer was first seen in this step.
     TWINRUN_FIELD(bool, fills_buffer) = false;
-};
-
-/// Where in the program something happened. A backward op has the site of its forward call.
-struct Site {
-    TWINRUN_RECORD(Site);
-    TWINRUN_FIELD(Symbol, module);
-    TWINRUN_FIELD(Symbol, source);  ///< The innermost line outside PyTorch.
-    TWINRUN_FIELD(Symbol, caller);  ///< The user's own innermost line, if `source` is a library's.
 };
 
 struct OpRecord {
@@ -242,13 +223,12 @@ struct Step {
     TWINRUN_FIELD(double, seconds) = 0;
     /// Files that the run loaded, and that were written while its twin ran before it.
     TWINRUN_FIELD(std::vector<Symbol>, inherited_files);
+    TWINRUN_FIELD(std::vector<Event>, events);  ///< In the order of the ops that they stand before.
+    /// The lines around those of the user's that this step is the first to name.
+    TWINRUN_FIELD(std::vector<SourceLine>, source_lines);
 };
 
 bool is_emulated(const Step& step);
-
-/// The sum of the parameters' hashes as the step found them. A sum ignores their names and order,
-/// and the sums of several ranks add up.
-Hash starting_weights_of(const Step& step);
 
 /// Takes a Step or a const Step.
 void for_each_operand(auto& step, const auto& visit) {

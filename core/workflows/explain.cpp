@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 constexpr int most_attempts = 3;
 
 bool is_one_set_up(const RunRequest& a, const RunRequest& b) {
-    return a.kernels.text() == b.kernels.text() && a.environment == b.environment;
+    return a.kernels.text() == b.kernels.text() && a.environment == b.environment &&
+           a.command == b.command;
 }
 
 class Explainer {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
+#include "core/base/text.h"
+#include "core/report/sentences.h"
 #include "core/workflows/explain.h"
-#include "core/workflows/side_run.h"
+#include "core/workflows/step_timing.h"
 #include "core/workflows/twins.h"
 
 namespace twinrun {
@@ -11,8 +14,10 @@ namespace {
 
 RunRequest with_fix(RunRequest run, const Fix& fix) {
     run.kernels = run.kernels.with(KernelPlan::parse(fix.kernels()));
-    for (const auto& [name, value] : fix.variables()) {
-        run.environment[name] = value;
+    Environment variables = fix.variables();
+    variables.merge(environment_for(fix.edits()));
+    for (const auto& [name, value] : variables) {
+        run.set_variable(name, value);
     }
     return run;
 }
@@ -33,10 +38,9 @@ KernelPlan without_races(KernelPlan plan) {
     return plan;
 }
 
-double median(std::vector<double> values) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
+bool may_cost_time(const Fix& fix) {
+    return !fix.ops().empty() || !fix.variables().empty() ||
+           std::ranges::count(fix.edits(), EditKind::deterministic_flag, &Edit::kind) > 0;
 }
 
 class Search {
@@ -50,46 +54,22 @@ public:
         try {
             while (fix.identical_pairs < pairs && run_pair(pairs)) {
             }
+            fix.is_fixed = fix.identical_pairs >= pairs;
+            for (std::size_t attempt = 0; fix.is_fixed && attempt < fix.attempts.size();
+                 ++attempt) {
+                if (may_be_unneeded(fix, attempt)) {
+                    try_without(attempt, pairs);
+                }
+            }
         } catch (const Error& error) {
             if (shown.runs.empty()) {
                 throw;
             }
             trouble = dynamic_cast<const Stopped*>(&error) != nullptr ? "Stopped." : error.what();
         }
-        if (is_untested_) {
-            fix.attempts.pop_back();
-        }
-        fix.is_fixed = fix.identical_pairs >= pairs;
-        fix.was_cut_short = !trouble.empty() || is_cut_short(shown, *request_);
+        fix.attempts.resize(fix.attempts.size() - untested_);
+        fix.was_cut_short = !fix.is_fixed && (!trouble.empty() || is_cut_short(shown, *request_));
         return trouble;
-    }
-
-    /// Times the fix against PyTorch's own kernels, since an emulation's speed says nothing. The
-    /// two take turns, so that a change in the machine's load affects both.
-    void time_steps() {
-        constexpr std::int64_t most_steps = 50;
-        observer_->on_stage("Timing the steps with and without the change");
-        RunRequest stock = request_->runs.front();
-        stock.kernels = KernelPlan{KernelMode::stock}.with(without_races(stock.kernels));
-        std::array<std::vector<double>, 2> seconds;
-        double noise = 0;
-        for (const std::size_t turn : {0, 1, 1, 0}) {
-            const RunRequest way = turn == 0 ? stock : with_fix(stock, fix);
-            const ProbeSettings settings{.kernels = way.kernels,
-                                         .steps = std::min(shown.steps(), most_steps),
-                                         .only_times = true};
-            const auto all = SideRun(way, settings, *workspace_of_shown, *observer_).finish();
-            if (all.size() < 2) {
-                return;
-            }
-            // The first step is left out, because it includes the program's set-up.
-            if (!seconds[turn].empty()) {
-                const double ratio = median({all.begin() + 1, all.end()}) / median(seconds[turn]);
-                noise = std::max({noise, ratio - 1, 1 / ratio - 1});
-            }
-            seconds[turn].insert(seconds[turn].end(), all.begin() + 1, all.end());
-        }
-        fix.cost = {median(seconds[0]), median(seconds[1]), std::ssize(seconds[1]), noise};
     }
 
     Fix fix;
@@ -98,33 +78,13 @@ public:
     std::optional<OtherGrowth> before;
 
 private:
-    /// Returns whether the search can go on.
-    bool run_pair(std::int64_t pairs) {
-        observer_->on_stage(next_stage(pairs));
-        auto workspace = std::make_unique<Workspace>(request_->output);
-        Results pair = record_draft(next_request(), *workspace, *observer_);
-        fix.was_emulated |= pair.emulated();
-        const bool is_news = is_worth_showing(pair);
-        const bool goes_on = respond_to(pair);
-        if (is_news) {
-            workspace->mark_finished(workspace->draft());
-            workspace_of_shown = std::move(workspace);
-            shown = std::move(pair);
-        }
-        return goes_on;
-    }
+    struct Pair {
+        std::unique_ptr<Workspace> workspace;
+        Results results;
+    };
 
-    [[nodiscard]] std::string next_stage(std::int64_t pairs) const {
-        if (fix.identical_pairs > 0) {
-            return "Identical; confirming with pair " + std::to_string(fix.identical_pairs + 1) +
-                   " of " + std::to_string(pairs);
-        }
-        return fix.attempts.empty() ? "Running the twins as they are"
-                                    : "Trying " + fix.attempts.back().remedy.text();
-    }
-
-    RecordRequest next_request() {
-        RecordRequest next = with_fix(*request_, fix);
+    Pair record_with(const Fix& changes) {
+        RecordRequest next = with_fix(*request_, changes);
         if (rounds_ > 0) {
             next.runs.front().notice.clear();
         }
@@ -132,7 +92,79 @@ private:
             *next.schedule_seed += 2 * rounds_;
         }
         ++rounds_;
-        return next;
+        Pair pair{std::make_unique<Workspace>(request_->output)};
+        pair.results = record_draft(next, *pair.workspace, *observer_);
+        fix.was_emulated |= pair.results.emulated();
+        return pair;
+    }
+
+    /// Empty if the program fails with these changes, which then takes nothing from the search.
+    std::optional<Pair> try_with(const Fix& changes) try {
+        Pair pair = record_with(changes);
+        return pair.results.any_run_ended(Ending::failed) ? std::nullopt
+                                                          : std::optional(std::move(pair));
+    } catch (const Stopped&) {
+        throw;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+
+    void show(Pair pair) {
+        pair.workspace->mark_finished(pair.workspace->draft());
+        workspace_of_shown = std::move(pair.workspace);
+        shown = std::move(pair.results);
+    }
+
+    /// Returns whether the search can go on.
+    bool run_pair(std::int64_t pairs) {
+        observer_->on_stage(next_stage(pairs));
+        std::optional<Pair> pair = untested_ > 0 ? try_with(fix) : record_with(fix);
+        if (!pair) {
+            for (Attempt& attempt : std::span(fix.attempts).last(untested_)) {
+                attempt.worked = false;
+                attempt.broke_the_run = true;
+            }
+            untested_ = try_next_remedy(fix, {fix.attempts.back().origin}, shown.runs);
+            return untested_ > 0;
+        }
+        const bool is_news = is_worth_showing(pair->results);
+        const bool goes_on = respond_to(pair->results);
+        if (is_news) {
+            show(std::move(*pair));
+        }
+        return goes_on;
+    }
+
+    /// Drops the attempt if as many pairs are identical without it.
+    void try_without(std::size_t attempt, std::int64_t pairs) {
+        observer_->on_stage("Trying without " + describe(fix.attempts[attempt].remedy));
+        Fix smaller = fix;
+        smaller.attempts[attempt].worked = false;
+        smaller.attempts[attempt].was_unneeded = true;
+        for (std::int64_t left = pairs; left > 0; --left) {
+            std::optional<Pair> pair = try_with(smaller);
+            if (pair && is_cut_short(pair->results, *request_)) {
+                throw Stopped();
+            }
+            if (!pair || !pair->results.report ||
+                pair->results.report->verdict != Verdict::identical) {
+                return;
+            }
+            if (left == 1) {
+                show(std::move(*pair));
+            }
+        }
+        fix.attempts = std::move(smaller.attempts);
+    }
+
+    [[nodiscard]] std::string next_stage(std::int64_t pairs) const {
+        if (fix.identical_pairs > 0) {
+            return "Identical; confirming with pair " + std::to_string(fix.identical_pairs + 1) +
+                   " of " + std::to_string(pairs);
+        }
+        const auto remedies = collect(std::span(fix.attempts).last(untested_),
+                                      [](const Attempt& each) { return describe(each.remedy); });
+        return remedies.empty() ? "Running the twins as they are" : "Trying " + join(remedies, " ");
     }
 
     /// A new pair replaces `shown`, unless it has the same first origin or is one more identical
@@ -154,7 +186,7 @@ private:
             pair.report->verdict == Verdict::inconclusive) {
             return false;
         }
-        is_untested_ = false;
+        untested_ = 0;
         if (pair.report->verdict == Verdict::identical) {
             ++fix.identical_pairs;
             return true;
@@ -162,14 +194,14 @@ private:
         if (!before) {
             before = {OtherKind::before, "before the fix", true, pair.growth};
         }
-        is_untested_ = try_next_remedy(fix, pair.report->origins, pair.runs);
-        return is_untested_;
+        untested_ = try_next_remedy(fix, pair.report->origins, pair.runs);
+        return untested_ > 0;
     }
 
     const RecordRequest* request_;
     const Observer* observer_;
     std::uint64_t rounds_ = 0;
-    bool is_untested_ = false;  ///< No pair has run to its end with the last attempt.
+    std::size_t untested_ = 0;  ///< No pair has run to its end with so many of the last attempts.
 };
 
 }  // namespace
@@ -186,9 +218,14 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
     const std::string trouble = search.run(pairs);
     Fix& fix = search.fix;
     fix.kernels_for_training = without_races(with_fix(request.runs.front(), fix).kernels).text();
-    if (fix.is_fixed && !fix.attempts.empty()) {
+    if (fix.is_fixed && trouble.empty() && may_cost_time(fix)) {
+        observer.on_stage("Timing the steps with and without the change");
+        // Against PyTorch's own kernels, since an emulation's speed says nothing.
+        RunRequest stock = request.runs.front();
+        stock.kernels = KernelPlan{KernelMode::stock}.with(without_races(stock.kernels));
         try {
-            search.time_steps();
+            fix.cost = time_steps(stock, with_fix(stock, fix), search.shown.steps(),
+                                  *search.workspace_of_shown, observer);
         } catch (const Error& error) {
             observer.on_stage(std::string("The steps were not timed. ") + error.what());
         }

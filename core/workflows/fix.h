@@ -9,7 +9,7 @@ namespace twinrun {
 constexpr std::int64_t default_confirming_pairs = 3;
 
 /// Runs twins, changes one thing for their first origin, and runs them again, until so many pairs
-/// in a row are identical or nothing is left to try. It changes only how they are launched.
+/// in a row are identical or nothing is left to try. It edits no file.
 ///
 /// The results are those of the identical pair, with the first divergence as their `before` curve,
 /// or those of the pair that showed the origin which stays. They are saved unless the request has

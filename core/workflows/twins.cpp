@@ -57,7 +57,10 @@ public:
         if (alone.interrupted() || observer_.should_stop()) {
             return;
         }
-        start_next({began, nanoseconds_now()});
+        // Another command may well be meant to resume from run A's files.
+        const bool is_repeat = request_->runs.front().command == request_->runs.back().command;
+        start_next(is_repeat ? std::array{began, nanoseconds_now()}
+                             : std::array<std::int64_t, 2>{});
         try {
             wait_for_start();
         } catch (const Stopped&) {

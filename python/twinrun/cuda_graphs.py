@@ -12,8 +12,7 @@ import torch
 
 from twinrun.loop import CapturedTurn, Loop
 from twinrun.native import Native
-
-Function = Callable[..., Any]
+from twinrun.wrapping import Function
 
 
 def warm_up_from_zeros(make_graphed: Function, *arguments: object, **keywords: object) -> object:

@@ -1,29 +1,38 @@
-"""Python's and NumPy's global generators, as evidence of where outside values came from.
+"""Hashes the states of Python's and NumPy's generators, and watches their global ones.
 
-They are unseeded and unused in many clean scripts, so only a step that draws from one reports it.
+Those are unseeded and unused in many clean scripts, so only a step that draws from one reports it.
 """
 
 from __future__ import annotations
 
 import ctypes
-import random
 import sys
 import zlib
 from collections.abc import Callable
+from typing import Any
 
 from twinrun.imports import after_import
 
 
+def python_state(generator: Any) -> int:  # noqa: ANN401
+    """Takes a `random.Random`. A tuple of integers hashes alike in every process."""
+    return hash(sys.modules["random"].Random.getstate(generator)[1]) % 2**64
+
+
+def numpy_state(bits: Any) -> int:  # noqa: ANN401
+    """Takes a bit generator."""
+    if type(bits).__name__ != "MT19937":
+        return zlib.crc32(repr(bits.state).encode())
+    # Its 624 words and its position, in a fiftieth of the time that get_state takes.
+    return zlib.crc32(ctypes.string_at(bits.ctypes.state_address, 625 * 4))
+
+
 def _python_state() -> int:
-    return hash(random.getstate()[1]) % 2**64  # A tuple of integers hashes alike in every process.
+    return python_state(sys.modules["random"].getstate.__self__)
 
 
 def _numpy_state() -> int:
-    generator = sys.modules["numpy.random"].mtrand._rand._bit_generator
-    if type(generator).__name__ != "MT19937":
-        return zlib.crc32(repr(generator.state).encode())
-    # Its 624 words and its position, in a fiftieth of the time that get_state takes.
-    return zlib.crc32(ctypes.string_at(generator.ctypes.state_address, 625 * 4))
+    return numpy_state(sys.modules["numpy.random"].mtrand._rand._bit_generator)
 
 
 class HostGenerators:

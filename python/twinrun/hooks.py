@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
@@ -15,16 +14,18 @@ from torch.optim.optimizer import (
     register_optimizer_step_post_hook,
     register_optimizer_step_pre_hook,
 )
-from torch.utils.data import _utils, dataloader
 
+from twinrun.compiled_kernels import watch_kernels
 from twinrun.cuda_graphs import CudaGraphs, warm_up_from_zeros
+from twinrun.event_writer import EventWriter
+from twinrun.events import events
 from twinrun.imports import after_import
 from twinrun.loop import Loop
 from twinrun.native import Native, addresses
 from twinrun.process import Process
 from twinrun.triton_kernels import TritonKernels
+from twinrun.wrapping import Function, hooks, wrap
 
-Function = Callable[..., Any]
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 _READ_OUTS = {
@@ -52,37 +53,23 @@ def follow_libraries(native: Native) -> None:
 class Hooks:
     """The compiler traces these too. In a trace they do nothing, so they add no graph break."""
 
-    def __init__(self, native: Native, process: Process, loop: Loop) -> None:
+    def __init__(self, native: Native, process: Process, loop: Loop, writer: EventWriter) -> None:
         self._native = native
         self._process = process
         self._loop = loop
-        self._functions: list[Function] = []
+        self._writer = writer
 
     def install(self) -> None:
         self._follow_modules()
         self._follow_optimizers()
-        self._follow_loaders()
         self._follow_read_outs()
-        self._follow_loading()
         self._follow_cuda_graphs()
-        self._wrap(torch.autograd, "backward", self._backward)
+        wrap(torch.autograd, "backward", self._backward)
         if torch.distributed.is_available():
-            self._wrap(torch.distributed, "destroy_process_group", self._destroy_process_group)
+            wrap(torch.distributed, "destroy_process_group", self._destroy_process_group)
         after_import("torch._dynamo", self._follow_the_compiler)
         after_import("torch._inductor.output_code", self._follow_compiled_graphs)
         after_import("triton.runtime.jit", self._follow_triton)
-
-    def _wrap(self, owner: object, name: str, around: Function) -> None:
-        original = getattr(owner, name)
-
-        @wraps(original)
-        def wrapper(*arguments: object, **keywords: object) -> object:
-            if is_compiling():
-                return original(*arguments, **keywords)
-            return around(original, *arguments, **keywords)
-
-        setattr(owner, name, wrapper)
-        self._functions.append(wrapper)
 
     def _follow_modules(self) -> None:
         loop = self._loop
@@ -107,11 +94,11 @@ class Hooks:
             original(module, *arguments, **keywords)
             loop.add_module(module)
 
-        self._wrap(nn.Module, "__init__", construct)
-        self._wrap(nn.Module, "__setstate__", construct)  # For copies, and loaded modules.
+        wrap(nn.Module, "__init__", construct)
+        wrap(nn.Module, "__setstate__", construct)  # For copies, and loaded modules.
         nn.Module._call_impl = call_module
         self._call_module: Function = call_module
-        self._functions += (Loop.enter_module, Loop.leave_module)
+        hooks.add(Loop.enter_module, Loop.leave_module)
 
     def _follow_optimizers(self) -> None:
         loop = self._loop
@@ -155,30 +142,9 @@ class Hooks:
 
         register_optimizer_step_pre_hook(before)
         register_optimizer_step_post_hook(after)
-        self._functions += (before, after)
-        self._wrap(Optimizer, "__init__", construct)
-        self._wrap(torch.amp.GradScaler, "step", step_or_skip)
-
-    def _follow_loaders(self) -> None:
-        loop = self._loop
-
-        def next_batch(original: Function, iterator: object) -> object:
-            if not loop.is_watching():
-                return original(iterator)
-            loop.is_paused = True
-            try:
-                batch = original(iterator)
-            finally:
-                loop.is_paused = False
-            loop.add_batch(batch)
-            return batch
-
-        def work(original: Function, *arguments: object, **keywords: object) -> object:
-            loop.disable()
-            return original(*arguments, **keywords)
-
-        self._wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
-        self._wrap(_utils.worker, "_worker_loop", work)
+        hooks.add(before, after)
+        wrap(Optimizer, "__init__", construct)
+        wrap(torch.amp.GradScaler, "step", step_or_skip)
 
     def _follow_read_outs(self) -> None:
         """These take a tensor's values without an op."""
@@ -187,43 +153,35 @@ class Hooks:
             way: str, original: Function, /, *arguments: object, **keywords: object
         ) -> object:
             # PyTorch also calls `numpy` and `tolist` for itself, as to send objects to ranks.
+            # What a sampler reads out is the program's order of samples.
             caller = sys._getframe(2).f_globals.get("__name__", "")
-            if way in {"print", "save"} or not caller.startswith("torch."):
+            is_internal = caller.startswith("torch.") and not caller.startswith("torch.utils.data")
+            if way in {"print", "save"} or not is_internal:
                 self._loop.add_read_out(way, arguments[0] if arguments else keywords)
             return original(*arguments, **keywords)
 
         def follow_safetensors() -> None:
             for name in ("save", "save_file"):
-                self._wrap(sys.modules["safetensors.torch"], name, partial(read_out, "save"))
+                wrap(sys.modules["safetensors.torch"], name, partial(read_out, "save"))
 
         for method, way in _READ_OUTS.items():
-            self._wrap(torch.Tensor, method, partial(read_out, way))
+            wrap(torch.Tensor, method, partial(read_out, way))
         after_import("safetensors.torch", follow_safetensors)
-
-    def _follow_loading(self) -> None:
-        def load(original: Function, /, *arguments: object, **keywords: object) -> object:
-            source = arguments[0] if arguments else keywords.get("f", keywords.get("filename"))
-            if self._loop.is_on and (path := self._process.path_if_inherited(source)):
-                self._native.add_inherited_file(self._native.name(path))
-            return original(*arguments, **keywords)
-
-        self._wrap(torch, "load", load)
-        self._wrap(torch.UntypedStorage, "from_file", load)  # As safetensors does.
 
     def _follow_cuda_graphs(self) -> None:
         graphs = CudaGraphs(self._native, self._loop)
-        self._wrap(torch.cuda.CUDAGraph, "capture_begin", graphs.begin_capture)
-        self._wrap(torch.cuda.CUDAGraph, "capture_end", graphs.end_capture)
-        self._wrap(torch.cuda.CUDAGraph, "replay", graphs.replay)
+        wrap(torch.cuda.CUDAGraph, "capture_begin", graphs.begin_capture)
+        wrap(torch.cuda.CUDAGraph, "capture_end", graphs.end_capture)
+        wrap(torch.cuda.CUDAGraph, "replay", graphs.replay)
         for module in (torch.cuda, torch.cuda.graphs):
-            self._wrap(module, "make_graphed_callables", warm_up_from_zeros)
+            wrap(module, "make_graphed_callables", warm_up_from_zeros)
 
     def _follow_triton(self) -> None:
         """Every kind of kernel is launched as `kernel[grid]`: plain, autotuned or interpreted."""
         kernels = TritonKernels(self._native, self._loop)
         interface = sys.modules["triton.runtime.jit"].KernelInterface
-        self._wrap(interface, "__getitem__", kernels.launcher)
-        self._functions.append(TritonKernels.launch)
+        wrap(interface, "__getitem__", kernels.launcher)
+        hooks.add(TritonKernels.launch)
 
     def _backward(
         self, original: Function, tensors: object, *arguments: object, **keywords: object
@@ -241,16 +199,15 @@ class Hooks:
         dynamo = sys.modules["torch._dynamo"]
 
         def pause_recording(is_paused: bool, *_details: object) -> None:
-            self._loop.is_paused = is_paused
+            self._loop.is_paused = events.is_muted = is_paused
             self._native.pause_recording(is_paused)
 
         dynamo.callback_handler.register_start_callback(partial(pause_recording, True))
         dynamo.callback_handler.register_end_callback(partial(pause_recording, False))
-        # Between its graphs, the compiler would take each hook for a function to compile.
         actions, strategy = dynamo.types.FrameAction, dynamo.types.FrameExecStrategy
         set_strategy = torch._C._dynamo.eval_frame.set_code_exec_strategy
-        for function in self._functions:
-            set_strategy(function.__code__, strategy(actions.SKIP, actions.SKIP))
+        skip = strategy(actions.SKIP, actions.SKIP)
+        hooks.hide_with(lambda function: set_strategy(function.__code__, skip))
         # This hook calls the program's own forward, which must still be compiled.
         set_strategy(self._call_module.__code__, strategy(actions.SKIP, actions.DEFAULT))
 
@@ -258,6 +215,7 @@ class Hooks:
         def run_graph(original: Function, graph: Any, inputs: list[object]) -> object:  # noqa: ANN401
             if not self._loop.is_on:
                 return original(graph, inputs)
+            watch_kernels(graph, self._writer)
             written = (inputs[index] for index in graph.mutated_input_idxs)
             self._native.begin_compiled(*_addresses_in(inputs), *_addresses_in(written))
             outputs = None
@@ -267,9 +225,7 @@ class Hooks:
                 self._native.end_opaque_op(*_addresses_in(outputs or ()), outputs is not None)
             return outputs
 
-        self._wrap(
-            sys.modules["torch._inductor.output_code"].CompiledFxGraph, "__call__", run_graph
-        )
+        wrap(sys.modules["torch._inductor.output_code"].CompiledFxGraph, "__call__", run_graph)
 
 
 def _addresses_in(values: Any) -> tuple[bytes, int]:  # noqa: ANN401

@@ -1,8 +1,11 @@
-"""Reads what PyTorch keeps private. Only this file and hooks.py, which wraps functions, do so."""
+"""Reads what PyTorch keeps private. Only this file and the two that wrap its functions do so."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from types import ModuleType
+from typing import Any
 
 import torch
 from torch import nn
@@ -22,6 +25,37 @@ def address_of(tensor: torch.Tensor) -> int:
         return tensor._cdata  # type: ignore[no-any-return]
     with torch._C.DisableTorchFunction():
         return tensor._cdata  # type: ignore[no-any-return]
+
+
+def address_of_generator(generator: torch.Generator) -> int:
+    return generator._cdata  # type: ignore[no-any-return]
+
+
+def memory_of(tensor: torch.Tensor, rows: int | None = None) -> tuple[int, int]:
+    """The address and size of a plain, contiguous CPU tensor with that many rows, or else zeros."""
+    with torch._C.DisableTorchFunction():
+        is_plain = (
+            not is_wrapper(tensor) and tensor.layout is torch.strided and not tensor.is_nested
+        )
+        if not (is_plain and tensor.is_cpu and tensor.is_contiguous()):
+            return 0, 0
+        fits = rows in (None, 1) or tensor.shape[:1] == (rows,)
+        return (tensor.data_ptr(), tensor.nbytes) if fits else (0, 0)
+
+
+def scaler_state(scaler: Any) -> dict[str, object]:  # noqa: ANN401
+    """Empty while the program forbids waiting for the GPU, which reading the scale does."""
+    if torch.cuda.is_initialized() and torch.cuda.get_sync_debug_mode():
+        return {}
+    with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+        state = torch.amp.GradScaler.state_dict(scaler)
+    names = {"scale": "loss scale", "_growth_tracker": "steps since the scale changed"}
+    return {names.get(name, name): value for name, value in state.items()}
+
+
+def generated_module(graph: Any) -> ModuleType | None:  # noqa: ANN401
+    """The Python code that launches a compiled graph's kernels."""
+    return sys.modules.get(f"torch._inductor.runtime.compile_tasks.{graph.cache_key}")
 
 
 def gradient_of(tensor: torch.Tensor) -> torch.Tensor | None:

@@ -20,11 +20,17 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
+from twinrun.checkpoints import note_file
+from twinrun.events import Kind, events
 from twinrun.generators import HostGenerators
 from twinrun.internals import address_of, backward_pass, without_transforms
+from twinrun.loaders import Loaders
 from twinrun.models import Member, Models
+from twinrun.modes import Modes
 from twinrun.native import NO_NAME, Native, Scope, addresses, words
 from twinrun.process import Process
+from twinrun.progress import Progress
+from twinrun.set_orders import note_set_orders
 from twinrun.state import Found, State
 from twinrun.tensors import plain_parts, tensors_in
 from twinrun.turns import Turns
@@ -53,6 +59,9 @@ class Loop:
         # Set while a loader's transforms or the compiler run: the modules they call are no layers.
         self.is_paused = False
         self.turns = Turns()
+        self.loaders = Loaders()
+        self.modes = Modes()
+        self.progress = Progress(native)
         self.optimizer_calls_begun = 0
         self._native = native
         self._process = process
@@ -95,6 +104,9 @@ class Loop:
             self._begin_turn_without_optimizer(member)
         if member.model.members and member.model not in self._state.found.models:
             self._native.find_state(*words(self._state.find_model(member.model)))
+        if module.training != member.was_training:
+            member.was_training = module.training
+            self.modes.note_mode(module, member.title)
         self._depth += 1
         if member.is_wrapper:
             self._native.enter(member.name, Scope.WRAPPER)
@@ -133,9 +145,19 @@ class Loop:
             self._models.add_to_live(module)
 
     def add_read_out(self, way: str, value: object) -> None:
-        if self.is_watching():
+        if self.is_on and threading.get_ident() == self._thread:  # Also inside a loader.
             for tensor in tensors_in(value, _MOST_READ_OUT):
                 self._native.add_read_out(self._native.name(way), *addresses([tensor]))
+
+    def add_loaded_file(self, file: object) -> None:
+        if self.is_on and (path := self._process.path_if_inherited(file)):
+            self._native.add_inherited_file(self._native.name(path))
+        if self.is_watching():
+            note_file(Kind.LOAD, file)
+
+    def add_saved_file(self, file: object) -> None:
+        self.progress.wants_counters = True
+        note_file(Kind.SAVE, file)
 
     def add_optimizer(self, optimizer: Optimizer) -> None:
         self._state.add_optimizer(optimizer)
@@ -226,6 +248,7 @@ class Loop:
     def disable(self) -> None:
         """Stops recording and switching kernels, as in a loader's worker or a forked child."""
         was_on, self.is_on = self.is_on, False
+        events.is_on = False
         self._native.disable()
         self._when_off = self._report_training if was_on else lambda: None
 
@@ -293,9 +316,16 @@ class Loop:
             self._native.cut_at_mark()
         else:
             self._generators.look()
+        self.progress.end_step()
+        if self._steps == 0:
+            note_set_orders()
+        if has_stepped:
+            self.modes.end_training_step()
+        events.renew()
         # An optimizer's mark has the state as it was then.
         state = [] if at_mark and has_stepped else self._state.current()
         self.is_on = not self._native.end_step(*words(state), *self._generators.take_changes())
+        events.is_on &= self.is_on
         self._steps += 1
         self._state.end_step()
         self.turns.end_step()

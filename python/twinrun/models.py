@@ -59,6 +59,8 @@ class Member:
     model: Model
     is_wrapper: bool  # Its output is that of the model in it, which may also run without it.
     alive: weakref.ref[nn.Module]
+    title: str
+    was_training: bool = True
 
 
 def _outermost_owner(module: nn.Module) -> nn.Module:
@@ -141,7 +143,7 @@ class Models:
             if key not in self._members:
                 alive = weakref.ref(module, lambda _, key=key: self._members.pop(key, None))  # type: ignore[misc]
                 self._members[key] = Member(
-                    self._native.name(name), prefix, model, inner is not None, alive
+                    self._native.name(name), prefix, model, inner is not None, alive, name
                 )
                 if inner is None and any(own_tensors(module)):
                     model.members.append((prefix, alive))

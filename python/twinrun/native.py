@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from array import array
 from collections.abc import Callable, Iterable
-from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint8, c_uint64
+from ctypes import c_bool, c_char_p, c_int, c_int32, c_size_t, c_uint8, c_uint64, py_object
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,9 @@ class Role(IntEnum):
 NO_NAME = 0
 NO_RANK = -1
 
+# Takes a code object and a line number in it.
+LineNamer = ctypes.PYFUNCTYPE(c_uint64, py_object, c_int)
+
 
 def words(numbers: Iterable[int]) -> tuple[bytes, int]:
     """The two arguments that stand for a list."""
@@ -58,7 +61,7 @@ class Native:
             return found
 
         a_list = (c_char_p, c_size_t)
-        self.start = function("start", c_char_p, c_char_p, c_char_p, c_char_p)
+        self.start = function("start", LineNamer)
         self.open = function("open", c_char_p, c_int32, c_int32, c_int32, c_bool)
         self.enter = function("enter", c_uint64, c_uint8)
         self.leave = function("leave", *a_list)
@@ -67,6 +70,8 @@ class Native:
         self.add_batch = function("add_batch", *a_list)
         self.add_read_out = function("add_read_out", c_uint64, *a_list)
         self.add_inherited_file = function("add_inherited_file", c_uint64)
+        self.add_event = function("add_event", *a_list, *a_list, *a_list)
+        self.add_source_line = function("add_source_line", c_uint64, c_uint64)
         self.find_state = function("find_state", *a_list)
         self.add_gradients = function("add_gradients", *a_list)
         self.mark_possible_end = function("mark_possible_end", *a_list)
@@ -89,12 +94,11 @@ class Native:
         self.report_unrecorded_process = function("report_unrecorded_process")
         self.end_step = function("end_step", *a_list, c_uint64, c_uint64, result=c_bool)
         self.has_ops = function("has_ops", result=c_bool)
-        self._add_name = function("add_name", c_char_p)
+        self._add_name = function("add_name", c_char_p, result=c_uint64)
         self._names: dict[str, int] = {}
 
     def name(self, text: str) -> int:
         number = self._names.get(text)
         if number is None:
-            self._add_name(text.encode(errors="replace"))
-            number = self._names[text] = len(self._names) + 1
+            number = self._names[text] = self._add_name(text.encode(errors="replace"))
         return number

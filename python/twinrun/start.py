@@ -4,32 +4,30 @@ from __future__ import annotations
 
 import atexit
 import os
-import site
 import sys
-import sysconfig
 import time
-from collections.abc import Iterable
-from pathlib import Path
 
 import torch
 
+from twinrun import places
+from twinrun.event_hooks import follow_events
+from twinrun.event_writer import EventWriter
+from twinrun.events import events
 from twinrun.hooks import Hooks, follow_libraries
 from twinrun.kit import Kit
 from twinrun.loop import Loop
-from twinrun.native import Native
+from twinrun.native import LineNamer, Native
 from twinrun.process import Process
 from twinrun.pytorch import BuildError, PyTorch
+from twinrun.trial_edits import is_tried
+from twinrun.wrapping import hooks
 
-# The files with these prefixes only pass a call on to an op, as torch.nn.functional does.
-_VISION_OPS = ("deform_conv", "ps_roi_", "roi_")
+# The C++ probe calls it for as long as the process lives, so it must not be freed.
+_line_namer: list[object] = []
 
 
 def _say(text: str) -> None:
     print(f"twinrun: {text}", file=sys.stderr, flush=True)
-
-
-def _prefixes(folders: Iterable[str | Path]) -> bytes:
-    return os.fsencode("\n".join(f"{folder}/" for folder in folders))
 
 
 def _let_threads_finish() -> None:
@@ -48,33 +46,21 @@ def start() -> None:
         _say(str(error))
         os._exit(2)  # The program might catch an exception, and then train unrecorded.
     process = Process(native)
-    installed = [
-        folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))
-    ]
-    # Where the compiler writes its kernels.
-    generated = os.environ.get("TORCHINDUCTOR_CACHE_DIR")
-    hidden = _prefixes(
-        [
-            Path(torch.__file__).parent,
-            Path(__file__).parents[1],
-            *(Path(folder, "triton") for folder in installed),
-            *filter(None, [generated]),
-        ]
-    )
-    hidden_files = [
-        f"{os.environ.get('TMPDIR', '/tmp')}/torchinductor_",
-        *(f"{folder}/torchvision/ops/{name}" for folder in installed for name in _VISION_OPS),
-    ]
-    native.start(
-        _prefixes([process.folder]),
-        _prefixes([*site.getsitepackages(), *installed]),
-        b"\n".join([hidden, *map(os.fsencode, hidden_files)]),
-        _prefixes([sysconfig.get_path("stdlib")]),
-    )
+    places.folder = process.folder
+    writer = EventWriter(native)
+    _line_namer.append(LineNamer(writer.name_line))
+    hooks.add(EventWriter.name_line)
+    native.start(_line_namer[0])
     follow_libraries(native)
+    if is_tried("seed_global", "torch"):
+        torch.manual_seed(0)
+    if is_tried("deterministic_flag"):
+        torch.use_deterministic_algorithms(True, warn_only=True)
     if os.environ.get("TWINRUN_JOURNAL"):
         loop = Loop(native, process)
-        Hooks(native, process, loop).install()
+        Hooks(native, process, loop, writer).install()
+        follow_events(loop)
+        events.send_to(writer.write)
         os.register_at_fork(after_in_child=loop.disable)
         atexit.register(_let_threads_finish)
         atexit.register(loop.finish)

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 from twinrun.loop import Loop
 from twinrun.native import Native, addresses
 from twinrun.tensors import tensors_in
+from twinrun.wrapping import Function
 
-Function = Callable[..., Any]
 _MOST_TENSORS = 256
 
 

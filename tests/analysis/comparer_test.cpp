@@ -1,6 +1,6 @@
 #include "core/analysis/comparer.h"
 
-#include "tests/support/fake_run.h"
+#include "tests/support/compare_runs.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {
@@ -10,16 +10,7 @@ using testing::Contains;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-Report compare(const FakeRun& a, const FakeRun& b, const RunEnd& end_of_b = {}) {
-    const auto step_of = [](const FakeRun& run, std::size_t index) {
-        return index < run.steps.size() ? std::optional(run.steps[index]) : std::nullopt;
-    };
-    Comparer comparer(a.info, b.info);
-    for (std::size_t index = 0; index <= std::max(a.steps.size(), b.steps.size()); ++index) {
-        comparer.add(step_of(a, index), step_of(b, index));
-    }
-    return comparer.report({}, end_of_b);
-}
+using test::compare;  // Or the overload below would hide it.
 
 /// Runs the program twice, with `twin` 0 and then 1, after one step that is equal.
 Report compare(const std::function<void(FakeRun& run, float twin)>& program) {

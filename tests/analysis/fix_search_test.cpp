@@ -15,7 +15,7 @@ class FixSearch : public testing::Test {
 protected:
     /// What is tried next, or nothing.
     std::string after(const std::vector<Origin>& origins) {
-        return try_next_remedy(fix, origins, runs) ? fix.attempts.back().remedy.text() : "";
+        return try_next_remedy(fix, origins, runs) > 0 ? fix.attempts.back().remedy.text() : "";
     }
 
     Fix fix;
@@ -53,6 +53,35 @@ TEST_F(FixSearch, ARaceThatHidInOnePairStartsTheCountAgain) {
     fix.identical_pairs = 2;
     after({race_in("a")});
     EXPECT_EQ(fix.identical_pairs, 0);
+}
+
+TEST_F(FixSearch, GivesTwoMachinesTheLesserOfEachVariableAndThenWhatAnyCpuHas) {
+    const auto machine = [](const std::string& instructions) {
+        return RunOverview{.info = {.settings = {{"device", "cpu", true},
+                                                 {"ATEN_CPU_CAPABILITY", instructions, true}}}};
+    };
+    runs = {machine("avx2"), machine("avx512")};
+    const Origin origin{.op = "a", .cause = Cause::environment, .evidence = {.settings = {"cpu"}}};
+    EXPECT_EQ(after({origin}), "ATEN_CPU_CAPABILITY=avx2");
+    EXPECT_EQ(try_next_remedy(fix, {origin}, runs), 4U);
+    EXPECT_EQ(fix.variables().at("MKL_CBWR"), "COMPATIBLE");
+    EXPECT_TRUE(may_be_unneeded(fix, fix.attempts.size() - 1));
+}
+
+TEST_F(FixSearch, DoubtsOnlyWhatALaterRemedyMayHaveOvertaken) {
+    after({race_in("a")});
+    after({race_in("b")});
+    EXPECT_FALSE(may_be_unneeded(fix, 0));
+    after({order});
+    EXPECT_TRUE(may_be_unneeded(fix, 0));
+    EXPECT_FALSE(may_be_unneeded(fix, 2));
+}
+
+TEST_F(FixSearch, DoesNotSeedOverDropoutInEvaluation) {
+    runs[0].info.settings = {{"threads", "1"}};
+    const Lead unseeded{.reason = Reason::never_seeded, .subject = "torch"};
+    EXPECT_EQ(try_next_remedy(fix, {{.leads = {{Reason::dropout_in_eval}, unseeded}}}, runs), 0U);
+    EXPECT_EQ(try_next_remedy(fix, {{.leads = {unseeded}}}, runs), 1U);
 }
 
 TEST_F(FixSearch, TriesNothingThatIsSetAlready) {

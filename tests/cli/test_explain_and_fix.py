@@ -31,9 +31,14 @@ def test_fix_names_exactly_the_guilty_op(twinrun, experiment, op):
     assert "before the fix" in words_of_growth_plot(twinrun, "s.h5")
 
 
-def test_two_machines_are_not_fixed_and_each_repeats_by_itself(twinrun):
-    report = twinrun.report("fix", "avgpool", "--steps", 1)
-    assert (report["fixed"], report["kernels"]) == (False, {})
+def test_two_machines_are_fixed_by_the_older_ones_instructions(twinrun):
+    report = twinrun.report("fix", "avgpool", "--steps", 1, "--repeats", 2)
+    assert (report["fixed"], report["kernels"]) == (True, {})
+    assert report["fix"]["variables"] == {"ONEDNN_MAX_CPU_ISA": "SSE41"}
+
+
+def test_each_of_two_machines_repeats_by_itself(twinrun):
+    report = twinrun.report("run", "avgpool", "--steps", 1, "-o", "s.h5")
     assert report["first_difference"]["cause"] == "environment"
     a, b = report["explanation"]["replays"]
     assert (a["distinct_results"], b["distinct_results"]) == (1, 1)

@@ -29,7 +29,7 @@ void read_input(std::string_view input) {
         }
     }
     reader.end();
-    reader.starting_weights();
+    reader.resume_points();
 }
 
 }  // namespace twinrun::fuzz

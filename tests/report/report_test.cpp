@@ -88,7 +88,7 @@ TEST(Json, StoredAdviceIsWordedAnewUnlessItIsAllThatFormat1Kept) {
         return diagnose(report.origins.at(0)).advice;
     };
     EXPECT_THAT(advice_for(R"(, "facts": {"symptom": "compiled_result"})"),
-                HasSubstr("TORCHDYNAMO_DISABLE"));
+                HasSubstr("use_deterministic_algorithms"));
     EXPECT_EQ(advice_for(""), "Old.");
 }
 

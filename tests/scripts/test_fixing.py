@@ -41,6 +41,7 @@ def test_three_origins_are_fixed_one_by_one_and_no_other_op_is_touched(twinrun):
     assert list(twinrun.folder.iterdir()) == []
 
 
+@pytest.mark.searches
 def test_the_line_to_train_with_keeps_the_kernels_that_were_given(twinrun):
     given = "shuffled,scatter_add=deterministic,reflection_pad2d_backward=deterministic"
     options = ["--kernels", given, "--repeats", 2, "--steps", 1]
@@ -50,24 +51,72 @@ def test_the_line_to_train_with_keeps_the_kernels_that_were_given(twinrun):
     assert (line.count("=deterministic"), "shuffled" in line) == (3, False)
 
 
-def test_a_remedy_under_which_the_script_fails_is_not_credited(twinrun):
-    text = "import os\nassert 'PYTHONHASHSEED' not in os.environ\nbatch = lambda: torch.ones(4)"
+@pytest.mark.searches
+def test_a_remedy_under_which_the_script_fails_is_not_credited_and_the_search_goes_on(twinrun):
+    text = """
+import os, time
+assert "PYTHONHASHSEED" not in os.environ
+torch.manual_seed(0)
+batch = lambda: torch.ones(4) * (1 if os.environ["OMP_NUM_THREADS"] == "1" else time.time() % 1)"""
     twinrun.env.pop("PYTHONHASHSEED", None)
-    report = fix(twinrun, "-o", "s.h5", *script(twinrun, text + LOOP), status=2)
-    assert (report["fixed"], report["fix"]["attempts"]) == (False, [])
-    assert report["first_difference"]["cause"] == "random-state"
-    assert "could not go on" in twinrun("report", "s.h5", status=2).stdout
+    target = ["--repeats", 2, "--steps", 1, *script(twinrun, text + LOOP)]
+    report = fix(twinrun, *target, status=0, OMP_NUM_THREADS="2", MKL_NUM_THREADS="2")
+    attempts = [(each["worked"], each["broke_the_run"]) for each in report["fix"]["attempts"]]
+    assert attempts == [(False, True), (True, False)]
 
 
-def test_a_late_seed_is_not_fixed_and_its_line_is_named(twinrun):
-    text = "noise = torch.randn(4)\ntorch.manual_seed(0)\nbatch = lambda: noise" + LOOP
-    done = twinrun("fix", *script(twinrun, text), status=1, OMP_NUM_THREADS="1")
+@pytest.mark.searches
+def test_a_difference_that_nothing_removes_has_its_line_named(twinrun):
+    text = "import time\ntorch.manual_seed(0)\nbatch = lambda: torch.ones(4) * (time.time() % 1)"
+    done = twinrun("fix", *script(twinrun, text + LOOP), status=1, OMP_NUM_THREADS="1")
     assert done.stdout.startswith("Not fixed: no kernel will help.")
     assert "PYTHONHASHSEED=0 did not remove" in done.stdout
-    assert "Look at train.py:2." in done.stdout
-    assert (twinrun.folder / "train.py").read_text().endswith(text)
+    assert "Look at train.py:4." in done.stdout
 
 
+@pytest.mark.cpu_only
+def test_seeds_and_a_sorted_listing_are_tried_unwritten_and_a_false_lead_is_dropped(twinrun):
+    text = """import os, random, tempfile, numpy as np
+noise = np.random.default_rng().random()
+name_of_run = random.random()
+with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:  # tmpfs lists by age.
+    for name in random.SystemRandom().sample(range(40), 40):
+        open(f"{folder}/{name}", "w").close()
+    order = [float(entry.name) for entry in os.scandir(folder)]
+batch = lambda: torch.tensor([each + noise for each in order]).view(10, 4)"""
+    target = ["--repeats", 2, "--steps", 1, "-o", "s.h5", *script(twinrun, text + LOOP)]
+    found = fix(twinrun, *target, status=0)["fix"]
+    edits = [(each["kind"], each["subject"]) for each in found["edits"]]
+    assert edits == [("seed_global", "torch"), ("sort", "train.py:8"), ("seed", "train.py:3")]
+    assert [each["edit"]["subject"] for each in found["attempts"] if each["unneeded"]] == ["random"]
+    assert twinrun("report", "s.h5").stdout.endswith("as in default_rng(0).\n")
+    assert (twinrun.folder / "train.py").read_text().endswith(text + LOOP)
+
+
+@pytest.mark.searches
+def test_two_machines_get_only_the_variables_that_matter(twinrun):
+    target = command("variants.py")
+    other = "OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_CORETYPE=Nehalem"
+    options = [
+        "--repeats",
+        2,
+        "--steps",
+        1,
+        "--command-b",
+        f"{other} {PYTHON} {target[-1]}",
+        *target,
+    ]
+    found = fix(twinrun, *options, status=0, OMP_NUM_THREADS="2", MKL_NUM_THREADS="2")["fix"]
+    assert found["variables"] == {"MKL_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+@pytest.mark.parametrize("text", ["python 'open", "python a.py | tee", "python $(date)"])
+def test_a_second_command_that_is_more_than_words_is_refused(twinrun, text):
+    words = ["run", "--command-b", text, "-o", "s.h5", "--", PYTHON, "a.py"]
+    assert "Cannot split" in twinrun.refusal(*words)
+
+
+@pytest.mark.searches
 def test_the_order_of_a_set_is_fixed_by_the_hash_seed(twinrun):
     text = """
 torch.manual_seed(0)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 BOOTSTRAP = Path(__file__).parents[2] / "python"
 OUR_OWN_OR_PYTHONS = {"self", "os", "sys"}
-NUMPYS = {"_rand", "_bit_generator"}
+NUMPYS = {"_rand", "_bit_generator", "_seed_seq"}
 
 
 def private_names_in(file):
@@ -19,6 +19,6 @@ def private_names_in(file):
         yield from (name for name in names if name[0] == "_" and not name.endswith("__"))
 
 
-def test_only_two_files_use_pytorchs_private_names():
+def test_only_three_files_use_pytorchs_private_names():
     users = {file.name for file in BOOTSTRAP.rglob("*.py") if set(private_names_in(file)) - NUMPYS}
-    assert users == {"hooks.py", "internals.py"}
+    assert users == {"event_hooks.py", "hooks.py", "internals.py"}

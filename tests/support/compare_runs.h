@@ -4,8 +4,20 @@
 
 #include "core/analysis/comparer.h"
 #include "core/trace/journal_reader.h"
+#include "tests/support/fake_run.h"
 
 namespace twinrun::test {
+
+inline Report compare(const FakeRun& a, const FakeRun& b, const RunEnd& end_of_b = {}) {
+    const auto step_of = [](const FakeRun& run, std::size_t index) {
+        return index < run.steps.size() ? std::optional(run.steps[index]) : std::nullopt;
+    };
+    Comparer comparer(a.info, b.info);
+    for (std::size_t index = 0; index <= std::max(a.steps.size(), b.steps.size()); ++index) {
+        comparer.add(step_of(a, index), step_of(b, index));
+    }
+    return comparer.report({}, end_of_b);
+}
 
 inline Report compare_journals(const std::filesystem::path& path_a,
                                const std::filesystem::path& path_b) {

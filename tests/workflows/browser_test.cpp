@@ -77,6 +77,9 @@ TEST_F(Browser, ShowsOnlySourceFilesWhateverASessionNames) {
     write_file(folder / "key", "secret\n");
     create_symlink(folder / "key", folder / "link.py");
     const std::vector folders{folder / "elsewhere", folder.path()};
+    const Excerpt before_an_edit{2, 2, {"older"}};
+    EXPECT_EQ(present(read_source_lines("train.py:2", folders, before_an_edit)).lines,
+              before_an_edit.lines);
     EXPECT_THAT(present(read_source_lines("train.py:2", folders)).lines,
                 ElementsAre("one", "    two", "three"));
     for (const char* source :

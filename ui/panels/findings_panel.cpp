@@ -12,10 +12,12 @@ namespace {
 QString to_html(const std::vector<Section>& sections) {
     constexpr std::size_t most_lines = 200;
     QString html;
-    for (const auto& [title, lines] : sections) {
+    for (const auto& [title, lines, has_code] : sections) {
         html += "<h4 style='margin-bottom: 0'>" + to_qt(title).toHtmlEscaped() + "</h4>";
         for (const std::string& line : std::span(lines).first(std::min(lines.size(), most_lines))) {
-            html += "<p style='margin: 3px 0'>" + to_qt(line).toHtmlEscaped() + "</p>";
+            html += QString(has_code ? "<pre style='margin: 0'>%1</pre>"
+                                     : "<p style='margin: 3px 0'>%1</p>")
+                        .arg(to_qt(line).toHtmlEscaped());
         }
         if (lines.size() > most_lines) {
             html += QObject::tr("<p>and %1 more</p>").arg(lines.size() - most_lines);

@@ -62,8 +62,10 @@ private:
         const std::vector<std::filesystem::path> folders{
             RunSetup(view_->results()->runs.front().info).folder, view_->path().parent_path(),
             project_folder()};
+        const auto stored = view_->results()->stored_lines(source, 30);
         view_->reader().request(
-            &source_, [source, folders] { return read_source_lines(source, folders); },
+            &source_,
+            [source, folders, stored] { return read_source_lines(source, folders, stored); },
             [this](const auto& lines) { show_lines(*lines); });
     }
 
@@ -76,7 +78,9 @@ private:
             return;
         }
         place_->setText(to_qt(source_));
-        place_->setToolTip(plain_tooltip(tr("%1, as it is now.").arg(to_qt(lines->file))));
+        place_->setToolTip(lines->file.empty()
+                               ? tr("As it was when the program ran.")
+                               : plain_tooltip(tr("%1, as it is now.").arg(to_qt(lines->file))));
         QStringList numbered;
         for (const std::string& line : lines->lines) {
             numbered << QString("%1  ").arg(lines->first + numbered.size(), 4) + to_qt(line);

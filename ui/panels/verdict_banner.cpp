@@ -29,7 +29,8 @@ std::string small_print(const Results& results) {
     if (results.report && !results.report->origins.empty()) {
         const Origin& first = results.report->origins.front();
         facts = {results.kind() == RunKind::recording ? name_of(first.cause) : "", first.source,
-                 first.caller.empty() ? "" : "from " + first.caller};
+                 first.caller.empty() ? "" : "from " + first.caller,
+                 first.leads.empty() || first.change_at.empty() ? "" : "change " + first.change_at};
     }
     const auto settings = pair_settings(results.runs.front().info, results.runs.back().info);
     for (const char* name : {"experiment", "command", "device", "kernels"}) {

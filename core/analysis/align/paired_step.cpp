@@ -1,10 +1,37 @@
 #include "core/analysis/align/paired_step.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/analysis/align/alignment.h"
+#include "core/base/checksum.h"
 
 namespace twinrun {
+namespace {
+
+std::unordered_set<const OpRecord*> find_moved(std::span<const OpPair> ops) {
+    std::unordered_set<const OpRecord*> moved;
+    std::array<std::unordered_multimap<std::uint64_t, const OpRecord*>, 2> waiting;
+    for (const auto& [a, b] : ops) {
+        if (a != nullptr && b != nullptr) {
+            continue;
+        }
+        const std::size_t run = a != nullptr ? 0 : 1;
+        const OpRecord& op = run == 0 ? *a : *b;
+        std::uint64_t key = fold(task_of(op), op.site.module.digest() + op.site.source.digest());
+        for (const Operand& output : op.outputs) {
+            key = fold(key, static_cast<std::uint64_t>(output.hash));
+        }
+        if (const auto twin = waiting[1 - run].extract(key)) {
+            moved.insert({&op, twin.mapped()});
+        } else {
+            waiting[run].emplace(key, &op);
+        }
+    }
+    return moved;
+}
+
+}  // namespace
 
 PairedStep::PairedStep(const Step& step_a, const Step& step_b, bool resumes)
     : a(&step_a), b(&step_b) {
@@ -30,6 +57,7 @@ PairedStep::PairedStep(const Step& step_a, const Step& step_b, bool resumes)
             twins[pair.a - a->ops.data()] = pair.b - b->ops.data();
         }
     }
+    moved_ops = find_moved(std::span(ops).subspan(ops_before_resuming));
     layers = pair_layers(a->layers, b->layers, twins);
     found_state = pair_layers(a->found_state, b->found_state, twins);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "core/analysis/align/layer_pairs.h"
 #include "core/analysis/align/op_diff.h"
 
@@ -14,6 +16,9 @@ struct PairedStep {
     const Step* b;
     std::vector<OpPair> ops;
     std::size_t ops_before_resuming = 0;  ///< They lead `ops`, and are no difference.
+    /// Unpaired ops that the other run also has, with the same inputs and results, at another
+    /// point. Ranks are woven in another order if they have other collectives.
+    std::unordered_set<const OpRecord*> moved_ops;
     std::vector<LayerPair> layers;
     std::vector<RecordPair<FoundState>> found_state;
 };

@@ -2,40 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/plan/run_setup.h"
 
 namespace twinrun {
-namespace {
-
-/// The remedy that is most likely to work comes first.
-std::vector<Remedy> remedies_for(const Origin& origin, const std::vector<RunOverview>& runs) {
-    const auto in_any_run = [&](const auto& holds) {
-        return std::ranges::any_of(runs, holds,
-                                   [](const RunOverview& run) { return RunSetup(run.info); });
-    };
-    std::vector<Remedy> remedies;
-    if (!origin.kernel_switch.empty()) {
-        remedies.push_back({.op = origin.kernel_switch});
-    }
-    if (!is_in_a_kernel(origin) && in_any_run(&RunSetup::has_random_string_hashes)) {
-        remedies.push_back({.variables = {{"PYTHONHASHSEED", "0"}}});
-    }
-    if (in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {
-        // PyTorch lets MKL's variable override OpenMP's.
-        remedies.push_back({.variables = {{"MKL_NUM_THREADS", "1"}, {"OMP_NUM_THREADS", "1"}}});
-    }
-    return remedies;
-}
-
-}  // namespace
-
-std::string Remedy::text() const {
-    const auto words =
-        collect(variables, [](auto& pair) { return pair.first + "=" + pair.second; });
-    return op.empty() ? join(words, " ") : op + "=" + name_of(KernelMode::deterministic);
-}
 
 std::vector<std::string> Fix::ops() const {
     std::vector<std::string> all;
@@ -51,7 +20,19 @@ Environment Fix::variables() const {
     Environment all;
     for (const Attempt& attempt : attempts) {
         if (attempt.worked) {
-            all.insert(attempt.remedy.variables.begin(), attempt.remedy.variables.end());
+            Environment later = attempt.remedy.variables;
+            later.merge(all);
+            all = std::move(later);
+        }
+    }
+    return all;
+}
+
+std::vector<Edit> Fix::edits() const {
+    std::vector<Edit> all;
+    for (const Attempt& attempt : attempts) {
+        if (attempt.worked && attempt.remedy.edit) {
+            all.push_back(*attempt.remedy.edit);
         }
     }
     return all;
@@ -66,31 +47,51 @@ std::string Fix::kernels() const {
 }
 
 bool is_same_origin(const Origin& earlier, const Origin& now) {
-    return earlier.op == now.op && earlier.module == now.module && earlier.source == now.source &&
+    const auto first_lead = [](const Origin& origin) {
+        const Lead lead = origin.leads.empty() ? Lead{Reason::drawn_apart} : origin.leads.front();
+        return std::tuple(lead.reason, lead.subject, lead.line);
+    };
+    return first_lead(earlier) == first_lead(now) && earlier.op == now.op &&
+           earlier.module == now.module && earlier.source == now.source &&
            (now.kernel_switch.empty() || now.kernel_switch == earlier.kernel_switch);
 }
 
-bool try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
-                     const std::vector<RunOverview>& runs) {
+std::size_t try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
+                            const std::vector<RunOverview>& runs) {
     fix.identical_pairs = 0;
     for (Attempt& attempt : fix.attempts) {
         attempt.worked &= std::ranges::none_of(
             origins, [&](const Origin& origin) { return is_same_origin(attempt.origin, origin); });
     }
     if (origins.empty()) {
-        return false;
+        return 0;
     }
-    for (const Remedy& remedy : remedies_for(origins.front(), runs)) {
-        const auto rules_it_out = [&](const Attempt& earlier) {
-            return earlier.remedy == remedy &&
-                   (earlier.worked || is_same_origin(earlier.origin, origins.front()));
-        };
-        if (std::ranges::none_of(fix.attempts, rules_it_out)) {
-            fix.attempts.push_back({origins.front(), remedy});
-            return true;
+    const Origin& first = origins.front();
+    const auto was_tried = [&](const Remedy& remedy, bool counts_failures) {
+        return std::ranges::any_of(fix.attempts, [&](const Attempt& earlier) {
+            const bool has_failed = earlier.broke_the_run || is_same_origin(earlier.origin, first);
+            return earlier.remedy == remedy && (earlier.worked || (counts_failures && has_failed));
+        });
+    };
+    for (Trial trial : trials_for(first, runs)) {
+        if (std::ranges::all_of(trial, [&](const Remedy& each) { return was_tried(each, true); })) {
+            continue;
         }
+        std::erase_if(trial, [&](const Remedy& each) { return was_tried(each, false); });
+        for (const Remedy& remedy : trial) {
+            fix.attempts.push_back({first, remedy});
+        }
+        return trial.size();
     }
-    return false;
+    return 0;
+}
+
+bool may_be_unneeded(const Fix& fix, std::size_t attempt) {
+    const Attempt& own = fix.attempts[attempt];
+    return own.worked && std::ranges::any_of(fix.attempts, [&](const Attempt& other) {
+               return other.worked && &other != &own && other.remedy.op.empty() &&
+                      (&other > &own || other.origin == own.origin);
+           });
 }
 
 }  // namespace twinrun

@@ -1,26 +1,18 @@
 #pragma once
 
+#include "core/analysis/fix/remedy.h"
 #include "core/analysis/report.h"
-#include "core/plan/probe_settings.h"
-#include "core/trace/overview.h"
 
 namespace twinrun {
-
-/// One thing that can be changed at launch: an op's kernel, or some environment variables.
-struct Remedy {
-    TWINRUN_RECORD(Remedy);
-    TWINRUN_FIELD(std::string, op);
-    TWINRUN_FIELD(Environment, variables);
-
-    /// Spelled as on a command line.
-    [[nodiscard]] std::string text() const;
-};
 
 struct Attempt {
     TWINRUN_RECORD(Attempt);
     TWINRUN_FIELD(Origin, origin);
     TWINRUN_FIELD(Remedy, remedy, .storage = Storage::flat);
     TWINRUN_FIELD(bool, worked) = true;  ///< Becomes false if the origin is seen again.
+    // Either of these is another reason why it is not a part of the fix.
+    TWINRUN_FIELD(bool, broke_the_run) = false;
+    TWINRUN_FIELD(bool, was_unneeded, .column = "unneeded") = false;
 };
 
 /// Median step times, from runs that record nothing else.
@@ -44,24 +36,28 @@ struct Fix {
     /// The kernels that the fix switches, and those that the user had made deterministic already.
     TWINRUN_FIELD(std::string, kernels_for_training);
 
-    /// The ops and the variables of the remedies that worked: the smallest change that was found.
+    // Of the remedies that worked: the smallest change that was found.
     [[nodiscard]] std::vector<std::string> ops() const;
     [[nodiscard]] Environment variables() const;
+    [[nodiscard]] std::vector<Edit> edits() const;
 
     /// A value for --kernels. Empty if no op needs one.
     [[nodiscard]] std::string kernels() const;
 };
 
 /// Ignores the step and the cause, since a remedy that fails can change both. Another switchable
-/// part of the same op is another origin.
+/// part of the same op is another origin, and so is another event behind it.
 bool is_same_origin(const Origin& earlier, const Origin& now);
 
 /// Answers a pair of runs that has diverged, with these origins: withdraws the remedies whose
-/// origin is still there, and adds one for the first origin. Returns false if none is left to try.
-///
-/// Only an op that was caught giving two results for the same inputs is ever switched, so no
-/// smaller set of ops would do.
-bool try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
-                     const std::vector<RunOverview>& runs);
+/// origin is still there, and adds the next trial for the first origin. Returns how many remedies
+/// that has, which is 0 if none is left to try.
+std::size_t try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
+                            const std::vector<RunOverview>& runs);
+
+/// Whether the fix might hold without that attempt. Each was made for an origin that was seen, so
+/// it can only have been overtaken: by one that was tried with it, or by a later one that is not
+/// confined to one op.
+bool may_be_unneeded(const Fix& fix, std::size_t attempt);
 
 }  // namespace twinrun

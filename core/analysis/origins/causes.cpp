@@ -81,7 +81,8 @@ Origin origin_at(const OpRecord& op, Cause cause, Evidence evidence) {
             .caller = op.site.caller.text(),
             .rank = op.rank,
             .cause = cause,
-            .evidence = std::move(evidence)};
+            .evidence = std::move(evidence),
+            .change_at = op.site.users_line().text()};
 }
 
 Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {

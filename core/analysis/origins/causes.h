@@ -12,6 +12,7 @@ struct SetupClues {
     std::vector<SettingDifference> differences;
     bool benchmarks_cudnn = false;
     bool is_on_cpu = false;
+    bool have_read_outs = false;  ///< Without them, any draw may have been printed or saved.
 };
 
 Origin origin_at(const OpRecord& op, Cause cause, Evidence evidence);

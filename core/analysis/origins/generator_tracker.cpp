@@ -1,36 +1,52 @@
 #include "core/analysis/origins/generator_tracker.h"
 
+#include "core/analysis/origins/op_traits.h"
+
 namespace twinrun {
 
 bool GeneratorTracker::is_in_step(const OpRecord& op, std::size_t run) const {
-    return !streams_[run].contains({op.rank, op.generator_id});
+    return !partings_[run].contains({op.rank, op.generator_id});
 }
 
 void GeneratorTracker::add_extra_draw(const OpRecord& op, std::size_t run, const Suspect& suspect) {
-    streams_[run][{op.rank, op.generator_id}].extra_draws = {suspect};
+    partings_[run][{op.rank, op.generator_id}].reasons = Suspects{suspect};
+    if (draws_a_seed(op)) {
+        add_seed(op, {suspect});
+    }
 }
 
-GeneratorTracker::Finding GeneratorTracker::add_draws(const OpPair& ops, bool results_differ) {
-    const bool states_differ = ops.a->generator != ops.b->generator;
-    if (states_differ && !results_differ) {
-        return {};  // Equal by chance. The next draw will tell.
+GeneratorTracker::Parting GeneratorTracker::parting_at(const OpPair& ops) {
+    Parting& a = partings_[0][{ops.a->rank, ops.a->generator_id}];
+    Parting& b = partings_[1][{ops.b->rank, ops.b->generator_id}];
+    const Seed& seed = last_seeds_[ops.a->rank];
+    if (!draws_a_seed(*ops.a) && seed.line == ops.a->site.source && !seed.suspects.empty()) {
+        a.reasons = seed.suspects;
+    } else if (!a.reasons) {
+        a.reasons = b.reasons;
     }
-    Finding finding{.is_news = states_differ};
+    a.family = a.family == Family{} ? static_cast<Family>(++families_) : a.family;
+    return b = a;
+}
+
+void GeneratorTracker::add_equal_states(const OpPair& ops,
+                                        const std::optional<Suspects>& of_different_results) {
     for (const std::size_t run : {0, 1}) {
         const OpRecord& op = run == 0 ? *ops.a : *ops.b;
-        const Key key{op.rank, op.generator_id};
-        const Stream& stream = streams_[run][key];
-        finding.is_news &= !stream.has_parted;
-        finding.extra_draws.insert(finding.extra_draws.end(), stream.extra_draws.begin(),
-                                   stream.extra_draws.end());
-        // Even from equal states, draws of different sizes leave the generators apart.
-        if (results_differ) {
-            streams_[run][key] = {.has_parted = true};
+        if (of_different_results) {
+            partings_[run][{op.rank, op.generator_id}] = {of_different_results};
         } else {
-            streams_[run].erase(key);
+            partings_[run].erase({op.rank, op.generator_id});
         }
     }
-    return finding;
+}
+
+void GeneratorTracker::add_seed(const OpRecord& op, const Suspects& suspects) {
+    last_seeds_[op.rank] = {op.site.source, suspects};
+}
+
+Suspects GeneratorTracker::suspects_of_last_seed(Rank rank) const {
+    const auto seed = last_seeds_.find(rank);
+    return seed == last_seeds_.end() ? Suspects() : seed->second.suspects;
 }
 
 }  // namespace twinrun

@@ -38,6 +38,11 @@ bool is_arrival(std::string_view op) {
     return op == "aten::lift_fresh" || op == pseudo_ops::batch;
 }
 
+bool draws_a_seed(const OpRecord& op) {
+    return op.name.text() == "aten::random_" && !op.outputs.empty() &&
+           op.outputs.front().layout->is_one_number();
+}
+
 bool only_keeps_a_difference(const OpPair& ops) {
     if (is_triton_kernel(ops.a->name.text())) {
         // Its outputs are its inputs, in the same order.

@@ -15,6 +15,9 @@ bool is_scratch_output(std::string_view op, std::size_t output);
 /// Whether the op only hands over values from outside, as `torch.tensor(…)` and a DataLoader do.
 bool is_arrival(std::string_view op);
 
+/// Whether the op draws a seed for another generator, as a DataLoader does.
+bool draws_a_seed(const OpRecord& op);
+
 /// Whether the op only overwrites some cells of an input, and that is all that differs. The
 /// other cells keep what they held, which may be anything until they get their turn.
 bool only_keeps_a_difference(const OpPair& ops);

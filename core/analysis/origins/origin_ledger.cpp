@@ -1,12 +1,12 @@
 #include "core/analysis/origins/origin_ledger.h"
 
 #include <algorithm>
-
-#include "core/base/collect.h"
+#include <set>
 
 namespace twinrun {
 
-Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
+Suspect OriginLedger::suspect(Origin origin, StepIndex step, const Revision& complete,
+                              Family family) {
     // Lost state shows in every tensor at once, so all layers of one role make one origin.
     const std::string place = origin.op.empty()
                                   ? name_of(origin.evidence.symptom) + name_of(origin.evidence.role)
@@ -17,9 +17,24 @@ Suspect OriginLedger::suspect(Origin origin, StepIndex step) {
         {origin.cause, origin.phase, origin.rank, op, place, origin.source}, entries_.size());
     if (is_new) {
         origin.step = step;
-        entries_.push_back({std::move(origin), next_serial_});
+        complete(origin);
+        entries_.push_back({.origin = std::move(origin), .serial = next_serial_, .family = family});
     }
     return {entry->second, step, next_serial_++};
+}
+
+void OriginLedger::revise(const Suspects& suspects, const Revision& revision) {
+    for (const Suspect& suspect : suspects) {
+        if (Entry& entry = entries_[suspect.origin]; entry.standing != Standing::convicted) {
+            revision(entry.origin);
+        }
+    }
+}
+
+bool OriginLedger::has_convicted(Family family) const {
+    return std::ranges::any_of(entries_, [family](const Entry& entry) {
+        return entry.family == family && entry.standing == Standing::convicted;
+    });
 }
 
 bool OriginLedger::is_settled(const Suspect& suspect) const {
@@ -41,6 +56,21 @@ void OriginLedger::convict(const Suspects& suspects) {
 void OriginLedger::convict_everything() {
     for (Entry& entry : entries_) {
         entry.standing = Standing::convicted;
+    }
+}
+
+void OriginLedger::convict_surviving_draws() {
+    for (Entry& entry : entries_) {
+        if (entry.family != Family{} && entry.standing == Standing::harmless &&
+            !entry.was_overwritten) {
+            entry.standing = Standing::convicted;
+        }
+    }
+}
+
+void OriginLedger::note_overwritten(const Suspects& suspects) {
+    for (const Suspect& suspect : suspects) {
+        entries_[suspect.origin].was_overwritten = true;
     }
 }
 
@@ -74,13 +104,20 @@ std::vector<SuspectId> OriginLedger::harmless_ids() const {
 }
 
 std::vector<Origin> OriginLedger::list(Standing standing) const {
-    std::map<std::uint64_t, const Origin*> by_birth;
+    std::map<std::uint64_t, const Entry*> by_birth;
     for (const Entry& entry : entries_) {
         if (entry.standing == standing) {
-            by_birth.emplace(entry.serial, &entry.origin);
+            by_birth.emplace(entry.serial, &entry);
         }
     }
-    return collect(by_birth, [](const auto& entry) { return *entry.second; });
+    std::vector<Origin> origins;
+    std::set<Family> listed;
+    for (const auto& [serial, entry] : by_birth) {
+        if (entry->family == Family{} || listed.insert(entry->family).second) {
+            origins.push_back(entry->origin);
+        }
+    }
+    return origins;
 }
 
 }  // namespace twinrun

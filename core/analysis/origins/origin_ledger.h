@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <tuple>
 #include <vector>
@@ -20,13 +21,31 @@ struct Suspect {
 
 using Suspects = std::vector<Suspect>;
 
+/// The draws from two generators that have parted. They are one origin: the first that matters.
+enum class Family : std::uint32_t {};
+
 /// Keeps each distinct origin once, and whether it led to the divergence.
 class OriginLedger {
 public:
-    Suspect suspect(Origin origin, StepIndex step);
+    using Revision = std::function<void(Origin&)>;
+
+    /// `complete` is called if the origin is new.
+    Suspect suspect(Origin origin, StepIndex step, const Revision& complete, Family family = {});
+
+    /// Changes the origins of those suspects that are not yet convicted.
+    void revise(const Suspects& suspects, const Revision& revision);
+
+    [[nodiscard]] bool has_convicted(Family family) const;
+    [[nodiscard]] const Origin& origin_of(const Suspect& suspect) const {
+        return entries_[suspect.origin].origin;
+    }
 
     void convict(const Suspects& suspects);
     void convict_everything();
+
+    /// For runs that were ended early, and may yet have used a draw unless it was overwritten.
+    void convict_surviving_draws();
+    void note_overwritten(const Suspects& suspects);
 
     /// For differences that the program has read out. They are not harmless, convicted or not.
     void note_read_out(const Suspects& suspects);
@@ -46,6 +65,8 @@ private:
         Origin origin;
         std::uint64_t serial;
         Standing standing = Standing::harmless;
+        Family family{};
+        bool was_overwritten = false;
     };
 
     [[nodiscard]] bool is_settled(const Suspect& suspect) const;

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "core/analysis/origins/op_traits.h"
+#include "core/analysis/origins/origin_list.h"
+#include "core/analysis/origins/surroundings.h"
 #include "core/trace/ranks.h"
 
 namespace twinrun {
@@ -31,8 +33,11 @@ bool results_differ(const OpPair& ops) {
 
 }  // namespace
 
-std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
+std::vector<MarkedOp> OriginTracker::add(const PairedStep& step,
+                                         std::span<const LayerDistance> distances) {
     step_ = &step;
+    distances_ = distances;
+    leads_.begin_step(step);
     has_seen_the_end_ = step.a->is_tail;
     begin_step(*step.a, buffers_[0]);
     begin_step(*step.b, buffers_[1]);
@@ -49,24 +54,29 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step) {
 
     std::vector<MarkedOp> marks;
     for (const OpPair& ops : step.ops) {
+        leads_.catch_up(done);
         check_due(state);
         check_due(layers);
+        leads_.begin_op(ops);
         if (ops.a != nullptr && ops.b != nullptr) {
             marks.push_back(is_collective(ops.a->name.text()) ? follow_collective(ops)
                                                               : follow_twins(ops));
             done = {done[0] + 1, done[1] + 1};
-            continue;
+        } else {
+            const std::size_t run = ops.a != nullptr ? 0 : 1;
+            if (marks.size() >= step.ops_before_resuming) {
+                follow_extra_op(run == 0 ? *ops.a : *ops.b, run);
+            }
+            marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});
+            ++done[run];
         }
-        const std::size_t run = ops.a != nullptr ? 0 : 1;
-        if (marks.size() >= step.ops_before_resuming) {
-            follow_extra_op(run == 0 ? *ops.a : *ops.b, run);
-        }
-        marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});
-        ++done[run];
+        leads_.end_op(ops);
     }
     done.fill(std::numeric_limits<std::size_t>::max());
+    leads_.catch_up(done);
     check_due(state);
     check_due(layers);
+    leads_.end_step();
     current_detour_.reset();
     exchanges_.clear();
     exchanges_joined_.clear();
@@ -101,12 +111,13 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
     current_detour_.reset();
     Taint taint = taint_of_inputs(ops);
     taint.of_model |= phase_ >= Phase::backward;  // A tensor may be trained outside any module.
-    const bool drew_apart = explain_draws(ops, differs);
+    if (ops.a->name.text() == pseudo_ops::batch) {
+        ledger_.revise(taint.suspects,
+                       [this](Origin& origin) { leads_.follow_into_batch(origin); });
+    }
+    explain_results(ops, differs, taint);
     MarkedOp marked{OpMark::equal};
     if (differs) {
-        if (!drew_apart) {
-            explain_different_results(ops, taint);
-        }
         // If the first suspect proves harmless, this result never reached the model.
         marked = {OpMark::inherited,
                   taint.suspects.empty() ? SuspectId::none : taint.suspects.front().id()};
@@ -123,9 +134,11 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
             written.scratch = is_scratch_output(ops.a->name.text(), index);
             written.differs = !written.scratch;
             written.has_met_data = taint.has_met_data;
+            written.is_seed = draws_a_seed(*ops.a);
             written.suspects = taint.suspects;
             if (written.differs && a.buffer == BufferId::host) {
                 judge_read_out(taint, true);
+                written = taint.is_seed ? Taint() : written;
             }
             marked.mark = marked.mark == OpMark::equal ? OpMark::harmless : marked.mark;
         }
@@ -190,8 +203,24 @@ MarkedOp OriginTracker::follow_collective(const OpPair& ops) {
     return marked;
 }
 
-Suspect OriginTracker::suspect_this_op(Origin origin) {
-    return born_in_this_op_.emplace(ledger_.suspect(std::move(origin), step_->a->index));
+Suspect OriginTracker::suspect(Origin origin, const OpPair& ops, Family family) {
+    const auto complete = [&](Origin& found) {
+        look_around(found, ops, *step_, distances_);
+        leads_.follow(found, ops);
+    };
+    return ledger_.suspect(std::move(origin), step_->a->index, complete, family);
+}
+
+Suspect OriginTracker::suspect_this_op(Origin origin, const OpPair& ops, Family family) {
+    return born_in_this_op_.emplace(suspect(std::move(origin), ops, family));
+}
+
+/// Where the other run has workers, these ops ran there too, and were only not seen.
+void OriginTracker::forget_loaders_ops(Taint& buffer) const {
+    const auto erased = std::erase_if(buffer.suspects, [this](const Suspect& each) {
+        return ledger_.origin_of(each).evidence.only_in.has_value();
+    });
+    buffer.differs &= erased == 0 || !buffer.suspects.empty();
 }
 
 Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
@@ -212,11 +241,16 @@ Taint OriginTracker::taint_of_inputs(const OpPair& ops) {
             taint.has_met_data |= a.hash != Hash::absent && !a.layout->is_one_number();
             continue;
         }
+        if (ops.a->name.text() == pseudo_ops::batch && leads_.one_run_has_workers(ops.a->rank)) {
+            forget_loaders_ops(in_a);
+            forget_loaders_ops(in_b);
+        }
         if (in_a.exchange || (!in_a.differs && !in_b.differs)) {
             ledger_.merge(in_a.suspects, explain_input(ops, a, in_a));
             in_a.differs = in_b.differs = true;
         }
         taint.differs = true;
+        taint.is_seed |= in_a.is_seed;
         taint.has_met_data |= in_a.has_met_data || in_b.has_met_data ||
                               (in_a.exchange && in_a.exchange->inputs.has_met_data);
         ledger_.merge(taint.suspects, in_a.suspects);
@@ -234,28 +268,51 @@ Suspects OriginTracker::explain_input(const OpPair& ops, const Operand& input,
     if (model_differs_ && may_come_from_the_model(*ops.a, input)) {
         return {};
     }
-    return {
-        suspect_this_op(outside_input_origin(ops, input, buffer.of_model, *step_->a, *step_->b))};
+    if (Suspects seeds = generators_.suspects_of_last_seed(ops.a->rank);
+        ops.a->name.text() == pseudo_ops::batch && !seeds.empty() &&
+        leads_.workers_drew_apart(ops.a->rank)) {
+        return seeds;
+    }
+    return {suspect_this_op(outside_input_origin(ops, input, buffer.of_model, *step_->a, *step_->b),
+                            ops)};
 }
 
 Suspects OriginTracker::explain_exchange(const Exchange& exchange) {
     if (exchange.inputs.differs || model_differs_) {
         return exchange.inputs.suspects;
     }
-    return {ledger_.suspect(collective_origin(exchange.op, setups_), step_->a->index)};
+    return {suspect(collective_origin(exchange.op, setups_), {})};
 }
 
-bool OriginTracker::explain_draws(const OpPair& ops, bool results_differ) {
-    if (ops.a->generator == Hash::absent || ops.b->generator == Hash::absent) {
-        return false;
+void OriginTracker::explain_results(const OpPair& ops, bool differs, Taint& taint) {
+    const bool drew = ops.a->generator != Hash::absent && ops.b->generator != Hash::absent;
+    const bool drew_apart = drew && ops.a->generator != ops.b->generator;
+    if (differs && drew_apart) {
+        explain_draws(ops, taint);
+    } else if (differs) {
+        explain_different_results(ops, taint);
     }
-    if (const auto [is_news, extra_draws] = generators_.add_draws(ops, results_differ); is_news) {
-        ledger_.convict(extra_draws.empty()
-                            ? Suspects{suspect_this_op(origin_at(*ops.a, Cause::random_state,
-                                                                 {Symptom::generator_state}))}
-                            : extra_draws);
+    // From different states, results are equal only by chance. The next draw will tell.
+    if (drew && !drew_apart) {
+        generators_.add_equal_states(ops, differs ? std::optional(taint.suspects) : std::nullopt);
     }
-    return ops.a->generator != ops.b->generator;
+    if (drew && draws_a_seed(*ops.a)) {
+        generators_.add_seed(*ops.a, differs ? taint.suspects : Suspects());
+    }
+}
+
+void OriginTracker::explain_draws(const OpPair& ops, Taint& taint) {
+    const auto [reasons, family] = generators_.parting_at(ops);
+    Suspects suspects = reasons.value_or(Suspects());
+    if (!reasons && !ledger_.has_convicted(family)) {
+        suspects = {suspect_this_op(
+            origin_at(*ops.a, Cause::random_state, {Symptom::generator_state}), ops, family)};
+    }
+    if (!setups_.have_read_outs) {
+        ledger_.convict(suspects);
+    }
+    ledger_.merge(taint.suspects, suspects);
+    taint.has_met_data = !draws_a_seed(*ops.a);  // Whatever else is drawn is no measurement.
 }
 
 void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
@@ -267,13 +324,13 @@ void OriginTracker::explain_different_results(const OpPair& ops, Taint& taint) {
             ledger_.merge(taint.suspects, host_b.suspects);
         } else if (!taint.differs) {
             taint.suspects.push_back(
-                suspect_this_op(argument_origin(*ops.a, *step_->a, *step_->b)));
+                suspect_this_op(argument_origin(*ops.a, *step_->a, *step_->b), ops));
         }
     } else if (!taint.differs && may_leave_cells_unwritten(*ops.a)) {
         // The next op to read the result shows whether the cells that differ are ones that count.
-        taint.suspects.push_back(suspect_this_op(kernel_origin(ops, setups_)));
+        taint.suspects.push_back(suspect_this_op(kernel_origin(ops, setups_), ops));
     } else if (!taint.differs) {
-        ledger_.convict({suspect_this_op(kernel_origin(ops, setups_))});
+        ledger_.convict({suspect_this_op(kernel_origin(ops, setups_), ops)});
     }
 }
 
@@ -284,16 +341,19 @@ void OriginTracker::follow_extra_op(const OpRecord& op, std::size_t run) {
     if (is_read_out(op.name.text())) {
         return;  // It computes nothing.
     }
-    const auto suspect = [&](Cause cause, Symptom symptom) {
-        return ledger_.suspect(origin_at(op, cause, {symptom, side_of(run)}), step_->a->index);
+    const auto suspect_it = [&](Cause cause, Symptom symptom) {
+        return suspect(origin_at(op, cause, {symptom, side_of(run)}),
+                       run == 0 ? OpPair{&op, nullptr} : OpPair{nullptr, &op});
     };
     Taint taint{.differs = true, .has_met_data = true};
-    if (op.generator != Hash::absent && generators_.is_in_step(op, run)) {
-        taint.suspects = {suspect(Cause::random_state, Symptom::extra_draw)};
+    if (step_->moved_ops.contains(&op)) {
+        taint = {};
+    } else if (op.generator != Hash::absent && generators_.is_in_step(op, run)) {
+        taint.suspects = {suspect_it(Cause::random_state, Symptom::extra_draw)};
         generators_.add_extra_draw(op, run, taint.suspects.front());
     } else {
         if (!current_detour_) {
-            current_detour_ = suspect(Cause::control_flow, Symptom::extra_op);
+            current_detour_ = suspect_it(Cause::control_flow, Symptom::extra_op);
         }
         taint.suspects = {*current_detour_};
     }
@@ -309,16 +369,18 @@ void OriginTracker::follow_extra_op(const OpRecord& op, std::size_t run) {
     }
 }
 
-void OriginTracker::write(Taint& buffer, const Operand& output, const Taint& taint) const {
+void OriginTracker::write(Taint& buffer, const Operand& output, const Taint& taint) {
     if (output.hash == Hash::absent) {
         return;
     }
     if (output.fills_buffer) {
+        ledger_.note_overwritten(taint.differs ? Suspects() : buffer.suspects);
         buffer = {.of_model = buffer.of_model};
     }
     buffer.of_model |= taint.of_model;
     buffer.differs |= taint.differs;
     buffer.scratch |= taint.scratch;
+    buffer.is_seed |= taint.is_seed;
     buffer.has_met_data |= taint.has_met_data;
     ledger_.merge(buffer.suspects, taint.suspects);
 }
@@ -346,14 +408,20 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
         ledger_.convict(explain_exchange(*buffers.front()->exchange));
     } else if (differs && std::ranges::none_of(buffers, &Taint::differs) &&
                (is_state(role) || !model_differs_)) {
-        ledger_.convict({ledger_.suspect(
-            unexplained_layer_origin(layer.key(), phase_, layer.in_both()), step_->a->index)});
+        ledger_.merge(
+            buffers.front()->suspects,
+            {suspect(unexplained_layer_origin(layer.key(), phase_, layer.in_both()), {})});
     }
     model_differs_ |= differs;
     for (Taint* buffer : buffers) {
         buffer->of_model = true;
         if (differs) {
             buffer->differs = true;
+            if (is_state(role)) {
+                ledger_.revise(buffer->suspects, [&](Origin& origin) {
+                    leads_.follow_into_state(origin, layer.key());
+                });
+            }
             ledger_.convict(buffer->suspects);
         }
     }
@@ -363,12 +431,19 @@ std::vector<SuspectId> OriginTracker::harmless() const {
     return has_layers_ ? ledger_.harmless_ids() : std::vector<SuspectId>();
 }
 
-void OriginTracker::add_to(Report& report, RecordingReport& details) const {
+void OriginTracker::add_to(Report& report, RecordingReport& details, bool is_over) const {
     OriginLedger ledger = ledger_;
     if (!has_layers_) {
         ledger.convict_everything();  // With no model to reach, every op's result counts.
     }
+    if (is_over && !has_seen_the_end_ && ledger.convicted().empty()) {
+        ledger.convict_surviving_draws();
+    }
     report.origins = ledger.convicted();
+    if (!report.origins.empty()) {
+        tidy_origins(report.origins);
+        leads_.add_lost_state(report.origins.front());
+    }
     details.harmless = ledger.harmless();
     details.ops_compared = ops_compared_;
     if (has_unpaired_layers_) {

@@ -5,12 +5,13 @@
 // Each buffer of each run carries a taint: whether ops made it differ, and which origins are
 // suspected of that. A differing input without a taint came from outside. Suspects are convicted
 // when their taint reaches the model or a gradient, or when the program reads it out, and harmless
-// if none of that happens. A kernel that gives two results for the same inputs, and a differing
-// random draw, are convicted at once.
+// if none of that happens. A kernel that gives two results for the same inputs is convicted at
+// once.
 
 #include <unordered_map>
 
 #include "core/analysis/align/paired_step.h"
+#include "core/analysis/leads/lead_finder.h"
 #include "core/analysis/origins/causes.h"
 #include "core/analysis/origins/generator_tracker.h"
 #include "core/analysis/origins/taint.h"
@@ -21,11 +22,15 @@ class OriginTracker {
 public:
     explicit OriginTracker(SetupClues setups) : setups_(std::move(setups)) {}
 
-    std::vector<MarkedOp> add(const PairedStep& step);
+    /// `distances` are those of the layers that both runs have.
+    std::vector<MarkedOp> add(const PairedStep& step, std::span<const LayerDistance> distances);
+
+    /// For a step that one run made before the other resumed from it.
+    void add_earlier_step(std::size_t run, const Step& step) { leads_.add_earlier_step(run, step); }
 
     /// Fills in the origins, the harmless differences and the ops compared, and sets the verdict if
     /// anything computed from the model differs.
-    void add_to(Report& report, RecordingReport& details) const;
+    void add_to(Report& report, RecordingReport& details, bool is_over) const;
 
     [[nodiscard]] std::vector<SuspectId> harmless() const;
 
@@ -37,14 +42,17 @@ private:
     MarkedOp follow_collective(const OpPair& ops);
     MarkedOp follow_read_out(const OpPair& ops);
     void judge_read_out(const Taint& taint, bool is_one_number);
-    Suspect suspect_this_op(Origin origin);
+    Suspect suspect(Origin origin, const OpPair& ops, Family family = {});
+    Suspect suspect_this_op(Origin origin, const OpPair& ops, Family family = {});
+    void forget_loaders_ops(Taint& buffer) const;
     Taint taint_of_inputs(const OpPair& ops);
     Suspects explain_input(const OpPair& ops, const Operand& input, const Taint& buffer);
     Suspects explain_exchange(const Exchange& exchange);
-    bool explain_draws(const OpPair& ops, bool results_differ);
+    void explain_results(const OpPair& ops, bool differs, Taint& taint);
+    void explain_draws(const OpPair& ops, Taint& taint);
     void explain_different_results(const OpPair& ops, Taint& taint);
     void follow_extra_op(const OpRecord& op, std::size_t run);
-    void write(Taint& buffer, const Operand& output, const Taint& taint) const;
+    void write(Taint& buffer, const Operand& output, const Taint& taint);
 
     template <class Record>
     void check_layer(const RecordPair<Record>& layer);
@@ -52,6 +60,7 @@ private:
     SetupClues setups_;
     OriginLedger ledger_;
     GeneratorTracker generators_;
+    LeadFinder leads_;
     std::array<Buffers, 2> buffers_;
     std::int64_t ops_compared_ = 0;
     bool has_layers_ = false;
@@ -61,6 +70,7 @@ private:
 
     // Of the step that is being followed.
     const PairedStep* step_ = nullptr;
+    std::span<const LayerDistance> distances_;
     Phase phase_ = Phase::setup;
     std::optional<Suspect> current_detour_;  ///< Extra ops in a row are one origin.
     std::optional<Suspect> born_in_this_op_;

@@ -15,6 +15,7 @@ struct Taint {
     bool scratch = false;
     /// Tensors that both runs agree on went into the difference, so it is more than a measurement.
     bool has_met_data = false;
+    bool is_seed = false;  ///< It matters only through the generator that it seeds.
     Suspects suspects;
     /// The collective that last wrote it. Such an op returns before it is done, so its result is
     /// first seen as another op's input.

@@ -76,14 +76,14 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
     return listed.size() == 1 ? listed.front() : unpack_one(packed, dtype);
 }
 
-struct Event {
+struct EventMessage {
     std::int64_t step = 0;
     std::vector<std::pair<std::string_view, double>> scalars;
     std::int64_t other_summaries = 0;
 };
 
 /// Adds a Summary.Value message to the event.
-void parse_value(pbf_reader value, Event& event) {
+void parse_value(pbf_reader value, EventMessage& event) {
     std::string_view tag;
     std::optional<double> number;
     while (value.next()) {
@@ -109,7 +109,7 @@ void parse_value(pbf_reader value, Event& event) {
 }
 
 /// Returns false if the record is not a valid Event message.
-bool parse_event(std::string_view record, Event& event) {
+bool parse_event(std::string_view record, EventMessage& event) {
     event.step = 0;
     event.scalars.clear();
     try {
@@ -143,7 +143,7 @@ std::optional<std::string_view> take_record(std::string_view& bytes) {
     return record;
 }
 
-bool parse_record(std::string_view record, Event& event) {
+bool parse_record(std::string_view record, EventMessage& event) {
     const std::string_view data = record.substr(0, record.size() - footer_size);
     // Only records with scalars are checksummed, as images are large and are not compared.
     return parse_event(data, event) &&
@@ -171,7 +171,7 @@ void read_events(std::string_view bytes, const std::string& name, const std::str
     const std::size_t size = bytes.size();
     std::int64_t damaged = 0;
     LineNumber records = 0;
-    Event event;
+    EventMessage event;
     std::string series = prefix;
     while (const auto record = take_record(bytes)) {
         ++records;
@@ -204,7 +204,7 @@ void read_events(std::string_view bytes, const std::string& name, const std::str
 }
 
 std::string first_tag(std::string_view bytes) {
-    Event event;
+    EventMessage event;
     while (const auto record = take_record(bytes)) {
         if (parse_record(*record, event) && !event.scalars.empty()) {
             return std::string(event.scalars.front().first);

@@ -68,29 +68,53 @@ std::vector<StateTensor> state_at(const Word* words, std::size_t count) {
     return state;
 }
 
+/// As python/twinrun/event_writer.py lays it out.
+Event event_at(std::span<const Word> words) {
+    const auto next = [&] { return std::exchange(words, words.subspan(1)).front(); };
+    const auto name = [&] { return process().names.at(next()); };
+    Event event{.kind = static_cast<EventKind>(next()), .subject = name(), .call = name()};
+    event.site = {.source = name(), .caller = name()};
+    event.generator_id = generator_id_at(next());
+    event.given = static_cast<Hash>(next());
+    event.result = static_cast<Hash>(next());
+    for (Word left = next(); left > 0; --left) {
+        event.values.push_back({name(), name(), std::bit_cast<double>(next())});
+    }
+    while (!words.empty()) {
+        event.samples.push_back({static_cast<std::int64_t>(next()), static_cast<Hash>(next())});
+    }
+    return event;
+}
+
 }  // namespace
 
 extern "C" {
 
-/// `libraries` and `hidden` list one folder a line.
-void twinrun_start(const char* own, const char* libraries, const char* hidden,
-                   const char* standard_library) {
+/// `name_line` returns a line's name, times four, plus its owner.
+void twinrun_start(Word (*name_line)(void* code, int line)) {
     guarded([&] {
-        start_finding_sources({own, split(libraries, '\n'), split(hidden, '\n'), standard_library});
+        start_finding_sources([name_line](void* code, int line) {
+            const Word answer = name_line(code, line);
+            return NamedLine{static_cast<Owner>(answer % 4), process().names.at(answer / 4)};
+        });
         process();
     });
 }
 
-/// Names are numbered in the order in which they are added, from 1.
-void twinrun_add_name(const char* text) {
-    guarded([&] { process().names.emplace_back(text); });
+/// Returns the name's number.
+Word twinrun_add_name(const char* text) {
+    return guarded([&] {
+        process().names.emplace_back(text);
+        return process().names.size() - 1;
+    });
 }
 
 /// `settings` has a line for each name and for each value.
 void twinrun_open(const char* settings, Rank rank, std::int32_t world_size,
                   std::int32_t ranks_on_node, bool is_child) {
     guarded([&] {
-        RunInfo info{.world_size = world_size, .ranks_on_node = ranks_on_node};
+        RunInfo info{
+            .world_size = world_size, .ranks_on_node = ranks_on_node, .has_read_outs = true};
         info.ranks.assign(rank == no_rank ? 0 : 1, rank);
         const std::vector<std::string> lines = split(settings, '\n');
         for (std::size_t line = 0; line + 1 < lines.size(); line += 2) {
@@ -126,6 +150,20 @@ void twinrun_add_read_out(Word way, const Word* tensors, std::size_t count) {
 
 void twinrun_add_inherited_file(Word path) {
     guarded([&] { recording().add_inherited_file(process().names.at(path)); });
+}
+
+void twinrun_add_event(const Word* event, std::size_t size, const Word* read,
+                       std::size_t read_count, const Word* written, std::size_t written_count) {
+    guarded([&] {
+        recording().add_event(event_at({event, size}), tensors_at(read, read_count),
+                              tensors_at(written, written_count));
+    });
+}
+
+void twinrun_add_source_line(Word place, Word text) {
+    guarded([&] {
+        recording().add_source_line({process().names.at(place), process().names.at(text)});
+    });
 }
 
 void twinrun_find_state(const Word* state, std::size_t count) {

@@ -1,5 +1,6 @@
 #include "core/probe/python/script_recording.h"
 
+#include "core/base/collect.h"
 #include "core/probe/python/source_finder.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/record/run_settings.h"
@@ -126,6 +127,32 @@ void ScriptRecording::add_read_out(Symbol way, const std::vector<at::Tensor>& te
 void ScriptRecording::add_inherited_file(Symbol path) {
     const std::scoped_lock lock(recorder_->step.mutex);
     recorder_->step.pending.inherited_files.push_back(path);
+}
+
+void ScriptRecording::add_event(Event event, std::span<const at::Tensor> read,
+                                std::span<const at::Tensor> written) {
+    OpenStep& step = recorder_->step;
+    if (!step.is_on) {
+        return;
+    }
+    const ProbesOwnOps own_ops;
+    const std::scoped_lock lock(step.mutex);
+    PendingEvent pending{std::move(event)};
+    if (!step.capture && !(read.empty() && written.empty())) {
+        // As outputs, so that no hash is taken for one that an unseen kernel has outdated.
+        const auto hash = [&](const at::Tensor& each) {
+            return step.reader.read(each, {Use::output});
+        };
+        pending.read = collect(read, hash);
+        pending.written = collect(written, hash);
+        step.reader.gpus().launch();
+    }
+    step.pending.append(std::move(pending));
+}
+
+void ScriptRecording::add_source_line(SourceLine line) {
+    const std::scoped_lock lock(recorder_->step.mutex);
+    recorder_->step.pending.source_lines.push_back(line);
 }
 
 void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,

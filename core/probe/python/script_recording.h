@@ -45,6 +45,11 @@ public:
 
     void add_inherited_file(Symbol path);
 
+    /// The hashes of any such tensors become the event's `given` and `result`.
+    void add_event(Event event, std::span<const at::Tensor> read,
+                   std::span<const at::Tensor> written);
+    void add_source_line(SourceLine line);
+
     /// A compiled graph counts as one op, which may write to some of its inputs.
     void begin_compiled(const std::vector<at::Tensor>& inputs,
                         const std::vector<at::Tensor>& written);

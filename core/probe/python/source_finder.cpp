@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -30,19 +29,13 @@ struct Interpreter {
     Object* (*outer_frame)(Object*) = look_up<Object*(Object*)>("PyFrame_GetBack");
     Object* (*code_of)(Object*) = look_up<Object*(Object*)>("PyFrame_GetCode");
     int (*line_of)(Object*) = look_up<int(Object*)>("PyFrame_GetLineNumber");
-    Object* (*attribute)(Object*, const char*) =
-        look_up<Object*(Object*, const char*)>("PyObject_GetAttrString");
-    Object* (*encode_path)(Object*) = look_up<Object*(Object*)>("PyUnicode_EncodeFSDefault");
-    const char* (*bytes_of)(Object*) = look_up<const char*(Object*)>("PyBytes_AsString");
-    void (*clear_error)() = look_up<void()>("PyErr_Clear");
-    void (*keep)(Object*) = look_up<void(Object*)>("Py_IncRef");
     void (*release)(Object*) = look_up<void(Object*)>("Py_DecRef");
 };
 
 /// Used only under Python's lock.
 class Finder {
 public:
-    explicit Finder(SourceFolders folders) : folders_(std::move(folders)) {}
+    explicit Finder(LineNamer name_line) : name_line_(std::move(name_line)) {}
 
     void find(Site& site) {
         void* const thread = python_.this_thread();
@@ -59,65 +52,38 @@ public:
     }
 
 private:
-    enum class Owner : std::uint8_t { hidden, library, user };
     struct Code {
-        Owner owner;
-        std::string file;
+        std::optional<Owner> owner;
         std::unordered_map<int, Symbol> lines;
     };
 
     /// Returns whether the site is complete.
     bool take(Object* frame, Site& site) {
-        Code& code = code_of(frame);
+        Object* const object = python_.code_of(frame);
+        const auto [known, is_new] = codes_.try_emplace(object);
+        if (!is_new) {
+            python_.release(
+                object);  // The first reference stays, so no other code gets its address.
+        }
+        Code& code = known->second;
         if (code.owner == Owner::hidden || (code.owner == Owner::library && !site.source.empty())) {
             return false;
         }
         const int line = python_.line_of(frame);
         Symbol& place = code.lines[line];
         if (place.empty()) {
-            place = Symbol(code.file + ":" + std::to_string(line));
+            const NamedLine named = name_line_(object, line);
+            code.owner = named.owner;
+            place = named.place;
         }
-        (site.source.empty() ? site.source : site.caller) = place;
+        if (code.owner == Owner::user || site.source.empty()) {
+            (site.source.empty() ? site.source : site.caller) = place;
+        }
         return code.owner == Owner::user;
     }
 
-    Code& code_of(Object* frame) {
-        Object* const object = python_.code_of(frame);
-        auto known = codes_.find(object);
-        if (known == codes_.end()) {
-            python_.keep(object);  // So that no other code gets its address.
-            known = codes_.emplace(object, describe(file_of(object))).first;
-        }
-        python_.release(object);
-        return known->second;
-    }
-
-    std::string file_of(Object* code) const {
-        Object* const name = python_.attribute(code, "co_filename");
-        Object* const bytes = name != nullptr ? python_.encode_path(name) : nullptr;
-        std::string file = bytes != nullptr ? python_.bytes_of(bytes) : "";
-        if (bytes == nullptr) {
-            python_.clear_error();
-        }
-        python_.release(bytes);
-        python_.release(name);
-        return file;
-    }
-
-    [[nodiscard]] Code describe(const std::string& file) const {
-        const auto is_in = [&](const std::string& folder) { return file.starts_with(folder); };
-        const bool is_library = std::ranges::any_of(folders_.libraries, is_in);
-        const bool is_generated = file.starts_with('<') && file != "<string>" && file != "<stdin>";
-        if (file.empty() || is_generated || std::ranges::any_of(folders_.hidden, is_in) ||
-            (!is_library && is_in(folders_.standard_library))) {
-            return {Owner::hidden};
-        }
-        return {is_library ? Owner::library : Owner::user,
-                file.substr(is_in(folders_.own) ? folders_.own.size() : 0)};
-    }
-
     Interpreter python_;
-    SourceFolders folders_;
+    LineNamer name_line_;
     std::unordered_map<Object*, Code> codes_;
 };
 
@@ -128,8 +94,8 @@ Finder*& finder() {
 
 }  // namespace
 
-void start_finding_sources(SourceFolders folders) {
-    finder() = new Finder(std::move(folders));
+void start_finding_sources(LineNamer name_line) {
+    finder() = new Finder(std::move(name_line));
 }
 
 void find_source(Site& site) {

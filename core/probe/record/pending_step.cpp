@@ -53,6 +53,16 @@ LayerRecord finished(PendingLayer layer) {
     return std::move(record);
 }
 
+Event finished(PendingEvent event) {
+    for (const FutureReading& reading : event.read) {
+        event.record.given = event.record.given + reading->operand.hash;
+    }
+    for (const FutureReading& reading : event.written) {
+        event.record.result = event.record.result + reading->operand.hash;
+    }
+    return std::move(event.record);
+}
+
 /// A graph's layers were named when it was captured, and may be in a step several times. Later
 /// calls are numbered as a module's are, and state counts only as it was first found.
 void make_names_unique(Step& step) {
@@ -82,6 +92,14 @@ void PendingStep::append(PendingOp op) {
     }
 }
 
+void PendingStep::append(PendingEvent event) {
+    if (events.size() < most_ops_in_a_step) {
+        const bool leads = describes_its_whole_step(event.record.kind);
+        event.record.ops_before = leads ? 0 : static_cast<std::uint32_t>(ops.size());
+        events.push_back(std::move(event));
+    }
+}
+
 void PendingStep::note_if_unwritten(const FutureReading& reading, BackwardTurn turn) {
     if (reading->is_unwritten() && !reading->unwritten_since->on_side_thread) {
         static const Symbol name(pseudo_ops::unwritten);
@@ -98,7 +116,8 @@ void PendingStep::note(Symbol sentence) {
 }
 
 void PendingStep::mark_possible_end(std::size_t first_of_state) {
-    mark = {ops.size(), first_of_state, found_state.size(), split_off(layers, first_of_state)};
+    mark = {ops.size(), first_of_state, found_state.size(), events.size(),
+            split_off(layers, first_of_state)};
 }
 
 void PendingStep::cut_at_mark(PendingStep& next) {
@@ -106,12 +125,15 @@ void PendingStep::cut_at_mark(PendingStep& next) {
         next.ops = split_off(ops, cut->ops);
         next.layers = split_off(layers, cut->layers);
         next.found_state = split_off(found_state, cut->found_state);
-        for (PendingLayer& layer : next.layers) {
-            layer.record.ops_before -= static_cast<std::uint32_t>(cut->ops);
-        }
-        for (PendingState& found : next.found_state) {
-            found.record.ops_before -= static_cast<std::uint32_t>(cut->ops);
-        }
+        next.events = split_off(events, cut->events);
+        const auto renumber = [&](auto& moved) {
+            for (auto& each : moved) {
+                each.record.ops_before -= static_cast<std::uint32_t>(cut->ops);
+            }
+        };
+        renumber(next.layers);
+        renumber(next.found_state);
+        renumber(next.events);
         std::ranges::move(cut->state, std::back_inserter(layers));
     }
 }
@@ -164,6 +186,12 @@ Step PendingStep::finish(Rank rank) && {
         turns_of_layers.push_back(layer.turn);
         step.layers.push_back(finished(std::move(layer)));
     }
+    for (PendingEvent& event : events) {
+        event.record.ops_before = finished_before[event.record.ops_before];
+        step.events.push_back(finished(std::move(event)));
+    }
+    std::ranges::stable_sort(step.events, {}, &Event::ops_before);
+    step.source_lines = std::move(source_lines);
     order_backward_passes(step, turns_of_ops, turns_of_layers);
     if (replays.has_seen_a_replay()) {
         make_names_unique(step);

@@ -25,12 +25,20 @@ struct PendingState {
     std::shared_ptr<const GraphReplay> replay;
 };
 
+struct PendingEvent {
+    Event record;
+    std::vector<FutureReading> read;
+    std::vector<FutureReading> written;
+};
+
 /// A step whose fingerprints may still be on a GPU.
 struct PendingStep {
     std::vector<PendingOp> ops;
     std::vector<PendingOp> side_ops;
     std::vector<PendingLayer> layers;
     std::vector<PendingState> found_state;
+    std::vector<PendingEvent> events;
+    std::vector<SourceLine> source_lines;
     std::vector<Symbol> notes;
     std::vector<Symbol> inherited_files;
     std::unordered_map<Symbol, int> calls;
@@ -40,11 +48,13 @@ struct PendingStep {
         std::size_t ops = 0;
         std::size_t layers = 0;
         std::size_t found_state = 0;
+        std::size_t events = 0;
         std::vector<PendingLayer> state;
     };
     std::optional<Mark> mark;
 
     void append(PendingOp op);
+    void append(PendingEvent event);
 
     /// Adds a pseudo-op if the tensor's memory may not have been filled. For a GPU tensor, only
     /// `finish` can tell whether it was.

@@ -85,8 +85,12 @@ Hash state_of(at::Generator generator) {
 }
 
 GeneratorId id_of(const at::Generator& generator) {
-    return static_cast<GeneratorId>(static_cast<std::uint32_t>(
-        fold(0, std::bit_cast<std::uintptr_t>(generator.unsafeGetGeneratorImpl()))));
+    return generator_id_at(std::bit_cast<std::uintptr_t>(generator.unsafeGetGeneratorImpl()));
+}
+
+GeneratorId generator_id_at(std::uint64_t address) {
+    return static_cast<GeneratorId>(address == 0 ? 0
+                                                 : static_cast<std::uint32_t>(fold(0, address)));
 }
 
 DrawWatch::DrawWatch(c10::ArrayRef<c10::IValue> arguments) {

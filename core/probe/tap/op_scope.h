@@ -31,6 +31,9 @@ private:
 Hash state_of(at::Generator generator);
 GeneratorId id_of(const at::Generator& generator);
 
+/// Takes the address of a generator's implementation. 0 stands for none, and stays 0.
+GeneratorId generator_id_at(std::uint64_t address);
+
 /// Notes in the current op's record which generator a call draws from, if it does: many ops that
 /// can draw, such as attention without dropout, do not.
 class DrawWatch {

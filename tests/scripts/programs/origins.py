@@ -41,7 +41,8 @@ for step in range(5):
     if step == 1:
         x = x + torch.from_numpy(np.random.rand(4)).to(x)  # random-state forward 1
     if step == 2:
-        for batch in torch.utils.data.DataLoader(Noisy(), 2, num_workers=1):  # data forward 2
+        loader = torch.utils.data.DataLoader(Noisy(), 2, num_workers=1)
+        for batch in loader:  # random-state forward 2
             x = x + batch["x"][0].to(x)
     if step == 3 and twin:
         torch.rand(1)  # random-state forward 3

@@ -1,0 +1,117 @@
+#include "core/analysis/fix/remedy.h"
+
+#include "core/analysis/comparer.h"
+#include "core/base/collect.h"
+#include "core/base/text.h"
+#include "core/plan/run_setup.h"
+
+namespace twinrun {
+namespace {
+
+Remedy with_threads(int count) {
+    // PyTorch lets MKL's variable override OpenMP's.
+    return {.variables = {{"MKL_NUM_THREADS", std::to_string(count)},
+                          {"OMP_NUM_THREADS", std::to_string(count)}}};
+}
+
+/// The value that asks less of a CPU, so that both machines can run with it.
+std::string lesser_of(const SettingDifference& variable) {
+    static constexpr auto ladder =
+        std::to_array<std::string_view>({"compatible", "default", "sse41", "sse4_2", "avx", "avx2",
+                                         "avx2_vnni", "avx512", "avx512_core"});
+    if (!variable.a || !variable.b) {
+        return variable.a.value_or(variable.b.value_or(""));
+    }
+    return std::ranges::find(ladder, lower_case(*variable.a)) <
+                   std::ranges::find(ladder, lower_case(*variable.b))
+               ? *variable.a
+               : *variable.b;
+}
+
+/// First gives both runs what one of them has, and then what any x86 CPU can do.
+std::vector<Trial> trials_for_two_machines(const RunInfo& a, const RunInfo& b) {
+    Trial alike;
+    for (const SettingDifference& setting : pair_settings(a, b)) {
+        // Of the settings, only variables have capitals.
+        if (setting.a != setting.b && setting.picks_kernels &&
+            setting.name != lower_case(setting.name) && !setting.name.ends_with("_NUM_THREADS")) {
+            alike.push_back({.variables = {{setting.name, lesser_of(setting)}}});
+        }
+    }
+    const std::array threads{RunSetup(a).threads.value_or(1), RunSetup(b).threads.value_or(1)};
+    if (threads[0] != threads[1]) {
+        alike.push_back(with_threads(std::ranges::min(threads)));
+    }
+    if (RunSetup(a).device != "cpu") {
+        return {alike};
+    }
+    return {alike,
+            {{.variables = {{"ATEN_CPU_CAPABILITY", "default"}}},
+             {.variables = {{"ONEDNN_MAX_CPU_ISA", "SSE41"}}},
+             {.variables = {{"MKL_CBWR", "COMPATIBLE"}}},
+             with_threads(1)}};
+}
+
+std::optional<Edit> edit_for(const Lead& lead) {
+    switch (lead.reason) {
+        case Reason::never_seeded:
+            return Edit{EditKind::seed_global, lead.subject};
+        case Reason::no_seed:
+        case Reason::other_seed:
+            return Edit{EditKind::seed, lead.line, lead.call};
+        case Reason::listing_order:
+            return Edit{EditKind::sort, lead.line, lead.call};
+        default:
+            return std::nullopt;
+    }
+}
+
+}  // namespace
+
+std::string Remedy::text() const {
+    const auto words =
+        collect(variables, [](auto& pair) { return pair.first + "=" + pair.second; });
+    return op.empty() ? join(words, " ") : op + "=" + name_of(KernelMode::deterministic);
+}
+
+std::vector<Trial> trials_for(const Origin& origin, const std::vector<RunOverview>& runs) {
+    const auto in_any_run = [&](const auto& holds) {
+        return std::ranges::any_of(runs, holds,
+                                   [](const RunOverview& run) { return RunSetup(run.info); });
+    };
+    std::vector<Trial> trials;
+    if (!origin.kernel_switch.empty()) {
+        trials.push_back({{.op = origin.kernel_switch}});
+    }
+    if (origin.cause == Cause::environment && !origin.evidence.settings.empty()) {
+        std::ranges::move(trials_for_two_machines(runs.front().info, runs.back().info),
+                          std::back_inserter(trials));
+    } else if (origin.op == pseudo_ops::compiled && is_in_a_kernel(origin)) {
+        trials.push_back({{.edit = Edit{EditKind::deterministic_flag}}});
+    }
+    // A seed would only hide a fault that comes before it, such as dropout in evaluation.
+    for (const Lead& lead : origin.leads) {
+        const std::optional<Edit> edit = edit_for(lead);
+        if (!edit) {
+            break;
+        }
+        trials.push_back({{.edit = edit}});
+    }
+    // A program may set the variable for itself, which has no effect.
+    if (std::ranges::count(origin.leads, Reason::set_order, &Lead::reason) > 0 ||
+        (!is_in_a_kernel(origin) && in_any_run(&RunSetup::has_random_string_hashes))) {
+        trials.push_back({{.variables = {{"PYTHONHASHSEED", "0"}}}});
+    }
+    if (in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {
+        trials.push_back({with_threads(1)});
+    }
+    return trials;
+}
+
+Environment environment_for(const std::vector<Edit>& edits) {
+    const auto lines =
+        collect(edits, [](const Edit& edit) { return name_of(edit.kind) + " " + edit.subject; });
+    return lines.empty() ? Environment() : Environment{{"TWINRUN_EDITS", join(lines, "\n")}};
+}
+
+}  // namespace twinrun

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/analysis/origin.h"
+#include "core/plan/probe_settings.h"
+#include "core/trace/overview.h"
+
+namespace twinrun {
+
+// python/twinrun/trial_edits.py knows these by name.
+TWINRUN_ENUM(EditKind, seed_global, seed, sort, deterministic_flag);
+
+/// A change to the program's code. The probe can make a run behave as if it had been made.
+struct Edit {
+    TWINRUN_RECORD(Edit);
+    TWINRUN_FIELD(EditKind, kind) = EditKind::seed_global;
+    TWINRUN_FIELD(std::string, subject);  ///< A global generator's module, or the line to change.
+    TWINRUN_FIELD(std::string, call);
+};
+
+/// One thing to try: an op's kernel, some environment variables, or an edit.
+struct Remedy {
+    TWINRUN_RECORD(Remedy);
+    TWINRUN_FIELD(std::string, op);
+    TWINRUN_FIELD(Environment, variables);
+    TWINRUN_FIELD(std::optional<Edit>, edit);
+
+    /// Spelled as on a command line. Empty for an edit.
+    [[nodiscard]] std::string text() const;
+};
+
+/// Remedies that are tried at once, since one op's result may depend on all of them.
+using Trial = std::vector<Remedy>;
+
+/// The trial that is most likely to work comes first.
+std::vector<Trial> trials_for(const Origin& origin, const std::vector<RunOverview>& runs);
+
+/// The variables that make the probe try these edits.
+Environment environment_for(const std::vector<Edit>& edits);
+
+}  // namespace twinrun

@@ -1,0 +1,228 @@
+#include "core/analysis/leads/generator_history.h"
+
+#include "core/base/collect.h"
+
+namespace twinrun {
+namespace {
+
+/// The module whose `seed` reaches the generator. Empty if it is an object of the program's.
+std::string global_name(const std::string& subject) {
+    if (subject.empty()) {
+        return "torch";
+    }
+    return subject.find(':') == std::string::npos ? subject : "";
+}
+
+/// A line that draws in only one run. Unless the runs share a line, they are different programs.
+std::optional<Lead> extra_draw_among(const std::vector<Site>& a, const std::vector<Site>& b) {
+    for (const std::size_t run : {1, 0}) {
+        const auto is_shared = [&](const Site& line) {
+            return std::ranges::count(run == 0 ? b : a, line) > 0;
+        };
+        const std::vector<Site>& lines = run == 0 ? a : b;
+        const auto extra = std::ranges::find_if_not(lines, is_shared);
+        if (extra != lines.end() && std::ranges::any_of(lines, is_shared)) {
+            Lead lead = lead_to(*extra, Reason::extra_draw);
+            lead.run = side_of(run);
+            return lead;
+        }
+    }
+    return std::nullopt;
+}
+
+/// A run that has seeded more often, and last at another line, has undone its earlier seed.
+Lead other_seeding(const EventPair& seedings, std::int64_t more_in_a) {
+    if (!seedings.in_both()) {
+        return seedings.lead(Reason::seeded_in_one);
+    }
+    if (more_in_a == 0 || seedings.a->site == seedings.b->site) {
+        return seedings.lead(Reason::other_seed);
+    }
+    Lead lead = (more_in_a > 0 ? EventPair{.a = seedings.a} : EventPair{.b = seedings.b})
+                    .lead(Reason::seeded_in_one);
+    lead.values = seedings.differences();
+    return lead;
+}
+
+}  // namespace
+
+void GeneratorHistory::add(std::size_t run, const Event& event) {
+    Stream& stream = streams_[run][{event.rank, event.subject.text(), event.generator_id}];
+    if (event.kind == EventKind::seeding) {
+        stream = {.seeding = event,
+                  .last_draw = stream.last_draw,
+                  .serial = stream.serial,
+                  .seedings = stream.seedings + 1};
+    } else {
+        add_draw(stream, event);
+        if (std::ranges::count(stream.drawing_lines, event.site) == 0) {
+            stream.drawing_lines.push_back(event.site);
+        }
+    }
+}
+
+void GeneratorHistory::add(std::size_t run, const OpRecord& op) {
+    add_draw(streams_[run][key_of(op)], {.site = op.site, .given = op.generator});
+}
+
+void GeneratorHistory::add_lone_op(std::size_t run, const OpRecord& op) {
+    if (op.generator != Hash::absent && !op.outputs.empty()) {
+        last_lone_draw_ = op;
+    } else if (last_lone_draw_ && is_read_out(op.name.text()) && !op.inputs.empty() &&
+               op.inputs.front().hash == last_lone_draw_->outputs.front().hash) {
+        Lead& lead = lone_draws_read_out_[op.rank] =
+            lead_to(last_lone_draw_->site, Reason::extra_draw);
+        lead.subject = global_name("");
+        lead.run = side_of(run);
+    }
+}
+
+void GeneratorHistory::add_draw(Stream& stream, const Event& draw) {
+    if (stream.draws++ == 0) {
+        stream.first_draw = draw;
+    }
+    stream.last_draw = draw;
+    stream.serial = next_serial_++;
+}
+
+void GeneratorHistory::compare(const OpPair& draws) {
+    if (const Key key = key_of(*draws.a); is_resumed_ && !since_resume_.contains(key)) {
+        std::optional<Lead>& lost = since_resume_[key];
+        if (draws.a->generator != draws.b->generator) {
+            lost = lost_generator({key, key_of(*draws.b)});
+            lost->values.front() = {lost->values.front().name, in_hexadecimal(draws.a->generator),
+                                    in_hexadecimal(draws.b->generator)};
+        }
+    }
+}
+
+void GeneratorHistory::end_step() {
+    for (const auto& [key, stream] : streams_[0]) {
+        if (is_resumed_ && !key.subject.empty() && !since_resume_.contains(key) &&
+            std::min(stream.serial, stream_of(1, key).serial) >= first_serial_of_step_) {
+            since_resume_[key] =
+                is_apart(key) ? std::optional(lost_generator({key, key})) : std::nullopt;
+        }
+    }
+    first_serial_of_step_ = next_serial_;
+    first_serial_of_step_1_ = first_serial_of_step_1_.value_or(next_serial_);
+}
+
+const GeneratorHistory::Stream& GeneratorHistory::stream_of(std::size_t run, const Key& key) const {
+    static const Stream unused;
+    const auto found = streams_[run].find(key);
+    return found == streams_[run].end() ? unused : found->second;
+}
+
+const Event* GeneratorHistory::seeding_of(std::size_t run, const Key& key) const {
+    // A worker has a copy of each generator that was made before it started.
+    for (const GeneratorId id : {key.id, GeneratorId{}}) {
+        if (const auto& seeding = stream_of(run, {key.rank, key.subject, id}).seeding) {
+            return &*seeding;
+        }
+    }
+    return nullptr;
+}
+
+bool GeneratorHistory::is_apart(const Key& key) const {
+    const Stream& a = stream_of(0, key);
+    const Stream& b = stream_of(1, key);
+    if (a.serial > 0 && b.serial > 0) {
+        return a.last_draw.given != b.last_draw.given;
+    }
+    // In an edited program the twin is made at another line. With no seed, none is needed.
+    const Event* const seeding = seeding_of(0, key);
+    return a.serial > 0 && seeding != nullptr && seeding->values.empty();
+}
+
+Lead GeneratorHistory::lost_generator(const std::array<Key, 2>& keys) const {
+    const Stream& a = stream_of(0, keys[0]);
+    const Stream& b = stream_of(1, keys[1]);
+    const std::string name = global_name(keys[0].subject);
+    Lead lead{.reason = Reason::lost_generator, .subject = name};
+    lead.values = {{(name.empty() ? "" : name + " ") + "generator state",
+                    in_hexadecimal(a.last_draw.given), in_hexadecimal(b.last_draw.given)}};
+    if (const Event* const made = seeding_of(0, keys[0]); name.empty() && made != nullptr) {
+        lead.other_lines = {made->site.users_line().text()};
+    }
+    return lead;
+}
+
+Lead GeneratorHistory::why_apart(const OpPair& draws) const {
+    return why_apart({key_of(*draws.a), key_of(*draws.b)});
+}
+
+Lead GeneratorHistory::why_apart(const std::array<Key, 2>& keys) const {
+    const Stream& a = stream_of(0, keys[0]);
+    const Stream& b = stream_of(1, keys[1]);
+    // What is drawn only while a program starts needs a seed, and no restoring.
+    const bool serves_training =
+        keys[0].subject.empty() || std::min(a.serial, b.serial) >= first_serial_of_step_1_;
+    if (!since_resume_.contains(keys[0]) && is_resumed_ && serves_training) {
+        return lost_generator(keys);
+    }
+    if (const auto known = since_resume_.find(keys[0]); known != since_resume_.end()) {
+        if (const std::optional<Lead>& lost = known->second) {
+            return *lost;
+        }
+    }
+    const EventPair seedings{seeding_of(0, keys[0]), seeding_of(1, keys[1])};
+    // The draw that PyTorch's generator is blamed for is an op, whose line the origin has.
+    const Site draw = keys[0].subject.empty() ? Site() : a.first_draw.site;
+    const auto if_unseeded = [](const Event* event, const Event* otherwise) {
+        return event != nullptr && event->values.empty() ? event : otherwise;
+    };
+    Lead lead = lead_to(draw, Reason::drawn_apart, a.first_draw.call);
+    if (const Event* const unseeded = if_unseeded(seedings.b, if_unseeded(seedings.a, nullptr))) {
+        lead = lead_to(unseeded->site, Reason::no_seed, unseeded->call);
+    } else if (!seedings.differences().empty()) {
+        lead = other_seeding(seedings, a.seedings - b.seedings);
+    } else if (seedings.a == nullptr && !global_name(keys[0].subject).empty()) {
+        lead.reason = Reason::never_seeded;
+    } else {
+        lead = extra_draw_among(a.drawing_lines, b.drawing_lines).value_or(lead);
+    }
+    lead.subject = global_name(keys[0].subject);
+    if (a.draws > 0 && a.first_draw.site.users_line().text() != lead.line) {
+        lead.other_lines = {a.first_draw.site.users_line().text()};
+    }
+    return lead;
+}
+
+std::vector<Lead> GeneratorHistory::all_apart(Rank rank) const {
+    std::map<std::uint64_t, const Key*, std::greater<>> by_last_draw;
+    for (const auto& [key, stream] : streams_[0]) {
+        if (key.rank == rank && !key.subject.empty() && is_apart(key)) {
+            by_last_draw[stream.serial] = &key;
+        }
+    }
+    auto leads = collect(by_last_draw, [this](const auto& entry) {
+        return why_apart({*entry.second, *entry.second});
+    });
+    if (lone_draws_read_out_.contains(rank)) {
+        leads.push_back(lone_draws_read_out_.at(rank));
+    }
+    return leads;
+}
+
+bool GeneratorHistory::is_apart_in_a_worker(Rank rank) const {
+    return std::ranges::any_of(streams_[0], [&](const auto& entry) {
+        const Key& key = entry.first;
+        return key.rank == rank && key.id != GeneratorId{} && !key.subject.empty() &&
+               !global_name(key.subject).empty() && is_apart(key);
+    });
+}
+
+std::vector<Lead> GeneratorHistory::lost() const {
+    std::vector<Lead> leads;
+    for (const auto& [key, lead] : since_resume_) {
+        if (lead && std::ranges::count(leads, lead->values.front().name, [](const Lead& each) {
+                        return each.values.front().name;
+                    }) == 0) {
+            leads.push_back(*lead);
+        }
+    }
+    return leads;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,70 @@
+#pragma once
+
+// Which events can stand behind which origins. Each function looks at one family of events, and
+// adds a lead for each that differs between the runs, or is unsafe in itself, and can reach the op.
+
+#include "core/analysis/align/paired_step.h"
+#include "core/analysis/leads/generator_history.h"
+#include "core/analysis/origin.h"
+
+namespace twinrun {
+
+/// An origin, and all that is known when it is found.
+struct Finding {
+    const Origin& origin;
+    OpPair ops;  ///< Both are null if no op made the difference.
+    const PairedStep& step;
+    const EventHistory& events;
+    const GeneratorHistory& generators;
+    std::optional<Side> resumed;  ///< The run that went on from a checkpoint of the other's.
+
+    [[nodiscard]] bool shows(std::initializer_list<Symptom> symptoms) const {
+        return std::ranges::count(symptoms, origin.evidence.symptom) > 0;
+    }
+
+    /// Whether values differ that no recorded op made.
+    [[nodiscard]] bool has_outside_values() const {
+        using enum Symptom;
+        return shows({outside_input, reordered_input, reordered_tensors, arguments,
+                      hyper_parameters, changed_outside_ops, layer_values});
+    }
+
+    [[nodiscard]] bool is_detour() const {
+        return shows({Symptom::extra_op, Symptom::extra_layer});
+    }
+};
+
+/// Only the leads of the best strength that has any are reported.
+enum class Strength : std::uint8_t { strong, likely, possible, last_resort };
+using Candidates = std::map<Strength, std::vector<Lead>>;
+
+void find_in_draws(const Finding& finding, Candidates& found);
+void find_in_data(const Finding& finding, Candidates& found);
+void find_in_batch(const Finding& finding, Candidates& found);
+void find_in_modes(const Finding& finding, Candidates& found);
+void find_in_compiled_graph(const Finding& finding, Candidates& found);
+void find_in_progress(const Finding& finding, Candidates& found);
+
+/// The indices of two batches, from the first that differs.
+ValueDifference samples_of(const EventPair& batches);
+
+/// If the last load of weights missed that parameter or buffer.
+std::optional<Lead> find_missed_key(const EventHistory& events, const LayerKey& key);
+
+/// For a draw that has gone into the weights of a model which is loaded, and only evaluated.
+std::optional<Lead> find_unloaded_weights(const Finding& finding);
+
+/// What differs in the first step after a resume, whether or not it has had an effect yet.
+std::vector<Lead> find_lost_state(const EventHistory& events, const PairedStep& step, Rank rank);
+
+/// Adds a lead for each subject of that kind whose values differ.
+inline void add_differing(const EventHistory& events, EventKind kind, Rank rank, Reason reason,
+                          std::vector<Lead>& leads) {
+    for (const EventPair& pair : events.all(kind, rank)) {
+        if (!pair.differences().empty()) {
+            leads.push_back(pair.lead(reason));
+        }
+    }
+}
+
+}  // namespace twinrun

@@ -1,0 +1,81 @@
+"""Puts twinrun's functions in the place of Python's, NumPy's and PyTorch's."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import sys
+import weakref
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, Generic, TypeVar
+
+Function = Callable[..., Any]
+Value = TypeVar("Value")
+
+
+class _Hooks:
+    """Between its graphs, the compiler would take each of our hooks for a function to compile."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Function] = []
+        self._hide: Callable[[Function], None] = self._waiting.append
+
+    def add(self, *functions: Function) -> None:
+        for function in functions:
+            self._hide(function)
+
+    def hide_with(self, hide: Callable[[Function], None]) -> None:
+        """Call this once the compiler has been imported."""
+        self._hide = hide
+        self.add(*self._waiting)
+
+
+hooks = _Hooks()
+
+
+def wrap(owner: object, name: str, around: Function) -> None:
+    """For PyTorch's functions. `around` gets the original, and then the call's arguments.
+
+    The compiler traces the wrapper too. In a trace it does nothing, so it adds no graph break.
+    """
+    original = getattr(owner, name)
+    is_compiling = sys.modules["torch"].compiler.is_compiling
+
+    @wraps(original)
+    def wrapper(*arguments: object, **keywords: object) -> object:
+        if is_compiling():
+            return original(*arguments, **keywords)
+        return around(original, *arguments, **keywords)
+
+    setattr(owner, name, wrapper)
+    hooks.add(wrapper)
+
+
+def wrap_method(kind: type, name: str, make_wrapper: Callable[[Function], Function]) -> None:
+    """Also works for a class that is written in C, and so refuses `setattr`."""
+    original = getattr(kind, name)
+    wrapper = wraps(original)(make_wrapper(original))
+    gc.get_referents(vars(kind))[0][name] = wrapper
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+    hooks.add(wrapper)
+
+
+class ByIdentity(Generic[Value]):
+    """A value for each of the program's objects, which need not be hashable and may die."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, tuple[weakref.ref[Any], Value]] = {}
+
+    def __setitem__(self, owner: object, value: Value) -> None:
+        key, entries = id(owner), self._entries
+        entries[key] = weakref.ref(owner, lambda _: entries.pop(key, None)), value
+
+    def get(self, owner: object) -> Value | None:
+        entry = self._entries.get(id(owner))
+        return entry[1] if entry else None
+
+    def items(self) -> Iterator[tuple[Any, Value]]:
+        for reference, value in list(self._entries.values()):
+            if (owner := reference()) is not None:
+                yield owner, value
