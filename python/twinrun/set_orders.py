@@ -64,7 +64,9 @@ def _lines_in(file: str) -> Iterator[Line]:
 
 def note_set_orders() -> None:
     """Call this once the program has imported its modules."""
-    running = (frame.f_code.co_filename for frame in frames())
+    # The program's own module loses its `__file__` when it ends, but keeps its loader.
+    program = getattr(sys.modules["__main__"].__loader__, "path", None)
+    running = (program, *(frame.f_code.co_filename for frame in frames()))
     loaded = (getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values()))
     files = dict.fromkeys(each for each in (*running, *loaded) if isinstance(each, str))
     users = islice((file for file in files if owner_of(file) is Owner.USER), _MOST_FILES)
