@@ -55,7 +55,8 @@ class _Launches:
 
     def __init__(self, graph: Any) -> None:  # noqa: ANN401
         self.sources = dict(_DEFINITION.findall(graph.source_code))
-        self._listing = graph.inductor_post_grad_graph_str
+        self._scattering = _code_that(_SCATTERS, graph.inductor_post_grad_graph_str)
+        self._summing = _code_that(_SUMS, graph.inductor_post_grad_graph_str)
         self._traces = graph.cache_linemap or []
         self._lines = graph.source_code.splitlines()
         self._events: dict[int, Event] = {}
@@ -70,7 +71,7 @@ class _Launches:
                 ("adds atomically", str(is_atomic)),
                 ("code", f"{digest(re.sub(r'#.*', '', source)):08x}"),
                 *(("configuration", each) for each in tuned[:1]),
-                *(("line", str(each.caller or each.source)) for each in places[:_MOST_LINES]),
+                *(("line", str(each.users_line)) for each in places[:_MOST_LINES]),
             ]
             place = places[0] if places else Place()
             self._events[line] = Event(Kind.KERNEL, place, "", name, values)
@@ -81,7 +82,7 @@ class _Launches:
         launches = (at for at in range(line - 1, 0, -1) if _LAUNCH.match(self._lines[at - 1]))
         previous = next(launches, 0)
         stacks = [_frames_in(trace or "") for at, trace in self._traces if previous < at <= line]
-        adding = _code_that(_SCATTERS if is_atomic else _SUMS, self._listing)
+        adding = self._scattering if is_atomic else self._summing
         for stack in sorted(stacks, key=lambda each: adding.isdisjoint(text for *_, text in each)):
             if (place := place_of(_where_it_is_now(*frame) for frame in stack)).source:
                 yield place

@@ -63,8 +63,8 @@ class Place(NamedTuple):
 
     @property
     def users_line(self) -> Line | None:
-        line = self.caller or self.source
-        return line if line and owner_of(line.file) is Owner.USER else None
+        """A library's line only if none of the user's is on the stack."""
+        return self.caller or self.source
 
 
 @cache

@@ -15,4 +15,4 @@ def is_tried(kind: str, subject: str = "") -> bool:
 
 
 def is_tried_at(kind: str, place: Place) -> bool:
-    return bool(_EDITS) and is_tried(kind, str(place.caller or place.source))
+    return bool(_EDITS) and is_tried(kind, str(place.users_line))
