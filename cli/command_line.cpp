@@ -34,9 +34,11 @@ public:
         CLI::App& run = command("run", "Run twice, record and compare",
                                 [this] { return record_runs(record_, 2, reporting_); });
         add_record_options(run).required();
-        add_twin_options(run, "Run N copies, and draw the band of their distances from the first");
+        add_twin_options(run,
+                         "Run N copies and another seed, to see whether the difference matters");
         option(run, "--reference", record_.reference, "FILE",
                "A recording that is meant to differ, to compare the distances with");
+        add_allow_option(run);
         add_strict_flag(run);
 
         add_record_options(command("record", "Run once and record", [this] {
@@ -56,7 +58,9 @@ public:
         add_schedule_seed(train);
 
         CLI::App& both = command("compare", "Compare two logs, checkpoints or recordings", [this] {
-            return compare({{files_.begin(), files_.end()}, output_, series_}, reporting_);
+            return compare(
+                {{files_.begin(), files_.end()}, output_, series_, record_.allows_rounding},
+                reporting_);
         });
         option(both, "files", files_, "FILE",
                "Two files or folders with one run each, or one file with both")
@@ -66,6 +70,7 @@ public:
                "Of logs: compare just these, the loss first; A_NAME=B_NAME pairs two names")
             .delimiter(',')
             ->allow_extra_args(false);
+        add_allow_option(both);
         add_json_flag(both);
         add_strict_flag(both);
 
@@ -135,6 +140,19 @@ private:
     void add_strict_flag(CLI::App& command) {
         command.add_flag("--strict", reporting_.strict,
                          "Exit with 2, not 0, if anything was not observed or would race on a GPU");
+    }
+
+    void add_allow_option(CLI::App& command) {
+        const auto allow = [this](const std::string& what) {
+            if (what != "rounding") {
+                throw Error("--allow takes 'rounding', and not '" + what + "'.");
+            }
+            record_.allows_rounding = true;
+        };
+        command
+            .add_option_function<std::string>(
+                "--allow", allow, "Exit with 0 if the runs differ by no more than rounding")
+            ->type_name("rounding");
     }
 
     void add_schedule_seed(CLI::App& command) {

@@ -8,6 +8,7 @@
 #include "core/process/programs.h"
 #include "core/process/receipt.h"
 #include "core/report/json.h"
+#include "core/report/rounding_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
 #include "core/store/recovery.h"
@@ -33,10 +34,16 @@ int print_report(const Outcome& outcome, ReportOptions reporting) {
         (results.fix && results.fix->was_cut_short)) {
         return status_trouble;
     }
-    if (results.report->verdict == Verdict::diverged) {
+    const RoundingReport* const rounding = results.up_to_rounding();
+    if (rounding != nullptr && !rounding->within) {
+        std::cerr << "twinrun: " << rounding_headline(*rounding) << '\n';
+        return status_trouble;
+    }
+    if (rounding != nullptr ? rounding->within == false
+                            : results.report->verdict == Verdict::diverged) {
         return status_diverged;
     }
-    if (reporting.strict && (!results.report->caveats.empty() || results.would_race())) {
+    if (reporting.strict && (!not_observed(results).empty() || results.would_race())) {
         std::cerr
             << "twinrun: --strict fails, as something was not observed, or would race on a GPU.\n";
         return status_trouble;
@@ -61,7 +68,7 @@ int report_on_runs(const Outcome& outcome, const RecordRequest& request, ReportO
     if (!outcome.trouble.empty()) {
         std::cerr << "twinrun: " << printable(outcome.trouble) << '\n';
     }
-    const bool is_trouble = status == 0
+    const bool is_trouble = status == 0 || (request.allows_rounding && !outcome.results.rounding)
                                 ? is_cut_short(outcome.results, request) || !outcome.trouble.empty()
                                 : outcome.results.any_run_ended(Ending::failed);
     return is_trouble ? status_trouble : status;

@@ -47,10 +47,13 @@ RecordRequest command_request(const RecordOptions& options,
     if (options.command_b) {
         runs.back() = command_runs(split_command(*options.command_b), {}, {kernels.back()}).front();
     }
+    const RunRequest other_seed = with_another_seed(runs.front());
+    const std::int64_t copies = repeats_of(options, 2);
     return {.runs = std::move(runs),
             .takes_turns = !options.parallel,
             .steps = static_cast<std::int64_t>(steps),
-            .copies = repeats_of(options, 2)};
+            .copies = copies,
+            .other_seed = copies > 2 ? std::optional(other_seed) : std::nullopt};
 }
 
 }  // namespace
@@ -84,6 +87,7 @@ RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
     request.tensors.policy = parse_enum<TensorPolicy>(options.tensors, "tensor policy");
     request.output = options.output;
     request.explains = options.explain.value_or(request.explains);
+    request.allows_rounding = options.allows_rounding;
     request.reference = options.reference;
     if (options.schedule_seed) {
         request.schedule_seed = parse_whole_number(*options.schedule_seed, "--schedule-seed");

@@ -24,6 +24,7 @@ struct RecordOptions {
     std::optional<bool> explain;
     std::optional<std::string> repeats;
     std::string reference;
+    bool allows_rounding = false;
 };
 
 /// Builds the request for `runs` runs (1 or 2). Throws if the options do not fit together.

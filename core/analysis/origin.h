@@ -29,7 +29,7 @@ TWINRUN_ENUM(Symptom,
              cudnn_benchmark, contested_cells, reordered_sum, unconfirmed_inputs, rounded_result,
              // What went into an op differs.
              generator_state, unwritten_memory, changed_outside_ops, outside_input, reordered_input,
-             reordered_tensors, hyper_parameters, arguments,
+             reordered_tensors, hyper_parameters, arguments, other_layout,
              // A collective's result differs.
              collective_setup, collective_result,
              // One run did more than the other.
@@ -108,8 +108,9 @@ struct Origin {
 
 /// Whether an op gave two results for the same inputs.
 inline bool is_in_a_kernel(const Origin& origin) {
-    return origin.cause == Cause::environment || origin.cause == Cause::write_race ||
-           origin.cause == Cause::accumulation_order ||
+    return (origin.cause == Cause::environment &&
+            origin.evidence.symptom != Symptom::other_layout) ||
+           origin.cause == Cause::write_race || origin.cause == Cause::accumulation_order ||
            (origin.cause == Cause::unknown && !origin.op.empty());
 }
 

@@ -20,6 +20,19 @@ constexpr const char* only_times_variable = "TWINRUN_ONLY_TIMES";
 constexpr const char* twin_began_variable = "TWINRUN_TWIN_BEGAN";
 constexpr const char* twin_ended_variable = "TWINRUN_TWIN_ENDED";
 constexpr const char* receipt_variable = "TWINRUN_RECEIPT";
+constexpr const char* sketched_steps_variable = "TWINRUN_SKETCHED_STEPS";
+constexpr const char* control_variable = "TWINRUN_CONTROL";
+
+/// Reads "FIRST:LAST".
+std::optional<StepRange> steps_in(const std::string& text) {
+    const std::vector<std::string> ends = split(text, ':');
+    const auto end = [&](std::size_t at) { return parse_number<StepIndex>(ends[at]).value_or(0); };
+    return ends.size() == 2 ? std::optional(StepRange{end(0), end(1)}) : std::nullopt;
+}
+
+std::string text_of(const std::optional<StepRange>& steps) {
+    return steps ? std::to_string(steps->first) + ":" + std::to_string(steps->last) : "";
+}
 
 }  // namespace
 
@@ -59,6 +72,10 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
                 parse_number<std::int64_t>(value).value_or(0);
         } else if (name == receipt_variable) {
             settings.receipt = value;
+        } else if (name == sketched_steps_variable) {
+            settings.sketched_steps = steps_in(value);
+        } else if (name == control_variable) {
+            settings.control_seed = parse_number<std::uint64_t>(value).value_or(0);
         } else if (name == schedule_seed_variable) {
             const auto seed = parse_number<std::uint64_t>(value);
             if (!seed) {
@@ -81,6 +98,8 @@ Environment ProbeSettings::to_environment() const {
             {twin_began_variable, std::to_string(twins_turn[0])},
             {twin_ended_variable, std::to_string(twins_turn[1])},
             {receipt_variable, receipt.string()},
+            {sketched_steps_variable, text_of(sketched_steps)},
+            {control_variable, control_seed == 0 ? "" : std::to_string(control_seed)},
             {tensors_variable, name_of(tensors.policy)},
             {budget_variable, std::to_string(tensors.budget)}};
 }

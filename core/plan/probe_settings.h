@@ -37,6 +37,8 @@ struct ReplayTarget {
 /// is probed needs no options for it.
 struct ProbeSettings {
     static constexpr const char* journal_variable = "TWINRUN_JOURNAL";
+    /// The bootstrap changes every seed that the program sets, by an exclusive or with its value.
+    static constexpr const char* seed_shift_variable = "TWINRUN_SEED_SHIFT";
 
     std::filesystem::path journal;  ///< Empty to switch kernels and record nothing.
     KernelPlan kernels;
@@ -49,6 +51,10 @@ struct ProbeSettings {
     std::array<std::int64_t, 2> twins_turn{};
     /// A file that the probe removes when it starts, to show that it has been loaded.
     std::filesystem::path receipt;
+    /// If the run is to be judged up to rounding: the steps in which every op gets a sketch.
+    std::optional<StepRange> sketched_steps;
+    /// Unless it is 0, the run is a control, whose results the probe moves as this seed says.
+    std::uint64_t control_seed = 0;
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

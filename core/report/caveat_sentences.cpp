@@ -4,6 +4,7 @@
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/report/rounding_sentences.h"
 #include "core/report/sentences.h"
 
 namespace twinrun {
@@ -85,6 +86,22 @@ std::string describe(const Caveat& caveat, const Report& report) {
 
 std::vector<std::string> not_observed(const Report& report) {
     return collect(report.caveats, [&](const auto& each) { return describe(each, report); });
+}
+
+std::vector<std::string> not_observed(const Results& results) {
+    Report report = results.report.value_or(Report());
+    const RoundingReport* const rounding = results.up_to_rounding();
+    if (rounding == nullptr) {
+        return not_observed(report);
+    }
+    // These are about single ops, or about a pairing that the judgement has made anew.
+    std::erase_if(report.caveats, [](const Caveat& caveat) {
+        return caveat.limit == Limit::unpaired_layers || caveat.limit == Limit::side_threads ||
+               caveat.limit == Limit::lone_number || caveat.limit == Limit::unfinished_differences;
+    });
+    std::vector<std::string> sentences = not_judged(*rounding);
+    std::ranges::move(not_observed(report), std::back_inserter(sentences));
+    return sentences;
 }
 
 std::string how_closely(const Report& report) {

@@ -9,6 +9,7 @@
 #include "core/analysis/comparer.h"
 #include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/report/rounding_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
 
@@ -43,16 +44,19 @@ Lines describe_attempts(const Fix& fix) {
 }
 
 /// The line as it was when the program ran, between its neighbours, and both runs' values.
-Lines describe_change(const Results& results, const Origin& origin) {
-    Lines lines = collect(origin.values, [](const auto& value) { return describe(value); });
-    if (const auto excerpt = results.stored_lines(origin.change_at, 2)) {
-        lines.push_back(origin.change_at);
+Lines describe_change(const Results& results, const auto* finding) {
+    if (finding == nullptr) {
+        return {};
+    }
+    Lines lines = collect(finding->values, [](const auto& value) { return describe(value); });
+    if (const auto excerpt = results.stored_lines(finding->change_at, 2)) {
+        lines.push_back(finding->change_at);
         for (auto number = excerpt->first; const std::string& text : excerpt->lines) {
             lines.push_back(
                 fmt::format("{} {:>4}  {}", number == excerpt->marked ? '>' : ' ', number, text));
             ++number;
         }
-        std::ranges::rotate(lines, lines.begin() + std::ssize(origin.values));
+        std::ranges::rotate(lines, lines.begin() + std::ssize(finding->values));
     }
     return lines;
 }
@@ -144,6 +148,9 @@ Lines describe_growth(const Results& results, const GrowthStory& story) {
 
 Lines describe_other_runs(const Results& results) {
     Lines lines;
+    if (const std::string answer = whether_it_matters(results); !answer.empty()) {
+        lines.push_back(answer);
+    }
     const std::string subject = subject_of(leading_series(results));
     if (const auto copies = copies_of(results)) {
         lines.push_back(fmt::format("{} of the {} other copies parted from run A.",
@@ -213,23 +220,54 @@ Lines describe_series(const LogReport& logs) {
 
 }  // namespace
 
+std::string whether_it_matters(const Results& results) {
+    const auto gaps = final_loss_gaps(results);
+    if (!gaps) {
+        return "";
+    }
+    const std::string& other = find_other(results, OtherKind::reference)->label;
+    if (gaps->reference == 0) {
+        return fmt::format(
+            "With {}, the final loss is run A's own, so that gives no scale for the twins' gap of "
+            "{}.",
+            other, short_number(gaps->twins));
+    }
+    const double share = gaps->twins / gaps->reference;
+    const char* answer = "about as much as";
+    if (share < 0.1) {
+        answer = "far less than";
+    } else if (!(share <= 3)) {
+        answer = "more than";
+    }
+    return fmt::format(
+        "It matters {} {} does: the twins' final losses are {} apart, against {} for {}.", answer,
+        other, short_number(gaps->twins), short_number(gaps->reference), other);
+}
+
 std::vector<Section> findings_of(const Results& results) {
     if (!results.report) {
         return {};
     }
     const Report& report = *results.report;
     const auto story = story_of(results);
-    const Origin* const first = results.first_difference();
+    const RoundingReport* const rounding = results.up_to_rounding();
     std::vector<Section> sections{
-        {"The line to change", first != nullptr ? describe_change(results, *first) : Lines(), true},
+        {"The line to change",
+         rounding != nullptr ? describe_change(results, results.first_beyond())
+                             : describe_change(results, results.first_difference()),
+         true},
         {"What was tried", results.fix ? describe_attempts(*results.fix) : Lines()},
         {"The origin, replayed",
          results.explanation ? describe_replays(*results.explanation) : Lines()},
         {"Series", report.logs() != nullptr ? describe_series(*report.logs()) : Lines()},
-        {"Why it grew", story ? describe_growth(results, *story) : Lines()},
+        {"Why it grew", story && rounding == nullptr ? describe_growth(results, *story) : Lines()},
         {"Does it matter?", describe_other_runs(results)},
         {"Would race on a GPU",
          report.recordings() != nullptr ? describe_races(*report.recordings()) : Lines()}};
+    if (rounding != nullptr) {
+        const std::vector<Section> own = rounding_sections(*rounding);
+        sections.insert(sections.begin() + 1, own.begin(), own.end());
+    }
     std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
     return sections;
 }

@@ -18,6 +18,10 @@ struct Section {
 /// series of logs: those that the results have.
 std::vector<Section> findings_of(const Results& results);
 
+/// One sentence that sets the twins' gap in the final loss beside the reference's. Empty without
+/// those.
+std::string whether_it_matters(const Results& results);
+
 /// Everything about how the runs were set up, side by side: first what differs and can pick a
 /// kernel, then what else differs, then the rest. For one run, B's side repeats A's.
 std::vector<SettingDifference> setups_side_by_side(const Results& results);

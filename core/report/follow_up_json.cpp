@@ -1,6 +1,7 @@
 #include "core/base/collect.h"
 #include "core/report/json.h"
 #include "core/report/json_fields.h"
+#include "core/report/rounding_sentences.h"
 #include "core/report/spread.h"
 
 namespace twinrun {
@@ -124,7 +125,14 @@ Json encode_reference(const Results& results) {
     return {{"name", reference->label},
             {"series", name_of(leading_series(results))},
             {"step", gap ? Json(gap->step) : Json()},
-            {"distance", gap ? Json(gap->distance) : Json()}};
+            {"distance", gap ? Json(gap->distance) : Json()},
+            {"final_loss", encode(final_loss_gaps(results))}};
+}
+
+Json encode_rounding(const RoundingReport& rounding) {
+    Json json = encode(rounding);
+    json.update({{"summary", rounding_headline(rounding)}, {"not_judged", not_judged(rounding)}});
+    return json;
 }
 
 }  // namespace
@@ -133,6 +141,7 @@ Json follow_up_fields(const Results& results) {
     const auto& fix = results.fix;
     return {
         {"explanation", results.explanation ? encode_explanation(*results.explanation) : Json()},
+        {"rounding", results.rounding ? encode_rounding(*results.rounding) : Json()},
         {"repeats", encode_copies(results)},
         {"reference", encode_reference(results)},
         {"fixed", fix ? Json(fix->is_fixed) : Json()},
@@ -146,6 +155,20 @@ std::string to_json(const Explanation& explanation) {
 
 std::string to_json(const Fix& fix) {
     return dump(encode_fix(fix));
+}
+
+StoredRounding to_stored(const RoundingReport& rounding) {
+    return {dump(encode_rounding(rounding)), rounding.floors};
+}
+
+RoundingReport rounding_from(StoredRounding stored) try {
+    RoundingReport rounding{.floors = std::move(stored.floors)};
+    decode(parse_stored(stored.report_json), rounding);
+    return rounding;
+} catch (const Json::exception&) {
+    throw Error(
+        "The session's judgement of rounding is unreadable; `twinrun compare --allow rounding` "
+        "makes a new one.");
 }
 
 Explanation explanation_from_json(const std::string& text) try {

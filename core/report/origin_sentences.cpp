@@ -209,6 +209,10 @@ Diagnosis diagnose_symptom(const Origin& origin) {
         case Symptom::reordered_input:
         case Symptom::arguments:
             return diagnose_outside_values(origin);
+        case Symptom::other_layout:
+            return {fmt::format("it is given {} in run A and {} in run B", seen.a, seen.b),
+                    "The runs batch, shard, fuse or type their tensors in different ways, so their "
+                    "bits cannot be equal."};
         case Symptom::hyper_parameters:
             return {"same tensors, different hyper-parameters",
                     "Compare the learning rate, its schedule and the optimizer's other settings."};

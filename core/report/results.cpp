@@ -4,6 +4,24 @@
 
 namespace twinrun {
 
+void Results::take(RoundingReport judgement) {
+    const Floors& floors = judgement.floors;
+    if (!floors.growth.empty()) {
+        growth = floors.growth;
+    }
+    floor_multiples = {.layers = floors.layers};
+    for (auto cell = floors.judged.begin();
+         cell != floors.judged.end() && cell->step < end_step();) {
+        const StepIndex step = floors.judged.front().step + floor_multiples.steps;
+        CellRow row(floors.layers.size());
+        for (; cell != floors.judged.end() && cell->step == step; ++cell) {
+            row[cell->layer].merge({cell->measure, cell->distance, cell->multiple()});
+        }
+        append_step(floor_multiples, step, row);
+    }
+    rounding = std::move(judgement);
+}
+
 bool Results::emulated() const {
     return std::ranges::any_of(runs, &RunOverview::emulated) || (fix && fix->was_emulated);
 }

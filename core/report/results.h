@@ -3,6 +3,7 @@
 #include "core/analysis/fix/fix_search.h"
 #include "core/analysis/replay/explanation.h"
 #include "core/analysis/report.h"
+#include "core/analysis/rounding/rounding_report.h"
 #include "core/trace/distance_grid.h"
 #include "core/trace/overview.h"
 
@@ -19,6 +20,24 @@ struct Results {
     std::optional<Explanation> explanation;
     std::vector<OtherGrowth> others;
     std::optional<Fix> fix;
+
+    std::optional<RoundingReport> rounding;  ///< If that was allowed.
+    /// Each judged layer's distance. A cell's `relative` is in multiples of its floor.
+    DistanceGrid floor_multiples;
+
+    /// Sets those two. The judgement has paired more than the comparison of bits could, so its
+    /// distances become the `growth`.
+    void take(RoundingReport judgement);
+
+    /// Null unless the bits differ, and the question is whether that is only rounding.
+    [[nodiscard]] const RoundingReport* up_to_rounding() const {
+        return rounding && report && report->verdict == Verdict::diverged ? &*rounding : nullptr;
+    }
+
+    /// Null unless something differs by more than rounding.
+    [[nodiscard]] const Beyond* first_beyond() const {
+        return rounding && rounding->first_beyond ? &*rounding->first_beyond : nullptr;
+    }
 
     /// A log beside a recording makes a comparison of logs.
     [[nodiscard]] RunKind kind() const {

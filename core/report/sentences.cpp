@@ -8,14 +8,21 @@
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
 #include "core/report/plots.h"
+#include "core/report/rounding_sentences.h"
 
 namespace twinrun {
 namespace {
 
-std::string loss_story(const Report& report) {
+std::string loss_story(const Results& results, const Report& report) {
     if (!report.first_loss_difference || !report.largest_loss_difference) {
-        return fmt::format("The loss does not show it in {}.",
-                           counted(report.steps_compared, "step"));
+        const std::int64_t steps =
+            report.logs() != nullptr
+                ? report.steps_compared
+                : std::ranges::count_if(results.growth, [](const GrowthPoint& point) {
+                      return point.loss.measure != Measure::none;
+                  });
+        return steps == 0 ? "The losses were not compared: they could not be paired one to one."
+                          : fmt::format("The loss does not show it in {}.", counted(steps, "step"));
     }
     const LossDifference& first = *report.first_loss_difference;
     const LossDifference& largest = *report.largest_loss_difference;
@@ -101,7 +108,7 @@ std::string log_detail(const Results& results, const Report& report) {
                blow_up(results);
     }
     return fmt::format("{} compared. {}", counted(report.steps_compared, "step"),
-                       loss_story(report));
+                       loss_story(results, report));
 }
 
 std::string checkpoint_headline(const Report& report, const CheckpointReport& files) {
@@ -128,6 +135,9 @@ std::string detail_of_verdict(const Results& results) {
     if (results.fix) {
         return fix_detail(results, *results.fix);
     }
+    if (const RoundingReport* const rounding = results.up_to_rounding()) {
+        return rounding_detail(*rounding);
+    }
     if (!results.report) {
         const RunEnd& end = results.runs.front().end;
         return end.ending == Ending::completed
@@ -149,7 +159,8 @@ std::string detail_of_verdict(const Results& results) {
             failure.front() = 'R';
         }
         return failure +
-               (has_plot(results, Plot::loss) ? loss_story(report) : layer_story(*recordings)) +
+               (has_plot(results, Plot::loss) ? loss_story(results, report)
+                                              : layer_story(*recordings)) +
                blow_up(results);
     }
     return fmt::format("No difference in {} and {}.{}", counted(recordings->ops_compared, "op"),
@@ -181,6 +192,16 @@ std::string next_step_after_all_clear(const Results& results) {
                       : "Nothing to fix: this set-up repeats.";
 }
 
+/// Whether the runs are set up in two ways, from which equal bits are not to be expected.
+bool are_two_versions(const Results& results, const Report& report) {
+    return report.recordings() != nullptr && report.step_offset == 0 &&
+           RunSetup(results.runs.front().info).experiment.empty() &&
+           (results.runs.front().info.command != results.runs.back().info.command ||
+            std::ranges::any_of(report.environment_differences,
+                                &SettingDifference::picks_kernels) ||
+            report.origins.front().cause == Cause::environment);
+}
+
 }  // namespace
 
 std::string short_number(double value) {
@@ -207,6 +228,9 @@ std::string headline(const Results& results) {
 std::string verdict_headline(const Results& results) {
     if (!results.report) {
         return fmt::format("One run of {}, recorded alone.", counted(results.steps(), "step"));
+    }
+    if (const RoundingReport* const rounding = results.up_to_rounding()) {
+        return rounding_headline(*rounding);
     }
     const Report& report = *results.report;
     if (report.verdict != Verdict::inconclusive && report.recordings() == nullptr) {
@@ -246,6 +270,9 @@ std::string next_step(const Results& results) {
     if (std::string text = results.fix ? fix_next_step(results, *results.fix) : ""; !text.empty()) {
         return text;
     }
+    if (const RoundingReport* const rounding = results.up_to_rounding()) {
+        return rounding_next_step(*rounding);
+    }
     const Report& report = *results.report;
     if (report.find(Limit::resumed_from_twin) != nullptr ||
         (report.find(Limit::inherited_file) != nullptr && report.verdict != Verdict::identical)) {
@@ -254,7 +281,10 @@ std::string next_step(const Results& results) {
                "-d)'";
     }
     if (!report.origins.empty()) {
-        return diagnose(report.origins.front()).advice;
+        return diagnose(report.origins.front()).advice +
+               (are_two_versions(results, report)
+                    ? " If the two are only meant to agree up to rounding, add --allow rounding."
+                    : "");
     }
     if (results.kind() != RunKind::recording) {
         return "To compare every op of two runs: twinrun run -o s.h5 -- python train.py";

@@ -32,6 +32,10 @@ std::string seeded_call(const std::string& call, const std::string& module);
 
 /// A sentence for each of the report's caveats.
 std::vector<std::string> not_observed(const Report& report);
+
+/// The same or, for a judgement up to rounding, what that does not cover.
+std::vector<std::string> not_observed(const Results& results);
+
 std::string describe(const Caveat& caveat, const Report& report);
 
 /// For a comparison of logs, as in "to the 4 decimals printed".

@@ -74,6 +74,33 @@ const OtherGrowth* find_other(const Results& results, OtherKind kind) {
     return found == results.others.end() ? nullptr : &*found;
 }
 
+std::optional<FinalLossGaps> final_loss_gaps(const Results& results) {
+    const OtherGrowth* const reference = find_other(results, OtherKind::reference);
+    if (reference == nullptr) {
+        return std::nullopt;
+    }
+    const auto gap_at = [](const std::vector<GrowthPoint>& growth, StepIndex step) {
+        const auto point = std::ranges::lower_bound(growth, step, {}, &GrowthPoint::step);
+        return point != growth.end() && point->step == step && point->loss.measure != Measure::none
+                   ? std::optional(point->loss.absolute)
+                   : std::nullopt;
+    };
+    const std::vector<Gap> of_twins = gaps_of(results.growth, Series::loss);
+    for (auto last = of_twins.rbegin(); last != of_twins.rend(); ++last) {
+        if (const auto of_reference = gap_at(reference->growth, last->step)) {
+            FinalLossGaps gaps{
+                .step = last->step, .twins = last->distance, .reference = *of_reference};
+            for (const OtherGrowth& other : results.others) {
+                if (other.kind == OtherKind::repeat) {
+                    gaps.copies = std::max(gaps.copies, gap_at(other.growth, last->step));
+                }
+            }
+            return gaps;
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<Gap> last_gap(const Results& results, const OtherGrowth& other) {
     std::vector<Gap> gaps = gaps_of(other.growth, leading_series(results));
     const StepIndex last = results.growth.empty() ? -1 : results.growth.back().step;

@@ -38,4 +38,16 @@ const OtherGrowth* find_other(const Results& results, OtherKind kind);
 /// such series.
 std::optional<Gap> last_gap(const Results& results, const OtherGrowth& other);
 
+/// How far the copies and the reference end from run A's loss.
+struct FinalLossGaps {
+    TWINRUN_RECORD(FinalLossGaps);
+    TWINRUN_FIELD(StepIndex, step) = 0;
+    TWINRUN_FIELD(double, twins) = 0;
+    TWINRUN_FIELD(std::optional<double>, copies);  ///< The largest.
+    TWINRUN_FIELD(double, reference) = 0;
+};
+
+/// In the last step in which run B and the reference were both compared by their loss.
+std::optional<FinalLossGaps> final_loss_gaps(const Results& results);
+
 }  // namespace twinrun

@@ -22,6 +22,7 @@ std::string numbered(const char* group, std::size_t number) {
 }  // namespace
 
 void write_other_runs(const Group& root, const OtherRuns& others) {
+    root.remove("other_runs");
     const Group group = root.create_group("other_runs");
     std::vector<std::string> labels;
     for (const OtherGrowth& curve : others.curves) {

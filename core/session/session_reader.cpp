@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/session/comparison_reader.h"
+#include "core/session/floors.h"
 #include "core/session/follow_ups.h"
 #include "core/session/run_reader.h"
 
@@ -164,6 +165,10 @@ DistanceGrid SessionReader::distances(StepRange steps) const {
 
 OtherRuns SessionReader::other_runs() const {
     return reading(file_->path, [&] { return read_other_runs(file_->root); });
+}
+
+std::optional<StoredRounding> SessionReader::rounding() const {
+    return reading(file_->path, [&] { return read_rounding(file_->root); });
 }
 
 std::string SessionReader::explanation() const {

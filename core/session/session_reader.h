@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/trace/distance_grid.h"
+#include "core/trace/floors.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -44,6 +45,7 @@ public:
     [[nodiscard]] DistanceGrid distances(StepRange steps) const;
 
     [[nodiscard]] OtherRuns other_runs() const;
+    [[nodiscard]] std::optional<StoredRounding> rounding() const;
 
     /// The explanation as JSON. Empty if the session has none.
     [[nodiscard]] std::string explanation() const;

@@ -4,6 +4,7 @@
 
 #include "core/base/version.h"
 #include "core/session/comparison_writer.h"
+#include "core/session/floors.h"
 #include "core/session/follow_ups.h"
 #include "core/session/run_writer.h"
 
@@ -83,6 +84,10 @@ void SessionWriter::finish(std::span<const RunOverview> runs,
 
 void add_other_runs(const std::filesystem::path& session, const OtherRuns& others) {
     adding_to(session, [&](const hdf5::Group& root) { write_other_runs(root, others); });
+}
+
+void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding) {
+    adding_to(session, [&](const hdf5::Group& root) { write_rounding(root, rounding); });
 }
 
 void add_explanation(const std::filesystem::path& session, const std::string& json,

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "core/trace/floors.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -30,7 +31,10 @@ private:
 
 // These add to a finished session in place. If they fail, the file may be damaged.
 
+/// Replaces the earlier ones.
 void add_other_runs(const std::filesystem::path& session, const OtherRuns& others);
+
+void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding);
 
 /// Replaces an earlier explanation.
 void add_explanation(const std::filesystem::path& session, const std::string& json,

@@ -126,7 +126,8 @@ Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem:
 }
 
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
-                   const std::filesystem::path& output, const Observer& observer) {
+                   const std::filesystem::path& output, const Observer& observer,
+                   const std::function<void(Results&, const std::filesystem::path&)>& extend) {
     const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
     const auto sources = collect(runs, &std::unique_ptr<RunSource>::get);
     Outcome outcome{
@@ -136,6 +137,9 @@ Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
             }
             observer.on_progress(now);
         })};
+    if (extend) {
+        extend(outcome.results, workspace ? workspace->draft() : "");
+    }
     outcome.session = workspace ? workspace->publish(outcome.results.interrupted()) : "";
     return outcome;
 }

@@ -12,8 +12,10 @@ namespace twinrun {
 Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
                      const std::function<void(const Results&)>& on_progress);
 
-/// The same for runs that are over. The session is published unless `output` is empty.
+/// The same for runs that are over. The session is published unless `output` is empty. Before
+/// that, `extend` may add to the results and to the session's draft, if there is one.
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
-                   const std::filesystem::path& output, const Observer& observer);
+                   const std::filesystem::path& output, const Observer& observer,
+                   const std::function<void(Results&, const std::filesystem::path&)>& extend = {});
 
 }  // namespace twinrun

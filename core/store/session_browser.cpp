@@ -41,6 +41,9 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
         if (!others.fix_json.empty()) {
             results.fix = fix_from_json(others.fix_json);
         }
+        if (auto stored = reader_->rounding()) {
+            results.take(rounding_from(std::move(*stored)));
+        }
         if (const std::string json = reader_->explanation(); !json.empty()) {
             results.explanation = explanation_from_json(json);
         }

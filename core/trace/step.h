@@ -92,6 +92,17 @@ struct Operand {
     TWINRUN_FIELD(bool, fills_buffer) = false;
 };
 
+using Sketch = std::array<double, 32>;
+
+/// The norm and the sketch cover only a tensor's finite elements.
+struct Summary {
+    TWINRUN_RECORD(Summary);
+    TWINRUN_FIELD(double, norm) = 0;
+    TWINRUN_FIELD(std::int64_t, nan_count) = 0;
+    TWINRUN_FIELD(std::int64_t, infinity_count) = 0;
+    TWINRUN_FIELD(Sketch, sketch) {};
+};
+
 struct OpRecord {
     TWINRUN_RECORD(OpRecord);
     TWINRUN_FIELD(Symbol, name);
@@ -124,6 +135,8 @@ struct OpRecord {
     TWINRUN_FIELD(Symbol, would_race, .storage = Storage::rare);
     /// An input was not read again in full: its hash was kept from an earlier op.
     TWINRUN_FIELD(bool, has_kept_hash) = false;
+    /// Only where the plan asks for them: one for each output or, of a read-out, for each input.
+    TWINRUN_FIELD(std::vector<Summary>, sketches, .storage = Storage::rare);
 };
 
 /// A digest of the op's name, arguments and inputs.
@@ -156,16 +169,10 @@ constexpr bool is_read_out(std::string_view op) {
     return op.starts_with(pseudo_ops::read_out_prefix);
 }
 
-using Sketch = std::array<double, 32>;
-
-/// The norm and the sketch cover only a tensor's finite elements.
-struct Summary {
-    TWINRUN_RECORD(Summary);
-    TWINRUN_FIELD(double, norm) = 0;
-    TWINRUN_FIELD(std::int64_t, nan_count) = 0;
-    TWINRUN_FIELD(std::int64_t, infinity_count) = 0;
-    TWINRUN_FIELD(Sketch, sketch) {};
-};
+/// Whether the program takes the values of the op's inputs, as `print` and `item` do.
+constexpr bool hands_out_inputs(std::string_view op) {
+    return is_read_out(op) || op == "aten::_local_scalar_dense";
+}
 
 /// All of a tensor's values, in row-major order.
 struct Tensor {

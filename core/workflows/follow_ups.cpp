@@ -12,6 +12,9 @@ Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps foun
         if (found.fix || !found.others.empty()) {
             add_other_runs(session, {found.fix ? to_json(*found.fix) : "", found.others});
         }
+        if (found.rounding) {
+            add_rounding(session, to_stored(*found.rounding));
+        }
         if (found.explanation) {
             add_explanation(session, to_json(*found.explanation), found.replayed_inputs);
         }
@@ -19,6 +22,9 @@ Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps foun
     pair.explanation = std::move(found.explanation);
     pair.others = std::move(found.others);
     pair.fix = std::move(found.fix);
+    if (found.rounding) {
+        pair.take(std::move(*found.rounding));
+    }
     return pair;
 }
 

@@ -11,6 +11,7 @@ struct FollowUps {
     std::vector<Tensor> replayed_inputs;
     std::vector<OtherGrowth> others;
     std::optional<Fix> fix;
+    std::optional<RoundingReport> rounding;
 };
 
 /// Adds the follow-ups to the workspace's finished session, whose results are `pair`. Returns the

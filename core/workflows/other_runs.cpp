@@ -2,6 +2,7 @@
 
 #include "core/session/session_reader.h"
 #include "core/store/pipeline.h"
+#include "core/workflows/rounding.h"
 #include "core/workflows/side_run.h"
 
 namespace twinrun {
@@ -36,7 +37,8 @@ Results run_copy(const RecordRequest& request, std::uint64_t schedule_seed, bool
                  {.kernels = request.runs.front().kernels,
                   .schedule_seed = schedule_seed,
                   .tensors = may_replace_b ? request.tensors : TensorSettings{TensorPolicy::none},
-                  .steps = request.steps},
+                  .steps = request.steps,
+                  .sketched_steps = sketched_steps_of(request)},
                  workspace, observer);
     const fs::path candidate = may_replace_b ? copy.journal().parent_path() / "candidate" : "";
     Results pair = against_run_a(workspace.finished_path(), copy.steps(), candidate, observer);
@@ -57,13 +59,14 @@ OtherGrowth compare_with_reference(const fs::path& file, const Workspace& worksp
         against_run_a(workspace.finished_path(), *reference.open_run(0), {}, observer));
 }
 
-OtherGrowth run_other_seed(const RunRequest& request, const Workspace& workspace,
-                           const Observer& observer) {
+OtherGrowth run_other_seed(const RunRequest& request, std::int64_t steps,
+                           const Workspace& workspace, const Observer& observer) {
     observer.on_stage("Running with another seed, for scale");
     SideRun other(request,
                   {.kernels = request.kernels,
                    .schedule_seed = fresh_schedule_seed(),
-                   .tensors = {TensorPolicy::none}},
+                   .tensors = {TensorPolicy::none},
+                   .steps = steps},
                   workspace, observer);
     const Results pair = against_run_a(workspace.finished_path(), other.steps(), {}, observer);
     other.finish();
@@ -104,7 +107,8 @@ MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, co
         if (!request.reference.empty()) {
             more.curves.push_back(compare_with_reference(request.reference, workspace, observer));
         } else if (request.other_seed) {
-            more.curves.push_back(run_other_seed(*request.other_seed, workspace, observer));
+            more.curves.push_back(
+                run_other_seed(*request.other_seed, request.steps, workspace, observer));
         }
     } catch (const Stopped&) {
         more.trouble = "Stopped before all of the further runs were made.";

@@ -2,6 +2,7 @@
 
 #include "core/workflows/explain.h"
 #include "core/workflows/other_runs.h"
+#include "core/workflows/rounding.h"
 #include "core/workflows/twins.h"
 
 namespace twinrun {
@@ -18,6 +19,13 @@ Outcome follow_up(RecordRequest request, const Workspace& workspace, Results twi
     FollowUps found;
     if (request.explains && pair.first_difference() != nullptr) {
         found = explain(workspace, request, observer);
+    }
+    try {
+        if (request.allows_rounding) {
+            found.rounding = judge_with_controls(request, workspace, pair, observer);
+        }
+    } catch (const Stopped&) {
+        found.rounding = RoundingReport{.undecided = Undecided::incomplete_runs};
     }
     found.others = std::move(more.curves);
     return {.results = save_follow_ups(workspace, std::move(pair), std::move(found)),

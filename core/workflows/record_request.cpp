@@ -16,6 +16,11 @@ RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<Ker
     return request;
 }
 
+RunRequest with_another_seed(RunRequest run) {
+    run.set_variable(ProbeSettings::seed_shift_variable, "1");
+    return run;
+}
+
 bool can_run_again(const std::vector<RunOverview>& runs) {
     const RunInfo& a = runs.front().info;
     return a.kind == RunKind::recording && !a.command.empty() &&

@@ -16,6 +16,7 @@ struct RecordRequest {
     std::int64_t steps = 0;    ///< The probe ends each run after so many, unless it is 0.
 
     // The follow-up runs, which are made once both twins have completed.
+    bool allows_rounding = false;
     bool explains = false;
     std::int64_t copies = 2;  ///< Counts the twins too. The others are set up like run A.
     /// A run that is meant to differ, for scale: a recording, or else one to make.
@@ -26,6 +27,9 @@ struct RecordRequest {
 /// The twins of a built-in experiment, with another seed for scale if there are more copies.
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies);
+
+/// The user's command with another number for every seed that it sets.
+RunRequest with_another_seed(RunRequest run);
 
 /// Whether they are recordings of one known command.
 bool can_run_again(const std::vector<RunOverview>& runs);

@@ -11,6 +11,7 @@
 #include "core/store/pipeline.h"
 #include "core/store/run_files.h"
 #include "core/store/workspace.h"
+#include "core/workflows/rounding.h"
 
 namespace twinrun {
 namespace {
@@ -110,6 +111,11 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
     if (count(RunKind::checkpoint) == 1) {
         throw Error("One file is a checkpoint and the other is not; give two checkpoints.");
     }
+    if (request.allows_rounding && count(RunKind::recording) < 2) {
+        throw Error(
+            "--allow rounding needs two recordings: logs and checkpoints do not show how a "
+            "difference came about.");
+    }
     if (count(RunKind::log) > 0) {
         return compare_as_logs(std::move(runs), request);
     }
@@ -117,7 +123,18 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
         throw Error("--series is for logs; of these files, everything is compared.");
     }
     const std::array sources{std::move(runs[0].steps), std::move(runs[1].steps)};
-    return run_stored(sources, request.output, observer);
+    return run_stored(
+        sources, request.output, observer, [&](Results& results, const fs::path& session) {
+            if (request.allows_rounding && results.report) {
+                const std::vector<FiledRun> again = two_runs_in(request.files);
+                RoundingReport rounding =
+                    judge_by_estimate(*again[0].steps, *again[1].steps, *results.report, observer);
+                if (!session.empty()) {
+                    add_rounding(session, to_stored(rounding));
+                }
+                results.take(std::move(rounding));
+            }
+        });
 }
 
 }  // namespace twinrun

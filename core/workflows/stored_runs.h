@@ -10,6 +10,7 @@ struct CompareRequest {
     std::vector<std::filesystem::path> files;
     std::filesystem::path output;     ///< Empty to save nothing.
     std::vector<std::string> series;  ///< Of logs. Empty to choose them by their names.
+    bool allows_rounding = false;
 };
 
 /// Whether it is there, and neither a session nor what is left of one.

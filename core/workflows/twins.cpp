@@ -6,6 +6,7 @@
 #include "core/process/launch_note.h"
 #include "core/process/live_run.h"
 #include "core/store/pipeline.h"
+#include "core/workflows/rounding.h"
 
 namespace twinrun {
 namespace {
@@ -34,7 +35,8 @@ public:
                                      .schedule_seed = first_seed_ + run,
                                      .tensors = request_->tensors,
                                      .steps = request_->steps,
-                                     .twins_turn = twins_turn};
+                                     .twins_turn = twins_turn,
+                                     .sketched_steps = sketched_steps_of(*request_)};
         runs_.push_back(std::make_unique<LiveRun>(
             request_->runs[run], settings, run,
             RunObserver{std::bind_front(observer_.on_output, run), observer_.should_stop}));

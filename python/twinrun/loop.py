@@ -79,6 +79,7 @@ class Loop:
         # The outermost modules that this step has called, and whether it has a loss.
         self._called: list[Member] = []
         self._has_loss = False
+        self._empty_wrapper: Member | None = None  # One in which no module has been called yet.
 
     def is_watching(self) -> bool:
         return self.is_on and not self.is_paused and threading.get_ident() == self._thread
@@ -108,18 +109,18 @@ class Loop:
             member.was_training = module.training
             self.modes.note_mode(module, member.title)
         self._depth += 1
-        if member.is_wrapper:
-            self._native.enter(member.name, Scope.WRAPPER)
-        elif torch.is_grad_enabled() or not self._state.has_had_optimizer:
-            self._native.enter(member.name, Scope.LAYER)
-        else:
-            self._native.enter(member.name, Scope.LAYER_WITHOUT_GRAD)
+        self._empty_wrapper = member if member.is_wrapper else None
+        self._native.enter(member.name, Scope.WRAPPER if member.is_wrapper else self._layer_scope())
         return True
 
     def leave_module(self, output: object) -> None:
         self._depth -= 1
         if not self.is_on:
             return
+        if self._empty_wrapper:  # Its model was compiled whole, so it stands in for that.
+            self._native.leave(*_NOTHING)
+            self._native.enter(self._empty_wrapper.name, self._layer_scope())
+            self._empty_wrapper = None
         if type(output) is torch.Tensor:
             self._native.leave_with_one(address_of(without_transforms(output)))
         else:
@@ -259,6 +260,10 @@ class Loop:
             self._process.open_journal()
             self._native.finish(*words(self._state.final()))
         self.disable()
+
+    def _layer_scope(self) -> Scope:
+        is_apart = self._state.has_had_optimizer and not torch.is_grad_enabled()
+        return Scope.LAYER_WITHOUT_GRAD if is_apart else Scope.LAYER
 
     def _begin_turn(self, optimizer: Optimizer) -> None:
         if self.turns.begin(optimizer, self._state.optimizers()):

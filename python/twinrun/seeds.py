@@ -14,6 +14,7 @@ from typing import Any
 from twinrun.events import Event, Kind, events, plain_values
 from twinrun.generators import numpy_state, python_state
 from twinrun.imports import after_import
+from twinrun.other_runs import shifted
 from twinrun.places import Place, here, hidden_frames, is_housekeeping, module_of
 from twinrun.trial_edits import is_tried, is_tried_at
 from twinrun.wrapping import Function, wrap_method
@@ -100,7 +101,7 @@ def _follow_python(draws: _Draws) -> None:
     def watch_seed(original: Function) -> Function:
         def seed(generator: object, a: object = None, version: int = 2) -> None:
             place = here()
-            a = 0 if is_tried_at("seed", place) else a
+            a = 0 if is_tried_at("seed", place) else shifted(a)
             original(generator, a, version)
             is_new = sys._getframe(1).f_code.co_name == "__init__"
             if is_new or id(generator) not in subjects:
@@ -142,6 +143,8 @@ def _follow_numpy(draws: _Draws) -> None:
             subjects[id(sequence)] = place = here()
             if is_tried_at("seed", place):
                 sequence = random.SeedSequence(0, spawn_key=sequence.spawn_key)
+            elif (entropy := shifted(sequence.entropy)) is not sequence.entropy:
+                sequence = random.SeedSequence(entropy, spawn_key=sequence.spawn_key)
             # Given no seed, NumPy takes 128 bits from the operating system.
             is_entropy = isinstance(sequence.entropy, int) and sequence.entropy >> 96
             note_seeding(None if is_entropy else sequence.entropy, place, maker_at(place), place, 0)
@@ -153,7 +156,7 @@ def _follow_numpy(draws: _Draws) -> None:
     def watch_legacy_seed(original: Function) -> Function:
         def seed_legacy(bits: object, seed: object) -> None:
             place = here()
-            seed = 0 if is_tried_at("seed", place) else seed
+            seed = 0 if is_tried_at("seed", place) else shifted(seed)
             subjects[id(bits)] = subject = subject_of(bits)
             original(bits, seed)
             call = "numpy.random.seed" if subject == "numpy.random" else maker_at(place)

@@ -9,6 +9,7 @@ import torch
 
 from twinrun.events import events
 from twinrun.internals import address_of_generator
+from twinrun.other_runs import shifted
 from twinrun.places import Place, here, hidden_frames, module_of
 from twinrun.seeds import note_seeding
 from twinrun.trial_edits import is_tried_at
@@ -22,7 +23,7 @@ class TorchSeeds:
     def watch_manual_seed(self, original: Function) -> Function:
         def manual_seed(generator: torch.Generator, seed: Any) -> object:  # noqa: ANN401
             place, call = self._deferred or _place_and_call()
-            seed = 0 if is_tried_at("seed", place) else seed
+            seed = 0 if is_tried_at("seed", place) else shifted(seed)
             result = original(generator, seed)
             _note(generator, None if call == "seed" and seed else seed, place, call)
             return result

@@ -85,6 +85,10 @@ StepDistances measure_step(StepIndex step, std::span<const LayerPair> layers) {
     Concatenation outputs;
     Concatenation gradients;
     Concatenation weights;
+    // A micro-batch's loss, or one rank's, is not meant to be that of the whole batch.
+    const bool losses_are_twins = std::ranges::all_of(layers, [](const LayerPair& layer) {
+        return layer.key().role != Role::loss || layer.in_both();
+    });
     for (const LayerPair& layer : layers) {
         if (!layer.in_both()) {
             continue;
@@ -98,7 +102,8 @@ StepDistances measure_step(StepIndex step, std::span<const LayerPair> layers) {
             gradients.add(layer, distance);
         } else if (role == Role::parameter) {
             weights.add(layer, distance);
-        } else if (role == Role::loss && distances.growth.loss.measure == Measure::none) {
+        } else if (role == Role::loss && distances.growth.loss.measure == Measure::none &&
+                   (losses_are_twins || !distance.differs())) {
             distances.growth.loss = distance;
         }
     }

@@ -116,10 +116,22 @@ Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {
 }
 
 Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
-                            const Step& a, const Step& b) {
+                            const SetupClues& setups, const Step& a, const Step& b) {
     const OpRecord& op = *ops.a;
     if (op.name.text() == pseudo_ops::unwritten) {
         return origin_at(op, Cause::uninitialized_memory, {Symptom::unwritten_memory});
+    }
+    // Between two runs of one command, another shape is other data. Between two versions, it is
+    // how each was written.
+    const auto twin =
+        static_cast<std::size_t>(std::ranges::find(op.inputs, input) - op.inputs.begin());
+    if (!setups.differences.empty() && twin < ops.b->inputs.size()) {
+        const Evidence layouts{.symptom = Symptom::other_layout,
+                               .a = input.layout->text_without_strides(),
+                               .b = ops.b->inputs[twin].layout->text_without_strides()};
+        if (layouts.a != layouts.b) {
+            return origin_at(op, Cause::environment, layouts);
+        }
     }
     if (belongs_to_model) {
         return origin_at(op, Cause::state, {Symptom::changed_outside_ops});

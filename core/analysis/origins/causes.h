@@ -22,7 +22,7 @@ Origin kernel_origin(const OpPair& ops, const SetupClues& setups);
 
 /// An input differs, and no op made it so. The steps say whether Python's or NumPy's generator did.
 Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
-                            const Step& a, const Step& b);
+                            const SetupClues& setups, const Step& a, const Step& b);
 
 /// The op's tensors are the same, and its other arguments are not.
 Origin argument_origin(const OpRecord& op, const Step& a, const Step& b);

@@ -273,8 +273,8 @@ Suspects OriginTracker::explain_input(const OpPair& ops, const Operand& input,
         leads_.workers_drew_apart(ops.a->rank)) {
         return seeds;
     }
-    return {suspect_this_op(outside_input_origin(ops, input, buffer.of_model, *step_->a, *step_->b),
-                            ops)};
+    return {suspect_this_op(
+        outside_input_origin(ops, input, buffer.of_model, setups_, *step_->a, *step_->b), ops)};
 }
 
 Suspects OriginTracker::explain_exchange(const Exchange& exchange) {

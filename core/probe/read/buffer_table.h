@@ -45,6 +45,7 @@ struct BufferState {
     bool has_been_named = false;    ///< Some recorded operand has had this id.
     bool is_written_later = false;  ///< A collective or a copy writes it after its op returns.
     bool is_in_a_graph = false;     ///< Its id then stands in each replay, and is never reused.
+    bool holds_constants = false;   ///< In a control run: it was made from whole numbers alone.
     // The hashes that were taken in this step, since the last write.
     std::vector<KnownHash> hashes;
     std::vector<GpuHash> gpu_hashes;

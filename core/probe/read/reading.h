@@ -15,6 +15,7 @@ struct Reading {
     void fill_in(const kernels::Fingerprint& fingerprint);
 
     [[nodiscard]] bool is_unwritten() const { return unwritten_since && !was_filled_outside_ops; }
+    [[nodiscard]] Summary summary_or_zeros() const { return summary ? *summary : Summary(); }
 
     Operand operand;
     std::uint64_t form = 0;  ///< A digest of all that belongs in the hash besides the elements.
@@ -60,8 +61,11 @@ struct ReadRequest {
     Also also = Also::nothing;
     /// For an output: a digest of the op and its place, which is the same in every step.
     std::uint64_t producer = 0;
+    bool is_sketched = false;  ///< An op's operand gets a summary too.
 
-    [[nodiscard]] bool wants_summary() const { return use == Use::layer || use == Use::state; }
+    [[nodiscard]] bool wants_summary() const {
+        return is_sketched || use == Use::layer || use == Use::state;
+    }
     [[nodiscard]] bool follows_a_write() const {
         return use == Use::output || use == Use::arrival || use == Use::promise;
     }

@@ -73,7 +73,7 @@ void read_on_cpu(const at::Tensor& tensor, BufferState* buffer, ReadRequest requ
 
 FutureReading TensorReader::read(const at::Tensor& tensor, ReadRequest request) {
     if (tensor.defined() && is_plain_sparse(tensor)) {
-        return read_sparse(tensor, {request.use});
+        return read_sparse(tensor, {.use = request.use, .is_sketched = request.is_sketched});
     }
     const auto reading = std::make_shared<Reading>();
     if (tensor.defined()) {

@@ -34,6 +34,8 @@ public:
     /// Makes the next reading of every tensor a full one.
     void forget_hashes() { buffers_.forget_hashes(); }
 
+    BufferState& buffer_of(const at::Tensor& readable) { return buffers_[readable.storage()]; }
+
     GpuReader& gpus() { return gpus_; }
 
     /// Waits for the GPUs, and fills in all that was read from them.

@@ -58,18 +58,19 @@ bool is_pinned(const at::Tensor& tensor) {
     return tensor.defined() && tensor.is_cpu() && is_readable(tensor) && tensor.is_pinned();
 }
 
-/// In the order of PendingOp::inputs.
-std::vector<at::Tensor> tensors_read(const OpSignature& signature,
-                                     c10::ArrayRef<c10::IValue> arguments) {
-    std::vector<at::Tensor> tensors;
-    for (std::size_t index = 0; index < arguments.size(); ++index) {
-        for_each_item(arguments[index], [&](const c10::IValue& item) {
-            if (signature.arguments[index].is_read && has_values(item)) {
-                tensors.push_back(item.toTensor());
-            }
-        });
+/// In the order of PendingOp::outputs.
+void for_each_output(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
+                     c10::ArrayRef<c10::IValue> results, const auto& visit) {
+    for (std::size_t index = 0; index < results.size(); ++index) {
+        if (signature.result_is_new[index]) {
+            for_each_item(results[index], visit);
+        }
     }
-    return tensors;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        if (signature.arguments[index].is_written) {
+            for_each_item(arguments[index], visit);
+        }
+    }
 }
 
 /// Reads the destination of a copy that does not block. `of_source` is null if the source is
@@ -111,13 +112,39 @@ bool may_overwrite_unread(const OpSignature& signature, c10::ArrayRef<c10::IValu
 
 }  // namespace
 
+std::vector<at::Tensor> tensors_read(const OpSignature& signature,
+                                     c10::ArrayRef<c10::IValue> arguments) {
+    std::vector<at::Tensor> tensors;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        for_each_item(arguments[index], [&](const c10::IValue& item) {
+            if (signature.arguments[index].is_read && has_values(item)) {
+                tensors.push_back(item.toTensor());
+            }
+        });
+    }
+    return tensors;
+}
+
+std::vector<at::Tensor> tensors_written(const OpSignature& signature,
+                                        c10::ArrayRef<c10::IValue> arguments,
+                                        c10::ArrayRef<c10::IValue> results) {
+    std::vector<at::Tensor> tensors;
+    for_each_output(signature, arguments, results, [&](const c10::IValue& item) {
+        if (has_values(item)) {
+            tensors.push_back(item.toTensor());
+        }
+    });
+    return tensors;
+}
+
 void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                             TensorReader& reader) {
     const bool makes_a_batch =
         signature.gathers && record.site.module.empty() && record.phase < Phase::backward;
-    const ReadRequest request{use_of_inputs(signature), signature.is_arrival || makes_a_batch
-                                                            ? Also::unordered
-                                                            : Also::unordered_if_new};
+    const ReadRequest request{
+        .use = use_of_inputs(signature),
+        .also = signature.is_arrival || makes_a_batch ? Also::unordered : Also::unordered_if_new,
+        .is_sketched = sketches_inputs || (sketches_outputs && signature.is_arrival)};
     const bool does_not_block = copies_without_blocking(signature, arguments);
     is_triton_kernel = signature.is_triton_kernel;
     ignores_unfilled_inputs = signature.may_fill_inputs && !signature.is_collective;
@@ -169,7 +196,8 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
     const auto read = [&](const c10::IValue& item) {
         const std::size_t number = outputs.size();
         const ReadRequest request{signature.is_collective ? Use::promise : Use::output,
-                                  has_signs ? Also::signs : Also::nothing, fold(place, number)};
+                                  has_signs ? Also::signs : Also::nothing, fold(place, number),
+                                  sketches_outputs};
         if (item.isTensor()) {
             outputs.push_back(number < sources.size() ? read_copy(sources[number], inputs[number],
                                                                   item.toTensor(), request, reader)
@@ -179,16 +207,7 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
                 Reading{.operand = {static_cast<Hash>(digest_of_scalar(item))}}));
         }
     };
-    for (std::size_t index = 0; index < results.size(); ++index) {
-        if (signature.result_is_new[index]) {
-            for_each_item(results[index], read);
-        }
-    }
-    for (std::size_t index = 0; index < arguments.size(); ++index) {
-        if (signature.arguments[index].is_written) {
-            for_each_item(arguments[index], read);
-        }
-    }
+    for_each_output(signature, arguments, results, read);
 }
 
 bool PendingOp::is_captured() const {
@@ -210,6 +229,9 @@ OpRecord PendingOp::finish() && {
         } else {
             unordered += inputs[index]->second_hash;
         }
+    }
+    if (sketches_inputs || sketches_outputs) {
+        record.sketches = collect(sketches_inputs ? inputs : outputs, &Reading::summary_or_zeros);
     }
     record.has_kept_hash = std::ranges::any_of(inputs, &Reading::has_kept_hash);
     record.unordered = static_cast<Hash>(unordered);

@@ -13,6 +13,15 @@ struct Contest {
     at::Tensor cells;  ///< A flag for each cell of the result.
 };
 
+/// In the order of PendingOp::inputs.
+std::vector<at::Tensor> tensors_read(const OpSignature& signature,
+                                     c10::ArrayRef<c10::IValue> arguments);
+
+/// The op's new results, then the arguments that it wrote to.
+std::vector<at::Tensor> tensors_written(const OpSignature& signature,
+                                        c10::ArrayRef<c10::IValue> arguments,
+                                        c10::ArrayRef<c10::IValue> results);
+
 /// An op whose fingerprints may still be on a GPU.
 struct PendingOp {
     OpRecord record;
@@ -22,6 +31,8 @@ struct PendingOp {
     FutureTensor contested_count;
     FutureTensor contested_cells;
     bool has_signs = false;
+    bool sketches_inputs = false;
+    bool sketches_outputs = false;
     /// A Triton kernel's arguments count as both inputs and outputs, until the hashes show which.
     bool is_triton_kernel = false;
     bool ignores_unfilled_inputs = false;

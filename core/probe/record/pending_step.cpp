@@ -44,7 +44,7 @@ bool reads_a_hidden_kernels_result(const PendingOp& op) {
 LayerRecord finished(PendingLayer layer) {
     LayerRecord& record = layer.record;
     record.operand = layer.reading->operand;
-    record.summary = layer.reading->summary ? *layer.reading->summary : Summary();
+    record.summary = layer.reading->summary_or_zeros();
     if (layer.values && record.key.role == Role::loss) {
         record.loss = layer.values->item<double>();
     } else if (layer.values) {

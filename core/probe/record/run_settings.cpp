@@ -83,6 +83,9 @@ RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::De
     info.planned_steps = std::max(info.planned_steps, settings.steps);
     info.settings.push_back(
         {"kernels", KernelPlan{KernelMode::stock}.with(settings.kernels).text()});
+    if (settings.control_seed != 0) {
+        info.settings.push_back({"control run", "twinrun moved each result by an ULP", true});
+    }
     for (const auto& more :
          {machine_settings(device), numerics_variables(current_environment(), device)}) {
         info.settings.insert(info.settings.end(), more.begin(), more.end());

@@ -32,6 +32,11 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
     op_.turn = placement.turn;
 
     std::unique_lock lock(step.mutex);
+    // An optimizer reads its counters out, which the user never sees.
+    op_.sketches_inputs = step.plan.read_out_sketches && placement.phase != Phase::optimizer &&
+                          hands_out_inputs(signature.name.text());
+    op_.sketches_outputs = step.plan.op_sketches && !op_.sketches_inputs;
+    const std::uint64_t control_seed = step.plan.control_seed;
     op_.read_inputs(signature, arguments, step.reader);
     op_.read_contest(contest, step.reader);
     if (!signature.may_fill_inputs) {
@@ -41,6 +46,9 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
     }
     lock.unlock();  // Copying a reference to a tensor may take Python's lock.
 
+    if (control_seed != 0) {
+        nudge_.emplace(step, signature, arguments, placement.phase, control_seed);
+    }
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         if (op_.needs_arguments_afterwards || signature.arguments[index].is_written) {
             kept_arguments_[index] = arguments[index];
@@ -62,6 +70,9 @@ OpScope::~OpScope() {
 }
 
 void OpScope::finish(c10::ArrayRef<c10::IValue> results) {
+    if (nudge_) {
+        nudge_->apply(tensors_written(*signature_, kept_arguments_, results));
+    }
     const std::scoped_lock lock(step_->mutex);
     op_.read_outputs(*signature_, kept_arguments_, results, step_->reader);
     step_->reader.gpus().launch();

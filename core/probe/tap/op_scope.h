@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/probe/control/nudge.h"
 #include "core/probe/record/open_step.h"
 #include "core/probe/tap/recording_pause.h"
 
@@ -25,6 +26,7 @@ private:
     const OpSignature* signature_;
     PendingOp op_;
     std::vector<c10::IValue> kept_arguments_;
+    std::optional<Nudge> nudge_;  ///< Only in a control run.
     bool is_finished_ = false;
 };
 

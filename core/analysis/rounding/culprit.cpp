@@ -1,0 +1,243 @@
+#include "core/analysis/rounding/culprit.h"
+
+#include <map>
+#include <set>
+
+#include "core/analysis/origins/op_traits.h"
+#include "core/analysis/rounding/magnitudes.h"
+
+namespace twinrun {
+namespace {
+
+/// They move values about, and so never take the blame while another op can.
+bool only_copies(const OpRecord& op) {
+    const std::string& name = op.name.text();
+    return name == "aten::copy_" || name == "aten::clone" || name == "aten::fill_" ||
+           name == "aten::zero_" || name == pseudo_ops::unwritten;
+}
+
+/// The results of one run's step, to look for those of the other among them.
+class Results {
+public:
+    explicit Results(const Step& step) {
+        for_each_operand(step, [this](const Operand& operand) { hashes_.insert(operand.hash); });
+        for (const OpRecord& op : step.ops) {
+            for (std::size_t at = 0; at < std::min(op.sketches.size(), op.outputs.size()); ++at) {
+                sketches_.emplace(elements_in(op.outputs[at]), &op.sketches[at]);
+            }
+        }
+    }
+
+    [[nodiscard]] bool has(Hash hash) const { return hashes_.contains(hash); }
+
+    /// Whether one of these, times `scale`, is within the tolerance of that result.
+    [[nodiscard]] bool has_near(const OpRecord& op, std::size_t output, double tolerance,
+                                double scale) const {
+        if (output >= op.sketches.size()) {
+            return false;
+        }
+        const Summary& own = op.sketches[output];
+        const auto [first, last] = sketches_.equal_range(elements_in(op.outputs[output]));
+        return std::any_of(first, last, [&](const auto& other) {
+            return sketched_distance(own, *other.second, 1 / scale) <= tolerance * own.norm;
+        });
+    }
+
+private:
+    std::unordered_set<Hash> hashes_;
+    std::multimap<double, const Summary*> sketches_;
+};
+
+/// The ops of one run that lead to the suspect tensor and have no match in the other run.
+class Stretch {
+public:
+    Stretch(const Suspicion& suspicion, const RunSteps& runs, std::size_t run, Phase phase)
+        : suspicion_(&suspicion),
+          run_(runs[run]),
+          twin_(runs[1 - run]->step),
+          phase_(phase),
+          scale_(run == 1 ? suspicion.scale : 1 / suspicion.scale) {
+        std::optional<OpOutput> start;
+        for (const Piece& piece : run_->pieces) {
+            if (piece.record->key == suspicion.keys[run]) {
+                start = piece.writer;
+            } else if (piece.writer && suspicion.agreeing[run].contains(piece.record->key)) {
+                passed_.insert(*piece.writer);
+            }
+        }
+        for (const FoundState& state : run_->step.found_state) {
+            state_.insert(state.operand.buffer);
+        }
+        if (start) {
+            last = &run_->step.ops[start->op];
+            walk_back(*start);
+        }
+    }
+
+    /// Whether the op takes values that no op of this step made, and that the other run never saw.
+    [[nodiscard]] bool has_other_inputs(const OpRecord& op) const {
+        const auto& sources = run_->flow.sources[&op - run_->step.ops.data()];
+        return std::ranges::any_of(op.inputs, [&](const Operand& input) {
+            return !state_.contains(input.buffer) && !twin_.has(input.hash) &&
+                   std::ranges::none_of(sources, [&](OpOutput source) {
+                       return operand_of(source).buffer == input.buffer;
+                   });
+        });
+    }
+
+    std::vector<const OpRecord*> ops;  ///< In their order.
+    const OpRecord* last = nullptr;    ///< The one that wrote the tensor, even if it has a match.
+
+private:
+    [[nodiscard]] const Operand& operand_of(OpOutput result) const {
+        return run_->step.ops[result.op].outputs[result.output];
+    }
+
+    [[nodiscard]] bool ends_the_walk(OpOutput result) const {
+        const OpRecord& op = run_->step.ops[result.op];
+        // The backward reads what the forward has saved, and a rewritten forward saves other
+        // things.
+        const bool is_earlier =
+            op.phase < phase_ && (op.phase == Phase::setup || phase_ == Phase::optimizer ||
+                                  !op.site.module.empty() || !comes_after_a_backward(result.op));
+        const bool builds_state =
+            op.phase == Phase::setup && state_.contains(operand_of(result).buffer);
+        const double tolerance = suspicion_->tolerance;
+        return (phase_ != Phase::forward && is_earlier) || builds_state ||
+               twin_.has(operand_of(result).hash) ||
+               (tolerance > 0 &&
+                (twin_.has_near(op, result.output, tolerance, 1) ||
+                 (scale_ != 1 && twin_.has_near(op, result.output, tolerance, scale_))));
+    }
+
+    [[nodiscard]] bool comes_after_a_backward(std::size_t op) const {
+        const auto earlier = std::span(run_->step.ops).first(op);
+        const auto last_pass =
+            std::find_if(earlier.rbegin(), earlier.rend(), [](const OpRecord& other) {
+                return other.phase == Phase::backward || !other.site.module.empty();
+            });
+        return last_pass != earlier.rend() && last_pass->phase == Phase::backward;
+    }
+
+    void walk_back(OpOutput start) {
+        std::set<std::uint32_t> found;
+        for (std::vector waiting{start}; !waiting.empty();) {
+            const OpOutput result = waiting.back();
+            waiting.pop_back();
+            if (passed_.insert(result).second && !ends_the_walk(result) &&
+                found.insert(result.op).second) {
+                std::ranges::copy(run_->flow.sources[result.op], std::back_inserter(waiting));
+            }
+        }
+        for (const std::uint32_t op : found) {
+            if (!only_copies(run_->step.ops[op])) {
+                ops.push_back(&run_->step.ops[op]);
+            }
+        }
+    }
+
+    const Suspicion* suspicion_;
+    const RunStep* run_;
+    Results twin_;
+    Phase phase_;
+    double scale_;
+    std::set<OpOutput> passed_;
+    std::unordered_set<BufferId> state_;
+};
+
+/// The first op that the other stretch has no like of, or null.
+const OpRecord* first_without_a_like(const Stretch& own, const Stretch& other) {
+    std::vector<const OpRecord*> unused = other.ops;
+    for (const OpRecord* op : own.ops) {
+        const auto like = std::ranges::find_if(unused, [op](const OpRecord* twin) {
+            return twin->name == op->name && twin->scalars == op->scalars;
+        });
+        if (like == unused.end()) {
+            return op;
+        }
+        unused.erase(like);
+    }
+    return nullptr;
+}
+
+/// Run B is taken for the changed program, so its op comes first.
+std::pair<const OpRecord*, Side> pick(const Stretch& a, const Stretch& b, bool has_sketches,
+                                      bool are_split_alike) {
+    if (has_sketches && (!b.ops.empty() || !a.ops.empty())) {
+        return b.ops.empty() ? std::pair(a.ops.front(), Side::a)
+                             : std::pair(b.ops.front(), Side::b);
+    }
+    for (const auto& [own, other, side] : {std::tuple(&b, &a, Side::b), {&a, &b, Side::a}}) {
+        if (const OpRecord* const op =
+                are_split_alike ? first_without_a_like(*own, *other) : nullptr) {
+            return {op, side};
+        }
+    }
+    if (!b.ops.empty() && !a.ops.empty() && are_split_alike) {
+        return {b.ops.front(), Side::b};
+    }
+    return b.last != nullptr ? std::pair(b.last, Side::b) : std::pair(a.last, Side::a);
+}
+
+std::string other_weight_of(const OpRecord& op, const Step& step, const Suspicion& suspicion) {
+    for (const FoundState& state : step.found_state) {
+        if (suspicion.other_weights.contains(state.key) &&
+            (std::ranges::count(op.inputs, state.operand.buffer, &Operand::buffer) > 0 ||
+             state.key.name->name == op.site.module.text() + ".weight")) {
+            return state.key.name.text();
+        }
+    }
+    return "";
+}
+
+}  // namespace
+
+void find_culprit(const Suspicion& suspicion, const RunSteps& runs, Beyond& beyond) {
+    const Stretch a(suspicion, runs, 0, beyond.phase);
+    const Stretch b(suspicion, runs, 1, beyond.phase);
+    const bool are_split_alike = suspicion.tolerance > 0;
+    const bool has_sketches =
+        are_split_alike && has_op_sketches(runs[0]->step) && has_op_sketches(runs[1]->step);
+    const auto [op, side] = pick(a, b, has_sketches, are_split_alike);
+    if (op == nullptr) {
+        return;
+    }
+    blame(*op, side, beyond);
+    beyond.narrowed = has_sketches;
+    if (beyond.excess != Excess::result) {
+        return;
+    }
+    const bool has_a_twin = !a.ops.empty() && a.ops.front()->name == op->name;
+    beyond.weight = side == Side::b && beyond.phase == Phase::forward
+                        ? other_weight_of(*op, runs[1]->step, suspicion)
+                        : "";
+    if (!beyond.weight.empty()) {
+        beyond.excess = Excess::other_weights;
+    } else if (op->generator != Hash::absent) {
+        beyond.excess = Excess::random_draws;
+    } else if (side == Side::a) {
+        beyond.excess = Excess::missing_op;
+    } else if (are_split_alike && beyond.phase == Phase::forward &&
+               (is_arrival(op->name.text()) || (has_a_twin && b.has_other_inputs(*op)))) {
+        beyond.excess = Excess::other_inputs;
+    }
+}
+
+void blame(const OpRecord& op, Side run, Beyond& beyond) {
+    beyond.op = op.name.text();
+    beyond.run = run;
+    beyond.source = op.site.source.text();
+    beyond.caller = op.site.caller.text();
+    beyond.change_at = op.site.users_line().text();
+    if (!op.site.module.empty() || beyond.phase == Phase::forward) {
+        beyond.module = op.site.module.text();
+    }
+}
+
+bool has_op_sketches(const Step& step) {
+    return std::ranges::any_of(step.ops, [](const OpRecord& op) {
+        return !op.sketches.empty() && !hands_out_inputs(op.name.text());
+    });
+}
+
+}  // namespace twinrun

@@ -1,0 +1,256 @@
+#include "core/analysis/rounding/floor_model.h"
+
+#include <cmath>
+#include <limits>
+
+#include "core/analysis/rounding/cliffs.h"
+#include "core/analysis/rounding/magnitudes.h"
+#include "core/base/checksum.h"
+
+namespace twinrun {
+namespace {
+
+/// How much one layer is taken to amplify a distance where no control says.
+constexpr double usual_gain = 3;
+
+/// With fewer elements, a control may come close by chance.
+constexpr double enough_elements = 32;
+
+/// Below this multiple, the twins and the controls count as equally far apart.
+constexpr double outrunning = 2;
+
+std::optional<double> relative_control(const TensorPair& pair) {
+    return pair.control.is_known() ? std::optional(share(pair.control.total, pair.norm))
+                                   : std::nullopt;
+}
+
+Symbol weight_name_of(const TensorPair& pair) {
+    return pair.key().role == Role::optimizer_state ? Symbol(owner_of(pair.key().name))
+                                                    : family_of(pair.key()).name.symbol();
+}
+
+double fewest_cliff_elements(const TensorPair& pair) {
+    double fewest = 0;
+    for (const Pieces& pieces : pair.pieces) {
+        for (const Piece* piece : pieces) {
+            const double own = piece->cliff_elements;
+            fewest = fewest == 0 || (own > 0 && own < fewest) ? own : fewest;
+        }
+    }
+    return fewest;
+}
+
+bool has_nothing_finite(const TensorPair& pair) {
+    return pair.norm == 0 && !pair.pieces[0].empty() &&
+           pair.pieces[0].front()->record->summary.nan_count > 0 && std::isfinite(pair.distance);
+}
+
+Sketch sum_of_sketches(const Pieces& pieces) {
+    Sketch sum{};
+    for (const Piece* piece : pieces) {
+        sum = difference(sum, piece->record->summary.sketch, -1);
+    }
+    return sum;
+}
+
+/// Estimates a norm from the median of a sketch's sums, which a few stray elements do not move.
+double norm_without_strays(Sketch sketch, double elements) {
+    constexpr double median_of_a_normal = 0.6745;
+    const double sums = std::min<double>(elements, sketch.size());
+    std::ranges::sort(sketch, std::greater(), [](double sum) { return std::abs(sum); });
+    return std::abs(sketch.at(static_cast<std::size_t>(sums / 2))) * std::sqrt(sums) /
+           median_of_a_normal;
+}
+
+}  // namespace
+
+void FloorModel::Inheritance::add(double relative, std::optional<double> of_control) {
+    largest = std::max(largest, relative);
+    if (of_control && relative > outrunning * *of_control) {
+        multiple = std::max(multiple, relative / std::max(*of_control, 1e-17));
+        distance = std::max(distance, relative);
+    }
+}
+
+double FloorModel::noise_of(std::span<const Piece> pieces, double epsilon) const {
+    std::vector<double> measured;
+    for (const auto& [record, control, writer, found, cliff_elements] : pieces) {
+        if (record->key.role == Role::output && control.is_known()) {
+            measured.push_back(share(control.total, record->summary.norm));
+        }
+    }
+    return std::min(1.0, measured.empty()
+                             ? std::max(4 * epsilon, for_next_step_.largest)
+                             : std::max({epsilon, median_of(measured), for_next_step_.distance}));
+}
+
+std::vector<Judgement> FloorModel::judge(std::span<const TensorPair> pairs,
+                                         const OptimizerSettings& settings, double epsilon) {
+    epsilon_ = epsilon;
+    inherited_ = std::exchange(for_next_step_, {});
+    noise_ = std::max(inherited_.distance, epsilon);
+    last_floor_ = 0;
+    std::map<Role, std::vector<double>> sizes;
+    for (const TensorPair& pair : pairs) {
+        if (pair.norm > 0) {
+            sizes[pair.key().role].push_back(pair.norm / std::sqrt(pair.elements));
+        }
+    }
+    for (auto& [role, of_role] : sizes) {
+        typical_sizes_[role] = median_of(std::move(of_role));
+    }
+
+    std::vector<Judgement> all;
+    for (const TensorPair& pair : pairs) {
+        const Role role = pair.key().role;
+        if (role == Role::optimizer_state) {
+            all.push_back(judge_optimizer_state(pair));
+        } else if (role == Role::parameter && gradients_.contains(weight_name_of(pair))) {
+            all.push_back(judge_update(pair, settings));
+        } else if (!is_state(role) || !is_constant(pair)) {
+            take_in(all.emplace_back(judge_result(pair)));
+        }
+    }
+    return all;
+}
+
+bool FloorModel::is_constant(const TensorPair& pair) {
+    const auto is_as_found = [](const Piece* piece) {
+        return piece->found == piece->record->operand.hash;
+    };
+    if (pair.pieces[0].front()->found == Hash::absent) {
+        return constants_.contains(pair.key());  // The state at the end was found by no step.
+    }
+    if (std::ranges::all_of(pair.pieces[0], is_as_found) &&
+        std::ranges::all_of(pair.pieces[1], is_as_found)) {
+        constants_.insert(pair.key());
+        return true;
+    }
+    return false;
+}
+
+double FloorModel::typical_norm(const TensorPair& pair) const {
+    const auto size = typical_sizes_.find(pair.key().role);
+    return size == typical_sizes_.end() ? 0 : size->second * std::sqrt(pair.elements);
+}
+
+Judgement FloorModel::judge_result(const TensorPair& pair) {
+    const Role role = pair.key().role;
+    // A gradient or a running mean may cancel to nothing but noise, as for a bias before a norm.
+    const double cancellation = role == Role::gradient || is_state(role)
+                                    ? std::max(1.0, share(typical_norm(pair), pair.norm))
+                                    : 1;
+    const double last_time = last_distances_[pair.key()];
+    double floor = 0;
+    if (const auto measured = relative_control(pair)) {
+        const double least =
+            std::max(*measured, (pair.epsilon > 0 ? pair.epsilon : epsilon_) / 2 * cancellation);
+        const double most_inherited =
+            std::max(usual_gain * inherited_.distance * cancellation, last_time);
+        floor = std::max(least, std::min(least * inherited_.multiple, most_inherited));
+    } else {
+        floor = std::max(
+            std::max({epsilon_, pair.epsilon, usual_gain * inherited_.largest}) * cancellation,
+            last_time);
+    }
+    if (pair.elements < enough_elements) {
+        floor = std::max(floor, last_floor_) * std::max(1.0, 4 / std::sqrt(pair.elements));
+    } else if (cancellation == 1) {
+        last_floor_ = floor;
+    }
+    floor = std::max(floor, cliff_allowance(fewest_cliff_elements(pair), noise_) / floors_allowed);
+    if (has_nothing_finite(pair) || std::isnan(floor)) {
+        floor = std::numeric_limits<double>::infinity();
+    }
+    return {&pair, pair.relative(), floor};
+}
+
+void FloorModel::take_in(const Judgement& judged) {
+    const TensorPair& pair = *judged.pair;
+    const auto measured = relative_control(pair);
+    if (judged.role() == Role::gradient) {
+        // Sorted values and norms say only how far apart two tensors are at least.
+        const double noise =
+            pair.fit == Fit::in_place ? judged.distance : std::max(judged.distance, judged.floor);
+        Gradient& gradient = gradients_[weight_name_of(pair)];
+        gradient = {
+            pair.norm, std::min(1.0, std::max(gradient.noise, noise)),
+            std::max(gradient.multiple, share(noise, std::max(measured.value_or(0), epsilon_)))};
+    }
+    if (judged.is_beyond() || !std::isfinite(judged.distance)) {
+        return;
+    }
+    last_distances_[pair.key()] = judged.distance;
+    if (judged.role() != Role::output && judged.role() != Role::output_gradient) {
+        return;
+    }
+    inherited_.add(judged.distance, measured);
+    if (judged.role() == Role::output && pair.epsilon > 0) {
+        for_next_step_.add(judged.distance, measured);
+        noise_ = std::max(noise_, judged.distance);
+    }
+}
+
+Judgement FloorModel::judge_update(const TensorPair& pair, const OptimizerSettings& settings) {
+    const Gradient& gradient = gradients_.at(weight_name_of(pair));
+    Weight& weight = weights_[fold(pair.key().name.symbol().digest(),
+                                   pair.pieces[1].front()->record->key.name.symbol().digest())];
+    const bool is_adaptive = settings.is_adaptive();
+    const Sketch values = sum_of_sketches(pair.pieces[0]);
+    // No sketch was taken before the first update, so there its rule has to say how large it is.
+    const double by_rule = is_adaptive
+                               ? settings.learning_rate().value_or(0.01) * std::sqrt(pair.elements)
+                               : settings.learning_rate().value_or(1) * gradient.norm;
+    const double update = weight.values ? norm_of(difference(values, *weight.values)) : by_rule;
+    weight.values = values;
+
+    double floor = std::max<double>(pair.control.added, pair.epsilon / 2 * pair.norm) +
+                   update * gradient.noise;
+    if (is_adaptive) {
+        // About the share `noise` of the elements have gradients so small that their sign turns.
+        const double of_turned_signs = update * std::sqrt(gradient.noise);
+        floor +=
+            pair.elements * gradient.noise > 0.5
+                ? of_turned_signs / 2
+                : std::clamp<double>(pair.control.added * gradient.multiple, 0, of_turned_signs);
+        if (!pair.control.is_known()) {
+            floor += update * (settings.have_one_class() ? 0.125 : 0.02);
+        }
+    }
+
+    double added = pair.distance;
+    if (pair.fit == Fit::in_place && std::isfinite(pair.distance)) {
+        const Sketch gap = difference(values, sum_of_sketches(pair.pieces[1]));
+        const Sketch of_this_step = difference(gap, std::exchange(weight.gap, gap));
+        added = norm_of(of_this_step);
+        added =
+            is_adaptive ? std::min(added, norm_without_strays(of_this_step, pair.elements)) : added;
+    } else {
+        // Neither this step's part nor the strays can be told from the rest here.
+        floor += is_adaptive ? update / std::sqrt(pair.elements) : 0;
+        floor = weight.floors_so_far += floor;
+    }
+    const Judgement judged{&pair, share(added, pair.norm), share(floor, pair.norm)};
+
+    if (!judged.is_beyond()) {
+        // A bias begins at zero, and what it does to its layer does not depend on its own size.
+        const double size = pair.key().name->name.ends_with("bias")
+                                ? std::max(pair.norm, typical_norm(pair))
+                                : pair.norm;
+        for_next_step_.add(share(pair.distance, size),
+                           pair.control.is_known() ? std::optional(share(pair.control.total, size))
+                                                   : std::nullopt);
+    }
+    return judged;
+}
+
+Judgement FloorModel::judge_optimizer_state(const TensorPair& pair) {
+    const auto gradient = gradients_.find(weight_name_of(pair));
+    const double noise = gradient == gradients_.end() ? 1 : gradient->second.noise;
+    // A second moment holds squares, whose relative error is twice as large.
+    return {&pair, pair.relative(),
+            std::max({relative_control(pair).value_or(epsilon_), pair.epsilon, 2 * noise,
+                      for_next_step_.distance})};
+}
+
+}  // namespace twinrun

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/analysis/rounding/finding.h"
+
+namespace twinrun {
+
+struct JudgedRuns {
+    RoundingReport rounding;
+    /// Set if a recording of that step with sketches of every op would narrow the finding down.
+    std::optional<Suspicion> suspicion;
+};
+
+/// Reads both runs to their end, and says whether they differ by more than rounding. Without
+/// controls, the floors are estimated. `step_offset` is run A's step minus its twin's.
+JudgedRuns judge_rounding(
+    RunSource& a, RunSource& b, std::span<const Control> controls, StepIndex step_offset = 0,
+    const std::function<void()>& after_step = [] {});
+
+/// Takes the finding's step of both runs, recorded again with sketches of every op.
+void narrow(const Suspicion& suspicion, std::array<Step, 2> steps, Beyond& beyond);
+
+/// The run that computes in a coarser type than its twin, if one does.
+std::optional<Side> coarser_run(const Step& a, const Step& b);
+
+}  // namespace twinrun

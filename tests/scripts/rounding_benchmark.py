@@ -1,0 +1,117 @@
+"""Judges harmless changes and planted bugs in models of timm and Transformers, and prints a table.
+
+python tests/scripts/rounding_benchmark.py build/bin/twinrun [harmless] [bugs] [bfloat16]
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PROGRAM = Path(__file__).parent.resolve() / "programs/architectures.py"
+
+# The model and what both runs are given; then run B's changes.
+HARMLESS = [
+    ("resnet sgd", "channels_last"),
+    ("resnet", "without_onednn"),
+    ("resnet sgd", "float64"),
+    ("resnet sgd", "bfloat16"),
+    ("resnet", "wrapped fused_optimizer"),
+    ("mobilenet sgd", "channels_last"),
+    ("efficientnet", "channels_last"),
+    ("convnext", "accumulated"),
+    ("convnext", "bfloat16"),
+    ("vit", "attention_by_hand"),
+    ("vit", "norms_by_hand"),
+    ("vit", "split_projections"),
+    ("vit sgd", "compiled"),
+    ("vit", "bfloat16"),
+    ("swin", "attention_by_hand"),
+    ("swin sgd", "accumulated"),
+    ("gpt2", "attention_by_hand"),
+    ("gpt2", "transposed_weights norms_by_hand"),
+    ("gpt2", "bfloat16"),
+    ("gpt2", "compiled"),
+    ("llama", "attention_by_hand fused_optimizer"),
+    ("llama", "accumulated"),
+    ("llama bfloat16", "attention_by_hand"),
+    ("mixtral", "attention_by_hand"),
+    ("bert", "attention_by_hand"),
+    ("bert", "float64"),
+    ("bert", "bfloat16 accumulated"),
+    ("t5", "accumulated"),
+]
+
+# The same, and where the bug is. It lies behind a harmless change, so that the bits differ anyway.
+# The place is a step, a phase and a pattern for the module or, in an optimizer, for the setting.
+BUGS = [
+    ("vit", "attention_by_hand other_eps=blocks.3.norm1", "0 forward blocks.3.norm1"),
+    ("vit", "norms_by_hand tanh_gelu=blocks.2.mlp.act", "0 forward blocks.2.mlp.act"),
+    ("vit", "attention_by_hand other_scale=blocks.4.attn", "0 forward blocks.4.attn"),
+    ("vit", "split_projections turned_weight=blocks.1.attn.proj", "0 forward blocks.1.attn.proj"),
+    ("vit", "attention_by_hand detached=blocks.3.mlp", "0 backward blocks.3.mlp.*"),
+    ("vit", "attention_by_hand smoothed", "0 forward "),
+    ("vit", "accumulated undivided", "0 backward "),
+    ("swin", "attention_by_hand relu=layers.2.blocks.3.mlp.act", "0 forward layers.2.blocks.3.mlp.act"),
+    ("resnet sgd", "channels_last other_eps=layer3.0.bn1", "0 forward layer3.0.bn1"),
+    ("resnet sgd", "channels_last in_eval=layer2.1.bn2", "0 forward layer2.1.bn2"),
+    ("resnet sgd", "channels_last other_momentum=layer4.0.bn1", "0 forward layer4.0.bn1"),
+    ("resnet sgd", "channels_last detached=layer2.1.conv1", "0 backward layer2.1.*"),
+    ("resnet sgd", "channels_last setting=weight_decay=1e-4", "0 optimizer weight_decay"),
+    ("mobilenet sgd", "channels_last reflected=blocks.2.1.conv_dw", "0 forward blocks.2.1.conv_dw"),
+    ("convnext", "accumulated tanh_gelu=stages.1.blocks.0.mlp.act", "0 forward stages.1.blocks.0.mlp.act"),
+    ("gpt2", "norms_by_hand no_mask=transformer.h.2.attn", "0 forward transformer.h.2.attn"),
+    ("gpt2", "attention_by_hand dropout=transformer.h.1.mlp.dropout", "0 forward transformer.h.1.mlp.dropout"),
+    ("gpt2", "attention_by_hand never_zeroed", "1 backward .*"),
+    ("gpt2", "attention_by_hand late_drop", "4 optimizer learning rate"),
+    ("llama", "attention_by_hand other_scale=model.layers.2.self_attn", "0 forward model.layers.2.self_attn"),
+    ("llama", "accumulated other_eps=model.layers.1.input_layernorm", "0 forward model.layers.1.input_layernorm"),
+    ("llama", "attention_by_hand setting=eps=1e-6", "0 optimizer eps"),
+    ("bert", "attention_by_hand frozen=bert.encoder.layer.1.output.dense", "0 backward bert.encoder.layer.1.output.dense"),
+    ("bert", "attention_by_hand setting=weight_decay=0.1", "0 optimizer weight_decay"),
+    ("t5", "accumulated detached=decoder.block.2.layer.2.DenseReluDense", "0 backward decoder.block.2.layer.2.DenseReluDense.*"),
+]  # fmt: skip
+
+
+def judge(twinrun, both, changes):
+    a = [sys.executable, str(PROGRAM), *both.split()]
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--allow", "rounding", "--command-b", shlex.join([*a, *changes.split()])]
+        words = [twinrun, "run", *options, "--json", "-o", f"{folder}/s.h5", "--", *a]
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)["rounding"]
+
+
+def place_of(beyond):
+    settings = ", ".join(value["name"] for value in beyond["values"])
+    return f"{beyond['step']} {beyond['phase']} {settings or beyond['module'] or ''}"
+
+
+def outcome(rounding, expected):
+    if rounding["within"] is None:
+        return rounding["undecided"]
+    if rounding["within"]:
+        power = f"{rounding['steps_with_power']} of {rounding['steps_compared']}"
+        return f"{'MISSED' if expected else 'within'} | {rounding['resolution']:.0e} | {power}"
+    beyond = rounding["first_beyond"]
+    found = "found" if expected and re.fullmatch(expected, place_of(beyond)) else "ELSEWHERE"
+    floors = beyond["distance"] / beyond["floor"]
+    return f"{found if expected else 'FALSE ALARM'} | {place_of(beyond)} | {floors:.2g} floors"
+
+
+def cases_of(part):
+    if part == "harmless":
+        return [(both, changes, None) for both, changes in HARMLESS]
+    extra = " bfloat16" if part == "bfloat16" else ""
+    return [(both, changes + extra, place) for both, changes, place in BUGS]
+
+
+if __name__ == "__main__":
+    for part in sys.argv[2:] or ["harmless", "bugs", "bfloat16"]:
+        for both, changes, expected in cases_of(part):
+            result = outcome(judge(sys.argv[1], both, changes), expected)
+            print(f"| {both} | {changes} | {result} |", flush=True)
