@@ -47,13 +47,10 @@ RecordRequest command_request(const RecordOptions& options,
     if (options.command_b) {
         runs.back() = command_runs(split_command(*options.command_b), {}, {kernels.back()}).front();
     }
-    const RunRequest other_seed = with_another_seed(runs.front());
-    const std::int64_t copies = repeats_of(options, 2);
-    return {.runs = std::move(runs),
-            .takes_turns = !options.parallel,
-            .steps = static_cast<std::int64_t>(steps),
-            .copies = copies,
-            .other_seed = copies > 2 ? std::optional(other_seed) : std::nullopt};
+    RecordRequest request =
+        script_request(std::move(runs), static_cast<std::int64_t>(steps), repeats_of(options, 2));
+    request.takes_turns = !options.parallel;
+    return request;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "core/workflows/explain.h"
 #include "core/workflows/exports.h"
 #include "core/workflows/fix.h"
+#include "core/workflows/other_runs.h"
 #include "core/workflows/record.h"
 #include "core/workflows/stored_runs.h"
 #include "ui/qt_text.h"
@@ -37,6 +38,13 @@ fs::path new_session_path(const fs::path& folder, const std::string& subject) {
 
 OpenSession open_session_at(const fs::path& path) {
     return {absolute(path).lexically_normal(), std::make_shared<SessionBrowser>(path)};
+}
+
+fs::path path_to_extend(const OpenSession& session, const fs::path& folder) {
+    std::error_code missing;
+    return equivalent(session.path.parent_path(), folder, missing)
+               ? session.path
+               : new_session_path(folder, session.path.stem());
 }
 
 RecordRequest request_to_repeat(const SessionBrowser& session) {
@@ -97,11 +105,13 @@ OpenSession paste_job(const std::string& text, const fs::path& folder, const Obs
 OpenSession explain_job(const OpenSession& session, const fs::path& folder,
                         const Observer& observer) {
     const RecordRequest request = request_to_repeat(*session.browser);
-    std::error_code missing;
-    const fs::path output = equivalent(session.path.parent_path(), folder, missing)
-                                ? session.path
-                                : new_session_path(folder, session.path.stem());
-    return open_session_at(explain_session(session.path, output, request, observer));
+    return open_session_at(
+        explain_session(session.path, path_to_extend(session, folder), request, observer));
+}
+
+OpenSession weigh_job(const OpenSession& session, const fs::path& folder,
+                      const Observer& observer) {
+    return open_session_at(weigh_session(session.path, path_to_extend(session, folder), observer));
 }
 
 OpenSession fix_job(const OpenSession& session, const fs::path& folder, const Observer& observer) {

@@ -23,11 +23,14 @@ OpenSession open_job(const std::vector<std::filesystem::path>& files,
 OpenSession paste_job(const std::string& text, const std::filesystem::path& folder,
                       const Observer& observer);
 
-// explain_job and fix_job run the session's program again.
+// explain_job, weigh_job and fix_job run the session's program again.
 
-/// Explains a session in place if it lies in `folder`, and otherwise in a copy there.
+/// These two add to a session in place if it lies in `folder`, and otherwise in a copy there.
 OpenSession explain_job(const OpenSession& session, const std::filesystem::path& folder,
                         const Observer& observer);
+OpenSession weigh_job(const OpenSession& session, const std::filesystem::path& folder,
+                      const Observer& observer);
+
 OpenSession fix_job(const OpenSession& session, const std::filesystem::path& folder,
                     const Observer& observer);
 

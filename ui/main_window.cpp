@@ -153,8 +153,9 @@ void MainWindow::connect_other_menus() {
               std::bind_front(run_job, workbench_->setup().setup(), sessions_folder_));
     });
     on(menus_.stop, [this] { jobs_.stop(); });
-    for (const auto& [action, job] :
-         {std::pair{menus_.explain, &explain_job}, {menus_.fix, &fix_job}}) {
+    for (const auto& [action, job] : {std::pair{menus_.explain, &explain_job},
+                                      {menus_.fix, &fix_job},
+                                      {menus_.weigh, &weigh_job}}) {
         on(action, [this, job = job] {
             ask_to_run_again(this, *open_.browser->results(), [this, job, session = open_] {
                 start(tr("Starting…"), std::bind_front(job, session, sessions_folder_));

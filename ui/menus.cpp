@@ -5,6 +5,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
+#include "core/workflows/other_runs.h"
 #include "core/workflows/record_request.h"
 #include "ui/actions.h"
 #include "ui/session_view.h"
@@ -40,6 +41,8 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
     explain->setToolTip(QObject::tr("Run up to the origin again, and replay that op many times"));
     fix = add_menu_item(runs, "fix", "&Fix it", Qt::CTRL | Qt::SHIFT | Qt::Key_F);
     fix->setToolTip(QObject::tr("Find the smallest change that makes the runs identical"));
+    weigh = add_menu_item(runs, "weigh", "Does It &Matter?", Qt::CTRL | Qt::SHIFT | Qt::Key_M);
+    weigh->setToolTip(QObject::tr("Run a copy and another seed, and compare the final losses"));
 
     add_go_menu(bar->addMenu(QObject::tr("&Go")), session);
 
@@ -118,6 +121,7 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
         is_stored && shown->explanation && !shown->explanation->replays.empty();
     explain->setEnabled(can_follow_up && !is_explained && is_in_a_kernel(*first));
     fix->setEnabled(can_follow_up);
+    weigh->setEnabled(is_stored && first != nullptr && shown->others.empty() && can_weigh(*shown));
     export_reproducer->setEnabled(is_explained);
     pin->setEnabled(is_stored && has_plot(*shown, Plot::growth));
     pin_file->setEnabled(is_stored);

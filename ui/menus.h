@@ -33,6 +33,7 @@ struct Menus {
     QAction* stop = nullptr;
     QAction* explain = nullptr;
     QAction* fix = nullptr;
+    QAction* weigh = nullptr;
     QAction* first_difference = nullptr;
     QAction* pin = nullptr;
     QAction* pin_file = nullptr;

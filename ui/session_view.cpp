@@ -101,11 +101,10 @@ void SessionView::select_op(std::size_t op) {
 }
 
 void SessionView::select_first_difference() {
-    const Origin* const first = results_ ? results_->first_difference() : nullptr;
     emit first_difference_wanted();
     followed_layer_.reset();
     op_.reset();
-    go_to(first != nullptr ? first->step : 0);
+    go_to(results_ ? results_->telling_step() : 0);
 }
 
 void SessionView::go_to(StepIndex step) {
@@ -132,6 +131,10 @@ void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
         layer = telling_layer(*results_, *detail);
         const Origin* const first = results_->first_difference();
         op = first != nullptr && !followed_layer_ ? detail->find_op(*first) : std::nullopt;
+        if (const Beyond* const beyond = results_->first_beyond();
+            beyond != nullptr && !followed_layer_) {
+            op = detail->find_op(*beyond);
+        }
     }
     if (!op && layer) {
         op = detail->writer_of(*layer);

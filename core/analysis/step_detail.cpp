@@ -115,6 +115,17 @@ std::optional<std::size_t> StepDetail::find_op(const Origin& origin) const {
     });
 }
 
+std::optional<std::size_t> StepDetail::find_op(const Beyond& beyond) const {
+    const auto run = static_cast<std::size_t>(beyond.run);
+    return first_place(step == beyond.step ? ops.size() : 0, [&](std::size_t op) {
+        const auto index = ops[op].records[run];
+        const OpRecord* const record = index ? &runs[run].ops[*index] : nullptr;
+        return record != nullptr && ops[op].mark != OpMark::equal &&
+               record->name.text() == beyond.op && record->site.source.text() == beyond.source &&
+               (record->site.module.empty() || record->site.module.text() == beyond.module);
+    });
+}
+
 std::optional<std::size_t> StepDetail::find_layer(const LayerKey& key) const {
     return first_place(layers.size(), [&](std::size_t layer) { return layers[layer].key == key; });
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/analysis/report.h"
+#include "core/analysis/rounding/rounding_report.h"
 #include "core/trace/distance_grid.h"
 #include "core/trace/step_comparison.h"
 
@@ -34,6 +35,7 @@ struct StepDetail {
     [[nodiscard]] const OpRecord& record_of(const OpDetail& op) const;
 
     [[nodiscard]] std::optional<std::size_t> find_op(const Origin& origin) const;
+    [[nodiscard]] std::optional<std::size_t> find_op(const Beyond& beyond) const;
     [[nodiscard]] std::optional<std::size_t> find_layer(const LayerKey& key) const;
 
     /// The layer that holds one of the op's results, preferably one that differs.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/findings.h"
 #include "core/report/sentences.h"
@@ -42,6 +43,44 @@ void append_distance(Row& row, const Distance& distance) {
                 known ? format_number(distance.relative) : "", name_of(distance.measure)});
 }
 
+/// A cell for each series, in the measure in which that is plotted.
+Row floors_at(const Results& results, StepIndex step) {
+    const auto floors =
+        std::ranges::equal_range(floor_curve(results), step, {}, &GrowthPoint::step);
+    return collect(all_values<Series>(), [&](Series series) {
+        return floors.empty() || distance_of(floors.front(), series).measure == Measure::none
+                   ? ""
+                   : format_number(plotted_value(floors.front(), series));
+    });
+}
+
+/// As name, run A's cell and run B's.
+std::vector<Row> rounding_rows(const Results& results) {
+    std::vector<Row> rows;
+    if (const Beyond* const beyond = results.first_beyond()) {
+        rows = {{"beyond: step", std::to_string(beyond->step)},
+                {"beyond: phase", name_of(beyond->phase)},
+                {"beyond: module", beyond->module},
+                {"beyond: op", beyond->op},
+                {"beyond: source", beyond->source},
+                {"beyond: distance", format_number(beyond->distance)},
+                {"beyond: floor", format_number(beyond->floor)}};
+        for (const auto& [name, a, b] : beyond->values) {
+            rows.push_back({"beyond: " + name, a, b});
+        }
+    }
+    if (const RoundingReport* const rounding = results.up_to_rounding()) {
+        for (const std::string& sentence : not_observed(results)) {
+            rows.push_back({"not observed", sentence});
+        }
+        for (const auto& [run, key] : rounding->unpaired) {
+            rows.push_back({"unpaired " + describe(key.role), "", ""});
+            rows.back()[run == Side::a ? 1 : 2] = key.name.text();
+        }
+    }
+    return rows;
+}
+
 }  // namespace
 
 void write_loss_csv(const Results& results, StepRange steps, const TextSink& sink) {
@@ -75,10 +114,17 @@ void write_loss_csv(const Results& results, StepRange steps, const TextSink& sin
 
 void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps,
                       const TextSink& sink) {
-    const auto finish_row = [&](Row row, const std::string& emulated, const std::string& session) {
+    const bool has_floors = std::ranges::any_of(sessions, [](const NamedResults& session) {
+        return !floor_curve(*session.results).empty();
+    });
+    const auto finish_row = [&](Row row, const std::string& emulated, const std::string& session,
+                                const Row& floors) {
         row.push_back(emulated);
         if (sessions.size() > 1) {
             row.push_back(text_cell(session));
+        }
+        if (has_floors) {
+            row.insert(row.end(), floors.begin(), floors.end());
         }
         write_row(sink, row);
     };
@@ -88,7 +134,9 @@ void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps
             header.push_back(name_of(series) + column);
         }
     }
-    finish_row(header, "emulated", "session");
+    finish_row(header, "emulated", "session", collect(all_values<Series>(), [](Series series) {
+                   return name_of(series) + "_floor";
+               }));
     for (const auto& [name, results] : sessions) {
         for (const GrowthPoint& point : results->growth) {
             Row row{std::to_string(point.step)};
@@ -96,7 +144,7 @@ void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps
                 append_distance(row, distance_of(point, series));
             }
             if (steps.contains(point.step)) {
-                finish_row(row, mark(results->emulated()), name);
+                finish_row(row, mark(results->emulated()), name, floors_at(*results, point.step));
             }
         }
     }
@@ -116,6 +164,21 @@ void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view,
                 row.push_back(mark(emulated));
                 write_row(sink, row);
             }
+        }
+    }
+}
+
+void write_floors_csv(const Results& results, StepRange steps, const TextSink& sink) {
+    write_row(sink,
+              {"step", "layer", "role", "relative", "floor", "floors", "measure", "emulated"});
+    const Floors none;
+    const Floors& floors = results.rounding ? results.rounding->floors : none;
+    for (const JudgedLayer& judged : floors.judged) {
+        if (const LayerKey& key = floors.layers[judged.layer]; steps.contains(judged.step)) {
+            write_row(sink, {std::to_string(judged.step), text_cell(key.name.text()),
+                             name_of(key.role), format_number(judged.distance),
+                             format_number(judged.floor), format_number(judged.multiple()),
+                             name_of(judged.measure), mark(results.emulated())});
         }
     }
 }
@@ -157,6 +220,10 @@ void write_summary_csv(const Results& results, const TextSink& sink) {
                                      {"detail", detail(results)},
                                      {"advice", next_step(results)}}) {
         write_row(sink, {name, text_cell(text), "", emulated});
+    }
+    for (Row row : rounding_rows(results)) {
+        row.resize(3);
+        write_row(sink, {text_cell(row[0]), text_cell(row[1]), text_cell(row[2]), emulated});
     }
     for (const SettingDifference& row : setups_side_by_side(results)) {
         write_row(sink, {text_cell(row.name), text_cell(row.a.value_or("")),

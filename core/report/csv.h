@@ -23,6 +23,9 @@ void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps
 void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view, bool emulated,
                       const TextSink& sink);
 
+/// A row for each step and layer that was judged against a floor.
+void write_floors_csv(const Results& results, StepRange steps, const TextSink& sink);
+
 /// A row for each element, of tensors that are alike or of the only one.
 void write_tensor_csv(const Inspection& inspection, bool emulated, const TextSink& sink);
 

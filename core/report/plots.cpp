@@ -43,7 +43,7 @@ bool has_plot(const Results& results, Plot plot) {
         case Plot::growth:
             return !results.growth.empty();
         case Plot::layers:
-            return !layers_in(results.layers, default_view(results.layers)).empty();
+            return has_view(results, default_view(results));
         default:
             return !results.runs.empty();
     }
@@ -100,12 +100,20 @@ Series default_series(const std::vector<NamedResults>& sessions) {
 }
 
 std::string title_of(LayerView view) {
-    constexpr auto titles = enum_names("Forward, then backward", "Outputs", "Weight gradients",
-                                       "Weights", "Buffers", "Optimizer state");
+    constexpr auto titles =
+        enum_names("Forward, then backward", "Outputs", "Weight gradients", "Weights", "Buffers",
+                   "Optimizer state", "Multiples of the floor");
     return std::string(titles.at(static_cast<std::size_t>(view)));
 }
 
+const DistanceGrid& grid_of(const Results& results, LayerView view) {
+    return view == LayerView::floors ? results.floor_multiples : results.layers;
+}
+
 bool shows(LayerView view, Role role) {
+    if (view == LayerView::floors) {
+        return role != Role::optimizer_state;
+    }
     constexpr std::array roles{Role::output_gradient, Role::output, Role::gradient,
                                Role::parameter,       Role::buffer, Role::optimizer_state};
     return role == roles.at(static_cast<std::size_t>(view)) ||
@@ -122,11 +130,30 @@ std::vector<std::size_t> layers_in(const DistanceGrid& grid, LayerView view) {
     return places;
 }
 
-LayerView default_view(const DistanceGrid& grid) {
+bool has_view(const Results& results, LayerView view) {
+    return !layers_in(grid_of(results, view), view).empty();
+}
+
+LayerView default_view(const Results& results) {
+    if (has_view(results, LayerView::floors)) {
+        return LayerView::floors;
+    }
     return std::ranges::min(all_values<LayerView>(), {}, [&](LayerView view) {
+        const DistanceGrid& grid = grid_of(results, view);
         const auto layers = layers_in(grid, view);
         return std::pair(layers.empty(), first_differing_row(grid, layers));
     });
+}
+
+std::span<const JudgedLayer> judged_in(const Results& results, StepIndex step) {
+    return results.rounding ? std::span(std::ranges::equal_range(results.rounding->floors.judged,
+                                                                 step, {}, &JudgedLayer::step))
+                            : std::span<const JudgedLayer>();
+}
+
+std::span<const GrowthPoint> floor_curve(const Results& results) {
+    return results.rounding ? std::span(results.rounding->floors.floor)
+                            : std::span<const GrowthPoint>();
 }
 
 std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions) {

@@ -2,6 +2,8 @@
 
 // What can be plotted of a session, for the window and for exports alike.
 
+#include <span>
+
 #include "core/report/results.h"
 
 namespace twinrun {
@@ -27,16 +29,27 @@ double plotted_value(const GrowthPoint& point, Series series);
 bool has_series(const std::vector<GrowthPoint>& growth, Series series);
 
 /// Which tensors the heat map has rows for.
-TWINRUN_ENUM(LayerView, passes, outputs, gradients, weights, buffers, optimizer);
+TWINRUN_ENUM(LayerView, passes, outputs, gradients, weights, buffers, optimizer, floors);
 
 std::string title_of(LayerView view);
 bool shows(LayerView view, Role role);
 
+/// The cells that the view draws: distances, or multiples of the floor.
+const DistanceGrid& grid_of(const Results& results, LayerView view);
+
 /// The places of its layers in the grid's rows, in the order in which they ran.
 std::vector<std::size_t> layers_in(const DistanceGrid& grid, LayerView view);
 
-/// The first in which a difference shows soonest.
-LayerView default_view(const DistanceGrid& grid);
+bool has_view(const Results& results, LayerView view);
+
+/// Multiples of the floor if there are any, and else the first in which a difference shows soonest.
+LayerView default_view(const Results& results);
+
+/// The layers that were judged against a floor in that step.
+std::span<const JudgedLayer> judged_in(const Results& results, StepIndex step);
+
+/// For each point of the growth plot, its floor. Empty without one.
+std::span<const GrowthPoint> floor_curve(const Results& results);
 
 /// Another session's curves, for the same growth plot.
 struct NamedResults {

@@ -85,6 +85,14 @@ struct Results {
         return of_b ? of_b : runs.front().source.around(place, lines_around);
     }
 
+    /// The step to look at first.
+    [[nodiscard]] StepIndex telling_step() const {
+        if (first_beyond() != nullptr) {
+            return first_beyond()->step;
+        }
+        return first_difference() != nullptr ? first_difference()->step : 0;
+    }
+
     /// Null unless the runs diverged at a known place.
     [[nodiscard]] const Origin* first_difference() const {
         return report && !report->origins.empty() ? &report->origins.front() : nullptr;

@@ -8,7 +8,7 @@
 namespace twinrun {
 namespace {
 
-std::vector<Gap> gaps_of(const std::vector<GrowthPoint>& growth, Series series) {
+std::vector<Gap> gaps_of(std::span<const GrowthPoint> growth, Series series) {
     std::vector<Gap> gaps;
     for (const GrowthPoint& point : growth) {
         if (distance_of(point, series).measure != Measure::none) {
@@ -51,6 +51,20 @@ std::vector<Band> band_of(const Results& results, Series series) {
         }
     }
     return collect(by_step, [](const auto& entry) { return entry.second; });
+}
+
+std::vector<Band> floor_band_of(const Results& results, Series series) {
+    return collect(gaps_of(floor_curve(results), series), [](const Gap& floor) {
+        return Band{floor.step, floor.distance, floors_allowed * floor.distance};
+    });
+}
+
+Series series_for_floor(const Results& results) {
+    const Beyond* const beyond = results.first_beyond();
+    if (beyond != nullptr && beyond->phase != Phase::forward) {
+        return beyond->phase == Phase::backward ? Series::gradients : Series::weights;
+    }
+    return has_series(results.growth, Series::outputs) ? Series::outputs : Series::gradients;
 }
 
 std::optional<Copies> copies_of(const Results& results) {

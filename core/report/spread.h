@@ -23,6 +23,12 @@ struct Band {
 /// Empty without repeats.
 std::vector<Band> band_of(const Results& results, Series series);
 
+/// From the floor up to the most that rounding is allowed. Empty without floors.
+std::vector<Band> floor_band_of(const Results& results, Series series);
+
+/// The curve whose floor says the most: that of the first result beyond rounding, or the outputs.
+Series series_for_floor(const Results& results);
+
 struct Copies {
     std::int64_t count = 0;  ///< With runs A and B.
     std::int64_t diverged = 0;

@@ -119,6 +119,12 @@ std::optional<StepIndex> SessionBrowser::nearest_stored_step(StepIndex step,
 }
 
 std::optional<std::size_t> telling_layer(const Results& results, const StepDetail& detail) {
+    if (const Beyond* const beyond = results.first_beyond()) {
+        if (const auto layer =
+                detail.find_layer({LayerName(Symbol(beyond->layer)), beyond->role})) {
+            return layer;
+        }
+    }
     const Origin* const first = results.first_difference();
     if (const auto op = first != nullptr ? detail.find_op(*first) : std::nullopt) {
         const auto result = detail.result_of(*op);

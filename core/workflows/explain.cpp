@@ -122,17 +122,9 @@ FollowUps explain(const Workspace& workspace, const RecordRequest& request,
 
 fs::path explain_session(const fs::path& session, const fs::path& output,
                          const RecordRequest& request, const Observer& observer) {
-    Workspace workspace(output);
-    if (std::error_code error; !fs::copy_file(session, workspace.draft(), error)) {
-        throw cannot("write", output, error.message());
-    }
-    fs::permissions(workspace.draft(), fs::perms::owner_write, fs::perm_options::add);
-    workspace.mark_finished(workspace.draft());
-    save_follow_ups(workspace, {}, explain(workspace, request, observer));
-    if (observer.should_stop()) {
-        throw Stopped();
-    }
-    return workspace.publish();
+    return extend_session(session, output, observer, [&](const Workspace& workspace) {
+        return explain(workspace, request, observer);
+    });
 }
 
 }  // namespace twinrun

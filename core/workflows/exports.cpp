@@ -40,8 +40,7 @@ std::size_t choose_layer(const ExportPlan& plan, const Results& results, const S
 }
 
 Inspection inspect(const ExportPlan& plan, const SessionBrowser& browser) {
-    const Origin* const first = browser.results()->first_difference();
-    const StepDetail detail = browser.step(plan.step.value_or(first != nullptr ? first->step : 0));
+    const StepDetail detail = browser.step(plan.step.value_or(browser.results()->telling_step()));
     Inspection inspection = browser.inspect(detail, choose_layer(plan, *browser.results(), detail));
     const Tensor* const shown = inspection.shown();
     if (shown == nullptr) {
@@ -76,7 +75,11 @@ void write_csv(const ExportPlan& plan, const ExportData& data, const Observer& o
             write_growth_csv(data.sessions, plan.steps, sink);
             break;
         case Plot::layers:
-            write_layers_csv(next_block, data.view, results.emulated(), sink);
+            if (data.view == LayerView::floors) {
+                write_floors_csv(results, plan.steps, sink);
+            } else {
+                write_layers_csv(next_block, data.view, results.emulated(), sink);
+            }
             break;
         case Plot::tensor:
             write_tensor_csv(data.inspection, results.emulated(), sink);
@@ -121,7 +124,7 @@ void draw_offscreen(const ExportPlan& plan, const Observer& observer) {
 ExportData::ExportData(const ExportPlan& plan)
     : browser(plan.session),
       sessions{{plan.session.stem(), browser.results()}},
-      view(plan.view.value_or(default_view(results().layers))) {
+      view(plan.view.value_or(default_view(results()))) {
     require_plot(results(), plan.plot);
     for (const auto& other : plan.others) {
         sessions.push_back({other.stem(), SessionBrowser(other).results()});
@@ -136,7 +139,7 @@ ExportData::ExportData(const ExportPlan& plan)
     if (plan.series && !has_series(results().growth, *plan.series)) {
         throw Error("This session compares no " + name_of(*plan.series) + ".");
     }
-    if (plan.view && layers_in(results().layers, view).empty()) {
+    if (plan.view && !has_view(results(), view)) {
         throw Error("This session has no layers for the view '" + name_of(view) + "'.");
     }
     if (plan.plot == Plot::tensor) {

@@ -28,6 +28,23 @@ Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps foun
     return pair;
 }
 
+std::filesystem::path extend_session(const std::filesystem::path& session,
+                                     const std::filesystem::path& output, const Observer& observer,
+                                     const std::function<FollowUps(const Workspace&)>& find) {
+    namespace fs = std::filesystem;
+    Workspace workspace(output);
+    if (std::error_code error; !fs::copy_file(session, workspace.draft(), error)) {
+        throw cannot("write", output, error.message());
+    }
+    fs::permissions(workspace.draft(), fs::perms::owner_write, fs::perm_options::add);
+    workspace.mark_finished(workspace.draft());
+    save_follow_ups(workspace, {}, find(workspace));
+    if (observer.should_stop()) {
+        throw Stopped();
+    }
+    return workspace.publish();
+}
+
 Outcome keeping_steps_on_failure(Workspace& workspace, const std::function<Outcome()>& work) {
     try {
         return work();

@@ -18,6 +18,11 @@ struct FollowUps {
 /// results of both together.
 Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps found);
 
+/// Saves a copy of a stored session as `output`, with what `find` adds to it. Returns its path.
+std::filesystem::path extend_session(const std::filesystem::path& session,
+                                     const std::filesystem::path& output, const Observer& observer,
+                                     const std::function<FollowUps(const Workspace&)>& find);
+
 /// Runs `work`. If it fails while the workspace holds steps, the workspace is kept, and the error
 /// says how to recover them.
 Outcome keeping_steps_on_failure(Workspace& workspace, const std::function<Outcome()>& work);

@@ -1,7 +1,10 @@
 #include "core/workflows/other_runs.h"
 
+#include "core/report/plots.h"
 #include "core/session/session_reader.h"
 #include "core/store/pipeline.h"
+#include "core/store/session_browser.h"
+#include "core/workflows/follow_ups.h"
 #include "core/workflows/rounding.h"
 #include "core/workflows/side_run.h"
 
@@ -116,6 +119,23 @@ MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, co
         more.trouble = std::string("Not all of the further runs were made. ") + error.what();
     }
     return more;
+}
+
+bool can_weigh(const Results& results) {
+    return has_diverged(results) && !results.fix && can_run_again({results.runs.front()}) &&
+           has_series(results.growth, Series::loss);
+}
+
+fs::path weigh_session(const fs::path& session, const fs::path& output, const Observer& observer) {
+    const Results twins = *SessionBrowser(session).results();
+    const RecordRequest request = request_from({twins.runs.front()}, 3);
+    return extend_session(session, output, observer, [&](const Workspace& workspace) {
+        MoreRuns more = run_others(request, workspace, twins, observer);
+        if (!more.trouble.empty() && !observer.should_stop()) {
+            throw Error(more.trouble);
+        }
+        return FollowUps{.others = std::move(more.curves)};
+    });
 }
 
 }  // namespace twinrun

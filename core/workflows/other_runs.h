@@ -24,4 +24,12 @@ struct MoreRuns {
 MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, const Results& twins,
                     const Observer& observer);
 
+/// Whether the twins have diverged with losses to compare, and run A's command is known.
+bool can_weigh(const Results& results);
+
+/// Runs a copy of a session's run A, and that with another seed. Saves the session with those as
+/// `output`, and returns its path. As for `request_from`, let the user see the command first.
+std::filesystem::path weigh_session(const std::filesystem::path& session,
+                                    const std::filesystem::path& output, const Observer& observer);
+
 }  // namespace twinrun

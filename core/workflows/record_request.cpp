@@ -16,9 +16,15 @@ RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<Ker
     return request;
 }
 
-RunRequest with_another_seed(RunRequest run) {
-    run.set_variable(ProbeSettings::seed_shift_variable, "1");
-    return run;
+RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps,
+                             std::int64_t copies) {
+    RecordRequest request{
+        .runs = std::move(runs), .takes_turns = true, .steps = steps, .copies = copies};
+    if (copies > 2) {
+        request.other_seed.emplace(request.runs.front())
+            .set_variable(ProbeSettings::seed_shift_variable, "1");
+    }
+    return request;
 }
 
 bool can_run_again(const std::vector<RunOverview>& runs) {
@@ -27,7 +33,7 @@ bool can_run_again(const std::vector<RunOverview>& runs) {
            a.command == runs.back().info.command;
 }
 
-RecordRequest request_from(const std::vector<RunOverview>& runs) {
+RecordRequest request_from(const std::vector<RunOverview>& runs, std::int64_t copies) {
     const RunOverview& a = runs.front();
     if (!can_run_again(runs)) {
         throw Error("This session has no one command with which both of its runs were started.");
@@ -39,12 +45,11 @@ RecordRequest request_from(const std::vector<RunOverview>& runs) {
     }
     const std::vector kernels{*setup.kernels, *kernels_of_b};
     if (setup.experiment.empty()) {
-        return {.runs = command_runs(a.info.command, setup.launch_folder, kernels),
-                .takes_turns = true,
-                .steps = a.info.planned_steps};
+        return script_request(command_runs(a.info.command, setup.launch_folder, kernels),
+                              a.info.planned_steps, copies);
     }
     return experiment_request(TrainingPlan::from_arguments(std::span(a.info.command).subspan(1)),
-                              kernels, 2);
+                              kernels, copies);
 }
 
 }  // namespace twinrun

@@ -28,8 +28,9 @@ struct RecordRequest {
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies);
 
-/// The user's command with another number for every seed that it sets.
-RunRequest with_another_seed(RunRequest run);
+/// The same for the user's own commands, which take turns. The other seed comes of changing every
+/// seed that run A's program sets.
+RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps, std::int64_t copies);
 
 /// Whether they are recordings of one known command.
 bool can_run_again(const std::vector<RunOverview>& runs);
@@ -37,6 +38,6 @@ bool can_run_again(const std::vector<RunOverview>& runs);
 /// Runs a session's program again, as far as the session says how; the environment is this
 /// process's. A session may come from anyone: let the user see a command of their own before it
 /// runs. Throws if it cannot be run here.
-RecordRequest request_from(const std::vector<RunOverview>& runs);
+RecordRequest request_from(const std::vector<RunOverview>& runs, std::int64_t copies = 2);
 
 }  // namespace twinrun

@@ -46,14 +46,18 @@ public:
         if (results.emulated()) {
             write(emulation_notice, figure_font(12, QFont::DemiBold), colours::vermillion);
         }
-        if (const Origin* const first = results.first_difference()) {
+        if (const std::string answer = whether_it_matters(results); !answer.empty()) {
+            write(to_qt(answer), figure_font(12), Qt::black);
+        }
+        if (const Origin* const first = results.first_difference();
+            first != nullptr && !results.rounding) {
             std::vector<std::string> facts{name_of(first->cause), first->op, first->source};
             std::erase(facts, "");
             write(to_qt(join(facts, "  ·  ")), figure_font(11), quiet());
         }
-        if (results.report && !results.report->caveats.empty()) {
-            write("Not observed: " + to_qt(join(not_observed(*results.report), " ")).simplified(),
-                  figure_font(11), quiet());
+        if (const auto limits = not_observed(results); !limits.empty()) {
+            write("Not observed: " + to_qt(join(limits, " ")).simplified(), figure_font(11),
+                  quiet());
         }
         draw_setups();
 

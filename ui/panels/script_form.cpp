@@ -26,8 +26,10 @@ std::vector<std::string> command_words(const QString& command) {
 }  // namespace
 
 ScriptForm::ScriptForm()
-    : RunForm(tr("Runs your command twice, unchanged, and compares every op.")),
+    : RunForm(tr("Runs your command twice, or two versions, and compares every op.")),
       command_(new QLineEdit),
+      command_b_(new QLineEdit),
+      allows_rounding_(new QCheckBox(tr("Allow rounding"))),
       folder_(new QLineEdit(QDir::currentPath())),
       parallel_(new QCheckBox(tr("Side by side"))) {
     command_->setObjectName("command");
@@ -37,6 +39,24 @@ ScriptForm::ScriptForm()
     setFocusProxy(command_);
     add_heading(tr("Command"));
     rows().addRow(command_);
+
+    command_b_->setObjectName("command_b");
+    command_b_->setPlaceholderText(tr("The same"));
+    command_b_->setToolTip(
+        tr("Another version to compare it with: ported, compiled or in another precision."));
+    allows_rounding_->setObjectName("allow_rounding");
+    allows_rounding_->setToolTip(
+        tr("Asks whether anything worse than rounding happened. It takes two control runs more."));
+    // Two versions hardly ever agree in every bit, so that is what one wants to know of them.
+    connect(command_b_, &QLineEdit::textChanged, this,
+            [this, was_empty = true](const QString& text) mutable {
+                if (std::exchange(was_empty, text.isEmpty()) != text.isEmpty()) {
+                    allows_rounding_->setChecked(!text.isEmpty());
+                }
+            });
+    add_heading(tr("Run B's command"));
+    rows().addRow(command_b_);
+    rows().addRow(allows_rounding_);
 
     folder_->setObjectName("folder");
     auto* browse = new QToolButton;
@@ -71,17 +91,22 @@ Setup ScriptForm::setup() const {
     static const QRegularExpression script(R"(([\w-]+)\.py\b)");
     const QString command = command_->text().trimmed();
     const QString name = script.match(command).captured(1);
-    return {name.isEmpty() ? "script" : name.toStdString(),
-            [words = command_words(command), folder = to_path(folder_->text()),
-             kernels = kernels_->currentText().toStdString(),
-             request = RecordRequest{.tensors = tensors(),
-                                     .takes_turns = !parallel_->isChecked(),
-                                     .steps = steps_->value(),
-                                     .copies = copies()}]() mutable {
-                request.runs =
-                    command_runs(words, folder, std::vector(2, KernelPlan::parse(kernels)));
-                return request;
-            }};
+    return {
+        name.isEmpty() ? "script" : name.toStdString(),
+        [a = command_words(command), b = command_words(command_b_->text().trimmed()),
+         folder = to_path(folder_->text()), kernels = kernels_->currentText().toStdString(),
+         steps = steps_->value(), copies = copies(), tensors = tensors(),
+         takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked()] {
+            const auto run_of = [&](const std::vector<std::string>& words) {
+                return command_runs(words, folder, {KernelPlan::parse(kernels)}).front();
+            };
+            RecordRequest request =
+                script_request({run_of(a), run_of(b.empty() ? a : b)}, steps, copies);
+            request.tensors = tensors;
+            request.takes_turns = takes_turns;
+            request.allows_rounding = allows_rounding;
+            return request;
+        }};
 }
 
 }  // namespace twinrun::ui

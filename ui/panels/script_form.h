@@ -17,6 +17,8 @@ public:
 
 private:
     QLineEdit* command_;
+    QLineEdit* command_b_;
+    QCheckBox* allows_rounding_;
     QLineEdit* folder_;
     QComboBox* kernels_ = nullptr;
     QSpinBox* steps_ = nullptr;

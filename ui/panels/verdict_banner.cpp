@@ -5,6 +5,7 @@
 
 #include "core/analysis/comparer.h"
 #include "core/base/text.h"
+#include "core/report/findings.h"
 #include "core/report/sentences.h"
 #include "ui/layouts.h"
 #include "ui/menus.h"
@@ -19,6 +20,10 @@ QColor accent_of(const Results& results) {
     if (!results.report || results.report->verdict == Verdict::inconclusive) {
         return colours::grey;
     }
+    if (const RoundingReport* const rounding = results.up_to_rounding();
+        rounding != nullptr && !rounding->first_beyond) {
+        return rounding->within ? colours::green : colours::grey;
+    }
     return results.report->verdict == Verdict::diverged ? colours::vermillion : colours::green;
 }
 
@@ -26,7 +31,9 @@ QColor accent_of(const Results& results) {
 /// the Run panel may have been edited since the runs.
 std::string small_print(const Results& results) {
     std::vector<std::string> facts;
-    if (results.report && !results.report->origins.empty()) {
+    if (const Beyond* const beyond = results.first_beyond()) {
+        facts = {beyond->source, beyond->caller.empty() ? "" : "from " + beyond->caller};
+    } else if (results.report && !results.report->origins.empty() && !results.rounding) {
         const Origin& first = results.report->origins.front();
         facts = {results.kind() == RunKind::recording ? name_of(first.cause) : "", first.source,
                  first.caller.empty() ? "" : "from " + first.caller,
@@ -46,8 +53,8 @@ std::string small_print(const Results& results) {
     }
     std::erase(facts, "");
     std::string text = join(facts, "  ·  ");
-    if (results.report && !results.report->caveats.empty()) {
-        text += (text.empty() ? "" : "\n") + join(not_observed(*results.report), " ");
+    if (const auto limits = not_observed(results); !limits.empty()) {
+        text += (text.empty() ? "" : "\n") + join(limits, " ");
     }
     return text;
 }
@@ -121,7 +128,8 @@ VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* par
     auto* side = new QVBoxLayout;
     auto* buttons = new QHBoxLayout;
     for (QPushButton* button :
-         {show_me_, make_action_button(menus.explain, this), make_action_button(menus.fix, this)}) {
+         {show_me_, make_action_button(menus.explain, this), make_action_button(menus.fix, this),
+          make_action_button(menus.weigh, this)}) {
         buttons->addWidget(button);
     }
     side->addLayout(buttons);
@@ -168,7 +176,8 @@ void VerdictBanner::show_results() {
             tr("No difference so far, after %1.").arg(to_qt(counted(results->steps(), "step"))),
             to_qt(detail(*results)), tr("The runs go on."), to_qt(small_print(*results)));
     } else {
-        show_lines(accent_of(*results), to_qt(headline(*results)), to_qt(detail(*results)),
+        show_lines(accent_of(*results), to_qt(headline(*results)),
+                   to_qt(detail(*results) + " " + whether_it_matters(*results)).trimmed(),
                    to_qt(next_step(*results)), to_qt(small_print(*results)));
     }
 }

@@ -60,7 +60,8 @@ struct GrowthPlot::Line {
                                  colours::green};
         for (const Series series : all_values<Series>()) {
             // Layer outputs stand in for the loss where there is none.
-            const bool by_default = series != Series::outputs || !has_series(growth, Series::loss);
+            const bool by_default = series != Series::outputs ||
+                                    !has_series(growth, Series::loss) || input.results().rounding;
             if ((input.series ? input.series == series : by_default) &&
                 has_series(growth, series)) {
                 lines.push_back({with_measure(series), palette[static_cast<std::size_t>(series)],
@@ -149,15 +150,28 @@ bool GrowthPlot::add_input(const PlotInput& input) {
     const Series banded = input.series.value_or(leading_series(input.results()));
     const auto bands =
         input.sessions.size() == 1 ? band_of(input.results(), banded) : std::vector<Band>();
-    const Scale scale(lines, bands);
+    const auto floored = std::ranges::find(
+        lines, input.series.value_or(series_for_floor(input.results())), &Line::series);
+    const auto floors = input.sessions.size() == 1 && floored != lines.end()
+                            ? floor_band_of(input.results(), floored->series)
+                            : std::vector<Band>();
+    std::vector<Band> all_bands = bands;
+    all_bands.insert(all_bands.end(), floors.begin(), floors.end());
+    const Scale scale(lines, all_bands);
     draw_axis(scale);
+    if (!floors.empty()) {
+        draw_range(
+            floors,
+            tr("floor of the %1, to %2×").arg(to_qt(name_of(floored->series))).arg(floors_allowed),
+            *floored, scale);
+    }
     if (input.results().first_flip()) {
         // Room for the flip's label.
         yAxis->setRangeUpper(yAxis->range().upper + scale.band_height());
     }
     if (const auto line = std::ranges::find(lines, banded, &Line::series);
         line != lines.end() && !bands.empty()) {
-        draw_copies(bands, *line, scale);
+        draw_range(bands, tr("all copies"), *line, scale);
     }
     const double middle = static_cast<double>(lines.size() - 1) / 2;
     for (std::size_t index = 0; index < lines.size(); ++index) {
@@ -173,6 +187,12 @@ bool GrowthPlot::add_input(const PlotInput& input) {
 }
 
 void GrowthPlot::add_own_marks(const PlotInput& input) {
+    const RoundingReport* const rounding = input.results().up_to_rounding();
+    if (rounding != nullptr && rounding->within == true &&
+        rounding->steps_with_power < rounding->steps_compared) {
+        const StepIndex step = input.results().growth.front().step + rounding->steps_with_power;
+        mark_step(step, tr("no power from step %1").arg(step), colours::quiet_text(palette()), 0);
+    }
     if (const auto flip = input.results().first_flip(); flip && input.sessions.size() == 1) {
         mark_step(flip->step,
                   (flip->kind == FlipKind::max_pool ? tr("first max-pool flip: step %1")
@@ -182,7 +202,8 @@ void GrowthPlot::add_own_marks(const PlotInput& input) {
     }
 }
 
-void GrowthPlot::draw_copies(const std::vector<Band>& bands, const Line& line, const Scale& scale) {
+void GrowthPlot::draw_range(const std::vector<Band>& bands, const QString& name, const Line& line,
+                            const Scale& scale) {
     // These are QCPGraphs and not Curves, because a Curve does not always draw the fill.
     QCPGraph* const lower = addGraph();
     QCPGraph* const upper = addGraph();
@@ -198,7 +219,7 @@ void GrowthPlot::draw_copies(const std::vector<Band>& bands, const Line& line, c
     upper->setPen(Qt::NoPen);
     upper->setBrush(colours::blend(line.colour, ground(), 0.3F));
     upper->setChannelFillGraph(lower);
-    upper->setName(tr("all copies"));
+    upper->setName(name);
     upper->addToLegend();
 }
 

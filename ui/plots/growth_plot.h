@@ -21,7 +21,8 @@ private:
     bool add_input(const PlotInput& input) override;
     void add_own_marks(const PlotInput& input) override;
 
-    void draw_copies(const std::vector<Band>& bands, const Line& line, const Scale& scale);
+    void draw_range(const std::vector<Band>& bands, const QString& name, const Line& line,
+                    const Scale& scale);
     void draw_axis(const Scale& scale);
     void draw_band(double centre, double height);
 

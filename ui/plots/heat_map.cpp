@@ -18,7 +18,8 @@ StepRange cells_under(const QCPRange& range, int pixel, int pixels) {
 
 }  // namespace
 
-HeatMap::HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers)
+HeatMap::HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers,
+                 std::optional<Decades> decades)
     : QCPAbstractItem(plot), layers_(std::move(layers)) {
     createPosition("corner")->setType(QCPItemPosition::ptAxisRectRatio);
     float least = 1e-6F;
@@ -31,6 +32,7 @@ HeatMap::HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<s
     }
     constexpr double float64_rounding = -17;
     decades_.lowest = std::max(std::floor(std::log10(double{least})), float64_rounding);
+    decades_ = decades.value_or(decades_);
     coarse_ = sheet_of(all_steps);
 }
 
@@ -126,7 +128,7 @@ void HeatMap::draw(QCPPainter* painter) {
         return;
     }
     draw_cells(*painter, area, render((QSizeF(area.size()) * pixel_ratio(*painter)).toSize()));
-    const auto cell = first_differing_cell();
+    const auto cell = ring_.value_or(first_differing_cell());
     const QCPAxis* const steps = parentPlot()->xAxis;
     const QCPAxis* const rows = parentPlot()->yAxis;
     if (cell && steps->range().contains(cell->x()) && rows->range().contains(cell->y())) {

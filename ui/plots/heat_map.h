@@ -12,7 +12,12 @@ namespace twinrun::ui {
 class HeatMap final : public QCPAbstractItem {
 public:
     /// `layers` are the indices of the grid's layers that get a row, from the top.
-    HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers);
+    /// Without `decades`, the scale runs from the smallest distance to 1.
+    HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers,
+            std::optional<Decades> decades = {});
+
+    /// Puts the ring around that step and row, or nowhere, and not around the first difference.
+    void set_ring(std::optional<QPointF> cell) { ring_ = cell; }
 
     void set_fine_distances(const DistanceGrid& distances);
 
@@ -59,6 +64,7 @@ private:
     std::vector<std::size_t> layers_;
     Decades decades_;
     bool has_non_finite_ = false;
+    std::optional<std::optional<QPointF>> ring_;
     Sheet coarse_;
     Sheet fine_;
 };

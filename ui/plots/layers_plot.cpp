@@ -49,7 +49,10 @@ protected:
             return {};
         }
         const QFontMetrics metrics(plot_->yAxis->tickLabelFont());
-        const QString prefix = layer->role == Role::output_gradient ? "∇ " : "";
+        const QString prefix = layer->role == Role::output_gradient ||
+                                       (plot_->is_in_floors_ && layer->role == Role::gradient)
+                                   ? "∇ "
+                                   : "";
         return prefix + metrics.elidedText(to_qt(layer->name.text()).replace('\n', ' '),
                                            Qt::ElideMiddle,
                                            plot_->name_width_ - metrics.horizontalAdvance(prefix));
@@ -87,7 +90,8 @@ QCPRange LayersPlot::all_rows() const {
 }
 
 bool LayersPlot::add_input(const PlotInput& input) {
-    const DistanceGrid& grid = input.results().layers;
+    const DistanceGrid& grid = grid_of(input.results(), input.view);
+    is_in_floors_ = input.view == LayerView::floors;
     const std::vector<std::size_t> places = layers_in(grid, input.view);
     const auto rows = collect(places, [&](std::size_t at) { return grid.layers[at]; });
     if (std::exchange(rows_, rows) != rows) {
@@ -96,12 +100,16 @@ bool LayersPlot::add_input(const PlotInput& input) {
     if (rows.empty()) {
         return false;
     }
-    map_ = new HeatMap(this, grid, places);
+    map_ = new HeatMap(this, grid, places,
+                       is_in_floors_ ? std::optional(Decades{0, 2}) : std::nullopt);
+    if (is_in_floors_) {
+        map_->set_ring(cell_of(input.results().first_beyond()));
+    }
 
     ScaleLegend scale{distance_colours(palette()),
                       {{tr("equal"), colours::equal(palette())}},
-                      QString("1e%1").arg(map_->decades().lowest),
-                      tr("1 (rel.)")};
+                      is_in_floors_ ? "≤ 1" : QString("1e%1").arg(map_->decades().lowest),
+                      is_in_floors_ ? tr("≥ 100 floors") : tr("1 (rel.)")};
     if (map_->has_non_finite()) {
         scale.swatches.emplace_back(tr("NaN, ∞"), palette().color(QPalette::Text));
     }
@@ -116,8 +124,17 @@ bool LayersPlot::add_input(const PlotInput& input) {
     return true;
 }
 
+std::optional<QPointF> LayersPlot::cell_of(const Beyond* beyond) const {
+    const auto row = std::ranges::find_if(rows_, [beyond](const LayerKey& key) {
+        return beyond != nullptr && key.name.text() == beyond->layer && key.role == beyond->role;
+    });
+    return row == rows_.end() ? std::nullopt
+                              : std::optional(QPointF(static_cast<double>(beyond->step),
+                                                      static_cast<double>(row - rows_.begin())));
+}
+
 void LayersPlot::show_fine_distances(const DistanceGrid& distances) {
-    if (!map_.isNull()) {
+    if (!map_.isNull() && !is_in_floors_) {
         map_->set_fine_distances(distances);
         replot(rpQueuedReplot);
     }
@@ -166,7 +183,9 @@ QString LayersPlot::tooltip_at(QPoint position) const {
         return name;
     }
     return (steps == 1 ? tr("%1\nStep %2: %3") : tr("%1\nAround step %2, at worst: %3"))
-        .arg(name, QString::number(step), to_qt(describe(distance)));
+        .arg(
+            name, QString::number(step),
+            to_qt(describe(distance)) + (is_in_floors_ && distance.differs() ? tr(" floors") : ""));
 }
 
 }  // namespace twinrun::ui

@@ -30,8 +30,10 @@ private:
     [[nodiscard]] QString tooltip_at(QPoint position) const override;
     [[nodiscard]] bool has_room_for_notes() const override { return false; }
     [[nodiscard]] QCPRange all_rows() const;
+    [[nodiscard]] std::optional<QPointF> cell_of(const Beyond* beyond) const;
 
     std::vector<LayerKey> rows_;
+    bool is_in_floors_ = false;
     int name_width_ = 96;
     QPointer<HeatMap> map_;
     QPointer<QCPItemLine> marker_;

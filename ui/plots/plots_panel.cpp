@@ -108,12 +108,11 @@ void PlotsPanel::offer_choices() {
     series_button_->setVisible(series() || view_->sessions().size() > 1);
 
     for (const LayerView view : all_values<LayerView>()) {
-        layer_view_->entry(static_cast<int>(view))
-            ->setEnabled(!layers_in(results.layers, view).empty());
+        layer_view_->entry(static_cast<int>(view))->setEnabled(has_view(results, view));
     }
     layer_view_was_chosen_ &= layer_view_->entry(layer_view_->current())->isEnabled();
     if (!layer_view_was_chosen_) {
-        layer_view_->set_current(static_cast<int>(default_view(results.layers)));
+        layer_view_->set_current(static_cast<int>(default_view(results)));
     }
 }
 

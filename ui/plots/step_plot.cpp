@@ -184,7 +184,11 @@ void StepPlot::add_marks(const PlotInput& input) {
     if (std::ranges::any_of(input.sessions, &Results::emulated, &NamedResults::results)) {
         add_note(tr("emulated race"), {1, 0}, Qt::AlignRight | Qt::AlignTop);
     }
-    if (const Origin* const first = input.results().first_difference()) {
+    if (const Beyond* const beyond = input.results().first_beyond()) {
+        mark_step(beyond->step, tr("beyond rounding: step %1").arg(beyond->step),
+                  colours::vermillion, 0);
+    } else if (const Origin* const first = input.results().first_difference();
+               first != nullptr && !input.results().rounding) {
         mark_step(first->step, tr("first difference: step %1").arg(first->step),
                   colours::vermillion, 0);
     }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/analysis/rounding/cliffs.h"
+#include "core/analysis/rounding/long_sums.h"
 #include "core/analysis/rounding/magnitudes.h"
 #include "core/base/checksum.h"
 
@@ -29,15 +30,16 @@ Symbol weight_name_of(const TensorPair& pair) {
                                                     : family_of(pair.key()).name.symbol();
 }
 
-double fewest_cliff_elements(const TensorPair& pair) {
-    double fewest = 0;
+/// The floor that cliffs and long sums set, which no control is sure to show.
+double floor_of_hazards(const TensorPair& pair, double noise, double epsilon) {
+    double floor = 0;
     for (const Pieces& pieces : pair.pieces) {
         for (const Piece* piece : pieces) {
-            const double own = piece->cliff_elements;
-            fewest = fewest == 0 || (own > 0 && own < fewest) ? own : fewest;
+            floor = std::max({floor, cliff_allowance(piece->cliff_elements, noise) / floors_allowed,
+                              error_of_sum(piece->longest_sum, epsilon)});
         }
     }
-    return fewest;
+    return floor;
 }
 
 bool has_nothing_finite(const TensorPair& pair) {
@@ -74,9 +76,9 @@ void FloorModel::Inheritance::add(double relative, std::optional<double> of_cont
 
 double FloorModel::noise_of(std::span<const Piece> pieces, double epsilon) const {
     std::vector<double> measured;
-    for (const auto& [record, control, writer, found, cliff_elements] : pieces) {
-        if (record->key.role == Role::output && control.is_known()) {
-            measured.push_back(share(control.total, record->summary.norm));
+    for (const Piece& piece : pieces) {
+        if (piece.record->key.role == Role::output && piece.control.is_known()) {
+            measured.push_back(share(piece.control.total, piece.record->summary.norm));
         }
     }
     return std::min(1.0, measured.empty()
@@ -143,8 +145,8 @@ Judgement FloorModel::judge_result(const TensorPair& pair) {
     const double last_time = last_distances_[pair.key()];
     double floor = 0;
     if (const auto measured = relative_control(pair)) {
-        const double least =
-            std::max(*measured, (pair.epsilon > 0 ? pair.epsilon : epsilon_) / 2 * cancellation);
+        const double least = std::max(*measured, (pair.epsilon > 0 ? pair.epsilon : epsilon_) / 2 *
+                                                     (*measured > 0 ? 1 : cancellation));
         const double most_inherited =
             std::max(usual_gain * inherited_.distance * cancellation, last_time);
         floor = std::max(least, std::min(least * inherited_.multiple, most_inherited));
@@ -158,7 +160,7 @@ Judgement FloorModel::judge_result(const TensorPair& pair) {
     } else if (cancellation == 1) {
         last_floor_ = floor;
     }
-    floor = std::max(floor, cliff_allowance(fewest_cliff_elements(pair), noise_) / floors_allowed);
+    floor = std::max(floor, floor_of_hazards(pair, noise_, epsilon_));
     if (has_nothing_finite(pair) || std::isnan(floor)) {
         floor = std::numeric_limits<double>::infinity();
     }
@@ -193,7 +195,7 @@ void FloorModel::take_in(const Judgement& judged) {
 
 Judgement FloorModel::judge_update(const TensorPair& pair, const OptimizerSettings& settings) {
     const Gradient& gradient = gradients_.at(weight_name_of(pair));
-    Weight& weight = weights_[fold(pair.key().name.symbol().digest(),
+    Weight& weight = weights_[fold(fold(0, pair.key().name.symbol().digest()),
                                    pair.pieces[1].front()->record->key.name.symbol().digest())];
     const bool is_adaptive = settings.is_adaptive();
     const Sketch values = sum_of_sketches(pair.pieces[0]);

@@ -1,6 +1,7 @@
 #include "core/analysis/rounding/judge.h"
 
 #include "core/analysis/rounding/cliffs.h"
+#include "core/analysis/rounding/long_sums.h"
 #include "core/analysis/rounding/magnitudes.h"
 #include "core/analysis/rounding/tally.h"
 #include "core/plan/run_setup.h"
@@ -48,6 +49,8 @@ public:
             std::max(model_.noise_of(a.pieces, epsilon_), model_.noise_of(b.pieces, epsilon_));
         mark_cliffs(a, b.step, noise);
         mark_cliffs(b, a.step, noise);
+        mark_long_sums(a);
+        mark_long_sums(b);
         links_.learn(runs, epsilon_);
         StepPairs step(runs, links_, settings, trains_);
         for (TensorPair& pair : step.pairs) {

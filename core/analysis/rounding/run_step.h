@@ -17,6 +17,7 @@ struct Piece {
     /// If it may have been computed from a choice that the runs made differently: the fewest
     /// elements that such a choice was one of. Otherwise 0.
     double cliff_elements = 0;
+    double longest_sum = 0;  ///< The most terms of any sum that it was computed from in this step.
 };
 
 using Pieces = std::vector<const Piece*>;
