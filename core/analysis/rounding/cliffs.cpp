@@ -40,48 +40,33 @@ public:
                 twins_hashes_.insert(output.hash);
             }
         }
-        for (const FoundState& state : run.step.found_state) {
-            if (state.key.role == Role::parameter) {
-                weights_.insert(state.operand.buffer);
-            }
-        }
         for (std::size_t op = 0; op < run.step.ops.size(); ++op) {
-            add(run.step.ops[op], run.flow.sources[op]);
+            add(run.step.ops[op], run.flow.inputs[op]);
         }
     }
 
-    [[nodiscard]] double fewest_elements(OpOutput of) const {
-        return ops_[of.op].cliffs[of.output];
-    }
+    [[nodiscard]] double fewest_elements(OpOutput of) const { return cliffs_[of.op][of.output]; }
 
 private:
-    struct Reach {
-        bool is_from_weights = false;  ///< Masks and data are not, and have no noise to cross with.
-        std::vector<double> cliffs;    ///< For each output.
-    };
-
-    void add(const OpRecord& op, std::span<const OpOutput> sources) {
-        Reach reach{std::ranges::any_of(
-            op.inputs, [&](const Operand& input) { return weights_.contains(input.buffer); })};
+    void add(const OpRecord& op, const Dataflow::Inputs& inputs) {
         double inherited = no_cliff;
-        for (const OpOutput source : sources) {
-            reach.is_from_weights |= ops_[source.op].is_from_weights;
+        for (const OpOutput source : inputs.sources) {
             inherited = std::min(inherited, fewest_elements(source));
         }
+        std::vector<double>& cliffs = cliffs_.emplace_back();
         const bool chooses = std::ranges::any_of(
             op.inputs, [](const Operand& input) { return epsilon_of(input) > 0; });
-        const bool may_jump = reach.is_from_weights && may_jump_apart(op, sources);
+        const bool may_jump = inputs.is_from_weights && may_jump_apart(op, inputs.sources);
         for (const Operand& output : op.outputs) {
-            const bool is_a_choice = reach.is_from_weights && chooses && epsilon_of(output) == 0 &&
+            const bool is_a_choice = inputs.is_from_weights && chooses && epsilon_of(output) == 0 &&
                                      op.generator == Hash::absent &&
                                      op.name.text() != pseudo_ops::compiled;
             const double elements = elements_in(output);
             const bool may_cross = (may_jump || is_a_choice) &&
                                    !twins_hashes_.contains(output.hash) &&
                                    elements * noise_ >= least_chance;
-            reach.cliffs.push_back(may_cross ? std::min(inherited, elements) : inherited);
+            cliffs.push_back(may_cross ? std::min(inherited, elements) : inherited);
         }
-        ops_.push_back(std::move(reach));
     }
 
     [[nodiscard]] bool may_jump_apart(const OpRecord& op, std::span<const OpOutput> sources) const {
@@ -99,8 +84,7 @@ private:
     double noise_;
     bool twin_is_compiled_;
     std::unordered_set<Hash> twins_hashes_;
-    std::unordered_set<BufferId> weights_;
-    std::vector<Reach> ops_;
+    std::vector<std::vector<double>> cliffs_;  ///< For each output of each op.
 };
 
 }  // namespace

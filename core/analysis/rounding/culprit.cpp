@@ -58,31 +58,32 @@ public:
           phase_(phase),
           scale_(run == 1 ? suspicion.scale : 1 / suspicion.scale) {
         std::optional<OpOutput> start;
+        std::vector<OpOutput> agreeing;
         for (const Piece& piece : run_->pieces) {
             if (piece.record->key == suspicion.keys[run]) {
                 start = piece.writer;
             } else if (piece.writer && suspicion.agreeing[run].contains(piece.record->key)) {
-                passed_.insert(*piece.writer);
+                agreeing.push_back(*piece.writer);
             }
         }
         for (const FoundState& state : run_->step.found_state) {
             state_.insert(state.operand.buffer);
         }
         if (start) {
+            // What has gone into a result that agrees is cleared, such as a mask for all blocks.
+            walk_back(agreeing, [](OpOutput /*result*/) { return false; });
+            passed_.erase(*start);
             last = &run_->step.ops[start->op];
-            walk_back(*start);
+            keep_suspects(
+                walk_back({*start}, [this](OpOutput result) { return ends_the_walk(result); }));
         }
     }
 
     /// Whether the op takes values that no op of this step made, and that the other run never saw.
     [[nodiscard]] bool has_other_inputs(const OpRecord& op) const {
-        const auto& sources = run_->flow.sources[&op - run_->step.ops.data()];
-        return std::ranges::any_of(op.inputs, [&](const Operand& input) {
-            return !state_.contains(input.buffer) && !twin_.has(input.hash) &&
-                   std::ranges::none_of(sources, [&](OpOutput source) {
-                       return operand_of(source).buffer == input.buffer;
-                   });
-        });
+        return std::ranges::any_of(
+            run_->flow.inputs[&op - run_->step.ops.data()].from_outside,
+            [this](const Operand* input) { return !twin_.has(input->hash); });
     }
 
     std::vector<const OpRecord*> ops;  ///< In their order.
@@ -119,18 +120,36 @@ private:
         return last_pass != earlier.rend() && last_pass->phase == Phase::backward;
     }
 
-    void walk_back(OpOutput start) {
+    /// Returns the ops that it has passed.
+    std::set<std::uint32_t> walk_back(std::vector<OpOutput> waiting, const auto& ends_at) {
         std::set<std::uint32_t> found;
-        for (std::vector waiting{start}; !waiting.empty();) {
+        while (!waiting.empty()) {
             const OpOutput result = waiting.back();
             waiting.pop_back();
-            if (passed_.insert(result).second && !ends_the_walk(result) &&
+            if (passed_.insert(result).second && !ends_at(result) &&
                 found.insert(result.op).second) {
-                std::ranges::copy(run_->flow.sources[result.op], std::back_inserter(waiting));
+                std::ranges::copy(run_->flow.inputs[result.op].sources,
+                                  std::back_inserter(waiting));
             }
         }
+        return found;
+    }
+
+    /// Two versions spell their masks and tables in many ways. If those are really wrong, the op
+    /// that uses them gets the blame.
+    void keep_suspects(const std::set<std::uint32_t>& found) {
+        std::vector<bool> is_constant;
+        for (const OpRecord& op : run_->step.ops) {
+            const Dataflow::Inputs& inputs = run_->flow.inputs[is_constant.size()];
+            is_constant.push_back(!inputs.is_from_weights && op.generator == Hash::absent &&
+                                  !is_arrival(op.name.text()) && op.phase != Phase::backward &&
+                                  std::ranges::none_of(inputs.from_outside, has_fractions) &&
+                                  std::ranges::all_of(inputs.sources, [&](OpOutput source) -> bool {
+                                      return is_constant[source.op];
+                                  }));
+        }
         for (const std::uint32_t op : found) {
-            if (!only_copies(run_->step.ops[op])) {
+            if (!only_copies(run_->step.ops[op]) && !is_constant[op]) {
                 ops.push_back(&run_->step.ops[op]);
             }
         }
@@ -163,9 +182,14 @@ const OpRecord* first_without_a_like(const Stretch& own, const Stretch& other) {
 /// Run B is taken for the changed program, so its op comes first.
 std::pair<const OpRecord*, Side> pick(const Stretch& a, const Stretch& b, bool has_sketches,
                                       bool are_split_alike) {
-    if (has_sketches && (!b.ops.empty() || !a.ops.empty())) {
-        return b.ops.empty() ? std::pair(a.ops.front(), Side::a)
-                             : std::pair(b.ops.front(), Side::b);
+    if (b.ops.empty() && !a.ops.empty()) {
+        // Run B's result is one that run A has too, so something is left out, if only within an op.
+        const bool is_one_op = b.last != nullptr && b.last->name == a.ops.front()->name &&
+                               b.last->site.module == a.ops.front()->site.module;
+        return is_one_op ? std::pair(b.last, Side::b) : std::pair(a.ops.front(), Side::a);
+    }
+    if (has_sketches && !b.ops.empty()) {
+        return {b.ops.front(), Side::b};
     }
     for (const auto& [own, other, side] : {std::tuple(&b, &a, Side::b), {&a, &b, Side::a}}) {
         if (const OpRecord* const op =

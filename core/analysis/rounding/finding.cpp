@@ -117,6 +117,7 @@ void blame_the_loss(const RunStep& b, Beyond& beyond) {
                                         [](const Piece& piece) { return piece.record->key.role; });
     if (loss != b.pieces.end() && loss->writer) {
         blame(b.step.ops[loss->writer->op], Side::b, beyond);
+        beyond.module.clear();
         beyond.excess = Excess::scaled_loss;
     }
 }
@@ -168,6 +169,7 @@ RoundingFinding describe_beyond(const Judgement& first, std::span<const Judgemen
         blame_the_loss(*runs[1], beyond);
     }
     if (const auto lead = settings.difference(); lead && beyond.phase == Phase::optimizer) {
+        beyond.module.clear();
         beyond.excess = Excess::settings;
         beyond.values = lead->values;
         beyond.change_at = lead->line;

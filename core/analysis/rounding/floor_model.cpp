@@ -17,8 +17,9 @@ constexpr double usual_gain = 3;
 /// With fewer elements, a control may come close by chance.
 constexpr double enough_elements = 32;
 
-/// Below this multiple, the twins and the controls count as equally far apart.
-constexpr double outrunning = 2;
+/// Momentum may cancel in one step, and still holds the errors of the steps before. So the size of
+/// an update or a moment counts for a while, shrinking by this factor in each step.
+constexpr double memory = 0.8;
 
 std::optional<double> relative_control(const TensorPair& pair) {
     return pair.control.is_known() ? std::optional(share(pair.control.total, pair.norm))
@@ -66,14 +67,6 @@ double norm_without_strays(Sketch sketch, double elements) {
 
 }  // namespace
 
-void FloorModel::Inheritance::add(double relative, std::optional<double> of_control) {
-    largest = std::max(largest, relative);
-    if (of_control && relative > outrunning * *of_control) {
-        multiple = std::max(multiple, relative / std::max(*of_control, 1e-17));
-        distance = std::max(distance, relative);
-    }
-}
-
 double FloorModel::noise_of(std::span<const Piece> pieces, double epsilon) const {
     std::vector<double> measured;
     for (const Piece& piece : pieces) {
@@ -81,16 +74,17 @@ double FloorModel::noise_of(std::span<const Piece> pieces, double epsilon) const
             measured.push_back(share(piece.control.total, piece.record->summary.norm));
         }
     }
-    return std::min(1.0, measured.empty()
-                             ? std::max(4 * epsilon, for_next_step_.largest)
-                             : std::max({epsilon, median_of(measured), for_next_step_.distance}));
+    return std::min(1.0, measured.empty() ? std::max(4 * epsilon, largest_for_next_step_)
+                                          : std::max({epsilon, median_of(measured),
+                                                      inheritance_.largest_distance()}));
 }
 
-std::vector<Judgement> FloorModel::judge(std::span<const TensorPair> pairs,
+std::vector<Judgement> FloorModel::judge(std::span<const TensorPair> pairs, const RunStep& a,
                                          const OptimizerSettings& settings, double epsilon) {
     epsilon_ = epsilon;
-    inherited_ = std::exchange(for_next_step_, {});
-    noise_ = std::max(inherited_.distance, epsilon);
+    inheritance_.begin_step(a);
+    largest_ = std::exchange(largest_for_next_step_, 0);
+    noise_ = epsilon;
     last_floor_ = 0;
     std::map<Role, std::vector<double>> sizes;
     for (const TensorPair& pair : pairs) {
@@ -145,15 +139,15 @@ Judgement FloorModel::judge_result(const TensorPair& pair) {
     const double last_time = last_distances_[pair.key()];
     double floor = 0;
     if (const auto measured = relative_control(pair)) {
+        const Inherited inherited = inheritance_.of(pair);
         const double least = std::max(*measured, (pair.epsilon > 0 ? pair.epsilon : epsilon_) / 2 *
                                                      (*measured > 0 ? 1 : cancellation));
         const double most_inherited =
-            std::max(usual_gain * inherited_.distance * cancellation, last_time);
-        floor = std::max(least, std::min(least * inherited_.multiple, most_inherited));
+            std::max(usual_gain * inherited.distance * cancellation, last_time);
+        floor = std::max(least, std::min(least * inherited.multiple, most_inherited));
     } else {
-        floor = std::max(
-            std::max({epsilon_, pair.epsilon, usual_gain * inherited_.largest}) * cancellation,
-            last_time);
+        floor = std::max(std::max({epsilon_, pair.epsilon, usual_gain * largest_}) * cancellation,
+                         last_time);
     }
     if (pair.elements < enough_elements) {
         floor = std::max(floor, last_floor_) * std::max(1.0, 4 / std::sqrt(pair.elements));
@@ -183,12 +177,20 @@ void FloorModel::take_in(const Judgement& judged) {
         return;
     }
     last_distances_[pair.key()] = judged.distance;
-    if (judged.role() != Role::output && judged.role() != Role::output_gradient) {
-        return;
+    if (measured) {
+        Inherited inherited = inheritance_.of(pair);
+        // A tensor that was seen well speaks for all that it was computed from.
+        inherited.multiple =
+            pair.fit == Fit::in_place && pair.elements >= enough_elements ? 1 : inherited.multiple;
+        // No more than two floors are passed on, or a bug could creep up from layer to layer.
+        inherited.merge(Inherited::from(std::min(judged.distance, 2 * judged.floor), *measured));
+        inheritance_.set(pair, inherited);
     }
-    inherited_.add(judged.distance, measured);
+    if (judged.role() == Role::output_gradient || judged.role() == Role::output) {
+        largest_ = std::max(largest_, judged.distance);
+    }
     if (judged.role() == Role::output && pair.epsilon > 0) {
-        for_next_step_.add(judged.distance, measured);
+        largest_for_next_step_ = std::max(largest_for_next_step_, judged.distance);
         noise_ = std::max(noise_, judged.distance);
     }
 }
@@ -203,7 +205,8 @@ Judgement FloorModel::judge_update(const TensorPair& pair, const OptimizerSettin
     const double by_rule = is_adaptive
                                ? settings.learning_rate().value_or(0.01) * std::sqrt(pair.elements)
                                : settings.learning_rate().value_or(1) * gradient.norm;
-    const double update = weight.values ? norm_of(difference(values, *weight.values)) : by_rule;
+    const double own = weight.values ? norm_of(difference(values, *weight.values)) : by_rule;
+    const double update = weight.recent_update = std::max(own, memory * weight.recent_update);
     weight.values = values;
 
     double floor = std::max<double>(pair.control.added, pair.epsilon / 2 * pair.norm) +
@@ -239,9 +242,11 @@ Judgement FloorModel::judge_update(const TensorPair& pair, const OptimizerSettin
         const double size = pair.key().name->name.ends_with("bias")
                                 ? std::max(pair.norm, typical_norm(pair))
                                 : pair.norm;
-        for_next_step_.add(share(pair.distance, size),
-                           pair.control.is_known() ? std::optional(share(pair.control.total, size))
-                                                   : std::nullopt);
+        const double distance = share(pair.distance, size);
+        largest_for_next_step_ = std::max(largest_for_next_step_, distance);
+        inheritance_.set(pair, pair.control.is_known()
+                                   ? Inherited::from(distance, share(pair.control.total, size))
+                                   : Inherited());
     }
     return judged;
 }
@@ -249,10 +254,12 @@ Judgement FloorModel::judge_update(const TensorPair& pair, const OptimizerSettin
 Judgement FloorModel::judge_optimizer_state(const TensorPair& pair) {
     const auto gradient = gradients_.find(weight_name_of(pair));
     const double noise = gradient == gradients_.end() ? 1 : gradient->second.noise;
+    double& recent_norm = recent_norms_[pair.key()];
+    recent_norm = std::max(pair.norm, memory * recent_norm);
     // A second moment holds squares, whose relative error is twice as large.
     return {&pair, pair.relative(),
-            std::max({relative_control(pair).value_or(epsilon_), pair.epsilon, 2 * noise,
-                      for_next_step_.distance})};
+            std::max({relative_control(pair).value_or(epsilon_), pair.epsilon,
+                      2 * noise * share(recent_norm, pair.norm), inheritance_.largest_distance()})};
 }
 
 }  // namespace twinrun

@@ -4,6 +4,7 @@
 // the twins are already further apart than the controls, and rounding explains that, all that is
 // computed from there may be as well. So each tensor is judged by what it adds.
 
+#include "core/analysis/rounding/inheritance.h"
 #include "core/analysis/rounding/step_pairs.h"
 #include "core/trace/floors.h"
 
@@ -25,22 +26,13 @@ class FloorModel {
 public:
     /// Judges the pairs in their order. State that no step changes is left out: it acts through the
     /// outputs, and a port may fold or rescale it. `epsilon` is that of the coarser run.
-    std::vector<Judgement> judge(std::span<const TensorPair> pairs,
+    std::vector<Judgement> judge(std::span<const TensorPair> pairs, const RunStep& a,
                                  const OptimizerSettings& settings, double epsilon);
 
     /// The relative distance that rounding is expected to put between such outputs.
     [[nodiscard]] double noise_of(std::span<const Piece> pieces, double epsilon) const;
 
 private:
-    /// By how much the tensors so far have outrun the controls.
-    struct Inheritance {
-        double multiple = 1;
-        double distance = 0;  ///< The largest among those that have.
-        double largest = 0;   ///< The largest among all.
-
-        void add(double relative, std::optional<double> of_control);
-    };
-
     struct Gradient {
         double norm = 0;
         double noise = 0;     ///< Its largest relative distance so far, since momentum remembers.
@@ -50,6 +42,7 @@ private:
     struct Weight {
         std::optional<Sketch> values;  ///< Run A's, after the last step.
         Sketch gap{};
+        double recent_update = 0;
         double floors_so_far = 0;
     };
 
@@ -66,9 +59,13 @@ private:
     double noise_ = 0;
     double last_floor_ = 0;  ///< Of the last tensor that had enough elements to tell.
     std::map<Role, double> typical_sizes_;
-    Inheritance inherited_;
-    Inheritance for_next_step_;
+    Inheritance inheritance_;
+    /// Without controls, the largest distance so far stands in for them. One of the backward does
+    /// not count in the next step.
+    double largest_ = 0;
+    double largest_for_next_step_ = 0;
     std::unordered_map<LayerKey, double> last_distances_;
+    std::unordered_map<LayerKey, double> recent_norms_;  ///< Of optimizer state.
     std::unordered_map<Symbol, Gradient> gradients_;
     std::unordered_map<std::uint64_t, Weight> weights_;
     std::unordered_set<LayerKey> constants_;

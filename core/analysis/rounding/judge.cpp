@@ -58,16 +58,16 @@ public:
             pair.is_a_guess |= pair.fit == Fit::shared_rows && has_begun_;
         }
 
-        std::vector<Judgement> judged = model_.judge(step.pairs, settings, epsilon_);
+        std::vector<Judgement> judged = model_.judge(step.pairs, a, settings, epsilon_);
         for (const LayerKey& family : drop_false_pairs(judged, a)) {
             links_.drop(family);
         }
-        has_power_ &= has_power(judged);
-        steps_with_power_ += has_power_ && !a.step.is_tail && !is_settled_ ? 1 : 0;
         const bool was_settled = is_settled_;
         if (!is_settled_) {
             look_for_excess(judged, step, runs);
         }
+        has_power_ &= has_power(judged);
+        steps_with_power_ += has_power_ && !a.step.is_tail && !was_settled ? 1 : 0;
         tally_.add(runs, step.pairs, judged, is_settled_ != was_settled);
         has_begun_ = true;
     }
@@ -114,9 +114,8 @@ private:
     /// since a momentum, say, acts only from the second step on.
     void look_for_excess(std::span<const Judgement> judged, const StepPairs& step,
                          const RunSteps& runs) {
-        const auto first = std::ranges::find_if(judged, [&](const Judgement& each) {
-            return each.is_beyond() && (has_power_ || !has_begun_);
-        });
+        const auto first = std::ranges::find_if(
+            judged, [&](const Judgement& each) { return has_power_ && each.is_beyond(); });
         if (first != judged.end()) {
             is_settled_ = true;
             if (!finding_ || is_state(first->role())) {

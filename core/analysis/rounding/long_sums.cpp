@@ -38,7 +38,7 @@ void mark_long_sums(RunStep& run) {
     std::vector<std::vector<double>> longest;
     for (const OpRecord& op : run.step.ops) {
         double inherited = 0;
-        for (const auto [source, output] : run.flow.sources[longest.size()]) {
+        for (const auto [source, output] : run.flow.inputs[longest.size()].sources) {
             inherited = std::max(inherited, longest[source][output]);
         }
         longest.push_back(collect(op.outputs, [&](const Operand& output) {

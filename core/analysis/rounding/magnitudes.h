@@ -14,6 +14,10 @@ double elements_in(const Operand& operand);
 /// The gap between 1 and the next number of the operand's type. 0 for types without fractions.
 double epsilon_of(const Operand& operand);
 
+inline bool has_fractions(const Operand* operand) {
+    return epsilon_of(*operand) > 0;
+}
+
 /// That of the coarsest type in which the step's forward and backward compute.
 double epsilon_of(const Step& step);
 

@@ -32,11 +32,12 @@ TensorPair pair_split_losses(const Pieces& a, const Pieces& b, double of_scalers
     return pair;
 }
 
+/// How many of run A's ops it took to make all of it. One that run A lacks comes last.
 std::size_t place_of(const TensorPair& pair) {
-    std::size_t place = std::numeric_limits<std::size_t>::max();
+    std::size_t place = pair.pieces[0].empty() ? std::numeric_limits<std::size_t>::max() : 0;
     for (const Piece* piece : pair.pieces[0]) {
         const bool is_read_later = piece->record->key.role == Role::gradient && piece->writer;
-        place = std::min<std::size_t>(
+        place = std::max<std::size_t>(
             place, is_read_later ? piece->writer->op + 1 : piece->record->ops_before);
     }
     return place;
@@ -58,7 +59,9 @@ public:
         auto pairs = pair_pieces(a, b, {1, link.is_rearranged});
         if (of_scalers != 1 && !pairs.empty() && pairs.front().relative() > 0.25) {
             auto scaled = pair_pieces(a, b, {of_scalers, link.is_rearranged});
-            pairs = scaled.front().relative() < 0.25 ? std::move(scaled) : std::move(pairs);
+            if (scaled.front().relative() < 0.25) {
+                pairs = std::move(scaled);
+            }
         }
         append(std::move(pairs));
     }
