@@ -21,6 +21,7 @@ RUN = ["run", "interpolate", "-o", "s.h5"]
         ([*RUN, "--seed", "-1"], "--seed takes a whole number"),
         ([*RUN, "--budget", "lots"], "no budget"),
         ([*RUN, "--tensors", "some"], "auto, all, none"),
+        ([*RUN, "--allow", "anything"], "rounding"),
         ([*RUN, "--set", "lr"], "NAME=VALUE"),
         ([*RUN, "--device", "cuda"], "no GPU"),
         (["run", "avgpool", "-o", "s.h5", "--device", "cuda"], "compares CPUs"),

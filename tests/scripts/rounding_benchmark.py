@@ -47,33 +47,34 @@ HARMLESS = [
 
 # The same, and where the bug is. It lies behind a harmless change, so that the bits differ anyway.
 # The place is a step, a phase and a pattern for the module or, in an optimizer, for the setting.
+# {} stands for the module that the change names.
 BUGS = [
-    ("vit", "attention_by_hand other_eps=blocks.3.norm1", "0 forward blocks.3.norm1"),
-    ("vit", "norms_by_hand tanh_gelu=blocks.2.mlp.act", "0 forward blocks.2.mlp.act"),
-    ("vit", "attention_by_hand other_scale=blocks.4.attn", "0 forward blocks.4.attn"),
-    ("vit", "split_projections turned_weight=blocks.1.attn.proj", "0 forward blocks.1.attn.proj"),
-    ("vit", "attention_by_hand detached=blocks.3.mlp", "0 backward blocks.3.mlp.*"),
+    ("vit", "attention_by_hand other_eps=blocks.3.norm1", "0 forward {}"),
+    ("vit", "norms_by_hand tanh_gelu=blocks.2.mlp.act", "0 forward {}"),
+    ("vit", "attention_by_hand other_scale=blocks.4.attn", "0 forward {}"),
+    ("vit", "split_projections turned_weight=blocks.1.attn.proj", "0 forward {}"),
+    ("vit", "attention_by_hand detached=blocks.3.mlp", "0 backward {}.*"),
     ("vit", "attention_by_hand smoothed", "0 forward "),
     ("vit", "accumulated undivided", "0 backward "),
-    ("swin", "attention_by_hand relu=layers.2.blocks.3.mlp.act", "0 forward layers.2.blocks.3.mlp.act"),
-    ("resnet sgd", "channels_last other_eps=layer3.0.bn1", "0 forward layer3.0.bn1"),
-    ("resnet sgd", "channels_last in_eval=layer2.1.bn2", "0 forward layer2.1.bn2"),
-    ("resnet sgd", "channels_last other_momentum=layer4.0.bn1", "0 forward layer4.0.bn1"),
+    ("swin", "attention_by_hand relu=layers.2.blocks.3.mlp.act", "0 forward {}"),
+    ("resnet sgd", "channels_last other_eps=layer3.0.bn1", "0 forward {}"),
+    ("resnet sgd", "channels_last in_eval=layer2.1.bn2", "0 forward {}"),
+    ("resnet sgd", "channels_last other_momentum=layer4.0.bn1", "0 forward {}"),
     ("resnet sgd", "channels_last detached=layer2.1.conv1", "0 backward layer2.1.*"),
     ("resnet sgd", "channels_last setting=weight_decay=1e-4", "0 optimizer weight_decay"),
-    ("mobilenet sgd", "channels_last reflected=blocks.2.1.conv_dw", "0 forward blocks.2.1.conv_dw"),
-    ("convnext", "accumulated tanh_gelu=stages.1.blocks.0.mlp.act", "0 forward stages.1.blocks.0.mlp.act"),
-    ("gpt2", "norms_by_hand no_mask=transformer.h.2.attn", "0 forward transformer.h.2.attn"),
-    ("gpt2", "attention_by_hand dropout=transformer.h.1.mlp.dropout", "0 forward transformer.h.1.mlp.dropout"),
+    ("mobilenet sgd", "channels_last reflected=blocks.2.1.conv_dw", "0 forward {}"),
+    ("convnext", "accumulated tanh_gelu=stages.1.blocks.0.mlp.act", "0 forward {}"),
+    ("gpt2", "norms_by_hand no_mask=transformer.h.2.attn", "0 forward {}"),
+    ("gpt2", "attention_by_hand dropout=transformer.h.1.mlp.dropout", "0 forward {}"),
     ("gpt2", "attention_by_hand never_zeroed", "1 backward .*"),
     ("gpt2", "attention_by_hand late_drop", "4 optimizer learning rate"),
-    ("llama", "attention_by_hand other_scale=model.layers.2.self_attn", "0 forward model.layers.2.self_attn"),
-    ("llama", "accumulated other_eps=model.layers.1.input_layernorm", "0 forward model.layers.1.input_layernorm"),
+    ("llama", "attention_by_hand other_scale=model.layers.2.self_attn", "0 forward {}"),
+    ("llama", "accumulated other_eps=model.layers.1.input_layernorm", "0 forward {}"),
     ("llama", "attention_by_hand setting=eps=1e-6", "0 optimizer eps"),
-    ("bert", "attention_by_hand frozen=bert.encoder.layer.1.output.dense", "0 backward bert.encoder.layer.1.output.dense"),
+    ("bert", "attention_by_hand frozen=bert.encoder.layer.1.output.dense", "0 backward {}"),
     ("bert", "attention_by_hand setting=weight_decay=0.1", "0 optimizer weight_decay"),
-    ("t5", "accumulated detached=decoder.block.2.layer.2.DenseReluDense", "0 backward decoder.block.2.layer.2.DenseReluDense.*"),
-]  # fmt: skip
+    ("t5", "accumulated detached=decoder.block.2.layer.2.DenseReluDense", "0 backward {}.*"),
+]
 
 
 def judge(twinrun, both, changes):
@@ -107,7 +108,7 @@ def cases_of(part):
     if part == "harmless":
         return [(both, changes, None) for both, changes in HARMLESS]
     extra = " bfloat16" if part == "bfloat16" else ""
-    return [(both, changes + extra, place) for both, changes, place in BUGS]
+    return [(both, bug + extra, place.format(bug.split("=")[-1])) for both, bug, place in BUGS]
 
 
 if __name__ == "__main__":

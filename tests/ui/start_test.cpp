@@ -71,6 +71,38 @@ TEST_F(Start, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     EXPECT_THAT(find<QPlainTextEdit>("output")->toPlainText().toStdString(), HasSubstr("B| hello"));
 }
 
+TEST_F(Start, ASecondCommandIsJudgedUpToRoundingAndWeighedAgainstAnotherSeed) {
+    write_file(folder / "train.py", R"(import sys, torch
+torch.manual_seed(0)
+model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.GELU(sys.argv[1]))
+optimizer = torch.optim.SGD(model.parameters(), 0.1)
+for batch in torch.randn(3, 8, 8):
+    model(batch).square().mean().backward()
+    optimizer.step()
+)");
+    click("card My own script");
+    type_into("command", "'" TWINRUN_PYTHON "' train.py none");
+    type_into("command_b", "'" TWINRUN_PYTHON "' train.py tanh");
+    type_into("folder", ui::from_path(folder.path()));
+    EXPECT_TRUE(find<QAbstractButton>("allow_rounding")->isChecked());
+    click("run_button");
+    wait_until_idle();
+    EXPECT_THAT(text_of("headline"), StartsWith("Beyond rounding at step 0, in the forward of 1"));
+    EXPECT_EQ(selected_in("ops", 1), "gelu");
+    const auto has_a_floor = [&] {
+        return std::ranges::any_of(
+            plot("growth_plot")->axisRect()->graphs(),
+            [](const QCPGraph* graph) { return graph->name().contains("floor"); });
+    };
+    EXPECT_TRUE(has_a_floor());
+
+    click("weigh_button");
+    click("agree");
+    wait_until_idle();
+    EXPECT_THAT(text_of("detail"), HasSubstr("It matters far less than another seed does"));
+    EXPECT_TRUE(has_a_floor());
+}
+
 TEST_F(Start, AnOpenedExperimentCanBeRunAgainAsItWas) {
     FakeRun run = trained(1);
     run.info = {.command = {"twinrun-train", "interpolate", "--steps", "12", "--set", "blocks=3"},

@@ -1,4 +1,4 @@
-"""Trains a model of timm or Transformers, as it is or with changes: architectures.py MODEL [CHANGE…]
+"""Trains a model of timm or Transformers, with any changes: architectures.py MODEL [CHANGE…]
 
 The changes are the functions below. Those with an argument are given as NAME=ARGUMENT.
 """
