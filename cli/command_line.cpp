@@ -38,12 +38,18 @@ public:
                          "Run N copies and another seed, to see whether the difference matters");
         option(run, "--reference", record_.reference, "FILE",
                "A recording that is meant to differ, to compare the distances with");
+        add_level_options(run);
+        option(run, "--stop-after", record_.stop_after, "N",
+               "Run both side by side, and end them N steps after they part");
+        run.add_flag("--no-zoom", record_.skips_zoom,
+                     "Do not run both again for the ops and the values where they part");
         add_allow_option(run);
         add_strict_flag(run);
 
-        add_record_options(command("record", "Run once and record", [this] {
-            return record_runs(record_, 1, {});
-        })).required();
+        CLI::App& once = command("record", "Run once and record",
+                                 [this] { return record_runs(record_, 1, {}); });
+        add_record_options(once).required();
+        add_level_options(once);
 
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
                                    [this] { return fix(record_, reporting_); });
@@ -153,6 +159,13 @@ private:
             .add_option_function<std::string>(
                 "--allow", allow, "Exit with 0 if the runs differ by no more than rounding")
             ->type_name("rounding");
+    }
+
+    void add_level_options(CLI::App& command) {
+        option(command, "--level", record_.level, "ops|layers|state",
+               "How much each step records; state is cheap enough to leave on (default: ops)");
+        option(command, "--detail", record_.detail, "FIRST:LAST",
+               "Steps that get every op and full tensors, whatever the level");
     }
 
     void add_schedule_seed(CLI::App& command) {

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "core/base/text.h"
+#include "core/process/warning_signals.h"
 
 namespace twinrun::cli {
 namespace {
@@ -44,6 +45,7 @@ Console::Console()
     : is_terminal_(isatty(STDERR_FILENO) != 0),
       next_plain_line_(std::chrono::steady_clock::now() + plain_line_interval) {
     handle_stop_signals([](int /*signal*/) { stop_was_asked = true; });
+    catch_warning_signals();
 }
 
 Console::~Console() {

@@ -53,6 +53,25 @@ RecordRequest command_request(const RecordOptions& options,
     return request;
 }
 
+void take_levels(const RecordOptions& options, RecordRequest& request) {
+    request.levels.level = parse_enum<Level>(options.level, "level");
+    if (options.detail) {
+        request.levels.detail = parse_range(*options.detail, "--detail");
+    }
+    request.zooms = !options.skips_zoom;
+    if (options.stop_after) {
+        request.stop_after = parse_step(*options.stop_after, "--stop-after");
+        request.takes_turns = false;  // Or run A would be over before they part.
+    }
+    if (options.allows_rounding && (request.levels.level < Level::ops || options.stop_after)) {
+        throw Error(
+            "--allow rounding needs every op of every step; leave out --level and --stop-after.");
+    }
+    if (options.stop_after && request.copies > 2) {
+        throw Error("--repeats compares how whole runs end; leave out --stop-after.");
+    }
+}
+
 }  // namespace
 
 std::int64_t repeats_of(const RecordOptions& options, std::int64_t by_default) {
@@ -82,6 +101,7 @@ RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
         request = experiment_request(plan_of(options), kernels, repeats_of(options, 2));
     }
     request.tensors.policy = parse_enum<TensorPolicy>(options.tensors, "tensor policy");
+    take_levels(options, request);
     request.output = options.output;
     request.explains = options.explain.value_or(request.explains);
     request.allows_rounding = options.allows_rounding;

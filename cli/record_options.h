@@ -19,6 +19,10 @@ struct RecordOptions {
     std::optional<std::string> device;
     std::optional<std::string> data;
     std::vector<std::string> assignments;
+    std::string level = "ops";
+    std::optional<std::string> detail;
+    std::optional<std::string> stop_after;
+    bool skips_zoom = false;
     std::string tensors = "auto";
     std::optional<std::string> budget;
     std::optional<bool> explain;

@@ -64,6 +64,10 @@ if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH)
         set_tests_properties(${name} PROPERTIES ENVIRONMENT
             "TWINRUN_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TWINRUN_PYTHON=${torch_python}")
     endfunction()
+    add_library(cluster-disk MODULE support/cluster_disk.cpp)
+    target_link_libraries(cluster-disk PRIVATE ${CMAKE_DL_LIBS})
+    set_target_properties(cluster-disk PROPERTIES
+        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
     add_pytest(cli cli)
     add_pytest(scripts scripts)
     # A sanitized probe loads only into the tests' own Python.

@@ -14,12 +14,15 @@ class Twinrun:
 
     def __init__(self, folder):
         self.folder = folder
+        self.zooms = False  # It would start each program twice more. The tests of it turn it on.
         hidden = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
         self.env = {name: value for name, value in os.environ.items() if name not in hidden}
         self.env["CUDA_VISIBLE_DEVICES"] = "0,1" if IS_ON_SIMULATED_GPU else ""
         self.env["PYTHONDONTWRITEBYTECODE"] = "1"
 
     def start(self, *arguments, popen=None, **env):
+        if arguments[:1] == ("run",) and not self.zooms:
+            arguments = ("run", "--no-zoom", *arguments[1:])
         return subprocess.Popen(
             [BIN / "twinrun", *map(str, arguments)],
             cwd=self.folder,

@@ -11,7 +11,8 @@ TWINRUN_ENUM(Limit,
              // Of recordings.
              missing_ranks, run_stopped, run_failed, before_resuming, extra_steps, unpaired_tail,
              unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors, inherited_file,
-             resumed_from_twin, lone_number, unfinished_differences,
+             resumed_from_twin, lone_number, unfinished_differences, only_state, only_layers,
+             no_loss_at_level,
              // Of checkpoints.
              renamed_tensors,
              // Of logs.

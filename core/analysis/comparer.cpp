@@ -26,6 +26,14 @@ bool is_unread_weight_or_loss(const LayerPair& layer) {
            });
 }
 
+bool generators_differ(const Step& a, const Step& b) {
+    // Older recordings lack PyTorch's.
+    const bool have_torchs =
+        a.torch_generators != Hash::absent && b.torch_generators != Hash::absent;
+    return a.python_generator != b.python_generator || a.numpy_generator != b.numpy_generator ||
+           (have_torchs && a.torch_generators != b.torch_generators);
+}
+
 }  // namespace
 
 std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b) {
@@ -89,6 +97,11 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
     }
     note_first_differing_layers(distances);
     note_first_flip(paired);
+    details_.level = std::min(details_.level, a->level);
+    has_compared_a_loss_ |= distances.growth.loss.measure != Measure::none;
+    if (!details_.generators_part_at && generators_differ(*a, *b)) {
+        details_.generators_part_at = a->index;
+    }
     if (!a->is_tail) {
         ++report_.steps_compared;
         note_loss(layers, distances.growth);
@@ -163,9 +176,14 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
              .evidence = {Symptom::extra_steps, lead_of_a > 0 ? Side::a : Side::b}});
     }
 
+    // Without a loss, nothing that a forward computes shows at level `state`.
+    const bool is_too_coarse = details.level == Level::state && !has_compared_a_loss_;
+    if (is_too_coarse) {
+        report.caveats.push_back({Limit::no_loss_at_level});
+    }
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.
     const bool saw_values =
-        !has_unread_weights_ &&
+        !has_unread_weights_ && !is_too_coarse &&
         (details.tensors_compared > 0 || (details.ops_compared > 0 && !has_blind_spots_));
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;

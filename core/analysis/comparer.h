@@ -17,12 +17,15 @@ public:
 
     /// Takes the next step of each run, empty for a run that is over. Returns nothing unless
     /// they are twins. If the first twins have different numbers, one run resumes the other there.
+    /// Twins must be of one level.
     std::optional<StepComparison> add(const std::optional<Step>& a, const std::optional<Step>& b);
 
     /// What is known so far, or, given the runs' endings, in the end.
     [[nodiscard]] Report report(const RunEnd& a = {}, const RunEnd& b = {}) const;
 
     [[nodiscard]] std::vector<SuspectId> harmless() const { return origins_.harmless(); }
+
+    [[nodiscard]] bool have_parted() const { return layers_differ_; }
 
 private:
     void note_first_differing_layers(const StepDistances& distances);
@@ -35,6 +38,7 @@ private:
     Coverage coverage_;
     bool is_over_ = false;
     bool layers_differ_ = false;
+    bool has_compared_a_loss_ = false;
     bool has_unread_weights_ = false;  ///< Or unread losses. Either rules out `identical`.
     bool has_blind_spots_ = false;     ///< Equal ops alone then do not prove `identical`.
     bool have_one_plan_;  ///< Both runs had the same command and the same limit on their steps.

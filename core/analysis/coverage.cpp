@@ -27,6 +27,7 @@ bool Coverage::add(const std::optional<Step>& a, const std::optional<Step>& b) {
     if (a && b && a->is_tail == b->is_tail) {
         note_blind_spots(*a);
         note_blind_spots(*b);
+        steps_at_level_[a->level] += a->is_tail ? 0 : 1;
         return true;
     }
     if ((a && a->is_tail) || (b && b->is_tail)) {
@@ -89,6 +90,13 @@ void Coverage::add_caveats(const std::array<RunEnd, 2>& endings, Report& report)
         }
         if (const std::int64_t extra = steps_[run] - before - report.steps_compared; extra > 0) {
             report.caveats.push_back({Limit::extra_steps, side, extra});
+        }
+    }
+    for (const auto& [level, steps] : steps_at_level_) {
+        if (level < Level::ops) {
+            report.caveats.push_back(
+                {.limit = level == Level::state ? Limit::only_state : Limit::only_layers,
+                 .count = steps});
         }
     }
     report.caveats.insert(report.caveats.end(), caveats_.begin(), caveats_.end());

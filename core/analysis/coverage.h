@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <set>
 
 #include "core/analysis/report.h"
@@ -28,6 +29,7 @@ private:
     void note_races(const Step& step);
 
     std::array<std::int64_t, 2> steps_{};
+    std::map<Level, std::int64_t> steps_at_level_;
     std::set<Caveat> caveats_;
     std::vector<RacingUse> would_race_;
     std::set<std::array<std::uint64_t, 4>> known_races_;  ///< The digests of their fields.

@@ -37,7 +37,9 @@ TWINRUN_ENUM(Symptom,
              // A layer or a checkpoint's tensor differs, and no op accounts for it.
              layer_values, extra_layer, tensor_values, tensor_layout, extra_tensor,
              // A series of two logs differs.
-             logged_text, logged_values, logged_gap);
+             logged_text, logged_values, logged_gap,
+             // A tensor differs in a step that was recorded without its ops.
+             unrecorded_ops);
 
 TWINRUN_ENUM(HostGenerator, none, python, numpy);
 
@@ -104,6 +106,7 @@ struct Origin {
     TWINRUN_FIELD(std::vector<Lead>, leads);              ///< The likeliest comes first.
     /// What else a resumed run has lost. Only the first origin lists it.
     TWINRUN_FIELD(std::vector<Lead>, not_restored);
+    TWINRUN_FIELD(Level, level) = Level::ops;  ///< At which its step was compared.
 };
 
 /// Whether an op gave two results for the same inputs.

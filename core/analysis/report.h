@@ -56,6 +56,9 @@ struct RecordingReport {
     TWINRUN_FIELD(std::vector<LayerDistance>, layers);
     TWINRUN_FIELD(std::optional<StepIndex>, layers_step);
     TWINRUN_FIELD(std::vector<RacingUse>, would_race);  ///< In the order of their first calls.
+    TWINRUN_FIELD(Level, level) = Level::ops;  ///< The coarsest at which a step was compared.
+    /// The first step that ended with a global generator in two states.
+    TWINRUN_FIELD(std::optional<StepIndex>, generators_part_at);
 };
 
 struct CheckpointReport {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -21,6 +23,12 @@ inline File open_file(const std::filesystem::path& path, const std::string& mode
         throw cannot("open", path, describe_errno());
     }
     return file;
+}
+
+/// NFS may report a full quota only here, and only to the file that was written through. Sets
+/// errno.
+inline bool reaches_the_disk(const File& file) {
+    return std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
 }
 
 }  // namespace twinrun

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 
 namespace twinrun {
@@ -22,6 +23,12 @@ constexpr const char* twin_ended_variable = "TWINRUN_TWIN_ENDED";
 constexpr const char* receipt_variable = "TWINRUN_RECEIPT";
 constexpr const char* sketched_steps_variable = "TWINRUN_SKETCHED_STEPS";
 constexpr const char* control_variable = "TWINRUN_CONTROL";
+constexpr const char* level_variable = "TWINRUN_LEVEL";
+constexpr const char* detail_variable = "TWINRUN_DETAIL";
+constexpr const char* op_steps_variable = "TWINRUN_OP_STEPS";
+constexpr const char* stored_step_variable = "TWINRUN_STORED_STEP";
+constexpr const char* kept_op_variable = "TWINRUN_KEPT_OP";
+constexpr const char* keeps_files_variable = "TWINRUN_KEEPS_FILES";
 
 /// Reads "FIRST:LAST".
 std::optional<StepRange> steps_in(const std::string& text) {
@@ -32,6 +39,24 @@ std::optional<StepRange> steps_in(const std::string& text) {
 
 std::string text_of(const std::optional<StepRange>& steps) {
     return steps ? std::to_string(steps->first) + ":" + std::to_string(steps->last) : "";
+}
+
+/// Reads "STEP:PLACE:CALL:RANK".
+std::optional<OpAddress> address_in(const std::string& text) {
+    const std::vector<std::string> parts = split(text, ':');
+    if (parts.size() != 4) {
+        return std::nullopt;
+    }
+    return OpAddress{parse_number<StepIndex>(parts[0]).value_or(0),
+                     parse_number<std::uint64_t>(parts[1]).value_or(0),
+                     parse_number<std::int64_t>(parts[2]).value_or(0),
+                     parse_number<Rank>(parts[3]).value_or(no_rank)};
+}
+
+std::string text_of(const OpAddress& op) {
+    using std::to_string;
+    return join({to_string(op.step), to_string(op.place), to_string(op.call), to_string(op.rank)},
+                ":");
 }
 
 }  // namespace
@@ -76,6 +101,20 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
             settings.sketched_steps = steps_in(value);
         } else if (name == control_variable) {
             settings.control_seed = parse_number<std::uint64_t>(value).value_or(0);
+        } else if (name == level_variable) {
+            settings.levels.level = parse_enum<Level>(value, "level");
+        } else if (name == detail_variable) {
+            settings.levels.detail = steps_in(value);
+        } else if (name == op_steps_variable) {
+            for (const std::string& range : split(value, ',')) {
+                if (const auto steps = steps_in(range)) {
+                    settings.levels.op_steps.push_back(*steps);
+                }
+            }
+        } else if (name == stored_step_variable) {
+            settings.tensors.only_step = parse_number<StepIndex>(value);
+        } else if (name == kept_op_variable) {
+            settings.kept_op = address_in(value);
         } else if (name == schedule_seed_variable) {
             const auto seed = parse_number<std::uint64_t>(value);
             if (!seed) {
@@ -100,6 +139,13 @@ Environment ProbeSettings::to_environment() const {
             {receipt_variable, receipt.string()},
             {sketched_steps_variable, text_of(sketched_steps)},
             {control_variable, control_seed == 0 ? "" : std::to_string(control_seed)},
+            {level_variable, name_of(levels.level)},
+            {detail_variable, text_of(levels.detail)},
+            {op_steps_variable,
+             join(collect(levels.op_steps, [](StepRange each) { return text_of(each); }), ",")},
+            {stored_step_variable, tensors.only_step ? std::to_string(*tensors.only_step) : ""},
+            {kept_op_variable, kept_op ? text_of(*kept_op) : ""},
+            {keeps_files_variable, keeps_files ? "1" : ""},
             {tensors_variable, name_of(tensors.policy)},
             {budget_variable, std::to_string(tensors.budget)}};
 }

@@ -23,6 +23,22 @@ constexpr auto names_of(TensorPolicy /*tag*/) {
 struct TensorSettings {
     TensorPolicy policy = TensorPolicy::automatic;
     std::uint64_t budget = std::uint64_t{256} << 20;  ///< Bytes a run, for `automatic`.
+    std::optional<StepIndex> only_step;  ///< It takes the place of steps 0, 1, 2, 4, 8 and so on.
+};
+
+struct LevelSettings {
+    Level level = Level::ops;
+    /// Whatever the level, these steps get every op, and every layer tensor in full.
+    std::optional<StepRange> detail;
+    std::vector<StepRange> op_steps;  ///< These get every op.
+};
+
+/// Finds one call of an op again in another run of the same program.
+struct OpAddress {
+    StepIndex step = 0;
+    std::uint64_t place = 0;  ///< As `place_digest` gives it.
+    std::int64_t call = 0;    ///< How many of the rank's calls in that step and place come before.
+    Rank rank = no_rank;
 };
 
 /// A call that the probe is to run many times over when it meets it.
@@ -55,6 +71,11 @@ struct ProbeSettings {
     std::optional<StepRange> sketched_steps;
     /// Unless it is 0, the run is a control, whose results the probe moves as this seed says.
     std::uint64_t control_seed = 0;
+    LevelSettings levels;
+    /// Its inputs and outputs are stored in full, and so are the layers after it, if there is room.
+    std::optional<OpAddress> kept_op;
+    /// The run is one that twinrun adds, and must not replace the checkpoints of the user's own.
+    bool keeps_files = false;
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

@@ -1,59 +1,40 @@
 #pragma once
 
-#include <bit>
-#include <limits>
-
 #include "core/plan/probe_settings.h"
 
 namespace twinrun {
 
 /// What the probe records of one step.
 struct StepPlan {
-    bool seconds = false;
-    bool ops = false;
-    bool layers = false;             ///< Their fingerprints, with the losses and the state.
+    std::optional<Level> level;      ///< Empty if the step is only timed.
+    bool finds_state = false;        ///< It reads the state at its start too.
     std::uint64_t tensor_bytes = 0;  ///< The room for tensors that are stored in full.
     bool op_sketches = false;
     bool read_out_sketches = false;
     std::uint64_t control_seed = 0;  ///< Unless it is 0, each op's results are moved by an ULP.
+    std::optional<OpAddress> kept_op;
+
+    [[nodiscard]] bool has(Level wanted) const { return level >= wanted; }
 };
 
 /// Decides for each step what is recorded. No other part of the probe reads these settings.
 class RecordingPlan {
 public:
-    explicit RecordingPlan(const ProbeSettings& settings)
-        : tensors_(settings.tensors),
-          only_times_(settings.only_times),
-          sketched_steps_(settings.sketched_steps),
-          control_seed_(settings.control_seed) {}
+    explicit RecordingPlan(ProbeSettings settings) : settings_(std::move(settings)) {}
 
-    /// Whether any step records ops. If none does, they need not be tapped at all.
-    [[nodiscard]] bool has_ops() const { return !only_times_; }
+    /// The finest level of any step. Below `ops`, ops need not be tapped at all.
+    [[nodiscard]] std::optional<Level> finest_level() const;
 
     /// `bytes_stored` is what the tensors of the earlier steps have taken.
-    [[nodiscard]] StepPlan for_step(StepIndex step, std::uint64_t bytes_stored) const {
-        if (only_times_) {
-            return {.seconds = true};
-        }
-        StepPlan plan{.ops = true,
-                      .layers = true,
-                      .op_sketches = sketched_steps_ && sketched_steps_->contains(step),
-                      .read_out_sketches = sketched_steps_.has_value(),
-                      .control_seed = control_seed_};
-        if (tensors_.policy == TensorPolicy::all) {
-            plan.tensor_bytes = std::numeric_limits<std::uint64_t>::max();
-        } else if (tensors_.policy == TensorPolicy::automatic &&
-                   std::popcount(static_cast<std::uint64_t>(step)) <= 1) {
-            plan.tensor_bytes = tensors_.budget - std::min(bytes_stored, tensors_.budget);
-        }
-        return plan;
-    }
+    [[nodiscard]] StepPlan for_step(StepIndex step, std::uint64_t bytes_stored) const;
+
+    [[nodiscard]] bool emulates() const { return settings_.kernels.uses(KernelMode::shuffled); }
 
 private:
-    TensorSettings tensors_;
-    bool only_times_;
-    std::optional<StepRange> sketched_steps_;
-    std::uint64_t control_seed_;
+    [[nodiscard]] bool is_detailed(StepIndex step) const;
+    [[nodiscard]] std::uint64_t room_in(StepIndex step, std::uint64_t bytes_stored) const;
+
+    ProbeSettings settings_;
 };
 
 }  // namespace twinrun

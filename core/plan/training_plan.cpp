@@ -140,4 +140,22 @@ TrainingPlan TrainingPlan::from_arguments(std::span<const std::string> arguments
     return plan;
 }
 
+StepIndex parse_step(const std::string& text, const std::string& option) {
+    return static_cast<StepIndex>(
+        std::min<std::uint64_t>(parse_whole_number(text, option), StepRange{}.last));
+}
+
+StepRange parse_range(const std::string& text, const std::string& option) {
+    const std::vector<std::string> ends = split(text, ':');
+    StepRange range;
+    if (ends.size() == 2) {
+        range = {ends[0].empty() ? range.first : parse_step(ends[0], option),
+                 ends[1].empty() ? range.last : parse_step(ends[1], option)};
+    }
+    if (ends.size() != 2 || range.first > range.last) {
+        throw Error("'" + text + "' is no range of steps; give FIRST:LAST, such as 0:20.");
+    }
+    return range;
+}
+
 }  // namespace twinrun

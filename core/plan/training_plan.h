@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/enum_names.h"
+#include "core/trace/step.h"
 
 namespace twinrun {
 
@@ -40,5 +40,9 @@ struct TrainingPlan {
 
 /// The value of an option such as --seed.
 std::uint64_t parse_whole_number(std::string_view text, const std::string& option);
+StepIndex parse_step(const std::string& text, const std::string& option);
+
+/// Reads "FIRST:LAST", of which either end may be left out.
+StepRange parse_range(const std::string& text, const std::string& option);
 
 }  // namespace twinrun

@@ -102,7 +102,7 @@ at::Tensor layer(std::string_view name, const std::function<at::Tensor()>& forwa
         record_found_state(step, current->list_state());
     }
     const Symbol module(name);
-    const LayerName call = count_call(step, LayerName(module));
+    const LayerName call = count_call(step, {LayerName(module)});
     const auto scope = enter(module, where, thread_position().in_optimizer);
     at::Tensor output = forward();
     if (!call.empty() && output.defined()) {

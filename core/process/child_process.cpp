@@ -74,11 +74,20 @@ bool has_hidden_variables(const std::filesystem::path& process) {
            (field(27) == "0" || field(50) != field(51));
 }
 
+/// The system stops a process group with these when it reads the terminal, or turns off its echo.
+bool asks_the_terminal(int signal) {
+    return signal == SIGTTIN || signal == SIGTTOU;
+}
+
 }  // namespace
 
 std::string ChildProcess::Exit::describe() const {
     if (signal == 0) {
         return "exited with status " + std::to_string(status);
+    }
+    if (asks_the_terminal(signal)) {
+        return "asked for input at the terminal, such as a password, and a recorded run gets none; "
+               "log in beforehand, or pass it in a variable or a file";
     }
     const char* const name = sigabbrev_np(signal);
     return "was ended by " + (name != nullptr ? "SIG" + std::string(name) : "a signal");
@@ -90,7 +99,9 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
     const Invocation invocation(std::move(command), additions, folder);
     sigset_t blocked;
     sigemptyset(&blocked);
-    sigaddset(&blocked, signal_when_orphaned);
+    if (signal_when_orphaned != SIGKILL) {
+        sigfillset(&blocked);
+    }
     const File nothing = open_file("/dev/null", "rb");
     const int input_descriptor = fileno(nothing.get());
     const File log = output.empty() ? nullptr : open_file(output, "wb");
@@ -138,8 +149,14 @@ ChildProcess::~ChildProcess() {
 
 void ChildProcess::reap(int options) {
     int status = 0;
-    const pid_t reaped = waitpid(pid_, &status, options);
-    if (reaped == pid_) {
+    const pid_t reaped = waitpid(pid_, &status, options | WUNTRACED);
+    if (reaped == pid_ && WIFSTOPPED(status)) {
+        if (asks_the_terminal(WSTOPSIG(status))) {
+            kill(-pid_, SIGKILL);
+            waitpid(pid_, nullptr, 0);
+            exit_ = Exit{.signal = WSTOPSIG(status)};
+        }
+    } else if (reaped == pid_) {
         exit_ = WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
     } else if (reaped < 0 && errno != EINTR) {
         exit_ = Exit{};  // SIGCHLD is ignored here, so the system kept no status.
@@ -158,6 +175,12 @@ ChildProcess::Exit ChildProcess::wait() {
         reap(0);
     }
     return *exit_;
+}
+
+void ChildProcess::send(int signal) {
+    if (!poll()) {
+        kill(pid_, signal);
+    }
 }
 
 void ChildProcess::stop() {

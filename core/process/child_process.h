@@ -20,8 +20,8 @@ public:
     /// `additions` are added to this process's environment. Standard output and error go to the
     /// file `output`, which unlike a pipe never makes the child wait, or are inherited if it is
     /// empty. It reads nothing: a terminal would stop it, and its twin would find a pipe empty.
-    /// It gets `signal_when_orphaned` if this thread ends. That signal starts out blocked, so that
-    /// the program can wait for it.
+    /// It gets `signal_when_orphaned` if this thread ends. Unless that is SIGKILL, all signals
+    /// start out blocked, so that the program can wait for that one, and no other ends it.
     ChildProcess(std::vector<std::string> command, const Environment& additions,
                  const std::filesystem::path& output = {}, const std::filesystem::path& folder = {},
                  int signal_when_orphaned = SIGKILL);
@@ -37,9 +37,12 @@ public:
         [[nodiscard]] std::string describe() const;
     };
 
-    /// Empty while it runs.
+    /// Empty while it runs. A program that is stopped for asking the terminal is ended.
     std::optional<Exit> poll();
     Exit wait();
+
+    /// To the program alone, unless it is over.
+    void send(int signal);
 
     /// Sends SIGTERM, and SIGKILL if the program is still there after two seconds.
     void stop();

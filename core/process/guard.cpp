@@ -7,17 +7,20 @@
 namespace twinrun {
 namespace {
 
-constexpr int launcher_has_died = SIGUSR1;
+/// One that no scheduler sends to the processes of a job.
+int launcher_has_died() {
+    return SIGRTMAX;
+}
 
 }  // namespace
 
 Guard::Guard(const std::filesystem::path& journal)
-    : process_({command_program(), option, journal}, {}, "/dev/null", {}, launcher_has_died) {}
+    : process_({command_program(), option, journal}, {}, "/dev/null", {}, launcher_has_died()) {}
 
 void Guard::keep_watch(const std::string& journal) {
     sigset_t awaited;
     sigemptyset(&awaited);
-    sigaddset(&awaited, launcher_has_died);
+    sigaddset(&awaited, launcher_has_died());
     if (int signal = 0; sigwait(&awaited, &signal) == 0) {
         kill_processes_with(ProbeSettings::journal_variable, journal);
     }

@@ -5,9 +5,9 @@
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/process/growing_journal.h"
 #include "core/process/launch_note.h"
 #include "core/trace/journal_names.h"
-#include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
 
 namespace twinrun {
@@ -33,40 +33,7 @@ std::unique_ptr<Guard> prepare(const RunRequest& request, const fs::path& journa
     return std::make_unique<Guard>(journal);
 }
 
-bool has_started(const fs::path& journal) {
-    return JournalReader(journal).has_started();
-}
-
-bool has_all_ranks(const std::vector<fs::path>& journals) {
-    return !journals.empty() && std::ranges::all_of(journals, has_started) &&
-           std::ssize(journals) >= JournalReader(journals.front()).info().ranks_on_node;
-}
-
 }  // namespace
-
-/// One process's journal, for which it waits as long as the program runs.
-class LiveRun::Follower final : public RunSource {
-public:
-    Follower(const fs::path& journal, LiveRun& run) : journal_(journal), run_(&run) {}
-
-    RunInfo info() override { return journal_.info(); }
-    RunEnd end() override { return journal_.end(); }
-    ResumePoints resume_points() override { return journal_.resume_points(); }
-
-    std::optional<Step> next() override {
-        while (true) {
-            const bool over = run_->poll();
-            if (auto step = journal_.next(); step || over || journal_.has_ended()) {
-                return step;
-            }
-            run_->wait_a_moment();
-        }
-    }
-
-private:
-    JournalReader journal_;
-    LiveRun* run_;
-};
 
 LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
                  RunObserver observer)
@@ -78,7 +45,8 @@ LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t 
       process_(request_.command, environment_of(request_, settings), log_beside(base_),
                request_.folder),
       output_(log_beside(base_)),
-      most_steps_(settings.steps) {}
+      most_steps_(settings.steps),
+      level_(settings.levels.level) {}
 
 LiveRun::~LiveRun() {
     if (const auto exit = process_.poll(); !exit || !exit->succeeded()) {
@@ -126,9 +94,10 @@ void LiveRun::throw_never_started() {
             " trained only in a forked process, which cannot be recorded; start it with spawn or "
             "torchrun. ";
     } else if (request_.is_users_own && exit.succeeded()) {
-        reason =
-            " recorded nothing: it ran no PyTorch op, or never loaded the probe, as under Python's "
-            "-I, -E or -S or with PYTHONPATH replaced. ";
+        reason = std::string(" recorded nothing: it ran no PyTorch ") +
+                 (level_ == Level::ops ? "op" : "module or optimizer") +
+                 ", or never loaded the probe, as under Python's -I, -E or -S, with PYTHONPATH "
+                 "replaced, or in a Python before 3.10. ";
     } else if (request_.is_users_own) {
         reason = " failed before it recorded anything. ";
     }
@@ -138,7 +107,7 @@ void LiveRun::throw_never_started() {
 void LiveRun::rewind() {
     steps_ =
         join_ranks(collect(journals_, [this](const auto& journal) -> std::unique_ptr<RunSource> {
-            return std::make_unique<Follower>(journal, *this);
+            return std::make_unique<GrowingJournal>(journal, [this] { return poll(); });
         }));
 }
 
@@ -187,6 +156,11 @@ bool LiveRun::poll() {
         stopped_ = true;
         process_.stop();
         end_descendants();
+    }
+    for (const int signal : warnings_.take_new()) {
+        if (request_.is_users_own) {
+            process_.send(signal);
+        }
     }
     const bool over = process_.poll().has_value();
     // If our own trainer refuses to start, its message becomes the error and is not shown twice.

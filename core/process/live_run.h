@@ -3,6 +3,7 @@
 #include "core/process/guard.h"
 #include "core/process/run_output.h"
 #include "core/process/run_request.h"
+#include "core/process/warning_signals.h"
 #include "core/trace/run.h"
 
 namespace twinrun {
@@ -41,10 +42,8 @@ public:
     [[nodiscard]] bool has_failed();
 
 private:
-    class Follower;
-
-    /// Passes on new output, and stops the program if that is wanted. Returns whether it is over,
-    /// and so whether its journals are final.
+    /// Passes on new output and signals, and stops the program if that is wanted. Returns whether
+    /// it is over, and so whether its journals are final.
     bool poll();
     void wait_a_moment();
     void wait_for_journals();
@@ -56,12 +55,14 @@ private:
     std::filesystem::path base_;
     std::size_t run_;
     RunObserver observer_;
+    WarningWatch warnings_;
     std::unique_ptr<Guard> guard_;  ///< Our own trainer starts no processes, and needs none.
     ChildProcess process_;
     RunOutput output_;
     std::vector<std::filesystem::path> journals_;
     std::unique_ptr<RunSource> steps_;
     std::int64_t most_steps_;
+    Level level_;
     bool has_made_its_steps_ = false;  ///< Its exit status then does not matter.
     bool stopped_ = false;
 };

@@ -47,6 +47,13 @@ std::string describe(const Caveat& caveat, const Report& report) {
         {unfinished_differences,
          "The runs were not seen to their end, and may yet have used the differences that are "
          "listed as harmless."},
+        {only_state,
+         "In {count} step{s}, only the losses, batches and state were compared: no op, layer or "
+         "gradient, and so nothing that an evaluation computes."},
+        {only_layers,
+         "In {count} step{s}, layers were compared, and not the ops in and between them."},
+        {no_loss_at_level,
+         "Without a loss, level state shows nothing that a forward computes: use --level layers."},
         {renamed_tensors,
          "Names differ, so {count} tensor{s} paired up by order and shape, such as {subject} with "
          "{twin}."},

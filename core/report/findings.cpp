@@ -9,6 +9,7 @@
 #include "core/analysis/comparer.h"
 #include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/report/closer_look_sentences.h"
 #include "core/report/rounding_sentences.h"
 #include "core/report/sentences.h"
 #include "core/report/spread.h"
@@ -251,11 +252,16 @@ std::vector<Section> findings_of(const Results& results) {
     const Report& report = *results.report;
     const auto story = story_of(results);
     const RoundingReport* const rounding = results.up_to_rounding();
+    const auto& [zoom, values] = results.closer_look;
     std::vector<Section> sections{
         {"The line to change",
          rounding != nullptr ? describe_change(results, results.first_beyond())
                              : describe_change(results, results.first_difference()),
          true},
+        {"The values there", values && results.first_difference() != nullptr
+                                 ? describe_values(*values, *results.first_difference())
+                                 : Lines()},
+        {"Zoomed in", zoom ? describe_zoom(*zoom) : Lines()},
         {"What was tried", results.fix ? describe_attempts(*results.fix) : Lines()},
         {"The origin, replayed",
          results.explanation ? describe_replays(*results.explanation) : Lines()},

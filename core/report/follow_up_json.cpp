@@ -142,6 +142,8 @@ Json follow_up_fields(const Results& results) {
     return {
         {"explanation", results.explanation ? encode_explanation(*results.explanation) : Json()},
         {"rounding", results.rounding ? encode_rounding(*results.rounding) : Json()},
+        {"zoom", encode(results.closer_look.zoom)},
+        {"origin_values", encode(results.closer_look.origin_values)},
         {"repeats", encode_copies(results)},
         {"reference", encode_reference(results)},
         {"fixed", fix ? Json(fix->is_fixed) : Json()},
@@ -155,6 +157,10 @@ std::string to_json(const Explanation& explanation) {
 
 std::string to_json(const Fix& fix) {
     return dump(encode_fix(fix));
+}
+
+std::string to_json(const CloserLook& look) {
+    return dump(encode(look));
 }
 
 StoredRounding to_stored(const RoundingReport& rounding) {
@@ -181,6 +187,14 @@ Explanation explanation_from_json(const std::string& text) try {
     return explanation;
 } catch (const Json::exception&) {
     throw Error("The session's stored explanation is unreadable; record it again.");
+}
+
+CloserLook closer_look_from_json(const std::string& text) try {
+    CloserLook look;
+    decode(parse_stored(text), look);
+    return look;
+} catch (const Json::exception&) {
+    throw Error("The session's stored values are unreadable; record it again.");
 }
 
 Fix fix_from_json(const std::string& text) try {

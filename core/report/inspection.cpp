@@ -45,8 +45,8 @@ std::string describe_missing(const Inspection& inspection) {
     if (inspection.stored_at) {
         text += fmt::format(" Step {} has it.", *inspection.stored_at);
     }
-    return text + fmt::format(" To see it here, record again with --tensors all --steps {}.",
-                              inspection.step + 1);
+    return text +
+           fmt::format(" To see it here, record again with --detail {0}:{0}.", inspection.step);
 }
 
 }  // namespace
@@ -60,7 +60,8 @@ std::string describe(const Inspection& inspection) {
     const auto& records = inspection.layer.records;
     if (inspection.difference) {
         const std::int64_t contested = std::ssize(inspection.contested);
-        return describe_difference(*inspection.difference, element_count(*a)) +
+        return (inspection.is_from_other_runs ? "In a second pair of runs: " : "") +
+               describe_difference(*inspection.difference, element_count(*a)) +
                (contested == 0
                     ? ""
                     : fmt::format(" Several values collide in {}.", counted(contested, "cell")));

@@ -11,7 +11,9 @@ struct Inspection {
     LayerDetail layer;
     std::array<Layout, 2> layouts;  ///< Empty for a run that has no such layer.
     std::array<std::shared_ptr<const Tensor>, 2> tensors;  ///< Null where it is not stored.
-    std::optional<TensorDifference> difference;            ///< If both are stored, and alike.
+    /// They come from running both again, and are not those of the session's runs in every bit.
+    bool is_from_other_runs = false;
+    std::optional<TensorDifference> difference;  ///< If both are stored, and alike.
     std::vector<std::int64_t> contested;  ///< The sorted indices of cells with several writers.
     /// If it is not stored here: the nearest step that has it.
     std::optional<StepIndex> stored_at;

@@ -66,6 +66,9 @@ Json comparison_fields(const Results& results) {
             {{"ops_compared", nullptr}, {"tensors_compared", nullptr}, {"logs", encode(*logs)}});
         json["logs"]["precision"] = how_closely(report);
     }
+    if (!results.report || report.recordings() == nullptr) {
+        json["level"] = nullptr;
+    }
     json["runs"] = collect(results.runs, encode_run);
     return json;
 }

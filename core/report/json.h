@@ -15,11 +15,13 @@ std::string to_json(const Results& results, const std::string& session = "");
 std::string comparison_to_json(const Results& results);
 std::string to_json(const Explanation& explanation);
 std::string to_json(const Fix& fix);
+std::string to_json(const CloserLook& look);
 StoredRounding to_stored(const RoundingReport& rounding);
 
 Report report_from_json(const std::string& text);
 Explanation explanation_from_json(const std::string& text);
 Fix fix_from_json(const std::string& text);
+CloserLook closer_look_from_json(const std::string& text);
 RoundingReport rounding_from(StoredRounding stored);
 
 }  // namespace twinrun

@@ -237,6 +237,8 @@ Diagnosis diagnose_symptom(const Origin& origin) {
                     "first run left."};
         case Symptom::layer_values:
             return of_layer(" differs, and no op made it so");
+        case Symptom::unrecorded_ops:
+            return {"the values differ, and this step's ops were not recorded", ""};
         case Symptom::extra_layer:
             return of_layer(" is in one run only");
         case Symptom::tensor_values:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/closer_look.h"
 #include "core/analysis/fix/fix_search.h"
 #include "core/analysis/replay/explanation.h"
 #include "core/analysis/report.h"
@@ -20,6 +21,7 @@ struct Results {
     std::optional<Explanation> explanation;
     std::vector<OtherGrowth> others;
     std::optional<Fix> fix;
+    CloserLook closer_look;
 
     std::optional<RoundingReport> rounding;  ///< If that was allowed.
     /// Each judged layer's distance. A cell's `relative` is in multiples of its floor.

@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
+#include "core/report/closer_look_sentences.h"
 #include "core/report/plots.h"
 #include "core/report/rounding_sentences.h"
 
@@ -69,6 +70,9 @@ std::string first_failure(const Results& results) {
     }
     if (results.kind() == RunKind::log) {
         return "the losses could not be compared at every step";
+    }
+    if (results.report && results.report->find(Limit::no_loss_at_level) != nullptr) {
+        return "there is no loss to compare, and no layer was recorded";
     }
     return results.recordings() != nullptr && results.recordings()->tensors_compared > 0
                ? "some weights or losses could not be read"
@@ -163,6 +167,10 @@ std::string detail_of_verdict(const Results& results) {
                                               : layer_story(*recordings)) +
                blow_up(results);
     }
+    if (recordings->level < Level::ops) {
+        return fmt::format("The runs were compared at level {}.{}", name_of(recordings->level),
+                           blow_up(results));
+    }
     return fmt::format("No difference in {} and {}.{}", counted(recordings->ops_compared, "op"),
                        counted(recordings->tensors_compared, "layer tensor"), blow_up(results));
 }
@@ -175,6 +183,10 @@ std::string next_step_after_all_clear(const Results& results) {
         would_race ? " On a GPU, the ops under \"Would race on a GPU\" may still race." : "";
     if (results.fix && !results.fix->attempts.empty()) {
         return "Run it with that change, and it repeats." + on_a_gpu;
+    }
+    if (results.recordings()->level < Level::ops) {
+        return "The training repeats. To check every op, and list those that would race on a GPU, "
+               "use --level ops.";
     }
     for (const RunOverview& run : results.runs) {
         if (run.emulated ||
@@ -239,7 +251,8 @@ std::string verdict_headline(const Results& results) {
     }
     if (report.verdict == Verdict::identical) {
         return fmt::format(
-            "Identical in every bit{} for {}{}.",
+            "Identical in every bit{}{} for {}{}.",
+            what_the_level_covers(report.recordings()->level),
             report.find(Limit::unread_tensors) != nullptr ? " that could be read," : "",
             counted(report.steps_compared, "step"),
             report.interrupted ? ", until the recording was stopped" : "");
@@ -279,6 +292,14 @@ std::string next_step(const Results& results) {
         return (report.origins.empty() ? "" : diagnose(report.origins.front()).advice + " ") +
                "Give each run an empty output folder, as in: sh -c 'python train.py --out $(mktemp "
                "-d)'";
+    }
+    if (!report.origins.empty() && report.origins.front().level < Level::ops) {
+        const std::string advice = diagnose(report.origins.front()).advice;
+        return advice + (advice.empty() ? "" : " ") +
+               how_to_zoom_in(results, report.origins.front());
+    }
+    if (report.find(Limit::no_loss_at_level) != nullptr && !report.interrupted) {
+        return "Run the twins again with --level layers.";
     }
     if (!report.origins.empty()) {
         return diagnose(report.origins.front()).advice +

@@ -21,6 +21,25 @@ std::string numbered(const char* group, std::size_t number) {
 
 }  // namespace
 
+Group create_report_group(const Group& root, const std::string& name, const std::string& json) {
+    root.remove(name);
+    Group group = root.create_group(name);
+    group.write_text("report", json);
+    group.set("digest", checksum(json));
+    return group;
+}
+
+std::string read_report_of(const Group& root, const std::string& name) {
+    if (!root.has(name)) {
+        return "";
+    }
+    const Group group = root.group(name);
+    std::string json = group.dataset("report").read_text();
+    require(checksum(json) == group.get<std::uint64_t>("digest"),
+            "its " + name + " does not match its checksum");
+    return json;
+}
+
 void write_other_runs(const Group& root, const OtherRuns& others) {
     root.remove("other_runs");
     const Group group = root.create_group("other_runs");
@@ -57,27 +76,17 @@ OtherRuns read_other_runs(const Group& root) {
 }
 
 void write_explanation(const Group& root, const std::string& json, std::span<const Tensor> inputs) {
-    root.remove("explanation");
-    const Group group = root.create_group("explanation");
+    const Group group = create_report_group(root, "explanation", json);
     std::vector<InputRow> rows;
     for (const Tensor& input : inputs) {
         group.write_tensor(numbered("inputs", rows.size()), input);
         rows.push_back({input.dtype, digest(input)});
     }
     write_table(group, "input_list", rows);
-    group.write_text("report", json);
-    group.set("digest", checksum(json));
 }
 
 std::string read_explanation(const Group& root) {
-    if (!root.has("explanation")) {
-        return "";
-    }
-    const Group group = root.group("explanation");
-    std::string json = group.dataset("report").read_text();
-    require(checksum(json) == group.get<std::uint64_t>("digest"),
-            "its explanation does not match its checksum");
-    return json;
+    return read_report_of(root, "explanation");
 }
 
 std::vector<Tensor> read_replayed_inputs(const Group& root) {

@@ -10,6 +10,13 @@
 
 namespace twinrun {
 
+/// Makes a group, in the place of any earlier one, that holds a report and its checksum.
+hdf5::Group create_report_group(const hdf5::Group& root, const std::string& name,
+                                const std::string& json);
+
+/// Empty if there is no such group.
+std::string read_report_of(const hdf5::Group& root, const std::string& name);
+
 void write_other_runs(const hdf5::Group& root, const OtherRuns& others);
 OtherRuns read_other_runs(const hdf5::Group& root);
 

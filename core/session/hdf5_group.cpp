@@ -78,10 +78,6 @@ void Group::link(const std::string& path, const std::string& target) const {
                          H5P_DEFAULT));
 }
 
-void Group::flush() const {
-    check(H5Fflush(*handle_, H5F_SCOPE_LOCAL));
-}
-
 std::string Group::path() const {
     std::string name(check(H5Iget_name(*handle_, nullptr, 0)), '\0');
     check(H5Iget_name(*handle_, name.data(), name.size() + 1));

@@ -58,7 +58,7 @@ public:
         }
     }
 
-    void flush() const;
+    void close_file() { handle_.close_file(); }
 
     [[nodiscard]] std::string path() const;
     [[nodiscard]] hsize_t file_size() const;

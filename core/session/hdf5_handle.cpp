@@ -1,6 +1,10 @@
 #include "core/session/hdf5_handle.h"
 
+#include <unistd.h>
+
 #include <string>
+
+#include "core/base/error.h"
 
 namespace twinrun::hdf5 {
 
@@ -36,8 +40,20 @@ void throw_last_error() {
     throw Failure(innermost.substr(0, innermost.find_first_of(":'")));
 }
 
+void Handle::close_file() {
+    check(H5Fflush(id_, H5F_SCOPE_LOCAL));
+    // NFS may report a full quota only at fsync or at close, and HDF5 never calls the first.
+    void* descriptor = nullptr;
+    check(H5Fget_vfd_handle(id_, H5P_DEFAULT, &descriptor));
+    if (fsync(*static_cast<int*>(descriptor)) != 0) {
+        throw Failure(describe_errno());
+    }
+    check(H5Fclose(std::exchange(id_, H5I_INVALID_HID)));
+}
+
 Handle open_file(const std::filesystem::path& path, Mode mode) {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_fapl_sec2(*access));
     check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
     // A session is only written while it has a private name, and locks fail on many clusters.
     check(H5Pset_file_locking(*access, false, true));

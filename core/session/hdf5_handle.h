@@ -54,6 +54,10 @@ public:
         }
     }
 
+    /// For a file that was written, once nothing in it is open. It throws unless all of it is on
+    /// the disk, which the destructor cannot.
+    void close_file();
+
     hid_t operator*() const { return id_; }
 
 private:

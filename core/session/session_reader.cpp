@@ -1,6 +1,7 @@
 #include "core/session/session_reader.h"
 
 #include "core/base/file.h"
+#include "core/session/closer_look.h"
 #include "core/session/comparison_reader.h"
 #include "core/session/floors.h"
 #include "core/session/follow_ups.h"
@@ -136,8 +137,14 @@ std::optional<Step> SessionReader::step(std::size_t run, StepIndex step) const {
     return file_->read(run, step, [](std::size_t /*record*/) { return false; });
 }
 
+std::optional<Step> SessionReader::step_with_tensors(std::size_t run, StepIndex step) const {
+    return file_->read(run, step, [](std::size_t /*record*/) { return true; });
+}
+
 bool SessionReader::has_tensors() const {
-    return reading(file_->path, [&] { return file_->run(0).has("tensors"); });
+    return reading(file_->path, [&] {
+        return file_->run(0).has("tensors") || file_->root.has("closer_look/a");
+    });
 }
 
 bool SessionReader::has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const {
@@ -173,6 +180,14 @@ std::optional<StoredRounding> SessionReader::rounding() const {
 
 std::string SessionReader::explanation() const {
     return reading(file_->path, [&] { return read_explanation(file_->root); });
+}
+
+std::string SessionReader::closer_look() const {
+    return reading(file_->path, [&] { return read_closer_look(file_->root); });
+}
+
+std::optional<KeptTensor> SessionReader::kept_layer(std::size_t run, std::size_t record) const {
+    return reading(file_->path, [&] { return read_kept_layer(file_->root, side_of(run), record); });
 }
 
 std::vector<Tensor> SessionReader::replayed_inputs() const {

@@ -5,6 +5,7 @@
 
 #include "core/trace/distance_grid.h"
 #include "core/trace/floors.h"
+#include "core/trace/kept_tensor.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -26,6 +27,7 @@ public:
 
     /// The step without its tensors. Empty if the run has no such step.
     [[nodiscard]] std::optional<Step> step(std::size_t run, StepIndex step) const;
+    [[nodiscard]] std::optional<Step> step_with_tensors(std::size_t run, StepIndex step) const;
 
     [[nodiscard]] bool has_tensors() const;
     [[nodiscard]] bool has_tensor(std::size_t run, StepIndex step, const LayerKey& key) const;
@@ -50,6 +52,12 @@ public:
     /// The explanation as JSON. Empty if the session has none.
     [[nodiscard]] std::string explanation() const;
     [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
+
+    /// As JSON. Empty if the session has none.
+    [[nodiscard]] std::string closer_look() const;
+
+    /// For a layer record of the step that was looked at.
+    [[nodiscard]] std::optional<KeptTensor> kept_layer(std::size_t run, std::size_t record) const;
 
 private:
     struct File;

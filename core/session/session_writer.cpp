@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/version.h"
+#include "core/session/closer_look.h"
 #include "core/session/comparison_writer.h"
 #include "core/session/floors.h"
 #include "core/session/follow_ups.h"
@@ -22,9 +23,9 @@ void writing(const std::filesystem::path& path, const auto& write) {
 
 void adding_to(const std::filesystem::path& session, const auto& add) {
     writing(session, [&] {
-        const hdf5::Group root(hdf5::open_file(session, hdf5::Mode::add));
+        hdf5::Group root(hdf5::open_file(session, hdf5::Mode::add));
         add(root);
-        root.flush();
+        root.close_file();
     });
 }
 
@@ -77,7 +78,9 @@ void SessionWriter::finish(std::span<const RunOverview> runs,
         root.set("twinrun_version", twinrun_version());
         root.set("emulated",
                  static_cast<hdf5::Flag>(std::ranges::any_of(runs, &RunOverview::emulated)));
-        root.flush();  // Closing would write too, but cannot report a full disk.
+        file_->runs.clear();
+        file_->comparison.reset();
+        file_->root.close_file();
         file_.reset();
     });
 }
@@ -88,6 +91,11 @@ void add_other_runs(const std::filesystem::path& session, const OtherRuns& other
 
 void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding) {
     adding_to(session, [&](const hdf5::Group& root) { write_rounding(root, rounding); });
+}
+
+void add_closer_look(const std::filesystem::path& session, const std::string& json,
+                     std::span<const KeptTensor> tensors) {
+    adding_to(session, [&](const hdf5::Group& root) { write_closer_look(root, json, tensors); });
 }
 
 void add_explanation(const std::filesystem::path& session, const std::string& json,

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/trace/floors.h"
+#include "core/trace/kept_tensor.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -35,6 +36,9 @@ private:
 void add_other_runs(const std::filesystem::path& session, const OtherRuns& others);
 
 void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding);
+
+void add_closer_look(const std::filesystem::path& session, const std::string& json,
+                     std::span<const KeptTensor> tensors);
 
 /// Replaces an earlier explanation.
 void add_explanation(const std::filesystem::path& session, const std::string& json,

@@ -24,7 +24,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 std::filesystem::path OutputFile::publish() {
-    if (std::fflush(file_.get()) != 0) {
+    if (!reaches_the_disk(file_) || std::fclose(file_.release()) != 0) {
         throw cannot("write", path_, describe_errno());
     }
     return workspace_.publish();

@@ -6,17 +6,20 @@
 
 #include "core/analysis/comparer.h"
 #include "core/base/collect.h"
+#include "core/base/text.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
 #include "core/store/workspace.h"
+#include "core/trace/levels.h"
 
 namespace twinrun {
 namespace {
 
 class Pipeline {
 public:
-    Pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session)
-        : sources_(sources) {
+    Pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
+             std::optional<std::int64_t> stop_after)
+        : sources_(sources), stop_after_(stop_after) {
         for (RunSource* source : sources) {
             results_.runs.push_back({source->info()});
         }
@@ -31,10 +34,16 @@ public:
 
     /// False once every run is over.
     bool advance() {
-        const auto behind = steps_to_catch_up_;
         std::array<std::optional<Step>, 2> steps;
         for (std::size_t run = 0; run < sources_.size(); ++run) {
-            if (const auto& step = steps[run] = behind[1 - run] > 0 ? std::nullopt : next_of(run)) {
+            steps[run] = steps_to_catch_up_[1 - run] > 0 ? std::nullopt : next_of(run);
+        }
+        if (auto& [a, b] = steps; a && b) {
+            coarsen(*a, b->level);
+            coarsen(*b, a->level);
+        }
+        for (std::size_t run = 0; run < sources_.size(); ++run) {
+            if (const auto& step = steps[run]) {
                 steps_to_catch_up_[run] -= steps_to_catch_up_[run] > 0 ? 1 : 0;
                 results_.runs[run].add(*step);
                 if (writer_) {
@@ -45,7 +54,11 @@ public:
         if (const auto compared = comparer_ ? comparer_->add(steps[0], steps[1]) : std::nullopt) {
             keep(*compared);
         }
-        return steps[0] || steps[1];
+        if (stop_after_ && comparer_ && comparer_->have_parted() && steps[0] &&
+            !steps[0]->is_tail) {
+            is_ended_early_ = steps_since_parting_++ == *stop_after_;
+        }
+        return (steps[0] || steps[1]) && !is_ended_early_;
     }
 
     const Results& results() {
@@ -58,7 +71,7 @@ public:
 
     Results finish() {
         for (std::size_t run = 0; run < sources_.size(); ++run) {
-            results_.runs[run].end = sources_[run]->end();
+            results_.runs[run].end = is_ended_early_ ? early_end() : sources_[run]->end();
         }
         const Results& last = results();
         if (writer_) {
@@ -70,6 +83,11 @@ public:
     }
 
 private:
+    [[nodiscard]] RunEnd early_end() const {
+        return {.message = "It was followed for " + counted(steps_since_parting_ - 1, "step") +
+                           " after the one in which the runs part, and no further."};
+    }
+
     void find_resume_point() {
         for (const std::size_t run : {0, 1}) {
             first_steps_[run] = sources_[run]->next();
@@ -101,6 +119,9 @@ private:
     }
 
     std::span<RunSource* const> sources_;
+    std::optional<std::int64_t> stop_after_;
+    std::int64_t steps_since_parting_ = 0;
+    bool is_ended_early_ = false;
     std::array<std::optional<Step>, 2> first_steps_;
     std::array<std::int64_t, 2> steps_to_catch_up_{};
     Results results_;
@@ -112,10 +133,11 @@ private:
 }  // namespace
 
 Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
-                     const std::function<void(const Results&)>& on_progress) {
+                     const std::function<void(const Results&)>& on_progress,
+                     std::optional<std::int64_t> stop_after) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds progress_interval{80};
-    Pipeline pipeline(sources, session);
+    Pipeline pipeline(sources, session, stop_after);
     for (Clock::time_point due; pipeline.advance();) {
         if (const auto now = Clock::now(); now >= due) {
             on_progress(pipeline.results());
@@ -127,16 +149,19 @@ Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem:
 
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
                    const std::filesystem::path& output, const Observer& observer,
-                   const std::function<void(Results&, const std::filesystem::path&)>& extend) {
+                   const std::function<void(Results&, const std::filesystem::path&)>& extend,
+                   std::optional<std::int64_t> stop_after) {
     const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
     const auto sources = collect(runs, &std::unique_ptr<RunSource>::get);
-    Outcome outcome{
-        run_pipeline(sources, workspace ? workspace->draft() : "", [&](const Results& now) {
+    Outcome outcome{run_pipeline(
+        sources, workspace ? workspace->draft() : "",
+        [&](const Results& now) {
             if (observer.should_stop()) {
                 throw Stopped();
             }
             observer.on_progress(now);
-        })};
+        },
+        stop_after)};
     if (extend) {
         extend(outcome.results, workspace ? workspace->draft() : "");
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/process/launch_note.h"
 #include "core/store/pipeline.h"
 #include "core/store/session_browser.h"
@@ -105,11 +106,22 @@ Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Obser
     std::string why_none;
     for (const fs::path& folder : workspaces_of(path)) {
         LeftWorkspace left(folder);
-        if (!left.is_dead()) {
+        if (left.owner() == OwnerState::running) {
             why_none = left.output().string() + " is being recorded right now";
             if (was_there) {
                 observer.on_stage(why_none + "; this is the earlier file");
             }
+        } else if (left.owner() == OwnerState::unknown && folder != path &&
+                   has_whole_step(folder)) {
+            observer.on_stage(left.output().string() +
+                              " was being recorded on another machine. If that job is over, "
+                              "`twinrun report " +
+                              quote_command({folder}) + "` saves its steps.");
+            if (!was_there) {
+                recovered = read_left_runs(folder, spare, observer);
+            }
+        } else if (left.owner() == OwnerState::unknown && folder != path) {
+            why_none = left.output().string() + " was being recorded on another machine";
         } else if (holds_whole_steps(folder)) {
             recovered = recover(left, was_there ? fs::path() : spare, observer);
         } else if (why_none.empty()) {
@@ -129,7 +141,7 @@ std::vector<fs::path> unrecovered_in(const fs::path& folder) {
     std::vector<fs::path> outputs;
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-        if (is_workspace(entry.path()) && LeftWorkspace(entry.path()).is_dead() &&
+        if (is_workspace(entry.path()) && LeftWorkspace(entry.path()).owner() == OwnerState::gone &&
             holds_whole_steps(entry.path())) {
             outputs.push_back(entry.path());
         }

@@ -12,6 +12,8 @@ bool holds_whole_steps(const std::filesystem::path& folder);
 /// as interrupted and replaces no file; the observer is told of these, and of live ones. If there
 /// was no file at that path, the latest of them is what is opened.
 ///
+/// One whose owner is out of sight is only read, unless it is named itself.
+///
 /// Where such a session cannot be written, its journals stay, and it goes to `spare` or, if that is
 /// empty, is opened without being saved.
 Outcome open_or_recover(const std::filesystem::path& path, const std::filesystem::path& spare,

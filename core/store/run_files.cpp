@@ -27,13 +27,6 @@ private:
     std::optional<Step> step_;
 };
 
-std::vector<FiledRun> only(std::unique_ptr<RunSource> steps) {
-    std::vector<FiledRun> runs(1);
-    runs.front().overview.info = steps->info();
-    runs.front().steps = std::move(steps);
-    return runs;
-}
-
 std::vector<FiledRun> logs_in(const fs::path& path) {
     return collect(read_logs(path), [](RunOverview& log) { return FiledRun{std::move(log)}; });
 }
@@ -55,6 +48,13 @@ std::vector<FiledRun> runs_in_file(const fs::path& file) {
 }
 
 }  // namespace
+
+std::vector<FiledRun> only(std::unique_ptr<RunSource> steps) {
+    std::vector<FiledRun> runs(1);
+    runs.front().overview.info = steps->info();
+    runs.front().steps = std::move(steps);
+    return runs;
+}
 
 std::vector<FiledRun> runs_in(const fs::path& path) {
     std::error_code ignored;

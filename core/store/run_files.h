@@ -17,4 +17,6 @@ struct FiledRun {
 /// folder of the recordings of one run's nodes.
 std::vector<FiledRun> runs_in(const std::filesystem::path& path);
 
+std::vector<FiledRun> only(std::unique_ptr<RunSource> steps);
+
 }  // namespace twinrun

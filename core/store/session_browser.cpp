@@ -44,6 +44,9 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
         if (auto stored = reader_->rounding()) {
             results.take(rounding_from(std::move(*stored)));
         }
+        if (const std::string json = reader_->closer_look(); !json.empty()) {
+            results.closer_look = closer_look_from_json(json);
+        }
         if (const std::string json = reader_->explanation(); !json.empty()) {
             results.explanation = explanation_from_json(json);
         }
@@ -94,6 +97,7 @@ Inspection SessionBrowser::inspect(const StepDetail& detail, std::size_t layer) 
                                           : reader_->tensor(run, detail.runs[run].index, *index);
         }
     }
+    take_kept_tensors(inspection);
     if (const auto& [a, b] = inspection.tensors; a && b && are_alike(*a, *b)) {
         inspection.difference = compare_tensors(*a, *b);
     }
@@ -105,12 +109,30 @@ Inspection SessionBrowser::inspect(const StepDetail& detail, std::size_t layer) 
     return inspection;
 }
 
+void SessionBrowser::take_kept_tensors(Inspection& inspection) const {
+    const auto& values = results_->closer_look.origin_values;
+    const auto [in_a, in_b] = inspection.layer.records;
+    if (!values || values->step != inspection.step || !in_a || !in_b) {
+        return;
+    }
+    const auto a = reader_->kept_layer(0, *in_a);
+    const auto b = reader_->kept_layer(1, *in_b);
+    if (a && b) {
+        inspection.tensors = {a->tensor, b->tensor};
+        inspection.is_from_other_runs = a->is_from_other_runs || b->is_from_other_runs;
+    }
+}
+
 std::optional<StepIndex> SessionBrowser::nearest_stored_step(StepIndex step,
                                                              const LayerKey& key) const {
     // `--tensors auto` stores steps 0, 1, 2, 4, 8, … until its budget is spent.
     std::vector<StepIndex> candidates{0};
     for (StepIndex power = 1; power < results_->steps(); power *= 2) {
         candidates.push_back(power);
+    }
+    // From a step in which the runs differ, one in which they are equal is no help.
+    if (const StepIndex parting = results_->telling_step(); step >= parting) {
+        std::erase_if(candidates, [parting](StepIndex at) { return at < parting; });
     }
     std::ranges::stable_sort(candidates, {}, [step](StepIndex at) { return std::abs(at - step); });
     const auto found = std::ranges::find_if(

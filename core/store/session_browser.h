@@ -35,6 +35,7 @@ public:
     [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
 
 private:
+    void take_kept_tensors(Inspection& inspection) const;
     [[nodiscard]] std::optional<StepIndex> nearest_stored_step(StepIndex step,
                                                                const LayerKey& key) const;
 

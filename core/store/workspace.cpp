@@ -1,6 +1,5 @@
 #include "core/store/workspace.h"
 
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,11 +17,6 @@ constexpr const char* lock_name = "lock";
 constexpr const char* draft_name = "draft";
 constexpr const char* finished_name = "whole";
 
-/// Where a file system has no locks, this always fails, and so no workspace there counts as dead.
-bool take_lock(const File& file) {
-    return file && flock(fileno(file.get()), LOCK_EX | LOCK_NB) == 0;
-}
-
 /// Empty unless it is named like a workspace.
 fs::path output_of(const fs::path& folder) {
     const std::string name = (folder / "").parent_path();
@@ -39,8 +33,7 @@ fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_i
                               output.extension().string());
     }
     // On the disk before the rename, or a power cut could leave neither the old file nor the new.
-    const File opened = open_file(file, "rb");
-    if (fsync(fileno(opened.get())) != 0 || std::rename(file.c_str(), path.c_str()) != 0) {
+    if (!reaches_the_disk(open_file(file, "rb")) || std::rename(file.c_str(), path.c_str()) != 0) {
         throw cannot("write", path, describe_errno());
     }
     return path;
@@ -69,10 +62,11 @@ Workspace::Workspace(const fs::path& output) : output_(output) {
                      errno == ENOENT ? "its folder does not exist" : describe_errno());
     }
     folder_ = pattern;
-    // The lock file gets its name only once it is locked, or it would look like a dead process's.
+    // The lock file gets its name only once it has an owner, or it would look like a dead
+    // process's.
     lock_.reset(std::fopen(draft().c_str(), "wbe"));
-    take_lock(lock_);
-    if (!lock_ || std::rename(draft().c_str(), (folder_ / lock_name).c_str()) != 0) {
+    if (!lock_ || !take_ownership(lock_) ||
+        std::rename(draft().c_str(), (folder_ / lock_name).c_str()) != 0) {
         const std::string reason = describe_errno();
         fs::remove_all(folder_, ignored);
         throw cannot("write", output, reason);
@@ -80,7 +74,9 @@ Workspace::Workspace(const fs::path& output) : output_(output) {
 }
 
 Workspace::~Workspace() {
-    if (!is_kept_) {
+    if (is_kept_) {
+        give_up_ownership(lock_);
+    } else {
         // Without its lock file it is no workspace, and NFS keeps a folder with an open file in it.
         std::error_code ignored;
         fs::remove(folder_ / lock_name, ignored);
@@ -146,7 +142,10 @@ LeftWorkspace::LeftWorkspace(fs::path folder)
     if (!lock_) {
         lock_.reset(std::fopen((folder_ / lock_name).c_str(), "re"));
     }
-    is_dead_ = take_lock(lock_) && is_workspace(folder_);
+    owner_ = state_of_owner(lock_, folder_);
+    if (!is_workspace(folder_)) {
+        owner_ = OwnerState::running;  // Its owner, or whoever has recovered it, is removing it.
+    }
 }
 
 fs::path LeftWorkspace::output() const {

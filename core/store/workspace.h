@@ -4,14 +4,14 @@
 #include <functional>
 #include <vector>
 
-#include "core/base/file.h"
 #include "core/base/scope.h"
+#include "core/store/owner.h"
 
 namespace twinrun {
 
 /// A private folder beside an output, in which that output is made. The output appears by a
-/// rename, whole or not at all, and two launchers with one output cannot mix their files. Its
-/// owner holds a lock on a file in it, which the system lets go of when that process dies.
+/// rename, whole or not at all, and two launchers with one output cannot mix their files. A file
+/// in it says who its owner is.
 class Workspace : Immovable {
 public:
     /// Throws, before any work is done, if the output could not be written.
@@ -60,7 +60,7 @@ class LeftWorkspace {
 public:
     explicit LeftWorkspace(std::filesystem::path folder);
 
-    [[nodiscard]] bool is_dead() const { return is_dead_; }
+    [[nodiscard]] OwnerState owner() const { return owner_; }
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
     [[nodiscard]] std::filesystem::path output() const;
 
@@ -74,7 +74,7 @@ public:
 private:
     std::filesystem::path folder_;
     File lock_;
-    bool is_dead_ = false;
+    OwnerState owner_ = OwnerState::running;
 };
 
 }  // namespace twinrun

@@ -168,6 +168,17 @@ ResumePoints JournalReader::resume_points() {
     return points;
 }
 
+void JournalReader::reopen() {
+    // The name may be gone, or another journal's by now.
+    File again(std::fopen(path_.c_str(), "rbe"));
+    struct stat old{};
+    struct stat now{};
+    if (again && fstat(fileno(file_.get()), &old) == 0 && fstat(fileno(again.get()), &now) == 0 &&
+        old.st_ino == now.st_ino) {
+        file_ = std::move(again);
+    }
+}
+
 bool JournalReader::advance() {
     const auto header = end_ ? std::nullopt : read_header(offset_);
     if (!header) {

@@ -35,6 +35,9 @@ public:
     /// Whether it has read the frame that ends the run, or damage.
     [[nodiscard]] bool has_ended() const { return end_.has_value(); }
 
+    /// On NFS, what another node has added may show only in a file that is opened anew.
+    void reopen();
+
 private:
     class Decoder;
 

@@ -35,7 +35,8 @@ struct ComparisonOverview {
 TWINRUN_ENUM(OtherKind,
              repeat,     ///< One more copy, against run A.
              reference,  ///< A run that is meant to differ, against run A.
-             before      ///< The twins as they were before they were fixed.
+             before,     ///< The twins as they were before they were fixed.
+             first_pair  ///< The twins whose place a pair with more detail has taken.
 );
 
 struct OtherGrowth {

@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "core/trace/levels.h"
+
 namespace twinrun {
 namespace {
 
@@ -178,6 +180,10 @@ bool is_collective(std::string_view op) {
 }
 
 Step weave(std::vector<Step> parts) {
+    const Level coarsest = std::ranges::min_element(parts, {}, &Step::level)->level;
+    for (Step& part : parts) {
+        coarsen(part, coarsest);
+    }
     struct Turn {
         std::int64_t round;
         Rank rank;
@@ -197,7 +203,7 @@ Step weave(std::vector<Step> parts) {
     std::ranges::stable_sort(turns, {},
                              [](const Turn& turn) { return std::pair(turn.round, turn.rank); });
 
-    Step woven{.is_tail = parts.front().is_tail};
+    Step woven{.is_tail = parts.front().is_tail, .level = parts.front().level};
     for (const Turn& turn : turns) {
         new_places[turn.part][turn.op] = static_cast<std::uint32_t>(woven.ops.size());
         woven.ops.push_back(parts[turn.part].ops[turn.op]);
@@ -212,6 +218,9 @@ Step weave(std::vector<Step> parts) {
         woven.seconds = std::max(woven.seconds, part.seconds);
         woven.python_generator = woven.python_generator + part.python_generator;
         woven.numpy_generator = woven.numpy_generator + part.numpy_generator;
+        woven.torch_generators = woven.torch_generators + part.torch_generators;
+        woven.final_weights = woven.final_weights + part.final_weights;
+        woven.may_be_emulated |= part.may_be_emulated;
     }
     std::ranges::stable_sort(woven.layers, {}, &LayerRecord::ops_before);
     std::ranges::stable_sort(woven.found_state, {}, &FoundState::ops_before);

@@ -32,10 +32,17 @@ void ResumePoints::add(const Step& step) {
     }
     for (const Event& event : step.events) {
         if (event.kind == EventKind::save) {
-            saved_files.push_back({std::ssize(starting_weights), event.result});
+            saved_files.push_back({step.index, event.result});
         }
     }
-    starting_weights.push_back(starting_weights_of(step));
+    const auto index = std::min(static_cast<std::size_t>(step.index), starting_weights.size());
+    starting_weights.resize(index + 1);
+    if (const Hash found = starting_weights_of(step); found != Hash::absent) {
+        starting_weights[index] = found;
+    }
+    if (step.final_weights != Hash::absent) {
+        starting_weights.push_back(step.final_weights);  // The next step may not look for itself.
+    }
 }
 
 void ResumePoints::add_rank(const ResumePoints& other) {

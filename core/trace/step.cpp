@@ -44,9 +44,14 @@ std::uint64_t task_of(const OpRecord& op) {
     return fold(task, static_cast<std::uint64_t>(op.generator));
 }
 
+std::uint64_t place_digest(const OpRecord& op) {
+    return fold(op.name.digest(), op.site.module.digest() + static_cast<std::uint64_t>(op.phase));
+}
+
 bool is_emulated(const Step& step) {
-    return std::ranges::any_of(
-        step.ops, [](const OpRecord& op) { return op.kernel.mode == KernelMode::shuffled; });
+    return step.may_be_emulated || std::ranges::any_of(step.ops, [](const OpRecord& op) {
+               return op.kernel.mode == KernelMode::shuffled;
+           });
 }
 
 }  // namespace twinrun

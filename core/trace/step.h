@@ -32,6 +32,12 @@ enum class BufferId : std::uint32_t {
     host = 0,  ///< Plain numbers that left PyTorch, as from `item()`.
 };
 
+/// How much a step records. Each level has all that the one before it has.
+TWINRUN_ENUM(Level,
+             state,   // Losses, batches, read-outs, events, and all state taken together.
+             layers,  // Each layer's, gradient's and weight's own fingerprint.
+             ops);
+
 TWINRUN_ENUM(Phase, setup, forward, backward, optimizer);
 
 TWINRUN_ENUM(KernelMode, stock, atomic, shuffled, deterministic);
@@ -59,6 +65,15 @@ TWINRUN_ENUM(Role, loss, output, output_gradient, parameter, gradient, buffer, o
 
 constexpr bool is_state(Role role) {
     return role == Role::parameter || role == Role::buffer || role == Role::optimizer_state;
+}
+
+/// The phase that makes such a tensor.
+constexpr Phase phase_of(Role role) {
+    if (role == Role::gradient || role == Role::output_gradient) {
+        return Phase::backward;
+    }
+    return role == Role::parameter || role == Role::optimizer_state ? Phase::optimizer
+                                                                    : Phase::forward;
 }
 
 enum class DType : std::uint8_t {
@@ -144,6 +159,9 @@ std::uint64_t call_of(const OpRecord& op);
 
 /// A digest of the op's call, phase, rank and generator, and of the shapes of its results.
 std::uint64_t task_of(const OpRecord& op);
+
+/// A digest of the op's name, module and phase, which are the same in every step and every run.
+std::uint64_t place_digest(const OpRecord& op);
 
 /// Names of things that the probe records as ops, though they never reach PyTorch's dispatcher.
 namespace pseudo_ops {
@@ -233,6 +251,13 @@ struct Step {
     TWINRUN_FIELD(std::vector<Event>, events);  ///< In the order of the ops that they stand before.
     /// The lines around those of the user's that this step is the first to name.
     TWINRUN_FIELD(std::vector<SourceLine>, source_lines);
+    TWINRUN_FIELD(Level, level) = Level::ops;
+    /// The states of PyTorch's default generators at the step's end. They say where to look closer.
+    TWINRUN_FIELD(Hash, torch_generators) = Hash::absent;
+    /// At level `state`: the sum of the parameters' hashes at the step's end.
+    TWINRUN_FIELD(Hash, final_weights) = Hash::absent;
+    /// Below level `ops`, where no op can say so: the run may have used a `shuffled` kernel.
+    TWINRUN_FIELD(bool, may_be_emulated) = false;
 };
 
 bool is_emulated(const Step& step);

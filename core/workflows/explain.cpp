@@ -73,7 +73,8 @@ private:
                        .schedule_seed = fresh_schedule_seed(),
                        .tensors = {TensorPolicy::none},
                        .steps = step + 1,
-                       .replay = {op.name.text(), call_of(op)}},
+                       .replay = {op.name.text(), call_of(op)},
+                       .keeps_files = true},
                       *workspace_, *observer_);
         again.finish();
         const fs::path path = replay_journal(again.journal());

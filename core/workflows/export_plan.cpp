@@ -33,24 +33,6 @@ FigureSize parse_size(const std::string& text) {
     return {pixels(*width), pixels(*height)};
 }
 
-StepIndex parse_step(const std::string& text, const std::string& option) {
-    return static_cast<StepIndex>(
-        std::min<std::uint64_t>(parse_whole_number(text, option), StepRange{}.last));
-}
-
-StepRange parse_range(const std::string& text) {
-    const std::vector<std::string> ends = split(text, ':');
-    StepRange range;
-    if (ends.size() == 2) {
-        range = {ends[0].empty() ? range.first : parse_step(ends[0], "--range"),
-                 ends[1].empty() ? range.last : parse_step(ends[1], "--range")};
-    }
-    if (ends.size() != 2 || range.first > range.last) {
-        throw Error("'" + text + "' is no range of steps; give FIRST:LAST, such as 0:20.");
-    }
-    return range;
-}
-
 }  // namespace
 
 void ExportPlan::set(const std::string& option, const std::string& value) {
@@ -59,7 +41,7 @@ void ExportPlan::set(const std::string& option, const std::string& value) {
         {"output", [&] { output = value; }},
         {"plot", [&] { plot = parse_enum<Plot>(value, "plot"); }},
         {"size", [&] { size = parse_size(value); }},
-        {"range", [&] { steps = parse_range(value); }},
+        {"range", [&] { steps = parse_range(value, "--range"); }},
         {"with", [&] { others.emplace_back(value); }},
         {"series", [&] { series = parse_enum<Series>(value, "series"); }},
         {"view", [&] { view = parse_enum<LayerView>(value, "view"); }},

@@ -1,6 +1,8 @@
 #include "core/workflows/fix.h"
 
 #include <algorithm>
+#include <chrono>
+#include <cmath>
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
@@ -117,7 +119,7 @@ private:
 
     /// Returns whether the search can go on.
     bool run_pair(std::int64_t pairs) {
-        observer_->on_stage(next_stage(pairs));
+        observer_->on_stage(next_stage(pairs) + time_left(pairs));
         std::optional<Pair> pair = untested_ > 0 ? try_with(fix) : record_with(fix);
         if (!pair) {
             for (Attempt& attempt : std::span(fix.attempts).last(untested_)) {
@@ -167,6 +169,21 @@ private:
         return remedies.empty() ? "Running the twins as they are" : "Trying " + join(remedies, " ");
     }
 
+    /// If what is being tried works. The timing at the end takes about as long as two pairs.
+    [[nodiscard]] std::string time_left(std::int64_t pairs) const {
+        if (rounds_ == 0) {
+            return "";
+        }
+        const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began_;
+        const auto left = pairs - fix.identical_pairs + (may_cost_time(fix) ? 2 : 0);
+        const double seconds =
+            spent.count() * static_cast<double>(left) / static_cast<double>(rounds_);
+        return "; about " +
+               (seconds < 120 ? counted(std::lround(seconds), "second")
+                              : counted(std::lround(seconds / 60), "minute")) +
+               " to go";
+    }
+
     /// A new pair replaces `shown`, unless it has the same first origin or is one more identical
     /// pair.
     [[nodiscard]] bool is_worth_showing(const Results& pair) const {
@@ -200,6 +217,7 @@ private:
 
     const RecordRequest* request_;
     const Observer* observer_;
+    std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
     std::uint64_t rounds_ = 0;
     std::size_t untested_ = 0;  ///< No pair has run to its end with so many of the last attempts.
 };

@@ -15,12 +15,16 @@ Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps foun
         if (found.rounding) {
             add_rounding(session, to_stored(*found.rounding));
         }
+        if (found.closer_look != CloserLook()) {
+            add_closer_look(session, to_json(found.closer_look), found.kept_tensors);
+        }
         if (found.explanation) {
             add_explanation(session, to_json(*found.explanation), found.replayed_inputs);
         }
     });
     pair.explanation = std::move(found.explanation);
     pair.others = std::move(found.others);
+    pair.closer_look = std::move(found.closer_look);
     pair.fix = std::move(found.fix);
     if (found.rounding) {
         pair.take(std::move(*found.rounding));

@@ -12,6 +12,8 @@ struct FollowUps {
     std::vector<OtherGrowth> others;
     std::optional<Fix> fix;
     std::optional<RoundingReport> rounding;
+    CloserLook closer_look;
+    std::vector<KeptTensor> kept_tensors;
 };
 
 /// Adds the follow-ups to the workspace's finished session, whose results are `pair`. Returns the

@@ -36,13 +36,14 @@ OtherGrowth curve_of(OtherKind kind, std::string label, const Results& results) 
 /// run B's place in the finished session.
 Results run_copy(const RecordRequest& request, std::uint64_t schedule_seed, bool may_replace_b,
                  const Workspace& workspace, const Observer& observer) {
-    SideRun copy(request.runs.front(),
-                 {.kernels = request.runs.front().kernels,
-                  .schedule_seed = schedule_seed,
-                  .tensors = may_replace_b ? request.tensors : TensorSettings{TensorPolicy::none},
-                  .steps = request.steps,
-                  .sketched_steps = sketched_steps_of(request)},
-                 workspace, observer);
+    ProbeSettings settings{
+        .kernels = request.runs.front().kernels,
+        .schedule_seed = schedule_seed,
+        .tensors = may_replace_b ? request.tensors : TensorSettings{TensorPolicy::none},
+        .steps = request.steps,
+        .sketched_steps = sketched_steps_of(request)};
+    settings.levels = request.levels;
+    SideRun copy(request.runs.front(), settings, workspace, observer);
     const fs::path candidate = may_replace_b ? copy.journal().parent_path() / "candidate" : "";
     Results pair = against_run_a(workspace.finished_path(), copy.steps(), candidate, observer);
     copy.finish();
@@ -62,14 +63,16 @@ OtherGrowth compare_with_reference(const fs::path& file, const Workspace& worksp
         against_run_a(workspace.finished_path(), *reference.open_run(0), {}, observer));
 }
 
-OtherGrowth run_other_seed(const RunRequest& request, std::int64_t steps,
+OtherGrowth run_other_seed(const RunRequest& request, std::int64_t steps, Level level,
                            const Workspace& workspace, const Observer& observer) {
     observer.on_stage("Running with another seed, for scale");
     SideRun other(request,
                   {.kernels = request.kernels,
                    .schedule_seed = fresh_schedule_seed(),
                    .tensors = {TensorPolicy::none},
-                   .steps = steps},
+                   .steps = steps,
+                   .levels = {level},
+                   .keeps_files = true},
                   workspace, observer);
     const Results pair = against_run_a(workspace.finished_path(), other.steps(), {}, observer);
     other.finish();
@@ -110,8 +113,8 @@ MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, co
         if (!request.reference.empty()) {
             more.curves.push_back(compare_with_reference(request.reference, workspace, observer));
         } else if (request.other_seed) {
-            more.curves.push_back(
-                run_other_seed(*request.other_seed, request.steps, workspace, observer));
+            more.curves.push_back(run_other_seed(*request.other_seed, request.steps,
+                                                 request.levels.level, workspace, observer));
         }
     } catch (const Stopped&) {
         more.trouble = "Stopped before all of the further runs were made.";

@@ -1,9 +1,11 @@
 #include "core/workflows/record.h"
 
 #include "core/workflows/explain.h"
+#include "core/workflows/origin_values.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/rounding.h"
 #include "core/workflows/twins.h"
+#include "core/workflows/zoom.h"
 
 namespace twinrun {
 namespace {
@@ -16,9 +18,15 @@ Outcome follow_up(RecordRequest request, const Workspace& workspace, Results twi
         request.runs[1] = request.runs[0];  // A copy of run A has taken run B's place.
     }
     Results pair = std::move(more.diverged_pair).value_or(std::move(twins));
-    FollowUps found;
+    FollowUps found{.others = std::move(more.curves)};
+    if (request.zooms && !request.allows_rounding) {
+        zoom_in(request, workspace, pair, found, observer);
+        keep_origin_values(request, workspace, pair, found, observer);
+    }
     if (request.explains && pair.first_difference() != nullptr) {
-        found = explain(workspace, request, observer);
+        FollowUps explained = explain(workspace, request, observer);
+        found.explanation = std::move(explained.explanation);
+        found.replayed_inputs = std::move(explained.replayed_inputs);
     }
     try {
         if (request.allows_rounding) {
@@ -27,7 +35,6 @@ Outcome follow_up(RecordRequest request, const Workspace& workspace, Results twi
     } catch (const Stopped&) {
         found.rounding = RoundingReport{.undecided = Undecided::incomplete_runs};
     }
-    found.others = std::move(more.curves);
     return {.results = save_follow_ups(workspace, std::move(pair), std::move(found)),
             .trouble = more.trouble};
 }

@@ -14,9 +14,17 @@ struct RecordRequest {
     std::filesystem::path output;
     bool takes_turns = false;  ///< Run B starts once run A has ended well.
     std::int64_t steps = 0;    ///< The probe ends each run after so many, unless it is 0.
+    LevelSettings levels;
+    std::optional<std::int64_t> stop_after;  ///< Steps after the runs part.
+
+    // For a second pair.
+    std::optional<std::uint64_t> schedule_seed_b;
+    std::array<std::optional<OpAddress>, 2> kept_ops;
+    bool keeps_files = false;
 
     // The follow-up runs, which are made once both twins have completed.
     bool allows_rounding = false;
+    bool zooms = true;  ///< Both are run again, for the ops and the values where they part.
     bool explains = false;
     std::int64_t copies = 2;  ///< Counts the twins too. The others are set up like run A.
     /// A run that is meant to differ, for scale: a recording, or else one to make.

@@ -82,7 +82,8 @@ private:
                 .schedule_seed = session_->runs()[run].info.schedule_seed,
                 .tensors = {TensorPolicy::none},
                 .steps = request_->steps,
-                .sketched_steps = StepRange{0, -1}};  // Only the read-outs.
+                .sketched_steps = StepRange{0, -1},  // Only the read-outs.
+                .keeps_files = true};
     }
 
     [[nodiscard]] Control make_control(Side side, std::uint64_t seed) const {

@@ -10,6 +10,7 @@
 #include "core/session/session_writer.h"
 #include "core/store/pipeline.h"
 #include "core/store/run_files.h"
+#include "core/store/running_recording.h"
 #include "core/store/workspace.h"
 #include "core/workflows/rounding.h"
 
@@ -18,7 +19,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files) {
+bool is_being_recorded(const fs::path& path) {
+    return !running_workspace_of(path).empty();
+}
+
+std::vector<FiledRun> stored_or_running(const fs::path& path, const Observer& observer) {
+    const fs::path workspace = running_workspace_of(path);
+    if (workspace.empty()) {
+        return runs_in(path);
+    }
+    observer.on_stage("Following " + path.string() + ", which is being recorded");
+    return only(follow_recording(workspace, observer));
+}
+
+std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files, const Observer& observer) {
     if (files.empty() || files.size() > 2) {
         throw Error("Give one file that holds two runs, or two files that hold one each.");
     }
@@ -29,8 +43,12 @@ std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files) {
         }
         return runs;
     }
-    auto reading_second = std::async(std::launch::async, runs_in, files.back());
-    auto runs = runs_in(files.front());
+    // The observer may be called only on this thread.
+    auto reading_second =
+        is_being_recorded(files.back())
+            ? std::async(std::launch::deferred, stored_or_running, files.back(), observer)
+            : std::async(std::launch::async, runs_in, files.back());
+    auto runs = stored_or_running(files.front(), observer);
     auto second = reading_second.get();
     if (runs.size() != 1 || second.size() != 1) {
         const bool is_first = runs.size() != 1;
@@ -41,7 +59,8 @@ std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files) {
                     " holds two runs; name it alone, or give two files that hold one each." +
                     (why.empty() ? "" : " " + why));
     }
-    if (equivalent(files.front(), files.back())) {
+    if (std::error_code missing;
+        files.front() == files.back() || equivalent(files.front(), files.back(), missing)) {
         throw Error("Both names are the file " + files.front().string() +
                     ", and a run always equals itself; name its twin.");
     }
@@ -103,7 +122,11 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
             throw Error("The output would replace " + file.string() + "; choose another name.");
         }
     }
-    std::vector<FiledRun> runs = two_runs_in(request.files);
+    const bool is_live = std::ranges::any_of(request.files, is_being_recorded);
+    if (is_live && request.allows_rounding) {
+        throw Error("--allow rounding needs finished recordings, and one is still being made.");
+    }
+    std::vector<FiledRun> runs = two_runs_in(request.files, observer);
     const auto count = [&](RunKind kind) {
         return std::ranges::count(runs, kind,
                                   [](const FiledRun& run) { return run.overview.info.kind; });
@@ -124,9 +147,13 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
     }
     const std::array sources{std::move(runs[0].steps), std::move(runs[1].steps)};
     return run_stored(
-        sources, request.output, observer, [&](Results& results, const fs::path& session) {
+        sources, request.output, observer,
+        [&](Results& results, const fs::path& session) {
             if (request.allows_rounding && results.report) {
-                const std::vector<FiledRun> again = two_runs_in(request.files);
+                if (results.recordings()->level < Level::ops) {
+                    throw Error("--allow rounding needs recordings of level ops.");
+                }
+                const std::vector<FiledRun> again = two_runs_in(request.files, observer);
                 RoundingReport rounding =
                     judge_by_estimate(*again[0].steps, *again[1].steps, *results.report, observer);
                 if (!session.empty()) {
@@ -134,7 +161,8 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
                 }
                 results.take(std::move(rounding));
             }
-        });
+        },
+        is_live ? std::optional(0) : std::nullopt);
 }
 
 }  // namespace twinrun

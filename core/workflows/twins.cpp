@@ -30,13 +30,18 @@ public:
 
     void start_next(std::array<std::int64_t, 2> twins_turn = {}) {
         const std::size_t run = runs_.size();
-        const ProbeSettings settings{.journal = journal_in(folder_, run),
-                                     .kernels = request_->runs[run].kernels,
-                                     .schedule_seed = first_seed_ + run,
-                                     .tensors = request_->tensors,
-                                     .steps = request_->steps,
-                                     .twins_turn = twins_turn,
-                                     .sketched_steps = sketched_steps_of(*request_)};
+        ProbeSettings settings{
+            .journal = journal_in(folder_, run),
+            .kernels = request_->runs[run].kernels,
+            .schedule_seed =
+                run == 0 ? first_seed_ : request_->schedule_seed_b.value_or(first_seed_ + 1),
+            .tensors = request_->tensors,
+            .steps = request_->steps,
+            .twins_turn = twins_turn,
+            .sketched_steps = sketched_steps_of(*request_),
+            .kept_op = request_->kept_ops[run],
+            .keeps_files = request_->keeps_files};
+        settings.levels = request_->levels;
         runs_.push_back(std::make_unique<LiveRun>(
             request_->runs[run], settings, run,
             RunObserver{std::bind_front(observer_.on_output, run), observer_.should_stop}));
@@ -123,7 +128,8 @@ Results record_draft(const RecordRequest& request, const Workspace& workspace,
     } else {
         twins.start_together();
     }
-    Results results = run_pipeline(twins.sources(), workspace.draft(), observer.on_progress);
+    Results results =
+        run_pipeline(twins.sources(), workspace.draft(), observer.on_progress, request.stop_after);
     require_something_recorded(results);
     return results;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/device/launch.h"
-#include "kernels/fingerprint/fingerprint_vectors.h"
+#include "kernels/fingerprint/transposed_tiles.h"
 
 namespace twinrun::kernels {
 namespace {
@@ -32,6 +32,31 @@ void copy_in_logical_order(const StridedView& view, std::int64_t begin, std::vec
     }
 }
 
+Fingerprint fingerprint_run(const Run& run, Detail detail, InstructionSet instructions) {
+    Fingerprint result =
+        detail == Detail::hash_only ? Fingerprint{} : sketch_run(run, instructions);
+    result.hash = detail == Detail::without_hash ? 0 : hash_run(run, instructions);
+    return result;
+}
+
+/// Adds the parts in their order, whichever thread has computed them.
+Fingerprint sum_of_parts(std::int64_t count, int threads, const auto& fingerprint_part) {
+    if (count <= 1) {
+        return fingerprint_part(0);
+    }
+    std::vector<Fingerprint> parts(count);
+    for_ranges(threads, count, 1, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t part = begin; part < end; ++part) {
+            parts[part] = fingerprint_part(part);
+        }
+    });
+    Fingerprint result;
+    for (const Fingerprint& part : parts) {
+        result += part;
+    }
+    return result;
+}
+
 template <class T>
 Fingerprint fingerprint_chunk(const StridedView& view, std::int64_t chunk, Detail detail,
                               InstructionSet instructions) {
@@ -47,9 +72,15 @@ Fingerprint fingerprint_chunk(const StridedView& view, std::int64_t chunk, Detai
         copy_in_logical_order(view, begin, copy);
         run.data = copy.data();
     }
-    Fingerprint result =
-        detail == Detail::hash_only ? Fingerprint{} : sketch_run(run, instructions);
-    result.hash = detail == Detail::without_hash ? 0 : hash_run(run, instructions);
+    return fingerprint_run(run, detail, instructions);
+}
+
+Fingerprint fingerprint_tile(const TransposedTiles& tiles, std::int64_t tile, Detail detail,
+                             InstructionSet instructions) {
+    Fingerprint result;
+    for (const Run& run : tiles.copy(tile, instructions)) {
+        result += fingerprint_run(run, detail, instructions);
+    }
     return result;
 }
 
@@ -108,20 +139,14 @@ Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threa
             detail == Detail::hash_only && dimension >= 0) {
             return Fingerprint{hash_in_memory_order<T>(view, dimension, threads, instructions)};
         }
-        if (view.count() <= chunk_size) {
-            return fingerprint_chunk<T>(view, 0, detail, instructions);
+        if (const auto tiles = TransposedTiles::of(view)) {
+            return sum_of_parts(tiles->count(), threads, [&](std::int64_t tile) {
+                return fingerprint_tile(*tiles, tile, detail, instructions);
+            });
         }
-        std::vector<Fingerprint> chunks(ceil_div(view.count(), chunk_size));
-        for_ranges(threads, std::ssize(chunks), 1, [&](std::int64_t begin, std::int64_t end) {
-            for (std::int64_t chunk = begin; chunk < end; ++chunk) {
-                chunks[chunk] = fingerprint_chunk<T>(view, chunk, detail, instructions);
-            }
+        return sum_of_parts(ceil_div(view.count(), chunk_size), threads, [&](std::int64_t chunk) {
+            return fingerprint_chunk<T>(view, chunk, detail, instructions);
         });
-        Fingerprint result;
-        for (const Fingerprint& chunk : chunks) {
-            result += chunk;
-        }
-        return result;
     });
 }
 

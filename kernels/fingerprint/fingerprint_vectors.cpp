@@ -1,5 +1,6 @@
 #include "kernels/fingerprint/fingerprint_vectors.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace twinrun::kernels {
@@ -45,12 +46,12 @@ std::uint64_t hash_loop(const Run run) {
 }
 
 template <class T>
-Fingerprint sketch_one_by_one(const Run& run, std::int64_t begin) {
+Fingerprint sketch_one_by_one(const Run& run, std::int64_t begin, std::int64_t end) {
     Fingerprint result;
-    for (std::int64_t at = begin; at < run.count; ++at) {
+    for (std::int64_t at = begin; at < end; ++at) {
         add_to_sums(static_cast<double>(widen(static_cast<const T*>(run.data)[at])),
                     BlockPattern((run.first_index + at) / sketch_size),
-                    static_cast<int>(at % sketch_size), result,
+                    static_cast<int>((run.first_index + at) % sketch_size), result,
                     [&](int sum) -> double& { return result.sketch[sum]; });
     }
     return result;
@@ -74,10 +75,14 @@ Fingerprint sketch_whole_blocks(const Run run) {
         }
     }
     Fingerprint result;
-    for (int slot = 0; slot < sketch_size; ++slot) {
-        result.sum_of_squares += squares[slot];
-        for (int rotation = 0; rotation < sketch_size; ++rotation) {
-            result.sketch[(slot + rotation) % sketch_size] += sums[rotation][slot];
+    for (int rotation = 0; rotation < sketch_size; ++rotation) {
+        result.sum_of_squares += squares[rotation];
+        // In a row that stands twice, any rotation of it lies in one piece.
+        std::array<double, std::size_t{2} * sketch_size> twice;  // NOLINT(*-member-init)
+        std::ranges::copy(sums[rotation], std::ranges::copy(sums[rotation], twice.begin()).out);
+#pragma omp simd
+        for (int sum = 0; sum < sketch_size; ++sum) {
+            result.sketch[sum] += twice[sketch_size - rotation + sum];
         }
     }
     return result;
@@ -95,12 +100,17 @@ Fingerprint sketch_run(const Run& run, InstructionSet instructions) {
     return visit_element(run.type, [&]<class T>(T /*element*/) {
         constexpr std::int64_t worth_vectorising = 128;
         if (run.count >= worth_vectorising) {
-            auto result = run_with(instructions, [&] { return sketch_whole_blocks<T>(run); });
+            const std::int64_t begin = -run.first_index & (sketch_size - 1);
+            const std::int64_t end = run.count - (run.count - begin) % sketch_size;
+            const Run blocks{static_cast<const T*>(run.data) + begin, run.type, end - begin,
+                             run.first_index + begin};
+            auto result = run_with(instructions, [&] { return sketch_whole_blocks<T>(blocks); });
             if (std::isfinite(result.sum_of_squares)) {
-                return result += sketch_one_by_one<T>(run, run.count - run.count % sketch_size);
+                result += sketch_one_by_one<T>(run, 0, begin);
+                return result += sketch_one_by_one<T>(run, end, run.count);
             }
         }
-        return sketch_one_by_one<T>(run, 0);
+        return sketch_one_by_one<T>(run, 0, run.count);
     });
 }
 

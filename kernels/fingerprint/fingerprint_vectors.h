@@ -17,7 +17,7 @@ struct Run {
 
 std::uint64_t hash_run(const Run& run, InstructionSet instructions);
 
-/// Computes all but the hash. The run must start at a multiple of sketch_size, with index step 1.
+/// Computes all but the hash. The run's index step must be 1.
 Fingerprint sketch_run(const Run& run, InstructionSet instructions);
 
 }  // namespace twinrun::kernels

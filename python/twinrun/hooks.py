@@ -202,8 +202,16 @@ class Hooks:
             self._loop.is_paused = events.is_muted = is_paused
             self._native.pause_recording(is_paused)
 
-        dynamo.callback_handler.register_start_callback(partial(pause_recording, True))
-        dynamo.callback_handler.register_end_callback(partial(pause_recording, False))
+        def register() -> None:
+            dynamo.callback_handler.register_start_callback(partial(pause_recording, True))
+            dynamo.callback_handler.register_end_callback(partial(pause_recording, False))
+
+        def clear_all_others(original: Function) -> None:
+            original()
+            register()
+
+        register()
+        wrap(dynamo.callback_handler, "clear", clear_all_others)  # torch.compiler.reset calls it.
         actions, strategy = dynamo.types.FrameAction, dynamo.types.FrameExecStrategy
         set_strategy = torch._C._dynamo.eval_frame.set_code_exec_strategy
         skip = strategy(actions.SKIP, actions.SKIP)

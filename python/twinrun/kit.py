@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +26,7 @@ PROBE = "libtwinrun_probe.so"
 TRAINER = "twinrun-train"
 KIT = Path(__file__).resolve().parents[2]
 SOURCE = KIT / "source"
+_LONGEST_BUILD_SECONDS = 3600
 
 
 class Kit:
@@ -76,14 +78,22 @@ class Kit:
                 "set XDG_CACHE_HOME to a folder of your own."
             ) from error
         with lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # Ranks and twins wait for the first to build it.
+            # Ranks and twins wait for the first to build it. Where locks are missing, or hold on
+            # one node only, several build it, each in a folder of its own.
+            with suppress(OSError):
+                fcntl.flock(lock, fcntl.LOCK_EX)
             if not product.exists():
-                for left_by_a_stop in self._folder.glob(f"{name}.draft*"):
-                    shutil.rmtree(left_by_a_stop, ignore_errors=True)
+                self._remove_old_drafts(name)
                 with tempfile.TemporaryDirectory(dir=self._folder, prefix=f"{name}.draft") as draft:
                     build(Path(draft, name))
                     Path(draft, name).replace(product)
         return product
+
+    def _remove_old_drafts(self, name: str) -> None:
+        for draft in self._folder.glob(f"{name}.draft*"):
+            with suppress(OSError):
+                if time.time() - draft.stat().st_mtime > _LONGEST_BUILD_SECONDS:
+                    shutil.rmtree(draft)
 
     def _build_probe(self, product: Path) -> None:
         self.compiler()

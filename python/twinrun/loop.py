@@ -254,6 +254,8 @@ class Loop:
         self._when_off = self._report_training if was_on else lambda: None
 
     def finish(self) -> None:
+        if self._process.is_fork_server():
+            self.disable()
         if self.is_on and self._called and not self._state.has_had_optimizer:
             self._write_step(at_mark=not self._has_loss)
         if self.is_on and (self._process.is_open or self._native.has_ops()):

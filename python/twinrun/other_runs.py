@@ -1,4 +1,4 @@
-"""What differs in the runs that twinrun adds to the user's: controls, and one with another seed."""
+"""What differs in the runs that twinrun adds to the user's: controls, seeds and closer looks."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 _SEED_SHIFT = int(os.environ.get("TWINRUN_SEED_SHIFT") or 0)
-_IS_CONTROL = bool(os.environ.get("TWINRUN_CONTROL"))
+_KEEPS_FILES = bool(os.environ.get("TWINRUN_KEEPS_FILES"))
 
 
 def shifted(seed: Any) -> Any:  # noqa: ANN401
@@ -19,5 +19,4 @@ def shifted(seed: Any) -> Any:  # noqa: ANN401
 
 def would_replace_users_file(file: object) -> bool:
     """The user's own run has saved it, and it must stay that run's."""
-    is_added_run = _IS_CONTROL or _SEED_SHIFT != 0
-    return is_added_run and isinstance(file, (str, os.PathLike)) and Path(file).is_file()
+    return _KEEPS_FILES and isinstance(file, (str, os.PathLike)) and Path(file).is_file()

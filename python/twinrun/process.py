@@ -34,6 +34,11 @@ class Process:
             self._rank = torch.distributed.get_rank()
             self._world_size = torch.distributed.get_world_size()
 
+    @staticmethod
+    def is_fork_server() -> bool:
+        """It only imports the program, for the workers that are then forked from it."""
+        return b"from multiprocessing.forkserver import" in Path("/proc/self/cmdline").read_bytes()
+
     def path_if_inherited(self, file: object) -> str | None:
         """For a path or an open file: the path, if it was written while this run's twin ran."""
         path = file if isinstance(file, (str, os.PathLike)) else getattr(file, "name", None)

@@ -21,6 +21,12 @@ def write_logs(twinrun, parts_at=30):
     (twinrun.folder / "b.csv").write_text("step,loss,time\n" + "".join(rows))
 
 
+def test_logs_cannot_be_judged_up_to_rounding(twinrun):
+    write_logs(twinrun)
+    refusal = twinrun.refusal("compare", "--allow", "rounding", "a.log", "b.csv")
+    assert "needs two recordings" in refusal
+
+
 def test_logs_of_two_formats_become_a_session_with_their_own_steps(twinrun):
     write_logs(twinrun)
     report = twinrun.report("compare", "a.log", "b.csv", "-o", "s.h5")

@@ -160,6 +160,7 @@ TEST(Fingerprint, EqualValuesInAnotherLayoutCompareEqual) {
     using Dimensions = std::vector<std::pair<std::int64_t, std::int64_t>>;
     for (const Dimensions& dimensions :
          {Dimensions{{301, 1}, {257, 301}}, Dimensions{{2, 9000}, {30, 1}, {15, 600}, {20, 30}},
+          Dimensions{{37, 1}, {4100, 40}}, Dimensions{{70, 450}, {50, 1}, {9, 50}},
           Dimensions{{100, 0}, {700, 2}}, Dimensions{{3, 40'000}, {1, 5}, {35'000, 1}}}) {
         StridedView view{.data = memory.data()};
         for (const auto& [size, stride] : dimensions) {

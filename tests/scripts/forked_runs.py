@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import importlib
 import json
 import os
 import runpy
@@ -48,6 +49,6 @@ def run_with_probe(argv, journal, output):
     atexit._clear()  # The parent's would remove its temporary folder.
     sys.argv = argv
     with output.open("w") as sys.stdout:
-        runpy.run_path(f"{sys.path[-1]}/sitecustomize.py")
+        importlib.import_module("twinrun.boot").boot()
         runpy.run_path(argv[0], run_name="__main__")
         atexit._run_exitfuncs()

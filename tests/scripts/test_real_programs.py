@@ -92,6 +92,22 @@ def test_layers_have_pytorchs_names_and_a_library_line_has_its_caller(twinrun):
         assert set(file["runs/a/tensors"]) == {"0", "1", "Sequential", "0.weight", "0.bias"}
 
 
+@pytest.mark.cpu_only
+def test_a_fork_server_is_no_process_of_the_training(twinrun):
+    (twinrun.folder / "train.py").write_text(
+        "import multiprocessing, torch\ntorch.manual_seed(0)\ndata = torch.randn(8, 2)\n"
+        "if __name__ == '__main__':\n"
+        "    multiprocessing.set_start_method('forkserver')\n"
+        "    multiprocessing.set_forkserver_preload(['train'])\n"
+        "    model = torch.nn.Linear(2, 2)\n"
+        "    for batch in torch.utils.data.DataLoader(data, 4, num_workers=1):\n"
+        "        model(batch).sum().backward()\n"
+    )
+    done = twinrun("record", "-o", "s.h5", "--", PYTHON, "train.py")
+    assert done.stdout.startswith("One run of 2 steps")
+    assert twinrun.report("report", "s.h5")["runs"][0]["message"] is None
+
+
 def test_a_libtorch_program_uses_the_probes_header(twinrun):
     options = ["--kernels", "shuffled", "--steps", 3, "-o", "s.h5"]
     twinrun("run", *options, "--", BIN / "libtorch-example", status=1)

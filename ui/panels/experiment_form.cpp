@@ -71,9 +71,11 @@ Setup ExperimentForm::setup() const {
     for (const auto& [name, value] : options_) {
         plan.options[name] = value();
     }
-    return {experiment_, [plan, kernels = kernels_->plans(), stored = tensors(), count = copies()] {
+    return {experiment_, [plan, kernels = kernels_->plans(), stored = tensors(), level = level(),
+                          count = copies()] {
                 RecordRequest request = experiment_request(plan, kernels, count);
                 request.tensors = stored;
+                request.levels.level = level;
                 return request;
             }};
 }

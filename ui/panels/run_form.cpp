@@ -34,6 +34,10 @@ QSpinBox* RunForm::add_number(const QString& title, const char* name, int minimu
 
 void RunForm::add_recording_rows() {
     add_heading(tr("Recording"));
+    level_ = add_choice<Level>(tr("Level"), "level",
+                               tr("How much each step records. If the runs part at a cheaper level "
+                                  "than ops,\nthey are run again with the ops around that step."));
+    level_->setCurrentIndex(static_cast<int>(Level::ops));
     tensors_ = add_choice<TensorPolicy>(
         tr("Full tensors"), "tensors",
         tr("Which steps' layer tensors are stored in full. auto: steps 0, 1, 2, 4, 8, …\n"
@@ -47,6 +51,10 @@ void RunForm::add_recording_rows() {
 
 std::int64_t RunForm::copies() const {
     return copies_->value();
+}
+
+Level RunForm::level() const {
+    return static_cast<Level>(level_->currentIndex());
 }
 
 TensorSettings RunForm::tensors() const {

@@ -42,11 +42,13 @@ protected:
     }
 
     [[nodiscard]] QFormLayout& rows() const { return *rows_; }
+    [[nodiscard]] Level level() const;
     [[nodiscard]] TensorSettings tensors() const;
     [[nodiscard]] std::int64_t copies() const;
 
 private:
     QFormLayout* rows_;
+    QComboBox* level_ = nullptr;
     QComboBox* tensors_ = nullptr;
     QSpinBox* copies_ = nullptr;
 };

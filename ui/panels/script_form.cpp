@@ -95,7 +95,7 @@ Setup ScriptForm::setup() const {
         name.isEmpty() ? "script" : name.toStdString(),
         [a = command_words(command), b = command_words(command_b_->text().trimmed()),
          folder = to_path(folder_->text()), kernels = kernels_->currentText().toStdString(),
-         steps = steps_->value(), copies = copies(), tensors = tensors(),
+         steps = steps_->value(), copies = copies(), tensors = tensors(), level = level(),
          takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked()] {
             const auto run_of = [&](const std::vector<std::string>& words) {
                 return command_runs(words, folder, {KernelPlan::parse(kernels)}).front();
@@ -103,6 +103,7 @@ Setup ScriptForm::setup() const {
             RecordRequest request =
                 script_request({run_of(a), run_of(b.empty() ? a : b)}, steps, copies);
             request.tensors = tensors;
+            request.levels.level = allows_rounding ? Level::ops : level;
             request.takes_turns = takes_turns;
             request.allows_rounding = allows_rounding;
             return request;

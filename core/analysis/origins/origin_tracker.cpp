@@ -44,7 +44,9 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step,
 
     // Layers are checked where they stood among the ops: later ones may overwrite their buffers.
     OpCounts done{};
-    std::span state(step.found_state);
+    // At level `state`, only a run's first step has found state, and its twin may be a later one.
+    std::span state = std::span(step.found_state)
+                          .first(step.a->level > Level::state ? step.found_state.size() : 0);
     std::span layers(step.layers);
     const auto check_due = [&](auto& records) {
         for (; !records.empty() && is_due(records.front(), done); records = records.subspan(1)) {
@@ -77,6 +79,8 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step,
     check_due(state);
     check_due(layers);
     leads_.end_step();
+    has_lost_the_trail_ |= model_differs_ && !has_ops();
+    level_before_ = step.a->level;
     current_detour_.reset();
     exchanges_.clear();
     exchanges_joined_.clear();
@@ -100,6 +104,9 @@ void OriginTracker::begin_step(const Step& step, Buffers& buffers) const {
 MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
     if (is_read_out(ops.a->name.text())) {
         return follow_read_out(ops);
+    }
+    if (!has_ops()) {
+        return follow_batch_without_ops(ops);
     }
     ++ops_compared_;
     const bool differs = results_differ(ops);
@@ -148,10 +155,29 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
     return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
 }
 
+MarkedOp OriginTracker::follow_batch_without_ops(const OpPair& ops) {
+    if (!results_differ(ops)) {
+        return {OpMark::equal};
+    }
+    born_in_this_op_.reset();
+    if (!model_differs_) {
+        const Taint taint = taint_of_inputs(ops);
+        ledger_.revise(taint.suspects,
+                       [this](Origin& origin) { leads_.follow_into_batch(origin); });
+        ledger_.convict(taint.suspects);
+        model_differs_ = true;
+    }
+    return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()}
+                            : MarkedOp{OpMark::inherited};
+}
+
 MarkedOp OriginTracker::follow_read_out(const OpPair& ops) {
     const auto shape = [](const Operand& input) { return input.layout->shape; };
     if (!std::ranges::equal(ops.a->inputs, ops.b->inputs, {}, shape, shape)) {
         return {OpMark::equal};  // The runs read out different things, which are no twins.
+    }
+    if (!has_ops() && model_differs_) {
+        return {call_of(*ops.a) == call_of(*ops.b) ? OpMark::equal : OpMark::inherited};
     }
     born_in_this_op_.reset();
     const Taint taint = taint_of_inputs(ops);
@@ -204,7 +230,16 @@ MarkedOp OriginTracker::follow_collective(const OpPair& ops) {
 }
 
 Suspect OriginTracker::suspect(Origin origin, const OpPair& ops, Family family) {
+    origin.level = std::min(origin.level, step_->a->level);
+    const bool is_a_guess = origin.level < Level::ops && origin.op != pseudo_ops::batch;
+    if (is_a_guess) {
+        origin.cause = Cause::unknown;
+        origin.evidence = {.symptom = Symptom::unrecorded_ops, .role = origin.evidence.role};
+    }
     const auto complete = [&](Origin& found) {
+        if (is_a_guess) {
+            return;
+        }
         look_around(found, ops, *step_, distances_);
         leads_.follow(found, ops);
     };
@@ -404,10 +439,22 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
             buffers.push_back(&buffers_[run][record->operand.buffer]);
         }
     }
+    // What a step finds was made by the one before, and level `state` does not read all of that.
+    const bool is_left_over = std::same_as<Record, FoundState> && level_before_ == Level::state;
+    if (!has_ops() || (is_left_over && differs && !model_differs_)) {
+        if (differs && !model_differs_) {
+            Origin origin = unexplained_layer_origin(layer.key(), phase_of(role), true);
+            origin.level = is_left_over ? Level::state : Level::ops;
+            has_lost_the_trail_ = true;
+            ledger_.convict({suspect(origin, {})});
+            model_differs_ = true;
+        }
+        return;
+    }
     if (differs && buffers.front()->exchange) {
         ledger_.convict(explain_exchange(*buffers.front()->exchange));
     } else if (differs && std::ranges::none_of(buffers, &Taint::differs) &&
-               (is_state(role) || !model_differs_)) {
+               ((is_state(role) && !has_lost_the_trail_) || !model_differs_)) {
         ledger_.merge(
             buffers.front()->suspects,
             {suspect(unexplained_layer_origin(layer.key(), phase_, layer.in_both()), {})});

@@ -7,6 +7,9 @@
 // when their taint reaches the model or a gradient, or when the program reads it out, and harmless
 // if none of that happens. A kernel that gives two results for the same inputs is convicted at
 // once.
+//
+// In a step without its ops there is no taint to follow. The first thing that differs is then the
+// origin, and whatever differs later is taken to come of it.
 
 #include <unordered_map>
 
@@ -37,8 +40,10 @@ public:
 private:
     using Buffers = std::unordered_map<BufferId, Taint>;
 
+    [[nodiscard]] bool has_ops() const { return step_->a->level == Level::ops; }
     void begin_step(const Step& step, Buffers& buffers) const;
     MarkedOp follow_twins(const OpPair& ops);
+    MarkedOp follow_batch_without_ops(const OpPair& ops);
     MarkedOp follow_collective(const OpPair& ops);
     MarkedOp follow_read_out(const OpPair& ops);
     void judge_read_out(const Taint& taint, bool is_one_number);
@@ -66,7 +71,9 @@ private:
     bool has_layers_ = false;
     bool has_unpaired_layers_ = false;
     bool model_differs_ = false;
+    bool has_lost_the_trail_ = false;  ///< The model has differed in a step without its ops.
     bool has_seen_the_end_ = false;
+    Level level_before_ = Level::ops;  ///< Of the step before this one.
 
     // Of the step that is being followed.
     const PairedStep* step_ = nullptr;

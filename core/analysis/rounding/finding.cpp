@@ -32,14 +32,6 @@ bool is_refuted(const Judgement& suspect, std::span<const Judgement> judged, con
     });
 }
 
-Phase phase_of(Role role) {
-    if (role == Role::gradient || role == Role::output_gradient) {
-        return Phase::backward;
-    }
-    return role == Role::parameter || role == Role::optimizer_state ? Phase::optimizer
-                                                                    : Phase::forward;
-}
-
 std::string module_of(const LayerKey& key) {
     if (key.role == Role::output || key.role == Role::output_gradient) {
         return is_read_out(key.name->name) ? "" : key.name->name;

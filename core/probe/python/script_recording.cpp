@@ -60,9 +60,9 @@ void ScriptRecording::enter(Symbol name, Scope scope) {
     Position& position = thread_position();
     LayerName layer;
     if (scope == Scope::layer) {
-        layer = count_call(recorder_->step, LayerName(name));
+        layer = count_call(recorder_->step, {LayerName(name)});
     } else if (scope == Scope::layer_without_grad) {
-        layer = count_call(recorder_->step, LayerName({.name = name.text() + " (no grad)"}),
+        layer = count_call(recorder_->step, {LayerName({.name = name.text() + " (no grad)"})},
                            most_calls_without_grad);
     }
     recorder_->step.sites.end_setup();
@@ -103,21 +103,21 @@ void ScriptRecording::add_loss(const at::Tensor& loss) {
         return;
     }
     recorder_->step.sites.end_setup();
-    if (const LayerName call = count_call(recorder_->step, name); !call.empty()) {
+    if (const LayerName call = count_call(recorder_->step, {name, Role::loss}); !call.empty()) {
         record_layer(recorder_->step, {call, Role::loss}, loss);
     }
 }
 
 void ScriptRecording::add_batch(const std::vector<at::Tensor>& tensors) {
     static const OpSignature signature = OpSignature::of_batch();
-    if (records_ops()) {
+    if (records_values()) {
         const c10::IValue list(tensors);
         OpScope(recorder_->step, signature, {list}).finish({});
     }
 }
 
 void ScriptRecording::add_read_out(Symbol way, const std::vector<at::Tensor>& tensors) {
-    if (records_ops() && std::ranges::none_of(tensors, &at::Tensor::is_meta)) {
+    if (records_values() && std::ranges::none_of(tensors, &at::Tensor::is_meta)) {
         const OpSignature signature = OpSignature::of_read_out(way.text());
         const c10::IValue list(tensors);
         OpScope(recorder_->step, signature, {list}).finish({});
@@ -132,7 +132,7 @@ void ScriptRecording::add_inherited_file(Symbol path) {
 void ScriptRecording::add_event(Event event, std::span<const at::Tensor> read,
                                 std::span<const at::Tensor> written) {
     OpenStep& step = recorder_->step;
-    if (!step.is_on) {
+    if (!step.is_on || (event.kind == EventKind::kernel && !step.has_ops)) {
         return;
     }
     const ProbesOwnOps own_ops;
@@ -160,7 +160,9 @@ void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,
     static const OpSignature signature = OpSignature::of_compiled_graph();
     static const Symbol note(
         "Each graph of torch.compile was compared as one op, without the ops and modules in it.");
-    recorder_->step.add_note(note);
+    if (recorder_->step.has_ops) {
+        recorder_->step.add_note(note);
+    }
     begin_opaque_op(signature, {inputs, written});
 }
 

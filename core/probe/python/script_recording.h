@@ -63,9 +63,10 @@ public:
     static void end_opaque_op(const std::optional<std::vector<at::Tensor>>& outputs);
 
 private:
-    [[nodiscard]] bool records_ops() const {
-        return recorder_->plan.has_ops() && !RecordingPause::is_active();
+    [[nodiscard]] bool records_values() const {
+        return recorder_->step.finest_level && !RecordingPause::is_active();
     }
+    [[nodiscard]] bool records_ops() const { return records_values() && recorder_->step.has_ops; }
     void begin_opaque_op(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments);
 
     ProbeSettings settings_;

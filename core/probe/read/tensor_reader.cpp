@@ -148,12 +148,15 @@ BufferState& TensorReader::identify(const at::Tensor& tensor, ReadRequest reques
                        .buffer_is_new = !std::exchange(buffer.has_been_named, true),
                        .fills_buffer = tensor.is_non_overlapping_and_dense() &&
                                        tensor.nbytes() == tensor.storage().nbytes()};
+    if (!sees_writes_) {
+        buffer.unwritten.reset();
+    }
     if (request.follows_a_write()) {
         note_write(buffer, tensor);
     } else {
         check_written(buffer, tensor, reading);
     }
-    if (request.use == Use::read_out) {
+    if (request.use == Use::read_out || !sees_writes_) {
         buffer.forget_hashes();
     }
     buffer.is_written_later |= request.use == Use::promise;

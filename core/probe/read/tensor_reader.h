@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <utility>
 
 #include "core/probe/read/gpu_reader.h"
 
@@ -34,6 +35,13 @@ public:
     /// Makes the next reading of every tensor a full one.
     void forget_hashes() { buffers_.forget_hashes(); }
 
+    /// Where ops are not tapped, their writes go unseen, and so no hash may be kept.
+    void set_sees_writes(bool sees_writes) {
+        if (std::exchange(sees_writes_, sees_writes) != sees_writes) {
+            forget_hashes();
+        }
+    }
+
     BufferState& buffer_of(const at::Tensor& readable) { return buffers_[readable.storage()]; }
 
     GpuReader& gpus() { return gpus_; }
@@ -51,6 +59,7 @@ private:
     Layout layout_of(const at::Tensor& tensor, std::uint64_t form);
 
     c10::Device device_ = c10::kCPU;
+    bool sees_writes_ = true;
     Symbol note_on_copying_;
     BufferTable buffers_;
     GpuReader gpus_;

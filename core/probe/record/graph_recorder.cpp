@@ -20,6 +20,7 @@ std::unordered_map<GeneratorId, Hash> generator_states(const std::vector<Pending
 
 void GraphRecorder::begin_capture() {
     const std::scoped_lock lock(step_->mutex);
+    step_->record_at_least(step_->finest_level);  // Any later step may replay it.
     step_->reader.gpus().begin_capture();
     step_->capture.emplace();
 }

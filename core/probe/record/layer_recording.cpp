@@ -6,8 +6,12 @@
 namespace twinrun::probe {
 namespace {
 
+Level level_of(Role role) {
+    return role == Role::loss || is_state(role) ? Level::state : Level::layers;
+}
+
 void read_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor) {
-    if (!tensor.defined() || !step.plan.layers) {
+    if (!tensor.defined() || !step.plan.has(level_of(key.role))) {
         return;
     }
     PendingLayer layer{
@@ -24,10 +28,11 @@ void read_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor) {
 
 }  // namespace
 
-LayerName count_call(OpenStep& step, LayerName module, int most_calls) {
+LayerName count_call(OpenStep& step, const LayerKey& key, int most_calls) {
     const std::scoped_lock lock(step.mutex);
+    const LayerName module = key.name;
     const int call = ++step.capture_or_step().calls[module.symbol()];
-    if (call > most_calls || !step.plan.layers) {
+    if (call > most_calls || !step.plan.has(level_of(key.role))) {
         return {};
     }
     return call == 1 ? module : numbered(module, call);
@@ -44,7 +49,7 @@ void record_found_state(OpenStep& step, std::span<const StateTensor> state) {
     const ProbesOwnOps own_ops;
     const std::scoped_lock lock(step.mutex);
     PendingStep& target = step.capture_or_step();
-    for (const auto& [name, role, tensor] : state.first(step.plan.layers ? state.size() : 0)) {
+    for (const auto& [name, role, tensor] : state.first(step.plan.finds_state ? state.size() : 0)) {
         const FutureReading reading = step.reader.read(tensor, {Use::found_state});
         step.note_if_unwritten(reading, step.sites.backward_turn());
         target.found_state.push_back(

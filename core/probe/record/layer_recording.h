@@ -11,7 +11,7 @@ namespace twinrun::probe {
 
 /// Counts a call of the module, and returns that call's name. It is empty if the call is not to be
 /// recorded, as after `most_calls` in a step: a loop over a data set would make a layer of each.
-LayerName count_call(OpenStep& step, LayerName module, int most_calls = most_calls_of_a_layer);
+LayerName count_call(OpenStep& step, const LayerKey& key, int most_calls = most_calls_of_a_layer);
 
 void record_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor);
 

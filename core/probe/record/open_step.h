@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "core/plan/recording_plan.h"
+#include "core/probe/record/kept_op.h"
 #include "core/probe/record/pending_step.h"
 
 namespace twinrun::probe {
@@ -15,12 +16,15 @@ struct OpenStep {
     /// False once the run is finished, and in a forked child. Ops are then left alone.
     std::atomic<bool> is_on = true;
     SiteTracker sites;
+    std::optional<Level> finest_level;  ///< Of all steps.
+    std::atomic<bool> has_ops = false;  ///< What `plan` says, for those who do not hold the lock.
 
     std::mutex mutex;  ///< Guards the members below.
     StepPlan plan;
     TensorReader reader;
     PendingStep pending;
     std::optional<PendingStep> capture;  ///< Of the CUDA graph that is being captured, if one is.
+    std::optional<KeptOp> kept_op;
 
     // These take the lock.
 
@@ -38,6 +42,21 @@ struct OpenStep {
 
     // These need the lock to be held.
 
+    void follow(const StepPlan& next) {
+        plan = next;
+        kept_op = plan.kept_op ? std::optional(KeptOp(*plan.kept_op)) : std::nullopt;
+        record_at_least(plan.level);
+    }
+
+    /// For the rest of the step, whose records may end up in a later one. What the step itself does
+    /// not want is dropped at its end.
+    void record_at_least(std::optional<Level> level) {
+        plan.level = std::max(plan.level, level);
+        plan.finds_state |= plan.has(Level::layers);
+        has_ops = plan.has(Level::ops);
+        reader.set_sees_writes(has_ops);
+    }
+
     PendingStep& capture_or_step() { return capture ? *capture : pending; }
 
     void note_if_unwritten(const FutureReading& reading, BackwardTurn turn) {
@@ -49,10 +68,15 @@ struct OpenStep {
     /// Takes room for a tensor to be stored in full, and returns whether the plan had that much. A
     /// graph gets none: it would keep a copy of each tensor for good, and make it in each replay.
     bool take_room(std::size_t bytes) {
-        const bool has_room = !capture && plan.tensor_bytes > 0 && bytes <= plan.tensor_bytes;
+        const bool is_reserved = kept_op && kept_op->is_still_to_come();
+        const bool has_room =
+            !capture && !is_reserved && plan.tensor_bytes > 0 && bytes <= plan.tensor_bytes;
         plan.tensor_bytes -= has_room ? bytes : 0;
         return has_room;
     }
+
+    /// For tensors that are stored whether there is room or not.
+    void use_up_room(std::size_t bytes) { plan.tensor_bytes -= std::min(bytes, plan.tensor_bytes); }
 };
 
 }  // namespace twinrun::probe

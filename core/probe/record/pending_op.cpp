@@ -189,9 +189,7 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
         needs_arguments_afterwards && copies_without_blocking(signature, arguments)
             ? tensors_read(signature, arguments)
             : std::vector<at::Tensor>();
-    const std::uint64_t place =
-        fold(record.name.digest(),
-             record.site.module.digest() + static_cast<std::uint64_t>(record.phase));
+    const std::uint64_t place = place_digest(record);
     has_signs = signature.rectifies;
     const auto read = [&](const c10::IValue& item) {
         const std::size_t number = outputs.size();

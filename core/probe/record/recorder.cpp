@@ -3,15 +3,19 @@
 #include <utility>
 
 #include "core/probe/read/devices.h"
-#include "core/probe/tap/recording_pause.h"
+#include "core/probe/tap/op_scope.h"
+#include "core/trace/levels.h"
 #include "core/trace/ranks.h"
 
 namespace twinrun::probe {
 
 Recorder::Recorder(const ProbeSettings& settings, SiteTracker::SourceFinder find_source)
     : plan(settings),
-      step{.sites = SiteTracker(find_source), .plan = plan.for_step(0, 0)},
-      most_steps_(settings.steps) {}
+      step{.sites = SiteTracker(find_source), .finest_level = plan.finest_level()},
+      most_steps_(settings.steps),
+      base_journal_(settings.journal) {
+    step.follow(plan.for_step(0, 0));
+}
 
 void Recorder::write(const auto& record) {
     if (journal_) {
@@ -31,6 +35,7 @@ void Recorder::mark_possible_end(std::span<const StateTensor> state) {
     const std::size_t layers_before_state = step.pending.layers.size();
     record_final_state(step, state);
     step.pending.mark_possible_end(layers_before_state);
+    step.record_at_least(plan.for_step(index_ + 1, 0).level);
 }
 
 void Recorder::cut_at_mark() {
@@ -47,12 +52,13 @@ bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators gener
     const ProbesOwnOps own_ops;
     const std::scoped_lock lock(step.mutex);
     record_final_state(step, state);
-    Step closed = close_step();
+    Step closed = close_step(false);
+    closed.torch_generators = state_of_default_generators(step.reader.device());
     closed.python_generator = generators.python;
     closed.numpy_generator = generators.numpy;
-    closed.seconds = step.plan.seconds ? seconds_since_last_step(state) : 0;
+    closed.seconds = step.plan.level ? 0 : seconds_since_last_step(state);
     write(closed);
-    step.plan = plan.for_step(index_, journal_ ? journal_->tensor_bytes() : 0);
+    step.follow(plan.for_step(index_, journal_ ? journal_->tensor_bytes() : 0));
     if (index_ - counted_from_ == most_steps_) {
         step.is_on = false;
         write(RunEnd{});
@@ -67,9 +73,7 @@ void Recorder::finish(std::span<const StateTensor> state) {
         step.reader.forget_hashes();
         record_final_state(step, state);
         // Even an empty tail is written, because the other run's may have ops to be compared.
-        Step tail = close_step();
-        tail.is_tail = true;
-        write(tail);
+        write(close_step(true));
         write(RunEnd{});
     }
 }
@@ -82,7 +86,7 @@ double Recorder::seconds_since_last_step(std::span<const StateTensor> state) {
     return std::chrono::duration<double>(now - std::exchange(step_began_, now)).count();
 }
 
-Step Recorder::close_step() {
+Step Recorder::close_step(bool is_tail) {
     PendingStep pending = std::exchange(step.pending, std::exchange(next_step_, {}));
     step.reader.finish_step();
     step.sites.finish_step();
@@ -98,6 +102,12 @@ Step Recorder::close_step() {
     const Rank rank = info_.ranks.empty() ? no_rank : info_.ranks.front();
     Step closed = std::move(pending).finish(rank);
     closed.index = index_++;
+    closed.is_tail = is_tail;
+    if (step.kept_op) {
+        step.kept_op->write(base_journal_, rank);
+    }
+    coarsen(closed, plan.for_step(closed.index, 0).level.value_or(Level::ops));
+    closed.may_be_emulated = closed.level < Level::ops && plan.emulates();
     if (rank != no_rank) {
         put_on_rank(closed, rank, info_.world_size);
     }

@@ -45,10 +45,11 @@ public:
 
 private:
     double seconds_since_last_step(std::span<const StateTensor> state);
-    Step close_step();
+    Step close_step(bool is_tail);
     void write(const auto& record);
 
     std::int64_t most_steps_;
+    std::filesystem::path base_journal_;  ///< The run's. A rank's own has another name.
     StepIndex index_ = 0;
     StepIndex counted_from_ = 0;
     std::chrono::steady_clock::time_point step_began_ = std::chrono::steady_clock::now();

@@ -19,7 +19,7 @@ thread_local bool is_converting = false;
 at::Tensor announced(at::Tensor tensor) {
     if (OpenStep* const step = step_of_allocations; !is_converting &&
                                                     !RecordingPause::is_active() && step->is_on &&
-                                                    !at::in_parallel_region()) {
+                                                    step->has_ops && !at::in_parallel_region()) {
         step->add_allocation(tensor);
     }
     return tensor;

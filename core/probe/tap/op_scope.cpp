@@ -32,6 +32,7 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
     op_.turn = placement.turn;
 
     std::unique_lock lock(step.mutex);
+    is_kept_ = step.kept_op && !step.capture && step.kept_op->is_next(op_.record);
     // An optimizer reads its counters out, which the user never sees.
     op_.sketches_inputs = step.plan.read_out_sketches && placement.phase != Phase::optimizer &&
                           hands_out_inputs(signature.name.text());
@@ -46,6 +47,9 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
     }
     lock.unlock();  // Copying a reference to a tensor may take Python's lock.
 
+    if (is_kept_) {
+        keep(&KeptOp::keep_inputs, tensors_read(signature, arguments));
+    }
     if (control_seed != 0) {
         nudge_.emplace(step, signature, arguments, placement.phase, control_seed);
     }
@@ -73,6 +77,9 @@ void OpScope::finish(c10::ArrayRef<c10::IValue> results) {
     if (nudge_) {
         nudge_->apply(tensors_written(*signature_, kept_arguments_, results));
     }
+    if (is_kept_) {
+        keep(&KeptOp::keep_outputs, tensors_written(*signature_, kept_arguments_, results));
+    }
     const std::scoped_lock lock(step_->mutex);
     op_.read_outputs(*signature_, kept_arguments_, results, step_->reader);
     step_->reader.gpus().launch();
@@ -80,8 +87,15 @@ void OpScope::finish(c10::ArrayRef<c10::IValue> results) {
     if (step_->capture && op_.is_captured()) {
         op_.record.on_side_thread = false;  // In a graph, the order of its ops is fixed.
         step_->capture->append(std::move(op_));
-    } else if (step_->plan.ops) {
+    } else {
         step_->pending.append(std::move(op_));
+    }
+}
+
+void OpScope::keep(decltype(&KeptOp::keep_inputs) side, const std::vector<at::Tensor>& tensors) {
+    const std::scoped_lock lock(step_->mutex);
+    if (step_->kept_op) {
+        step_->use_up_room(std::invoke(side, *step_->kept_op, tensors, step_->reader));
     }
 }
 
@@ -93,6 +107,13 @@ Hash state_of(at::Generator generator) {
     const ProbesOwnOps own_ops;
     const std::scoped_lock lock(generator.mutex());
     return static_cast<Hash>(checksum_of_memory(generator.get_state()));
+}
+
+Hash state_of_default_generators(c10::Device device) {
+    const Hash of_cpu = state_of(at::globalContext().defaultGenerator(c10::kCPU));
+    return device.is_cuda() && !is_capturing(device)
+               ? of_cpu + state_of(at::globalContext().defaultGenerator(device))
+               : of_cpu;
 }
 
 GeneratorId id_of(const at::Generator& generator) {

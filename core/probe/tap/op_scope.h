@@ -21,16 +21,23 @@ public:
     static PendingOp* current();
 
 private:
+    void keep(decltype(&KeptOp::keep_inputs) side, const std::vector<at::Tensor>& tensors);
+
     RecordingPause pause_;
     OpenStep* step_;
     const OpSignature* signature_;
     PendingOp op_;
     std::vector<c10::IValue> kept_arguments_;
     std::optional<Nudge> nudge_;  ///< Only in a control run.
+    bool is_kept_ = false;
     bool is_finished_ = false;
 };
 
 Hash state_of(at::Generator generator);
+
+/// Covers the CPU's generator and that device's.
+Hash state_of_default_generators(c10::Device device);
+
 GeneratorId id_of(const at::Generator& generator);
 
 /// Takes the address of a generator's implementation. 0 stands for none, and stays 0.

@@ -81,8 +81,8 @@ public:
         OpenStep* const step = parts.step;
         if (parts.is_disabled || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
             run_stock();
-        } else if (step == nullptr || !step->is_on || RecordingPause::is_active() ||
-                   at::in_parallel_region()) {
+        } else if (step == nullptr || !step->is_on || !step->has_ops ||
+                   RecordingPause::is_active() || at::in_parallel_region()) {
             // A parallel op's worker threads run parts of it, but do not inherit its pause.
             run(*stack, run_stock);
         } else if (signature_.pins_memory && step->sites.is_on_side_thread()) {
@@ -181,8 +181,9 @@ private:
 };
 
 Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
-    : parts_(new Parts{
-          settings, recorder != nullptr && recorder->plan.has_ops() ? &recorder->step : nullptr}) {
+    : parts_(new Parts{settings, recorder != nullptr && recorder->step.finest_level == Level::ops
+                                     ? &recorder->step
+                                     : nullptr}) {
     if (std::error_code ignored; !settings.receipt.empty()) {
         remove(settings.receipt, ignored);
     }

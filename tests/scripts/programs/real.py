@@ -192,6 +192,7 @@ def odd_modules_and_a_dispatch_mode():
 def compiled():
     model = convolutions()
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    torch.compiler.reset()  # It removes every callback of the compiler's.
     fast = torch.compile(model)
     for _ in range(2):
         logits = nn.functional.interpolate(

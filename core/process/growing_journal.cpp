@@ -1,0 +1,31 @@
+#include "core/process/growing_journal.h"
+
+#include <thread>
+
+namespace twinrun {
+
+std::optional<Step> GrowingJournal::next() {
+    while (true) {
+        // Asked first, so that nothing can be written between the last look and the answer.
+        const bool is_final = is_final_();
+        if (auto step = journal_.next(); step || journal_.has_ended()) {
+            return step;
+        }
+        journal_.reopen();
+        if (auto step = journal_.next(); step || is_final) {
+            return step;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+}
+
+bool has_started(const std::filesystem::path& journal) {
+    return JournalReader(journal).has_started();
+}
+
+bool has_all_ranks(const std::vector<std::filesystem::path>& journals) {
+    return !journals.empty() && std::ranges::all_of(journals, has_started) &&
+           std::ssize(journals) >= JournalReader(journals.front()).info().ranks_on_node;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,221 @@
+#include "core/workflows/origin_values.h"
+
+#include "core/process/launch_note.h"
+#include "core/report/closer_look_sentences.h"
+#include "core/store/session_browser.h"
+#include "core/trace/journal_names.h"
+#include "core/trace/journal_reader.h"
+#include "core/workflows/second_pair.h"
+
+namespace twinrun {
+namespace {
+
+using OpPointers = std::array<const OpRecord*, 2>;
+
+bool is_in_the_same_place(const OpRecord& op, const OpAddress& address) {
+    return place_digest(op) == address.place && op.rank == address.rank;
+}
+
+OpAddress address_of(const OpRecord& op, const Step& step) {
+    OpAddress address{step.index, place_digest(op), 0, op.rank};
+    address.call = std::count_if(step.ops.data(), &op, [&](const OpRecord& earlier) {
+        return is_in_the_same_place(earlier, address);
+    });
+    return address;
+}
+
+const OpRecord* find_op(const Step& step, OpAddress address) {
+    const auto found = std::ranges::find_if(step.ops, [&](const OpRecord& op) {
+        return is_in_the_same_place(op, address) && address.call-- == 0;
+    });
+    return found == step.ops.end() ? nullptr : &*found;
+}
+
+/// Nulls unless the origin is an op that both runs call.
+OpPointers ops_of(const Origin& origin, const StepDetail& detail) {
+    const auto place = origin.op == pseudo_ops::unwritten ? std::nullopt : detail.find_op(origin);
+    const auto [in_a, in_b] = place ? detail.ops[*place].records : TwinIndices();
+    return in_a && in_b ? OpPointers{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]}
+                        : OpPointers();
+}
+
+std::vector<Hash> hashes_of(const OpRecord& op) {
+    std::vector<Hash> hashes;
+    for (const auto* operands : {&op.inputs, &op.outputs}) {
+        std::ranges::transform(*operands, std::back_inserter(hashes), &Operand::hash);
+    }
+    return hashes;
+}
+
+/// For each input and output, whether the twins differ in it.
+std::vector<bool> differences_of(const OpPointers& ops) {
+    const std::vector<Hash> a = hashes_of(*ops[0]);
+    const std::vector<Hash> b = hashes_of(*ops[1]);
+    std::vector<bool> differences;
+    std::ranges::transform(a, b, std::back_inserter(differences), std::not_equal_to());
+    return differences;
+}
+
+std::vector<KeptTensor> read_operands(const SecondPair& pair, std::size_t run, bool are_others) {
+    std::vector<KeptTensor> kept;
+    const auto path = replay_journal(journal_in(pair.workspace.folder(), run));
+    if (!exists(path)) {
+        return kept;
+    }
+    const auto add = [&](KeptKind kind, const std::vector<ReplayTensor>& tensors) {
+        for (const ReplayTensor& each : tensors) {
+            kept.push_back({side_of(run), kind, each.number, are_others, each.tensor});
+        }
+    };
+    JournalReader journal(path);
+    add(KeptKind::inputs, journal.next_record<ReplayStart>().value_or(ReplayStart()).inputs);
+    add(KeptKind::outputs, journal.next_record<ReplayResult>().value_or(ReplayResult()).outputs);
+    return kept;
+}
+
+class Keeper {
+public:
+    Keeper(const Workspace& workspace, const Origin& origin)
+        : session_(workspace.finished_path()),
+          detail_(SessionBrowser(workspace.finished_path()).step(origin.step)),
+          ops_(ops_of(origin, detail_)) {}
+
+    [[nodiscard]] bool lacks_anything() const {
+        return ops_[0] != nullptr || std::ranges::any_of(detail_.layers, [this](const auto& layer) {
+                   return layer.distance.differs() && is_missing(layer);
+               });
+    }
+
+    [[nodiscard]] RecordRequest ask_for_it(RecordRequest again) const {
+        again.levels.op_steps = {{detail_.step, detail_.step}};
+        again.tensors = {TensorPolicy::automatic, again.tensors.budget, detail_.step};
+        for (const std::size_t run : {0, 1}) {
+            if (ops_[run] != nullptr) {
+                again.kept_ops[run] = address_of(*ops_[run], detail_.runs[run]);
+            }
+        }
+        return again;
+    }
+
+    /// Throws if that pair does not part as the session's did.
+    OriginValues take_from(const SecondPair& pair, std::vector<KeptTensor>& kept) const {
+        std::array<Step, 2> steps;
+        for (const std::size_t run : {0, 1}) {
+            steps[run] = pair.session.step_with_tensors(run, detail_.step).value_or(Step());
+        }
+        OriginValues values{detail_.step};
+        if (ops_[0] != nullptr) {
+            const OpPointers again{find_op(steps[0], address_of(*ops_[0], detail_.runs[0])),
+                                   find_op(steps[1], address_of(*ops_[1], detail_.runs[1]))};
+            if (again[0] == nullptr || again[1] == nullptr ||
+                differences_of(again) != differences_of(ops_)) {
+                throw Error("Run again, the twins did not part at this call.");
+            }
+            values.are_from_other_runs = hashes_of(*again[0]) != hashes_of(*ops_[0]) ||
+                                         hashes_of(*again[1]) != hashes_of(*ops_[1]);
+            kept = read_operands(pair, 0, values.are_from_other_runs);
+            std::ranges::move(read_operands(pair, 1, values.are_from_other_runs),
+                              std::back_inserter(kept));
+            values.operands = compare_operands(kept);
+        }
+        for (const LayerDetail& layer : detail_.layers) {
+            keep_layer(layer, steps, kept);
+        }
+        return values;
+    }
+
+    /// What the tensors of run A's steps before this one take.
+    [[nodiscard]] std::uint64_t bytes_of_equal_steps() const {
+        std::uint64_t bytes = 0;
+        for (StepIndex step = 0; step < detail_.step; step = std::max<StepIndex>(1, 2 * step)) {
+            const Step stored = session_.step_with_tensors(0, step).value_or(Step());
+            for (const LayerRecord& layer : stored.layers) {
+                bytes += layer.tensor ? layer.tensor->bytes.size() : 0;
+            }
+        }
+        return bytes;
+    }
+
+private:
+    [[nodiscard]] bool is_missing(const LayerDetail& layer) const {
+        return layer.key.role != Role::loss && !(session_.has_tensor(0, detail_.step, layer.key) &&
+                                                 session_.has_tensor(1, detail_.step, layer.key));
+    }
+
+    void keep_layer(const LayerDetail& layer, const std::array<Step, 2>& steps,
+                    std::vector<KeptTensor>& kept) const {
+        std::vector<KeptTensor> both;
+        std::array<Hash, 2> hashes{};
+        for (const std::size_t run : {0, 1}) {
+            const auto index = layer.records[run];
+            if (!index) {
+                return;
+            }
+            const LayerRecord& own = detail_.runs[run].layers[*index];
+            const auto again = std::ranges::find(steps[run].layers, own.key, &LayerRecord::key);
+            if (again == steps[run].layers.end() || !again->tensor) {
+                return;
+            }
+            hashes[run] = again->operand.hash;
+            both.push_back({side_of(run), KeptKind::layers, static_cast<std::uint32_t>(*index),
+                            hashes[run] != own.operand.hash, again->tensor});
+        }
+        if ((hashes[0] != hashes[1]) == layer.distance.differs() && is_missing(layer)) {
+            std::ranges::move(both, std::back_inserter(kept));
+        }
+    }
+
+    SessionReader session_;
+    StepDetail detail_;
+    OpPointers ops_;
+};
+
+std::uint64_t bytes_of_run_a(std::span<const KeptTensor> tensors) {
+    std::uint64_t bytes = 0;
+    for (const KeptTensor& kept : tensors) {
+        bytes += kept.run == Side::a ? kept.tensor->bytes.size() : 0;
+    }
+    return bytes;
+}
+
+}  // namespace
+
+void keep_origin_values(const RecordRequest& request, const Workspace& workspace, Results& twins,
+                        FollowUps& found, const Observer& observer) {
+    const Origin* const origin = twins.first_difference();
+    if (origin == nullptr || origin->level < Level::ops || !can_begin_again(twins) ||
+        request.tensors.policy == TensorPolicy::none) {
+        return;
+    }
+    const StepIndex step = origin->step;
+    std::optional<OriginValues>& values = found.closer_look.origin_values;
+    try {
+        const Keeper keeper(workspace, *origin);
+        if (!keeper.lacks_anything()) {
+            return;
+        }
+        observer.on_stage("Running both again up to step " + std::to_string(step) +
+                          ", to keep the values that differ");
+        const SecondPair pair(keeper.ask_for_it(request_again(request, twins, step)), workspace,
+                              observer);
+        values = keeper.take_from(pair, found.kept_tensors);
+        if (request.tensors.policy == TensorPolicy::all || request.levels.detail) {
+            return;  // These are asked for whatever the budget.
+        }
+        if (const std::uint64_t of_equal_steps = keeper.bytes_of_equal_steps();
+            of_equal_steps > 0 &&
+            of_equal_steps + bytes_of_run_a(found.kept_tensors) > request.tensors.budget) {
+            twins = revise_session(workspace, observer, [step](std::size_t /*run*/, Step& each) {
+                for (LayerRecord& layer : each.layers) {
+                    layer.tensor = each.index < step ? nullptr : layer.tensor;
+                }
+            });
+        }
+    } catch (const Error& error) {
+        if (!values) {
+            values = {.step = step, .why_not = why_not_made(error)};
+        }
+    }
+}
+
+}  // namespace twinrun

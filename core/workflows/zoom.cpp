@@ -1,0 +1,104 @@
+#include "core/workflows/zoom.h"
+
+#include "core/report/closer_look_sentences.h"
+#include "core/trace/levels.h"
+#include "core/workflows/second_pair.h"
+
+namespace twinrun {
+namespace {
+
+/// A race is followed for no more steps than this, which take about a gigabyte for a ResNet-18.
+constexpr StepIndex most_steps_followed = 10'000;
+
+bool parts_at_an_op(const Results& pair) {
+    return pair.first_difference() != nullptr && pair.first_difference()->level == Level::ops;
+}
+
+/// A difference may wait a long time to show if it is born in the set-up, or in a generator that is
+/// seldom drawn from. So those steps get their ops too.
+std::vector<StepRange> likely_steps(const Results& twins, StepRange around) {
+    std::vector<StepRange> steps{{0, 0}, around};
+    if (const auto parting = twins.recordings()->generators_part_at) {
+        steps.push_back({*parting - 1, *parting});
+    }
+    return steps;
+}
+
+bool have_the_same_values(Step first, Step second) {
+    coarsen(second, first.level);
+    coarsen(first, second.level);
+    const auto hash_of = [](const LayerRecord& layer) { return layer.operand.hash; };
+    return first.is_tail == second.is_tail &&
+           std::ranges::is_permutation(first.layers, second.layers, {}, hash_of, hash_of) &&
+           std::ranges::equal(first.ops, second.ops, {}, call_of, call_of);
+}
+
+bool repeats_the_first_pair(const SecondPair& second, const SessionReader& first) {
+    for (const std::size_t run : {0, 1}) {
+        for (const auto steps = second.session.open_run(run); auto step = steps->next();) {
+            auto own = first.step(run, step->index);
+            if (own && !have_the_same_values(std::move(*own), std::move(*step))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+ZoomOutcome adopt(const SecondPair& second, const Workspace& workspace, Results& twins,
+                  FollowUps& found, const Observer& observer) {
+    if (!repeats_the_first_pair(second, SessionReader(workspace.finished_path()))) {
+        workspace.mark_finished(second.workspace.draft());
+        found.others.push_back(
+            {OtherKind::first_pair, "first pair", true, std::move(twins.growth)});
+        twins = second.results;
+        return ZoomOutcome::other_runs;
+    }
+    twins = revise_session(workspace, observer, [&](std::size_t run, Step& step) {
+        if (auto finer = second.session.step(run, step.index); finer && finer->level > step.level) {
+            step = std::move(*finer);
+        }
+    });
+    return ZoomOutcome::same_runs;
+}
+
+}  // namespace
+
+void zoom_in(const RecordRequest& request, const Workspace& workspace, Results& twins,
+             FollowUps& found, const Observer& observer) {
+    const Origin* const origin = twins.first_difference();
+    if (origin == nullptr || origin->level == Level::ops || !can_begin_again(twins)) {
+        return;
+    }
+    Zoom& zoom = found.closer_look.zoom.emplace(
+        Zoom{.from_level = origin->level, .first_parted_at = origin->step});
+    const auto try_with = [&](const std::vector<StepRange>& op_steps, StepRange shown) {
+        observer.on_stage("Running both again, with every op of steps " +
+                          std::to_string(shown.first) + " to " + std::to_string(shown.last));
+        RecordRequest again = request_again(request, twins, shown.last);
+        again.levels = {.level = request.levels.level, .op_steps = op_steps};
+        again.tensors = {TensorPolicy::none};
+        again.stop_after = steps_around_a_difference;
+        const SecondPair second(again, workspace, observer);
+        zoom.last_step = second.results.steps() - 1;
+        zoom.outcome = parts_at_an_op(second.results)
+                           ? adopt(second, workspace, twins, found, observer)
+                           : ZoomOutcome::hid;
+    };
+    try {
+        const StepRange around = steps_to_zoom_into(*origin);
+        try_with(likely_steps(twins, around), around);
+        // A race strikes at another step each time. Four times as far is nearly always far enough.
+        if (zoom.outcome == ZoomOutcome::hid && around.last < most_steps_followed) {
+            const StepRange all{
+                0, std::min({4 * around.last + 20, most_steps_followed,
+                             request.stop_after ? most_steps_followed : twins.steps()})};
+            try_with({all}, all);
+        }
+    } catch (const Error& error) {
+        zoom.outcome = ZoomOutcome::not_made;
+        zoom.why_not = why_not_made(error);
+    }
+}
+
+}  // namespace twinrun

@@ -1,0 +1,24 @@
+"""What is done in every Python of a run, before the program begins."""
+
+from __future__ import annotations
+
+import os
+
+from twinrun.imports import after_import
+
+
+def _start_probe() -> None:
+    from twinrun.start import start
+
+    start()
+
+
+def boot() -> None:
+    if os.environ.get("TWINRUN_JOURNAL"):
+        # A program may make a generator or list a folder before it imports torch.
+        from twinrun.listings import follow_listings
+        from twinrun.seeds import follow_host_generators
+
+        follow_host_generators()
+        follow_listings()
+    after_import("torch", _start_probe)
