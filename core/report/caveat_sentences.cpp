@@ -48,7 +48,7 @@ std::string describe(const Caveat& caveat, const Report& report) {
          "The runs were not seen to their end, and may yet have used the differences that are "
          "listed as harmless."},
         {only_state,
-         "In {count} step{s}, only the losses, batches and state were compared: no op, layer or "
+         "In {count} step{s}, only the losses, batches and weights were compared: no op, layer or "
          "gradient, and so nothing that an evaluation computes."},
         {only_layers,
          "In {count} step{s}, layers were compared, and not the ops in and between them."},

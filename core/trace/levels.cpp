@@ -53,11 +53,10 @@ public:
     }
 
     [[nodiscard]] LayerRecord record(Rank rank, Role role, std::uint32_t ops_before) const {
-        static const std::map<Role, const char*> names{{Role::parameter, "all weights"},
-                                                       {Role::buffer, "all buffers"},
-                                                       {Role::optimizer_state, "all optimizers"}};
         LayerRecord whole{
-            .key = {LayerName({.name = names.at(role), .rank = rank}), role},
+            .key = {LayerName({.name = role == Role::buffer ? "all buffers" : "all weights",
+                               .rank = rank}),
+                    role},
             .ops_before = ops_before,
             .operand = {static_cast<Hash>(hash_),
                         Layout({"joined", std::vector{static_cast<std::int64_t>(elements_)}})},
@@ -80,6 +79,9 @@ void keep_losses_and_state(Step& step) {
     std::vector<LayerRecord> kept;
     for (LayerRecord& layer : step.layers) {
         const Role role = layer.key.role;
+        if (role == Role::optimizer_state && !step.is_tail) {
+            continue;  // It is up to twice as large as the weights, and soon shows in them.
+        }
         if (role == Role::parameter) {
             step.final_weights = step.final_weights + layer.operand.hash;
         }

@@ -25,13 +25,13 @@ from twinrun.events import Kind, events
 from twinrun.generators import HostGenerators
 from twinrun.internals import address_of, backward_pass, without_transforms
 from twinrun.loaders import Loaders
-from twinrun.models import Member, Models
+from twinrun.models import Member, Model, Models
 from twinrun.modes import Modes
 from twinrun.native import NO_NAME, Native, Scope, addresses, words
 from twinrun.process import Process
 from twinrun.progress import Progress
 from twinrun.set_orders import note_set_orders
-from twinrun.state import Found, State
+from twinrun.state import Found, State, parameters_of
 from twinrun.tensors import plain_parts, tensors_in
 from twinrun.turns import Turns
 
@@ -69,7 +69,9 @@ class Loop:
         self._state = State(native, self._models)
         self._generators = HostGenerators()
         self._thread = threading.get_ident()
-        self._depth = 0
+        self._wants_layers = native.wants_layers()
+        # For each module that is being called, whether the C++ probe has been told of it.
+        self._calls: list[bool] = []
         self._deepest = _SHALLOW_DEPTH
         self._optimizer_calls: list[FrameType | None] = []
         self._steps = 0
@@ -86,46 +88,37 @@ class Loop:
 
     def enter_module(self, module: nn.Module) -> bool:
         """Returns whether it is followed, and must be left."""
-        if self._depth > self._deepest:
+        depth = len(self._calls)
+        if depth > self._deepest:
             # The probe adds a frame to each module's call, and needs some for itself on top.
-            self._deepest = self._depth
+            self._deepest = depth
             sys.setrecursionlimit(sys.getrecursionlimit() + 2)
         if backward_pass() != -1 and self.is_on:
-            self._depth += 1
+            self._calls.append(True)
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
             return True
         if not self.is_watching():
             return False
         member = self._models.member(module)
-        if self._depth == 0 and self._optimizer_calls:
-            self._leave_failed_optimizers()
-        if self._depth == 0 and self._capture:
-            self._capture.outermost_modules.append(member)
-        elif self._depth == 0 and not self._state.has_had_optimizer:
-            self._begin_turn_without_optimizer(member)
-        if member.model.members and member.model not in self._state.found.models:
-            self._native.find_state(*words(self._state.find_model(member.model)))
+        if depth == 0:
+            self._enter_outermost(member)
+        if member.model not in self._state.found.models and member.model.members:
+            self._find_model(member.model)
         if module.training != member.was_training:
             member.was_training = module.training
             self.modes.note_mode(module, member.title)
-        self._depth += 1
-        self._empty_wrapper = member if member.is_wrapper else None
-        self._native.enter(member.name, Scope.WRAPPER if member.is_wrapper else self._layer_scope())
+        self._calls.append(self._wants_layers)
+        if self._wants_layers:
+            self._empty_wrapper = member if member.is_wrapper else None
+            scope = Scope.WRAPPER if member.is_wrapper else self._layer_scope()
+            self._native.enter(member.name, scope)
         return True
 
     def leave_module(self, output: object) -> None:
-        self._depth -= 1
-        if not self.is_on:
-            return
-        if self._empty_wrapper:  # Its model was compiled whole, so it stands in for that.
-            self._native.leave(*_NOTHING)
-            self._native.enter(self._empty_wrapper.name, self._layer_scope())
-            self._empty_wrapper = None
-        if type(output) is torch.Tensor:
-            self._native.leave_with_one(address_of(without_transforms(output)))
-        else:
-            self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
-        self._mark_end_of_forward()
+        if self._calls.pop() and self.is_on:
+            self._leave_layer(output)
+        if not self._calls and self.is_on:
+            self._mark_end_of_forward()
 
     def add_loss(self, roots: object) -> None:
         if self.is_watching() and backward_pass() == -1:
@@ -211,6 +204,7 @@ class Loop:
         # capture ends.
         self._capture = CapturedTurn(self._state.found)
         self._state.found = Found()
+        self._wants_layers = self._native.wants_layers()
 
     def end_capture(self) -> CapturedTurn:
         turn, self._capture = self._capture or CapturedTurn(), None
@@ -222,7 +216,7 @@ class Loop:
             self._when_off()
         if not self.is_watching():
             return
-        if self._depth == 0 and not self._state.has_had_optimizer:
+        if not self._calls and not self._state.has_had_optimizer:
             for member in turn.outermost_modules[:1]:
                 self._begin_turn_without_optimizer(member)
         for optimizer in _alive(turn.optimizers)[:1]:
@@ -263,6 +257,29 @@ class Loop:
             self._native.finish(*words(self._state.final()))
         self.disable()
 
+    def _enter_outermost(self, member: Member) -> None:
+        self._leave_failed_optimizers()
+        if self._capture:
+            self._capture.outermost_modules.append(member)
+        elif not self._state.has_had_optimizer:
+            self._begin_turn_without_optimizer(member)
+
+    def _find_model(self, model: Model) -> None:
+        if self._wants_layers:
+            self._native.find_state(*words(self._state.find_model(model)))
+        else:
+            self._state.found.models[model] = set()
+
+    def _leave_layer(self, output: object) -> None:
+        if self._empty_wrapper:  # Its model was compiled whole, so it stands in for that.
+            self._native.leave(*_NOTHING)
+            self._native.enter(self._empty_wrapper.name, self._layer_scope())
+            self._empty_wrapper = None
+        if type(output) is torch.Tensor:
+            self._native.leave_with_one(address_of(without_transforms(output)))
+        else:
+            self._native.leave(*addresses(tensors_in(output, _MOST_OUTPUTS)))
+
     def _layer_scope(self) -> Scope:
         is_apart = self._state.has_had_optimizer and not torch.is_grad_enabled()
         return Scope.LAYER_WITHOUT_GRAD if is_apart else Scope.LAYER
@@ -275,10 +292,10 @@ class Loop:
         if self.turns.end(optimizer, self._state.optimizers()):
             self._end_step(at_mark=False)
         elif self.turns.may_have_ended:
-            self._mark_possible_end(self._state.current())
+            self._mark_possible_end(self._current_state())
 
     def _mark_end_of_forward(self) -> None:
-        if not (self._depth or self._state.has_had_optimizer or self._has_loss or self._capture):
+        if not (self._calls or self._state.has_had_optimizer or self._has_loss or self._capture):
             self._mark_possible_end([])
 
     def _leave_optimizer(self) -> None:
@@ -291,6 +308,9 @@ class Loop:
             self._leave_optimizer()
 
     def _add_gradients(self, optimizer: Optimizer) -> None:
+        if not self._wants_layers:
+            self._state.found.tensor_ids.update(map(id, parameters_of(optimizer)))
+            return
         if rest := self._state.find_rest(optimizer):
             self._native.find_state(*words(rest))
         self._native.add_gradients(*words(self._state.parameters(optimizer)))
@@ -303,9 +323,13 @@ class Loop:
         if leads:
             self._called.append(member)
 
+    def _current_state(self) -> list[int]:
+        return self._state.current(with_optimizer_state=self._wants_layers)
+
     def _mark_possible_end(self, state: list[int]) -> None:
         self._generators.look()
         self._native.mark_possible_end(*words(state))
+        self._wants_layers = self._native.wants_layers()
 
     def _write_step(self, *, at_mark: bool) -> None:
         self._process.open_journal()
@@ -330,8 +354,9 @@ class Loop:
             self.modes.end_training_step()
         events.renew()
         # An optimizer's mark has the state as it was then.
-        state = [] if at_mark and has_stepped else self._state.current()
+        state = [] if at_mark and has_stepped else self._current_state()
         self.is_on = not self._native.end_step(*words(state), *self._generators.take_changes())
+        self._wants_layers = self._native.wants_layers()
         events.is_on &= self.is_on
         self._steps += 1
         self._state.end_step()

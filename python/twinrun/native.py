@@ -93,6 +93,7 @@ class Native:
         self.disable = function("disable")
         self.report_unrecorded_process = function("report_unrecorded_process")
         self.end_step = function("end_step", *a_list, c_uint64, c_uint64, result=c_bool)
+        self.wants_layers = function("wants_layers", result=c_bool)
         self.has_ops = function("has_ops", result=c_bool)
         self._add_name = function("add_name", c_char_p, result=c_uint64)
         self._names: dict[str, int] = {}

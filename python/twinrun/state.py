@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import torch
+from torch.nn import Parameter
 from torch.optim import Optimizer
 
 from twinrun.internals import address_of, gradient_of, is_wrapper
@@ -91,19 +92,18 @@ class State:
             named = self._name(list(parameters_of(optimizer)))
         return self._list(_with_wrapped_gradients(named), set(), with_optimizer_state=False)
 
-    def current(self) -> list[int]:
+    def current(self, *, with_optimizer_state: bool) -> list[int]:
         """All that this step has found, as it is now."""
         seen: set[int] = set()
-        triples = self._list(
-            (each for model in self.found.models for each in model.tensors()), seen
-        )
-        for optimizer in self.optimizers():
+        tensors = (each for model in self.found.models for each in model.tensors())
+        triples = self._list(tensors, seen, with_optimizer_state=with_optimizer_state)
+        for optimizer in self.optimizers() if self.found.tensor_ids - seen else ():
             rest = [
                 tensor
                 for tensor in parameters_of(optimizer)
                 if id(tensor) in self.found.tensor_ids and id(tensor) not in seen
             ]
-            triples += self._list(self._name(rest), seen)
+            triples += self._list(self._name(rest), seen, with_optimizer_state=with_optimizer_state)
         return triples
 
     def final(self) -> list[int]:
@@ -140,6 +140,9 @@ class State:
         triples: list[int] = []
 
         def add(name: str, role: Role, tensor: torch.Tensor) -> None:
+            if type(tensor) is Parameter:  # Nothing wraps one, and this runs for each in each step.
+                triples.extend((self._native.name(name), role, address_of(tensor)))
+                return
             for suffix, part in plain_parts(tensor):
                 triples.extend((self._native.name(name + suffix), role, address_of(part)))
 

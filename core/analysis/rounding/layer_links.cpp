@@ -47,9 +47,10 @@ private:
         return runs_[run]->pieces_of({name, role_});
     }
 
-    [[nodiscard]] std::vector<TensorPair> pairs_of(const Link& link) const {
-        return pair_pieces(runs_[0]->pieces_of(link.names[0], role_),
-                           runs_[1]->pieces_of(link.names[1], role_),
+    [[nodiscard]] std::vector<TensorPair> pairs_of(const Link& link,
+                                                   std::optional<Role> role = {}) const {
+        return pair_pieces(runs_[0]->pieces_of(link.names[0], role.value_or(role_)),
+                           runs_[1]->pieces_of(link.names[1], role.value_or(role_)),
                            {.is_rearranged = link.is_rearranged});
     }
 
@@ -63,8 +64,8 @@ private:
         return role_ == Role::loss || have_one_size(a, b) || !pairs_of({{{{a}, {b}}}}).empty();
     }
 
-    [[nodiscard]] bool are_close(const Link& link) const {
-        const auto pairs = pairs_of(link);
+    [[nodiscard]] bool are_close(const Link& link, std::optional<Role> role = {}) const {
+        const auto pairs = pairs_of(link, role);
         return !pairs.empty() && pairs.front().relative() <= one_step_apart;
     }
 
@@ -220,8 +221,11 @@ private:
         add_if_close({left_});  // As when one run keeps all of its weights in one flat tensor.
     }
 
+    /// A bias begins at zero, and after Adam's first update holds only its gradient's signs. Those
+    /// may be noise, as for attention's keys, so the gradients can speak for it.
     void add_if_close(Link link) {
-        if (!link.names[0].empty() && !link.names[1].empty() && are_close(link)) {
+        if (!link.names[0].empty() && !link.names[1].empty() &&
+            (are_close(link) || are_close(link, Role::gradient))) {
             add(std::move(link));
         }
     }

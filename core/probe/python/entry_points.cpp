@@ -262,6 +262,13 @@ void twinrun_tap_new_ops() {
     guarded([] { recording().tap().tap_new_ops(); });
 }
 
+/// Whether the open step needs more of Python than its losses and its final state.
+bool twinrun_wants_layers() {
+    OpenStep& step = recorder().step;
+    const std::scoped_lock lock(step.mutex);
+    return step.plan.finds_state;
+}
+
 bool twinrun_has_ops() {
     OpenStep& step = recorder().step;
     const std::scoped_lock lock(step.mutex);

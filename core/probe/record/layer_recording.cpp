@@ -7,7 +7,8 @@ namespace twinrun::probe {
 namespace {
 
 Level level_of(Role role) {
-    return role == Role::loss || is_state(role) ? Level::state : Level::layers;
+    return role == Role::loss || role == Role::parameter || role == Role::buffer ? Level::state
+                                                                                 : Level::layers;
 }
 
 void read_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor) {

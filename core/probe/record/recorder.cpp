@@ -70,6 +70,7 @@ void Recorder::finish(std::span<const StateTensor> state) {
     const ProbesOwnOps own_ops;
     const std::scoped_lock lock(step.mutex);
     if (step.is_on.exchange(false)) {
+        step.record_at_least(step.finest_level ? std::optional(Level::layers) : std::nullopt);
         step.reader.forget_hashes();
         record_final_state(step, state);
         // Even an empty tail is written, because the other run's may have ops to be compared.
