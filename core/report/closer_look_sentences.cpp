@@ -139,7 +139,14 @@ std::vector<std::string> describe_values(const OriginValues& values, const Origi
     }
     std::vector<std::string> lines;
     for (const OperandDifference& operand : values.operands) {
-        lines.push_back(describe_operand(operand, origin));
+        // An op through which values arrive has them both as its input and as its output.
+        const auto is_its_input = [&](OperandDifference input) {
+            return std::exchange(input.kind, KeptKind::outputs) == KeptKind::inputs &&
+                   input == operand;
+        };
+        if (std::ranges::none_of(values.operands, is_its_input)) {
+            lines.push_back(describe_operand(operand, origin));
+        }
     }
     if (values.are_from_other_runs && !lines.empty()) {
         lines.emplace_back(

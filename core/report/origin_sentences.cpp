@@ -238,7 +238,8 @@ Diagnosis diagnose_symptom(const Origin& origin) {
         case Symptom::layer_values:
             return of_layer(" differs, and no op made it so");
         case Symptom::unrecorded_ops:
-            return {"the values differ, and this step's ops were not recorded", ""};
+            return {"the values differ, and this step's ops were not recorded",
+                    "Record the steps around it with --detail."};
         case Symptom::extra_layer:
             return of_layer(" is in one run only");
         case Symptom::tensor_values:

@@ -294,9 +294,9 @@ std::string next_step(const Results& results) {
                "-d)'";
     }
     if (!report.origins.empty() && report.origins.front().level < Level::ops) {
-        const std::string advice = diagnose(report.origins.front()).advice;
-        return advice + (advice.empty() ? "" : " ") +
-               how_to_zoom_in(results, report.origins.front());
+        const Origin& origin = report.origins.front();
+        return (origin.cause == Cause::unknown ? "" : diagnose(origin).advice + " ") +
+               how_to_zoom_in(results, origin);
     }
     if (report.find(Limit::no_loss_at_level) != nullptr && !report.interrupted) {
         return "Run the twins again with --level layers.";

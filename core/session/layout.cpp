@@ -68,4 +68,10 @@ void TraceTables::flush() {
     }
 }
 
+void TraceTables::flush_large_ones() {
+    for (auto& [name, table] : tables_) {
+        table.flush_if_large();
+    }
+}
+
 }  // namespace twinrun::layout

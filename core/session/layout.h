@@ -56,6 +56,7 @@ public:
     const hdf5::Table& operator[](std::string_view name) const { return tables_.at(name); }
 
     void flush();
+    void flush_large_ones();
 
 private:
     template <hdf5::Columns Which, class T, class... Extra>

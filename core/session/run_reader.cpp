@@ -81,7 +81,9 @@ public:
     template <Named T>
     void from_cell(NameId id, T& name, const char* /*column*/) const {
         require(static_cast<std::size_t>(id) < reader_->names_.size(), "a name is missing");
-        name = T(reader_->names_[static_cast<std::size_t>(id)]);
+        auto& known = reader_->names_[static_cast<std::size_t>(id)];
+        name = std::get<T>(known).empty() ? std::get<T>(known) = T(std::get<Symbol>(known))
+                                          : std::get<T>(known);
     }
 
     template <class T>
@@ -110,7 +112,7 @@ private:
 
 StepReader::StepReader(Group run) : group_(std::move(run)), tables_(group_, &missing_) {
     for (const std::string& text : group_.dataset("trace/names").read_strings()) {
-        names_.emplace_back(text);
+        names_.emplace_back(Symbol(text), Layout(), LayerName());
     }
 }
 

@@ -24,7 +24,8 @@ private:
     hdf5::Group group_;
     MissingFields missing_;
     layout::TraceTables tables_;
-    std::vector<Symbol> names_;
+    /// Each name, and what it has been parsed as so far.
+    mutable std::vector<std::tuple<Symbol, Layout, LayerName>> names_;
 };
 
 }  // namespace twinrun

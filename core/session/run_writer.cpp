@@ -88,7 +88,7 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
                                       digest(step), fold)},
          row, links);
     row.insert(row.end(), own_columns.begin(), own_columns.end());
-    tables_.flush();
+    tables_.flush_large_ones();
     add_tensors(step, stored);
 }
 
@@ -109,7 +109,8 @@ void RunWriter::add_tensors(const Step& step, StoredTensors& stored) const {
     }
 }
 
-void RunWriter::finish(const RunOverview& overview) const {
+void RunWriter::finish(const RunOverview& overview) {
+    tables_.flush();
     group_.write_strings("trace/names", names_, {names_.size()});
 
     const RunInfo& info = overview.info;

@@ -14,7 +14,7 @@ public:
     explicit RunWriter(hdf5::Group group);
 
     void add(const Step& step, StoredTensors& stored);
-    void finish(const RunOverview& overview) const;
+    void finish(const RunOverview& overview);
 
 private:
     class Links;

@@ -60,15 +60,21 @@ public:
         }
     }
 
-    [[nodiscard]] Rows read(Slice rows, const MissingFields& missing) const {
-        return {rows.count == 0 ? Bytes()
-                                : dataset_.read_rows<std::byte>(type_, rows.first, rows.count),
-                missing};
+    /// Flushes once that is worth a call into HDF5.
+    void flush_if_large() {
+        if (pending.size() >= block_bytes) {
+            flush();
+        }
     }
+
+    /// Where rows are read in their order, it reads a block ahead.
+    [[nodiscard]] Rows read(Slice rows, const MissingFields& missing) const;
 
     Bytes pending;
 
 private:
+    static constexpr std::size_t block_bytes = std::size_t{256} << 10;
+
     Table(Dataset dataset, Handle type)
         : dataset_(std::move(dataset)),
           type_(std::move(type)),
@@ -79,6 +85,9 @@ private:
     Handle type_;
     std::size_t row_bytes_;
     std::uint64_t stored_rows_;
+    mutable Bytes block_;
+    mutable std::uint64_t first_row_of_block_ = 0;
+    mutable std::uint64_t next_row_ = 0;
 };
 
 /// Writes a table in one piece.

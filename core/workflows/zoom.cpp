@@ -78,7 +78,9 @@ void zoom_in(const RecordRequest& request, const Workspace& workspace, Results& 
         RecordRequest again = request_again(request, twins, shown.last);
         again.levels = {.level = request.levels.level, .op_steps = op_steps};
         again.tensors = {TensorPolicy::none};
-        again.stop_after = steps_around_a_difference;
+        if (zoom.outcome == ZoomOutcome::hid) {
+            again.stop_after = steps_around_a_difference;
+        }
         const SecondPair second(again, workspace, observer);
         zoom.last_step = second.results.steps() - 1;
         zoom.outcome = parts_at_an_op(second.results)

@@ -59,7 +59,9 @@ TEST_F(ControlRun, KeepsWholeNumbersMasksAndWhatIsMadeFromIndices) {
     using Limits = std::numeric_limits<float>;
     const at::Tensor special = at::tensor({0.F, 7.F, Limits::lowest(), -Limits::infinity()});
     EXPECT_TRUE(in_control([&] { return special.neg(); }).equal(special.neg()));
-    const auto positions = [] { return at::arange(100).div(7).log1p(); };
+    const auto positions = [] {
+        return probe::layer("table", [] { return at::arange(100).div(7).log1p(); });
+    };
     EXPECT_TRUE(in_control(positions).equal(positions()));
 }
 

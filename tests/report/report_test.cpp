@@ -51,7 +51,8 @@ TEST(Sentences, TellWhereTheRunsPartedAndWhatTheLossShows) {
     EXPECT_EQ(detail(results),
               "The loss shows it at step 1 (2 ULP) and is 0.108 apart by step 65.");
     EXPECT_THAT(next_step(results),
-                testing::EndsWith("Try torch.use_deterministic_algorithms(True)."));
+                testing::EndsWith("Try torch.use_deterministic_algorithms(True). If the two are "
+                                  "only meant to agree up to rounding, add --allow rounding."));
 }
 
 TEST(Sentences, IdenticalSaysHowFarItLooked) {

@@ -1,23 +1,26 @@
-"""Times a training step plain, recorded, under `twinrun exec`, and under PyTorch's DebugMode.
+"""Times a training step plain, at each level, under `twinrun exec` and under PyTorch's DebugMode.
 
     PYTHON tests/scripts/benchmark.py [BUILD_DIR] [MODEL…]
 
-Each contestant is a process of its own. They take turns, so that a busy machine slows all alike.
+Each contestant is a process of its own. They take many short turns in a shuffled order, so that a
+busy machine slows all alike. A second plain process shows what the method itself gets wrong.
 """
 
 import contextlib
 import os
-import resource
+import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 MODELS = ("resnet18", "resnet18_channels_last", "transformer", "mlp")
-ROUNDS = 15
+LEVELS = ("state", "layers", "ops")
+ROUNDS = 100
 EXEC = ("exec", "--kernels", "deterministic", "--")
 
 
@@ -91,80 +94,88 @@ def under_debug_mode(step):
 
 
 def serve(name, contestant):
-    """Answers each line with the median time of some steps, their number, and its memory."""
+    """Answers each line with the median time of some steps, and their number so far."""
     step = under_debug_mode(make_step(name)) if contestant == "debug" else make_step(name)
     steps = 0
     for _ in sys.stdin:
         times = []
-        while len(times) < 3 or sum(times) < 0.5:
+        while sum(times) < 0.05:
             started = time.perf_counter()
             step()
             times.append(time.perf_counter() - started)
         steps += len(times)
-        print(
-            statistics.median(times),
-            steps,
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-            flush=True,
+        print(statistics.median(times), steps, flush=True)
+
+
+class Contestant:
+    def __init__(self, stack, name, way, *launcher, **variables):
+        command = [*launcher, sys.executable, __file__, "--serve", name, way]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self.process = stack.enter_context(
+            subprocess.Popen(command, env=os.environ | variables, **pipes)
         )
+        self.seconds = {}
+        self.steps = 0
+
+    def take_turn(self, number):
+        print(file=self.process.stdin, flush=True)
+        self.seconds[number], self.steps = map(float, self.process.stdout.readline().split())
+        time.sleep(0.02)  # Until its threads have stopped spinning.
+
+    def against(self, plain):
+        """The median ratio of the rounds after the warm-up, and its standard error."""
+        ratios = [own / plain.seconds[at] for at, own in self.seconds.items() if at >= 0]
+        low, median, high = statistics.quantiles(ratios)
+        return f"{median:.3f} ± {0.93 * (high - low) / len(ratios) ** 0.5:.3f}"
 
 
-def start(stack, name, contestant, *launcher, **variables):
-    command = [*launcher, sys.executable, __file__, "--serve", name, contestant]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    process = stack.enter_context(subprocess.Popen(command, env=os.environ | variables, **pipes))
-
-    def take_turn():
-        print(file=process.stdin, flush=True)
-        answer = [float(word) for word in process.stdout.readline().split()]
-        time.sleep(0.05)  # Until its threads have stopped spinning.
-        return answer
-
-    return take_turn
+def bytes_of_a_run(build, journal):
+    session = journal.with_suffix(".h5")
+    twin = shutil.copy(journal, journal.with_name("twin.journal"))
+    words = [build / "bin/twinrun", "compare", journal, twin, "-o", session]
+    subprocess.run(words, capture_output=True, check=True)
+    return session.stat().st_size / 2
 
 
 def measure(name, build):
     with tempfile.TemporaryDirectory() as folder:
-        journal, session = Path(folder, "A.journal"), Path(folder, "s.h5")
-        probe = {
-            "PYTHONPATH": str(build / "lib/twinrun/python"),
-            "TWINRUN_JOURNAL": str(journal),
-            "TWINRUN_TENSORS": "none",
-        }
+        journals = {level: Path(folder, f"{level}.journal") for level in LEVELS}
+        probe = {"PYTHONPATH": str(build / "lib/twinrun/python"), "TWINRUN_TENSORS": "none"}
         with contextlib.ExitStack() as stack:
-            turns = [
-                start(stack, name, "plain"),
-                start(stack, name, "plain", **probe),
-                start(stack, name, "debug"),
-                start(stack, name, "plain", build / "bin/twinrun", *EXEC),
+            start = partial(Contestant, stack, name)
+            plain, debug = start("plain"), start("debug")
+            levels = {
+                level: start("plain", TWINRUN_JOURNAL=str(journal), TWINRUN_LEVEL=level, **probe)
+                for level, journal in journals.items()
+            }
+            others = [
+                start("plain"),
+                *levels.values(),
+                start("plain", build / "bin/twinrun", *EXEC),
             ]
-            rounds = [[turn() for turn in turns] for _ in range(ROUNDS + 1)][1:]
-        ratios = [
-            statistics.median(each[who][0] / each[0][0] for each in rounds) for who in (1, 2, 3)
+            order = random.Random(0)
+            for number in range(-2, ROUNDS):
+                due = [plain, *others, *([debug] if number % 10 == 0 else [])]
+                for contestant in order.sample(due, len(due)):
+                    contestant.take_turn(number)
+        cells = [
+            name,
+            f"{statistics.median(plain.seconds.values()) * 1e3:.1f} ms",
+            *(each.against(plain) for each in [*others, debug]),
+            *(
+                f"{bytes_of_a_run(build, journals[level]) / each.steps / 1e3:.1f} KB"
+                for level, each in levels.items()
+            ),
         ]
-        plain = statistics.median(each[0][0] for each in rounds)
-        steps = rounds[-1][1][1]
-        growth = [(rounds[-1][who][2] - rounds[0][who][2]) / 1024 for who in (1, 0)]
-        twin = shutil.copy(journal, Path(folder, "B.journal"))
-        subprocess.run(
-            [build / "bin/twinrun", "compare", journal, twin, "-o", session],
-            capture_output=True,
-            check=True,
-        )
-        print(
-            f"| {name} | {plain * 1e3:.1f} ms | {ratios[0]:.2f} | {ratios[1]:.1f} "
-            f"| {ratios[2]:.3f} | {journal.stat().st_size / steps / 1e3:.0f} KB "
-            f"| {session.stat().st_size / steps / 2e3:.0f} KB "
-            f"| {growth[0]:.0f} MiB in {steps:.0f} steps (plain: {growth[1]:.0f}) |",
-            flush=True,
-        )
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
         serve(*sys.argv[2:])
     else:
-        print("| Model | Plain step | twinrun | DebugMode | exec | Journal | Session | Growth |")
-        print("|---|--:|--:|--:|--:|--:|--:|--:|")
+        sizes = (f"{level}, a step" for level in LEVELS)
+        titles = ["Model", "Plain step", "Plain again", *LEVELS, "exec", "DebugMode", *sizes]
+        print("|", " | ".join(titles), "|\n|---|" + "--:|" * (len(titles) - 1))
         for model_name in sys.argv[2:] or MODELS:
             measure(model_name, Path(sys.argv[1] if sys.argv[1:] else "build").resolve())

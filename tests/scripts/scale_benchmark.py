@@ -1,4 +1,4 @@
-"""Times recording and comparing at two lengths and two model sizes, and gives their peak memory.
+"""Times recording and comparing at two levels and two lengths, and gives their peak memory.
 
 PYTHON tests/scripts/scale_benchmark.py [BUILD_DIR]
 """
@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-CASES = ((4, 1_000), (4, 10_000), (40, 1_000), (40, 10_000))
+CASES = (("ops", 40, 1_000), ("ops", 40, 10_000), ("state", 1, 100_000), ("state", 1, 1_000_000))
 
 
 def train(layers, steps):
@@ -45,17 +45,19 @@ def run(*command):
     return time.perf_counter() - started, peak / 1024, errors
 
 
-def measure(twinrun, layers, steps):
+def measure(twinrun, level, layers, steps):
     with tempfile.TemporaryDirectory() as folder:
         a, b, both = (Path(folder, name) for name in ("a.h5", "b.h5", "s.h5"))
         script = [sys.executable, __file__, "--train", str(layers), str(steps)]
-        _, launcher, errors = run(twinrun, "record", "-o", a, "--", *script)
+        _, launcher, errors = run(twinrun, "record", "--level", level, "-o", a, "--", *script)
         seconds, trainer = map(float, errors.partition("trained")[2].split()[:2])
         b.write_bytes(a.read_bytes())
         comparing, comparer, _ = run(twinrun, "compare", a, b, "-o", both)
+        opening, opener, _ = run(twinrun, "report", both)
         print(
-            f"| {layers} | {steps:,} | {seconds:.1f} s | {trainer:.0f} MiB | {launcher:.0f} MiB "
-            f"| {comparing:.1f} s | {comparer:.0f} MiB | {both.stat().st_size / 2**20:,.0f} MiB |",
+            f"| {level} | {layers} | {steps:,} | {seconds:.1f} s | {trainer:.0f} MiB "
+            f"| {launcher:.0f} MiB | {comparing:.1f} s | {comparer:.0f} MiB "
+            f"| {opening:.1f} s | {opener:.0f} MiB | {both.stat().st_size / 2**20:,.0f} MiB |",
             flush=True,
         )
 
@@ -64,7 +66,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--train"]:
         train(*map(int, sys.argv[2:]))
     else:
-        print("| Layers | Steps | Recording | Script | Launcher | Comparing | Memory | Session |")
-        print("|--:|--:|--:|--:|--:|--:|--:|--:|")
+        titles = "Level | Layers | Steps | Recording | Script | Launcher | Comparing | Memory"
+        print(f"| {titles} | Opening | Memory | Session |\n|---|" + "--:|" * 10)
         for case in CASES:
             measure(Path(sys.argv[1] if sys.argv[1:] else "build", "bin/twinrun"), *case)

@@ -69,7 +69,7 @@ TEST_F(Browser, LeadsFromTheGuiltyOpToItsElements) {
                 HasSubstr("1 of 1 element differ, by at most 0.5 and"));
     EXPECT_THAT(describe(session.inspect(session.step(3), layer)),
                 testing::AllOf(HasSubstr("not stored"), HasSubstr("Step 2 has it"),
-                               HasSubstr("--tensors all --steps 4")));
+                               HasSubstr("--detail 3:3")));
 }
 
 TEST_F(Browser, ShowsOnlySourceFilesWhateverASessionNames) {

@@ -217,7 +217,8 @@ void TensorPanel::show_title() {
     const auto op = view_->op();
     const bool stands_in = op && view_->detail()->result_of(*op) != view_->layer();
     summary_->setText(
-        (stands_in ? tr("The op's own result is not kept; this is the next layer tensor. ") : "") +
+        (stands_in ? tr("The op's own result is no layer's; this is the next layer tensor. ")
+                   : "") +
         to_qt(describe(*inspection)));
 }
 
