@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+
+
+def _load_without_collecting(load: Callable[[ModuleType], None], module: ModuleType) -> None:
+    """PyTorch makes a million objects and no garbage as it loads. Searching them takes 0.3 s."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        load(module)
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Watcher:
@@ -28,7 +40,7 @@ class _Watcher:
             load = spec.loader.exec_module
 
             def load_and_tell(module: ModuleType) -> None:
-                load(module)
+                _load_without_collecting(load, module)
                 if module.__name__ == name and self._name:
                     # It stays on the path: another thread may be walking that list.
                     self._name = ""
