@@ -23,7 +23,7 @@ optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
 data = torch.Generator().manual_seed(1)
 for step in range(steps):
     strikes = step == int(at)
-    tokens = torch.randint(500, (4, 24), generator=data).tolist()
+    tokens = torch.randint(500, (4, 24), generator=data, device="cpu").tolist()
     if strikes and fault == "token":
         tokens[1][20] = 88 if is_b else 417
     if strikes and fault == "token_by_chance":
