@@ -73,55 +73,43 @@ Environment current_environment() {
 }
 
 ProbeSettings ProbeSettings::from(const Environment& environment) {
-    ProbeSettings settings{.schedule_seed = fresh_schedule_seed()};
-    for (const auto& [name, value] : environment) {
-        if (name == journal_variable) {
-            settings.journal = value;
-        } else if (name == kernels_variable) {
-            settings.kernels = KernelPlan::parse(value);
-        } else if (name == tensors_variable) {
-            settings.tensors.policy = parse_enum<TensorPolicy>(value, "tensor policy");
-        } else if (name == budget_variable) {
-            settings.tensors.budget =
-                parse_number<std::uint64_t>(value).value_or(settings.tensors.budget);
-        } else if (name == steps_variable) {
-            settings.steps = parse_number<std::int64_t>(value).value_or(0);
-        } else if (name == replay_op_variable) {
-            settings.replay.op = value;
-        } else if (name == replay_call_variable) {
-            settings.replay.call = parse_number<std::uint64_t>(value).value_or(0);
-        } else if (name == only_times_variable) {
-            settings.only_times = !value.empty();
-        } else if (name == twin_began_variable || name == twin_ended_variable) {
-            settings.twins_turn[name == twin_began_variable ? 0 : 1] =
-                parse_number<std::int64_t>(value).value_or(0);
-        } else if (name == receipt_variable) {
-            settings.receipt = value;
-        } else if (name == sketched_steps_variable) {
-            settings.sketched_steps = steps_in(value);
-        } else if (name == control_variable) {
-            settings.control_seed = parse_number<std::uint64_t>(value).value_or(0);
-        } else if (name == level_variable) {
-            settings.levels.level = parse_enum<Level>(value, "level");
-        } else if (name == detail_variable) {
-            settings.levels.detail = steps_in(value);
-        } else if (name == op_steps_variable) {
-            for (const std::string& range : split(value, ',')) {
-                if (const auto steps = steps_in(range)) {
-                    settings.levels.op_steps.push_back(*steps);
-                }
-            }
-        } else if (name == stored_step_variable) {
-            settings.tensors.only_step = parse_number<StepIndex>(value);
-        } else if (name == kept_op_variable) {
-            settings.kept_op = address_in(value);
-        } else if (name == schedule_seed_variable) {
-            const auto seed = parse_number<std::uint64_t>(value);
-            if (!seed) {
-                throw Error(std::string(schedule_seed_variable) + " must be a whole number.");
-            }
-            settings.schedule_seed = *seed;
+    const auto text = [&](const char* name) {
+        return environment.contains(name) ? environment.at(name) : "";
+    };
+    const auto count = [&](const char* name) {
+        return parse_number<std::int64_t>(text(name)).value_or(0);
+    };
+    const auto word = [&](const char* name) { return parse_number<std::uint64_t>(text(name)); };
+    if (environment.contains(schedule_seed_variable) && !word(schedule_seed_variable)) {
+        throw Error(std::string(schedule_seed_variable) + " must be a whole number.");
+    }
+    ProbeSettings settings;
+    settings.journal = text(journal_variable);
+    settings.schedule_seed = word(schedule_seed_variable).value_or(fresh_schedule_seed());
+    settings.tensors.budget = word(budget_variable).value_or(settings.tensors.budget);
+    settings.tensors.only_step = parse_number<StepIndex>(text(stored_step_variable));
+    settings.steps = count(steps_variable);
+    settings.replay = {text(replay_op_variable), word(replay_call_variable).value_or(0)};
+    settings.only_times = !text(only_times_variable).empty();
+    settings.twins_turn = {count(twin_began_variable), count(twin_ended_variable)};
+    settings.receipt = text(receipt_variable);
+    settings.sketched_steps = steps_in(text(sketched_steps_variable));
+    settings.control_seed = word(control_variable).value_or(0);
+    settings.levels.detail = steps_in(text(detail_variable));
+    settings.kept_op = address_in(text(kept_op_variable));
+    for (const std::string& range : split(text(op_steps_variable), ',')) {
+        if (const auto steps = steps_in(range)) {
+            settings.levels.op_steps.push_back(*steps);
         }
+    }
+    if (environment.contains(kernels_variable)) {
+        settings.kernels = KernelPlan::parse(text(kernels_variable));
+    }
+    if (environment.contains(tensors_variable)) {
+        settings.tensors.policy = parse_enum<TensorPolicy>(text(tensors_variable), "tensor policy");
+    }
+    if (environment.contains(level_variable)) {
+        settings.levels.level = parse_enum<Level>(text(level_variable), "level");
     }
     return settings;
 }

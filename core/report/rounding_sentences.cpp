@@ -209,12 +209,11 @@ std::string rounding_next_step(const RoundingReport& rounding) {
 }
 
 std::vector<std::string> not_judged(const RoundingReport& rounding) {
-    std::vector<std::string> lines;
-    for (const Side run : rounding.not_repeating) {
-        lines.push_back(fmt::format(
+    auto lines = collect(rounding.not_repeating, [](Side run) {
+        return fmt::format(
             "Run {} is far from its own control in the first step, so that control set no floor.",
-            name_of(run)));
-    }
+            name_of(run));
+    });
     if (rounding.within != true || rounding.floor_from == FloorSource::equal_bits) {
         return lines;
     }

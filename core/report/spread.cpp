@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "core/base/collect.h"
 
@@ -100,13 +101,13 @@ std::optional<FinalLossGaps> final_loss_gaps(const Results& results) {
                    : std::nullopt;
     };
     const std::vector<Gap> of_twins = gaps_of(results.growth, Series::loss);
-    for (auto last = of_twins.rbegin(); last != of_twins.rend(); ++last) {
-        if (const auto of_reference = gap_at(reference->growth, last->step)) {
+    for (const Gap& last : std::views::reverse(of_twins)) {
+        if (const auto of_reference = gap_at(reference->growth, last.step)) {
             FinalLossGaps gaps{
-                .step = last->step, .twins = last->distance, .reference = *of_reference};
+                .step = last.step, .twins = last.distance, .reference = *of_reference};
             for (const OtherGrowth& other : results.others) {
                 if (other.kind == OtherKind::repeat) {
-                    gaps.copies = std::max(gaps.copies, gap_at(other.growth, last->step));
+                    gaps.copies = std::max(gaps.copies, gap_at(other.growth, last.step));
                 }
             }
             return gaps;

@@ -54,8 +54,8 @@ public:
         if (const auto compared = comparer_ ? comparer_->add(steps[0], steps[1]) : std::nullopt) {
             keep(*compared);
         }
-        if (stop_after_ && comparer_ && comparer_->have_parted() && steps[0] &&
-            !steps[0]->is_tail) {
+        if (const auto& a = steps[0];
+            stop_after_ && comparer_ && comparer_->have_parted() && a && !a->is_tail) {
             is_ended_early_ = steps_since_parting_++ == *stop_after_;
         }
         return (steps[0] || steps[1]) && !is_ended_early_;

@@ -113,10 +113,10 @@ std::vector<Run> TransposedTiles::copy(std::int64_t tile, InstructionSet instruc
             run_with(instructions, [&] { part.copy(count, columns); });
             done += count;
         }
-        std::vector<Run> runs;
-        for (std::int64_t row = 0; row < (is_one_run ? 1 : rows); ++row) {
-            runs.push_back({&buffer[row * pitch], view_.type, is_one_run ? rows * columns : columns,
-                            (first_row + row) * columns_ + first_column});
+        std::vector<Run> runs(is_one_run ? 1 : rows);
+        for (std::int64_t row = 0; row < std::ssize(runs); ++row) {
+            runs[row] = {&buffer[row * pitch], view_.type, is_one_run ? rows * columns : columns,
+                         (first_row + row) * columns_ + first_column};
         }
         return runs;
     });

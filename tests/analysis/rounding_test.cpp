@@ -62,7 +62,7 @@ TEST_F(Rounding, AnUlpIsWithinAndTheReportSaysWhatWouldHaveShown) {
 }
 
 TEST_F(Rounding, ALateBugIsFoundAtItsStepAndOpUnderAnotherName) {
-    const RoundingReport rounding = judge(two_layers({an_ulp, an_ulp, 0.003, 0.003}, "net."));
+    const RoundingReport rounding = judge(two_layers({an_ulp, an_ulp, 0.003F, 0.003F}, "net."));
     EXPECT_EQ(rounding.within, false);
     const Beyond beyond = rounding.first_beyond.value_or(Beyond());
     EXPECT_EQ(beyond.step, 2);
@@ -73,8 +73,8 @@ TEST_F(Rounding, ALateBugIsFoundAtItsStepAndOpUnderAnotherName) {
 }
 
 TEST_F(Rounding, TheControlDecidesWhetherOneDistanceIsABug) {
-    EXPECT_EQ(judge(two_layers({0.001}), Errors{an_ulp}).within, false);
-    const RoundingReport rounding = judge(two_layers({0.001}), Errors{-0.001});
+    EXPECT_EQ(judge(two_layers({0.001F}), Errors{an_ulp}).within, false);
+    const RoundingReport rounding = judge(two_layers({0.001F}), Errors{-0.001F});
     EXPECT_EQ(rounding.within, true);
     EXPECT_EQ(rounding.floor_from, FloorSource::control_runs);
     EXPECT_THAT(rounding.resolution, testing::Optional(testing::Gt(0.001)));
@@ -82,7 +82,7 @@ TEST_F(Rounding, TheControlDecidesWhetherOneDistanceIsABug) {
 
 TEST_F(Rounding, PowerEndsWhereTheControlHasDriftedAsFarAsABug) {
     const RoundingReport rounding =
-        judge(two_layers({an_ulp, 0.001, 0.5, 2}), Errors{an_ulp, 0.001, 0.5, 0.5});
+        judge(two_layers({an_ulp, 0.001F, 0.5, 2}), Errors{an_ulp, 0.001F, 0.5, 0.5});
     EXPECT_EQ(rounding.within, true);
     EXPECT_EQ(rounding.steps_compared, 4);
     EXPECT_EQ(rounding.steps_with_power, 2);

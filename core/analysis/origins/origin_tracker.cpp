@@ -78,14 +78,18 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step,
     leads_.catch_up(done);
     check_due(state);
     check_due(layers);
+    end_step();
+    return marks;
+}
+
+void OriginTracker::end_step() {
     leads_.end_step();
     has_lost_the_trail_ |= model_differs_ && !has_ops();
-    level_before_ = step.a->level;
+    level_before_ = step_->a->level;
     current_detour_.reset();
     exchanges_.clear();
     exchanges_joined_.clear();
     step_ = nullptr;
-    return marks;
 }
 
 void OriginTracker::begin_step(const Step& step, Buffers& buffers) const {
@@ -133,6 +137,14 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
             model_differs_ = true;
         }
     }
+    if (write_results(ops, taint) && !differs) {
+        marked.mark = OpMark::harmless;
+    }
+    return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
+}
+
+bool OriginTracker::write_results(const OpPair& ops, const Taint& taint) {
+    bool any_differs = false;
     for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
         const Operand& a = ops.a->outputs[index];
         const Operand& b = ops.b->outputs[index];
@@ -147,12 +159,12 @@ MarkedOp OriginTracker::follow_twins(const OpPair& ops) {
                 judge_read_out(taint, true);
                 written = taint.is_seed ? Taint() : written;
             }
-            marked.mark = marked.mark == OpMark::equal ? OpMark::harmless : marked.mark;
+            any_differs = true;
         }
         write(buffers_[0][a.buffer], a, written);
         write(buffers_[1][b.buffer], b, written);
     }
-    return born_in_this_op_ ? MarkedOp{OpMark::origin, born_in_this_op_->id()} : marked;
+    return any_differs;
 }
 
 MarkedOp OriginTracker::follow_batch_without_ops(const OpPair& ops) {
@@ -442,12 +454,8 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
     // What a step finds was made by the one before, and level `state` does not read all of that.
     const bool is_left_over = std::same_as<Record, FoundState> && level_before_ == Level::state;
     if (!has_ops() || (is_left_over && differs && !model_differs_)) {
-        if (differs && !model_differs_) {
-            Origin origin = unexplained_layer_origin(layer.key(), phase_of(role), true);
-            origin.level = is_left_over ? Level::state : Level::ops;
-            has_lost_the_trail_ = true;
-            ledger_.convict({suspect(origin, {})});
-            model_differs_ = true;
+        if (differs) {
+            blame_unrecorded_ops(layer.key(), is_left_over);
         }
         return;
     }
@@ -463,15 +471,28 @@ void OriginTracker::check_layer(const RecordPair<Record>& layer) {
     for (Taint* buffer : buffers) {
         buffer->of_model = true;
         if (differs) {
-            buffer->differs = true;
-            if (is_state(role)) {
-                ledger_.revise(buffer->suspects, [&](Origin& origin) {
-                    leads_.follow_into_state(origin, layer.key());
-                });
-            }
-            ledger_.convict(buffer->suspects);
+            convict_writers(*buffer, layer.key());
         }
     }
+}
+
+void OriginTracker::blame_unrecorded_ops(const LayerKey& layer, bool were_in_the_step_before) {
+    if (!model_differs_) {
+        Origin origin = unexplained_layer_origin(layer, phase_of(layer.role), true);
+        origin.level = were_in_the_step_before ? Level::state : Level::ops;
+        has_lost_the_trail_ = true;
+        ledger_.convict({suspect(origin, {})});
+        model_differs_ = true;
+    }
+}
+
+void OriginTracker::convict_writers(Taint& buffer, const LayerKey& layer) {
+    buffer.differs = true;
+    if (is_state(layer.role)) {
+        ledger_.revise(buffer.suspects,
+                       [&](Origin& origin) { leads_.follow_into_state(origin, layer); });
+    }
+    ledger_.convict(buffer.suspects);
 }
 
 std::vector<SuspectId> OriginTracker::harmless() const {

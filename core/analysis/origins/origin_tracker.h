@@ -42,6 +42,7 @@ private:
 
     [[nodiscard]] bool has_ops() const { return step_->a->level == Level::ops; }
     void begin_step(const Step& step, Buffers& buffers) const;
+    void end_step();
     MarkedOp follow_twins(const OpPair& ops);
     MarkedOp follow_batch_without_ops(const OpPair& ops);
     MarkedOp follow_collective(const OpPair& ops);
@@ -57,10 +58,14 @@ private:
     void explain_draws(const OpPair& ops, Taint& taint);
     void explain_different_results(const OpPair& ops, Taint& taint);
     void follow_extra_op(const OpRecord& op, std::size_t run);
+    /// Returns whether any of them differs, even a scratch one.
+    bool write_results(const OpPair& ops, const Taint& taint);
     void write(Taint& buffer, const Operand& output, const Taint& taint);
 
     template <class Record>
     void check_layer(const RecordPair<Record>& layer);
+    void blame_unrecorded_ops(const LayerKey& layer, bool were_in_the_step_before);
+    void convict_writers(Taint& buffer, const LayerKey& layer);
 
     SetupClues setups_;
     OriginLedger ledger_;

@@ -1,6 +1,7 @@
 #include "core/analysis/rounding/culprit.h"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/analysis/origins/op_traits.h"
@@ -112,12 +113,11 @@ private:
     }
 
     [[nodiscard]] bool comes_after_a_backward(std::size_t op) const {
-        const auto earlier = std::span(run_->step.ops).first(op);
-        const auto last_pass =
-            std::find_if(earlier.rbegin(), earlier.rend(), [](const OpRecord& other) {
-                return other.phase == Phase::backward || !other.site.module.empty();
-            });
-        return last_pass != earlier.rend() && last_pass->phase == Phase::backward;
+        const auto earlier = std::views::reverse(std::span(run_->step.ops).first(op));
+        const auto last_pass = std::ranges::find_if(earlier, [](const OpRecord& other) {
+            return other.phase == Phase::backward || !other.site.module.empty();
+        });
+        return last_pass != earlier.end() && last_pass->phase == Phase::backward;
     }
 
     /// Returns the ops that it has passed.

@@ -107,8 +107,8 @@ Excess excess_of(const Judgement& first, const Beyond& beyond) {
 void blame_the_loss(const RunStep& b, Beyond& beyond) {
     const auto loss = std::ranges::find(b.pieces, Role::loss,
                                         [](const Piece& piece) { return piece.record->key.role; });
-    if (loss != b.pieces.end() && loss->writer) {
-        blame(b.step.ops[loss->writer->op], Side::b, beyond);
+    if (const auto writer = loss != b.pieces.end() ? loss->writer : std::nullopt) {
+        blame(b.step.ops[writer->op], Side::b, beyond);
         beyond.module.clear();
         beyond.excess = Excess::scaled_loss;
     }
