@@ -69,7 +69,9 @@ if(TARGET twinrun_ui AND TWINRUN_WITH_TORCH)
     set_target_properties(cluster-disk PROPERTIES
         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
     add_pytest(cli cli)
-    add_pytest(scripts scripts)
+    # In two halves, which run side by side.
+    add_pytest(scripts scripts OPTIONS -m "not searches")
+    add_pytest(scripts-searches scripts OPTIONS -m searches)
     # A sanitized probe loads only into the tests' own Python.
     if(NOT TWINRUN_SANITIZE)
         add_pytest(install install)

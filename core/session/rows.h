@@ -114,8 +114,8 @@ void pack(const T& value, Bytes& row, auto& links, const char* column = nullptr)
 /// Rows that were read, and are unpacked one after the other.
 class Rows {
 public:
-    Rows(Bytes bytes, const MissingFields& missing)
-        : bytes_(std::move(bytes)), missing_(&missing) {}
+    Rows(Bytes bytes, std::size_t count, const MissingFields& missing)
+        : bytes_(std::move(bytes)), count_(count), missing_(&missing) {}
 
     [[nodiscard]] bool has_more() const { return next_ < bytes_.size(); }
 
@@ -143,6 +143,7 @@ public:
     template <class T>
     std::vector<T> unpack_all(auto& links) {
         std::vector<T> values;
+        values.reserve(count_);
         while (has_more()) {
             unpack(values.emplace_back(), links);
         }
@@ -163,6 +164,7 @@ private:
     }
 
     Bytes bytes_;
+    std::size_t count_;
     std::size_t next_ = 0;
     const MissingFields* missing_;
 };

@@ -93,6 +93,8 @@ public:
     }
 
     void from_cell(std::uint32_t count, std::vector<Operand>& operands, const char* /*column*/) {
+        constexpr std::uint32_t most_unchecked = 4096;  // The count may be a damaged file's.
+        operands.reserve(std::min(count, most_unchecked));
         while (operands.size() < count) {
             operands_.unpack(operands.emplace_back(), *this);
         }

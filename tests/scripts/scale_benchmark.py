@@ -52,11 +52,12 @@ def measure(twinrun, level, layers, steps):
         _, launcher, errors = run(twinrun, "record", "--level", level, "-o", a, "--", *script)
         seconds, trainer = map(float, errors.partition("trained")[2].split()[:2])
         b.write_bytes(a.read_bytes())
-        comparing, comparer, _ = run(twinrun, "compare", a, b, "-o", both)
+        comparing, _, _ = run(twinrun, "compare", a, b)
+        saving, comparer, _ = run(twinrun, "compare", a, b, "-o", both)
         opening, opener, _ = run(twinrun, "report", both)
         print(
             f"| {level} | {layers} | {steps:,} | {seconds:.1f} s | {trainer:.0f} MiB "
-            f"| {launcher:.0f} MiB | {comparing:.1f} s | {comparer:.0f} MiB "
+            f"| {launcher:.0f} MiB | {comparing:.1f} s | {saving:.1f} s | {comparer:.0f} MiB "
             f"| {opening:.1f} s | {opener:.0f} MiB | {both.stat().st_size / 2**20:,.0f} MiB |",
             flush=True,
         )
@@ -66,7 +67,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--train"]:
         train(*map(int, sys.argv[2:]))
     else:
-        titles = "Level | Layers | Steps | Recording | Script | Launcher | Comparing | Memory"
-        print(f"| {titles} | Opening | Memory | Session |\n|---|" + "--:|" * 10)
+        titles = "Level | Layers | Steps | Recording | Script | Launcher | Comparing | With -o"
+        print(f"| {titles} | Memory | Opening | Memory | Session |\n|---|" + "--:|" * 11)
         for case in CASES:
             measure(Path(sys.argv[1] if sys.argv[1:] else "build", "bin/twinrun"), *case)
