@@ -73,7 +73,7 @@ void Coverage::add_caveats(const std::array<RunEnd, 2>& endings, Report& report)
         report.caveats.push_back({Limit::resumed_from_twin});
     }
     for (const std::size_t run : {0, 1}) {
-        const auto& [ending, message] = endings[run];
+        const auto& [ending, message, output] = endings[run];
         const Side side = side_of(run);
         if (ending != Ending::completed) {
             report.caveats.push_back(

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/process/growing_journal.h"
 #include "core/process/launch_note.h"
+#include "core/process/traceback.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/ranks.h"
 
@@ -123,6 +124,12 @@ RunEnd LiveRun::end() {
     while (!poll()) {
         wait_a_moment();
     }
+    RunEnd end = judge_end();
+    end.output = join(output_.last_lines(), "\n");
+    return end;
+}
+
+RunEnd LiveRun::judge_end() {
     RunEnd end = steps_->end();
     if (stopped_) {
         return {end.ending == Ending::completed ? Ending::completed : Ending::stopped};
@@ -182,7 +189,7 @@ void LiveRun::end_descendants() const {
 }
 
 std::string LiveRun::describe_exit() {
-    const std::vector<std::string>& lines = output_.last_lines();
+    const std::vector<std::string> lines = last_words(output_.last_lines());
     return "It " + process_.wait().describe() +
            (lines.empty() ? "." : ". Its last output:\n" + join(lines, "\n"));
 }

@@ -48,6 +48,7 @@ private:
     void wait_a_moment();
     void wait_for_journals();
     [[noreturn]] void throw_never_started();
+    [[nodiscard]] RunEnd judge_end();
     [[nodiscard]] std::string describe_exit();
     void end_descendants() const;
 

@@ -31,13 +31,14 @@ void RunOutput::add_to_line(std::string_view piece) {
 }
 
 void RunOutput::end_line(const TakeLine& take) {
-    constexpr std::size_t lines_kept = 10;
+    constexpr std::size_t lines_kept = 500;
+    constexpr std::size_t bytes_kept = 1000;
     std::erase(line_, '\r');
     take(line_);
     if (last_lines_.size() == lines_kept) {
-        last_lines_.erase(last_lines_.begin());
+        last_lines_.pop_front();
     }
-    last_lines_.push_back(line_);
+    last_lines_.push_back(line_.substr(0, bytes_kept));
     line_.clear();
 }
 

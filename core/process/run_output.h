@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -23,8 +24,10 @@ public:
     /// its last state.
     void read(bool is_final, const TakeLine& take = [](const std::string&) {});
 
-    /// Enough for the end of a traceback.
-    [[nodiscard]] const std::vector<std::string>& last_lines() const { return last_lines_; }
+    /// Up to 500, each cut to 1,000 bytes.
+    [[nodiscard]] std::vector<std::string> last_lines() const {
+        return {last_lines_.begin(), last_lines_.end()};
+    }
 
 private:
     void add_to_line(std::string_view piece);
@@ -32,7 +35,7 @@ private:
 
     std::ifstream file_;
     std::string line_;
-    std::vector<std::string> last_lines_;
+    std::deque<std::string> last_lines_;
 };
 
 }  // namespace twinrun

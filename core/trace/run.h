@@ -64,6 +64,7 @@ struct RunEnd {
     TWINRUN_FIELD(Ending, ending) = Ending::completed;
     /// Why it failed or, if it completed, what its recording leaves out.
     TWINRUN_FIELD(std::string, message);
+    TWINRUN_FIELD(std::string, output);  ///< The last lines that it printed.
 };
 
 /// A run read step by step, whether it is still going, in a journal or in a session.
