@@ -6,7 +6,8 @@ source "$(dirname "$(readlink -f "$0")")/scripts/setup.sh"
 
 install_packages \
     libgtest-dev libgmock-dev python3-pytest python3-h5py hdf5-tools dataset-fashion-mnist \
-    desktop-file-utils libboost-context-dev
+    desktop-file-utils libboost-context-dev chromium chromium-driver python3-selenium \
+    python3-markdown-it
 build tests
 cd "$root"
 exec ctest --preset tests "$@"

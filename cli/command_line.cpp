@@ -261,15 +261,24 @@ private:
         };
         add("session", "FILE", "The session")->required();
         CLI::Option* const plot = add("--plot", choices<Plot>(), "What to draw");
-        plot->needs(add("-o,--output", "FILE", "A .png, .svg, .pdf or .csv file")->needs(plot));
+        plot->needs(add("-o,--output", "FILE",
+                        "A .png, .svg, .pdf or .csv file; for summary also .html or .md")
+                        ->needs(plot));
         option(command, "--reproducer", reproducer_, "DIR",
                "Instead, write a script that repeats the explained op, and its inputs")
             .excludes(plot);
         add("--size", "WxH", "In pixels, or with mm, cm or in (default: 900x520; A4 for summary)");
         add("--range", "FIRST:LAST", "The steps to show (default: all)");
+        add("--logged", "NAME", "loss: draw this loss or logged series instead");
         add("--with", "FILE", "growth: add this session's curve; may be repeated")->take_all();
         add("--series", choices<Series>(), "growth: only this curve of each session");
+        add("--curve", "ROLE:NAME", "growth: add a layer's or a series' curve; may be repeated")
+            ->take_all();
         add("--view", choices<LayerView>(), "layers: which tensors get a row");
+        add("--unfold", "MODULE", "layers: unfold only this, or '*' for all; may be repeated")
+            ->take_all();
+        add("--rows", "FIRST:LAST", "layers: the rows to show (default: all)");
+        add("--colours", "LOW:HIGH", "layers: the ends of the scale (default: those of the data)");
         add("--step", "N", "tensor: the step (default: the first difference's)");
         add("--layer", "NAME", "tensor: the layer (default: the first that differs)");
         add("--role", "ROLE", "tensor: " + choices<Role>());

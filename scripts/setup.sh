@@ -9,6 +9,7 @@ build_packages=(
     g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libhdf5-dev libcli11-dev libfmt-dev
     nlohmann-json3-dev qt6-base-dev qt6-svg-dev qt6-qpa-plugins libqcustomplot-dev libgl-dev
     fonts-dejavu-core libsimdjson-dev libzip-dev libprotozero-dev libcsv-dev rapidjson-dev libboost-dev
+    libjs-dygraphs
 )
 
 say() { echo "twinrun: $*" >&2; }

@@ -1,6 +1,7 @@
 #include "ui/actions.h"
 
 #include <QActionGroup>
+#include <QLineEdit>
 #include <QToolButton>
 
 namespace twinrun::ui {
@@ -15,6 +16,25 @@ QAction* add_action(QWidget* owner, const QString& name, const QString& text,
     }
     owner->addAction(action);
     return action;
+}
+
+QToolButton* make_tool_button(QAction* action, const QString& text, QWidget* parent) {
+    action->setIconText(text);
+    action->setToolTip(
+        QString("%1 (%2)").arg(action->text().remove('&'), action->shortcut().toString()));
+    auto* button = new QToolButton(parent);
+    button->setDefaultAction(action);
+    button->setAutoRaise(true);
+    return button;
+}
+
+QLineEdit* make_search_field(const QString& name, const QString& hint, QWidget* parent) {
+    auto* field = new QLineEdit(parent);
+    field->setObjectName(name);
+    field->setPlaceholderText(hint);
+    field->setClearButtonEnabled(true);
+    field->setFocusPolicy(Qt::ClickFocus);
+    return field;
 }
 
 ChoiceMenu::ChoiceMenu(QWidget* owner, const QString& name, const QString& title,

@@ -5,6 +5,7 @@
 #include <QMenu>
 #include <functional>
 
+class QLineEdit;
 class QToolButton;
 
 namespace twinrun::ui {
@@ -12,6 +13,13 @@ namespace twinrun::ui {
 /// Makes an action with the object name `name`, and adds it to the owner's actions.
 QAction* add_action(QWidget* owner, const QString& name, const QString& text,
                     const QKeySequence& shortcut, const std::function<void()>& on_trigger);
+
+/// Makes a flat button with a short text for the action. Its tooltip gives the full one, and the
+/// key.
+QToolButton* make_tool_button(QAction* action, const QString& text, QWidget* parent);
+
+/// Makes a search field that gets the focus only by a click, so that the single keys keep working.
+QLineEdit* make_search_field(const QString& name, const QString& hint, QWidget* parent);
 
 /// A submenu in which one entry is checked. The shortcut `next` picks the next enabled entry.
 class ChoiceMenu final : public QMenu {

@@ -86,6 +86,21 @@ void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& th
     open_for_one(dialog, then);
 }
 
+void ask_for_new_folder(QWidget* parent, const std::filesystem::path& suggestion,
+                        const PathHandler& then) {
+    QFileDialog* dialog = make_dialog(parent, QObject::tr("Name a new folder"), {});
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->selectFile(from_path(suggestion));
+    open_for_one(dialog, then);
+}
+
+void ask_where_to_report(QWidget* parent, const std::filesystem::path& session,
+                         const PathHandler& then) {
+    open_for_saving(make_dialog(parent, QObject::tr("Export the report"),
+                                {QObject::tr("Web page (*.html)"), QObject::tr("Markdown (*.md)")}),
+                    session.stem().string() + ".html", then);
+}
+
 void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandler& then) {
     open_for_saving(
         make_dialog(parent, QObject::tr("Save the session as"), {QObject::tr("Sessions (*.h5)")}),
@@ -112,10 +127,10 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
     };
     const QSpinBox* width = add_side("export_width", &FigureSize::width);
     const QSpinBox* height = add_side("export_height", &FigureSize::height);
-    auto* zoomed = new QCheckBox(
-        QObject::tr("Only steps %1 to %2").arg(plan.steps.first).arg(plan.steps.last), dialog);
+    auto* zoomed = new QCheckBox(QObject::tr("Only the steps and layers in view"), dialog);
     zoomed->setChecked(true);
-    zoomed->setHidden(plan.steps == StepRange{} || plan.plot == Plot::tensor);
+    zoomed->setHidden((plan.steps == StepRange{} && plan.rows == StepRange{}) ||
+                      plan.plot == Plot::tensor);
     fields->addWidget(zoomed);
     fields->addStretch();
     auto* grid = qobject_cast<QGridLayout*>(dialog->layout());
@@ -128,6 +143,7 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
                         plan.output = path;
                         plan.size = {width->value(), height->value()};
                         plan.steps = zoomed->isChecked() ? plan.steps : StepRange{};
+                        plan.rows = zoomed->isChecked() ? plan.rows : StepRange{};
                         then(plan);
                     });
 }

@@ -23,7 +23,15 @@ void ask_for_sessions(QWidget* parent, const QString& title, const std::filesyst
 void ask_for_folder(QWidget* parent, const QString& title, const PathHandler& then);
 void ask_where_to_save(QWidget* parent, const std::string& name, const PathHandler& then);
 
-/// Asks for the output file, the size and, if the plan has a step range, whether to apply it.
+/// Asks for the name of a folder that is yet to be made.
+void ask_for_new_folder(QWidget* parent, const std::filesystem::path& suggestion,
+                        const PathHandler& then);
+
+/// Asks for an HTML or a Markdown file.
+void ask_where_to_report(QWidget* parent, const std::filesystem::path& session,
+                         const PathHandler& then);
+
+/// Asks for the output file, the size and, if the plan is zoomed in, whether to keep to that.
 void ask_how_to_export(QWidget* parent, ExportPlan plan,
                        std::function<void(const ExportPlan&)> then);
 

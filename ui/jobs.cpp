@@ -37,7 +37,8 @@ fs::path new_session_path(const fs::path& folder, const std::string& subject) {
 }
 
 OpenSession open_session_at(const fs::path& path) {
-    return {absolute(path).lexically_normal(), std::make_shared<SessionBrowser>(path)};
+    return {absolute(path).lexically_normal(),
+            std::make_shared<SessionBrowser>(path, SessionBrowser::Ranking::amplifiers)};
 }
 
 fs::path path_to_extend(const OpenSession& session, const fs::path& folder) {

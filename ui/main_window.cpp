@@ -9,6 +9,7 @@
 #include <QStackedWidget>
 
 #include "core/base/collect.h"
+#include "core/plan/run_setup.h"
 #include "ui/actions.h"
 #include "ui/file_dialogs.h"
 #include "ui/layouts.h"
@@ -19,6 +20,7 @@
 #include "ui/qt_text.h"
 #include "ui/run_again.h"
 #include "ui/start/cards.h"
+#include "ui/start/deletion.h"
 #include "ui/start/start_page.h"
 #include "ui/theme.h"
 #include "ui/workbench.h"
@@ -50,6 +52,7 @@ MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
     add_cards(*start_page_, menus_, *workbench_, [this] { show_start_page(false); });
     connect(start_page_, &StartPage::session_chosen, this,
             [this](const fs::path& path) { open({path}); });
+    connect(start_page_, &StartPage::deletion_wanted, this, &MainWindow::delete_sessions);
     connect_file_menu();
     connect_other_menus();
     connect_jobs();
@@ -139,33 +142,38 @@ void MainWindow::connect_file_menu() {
             });
         });
     }
-    on(menus_.export_reproducer, [this] {
-        ask_for_folder(this, tr("Choose an empty folder"), [this](const fs::path& folder) {
-            start_export(std::bind_front(reproducer_job, open_.path, folder));
+    on(menus_.export_report, [this] {
+        ask_where_to_report(this, open_.path, [this](const fs::path& output) {
+            ExportPlan plan = workbench_->plan_export(Plot::summary);
+            plan.output = output;
+            start_export(std::bind_front(export_job, plan));
         });
+    });
+    on(menus_.delete_session, [this] { delete_sessions({from_path(open_.path)}); });
+    on(menus_.export_reproducer, [this] {
+        ask_for_new_folder(this, open_.path.stem() += "-reproducer",
+                           [this](const fs::path& folder) {
+                               start_export(std::bind_front(reproducer_job, open_.path, folder));
+                           });
     });
 }
 
 void MainWindow::connect_other_menus() {
-    on(menus_.run, [this] {
-        workbench_->output().clear();
-        start(tr("Starting…"),
-              std::bind_front(run_job, workbench_->setup().setup(), sessions_folder_));
-    });
+    on(menus_.run, [this] { run(); });
     on(menus_.stop, [this] { jobs_.stop(); });
     for (const auto& [action, job] : {std::pair{menus_.explain, &explain_job},
                                       {menus_.fix, &fix_job},
                                       {menus_.weigh, &weigh_job}}) {
         on(action, [this, job = job] {
             ask_to_run_again(this, *open_.browser->results(), [this, job, session = open_] {
-                start(tr("Starting…"), std::bind_front(job, session, sessions_folder_));
-                workbench_->reveal("findings");
+                start(tr("Starting…"), std::bind_front(job, session, sessions_folder_),
+                      JobKind::follow_up);
             });
         });
     }
     on(menus_.first_difference, [this] {
-        workbench_->reveal(first_panel_for(view_.results()->kind()));
         workbench_->reveal("tensor");
+        workbench_->reveal(first_panel_for(view_.results()->kind()));
     });
     on(menus_.pin, [this] {
         view_.pin(open_);
@@ -180,7 +188,9 @@ void MainWindow::connect_other_menus() {
 void MainWindow::connect_jobs() {
     connect(&jobs_, &JobRunner::progressed, this,
             [this](const std::shared_ptr<const Results>& results) {
-                view_.show_live(results);
+                if (view_.path().empty()) {
+                    view_.show_live(results);
+                }
                 progress_->show_progress(*results);
             });
     connect(&jobs_, &JobRunner::printed, this, [this](const QString& lines) {
@@ -198,6 +208,9 @@ void MainWindow::connect_jobs() {
             view_.show_nothing();
         } else if (view_.path().empty()) {
             view_.show_stored(open_);
+            if (workbench_->output().document()->isEmpty()) {
+                workbench_->show_stored_output(*view_.results());
+            }
         }
         progress_->show_session(open_);
         show_state();
@@ -211,23 +224,67 @@ void MainWindow::open(const std::vector<fs::path>& files) {
           std::bind_front(open_job, files, sessions_folder_));
 }
 
-void MainWindow::start(const QString& activity, const SessionJob& job) {
-    const auto take = [this](const OpenSession& session) {
-        open_ = session;
-        add_recent_session(settings_, session);
-        const Results& results = *session.browser->results();
-        if (results.kind() != RunKind::recording) {
-            workbench_->reveal(first_panel_for(results.kind()));
-        }
-        if (!view_.is_live() || results.fix) {  // A live run's set-up is already in the panel.
-            workbench_->setup().load_from_session(results);
-        }
+void MainWindow::run() {
+    const Setup setup = workbench_->setup().setup();
+    const auto go = [this, setup] {
+        start(tr("Starting…"), std::bind_front(run_job, setup, sessions_folder_), JobKind::run);
     };
-    if (start_job(activity, job, take)) {
+    if (setup.foreign_commands.isEmpty()) {
+        go();
+    } else {
+        ask_to_run(this, setup.foreign_commands, setup.folder, go);
+    }
+}
+
+void MainWindow::start(const QString& activity, const SessionJob& job, JobKind kind) {
+    const auto take = [this, kind](const OpenSession& session) { take_session(session, kind); };
+    if (start_job(activity, job, take) && kind != JobKind::follow_up) {
         verdict_->set_activity(activity);
+        workbench_->output().clear();
         view_.show_nothing();
         show_start_page(false);
     }
+}
+
+void MainWindow::take_session(const OpenSession& session, JobKind kind) {
+    open_ = session;
+    add_recent_session(settings_, session);
+    const Results& results = *session.browser->results();
+    if (kind == JobKind::run) {
+        workbench_->setup().follow_run(results);
+    } else {
+        workbench_->setup().load_from_session(results);
+    }
+    // An experiment is there to be run again with another switch, so its form stays in front.
+    const bool has_a_map = results.first_difference() != nullptr &&
+                           has_plot(results, Plot::layers) &&
+                           RunSetup(results.runs.front().info).experiment.empty();
+    if (has_a_map) {
+        workbench_->reveal("model");
+    }
+    if (kind == JobKind::follow_up) {
+        workbench_->reveal("findings");
+        view_.show_nothing();
+    } else if (results.kind() != RunKind::recording) {
+        workbench_->reveal(first_panel_for(results.kind()));
+    }
+}
+
+void MainWindow::delete_sessions(const QStringList& files) {
+    ask_to_delete(this, files, [this](const QStringList& failures) {
+        if (std::error_code error; open_.browser && !exists(open_.path, error)) {
+            // The file takes its room on the disk for as long as it is open.
+            open_ = {};
+            view_.show_nothing();
+            workbench_->output().clear();
+            progress_->show_session(open_);
+        }
+        view_.unpin_deleted();
+        show_start_page(true);
+        if (!failures.isEmpty()) {
+            message_->show_error(failures.join('\n'));
+        }
+    });
 }
 
 void MainWindow::pin(const std::vector<fs::path>& files) {

@@ -27,8 +27,14 @@ public:
     /// Opens one session, or compares the runs in one or two other files.
     void open(const std::vector<std::filesystem::path>& files);
 
-    /// Starts a job, shows its results live, and opens its session when it ends.
-    void start(const QString& activity, const SessionJob& job);
+    enum class JobKind : std::uint8_t {
+        opening,
+        run,       ///< Of the Run panel's form.
+        follow_up  ///< On the open session, which stays on show meanwhile.
+    };
+
+    /// Starts a job, and opens its session when it ends.
+    void start(const QString& activity, const SessionJob& job, JobKind kind = JobKind::opening);
 
     /// Whether no job runs and nothing is being read.
     [[nodiscard]] bool is_idle();
@@ -49,6 +55,9 @@ private:
     bool start_job(const QString& activity, const auto& work, const auto& take);
     void on(QAction* action, const auto& respond);
     [[nodiscard]] std::filesystem::path folder_to_browse() const;
+    void take_session(const OpenSession& session, JobKind kind);
+    void run();
+    void delete_sessions(const QStringList& files);
     void show_state();
     void show_start_page(bool is_shown);
     void start_export(const ExportJob& job);

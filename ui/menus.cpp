@@ -1,13 +1,18 @@
 #include "ui/menus.h"
 
 #include <QApplication>
+#include <QClipboard>
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QStatusBar>
 
+#include "core/report/change.h"
+#include "core/report/markdown_report.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/record_request.h"
 #include "ui/actions.h"
+#include "ui/qt_text.h"
 #include "ui/session_view.h"
 
 namespace twinrun::ui {
@@ -31,7 +36,7 @@ void show_about(QWidget* parent) {
 
 Menus::Menus(QMainWindow* main_window, SessionView& session) {
     QMenuBar* bar = main_window->menuBar();
-    add_file_menu(bar->addMenu(QObject::tr("&File")), main_window);
+    add_file_menu(bar->addMenu(QObject::tr("&File")), main_window, session);
 
     QMenu* runs = bar->addMenu(QObject::tr("&Run"));
     run = add_menu_item(runs, "run", "&Run", Qt::CTRL | Qt::Key_R);
@@ -43,6 +48,17 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
     fix->setToolTip(QObject::tr("Find the smallest change that makes the runs identical"));
     weigh = add_menu_item(runs, "weigh", "Does It &Matter?", Qt::CTRL | Qt::SHIFT | Qt::Key_M);
     weigh->setToolTip(QObject::tr("Run a copy and another seed, and compare the final losses"));
+
+    copy_fix = add_menu_item(runs, "copy_fix", "&Copy the Fix", Qt::CTRL | Qt::SHIFT | Qt::Key_C,
+                             [&session, main_window] {
+                                 const QString text = to_qt(fix_to_paste(*session.results()));
+                                 QApplication::clipboard()->setText(text);
+                                 main_window->statusBar()->showMessage(
+                                     QObject::tr("Copied: %1").arg(text.simplified()), 6000);
+                             });
+    copy_fix->setIconText(QObject::tr("Copy fix"));
+    copy_fix->setToolTip(
+        QObject::tr("Copy the code or the command to use, or else the advice and its line"));
 
     add_go_menu(bar->addMenu(QObject::tr("&Go")), session);
 
@@ -62,7 +78,7 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
                   [main_window] { show_about(main_window); });
 }
 
-void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
+void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window, SessionView& session) {
     start_page = add_menu_item(menu, "start_page", "S&tart Page", Qt::CTRL | Qt::Key_N);
     start_page->setCheckable(true);
     open = add_menu_item(menu, "open", "&Open…", QKeySequence::Open);
@@ -70,6 +86,8 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
     open_sample = add_menu_item(menu, "open_sample", "Open the Sa&mple", Qt::CTRL | Qt::Key_M);
     save_as = add_menu_item(menu, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);
     QMenu* to = menu->addMenu(QObject::tr("&Export"));
+    export_report = add_menu_item(to, "export_report", "Re&port for a Colleague…",
+                                  Qt::CTRL | Qt::SHIFT | Qt::Key_P);
     exports = {
         {Plot::summary, add_menu_item(to, "export_summary", "&Summary…", Qt::CTRL | Qt::Key_P)},
         {Plot::loss, add_menu_item(to, "export_loss", "&Loss…", Qt::CTRL | Qt::Key_L)},
@@ -78,6 +96,11 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window) {
         {Plot::tensor, add_menu_item(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
     export_reproducer =
         add_menu_item(to, "export_reproducer", "&Reproducer…", Qt::CTRL | Qt::SHIFT | Qt::Key_E);
+    copy_report = add_menu_item(
+        menu, "copy_report", "&Copy the Report as Markdown", Qt::CTRL | Qt::SHIFT | Qt::Key_D,
+        [&session] { QApplication::clipboard()->setText(to_qt(to_markdown(*session.results()))); });
+    delete_session =
+        add_menu_item(menu, "delete_session", "&Delete This Session…", Qt::CTRL | Qt::Key_Delete);
     menu->addSeparator();
     add_menu_item(menu, "quit", "&Quit", Qt::CTRL | Qt::Key_Q,
                   [main_window] { main_window->close(); });
@@ -108,7 +131,10 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
         action->setEnabled(!is_busy);
     }
     stop->setEnabled(is_busy);
-    save_as->setEnabled(is_stored);
+    for (QAction* action : {save_as, export_report, copy_report, delete_session}) {
+        action->setEnabled(is_stored);
+    }
+    copy_fix->setEnabled(shown != nullptr && !session.is_live() && !fix_to_paste(*shown).empty());
     for (const auto& [plot, action] : exports) {
         action->setEnabled(is_stored && has_plot(*shown, plot));
     }

@@ -28,6 +28,10 @@ struct Menus {
     QAction* open_sample = nullptr;
     QAction* save_as = nullptr;
     std::map<Plot, QAction*> exports;
+    QAction* export_report = nullptr;
+    QAction* copy_report = nullptr;
+    QAction* delete_session = nullptr;
+    QAction* copy_fix = nullptr;
     QAction* export_reproducer = nullptr;
     QAction* run = nullptr;
     QAction* stop = nullptr;
@@ -40,7 +44,7 @@ struct Menus {
     QAction* unpin = nullptr;
 
 private:
-    void add_file_menu(QMenu* menu, QMainWindow* main_window);
+    void add_file_menu(QMenu* menu, QMainWindow* main_window, SessionView& session);
     void add_go_menu(QMenu* menu, SessionView& session);
 };
 

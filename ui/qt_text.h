@@ -4,7 +4,8 @@
 
 #include <QFile>
 #include <QLabel>
-#include <QString>
+#include <QStringList>
+#include <algorithm>
 #include <filesystem>
 #include <string>
 
@@ -28,6 +29,12 @@ inline QString from_path(const std::filesystem::path& path) {
 /// Qt guesses whether a tooltip is markup, so this makes it markup that shows the text as it is.
 inline QString plain_tooltip(const QString& text) {
     return "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
+/// Whether the text has each of the search's words, in any letter case.
+inline bool matches(const QString& text, const QStringList& words) {
+    return std::ranges::all_of(
+        words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
 }
 
 inline QLabel* make_plain_label(const QString& name, QWidget* parent) {

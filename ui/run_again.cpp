@@ -9,21 +9,14 @@
 
 namespace twinrun::ui {
 
-void ask_to_run_again(QWidget* parent, const Results& results, const std::function<void()>& then) {
-    const RunOverview& run = results.runs.front();
-    const RunSetup setup(run.info);
-    if (!setup.experiment.empty()) {
-        then();
-        return;
-    }
-    // Show the arguments that will run. The session's "command" setting could say something else.
-    auto* question = new QMessageBox(
-        QMessageBox::Warning, QObject::tr("Run this command?"),
-        QObject::tr(
-            "This runs the command that the session holds, several times:\n\n%1\n\nin %2\n\n"
-            "Go on only if you know it.")
-            .arg(to_qt(quote_command(run.info.command)), to_qt(setup.launch_folder)),
-        QMessageBox::Cancel, parent);
+void ask_to_run(QWidget* parent, const QString& commands, const QString& folder,
+                const std::function<void()>& then) {
+    auto* question =
+        new QMessageBox(QMessageBox::Warning, QObject::tr("Run this command?"),
+                        QObject::tr("This runs, several times:\n\n%1\n\nin %2\n\n"
+                                    "It was filled in from a session. Go on only if you know it.")
+                            .arg(commands, folder),
+                        QMessageBox::Cancel, parent);
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);
     QPushButton* const agree = question->addButton(QObject::tr("Run"), QMessageBox::AcceptRole);
@@ -31,6 +24,17 @@ void ask_to_run_again(QWidget* parent, const Results& results, const std::functi
     question->setDefaultButton(QMessageBox::Cancel);
     QObject::connect(agree, &QPushButton::clicked, parent, then);
     question->open();
+}
+
+void ask_to_run_again(QWidget* parent, const Results& results, const std::function<void()>& then) {
+    const RunOverview& run = results.runs.front();
+    if (const RunSetup setup(run.info); setup.experiment.empty()) {
+        // Show the arguments that will run. The "command" setting could say something else.
+        ask_to_run(parent, to_qt(quote_command(run.info.command)), to_qt(setup.launch_folder),
+                   then);
+    } else {
+        then();
+    }
 }
 
 }  // namespace twinrun::ui

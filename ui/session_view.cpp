@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/analysis/paths/module_tree.h"
+
 namespace twinrun::ui {
 
 void SessionView::show_nothing() {
@@ -27,11 +29,16 @@ void SessionView::show(std::shared_ptr<const Results> results, OpenSession store
     const bool is_live_update = is_live() && results && !stored.browser;
     results_ = std::move(results);
     stored_ = std::move(stored);
+    map_.show(results_, is_live_update);
     if (!is_live_update) {
         reader_.forget(&detail_);
         reader_.forget(&results_);
         step_ = 0;
         detail_ = nullptr;
+        op_.reset();
+        event_.reset();
+        layer_.reset();
+        request_gains();
         emit detail_changed();
         select({}, {});
     }
@@ -47,6 +54,14 @@ void SessionView::pin(OpenSession session) {
 
 void SessionView::unpin_all() {
     pinned_.clear();
+    emit results_changed();
+}
+
+void SessionView::unpin_deleted() {
+    std::erase_if(pinned_, [](const OpenSession& session) {
+        std::error_code error;
+        return !exists(session.path, error);
+    });
     emit results_changed();
 }
 
@@ -100,7 +115,36 @@ void SessionView::select_op(std::size_t op) {
     select(op, result ? result : detail_->layer_after(op));
 }
 
+void SessionView::select_event(std::size_t event) {
+    op_.reset();
+    event_ = event;
+    select_place(detail_->record_of(detail_->events[event]).site.users_line().text());
+}
+
+void SessionView::select_module(StepIndex step, const std::string& module) {
+    const DistanceGrid& grid = grid_of(*results_, map_.layers().view);
+    std::array<std::vector<std::size_t>, 2> others_and_shown;
+    for (std::size_t layer = 0; layer < grid.layers.size(); ++layer) {
+        if (const LayerKey& key = grid.layers[layer]; is_within(key.name.text(), module)) {
+            others_and_shown[shows(map_.layers().view, key.role) ? 1 : 0].push_back(layer);
+        }
+    }
+    if (const auto& [others, shown] = others_and_shown; !others.empty() || !shown.empty()) {
+        const LayerKey key = layer_for(module, grid, shown.empty() ? others : shown, step);
+        map_.reveal(module);
+        select_layer(step, key);
+    }
+}
+
+void SessionView::select_place(const std::string& place) {
+    place_ = place;
+    emit selection_changed();
+}
+
 void SessionView::select_first_difference() {
+    if (results_) {
+        map_.reveal(module_of_origin(*results_));
+    }
     emit first_difference_wanted();
     followed_layer_.reset();
     op_.reset();
@@ -142,14 +186,33 @@ void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
     if (detail_ != detail) {
         detail_ = detail;
         op_.reset();
+        event_.reset();
         layer_.reset();
+        request_gains();
         emit detail_changed();
     }
     select(op, layer);
 }
 
+void SessionView::request_gains() {
+    if (detail_) {
+        reader_.request(
+            &gains_,
+            [browser = stored_.browser, detail = detail_] { return browser->gains(*detail); },
+            [this](std::shared_ptr<const std::vector<Gain>> read) {
+                gains_ = std::move(read);
+                emit gains_changed();
+            });
+    } else {
+        reader_.forget(&gains_);
+        gains_ = nullptr;
+    }
+}
+
 void SessionView::select(std::optional<std::size_t> op, std::optional<std::size_t> layer) {
     op_ = op;
+    event_.reset();
+    place_ = op ? detail_->record_of(detail_->ops[*op]).site.source.text() : "";
     const bool is_same_tensor = std::exchange(layer_, layer) == layer;
     if (!layer) {
         reader_.forget(&inspection_);

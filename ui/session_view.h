@@ -2,6 +2,7 @@
 
 #include "core/report/plots.h"
 #include "core/store/session_browser.h"
+#include "ui/model_map.h"
 #include "ui/read_queue.h"
 
 namespace twinrun::ui {
@@ -34,6 +35,7 @@ public:
     /// Pinned sessions stay on the growth plot while others are opened and run.
     void pin(OpenSession session);
     void unpin_all();
+    void unpin_deleted();
     [[nodiscard]] const std::vector<OpenSession>& pinned() const { return pinned_; }
 
     /// Returns the shown session, then the pinned ones. Empty if no session is shown.
@@ -44,7 +46,14 @@ public:
     void move_by(StepIndex steps);
     void select_layer(StepIndex step, const LayerKey& layer);
     void select_op(std::size_t op);
+    void select_event(std::size_t event);
     void select_first_difference();
+
+    /// Selects the module's most telling layer in that step, and unfolds the map down to it.
+    void select_module(StepIndex step, const std::string& module);
+
+    /// Shows the source at "FILE:LINE", until another op is selected.
+    void select_place(const std::string& place);
 
     [[nodiscard]] StepIndex step() const { return step_; }
     [[nodiscard]] StepIndex last_step() const;
@@ -53,8 +62,15 @@ public:
     /// the step that was selected before.
     [[nodiscard]] const std::shared_ptr<const StepDetail>& detail() const { return detail_; }
 
-    // The indices of the selected op and layer in `detail()`.
+    /// The modules' gains in the step that was last measured, the largest first; or null.
+    [[nodiscard]] const std::shared_ptr<const std::vector<Gain>>& gains() const { return gains_; }
+
+    /// The line of source that is selected, or empty.
+    [[nodiscard]] const std::string& place() const { return place_; }
+
+    // The indices of the selected op or event, and of the selected layer, in `detail()`.
     [[nodiscard]] std::optional<std::size_t> op() const { return op_; }
+    [[nodiscard]] std::optional<std::size_t> selected_event() const { return event_; }
     [[nodiscard]] std::optional<std::size_t> layer() const { return layer_; }
 
     /// The selected layer's tensors in both runs. Null until they have been read.
@@ -65,13 +81,16 @@ public:
     /// Reads finer distances than the results hold, if any, and emits fine_distances_read.
     void request_fine_distances(StepRange steps);
 
+    ModelMap& map() { return map_; }
     ReadQueue& reader() { return reader_; }
 
 signals:
     void results_changed();
     void step_changed();
     void detail_changed();
-    void selection_changed();  ///< The selected op or layer has changed.
+    void selection_changed();  ///< The selected op, event, layer or line has changed.
+    void gains_changed();
+    void panel_wanted(const QString& name);
     void first_difference_wanted();
     void inspection_changed();
     void fine_distances_read(const twinrun::DistanceGrid& distances);
@@ -80,6 +99,7 @@ private:
     void show(std::shared_ptr<const Results> results, OpenSession stored);
     void go_to(StepIndex step);
     void take_detail(const std::shared_ptr<const StepDetail>& detail);
+    void request_gains();
     void select(std::optional<std::size_t> op, std::optional<std::size_t> layer);
 
     std::shared_ptr<const Results> results_;
@@ -90,9 +110,13 @@ private:
     /// The layer to keep selected from step to step. If empty, the step's most relevant is picked.
     std::optional<LayerKey> followed_layer_;
     std::optional<std::size_t> op_;
+    std::optional<std::size_t> event_;
     std::optional<std::size_t> layer_;
+    std::string place_;
+    std::shared_ptr<const std::vector<Gain>> gains_;
     std::shared_ptr<const StepDetail> detail_;
     std::shared_ptr<const Inspection> inspection_;
+    ModelMap map_;
     ReadQueue reader_;
 };
 

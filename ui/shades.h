@@ -6,6 +6,7 @@
 
 #include <QImage>
 #include <QPalette>
+#include <cmath>
 
 class QPainter;
 
@@ -28,6 +29,8 @@ Shade shade_at(double share);
 struct Decades {
     double lowest = -8;
     double highest = 0;
+
+    static Decades of(double low, double high) { return {std::log10(low), std::log10(high)}; }
 
     /// Never returns shades::equal, so call it only where the bits differ.
     [[nodiscard]] Shade shade_of(double distance) const;

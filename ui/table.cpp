@@ -2,7 +2,9 @@
 
 #include <QHeaderView>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 
+#include "ui/names.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
@@ -64,12 +66,17 @@ Table::Table(const QString& name, const QList<Column>& columns, QWidget* parent)
     setTextElideMode(Qt::ElideMiddle);
     header()->setStretchLastSection(false);
     for (int column = 0; column < columns.size(); ++column) {
+        if (columns[column].holds_modules) {
+            setItemDelegateForColumn(column, new NameDelegate(this));
+        }
         if (columns[column].width == 0) {
             header()->setSectionResizeMode(column, QHeaderView::Stretch);
         } else {
             setColumnWidth(column, fontMetrics().averageCharWidth() * columns[column].width);
         }
     }
+    connect(verticalScrollBar(), &QScrollBar::actionTriggered, this,
+            [this] { was_scrolled_ = true; });
     connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex& index) {
                 if (index.isValid() && !is_updating_) {
@@ -85,16 +92,26 @@ void Table::show_rows(std::size_t count, Cells cells) {
 
 void Table::show_current(std::optional<std::size_t> row) {
     const QModelIndex index = row ? model_->index(static_cast<int>(*row), 0) : QModelIndex();
-    if (index.row() == currentIndex().row()) {
-        return;
-    }
     const QScopedValueRollback updating(is_updating_, true);
-    const bool in_sight = viewport()->rect().contains(visualRect(index).bottomLeft());
     setAutoScroll(false);
     setCurrentIndex(index);
     setAutoScroll(true);
-    if (!in_sight) {
-        scrollTo(index, QAbstractItemView::PositionAtCenter);
+    was_scrolled_ = false;
+    bring_current_into_sight();
+}
+
+void Table::resizeEvent(QResizeEvent* event) {
+    QTreeView::resizeEvent(event);
+    // A row is often selected before the panels have got their sizes.
+    if (!was_scrolled_) {
+        bring_current_into_sight();
+    }
+}
+
+void Table::bring_current_into_sight() {
+    if (currentIndex().isValid() &&
+        !viewport()->rect().contains(visualRect(currentIndex()).bottomLeft())) {
+        scrollTo(currentIndex(), QAbstractItemView::PositionAtCenter);
     }
 }
 

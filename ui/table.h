@@ -16,6 +16,7 @@ public:
         QString title;
         int width = 0;  ///< In characters. With 0, the column takes the room that the others leave.
         QString help;
+        bool holds_modules = false;
     };
     using Cells = std::function<QVariant(int row, int column, int role)>;
 
@@ -31,11 +32,17 @@ signals:
     /// The user has selected a row. `show_rows` and `show_current` never emit this.
     void row_chosen(int row);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     class Model;
 
+    void bring_current_into_sight();
+
     Model* model_;
     bool is_updating_ = false;
+    bool was_scrolled_ = false;  ///< By the user, since `show_current`.
 };
 
 }  // namespace twinrun::ui

@@ -20,6 +20,7 @@ QPalette palette_of(const QColor& window, const QColor& base, const QColor& ink)
     palette.setColor(QPalette::Base, base);
     palette.setColor(QPalette::ToolTipBase, base);
     palette.setColor(QPalette::AlternateBase, colours::blend(ink, base, 0.04F));
+    palette.setColor(QPalette::Link, base.lightness() > 127 ? colours::blue : colours::sky_blue);
     palette.setColor(QPalette::Highlight, colours::blue);
     palette.setColor(QPalette::HighlightedText, Qt::white);
     return palette;

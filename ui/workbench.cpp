@@ -4,15 +4,19 @@
 #include <QMenu>
 #include <QPlainTextEdit>
 #include <QShowEvent>
+#include <QTabBar>
 
 #include "ui/actions.h"
 #include "ui/menus.h"
+#include "ui/model/model_panel.h"
 #include "ui/panels/findings_panel.h"
+#include "ui/panels/flow_panel.h"
 #include "ui/panels/layer_profile.h"
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/setup_panel.h"
 #include "ui/panels/setups_panel.h"
 #include "ui/plots/plots_panel.h"
+#include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/tensor/tensor_panel.h"
 #include "ui/theme.h"
@@ -35,6 +39,7 @@ Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangeme
     output_->setPlaceholderText(tr("What the runs print is shown here."));
 
     setWindowFlags(Qt::Widget);
+    setDockOptions(dockOptions() | GroupedDragging);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
     setCentralWidget(plots_);
     menus.view->addActions(plots_->actions());
@@ -47,6 +52,9 @@ Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangeme
     add_panel("tensor", tr("Tensor"), tensor_, menus);
     add_panel("findings", tr("Findings"), make_findings_panel(view), menus);
     add_panel("output", tr("Output"), output_, menus);
+    add_panel("model", tr("Model"), make_model_panel(view), menus);
+    add_panel("flow", tr("Flow"), make_flow_panel(view), menus);
+    connect(&view, &SessionView::panel_wanted, this, &Workbench::reveal);
     menus.window->addSeparator();
     menus.window->addAction(add_action(this, "reset_layout", tr("&Reset Panels"),
                                        Qt::CTRL | Qt::SHIFT | Qt::Key_0,
@@ -59,6 +67,19 @@ void Workbench::add_panel(const QString& name, const QString& title, QWidget* pa
     auto* added = new QDockWidget(title, this);
     added->setObjectName(name + "_dock");
     added->setWidget(panel);
+    // A docked panel's tab names it and moves it, so its title bar would only take room.
+    const auto fit_title_bar = [this, added] {
+        for (QTabBar* tabs : findChildren<QTabBar*>()) {
+            tabs->setElideMode(Qt::ElideNone);
+        }
+        const bool has_tab = !added->isFloating() && !tabifiedDockWidgets(added).isEmpty();
+        if (has_tab != (added->titleBarWidget() != nullptr)) {
+            const std::unique_ptr<QWidget> old(added->titleBarWidget());
+            added->setTitleBarWidget(has_tab ? new QWidget(added) : nullptr);
+        }
+    };
+    connect(added, &QDockWidget::visibilityChanged, added, fit_title_bar, Qt::QueuedConnection);
+    connect(added, &QDockWidget::topLevelChanged, added, fit_title_bar, Qt::QueuedConnection);
     docks_.push_back(added);
     const auto key = static_cast<Qt::Key>(Qt::Key_0 + docks_.size());
     // The shortcut hides a panel that is in sight, and shows one that is closed or behind a tab.
@@ -84,19 +105,38 @@ void Workbench::reset_layout() {
         each->setFloating(false);
         removeDockWidget(each);
     }
-    addDockWidget(Qt::LeftDockWidgetArea, dock("run"));
-    addDockWidget(Qt::RightDockWidgetArea, dock("ops"));
-    addDockWidget(Qt::RightDockWidgetArea, dock("tensor"));
-    for (QDockWidget* each : docks_) {
-        if (dockWidgetArea(each) == Qt::NoDockWidgetArea) {
-            tabifyDockWidget(dock("ops"), each);
-        }
-        each->show();
+    // On a small screen, all panels share one side.
+    const bool is_small = window()->width() < 1150 || window()->height() < 640;
+    const auto stacks = is_small
+                            ? QList<QStringList>{{"run", "model", "ops", "flow", "tensor",
+                                                  "findings", "layers", "setups", "output"}}
+                            : QList<QStringList>{{"run", "model"},
+                                                 {"ops", "layers", "setups", "findings", "output"},
+                                                 {"tensor", "flow"}};
+    for (const QStringList& tabs : stacks) {
+        const bool is_left = !is_small && tabs == stacks.front();
+        addDockWidget(is_left ? Qt::LeftDockWidgetArea : Qt::RightDockWidgetArea,
+                      dock(tabs.front()));
     }
-    dock("ops")->raise();
+    for (const QStringList& tabs : stacks) {
+        for (const QString& name : tabs) {
+            if (name != tabs.front()) {
+                tabifyDockWidget(dock(tabs.front()), dock(name));
+            }
+            dock(name)->show();
+        }
+        dock(tabs.front())->raise();
+    }
+    if (is_small) {
+        resizeDocks({dock("run")}, {width() * 43 / 100}, Qt::Horizontal);
+        return;
+    }
     const int character = fontMetrics().averageCharWidth();
-    resizeDocks({dock("run"), dock("ops")}, {character * 36, character * 84}, Qt::Horizontal);
-    resizeDocks({dock("ops"), dock("tensor")}, {450, 550}, Qt::Vertical);
+    resizeDocks({dock("run"), dock("ops")},
+                {std::min(character * 54, width() * 23 / 100),
+                 std::min(character * 90, width() * 36 / 100)},
+                Qt::Horizontal);
+    resizeDocks({dock("ops"), dock("tensor")}, {500, 500}, Qt::Vertical);
 }
 
 void Workbench::reveal(const QString& name) {
@@ -112,7 +152,8 @@ void Workbench::reveal(const QString& name) {
 
 void Workbench::showEvent(QShowEvent* /*event*/) {
     const auto arrange = [this] {
-        if (isVisible() && !std::exchange(is_arranged_, true) && !restoreState(arrangement_)) {
+        if (isVisible() && !std::exchange(is_arranged_, true) &&
+            !restoreState(arrangement_, layout_version)) {
             reset_layout();
         }
     };
@@ -123,12 +164,23 @@ void Workbench::hideEvent(QHideEvent* event) {
     if (event->spontaneous() || !std::exchange(is_arranged_, false)) {
         return;
     }
-    arrangement_ = saveState();
+    arrangement_ = saveState(layout_version);
     for (QDockWidget* each : docks_) {
         if (each->isFloating()) {
             each->hide();
         }
     }
+}
+
+void Workbench::show_stored_output(const Results& results) {
+    QStringList lines;
+    for (std::size_t run = 0; run < results.runs.size(); ++run) {
+        for (const QString& line :
+             to_qt(results.runs[run].end.output).split('\n', Qt::SkipEmptyParts)) {
+            lines << to_qt(run_label(run)) + "| " + line;
+        }
+    }
+    output_->setPlainText(lines.join('\n'));
 }
 
 ExportPlan Workbench::plan_export(Plot plot) const {

@@ -26,8 +26,10 @@ public:
     /// What the runs print.
     [[nodiscard]] QPlainTextEdit& output() const { return *output_; }
 
+    void show_stored_output(const Results& results);
+
     [[nodiscard]] QByteArray arrangement() const {
-        return is_arranged_ ? saveState() : arrangement_;
+        return is_arranged_ ? saveState(layout_version) : arrangement_;
     }
 
     /// Brings a panel to the front.
@@ -41,6 +43,9 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
+    /// A saved arrangement of another version lacks panels, and is dropped.
+    static constexpr int layout_version = 1;
+
     void add_panel(const QString& name, const QString& title, QWidget* panel, const Menus& menus);
     [[nodiscard]] QDockWidget* dock(const QString& name) const;
     void reset_layout();

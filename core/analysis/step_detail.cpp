@@ -1,9 +1,12 @@
 #include "core/analysis/step_detail.h"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <utility>
 
 #include "core/analysis/distances/distances.h"
+#include "core/trace/digest.h"
 
 namespace twinrun {
 namespace {
@@ -78,6 +81,42 @@ std::vector<LayerDetail> lay_out_layers(const std::array<Step, 2>& runs,
     return layers;
 }
 
+/// An event's twin is the next one of run B with the same kind, subject and line.
+std::vector<EventDetail> lay_out_events(const std::array<Step, 2>& runs,
+                                        const std::vector<OpDetail>& ops, bool were_compared) {
+    std::vector<EventDetail> events;
+    std::map<std::uint64_t, std::deque<std::size_t>> without_twin;
+    for (const std::size_t run : {0, 1}) {
+        std::size_t op = 0;
+        for (std::size_t index = 0; index < runs[run].events.size(); ++index) {
+            const Event& event = runs[run].events[index];
+            while (op < ops.size() && ops[op].records[run] < event.ops_before) {
+                ++op;
+            }
+            auto& waiting = without_twin[digest(Event{.kind = event.kind,
+                                                      .subject = event.subject,
+                                                      .site = event.site,
+                                                      .rank = event.rank})];
+            if (run == 1 && !waiting.empty()) {
+                EventDetail& pair = events[waiting.front()];
+                const Event& twin = runs[0].events[waiting.front()];
+                waiting.pop_front();
+                pair.records[1] = index;
+                pair.differs = std::tie(twin.given, twin.result, twin.values, twin.samples) !=
+                               std::tie(event.given, event.result, event.values, event.samples);
+                continue;
+            }
+            if (run == 0) {
+                waiting.push_back(index);
+            }
+            events.emplace_back(EventDetail{.before_op = op, .differs = were_compared})
+                .records[run] = index;
+        }
+    }
+    std::ranges::stable_sort(events, {}, &EventDetail::before_op);
+    return events;
+}
+
 /// Whether the op wrote the layer's tensor, as far as the first run that has both can tell.
 bool wrote(const StepDetail& detail, const OpDetail& op, const LayerDetail& layer) {
     for (const std::size_t run : {0, 1}) {
@@ -103,6 +142,11 @@ bool wrote(const StepDetail& detail, const OpDetail& op, const LayerDetail& laye
 const OpRecord& StepDetail::record_of(const OpDetail& op) const {
     const std::size_t run = op.records[0] ? 0 : 1;
     return runs[run].ops.at(op.records[run].value_or(0));
+}
+
+const Event& StepDetail::record_of(const EventDetail& event) const {
+    const std::size_t run = event.records[0] ? 0 : 1;
+    return runs[run].events.at(event.records[run].value_or(0));
 }
 
 std::optional<std::size_t> StepDetail::find_op(const Origin& origin) const {
@@ -165,6 +209,7 @@ StepDetail make_detail(StepIndex step, std::array<Step, 2> runs, std::span<const
     StepDetail detail{.step = step, .runs = std::move(runs)};
     detail.ops = lay_out_ops(detail.runs, marks, harmless);
     detail.layers = lay_out_layers(detail.runs, detail.ops, distances);
+    detail.events = lay_out_events(detail.runs, detail.ops, distances.steps > 0 || !marks.empty());
     return detail;
 }
 

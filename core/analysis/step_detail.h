@@ -25,14 +25,22 @@ struct LayerDetail {
     Distance distance;
 };
 
+struct EventDetail {
+    TwinIndices records;
+    std::size_t before_op = 0;  ///< The number of ops if it comes after them all.
+    bool differs = false;       ///< Or has no twin. That never counts for the verdict.
+};
+
 struct StepDetail {
     StepIndex step = 0;
     std::array<Step, 2> runs;  ///< Without their tensors; empty where a run has no such step.
     std::vector<OpDetail> ops;
     std::vector<LayerDetail> layers;  ///< In the order in which they were recorded.
+    std::vector<EventDetail> events;  ///< In the order of the ops.
 
     /// Run A's, unless only run B has it.
     [[nodiscard]] const OpRecord& record_of(const OpDetail& op) const;
+    [[nodiscard]] const Event& record_of(const EventDetail& event) const;
 
     [[nodiscard]] std::optional<std::size_t> find_op(const Origin& origin) const;
     [[nodiscard]] std::optional<std::size_t> find_op(const Beyond& beyond) const;

@@ -74,6 +74,15 @@ bool KernelPlan::uses(KernelMode mode) const {
     return others == mode || std::ranges::count(std::views::values(by_op), mode) > 0;
 }
 
+KernelPlan KernelPlan::without_races() const {
+    KernelPlan plan = *this;
+    std::erase_if(plan.by_op, [](const auto& entry) { return races_on_purpose(entry.second); });
+    if (plan.others != KernelMode::deterministic) {
+        plan.others.reset();
+    }
+    return plan;
+}
+
 KernelPlan KernelPlan::with(const KernelPlan& changes) const {
     KernelPlan changed = changes;
     if (!changes.others) {

@@ -28,6 +28,9 @@ struct KernelPlan {
     /// This plan, with `changes` overriding its choices.
     [[nodiscard]] KernelPlan with(const KernelPlan& changes) const;
 
+    /// Only those of its choices that belong in real training.
+    [[nodiscard]] KernelPlan without_races() const;
+
     bool operator==(const KernelPlan&) const = default;
 };
 

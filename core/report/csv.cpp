@@ -150,11 +150,10 @@ void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps
     }
 }
 
-void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view, bool emulated,
-                      const TextSink& sink) {
+void write_layers_csv(const std::function<DistanceGrid()>& next,
+                      std::span<const std::size_t> layers, bool emulated, const TextSink& sink) {
     write_row(sink, {"step", "layer", "role", "absolute", "relative", "measure", "emulated"});
     for (DistanceGrid grid = next(); grid.steps > 0; grid = next()) {
-        const auto layers = layers_in(grid, view);
         for (StepIndex step = 0; step < grid.steps; ++step) {
             for (const std::size_t layer : layers) {
                 const LayerKey& key = grid.layers[layer];
@@ -168,13 +167,16 @@ void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view,
     }
 }
 
-void write_floors_csv(const Results& results, StepRange steps, const TextSink& sink) {
+void write_floors_csv(const Results& results, StepRange steps,
+                      const std::function<bool(std::size_t layer)>& is_wanted,
+                      const TextSink& sink) {
     write_row(sink,
               {"step", "layer", "role", "relative", "floor", "floors", "measure", "emulated"});
     const Floors none;
     const Floors& floors = results.rounding ? results.rounding->floors : none;
     for (const JudgedLayer& judged : floors.judged) {
-        if (const LayerKey& key = floors.layers[judged.layer]; steps.contains(judged.step)) {
+        if (const LayerKey& key = floors.layers[judged.layer];
+            steps.contains(judged.step) && is_wanted(judged.layer)) {
             write_row(sink, {std::to_string(judged.step), text_cell(key.name.text()),
                              name_of(key.role), format_number(judged.distance),
                              format_number(judged.floor), format_number(judged.multiple()),

@@ -19,12 +19,15 @@ void write_loss_csv(const Results& results, StepRange steps, const TextSink& sin
 void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps,
                       const TextSink& sink);
 
-/// A row for each step and layer. `next` hands out the steps block by block, and then an empty one.
-void write_layers_csv(const std::function<DistanceGrid()>& next, LayerView view, bool emulated,
-                      const TextSink& sink);
+/// A row for each step and each of those layers. `next` hands out the steps block by block, and
+/// then an empty one.
+void write_layers_csv(const std::function<DistanceGrid()>& next,
+                      std::span<const std::size_t> layers, bool emulated, const TextSink& sink);
 
-/// A row for each step and layer that was judged against a floor.
-void write_floors_csv(const Results& results, StepRange steps, const TextSink& sink);
+/// A row for each step and wanted layer that was judged against a floor.
+void write_floors_csv(const Results& results, StepRange steps,
+                      const std::function<bool(std::size_t layer)>& is_wanted,
+                      const TextSink& sink);
 
 /// A row for each element, of tensors that are alike or of the only one.
 void write_tensor_csv(const Inspection& inspection, bool emulated, const TextSink& sink);

@@ -9,6 +9,7 @@
 #include "core/analysis/comparer.h"
 #include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/report/change.h"
 #include "core/report/closer_look_sentences.h"
 #include "core/report/rounding_sentences.h"
 #include "core/report/sentences.h"
@@ -45,20 +46,14 @@ Lines describe_attempts(const Fix& fix) {
 }
 
 /// The line as it was when the program ran, between its neighbours, and both runs' values.
-Lines describe_change(const Results& results, const auto* finding) {
-    if (finding == nullptr) {
-        return {};
+Lines describe_change(const Results& results) {
+    const Change change = change_of(results, 2).value_or(Change());
+    Lines lines;
+    if (change.source) {
+        lines = numbered_lines(*change.source);
+        lines.insert(lines.begin(), change.place);
     }
-    Lines lines = collect(finding->values, [](const auto& value) { return describe(value); });
-    if (const auto excerpt = results.stored_lines(finding->change_at, 2)) {
-        lines.push_back(finding->change_at);
-        for (auto number = excerpt->first; const std::string& text : excerpt->lines) {
-            lines.push_back(
-                fmt::format("{} {:>4}  {}", number == excerpt->marked ? '>' : ' ', number, text));
-            ++number;
-        }
-        std::ranges::rotate(lines, lines.begin() + std::ssize(finding->values));
-    }
+    lines.insert(lines.end(), change.values.begin(), change.values.end());
     return lines;
 }
 
@@ -221,6 +216,14 @@ Lines describe_series(const LogReport& logs) {
 
 }  // namespace
 
+Lines Section::first_lines(std::size_t most) const {
+    Lines first(lines.begin(), lines.begin() + std::min<std::ptrdiff_t>(most, std::ssize(lines)));
+    if (lines.size() > most) {
+        first.push_back(fmt::format("and {} more", lines.size() - most));
+    }
+    return first;
+}
+
 std::string whether_it_matters(const Results& results) {
     const auto gaps = final_loss_gaps(results);
     if (!gaps) {
@@ -254,10 +257,7 @@ std::vector<Section> findings_of(const Results& results) {
     const RoundingReport* const rounding = results.up_to_rounding();
     const auto& [zoom, values] = results.closer_look;
     std::vector<Section> sections{
-        {"The line to change",
-         rounding != nullptr ? describe_change(results, results.first_beyond())
-                             : describe_change(results, results.first_difference()),
-         true},
+        {"The line to change", describe_change(results), true},
         {"The values there", values && results.first_difference() != nullptr
                                  ? describe_values(*values, *results.first_difference())
                                  : Lines()},
@@ -267,6 +267,7 @@ std::vector<Section> findings_of(const Results& results) {
          results.explanation ? describe_replays(*results.explanation) : Lines()},
         {"Series", report.logs() != nullptr ? describe_series(*report.logs()) : Lines()},
         {"Why it grew", story && rounding == nullptr ? describe_growth(results, *story) : Lines()},
+        {"What amplified it", rounding == nullptr ? describe(results.amplifiers) : Lines()},
         {"Does it matter?", describe_other_runs(results)},
         {"Would race on a GPU",
          report.recordings() != nullptr ? describe_races(*report.recordings()) : Lines()}};

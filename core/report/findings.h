@@ -11,6 +11,9 @@ struct Section {
     std::vector<std::string> lines;
     bool has_code = false;  ///< Its spaces matter.
 
+    /// Its first lines and, if it has more, one that counts those.
+    [[nodiscard]] std::vector<std::string> first_lines(std::size_t most) const;
+
     bool operator==(const Section&) const = default;
 };
 

@@ -1,11 +1,6 @@
 #include "core/report/plots.h"
 
 #include <algorithm>
-#include <set>
-
-#include "core/analysis/comparer.h"
-#include "core/base/collect.h"
-#include "core/base/text.h"
 
 namespace twinrun {
 namespace {
@@ -20,17 +15,6 @@ std::size_t first_differing_row(const DistanceGrid& grid, const std::vector<std:
         ++row;
     }
     return row;
-}
-
-/// As both runs have it, or as "A's / B's".
-std::string setting_of(const Results& results, const std::string& name) {
-    for (const auto& [own_name, a, b, picks_kernels] :
-         pair_settings(results.runs.front().info, results.runs.back().info)) {
-        if (own_name == name) {
-            return a == b ? a.value_or("") : a.value_or("") + " / " + b.value_or("");
-        }
-    }
-    return "";
 }
 
 }  // namespace
@@ -154,37 +138,6 @@ std::span<const JudgedLayer> judged_in(const Results& results, StepIndex step) {
 std::span<const GrowthPoint> floor_curve(const Results& results) {
     return results.rounding ? std::span(results.rounding->floors.floor)
                             : std::span<const GrowthPoint>();
-}
-
-std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions) {
-    constexpr std::size_t most_settings = 2;
-    constexpr std::size_t longest_label = 48;
-    std::set<std::string> telling;
-    for (const NamedResults& session : sessions) {
-        for (const Setting& setting : session.results->runs.front().info.settings) {
-            if (setting_of(*session.results, setting.name) !=
-                setting_of(*sessions.front().results, setting.name)) {
-                telling.insert(setting.name);
-            }
-        }
-    }
-    std::vector<std::string> labels;
-    for (const NamedResults& session : sessions) {
-        const auto facts = collect(telling, [&](const std::string& name) {
-            return name + ": " + setting_of(*session.results, name);
-        });
-        labels.push_back(join(facts, ", "));
-    }
-    const bool are_telling = telling.size() <= most_settings &&
-                             std::set(labels.begin(), labels.end()).size() == labels.size() &&
-                             std::ranges::all_of(labels, [](const std::string& label) {
-                                 return !label.empty() && label.size() <= longest_label;
-                             });
-    for (std::size_t index = 0; index < sessions.size(); ++index) {
-        labels[index] = (are_telling ? labels[index] : sessions[index].name) +
-                        (sessions[index].results->emulated() ? " (emulated)" : "");
-    }
-    return labels;
 }
 
 }  // namespace twinrun

@@ -63,7 +63,4 @@ Series steadiest_series(const std::function<bool(Series)>& is_there);
 /// The steadiest that all of them have.
 Series default_series(const std::vector<NamedResults>& sessions);
 
-/// For a legend: the few settings that tell each session from the others, or else its name.
-std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions);
-
 }  // namespace twinrun

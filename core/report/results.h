@@ -2,6 +2,7 @@
 
 #include "core/analysis/closer_look.h"
 #include "core/analysis/fix/fix_search.h"
+#include "core/analysis/paths/gains.h"
 #include "core/analysis/replay/explanation.h"
 #include "core/analysis/report.h"
 #include "core/analysis/rounding/rounding_report.h"
@@ -15,7 +16,8 @@ struct Results {
     std::vector<RunOverview> runs;  ///< One or two.
     std::optional<Report> report;   ///< For two runs.
     std::vector<GrowthPoint> growth;
-    DistanceGrid layers;  ///< Of all steps, and so coarse if they are many.
+    DistanceGrid layers;    ///< Of all steps, and so coarse if they are many.
+    Amplifiers amplifiers;  ///< Measured only where a session is opened to be looked at.
 
     // From running the program again.
     std::optional<Explanation> explanation;

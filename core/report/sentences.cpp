@@ -144,11 +144,11 @@ std::string detail_of_verdict(const Results& results) {
     }
     if (!results.report) {
         const RunEnd& end = results.runs.front().end;
-        return end.ending == Ending::completed
-                   ? "It ran to its end."
-                   : fmt::format("It {}. {}",
-                                 end.ending == Ending::stopped ? "was stopped" : "failed",
-                                 end.message);
+        if (end.ending == Ending::failed) {
+            return end.message;
+        }
+        return end.ending == Ending::completed ? "It ran to its end."
+                                               : "It was stopped. " + end.message;
     }
     const Report& report = *results.report;
     const RecordingReport* const recordings = report.recordings();
@@ -216,9 +216,9 @@ bool are_two_versions(const Results& results, const Report& report) {
 
 }  // namespace
 
-std::string short_number(double value) {
+std::string short_number(double value, int digits) {
     if (value >= 1e-3 && value < 1e3) {
-        return fmt::format("{:.3g}", value);
+        return fmt::format("{:.{}g}", value, value < 100 ? digits : 3);
     }
     std::string text = fmt::format("{:.2g}", value);
     for (const auto& [long_form, kept] : {std::pair{"e-0", 2}, {"e+0", 1}, {"e+", 1}}) {
@@ -233,11 +233,28 @@ std::string short_count(double count) {
     return count < 1e5 ? fmt::format("{:.0f}", count) : short_number(count);
 }
 
+Tone tone_of(const Results& results) {
+    if (results.any_run_ended(Ending::failed)) {
+        return Tone::alarm;
+    }
+    if (!results.report || results.report->verdict == Verdict::inconclusive) {
+        return Tone::neutral;
+    }
+    if (const RoundingReport* const rounding = results.up_to_rounding();
+        rounding != nullptr && !rounding->first_beyond) {
+        return rounding->within ? Tone::all_clear : Tone::neutral;
+    }
+    return results.report->verdict == Verdict::diverged ? Tone::alarm : Tone::all_clear;
+}
+
 std::string headline(const Results& results) {
     return results.fix ? fix_headline(results, *results.fix) : verdict_headline(results);
 }
 
 std::string verdict_headline(const Results& results) {
+    if (!results.report && results.any_run_ended(Ending::failed)) {
+        return fmt::format("Run A failed after {}.", counted(results.steps(), "step"));
+    }
     if (!results.report) {
         return fmt::format("One run of {}, recorded alone.", counted(results.steps(), "step"));
     }
@@ -278,7 +295,9 @@ std::string detail(const Results& results) {
 
 std::string next_step(const Results& results) {
     if (!results.report) {
-        return "Compare it with another recording: twinrun compare A.h5 B.h5";
+        return results.any_run_ended(Ending::failed)
+                   ? "Its steps so far are kept. Mend the error, and run it again."
+                   : "Compare it with another recording: twinrun compare A.h5 B.h5";
     }
     if (std::string text = results.fix ? fix_next_step(results, *results.fix) : ""; !text.empty()) {
         return text;

@@ -10,7 +10,7 @@ constexpr const char* emulation_notice =
     "Emulated: the shuffled kernels add in a drawn order, as a GPU might. This was no real race.";
 
 /// As a person would write it: 0.108, 2.4e-7.
-std::string short_number(double value);
+std::string short_number(double value, int digits = 3);
 
 /// In full up to 99999, and then as 2.1e6.
 std::string short_count(double count);
@@ -40,6 +40,11 @@ std::string describe(const Caveat& caveat, const Report& report);
 
 /// For a comparison of logs, as in "to the 4 decimals printed".
 std::string how_closely(const Report& report);
+
+/// Which colour a verdict is shown in.
+TWINRUN_ENUM(Tone, neutral, all_clear, alarm);
+
+Tone tone_of(const Results& results);
 
 /// The verdict and, if the runs diverged, where.
 std::string verdict_headline(const Results& results);
@@ -71,6 +76,17 @@ std::string describe(const ValueDifference& value);
 
 /// As in "OMP_NUM_THREADS=1", or "a seed at data.py:9".
 std::string describe(const Remedy& remedy);
+
+/// As in "×1.4" and "×310".
+std::string short_factor(double factor);
+
+/// As in "×310 in the backward of step 2, from 2e-7 to 6.2e-5".
+std::string describe(const Gain& gain);
+std::vector<std::string> describe(const Amplifiers& amplifiers);
+
+/// As in "seeding: manual_seed".
+std::string title_of(const Event& event);
+std::vector<std::string> values_of(const Event& event);
 
 /// A sentence that says what to write where.
 std::string how_to_make(const Edit& edit);

@@ -60,7 +60,10 @@ DistanceGrid ComparisonReader::distances(StepRange steps) const {
     const std::int64_t end = std::clamp<std::int64_t>(steps.last - first_step_ + 1, begin, all);
     int level = 0;
     std::int64_t stride = 1;
-    while (end - begin > DistanceMatrices::most_rows_at_once * stride) {
+    // Format 1 has no level of fewer than 2,048 rows, however many layers there are.
+    while (
+        end - begin > most_rows_of(keys_.size()) * stride &&
+        (end - begin > most_rows_of(0) * stride || DistanceMatrices::exists(layers_, level + 1))) {
         ++level;
         stride *= DistanceMatrices::coarsening;
     }

@@ -56,7 +56,7 @@ void ComparisonWriter::write_coarser_levels() const {
     constexpr std::int64_t block = 64 * DistanceMatrices::coarsening;
     for (int level = 0;; ++level) {
         const auto finer = DistanceMatrices::open(layers_, level);
-        if (finer.rows() <= DistanceMatrices::most_rows_at_once) {
+        if (finer.rows() <= most_rows_of(row_maker_.layers().size())) {
             return;
         }
         const auto coarser = DistanceMatrices::create(layers_, level + 1);

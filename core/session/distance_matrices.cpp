@@ -75,6 +75,10 @@ DistanceMatrices DistanceMatrices::open(const hdf5::Group& layers, int level) {
             }};
 }
 
+bool DistanceMatrices::exists(const hdf5::Group& layers, int level) {
+    return layers.has(path_of(level, "digest"));
+}
+
 void DistanceMatrices::append(std::span<const CellRow> rows) const {
     if (rows.empty()) {
         return;

@@ -13,12 +13,11 @@ class DistanceMatrices {
 public:
     /// Each level merges this many rows of the one before it.
     static constexpr std::int64_t coarsening = 4;
-    /// The last level has no more rows than this.
-    static constexpr std::int64_t most_rows_at_once = 2048;
 
     /// `layers` is the session's group of that name. Level 0 has a row for each step.
     static DistanceMatrices create(const hdf5::Group& layers, int level);
     static DistanceMatrices open(const hdf5::Group& layers, int level);
+    static bool exists(const hdf5::Group& layers, int level);
 
     [[nodiscard]] std::int64_t rows() const { return static_cast<std::int64_t>(digests_.count()); }
 

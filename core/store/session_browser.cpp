@@ -27,7 +27,7 @@ std::vector<std::int64_t> contested_in(const StepDetail& detail, std::size_t lay
 
 }  // namespace
 
-SessionBrowser::SessionBrowser(const std::filesystem::path& path)
+SessionBrowser::SessionBrowser(const std::filesystem::path& path, Ranking ranking)
     : reader_(std::make_shared<SessionReader>(path)) {
     Results results{reader_->runs()};
     if (results.runs.size() == 2) {
@@ -59,7 +59,28 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path)
     };
     const bool has_tail = has_ops(0) || has_ops(last_run);
     last_step_ = std::max<StepIndex>(0, has_tail ? end : end - 1);
-    results_ = std::make_shared<Results>(std::move(results));
+    const auto shared = std::make_shared<Results>(std::move(results));
+    results_ = shared;
+    if (ranking == Ranking::amplifiers && shared->recordings() != nullptr) {
+        shared->amplifiers = find_amplifiers();
+    }
+}
+
+Amplifiers SessionBrowser::find_amplifiers() const try {
+    std::vector<Gain> all;
+    for (const StepIndex index : steps_of_most_gain(results_->growth)) {
+        std::ranges::move(gains(step(index)), std::back_inserter(all));
+    }
+    return rank_amplifiers(std::move(all));
+} catch (const Error&) {
+    return {};  // A damaged step must not keep the verdict from opening. It says so when it is
+                // shown.
+}
+
+std::vector<Gain> SessionBrowser::gains(const StepDetail& detail) const {
+    // Weights are measured at a step's end. For the first step, those have to stand in.
+    const StepIndex before = std::max(detail.step - 1, results_->layers.first_step);
+    return measure_gains(detail, distances({before, before}));
 }
 
 DistanceGrid SessionBrowser::distances(StepRange steps) const {

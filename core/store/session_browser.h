@@ -13,7 +13,10 @@ class SessionReader;
 /// open, so it may be moved or replaced meanwhile. Steps are run A's.
 class SessionBrowser {
 public:
-    explicit SessionBrowser(const std::filesystem::path& path);
+    /// Ranking the amplifiers reads a few whole steps, which a plain report does without.
+    enum class Ranking : std::uint8_t { none, amplifiers };
+
+    explicit SessionBrowser(const std::filesystem::path& path, Ranking ranking = Ranking::none);
 
     [[nodiscard]] const std::shared_ptr<const Results>& results() const { return results_; }
 
@@ -26,6 +29,7 @@ public:
     /// With no ops and no layers if neither run has that step.
     [[nodiscard]] StepDetail step(StepIndex step) const;
 
+    [[nodiscard]] std::vector<Gain> gains(const StepDetail& detail) const;
     [[nodiscard]] Inspection inspect(const StepDetail& detail, std::size_t layer) const;
 
     /// Whether any tensor is stored in full.
@@ -35,6 +39,7 @@ public:
     [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
 
 private:
+    [[nodiscard]] Amplifiers find_amplifiers() const;
     void take_kept_tensors(Inspection& inspection) const;
     [[nodiscard]] std::optional<StepIndex> nearest_stored_step(StepIndex step,
                                                                const LayerKey& key) const;

@@ -17,6 +17,12 @@ void merge_into(CellRow& row, const CellRow& other) {
     }
 }
 
+bool DistanceGrid::never_compares(std::size_t layer) const {
+    return std::ranges::all_of(rows, [layer](const CellRow& row) {
+        return layer >= row.size() || row[layer].measure == Measure::none;
+    });
+}
+
 void DistanceGrid::coarsen(std::int64_t factor) {
     std::vector<CellRow> merged((rows.size() + factor - 1) / factor);
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -44,10 +50,10 @@ CellRow RowMaker::row_of(const std::vector<LayerDistance>& distances) {
 }
 
 void append_step(DistanceGrid& grid, StepIndex step, const CellRow& row) {
-    constexpr std::int64_t most_rows = 1024;
     if (grid.steps == 0) {
         grid.first_step = step;
-    } else if (grid.steps == most_rows * grid.steps_per_row) {
+    } else if (grid.steps % (2 * grid.steps_per_row) == 0 &&
+               std::ssize(grid.rows) >= most_rows_of(row.size()) / 2) {
         grid.coarsen(2);
     }
     grid.rows.resize(grid.steps++ / grid.steps_per_row + 1);

@@ -38,9 +38,24 @@ struct DistanceGrid {
         return layer < rows[row].size() ? rows[row][layer] : Cell{};
     }
 
+    /// The cell that covers that step. It is empty for a step outside the grid.
+    [[nodiscard]] Cell in_step(StepIndex step, std::size_t layer) const {
+        const bool is_inside = step >= first_step && step < first_step + steps;
+        return is_inside ? at((step - first_step) / steps_per_row, layer) : Cell{};
+    }
+
+    /// True for a layer that could not be read, or that only one run has.
+    [[nodiscard]] bool never_compares(std::size_t layer) const;
+
     /// Merges each `factor` rows into one.
     void coarsen(std::int64_t factor);
 };
+
+/// How many rows of so many layers are held in memory at once.
+constexpr std::int64_t most_rows_of(std::size_t layers) {
+    constexpr std::size_t most_cells = 4'000'000;
+    return std::clamp<std::int64_t>(most_cells / (layers + 1), 64, 2048);
+}
 
 /// Turns each step's distances into a row, and gives each layer its place in all rows.
 class RowMaker {

@@ -33,6 +33,31 @@ FigureSize parse_size(const std::string& text) {
     return {pixels(*width), pixels(*height)};
 }
 
+DistanceRange parse_colours(const std::string& text) {
+    const std::vector<std::string> ends = split(text, ':');
+    const DistanceRange range{parse_number<double>(ends.front()).value_or(0),
+                              parse_number<double>(ends.back()).value_or(0)};
+    if (ends.size() == 2 && range.low > 0 && range.high > range.low && std::isfinite(range.high)) {
+        return range;
+    }
+    throw Error("'" + text + "' is no range of distances; give one such as 1e-6:0.1.");
+}
+
+LayerKey parse_curve(const std::string& text) {
+    const std::size_t colon = text.find(':');
+    if (colon == std::string::npos) {
+        throw Error("'" + text + "' is no curve; give one such as output:layer1 or loss:accuracy.");
+    }
+    return {LayerName(Symbol(text.substr(colon + 1))),
+            parse_enum<Role>(text.substr(0, colon), "role")};
+}
+
+void unfold(MapChoice& map, const std::string& module) {
+    OpenModules& open = map.open ? *map.open : map.open.emplace();
+    open_path_to(open, module);
+    open.insert(module);
+}
+
 }  // namespace
 
 void ExportPlan::set(const std::string& option, const std::string& value) {
@@ -44,7 +69,12 @@ void ExportPlan::set(const std::string& option, const std::string& value) {
         {"range", [&] { steps = parse_range(value, "--range"); }},
         {"with", [&] { others.emplace_back(value); }},
         {"series", [&] { series = parse_enum<Series>(value, "series"); }},
-        {"view", [&] { view = parse_enum<LayerView>(value, "view"); }},
+        {"view", [&] { map.view = parse_enum<LayerView>(value, "view"); }},
+        {"curve", [&] { curves.push_back(parse_curve(value)); }},
+        {"logged", [&] { logged = value; }},
+        {"unfold", [&] { unfold(map, value); }},
+        {"colours", [&] { map.range = parse_colours(value); }},
+        {"rows", [&] { rows = parse_range(value, "--rows"); }},
         {"step", [&] { step = parse_step(value, "--step"); }},
         {"layer", [&] { layer = value; }},
         {"role", [&] { role = parse_enum<Role>(value, "role"); }},
@@ -59,8 +89,12 @@ void ExportPlan::set(const std::string& option, const std::string& value) {
 
 std::vector<std::string> ExportPlan::to_arguments() const {
     std::vector<std::string> arguments{
-        "session=" + session.string(), "output=" + output.string(), "plot=" + name_of(plot),
+        "session=" + session.string(),
+        "output=" + output.string(),
+        "plot=" + name_of(plot),
         "range=" + std::to_string(steps.first) + ":" + std::to_string(steps.last),
+        "rows=" + std::to_string(rows.first) + ":" + std::to_string(rows.last),
+        "logged=" + logged,
         "difference=" + name_of(difference)};
     const auto add = [&](const std::string& option, const auto& value, const auto& text_of) {
         if (value) {
@@ -70,13 +104,24 @@ std::vector<std::string> ExportPlan::to_arguments() const {
     const auto number = [](std::int64_t value) { return std::to_string(value); };
     add("size", size, [&](FigureSize of) { return number(of.width) + "x" + number(of.height); });
     add("series", series, name_of<Series>);
-    add("view", view, name_of<LayerView>);
+    add("view", map.view, name_of<LayerView>);
+    add("colours", map.range,
+        [](DistanceRange of) { return format_number(of.low) + ":" + format_number(of.high); });
     add("step", step, number);
     add("layer", layer, std::identity());
     add("role", role, name_of<Role>);
     add("plane", plane, number);
     for (const auto& other : others) {
         arguments.push_back("with=" + other.string());
+    }
+    for (const LayerKey& curve : curves) {
+        arguments.push_back("curve=" + name_of(curve.role) + ":" + curve.name.text());
+    }
+    if (map.open) {
+        arguments.emplace_back("unfold=");  // Nothing else may be unfolded.
+        for (const std::string& module : *map.open) {
+            arguments.push_back("unfold=" + module);
+        }
     }
     return arguments;
 }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/report/plots.h"
+#include "core/report/layer_map.h"
 #include "core/tensors/tensor_difference.h"
 
 namespace twinrun {
@@ -25,7 +25,10 @@ struct ExportPlan {
 
     std::vector<std::filesystem::path> others;  ///< More sessions for the growth plot.
     std::optional<Series> series;
-    std::optional<LayerView> view;
+    std::vector<LayerKey> curves;  ///< Layers and series for the growth plot.
+    std::string logged;            ///< The series that a figure shows in place of the loss.
+    MapChoice map;
+    StepRange rows;  ///< Of the heat map.
 
     std::optional<StepIndex> step;
     std::optional<std::string> layer;

@@ -9,6 +9,9 @@
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
 #include "core/report/csv.h"
+#include "core/report/curves.h"
+#include "core/report/markdown_report.h"
+#include "core/report/page/html_report.h"
 #include "core/report/reproducer.h"
 #include "core/store/export_file.h"
 #include "core/store/workspace.h"
@@ -55,6 +58,16 @@ Inspection inspect(const ExportPlan& plan, const SessionBrowser& browser) {
     return inspection;
 }
 
+/// The layers that those rows of the heat map stand for, in the order in which they ran.
+std::vector<std::size_t> layers_in_rows(const LayerMap& map, StepRange rows) {
+    std::vector<std::size_t> layers;
+    for (std::int64_t row = rows.first; row <= rows.last && row < std::ssize(map.rows); ++row) {
+        layers.insert(layers.end(), map.rows[row].layers.begin(), map.rows[row].layers.end());
+    }
+    std::ranges::sort(layers);
+    return layers;
+}
+
 void write_csv(const ExportPlan& plan, const ExportData& data, const Observer& observer,
                const TextSink& sink) {
     const Results& results = data.results();
@@ -64,7 +77,8 @@ void write_csv(const ExportPlan& plan, const ExportData& data, const Observer& o
     auto next_block = [&, next = begin]() mutable {
         observer.on_share_done(static_cast<double>(next - begin) /
                                static_cast<double>(std::max<StepIndex>(end - begin, 1)));
-        const StepIndex first = std::exchange(next, std::min(next + 256, end));
+        const StepIndex first =
+            std::exchange(next, std::min(next + most_rows_of(results.layers.layers.size()), end));
         return first < end ? data.browser.distances({first, next - 1}) : DistanceGrid();
     };
     switch (plan.plot) {
@@ -75,10 +89,15 @@ void write_csv(const ExportPlan& plan, const ExportData& data, const Observer& o
             write_growth_csv(data.sessions, plan.steps, sink);
             break;
         case Plot::layers:
-            if (data.view == LayerView::floors) {
-                write_floors_csv(results, plan.steps, sink);
+            if (const auto layers = layers_in_rows(data.map, plan.rows);
+                data.map.view == LayerView::floors) {
+                // Optimizer state is judged too, though the heat map has no rows for it.
+                const auto is_wanted = [&](std::size_t layer) {
+                    return plan.rows == StepRange() || std::ranges::binary_search(layers, layer);
+                };
+                write_floors_csv(results, plan.steps, is_wanted, sink);
             } else {
-                write_layers_csv(next_block, data.view, results.emulated(), sink);
+                write_layers_csv(next_block, layers, results.emulated(), sink);
             }
             break;
         case Plot::tensor:
@@ -122,9 +141,10 @@ void draw_offscreen(const ExportPlan& plan, const Observer& observer) {
 }  // namespace
 
 ExportData::ExportData(const ExportPlan& plan)
-    : browser(plan.session),
+    : browser(plan.session, plan.plot == Plot::summary ? SessionBrowser::Ranking::amplifiers
+                                                       : SessionBrowser::Ranking::none),
       sessions{{plan.session.stem(), browser.results()}},
-      view(plan.view.value_or(default_view(results()))) {
+      map(results(), plan.map) {
     require_plot(results(), plan.plot);
     for (const auto& other : plan.others) {
         sessions.push_back({other.stem(), SessionBrowser(other).results()});
@@ -139,8 +159,22 @@ ExportData::ExportData(const ExportPlan& plan)
     if (plan.series && !has_series(results().growth, *plan.series)) {
         throw Error("This session compares no " + name_of(*plan.series) + ".");
     }
-    if (plan.view && !has_view(results(), view)) {
-        throw Error("This session has no layers for the view '" + name_of(view) + "'.");
+    if (plan.map.view && map.rows.empty()) {
+        throw Error("This session has no layers for the view '" + name_of(map.view) + "'.");
+    }
+    if (plan.rows.first > 0 && plan.rows.first >= std::ssize(map.rows)) {
+        throw Error("The heat map has " + counted(std::ssize(map.rows), "row") +
+                    ", counted from 0.");
+    }
+    if (!plan.logged.empty() &&
+        std::ranges::count(results().runs.front().losses, plan.logged, &ScalarSeries::name) == 0) {
+        throw Error("Run A has no loss or series '" + plan.logged + "'.");
+    }
+    for (const LayerKey& curve : plan.curves) {
+        if (curve_of(results(), curve).empty()) {
+            throw Error("This session has no " + name_of(curve.role) + " of '" + curve.name.text() +
+                        "'.");
+        }
     }
     if (plan.plot == Plot::tensor) {
         inspection = inspect(plan, browser);
@@ -148,18 +182,29 @@ ExportData::ExportData(const ExportPlan& plan)
 }
 
 void run_export(const ExportPlan& plan, const Observer& observer) {
-    if (export_format_of(plan.output) != ExportFormat::csv) {
+    const ExportFormat format = export_format_of(plan.output);
+    const bool is_report = format == ExportFormat::html || format == ExportFormat::md;
+    if (!is_report && format != ExportFormat::csv) {
         draw_offscreen(plan, observer);
         return;
     }
+    if (is_report && plan.plot != Plot::summary) {
+        throw Error("Only --plot summary can be written as ." + name_of(format) + ".");
+    }
     const ExportData data(plan);
     OutputFile output(plan.output);
-    write_csv(plan, data, observer, [&](std::string_view text) {
-        if (observer.should_stop()) {
-            throw Stopped();
-        }
-        output.write(text);
-    });
+    if (is_report) {
+        output.write(format == ExportFormat::md ? to_markdown(data.results())
+                                                : to_html({data.sessions, plan.series, plan.curves,
+                                                           data.map, plan.steps}));
+    } else {
+        write_csv(plan, data, observer, [&](std::string_view text) {
+            if (observer.should_stop()) {
+                throw Stopped();
+            }
+            output.write(text);
+        });
+    }
     output.publish();
 }
 

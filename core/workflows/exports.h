@@ -12,14 +12,14 @@ struct ExportData {
 
     SessionBrowser browser;
     std::vector<NamedResults> sessions;  ///< The plan's own first.
-    LayerView view;
+    LayerMap map;
     Inspection inspection;  ///< For the tensor plot.
 
     [[nodiscard]] const Results& results() const { return *browser.results(); }
 };
 
-/// Writes CSV itself, and has twinrun-gui draw pictures offscreen, so that the window and the
-/// command line give the same file.
+/// Writes CSV, HTML and Markdown itself, and has twinrun-gui draw pictures offscreen, so that the
+/// window and the command line give the same file.
 void run_export(const ExportPlan& plan, const Observer& observer);
 
 /// Writes the script and inputs of the session's explained op into a new or empty folder.

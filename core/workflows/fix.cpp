@@ -31,15 +31,6 @@ RecordRequest with_fix(RecordRequest request, const Fix& fix) {
     return request;
 }
 
-/// Keeps those of the user's kernel choices that belong in real training.
-KernelPlan without_races(KernelPlan plan) {
-    std::erase_if(plan.by_op, [](const auto& entry) { return races_on_purpose(entry.second); });
-    if (plan.others != KernelMode::deterministic) {
-        plan.others.reset();
-    }
-    return plan;
-}
-
 bool may_cost_time(const Fix& fix) {
     return !fix.ops().empty() || !fix.variables().empty() ||
            std::ranges::count(fix.edits(), EditKind::deterministic_flag, &Edit::kind) > 0;
@@ -235,12 +226,12 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
     Search search(request, observer);
     const std::string trouble = search.run(pairs);
     Fix& fix = search.fix;
-    fix.kernels_for_training = without_races(with_fix(request.runs.front(), fix).kernels).text();
+    fix.kernels_for_training = with_fix(request.runs.front(), fix).kernels.without_races().text();
     if (fix.is_fixed && trouble.empty() && may_cost_time(fix)) {
         observer.on_stage("Timing the steps with and without the change");
         // Against PyTorch's own kernels, since an emulation's speed says nothing.
         RunRequest stock = request.runs.front();
-        stock.kernels = KernelPlan{KernelMode::stock}.with(without_races(stock.kernels));
+        stock.kernels = KernelPlan{KernelMode::stock}.with(stock.kernels.without_races());
         try {
             fix.cost = time_steps(stock, with_fix(stock, fix), search.shown.steps(),
                                   *search.workspace_of_shown, observer);

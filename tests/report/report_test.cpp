@@ -2,7 +2,9 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/report/change.h"
 #include "core/report/csv.h"
+#include "core/report/curves.h"
 #include "core/report/json.h"
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
@@ -160,7 +162,8 @@ TEST(Csv, NoNameStartsAFormulaOrSteersATerminal) {
         grid.layers.push_back({LayerName(Symbol(name))});
     }
     std::vector<std::string> names;
-    write_layers_csv([&] { return std::exchange(grid, {}); }, LayerView::outputs, false,
+    const auto layers = layers_in(grid, LayerView::outputs);
+    write_layers_csv([&] { return std::exchange(grid, {}); }, layers, false,
                      [&](std::string_view line) { names.push_back(split(line, ',').at(1)); });
     EXPECT_THAT(names, testing::ElementsAre("layer", "'=1+1", "' @SUM(A1)", "'-2", "\"'+x;=y\"",
                                             "?=1", "a?[2J"));
@@ -175,6 +178,32 @@ TEST(Legend, NamesSessionsByWhatTellsThemApartOrElseByTheirFiles) {
                 testing::ElementsAre("lr: 0.1", "lr: 0.2"));
     EXPECT_THAT(legend_labels({session("x", "0.1"), session("y", "0.1")}),
                 testing::ElementsAre("x", "y"));
+}
+
+TEST(Legend, NamesSessionsByTheirKernelsWhateverElseDiffers) {
+    const auto session = [](const char* kernels, const char* folder) {
+        const RunOverview run{.info = {.settings = {{"folder", folder}, {"kernels", kernels}}}};
+        return NamedResults{"s", std::make_shared<Results>(Results{.runs = {run, run}})};
+    };
+    EXPECT_THAT(
+        legend_labels({session("atomic", "/a"),
+                       session("atomic,aten::upsample_bilinear2d_backward=deterministic", "/b")}),
+        testing::ElementsAre("atomic", "deterministic"));
+}
+
+TEST(FixToPaste, IsACommandOrCodeAndElseACommentButNeverAGuess) {
+    Report report = diverged_report();
+    Origin& origin = report.origins.front();
+    const auto paste = [&] {
+        const RunOverview run{.info = {.command = {"python", "a b.py"}}};
+        return fix_to_paste({{run, run}, report});
+    };
+    origin.change_at = "train.py:41";
+    EXPECT_THAT(paste(), testing::StartsWith("# train.py:41: This op adds"));
+    origin.leads = {{.reason = Reason::never_seeded, .subject = "random"}};
+    EXPECT_EQ(paste(), "random.seed(0)");
+    origin.kernel_switch = "aten::x; rm";
+    EXPECT_EQ(paste(), "twinrun exec --kernels 'aten::x; rm=deterministic' -- python 'a b.py'");
 }
 
 TEST(Bits, AreSplitIntoSignExponentAndFraction) {

@@ -114,6 +114,66 @@ TEST_F(Start, AnOpenedExperimentCanBeRunAgainAsItWas) {
               "deterministic");
 }
 
+TEST_F(Start, AnOpenedScriptFillsTheFormAndRunsOnlyOnceItIsAgreedTo) {
+    std::array runs{trained(2), trained(2, 1)};
+    for (FakeRun& run : runs) {
+        run.info = {.command = {"touch", folder / "ran"},
+                    .settings = {{"kernels", &run == runs.data()
+                                                 ? "shuffled"
+                                                 : "shuffled,aten::index_add=deterministic"}}};
+    }
+    open_twins(runs[0], runs[1]);
+    EXPECT_THAT(find<QLineEdit>("command")->text().toStdString(), StartsWith("touch '"));
+    EXPECT_EQ(find<QComboBox>("kernel A")->currentText(), "shuffled (emulated)");
+    EXPECT_EQ(find<QComboBox>("kernel A aten::index_add")->currentText(), "as all ops");
+    EXPECT_EQ(find<QComboBox>("kernel B aten::index_add")->currentText(), "deterministic");
+    click("run_button");
+    EXPECT_TRUE(window.is_idle());
+    click("agree");
+    wait_until_idle();
+    EXPECT_TRUE(exists(folder / "ran"));
+}
+
+TEST_F(Start, ACrashShowsTheUsersOwnLineAndItsOutputIsKept) {
+    write_file(folder / "train.py", R"(import torch
+model = torch.nn.Linear(2, 2)
+for width in (2, 2, 2, 3):
+    print("width", width)
+    model(torch.ones(width))
+)");
+    click("card My own script");
+    type_into("command", "'" TWINRUN_PYTHON "' train.py");
+    type_into("folder", ui::from_path(folder.path()));
+    click("run_button");
+    wait_until_idle();
+    EXPECT_EQ(text_of("headline"), "Run A failed after 4 steps.");
+    EXPECT_THAT(split(find<QPlainTextEdit>("change_source")->toPlainText().toStdString(), '\n'),
+                ElementsAre(HasSubstr("train.py\", line 5"), "    model(torch.ones(width))",
+                            StartsWith("RuntimeError: mat1")));
+    drop({sessions / sessions.names().at(0)});
+    EXPECT_THAT(find<QPlainTextEdit>("output")->toPlainText().toStdString(),
+                HasSubstr("A| width 3"));
+}
+
+TEST_F(Start, SessionsAreDeletedOnlyWhenTheUserAgrees) {
+    const auto own = save_twins(trained(2), trained(2));
+    copy(own, sessions / "one.h5");
+    copy(own, sessions / "two.h5");
+    drop({sessions / "one.h5"});
+    find<QAction>("delete_session")->trigger();
+    EXPECT_EQ(sessions.names().size(), 2);
+    click("agree");
+    wait_until([&] { return window.findChild<QMessageBox*>() == nullptr; });
+    EXPECT_THAT(column_of("recent", 0), ElementsAre("two.h5"));
+
+    drop({own});
+    press(Qt::Key_N, Qt::ControlModifier);
+    click("delete_all");
+    click("agree");
+    EXPECT_THAT(sessions.names(), ElementsAre());
+    EXPECT_TRUE(exists(own));
+}
+
 TEST_F(Start, AForeignCommandIsShownBeforeItIsRunAgain) {
     FakeRun a = trained(2);
     FakeRun b = trained(2, 1);
@@ -138,8 +198,15 @@ TEST_F(Start, FixItShowsBeforeAndAfter) {
     wait_until_idle();
     EXPECT_THAT(find<QTextBrowser>("findings")->toPlainText().toStdString(),
                 HasSubstr("20 replays"));
+    pick_file("export_reproducer", folder / "new");
+    EXPECT_TRUE(exists(folder / "new/reproduce.py"));
     click("fix_button");
-    wait_until_idle();
+    wait_until([&] {
+        EXPECT_TRUE(!find<QAction>("stop")->isEnabled() ||
+                    text_of("headline").starts_with("Diverged"));
+        return window.is_idle();
+    });
+    EXPECT_EQ(find<QComboBox>("kernel A aten::max_unpool2d")->currentText(), "deterministic");
     EXPECT_EQ(text_of("headline"), "Fixed with --kernels aten::max_unpool2d=deterministic.");
     EXPECT_FALSE(find<QPushButton>("fix_button")->isVisible());
     QStringList curves;
@@ -174,6 +241,11 @@ TEST_F(Start, APasteWithBothLogsIsComparedAtItsOwnSteps) {
     EXPECT_THAT(text_of("read_out"), StartsWith("loss A 2.1, B 2.3"));
     EXPECT_FALSE(find<QPushButton>("fix_button")->isVisible());
     EXPECT_EQ(sessions.names().size(), 1);
+
+    auto* const findings = find<QTextBrowser>("findings");
+    emit findings->anchorClicked(
+        QUrl(findings->document()->find("loss").charFormat().anchorHref()));
+    EXPECT_EQ(plot("growth_plot")->legend->itemCount(), 2);
 }
 
 TEST_F(Start, OneDroppedFileOpensAndTwoAreCompared) {
@@ -249,6 +321,18 @@ TEST_F(Start, FitsASmallScreenWhateverTheNames) {
     open_twins(a, b);
     EXPECT_LE(window.minimumSizeHint().width(), 1366);
     EXPECT_LE(window.minimumSizeHint().height(), 700);
+}
+
+TEST_F(Start, OnATinyScreenTheOriginIsInSight) {
+    window.resize(960, 520);
+    click("card maxunpool");
+    wait_until_idle();
+    click("show_me");
+    wait_until_idle();
+    EXPECT_EQ(window.size(), QSize(960, 520));
+    const auto* const ops = find<QTreeView>("ops");
+    EXPECT_TRUE(
+        ops->viewport()->visibleRegion().contains(ops->visualRect(ops->currentIndex()).center()));
 }
 
 TEST_F(Start, LongWorkCanBeCancelledAndTheOpenSessionComesBack) {

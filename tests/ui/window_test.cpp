@@ -42,6 +42,7 @@ TEST_F(Window, RunBlamesTheUpsamplingAndItsSwitchCuresIt) {
 TEST_F(Window, AnExperimentWithoutALossShowsItsLayersAndTakesItsOptions) {
     choose("experiment", "convtranspose");
     choose("device", "cpu");
+    choose("kernel A aten::convolution", "shuffled");
     EXPECT_THAT(text_of("description"), HasSubstr("transposed convolution"));
     run_steps(1);
     const auto* table = find<QTreeView>("only_step");
@@ -93,6 +94,7 @@ TEST_F(Window, AnErrorLeavesTheOpenSessionInPlace) {
     pick_file("open", folder / "notes.h5");
     EXPECT_THAT(text_of("error"), HasSubstr("not a twinrun session"));
 
+    choose("experiment", "interpolate");
     type_into("option lr", "fast");
     run_steps(1);
     EXPECT_THAT(text_of("error"), HasSubstr("lr must be a number"));

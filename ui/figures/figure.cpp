@@ -1,6 +1,7 @@
 #include "ui/figures/figure.h"
 
 #include <QPdfWriter>
+#include <QRegularExpression>
 #include <QSvgGenerator>
 
 #include "core/store/export_file.h"
@@ -23,6 +24,16 @@ void draw_on(QPaintDevice& device, const Drawing& draw, bool as_vectors) {
     painter.setRenderHint(QPainter::LosslessImageRendering);
     painter.scale(as_vectors ? 1 : png_scale, as_vectors ? 1 : png_scale);
     draw(painter);
+}
+
+/// Qt names one font, such as "Sans Serif", and a viewer that lacks it may draw no text at all.
+QByteArray with_fallback_fonts(const QByteArray& svg) {
+    return QString::fromUtf8(svg)
+        .replace(QRegularExpression(R"re(font-family="[^"]*[Mm]ono[^"]*")re"),
+                 R"(font-family='"DejaVu Sans Mono", monospace')")
+        .replace(QRegularExpression(R"re(font-family="[^"]*")re"),
+                 R"(font-family='"DejaVu Sans", Verdana, sans-serif')")
+        .toUtf8();
 }
 
 QByteArray render_file(const Drawing& draw, QSize size, ExportFormat format, const QString& title) {
@@ -54,7 +65,7 @@ QByteArray render_file(const Drawing& draw, QSize size, ExportFormat format, con
         pdf.setPageMargins({});
         draw_on(pdf, draw, true);
     }
-    return buffer.data();
+    return format == ExportFormat::svg ? with_fallback_fonts(buffer.data()) : buffer.data();
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "ui/figures/pages.h"
 
-#include "core/report/findings.h"
+#include "core/report/sections.h"
 #include "core/report/sentences.h"
 #include "ui/colours.h"
 #include "ui/plots/growth_plot.h"
@@ -46,20 +46,8 @@ public:
         if (results.emulated()) {
             write(emulation_notice, figure_font(12, QFont::DemiBold), colours::vermillion);
         }
-        if (const std::string answer = whether_it_matters(results); !answer.empty()) {
-            write(to_qt(answer), figure_font(12), Qt::black);
-        }
-        if (const Origin* const first = results.first_difference();
-            first != nullptr && !results.rounding) {
-            std::vector<std::string> facts{name_of(first->cause), first->op, first->source};
-            std::erase(facts, "");
-            write(to_qt(join(facts, "  ·  ")), figure_font(11), quiet());
-        }
-        if (const auto limits = not_observed(results); !limits.empty()) {
-            write("Not observed: " + to_qt(join(limits, " ")).simplified(), figure_font(11),
-                  quiet());
-        }
         draw_setups();
+        draw_findings();
 
         std::vector<Plot> plots{Plot::loss, Plot::growth, Plot::layers};
         std::erase_if(plots, [&](Plot plot) { return !has_plot(results, plot); });
@@ -108,19 +96,21 @@ private:
             figure = std::make_unique<GrowthPlot>();
         } else {
             figure.reset(layers = new LayersPlot());
-            layers->set_name_width(left > 0 ? left - 40 : area.width() / 5);
+            layers->set_name_width(left > 0 ? left - 24 : area.width() / 4);
             if (area.width() >= 600) {
-                layers->set_title("Layers: " + to_qt(lower_case(title_of(data_->view))));
+                layers->set_title("Layers: " + to_qt(lower_case(title_of(data_->map.view))));
             }
         }
         figure->setPalette(paper_palette());
         figure->xAxis->setLabel("Step");
         figure->yAxis->setPadding(text_margin);
         figure->axisRect()->setMinimumMargins({left, 4, 16, 0});
-        PlotInput input{data_->sessions, plan_->series, data_->view};
+        PlotInput input{data_->sessions, plan_->series, &data_->map,
+                        plan_->curves,   false,         plan_->logged};
         input.sessions.resize(plot == Plot::growth ? input.sessions.size() : 1);
         figure->show_input(input);
         if (layers != nullptr) {
+            layers->show_rows(plan_->rows);
             layers->show_fine_distances(
                 data_->browser.distances({plan_->steps.first - 1, plan_->steps.last + 1}));
         }
@@ -155,9 +145,44 @@ private:
         scene.draw(*painter_, room_.adjusted(0, 0, 0, -8), paper_palette());
     }
 
+    /// Writes the first lines of each section, in a third of the room. What was not observed is
+    /// always among them, since it limits the verdict.
+    void draw_findings() {
+        const int end = room_.top() + room_.height() / 3;
+        const auto limits = not_observed(data_->results());
+        for (const Section& section : sections_of(data_->results())) {
+            if (room_.top() > end || section.lines == limits) {
+                continue;
+            }
+            if (!section.has_code) {
+                write(to_qt(section.title + (section.title.ends_with('?') ? " " : ": ") +
+                            join(section.first_lines(4),
+                                 section.lines.front().ends_with('.') ? " " : "; ")),
+                      figure_font(10), Qt::black);
+                continue;
+            }
+            write(to_qt(section.title), figure_font(10, QFont::DemiBold), Qt::black);
+            QFont font = code_font();
+            font.setPixelSize(9);
+            painter_->setFont(font);
+            for (const std::string& line : section.first_lines(8)) {
+                const QRect area = take(11, Qt::AlignTop).adjusted(text_margin, 0, -text_margin, 0);
+                if (line.starts_with('>')) {
+                    painter_->fillRect(area, colours::blend(colours::orange, Qt::white, 0.25F));
+                }
+                painter_->drawText(
+                    area, Qt::AlignVCenter | Qt::TextSingleLine,
+                    painter_->fontMetrics().elidedText(to_qt(line), Qt::ElideRight, area.width()));
+            }
+        }
+        if (!limits.empty()) {
+            write("Not observed: " + to_qt(join(limits, " ")), figure_font(10), quiet());
+        }
+    }
+
     void draw_setups() {
-        constexpr int line_height = 15;
-        const auto most = static_cast<std::size_t>(room_.height() * 3 / 10 / line_height);
+        constexpr int line_height = 13;
+        const auto most = static_cast<std::size_t>(room_.height() / 7 / line_height);
         std::vector<SettingDifference> rows = setups_side_by_side(data_->results());
         if (const std::size_t all = rows.size(); all > most) {
             rows.resize(most);

@@ -6,7 +6,7 @@ namespace twinrun::ui {
 
 class SessionView;
 
-/// Makes the panel that describes the fix, the replays, the growth and the other runs in words.
+/// Makes the panel with the report's sections, in which names are links.
 QWidget* make_findings_panel(SessionView& view);
 
 }  // namespace twinrun::ui

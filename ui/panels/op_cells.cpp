@@ -1,5 +1,6 @@
 #include "ui/panels/op_cells.h"
 
+#include "core/report/sentences.h"
 #include "core/trace/ranks.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
@@ -63,6 +64,10 @@ QString describe_op(const OpRecord& op, OpMark mark) {
 
 }  // namespace
 
+QString meaning_of(OpMark mark) {
+    return QObject::tr(style_of(mark).meaning);
+}
+
 QList<Table::Column> op_columns() {
     QStringList meanings;
     for (const OpMark mark : all_values<OpMark>()) {
@@ -71,10 +76,11 @@ QList<Table::Column> op_columns() {
                             QObject::tr(style_of(mark).meaning);
         }
     }
+    meanings << QObject::tr("◆ event: Something that the program did outside any op.");
     return {{QObject::tr("Result"), 14, meanings.join('\n')},
             {QObject::tr("Op")},
-            {QObject::tr("Module"), 19,
-             QObject::tr("A backward op has the module of its forward call.")},
+            {QObject::tr("Module"), 0,
+             QObject::tr("A backward op has the module of its forward call."), true},
             {QObject::tr("Phase"), 11}};
 }
 
@@ -90,6 +96,44 @@ QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role)
             return describe_op(record, mark);
         case Qt::BackgroundRole:
             return style.strength > 0 ? colours::tint(style.colour, style.strength) : QVariant();
+        default:
+            return {};
+    }
+}
+
+QString describe_event(const StepDetail& detail, std::size_t event) {
+    constexpr std::size_t longest = 400;
+    const EventDetail& pair = detail.events[event];
+    const Event& record = detail.record_of(pair);
+    const std::string& line = record.site.users_line().text();
+    QStringList lines{to_qt(title_of(record) + (line.empty() ? "" : " at " + line))};
+    for (const std::size_t run : {0, 1}) {
+        if (const auto index = pair.records[run]) {
+            const std::string values = join(values_of(detail.runs[run].events[*index]), "; ");
+            lines << to_qt(values.empty() ? "" : run_label(run) + ": " + values.substr(0, longest));
+        } else if (pair.differs) {
+            lines << QObject::tr("Run %1 has no such event here.").arg(to_qt(run_label(run)));
+        }
+    }
+    lines << (pair.differs && pair.records[0] && pair.records[1]
+                  ? QObject::tr("It is not the same in both runs.")
+                  : "");
+    lines.removeAll("");
+    return lines.join('\n');
+}
+
+QVariant event_cell(const StepDetail& detail, std::size_t event, int column, int role) {
+    const EventDetail& pair = detail.events[event];
+    const Event& record = detail.record_of(pair);
+    switch (role) {
+        case Qt::DisplayRole:
+            return QStringList{pair.differs ? QObject::tr("◆ event ≠") : QObject::tr("◆ event"),
+                               to_qt(title_of(record)), to_qt(record.site.users_line().text()),
+                               ""}[column];
+        case Qt::ToolTipRole:
+            return describe_event(detail, event);
+        case Qt::BackgroundRole:
+            return colours::tint(colours::purple, pair.differs ? 0.35F : 0.12F);
         default:
             return {};
     }

@@ -4,6 +4,7 @@
 #include <QSplitter>
 #include <QToolButton>
 
+#include "core/analysis/paths/op_trail.h"
 #include "ui/actions.h"
 #include "ui/layouts.h"
 #include "ui/panels/op_cells.h"
@@ -14,7 +15,7 @@
 namespace twinrun::ui {
 namespace {
 
-enum class OpFilter : std::uint8_t { all, differing, origins, one_run };
+enum class OpFilter : std::uint8_t { all, differing, origins, one_run, reached, events };
 
 bool passes_filter(OpFilter filter, OpMark mark) {
     switch (filter) {
@@ -25,7 +26,7 @@ bool passes_filter(OpFilter filter, OpMark mark) {
         case OpFilter::one_run:
             return mark == OpMark::only_a || mark == OpMark::only_b;
         default:
-            return true;
+            return filter != OpFilter::events;
     }
 }
 
@@ -33,16 +34,13 @@ class OpsPanel final : public QWidget {
 public:
     explicit OpsPanel(SessionView& view)
         : view_(&view),
-          search_(new QLineEdit(this)),
+          search_(make_search_field("op_search", tr("Search ops, modules, lines"), this)),
           filter_(new ChoiceMenu(this, "op_filter", tr("&Show Ops"),
-                                 {tr("All"), tr("Differing"), tr("Origins"), tr("In one run")},
+                                 {tr("All"), tr("Differing"), tr("Origins"), tr("In one run"),
+                                  tr("Reached"), tr("Events")},
                                  Qt::Key_O)),
           count_(make_plain_label("op_count", this)),
           table_(new Table("ops", op_columns(), this)) {
-        search_->setObjectName("op_search");
-        search_->setPlaceholderText(tr("Search ops, modules, lines"));
-        search_->setClearButtonEnabled(true);
-        search_->setFocusPolicy(Qt::ClickFocus);
         count_->setWordWrap(false);
         count_->setMinimumWidth(0);
         count_->setForegroundRole(QPalette::PlaceholderText);
@@ -59,8 +57,18 @@ public:
         layout->addLayout(bar);
         layout->addWidget(splitter, 1);
         add_actions();
+        filter_->entry(static_cast<int>(OpFilter::reached))
+            ->setToolTip(tr("What the selected op's results went into."));
+        table_->addActions(actions());
+        table_->setContextMenuPolicy(Qt::ActionsContextMenu);
 
-        connect(&view, &SessionView::detail_changed, this, &OpsPanel::show_ops);
+        connect(&view, &SessionView::detail_changed, this, [this] {
+            // Another step has other ops, so there is nothing to be reached from.
+            if (filter_->current() == static_cast<int>(OpFilter::reached)) {
+                filter_->set_current(0);
+            }
+            show_ops();
+        });
         connect(&view, &SessionView::results_changed, this, &OpsPanel::show_count);
         connect(&view, &SessionView::selection_changed, this, &OpsPanel::show_selection);
         connect(&view, &SessionView::first_difference_wanted, this, [this] {
@@ -69,12 +77,27 @@ public:
         });
         connect(search_, &QLineEdit::textChanged, this, &OpsPanel::show_ops);
         connect(search_, &QLineEdit::returnPressed, table_, qOverload<>(&QWidget::setFocus));
-        connect(filter_, &ChoiceMenu::chosen, this, &OpsPanel::show_ops);
-        connect(table_, &Table::row_chosen, this,
-                [this](int row) { view_->select_op(rows_[row]); });
+        connect(filter_, &ChoiceMenu::chosen, this, [this] {
+            reached_from_ = view_->op();
+            show_ops();
+        });
+        connect(table_, &Table::row_chosen, this, [this](int row) {
+            if (rows_[row].is_event) {
+                view_->select_event(rows_[row].index);
+            } else {
+                view_->select_op(rows_[row].index);
+            }
+        });
     }
 
 private:
+    struct Row {
+        std::size_t index = 0;
+        bool is_event = false;
+
+        bool operator==(const Row&) const = default;
+    };
+
     void add_actions() {
         add_action(this, "find_op", tr("&Find"), QKeySequence::Find, [this] {
             parentWidget()->show();
@@ -86,27 +109,40 @@ private:
                    [this] { select_next_origin(); });
     }
 
-    [[nodiscard]] bool is_wanted(std::size_t op, const QStringList& words) const {
-        const StepDetail& detail = *view_->detail();
-        if (!passes_filter(static_cast<OpFilter>(filter_->current()), detail.ops[op].mark)) {
-            return false;
+    [[nodiscard]] std::vector<Row> wanted_rows(const StepDetail& detail) const {
+        const auto filter = static_cast<OpFilter>(filter_->current());
+        const QStringList words = search_->text().split(' ', Qt::SkipEmptyParts);
+        const auto reached = filter == OpFilter::reached && reached_from_
+                                 ? reached_from(detail, *reached_from_)
+                                 : std::vector(detail.ops.size(), filter != OpFilter::reached);
+        std::vector<Row> rows;
+        std::size_t event = 0;
+        const auto add_events_before = [&](std::size_t op) {
+            for (; event < detail.events.size() && detail.events[event].before_op <= op; ++event) {
+                const bool passes = filter == OpFilter::all || filter == OpFilter::events ||
+                                    (filter == OpFilter::differing && detail.events[event].differs);
+                if (passes && matches("event " + describe_event(detail, event), words)) {
+                    rows.push_back({event, true});
+                }
+            }
+        };
+        for (std::size_t op = 0; op < detail.ops.size(); ++op) {
+            add_events_before(op);
+            if (reached[op] && passes_filter(filter, detail.ops[op].mark) &&
+                (words.isEmpty() || matches(searchable_text(detail, op), words))) {
+                rows.push_back({op});
+            }
         }
-        const QString text = words.isEmpty() ? "" : searchable_text(detail, op);
-        return std::ranges::all_of(
-            words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+        add_events_before(detail.ops.size());
+        return rows;
     }
 
     void show_ops() {
         const auto& detail = view_->detail();
-        const QStringList words = search_->text().split(' ', Qt::SkipEmptyParts);
-        rows_.clear();
-        for (std::size_t op = 0; detail && op < detail->ops.size(); ++op) {
-            if (is_wanted(op, words)) {
-                rows_.push_back(op);
-            }
-        }
+        rows_ = detail ? wanted_rows(*detail) : std::vector<Row>();
         table_->show_rows(rows_.size(), [detail, rows = rows_](int row, int column, int role) {
-            return op_cell(*detail, rows[row], column, role);
+            return (rows[row].is_event ? event_cell : op_cell)(*detail, rows[row].index, column,
+                                                               role);
         });
         show_count();
         show_selection();
@@ -119,15 +155,17 @@ private:
             return;
         }
         const QString all = to_qt(counted(std::ssize(detail->ops), "op"));
-        count_->setText(tr("step %1: %2")
-                            .arg(detail->step)
-                            .arg(rows_.size() == detail->ops.size()
-                                     ? all
-                                     : tr("%1 of %2").arg(rows_.size()).arg(all)));
+        const auto shown = std::ranges::count(rows_, false, &Row::is_event);
+        count_->setText(
+            tr("step %1: %2")
+                .arg(detail->step)
+                .arg(shown == std::ssize(detail->ops) ? all : tr("%1 of %2").arg(shown).arg(all)));
     }
 
     void show_selection() {
-        const auto row = std::ranges::find(rows_, view_->op());
+        const auto event = view_->selected_event();
+        const auto row = std::ranges::find(
+            rows_, Row{event.value_or(view_->op().value_or(SIZE_MAX)), event.has_value()});
         table_->show_current(row == rows_.end() ? std::nullopt
                                                 : std::optional<std::size_t>(row - rows_.begin()));
     }
@@ -149,7 +187,9 @@ private:
     ChoiceMenu* filter_;
     QLabel* count_;
     Table* table_;
-    std::vector<std::size_t> rows_;  ///< The ops that pass the filter and the search.
+    std::vector<Row> rows_;  ///< What passes the filter and the search.
+    std::optional<std::size_t>
+        reached_from_;  ///< The op that was selected when the filter was chosen.
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace twinrun::ui {
 
 class SessionView;
 
-/// Makes the panel that lists the selected step's ops in order, above the selected op's source.
+/// Makes the panel that lists the selected step's ops and events, above the selected source.
 QWidget* make_ops_panel(SessionView& view);
 
 }  // namespace twinrun::ui

@@ -15,6 +15,9 @@ struct Setup {
     std::string subject;  ///< The start of the session's file name.
     /// Builds the request, except for its output. It may throw or read the disk, so jobs call it.
     std::function<RecordRequest()> request;
+    /// If it was filled in from someone's session: what would run, for the user to agree to.
+    QString foreign_commands;
+    QString folder;
 };
 
 /// The base of the forms for an experiment and for the user's own script.

@@ -7,7 +7,9 @@
 #include <QSpinBox>
 #include <QToolButton>
 
+#include "core/plan/run_setup.h"
 #include "ui/file_dialogs.h"
+#include "ui/panels/kernel_switches.h"
 
 namespace twinrun::ui {
 namespace {
@@ -21,6 +23,17 @@ std::vector<std::string> command_words(const QString& command) {
     std::vector<std::string> words = split(command.simplified().toStdString(), ' ');
     std::erase(words, "");
     return words;
+}
+
+/// The text that `command_words` makes those words of.
+QString command_text(std::vector<std::string> words, const Environment& variables) {
+    if (words.size() == 3 && words[0] == "/bin/sh" && words[1] == "-c" && variables.empty()) {
+        return to_qt(words[2]);
+    }
+    for (const auto& [name, value] : variables) {
+        words.insert(words.begin(), join({name, value}, "="));
+    }
+    return (variables.empty() ? "" : "env ") + to_qt(quote_command(words));
 }
 
 }  // namespace
@@ -72,12 +85,10 @@ ScriptForm::ScriptForm()
     add_heading(tr("Folder"));
     rows().addRow(folder_row);
 
+    add_heading(tr("Kernels"));
+    rows().addRow(kernels_ = new KernelSwitches({}));
+
     add_heading(tr("Running"));
-    kernels_ = add_choice<KernelMode>(tr("Kernels"), "kernels",
-                                      tr("stock is PyTorch's own. shuffled emulates a GPU's "
-                                         "races.\nType OP=MODE to switch one op."));
-    kernels_->setEditable(true);
-    kernels_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     steps_ = add_number(tr("Steps"), "steps", 0, 0);
     steps_->setSpecialValueText(tr("all"));
     steps_->setToolTip(tr("Ends each run after so many."));
@@ -87,27 +98,82 @@ ScriptForm::ScriptForm()
     add_recording_rows();
 }
 
+void ScriptForm::forget_session() {
+    if (std::exchange(is_foreign_, false)) {
+        command_->setText({});
+        command_b_->setText({});
+        folder_->setText(QDir::currentPath());
+        steps_->setValue(0);
+        show_kernels({});
+    }
+}
+
+void ScriptForm::show_kernels(const std::vector<KernelPlan>& plans) {
+    auto* kernels = new KernelSwitches(plans);
+    delete rows().replaceWidget(kernels_, kernels);
+    delete std::exchange(kernels_, kernels);
+}
+
+void ScriptForm::load(const Results& results) {
+    const auto texts = [this] {
+        return QStringList{command_->text(), command_b_->text(), folder_->text()};
+    };
+    const QStringList before = texts();
+    const RunInfo& a = results.runs.front().info;
+    const RunInfo& b = results.runs.back().info;
+    const Environment variables = results.fix ? results.fix->variables() : Environment();
+    command_->setText(command_text(a.command, variables));
+    command_b_->setText(a.command == b.command ? "" : command_text(b.command, variables));
+    command_->setCursorPosition(0);
+    allows_rounding_->setChecked(results.rounding.has_value());
+    folder_->setText(from_path(RunSetup(a).launch_folder));
+    steps_->setValue(static_cast<int>(std::clamp<std::int64_t>(a.planned_steps, 0, INT_MAX)));
+    is_foreign_ |= texts() != before;
+    show_kernels(
+        {RunSetup(a).kernels.value_or(KernelPlan()), RunSetup(b).kernels.value_or(KernelPlan())});
+    offer_switches(results);
+}
+
+void ScriptForm::follow_run(const Results& results) {
+    is_foreign_ = false;
+    offer_switches(results);
+}
+
+void ScriptForm::offer_switches(const Results& results) {
+    if (const RecordingReport* const recordings = results.recordings();
+        recordings != nullptr && results.report) {
+        for (const Origin& origin : results.report->origins) {
+            kernels_->add_op(origin.kernel_switch);
+        }
+        for (const RacingUse& use : recordings->would_race) {
+            kernels_->add_op(use.op);
+        }
+    }
+}
+
 Setup ScriptForm::setup() const {
     static const QRegularExpression script(R"(([\w-]+)\.py\b)");
     const QString command = command_->text().trimmed();
     const QString name = script.match(command).captured(1);
+    const QStringList commands{command_->text(), command_b_->text()};
     return {
         name.isEmpty() ? "script" : name.toStdString(),
         [a = command_words(command), b = command_words(command_b_->text().trimmed()),
-         folder = to_path(folder_->text()), kernels = kernels_->currentText().toStdString(),
-         steps = steps_->value(), copies = copies(), tensors = tensors(), level = level(),
+         folder = to_path(folder_->text()), kernels = kernels_->plans(), steps = steps_->value(),
+         copies = copies(), tensors = tensors(), level = level(),
          takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked()] {
-            const auto run_of = [&](const std::vector<std::string>& words) {
-                return command_runs(words, folder, {KernelPlan::parse(kernels)}).front();
+            const auto run_of = [&](std::size_t run, const std::vector<std::string>& words) {
+                return command_runs(words, folder, {kernels[run]}).front();
             };
             RecordRequest request =
-                script_request({run_of(a), run_of(b.empty() ? a : b)}, steps, copies);
+                script_request({run_of(0, a), run_of(1, b.empty() ? a : b)}, steps, copies);
             request.tensors = tensors;
             request.levels.level = allows_rounding ? Level::ops : level;
             request.takes_turns = takes_turns;
             request.allows_rounding = allows_rounding;
             return request;
-        }};
+        },
+        is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};
 }
 
 }  // namespace twinrun::ui

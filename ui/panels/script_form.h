@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/report/results.h"
 #include "ui/panels/run_form.h"
 
 class QCheckBox;
@@ -7,20 +8,35 @@ class QLineEdit;
 
 namespace twinrun::ui {
 
-/// The form for the user's command. It is never filled from a session, because a session
-/// may come from a stranger and hold any command.
+class KernelSwitches;
+
+/// The form for the user's command.
 class ScriptForm final : public RunForm {
 public:
     ScriptForm();
 
     [[nodiscard]] Setup setup() const override;
 
+    /// Takes a session's commands, folder, steps and kernels, with its fix if it has one. A session
+    /// may come from anyone, so the form then runs only after the user has seen those in full.
+    void load(const Results& results);
+
+    /// Empties the form if it holds such commands.
+    void forget_session();
+
+    /// After a run of this form: adds switches for the ops that raced, or would on a GPU.
+    void follow_run(const Results& results);
+
 private:
+    void show_kernels(const std::vector<KernelPlan>& plans);
+    void offer_switches(const Results& results);
+
     QLineEdit* command_;
     QLineEdit* command_b_;
     QCheckBox* allows_rounding_;
     QLineEdit* folder_;
-    QComboBox* kernels_ = nullptr;
+    KernelSwitches* kernels_ = nullptr;
+    bool is_foreign_ = false;
     QSpinBox* steps_ = nullptr;
     QCheckBox* parallel_;
 };

@@ -61,7 +61,7 @@ SetupPanel::SetupPanel(QAction* run, QAction* stop)
 void SetupPanel::show_choice(int choice) {
     show_form(choice,
               std::cmp_equal(choice, experiments().size())
-                  ? script_
+                  ? static_cast<RunForm*>(script_)
                   : new ExperimentForm(TrainingPlan{experiments().at(choice).name}.checked()));
 }
 
@@ -84,16 +84,28 @@ void SetupPanel::choose_experiment(const std::string& name) {
 }
 
 void SetupPanel::choose_script() {
+    script_->forget_session();
     show_choice(choices_->count() - 1);
     // The focus is set later, because the panel may not be visible yet.
     QMetaObject::invokeMethod(script_, [this] { script_->setFocus(); }, Qt::QueuedConnection);
+}
+
+void SetupPanel::follow_run(const Results& results) {
+    if (form_ == script_) {
+        script_->follow_run(results);
+    }
 }
 
 void SetupPanel::load_from_session(const Results& results) {
     const std::vector<std::string>& command = results.runs.front().info.command;
     const RunSetup a(results.runs.front().info);
     const RunSetup b(results.runs.back().info);
-    if (command.empty() || a.experiment.empty() || !a.kernels || !b.kernels) {
+    if (command.empty() || results.kind() != RunKind::recording || !a.kernels || !b.kernels) {
+        return;
+    }
+    if (a.experiment.empty()) {
+        script_->load(results);
+        show_choice(choices_->count() - 1);
         return;
     }
     try {

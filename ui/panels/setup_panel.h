@@ -7,6 +7,8 @@ class QScrollArea;
 
 namespace twinrun::ui {
 
+class ScriptForm;
+
 /// What to run, and the buttons that start and stop it.
 class SetupPanel final : public QWidget {
 public:
@@ -18,9 +20,11 @@ public:
     void choose_experiment(const std::string& name);
     void choose_script();
 
-    /// Fills the form from the session of a built-in experiment, so that the user can run it again
-    /// with one thing changed. Other sessions are ignored.
+    /// Fills the form from a recording, so that the user can run it again with one thing changed.
     void load_from_session(const Results& results);
+
+    /// Takes the results of running the form as it is.
+    void follow_run(const Results& results);
 
     void set_editable(bool editable);
 
@@ -30,7 +34,7 @@ private:
 
     QComboBox* choices_;
     QScrollArea* page_;
-    RunForm* script_;  ///< Keeps what was typed into it while an experiment's form is shown.
+    ScriptForm* script_;  ///< Keeps what was typed into it while an experiment's form is shown.
     RunForm* form_ = nullptr;
 };
 

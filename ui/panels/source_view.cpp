@@ -1,16 +1,12 @@
 #include "ui/panels/source_view.h"
 
-#include <QPlainTextEdit>
-#include <QTextBlock>
-
 #include "core/plan/run_setup.h"
 #include "core/process/programs.h"
 #include "core/store/source_lines.h"
-#include "ui/colours.h"
 #include "ui/layouts.h"
+#include "ui/panels/code_view.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
-#include "ui/theme.h"
 
 namespace twinrun::ui {
 namespace {
@@ -20,19 +16,10 @@ public:
     explicit SourceView(SessionView& view)
         : view_(&view),
           place_(make_plain_label("source_place", this)),
-          text_(new QPlainTextEdit(this)) {
+          text_(new CodeView("source", this)) {
         place_->setWordWrap(false);
         place_->setIndent(6);
         place_->setForegroundRole(QPalette::PlaceholderText);
-        text_->setObjectName("source");
-        text_->setReadOnly(true);
-        text_->setAcceptDrops(false);
-        text_->setFont(code_font());
-        text_->setFrameShape(QFrame::NoFrame);
-        text_->setLineWrapMode(QPlainTextEdit::NoWrap);
-        text_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-        text_->document()->setDocumentMargin(1);
-        text_->setMinimumHeight(text_->fontMetrics().lineSpacing());
         auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
         layout->addWidget(place_);
         layout->addWidget(text_, 1);
@@ -40,17 +27,12 @@ public:
     }
 
     [[nodiscard]] QSize sizeHint() const override {
-        return {200, place_->sizeHint().height() + 3 * text_->fontMetrics().lineSpacing() + 6};
+        return {200, place_->sizeHint().height() + text_->height_for(3)};
     }
-
-protected:
-    void resizeEvent(QResizeEvent* /*event*/) override { text_->centerCursor(); }
 
 private:
     void request_lines() {
-        const auto op = view_->op();
-        const auto& detail = view_->detail();
-        const std::string source = op ? detail->record_of(detail->ops[*op]).site.source.text() : "";
+        const std::string source = view_->place();
         if (std::exchange(source_, source) == source) {
             return;
         }
@@ -81,23 +63,12 @@ private:
         place_->setToolTip(lines->file.empty()
                                ? tr("As it was when the program ran.")
                                : plain_tooltip(tr("%1, as it is now.").arg(to_qt(lines->file))));
-        QStringList numbered;
-        for (const std::string& line : lines->lines) {
-            numbered << QString("%1  ").arg(lines->first + numbered.size(), 4) + to_qt(line);
-        }
-        text_->setPlainText(numbered.join('\n'));
-        QTextEdit::ExtraSelection marked{QTextCursor(
-            text_->document()->findBlockByNumber(static_cast<int>(lines->marked - lines->first)))};
-        marked.format.setBackground(colours::tint(colours::orange, 0.3F));
-        marked.format.setProperty(QTextFormat::FullWidthSelection, true);
-        text_->setExtraSelections({marked});
-        text_->setTextCursor(marked.cursor);
-        text_->centerCursor();
+        text_->show_excerpt(*lines);
     }
 
     SessionView* view_;
     QLabel* place_;
-    QPlainTextEdit* text_;
+    CodeView* text_;
     std::string source_;
 };
 

@@ -9,6 +9,7 @@
 #include "core/report/sentences.h"
 #include "ui/layouts.h"
 #include "ui/menus.h"
+#include "ui/panels/change_box.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/theme.h"
@@ -17,14 +18,8 @@ namespace twinrun::ui {
 namespace {
 
 QColor accent_of(const Results& results) {
-    if (!results.report || results.report->verdict == Verdict::inconclusive) {
-        return colours::grey;
-    }
-    if (const RoundingReport* const rounding = results.up_to_rounding();
-        rounding != nullptr && !rounding->first_beyond) {
-        return rounding->within ? colours::green : colours::grey;
-    }
-    return results.report->verdict == Verdict::diverged ? colours::vermillion : colours::green;
+    return std::array{colours::grey, colours::green, colours::vermillion}.at(
+        static_cast<std::size_t>(tone_of(results)));
 }
 
 /// Lists the origin, the runs' set-up and what was not observed. The set-up is included because
@@ -73,6 +68,12 @@ QString shortened(const QString& text) {
                : joined.first(most_characters / 2) + " … " + joined.last(most_characters / 2);
 }
 
+/// Cuts a failure's message off before the sentence that leads into its traceback.
+QString without_traceback(const QString& text) {
+    const qsizetype colon = text.indexOf(":\n");
+    return colon < 0 ? text : text.first(text.lastIndexOf('.', colon) + 1);
+}
+
 /// Makes a button that is visible only while its action is enabled.
 QPushButton* make_action_button(QAction* action, QWidget* parent) {
     auto* button = new QPushButton(action->iconText(), parent);
@@ -109,7 +110,8 @@ VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* par
       advice_(make_plain_label("advice", this)),
       facts_(make_plain_label("facts", this)),
       emulated_(new Badge(tr("emulated"), this)),
-      show_me_(new QPushButton(tr("Show me"), this)) {
+      show_me_(new QPushButton(tr("Show me"), this)),
+      change_(new ChangeBox(this)) {
     headline_->setFont(heading_font(1.25));
     facts_->setForegroundRole(QPalette::PlaceholderText);
     emulated_->setObjectName("emulated");
@@ -125,15 +127,19 @@ VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* par
     for (QLabel* label : {headline_, detail_, advice_, facts_}) {
         text->addWidget(label);
     }
+    text->addStretch();
     auto* side = new QVBoxLayout;
+    side->setSpacing(3);
     auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    buttons->addWidget(emulated_, 0, Qt::AlignVCenter);
     for (QPushButton* button :
          {show_me_, make_action_button(menus.explain, this), make_action_button(menus.fix, this),
-          make_action_button(menus.weigh, this)}) {
+          make_action_button(menus.copy_fix, this), make_action_button(menus.weigh, this)}) {
         buttons->addWidget(button);
     }
     side->addLayout(buttons);
-    side->addWidget(emulated_, 0, Qt::AlignRight);
+    side->addWidget(change_);
     side->addStretch();
     auto* layout = make_layout<QHBoxLayout>(this, {16, 7, 12, 7});
     layout->addLayout(text, 1);
@@ -154,8 +160,18 @@ void VerdictBanner::set_last_output(const QString& line) {
     }
 }
 
+void VerdictBanner::resizeEvent(QResizeEvent* /*event*/) {
+    change_->fit_into(window()->size());
+    // On a small screen, the plots need the room more.
+    const bool is_small = window()->height() < 640;
+    if (std::exchange(is_brief_, is_small) != is_small) {
+        show_results();
+    }
+}
+
 void VerdictBanner::show_results() {
     const Results* const results = view_->results();
+    change_->show_results(view_->is_live() ? nullptr : results);
     emulated_->setVisible(results != nullptr && results->emulated());
     show_me_->setVisible(results != nullptr && results->first_difference() != nullptr);
     if (results == nullptr && activity_.isEmpty()) {
@@ -187,10 +203,16 @@ void VerdictBanner::show_lines(const QColor& accent, const QString& headline, co
     set_accent(accent, 0.1F);
     for (const auto& [label, text] :
          {std::pair{headline_, headline}, {detail_, detail}, {advice_, advice}, {facts_, facts}}) {
-        const QString shown = shortened(text);
+        // The box beside it has a failed run's traceback.
+        const QString shown =
+            shortened(change_->shows_a_failure() ? without_traceback(text) : text);
         label->setText(shown);
         label->setToolTip(shown == text ? "" : plain_tooltip(text));
         label->setVisible(!text.isEmpty());
+    }
+    if (is_brief_ && view_->results() != nullptr && tone_of(*view_->results()) == Tone::alarm) {
+        detail_->hide();
+        facts_->hide();
     }
 }
 

@@ -7,6 +7,7 @@ class QPushButton;
 
 namespace twinrun::ui {
 
+class ChangeBox;
 class SessionView;
 struct Menus;
 
@@ -20,6 +21,9 @@ public:
 
     /// Shows the latest line of output until results arrive, since a run may be slow to start.
     void set_last_output(const QString& line);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void show_results();
@@ -35,6 +39,8 @@ private:
     QLabel* facts_;
     QLabel* emulated_;
     QPushButton* show_me_;
+    ChangeBox* change_;
+    bool is_brief_ = false;
 };
 
 }  // namespace twinrun::ui

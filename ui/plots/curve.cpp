@@ -9,7 +9,7 @@ void Curve::draw(QCPPainter* painter) {
     const QCPRange steps = keyAxis()->range();
     if (steps.size() * least_pixels_apart <= keyAxis()->axisRect()->width()) {
         QCPGraph::draw(painter);
-    } else {
+    } else if (keyAxis()->axisRect()->width() > 0) {  // A hidden plot may have no room at all.
         draw_column_ranges(*painter, data()->findBegin(steps.lower), data()->findEnd(steps.upper));
     }
 }

@@ -1,6 +1,9 @@
 #include "ui/plots/growth_plot.h"
 
+#include "core/base/collect.h"
+#include "core/report/curves.h"
 #include "ui/colours.h"
+#include "ui/names.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
@@ -19,10 +22,11 @@ public:
 protected:
     QVector<double> createTickVector(double step, const QCPRange& range) override {
         QVector<double> all = QCPAxisTickerText::createTickVector(step, range);
-        const int most = std::clamp((plot_->viewport().height() - 70) / 26, 2, 8);
+        const int most = std::clamp((plot_->viewport().height() - 70) / 26, 1, 8);
         const int stride = std::max(2, (highest_ - lowest_ + most - 1) / most);
         all.removeIf([&](double at) {
-            return at >= lowest_ && at <= highest_ && static_cast<int>(at) % stride != 0;
+            return at >= lowest_ && at <= highest_ &&
+                   (static_cast<int>(at) % stride != 0 || (most < 4 && at == lowest_));
         });
         return all;
     }
@@ -76,6 +80,18 @@ struct GrowthPlot::Line {
             }
         }
         return lines;
+    }
+
+    /// `curve` must outlive the line.
+    static Line pinned(const LayerKey& key, const std::vector<GrowthPoint>& curve,
+                       std::size_t number, const QWidget& plot) {
+        const std::array palette{plot.palette().color(QPalette::Text), colours::orange,
+                                 colours::sky_blue, colours::purple};
+        const bool is_loss = key.role == Role::loss;
+        return {(phase_of(key.role) == Phase::backward ? "∇ " : "") +
+                    shorten_name(to_qt(key.name.text()), plot.fontMetrics(), 150) +
+                    (is_loss ? " (abs.)" : ""),
+                palette[number % palette.size()], &curve, is_loss ? Series::loss : Series::outputs};
     }
 };
 
@@ -137,10 +153,16 @@ GrowthPlot::GrowthPlot(QWidget* parent)
            tr("Divergence needs steps of two runs.")},
           parent) {
     setObjectName("growth_plot");
+    setMinimumHeight(130);
 }
 
 bool GrowthPlot::add_input(const PlotInput& input) {
-    const std::vector<Line> lines = Line::of(input);
+    std::vector<Line> lines = Line::of(input);
+    const auto curves =
+        collect(input.curves, [&](const LayerKey& key) { return curve_of(input.results(), key); });
+    for (std::size_t at = 0; at < curves.size(); ++at) {
+        lines.push_back(Line::pinned(input.curves[at], curves[at], at, *this));
+    }
     if (lines.empty()) {
         return false;
     }

@@ -19,6 +19,7 @@ private:
     struct Scale;
 
     bool add_input(const PlotInput& input) override;
+    [[nodiscard]] bool draws_all_sessions() const override { return true; }
     void add_own_marks(const PlotInput& input) override;
 
     void draw_range(const std::vector<Band>& bands, const QString& name, const Line& line,

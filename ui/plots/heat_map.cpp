@@ -1,7 +1,10 @@
 #include "ui/plots/heat_map.h"
 
 #include <cmath>
+#include <cstring>
+#include <span>
 
+#include "core/base/collect.h"
 #include "ui/colours.h"
 
 namespace twinrun::ui {
@@ -18,43 +21,35 @@ StepRange cells_under(const QCPRange& range, int pixel, int pixels) {
 
 }  // namespace
 
-HeatMap::HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers,
-                 std::optional<Decades> decades)
-    : QCPAbstractItem(plot), layers_(std::move(layers)) {
+HeatMap::HeatMap(QCustomPlot* plot, DistanceGrid all_steps, Decades decades)
+    : QCPAbstractItem(plot),
+      rows_(all_steps.layers.size()),
+      decades_(decades),
+      coarse_(sheet_of(std::move(all_steps))) {
     createPosition("corner")->setType(QCPItemPosition::ptAxisRectRatio);
-    float least = 1e-6F;
-    for (std::size_t column = 0; column < all_steps.rows.size(); ++column) {
-        for (const std::size_t layer : layers_) {
-            const float relative = all_steps.at(column, layer).relative;
-            least = relative > 0 ? std::min(least, relative) : least;
-            has_non_finite_ |= !std::isfinite(relative);
-        }
-    }
-    constexpr double float64_rounding = -17;
-    decades_.lowest = std::max(std::floor(std::log10(double{least})), float64_rounding);
-    decades_ = decades.value_or(decades_);
-    coarse_ = sheet_of(all_steps);
 }
 
-void HeatMap::set_fine_distances(const DistanceGrid& distances) {
-    fine_ = sheet_of(distances);
+void HeatMap::set_fine_distances(DistanceGrid distances) {
+    fine_ = sheet_of(std::move(distances));
 }
 
-HeatMap::Sheet HeatMap::sheet_of(const DistanceGrid& grid) const {
-    Sheet sheet{grid.first_step, grid.steps, grid.steps_per_row};
-    for (std::size_t column = 0; column < grid.rows.size(); ++column) {
-        auto& cells = sheet.cells.emplace_back(layers_.size());
-        auto& column_shades = sheet.shades.emplace_back(layers_.size(), shades::blank);
-        for (std::size_t row = 0; row < layers_.size(); ++row) {
-            if (const Cell cell = cells[row] = grid.at(column, layers_[row]);
-                cell.measure != Measure::none) {
-                column_shades[row] = cell.measure == Measure::equal
-                                         ? shades::equal
-                                         : decades_.shade_of(cell.relative);
-            }
+HeatMap::Sheet HeatMap::sheet_of(DistanceGrid grid) const {
+    const auto shade_of = [this](const Cell& cell) {
+        if (cell.distance().differs()) {
+            return decades_.shade_of(cell.relative);
         }
-    }
-    return sheet;
+        return cell.measure == Measure::equal ? shades::equal : shades::blank;
+    };
+    auto all_shades =
+        collect(grid.rows, [&](const CellRow& cells) { return collect(cells, shade_of); });
+    return {grid.first_step, grid.steps, grid.steps_per_row, std::move(grid.rows),
+            std::move(all_shades)};
+}
+
+bool HeatMap::has_non_finite() const {
+    return std::ranges::any_of(coarse_.shades, [](const std::vector<Shade>& column) {
+        return std::ranges::count(column, shades::not_finite) > 0;
+    });
 }
 
 std::pair<Distance, std::int64_t> HeatMap::distance_at(StepIndex step, std::size_t row) const {
@@ -92,7 +87,7 @@ std::vector<Shade> HeatMap::worst_in(StepRange steps) const {
     const Sheet& sheet = fine_.has(steps.first) && fine_.has(steps.last) ? fine_ : coarse_;
     const StepIndex first = std::max(steps.first, sheet.first_step);
     const StepIndex last = std::min(steps.last, sheet.first_step + sheet.steps - 1);
-    std::vector<Shade> worst(layers_.size(), shades::blank);
+    std::vector<Shade> worst(rows_, shades::blank);
     for (auto column = sheet.column_of(first); first <= last && column <= sheet.column_of(last);
          ++column) {
         std::ranges::transform(worst, sheet.shades[column], worst.begin(),
@@ -102,22 +97,33 @@ std::vector<Shade> HeatMap::worst_in(StepRange steps) const {
 }
 
 QImage HeatMap::render(QSize pixels) const {
-    QImage image(pixels, QImage::Format_Indexed8);
-    image.setColorTable(distance_colours(parentPlot()->palette()));
-    std::vector<StepRange> rows(pixels.height());
-    for (int y = 0; y < pixels.height(); ++y) {
-        const StepRange under = cells_under(parentPlot()->yAxis->range(), y, pixels.height());
-        rows[y] = {std::clamp<StepIndex>(under.first, 0, std::ssize(layers_) - 1),
-                   std::clamp<StepIndex>(under.last, 0, std::ssize(layers_) - 1)};
-    }
-    uchar* const bits = image.bits();
-    const qsizetype line = image.bytesPerLine();
+    // Neighbouring pixels often show the same cells, which are then looked at only once.
+    std::vector<std::vector<Shade>> columns;
+    std::vector<std::size_t> column_at(pixels.width());
+    StepRange previous{-1, -2};
     for (int x = 0; x < pixels.width(); ++x) {
-        const auto worst = worst_in(cells_under(parentPlot()->xAxis->range(), x, pixels.width()));
-        for (int y = 0; y < pixels.height(); ++y) {
-            bits[y * line + x] =
-                *std::max_element(worst.begin() + rows[y].first, worst.begin() + rows[y].last + 1);
+        const StepRange steps = cells_under(parentPlot()->xAxis->range(), x, pixels.width());
+        if (std::exchange(previous, steps) != steps) {
+            columns.push_back(worst_in(steps));
         }
+        column_at[x] = columns.size() - 1;
+    }
+    const QList<QRgb> colours = distance_colours(parentPlot()->palette());
+    QImage image(pixels, QImage::Format_ARGB32_Premultiplied);
+    std::vector<QRgb> line(pixels.width());
+    previous = {-1, -2};
+    for (int y = 0; y < pixels.height(); ++y) {
+        const StepRange rows = cells_under(parentPlot()->yAxis->range(), y, pixels.height());
+        if (std::exchange(previous, rows) != rows) {
+            const auto last_row = static_cast<StepIndex>(rows_) - 1;
+            const auto first = std::clamp<StepIndex>(rows.first, 0, last_row);
+            const auto last = std::clamp<StepIndex>(rows.last, 0, last_row);
+            std::ranges::transform(column_at, line.begin(), [&](std::size_t column) {
+                return colours[std::ranges::max(
+                    std::span(columns[column]).subspan(first, last - first + 1))];
+            });
+        }
+        std::memcpy(image.scanLine(y), line.data(), line.size() * sizeof(QRgb));
     }
     return image;
 }

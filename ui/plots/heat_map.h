@@ -11,18 +11,15 @@ namespace twinrun::ui {
 /// zoom never waits, and uses fine distances for the steps in view once they have been read.
 class HeatMap final : public QCPAbstractItem {
 public:
-    /// `layers` are the indices of the grid's layers that get a row, from the top.
-    /// Without `decades`, the scale runs from the smallest distance to 1.
-    HeatMap(QCustomPlot* plot, const DistanceGrid& all_steps, std::vector<std::size_t> layers,
-            std::optional<Decades> decades = {});
+    /// The grids' layers are the rows, from the top.
+    HeatMap(QCustomPlot* plot, DistanceGrid all_steps, Decades decades);
 
     /// Puts the ring around that step and row, or nowhere, and not around the first difference.
     void set_ring(std::optional<QPointF> cell) { ring_ = cell; }
 
-    void set_fine_distances(const DistanceGrid& distances);
+    void set_fine_distances(DistanceGrid distances);
 
-    [[nodiscard]] const Decades& decades() const { return decades_; }
-    [[nodiscard]] bool has_non_finite() const { return has_non_finite_; }
+    [[nodiscard]] bool has_non_finite() const;
 
     /// Returns the finest known distance at that cell, and the number of steps that it covers.
     [[nodiscard]] std::pair<Distance, std::int64_t> distance_at(StepIndex step,
@@ -40,7 +37,6 @@ protected:
     void draw(QCPPainter* painter) override;
 
 private:
-    /// The cells of a DistanceGrid, for only the layers that have a row.
     struct Sheet {
         StepIndex first_step = 0;
         std::int64_t steps = 0;
@@ -57,13 +53,12 @@ private:
         [[nodiscard]] std::optional<QPointF> first_difference() const;
     };
 
-    [[nodiscard]] Sheet sheet_of(const DistanceGrid& grid) const;
+    [[nodiscard]] Sheet sheet_of(DistanceGrid grid) const;
     [[nodiscard]] std::vector<Shade> worst_in(StepRange steps) const;
     [[nodiscard]] QImage render(QSize pixels) const;
 
-    std::vector<std::size_t> layers_;
+    std::size_t rows_;
     Decades decades_;
-    bool has_non_finite_ = false;
     std::optional<std::optional<QPointF>> ring_;
     Sheet coarse_;
     Sheet fine_;

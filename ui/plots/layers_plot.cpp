@@ -1,9 +1,9 @@
 #include "ui/plots/layers_plot.h"
 
-#include "core/base/collect.h"
 #include "core/report/inspection.h"
 #include "core/report/sentences.h"
 #include "ui/colours.h"
+#include "ui/names.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
 
@@ -39,23 +39,26 @@ public:
 
 protected:
     double getTickStep(const QCPRange& range) override {
-        return std::ceil(range.size() / std::max(2, (plot_->viewport().height() - 70) / 16));
+        return std::ceil(range.size() / std::max(2, (plot_->viewport().height() - 70) / 13));
     }
 
     QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/,
                          int /*precision*/) override {
-        const auto layer = plot_->layer_at(tick);
-        if (!layer) {
+        const MapRow* const row = plot_->row_at(tick);
+        if (row == nullptr) {
             return {};
         }
         const QFontMetrics metrics(plot_->yAxis->tickLabelFont());
-        const QString prefix = layer->role == Role::output_gradient ||
-                                       (plot_->is_in_floors_ && layer->role == Role::gradient)
-                                   ? "∇ "
-                                   : "";
-        return prefix + metrics.elidedText(to_qt(layer->name.text()).replace('\n', ' '),
-                                           Qt::ElideMiddle,
-                                           plot_->name_width_ - metrics.horizontalAdvance(prefix));
+        const Role role = row->key.role;
+        const QString prefix =
+            role == Role::output_gradient || (plot_->is_in_floors() && role == Role::gradient)
+                ? "∇ "
+                : "";
+        const QString suffix = row->is_folded ? " ▸" : "";
+        return prefix +
+               shorten_name(to_qt(row->key.name.text()), metrics,
+                            plot_->name_width_ - metrics.horizontalAdvance(prefix + suffix)) +
+               suffix;
     }
 
 private:
@@ -68,12 +71,11 @@ LayersPlot::LayersPlot(QWidget* parent)
            tr("Each cell is a layer's relative distance, ‖A − B‖ / max(‖A‖, ‖B‖), in a step. "
               "Layers run from top to bottom; ∇ is the gradient of an output. The ring marks the "
               "first cell that differs. Where cells share a pixel, it shows the worst.\n"
-              "Ctrl and the wheel zoom into the layers."),
+              "Click a name with ▸ to unfold it. Ctrl and the wheel zoom into the layers."),
            tr("Each layer's distance will be drawn here."),
            tr("The heat map needs layers of two runs.")},
           parent) {
     setObjectName("layers_plot");
-    yAxis->setLabel(tr("Layer"));
     yAxis->setRangeReversed(true);
     yAxis->setTicker(QSharedPointer<NameTicker>::create(this));
     yAxis->setTickLabelFont(figure_font(11));
@@ -86,30 +88,27 @@ LayersPlot::LayersPlot(QWidget* parent)
 }
 
 QCPRange LayersPlot::all_rows() const {
-    return {-0.5, std::max(static_cast<double>(rows_.size()), 1.0) - 0.5};
+    return {-0.5, std::max(static_cast<double>(layers_.rows.size()), 1.0) - 0.5};
 }
 
 bool LayersPlot::add_input(const PlotInput& input) {
-    const DistanceGrid& grid = grid_of(input.results(), input.view);
-    is_in_floors_ = input.view == LayerView::floors;
-    const std::vector<std::size_t> places = layers_in(grid, input.view);
-    const auto rows = collect(places, [&](std::size_t at) { return grid.layers[at]; });
-    if (std::exchange(rows_, rows) != rows) {
+    if (std::exchange(layers_, *input.map).rows.size() != layers_.rows.size()) {
         yAxis->setRange(all_rows());
     }
-    if (rows.empty()) {
+    if (layers_.rows.empty()) {
         return false;
     }
-    map_ = new HeatMap(this, grid, places,
-                       is_in_floors_ ? std::optional(Decades{0, 2}) : std::nullopt);
-    if (is_in_floors_) {
+    const auto [low, high] = layers_.range;
+    map_ = new HeatMap(this, layers_.fold(grid_of(input.results(), layers_.view)),
+                       Decades::of(low, high));
+    if (is_in_floors()) {
         map_->set_ring(cell_of(input.results().first_beyond()));
     }
 
     ScaleLegend scale{distance_colours(palette()),
                       {{tr("equal"), colours::equal(palette())}},
-                      is_in_floors_ ? "≤ 1" : QString("1e%1").arg(map_->decades().lowest),
-                      is_in_floors_ ? tr("≥ 100 floors") : tr("1 (rel.)")};
+                      "≤ " + to_qt(short_number(low)),
+                      to_qt(short_number(high)) + (is_in_floors() ? tr(" floors") : "")};
     if (map_->has_non_finite()) {
         scale.swatches.emplace_back(tr("NaN, ∞"), palette().color(QPalette::Text));
     }
@@ -125,17 +124,18 @@ bool LayersPlot::add_input(const PlotInput& input) {
 }
 
 std::optional<QPointF> LayersPlot::cell_of(const Beyond* beyond) const {
-    const auto row = std::ranges::find_if(rows_, [beyond](const LayerKey& key) {
-        return beyond != nullptr && key.name.text() == beyond->layer && key.role == beyond->role;
-    });
-    return row == rows_.end() ? std::nullopt
-                              : std::optional(QPointF(static_cast<double>(beyond->step),
-                                                      static_cast<double>(row - rows_.begin())));
+    if (beyond == nullptr) {
+        return std::nullopt;
+    }
+    const auto row = layers_.row_of({LayerName(Symbol(beyond->layer)), beyond->role});
+    return row ? std::optional(
+                     QPointF(static_cast<double>(beyond->step), static_cast<double>(*row)))
+               : std::nullopt;
 }
 
 void LayersPlot::show_fine_distances(const DistanceGrid& distances) {
-    if (!map_.isNull() && !is_in_floors_) {
-        map_->set_fine_distances(distances);
+    if (!map_.isNull() && !is_in_floors()) {
+        map_->set_fine_distances(layers_.fold(distances));
         replot(rpQueuedReplot);
     }
 }
@@ -144,11 +144,11 @@ void LayersPlot::mark_layer(const std::optional<LayerKey>& layer) {
     if (marker_.isNull()) {
         return;
     }
-    const auto found = std::ranges::find(rows_, layer);
-    const auto row = static_cast<double>(found - rows_.begin());
+    const auto found = layer ? layers_.row_of(*layer) : std::nullopt;
+    const auto row = static_cast<double>(found.value_or(0));
     marker_->start->setCoords(0, row);
     marker_->end->setCoords(1, row);
-    marker_->setVisible(found != rows_.end());
+    marker_->setVisible(found.has_value());
     if (!mReplotQueued) {
         marker_->layer()->replot();
     }
@@ -159,9 +159,30 @@ void LayersPlot::reset_zoom() {
     StepPlot::reset_zoom();
 }
 
-std::optional<LayerKey> LayersPlot::layer_at(double row) const {
+const MapRow* LayersPlot::row_at(double row) const {
     const auto index = std::llround(row);
-    return index >= 0 && index < std::ssize(rows_) ? std::optional(rows_[index]) : std::nullopt;
+    return index >= 0 && index < std::ssize(layers_.rows) ? &layers_.rows[index] : nullptr;
+}
+
+StepRange LayersPlot::visible_rows() const {
+    const QCPRange range = yAxis->range();
+    const auto first = static_cast<StepIndex>(std::ceil(std::max(range.lower, 0.0)));
+    return range == all_rows()
+               ? StepRange()
+               : StepRange{first, std::max(first, static_cast<StepIndex>(range.upper))};
+}
+
+void LayersPlot::show_rows(StepRange rows) {
+    yAxis->setRange(static_cast<double>(rows.first) - 0.5,
+                    std::min(static_cast<double>(rows.last) + 0.5, all_rows().upper));
+}
+
+void LayersPlot::show_marked_row() {
+    if (!marker_.isNull() && marker_->visible() &&
+        !yAxis->range().contains(marker_->start->value())) {
+        yAxis->setRange(marker_->start->value(), yAxis->range().size(), Qt::AlignCenter);
+        replot(rpQueuedReplot);
+    }
 }
 
 void LayersPlot::wheelEvent(QWheelEvent* event) {
@@ -172,20 +193,21 @@ void LayersPlot::wheelEvent(QWheelEvent* event) {
 
 QString LayersPlot::tooltip_at(QPoint position) const {
     const double row = yAxis->pixelToCoord(position.y());
-    const auto layer = layer_at(row);
-    if (map_.isNull() || !layer) {
+    const MapRow* const layer = row_at(row);
+    if (map_.isNull() || layer == nullptr) {
         return {};
     }
     const StepIndex step = step_at(position.x());
     const auto [distance, steps] = map_->distance_at(step, std::llround(row));
-    QString name = to_qt(describe(*layer));
+    QString name =
+        to_qt(describe(layer->key)) + (layer->is_folded ? tr(", the worst within it") : "");
     if (distance.measure == Measure::none) {
         return name;
     }
     return (steps == 1 ? tr("%1\nStep %2: %3") : tr("%1\nAround step %2, at worst: %3"))
-        .arg(
-            name, QString::number(step),
-            to_qt(describe(distance)) + (is_in_floors_ && distance.differs() ? tr(" floors") : ""));
+        .arg(name, QString::number(step),
+             to_qt(describe(distance)) +
+                 (is_in_floors() && distance.differs() ? tr(" floors") : ""));
 }
 
 }  // namespace twinrun::ui

@@ -5,7 +5,7 @@
 
 namespace twinrun::ui {
 
-/// The relative distance of each layer at each step, with layers in the order they ran.
+/// The relative distance of each layer or folded module at each step, in the order they ran.
 class LayersPlot final : public StepPlot {
 public:
     explicit LayersPlot(QWidget* parent = nullptr);
@@ -14,8 +14,15 @@ public:
     void mark_layer(const std::optional<LayerKey>& layer);
     void reset_zoom() override;
 
-    /// Returns the layer at that coordinate of the vertical axis, if there is one.
-    [[nodiscard]] std::optional<LayerKey> layer_at(double row) const;
+    /// Returns the row at that coordinate of the vertical axis, or null.
+    [[nodiscard]] const MapRow* row_at(double row) const;
+
+    /// The rows in view, or the default range if those are all.
+    [[nodiscard]] StepRange visible_rows() const;
+    void show_rows(StepRange rows);
+
+    /// Pans to the row that `mark_layer` has marked, if that is out of view.
+    void show_marked_row();
 
     /// Sets the width to which layer names beside the axis are shortened.
     void set_name_width(int pixels) { name_width_ = pixels; }
@@ -29,11 +36,11 @@ private:
     bool add_input(const PlotInput& input) override;
     [[nodiscard]] QString tooltip_at(QPoint position) const override;
     [[nodiscard]] bool has_room_for_notes() const override { return false; }
+    [[nodiscard]] bool is_in_floors() const { return layers_.view == LayerView::floors; }
     [[nodiscard]] QCPRange all_rows() const;
     [[nodiscard]] std::optional<QPointF> cell_of(const Beyond* beyond) const;
 
-    std::vector<LayerKey> rows_;
-    bool is_in_floors_ = false;
+    LayerMap layers_;
     int name_width_ = 96;
     QPointer<HeatMap> map_;
     QPointer<QCPItemLine> marker_;

@@ -17,6 +17,21 @@ QVector<QCPGraphData> points_of(const ScalarSeries& curve, StepIndex shift) {
     return points;
 }
 
+/// Two logs may call one series by two names. Null if the run lacks it.
+const ScalarSeries* series_in(const Results& results, std::size_t run, std::string name) {
+    const std::vector<ScalarSeries>& all = results.runs[run].losses;
+    if (name.empty()) {
+        return all.empty() ? nullptr : &all.front();
+    }
+    if (const LogReport* const logs = results.report ? results.report->logs() : nullptr;
+        logs != nullptr && run == 1) {
+        const auto pair = std::ranges::find(logs->series, name, &SeriesComparison::name_a);
+        name = pair == logs->series.end() ? name : pair->name_b;
+    }
+    const auto found = std::ranges::find(all, name, &ScalarSeries::name);
+    return found == all.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 LossPlot::LossPlot(QWidget* parent)
@@ -24,17 +39,22 @@ LossPlot::LossPlot(QWidget* parent)
                 tr("The loss of both runs will be drawn here."), tr("These runs have no loss.")},
                parent) {
     setObjectName("loss_plot");
-    yAxis->ticker()->setTickCount(3);
     yAxis->setNumberPrecision(4);
+}
+
+void LossPlot::updateLayout() {
+    yAxis->ticker()->setTickCount(std::clamp(viewport().height() / 50, 2, 5));
+    StepPlot::updateLayout();
 }
 
 bool LossPlot::add_input(const PlotInput& input) {
     const Results& results = input.results();
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
-        if (results.runs[run].losses.empty()) {
+        const ScalarSeries* const series = series_in(results, run, input.logged);
+        if (series == nullptr) {
             continue;
         }
-        const ScalarSeries& curve = results.runs[run].losses.front();
+        const ScalarSeries& curve = *series;
         // B is dashed and on top, so that both show where they coincide.
         const QPen pen(run == 0 ? colours::blue : colours::orange, 2,
                        run == 0 ? Qt::SolidLine : Qt::DashLine, Qt::FlatCap, Qt::RoundJoin);
@@ -43,8 +63,9 @@ bool LossPlot::add_input(const PlotInput& input) {
         if (curve.values.size() == 1) {
             graph->setScatterStyle({QCPScatterStyle::ssDisc, run == 0 ? 9.0 : 5.0});
         }
-        yAxis->setLabel(curve.name == "loss" ? tr("Loss") : tr("Loss (%1)").arg(to_qt(curve.name)));
+        yAxis->setLabel(curve.name == "loss" ? tr("Loss") : to_qt(curve.name));
     }
+    set_title(input.logged.empty() ? tr("Loss") : to_qt(input.logged).left(40));
     yAxis->setRange(0, 1);
     yAxis->rescale();
     // Leave room above the curves for the notes.

@@ -3,9 +3,11 @@
 #include "ui/actions.h"
 #include "ui/layouts.h"
 #include "ui/panels/layer_profile.h"
+#include "ui/plots/colour_range_dialog.h"
 #include "ui/plots/growth_plot.h"
 #include "ui/plots/layers_plot.h"
 #include "ui/plots/loss_plot.h"
+#include "ui/plots/plot_menus.h"
 #include "ui/plots/read_out.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -16,20 +18,28 @@ PlotsPanel::PlotsPanel(SessionView& view)
     : view_(&view),
       layers_(new LayersPlot(this)),
       plots_{new LossPlot(this), new GrowthPlot(this), layers_},
-      profile_(make_layer_profile(view, "only_step")) {
+      profile_(make_layer_profile(view, "only_step")),
+      splitter_(new QSplitter(Qt::Vertical, this)) {
+    for (StepPlot* plot : plots_) {
+        splitter_->addWidget(plot);
+    }
+    splitter_->setObjectName("plots");
+    splitter_->setSizes({1800, 2800, 5400});
     auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
     layout->addWidget(profile_, 1);
-    layout->addWidget(plots_[0], 24);
-    layout->addWidget(plots_[1], 34);
-    layout->addWidget(plots_[2], 42);
-    layout->addWidget(make_read_out(view));
-    layers_->xAxis->setLabel(tr("Step"));
+    layout->addWidget(splitter_, 1);
+    layout->addWidget(make_read_out(view, *this));
     add_actions();
     connect_plots();
 
     connect(&view, &SessionView::results_changed, this, &PlotsPanel::show_results);
+    connect(&view.map(), &ModelMap::layers_changed, this, &PlotsPanel::show_layers);
+    connect(&view.map(), &ModelMap::curves_changed, this, &PlotsPanel::show_results);
     connect(&view, &SessionView::step_changed, this, &PlotsPanel::show_cursor);
-    connect(&view, &SessionView::selection_changed, this, &PlotsPanel::mark_layer);
+    connect(&view, &SessionView::selection_changed, this, [this] {
+        mark_layer();
+        layers_->show_marked_row();
+    });
     connect(&view, &SessionView::fine_distances_read, layers_, &LayersPlot::show_fine_distances);
     show_results();
 }
@@ -58,20 +68,70 @@ void PlotsPanel::add_actions() {
     }
     layer_view_ = new ChoiceMenu(this, "layer_view", tr("&Heat Map Of"), titles, Qt::Key_H);
     layers_->put_beside_title(layer_view_->make_button(this));
-    connect(layer_view_, &ChoiceMenu::chosen, this, [this] {
-        layer_view_was_chosen_ = true;
-        show_results();
+    connect(layer_view_, &ChoiceMenu::chosen, this,
+            [this](int view) { view_->map().choose_view(static_cast<LayerView>(view)); });
+    add_action(this, "colour_range", tr("&Colour Range…"), Qt::Key_R,
+               [this] { ask_for_colour_range(this, view_->map()); });
+    add_action(this, "maximise", tr("&Maximise or Restore the Plot"), Qt::Key_M, [this] {
+        auto* const pointed = std::ranges::find_if(plots_, &QWidget::underMouse);
+        toggle_maximised(pointed == plots_.end() ? layers_ : *pointed);
     });
+    add_action(this, "unpin_curves", tr("&Unpin All Curves"), Qt::SHIFT | Qt::Key_K,
+               [this] { view_->map().clear_curves(); });
+}
+
+void PlotsPanel::toggle_maximised(StepPlot* plot) {
+    maximised_ = maximised_ == nullptr ? plot : nullptr;
+    arrange_plots();
+}
+
+void PlotsPanel::pick_row(StepIndex step, double row) {
+    const MapRow* const picked = layers_->row_at(row);
+    const DistanceGrid& grid = grid_of(*view_->results(), view_->map().layers().view);
+    if (picked != nullptr) {
+        view_->select_layer(step, layer_for(picked->key.name.text(), grid, picked->layers, step));
+    }
+}
+
+void PlotsPanel::show_context_menu(StepPlot* plot, QPoint position) {
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    const MapRow* const row = layers_->row_at(layers_->yAxis->pixelToCoord(position.y()));
+    if (plot == layers_ && row != nullptr && view_->results() != nullptr) {
+        add_row_actions(*menu, *row, view_->map());
+    } else if (view_->results() != nullptr) {
+        add_series_actions(*menu, *view_->results(), view_->map(), [this](const std::string& name) {
+            logged_ = name;
+            show_results();
+        });
+    }
+    menu->addSeparator();
+    menu->addAction(maximised_ == nullptr ? tr("Maximise This Plot") : tr("Show All Plots"), this,
+                    [this, plot] { toggle_maximised(plot); });
+    menu->addAction(findChild<QAction*>("reset_zoom"));
+    menu->addMenu(plot == layers_ ? layer_view_ : series_);
+    menu->addAction(findChild<QAction*>(plot == layers_ ? "colour_range" : "unpin_curves"));
+    menu->popup(plot->mapToGlobal(position));
 }
 
 void PlotsPanel::connect_plots() {
-    for (const StepPlot* plot : plots_) {
-        // Every plot gets the same left margin, so that their step axes line up.
+    // The plot is rebuilt by this, so it must wait until the click has been handled.
+    connect(
+        layers_, &StepPlot::label_picked, this,
+        [this](double at) {
+            if (const MapRow* const row = layers_->row_at(at)) {
+                view_->map().set_open(row->key.name.text(), row->is_folded);
+            }
+        },
+        Qt::QueuedConnection);
+    for (StepPlot* plot : plots_) {
         plot->axisRect()->setAutoMargins(QCP::msAll & ~QCP::MarginSides(QCP::msLeft));
-        plot->axisRect()->setMargins({130, 0, 0, 0});
+        plot->setContextMenuPolicy(Qt::CustomContextMenu);
+        connect(plot, &QWidget::customContextMenuRequested, this,
+                [this, plot](QPoint position) { show_context_menu(plot, position); });
         connect(plot, &StepPlot::picked, this, [this, plot](StepIndex step, double row) {
-            if (const auto layer = plot == layers_ ? layers_->layer_at(row) : std::nullopt) {
-                view_->select_layer(step, *layer);
+            if (plot == layers_) {
+                pick_row(step, row);
             } else {
                 view_->select_step(step);
             }
@@ -110,35 +170,66 @@ void PlotsPanel::offer_choices() {
     for (const LayerView view : all_values<LayerView>()) {
         layer_view_->entry(static_cast<int>(view))->setEnabled(has_view(results, view));
     }
-    layer_view_was_chosen_ &= layer_view_->entry(layer_view_->current())->isEnabled();
-    if (!layer_view_was_chosen_) {
-        layer_view_->set_current(static_cast<int>(default_view(results)));
+    layer_view_->set_current(static_cast<int>(view_->map().layers().view));
+}
+
+PlotInput PlotsPanel::input() const {
+    return {view_->sessions(),     series(),         &view_->map().layers(),
+            view_->map().curves(), view_->is_live(), logged_};
+}
+
+void PlotsPanel::arrange_plots() {
+    const Results* const results = view_->results();
+    const bool is_log = results != nullptr && results->kind() == RunKind::log;
+    // A curve of one point says nothing, so a one-step session shows the layer profile instead.
+    const bool has_one_step = results != nullptr && !view_->is_live() && results->steps() == 1 &&
+                              view_->sessions().size() == 1 && results->report && !is_log;
+    profile_->setVisible(has_one_step);
+    splitter_->setVisible(!has_one_step);
+    maximised_ = is_log && maximised_ == layers_ ? nullptr : maximised_;
+    // Where three plots would overprint, the loss gives way: its gap is in the divergence too.
+    constexpr int height_of_three = 430;
+    const bool has_loss =
+        (results == nullptr || has_plot(*results, Plot::loss)) &&
+        (is_log || height() >= height_of_three || (results != nullptr && !results->report));
+    const std::array are_wanted{has_loss, true, !is_log};
+    // Every plot gets the same left margin, so that their step axes line up.
+    const int margin = std::clamp(width() / 4, 90, 220);
+    layers_->set_name_width(margin - 12);
+    bool is_lowest = true;
+    for (std::size_t at = plots_.size(); at-- > 0;) {
+        StepPlot* const plot = plots_[at];
+        const bool is_shown = maximised_ == nullptr ? are_wanted[at] : plot == maximised_;
+        plot->setVisible(is_shown);
+        plot->xAxis->setLabel(is_shown && std::exchange(is_lowest, false) ? tr("Step") : "");
+        plot->axisRect()->setMargins({margin, 0, 0, 0});
+        plot->replot(QCustomPlot::rpQueuedReplot);
     }
 }
 
+void PlotsPanel::resizeEvent(QResizeEvent* /*event*/) {
+    arrange_plots();
+}
+
 void PlotsPanel::show_results() {
+    if (view_->results() == nullptr) {
+        logged_.clear();
+    }
     offer_choices();
-    const Results* const results = view_->results();
-    // A curve of one point says nothing, so a one-step session shows the layer profile instead.
-    const bool has_one_step = results != nullptr && !view_->is_live() && results->steps() == 1 &&
-                              view_->sessions().size() == 1 && results->report &&
-                              results->kind() != RunKind::log;
-    const bool is_log = results != nullptr && results->kind() == RunKind::log;
-    plots_[1]->xAxis->setLabel(is_log ? tr("Step") : "");
-    profile_->setVisible(has_one_step);
-    const PlotInput input{view_->sessions(), series(),
-                          static_cast<LayerView>(layer_view_->current()), view_->is_live()};
+    arrange_plots();
     // Unlink the step axes during the update. Otherwise a plot that still has the old steps would
     // clamp the updated ones to its range.
     const QScopedValueRollback showing(is_showing_results_, true);
-    for (StepPlot* plot : plots_) {
-        plot->show_input(input);
-        plot->setVisible(
-            !has_one_step &&
-            (plot != plots_[0] || results == nullptr || has_plot(*results, Plot::loss)) &&
-            (plot != layers_ || !is_log));
+    for (StepPlot* plot : {plots_[0], plots_[1]}) {
+        plot->show_input(input());
         plot->show_cursor(view_->step());
     }
+    show_layers();
+}
+
+void PlotsPanel::show_layers() {
+    layers_->show_input(input());
+    layers_->show_cursor(view_->step());
     mark_layer();
     refine_heat_map();
 }
@@ -176,8 +267,17 @@ void PlotsPanel::fill_in_export(ExportPlan& plan) const {
         plan.steps = layers_->visible_steps();
     }
     plan.series = series();
-    if (layer_view_->entry(layer_view_->current())->isEnabled()) {
-        plan.view = static_cast<LayerView>(layer_view_->current());
+    plan.logged = logged_;
+    plan.curves = view_->map().curves();
+    const LayerMap& map = view_->map().layers();
+    if (!map.rows.empty()) {
+        plan.rows = layers_->visible_rows();
+        OpenModules open;
+        // An export unfolds all that holds an open module, so it gets only those that are in sight.
+        for (const MapRow& row : map.rows) {
+            open_path_to(open, row.key.name.text());
+        }
+        plan.map = {map.view, open, map.range};
     }
 }
 

@@ -1,8 +1,11 @@
 #include "ui/plots/read_out.h"
 
 #include <QSpinBox>
+#include <QTimer>
+#include <QToolButton>
 
 #include "core/report/sentences.h"
+#include "ui/actions.h"
 #include "ui/layouts.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -34,15 +37,53 @@ QString values_at(const Results& results, StepIndex step) {
         if (distance.measure != Measure::none) {
             const Distance shown{.measure = distance.measure,
                                  .relative = plotted_value(*point, series)};
-            distances << to_qt(name_of(series) + " " + describe(shown, "≈"));
+            const QString value = to_qt(describe(shown, "≈"));
+            if (series != Series::loss) {
+                distances << to_qt(name_of(series)) + " " + value;
+            } else if (!facts.isEmpty()) {
+                facts.front() +=
+                    distance.differs() ? QObject::tr(", %1 apart").arg(value) : ", " + value;
+            }
         }
     }
-    return (facts << QObject::tr("distance: %1").arg(distances.join(", "))).join('\n');
+    return (facts << distances.join(", ")).join('\n');
+}
+
+/// Goes through the steps a few a second, and through a long run in about half a minute.
+QToolButton* make_play_button(SessionView& view, QWidget& owner) {
+    constexpr int milliseconds_a_move = 300;
+    constexpr StepIndex most_moves = 100;
+    QAction* const play = add_action(&owner, "play", QObject::tr("&Play the Steps"), Qt::Key_P, {});
+    play->setCheckable(true);
+    auto* timer = new QTimer(&owner);
+    timer->setInterval(milliseconds_a_move);
+    const auto is_at_the_end = [&view] {
+        return view.results() == nullptr || view.step() + 1 >= view.results()->end_step();
+    };
+    QObject::connect(play, &QAction::toggled, timer, [=, &view](bool plays) {
+        play->setIconText(plays ? "■" : "▶");
+        if (!plays) {
+            timer->stop();
+            return;
+        }
+        if (is_at_the_end() && view.results() != nullptr) {
+            view.select_step(view.results()->telling_step());
+        }
+        timer->start();
+    });
+    QObject::connect(timer, &QTimer::timeout, play, [=, &view] {
+        if (is_at_the_end()) {
+            play->setChecked(false);
+        } else if (view.reader().is_idle()) {
+            view.move_by(1 + std::ssize(view.results()->growth) / most_moves);
+        }
+    });
+    return make_tool_button(play, "▶", &owner);
 }
 
 }  // namespace
 
-QWidget* make_read_out(SessionView& view) {
+QWidget* make_read_out(SessionView& view, QWidget& owner) {
     auto* strip = new QWidget;
     auto* step = new QSpinBox(strip);
     QLabel* values = make_plain_label("read_out", strip);
@@ -57,7 +98,8 @@ QWidget* make_read_out(SessionView& view) {
     values->setToolTip(plain_tooltip(QObject::tr(
         "The loss's distance is |A − B|. The others are relative: ‖A − B‖ / max(‖A‖, ‖B‖).\n"
         "≈ marks an estimate, and “equal” means equal in every bit.")));
-    auto* layout = make_layout<QHBoxLayout>(strip, {12, 2, 8, 2}, 10);
+    auto* layout = make_layout<QHBoxLayout>(strip, {4, 2, 8, 2}, 6);
+    layout->addWidget(make_play_button(view, owner));
     layout->addWidget(step);
     layout->addWidget(values, 1);
 

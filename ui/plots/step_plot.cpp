@@ -54,7 +54,7 @@ StepIndex last_step_of(const PlotInput& input) {
 
 StepPlot::StepPlot(Texts texts, QWidget* parent) : QCustomPlot(parent), texts_(std::move(texts)) {
     setLocale(QLocale::c());
-    setMinimumSize(320, 120);
+    setMinimumSize(280, 96);
     setAutoAddPlottableToLegend(false);
     setPlottingHint(QCP::phFastPolylines);
     addLayer("bands", layer("grid"), limBelow);
@@ -134,14 +134,23 @@ void StepPlot::updateLayout() {
     const bool has_widget = beside_title_ != nullptr && !beside_title_->isHidden();
     const int room = viewport().width() - title_margins.left() - title_margins.right() -
                      title_width - (has_widget ? beside_title_->width() : 0);
+    legend->setVisible(false);  // Unless it fits.
     for (int in_a_row = legend->itemCount(); in_a_row > 0; --in_a_row) {
         legend->setWrap(in_a_row);
         legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);
         if (legend->minimumOuterSizeHint().width() <= room) {
+            legend->setVisible(true);
             break;
         }
     }
     QCustomPlot::updateLayout();
+    // In a low plot, labels would lie on the curves. The verdict says the same.
+    constexpr int least_height = 72;
+    constexpr int for_each_row = 30;
+    for (const auto& [label, row] : labels_) {
+        label->setVisible(axisRect()->height() >= least_height + row * for_each_row &&
+                          xAxis->range().contains(label->position->key()));
+    }
     if (has_widget) {
         beside_title_->move(title_margins.left() + title_width,
                             title_->rect().center().y() - beside_title_->height() / 2 + 1);
@@ -152,6 +161,7 @@ void StepPlot::show_input(const PlotInput& input) {
     clearPlottables();
     legend->clearItems();
     clearItems();
+    labels_.clear();
     apply_palette();
     const bool has_session = !input.sessions.empty();
     const bool drawn = has_session && add_input(input);
@@ -181,7 +191,8 @@ void StepPlot::add_marks(const PlotInput& input) {
     if (!has_room_for_notes()) {
         return;
     }
-    if (std::ranges::any_of(input.sessions, &Results::emulated, &NamedResults::results)) {
+    // Among several sessions, the legend says which are emulated.
+    if (input.results().emulated() && (!draws_all_sessions() || input.sessions.size() == 1)) {
         add_note(tr("emulated race"), {1, 0}, Qt::AlignRight | Qt::AlignTop);
     }
     if (const Beyond* const beyond = input.results().first_beyond()) {
@@ -205,6 +216,7 @@ void StepPlot::mark_step(StepIndex step, const QString& text, const QColor& colo
     QCPItemText* label =
         add_note(QString(row + (room_to_the_right ? 0 : 1), '\n') + text, {},
                  Qt::AlignTop | (room_to_the_right ? Qt::AlignLeft : Qt::AlignRight));
+    labels_.emplace_back(label, row);
     label->setColor(colour);
     label->position->setTypeX(QCPItemPosition::ptPlotCoords);
     label->position->setCoords(key, 0);
@@ -282,8 +294,14 @@ bool StepPlot::event(QEvent* event) {
 void StepPlot::mouseReleaseEvent(QMouseEvent* event) {
     const bool was_click = !mMouseHasMoved && event->button() == Qt::LeftButton;
     QCustomPlot::mouseReleaseEvent(event);
-    if (was_click && !cursor_.isNull() && axisRect()->rect().contains(event->pos())) {
-        emit picked(step_at(event->position().x()), yAxis->pixelToCoord(event->position().y()));
+    const double row = yAxis->pixelToCoord(event->position().y());
+    if (!was_click || cursor_.isNull() || !yAxis->range().contains(row)) {
+        return;
+    }
+    if (event->pos().x() < axisRect()->left()) {
+        emit label_picked(row);
+    } else if (event->pos().x() <= axisRect()->right()) {
+        emit picked(step_at(event->position().x()), row);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "core/report/plots.h"
+#include "core/report/layer_map.h"
 
 namespace twinrun::ui {
 
@@ -11,8 +11,11 @@ struct PlotInput {
     std::vector<NamedResults> sessions;
     /// If empty, one session shows all its series, and several sessions show their default one.
     std::optional<Series> series;
-    LayerView view = LayerView::passes;
-    bool is_live = false;  ///< If set, the step axis also spans the steps still to come.
+    const LayerMap* map = nullptr;
+    std::vector<LayerKey> curves;  ///< Layers and series that are pinned to the growth plot.
+    bool is_live = false;          ///< If set, the step axis also spans the steps still to come.
+    std::string
+        logged;  ///< The series that the loss plot shows. If empty, the one that is trained on.
 
     [[nodiscard]] const Results& results() const { return *sessions.front().results; }
 };
@@ -45,6 +48,7 @@ public:
 signals:
     /// The user clicked the plot. `row` is the click's coordinate on the vertical axis.
     void picked(twinrun::StepIndex step, double row);
+    void label_picked(double row);  ///< The same for a click left of the vertical axis.
 
 protected:
     struct Texts {
@@ -77,6 +81,7 @@ private:
     virtual bool add_input(const PlotInput& input) = 0;
     [[nodiscard]] virtual QString tooltip_at(QPoint /*position*/) const { return {}; }
 
+    [[nodiscard]] virtual bool draws_all_sessions() const { return false; }
     [[nodiscard]] virtual bool has_room_for_notes() const { return true; }
 
     /// Adds text at `position`, given in fractions of the axis rectangle from its top left.
@@ -90,6 +95,7 @@ private:
     QCPTextElement* title_ = nullptr;
     QWidget* beside_title_ = nullptr;
     QPointer<QCPItemRect> cursor_;
+    std::vector<std::pair<QCPItemText*, int>> labels_;  ///< Of marked steps, each with its row.
     QCPRange all_steps_{-0.5, 10.5};
 };
 

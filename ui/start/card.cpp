@@ -28,7 +28,10 @@ Card::Card(const QString& title, const QString& description, const QString& verb
     auto* top = new QHBoxLayout;
     layout->addLayout(top);
     add(top, title, QPalette::Text)->setFont(heading_font(1.15));
-    add(top, verb + " ›", QPalette::Text)->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    QLabel* const action = add(top, verb + " ›", QPalette::Text);
+    action->setWordWrap(false);
+    action->setMinimumWidth(0);
+    top->setStretch(0, 1);
     add(layout, description, QPalette::PlaceholderText);
     layout->addStretch();
 }

@@ -1,6 +1,6 @@
 #include "ui/start/recent_sessions.h"
 
-#include <QFileInfo>
+#include <QDir>
 #include <QSettings>
 
 #include "core/report/sentences.h"
@@ -36,6 +36,15 @@ QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem:
                                   is_unchanged ? entry["headline"].toString()
                                                : QObject::tr("Changed since it was last open."),
                                   file.lastModified(), file.size()};
+    }
+    for (const QFileInfo& file :
+         QDir(from_path(folder)).entryInfoList({"*.h5"}, QDir::Files, QDir::Time)) {
+        auto known = std::ranges::find(sessions, file.absoluteFilePath(), &RecentSession::path);
+        if (known == sessions.end()) {
+            known = sessions.insert(
+                known, {file.absoluteFilePath(), "", "", file.lastModified(), file.size()});
+        }
+        known->is_windows_own = true;
     }
     return sessions;
 }

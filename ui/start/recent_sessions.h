@@ -17,10 +17,12 @@ struct RecentSession {
     QString headline;
     QDateTime written;
     qint64 bytes = 0;
+    bool is_windows_own = false;  ///< The window has saved it in its own folder.
 };
 
 /// Lists the interrupted recordings in `folder`, then the recent sessions that still exist, latest
-/// first. A file that has changed since it was last open has no verdict.
+/// first, and then the other sessions in `folder`. A file that has changed since it was last open
+/// has no verdict.
 QList<RecentSession> recent_sessions(QSettings& settings, const std::filesystem::path& folder);
 
 void add_recent_session(QSettings& settings, const OpenSession& session);

@@ -2,6 +2,7 @@
 
 #include <QFileInfo>
 #include <QGridLayout>
+#include <QPushButton>
 
 #include "ui/colours.h"
 #include "ui/qt_text.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int cards_in_a_row = 3;
 constexpr int path_role = Qt::UserRole;
+constexpr int delete_column = 4;
 
 QLabel* make_heading(const QString& text, double scale) {
     auto* heading = new QLabel(text);
@@ -27,7 +29,8 @@ QVariant recent_session_cell(const RecentSession& session, int column, int role)
         case Qt::DisplayRole:
             return QStringList{QFileInfo(session.path).fileName(), session.headline,
                                locale.toString(session.written, QLocale::ShortFormat),
-                               locale.formattedDataSize(session.bytes, 0)}[column];
+                               locale.formattedDataSize(session.bytes, 0),
+                               session.bytes > 0 ? QObject::tr("Delete…") : ""}[column];
         case Qt::DecorationRole: {
             const QMap<QString, QColor> accents{{"diverged", colours::vermillion},
                                                 {"identical", colours::green}};
@@ -48,20 +51,32 @@ StartPage::StartPage(QWidget* parent)
     : QScrollArea(parent),
       sections_{new QGridLayout, new QGridLayout},
       recent_(new Table(
-          "recent", {{tr("Session"), 40}, {tr("Verdict")}, {tr("Written"), 26}, {tr("Size"), 11}},
+          "recent",
+          {{tr("Session"), 40}, {tr("Verdict")}, {tr("Written"), 26}, {tr("Size"), 11}, {"", 11}},
           this)),
-      recent_heading_(make_heading(tr("Recent sessions"), 1.15)) {
+      recent_heading_(make_heading(tr("Recent sessions"), 1.15)),
+      delete_all_(new QPushButton(this)) {
+    delete_all_->setObjectName("delete_all");
+    delete_all_->setToolTip(tr("Only those that this window has saved in its own folder."));
+    connect(delete_all_, &QPushButton::clicked, this,
+            [this] { emit deletion_wanted(own_sessions_); });
     setObjectName("start_page");
     recent_->setTextElideMode(Qt::ElideRight);
     recent_->setIconSize({9, 9});
     recent_->setMinimumHeight(110);
-    QSizePolicy keeps_its_room(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    recent_->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
+    QSizePolicy keeps_its_room(QSizePolicy::Expanding, QSizePolicy::Expanding);
     keeps_its_room.setRetainSizeWhenHidden(true);
     recent_->setSizePolicy(keeps_its_room);
     recent_->viewport()->setCursor(Qt::PointingHandCursor);
     for (const auto signal : {&QTreeView::clicked, &QTreeView::activated}) {
         connect(recent_, signal, this, [this](const QModelIndex& index) {
-            emit session_chosen(to_path(index.data(path_role).toString()));
+            const QString file = index.data(path_role).toString();
+            if (index.column() == delete_column && !index.data().toString().isEmpty()) {
+                emit deletion_wanted({file});
+            } else {
+                emit session_chosen(to_path(file));
+            }
         });
     }
 
@@ -81,7 +96,10 @@ StartPage::StartPage(QWidget* parent)
     layout->addWidget(make_heading(tr("Classic cases, trained twice while you watch"), 1.15));
     layout->addLayout(sections_[1]);
     layout->addSpacing(4);
-    layout->addWidget(recent_heading_);
+    auto* heading = new QHBoxLayout;
+    heading->addWidget(recent_heading_, 1);
+    heading->addWidget(delete_all_);
+    layout->addLayout(heading);
     layout->addWidget(recent_, 1);
     for (QGridLayout* section : sections_) {
         for (int place = 0; place < cards_in_a_row; ++place) {
@@ -112,6 +130,18 @@ void StartPage::show_recent(const QList<RecentSession>& sessions) {
     recent_->show_rows(sessions.size(), [sessions](int row, int column, int role) {
         return recent_session_cell(sessions[row], column, role);
     });
+    own_sessions_.clear();
+    qint64 bytes = 0;
+    for (const RecentSession& session : sessions) {
+        if (session.is_windows_own) {
+            own_sessions_ << session.path;
+            bytes += session.bytes;
+        }
+    }
+    delete_all_->setText(tr("Delete %1 (%2)…")
+                             .arg(to_qt(counted(own_sessions_.size(), "saved session")),
+                                  locale().formattedDataSize(bytes, 1)));
+    delete_all_->setVisible(!own_sessions_.isEmpty());
     recent_->setVisible(!sessions.isEmpty());
     recent_heading_->setVisible(!sessions.isEmpty());
 }

@@ -7,6 +7,7 @@
 #include "ui/start/recent_sessions.h"
 
 class QGridLayout;
+class QPushButton;
 
 namespace twinrun::ui {
 
@@ -29,11 +30,14 @@ public:
 
 signals:
     void session_chosen(const std::filesystem::path& path);
+    void deletion_wanted(const QStringList& files);
 
 private:
     std::array<QGridLayout*, 2> sections_;
     Table* recent_;
     QWidget* recent_heading_;
+    QPushButton* delete_all_;
+    QStringList own_sessions_;
 };
 
 }  // namespace twinrun::ui

@@ -153,13 +153,7 @@ QWidget* TensorPanel::make_controls() {
     buttons->setSpacing(0);
     buttons->addWidget(kinds->make_button(this));
     const auto add_button = [&](QAction* action, const QString& text) {
-        action->setIconText(text);
-        action->setToolTip(
-            QString("%1 (%2)").arg(action->text().remove('&'), action->shortcut().toString()));
-        auto* button = new QToolButton(this);
-        button->setDefaultAction(action);
-        button->setAutoRaise(true);
-        buttons->addWidget(button);
+        buttons->addWidget(make_tool_button(action, text, this));
     };
     add_button(
         add_action(this, "flip", tr("&Flip A and B"), Qt::Key_F, [this] { canvas_->flip(); }),

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "core/analysis/dataflow.h"
 #include "core/analysis/rounding/control.h"
-#include "core/analysis/rounding/dataflow.h"
 #include "core/base/scope.h"
 
 namespace twinrun {

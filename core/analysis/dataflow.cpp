@@ -1,4 +1,4 @@
-#include "core/analysis/rounding/dataflow.h"
+#include "core/analysis/dataflow.h"
 
 #include <algorithm>
 #include <numeric>

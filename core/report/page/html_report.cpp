@@ -1,0 +1,117 @@
+#include "core/report/page/html_report.h"
+
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/report/change.h"
+#include "core/report/page/assets.h"
+#include "core/report/page/plot_data.h"
+#include "core/report/sections.h"
+#include "core/report/sentences.h"
+
+namespace twinrun {
+namespace {
+
+/// All text from a session enters the page through this.
+std::string element(const char* tag, const std::string& text, const char* style = "") {
+    return fmt::format("<{0} class=\"{1}\">{2}</{0}>\n", tag, style,
+                       boost::property_tree::xml_parser::encode_char_entities(printable(text)));
+}
+
+std::string verdict_of(const Results& results) {
+    std::string html = element("h1", headline(results)) + element("p", detail(results));
+    if (results.emulated()) {
+        html += element("p", emulation_notice, "emulated");
+    }
+    html += element("p", next_step(results));
+    if (const std::string fix = fix_to_paste(results); !fix.empty() && !fix.starts_with('#')) {
+        html += element("pre", fix, "fix");
+    }
+    return fmt::format("<header class=\"{}\">\n{}</header>\n", name_of(tone_of(results)), html);
+}
+
+std::string section_of(const Section& section) {
+    constexpr std::size_t most_lines = 200;
+    std::string html;
+    for (const std::string& line : section.first_lines(most_lines)) {
+        html += section.has_code ? element("pre", line, line.starts_with('>') ? "marked" : "")
+                                 : element("p", line);
+    }
+    return fmt::format("<section>\n{}<div class=\"{}\">\n{}</div></section>\n",
+                       element("h2", section.title), section.has_code ? "code" : "", html);
+}
+
+std::string figure(const char* id, const std::string& title, const std::string& help) {
+    return fmt::format(
+        "<figure id=\"{}\">\n{}{}<p class=\"read-out\"></p><div class=\"plot\"></div></figure>\n",
+        id, element("h2", title), element("p", help, "help"));
+}
+
+std::string figures_of(const Results& results, const LayerMap& map) {
+    std::string html;
+    if (has_plot(results, Plot::loss)) {
+        html += figure("loss", "Loss",
+                       "Drag across a plot to zoom, and double-click to see all steps.");
+    }
+    if (has_plot(results, Plot::growth) && results.report) {
+        html += figure(
+            "growth", "Divergence",
+            results.kind() == RunKind::log
+                ? "Distances are |A − B|, and “equal” is " + how_closely(*results.report) + "."
+                : "The loss's distance is |A − B|, and the others are ‖A − B‖ / max(‖A‖, ‖B‖). "
+                  "They may be estimates, but “equal” is in every bit.");
+    }
+    if (!map.rows.empty()) {
+        html += figure("map", "Layers: " + lower_case(title_of(map.view)),
+                       "In the order in which they ran; ∇ is a gradient. A folded module shows the "
+                       "worst of what it holds. Click a name to fold or unfold it.");
+    }
+    return html;
+}
+
+std::string setups_of(const Results& results) {
+    const bool has_twin = results.runs.size() == 2;
+    std::string html = "<section><h2>Set-ups</h2><table>\n<tr><th></th><th>Run A</th>" +
+                       element("th", has_twin ? "Run B" : "") + "</tr>\n";
+    for (const SettingDifference& row : setups_side_by_side(results)) {
+        const std::string same = has_twin ? "the same" : "";
+        html += fmt::format("<tr class=\"{}\">{}{}{}</tr>\n", row.a == row.b ? "" : "differs",
+                            element("td", row.name), element("td", row.a.value_or("unset")),
+                            element("td", row.a == row.b ? same : row.b.value_or("unset")));
+    }
+    return html + "</table></section>\n";
+}
+
+}  // namespace
+
+std::string to_html(const PagePlots& plots) {
+    const Results& results = plots.results();
+    std::string findings;
+    for (const Section& section : sections_of(results)) {
+        findings += section_of(section);
+    }
+    return fmt::format(R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+{}<style>{}</style>
+{}<main><div>
+{}</div><div>
+{}</div></main>
+{}{}<script id="data" type="application/json">{}</script>
+<script>{}</script>
+</html>
+)",
+                       element("title", headline(results)), page::style, verdict_of(results),
+                       findings, figures_of(results, plots.map), setups_of(results),
+                       element("footer", "Written by twinrun " + twinrun_version() +
+                                             ". Plots by dygraphs, © Dan Vanderkam and others, "
+                                             "under the MIT licence."),
+                       page::plot_data(plots), page::script);
+}
+
+}  // namespace twinrun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/report/layer_map.h"
+
+namespace twinrun {
+
+/// What a page draws.
+struct PagePlots {
+    /// The one that the page is about, then others for the divergence plot.
+    std::vector<NamedResults> sessions;
+    std::optional<Series> series;
+    std::vector<LayerKey> curves;
+    LayerMap map;
+    StepRange steps;  ///< Those that are in view at first.
+
+    [[nodiscard]] const Results& results() const { return *sessions.front().results; }
+};
+
+}  // namespace twinrun

@@ -1,0 +1,81 @@
+#include "core/report/sections.h"
+
+#include <fmt/core.h>
+
+#include "core/base/collect.h"
+#include "core/report/sentences.h"
+
+namespace twinrun {
+namespace {
+
+std::vector<std::string> aligned(std::initializer_list<std::pair<const char*, std::string>> facts) {
+    std::vector<std::string> lines;
+    for (const auto& [name, value] : facts) {
+        if (!value.empty()) {
+            lines.push_back(fmt::format("{:<8}{}", name, value));
+        }
+    }
+    return lines;
+}
+
+std::vector<std::string> facts_of(const Beyond& beyond) {
+    return aligned(
+        {{"op", beyond.op},
+         {"module", beyond.module},
+         {"source", beyond.source.empty() ? "" : beyond.source + " in run " + name_of(beyond.run)},
+         {"from", beyond.caller},
+         {"change", beyond.change_at == beyond.source ? "" : beyond.change_at},
+         {"apart", short_number(beyond.distance)},
+         {"floor", short_number(beyond.floor)}});
+}
+
+std::vector<std::string> facts_of(const Origin& origin) {
+    return aligned({{"op", origin.op},
+                    {"module", origin.module},
+                    {"source", origin.source},
+                    {"from", origin.caller},
+                    {"change", origin.change_at == origin.source ? "" : origin.change_at},
+                    {"rank", origin.rank == no_rank ? "" : std::to_string(origin.rank)},
+                    {"cause", name_of(origin.cause)}});
+}
+
+std::vector<std::string> one_line_each(std::span<const Origin> origins) {
+    return collect(origins, [](const Origin& origin) {
+        return fmt::format("step {}, {}{}{}: {} [{}]", origin.step, place_of(origin),
+                           origin.source.empty() ? "" : " at ", origin.source,
+                           diagnose(origin).evidence, name_of(origin.cause));
+    });
+}
+
+}  // namespace
+
+std::vector<Section> sections_of(const Results& results) {
+    if (!results.report) {
+        return {};
+    }
+    const Report& report = *results.report;
+    const bool are_recordings = results.kind() == RunKind::recording;
+    const bool is_about_bits = results.up_to_rounding() == nullptr;
+    std::vector<Section> sections;
+    if (are_recordings) {  // Two files always differ in their names.
+        sections.push_back(
+            {"The set-ups differ", collect(report.environment_differences,
+                                           [](const auto& setting) { return describe(setting); })});
+    }
+    if (const Beyond* const beyond = results.first_beyond()) {
+        sections.push_back({"First beyond rounding", facts_of(*beyond), true});
+    }
+    if (is_about_bits && !report.origins.empty() && are_recordings) {
+        sections.push_back({"First difference", facts_of(report.origins.front()), true});
+        sections.push_back({"Other origins", one_line_each(std::span(report.origins).subspan(1))});
+    }
+    std::ranges::move(findings_of(results), std::back_inserter(sections));
+    if (is_about_bits && report.recordings() != nullptr) {
+        sections.push_back({"Harmless differences", one_line_each(report.recordings()->harmless)});
+    }
+    sections.push_back({"Not observed", not_observed(results)});
+    std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
+    return sections;
+}
+
+}  // namespace twinrun
