@@ -1,5 +1,7 @@
 // Times the real window on a generated session of 100,000 steps and 200 layers, and during runs.
-// Usage: twinrun-window-benchmark FOLDER. It needs a display, or QT_QPA_PLATFORM=offscreen.
+// Given a session, it times that instead.
+// Usage: twinrun-window-benchmark FOLDER [SESSION]. It needs a display, or
+// QT_QPA_PLATFORM=offscreen.
 
 #include <qcustomplot.h>
 #include <sys/resource.h>
@@ -90,12 +92,18 @@ public:
                               false);
             QApplication::sendEvent(plot, &event);
         };
-        time("cursor", 100, [&](int) { window_.findChild<QAction*>("ten_on")->trigger(); });
+        time("cursor", 100, [&](int move) { trigger(move % 4 < 2 ? "ten_on" : "ten_back"); });
         time("zoom", 120, [&](int move) { wheel(move < 60 ? 1 : -1); });
         // Each pan has another zoom, since the cost depends on how many points share a pixel.
+        const QCPRange all = plot->xAxis->range();
         time("pan", 120, [&](int move) {
-            plot->xAxis->setRange(50'000.0 + move, 90'000 * std::pow(0.93, move), Qt::AlignCenter);
+            plot->xAxis->setRange(all.center() + move % 2, 0.9 * all.size() * std::pow(0.93, move),
+                                  Qt::AlignCenter);
         });
+    }
+
+    void fold() {
+        time("folding", 10, [&](int move) { trigger(move % 2 == 0 ? "unfold_all" : "fold_back"); });
     }
 
     /// Sends the whole session to the window as 30 progress updates, at the pace of a live run.
@@ -108,15 +116,17 @@ public:
             }
             return open;
         });
-        print("longest block, live at 100,000 steps", run_until_idle(), 100);
+        print("longest block, live", run_until_idle(), 100);
     }
 
     void run_experiment() {
-        window_.findChild<QAction*>("run")->trigger();
+        trigger("run");
         print("longest block in a real run", run_until_idle(), 100);
     }
 
 private:
+    void trigger(const char* action) { window_.findChild<QAction*>(action)->trigger(); }
+
     /// Returns the longest turn of the event loop, in milliseconds.
     double run_until_idle() {
         double longest = 0;
@@ -162,23 +172,26 @@ private:
 
 int main(int argc, char** argv) try {
     const QApplication application(argc, argv);
-    if (argc != 2) {
-        std::cerr << "Usage: twinrun-window-benchmark FOLDER (it gets a session of 1 GB)\n";
+    if (argc != 2 && argc != 3) {
+        std::cerr << "Usage: twinrun-window-benchmark FOLDER [SESSION] (it makes one of 1 GB)\n";
         return 2;
     }
     const std::filesystem::path folder = argv[1];
-    const std::filesystem::path session = folder / "large.h5";
-    if (!exists(session)) {
+    const std::filesystem::path session = argc == 3 ? argv[2] : folder / "large.h5";
+    if (argc == 2 && !exists(session)) {
         twinrun::generate(session);
     }
     twinrun::Benchmark benchmark(folder);
     benchmark.open(session);
     benchmark.interact();
+    benchmark.fold();
     benchmark.replay_live(session);
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     twinrun::print("peak memory", static_cast<double>(usage.ru_maxrss) * 1024 / 1e6, 500, "MB");
-    benchmark.run_experiment();
+    if (argc == 2) {
+        benchmark.run_experiment();
+    }
     return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
