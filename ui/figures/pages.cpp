@@ -74,10 +74,11 @@ private:
 
     /// Writes a paragraph, cut to a few lines so that no text from a file can crowd out the plots.
     void write(const QString& text, const QFont& font, const QColor& ink,
-               Qt::Alignment side = Qt::AlignTop) {
+               Qt::Alignment side = Qt::AlignTop, int most_lines = 4) {
         const int width = room_.width() - 2 * text_margin;
         const QFontMetrics metrics(font);
-        const QString shown = metrics.elidedText(text.simplified(), Qt::ElideRight, width * 7 / 2);
+        const QString shown =
+            metrics.elidedText(text.simplified(), Qt::ElideRight, width * most_lines - width / 2);
         constexpr int flags = Qt::TextWordWrap | Qt::TextDontClip;
         painter_->setFont(font);
         painter_->setPen(ink);
@@ -183,13 +184,27 @@ private:
     void draw_setups() {
         constexpr int line_height = 13;
         const auto most = static_cast<std::size_t>(room_.height() / 7 / line_height);
-        std::vector<SettingDifference> rows = setups_side_by_side(data_->results());
+        std::vector<SettingDifference> rows;
+        std::vector<std::string> shared;
+        for (const SettingDifference& setting : setups_side_by_side(data_->results())) {
+            if (setting.a == setting.b) {
+                shared.push_back(setting.name + ": " + setting.a.value_or(""));
+            } else {
+                rows.push_back(setting);
+            }
+        }
+        if (!shared.empty()) {
+            write(to_qt("Set-up: " + join(shared, " · ")), figure_font(9), quiet(), Qt::AlignBottom,
+                  6);
+        }
+        if (rows.empty()) {
+            return;
+        }
         if (const std::size_t all = rows.size(); all > most) {
             rows.resize(most);
             rows.back() = {"and " + std::to_string(all - most + 1) + " more", "", ""};
         }
-        const bool has_twin = data_->results().runs.size() == 2;
-        rows.insert(rows.begin(), {"Set-up", "Run A", has_twin ? "Run B" : ""});
+        rows.insert(rows.begin(), {"Set-ups that differ", "Run A", "Run B"});
         const QRect table = take(static_cast<int>(rows.size()) * line_height + 10, Qt::AlignBottom)
                                 .adjusted(text_margin, 10, -text_margin, 0);
         const int name_width = table.width() / 4;
@@ -212,10 +227,7 @@ private:
             };
             cell(0, name_width, row.name);
             cell(name_width, value_width, row.a.value_or("unset"));
-            if (has_twin && row.b != "") {
-                cell(name_width + value_width, value_width,
-                     differs ? row.b.value_or("unset") : "the same");
-            }
+            cell(name_width + value_width, value_width, row.b.value_or("unset"));
             y += line_height;
         }
     }
