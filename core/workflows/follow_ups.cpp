@@ -15,7 +15,7 @@ Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps foun
         if (found.rounding) {
             add_rounding(session, to_stored(*found.rounding));
         }
-        if (found.closer_look != CloserLook()) {
+        if (found.closer_look.zoom || found.closer_look.origin_values) {
             add_closer_look(session, to_json(found.closer_look), found.kept_tensors);
         }
         if (found.explanation) {
