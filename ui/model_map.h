@@ -16,7 +16,6 @@ public:
     void show(std::shared_ptr<const Results> results, bool is_update);
 
     [[nodiscard]] const LayerMap& layers() const { return layers_; }
-    [[nodiscard]] const MapChoice& choice() const { return choice_; }
 
     void choose_view(LayerView view);
 

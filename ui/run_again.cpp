@@ -1,29 +1,21 @@
 #include "ui/run_again.h"
 
-#include <QMessageBox>
-#include <QPushButton>
-
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
+#include "ui/confirm.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
 
 void ask_to_run(QWidget* parent, const QString& commands, const QString& folder,
                 const std::function<void()>& then) {
-    auto* question =
-        new QMessageBox(QMessageBox::Warning, QObject::tr("Run this command?"),
-                        QObject::tr("This runs, several times:\n\n%1\n\nin %2\n\n"
-                                    "It was filled in from a session. Go on only if you know it.")
-                            .arg(commands, folder),
-                        QMessageBox::Cancel, parent);
-    question->setTextFormat(Qt::PlainText);
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    QPushButton* const agree = question->addButton(QObject::tr("Run"), QMessageBox::AcceptRole);
-    agree->setObjectName("agree");
-    question->setDefaultButton(QMessageBox::Cancel);
-    QObject::connect(agree, &QPushButton::clicked, parent, then);
-    question->open();
+    const QString text = QObject::tr(
+                             "This runs, several times:\n\n%1\n\nin %2\n\n"
+                             "It was filled in from a session. Go on only if you know it.")
+                             .arg(commands, folder);
+    confirm(parent,
+            {QObject::tr("Run this command?"), text, QObject::tr("Run"), QMessageBox::AcceptRole},
+            then);
 }
 
 void ask_to_run_again(QWidget* parent, const Results& results, const std::function<void()>& then) {

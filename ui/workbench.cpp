@@ -7,6 +7,7 @@
 #include <QTabBar>
 
 #include "ui/actions.h"
+#include "ui/layouts.h"
 #include "ui/menus.h"
 #include "ui/model/model_panel.h"
 #include "ui/panels/findings_panel.h"
@@ -106,7 +107,7 @@ void Workbench::reset_layout() {
         removeDockWidget(each);
     }
     // On a small screen, all panels share one side.
-    const bool is_small = window()->width() < 1150 || window()->height() < 640;
+    const bool is_small = window()->width() < 1150 || window()->height() < small_window_height;
     const auto stacks = is_small
                             ? QList<QStringList>{{"run", "model", "ops", "flow", "tensor",
                                                   "findings", "layers", "setups", "output"}}

@@ -37,7 +37,8 @@ Answer ask(std::vector<std::string> command) {
     const ChildProcess::Exit exit = ChildProcess(std::move(command), {}, output).wait();
     RunOutput printed(output);
     printed.read(true);
-    return {exit, printed.last_lines().empty() ? "" : printed.last_lines().back()};
+    const auto lines = printed.last_lines();
+    return {exit, lines.empty() ? "" : lines.back()};
 }
 
 /// Empty if there is no such Python, or it has no PyTorch. Throws if it has one that is of no use.

@@ -24,8 +24,8 @@ struct Shortened {
     bool is_cut = false;  ///< More output follows the error.
 };
 
-/// `margin` is what a launcher puts before each line, such as "[rank0]: ". Empty if no
-/// frame is the user's.
+/// `margin` is what a launcher puts before each line, such as "[rank0]: ". The result is empty if
+/// no frame is in the user's code.
 Shortened shorten_traceback(std::span<const std::string> lines, const std::string& margin) {
     constexpr std::size_t most_frames = 4;
     constexpr std::size_t most_lines_of_the_error = 6;

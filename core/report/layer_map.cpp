@@ -100,7 +100,11 @@ LayerMap::LayerMap(const Results& results, const MapChoice& choice)
         }
     }
     constexpr DistanceRange floors{1, 100};
-    range = choice.range.value_or(view == LayerView::floors ? floors : range_of(grid, layers));
+    if (choice.range) {
+        range = *choice.range;
+    } else {
+        range = view == LayerView::floors ? floors : range_of(grid, layers);
+    }
 
     std::unordered_map<LayerKey, std::size_t> places;
     for (const std::size_t layer : layers) {

@@ -73,8 +73,9 @@ Amplifiers SessionBrowser::find_amplifiers() const try {
     }
     return rank_amplifiers(std::move(all));
 } catch (const Error&) {
-    return {};  // A damaged step must not keep the verdict from opening. It says so when it is
-                // shown.
+    // A damaged step must not keep the verdict from opening. The error appears when the user
+    // selects that step.
+    return {};
 }
 
 std::vector<Gain> SessionBrowser::gains(const StepDetail& detail) const {

@@ -10,7 +10,7 @@ from types import ModuleType
 
 
 def _load_without_collecting(load: Callable[[ModuleType], None], module: ModuleType) -> None:
-    """PyTorch makes a million objects and no garbage as it loads. Searching them takes 0.3 s."""
+    """PyTorch creates many lasting objects as it loads. Searching them for garbage takes 0.3 s."""
     was_on = gc.isenabled()
     gc.disable()
     try:

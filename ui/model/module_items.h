@@ -50,8 +50,8 @@ private:
     std::unordered_map<LayerKey, ModuleTree::Id> nodes_;
     ModuleTree tree_;
     std::vector<Values> values_;
-    std::vector<bool>
-        has_uncompared_;  ///< For each node: it holds a layer that was never compared.
+    /// For each node, whether it holds a layer that was never compared.
+    std::vector<bool> has_uncompared_;
     std::shared_ptr<const std::vector<Gain>> gains_;
     std::string origin_;
     QList<QRgb> colours_;

@@ -97,8 +97,8 @@ void ModuleView::show_folding() {
         }
         if (const QModelIndex index = shown_index(id);
             isExpanded(index) != open.contains(node.path)) {
-            scheduleDelayedItemsLayout();  // Or each of thousands of changes would lay out all
-                                           // rows.
+            // Without this, Qt would lay out all rows again after each of thousands of changes.
+            scheduleDelayedItemsLayout();
             setExpanded(index, open.contains(node.path));
         }
     }

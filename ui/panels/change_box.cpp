@@ -28,7 +28,7 @@ ChangeBox::ChangeBox(QWidget* parent)
 
 void ChangeBox::fit_into(QSize window) {
     setMinimumWidth(window.width() * 2 / 5);
-    code_->setFixedHeight(code_->height_for(window.height() < 640 ? 3 : 5));
+    code_->setFixedHeight(code_->height_for(window.height() < small_window_height ? 3 : 5));
 }
 
 void ChangeBox::show_results(const Results* results) {

@@ -46,7 +46,8 @@ private:
                 "<h4 style='margin-bottom: 0'>" + to_qt(section.title).toHtmlEscaped() + "</h4>";
             for (const std::string& line : section.first_lines(most_lines)) {
                 const QString text = to_qt(line);
-                const bool is_source = text.contains(QRegularExpression(R"(^[> ] +\d+  )"));
+                static const QRegularExpression numbered_line(R"(^[> ] +\d+  )");
+                const bool is_source = text.contains(numbered_line);
                 html += QString(section.has_code
                                     ? "<pre style='margin: 0; white-space: pre-wrap'>%1</pre>"
                                     : "<p style='margin: 3px 0'>%1</p>")

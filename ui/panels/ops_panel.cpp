@@ -121,7 +121,8 @@ private:
             for (; event < detail.events.size() && detail.events[event].before_op <= op; ++event) {
                 const bool passes = filter == OpFilter::all || filter == OpFilter::events ||
                                     (filter == OpFilter::differing && detail.events[event].differs);
-                if (passes && matches("event " + describe_event(detail, event), words)) {
+                if (passes &&
+                    (words.isEmpty() || matches("event " + describe_event(detail, event), words))) {
                     rows.push_back({event, true});
                 }
             }
@@ -188,8 +189,8 @@ private:
     QLabel* count_;
     Table* table_;
     std::vector<Row> rows_;  ///< What passes the filter and the search.
-    std::optional<std::size_t>
-        reached_from_;  ///< The op that was selected when the filter was chosen.
+    /// The op that was selected when the filter was chosen.
+    std::optional<std::size_t> reached_from_;
 };
 
 }  // namespace

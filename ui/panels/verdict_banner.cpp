@@ -163,7 +163,7 @@ void VerdictBanner::set_last_output(const QString& line) {
 void VerdictBanner::resizeEvent(QResizeEvent* /*event*/) {
     change_->fit_into(window()->size());
     // On a small screen, the plots need the room more.
-    const bool is_small = window()->height() < 640;
+    const bool is_small = window()->height() < small_window_height;
     if (std::exchange(is_brief_, is_small) != is_small) {
         show_results();
     }

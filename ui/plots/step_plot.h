@@ -14,8 +14,8 @@ struct PlotInput {
     const LayerMap* map = nullptr;
     std::vector<LayerKey> curves;  ///< Layers and series that are pinned to the growth plot.
     bool is_live = false;          ///< If set, the step axis also spans the steps still to come.
-    std::string
-        logged;  ///< The series that the loss plot shows. If empty, the one that is trained on.
+    /// The series that the loss plot shows. If empty, it shows the loss that is trained on.
+    std::string logged;
 
     [[nodiscard]] const Results& results() const { return *sessions.front().results; }
 };

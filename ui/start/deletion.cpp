@@ -1,9 +1,8 @@
 #include "ui/start/deletion.h"
 
 #include <QFileInfo>
-#include <QMessageBox>
-#include <QPushButton>
 
+#include "ui/confirm.h"
 #include "ui/qt_text.h"
 
 namespace twinrun::ui {
@@ -15,19 +14,13 @@ void ask_to_delete(QWidget* parent, const QStringList& files,
     for (const QString& file : files) {
         bytes += QFileInfo(file).size();
     }
-    auto* question = new QMessageBox(
-        QMessageBox::Warning, QObject::tr("Delete for good?"),
+    const Confirmation asked{
+        QObject::tr("Delete for good?"),
         QObject::tr("This deletes %1 (%2), and cannot be undone:\n\n%3")
             .arg(to_qt(counted(files.size(), "session")), QLocale().formattedDataSize(bytes, 1),
                  files.mid(0, most_named).join('\n') + (files.size() > most_named ? "\n…" : "")),
-        QMessageBox::Cancel, parent);
-    question->setTextFormat(Qt::PlainText);
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    QPushButton* const agree =
-        question->addButton(QObject::tr("Delete"), QMessageBox::DestructiveRole);
-    agree->setObjectName("agree");
-    question->setDefaultButton(QMessageBox::Cancel);
-    QObject::connect(agree, &QPushButton::clicked, parent, [files, then] {
+        QObject::tr("Delete"), QMessageBox::DestructiveRole};
+    confirm(parent, asked, [files, then] {
         QStringList failures;
         for (const QString& name : files) {
             if (QFile file(name); !file.remove()) {
@@ -36,7 +29,6 @@ void ask_to_delete(QWidget* parent, const QStringList& files,
         }
         then(failures);
     });
-    question->open();
 }
 
 }  // namespace twinrun::ui
