@@ -14,7 +14,7 @@ TWINRUN_ENUM(Limit,
              resumed_from_twin, lone_number, unfinished_differences, only_state, only_layers,
              no_loss_at_level,
              // Of checkpoints.
-             renamed_tensors,
+             renamed_tensors, unread_object, unread_checkpoints,
              // Of logs.
              only_logged_numbers, counted_steps, renumbered_steps, shifted_steps, no_common_loss,
              no_common_step, rounded_loss, sparse_loss, undecided_loss, unpaired_loss, missing_loss,

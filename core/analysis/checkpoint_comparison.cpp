@@ -1,7 +1,41 @@
 #include "core/analysis/checkpoint_comparison.h"
 
+#include <cmath>
+
+#include "core/base/text.h"
+#include "core/tensors/elements.h"
+
 namespace twinrun {
 namespace {
+
+bool is_unread(const LayerRecord* record) {
+    return record != nullptr && record->operand.hash == Hash::unread;
+}
+
+/// Empty unless it is a single number or a short text, whose value says more than its layout.
+std::string short_value(const LayerRecord& record) {
+    constexpr std::size_t longest_text = 100;
+    const Tensor* const tensor = record.tensor.get();
+    const LayoutParts& layout = *record.operand.layout;
+    if (layout.dtype == "None" || layout.dtype == "empty") {
+        return layout.dtype;
+    }
+    if (tensor != nullptr && layout.dtype == "text" && tensor->bytes.size() <= longest_text) {
+        return '"' +
+               std::string(reinterpret_cast<const char*>(tensor->bytes.data()),
+                           tensor->bytes.size()) +
+               '"';
+    }
+    if (tensor == nullptr || !tensor->shape.empty() || layout.dtype != name_of(tensor->dtype)) {
+        return "";
+    }
+    if (tensor->dtype == DType::boolean) {
+        return bits_at(*tensor, 0) != 0 ? "True" : "False";
+    }
+    return tensor->dtype == DType::int64
+               ? std::to_string(static_cast<std::int64_t>(bits_at(*tensor, 0)))
+               : format_number(value_at(*tensor, 0));
+}
 
 Evidence evidence_in(const LayerPair& tensor) {
     if (!tensor.in_both()) {
@@ -9,9 +43,16 @@ Evidence evidence_in(const LayerPair& tensor) {
     }
     const Layout a = tensor.a->operand.layout;
     const Layout b = tensor.b->operand.layout;
-    return {.symptom = a == b ? Symptom::tensor_values : Symptom::tensor_layout,
+    const std::array values{short_value(*tensor.a), short_value(*tensor.b)};
+    if (!values[0].empty() && !values[1].empty() && values[0] != values[1]) {
+        return {.symptom = Symptom::tensor_values, .a = values[0], .b = values[1]};
+    }
+    // The length of a text or of a file is part of its value.
+    const bool are_alike =
+        a == b || (a->dtype == b->dtype && (a->dtype == "text" || a->dtype == "file"));
+    return {.symptom = are_alike ? Symptom::tensor_values : Symptom::tensor_layout,
             .a = a.text(),
-            .b = b.text()};
+            .b = are_alike ? a.text() : b.text()};
 }
 
 }  // namespace
@@ -19,17 +60,32 @@ Evidence evidence_in(const LayerPair& tensor) {
 void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances& distances,
                          Report& report) {
     CheckpointReport& details = report.details.emplace<CheckpointReport>();
+    const LayerPair* first_differing = nullptr;
     for (auto measured = distances.layers.begin(); const LayerPair& tensor : tensors) {
-        const Measure measure =
-            details.tensors
-                .emplace_back(tensor.in_both() ? *measured++ : LayerDistance{tensor.key()})
-                .distance.measure;
-        details.tensors_compared += measure == Measure::none ? 0 : 1;
-        if (measure != Measure::equal && report.origins.empty()) {
-            report.origins = {{.module = tensor.key().name.text(),
-                               .cause = Cause::state,
-                               .evidence = evidence_in(tensor)}};
+        LayerDistance layer = tensor.in_both() ? *measured++ : LayerDistance{tensor.key()};
+        if (is_unread(tensor.a) && is_unread(tensor.b) &&
+            tensor.a->operand.layout == tensor.b->operand.layout) {
+            report.caveats.push_back({.limit = Limit::unread_object,
+                                      .subject = tensor.key().name.text(),
+                                      .twin = tensor.a->operand.layout.text()});
+            continue;
         }
+        if (tensor.in_both() && layer.distance.measure == Measure::none) {
+            layer.distance = {Measure::exact, INFINITY, INFINITY};  // They are of two kinds.
+        }
+        details.tensors.push_back(layer);
+        details.tensors_compared += tensor.in_both() ? 1 : 0;
+        // A weight that differs matters more than an epoch or a file that does.
+        if (layer.distance.measure != Measure::equal &&
+            (first_differing == nullptr || (first_differing->key().role != Role::parameter &&
+                                            layer.key.role == Role::parameter))) {
+            first_differing = &tensor;
+        }
+    }
+    if (first_differing != nullptr) {
+        report.origins = {{.module = first_differing->key().name.text(),
+                           .cause = Cause::state,
+                           .evidence = evidence_in(*first_differing)}};
     }
 
     const auto is_renamed = [](const LayerPair& tensor) {
@@ -41,6 +97,19 @@ void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances
                                   .subject = first->a->key.name.text(),
                                   .twin = first->b->key.name.text()});
     }
+}
+
+Verdict checkpoint_verdict(const Report& report, const CheckpointReport& files) {
+    if (!report.origins.empty()) {
+        return Verdict::diverged;
+    }
+    const bool has_tensors = std::ranges::any_of(files.tensors, [](const LayerDistance& layer) {
+        return layer.key.role == Role::parameter;
+    });
+    return has_tensors ||
+                   (files.tensors_compared > 0 && report.find(Limit::unread_object) == nullptr)
+               ? Verdict::identical
+               : Verdict::inconclusive;
 }
 
 }  // namespace twinrun

@@ -8,8 +8,11 @@
 namespace twinrun {
 
 /// Fills in the report's details, origin and caveats. A tensor that only one of the files
-/// has is a difference.
+/// has is a difference. Objects that could not be read are caveats, unless their classes differ.
 void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances& distances,
                          Report& report);
+
+/// Equal plain values alone prove nothing if the weights may be in an object that was not read.
+Verdict checkpoint_verdict(const Report& report, const CheckpointReport& files);
 
 }  // namespace twinrun

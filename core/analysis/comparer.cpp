@@ -160,12 +160,17 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     report.interrupted = a.ending != Ending::completed || b.ending != Ending::completed;
     const bool failed = a.ending == Ending::failed || b.ending == Ending::failed;
     coverage_.add_caveats({a, b}, report);
-    RecordingReport details = details_;
-    if (report.recordings() != nullptr) {
-        origins_.add_to(report, details, is_over_);
-        details.would_race = coverage_.would_race();
-        report.details = details;
+    if (const CheckpointReport* const files = report.checkpoints()) {
+        report.verdict = checkpoint_verdict(report, *files);
+        // Each of these has a caveat with its name already.
+        std::erase_if(report.caveats,
+                      [](const Caveat& caveat) { return caveat.limit == Limit::unread_tensors; });
+        return report;
     }
+    RecordingReport details = details_;
+    origins_.add_to(report, details, is_over_);
+    details.would_race = coverage_.would_race();
+    report.details = details;
     const std::int64_t lead_of_a = coverage_.steps_of(0) - coverage_.steps_of(1);
     if (is_over_ && have_one_plan_ && !report.interrupted && report.step_offset == 0 &&
         lead_of_a != 0 && report.steps_compared > 0) {

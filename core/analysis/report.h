@@ -64,6 +64,7 @@ struct RecordingReport {
 struct CheckpointReport {
     TWINRUN_RECORD(CheckpointReport);
     TWINRUN_FIELD(std::int64_t, tensors_compared) = 0;
+    /// All that was read of either. Plain values and whole files have the role `buffer`.
     TWINRUN_FIELD(std::vector<LayerDistance>, tensors, .column = "layers");
 };
 
@@ -121,6 +122,8 @@ struct LogReport {
     TWINRUN_FIELD(std::optional<StepIndex>, last_equal_step);
     /// The loss comes first, and the series that were left out come last.
     TWINRUN_FIELD(std::vector<SeriesComparison>, series);
+    /// Of two folders that hold checkpoints beside their logs.
+    TWINRUN_FIELD(std::optional<CheckpointReport>, checkpoints);
 };
 
 struct Report {

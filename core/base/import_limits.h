@@ -1,6 +1,6 @@
 #pragma once
 
-// Logs and checkpoints are held in memory, so each size is checked before it is allocated.
+// What a file claims is checked against these before anything of that size is allocated or read.
 
 #include <cstddef>
 #include <cstdint>
@@ -14,9 +14,17 @@ constexpr std::size_t log_values = 100'000'000;
 constexpr std::size_t log_series = 20'000;
 constexpr std::size_t folder_entries = 200'000;
 
-constexpr std::uint64_t checkpoint_bytes = 8 * gibibyte;
+/// How much larger than its file a checkpoint's values may be. Deflate packs at most 1,032 to 1,
+/// but a view can repeat one element without end.
+constexpr std::uint64_t checkpoint_expansion = 1032;
 constexpr std::size_t checkpoint_tensors = 200'000;
 constexpr std::size_t tensor_dimensions = 64;
 constexpr std::uint64_t tensor_header_bytes = 100'000'000;
+constexpr std::size_t tensor_name_bytes = 4096;
+
+/// A pickle is held in memory. The tensors of `torch.save` lie outside it.
+constexpr std::uint64_t pickle_bytes = gibibyte;
+constexpr std::size_t pickle_values = 4'000'000;
+constexpr std::size_t pickle_depth = 200;
 
 }  // namespace twinrun::limits

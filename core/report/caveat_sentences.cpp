@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -57,6 +57,10 @@ std::string describe(const Caveat& caveat, const Report& report) {
         {renamed_tensors,
          "Names differ, so {count} tensor{s} paired up by order and shape, such as {subject} with "
          "{twin}."},
+        {unread_object, "{subject} was not compared ({twin})."},
+        {unread_checkpoints,
+         "The checkpoints in {subject} were not compared. That takes two folders that both hold "
+         "some, and no --series."},
         {only_logged_numbers, "A log shows no ops, gradients or weights, only the numbers logged."},
         {counted_steps,
          "Steps were counted: in run A, this is the {nth} logged value of {subject}."},

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.h"
 #include "core/plan/switchable_ops.h"
@@ -243,9 +243,10 @@ Diagnosis diagnose_symptom(const Origin& origin) {
         case Symptom::extra_layer:
             return of_layer(" is in one run only");
         case Symptom::tensor_values:
-            return of_checkpoint("its values differ");
         case Symptom::tensor_layout:
-            return of_checkpoint(fmt::format("it is {} in A and {} in B", seen.a, seen.b));
+            return of_checkpoint(seen.a == seen.b
+                                     ? "its values differ"
+                                     : fmt::format("it is {} in A and {} in B", seen.a, seen.b));
         case Symptom::extra_tensor:
             return of_checkpoint("only file " + side + " has it");
         case Symptom::logged_text:

@@ -1,8 +1,9 @@
 #include "core/report/sections.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/collect.h"
+#include "core/report/checkpoint_sentences.h"
 #include "core/report/sentences.h"
 
 namespace twinrun {
@@ -68,6 +69,9 @@ std::vector<Section> sections_of(const Results& results) {
     if (is_about_bits && !report.origins.empty() && are_recordings) {
         sections.push_back({"First difference", facts_of(report.origins.front()), true});
         sections.push_back({"Other origins", one_line_each(std::span(report.origins).subspan(1))});
+    }
+    if (const CheckpointReport* const files = report.checkpoints()) {
+        sections.push_back({"Relative distances", differing_tensors(*files)});
     }
     std::ranges::move(findings_of(results), std::back_inserter(sections));
     if (is_about_bits && report.recordings() != nullptr) {

@@ -1,12 +1,13 @@
 #include "core/report/sentences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
+#include "core/report/checkpoint_sentences.h"
 #include "core/report/closer_look_sentences.h"
 #include "core/report/plots.h"
 #include "core/report/rounding_sentences.h"
@@ -71,6 +72,9 @@ std::string first_failure(const Results& results) {
     if (results.kind() == RunKind::log) {
         return "the losses could not be compared at every step";
     }
+    if (results.kind() == RunKind::checkpoint) {
+        return "no tensor was found in the objects that the checkpoints hold";
+    }
     if (results.report && results.report->find(Limit::no_loss_at_level) != nullptr) {
         return "there is no loss to compare, and no layer was recorded";
     }
@@ -115,26 +119,6 @@ std::string log_detail(const Results& results, const Report& report) {
                        loss_story(results, report));
 }
 
-std::string checkpoint_headline(const Report& report, const CheckpointReport& files) {
-    if (report.origins.empty()) {
-        return fmt::format("Identical in every bit of {}.",
-                           counted(files.tensors_compared, "tensor"));
-    }
-    return fmt::format("The checkpoints differ, first in {}: {}.", report.origins.front().module,
-                       diagnose(report.origins.front()).evidence);
-}
-
-std::string checkpoint_detail(const CheckpointReport& files) {
-    const auto count = [&](Measure measure) {
-        return std::ranges::count_if(files.tensors, [measure](const LayerDistance& layer) {
-            return layer.distance.measure == measure;
-        });
-    };
-    return fmt::format("Of {}: {} equal, {} different, {} in one file only.",
-                       counted(std::ssize(files.tensors), "tensor"), count(Measure::equal),
-                       count(Measure::exact) + count(Measure::estimated), count(Measure::none));
-}
-
 std::string detail_of_verdict(const Results& results) {
     if (results.fix) {
         return fix_detail(results, *results.fix);
@@ -153,8 +137,11 @@ std::string detail_of_verdict(const Results& results) {
     const Report& report = *results.report;
     const RecordingReport* const recordings = report.recordings();
     if (recordings == nullptr) {
-        return report.logs() != nullptr ? log_detail(results, report)
-                                        : checkpoint_detail(*report.checkpoints());
+        if (report.logs() == nullptr) {
+            return checkpoint_detail(*report.checkpoints());
+        }
+        const auto& beside = report.logs()->checkpoints;
+        return log_detail(results, report) + (beside ? " " + checkpoints_beside_logs(*beside) : "");
     }
     if (report.verdict == Verdict::diverged) {
         std::string failure =

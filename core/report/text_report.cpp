@@ -1,6 +1,6 @@
 #include "core/report/text_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 
@@ -27,23 +27,18 @@ std::string section(const std::string& title, const std::vector<std::string>& li
 
 std::string layer_table(const Report& report) {
     const RecordingReport* const recordings = report.recordings();
-    const bool are_files = report.checkpoints() != nullptr;
-    if (!are_files && (recordings == nullptr || !recordings->layers_step)) {
+    if (recordings == nullptr || !recordings->layers_step) {
         return "";
     }
-    const auto& layers = are_files ? report.checkpoints()->tensors : recordings->layers;
     std::size_t width = 0;
-    for (const LayerDistance& layer : layers) {
+    for (const LayerDistance& layer : recordings->layers) {
         width = std::max(width, layer.key.name.text().size());
     }
-    std::string text = are_files ? "\nRelative distance of each tensor\n"
-                                 : fmt::format("\nRelative distance of each layer in step {}\n",
-                                               recordings->layers_step.value_or(0));
-    for (const auto& [key, distance] : layers) {
-        text += fmt::format("  {:<{}}  {}{}\n", key.name.text(), width,
-                            are_files ? "" : name_of(key.role) + "  ",
-                            are_files && distance.measure == Measure::none ? "in one file only"
-                                                                           : describe(distance));
+    std::string text =
+        fmt::format("\nRelative distance of each layer in step {}\n", *recordings->layers_step);
+    for (const auto& [key, distance] : recordings->layers) {
+        text += fmt::format("  {:<{}}  {}  {}\n", key.name.text(), width, name_of(key.role),
+                            describe(distance));
     }
     return text;
 }

@@ -1,11 +1,12 @@
 #include "core/store/run_files.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/collect.h"
 #include "core/logs/read_logs.h"
 #include "core/session/session_reader.h"
-#include "core/tensors/checkpoints/read_checkpoint.h"
+#include "core/tensors/checkpoints/checkpoint.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
 
@@ -14,18 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Checkpoint final : public RunSource {
-public:
-    explicit Checkpoint(const fs::path& path) : name_(path), step_(read_checkpoint(path)) {}
+std::vector<FiledRun> unread_checkpoint() {
+    std::vector<FiledRun> runs(1);
+    runs.front().overview.info.kind = RunKind::checkpoint;
+    return runs;
+}
 
-    RunInfo info() override { return {.settings = {{"file", name_}}, .kind = RunKind::checkpoint}; }
-    std::optional<Step> next() override { return std::exchange(step_, std::nullopt); }
-    RunEnd end() override { return {}; }
-
-private:
-    std::string name_;
-    std::optional<Step> step_;
-};
+bool is_named_like_recording(const fs::path& file) {
+    return file.extension() == ".h5" || file.extension() == ".journal";
+}
 
 std::vector<FiledRun> logs_in(const fs::path& path) {
     return collect(read_logs(path), [](RunOverview& log) { return FiledRun{std::move(log)}; });
@@ -36,7 +34,7 @@ std::vector<FiledRun> runs_in_file(const fs::path& file) {
         return only(std::make_unique<JournalReader>(file));
     }
     if (!is_meant_as_session(file)) {
-        return is_checkpoint(file) ? only(std::make_unique<Checkpoint>(file)) : logs_in(file);
+        return is_checkpoint(file) ? unread_checkpoint() : logs_in(file);
     }
     const SessionReader session(file);
     std::vector<FiledRun> runs;
@@ -63,8 +61,7 @@ std::vector<FiledRun> runs_in(const fs::path& path) {
     }
     std::vector<std::unique_ptr<RunSource>> parts;
     for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
-        if (const fs::path& file = entry.path();
-            file.extension() == ".h5" || file.extension() == ".journal") {
+        if (const fs::path& file = entry.path(); is_named_like_recording(file)) {
             auto runs = runs_in_file(file);
             if (runs.size() != 1 || !runs.front().steps) {
                 throw Error(
@@ -77,11 +74,31 @@ std::vector<FiledRun> runs_in(const fs::path& path) {
     if (!parts.empty()) {
         return only(join_ranks(std::move(parts)));
     }
-    if (!is_log_folder(path)) {
-        throw Error("The folder " + path.string() +
-                    " holds no recording, event file, metrics.csv or trainer_state.json.");
+    if (is_log_folder(path)) {
+        return logs_in(path);
     }
-    return logs_in(path);
+    if (is_checkpoint(path)) {
+        return unread_checkpoint();
+    }
+    throw Error("The folder " + path.string() +
+                " holds no recording, checkpoint, event file, metrics.csv or trainer_state.json.");
+}
+
+bool holds_checkpoint(const fs::path& path) {
+    std::error_code ignored;
+    if (!is_directory(path, ignored)) {
+        return !is_journal(path) && !is_meant_as_session(path) && is_checkpoint(path);
+    }
+    // Keras and datasets write .h5 files too.
+    const auto is_recording = [](const fs::path& file) {
+        try {
+            return is_named_like_recording(file) && runs_in_file(file).size() == 1;
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    return std::none_of(fs::directory_iterator(path, ignored), {}, is_recording) &&
+           is_checkpoint(path);
 }
 
 }  // namespace twinrun

@@ -1,10 +1,13 @@
 #include "core/tensors/elements.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
+#include "core/base/checksum.h"
 #include "kernels/device/elements.h"
 
 namespace twinrun {
@@ -71,18 +74,27 @@ double value_at(const Tensor& tensor, std::int64_t index) {
 
 Summary summarise(const Tensor& tensor) {
     Summary summary;
-    double squares = 0;
+    constexpr std::int64_t width = std::tuple_size_v<Sketch>;
+    Sketch squares_by_lane{};
     const std::int64_t count = element_count(tensor);
     visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
-        for (std::int64_t index = 0; index < count; ++index) {
-            const double value = read_value<Stored>(tensor, index);
-            if (std::isfinite(value)) {
-                squares += value * value;
-            } else {
-                ++(std::isnan(value) ? summary.nan_count : summary.infinity_count);
+        // Each row of elements is added to the sums with signs and a rotation of its own.
+        for (std::int64_t first = 0; first < count; first += width) {
+            const std::uint64_t random = fold(0, first);
+            const std::int64_t lanes = std::min(width, count - first);
+            for (std::int64_t lane = 0; lane < lanes; ++lane) {
+                const double value = read_value<Stored>(tensor, first + lane);
+                if (std::isfinite(value)) {
+                    squares_by_lane[lane] += value * value;
+                    summary.sketch[(lane + (random >> width)) % width] += std::bit_cast<double>(
+                        std::bit_cast<std::uint64_t>(value) ^ (random >> lane << 63));
+                } else {
+                    ++(std::isnan(value) ? summary.nan_count : summary.infinity_count);
+                }
             }
         }
     });
+    const double squares = std::reduce(squares_by_lane.begin(), squares_by_lane.end());
     summary.norm = std::sqrt(std::min(squares, std::numeric_limits<double>::max()));
     return summary;
 }

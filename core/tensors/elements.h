@@ -12,7 +12,7 @@ std::int64_t element_count(const Tensor& tensor);
 double value_at(const Tensor& tensor, std::int64_t index);
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index);
 
-/// Takes the norm and counts the NaNs and infinities. It leaves the sketch at zero.
+/// For checkpoints. The sketch is not the probe's, and compares only with one made here.
 Summary summarise(const Tensor& tensor);
 
 /// |a − b|, where two NaNs or two equal infinities are no distance apart.

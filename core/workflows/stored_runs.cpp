@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <future>
-#include <numeric>
 
-#include "core/logs/compare/log_comparison.h"
 #include "core/report/json.h"
 #include "core/session/session_reader.h"
 #include "core/session/session_writer.h"
@@ -12,6 +10,8 @@
 #include "core/store/run_files.h"
 #include "core/store/running_recording.h"
 #include "core/store/workspace.h"
+#include "core/workflows/compare_checkpoints.h"
+#include "core/workflows/compare_logs.h"
 #include "core/workflows/rounding.h"
 
 namespace twinrun {
@@ -30,6 +30,14 @@ std::vector<FiledRun> stored_or_running(const fs::path& path, const Observer& ob
     }
     observer.on_stage("Following " + path.string() + ", which is being recorded");
     return only(follow_recording(workspace, observer));
+}
+
+void require_two_files(const std::vector<fs::path>& files) {
+    if (std::error_code missing;
+        files.front() == files.back() || equivalent(files.front(), files.back(), missing)) {
+        throw Error("Both names are the file " + files.front().string() +
+                    ", and a run always equals itself; name its twin.");
+    }
 }
 
 std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files, const Observer& observer) {
@@ -59,54 +67,20 @@ std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files, const Obse
                     " holds two runs; name it alone, or give two files that hold one each." +
                     (why.empty() ? "" : " " + why));
     }
-    if (std::error_code missing;
-        files.front() == files.back() || equivalent(files.front(), files.back(), missing)) {
-        throw Error("Both names are the file " + files.front().string() +
-                    ", and a run always equals itself; name its twin.");
-    }
+    require_two_files(files);
     runs.push_back(std::move(second.front()));
     return runs;
 }
 
-/// Of a recording, a comparison with a log can use only the losses.
-RunOverview series_of(FiledRun run) {
-    if (run.steps && run.overview.losses.empty()) {
-        run.overview = {run.overview.info};
-        while (const auto step = run.steps->next()) {
-            run.overview.add(*step);
-        }
-        run.overview.end = run.steps->end();
-    }
-    return std::move(run.overview);
-}
-
-void turn_into_log(RunOverview& run) {
-    run.info.kind = RunKind::log;
-    for (ScalarSeries& series : run.losses) {
-        if (series.steps.empty()) {
-            series.steps.resize(series.values.size());
-            std::iota(series.steps.begin(), series.steps.end(), 0);
+Outcome compare_logs_in(std::vector<FiledRun> runs, const CompareRequest& request) {
+    Results results = compare_as_logs(std::move(runs), request.series);
+    for (const fs::path& file : request.files) {
+        if (results.report && holds_checkpoint(file)) {
+            results.report->caveats.push_back(
+                {.limit = Limit::unread_checkpoints, .subject = file});
         }
     }
-}
-
-Outcome compare_as_logs(std::vector<FiledRun> runs, const CompareRequest& request) {
-    Outcome outcome;
-    Results& results = outcome.results;
-    for (FiledRun& run : runs) {
-        results.runs.push_back(series_of(std::move(run)));
-    }
-    LogComparison comparison = compare_logs(results.runs[0], results.runs[1], request.series);
-    std::ranges::for_each(results.runs, turn_into_log);
-    results.report = std::move(comparison.report);
-    results.growth = std::move(comparison.growth);
-    if (!request.output.empty()) {
-        Workspace workspace(request.output);
-        SessionWriter(workspace.draft(), 2)
-            .finish(results.runs, {comparison_to_json(results), results.growth});
-        outcome.session = workspace.publish(results.interrupted());
-    }
-    return outcome;
+    return save_log_results(std::move(results), request.output);
 }
 
 }  // namespace
@@ -126,6 +100,12 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
     if (is_live && request.allows_rounding) {
         throw Error("--allow rounding needs finished recordings, and one is still being made.");
     }
+    if (request.files.size() == 2 && request.series.empty() && !request.allows_rounding &&
+        !is_live && std::ranges::all_of(request.files, holds_checkpoint)) {
+        require_two_files(request.files);
+        return compare_checkpoint_files({request.files[0], request.files[1]}, request.output,
+                                        observer);
+    }
     std::vector<FiledRun> runs = two_runs_in(request.files, observer);
     const auto count = [&](RunKind kind) {
         return std::ranges::count(runs, kind,
@@ -140,7 +120,7 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
             "difference came about.");
     }
     if (count(RunKind::log) > 0) {
-        return compare_as_logs(std::move(runs), request);
+        return compare_logs_in(std::move(runs), request);
     }
     if (!request.series.empty()) {
         throw Error("--series is for logs; of these files, everything is compared.");

@@ -109,8 +109,8 @@ def test_a_tensor_that_only_one_checkpoint_has_is_a_difference(twinrun, weights)
     assert report["first_difference"]["evidence"] == "only file A has it"
 
 
-def test_a_pickle_is_not_run_and_a_checkpoint_is_no_twin_for_a_log(twinrun, weights):
+def test_a_checkpoint_is_a_twin_for_a_pickle_but_not_for_a_log(twinrun, weights):
     (twinrun.folder / "b.pt").write_bytes(pickle.dumps(weights))
-    assert "torch.load" in twinrun.refusal("compare", "a.npz", "b.pt")
+    assert twinrun.report("compare", "a.npz", "b.pt")["verdict"] == "identical"
     write_logs(twinrun)
     assert "two checkpoints" in twinrun.refusal("compare", "a.npz", "a.log")

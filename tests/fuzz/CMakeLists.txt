@@ -1,6 +1,6 @@
 option(TWINRUN_FUZZ "Build the fuzzers, and instrument what they read with (needs Clang)" OFF)
 
-set(fuzzers console events journal json npy npz safetensors table)
+set(fuzzers console events journal json npy pickle safetensors table zip)
 if(NOT TWINRUN_FUZZ)
     # The fuzzers are still compiled, so that they are linted and break when an interface changes.
     list(TRANSFORM fuzzers APPEND _fuzzer.cpp)

@@ -9,7 +9,8 @@
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/log_formats.h"
 #include "core/logs/read_logs.h"
-#include "core/tensors/checkpoints/read_checkpoint.h"
+#include "core/tensors/checkpoints/checkpoint.h"
+#include "core/tensors/checkpoints/tensor_records.h"
 
 namespace twinrun::fuzz {
 
@@ -50,11 +51,17 @@ void check_log(LogTable table) {
 }
 
 void check_checkpoint(std::string_view bytes) {
-    for (const LayerRecord& layer : read_checkpoint(as_file(bytes)).layers) {
+    // A view may repeat its values up to a GiB, and reading that would only slow the search.
+    std::uint64_t room = 1 << 20;
+    for (const StoredTensor& stored : list_checkpoint(as_file(bytes))) {
+        if (stored.kind == StoredKind::unread || stored.values.size() > room) {
+            continue;
+        }
+        room -= stored.values.size();
+        const LayerRecord layer = to_layer(stored, {});
         require(layer.operand.hash > Hash::unread, "a hash of its own");
-        require(!layer.tensor || byte_count(layer.tensor->dtype, layer.tensor->shape) ==
-                                     layer.tensor->bytes.size(),
-                "bytes that fit the shape");
+        const auto tensor = read_in_full(stored);
+        require(!tensor || tensor->dtype == layer.dtype, "one type for the record and the values");
     }
 }
 

@@ -1,9 +1,12 @@
+#include "core/tensors/checkpoints/checkpoint.h"
+
 #include <zip.h>
 
 #include <cmath>
 #include <random>
 
-#include "core/tensors/checkpoints/read_checkpoint.h"
+#include "core/base/collect.h"
+#include "core/tensors/checkpoints/tensor_records.h"
 #include "tests/logs/log_fixture.h"
 
 namespace twinrun::test {
@@ -29,6 +32,24 @@ std::string one_tensor(const std::string& type, const std::string& shape,
     return safetensors(R"({"array": {"dtype": ")" + type + R"(", "shape": )" + shape +
                            R"(, "data_offsets": [0, )" + std::to_string(values.size()) + "]}}",
                        values);
+}
+
+Step read_checkpoint(const std::filesystem::path& path) {
+    Step step;
+    for (const StoredTensor& stored : list_checkpoint(path)) {
+        step.layers.push_back(to_layer(stored, {}));
+        step.layers.back().tensor = read_in_full(stored);
+    }
+    return step;
+}
+
+/// The pickle of a float32 tensor in the storage "0". Its view is given as pickled arguments.
+std::string pickled_tensor(const std::string& offset_shape_strides) {
+    return "\x80\x02"
+           "ctorch._utils\n_rebuild_tensor_v2\n((U\x07storagectorch\nFloatStorage\nU\x01"
+           "0U\x03"
+           "cpuK\x02tQ" +
+           offset_shape_strides + "\x89NtR.";
 }
 
 class Checkpoint : public LogFixture {
@@ -69,8 +90,6 @@ TEST_F(Checkpoint, HasAParameterForEachTensorInNaturalOrder) {
     EXPECT_EQ(first.operand.layout.text(), "float32[2,2]");
     EXPECT_EQ(std::tuple(first.summary.norm, first.summary.nan_count, first.summary.infinity_count),
               std::tuple(5, 1, 1));
-    EXPECT_EQ(first.operand.buffer, BufferId{1});
-    EXPECT_EQ(step.layers[1].operand.buffer, BufferId{2});
     EXPECT_EQ(step.layers[1].summary.norm, 2.5);
 }
 
@@ -127,17 +146,73 @@ TEST_F(Checkpoint, ReadsTheHeadersOfOldAndNestedArrays) {
     expect_refused(npy("'<i2'", "(-1,)", "ab"), "header is damaged");
 }
 
-TEST_F(Checkpoint, NeverLoadsAPickleAndSaysHowToConvertIt) {
-    expect_refused(zipped({{"model/data.pkl", "\x80\x02}."}}), "weights_only=True");
-    expect_refused("\x80\x02\x8a\x0a", "safetensors.torch.save_file");
-    expect_refused(npy("'|O'", "(1,)", "\x80\x02}."), "pickled Python objects");
-    expect_refused(zipped({{"a.npy", npy("[('x', '|O')]", "(1,)", "\x80\x02}.")}}), "pickled");
+TEST_F(Checkpoint, ListsWhatAPickleWouldCallAndCallsNothing) {
+    const std::string command = "touch " + (folder / "ran").string();
+    const LayerRecord call = load_one(
+        "\x80\x02"
+        "cos\nsystem\nT" +
+        bytes_of(static_cast<std::uint32_t>(command.size())) + command + "\x85R.");
+    EXPECT_EQ(call.operand.hash, Hash::unread);
+    EXPECT_EQ(call.operand.layout.text(), "os.system");
+    EXPECT_FALSE(exists(folder / "ran"));
+    EXPECT_EQ(load_one(npy("'|O'", "(1,)", "\x80\x02}.")).operand.hash, Hash::unread);
+}
+
+TEST_F(Checkpoint, ReadsTheStoragesOfABigEndianMachine) {
+    const std::string pickle = pickled_tensor("K\x01K\x01\x85K\x01\x85");
+    const auto values_with = [&](const char* order, const char* storage) {
+        return *load_one(
+                    zipped({{"m/data.pkl", pickle}, {"m/byteorder", order}, {"m/data/0", storage}}))
+                    .tensor;
+    };
+    EXPECT_EQ(values_with("big", "abcdefgh"), values_with("little", "....hgfe"));
+}
+
+TEST_F(Checkpoint, RefusesTensorsThatItsStoragesDoNotHold) {
+    const auto with_view = [&](const std::string& view) {
+        return zipped({{"m/data.pkl", pickled_tensor(view)}, {"m/data/0", "abcdefgh"}});
+    };
+    expect_refused(with_view("K\x01K\x02\x85K\x01\x85"), "reaches beyond its values");
+    const std::string zero = std::string("K") + '\0';
+    expect_refused(with_view(zero + "J\xff\xff\xff\x7f\x85" + zero + "\x85"), "far more values");
+    expect_refused(zipped({{"m/data.pkl", pickled_tensor("K\x01))")}}),
+                   "values of a tensor are missing");
+}
+
+TEST_F(Checkpoint, RefusesPicklesBeyondItsLimits) {
+    const std::string start = "\x80\x02";
+    EXPECT_EQ(load(start + "N" + std::string(200, '\x85') + ".").layers.size(), 1);
+    expect_refused(start + "N" + std::string(201, '\x85') + ".", "200 levels of nesting");
+    expect_refused(start + std::string(4'000'001, 'N') + ".", "4000000 Python objects");
+    std::string doubling = start + "N";
+    for (int level = 0; level < 60; ++level) {
+        doubling += "q\x01h\x01\x86";  // A pair of what is on the stack.
+    }
+    expect_refused(doubling + ".", "200000 tensors and values");
+    expect_refused(start + "}T" + bytes_of<std::uint32_t>(5000) + std::string(5000, 'k') + "Ns.",
+                   "4096 bytes in a name");
+    expect_refused(start + "\x8e" + bytes_of(std::uint64_t{1} << 60) + ".", "cut off");
+}
+
+TEST_F(Checkpoint, KeepsKeysApartThatGiveOneName) {
+    // {1: None, "1": True} and a list that holds itself.
+    const auto names = [&](const std::string& pickle) {
+        return collect(load("\x80\x02" + pickle).layers,
+                       [](const LayerRecord& layer) { return layer.key.name.text(); });
+    };
+    EXPECT_THAT(names("}(K\x01NU\x01"
+                      "1\x88u."),
+                testing::ElementsAre("1", "1 (2)"));
+    EXPECT_THAT(names("]q\x01(Nh\x01"
+                      "e."),
+                testing::ElementsAre("0"));
 }
 
 TEST_F(Checkpoint, CutAtAnyByteIsRefused) {
     const std::string array = npy("'<i2'", "(2,)", "abcd");
     for (const std::string& whole :
-         {array, zipped({{"a.npy", array}}), one_tensor("I16", "[2]", "abcd")}) {
+         {array, zipped({{"a.npy", array}}), one_tensor("I16", "[2]", "abcd"),
+          std::string("\x80\x02}(U\x01wG12345678u.")}) {
         for (std::size_t size = 0; size < whole.size(); ++size) {
             const auto path = write("cut.npy", whole.substr(0, size));
             EXPECT_THAT([&] { read_checkpoint(path); }, fails_with("cut.npy")) << size;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/tensors/elements.h"
+#include "core/tensors/joint_norm.h"
 
 namespace twinrun {
 namespace {
@@ -42,9 +43,9 @@ class Concatenation {
 public:
     void add(const LayerPair& layer, const Distance& distance) {
         measure_ = std::max(measure_, distance.measure);
-        absolute_ = std::hypot(absolute_, distance.absolute);
-        norm_a_ = std::hypot(norm_a_, layer.a->summary.norm);
-        norm_b_ = std::hypot(norm_b_, layer.b->summary.norm);
+        absolute_ = joint_norm(absolute_, distance.absolute);
+        norm_a_ = joint_norm(norm_a_, layer.a->summary.norm);
+        norm_b_ = joint_norm(norm_b_, layer.b->summary.norm);
     }
 
     [[nodiscard]] Distance distance() const {

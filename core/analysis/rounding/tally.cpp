@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/analysis/rounding/magnitudes.h"
+#include "core/tensors/joint_norm.h"
 
 namespace twinrun {
 namespace {
@@ -20,10 +21,10 @@ std::array<Distance, 2> concatenate(std::span<const Judgement> judged, Role role
         if (each.role() == role && pair.epsilon > 0 &&
             (role != Role::loss || measure == Measure::none)) {
             measure = std::max(measure, pair.measure);
-            norm = std::hypot(norm, pair.norm);
+            norm = joint_norm(norm, pair.norm);
             const double floor = pair.norm > 0 ? each.floor * pair.norm : 0;
-            sums = {std::hypot(sums[0], pair.distance),
-                    std::hypot(sums[1], std::max<double>(floor, pair.control.total))};
+            sums = {joint_norm(sums[0], pair.distance),
+                    joint_norm(sums[1], std::max<double>(floor, pair.control.total))};
         }
     }
     return {

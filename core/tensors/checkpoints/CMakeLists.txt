@@ -1,4 +1,4 @@
-find_package(simdjson 3.0 REQUIRED)
+find_package(simdjson REQUIRED) # Given a version, its package accepts no other minor version.
 find_package(Boost 1.74 REQUIRED)
 # Debian's CMake package for libzip asks for programs that the library does not need.
 find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)

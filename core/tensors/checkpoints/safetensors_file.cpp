@@ -1,11 +1,14 @@
+#include "core/tensors/checkpoints/safetensors_file.h"
+
 #include <simdjson.h>
 
 #include <algorithm>
 
 #include "core/base/characters.h"
 #include "core/base/import_limits.h"
+#include "core/base/input_file.h"
 #include "core/base/text.h"
-#include "core/tensors/checkpoints/containers.h"
+#include "core/trace/step.h"
 
 namespace twinrun {
 namespace {
@@ -38,6 +41,14 @@ void set_type(Entry& entry, std::string_view dtype) {
                 parse_number<std::uint16_t>(rest.substr(0, skip_digits(rest, 0))).value_or(0);
         }
     }
+    // A name that the format lacks, such as "UINT16", must not pass for a type of known size.
+    if (entry.element_bits == 0) {
+        entry.tensor.type.insert(0, "unknown_");
+    }
+    // PyTorch has longer names for these two.
+    if (dtype == "F8_E4M3" || dtype == "F8_E8M0") {
+        entry.tensor.type += dtype == "F8_E4M3" ? "fn" : "fnu";
+    }
 }
 
 Entry parse_entry(std::string_view name, simdjson::dom::element description) {
@@ -60,7 +71,7 @@ std::vector<Entry> parse_header(const std::string& header, const InputFile& file
         for (const auto field : tensors) {
             if (field.key != "__metadata__") {
                 entries.push_back(parse_entry(field.key, field.value));
-                check_checkpoint_size(0, entries.size(), file.name());
+                check_tensor_count(entries.size(), file.name());
             }
         }
     } catch (const simdjson::simdjson_error&) {
@@ -104,8 +115,8 @@ bool starts_like_safetensors(std::string_view start) {
            start.substr(4, 4) == std::string_view("\0\0\0\0", 4);
 }
 
-std::vector<StoredTensor> read_safetensors(const InputFile& file) {
-    check_checkpoint_size(file.size(), 0, file.name());
+StoredTensors list_safetensors(const std::filesystem::path& path) {
+    const InputFile file(path);
     std::uint64_t length = 0;
     file.read(0, std::as_writable_bytes(std::span(&length, 1)));
     if (length > limits::tensor_header_bytes || length_size + length > file.size()) {
@@ -117,10 +128,11 @@ std::vector<StoredTensor> read_safetensors(const InputFile& file) {
     const std::uint64_t data_offset = length_size + length;
     check_offsets(entries, file.size() - data_offset, file);
 
-    std::vector<StoredTensor> tensors;
+    const ByteSource whole = bytes_of_file(path);
+    StoredTensors tensors;
     for (Entry& entry : entries) {
-        entry.tensor.bytes.resize(entry.end - entry.begin);
-        file.read(data_offset + entry.begin, entry.tensor.bytes);
+        entry.tensor.values =
+            ValueView(whole.part(data_offset + entry.begin, entry.end - entry.begin));
         tensors.push_back(std::move(entry.tensor));
     }
     return tensors;

@@ -3,23 +3,29 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/step.h"
+#include "core/tensors/checkpoints/value_view.h"
 
 namespace twinrun {
 
-/// A tensor as a checkpoint holds it, but row-major and little-endian.
-struct StoredTensor {
-    std::string name;
-    std::string type;  ///< As PyTorch names it, such as "float32" or "complex64".
-    std::vector<std::int64_t> shape;
-    std::vector<std::byte> bytes;
+enum class StoredKind : std::uint8_t {
+    tensor,
+    value,  ///< Plain numbers or text, such as an epoch or a learning rate.
+    file,   ///< All the bytes of a file that lies in a checkpoint's folder.
+    unread  ///< Its `type` says what it is, such as the class of an object. It has no values.
 };
 
-/// A type that DType lacks keeps its name in the layout and the hash. Its values are stored in a
-/// type that holds all of their bits, if there is one.
-LayerRecord to_layer(StoredTensor stored, BufferId buffer);
+/// One thing that a checkpoint holds, and where its values are. They have not been read yet.
+struct StoredTensor {
+    std::string name;
+    std::string type;  ///< As PyTorch names it, such as "float32"; or "text", "bytes" or "file".
+    std::vector<std::int64_t> shape;
+    ValueView values;
+    StoredKind kind = StoredKind::tensor;
+};
 
-/// Throws if a checkpoint of that size is beyond the limits.
-void check_checkpoint_size(std::uint64_t bytes, std::size_t tensors, const std::string& file);
+using StoredTensors = std::vector<StoredTensor>;
+
+/// Throws if a checkpoint may not hold so many.
+void check_tensor_count(std::size_t count, const std::string& file);
 
 }  // namespace twinrun

@@ -1,0 +1,18 @@
+#pragma once
+
+// Lists what one file holds, whatever its format. Nothing in it is ever executed.
+
+#include "core/tensors/checkpoints/stored_tensor.h"
+
+namespace twinrun {
+
+/// Whether its extension is one that only checkpoints have.
+bool is_named_like_checkpoint(const std::filesystem::path& path);
+
+/// By its first bytes or by its name, so that a damaged one is not reported as an empty log.
+bool is_checkpoint_file(const std::filesystem::path& path);
+
+/// A tensor that was saved alone is named "array".
+StoredTensors list_checkpoint_file(const std::filesystem::path& path);
+
+}  // namespace twinrun

@@ -1,0 +1,95 @@
+#include "core/tensors/checkpoints/pickle/plain_values.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/base/checksum.h"
+#include "core/base/import_limits.h"
+#include "core/base/text.h"
+
+namespace twinrun::pickle {
+namespace {
+
+bool is_number(Kind kind) {
+    return kind == Kind::boolean || kind == Kind::integer || kind == Kind::real;
+}
+
+StoredTensor numbers(std::span<const Value* const> items, std::vector<std::int64_t> shape) {
+    const Kind kind = items.front()->kind;
+    auto bytes = std::make_shared<std::string>();
+    for (const Value* const number : items) {
+        bytes->append(reinterpret_cast<const char*>(&number->bits), kind == Kind::boolean ? 1 : 8);
+    }
+    const char* const wide_type = kind == Kind::integer ? "int64" : "float64";
+    return {"", kind == Kind::boolean ? "bool" : wide_type, std::move(shape),
+            ValueView(bytes_in_memory(std::move(bytes))), StoredKind::value};
+}
+
+StoredTensor characters(const char* type, const Value& value) {
+    return {"",
+            type,
+            {std::ssize(value.text())},
+            ValueView(bytes_in_memory(value.held_text)),
+            StoredKind::value};
+}
+
+/// Keys that are tuples, or members of an enum, are written with their items one level deep.
+std::string atom_text(const Value& key) {
+    switch (key.kind) {
+        case Kind::none:
+            return "None";
+        case Kind::boolean:
+            return key.bits != 0 ? "True" : "False";
+        case Kind::integer:
+            return std::to_string(static_cast<std::int64_t>(key.bits));
+        case Kind::real:
+            return format_number(std::bit_cast<double>(key.bits));
+        case Kind::big_integer:
+            return "integer " + std::to_string(checksum(key.text().substr(0, 64)));
+        default:
+            return std::string(key.text().substr(0, limits::tensor_name_bytes + 1));
+    }
+}
+
+}  // namespace
+
+std::optional<StoredTensor> plain_value(const Value& value) {
+    const auto& items = value.items;
+    if (is_number(value.kind)) {
+        return numbers(std::array{&value}, {});
+    }
+    switch (value.kind) {
+        case Kind::none:
+            return StoredTensor{.type = "None", .kind = StoredKind::value};
+        case Kind::big_integer:
+            return characters("integer of bytes", value);
+        case Kind::text:
+        case Kind::global:
+            return characters("text", value);
+        case Kind::list:
+        case Kind::set:
+        case Kind::dict:
+            if (items.empty()) {
+                return StoredTensor{.type = "empty", .kind = StoredKind::value};
+            }
+            if (value.kind == Kind::list && is_number(items.front()->kind) &&
+                std::ranges::count(items, items.front()->kind, &Value::kind) == std::ssize(items)) {
+                return numbers(items, {std::ssize(items)});
+            }
+            return std::nullopt;
+        default:
+            return std::nullopt;
+    }
+}
+
+std::string key_text(const Value& key) {
+    std::string text = atom_text(key);
+    const Value& parts = key.arguments != nullptr ? *key.arguments : key;
+    for (std::size_t at = 0; at < parts.items.size() && text.size() <= limits::tensor_name_bytes;
+         ++at) {
+        text += (at == 0 ? "(" : ", ") + atom_text(*parts.items[at]);
+    }
+    return parts.items.empty() ? text : text + ")";
+}
+
+}  // namespace twinrun::pickle

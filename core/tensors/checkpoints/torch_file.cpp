@@ -1,0 +1,77 @@
+#include "core/tensors/checkpoints/torch_file.h"
+
+#include <set>
+
+#include "core/base/import_limits.h"
+#include "core/tensors/checkpoints/pickle/walk.h"
+
+namespace twinrun {
+namespace {
+
+/// Every member lies in one folder, which is named after the file as it was saved.
+std::string name_in_folder(const ZipMember& member) {
+    return member.name.substr(member.name.find('/') + 1);
+}
+
+}  // namespace
+
+std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& members,
+                                                const std::string& file) {
+    const ZipMember* saved = nullptr;
+    pickle::Storages storages;
+    std::set<std::string> seen;
+    std::set<std::string> unknown_parts;
+    for (const ZipMember& member : members) {
+        const std::string name = name_in_folder(member);
+        const ByteSource& bytes = member.unchecked_bytes;
+        if (!seen.insert(name).second) {
+            return std::nullopt;  // An archive of several checkpoints.
+        }
+        if (name == "data.pkl") {
+            saved = &member;
+        } else if (name.starts_with("data/")) {
+            storages.by_key[name.substr(name.find('/') + 1)] = bytes;
+        } else if (name == "byteorder") {
+            storages.are_big_endian = bytes.size == 3 && read_text(bytes.open(), 0, 3) == "big";
+        } else if (name != "version" && !name.starts_with('.')) {
+            // TorchScript adds its code and its constants.
+            unknown_parts.insert(name.substr(0, name.find('/')));
+        }
+    }
+    if (saved == nullptr) {
+        return std::nullopt;
+    }
+    if (saved->bytes.size > limits::pickle_bytes) {
+        pickle::throw_beyond(file, limits::pickle_bytes, "bytes outside PyTorch's tensors");
+    }
+    pickle::Reader reader(saved->unchecked_bytes, file);
+    StoredTensors tensors = pickle::list_contents(reader.next(), std::move(storages), file);
+    for (const std::string& part : unknown_parts) {
+        tensors.push_back(
+            {.name = "/" + part, .type = "part of the archive", .kind = StoredKind::unread});
+    }
+    return tensors;
+}
+
+StoredTensors list_pickle_file(const std::filesystem::path& path) {
+    const ByteSource source = bytes_of_file(path);
+    pickle::Reader reader(source, path);
+    pickle::Storages storages;
+    const pickle::Value& first = reader.next();
+    if (pickle::opens_old_format(first)) {
+        const pickle::Value& saved = pickle::read_old_format(reader, source, storages, path);
+        return pickle::list_contents(saved, std::move(storages), path);
+    }
+    StoredTensors tensors = pickle::list_contents(first, {}, path);
+    // A program may dump several objects into one file, and joblib puts arrays between them.
+    if (const std::uint64_t rest = source.size - reader.offset(); rest > 0) {
+        tensors.push_back({"/after the first pickle",
+                           "bytes",
+                           {static_cast<std::int64_t>(rest)},
+                           ValueView(source.part(reader.offset(), rest)),
+                           StoredKind::value});
+    }
+    return tensors;
+}
+
+}  // namespace twinrun

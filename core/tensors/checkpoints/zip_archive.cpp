@@ -1,0 +1,134 @@
+#include "core/tensors/checkpoints/zip_archive.h"
+
+#include <zip.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/base/import_limits.h"
+#include "core/base/text.h"
+#include "core/tensors/checkpoints/stored_tensor.h"
+
+namespace twinrun {
+namespace {
+
+[[noreturn]] void throw_unreadable(const std::string& source, const std::string& cause) {
+    throw Error("Cannot unpack " + source + " (" + cause + "): copy or save it again.");
+}
+
+struct Member {
+    std::shared_ptr<zip_t> archive;
+    zip_uint64_t index = 0;
+    std::uint64_t size = 0;
+    std::string description;
+};
+
+/// libzip can seek only in a member that it neither unpacks nor checks. In any other, this reads on
+/// to the offset, from the start if need be.
+class MemberReader {
+public:
+    MemberReader(std::shared_ptr<const Member> member, bool is_raw)
+        : member_(std::move(member)), is_raw_(is_raw) {
+        rewind();
+    }
+
+    void read(std::uint64_t offset, std::span<std::byte> bytes) {
+        move_to(offset);
+        take(bytes);
+        // libzip checks the CRC only when it is asked for more than there is.
+        if (char extra = 0;
+            position_ == member_->size && zip_fread(stream_.get(), &extra, 1) != 0) {
+            throw_unreadable(member_->description, "its checksum is wrong");
+        }
+    }
+
+private:
+    void rewind() {
+        zip_t* const archive = member_->archive.get();
+        stream_.reset(zip_fopen_index(archive, member_->index, is_raw_ ? ZIP_FL_COMPRESSED : 0));
+        position_ = 0;
+        if (!stream_) {
+            throw_unreadable(member_->description, zip_strerror(archive));
+        }
+    }
+
+    void move_to(std::uint64_t offset) {
+        if (offset < position_) {
+            rewind();
+        }
+        if (is_raw_ && offset > position_) {
+            if (zip_fseek(stream_.get(), static_cast<zip_int64_t>(offset), SEEK_SET) != 0) {
+                throw_unreadable(member_->description, zip_file_strerror(stream_.get()));
+            }
+            position_ = offset;
+        }
+        while (position_ < offset) {
+            take(std::span(skipped_).first(std::min(skipped_.size(), offset - position_)));
+        }
+    }
+
+    void take(std::span<std::byte> bytes) {
+        const zip_int64_t count = zip_fread(stream_.get(), bytes.data(), bytes.size());
+        if (count != std::ssize(bytes)) {
+            throw_unreadable(member_->description,
+                             count < 0 ? zip_file_strerror(stream_.get()) : "it is cut off");
+        }
+        position_ += bytes.size();
+    }
+
+    std::shared_ptr<const Member> member_;
+    bool is_raw_;
+    std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream_{nullptr, zip_fclose};
+    std::uint64_t position_ = 0;
+    std::array<std::byte, 4096> skipped_{};
+};
+
+ByteSource source_of(const std::shared_ptr<const Member>& member, bool is_raw) {
+    return {member->size, [member, is_raw]() -> ReadAt {
+                return std::bind_front(&MemberReader::read,
+                                       std::make_shared<MemberReader>(member, is_raw));
+            }};
+}
+
+std::shared_ptr<zip_t> open_archive(const std::filesystem::path& path) {
+    int code = 0;
+    zip_t* const archive = zip_open(path.c_str(), ZIP_RDONLY, &code);
+    if (archive == nullptr && code == ZIP_ER_OPEN) {
+        throw cannot("open", path, describe_errno());
+    }
+    if (archive == nullptr) {
+        throw_unreadable(path, "it is cut off, or no zip archive");
+    }
+    return {archive, zip_discard};
+}
+
+}  // namespace
+
+std::vector<ZipMember> zip_members(const std::filesystem::path& path) {
+    const std::uint64_t most_bytes = bytes_of_file(path).size * limits::checkpoint_expansion;
+    const std::shared_ptr<zip_t> archive = open_archive(path);
+    const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive.get(), 0));
+    check_tensor_count(count, path);
+    std::vector<ZipMember> members;
+    std::uint64_t total = 0;
+    for (zip_uint64_t index = 0; index < count; ++index) {
+        zip_stat_t status{};
+        if (zip_stat_index(archive.get(), index, 0, &status) != 0) {
+            throw_unreadable(path, zip_strerror(archive.get()));
+        }
+        if (status.size > most_bytes - total) {
+            throw_unreadable(path, "it claims more values than its size can hold");
+        }
+        total += status.size;
+        if (const std::string name = status.name; !name.ends_with('/')) {
+            const auto member = std::make_shared<const Member>(
+                Member{archive, index, status.size, printable(name) + " in " + path.string()});
+            members.push_back({name, source_of(member, false),
+                               source_of(member, status.comp_method == ZIP_CM_STORE)});
+        }
+    }
+    return members;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,109 @@
+"""Saves pairs of checkpoints into the current folder, as NAME-a.pt and NAME-b.pt."""
+
+import argparse
+import collections
+import copy
+import pickle
+import random
+
+import numpy as np
+import torch
+from torch import nn
+
+
+def save(name, a, b, **options):
+    torch.save(a, f"{name}-a.pt", **options)
+    torch.save(b, f"{name}-b.pt", **options)
+
+
+def nudge(tensor):
+    """Changes the last bit of the last element."""
+    tensor.view(-1).view(torch.uint8)[-tensor.element_size()] ^= 1
+
+
+def changed(original, change):
+    twin = copy.deepcopy(original)
+    change(twin)
+    return original, twin
+
+
+class Tagged(torch.Tensor):
+    pass
+
+
+torch.manual_seed(0)
+model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Flatten(), nn.Linear(16, 2))
+optimizer = torch.optim.AdamW(model.parameters())
+scheduler = torch.optim.lr_scheduler.MultiStepLR(optimizer, [3, 5])
+model(torch.randn(2, 3, 4, 4)).sum().backward()
+optimizer.step()
+weights = model.state_dict()
+state = {
+    "model": weights,
+    "optimizer": optimizer.state_dict(),
+    "scheduler": scheduler.state_dict(),
+    "epoch": 3,
+    "best": np.float32(0.25),
+    "name": "first",
+    "tags": {"x", "y"},
+    "shape": torch.Size([2, 3]),
+    "dtype": torch.float16,
+    "counts": collections.defaultdict(int, seen=2**70),
+    "rng": {
+        "torch": torch.get_rng_state(),
+        "python": random.Random(0).getstate(),
+        "numpy": np.random.RandomState(0).get_state(),
+        "generator": np.random.default_rng(0),
+    },
+}
+
+save("same", state, dict(reversed(state.items())))
+moment = changed(state, lambda s: nudge(s["optimizer"]["state"][4]["exp_avg_sq"]))
+save("moment", *moment)
+save("old-format", *moment, _use_new_zipfile_serialization=False)
+save("protocol-5", *moment, pickle_protocol=5)
+for side, saved in zip("ab", moment, strict=True):
+    with open(f"plain-pickle-{side}.pt", "wb") as file:  # noqa: PTH123
+        pickle.dump(saved, file)
+
+save("epoch", state, state | {"epoch": -4})
+save("text", state, state | {"name": "second"})
+save("set", state, state | {"tags": {"x", "z"}})
+save("numpy-scalar", state, state | {"best": np.float32(0.5)})
+save("big-integer", *changed(state, lambda s: s["counts"].update(seen=2**71)))
+save("milestone", *changed(state, lambda s: s["scheduler"]["milestones"].update([5])))
+save("rate", *changed(state, lambda s: s["optimizer"]["param_groups"][0].update(lr=0.002)))
+save("torch-rng", *changed(state, lambda s: nudge(s["rng"]["torch"])))
+save("python-rng", *changed(state, lambda s: s["rng"].update(python=random.Random(1).getstate())))
+save("numpy-rng", *changed(state, lambda s: s["rng"]["numpy"][1].fill(200)))
+save("numpy-generator", *changed(state, lambda s: s["rng"]["generator"].random()))
+save("path", state | {"out": "/runs/1"}, state | {"out": "/runs/22"})
+save("object", *({"w": weights, "args": argparse.Namespace(rate=rate)} for rate in (1, 2)))
+save("only-object", *({"epoch": 1, "args": argparse.Namespace(rate=rate)} for rate in (1, 2)))
+save("whole-model", *changed(model, lambda m: nudge(m[3].weight.data)))
+
+base = torch.randn(6, 8, 10)
+views = {
+    "permuted": base.permute(2, 0, 1),
+    "sliced": base[1:5:2, 3:, ::3],
+    "expanded": base[0, 0].expand(4, 10),
+    "tied": base,
+    "scalar": base[2, 3, 4],
+    "empty": base[:0],
+    "parameter": nn.Parameter(base[3]),
+    "subclass": base[4].as_subclass(Tagged),
+}
+for dtype in ("bfloat16", "float64", "complex64", "float8_e4m3fn", "uint16", "int8", "bool"):
+    views[dtype] = base.abs().to(getattr(torch, dtype)).transpose(0, 2)
+copies = {
+    name: torch.empty(view.shape, dtype=view.dtype).copy_(view.detach())
+    for name, view in views.items()
+}
+save("views", views, copies)
+save("outside-view", *({"row": rows[0]} for rows in changed(base, nudge)))
+save("inside-view", *({"row": rows[-1]} for rows in changed(base, nudge)))
+save("alone", *changed(base, nudge))
+save("conjugate", {"z": views["complex64"] * 1j}, {"z": (views["complex64"] * 1j).conj()})
+on_cpu = base.cpu()
+save("sparse", *({"w": dense.to_sparse()} for dense in changed(on_cpu, nudge)))
+save("meta", *({"w": weights, "lazy": torch.empty(3, device="meta")},) * 2)

@@ -1,0 +1,84 @@
+"""What `torch.save` really writes, in this PyTorch."""
+
+import json
+import subprocess
+
+import pytest
+from conftest import Twinrun
+from script_support import PROGRAMS, PYTHON
+
+MOMENT = "optimizer.state.4.exp_avg_sq"
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    twinrun = Twinrun(tmp_path_factory.mktemp("checkpoints"))
+    program = [PYTHON, PROGRAMS / "checkpoints.py"]
+    subprocess.run(program, cwd=twinrun.folder, env=twinrun.env, check=True)
+    return twinrun
+
+
+def compared(saved, name):
+    return saved.report("compare", f"{name}-a.pt", f"{name}-b.pt")
+
+
+@pytest.mark.parametrize("name", ["same", "views", "outside-view"])
+def test_equal_values_are_identical_however_they_are_stored(saved, name):
+    report = compared(saved, name)
+    assert (report["verdict"], report["not_observed"]) == ("identical", [])
+
+
+@pytest.mark.parametrize("name", ["moment", "old-format", "protocol-5", "plain-pickle"])
+def test_one_bit_of_one_moment_is_named_in_every_format(saved, name):
+    report = compared(saved, name)
+    assert report["first_difference"]["module"] == MOMENT
+    assert [layer["name"] for layer in report["layers"] if layer["measure"] != "equal"] == [MOMENT]
+    assert saved.report("compare", f"{name}-a.pt", "same-a.pt")["verdict"] == "identical"
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "evidence"),
+    [
+        ("epoch", "epoch", "it is 3 in A and -4 in B"),
+        ("text", "name", 'it is "first" in A and "second" in B'),
+        ("set", "tags.y", '"z" in B'),
+        ("numpy-scalar", "best", "it is 0.25 in A and 0.5 in B"),
+        ("big-integer", "counts.seen", ""),
+        ("milestone", "scheduler.milestones.5", "it is 1 in A and 2 in B"),
+        ("rate", "optimizer.param_groups.0.lr", "it is 0.001 in A and 0.002 in B"),
+        ("torch-rng", "rng.torch", "its values differ"),
+        ("python-rng", "rng.python.1", "its values differ"),
+        ("numpy-rng", "rng.numpy.1", "its values differ"),
+        ("numpy-generator", "rng.generator", ""),
+        ("whole-model", "3.weight", "its values differ"),
+        ("inside-view", "row", "its values differ"),
+        ("alone", "array", "its values differ"),
+        ("conjugate", "z", "conjugated"),
+        ("sparse", "w", "its values differ"),
+    ],
+)
+def test_a_difference_is_found_in_each_kind_of_value(saved, name, place, evidence):
+    first = compared(saved, name)["first_difference"]
+    assert first["module"].startswith(place)
+    assert evidence in first["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("object", "args was not compared (argparse.Namespace)."),
+        ("path", "out was not compared (absolute paths that differ)."),
+        ("meta", "lazy was not compared (torch._utils._rebuild_meta_tensor_no_storage)."),
+    ],
+)
+def test_what_is_not_compared_is_listed_and_fails_strict(saved, name, sentence):
+    files = f"{name}-a.pt", f"{name}-b.pt"
+    assert compared(saved, name)["not_observed"] == [sentence]
+    headline = saved("compare", *files, "--strict", "-o", "s.h5", status=2).stdout.splitlines()[0]
+    assert headline.endswith("; 1 more was not compared.")
+    assert saved.report("compare", "s.h5")["not_observed"] == [sentence]
+
+
+def test_there_is_no_verdict_if_the_weights_may_be_in_an_object(saved):
+    done = saved("compare", "only-object-a.pt", "only-object-b.pt", "--json", status=2)
+    assert json.loads(done.stdout)["verdict"] == "inconclusive"
