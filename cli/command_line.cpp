@@ -47,9 +47,10 @@ public:
         add_strict_flag(run);
 
         CLI::App& once = command("record", "Run once and record",
-                                 [this] { return record_runs(record_, 1, {}); });
+                                 [this] { return record_runs(record_, 1, reporting_); });
         add_record_options(once).required();
         add_level_options(once);
+        add_json_flag(once);
 
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
                                    [this] { return fix(record_, reporting_); });

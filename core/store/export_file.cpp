@@ -11,7 +11,7 @@ ExportFormat export_format_of(const std::filesystem::path& path) {
         }
     }
     throw Error("Cannot tell the format of '" + path.string() +
-                "'; end its name in .png, .svg, .pdf, .csv, .html or .md.");
+                "'; end its name in .png, .svg, .pdf, .csv, .html, .md or .safetensors.");
 }
 
 OutputFile::OutputFile(std::filesystem::path path)

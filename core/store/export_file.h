@@ -9,7 +9,7 @@
 
 namespace twinrun {
 
-TWINRUN_ENUM(ExportFormat, png, svg, pdf, csv, html, md);
+TWINRUN_ENUM(ExportFormat, png, svg, pdf, csv, html, md, safetensors);
 
 /// By the extension, in any letter case.
 ExportFormat export_format_of(const std::filesystem::path& path);

@@ -13,6 +13,7 @@
 #include "core/report/markdown_report.h"
 #include "core/report/page/html_report.h"
 #include "core/report/reproducer.h"
+#include "core/report/tensor_file.h"
 #include "core/store/export_file.h"
 #include "core/store/workspace.h"
 #include "core/tensors/elements.h"
@@ -184,12 +185,15 @@ ExportData::ExportData(const ExportPlan& plan)
 void run_export(const ExportPlan& plan, const Observer& observer) {
     const ExportFormat format = export_format_of(plan.output);
     const bool is_report = format == ExportFormat::html || format == ExportFormat::md;
-    if (!is_report && format != ExportFormat::csv) {
+    const bool is_tensor_file = format == ExportFormat::safetensors;
+    if (!is_report && !is_tensor_file && format != ExportFormat::csv) {
         draw_offscreen(plan, observer);
         return;
     }
-    if (is_report && plan.plot != Plot::summary) {
-        throw Error("Only --plot summary can be written as ." + name_of(format) + ".");
+    if (const Plot only = is_report ? Plot::summary : Plot::tensor;
+        format != ExportFormat::csv && plan.plot != only) {
+        throw Error("Only --plot " + name_of(only) + " can be written as ." + name_of(format) +
+                    ".");
     }
     const ExportData data(plan);
     OutputFile output(plan.output);
@@ -197,6 +201,9 @@ void run_export(const ExportPlan& plan, const Observer& observer) {
         output.write(format == ExportFormat::md ? to_markdown(data.results())
                                                 : to_html({data.sessions, plan.series, plan.curves,
                                                            data.map, plan.steps}));
+    } else if (is_tensor_file) {
+        write_safetensors(data.inspection, data.results().emulated(),
+                          [&](std::string_view bytes) { output.write(bytes); });
     } else {
         write_csv(plan, data, observer, [&](std::string_view text) {
             if (observer.should_stop()) {

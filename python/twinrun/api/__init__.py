@@ -1,0 +1,1 @@
+"""The Python API and the pytest plug-in. They do all their work through the `twinrun` program."""

@@ -1,0 +1,75 @@
+"""Assertions for test suites. They fail with the diagnosis, and keep the session when they do."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from twinrun.api.commands import Command, run
+from twinrun.api.program import Option, PathLike, TwinrunError
+from twinrun.api.report import Report
+
+DEFAULT_FOLDER = "twinrun-sessions"
+_LONGEST_NAME = 120
+
+
+def _session_path(folder: PathLike, what_is_run: object) -> Path:
+    """The checksum keeps apart tests whose names differ only in what a file's name cannot hold."""
+    test = os.environ.get("PYTEST_CURRENT_TEST", "session").rsplit(" (", 1)[0]
+    name = re.sub(r"[^\w.]+", "-", test.partition("::")[2] or test, flags=re.ASCII).strip("-")
+    checksum = zlib.crc32(ascii((test, what_is_run)).encode())
+    return Path(folder, f"{name[:_LONGEST_NAME]}-{checksum:08x}.h5").absolute()
+
+
+def _check(
+    commands: tuple[Command, Command | None],
+    keep_in: PathLike,
+    cwd: PathLike | None,
+    env: Mapping[str, str] | None,
+    options: Mapping[str, Option],
+) -> None:
+    __tracebackhide__ = True
+    session = _session_path(keep_in, commands)
+    session.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        report = run(commands[0], commands[1], output=session, cwd=cwd, env=env, **options)
+    except TwinrunError as error:
+        raise AssertionError(str(error)) from None
+    if not report:
+        raise AssertionError(f"{_why_it_fails(report)}\nThe session is {report.session}.")
+    report.session.unlink()
+
+
+def _why_it_fails(report: Report) -> str:
+    is_all_clear = report.verdict == "identical" or report.within_rounding
+    return f"{report.last_message}\n{report}" if is_all_clear else str(report)
+
+
+def assert_repeats(
+    command: Command,
+    *,
+    keep_in: PathLike = DEFAULT_FOLDER,
+    cwd: PathLike | None = None,
+    env: Mapping[str, str] | None = None,
+    **options: Option,
+) -> None:
+    """Two runs of the command are identical in every bit. It takes the options of `run`."""
+    __tracebackhide__ = True
+    _check((command, None), keep_in, cwd, env, options)
+
+
+def assert_equivalent(
+    command_a: Command,
+    command_b: Command,
+    *,
+    keep_in: PathLike = DEFAULT_FOLDER,
+    cwd: PathLike | None = None,
+    env: Mapping[str, str] | None = None,
+    **options: Option,
+) -> None:
+    """The two commands differ by no more than rounding. It takes the options of `run`."""
+    __tracebackhide__ = True
+    _check((command_a, command_b), keep_in, cwd, env, {"allow": "rounding", **options})

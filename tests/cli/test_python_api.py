@@ -1,0 +1,140 @@
+"""The Python API and the pytest plug-in, as the build tree has them."""
+
+import html
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import BIN
+
+PACKAGE = BIN.parent / "lib/twinrun/python/twinrun"
+sys.path.append(str(PACKAGE.parent))
+
+import twinrun as api  # noqa: E402
+
+PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
+TRAIN = """
+import os, sys, torch
+if "seed" in sys.argv:
+    torch.manual_seed(0)
+model = torch.nn.Linear(8, 8)
+optimizer = torch.optim.SGD(model.parameters(), 0.1)
+for _ in range(3):
+    out = model(torch.ones(2, 8))
+    out = out / 3 if "divide" in sys.argv else out * (1 / float(os.environ["BY"]))
+    out.square().sum().backward()
+    optimizer.step()
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (tmp_path / "train.py").write_text(TRAIN)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    return tmp_path
+
+
+def test_a_run_gives_its_diagnosis_as_an_object(project):
+    report = api.run(f"BY=3 '{PYTHON}' train.py", steps=2, no_zoom=True, output="s.h5")
+    assert not report
+    assert (report.verdict, report["steps_compared"]) == ("diverged", 2)
+    assert (report.first_difference.step, report.first_difference.change_at) == (0, "train.py:5")
+    assert report.session == project / "s.h5"
+    assert str(report).startswith("Diverged at step 0")
+
+
+def test_a_run_that_fails_raises_with_its_last_words(project):
+    with pytest.raises(api.TwinrunError, match="KeyError: 'BY'"):
+        api.record([PYTHON, "train.py"])
+
+
+def test_a_comparison_is_true_only_if_it_passes(project):
+    (project / "a.log").write_text("step 1 loss 0.5 =x 1\nstep 2 loss 0.25 =x 2\n")
+    (project / "-b.log").write_text("step 1 loss 0.5 =x 1\nstep 2 loss 0.25 =x 2\n")
+    assert api.compare("a.log", "-b.log", series=["loss"])
+    strict = api.compare("a.log", "-b.log", strict=True)
+    assert (strict.verdict, bool(strict)) == ("identical", False)
+    assert strict.not_observed
+    with pytest.raises(api.TwinrunError, match=r"nowhere\.log"):
+        api.compare("a.log", "nowhere.log")
+
+
+def test_a_session_gives_the_numbers_that_the_file_holds(session):
+    opened = api.Session(session)
+    losses, growth, layers = opened.losses(), opened.growth(), opened.distances("weights")
+    with h5py.File(session) as file:
+        name = file["runs/b/loss_names"].asstr()[0]
+        np.testing.assert_array_equal(losses[f"b_{name}"], file["runs/b/losses"][name])
+        stored = file["comparison/growth"]["weights"]["relative"]
+        np.testing.assert_array_equal(growth["weights_relative"], stored)
+        layer = str(layers["layer"][0])
+        for run, tensor in opened.tensors(layer, "parameter", 1).items():
+            np.testing.assert_array_equal(tensor, file[f"runs/{run}/tensors/{layer}/parameter/1"])
+    assert losses["step"].tolist() == [0, 1, 2, 3, 4]
+    assert losses["emulated"].all()
+    assert set(layers["role"]) == {"parameter"}
+    first = opened.tensors()
+    assert (first["a"] != first["b"]).any()
+    with pytest.raises(api.TwinrunError, match="no tensor of a layer 'nothing'"):
+        opened.tensors("nothing")
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f8", "?", "i1", "u1", "i8"])
+def test_a_tensor_keeps_its_type_and_shape(project, dtype):
+    tensors = {"a": np.zeros((2, 1, 3), dtype), "b": np.arange(6).reshape(2, 1, 3).astype(dtype)}
+    for name, tensor in tensors.items():
+        np.savez(f"{name}.npz", **{"=w": tensor})
+    opened = api.Session(api.compare("a.npz", "b.npz").session)
+    assert opened.distances()["layer"].tolist() == ["=w"]
+    for name, tensor in opened.tensors("=w").items():
+        np.testing.assert_array_equal(tensor, tensors[name], strict=True)
+
+
+def test_a_notebook_gets_the_page_with_names_as_text(project):
+    for number, name in enumerate("ab"):
+        (project / f"{name}.pt").write_bytes(pickle.dumps({'"><img src=x>': np.full(2, number)}))
+    shown = api.compare("a.pt", "b.pt")._repr_html_()
+    page = html.unescape(shown.split('srcdoc="')[1].split('"')[0])
+    assert "The checkpoints differ" in page
+    assert "<img src=x" not in shown + page
+
+
+def test_the_plug_in_fails_with_the_diagnosis_and_keeps_the_session(project):
+    (project / "packages").mkdir()
+    (project / "packages/twinrun").symlink_to(PACKAGE)
+    (project / "test_training.py").write_text(f"""
+TRAIN = [{PYTHON!r}, "train.py"]
+def test_seeded(assert_repeats):
+    assert_repeats([*TRAIN, "seed"], env={{"BY": "3"}})
+def test_unseeded(assert_repeats):
+    assert_repeats(TRAIN, env={{"BY": "3"}}, no_zoom=True)
+def test_rounding(assert_equivalent):
+    assert_equivalent([*TRAIN, "seed", "divide"], ["BY=3", *TRAIN, "seed"], no_zoom=True)
+def test_bug(assert_equivalent):
+    assert_equivalent([*TRAIN, "seed", "divide"], ["BY=4", *TRAIN, "seed"], no_zoom=True)
+""")
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-p",
+            "twinrun.api.pytest_plugin",
+            "--twinrun-sessions=kept",
+        ],
+        env=os.environ | {"PYTHONPATH": str(project / "packages")},
+        capture_output=True,
+        text=True,
+    )
+    assert "2 failed, 2 passed" in done.stdout
+    assert "AssertionError: Diverged at step 0" in done.stdout
+    sessions = sorted((project / "kept").iterdir())
+    assert [session.name.split("-")[0] for session in sessions] == ["test_bug", "test_unseeded"]
+    assert f"The session is {sessions[1]}." in done.stdout
+    assert api.Session(sessions[0]).report.within_rounding is False
