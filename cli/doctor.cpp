@@ -23,16 +23,18 @@ void let_describe(const char* part, std::vector<std::string> command,
     }
 }
 
+void describe_first_use(const char* part, const FoundTorch& torch) {
+    std::cout << part << ": not built for PyTorch " << torch.version
+              << " yet. Its first use compiles it with " << torch.compiler
+              << ", once, which takes a few minutes.\n";
+}
+
 void describe_trainer(const char* part) {
     const Trainer trainer = find_trainer();
-    if (!trainer.torch_folder.empty()) {
-        std::cout << "Python: " << trainer.command.front() << ", with PyTorch "
-                  << trainer.torch_version << " in " << trainer.torch_folder.string() << '\n';
-    }
-    if (trainer.is_built) {
+    if (trainer.torch.compiler.empty()) {
         let_describe(part, trainer.command, {});
     } else {
-        std::cout << part << ": the first experiment builds it for this PyTorch, once.\n";
+        describe_first_use(part, trainer.torch);
     }
 }
 
@@ -42,7 +44,15 @@ void describe_window(const char* part) {
 
 void describe_probe(const char* part) {
     const std::filesystem::path kit = bootstrap_folder().parent_path();
-    std::cout << part << ": " << kit.string() << '\n';
+    std::cout << "Kit: " << kit.string() << '\n';
+    const FoundTorch torch = find_torch_for_probe();
+    std::cout << "Python: " << torch.python << ", with PyTorch " << torch.version << " in "
+              << torch.folder.string() << '\n';
+    if (torch.compiler.empty()) {
+        std::cout << part << ": ready for this PyTorch; no compiler is needed.\n";
+    } else {
+        describe_first_use(part, torch);
+    }
 }
 
 void check(const char* part, void (*describe)(const char*)) {
@@ -57,9 +67,9 @@ void check(const char* part, void (*describe)(const char*)) {
 
 int doctor() {
     std::cout << "twinrun: " << twinrun_version() << '\n';
+    check("Probe for your own scripts", describe_probe);
     check("Trainer", describe_trainer);
     check("Window", describe_window);
-    check("Probe for your own scripts", describe_probe);
     std::cout << "Display: "
               << (has_display() ? "yes" : "none (everything but the window works without one)")
               << "\n\nExperiments and their options (--set NAME=VALUE; the first value is the "

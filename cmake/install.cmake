@@ -15,15 +15,14 @@ foreach(file IN LISTS shipped_sources ITEMS app/train_main.cpp)
     install(FILES "${file}" DESTINATION "${kit_source}/${folder}")
 endforeach()
 
-if(TWINRUN_WITH_TORCH)
+install(FILES README.md DESTINATION share/doc/twinrun)
+install(DIRECTORY docs DESTINATION share/doc/twinrun)
+install(DIRECTORY resources/sample DESTINATION share/twinrun PATTERN __pycache__ EXCLUDE)
+if(TWINRUN_WITH_TORCH AND NOT SKBUILD) # A wheel cannot hold a link.
     # For users' LibTorch programs. The link dangles until it is installed.
     file(CREATE_LINK "../${kit_source}" "${PROJECT_BINARY_DIR}/include-link" SYMBOLIC)
     install(FILES "${PROJECT_BINARY_DIR}/include-link" DESTINATION include RENAME twinrun)
 endif()
-
-install(FILES README.md DESTINATION share/doc/twinrun)
-install(DIRECTORY docs DESTINATION share/doc/twinrun)
-install(DIRECTORY resources/sample DESTINATION share/twinrun PATTERN __pycache__ EXCLUDE)
 if(TARGET twinrun-gui)
     install(FILES resources/twinrun.desktop DESTINATION share/applications)
     install(FILES resources/twinrun.svg DESTINATION share/icons/hicolor/scalable/apps)

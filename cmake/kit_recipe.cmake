@@ -1,10 +1,11 @@
-# Writes kit.json, from which python/twinrun/kit.py builds the probe and the trainer for another
-# PyTorch, and gathers the archives that it names. No path in it is absolute.
+# Writes kit.json, from which python/twinrun/kit.py builds the probe and the trainer for a PyTorch
+# that it has not met, and gathers the archives that it names. No path in it is absolute.
 
 # Puts these targets' archives into the kit, and sets `result` to their paths in it.
 function(ship_archives result)
     set_target_properties(${ARGN} PROPERTIES
         ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${kit}/archives")
+    add_dependencies(programs ${ARGN})
     install(TARGETS ${ARGN} ARCHIVE DESTINATION "${kit}/archives")
     list(TRANSFORM ARGN REPLACE ".+" "archives/$<TARGET_FILE_NAME:\\0>" OUTPUT_VARIABLE paths)
     set(${result} ${paths} PARENT_SCOPE)
@@ -21,21 +22,21 @@ function(write_kit_recipe)
     endif()
 
     # Two lists, which the kit compiles side by side, each as one file.
-    get_target_property(core twinrun_probe SOURCES)
+    file(GLOB_RECURSE core CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/probe/*.cpp)
     set(adapters ${core})
     list(FILTER core EXCLUDE REGEX /adapters/)
     list(FILTER adapters INCLUDE REGEX /adapters/)
-    get_target_property(trainer twinrun_experiments SOURCES)
-    list(TRANSFORM core PREPEND core/probe/)
-    list(TRANSFORM adapters PREPEND core/probe/)
-    list(TRANSFORM trainer PREPEND core/experiments/)
+    file(GLOB_RECURSE trainer CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/experiments/*.cpp)
+    list(FILTER trainer EXCLUDE REGEX /idx_file)
     list(APPEND trainer app/train_main.cpp)
 
     foreach(list flags links core adapters trainer trainer_links)
         list(TRANSFORM ${list} REPLACE ".+" "\"\\0\"")
         list(JOIN ${list} ", " ${list})
     endforeach()
-    file(SHA256 "${torch_folder}/version.py" torch_build)
+    if(TWINRUN_WITH_TORCH)
+        file(SHA256 "${torch_folder}/version.py" torch_build)
+    endif()
     get_filename_component(compiler "${CMAKE_CXX_COMPILER}" NAME)
     file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/${kit}/kit.json" CONTENT "{
   \"torch\": \"${torch_build}\",

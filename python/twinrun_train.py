@@ -1,7 +1,8 @@
 """Becomes twinrun-train on this interpreter's PyTorch. An installed twinrun starts its runs so.
 
-With --locate it builds nothing, and prints "ready" or "unbuilt", the version and the folder, with
-tabs between. Status 2 comes with a sentence; status 3 means that there is no PyTorch here at all.
+With `--locate PRODUCT` it builds nothing. It prints PyTorch's version, its folder, and the compiler
+that would build the product unless that is built already, with tabs between. Status 2 comes with a
+sentence; status 3 means that there is no PyTorch here at all.
 """
 
 import os
@@ -11,11 +12,9 @@ from twinrun.kit import Kit
 from twinrun.pytorch import BuildError, NoTorchError, PyTorch
 
 
-def locate(pytorch: PyTorch) -> None:
+def locate(pytorch: PyTorch, product: str) -> None:
     kit = Kit(pytorch)
-    if not kit.has_trainer():
-        kit.compiler()  # So that its absence is reported before any run starts.
-    print("ready" if kit.has_trainer() else "unbuilt", pytorch.version, pytorch.folder, sep="\t")
+    print(pytorch.version, pytorch.folder, "-" if kit.has(product) else kit.compiler(), sep="\t")
 
 
 def become_trainer(pytorch: PyTorch, arguments: list[str]) -> None:
@@ -31,8 +30,8 @@ def become_trainer(pytorch: PyTorch, arguments: list[str]) -> None:
 
 def main(arguments: list[str]) -> int:
     try:
-        if arguments == ["--locate"]:
-            locate(PyTorch())
+        if arguments[:1] == ["--locate"]:
+            locate(PyTorch(), arguments[1])
         else:
             become_trainer(PyTorch(), arguments)
     except BuildError as error:

@@ -1,4 +1,4 @@
-find_package(simdjson 3.0 REQUIRED)
+find_package(simdjson REQUIRED) # Given a version, its package accepts no other minor version.
 find_package(Boost 1.74 REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)

@@ -41,15 +41,19 @@ Answer ask(std::vector<std::string> command) {
     return {exit, lines.empty() ? "" : lines.back()};
 }
 
+fs::path trainer_script() {
+    return bootstrap_folder() / "twinrun_train.py";
+}
+
 /// Empty if there is no such Python, or it has no PyTorch. Throws if it has one that is of no use.
-std::optional<Trainer> trainer_of(const std::string& python, const fs::path& script) {
+std::optional<FoundTorch> torch_of(const std::string& python, const std::string& product) {
     fs::path program;
     try {
         program = find_program(python, {});
     } catch (const Error&) {
         return std::nullopt;
     }
-    const Answer answer = ask({program, script, "--locate"});
+    const Answer answer = ask({program, trainer_script(), "--locate", product});
     if (answer.exit.status == 2) {
         throw Error(answer.last_line);
     }
@@ -57,31 +61,40 @@ std::optional<Trainer> trainer_of(const std::string& python, const fs::path& scr
     if (!answer.exit.succeeded() || fields.size() != 3) {
         return std::nullopt;
     }
-    return Trainer{{program, script}, fields[0] == "ready", fields[1], fields[2]};
+    return FoundTorch{program, fields[0], fields[1], fields[2] == "-" ? "" : fields[2]};
 }
 
-}  // namespace
-
-Trainer find_trainer() {
-    if (const fs::path in_build_tree = program_folder() / "twinrun-train"; exists(in_build_tree)) {
-        return {.command = {in_build_tree}};
-    }
-    const fs::path script = bootstrap_folder() / "twinrun_train.py";
+/// The product is the name of a file in the kit.
+FoundTorch find_torch(const std::string& product) {
     if (const std::string chosen = current_environment()["TWINRUN_PYTHON"]; !chosen.empty()) {
-        if (const auto trainer = trainer_of(chosen, script)) {
-            return *trainer;
+        if (const auto torch = torch_of(chosen, product)) {
+            return *torch;
         }
         throw Error("TWINRUN_PYTHON is " + chosen +
                     ", which is no Python with PyTorch; set it to one with PyTorch 2.8 or newer.");
     }
     for (const char* const python : {"python3", "python"}) {
-        if (const auto trainer = trainer_of(python, script)) {
-            return *trainer;
+        if (const auto torch = torch_of(python, product)) {
+            return *torch;
         }
     }
     throw Error(
-        "The experiments need PyTorch 2.8 or newer, and no Python on the PATH has it; run "
+        "This needs PyTorch 2.8 or newer, and no Python on the PATH has it; run "
         "`pip install torch` in an active environment, or set TWINRUN_PYTHON to a Python with it.");
+}
+
+}  // namespace
+
+FoundTorch find_torch_for_probe() {
+    return find_torch("libtwinrun_probe.so");
+}
+
+Trainer find_trainer() {
+    if (const fs::path in_build_tree = program_folder() / "twinrun-train"; exists(in_build_tree)) {
+        return {.command = {in_build_tree}};
+    }
+    const FoundTorch torch = find_torch("twinrun-train");
+    return {{torch.python, trainer_script()}, torch};
 }
 
 fs::path command_program() {
@@ -91,16 +104,17 @@ fs::path command_program() {
 fs::path window_program() {
     fs::path program = program_folder() / "twinrun-gui";
     if (!exists(program)) {
-        throw Error("There is no " + program.string() +
-                    " for the window and for pictures; use a twinrun that was built with Qt.");
+        throw Error(
+            "This twinrun was built without Qt, so it has no window and draws no pictures; "
+            "`twinrun export S.h5 --plot summary -o report.html` shows the plots in a browser.");
     }
     return program;
 }
 
 fs::path bootstrap_folder() {
-    if (!exists(kit_folder() / "libtwinrun_probe.so")) {
+    if (!exists(kit_folder() / "kit.json")) {
         throw Error("There is no probe in " + kit_folder().string() +
-                    " to record with; use a twinrun that was built with PyTorch.");
+                    " to record with; install twinrun again.");
     }
     return kit_folder() / "python";
 }

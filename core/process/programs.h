@@ -6,17 +6,26 @@
 
 namespace twinrun {
 
+/// The PyTorch of $TWINRUN_PYTHON, or else of python3 or python on the PATH, and whether a part of
+/// twinrun has been built for it.
+struct FoundTorch {
+    std::string python;
+    std::string version;
+    std::filesystem::path folder;
+    std::string compiler;  ///< What will build the part on its first use. Empty if it is built.
+};
+
+/// Throws if there is no PyTorch that twinrun can use, or no compiler though one is needed.
+FoundTorch find_torch_for_probe();
+
 /// How a built-in experiment is started.
 struct Trainer {
     std::vector<std::string> command;  ///< The experiment's arguments follow.
-    bool is_built = true;              ///< If not, the command first builds it, quietly.
     /// Empty in a build tree, whose trainer is tied to the PyTorch that it was built with.
-    std::string torch_version;
-    std::filesystem::path torch_folder;
+    FoundTorch torch;
 };
 
-/// An installed twinrun uses the PyTorch of $TWINRUN_PYTHON, or else of python3 or python on the
-/// PATH. Throws if there is none that it can use.
+/// Throws as `find_torch_for_probe` does.
 Trainer find_trainer();
 
 /// twinrun itself, beside the running program.
@@ -25,7 +34,7 @@ std::filesystem::path command_program();
 /// It lies beside the running program. Throws if this build has none.
 std::filesystem::path window_program();
 
-/// The folder that goes on PYTHONPATH to load the probe. Throws if this build has no probe.
+/// The folder that goes on PYTHONPATH to load the probe. Throws if it is missing.
 std::filesystem::path bootstrap_folder();
 
 /// What the built-in experiments' source lines are relative to.

@@ -58,8 +58,8 @@ std::vector<RunRequest> training_runs(const TrainingPlan& plan,
         runs.push_back(
             {command, of_run,
              find_experiment(plan.experiment).environment(checked.options, runs.size())});
-        if (!trainer.is_built) {
-            runs.back().notice = "Building the experiments for PyTorch " + trainer.torch_version +
+        if (!trainer.torch.compiler.empty()) {
+            runs.back().notice = "Building the experiments for PyTorch " + trainer.torch.version +
                                  ", once. This takes a few minutes";
         }
     }

@@ -1,6 +1,6 @@
 #include "core/report/change.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/collect.h"
 #include "core/base/text.h"

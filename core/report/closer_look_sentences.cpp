@@ -1,6 +1,7 @@
 #include "core/report/closer_look_sentences.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"

@@ -1,6 +1,7 @@
 #include "core/report/inspection.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/text.h"
 #include "core/report/sentences.h"

@@ -1,6 +1,6 @@
 #include "core/report/rounding_sentences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -112,7 +112,7 @@ private:
                 "These recordings are not ranks of one run; keep each run's in a folder of their "
                 "own.");
         }
-        info_.ranks.insert(info_.ranks.end(), part.ranks.begin(), part.ranks.end());
+        std::ranges::copy(part.ranks, std::back_inserter(info_.ranks));
         for (Setting setting : part.settings) {
             if (std::ranges::count(common, setting) == 0) {
                 if (LayerNameParts::parse(setting.name).rank == no_rank) {

@@ -27,6 +27,21 @@ TRAINER = "twinrun-train"
 KIT = Path(__file__).resolve().parents[2]
 SOURCE = KIT / "source"
 _LONGEST_BUILD_SECONDS = 3600
+_OLDEST_GCC = 11
+
+
+def _compiles_cpp20(compiler: str) -> bool:
+    """GCC 10 takes the flag, but has no `bit_cast`."""
+    source = b"#include <bit>\nauto bits = std::bit_cast<unsigned>(1.0f);"
+    command = [compiler, "-std=c++20", "-fsyntax-only", "-x", "c++", "-"]
+    return subprocess.run(command, input=source, capture_output=True).returncode == 0
+
+
+def _files_that_identify_the_kit() -> list[Path]:
+    """What was built from the sources stands for them, and is quicker to read."""
+    built = [file for file in (KIT / PROBE, KIT / TRAINER) if file.exists()]
+    sources = (file for folder in SOURCE.iterdir() for file in folder.rglob("*.[ch]*"))
+    return built or sorted([*(KIT / "archives").iterdir(), *sources])
 
 
 class Kit:
@@ -41,17 +56,27 @@ class Kit:
     def trainer(self) -> Path:
         return self._provide(TRAINER, self._build_trainer)
 
-    def has_trainer(self) -> bool:
-        return (self._folder / TRAINER).exists()
+    def has(self, product: str) -> bool:
+        return (self._folder / product).exists()
 
     def compiler(self) -> str:
+        """Raises BuildError unless there is one that is new enough."""
+        return self._compiler
+
+    @cached_property
+    def _compiler(self) -> str:
         names = filter(None, [os.environ.get("CXX"), self._recipe["compiler"], "c++", "g++"])
-        found = next(filter(None, map(shutil.which, names)), None)
-        if found is None:
-            raise BuildError(
-                f"twinrun has to compile its probe for PyTorch {self._torch.version}; install g++."
-            )
-        return str(Path(found).absolute())
+        found = [str(Path(path).absolute()) for path in filter(None, map(shutil.which, names))]
+        if usable := next(filter(_compiles_cpp20, found), None):
+            return usable
+        advice = (
+            f"{found[0]} lacks C++20, so set CXX to g++ {_OLDEST_GCC} or newer"
+            if found
+            else "install g++"
+        )
+        raise BuildError(
+            f"twinrun has to compile its probe for PyTorch {self._torch.version}; {advice}."
+        )
 
     @cached_property
     def _folder(self) -> Path:
@@ -59,9 +84,8 @@ class Kit:
             return KIT
         key = hashlib.sha256(self._torch.build.encode())
         key.update(os.fsencode(self._torch.folder))
-        for shipped in (KIT / PROBE, KIT / TRAINER):
-            if shipped.exists():  # A build tree keeps its trainer in bin/.
-                key.update(shipped.read_bytes())
+        for file in _files_that_identify_the_kit():
+            key.update(file.read_bytes())
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
         return cache / "twinrun/probes" / f"{self._torch.version}-{key.hexdigest()[:16]}"
 

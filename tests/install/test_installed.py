@@ -163,6 +163,12 @@ def test_what_an_experiment_lacks_is_said_in_one_line(
     assert advice in user.twinrun("doctor", status=0, **variables)
 
 
+def test_a_compiler_without_cpp20_is_named_beforehand(user: User) -> None:
+    user.add_fake_pytorch("2.99.0")
+    user.add_python("c++", "/bin/false")
+    assert "c++ lacks C++20, so set CXX to g++ 11 or newer" in user.twinrun("doctor", status=0)
+
+
 @pytest.mark.skipif(not OTHER_PYTHON, reason="TWINRUN_OTHER_PYTHON names no second PyTorch")
 def test_the_experiments_are_built_for_another_pytorch(user: User) -> None:
     (user.tools / "c++").symlink_to(str(shutil.which("c++")))

@@ -1,7 +1,7 @@
 #include "core/report/page/html_report.h"
 
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.h"
 #include "core/base/version.h"
