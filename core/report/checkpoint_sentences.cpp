@@ -70,7 +70,10 @@ std::string checkpoints_beside_logs(const CheckpointReport& files) {
 std::vector<std::string> differing_tensors(const CheckpointReport& files) {
     std::vector<std::string> lines;
     for (const auto& [key, distance] : files.tensors) {
-        if (distance.measure != Measure::equal) {
+        if (distance.measure == Measure::estimated && distance.absolute == 0) {
+            // Types that twinrun cannot read as numbers have no sketch.
+            lines.push_back(fmt::format("{:<11} {}", "differs", key.name.text()));
+        } else if (distance.measure != Measure::equal) {
             lines.push_back(fmt::format("{:<11} {}",
                                         distance.differs() ? describe(distance) : "in one only",
                                         key.name.text()));

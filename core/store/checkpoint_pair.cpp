@@ -77,8 +77,7 @@ const char* reason_to_set_aside(const Twins& twins, const std::array<fs::path, 2
     }
     if (std::ranges::all_of(twins, is_small_file) && !have_equal_bits(twins)) {
         const auto logs = equal_logs(paths[0] / twins[0]->name, paths[1] / twins[1]->name);
-        return logs && looks_like_log(*logs) ? "the text and times around a log's equal numbers"
-                                             : nullptr;
+        return logs && looks_like_log(*logs) ? "bit for bit; as a log, it is equal" : nullptr;
     }
     return nullptr;
 }

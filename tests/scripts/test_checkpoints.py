@@ -54,6 +54,7 @@ def test_one_bit_of_one_moment_is_named_in_every_format(saved, name):
         ("inside-view", "row", "its values differ"),
         ("alone", "array", "its values differ"),
         ("conjugate", "z", "conjugated"),
+        ("distributed", "__0_0.distcp", "its values differ"),
         ("sparse", "w", "its values differ"),
     ],
 )

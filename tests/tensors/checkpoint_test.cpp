@@ -208,6 +208,13 @@ TEST_F(Checkpoint, KeepsKeysApartThatGiveOneName) {
                 testing::ElementsAre("0"));
 }
 
+TEST_F(Checkpoint, ReadsNoFileThatHoldsSeveralAsIfItHeldOne) {
+    const std::string archive = zipped({{"m/data.pkl", "\x80\x02N."}});
+    expect_refused(archive + archive, "more than one zip archive");
+    expect_refused(archive + "more", "more than one zip archive");
+    EXPECT_EQ(load("\x80\x02N.\x80\x02N.").layers.size(), 2);
+}
+
 TEST_F(Checkpoint, CutAtAnyByteIsRefused) {
     const std::string array = npy("'<i2'", "(2,)", "abcd");
     for (const std::string& whole :

@@ -48,7 +48,8 @@ std::set<fs::path> entries_of(const fs::path& folder) {
 void append(StoredTensors& all, StoredTensors more, const std::string& prefix,
             const fs::path& whole) {
     for (StoredTensor& tensor : more) {
-        tensor.name.insert(0, prefix);
+        const bool is_whole_file = tensor.name == saved_object_name && !prefix.empty();
+        tensor.name = is_whole_file ? prefix.substr(0, prefix.size() - 1) : prefix + tensor.name;
         all.push_back(std::move(tensor));
     }
     check_tensor_count(all.size(), whole);

@@ -87,7 +87,7 @@ StoredTensors list_checkpoint_file(const std::filesystem::path& path) {
         }
         room -= tensor.values.size();
         if (tensor.name.empty()) {
-            tensor.name = tensor.kind == StoredKind::tensor ? "array" : "(the saved object)";
+            tensor.name = tensor.kind == StoredKind::tensor ? "array" : saved_object_name;
         }
     }
     return tensors;

@@ -12,6 +12,9 @@ bool is_named_like_checkpoint(const std::filesystem::path& path);
 /// By its first bytes or by its name, so that a damaged one is not reported as an empty log.
 bool is_checkpoint_file(const std::filesystem::path& path);
 
+/// The name of what was saved, if that is neither a tensor nor a container.
+constexpr std::string_view saved_object_name = "(the saved object)";
+
 /// A tensor that was saved alone is named "array".
 StoredTensors list_checkpoint_file(const std::filesystem::path& path);
 

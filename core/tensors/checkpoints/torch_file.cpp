@@ -56,19 +56,17 @@ std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& me
 StoredTensors list_pickle_file(const std::filesystem::path& path) {
     const ByteSource source = bytes_of_file(path);
     pickle::Reader reader(source, path);
-    pickle::Storages storages;
     const pickle::Value& first = reader.next();
-    if (pickle::opens_old_format(first)) {
-        const pickle::Value& saved = pickle::read_old_format(reader, source, storages, path);
-        return pickle::list_contents(saved, std::move(storages), path);
-    }
-    StoredTensors tensors = pickle::list_contents(first, {}, path);
+    pickle::Saved saved = pickle::opens_old_format(first)
+                              ? pickle::read_old_format(reader, source, path)
+                              : pickle::Saved{&first, {}, reader.offset()};
+    StoredTensors tensors = pickle::list_contents(*saved.object, std::move(saved.storages), path);
     // A program may dump several objects into one file, and joblib puts arrays between them.
-    if (const std::uint64_t rest = source.size - reader.offset(); rest > 0) {
-        tensors.push_back({"/after the first pickle",
+    if (const std::uint64_t rest = source.size - saved.end; rest > 0) {
+        tensors.push_back({"(the rest of the file)",
                            "bytes",
                            {static_cast<std::int64_t>(rest)},
-                           ValueView(source.part(reader.offset(), rest)),
+                           ValueView(source.part(saved.end, rest)),
                            StoredKind::value});
     }
     return tensors;

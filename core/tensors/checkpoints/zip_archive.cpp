@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/base/error.h"
 #include "core/base/import_limits.h"
@@ -91,6 +92,36 @@ ByteSource source_of(const std::shared_ptr<const Member>& member, bool is_raw) {
             }};
 }
 
+template <class Number>
+std::uint64_t number_at(std::string_view bytes, std::size_t offset) {
+    Number number = 0;
+    std::memcpy(&number, &bytes[offset], sizeof(number));
+    return number;
+}
+
+/// torch.distributed.checkpoint writes one archive after another into a file, and libzip would read
+/// only one of them. In a file that is a single archive, the last record is where it says that it
+/// is.
+bool is_one_archive(const ByteSource& file) {
+    constexpr std::size_t end_size = 22;
+    constexpr std::size_t zip64_locator_size = 20;
+    constexpr std::size_t zip64_end_size = 56;
+    constexpr std::uint64_t longest_tail = zip64_locator_size + end_size + 0xffff;
+    const std::uint64_t start = file.size - std::min(file.size, longest_tail);
+    const std::string tail = read_text(file.open(), start, file.size - start);
+    const std::size_t end = tail.rfind("PK\x05\x06");
+    if (end == std::string::npos || end + end_size > tail.size() ||
+        end + end_size + number_at<std::uint16_t>(tail, end + 20) != tail.size()) {
+        return false;
+    }
+    if (const std::size_t locator = end - zip64_locator_size;
+        end >= zip64_locator_size && tail.compare(locator, 4, "PK\x06\x07") == 0) {
+        return number_at<std::uint64_t>(tail, locator + 8) + zip64_end_size == start + locator;
+    }
+    return number_at<std::uint32_t>(tail, end + 12) + number_at<std::uint32_t>(tail, end + 16) ==
+           start + end;
+}
+
 std::shared_ptr<zip_t> open_archive(const std::filesystem::path& path) {
     int code = 0;
     zip_t* const archive = zip_open(path.c_str(), ZIP_RDONLY, &code);
@@ -106,7 +137,11 @@ std::shared_ptr<zip_t> open_archive(const std::filesystem::path& path) {
 }  // namespace
 
 std::vector<ZipMember> zip_members(const std::filesystem::path& path) {
-    const std::uint64_t most_bytes = bytes_of_file(path).size * limits::checkpoint_expansion;
+    const ByteSource file = bytes_of_file(path);
+    if (!is_one_archive(file)) {
+        throw_unreadable(path, "it is cut off, or holds more than one zip archive");
+    }
+    const std::uint64_t most_bytes = file.size * limits::checkpoint_expansion;
     const std::shared_ptr<zip_t> archive = open_archive(path);
     const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive.get(), 0));
     check_tensor_count(count, path);

@@ -9,6 +9,7 @@ import random
 import numpy as np
 import torch
 from torch import nn
+from torch.distributed import checkpoint as distributed
 
 
 def save(name, a, b, **options):
@@ -107,3 +108,6 @@ save("conjugate", {"z": views["complex64"] * 1j}, {"z": (views["complex64"] * 1j
 on_cpu = base.cpu()
 save("sparse", *({"w": dense.to_sparse()} for dense in changed(on_cpu, nudge)))
 save("meta", *({"w": weights, "lazy": torch.empty(3, device="meta")},) * 2)
+last_differs = changed({"v": on_cpu, "w": on_cpu.clone()}, lambda s: nudge(s["w"]))
+for side, tensors in zip("ab", last_differs, strict=True):
+    distributed.save(tensors, checkpoint_id=f"distributed-{side}.pt")

@@ -111,11 +111,10 @@ bool opens_old_format(const Value& first) {
            first.text() == "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 }
 
-const Value& read_old_format(Reader& reader, const ByteSource& source, Storages& storages,
-                             const std::string& file) {
+Saved read_old_format(Reader& reader, const ByteSource& source, const std::string& file) {
     reader.next();  // The format's version.
     reader.next();  // The machine's byte order, which the storages do not depend on.
-    const Value& saved = reader.next();
+    Saved saved{&reader.next()};
     std::unordered_map<std::string, std::uint64_t> element_sizes;
     for (const Value& value : reader.all_values()) {
         if (value.kind == Kind::persistent) {
@@ -141,9 +140,10 @@ const Value& read_old_format(Reader& reader, const ByteSource& source, Storages&
         if (count > (source.size - offset) / size->second) {
             throw_damaged(file, "it is cut off");
         }
-        storages.by_key[size->first] = source.part(offset, count * size->second);
+        saved.storages.by_key[size->first] = source.part(offset, count * size->second);
         offset += count * size->second;
     }
+    saved.end = offset;
     return saved;
 }
 
@@ -175,10 +175,9 @@ std::optional<Arrays::Storage> Arrays::storage_of(const Value& value) {
     const auto [known, is_new] = inline_storages_.try_emplace(&data);
     if (is_new && bytes) {
         Reader reader(*bytes, file_);
-        Storages storages;
         if (opens_old_format(reader.next())) {
-            if (auto storage =
-                    look_up(read_old_format(reader, *bytes, storages, file_), storages)) {
+            const Saved saved = read_old_format(reader, *bytes, file_);
+            if (auto storage = look_up(*saved.object, saved.storages)) {
                 known->second = std::make_shared<Storage>(std::move(*storage));
             }
         }

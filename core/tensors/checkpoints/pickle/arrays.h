@@ -16,10 +16,14 @@ struct Storages {
     bool are_big_endian = false;
 };
 
+struct Saved {
+    const Value* object = nullptr;
+    Storages storages;
+    std::uint64_t end = 0;  ///< The offset after its last byte.
+};
+
 /// Reads the format that `torch.save` wrote up to PyTorch 1.5, from after its first pickle on.
-/// Returns the object that was saved.
-const Value& read_old_format(Reader& reader, const ByteSource& source, Storages& storages,
-                             const std::string& file);
+Saved read_old_format(Reader& reader, const ByteSource& source, const std::string& file);
 
 /// Whether this is the pickle with which that format begins.
 bool opens_old_format(const Value& first);
