@@ -213,6 +213,7 @@ void VerdictBanner::show_lines(const QColor& accent, const QString& headline, co
     if (is_brief_ && view_->results() != nullptr && tone_of(*view_->results()) == Tone::alarm) {
         detail_->hide();
         facts_->hide();
+        headline_->setToolTip(plain_tooltip(headline + "\n" + detail + "\n" + facts));
     }
 }
 

@@ -191,9 +191,16 @@ void StepPlot::add_marks(const PlotInput& input) {
     if (!has_room_for_notes()) {
         return;
     }
-    // Among several sessions, the legend says which are emulated.
-    if (input.results().emulated() && (!draws_all_sessions() || input.sessions.size() == 1)) {
-        add_note(tr("emulated race"), {1, 0}, Qt::AlignRight | Qt::AlignTop);
+    // The legend says which sessions are emulated, but it is hidden where it does not fit.
+    const auto drawn =
+        std::span(input.sessions).first(draws_all_sessions() ? input.sessions.size() : 1);
+    if (const auto emulated = std::ranges::count_if(
+            drawn, [](const NamedResults& session) { return session.results->emulated(); });
+        emulated > 0) {
+        add_note(emulated == std::ssize(drawn)
+                     ? tr("emulated race")
+                     : tr("emulated race in %1 of %2").arg(emulated).arg(drawn.size()),
+                 {1, 0}, Qt::AlignRight | Qt::AlignTop);
     }
     if (const Beyond* const beyond = input.results().first_beyond()) {
         mark_step(beyond->step, tr("beyond rounding: step %1").arg(beyond->step),
