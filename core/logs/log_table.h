@@ -30,6 +30,10 @@ struct Column {
     /// No colon or equals sign joined the name to its number, so they may be part of a sentence.
     bool may_be_prose = false;
     bool is_redrawn = false;  ///< From a progress bar, so only the last value of a step counts.
+
+    [[nodiscard]] bool varies() const {
+        return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
+    }
 };
 
 /// The rows from here on belong to the run with this label.

@@ -1,6 +1,7 @@
 #include "core/logs/read_logs.h"
 
 #include <map>
+#include <span>
 
 #include "core/base/characters.h"
 #include "core/base/import_limits.h"
@@ -58,22 +59,71 @@ std::map<FileKind, Files> find_files(const fs::path& folder) {
     return files;
 }
 
-/// Keras has a subfolder for each phase, and `add_scalars` one for each curve of a tag.
-bool is_part_of_parent(const fs::path& folder, const fs::path& file) {
-    const Words words = words_of(file.parent_path().filename().string());
-    if (names_phase(words)) {
-        return true;
-    }
-    const std::string tag = join(words_of(first_tag(first_bytes(folder / file, 1 << 16))), "");
-    return !tag.empty() && join(words, "").starts_with(tag);
+/// Enough of an event file to tell which call wrote it.
+constexpr std::size_t sample_size = 1 << 18;
+
+/// The first column has the steps, and the others the tags in the order of the file.
+std::vector<Column> columns_of(std::string_view events) {
+    TableBuilder builder("", LogFormat::events);
+    read_events(events, "", "", builder);
+    return std::move(builder.table.columns);
 }
 
-fs::path run_folder_of(const fs::path& folder, const fs::path& file, FileKind kind) {
-    const fs::path parent = file.parent_path();
-    const bool is_part = kind == FileKind::events
-                             ? is_part_of_parent(folder, file)
-                             : parent.filename().string().starts_with("checkpoint-");
-    return is_part ? parent.parent_path() : parent;
+/// Each call of `add_hparams` writes a small file of its own, with settings and one step's results.
+bool is_hparams_file(const fs::path& path) {
+    const std::string bytes = first_bytes(path, sample_size);
+    return bytes.size() < sample_size && has_text(bytes, "_hparams_/") &&
+           !columns_of(bytes).front().varies();
+}
+
+/// Keras has a subfolder for each phase, and `add_scalars` one for each curve of a tag.
+bool is_part_of_parent(const fs::path& path) {
+    const Words words = words_of(path.parent_path().filename().string());
+    const std::vector<Column> columns = columns_of(first_bytes(path, sample_size));
+    const std::string tag = columns.size() > 1 ? join(words_of(columns[1].name), "") : "";
+    return names_phase(words) || (!tag.empty() && join(words, "").starts_with(tag));
+}
+
+using FilesByRun = std::map<std::string, Files, decltype(&naturally_before)>;
+
+/// Sorts each run's event files by age, as their names have the time at which they were opened.
+/// Those of `add_hparams` come last, and belong to the nearest writer in or above their folder.
+FilesByRun group_event_files(const fs::path& folder, Files files) {
+    std::ranges::sort(files, naturally_before,
+                      [](const fs::path& file) { return (file.filename() / file).string(); });
+    const auto hparams = std::ranges::stable_partition(
+        files, [&](const fs::path& file) { return !is_hparams_file(folder / file); });
+    FilesByRun by_run(naturally_before);
+    std::map<fs::path, fs::path> run_of_writer;
+    for (const fs::path& file : std::span(files.begin(), hparams.begin())) {
+        const fs::path parent = file.parent_path();
+        run_of_writer[parent] = is_part_of_parent(folder / file) ? parent.parent_path() : parent;
+        by_run[run_of_writer[parent]].push_back(file);
+    }
+    for (const fs::path& file : hparams) {
+        fs::path writer = file.parent_path();
+        while (!writer.empty() && !run_of_writer.contains(writer)) {
+            writer = writer.parent_path();
+        }
+        by_run[run_of_writer.contains(writer) ? run_of_writer[writer] : file.parent_path()]
+            .push_back(file);
+    }
+    return by_run;
+}
+
+/// Chooses one file a run. The run's own has the whole history, or else the last checkpoint's.
+FilesByRun choose_text_files(Files files) {
+    std::ranges::sort(files, naturally_before, &fs::path::native);
+    FilesByRun by_run(naturally_before);
+    for (const fs::path& file : files) {
+        const fs::path parent = file.parent_path();
+        const fs::path run =
+            parent.filename().string().starts_with("checkpoint-") ? parent.parent_path() : parent;
+        if (Files& chosen = by_run[run]; chosen.empty() || chosen.front().parent_path() != run) {
+            chosen = {file};
+        }
+    }
+    return by_run;
 }
 
 std::string shown_name(const fs::path& path) {
@@ -84,29 +134,21 @@ LogTable read_log_file(const fs::path& path) {
     return read_any_format(read_log_bytes(path), path.string());
 }
 
-/// Returns the files of one run that are to be read: all event files, oldest first, or else one.
-Files choose_files(Files files, const fs::path& run_folder, FileKind kind) {
-    if (kind == FileKind::events) {
-        // The name of an event file has the time at which it was opened.
-        std::ranges::sort(files, naturally_before,
-                          [](const fs::path& file) { return file.filename().string(); });
-        return files;
-    }
-    // The run's own file holds the whole history. Failing that, the last checkpoint's has the most.
-    const auto own = std::ranges::find(files, run_folder, &fs::path::parent_path);
-    if (own != files.end()) {
-        return {*own};
-    }
-    return {std::ranges::max(files, naturally_before, [](auto& file) { return file.string(); })};
-}
-
 /// The tags of a file in a subfolder get the name of that folder, as in "validation/loss".
 LogTable read_event_files(const fs::path& folder, const fs::path& run_folder, const Files& files) {
     TableBuilder builder(folder.string(), LogFormat::events);
     for (const fs::path& file : files) {
         const fs::path parent = file.parent_path();
-        const std::string prefix = parent == run_folder ? "" : parent.filename().string() + "/";
-        read_events(read_log_bytes(folder / file), shown_name(file), prefix, builder);
+        const bool is_hparams = is_hparams_file(folder / file);
+        // The subfolder of `add_hparams` is named after the time, so the twin's has another name.
+        const std::string subfolder = is_hparams ? "hparams" : parent.filename().string();
+        const auto earlier_rows = std::ssize(builder.table.lines);
+        read_events(read_log_bytes(folder / file), shown_name(file),
+                    parent == run_folder ? "" : subfolder + "/", builder);
+        // Its results are those of the whole run, though they have step 0 unless one is given.
+        if (auto& steps = builder.table.columns.front().values; is_hparams && !steps.empty()) {
+            std::replace(steps.begin() + earlier_rows, steps.end(), 0.0, std::ranges::max(steps));
+        }
     }
     return std::move(builder.table);
 }
@@ -123,18 +165,15 @@ std::vector<RunOverview> read_folder(const fs::path& folder) {
             " holds no event files, metrics.csv or trainer_state.json: name the log itself.");
     }
     const auto& [kind, files] = *found.begin();
-    std::map<std::string, Files, decltype(&naturally_before)> by_run(naturally_before);
-    for (const fs::path& file : files) {
-        by_run[run_folder_of(folder, file, kind).string()].push_back(file);
-    }
+    const FilesByRun by_run =
+        kind == FileKind::events ? group_event_files(folder, files) : choose_text_files(files);
     if (by_run.size() > 2) {
         throw Error(folder.string() + " holds " + std::to_string(by_run.size()) + " runs, from " +
                     run_label(by_run.begin()->first) + " to " + run_label(by_run.rbegin()->first) +
                     ": name the folders of the two that are to be compared.");
     }
     std::vector<RunOverview> runs;
-    for (const auto& [run_folder, members] : by_run) {
-        const Files chosen = choose_files(members, run_folder, kind);
+    for (const auto& [run_folder, chosen] : by_run) {
         LogTable table = kind == FileKind::events ? read_event_files(folder, run_folder, chosen)
                                                   : read_log_file(folder / chosen.front());
         if (found.size() > 1) {

@@ -28,7 +28,7 @@ void read_input(std::string_view input) {
         offset += length + 16;
     }
     TableBuilder builder("input", LogFormat::events);
-    read_events(bytes, "input", first_tag(bytes), builder);
+    read_events(bytes, "input", "", builder);
     check_log(std::move(builder.table));
 }
 

@@ -133,6 +133,21 @@ TEST_F(Events, ReadsScalarsThatAreStoredAsTensors) {
     EXPECT_THAT(run.end.message, HasSubstr("Images"));
 }
 
+TEST_F(Events, ReadsHalfPrecisionInEachSpelling) {
+    const std::string half = "\x08\x13";
+    const std::string bfloat = "\x08\x0e";
+    for (const std::string& tensor :
+         {half + proto_field(13, varint(0xbe00)), bfloat + proto_field(13, varint(0xbfc0)),
+          half + proto_field(4, bytes_of<std::uint16_t>(0xbe00)),
+          bfloat + proto_field(4, bytes_of<std::uint16_t>(0xbfc0)),
+          half + proto_field(13, varint(0xffffffffbfc00000))}) {
+        EXPECT_EQ(read(event_record(1, "loss", proto_field(8, tensor)), "loss").values,
+                  Values{-1.5});
+    }
+    const std::string pair = half + proto_field(13, varint(0x3c00) + varint(0x3c00));
+    expect_refusal(event_record(1, "loss", proto_field(8, pair)), "has no scalars");
+}
+
 TEST_F(Events, CutAtAnyByteKeepsItsWholeRecords) {
     const std::string first = scalar_record(1, "loss", 0.9F);
     const std::string second = scalar_record(2, "loss", 0.8F);
@@ -165,6 +180,25 @@ TEST_F(Folder, JoinsEventFilesInTheirOrderAndByTheirSubfolders) {
     EXPECT_EQ(series_of(run, "acc_top1/acc").values, (Values{0.5}));
     EXPECT_EQ(series_of(run, "validation/loss").values, (Values{5}));
     EXPECT_THAT(run.end.message, HasSubstr("overlap from step 2"));
+}
+
+TEST_F(Folder, ResultsOfAddHparamsBelongToTheLastStepOfTheirWriter) {
+    const std::string settings = event_record(0, "_hparams_/experiment", "");
+    write("a/events.out.tfevents.900.host",
+          scalar_record(1, "mse", 0.75F) + scalar_record(2, "mse", 0.5F));
+    write("a/900.5/events.out.tfevents.900.host", settings + scalar_record(0, "loss", 0.25F));
+    write("a/900.75/events.out.tfevents.900.host", settings + scalar_record(0, "loss", 0.125F));
+    write("a/best/one/events.out.tfevents.901.host", settings + scalar_record(1, "acc", 0.5F));
+    write("a/none/events.out.tfevents.902.host", settings);
+    // Lightning writes the settings into the file of the run itself.
+    write("b/events.out.tfevents.903.host",
+          settings + scalar_record(1, "mse", 0.75F) + scalar_record(2, "mse", 0.5F));
+    const std::vector<RunOverview> runs = read_logs(folder.path());
+    ASSERT_EQ(runs.size(), 2);
+    EXPECT_EQ(series_of(runs[0], "hparams/loss").at(2), 0.25);
+    EXPECT_EQ(series_of(runs[0], "hparams/loss#row2").at(2), 0.125);
+    EXPECT_EQ(series_of(runs[0], "hparams/acc").steps, Steps{1});
+    EXPECT_EQ(series_of(runs[0], "mse"), series_of(runs[1], "mse"));
 }
 
 TEST_F(Folder, HoldsOneRunAVersionAndNoMoreThanTwo) {

@@ -4,8 +4,11 @@
 #include <protozero/pbf_reader.hpp>
 
 #include <bit>
+#include <map>
+#include <span>
 
 #include "core/logs/steps/counters.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {
@@ -31,15 +34,23 @@ std::string_view take_bytes(pbf_reader& message) {
     return {view.data(), view.size()};
 }
 
-std::optional<double> unpack_one(std::string_view bytes, std::int32_t dtype) {
-    // TensorFlow's DT_FLOAT, DT_DOUBLE, DT_INT32 and DT_INT64.
-    if ((dtype == 1 || dtype == 3) && bytes.size() == 4) {
-        return dtype == 1 ? double{load<float>(bytes)} : load<std::int32_t>(bytes);
+std::optional<double> unpack_one(std::string_view packed, std::int32_t tensorflow_type) {
+    using enum DType;
+    static const std::map<std::int32_t, DType> dtypes{{1, float32}, {2, float64},   {3, int32},
+                                                      {9, int64},   {14, bfloat16}, {19, float16}};
+    const auto dtype = dtypes.find(tensorflow_type);
+    if (dtype == dtypes.end() || packed.size() != size_of(dtype->second)) {
+        return std::nullopt;
     }
-    if ((dtype == 2 || dtype == 9) && bytes.size() == 8) {
-        return dtype == 2 ? load<double>(bytes) : static_cast<double>(load<std::int64_t>(bytes));
-    }
-    return std::nullopt;
+    const auto bytes = std::as_bytes(std::span(packed));
+    return value_at({dtype->second, {}, {bytes.begin(), bytes.end()}}, 0);
+}
+
+/// TensorFlow stores the 16 bits of a half-precision number, but PyTorch those of a float32.
+double unpack_half(std::uint32_t bits, std::int32_t tensorflow_type) {
+    const std::string packed{static_cast<char>(bits), static_cast<char>(bits >> 8)};
+    return bits > 0xffff ? std::bit_cast<float>(bits)
+                         : unpack_one(packed, tensorflow_type).value_or(bits);
 }
 
 /// The value of a TensorProto that has one element.
@@ -67,6 +78,11 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
             case tag_and_type(10, Wire::length_delimited):  // int64_val
                 for (const std::int64_t value : tensor.get_packed_int64()) {
                     listed.push_back(static_cast<double>(value));
+                }
+                break;
+            case tag_and_type(13, Wire::length_delimited):  // half_val
+                for (const std::uint32_t bits : tensor.get_packed_uint32()) {
+                    listed.push_back(unpack_half(bits, dtype));
                 }
                 break;
             default:
@@ -201,16 +217,6 @@ void read_events(std::string_view bytes, const std::string& name, const std::str
         notes.push_back("Images, histograms and texts in " + name + " were not compared (" +
                         std::to_string(event.other_summaries) + ").");
     }
-}
-
-std::string first_tag(std::string_view bytes) {
-    EventMessage event;
-    while (const auto record = take_record(bytes)) {
-        if (parse_record(*record, event) && !event.scalars.empty()) {
-            return std::string(event.scalars.front().first);
-        }
-    }
-    return "";
 }
 
 }  // namespace twinrun

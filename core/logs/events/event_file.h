@@ -17,7 +17,4 @@ std::uint32_t masked_crc(std::string_view bytes);
 void read_events(std::string_view bytes, const std::string& name, const std::string& prefix,
                  TableBuilder& builder);
 
-/// Returns the tag of the first scalar, or an empty string if there is none.
-std::string first_tag(std::string_view bytes);
-
 }  // namespace twinrun

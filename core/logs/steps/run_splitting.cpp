@@ -121,10 +121,7 @@ std::vector<Row> repeated_beginnings(const LogTable& table, const Column& main_s
 /// The rows at which a run seems to start anew, though no label says so.
 std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters) {
     const Column* epoch = counters.epoch;
-    const bool epoch_changes =
-        epoch != nullptr &&
-        std::ranges::adjacent_find(epoch->values, std::not_equal_to()) != epoch->values.end();
-    const Column* counter = epoch_changes ? epoch : counters.step;
+    const Column* counter = epoch != nullptr && epoch->varies() ? epoch : counters.step;
     std::vector<Row> rows = counter != nullptr ? returns_to_start(table, *counter, counters)
                                                : repeated_beginnings(table, *counters.main_series);
     std::erase_if(rows, [&](Row row) {
