@@ -10,18 +10,16 @@
 #include "core/report/closer_look_sentences.h"
 #include "core/report/plots.h"
 #include "core/report/rounding_sentences.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
 
 std::string loss_story(const Results& results, const Report& report) {
     if (!report.first_loss_difference || !report.largest_loss_difference) {
-        const std::int64_t steps =
-            report.logs() != nullptr
-                ? report.steps_compared
-                : std::ranges::count_if(results.growth, [](const GrowthPoint& point) {
-                      return point.loss.measure != Measure::none;
-                  });
+        const std::int64_t steps = std::ranges::count_if(
+            results.growth,
+            [](const GrowthPoint& point) { return point.loss.measure != Measure::none; });
         return steps == 0 ? "The losses were not compared: they could not be paired one to one."
                           : fmt::format("The loss does not show it in {}.", counted(steps, "step"));
     }
@@ -69,7 +67,9 @@ std::string first_failure(const Results& results) {
         return "one run resumed where the other had got to, from a file that twinrun did not see";
     }
     if (results.kind() == RunKind::log) {
-        return "the losses could not be compared at every step";
+        return results.report && results.report->find(Limit::no_common_loss) != nullptr
+                   ? "the runs have no loss in common"
+                   : "the losses could not be compared at every step";
     }
     if (results.report && results.report->find(Limit::no_loss_at_level) != nullptr) {
         return "there is no loss to compare, and no layer was recorded";
@@ -93,13 +93,33 @@ std::string blow_up(const Results& results) {
                : fmt::format(" From step {} on, the loss is not finite in either run.", step);
 }
 
+/// Names the series that was taken for the loss, unless its name leaves no doubt or it has none.
+std::string stand_in_for_loss(const LogReport& logs) {
+    const SeriesComparison loss = logs.series.empty() ? SeriesComparison() : logs.series.front();
+    const bool is_evident = loss.name_a.empty() || loss.name_a.starts_with("column ") ||
+                            names_loss(words_of(loss.name_a)) || names_loss(words_of(loss.name_b));
+    return is_evident ? "" : ", with " + loss.name_a + " taken as the loss";
+}
+
 std::string log_headline(const Report& report) {
+    const LogReport& logs = *report.logs();
+    const std::string stand_in = stand_in_for_loss(logs);
     if (report.origins.empty()) {
-        return fmt::format("Equal {} for {}.", how_closely(report),
-                           counted(report.steps_compared, "logged step"));
+        return fmt::format("Equal {} for {}{}.", how_closely(report),
+                           counted(report.steps_compared, "logged step"), stand_in);
     }
-    return fmt::format("Diverged at step {}: {}.", report.origins.front().step,
-                       diagnose(report.origins.front()).evidence);
+    const StepIndex step = report.origins.front().step;
+    const std::string evidence = diagnose(report.origins.front()).evidence;
+    if (report.first_loss_difference) {
+        return fmt::format("Diverged at step {}: {}.", step, evidence);
+    }
+    const std::int64_t equal_steps =
+        logs.closeness && !logs.series.empty() ? logs.series.front().steps_compared : 0;
+    if (equal_steps == 0) {
+        return fmt::format("The runs have no loss in common, but at step {}, {}.", step, evidence);
+    }
+    return fmt::format("The loss is equal {} for {}{}, but at step {}, {}.", how_closely(report),
+                       counted(equal_steps, "logged step"), stand_in, step, evidence);
 }
 
 std::string log_detail(const Results& results, const Report& report) {
@@ -111,8 +131,8 @@ std::string log_detail(const Results& results, const Report& report) {
                "of steps." +
                blow_up(results);
     }
-    return fmt::format("{} compared. {}", counted(report.steps_compared, "step"),
-                       loss_story(results, report));
+    return counted(report.steps_compared, "step") + " compared." +
+           (report.first_loss_difference ? " " + loss_story(results, report) : "");
 }
 
 std::string checkpoint_headline(const Report& report, const CheckpointReport& files) {

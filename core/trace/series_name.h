@@ -49,6 +49,11 @@ inline bool has_one_of(const Words& words, std::initializer_list<std::string_vie
                                [&](const std::string& word) { return is_one_of(word, choices); });
 }
 
+/// Whether the words of the phrase come one after the other.
+inline bool has_phrase(const Words& words, std::initializer_list<std::string_view> phrase) {
+    return !std::ranges::search(words, phrase).empty();
+}
+
 inline bool names_training(const Words& words) {
     return has_one_of(words, {"train", "training", "trn", "tr"});
 }
@@ -71,15 +76,29 @@ inline bool names_loss(const Words& words) {
            });
 }
 
+inline bool names_training_loss(const Words& words) {
+    return names_loss(words) && !names_evaluation(words);
+}
+
+/// A measure of how good a model is, of the kind that is often logged for each class as well.
+inline bool names_class_metric(const Words& words) {
+    // "IoU" has the words "io" and "u". A threshold may end a word, as in "AP50".
+    return has_one_of(words, {"f1"}) || has_phrase(words, {"io", "u"}) ||
+           std::ranges::any_of(words, [](std::string_view word) {
+               return is_one_of(word.substr(0, word.find_first_of("0123456789")),
+                                {"acc", "accuracy", "precision", "recall", "auc", "auroc", "ap",
+                                 "map", "pq", "iou", "miou", "dice"});
+           });
+}
+
 /// A measure of how good a model is.
 inline bool names_metric(const Words& words) {
-    return has_one_of(
-        words,
-        {"acc",     "acc1", "acc5",   "accuracy", "top1",  "top5",  "precision", "recall",
-         "f1",      "auc",  "auroc",  "map",      "iou",   "miou",  "dice",      "mse",
-         "rmse",    "mae",  "mape",   "err",      "error", "r2",    "psnr",      "ssim",
-         "lpips",   "fid",  "bleu",   "rouge",    "wer",   "cer",   "ppl",       "perplexity",
-         "entropy", "kl",   "reward", "rewards",  "score", "metric"});
+    return names_class_metric(words) ||
+           has_one_of(words,
+                      {"top1",   "top5",    "mse",   "rmse",  "mae",        "mape",    "err",
+                       "error",  "r2",      "psnr",  "ssim",  "lpips",      "fid",     "bleu",
+                       "rouge",  "wer",     "cer",   "ppl",   "perplexity", "entropy", "kl",
+                       "reward", "rewards", "score", "metric"});
 }
 
 /// "loss" of "rank 1/loss".

@@ -91,7 +91,21 @@ TEST(LogComparison, LeavesOutWhatEqualRunsDifferIn) {
         {"process_reward", ""},
         {"rmse_speed", ""},
         {"grad_norm", ""},
-        {"acc_s", ""}};
+        {"acc_s", ""},
+        {"bbox/AP-date", ""},
+        {"segm/AP-timer", ""},
+        {"bbox/AP-lap time", ""},
+        {"AP50-memory", ""},
+        {"sem_seg/IoU-wall", ""},
+        {"sem_seg/ACC-time", ""},
+        {"f1/duration", ""},
+        {"eval_f1_TIME", ""},
+        {"eval_f1_time", "a time"},
+        {"timing/IoU", "a time"},
+        {"io_time", "a time"},
+        {"reward/time", "a time"},
+        {"bf16MFU", "a rate"},
+        {"GFLOPs", "a rate"}};
     const ScalarSeries loss = series("loss", {0.9F});
     for (const auto& [name, reason] : reasons) {
         const Report report = compare({series(name, {1.5}), loss}, {series(name, {2.5}), loss});
@@ -99,6 +113,46 @@ TEST(LogComparison, LeavesOutWhatEqualRunsDifferIn) {
         EXPECT_EQ(left_out ? name_of(*left_out) : "", reason) << name;
         EXPECT_EQ(report.verdict, reason.empty() ? Verdict::diverged : Verdict::identical) << name;
     }
+}
+
+TEST(LogComparison, BlamesTheStateOnlyForALearningRate) {
+    const auto cause_for = [](const std::string& name) {
+        return compare({series(name, {0.5, 0.25})}, {series(name, {0.5, 0.75})})
+            .origins.at(0)
+            .cause;
+    };
+    for (const char* name : {"lr", "lr-Adam/pg1", "train/learning_rate", "LearningRate"}) {
+        EXPECT_EQ(cause_for(name), Cause::state) << name;
+    }
+    for (const char* name : {"metric_learning_loss", "learning_progress", "lr_loss", "psnr_lr"}) {
+        EXPECT_EQ(cause_for(name), Cause::unknown) << name;
+    }
+}
+
+TEST(LogComparison, TheHeadlineIsAboutTheLoss) {
+    const auto headline_of = [](std::vector<ScalarSeries> in_a, std::vector<ScalarSeries> in_b) {
+        return headline({.runs = {log_of({}), log_of({})},
+                         .report = compare(std::move(in_a), std::move(in_b))});
+    };
+    const ScalarSeries loss = series("loss", {0.9, 0.8}, four_decimals);
+    const ScalarSeries accuracy = series("acc", {0.5, 0.6}, four_decimals);
+    const ScalarSeries other = series("acc", {0.5, 0.7}, four_decimals);
+    EXPECT_EQ(headline_of({loss, accuracy}, {loss, other}),
+              "The loss is equal to the 4 decimals printed for 2 logged steps, but at step 1, acc "
+              "differs by 0.1.");
+    EXPECT_EQ(headline_of({loss, accuracy}, {other}),
+              "The runs have no loss in common, but at step 1, acc differs by 0.1.");
+    EXPECT_EQ(headline_of({loss, accuracy}, {accuracy}),
+              "No verdict: the runs have no loss in common.");
+    EXPECT_EQ(headline_of({accuracy}, {loss, accuracy}),
+              "No verdict: the runs have no loss in common.");
+    EXPECT_EQ(headline_of({accuracy}, {accuracy}),
+              "Equal to the 4 decimals printed for 2 logged steps, with acc taken as the loss.");
+}
+
+TEST(LogComparison, PrefersALossThatRecursWithTheSteps) {
+    const std::vector all{series("hparams/loss", {0.5}, float32, 1), series("mse", {0.75, 0.5})};
+    EXPECT_EQ(compare(all, all).logs()->series.front().name_a, "mse");
 }
 
 TEST(LogComparison, PairsNamesAcrossFormatsAndPicksTheTrainingLoss) {

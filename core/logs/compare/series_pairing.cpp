@@ -43,9 +43,14 @@ std::string key_of(const std::string& name, Likeness likeness) {
 /// For each series of A, the index of the same series in B, or `none`.
 using Twins = std::vector<std::size_t>;
 
-Twins twins_by_name(const RunOverview& a, const RunOverview& b) {
+/// If `pairs_first`, the first series of the two runs are twins whatever their names.
+Twins twins_by_name(const RunOverview& a, const RunOverview& b, bool pairs_first) {
     Twins twins(a.losses.size(), none);
     std::vector<bool> is_taken(b.losses.size());
+    if (pairs_first) {
+        twins[0] = 0;
+        is_taken[0] = true;
+    }
     for (const Likeness likeness : likenesses) {
         std::unordered_map<std::string, std::size_t> free;
         for (std::size_t index = 0; index < b.losses.size(); ++index) {
@@ -109,35 +114,47 @@ IndexPair resolve_choice(const RunOverview& a, const RunOverview& b, const std::
     return {in_a, require_name(b, sign == none ? choice : choice.substr(sign + 1), "B")};
 }
 
-/// Returns the index of each run's loss, or `none` for a run without one. The two are compared only
-/// if `twins` links them afterwards, which it may do even though their names differ.
-IndexPair pair_losses(const RunOverview& a, const RunOverview& b, Twins& twins) {
-    const std::size_t in_a = find_loss(a).value_or(none);
-    const std::size_t in_b = find_loss(b).value_or(none);
-    const auto twin_of_b = in_b == none ? twins.end() : std::ranges::find(twins, in_b);
-    const auto is_loss = [](const RunOverview& run, std::size_t index) {
-        return index != none &&
-               (run.info.kind == RunKind::recording || may_be_loss(run.losses[index]));
-    };
-    // A final "train_loss" is not the twin of a "train_loss" that is logged at each step.
-    const bool is_twin_the_loss =
-        in_a != none && twins[in_a] != none &&
-        (in_b == none || 2 * b.losses[twins[in_a]].values.size() >= b.losses[in_b].values.size());
-    if (is_twin_the_loss) {
-        return {in_a, twins[in_a]};
+struct Loss {
+    const RunOverview* run;
+    std::size_t own;   ///< The series that this run alone would give as its loss.
+    std::size_t twin;  ///< Its series with the name of the other run's loss.
+
+    [[nodiscard]] bool is_plausible() const {
+        return own != none &&
+               (run->info.kind == RunKind::recording || may_be_loss(run->losses[own]));
     }
-    if (is_loss(a, in_a) && is_loss(b, in_b)) {
-        const std::size_t other = twin_of_b - twins.begin();
-        if (twin_of_b != twins.end() &&
-            2 * a.losses[other].values.size() >= a.losses[in_a].values.size()) {
-            return {other, in_b};
-        }
-        std::ranges::replace(twins, in_b, none);
-        twins[in_a] = in_b;
-    } else if (twin_of_b != twins.end()) {
-        return {twin_of_b - twins.begin(), in_b};
+
+    /// An accuracy cannot stand in for the loss of a run that has one.
+    [[nodiscard]] bool twin_may_stand_in() const {
+        const auto is_named = [&](std::size_t index) {
+            return index != none && names_loss(words_of(run->losses[index].name));
+        };
+        return twin != none && (is_named(twin) || !is_named(own));
     }
-    return {in_a, in_b};
+
+    /// A "train_loss" of each epoch is not the twin of a "train_loss" of each step.
+    [[nodiscard]] bool twin_is_as_good() const {
+        return twin_may_stand_in() && (own == none || 2 * run->losses[twin].values.size() >=
+                                                          run->losses[own].values.size());
+    }
+};
+
+/// Returns the two series that are compared as the loss, whose names may differ.
+std::optional<IndexPair> pair_losses(const RunOverview& a, const RunOverview& b) {
+    const Twins twins = twins_by_name(a, b, false);
+    const std::size_t own_a = find_loss(a).value_or(none);
+    const std::size_t own_b = find_loss(b).value_or(none);
+    const auto found = own_b == none ? twins.end() : std::ranges::find(twins, own_b);
+    const Loss in_a{&a, own_a, found == twins.end() ? none : found - twins.begin()};
+    const Loss in_b{&b, own_b, own_a == none ? none : twins[own_a]};
+    const bool are_plausible = in_a.is_plausible() && in_b.is_plausible();
+    if (are_plausible ? in_b.twin_is_as_good() : in_b.twin_may_stand_in()) {
+        return IndexPair(own_a, in_b.twin);
+    }
+    if (are_plausible ? in_a.twin_is_as_good() : in_a.twin_may_stand_in()) {
+        return IndexPair(in_a.twin, own_b);
+    }
+    return are_plausible ? std::optional(IndexPair(own_a, own_b)) : std::nullopt;
 }
 
 bool is_set_aside(std::string_view name) {
@@ -164,16 +181,11 @@ void add_set_aside(const RunOverview& a, const RunOverview& b, std::vector<Index
     }
 }
 
-/// Moves one series to the front. Returns a function that finds any series by its old index.
-auto move_to_front(RunOverview& run, std::size_t index) {
-    if (index != none) {
+void move_to_front(RunOverview& run, std::size_t index) {
+    if (index < run.losses.size()) {
         const auto loss = run.losses.begin() + static_cast<std::ptrdiff_t>(index);
         std::rotate(run.losses.begin(), loss, loss + 1);
     }
-    return [&run, index](std::size_t old) {
-        const std::size_t shifted = index != none && old < index ? old + 1 : old;
-        return &run.losses[old == index ? 0 : shifted];
-    };
 }
 
 std::optional<LeftOut> reason_to_skip(const SeriesPair& pair, bool has_choice) {
@@ -198,37 +210,30 @@ std::optional<LeftOut> reason_to_skip(const SeriesPair& pair, bool has_choice) {
 }  // namespace
 
 Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string> chosen) {
-    Twins twins = twins_by_name(a, b);
-    std::vector<IndexPair> required;  // These pairs are always compared, and the loss comes first.
+    const auto loss = chosen.empty() ? pair_losses(a, b) : resolve_choice(a, b, chosen.front());
+    move_to_front(a, loss ? loss->first : find_loss(a).value_or(none));
+    move_to_front(b, loss ? loss->second : find_loss(b).value_or(none));
+    std::vector<IndexPair> required(loss ? 1 : 0);  // These pairs are always compared.
     for (const std::string& choice : chosen) {
         const IndexPair pair = resolve_choice(a, b, choice);
         if (std::ranges::find(required, pair) == required.end()) {
             required.push_back(pair);
         }
     }
-    const IndexPair loss = chosen.empty() ? pair_losses(a, b, twins) : required.front();
-    if (chosen.empty() && loss.first != none && loss.second != none &&
-        twins[loss.first] == loss.second) {
-        required.push_back(loss);
-    }
     add_set_aside(a, b, required);
-    const auto series_a = move_to_front(a, loss.first);
-    const auto series_b = move_to_front(b, loss.second);
 
-    Pairing pairing{.has_loss = !required.empty()};
+    Pairing pairing{.has_loss = loss.has_value()};
+    const Twins twins = twins_by_name(a, b, chosen.empty() && loss);
     std::vector<bool> done_a(a.losses.size());
     std::vector<bool> done_b(b.losses.size());
-    const auto add = [&](std::size_t in_a, std::size_t in_b) -> SeriesPair& {
-        SeriesPair& pair = pairing.pairs.emplace_back();
-        if (in_a != none) {
-            pair.a = series_a(in_a);
-            done_a[in_a] = true;
+    const auto take = [](RunOverview& run, std::vector<bool>& done, std::size_t index) {
+        if (index != none) {
+            done[index] = true;
         }
-        if (in_b != none) {
-            pair.b = series_b(in_b);
-            done_b[in_b] = true;
-        }
-        return pair;
+        return index == none ? nullptr : &run.losses[index];
+    };
+    const auto add = [&](std::size_t in_a, std::size_t in_b) {
+        pairing.pairs.push_back({take(a, done_a, in_a), take(b, done_b, in_b)});
     };
     for (const auto& [in_a, in_b] : required) {
         add(in_a, in_b);

@@ -9,9 +9,9 @@
 namespace twinrun {
 namespace {
 
-/// Removes a suffix that a reader added to the name, such as "#2".
+/// Removes what a reader added to the name, such as "rank 1/" or "#2".
 std::string stem_of(const std::string& name) {
-    return name.substr(0, name.find('#', 1));
+    return std::string(without_rank(name.substr(0, name.find('#', 1))));
 }
 
 bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
@@ -20,14 +20,6 @@ bool has_part(const std::string& name, std::initializer_list<std::string_view> p
 
 bool is_unlabelled(const Words& words) {
     return (words.size() == 2 && words.front() == "column") || words == Words{"value"};
-}
-
-bool names_rate(const std::string& name, const Words& words) {
-    const std::string closed = lower_case(name) + ")";
-    return has_part(closed, {"/s)", "/sec)", "/second)", "/s/", "/sec/", "/min)"}) ||
-           has_part("_" + join(words, "_") + "_", {"_per_s_", "_per_sec_", "_per_second_"}) ||
-           has_one_of(words, {"throughput", "speed", "fps", "ips", "wps", "ups", "tps", "sps",
-                              "qps", "mfu", "tflops", "tgs"});
 }
 
 bool names_time(const std::string& name, const Words& words) {
@@ -53,15 +45,26 @@ bool names_memory(const std::string& name, const Words& words) {
            has_part(name, {"MiB", "GiB", "KiB", "(G)"});
 }
 
+/// A class may have any name, as in "AP-time" or "f1_TIME". Only a name such as "f1_time" is more
+/// likely to say how long the metric took.
+bool is_metric_of_class(const std::string& name, const Words& words) {
+    const Words start(words.begin(), words.end() - 1);
+    const bool is_one_phrase =
+        name.ends_with("_" + words.back()) || name.ends_with(" " + words.back());
+    return has_one_of(start, {"ap"}) || (names_class_metric(start) && !is_one_phrase);
+}
+
 /// "ms_ssim" is a metric, where "ssim_ms" and "timing/reward" say how long one took.
 bool is_metric(const std::string& name, const Words& words) {
-    return names_metric(words) && !name.ends_with("s)") && !has_part(name, {"/s/", "/sec"}) &&
-           !name.ends_with("/s") && !words.back().ends_with("time") &&
-           !has_one_of(words, {"timing", "timer", "took", "elapsed"}) &&
-           !lower_case(name).starts_with("time/") &&
-           !is_one_of(words.back(),
-                      {"s", "ms", "sec", "secs", "second", "seconds", "duration", "latency",
-                       "throughput", "mem", "memory", "mb", "gb", "mib", "gib"});
+    if (!names_metric(words) || name.ends_with("s)") || has_part(name + "/", {"/s/", "/sec/"})) {
+        return false;
+    }
+    return is_metric_of_class(name, words) ||
+           (!words.back().ends_with("time") && !lower_case(name).starts_with("time/") &&
+            !has_one_of(words, {"timing", "timer", "took", "elapsed"}) &&
+            !is_one_of(words.back(),
+                       {"s", "ms", "sec", "secs", "second", "seconds", "duration", "latency",
+                        "throughput", "mem", "memory", "mb", "gb", "mib", "gib"}));
 }
 
 /// Whether the values look like seconds or milliseconds since 1970.
@@ -69,10 +72,6 @@ bool holds_clock_times(const ScalarSeries& series) {
     const double scale = series.values.front() > 1e12 ? 1e3 : 1;
     return series.values.front() > 1.2e9 * scale && series.values.back() < 4e9 * scale &&
            std::ranges::is_sorted(series.values);
-}
-
-bool is_constant(const ScalarSeries& series) {
-    return std::ranges::adjacent_find(series.values, std::not_equal_to()) == series.values.end();
 }
 
 std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words& words) {
@@ -86,9 +85,9 @@ std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words&
     if (holds_clock_times(series)) {
         return LeftOut::time;
     }
-    return is_whole && series.values.front() >= 100 && is_constant(series)
-               ? std::optional(LeftOut::constant)
-               : std::nullopt;
+    const auto [least, most] = std::ranges::minmax(series.values);
+    return is_whole && least >= 100 && least == most ? std::optional(LeftOut::constant)
+                                                     : std::nullopt;
 }
 
 /// Counts the words, such as "box" or "epoch", that set a loss apart from the total loss of a step.
@@ -99,30 +98,39 @@ std::ptrdiff_t count_qualifiers(const Words& words) {
 }
 
 bool is_training_loss(const ScalarSeries& series) {
-    const Words words = words_of(stem_of(series.name));
-    return names_loss(words) && !names_evaluation(words) && !reason_to_leave_out(series);
+    return names_training_loss(words_of(stem_of(series.name))) && !reason_to_leave_out(series);
 }
 
-std::optional<std::size_t> find_named_loss(const std::vector<ScalarSeries>& all) {
-    std::vector<std::size_t> losses;
-    std::size_t longest = 0;
-    for (std::size_t index = 0; index < all.size(); ++index) {
-        if (is_training_loss(all[index])) {
-            losses.push_back(index);
-            longest = std::max(longest, all[index].values.size());
+/// Returns the series that may be the loss. A name that ends with the first step is a setting or an
+/// initial value, and says nothing about the training.
+std::vector<const ScalarSeries*> loss_candidates(const RunOverview& run) {
+    StepIndex first_step = std::numeric_limits<StepIndex>::max();
+    for (const ScalarSeries& series : run.losses) {
+        first_step = std::min(first_step, series.step_of(0));
+    }
+    std::vector<const ScalarSeries*> candidates;
+    for (const ScalarSeries& series : run.losses) {
+        const bool has_fractions = series.precision.dtype != DType::int64;
+        if ((run.steps <= 1 || series.end_step() > first_step + 1) &&
+            (is_training_loss(series) ||
+             (has_fractions && !is_learning_rate(series) && !reason_to_leave_out(series)))) {
+            candidates.push_back(&series);
         }
     }
-    if (losses.empty()) {
-        return std::nullopt;
-    }
-    return std::ranges::max(losses, {}, [&](std::size_t index) {
-        const std::size_t size = all[index].values.size();
-        return std::tuple(!may_be_timing(all[index]), 2 * size >= longest,
-                          -count_qualifiers(words_of(all[index].name)), size);
-    });
+    return candidates;
 }
 
 }  // namespace
+
+bool names_rate(const std::string& name) {
+    const Words words = words_of(name);
+    return has_part(lower_case(name) + ")",
+                    {"/s)", "/sec)", "/second)", "/s/", "/sec/", "/min)"}) ||
+           has_part("_" + join(words, "_") + "_",
+                    {"_per_s_", "_per_sec_", "_per_second_", "mfu_", "_hfu_", "flops_"}) ||
+           has_one_of(words, {"throughput", "speed", "fps", "ips", "wps", "ups", "tps", "sps",
+                              "qps", "tgs"});
+}
 
 std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (series.name.ends_with(missing_suffix)) {
@@ -136,7 +144,7 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (has_one_of(words, {"eta", "remaining"})) {
         return LeftOut::time_left;
     }
-    if (names_rate(name, words)) {
+    if (names_rate(name)) {
         return LeftOut::rate;
     }
     if (names_time(name, words)) {
@@ -164,19 +172,24 @@ std::optional<std::size_t> find_loss(const RunOverview& run) {
     if (run.info.kind == RunKind::recording && !run.losses.empty()) {
         return 0;
     }
-    if (const auto named = find_named_loss(run.losses)) {
-        return named;
+    const std::vector<const ScalarSeries*> candidates = loss_candidates(run);
+    std::size_t longest = 0;
+    for (const ScalarSeries* series : candidates) {
+        longest = std::max(longest, is_training_loss(*series) ? series->values.size() : 0);
     }
-    const auto first = std::ranges::find_if(run.losses, [](const ScalarSeries& series) {
-        return series.precision.dtype != DType::int64 && !is_learning_rate(series) &&
-               !reason_to_leave_out(series);
+    const auto best = std::ranges::max_element(candidates, {}, [&](const ScalarSeries* series) {
+        const bool is_named = is_training_loss(*series);
+        const std::size_t size = is_named ? series->values.size() : 0;
+        return std::tuple(series->values.size() > 1, is_named, is_named && !may_be_timing(*series),
+                          2 * size >= longest,
+                          is_named ? -count_qualifiers(words_of(series->name)) : 0, size);
     });
-    return first == run.losses.end() ? std::nullopt
-                                     : std::optional<std::size_t>(first - run.losses.begin());
+    return best == candidates.end() ? std::nullopt
+                                    : std::optional<std::size_t>(*best - run.losses.data());
 }
 
 bool may_be_loss(const ScalarSeries& series) {
-    return is_training_loss(series) || is_unlabelled(words_of(series.name));
+    return is_training_loss(series) || is_unlabelled(words_of(without_rank(series.name)));
 }
 
 bool may_be_timing(const ScalarSeries& series) {
@@ -186,7 +199,9 @@ bool may_be_timing(const ScalarSeries& series) {
 }
 
 bool is_learning_rate(const ScalarSeries& series) {
-    return has_one_of(words_of(series.name), {"lr", "learning"});
+    const Words words = words_of(series.name);
+    return !names_loss(words) && (has_text(join(words, ""), "learningrate") ||
+                                  (has_one_of(words, {"lr"}) && !names_metric(words)));
 }
 
 bool is_sample_index(const ScalarSeries& series) {

@@ -12,7 +12,7 @@ namespace twinrun {
 std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series);
 
 /// Returns the index of the training loss: a series that is named like one, or else the first that
-/// has fractions. In a recording, it is always the first series.
+/// has fractions. Series with several steps are preferred. In a recording, it is always the first.
 std::optional<std::size_t> find_loss(const RunOverview& run);
 
 /// Whether the series is named like a training loss, or has no name of its own.
@@ -21,6 +21,7 @@ bool may_be_loss(const ScalarSeries& series);
 /// Whether the name is like "batch_cost". That is a time, unless the log has no other loss.
 bool may_be_timing(const ScalarSeries& series);
 
+bool names_rate(const std::string& name);
 bool is_learning_rate(const ScalarSeries& series);
 bool is_sample_index(const ScalarSeries& series);
 

@@ -98,8 +98,7 @@ Label interpret_label(std::string_view text) {
     }
     label.may_be_heading = std::ranges::any_of(all_words, is_run_noun) ||
                            has_one_of(all_words, {"first", "second", "third", "again", "rerun"});
-    label.names_loss =
-        names_loss(words) && !names_evaluation(words) && !has_one_of(words, {"best"});
+    label.names_loss = names_training_loss(words) && !has_one_of(words, {"best"});
     label.has_digit = has_digit(text);
     for (const std::string_view prefix : {"rank", "gpu"}) {
         if (all_words.size() == 1 && all_words.front().starts_with(prefix)) {

@@ -54,7 +54,7 @@ const Column* find_main_series(const LogTable& table) {
         }
         const Words words = words_of(column.name);
         const bool repeats = column.values.size() > 1;
-        const std::tuple score(repeats && names_loss(words) && !names_evaluation(words),
+        const std::tuple score(repeats && names_training_loss(words),
                                repeats && !is_counter && !column.tally.all_whole(),
                                2 * column.values.size() + (column.tally.all_whole() ? 0 : 1));
         if (best == nullptr || score > best_score) {

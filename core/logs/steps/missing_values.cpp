@@ -54,9 +54,7 @@ void add_missing_losses(const LogTable& table, const RowSteps& rows, const std::
     std::vector<std::size_t> losses;
     for (std::size_t index = 0; index < all.size(); ++index) {
         const std::string& name = all[index].name;
-        const Words words = words_of(name);
-        const bool is_loss =
-            (names_loss(words) && !names_evaluation(words)) || name.starts_with("column ");
+        const bool is_loss = names_training_loss(words_of(name)) || name.starts_with("column ");
         if (all[index].steps.size() < rows.numbered &&
             (name == main_series ||
              (is_loss && name.find('#') == std::string::npos && losses.size() < most_losses))) {
