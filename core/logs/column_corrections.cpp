@@ -1,8 +1,10 @@
 #include "core/logs/column_corrections.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/base/import_limits.h"
 #include "core/base/text.h"
@@ -19,13 +21,10 @@ bool is_rank_column(const Column& column, const LogTable& table) {
         column.values.empty() || !std::ranges::all_of(column.values, is_step_number)) {
         return false;
     }
-    std::map<double, std::size_t> counts;
-    for (const double rank : column.values) {
-        ++counts[rank];
-    }
-    if (counts.size() < 2 || counts.begin()->first != 0 ||
-        counts.rbegin()->first != static_cast<double>(counts.size() - 1) ||
-        counts.size() * table.columns.size() > limits::log_series) {
+    const std::set ranks(column.values.begin(), column.values.end());
+    if (ranks.size() < 2 || *ranks.begin() != 0 ||
+        *ranks.rbegin() != static_cast<double>(ranks.size() - 1) ||
+        ranks.size() * table.columns.size() > limits::log_series) {
         return false;
     }
     const Counters counters = find_counters(table);
@@ -39,60 +38,69 @@ bool is_rank_column(const Column& column, const LogTable& table) {
     return 4 * (std::ranges::unique(steps).begin() - steps.begin()) <= 3 * std::ssize(steps);
 }
 
+/// If a column has rows of several groups, moves those outside group 0 to new columns, which are
+/// named by `new_name(name, group)`. Counters stay whole, as the rows of every group need them.
+void split_columns(LogTable& table, const std::vector<std::uint32_t>& group_of_row,
+                   const auto& new_name) {
+    const auto group_of = [&](Row row) { return group_of_row[row]; };
+    std::vector<Column> added;
+    for (Column& column : table.columns) {
+        if (is_epoch_name(column.name) || (step_name_of(column.name) && column.tally.all_whole()) ||
+            std::ranges::adjacent_find(column.rows, std::not_equal_to(), group_of) ==
+                column.rows.end()) {
+            continue;
+        }
+        const std::vector<Row> rows = std::exchange(column.rows, {});
+        const std::vector<double> values = std::exchange(column.values, {});
+        std::map<std::uint32_t, Column> parts;
+        for (std::size_t index = 0; index < rows.size(); ++index) {
+            Column& part = parts.try_emplace(group_of(rows[index]), column).first->second;
+            part.rows.push_back(rows[index]);
+            part.values.push_back(values[index]);
+        }
+        for (auto& [group, part] : parts) {
+            part.name = group == 0 ? part.name : new_name(part.name, group);
+            (group == 0 ? column : added.emplace_back()) = std::move(part);
+        }
+    }
+    std::ranges::move(added, std::back_inserter(table.columns));
+}
+
 }  // namespace
 
-void split_by_rank(LogTable& table) {
+void use_rank_column(LogTable& table) {
     const auto found = std::ranges::find_if(
         table.columns, [&](const Column& column) { return is_rank_column(column, table); });
     if (found == table.columns.end()) {
         return;
     }
-    std::vector<std::size_t> ranks(table.lines.size());
     for (std::size_t index = 0; index < found->rows.size(); ++index) {
-        ranks[found->rows[index]] = static_cast<std::size_t>(found->values[index]);
+        const auto rank = static_cast<Process>(found->values[index]);
+        table.processes[found->rows[index]] = rank;
+        while (table.ranks.size() <= rank) {
+            table.ranks.push_back(std::to_string(table.ranks.size()));
+        }
     }
     table.columns.erase(found);
-    table.split_columns(ranks, [](const Column& column, std::size_t rank) {
-        return is_counter_name(column.name) ? ""
-                                            : "rank " + std::to_string(rank) + "/" + column.name;
+}
+
+void separate_processes(LogTable& table) {
+    split_columns(table, table.processes, [&](const std::string& name, Process process) {
+        return "rank " + table.ranks[process] + "/" + name;
     });
 }
 
 void separate_bar_values(LogTable& table, const std::vector<Row>& bar_rows) {
-    if (bar_rows.empty()) {
-        return;
-    }
-    std::vector<std::size_t> is_printed(table.lines.size(), 1);
+    std::vector<std::uint32_t> is_printed(table.lines.size(), 1);
     for (const Row row : bar_rows) {
         is_printed[row] = 0;
     }
+    split_columns(table, is_printed, [](const std::string& name, std::uint32_t /*group*/) {
+        return name + "#printed";
+    });
     for (Column& column : table.columns) {
         column.is_redrawn =
             std::ranges::any_of(column.rows, [&](Row row) { return is_printed[row] == 0; });
-    }
-    if (bar_rows.size() < is_printed.size()) {
-        table.split_columns(is_printed, [](const Column& column, std::size_t /*group*/) {
-            return column.is_redrawn && !is_counter_name(column.name) ? column.name + "#printed"
-                                                                      : "";
-        });
-    }
-}
-
-void drop_single_rank_prefix(LogTable& table) {
-    std::set<std::string_view> prefixes;
-    std::set<std::string_view> names;
-    for (const Column& column : table.columns) {
-        const std::string_view name = without_rank(column.name);
-        if (name.size() < column.name.size()) {
-            prefixes.emplace(
-                std::string_view(column.name).substr(0, column.name.size() - name.size()));
-        }
-        names.insert(name);
-    }
-    if (prefixes.size() == 1 && names.size() == table.columns.size()) {
-        for (Column& column : table.columns) {
-            column.name = std::string(without_rank(column.name));
-        }
     }
 }
 

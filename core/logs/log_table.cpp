@@ -1,64 +1,48 @@
 #include "core/logs/log_table.h"
 
 #include <algorithm>
-#include <map>
 
 #include "core/base/import_limits.h"
 #include "core/base/text.h"
 
 namespace twinrun {
 
-std::string SkippedLines::describe() const {
+void Column::keep_group(const std::vector<std::uint32_t>& group_of_row, std::uint32_t group) {
+    std::size_t kept = 0;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        rows[kept] = rows[index];
+        values[kept] = values[index];
+        kept += group_of_row[rows[kept]] == group ? 1 : 0;
+    }
+    rows.resize(kept);
+    values.resize(kept);
+}
+
+void SkippedLines::note(const std::string& things, std::vector<std::string>& notes) const {
     const std::string line = "line " + std::to_string(first);
-    return count == 1 ? line : counted(count, "line") + ", from " + line + " on";
+    if (count > 0) {
+        notes.push_back(things + " were not compared (" +
+                        (count == 1 ? line : counted(count, "line") + ", from " + line + " on") +
+                        ").");
+    }
 }
 
 std::string LogTable::location(LineNumber line) const {
     return file + ", line " + std::to_string(line);
 }
 
-void LogTable::split_columns(
-    const std::vector<std::size_t>& group_of_row,
-    const std::function<std::string(const Column&, std::size_t group)>& new_name) {
-    std::vector<Column> added;
-    for (Column& column : columns) {
-        std::map<std::size_t, Column> parts;
-        std::size_t kept = 0;
-        for (std::size_t index = 0; index < column.rows.size(); ++index) {
-            const std::size_t group = group_of_row[column.rows[index]];
-            const auto [part, is_new] = parts.try_emplace(group);
-            if (is_new && group > 0) {
-                part->second = {.name = new_name(column, group),
-                                .tally = column.tally,
-                                .may_be_prose = column.may_be_prose};
-            }
-            if (part->second.name.empty()) {
-                column.rows[kept] = column.rows[index];
-                column.values[kept++] = column.values[index];
-            } else {
-                part->second.rows.push_back(column.rows[index]);
-                part->second.values.push_back(column.values[index]);
-            }
-        }
-        column.rows.resize(kept);
-        column.values.resize(kept);
-        for (auto& [group, part] : parts) {
-            if (!part.name.empty()) {
-                added.push_back(std::move(part));
-            }
-        }
-    }
-    std::ranges::move(added, std::back_inserter(columns));
-}
-
 TableBuilder::TableBuilder(std::string file, LogFormat format)
-    : table{.file = std::move(file), .format = format} {}
+    : table{.file = std::move(file), .format = format} {
+    ranks_.number_of("0");
+}
 
 void TableBuilder::begin_row(LineNumber line) {
     if (table.lines.size() == limits::log_values) {
         throw_too_large(limits::log_values, "rows");
     }
     table.lines.push_back(line);
+    table.processes.push_back(0);
+    table.runs.push_back(run_);
 }
 
 std::uint32_t TableBuilder::column(std::string_view name) {
@@ -77,32 +61,32 @@ bool TableBuilder::has_room_for(std::string_view name) const {
     return columns_.size() < limits::log_series || columns_.contains(name);
 }
 
-void TableBuilder::add(std::uint32_t column, const PrintedNumber& number) {
+void TableBuilder::add(std::uint32_t column, const PrintedNumber& number, bool ends_file) {
     if (++value_count_ > limits::log_values) {
         throw_too_large(limits::log_values, "numbers");
     }
     Column& target = table.columns[column];
+    if (ends_file && target.tally.looks_cut(number)) {
+        table.notes.push_back("The last number, on line " + std::to_string(table.lines.back()) +
+                              ", looks cut off and was skipped.");
+        return;
+    }
     target.values.push_back(number.value);
     target.rows.push_back(static_cast<Row>(table.lines.size() - 1));
     target.tally.add(number);
 }
 
-void TableBuilder::add_last(std::uint32_t column, const PrintedNumber& number) {
-    if (table.columns[column].tally.looks_cut(number)) {
-        table.notes.push_back("The last number, on line " + std::to_string(table.lines.back()) +
-                              ", looks cut off and was skipped.");
-    } else {
-        add(column, number);
+void TableBuilder::set_rank(std::string_view rank) {
+    table.processes.back() = ranks_.number_of(rank);
+    if (table.processes.back() == table.ranks.size()) {
+        table.ranks.emplace_back(rank);
     }
 }
 
 void TableBuilder::mark_run(std::string_view label) {
-    const std::uint32_t number = run_labels_.number_of(label);
-    if (number == table.run_labels.size()) {
+    run_ = run_labels_.number_of(label) + 1;
+    if (run_ == table.run_labels.size()) {
         table.run_labels.push_back(printable(label));
-    }
-    if (table.run_marks.empty() || table.run_marks.back().label != number) {
-        table.run_marks.push_back({static_cast<Row>(table.lines.size()), number});
     }
 }
 

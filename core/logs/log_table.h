@@ -2,7 +2,7 @@
 
 // Every log format is read into a table of sparse columns. Its rows get their steps afterwards.
 
-#include <functional>
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -14,6 +14,7 @@ namespace twinrun {
 
 using Row = std::uint32_t;
 using LineNumber = std::uint32_t;
+using Process = std::uint32_t;  ///< An index into `LogTable::ranks`.
 
 enum class LogFormat : std::uint8_t { console, csv, tsv, json, json_lines, trainer_state, events };
 
@@ -34,12 +35,9 @@ struct Column {
     [[nodiscard]] bool varies() const {
         return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
     }
-};
 
-/// The rows from here on belong to the run with this label.
-struct RunMark {
-    Row row = 0;
-    std::uint32_t label = 0;
+    /// Keeps only the values whose row is in this group.
+    void keep_group(const std::vector<std::uint32_t>& group_of_row, std::uint32_t group);
 };
 
 /// Counts the lines that hold numbers but were skipped.
@@ -52,17 +50,19 @@ struct SkippedLines {
         count += lines;
     }
 
-    /// "line 7", or "3 lines, from line 7 on".
-    [[nodiscard]] std::string describe() const;
+    /// If there are such lines, adds a sentence that says where `things` were not compared.
+    void note(const std::string& things, std::vector<std::string>& notes) const;
 };
 
 struct LogTable {
     std::string file;  ///< The file's name in error messages.
     LogFormat format = LogFormat::console;
     std::vector<Column> columns;
-    std::vector<LineNumber> lines;  ///< The line of the file that each row came from.
-    std::vector<std::string> run_labels;
-    std::vector<RunMark> run_marks;
+    std::vector<LineNumber> lines;   ///< The line of the file that each row came from.
+    std::vector<Process> processes;  ///< The process that wrote each row.
+    std::vector<std::string> ranks{"0"};
+    std::vector<std::uint32_t> runs;               ///< For each row, an index into `run_labels`.
+    std::vector<std::string> run_labels{"first"};  ///< The first is for rows above every label.
     std::vector<Row> breaks;  ///< Rows that follow a line of prose, or a header that is repeated.
     SkippedLines not_understood;
     std::vector<std::string> notes;
@@ -72,12 +72,6 @@ struct LogTable {
 
     /// Returns "FILE, line N", for the start of an error message.
     [[nodiscard]] std::string location(LineNumber line) const;
-
-    /// Gives each group of rows its own copy of each column, and moves the group's values there.
-    /// The values of group 0 stay, as do those for which `new_name` returns an empty name.
-    void split_columns(
-        const std::vector<std::size_t>& group_of_row,
-        const std::function<std::string(const Column&, std::size_t group)>& new_name);
 };
 
 /// Fills a table row by row, within the limits for logs.
@@ -91,10 +85,11 @@ public:
     std::uint32_t column(std::string_view name);
     [[nodiscard]] bool has_room_for(std::string_view name) const;
 
-    void add(std::uint32_t column, const PrintedNumber& number);
+    /// A number at the very end of a file without a line end is skipped if it looks cut off.
+    void add(std::uint32_t column, const PrintedNumber& number, bool ends_file = false);
 
-    /// Adds the number at the very end of a file without a line end, unless it looks cut off.
-    void add_last(std::uint32_t column, const PrintedNumber& number);
+    /// Says which process wrote the current row. Without this call, it is rank 0.
+    void set_rank(std::string_view rank);
 
     /// A run mark and a break both apply to the row that is begun next.
     void mark_run(std::string_view label);
@@ -106,7 +101,9 @@ private:
     [[noreturn]] void throw_too_large(std::size_t limit, const std::string& things) const;
 
     NameIndex columns_;
+    NameIndex ranks_;
     NameIndex run_labels_;
+    std::uint32_t run_ = 0;
     std::size_t value_count_ = 0;
 };
 

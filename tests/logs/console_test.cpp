@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/base/text.h"
 #include "tests/logs/log_fixture.h"
 
 namespace twinrun::test {
@@ -206,6 +207,136 @@ TEST_F(Console, ComparesNoAddressesSourceLinesOrDurations) {
             std::nullopt)
             << line;
     }
+}
+
+constexpr const char* source = R"py(import torch
+COEFFICIENTS = [
+    (8.15, -22.48),
+    (4.04, -2.80),
+]
+def train(model):
+    """
+    Reaches a loss of 3.28 on the second run.
+    """
+    loss = 0.5 * criterion(out_for_loss.view(-1), y)
+    return 0.1 if step < 100 else 1.0
+train_loss = 0.0
+for step in range(10):
+    if step == 10:
+        val_loss = 0.0
+====
+)py";
+
+constexpr const char* gpu_table = R"(| NVIDIA-SMI 570.124.06   CUDA Version: 12.8 |
++--------------------------------------------+
+|   0  GPU   On  |   00000000:6A:00.0    Off |
+| N/A   3@C    P0    14@W /  700W |       @% |
+|   0   N/A  N/A    400@    C   python 15MiB |
+|   1   N/A  N/A    401@    C   python 15MiB |
+)";
+
+TEST_F(Console, ReadsNoSourceCodeAndNoTableOfGpus) {
+    const std::string preamble = std::string(source) + gpu_table;
+    for (const auto& [body, step] :
+         {std::pair("step:0/20 val_loss:2.31\nstep:10/20 val_loss:2.2@\n", 10),
+          {"loss 2.31\nloss 2.2@\n", 1},
+          {"  2.31\n  2.2@\n", 1}}) {
+        EXPECT_EQ(first_difference(preamble + body + gpu_table), step) << body;
+        EXPECT_EQ(first_difference(std::string("import torch\n") + body), step) << body;
+    }
+    EXPECT_EQ(read("import torch\nloss = 0.9\nloss = 0.8\n", "loss").values, (Values{0.9, 0.8}));
+    EXPECT_THAT(read(preamble + "loss 0.9\n").end.message,
+                HasSubstr("nvidia-smi were not compared (21 lines, from line 1 on)"));
+    const std::string times = preamble + "step:1/2 train_time:5ms\nstep:2/2 train_time:9ms\n";
+    EXPECT_EQ(compare(times, times).verdict, Verdict::inconclusive);
+}
+
+TEST_F(Console, TakesNeitherTheLossNorTheStepsFromAPreamble) {
+    const std::string preamble =
+        "z_loss: 0.01\nstep = 7\nloss.view(-1)\nstep = 8\nloss.view(-1)\nworker: 40@\n"
+        "| 0 N/A 400@ C python |\n| 1 N/A 401@ C python |\n";
+    const std::string losses =
+        "step 0 val_loss 2.31\nstep 5 val_loss 2.25\nstep 10 val_loss 2.12\n";
+    EXPECT_EQ(first_difference(preamble + losses), std::nullopt);
+    EXPECT_EQ(first_difference(losses + "| 0 N/A 400@ C python |\n| 1 N/A 401@ C python |\n"),
+              std::nullopt);
+    EXPECT_EQ(compare(preamble + losses, preamble + losses).logs()->series.at(0).name_a,
+              "val_loss");
+    const std::string times = preamble + "step 0 time 0.5\nstep 5 time 0.6\n";
+    EXPECT_EQ(compare(times, times).verdict, Verdict::inconclusive);
+    EXPECT_EQ(
+        first_difference("step 1 gain 0.5\nstep 2 gain 0.4@\nstep 1 loss 0.9\nstep 2 loss 0.8\n"),
+        2);
+}
+
+TEST_F(Console, GivesTimersTheUnitOfTheirHeading) {
+    const std::string first = " iteration 1/ 2 | lm loss: 2.3E+00 |\n";
+    for (const char* timers :
+         {"time (ms) | forward-compute: 5@.1 | compute-loss: 4.@\n",
+          "[Rank 0] rank=0 time (ms) | fwd: 5@.1 | step: 4.@\n",
+          "(min, max) time across ranks (ms):\n    forward ....: (5@.1, 6@.1)\n    optimizer ..: "
+          "(4.@, 5.@)\n",
+          "times across ranks (ms):\n  forward:\n     rank  0: 5@.1\n     rank  1: 6@.1\n"}) {
+        const std::string start = first + timers;
+        EXPECT_EQ(first_difference(start + " iteration 2/ 2 | lm loss: 2.2E+00 |\n" + timers),
+                  std::nullopt)
+            << timers;
+        EXPECT_EQ(first_difference(start + " iteration 2/ 2 | lm loss: 2.@E+00 |\n"), 2) << timers;
+        EXPECT_EQ(first_difference(start + " grad norm: 0.@\n"), 1) << timers;
+    }
+    EXPECT_EQ(read(first + "time (ms) | forward: 5.5\n", "forward (ms)").values, Values{5.5});
+    EXPECT_EQ(first_difference(first + "time (s): 0:01:10 | acc: 0.@\n"), 1);
+}
+
+TEST_F(Console, ReadsTheNameOfARateAfterItsNumber) {
+    for (const char* rest :
+         {" | 25.5 ms | 4@.2% bf16 MFU | 20967@ tok/s\n", " (4@.2 % MFU)\n", " | 31@.5 TFLOPS\n"}) {
+        EXPECT_EQ(
+            first_difference(std::string("step 1 loss 0.9") + rest + "step 2 loss 0.8" + rest),
+            std::nullopt)
+            << rest;
+    }
+    EXPECT_EQ(first_difference("step 1 loss 0.9 0.5 mfu -100.0%\nstep 2 loss 0.8 0.@ mfu 40.1%\n"),
+              2);
+}
+
+TEST_F(Console, KeepsTheProcessesOfALauncherApart) {
+    struct Prefixes {
+        std::string first, second, name;
+    };
+    for (const auto& [first, second, name] : {Prefixes{" 0: ", "12: ", "rank 12/"},
+                                              {"[default0]:", "[default1]:", "rank 1/"},
+                                              {"[rank0]:[rank0]: ", "[rank1]:[rank1]: ", "rank 1/"},
+                                              {"0: [trainer0]:", "1: [trainer0]:", "rank 1.0/"}}) {
+        // The second process starts late, and overtakes the first between two of its lines.
+        const std::string lines =
+            "Astep 0\nAloss 0.9\nAstep 1\nBstep 0\nAloss 0.8\nBloss 0.5\nBstep 1\nBloss 0.4\nAstep "
+            "2\nBstep 2\nBloss 0.3\nBstep 3\nAloss 0.7\n";
+        const RunOverview run = read(join(split(join(split(lines, 'A'), first), 'B'), second));
+        EXPECT_EQ(series_of(run, "loss").steps, (Steps{0, 1, 2})) << first;
+        EXPECT_EQ(series_of(run, "loss").values, (Values{0.9, 0.8, 0.7})) << first;
+        EXPECT_EQ(series_of(run, name + "loss").steps, (Steps{0, 1, 2})) << first;
+    }
+    EXPECT_EQ(read("1: 0.5\n1: 0.4\n0: 0.9\n1: 0.3\n0: 0.8\n", "rank 1/column 1").steps,
+              (Steps{0, 1, 2}));
+    EXPECT_EQ(
+        read("0: seed: 1\n7: step 1 loss 0.9\n7: seed: 2\n7: step 2 loss 0.8\n", "loss").steps,
+        (Steps{1, 2}));
+    EXPECT_EQ(
+        read("step 1 [gpu0] loss 0.9 [gpu1] loss 0.5\nstep 2 [gpu0] loss 0.8 [gpu1] loss 0.4\n",
+             "rank 1/loss")
+            .at(2),
+        0.4);
+}
+
+TEST_F(Console, TakesNoStepForARank) {
+    EXPECT_EQ(read("5: loss 0.9\n10: loss 0.8\n15: loss 0.7\n", "loss").steps, (Steps{5, 10, 15}));
+    const std::string epoch = "0: loss 0.9\n1: loss 0.8\n2: loss 0.7\n";
+    EXPECT_EQ(
+        read("Epoch 0\n" + epoch + "Epoch 1\n" + epoch + "Epoch 2\n" + epoch, "loss").steps.back(),
+        8);
+    EXPECT_EQ(read_all(epoch + epoch).size(), 2);
+    EXPECT_EQ(read("[step1]: loss 0.9\n[step2]: loss 0.8\n", "loss").values, (Values{0.9, 0.8}));
 }
 
 TEST_F(Console, TellsANanFromTheWord) {

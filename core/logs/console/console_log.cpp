@@ -1,11 +1,15 @@
 #include "core/logs/console/console_log.h"
 
+#include <map>
+
 #include "core/base/text.h"
 #include "core/logs/column_corrections.h"
 #include "core/logs/console/console_row.h"
 #include "core/logs/console/line_shapes.h"
+#include "core/logs/console/listings.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/progress_bar.h"
+#include "core/logs/console/rank_prefix.h"
 #include "core/logs/steps/counters.h"
 
 namespace twinrun {
@@ -14,10 +18,22 @@ namespace {
 /// A longer line is a dump of data, whose fields would take many times its size.
 constexpr std::size_t longest_line = 1'000'000;
 
+/// What the earlier lines of one process mean for its next line.
+struct ProcessState {
+    BarSteps bar_steps;
+    double epoch = 0;
+    Listings listings;
+    /// The unit of a heading such as "time across ranks (ms):", for the lines indented below it.
+    std::string_view block_unit;
+    std::size_t block_indent = 0;
+};
+
 class ConsoleReader {
 public:
-    ConsoleReader(const std::string& file, bool reads_bars)
-        : builder_(file, LogFormat::console), reads_bars_(reads_bars) {}
+    ConsoleReader(const std::string& file, bool has_task_labels, bool reads_bars)
+        : builder_(file, LogFormat::console),
+          has_task_labels_(has_task_labels),
+          reads_bars_(reads_bars) {}
 
     void read(std::string_view text) {
         Lines lines(text);
@@ -26,6 +42,7 @@ public:
                 builder_.table.not_understood.add(line->number);
                 continue;
             }
+            take_rank(*line);
             line->text.remove_prefix(skip_glog_prefix(line->text));
             if (const auto bar = find_progress_bar(line->text)) {
                 read_bar(*bar, *line);
@@ -37,6 +54,8 @@ public:
             read_line(*line);
         }
     }
+
+    [[nodiscard]] bool found_task_labels() const { return tasks_.shows_tasks(); }
 
     /// Progress bars are drawn on a timer, so their counts do not match lines printed meanwhile.
     /// Those lines are the better record, unless only the bars have the loss.
@@ -51,22 +70,43 @@ public:
                 "The values in progress bars were not compared, only the lines printed beside "
                 "them.");
         }
-        if (rows_.skipped_texts().count > 0) {
-            builder_.table.notes.push_back(
-                "Texts and denominators beside the values were not compared (" +
-                rows_.skipped_texts().describe() + ").");
-        }
+        listed_.note("Source code and the tables of nvidia-smi", builder_.table.notes);
+        rows_.skipped_texts().note("Texts and denominators beside the values",
+                                   builder_.table.notes);
+        separate_processes(builder_.table);
         separate_bar_values(builder_.table, bar_rows_);
-        drop_single_rank_prefix(builder_.table);
         return std::move(builder_.table);
     }
 
 private:
+    /// A bar that is drawn again on the same line has no new prefix, and keeps its rank.
+    void take_rank(Line& line) {
+        std::string rank;
+        if (const auto task = has_task_labels_ ? take_task_label(line.text) : std::nullopt) {
+            rank = std::to_string(*task);
+        }
+        while (const auto inner = take_role_label(line.text)) {
+            rank = nested_rank(rank, *inner);
+        }
+        if ((std::exchange(line_number_, line.number) != line.number || !rank.empty()) &&
+            rank != rank_) {
+            process_ = &processes_[rank];
+            rank_ = std::move(rank);
+        }
+    }
+
+    void begin_row(const Line& line) {
+        builder_.begin_row(line.number);
+        if (!rank_.empty()) {
+            builder_.set_rank(rank_);
+        }
+    }
+
     void read_bar(const ProgressBar& bar, Line line) {
         fields_.clear();
         bool is_understood = LineScanner::scan(bar.description, fields_);
         is_understood &= LineScanner::scan(bar.values, fields_);
-        const ConsoleRows::Content content = rows_.interpret(fields_);
+        const LineContent content = rows_.interpret(fields_);
         if (!reads_bars_) {
             ignored_bar_values_ |= content.has_value;
             return;
@@ -74,29 +114,46 @@ private:
         note_epoch(content);
         // A bar of epochs or of an evaluation must not advance the training steps.
         const bool moves_steps = !content.is_evaluation && (content.has_fraction || has_steps(bar));
-        const StepIndex step = moves_steps ? bar_steps_.step_of(bar) : 0;
+        const StepIndex step = moves_steps ? process_->bar_steps.step_of(bar) : 0;
         if (!content.has_fraction && (bar.values.empty() || !content.has_value)) {
             return;
         }
         bar_rows_.push_back(static_cast<Row>(builder_.table.lines.size()));
         bars_have_loss_ |= content.has_loss;
-        builder_.begin_row(line.number);
+        begin_row(line);
         if (moves_steps) {
             bar_total_ = bar.total;
             builder_.add(builder_.column(reader_step_name),
                          PrintedNumber::exact(static_cast<double>(step)));
         }
         line.is_unterminated = line.is_unterminated && !bar.count_may_lag;
-        finish_line(line, rows_.add(fields_, line) && is_understood);
+        finish_line(line, rows_.add(fields_, line, rank_) && is_understood);
     }
 
     [[nodiscard]] bool has_steps(const ProgressBar& bar) const {
         return !bar.values.empty() || bar.total == bar_total_;
     }
 
+    LineContent interpret_in_block(std::string_view line) {
+        const std::size_t indent = skip_spaces(line, skip_date_or_time(line, 0));
+        const bool is_in_block = indent >= process_->block_indent;
+        const auto content = rows_.interpret(fields_, is_in_block ? process_->block_unit : "");
+        if (!is_in_block || content.unit != process_->block_unit) {
+            process_->block_unit = trimmed(line).ends_with(':') ? content.unit : "";
+            process_->block_indent = indent + 2;  // Megatron indents its step lines by one space.
+        }
+        return content;
+    }
+
     void read_line(const Line& line) {
         const bool is_understood = shapes_.scan(line.text, fields_);
-        const ConsoleRows::Content content = rows_.interpret(fields_);
+        const LineContent content = interpret_in_block(line.text);
+        if (process_->listings.contain(line.text, content)) {
+            listed_.add(line.number);
+            builder_.mark_break();
+            return;
+        }
+        tasks_.add_line(line.text, content.has_counter());
         if (content.may_be_heading && !content.has_fraction && read_heading(line.text)) {
             return;
         }
@@ -110,17 +167,17 @@ private:
             builder_.mark_run("run " + format_number(*content.run));
         }
         note_epoch(content);
-        if (content.has_fraction && (content.has_step || bar_steps_.is_under_way())) {
+        if (content.has_fraction && (content.has_step || process_->bar_steps.is_under_way())) {
             ++lines_beside_bars_;
             losses_beside_bars_ += content.has_loss ? 1 : 0;
         }
-        if (!content.has_step && !content.epoch && read_value_list(line)) {
+        if (!content.has_counter() && read_value_list(line)) {
             finish_line(line, is_understood);
             return;
         }
-        builder_.begin_row(line.number);
+        begin_row(line);
         if (content.has_words || !read_under_headings(line)) {
-            finish_line(line, rows_.add(fields_, line) && is_understood);
+            finish_line(line, rows_.add(fields_, line, rank_) && is_understood);
         }
     }
 
@@ -147,7 +204,7 @@ private:
         const std::uint32_t column =
             builder_.column(first->position == 0 && !first->label.empty() ? first->label : "value");
         for (const LineField& field : list) {
-            builder_.begin_row(line.number);
+            begin_row(line);
             builder_.add(column, field.number);
         }
         return true;
@@ -158,19 +215,19 @@ private:
         if (!heading.empty()) {
             builder_.mark_run(heading);
             builder_.mark_break();
-            bar_steps_ = {};
+            process_->bar_steps = {};
         }
         return !heading.empty();
     }
 
-    void note_epoch(const ConsoleRows::Content& content) {
+    void note_epoch(const LineContent& content) {
         if (content.epoch && is_step_number(*content.epoch)) {
-            if (*content.epoch < epoch_) {
-                bar_steps_ = {};
-            } else if (*content.epoch > epoch_ && !content.has_fraction) {
-                bar_steps_.end_pass();
+            if (*content.epoch < process_->epoch) {
+                process_->bar_steps = {};
+            } else if (*content.epoch > process_->epoch && !content.has_fraction) {
+                process_->bar_steps.end_pass();
             }
-            epoch_ = *content.epoch;
+            process_->epoch = *content.epoch;
         }
     }
 
@@ -206,11 +263,7 @@ private:
         if (rest == cell || !ends_well) {
             return !has_digit(cell);
         }
-        if (is_last) {
-            builder_.add_last(builder_.column(heading), number);
-        } else {
-            builder_.add(builder_.column(heading), number);
-        }
+        builder_.add(builder_.column(heading), number, is_last);
         return true;
     }
 
@@ -227,24 +280,34 @@ private:
     std::vector<LineField> fields_;
     std::string_view possible_headings_;
     std::vector<std::string_view> headings_;
+    std::map<std::string, ProcessState> processes_;
+    std::string rank_;
+    ProcessState* process_ = &processes_[rank_];
+    LineNumber line_number_ = 0;
+    TaskEvidence tasks_;
+    SkippedLines listed_;
+    bool has_task_labels_;
     bool reads_bars_;
     bool ignored_bar_values_ = false;
-    BarSteps bar_steps_;
     std::int64_t bar_total_ = -1;
     std::int64_t lines_beside_bars_ = 0;
     std::int64_t losses_beside_bars_ = 0;
     std::vector<Row> bar_rows_;
     bool bars_have_loss_ = false;
-    double epoch_ = 0;
 };
 
 }  // namespace
 
 LogTable read_console(std::string_view text, const std::string& file) {
-    std::optional<ConsoleReader> reader(std::in_place, file, true);
+    // Only the whole text shows what its prefixes and its bars are, so it may be read again.
+    std::optional<ConsoleReader> reader(std::in_place, file, false, true);
     reader->read(text);
+    const bool has_task_labels = reader->found_task_labels();
+    if (has_task_labels) {
+        reader.emplace(file, true, true).read(text);
+    }
     if (reader->should_ignore_bars()) {
-        reader.emplace(file, false).read(text);
+        reader.emplace(file, has_task_labels, false).read(text);
     }
     return reader->finish();
 }

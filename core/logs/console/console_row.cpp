@@ -1,6 +1,9 @@
 #include "core/logs/console/console_row.h"
 
+#include <utility>
+
 #include "core/base/characters.h"
+#include "core/logs/console/rank_prefix.h"
 #include "core/logs/steps/counters.h"
 #include "core/trace/series_name.h"
 
@@ -70,14 +73,14 @@ void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
     }
 }
 
-ConsoleRows::Content ConsoleRows::interpret(const std::vector<LineField>& fields) {
+LineContent ConsoleRows::interpret(const std::vector<LineField>& fields, std::string_view unit) {
     meanings_.clear();
     for (const LineField& field : fields) {
         Label& label = label_of(field.label);
         meanings_.push_back({&label, kind_in_context(field, label)});
     }
     find_unnamed_counters(fields);
-    Content content;
+    LineContent content{.unit = unit};
     Section section = Section::training;
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
@@ -86,12 +89,16 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<LineField>& fields
         content.may_be_heading |= label->may_be_heading;
         content.is_evaluation |= label->section == Section::evaluation && !content.has_value;
         section = label->section == Section::unchanged ? section : label->section;
+        if (field.is_heading && !content.has_fraction && unit.empty()) {
+            content.unit = label->unit;
+        }
         if (!field.has_number || kind == LabelKind::ignored) {
             continue;
         }
         content.has_number = true;
         content.has_fraction |= !field.number.is_integer && !field.is_text;
-        content.has_loss |= label->names_loss && section == Section::training;
+        content.has_loss |=
+            label->names_loss && section == Section::training && field.number.value != 0;
         content.has_value |= kind == LabelKind::value || kind == LabelKind::none;
         content.has_step |= kind == LabelKind::step;
         if (kind == LabelKind::epoch) {
@@ -100,17 +107,23 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<LineField>& fields
             content.run = field.number.value;
         }
     }
-    has_words_ = content.has_words;
-    has_fraction_ = content.has_fraction;
-    return content;
+    content.unit = content.has_counter() ? "" : content.unit;
+    return content_ = content;
 }
 
-bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
+bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line,
+                      const std::string& rank) {
     is_evaluation_ = false;
-    rank_ = 0;
     unlabelled_ = 0;
     skipped_text_ = false;
     bool has_room = true;
+    bool has_values = false;
+    const auto switch_rank = [&](std::int64_t inner) {
+        if (std::exchange(has_values, false)) {
+            builder_->begin_row(line.number);
+        }
+        builder_->set_rank(nested_rank(rank, inner));
+    };
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
         const auto [label, kind] = meanings_[index];
@@ -118,8 +131,8 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
             is_evaluation_ = label->section == Section::evaluation;
         }
         // "[GPU1]" names a process, but "gpu1: 45" is a measurement.
-        if (!field.has_number || label->name.starts_with("rank")) {
-            rank_ = label->rank.value_or(rank_);
+        if (label->rank && (!field.has_number || label->name.starts_with("rank"))) {
+            switch_rank(*label->rank);
         }
         skipped_text_ |=
             field.skipped_text || (!field.has_number && label->has_digit && !label->rank);
@@ -131,20 +144,19 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
         } else if (kind == LabelKind::step) {
             add_step(field, *label);
         } else if (kind == LabelKind::rank && index < 3) {
-            rank_ = static_cast<std::int64_t>(field.number.value);
+            switch_rank(static_cast<std::int64_t>(field.number.value));
         } else {
-            has_room &= field.is_text || add_value(field, meanings_[index], line);
-            has_room &=
-                (!field.is_text && field.total <= 0) || add_text_or_total(field, meanings_[index]);
+            has_values = true;
+            has_room &= add_value(field, meanings_[index], line);
         }
     }
-    if (skipped_text_ && has_fraction_) {
+    if (skipped_text_ && content_.has_fraction) {
         skipped_texts_.add(line.number);
     }
     return has_room;
 }
 
-void ConsoleRows::add_step(const LineField& field, Label& label) {
+void ConsoleRows::add_step(const LineField& field, const Label& label) {
     double& length = builder_->table.epoch_length;
     if (!is_evaluation_) {
         last_step_ = field.number.value;
@@ -153,14 +165,9 @@ void ConsoleRows::add_step(const LineField& field, Label& label) {
                (field.total > 0 && length > 0 && field.total != length)) {
         return;  // This counts the batches of an evaluation, not training steps.
     }
-    if (label.kind != LabelKind::step || field.position > 0) {
-        builder_->add(builder_->column("iteration"), field.number);
-        return;
-    }
-    if (!label.counter_column) {
-        label.counter_column = builder_->column(label.counter_name);
-    }
-    builder_->add(*label.counter_column, field.number);
+    const bool is_named = label.kind == LabelKind::step && field.position == 0;
+    builder_->add(builder_->column(is_named ? std::string_view(label.counter_name) : "iteration"),
+                  field.number);
 }
 
 void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
@@ -168,9 +175,6 @@ void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
     const bool is_named =
         meaning.kind != LabelKind::none || (label.kind == LabelKind::none && !field.label.empty());
     name_.clear();
-    if (rank_ > 0) {
-        name_ += "rank " + std::to_string(rank_) + "/";
-    }
     if (is_evaluation_ && !(is_named && label.names_section)) {
         name_ += "val/";
     }
@@ -179,56 +183,46 @@ void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
         name_ += is_named && field.position == 0 ? label.name + " (" : "(";
         name_.append(field.unit).append(")");
     } else if (is_named) {
-        name_ += label.name;
+        name_.append(label.name).append(content_.unit);
         if (field.position > 0) {
             name_ += "#" + std::to_string(field.position + 1);
         }
-    } else if (field.in_brackets && !field.number.is_integer && has_words_ &&
+    } else if (field.in_brackets && !field.number.is_integer && content_.has_words &&
                &meaning == meanings_.data()) {
         name_ += "timestamp";
     } else {
-        name_.append("column ").append(std::to_string(++unlabelled_));
+        name_.append("column ").append(std::to_string(++unlabelled_)).append(content_.unit);
     }
 }
 
-/// Adds a hash, a file name, or the 105 of "50/105". Returns false if there are too many series.
-bool ConsoleRows::add_text_or_total(const LineField& field, const Meaning& meaning) {
-    // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
-    const bool is_file = field.is_text && has_text(field.spelling, ".");
-    if ((is_file && !has_fraction_) || field.position > 0 || meaning.kind != LabelKind::value) {
-        skipped_text_ = true;
-        return true;
-    }
-    build_name(field, meaning);
-    name_ += field.is_text ? text_suffix : "#total";
-    if (!builder_->has_room_for(name_)) {
-        return false;
-    }
-    builder_->add(builder_->column(name_),
-                  field.is_text ? field.number : PrintedNumber::exact(field.total));
-    return true;
-}
-
+/// Returns false if there are too many series.
 bool ConsoleRows::add_value(const LineField& field, const Meaning& meaning, const Line& line) {
-    const bool has_plain_name = meaning.kind == LabelKind::value && field.position == 0 &&
-                                field.unit.empty() && rank_ == 0 && !is_evaluation_;
-    std::optional<std::uint32_t> known = has_plain_name ? meaning.label->column : std::nullopt;
-    if (!known) {
-        build_name(field, meaning);
+    build_name(field, meaning);
+    if (!field.is_text) {
         if (!builder_->has_room_for(name_)) {
             return false;
         }
-        known = builder_->column(name_);
-        meaning.label->column = has_plain_name ? known : meaning.label->column;
+        const std::uint32_t column = builder_->column(name_);
+        builder_->table.columns[column].may_be_prose = !field.is_assigned && content_.has_words;
+        builder_->add(column, field.number, field.ends_line && line.is_unterminated);
+        if (field.total <= 0) {
+            return true;
+        }
     }
-    const std::uint32_t column = *known;
-    builder_->table.columns[column].may_be_prose = !field.is_assigned && has_words_;
-    if (field.ends_line && line.is_unterminated) {
-        builder_->add_last(column, field.number);
-    } else {
-        builder_->add(column, field.number);
+    // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
+    const bool is_file = field.is_text && has_text(field.spelling, ".");
+    if ((is_file && !content_.has_fraction) || field.position > 0 ||
+        meaning.kind != LabelKind::value) {
+        skipped_text_ = true;
+        return true;
     }
-    return true;
+    name_ += field.is_text ? text_suffix : "#total";
+    const bool has_room = builder_->has_room_for(name_);
+    if (has_room) {
+        builder_->add(builder_->column(name_),
+                      field.is_text ? field.number : PrintedNumber::exact(field.total));
+    }
+    return has_room;
 }
 
 }  // namespace twinrun

@@ -8,29 +8,34 @@
 
 namespace twinrun {
 
+struct LineContent {
+    bool has_number = false;
+    bool has_fraction = false;
+    bool has_words = false;
+    bool has_value = false;  ///< Has a number that is not a step or an epoch.
+    bool has_loss = false;   ///< Has a training loss other than 0.
+    bool has_step = false;
+    bool may_be_heading = false;
+    bool is_evaluation = false;
+    std::optional<double> epoch;
+    std::optional<double> run;
+    /// The unit of a heading such as "time (ms)", which all values on the line share.
+    std::string_view unit;
+
+    [[nodiscard]] bool has_counter() const { return has_step || epoch; }
+};
+
 /// Names the fields of console lines and adds them to a table.
 class ConsoleRows {
 public:
     explicit ConsoleRows(TableBuilder& builder) : builder_(&builder) {}
 
-    struct Content {
-        bool has_number = false;
-        bool has_fraction = false;
-        bool has_words = false;
-        bool has_value = false;  ///< Has a number that is not a step or an epoch.
-        bool has_loss = false;   ///< Has a number that is named like the training loss.
-        bool has_step = false;
-        bool may_be_heading = false;
-        bool is_evaluation = false;
-        std::optional<double> epoch;
-        std::optional<double> run;
-    };
+    /// Works out what each field is. `unit` is that of a heading above the line, if there is one.
+    LineContent interpret(const std::vector<LineField>& fields, std::string_view unit = {});
 
-    /// Works out what each field is. Pass the same fields to `add` afterwards.
-    Content interpret(const std::vector<LineField>& fields);
-
-    /// Adds the fields to the current row. Returns false if the limit on series kept one out.
-    bool add(const std::vector<LineField>& fields, const Line& line);
+    /// Adds the fields that were interpreted last to the current row. `rank` is the one from the
+    /// line's prefix. Returns false if the limit on series kept a field out.
+    bool add(const std::vector<LineField>& fields, const Line& line, const std::string& rank);
 
     /// The lines with values on which some text or denominator was skipped.
     [[nodiscard]] const SkippedLines& skipped_texts() const { return skipped_texts_; }
@@ -43,9 +48,8 @@ private:
 
     Label& label_of(std::string_view text);
     void find_unnamed_counters(const std::vector<LineField>& fields);
-    void add_step(const LineField& field, Label& label);
+    void add_step(const LineField& field, const Label& label);
     bool add_value(const LineField& field, const Meaning& meaning, const Line& line);
-    bool add_text_or_total(const LineField& field, const Meaning& meaning);
     void build_name(const LineField& field, const Meaning& meaning);
 
     TableBuilder* builder_;
@@ -57,11 +61,9 @@ private:
     SkippedLines skipped_texts_;
 
     // The state of the line that is being added.
+    LineContent content_;
     bool is_evaluation_ = false;
-    bool has_words_ = false;
-    bool has_fraction_ = false;
     bool skipped_text_ = false;
-    std::int64_t rank_ = 0;
     int unlabelled_ = 0;
 };
 

@@ -100,6 +100,10 @@ Label interpret_label(std::string_view text) {
                            has_one_of(all_words, {"first", "second", "third", "again", "rerun"});
     label.names_loss = names_training_loss(words) && !has_one_of(words, {"best"});
     label.has_digit = has_digit(text);
+    if (const std::size_t open = text.rfind('(');
+        text.ends_with(')') && is_unit(text.substr(open + 1, text.size() - open - 2))) {
+        label.unit = " " + std::string(text.substr(open));
+    }
     for (const std::string_view prefix : {"rank", "gpu"}) {
         if (all_words.size() == 1 && all_words.front().starts_with(prefix)) {
             label.rank =

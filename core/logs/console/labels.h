@@ -27,6 +27,7 @@ enum class Section : std::uint8_t { unchanged, training, evaluation };
 struct Label {
     std::string name;
     std::string counter_name;  ///< The word that names a counter: "step" in "finished step".
+    std::string unit;          ///< The " (ms)" that ends "time (ms)".
     LabelKind kind = LabelKind::value;
     Section section = Section::unchanged;  ///< What the rest of the line is about.
     bool names_section = false;            ///< If so, the name needs no "val/" prefix.
@@ -34,9 +35,6 @@ struct Label {
     bool names_loss = false;  ///< The training loss, unless the line is about evaluation.
     bool has_digit = false;
     std::optional<std::int64_t> rank;  ///< The 1 of "[rank1]" or "[GPU1]".
-    /// Caches the table's columns for `name` and `counter_name`.
-    std::optional<std::uint32_t> column;
-    std::optional<std::uint32_t> counter_column;
 };
 
 Label interpret_label(std::string_view text);

@@ -1,5 +1,6 @@
 #include "core/logs/console/line_scanner.h"
 
+#include "core/logs/compare/series_traits.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/text_values.h"
 
@@ -19,7 +20,7 @@ bool LineScanner::scan(std::string_view line, std::vector<LineField>& fields) {
             scanner.take_punctuation();
         }
     }
-    scanner.end_label();
+    scanner.end_label(true);
     if (scanner.skipped_text_ && !fields.empty()) {
         fields.back().skipped_text = true;
     }
@@ -70,7 +71,7 @@ void LineScanner::take_word() {
     } else {
         const bool is_text_value =
             assigned_by_ == '=' && position_ == 0 && !is_assignment(line_, index_);
-        end_label();
+        end_label(true);
         label_ = {start, index_ - begin};
         if (is_text_value) {
             end_label();
@@ -126,6 +127,7 @@ void LineScanner::take_number() {
         take_total(field);
     }
     if (take_unit(field)) {
+        take_rate_name(field);
         add(field);
     }
 }
@@ -177,6 +179,25 @@ bool LineScanner::take_unit(LineField& field) {
     return true;
 }
 
+/// A number without a label may have its name after it, as in "| 40.2% bf16 MFU |".
+void LineScanner::take_rate_name(LineField& field) {
+    if (!field.unit.empty() || (!label_.empty() && position_ == 0)) {
+        return;
+    }
+    const std::size_t begin =
+        at(skip_spaces(line_, index_)) == '%' ? line_.find('%', index_) + 1 : index_;
+    std::size_t end = begin;
+    while (at(end) == ' ' && is_letter(at(end + 1))) {
+        end = word_end(end + 1);
+    }
+    const std::string_view words = trimmed(line_.substr(begin, end - begin));
+    if (!words.empty() && has_text("|,;)]", line_.substr(skip_spaces(line_, end), 1)) &&
+        names_rate(std::string(words))) {
+        field.unit = words;
+        index_ = end;
+    }
+}
+
 void LineScanner::take_punctuation() {
     const char character = line_[index_++];
     if (character == ':' && line_.substr(index_).starts_with("//")) {
@@ -219,9 +240,9 @@ void LineScanner::add(LineField field) {
     fields_->push_back(field);
 }
 
-void LineScanner::end_label() {
+void LineScanner::end_label(bool is_heading) {
     if (!label_.empty() && position_ == 0) {
-        fields_->push_back({.label = label_});
+        fields_->push_back({.label = label_, .is_heading = is_heading});
         is_understood_ = is_understood_ && !hides_a_fraction(label_);
     }
     label_ = {};

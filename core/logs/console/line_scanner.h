@@ -19,6 +19,7 @@ struct LineField {
     bool has_number = false;
     bool is_assigned = false;  ///< A colon or an equals sign follows the label.
     bool in_brackets = false;
+    bool is_heading = false;  ///< Words that are followed by other words, or by nothing.
     bool ends_line = false;
     bool is_text = false;       ///< The value is a hash or a file name, and `number` encodes it.
     bool skipped_text = false;  ///< Set on the last field if the line had an unlabelled file name.
@@ -46,10 +47,11 @@ private:
     void take_commas(LineField& field, std::size_t begin);
     void take_total(LineField& field);
     bool take_unit(LineField& field);
+    void take_rate_name(LineField& field);
     void skip_token(bool is_understood);
     void skip_arguments();
     void add(LineField field);
-    void end_label();
+    void end_label(bool is_heading = false);
 
     std::string_view line_;
     std::vector<LineField>* fields_;

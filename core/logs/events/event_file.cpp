@@ -85,6 +85,9 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
                     listed.push_back(unpack_half(bits, dtype));
                 }
                 break;
+            case tag_and_type(13, Wire::varint):
+                listed.push_back(unpack_half(tensor.get_uint32(), dtype));
+                break;
             default:
                 tensor.skip();
         }

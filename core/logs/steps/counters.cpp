@@ -13,17 +13,8 @@ bool is_reliable_step_name(std::string_view name) {
     return step_name_of(name).value_or(StepName::doubtful) < StepName::doubtful;
 }
 
-std::size_t count_rises(const Column& column) {
-    std::size_t rises = 0;
-    for (std::size_t index = 1; index < column.values.size(); ++index) {
-        rises += column.values[index] > column.values[index - 1] ? 1 : 0;
-    }
-    return rises;
-}
-
 /// Tells steps from shuffled sample indices, which rise only half of the time and unevenly.
-bool rises_evenly(const Column& column) {
-    const std::vector<double>& values = column.values;
+bool rises_evenly(const std::vector<double>& values) {
     std::size_t even = 0;
     for (std::size_t index = 2; index < values.size(); ++index) {
         const double rise = values[index] - values[index - 1];
@@ -32,19 +23,32 @@ bool rises_evenly(const Column& column) {
     return values.size() == 2 ? values[1] > values[0] : even > 0 && 3 * even + 2 >= values.size();
 }
 
-bool counts_steps(const Column& column, StepName name, const Column* main_series) {
+bool counts_steps(const LogTable& table, const Column& column, StepName name,
+                  const Column* main_series) {
     if (!column.tally.all_whole() || std::ranges::none_of(column.values, is_step_number)) {
         return false;
     }
     if (name >= StepName::doubtful) {
-        return main_series != nullptr && !main_series->tally.all_whole() && rises_evenly(column);
+        return main_series != nullptr && !main_series->tally.all_whole() &&
+               rises_evenly(of_one_process(table, column).values);
     }
     // A number that never changes is a setting, unless the log has only the one step.
-    return count_rises(column) > 0 || column.values.front() != column.values.back() ||
-           main_series == nullptr || main_series->values.size() == 1;
+    return column.varies() || main_series == nullptr || main_series->values.size() == 1;
+}
+
+/// Returns a row that is a quarter of the way through the steps, or 0 if no column names them.
+Row row_after_preamble(const LogTable& table) {
+    const auto longest = std::ranges::max_element(table.columns, {}, [](const Column& column) {
+        return is_reliable_step_name(column.name) ? column.rows.size() : 0;
+    });
+    return longest == table.columns.end() || longest->rows.size() < 4 ||
+                   !is_reliable_step_name(longest->name)
+               ? 0
+               : longest->rows[longest->rows.size() / 4];
 }
 
 const Column* find_main_series(const LogTable& table) {
+    const Row under_way = row_after_preamble(table);
     const Column* best = nullptr;
     std::tuple<bool, bool, std::size_t> best_score;
     for (const Column& column : table.columns) {
@@ -52,11 +56,11 @@ const Column* find_main_series(const LogTable& table) {
         if (column.values.empty() || (is_counter && column.tally.all_whole())) {
             continue;
         }
-        const Words words = words_of(column.name);
-        const bool repeats = column.values.size() > 1;
-        const std::tuple score(repeats && names_training_loss(words),
-                               repeats && !is_counter && !column.tally.all_whole(),
-                               2 * column.values.size() + (column.tally.all_whole() ? 0 : 1));
+        const bool recurs = column.values.size() > 1 && column.rows.back() >= under_way;
+        const std::tuple score(
+            recurs && column.varies() && names_training_loss(words_of(column.name)),
+            recurs && !is_counter && !column.tally.all_whole(),
+            2 * column.values.size() + (column.tally.all_whole() ? 0 : 1));
         if (best == nullptr || score > best_score) {
             best = &column;
             best_score = score;
@@ -70,7 +74,7 @@ const Column* find_step(const LogTable& table, const Column* main_series) {
     std::size_t longest = 0;
     for (const Column& column : table.columns) {
         const auto name = step_name_of(column.name);
-        if (name && counts_steps(column, *name, main_series)) {
+        if (name && counts_steps(table, column, *name, main_series)) {
             candidates.emplace_back(*name, &column);
             longest = std::max(longest, column.values.size());
         }
@@ -101,7 +105,8 @@ bool is_constant_at_main_series(const LogTable& table, const Column& step,
 bool counts_the_same(const Column& column, const Column& step) {
     return &column != &step && step.name != reader_step_name && column.name != "_step" &&
            is_reliable_step_name(column.name) && column.tally.all_whole() &&
-           column.values.size() > 1 && count_rises(column) + 1 == column.values.size();
+           column.values.size() > 1 &&
+           std::ranges::adjacent_find(column.values, std::greater_equal()) == column.values.end();
 }
 
 }  // namespace
@@ -182,20 +187,27 @@ std::vector<bool> counts_main_series(const LogTable& table, const Column& counte
         std::ranges::count_if(counter.rows, [&](Row row) { return has_main_value[row]; });
     const bool shares_rows =
         2 * shared >= std::min(std::ssize(main_series.rows), std::ssize(result));
-    for (std::size_t index = 0; index < result.size(); ++index) {
-        // A counter on a line of its own applies to the rows down to the next counter.
-        const std::size_t next =
-            index + 1 < result.size() ? counter.rows[index + 1] : has_main_value.size();
-        std::size_t row = counter.rows[index];
-        while (!shares_rows && !has_main_value[row] && row + 1 < next) {
-            ++row;
+    // A counter on a line of its own applies to the rows down to its process's next counter.
+    std::vector<std::optional<std::size_t>> latest(table.ranks.size());
+    for (std::size_t row = 0, next = 0; row < has_main_value.size(); ++row) {
+        std::optional<std::size_t>& own = latest[table.processes[row]];
+        for (; next < result.size() && counter.rows[next] == row; ++next) {
+            result[next] = has_main_value[row];
+            own = next;
         }
-        result[index] = has_main_value[row];
+        if (!shares_rows && own && has_main_value[row]) {
+            result[*own] = true;
+        }
     }
     if (std::ranges::find(result, true) == result.end()) {
         result.flip();
     }
     return result;
+}
+
+Column of_one_process(const LogTable& table, Column counter) {
+    counter.keep_group(table.processes, table.processes[counter.rows[counter.rows.size() / 2]]);
+    return counter;
 }
 
 bool rises_between(const Column* column, Row earlier, Row later) {

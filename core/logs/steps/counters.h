@@ -51,6 +51,9 @@ Counters find_counters(const LogTable& table);
 std::vector<bool> counts_main_series(const LogTable& table, const Column& counter,
                                      const Column& main_series);
 
+/// Processes print in any order, so only the values of one show how a counter moves.
+Column of_one_process(const LogTable& table, Column counter);
+
 /// Whether a column has a higher value at one row than at an earlier one. False if it is null.
 bool rises_between(const Column* column, Row earlier, Row later);
 

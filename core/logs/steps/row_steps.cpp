@@ -4,24 +4,41 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
 
-/// Returns the epoch that was logged last before each value of a column, or -1 if none was.
-std::vector<double> epochs_of(const Column& column, const Column& epoch) {
-    std::vector<double> epochs;
-    epochs.reserve(column.rows.size());
-    std::size_t next = 0;
-    double current = -1;
-    for (const Row row : column.rows) {
-        for (; next < epoch.rows.size() && epoch.rows[next] <= row; ++next) {
-            current = is_step_number(epoch.values[next]) ? epoch.values[next] : current;
+/// Gives each row without a number the last one of its process, as processes print in any order.
+/// If its process has none yet, it gets that of the row above.
+template <class Number>
+void fill_down(std::vector<Number>& numbers, const std::vector<bool>& has_number,
+               const LogTable& table) {
+    std::vector<std::optional<Number>> last(table.ranks.size());
+    for (std::size_t row = 0; row < numbers.size(); ++row) {
+        std::optional<Number>& own = last[table.processes[row]];
+        if (has_number[row]) {
+            own = numbers[row];
+        } else if (row > 0) {
+            numbers[row] = own.value_or(numbers[row - 1]);
         }
-        epochs.push_back(current);
     }
-    return epochs;
+}
+
+/// Returns the epoch that was logged last before each value of a column, or -1 if none was.
+std::vector<double> epochs_of(const Column& column, const Column& epoch, const LogTable& table) {
+    std::vector<double> epochs(table.lines.size(), -1);
+    std::vector<bool> has_epoch(epochs.size());
+    for (std::size_t index = 0; index < epoch.rows.size(); ++index) {
+        if (is_step_number(epoch.values[index])) {
+            epochs[epoch.rows[index]] = epoch.values[index];
+            has_epoch[epoch.rows[index]] = true;
+        }
+    }
+    fill_down(epochs, has_epoch, table);
+    return collect(column.rows, [&](Row row) { return epochs[row]; });
 }
 
 /// A new epoch starts where the counter goes back though the fractional epoch goes on.
@@ -115,6 +132,23 @@ void drop_other_counts(std::vector<double>& steps, const std::vector<bool>& is_m
     }
 }
 
+/// If the counter falls before the first step of the main series, the numbers up to there become
+/// NaN. They come from settings or sentences, unless some series recurs with them.
+void drop_preamble_counts(std::vector<double>& steps, const std::vector<bool>& is_main_step,
+                          const LogTable& table, const Column& counter) {
+    auto first = std::ranges::find(is_main_step, true) - is_main_step.begin();
+    while (first > 0 && steps[first - 1] <= steps[first]) {
+        --first;
+    }
+    if (std::ranges::none_of(table.columns, [&](const Column& column) {
+            return !column.tally.all_whole() && column.varies() &&
+                   column.rows[1] < counter.rows[first] &&
+                   rises_between(&counter, column.rows[0], column.rows[1]);
+        })) {
+        std::fill_n(steps.begin(), first, NAN);
+    }
+}
+
 /// Returns the step column's values as steps of the whole run, with NaN for those that are not.
 std::vector<double> steps_of(const LogTable& table, const Counters& counters, std::string& note) {
     const Column& step = *counters.step;
@@ -126,11 +160,14 @@ std::vector<double> steps_of(const LogTable& table, const Counters& counters, st
     if (counters.epoch != nullptr || counters.fractional_epoch != nullptr) {
         const std::vector<double> epochs =
             counters.epoch != nullptr
-                ? epochs_of(step, *counters.epoch)
+                ? epochs_of(step, *counters.epoch, table)
                 : epochs_by_fraction(step, is_main_step, *counters.fractional_epoch);
         note = continue_across_epochs(steps, is_main_step, epochs, table.epoch_length);
     }
     drop_other_counts(steps, is_main_step);
+    if (table.format == LogFormat::console) {
+        drop_preamble_counts(steps, is_main_step, table, step);
+    }
     return steps;
 }
 
@@ -147,16 +184,8 @@ void set_numbers(const std::vector<Row>& rows, const std::vector<double>& number
     }
 }
 
-void fill_unnumbered_rows(RowSteps& result) {
-    for (std::size_t row = result.first_numbered + 1; row < result.steps.size(); ++row) {
-        if (!result.has_number[row]) {
-            result.steps[row] = result.steps[row - 1];
-        }
-    }
-}
-
-bool has_one_value_an_epoch(const Column& main_series, const Column& epoch) {
-    const std::vector<double> epochs = epochs_of(main_series, epoch);
+bool has_one_value_an_epoch(const LogTable& table, const Column& main_series, const Column& epoch) {
+    const std::vector<double> epochs = epochs_of(main_series, epoch, table);
     std::size_t repeats = 0;
     for (std::size_t index = 1; index < epochs.size(); ++index) {
         const bool is_new_row = main_series.rows[index] != main_series.rows[index - 1];
@@ -165,12 +194,17 @@ bool has_one_value_an_epoch(const Column& main_series, const Column& epoch) {
     return 4 * repeats < epochs.size();  // A restart repeats a few.
 }
 
-void count_rows(const Column& main_series, RowSteps& result) {
-    std::vector<Row> rows = main_series.rows;
-    rows.erase(std::ranges::unique(rows).begin(), rows.end());
-    std::vector<double> numbers(rows.size());
-    std::iota(numbers.begin(), numbers.end(), 0);
-    set_numbers(rows, numbers, result);
+/// Each process has a main series of its own, and counts its own rows.
+void count_rows(const LogTable& table, const Column& main_series, RowSteps& result) {
+    for (const Column& column : table.columns) {
+        if (without_rank(column.name) == without_rank(main_series.name)) {
+            std::vector<Row> rows = column.rows;
+            rows.erase(std::ranges::unique(rows).begin(), rows.end());
+            std::vector<double> numbers(rows.size());
+            std::iota(numbers.begin(), numbers.end(), 0);
+            set_numbers(rows, numbers, result);
+        }
+    }
 }
 
 }  // namespace
@@ -188,15 +222,15 @@ RowSteps number_rows(const LogTable& table, const Counters& counters) {
             result.note = "The first column rises evenly and was taken as the step.";
         }
     } else if (counters.epoch != nullptr &&
-               has_one_value_an_epoch(*counters.main_series, *counters.epoch)) {
+               has_one_value_an_epoch(table, *counters.main_series, *counters.epoch)) {
         result.source = counters.epoch;
         result.note = "There are no step numbers, so each epoch counts as one step.";
         set_numbers(counters.epoch->rows, counters.epoch->values, result);
     } else {
         result.note = "There are no step numbers, so steps were counted from 0.";
-        count_rows(*counters.main_series, result);
+        count_rows(table, *counters.main_series, result);
     }
-    fill_unnumbered_rows(result);
+    fill_down(result.steps, result.has_number, table);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/base/characters.h"
 #include "core/base/text.h"
 #include "core/logs/steps/missing_values.h"
 #include "core/logs/steps/row_steps.h"
@@ -20,27 +21,27 @@ bool is_result(const Column& column) {
     return names_loss(words) || names_metric(words);
 }
 
-/// A word and a number that occur only once are taken as part of a sentence, unless they are a
-/// result.
-bool is_prose(const Column& column, const Column& main_series) {
-    if (!column.may_be_prose || column.values.size() > 1) {
-        return false;
-    }
-    if (main_series.values.size() == 1) {
-        return main_series.tally.all_whole() ||
-               (column.rows.front() != main_series.rows.front() && !is_result(column));
-    }
-    return !is_result(column);
-}
-
 /// Whether each value stands before the line that numbers its step, as a sample's index does.
 bool precedes_its_step_lines(const Column& column, const RowSteps& rows) {
-    if (column.rows.front() >= rows.first_numbered || column.rows.size() < 2 ||
-        column.rows.size() < rows.numbered) {
-        return false;
-    }
-    return std::ranges::none_of(column.rows, [&](Row row) { return rows.has_number[row]; }) &&
-           column.rows.size() - (column.rows.back() > rows.last_numbered ? 1 : 0) >= rows.numbered;
+    return column.rows.size() > 1 && column.rows.front() < rows.first_numbered &&
+           (column.rows.back() > rows.first_numbered || rows.numbered == 1) &&
+           column.rows.size() - (column.rows.back() > rows.last_numbered ? 1 : 0) >=
+               rows.numbered &&
+           std::ranges::none_of(column.rows, [&](Row row) { return rows.has_number[row]; });
+}
+
+/// A series is a name that recurs with the steps. A word with one number, or with whole numbers at
+/// only one step, is part of a sentence or a listing, unless it is a result.
+bool is_prose(const Column& column, const Column& main_series, const RowSteps& rows) {
+    const auto first = std::ranges::lower_bound(column.rows, rows.first_numbered);
+    const bool recurs = std::any_of(first, column.rows.end(),
+                                    [&](Row row) { return rows.steps[row] != rows.steps[*first]; });
+    const bool is_listing = column.tally.all_whole() && !recurs && rows.numbered > 2;
+    const bool is_only_record = main_series.values.size() == 1 && !main_series.tally.all_whole() &&
+                                column.rows.front() == main_series.rows.front() &&
+                                (rows.source != nullptr || is_result(main_series));
+    return column.may_be_prose && (column.values.size() == 1 || is_listing) && !is_only_record &&
+           !is_result(column);
 }
 
 /// A value has the step of its own row, or that of the next numbered row if `looks_ahead`.
@@ -62,22 +63,19 @@ ScalarSeries assign_steps(Column& column, const RowSteps& rows, bool looks_ahead
 
 /// Removes the values from before the first step, and returns them unless they look like settings.
 ScalarSeries take_values_before_first_step(ScalarSeries& series, const Column& column,
-                                           const RowSteps& rows, const LogTable& table,
-                                           std::vector<LineNumber>& unplaced) {
+                                           const RowSteps& rows, std::vector<Row>& unplaced) {
     const auto count =
         std::ranges::lower_bound(column.rows, rows.first_numbered) - column.rows.begin();
     const bool goes_on = count < std::ssize(column.rows);
     ScalarSeries leading{.name = series.name + std::string(goes_on ? before_suffix : ""),
                          .precision = series.precision};
-    if (!is_epoch_name(column.name)) {
-        if (goes_on || is_result(column)) {
-            leading.values.assign(series.values.begin(), series.values.begin() + count);
-            leading.steps.assign(series.steps.begin(), series.steps.begin() + count);
-        } else {
-            for (const Row row : column.rows) {
-                unplaced.push_back(table.lines[row]);
-            }
-        }
+    // The unnamed numbers of a preamble have nothing to do with the unnamed ones of the steps.
+    if (is_result(column) || (goes_on && !is_epoch_name(column.name) &&
+                              (count == 1 || !has_text(column.name, "column ")))) {
+        leading.values.assign(series.values.begin(), series.values.begin() + count);
+        leading.steps.assign(series.steps.begin(), series.steps.begin() + count);
+    } else if (!is_epoch_name(column.name)) {
+        unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.begin() + count);
     }
     series.values.erase(series.values.begin(), series.values.begin() + count);
     series.steps.erase(series.steps.begin(), series.steps.begin() + count);
@@ -98,10 +96,10 @@ std::int64_t count_distinct_steps(const std::vector<ScalarSeries>& all) {
     return std::ranges::unique(steps).begin() - steps.begin();
 }
 
-SkippedLines distinct_lines(std::vector<LineNumber> lines) {
-    std::ranges::sort(lines);
-    lines.erase(std::ranges::unique(lines).begin(), lines.end());
-    return {std::ssize(lines), lines.empty() ? 0 : lines.front()};
+SkippedLines lines_of(std::vector<Row> rows, const LogTable& table) {
+    std::ranges::sort(rows);
+    const auto repeats = std::ranges::unique(rows, {}, [&](Row row) { return table.lines[row]; });
+    return {repeats.begin() - rows.begin(), rows.empty() ? 0 : table.lines[rows.front()]};
 }
 
 }  // namespace
@@ -113,14 +111,14 @@ RunOverview assemble_run(LogTable table) {
         return run;
     }
     const RowSteps rows = number_rows(table, counters);
-    std::vector<LineNumber> unplaced;
+    std::vector<Row> unplaced;
     std::vector<Column*> kept;
     for (Column& column : table.columns) {
         if (column.values.empty() || &column == rows.source || column.name == reader_step_name) {
             continue;
         }
-        if (is_prose(column, *counters.main_series)) {
-            unplaced.push_back(table.lines[column.rows.front()]);
+        if (is_prose(column, *counters.main_series, rows)) {
+            unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.end());
         } else {
             kept.push_back(&column);
         }
@@ -132,8 +130,7 @@ RunOverview assemble_run(LogTable table) {
         const bool leads = precedes_its_step_lines(*column, rows);
         ScalarSeries series = assign_steps(*column, rows, leads);
         ScalarSeries leading =
-            leads ? ScalarSeries()
-                  : take_values_before_first_step(series, *column, rows, table, unplaced);
+            leads ? ScalarSeries() : take_values_before_first_step(series, *column, rows, unplaced);
         const bool is_numbered =
             std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
         column->rows = std::vector<Row>();
@@ -152,14 +149,8 @@ RunOverview assemble_run(LogTable table) {
         notes.push_back(rows.note);
     }
     order.describe(notes);
-    if (const SkippedLines lines = distinct_lines(std::move(unplaced)); lines.count > 0) {
-        notes.push_back("Numbers that belong to no step were not compared (" + lines.describe() +
-                        ").");
-    }
-    if (table.not_understood.count > 0) {
-        notes.push_back("Numbers that were not understood were not compared (" +
-                        table.not_understood.describe() + ").");
-    }
+    lines_of(std::move(unplaced), table).note("Numbers that belong to no step", notes);
+    table.not_understood.note("Numbers that were not understood", notes);
     run.end.message = join(notes, " ");
     return run;
 }

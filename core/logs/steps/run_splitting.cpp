@@ -9,28 +9,16 @@
 namespace twinrun {
 namespace {
 
-constexpr std::uint32_t no_label = ~0U;
-
-std::vector<std::uint32_t> label_of_each_row(const LogTable& table) {
-    std::vector<std::uint32_t> labels(table.lines.size(), no_label);
-    for (std::size_t index = 0; index < table.run_marks.size(); ++index) {
-        const std::size_t end =
-            index + 1 < table.run_marks.size() ? table.run_marks[index + 1].row : labels.size();
-        std::fill(labels.begin() + table.run_marks[index].row,
-                  labels.begin() + static_cast<std::ptrdiff_t>(end), table.run_marks[index].label);
-    }
-    return labels;
-}
+constexpr std::uint32_t no_label = 0;
 
 /// Returns the run labels that have values of the main series, in the order of the file.
-std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& main_series,
-                                         const std::vector<std::uint32_t>& labels) {
+std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& main_series) {
     std::vector<std::uint32_t> used;
     for (const Row row : main_series.rows) {
-        if (std::ranges::find(used, labels[row]) != used.end()) {
+        if (std::ranges::find(used, table.runs[row]) != used.end()) {
             continue;
         }
-        used.push_back(labels[row]);
+        used.push_back(table.runs[row]);
         if (used.size() == 3 && used.front() == no_label) {
             used.erase(used.begin());  // The prose above two labelled runs may quote a loss.
         }
@@ -48,33 +36,8 @@ std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& ma
     return used;
 }
 
-LogTable rows_labelled(const LogTable& table, const std::vector<std::uint32_t>& labels,
-                       std::uint32_t label) {
-    LogTable part{.file = table.file,
-                  .format = table.format,
-                  .lines = table.lines,
-                  .run_labels = {label == no_label ? "first" : table.run_labels[label]},
-                  .not_understood = table.not_understood,
-                  .notes = table.notes,
-                  .epoch_length = table.epoch_length,
-                  .unterminated_line = table.unterminated_line};
-    for (const Column& column : table.columns) {
-        Column& kept = part.columns.emplace_back(Column{.name = column.name,
-                                                        .tally = column.tally,
-                                                        .may_be_prose = column.may_be_prose,
-                                                        .is_redrawn = column.is_redrawn});
-        for (std::size_t index = 0; index < column.rows.size(); ++index) {
-            if (labels[column.rows[index]] == label) {
-                kept.rows.push_back(column.rows[index]);
-                kept.values.push_back(column.values[index]);
-            }
-        }
-    }
-    return part;
-}
-
-/// Finds the rows at which the counter returns to its first value. The steps of the main series
-/// must go back too, as a validation may count its batches from the same number.
+/// Finds the rows at which the counter returns to its first value. The steps of the main
+/// series must go back too, as a validation may count its batches from the same number.
 std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
                                   const Counters& counters) {
     const std::vector<double>& values = counter.values;
@@ -122,8 +85,9 @@ std::vector<Row> repeated_beginnings(const LogTable& table, const Column& main_s
 std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters) {
     const Column* epoch = counters.epoch;
     const Column* counter = epoch != nullptr && epoch->varies() ? epoch : counters.step;
-    std::vector<Row> rows = counter != nullptr ? returns_to_start(table, *counter, counters)
-                                               : repeated_beginnings(table, *counters.main_series);
+    std::vector<Row> rows = counter != nullptr
+                                ? returns_to_start(table, of_one_process(table, *counter), counters)
+                                : repeated_beginnings(table, *counters.main_series);
     std::erase_if(rows, [&](Row row) {
         return row <= counters.main_series->rows.front() || row > counters.main_series->rows.back();
     });
@@ -137,26 +101,25 @@ void mark_new_start(LogTable& table, const Counters& counters) {
                     ": the steps start from the beginning for the third time, which may be epochs "
                     "or runs, so log the epoch as well or keep only two runs.");
     }
-    table.run_marks.clear();
+    std::ranges::fill(table.runs, no_label);
     if (!starts.empty()) {
         table.run_labels = {"first", "second"};
-        table.run_marks = {{0, 0}, {starts.front(), 1}};
+        std::fill(table.runs.begin() + starts.front(), table.runs.end(), 1);
         table.notes.push_back("The log starts again on line " +
                               std::to_string(table.lines[starts.front()]) +
                               ", which was taken as the start of a second run.");
     }
 }
 
-/// Returns no tables unless the run marks divide the log into two runs.
+/// Returns no tables unless the labels of the rows divide the log into two runs.
 std::vector<LogTable> split_by_marks(const LogTable& table, const Column& main_series) {
+    const std::vector<std::uint32_t> used = labels_in_use(table, main_series);
     std::vector<LogTable> parts;
-    if (table.run_marks.empty()) {
-        return parts;
-    }
-    const std::vector<std::uint32_t> labels = label_of_each_row(table);
-    if (const auto used = labels_in_use(table, main_series, labels); used.size() == 2) {
-        for (const std::uint32_t label : used) {
-            parts.push_back(rows_labelled(table, labels, label));
+    for (std::size_t index = 0; used.size() == 2 && index < 2; ++index) {
+        LogTable& part = parts.emplace_back(table);
+        part.run_labels = {table.run_labels[used[index]]};
+        for (Column& column : part.columns) {
+            column.keep_group(table.runs, used[index]);
         }
     }
     return parts;

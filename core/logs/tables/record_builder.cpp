@@ -107,29 +107,19 @@ void RecordBuilder::drop_record() {
 void RecordBuilder::add_row(LineNumber line, std::string_view run) {
     builder_.begin_row(line);
     for (const Value& value : values_) {
-        FieldInfo& info = fields_[value.field];
-        if (!info.run.empty() && info.run != run) {
-            continue;
-        }
-        if (value.ends_file) {
-            builder_.add_last(column_of(info), value.number);
-        } else {
-            builder_.add(column_of(info), value.number);
+        const FieldInfo& info = fields_[value.field];
+        if (info.run.empty() || info.run == run) {
+            builder_.add(column_of(info), value.number, value.ends_file);
         }
     }
 }
 
-std::uint32_t RecordBuilder::column_of(FieldInfo& info) {
+std::uint32_t RecordBuilder::column_of(const FieldInfo& info) {
     if (info.purpose == Purpose::value && !key_.empty()) {
         return builder_.column(phase_ + key_);
     }
-    if (info.purpose != Purpose::counter && !phase_.empty()) {
-        return builder_.column(phase_ + info.name);
-    }
-    if (!info.column) {
-        info.column = builder_.column(info.name);
-    }
-    return *info.column;
+    return info.purpose == Purpose::counter || phase_.empty() ? builder_.column(info.name)
+                                                              : builder_.column(phase_ + info.name);
 }
 
 LogTable RecordBuilder::finish() {
@@ -149,7 +139,8 @@ LogTable RecordBuilder::finish() {
         builder_.table.notes.emplace_back(
             "An export of a Weights & Biases chart may hold only a sample of the steps.");
     }
-    split_by_rank(builder_.table);
+    use_rank_column(builder_.table);
+    separate_processes(builder_.table);
     return std::move(builder_.table);
 }
 

@@ -31,7 +31,6 @@ private:
         std::string name;
         std::string run;  ///< In a Weights & Biases export, each column is of one run.
         Purpose purpose = Purpose::number;
-        std::optional<std::uint32_t> column;
         bool has_numbers = false;
         SkippedLines texts;  ///< Lines on which the field has digits but is not a number.
     };
@@ -43,7 +42,7 @@ private:
     };
 
     void add_row(LineNumber line, std::string_view run);
-    std::uint32_t column_of(FieldInfo& info);
+    std::uint32_t column_of(const FieldInfo& info);
 
     TableBuilder builder_;
     NameIndex names_;
