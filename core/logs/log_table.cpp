@@ -37,43 +37,34 @@ TableBuilder::TableBuilder(std::string file, LogFormat format)
 }
 
 void TableBuilder::begin_row(LineNumber line) {
-    if (table.lines.size() == limits::log_values) {
-        throw_too_large(limits::log_values, "rows");
-    }
+    check_limit(table.lines.size() + 1, limits::log_values, "rows");
     table.lines.push_back(line);
     table.processes.push_back(0);
     table.runs.push_back(run_);
-}
-
-std::uint32_t TableBuilder::column(std::string_view name) {
-    const std::uint32_t number = columns_.number_of(name);
-    if (number == table.columns.size()) {
-        if (number == limits::log_series) {
-            throw_too_large(limits::log_series, "series");
-        }
-        table.columns.push_back({.name = printable(name)});
-        std::ranges::replace(table.columns.back().name, '\n', ' ');
-    }
-    return number;
 }
 
 bool TableBuilder::has_room_for(std::string_view name) const {
     return columns_.size() < limits::log_series || columns_.contains(name);
 }
 
-void TableBuilder::add(std::uint32_t column, const PrintedNumber& number, bool ends_file) {
-    if (++value_count_ > limits::log_values) {
-        throw_too_large(limits::log_values, "numbers");
+Column& TableBuilder::add(std::string_view name, const PrintedNumber& number, bool ends_file) {
+    check_limit(++value_count_, limits::log_values, "numbers");
+    const std::uint32_t index = columns_.number_of(name);
+    if (index == table.columns.size()) {
+        check_limit(columns_.size(), limits::log_series, "series");
+        table.columns.push_back({.name = printable(name)});
+        std::ranges::replace(table.columns.back().name, '\n', ' ');
     }
-    Column& target = table.columns[column];
-    if (ends_file && target.tally.looks_cut(number)) {
+    Column& column = table.columns[index];
+    if (ends_file && column.tally.looks_cut(number)) {
         table.notes.push_back("The last number, on line " + std::to_string(table.lines.back()) +
                               ", looks cut off and was skipped.");
-        return;
+    } else {
+        column.values.push_back(number.value);
+        column.rows.push_back(static_cast<Row>(table.lines.size() - 1));
+        column.tally.add(number);
     }
-    target.values.push_back(number.value);
-    target.rows.push_back(static_cast<Row>(table.lines.size() - 1));
-    target.tally.add(number);
+    return column;
 }
 
 void TableBuilder::set_rank(std::string_view rank) {
@@ -91,15 +82,16 @@ void TableBuilder::mark_run(std::string_view label) {
 }
 
 void TableBuilder::mark_break() {
-    const auto row = static_cast<Row>(table.lines.size());
-    if (table.breaks.empty() || table.breaks.back() != row) {
-        table.breaks.push_back(row);
+    if (table.breaks.empty() || table.breaks.back() != table.lines.size()) {
+        table.breaks.push_back(static_cast<Row>(table.lines.size()));
     }
 }
 
-void TableBuilder::throw_too_large(std::size_t limit, const std::string& things) const {
-    throw Error(table.file + " has more than the " + std::to_string(limit) + " " + things +
-                " that a log may have: compare a part of it.");
+void TableBuilder::check_limit(std::size_t count, std::size_t limit, const char* things) const {
+    if (count > limit) {
+        throw Error(table.file + " has more than the " + std::to_string(limit) + " " + things +
+                    " that a log may have: compare a part of it.");
+    }
 }
 
 }  // namespace twinrun

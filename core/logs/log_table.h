@@ -81,12 +81,11 @@ public:
 
     void begin_row(LineNumber line);
 
-    /// Returns the index of the column with this name, and creates the column if it is new.
-    std::uint32_t column(std::string_view name);
     [[nodiscard]] bool has_room_for(std::string_view name) const;
 
-    /// A number at the very end of a file without a line end is skipped if it looks cut off.
-    void add(std::uint32_t column, const PrintedNumber& number, bool ends_file = false);
+    /// Adds a value to the current row, and returns its column. A number at the very end of a file
+    /// without a line end is skipped if it looks cut off.
+    Column& add(std::string_view name, const PrintedNumber& number, bool ends_file = false);
 
     /// Says which process wrote the current row. Without this call, it is rank 0.
     void set_rank(std::string_view rank);
@@ -95,11 +94,12 @@ public:
     void mark_run(std::string_view label);
     void mark_break();
 
+    /// Throws if a log has more than `limit` things.
+    void check_limit(std::size_t count, std::size_t limit, const char* things) const;
+
     LogTable table;
 
 private:
-    [[noreturn]] void throw_too_large(std::size_t limit, const std::string& things) const;
-
     NameIndex columns_;
     NameIndex ranks_;
     NameIndex run_labels_;

@@ -73,7 +73,7 @@ std::vector<Column> columns_of(std::string_view events) {
 bool is_hparams_file(const fs::path& path) {
     const std::string bytes = first_bytes(path, sample_size);
     return bytes.size() < sample_size && has_text(bytes, "_hparams_/") &&
-           !columns_of(bytes).front().varies();
+           std::ranges::none_of(columns_of(bytes), &Column::varies);
 }
 
 /// Keras has a subfolder for each phase, and `add_scalars` one for each curve of a tag.
@@ -146,7 +146,8 @@ LogTable read_event_files(const fs::path& folder, const fs::path& run_folder, co
         read_events(read_log_bytes(folder / file), shown_name(file),
                     parent == run_folder ? "" : subfolder + "/", builder);
         // Its results are those of the whole run, though they have step 0 unless one is given.
-        if (auto& steps = builder.table.columns.front().values; is_hparams && !steps.empty()) {
+        if (is_hparams && !builder.table.columns.empty()) {
+            std::vector<double>& steps = builder.table.columns.front().values;
             std::replace(steps.begin() + earlier_rows, steps.end(), 0.0, std::ranges::max(steps));
         }
     }

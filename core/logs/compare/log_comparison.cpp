@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/characters.h"
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
+#include "core/logs/steps/step_order.h"
 #include "core/plan/run_setup.h"
 #include "core/trace/series_name.h"
 
@@ -53,23 +53,6 @@ StepIndex align_steps(RunOverview& a, RunOverview& b, const SeriesTwins& losses,
         notes.push_back({Limit::shifted_steps, Side::a, offset});
     }
     return offset;
-}
-
-std::int64_t count_steps(const std::vector<ComparedSeries>& all) {
-    std::vector<StepIndex> steps;
-    const std::vector<StepIndex>* previous = nullptr;
-    for (const ComparedSeries& series : all) {
-        // A #repeat series only has steps that its main series has too.
-        if (previous == nullptr || (series.difference.steps != *previous &&
-                                    !has_text(series.twins.a->name, repeat_suffix))) {
-            previous = &series.difference.steps;
-            steps.insert(steps.end(), previous->begin(), previous->end());
-        }
-    }
-    if (!std::ranges::is_sorted(steps)) {
-        std::ranges::stable_sort(steps);  // A merge sort, which is quick on sorted stretches.
-    }
-    return std::ranges::unique(steps).begin() - steps.begin();
 }
 
 void note_endings(const RunOverview& a, const RunOverview& b, Notes& notes) {
@@ -237,7 +220,8 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
     note_endings(a, b, notes);
     notes.push_back({Limit::only_logged_numbers});
 
-    report.steps_compared = count_steps(compared);
+    report.steps_compared = count_distinct_steps(
+        compared, [](const ComparedSeries& series) { return &series.difference.steps; });
     report.emulated = a.emulated || b.emulated;
     report.interrupted = a.end.ending != Ending::completed || b.end.ending != Ending::completed;
     report.verdict = verdict_of(report, pairing, compared, is_in_doubt);

@@ -44,14 +44,14 @@ public:
             }
             take_rank(*line);
             line->text.remove_prefix(skip_glog_prefix(line->text));
-            if (const auto bar = find_progress_bar(line->text)) {
+            const auto bar = find_progress_bar(line->text);
+            if (bar) {
                 read_bar(*bar, *line);
                 line->text = bar->printed_after;
-                if (line->text.empty()) {
-                    continue;
-                }
             }
-            read_line(*line);
+            if (!bar || !line->text.empty()) {
+                read_line(*line);
+            }
         }
     }
 
@@ -65,14 +65,14 @@ public:
     }
 
     LogTable finish() {
+        std::vector<std::string>& notes = builder_.table.notes;
         if (ignored_bar_values_) {
-            builder_.table.notes.emplace_back(
+            notes.emplace_back(
                 "The values in progress bars were not compared, only the lines printed beside "
                 "them.");
         }
-        listed_.note("Source code and the tables of nvidia-smi", builder_.table.notes);
-        rows_.skipped_texts().note("Texts and denominators beside the values",
-                                   builder_.table.notes);
+        listed_.note("Source code and the tables of nvidia-smi", notes);
+        rows_.skipped_texts.note("Texts and denominators beside the values", notes);
         separate_processes(builder_.table);
         separate_bar_values(builder_.table, bar_rows_);
         return std::move(builder_.table);
@@ -113,7 +113,9 @@ private:
         }
         note_epoch(content);
         // A bar of epochs or of an evaluation must not advance the training steps.
-        const bool moves_steps = !content.is_evaluation && (content.has_fraction || has_steps(bar));
+        const bool moves_steps =
+            !content.is_evaluation &&
+            (content.has_fraction || !bar.values.empty() || bar.total == bar_total_);
         const StepIndex step = moves_steps ? process_->bar_steps.step_of(bar) : 0;
         if (!content.has_fraction && (bar.values.empty() || !content.has_value)) {
             return;
@@ -123,15 +125,10 @@ private:
         begin_row(line);
         if (moves_steps) {
             bar_total_ = bar.total;
-            builder_.add(builder_.column(reader_step_name),
-                         PrintedNumber::exact(static_cast<double>(step)));
+            builder_.add(reader_step_name, PrintedNumber::exact(step));
         }
         line.is_unterminated = line.is_unterminated && !bar.count_may_lag;
         finish_line(line, rows_.add(fields_, line, rank_) && is_understood);
-    }
-
-    [[nodiscard]] bool has_steps(const ProgressBar& bar) const {
-        return !bar.values.empty() || bar.total == bar_total_;
     }
 
     LineContent interpret_in_block(std::string_view line) {
@@ -154,7 +151,11 @@ private:
             return;
         }
         tasks_.add_line(line.text, content.has_counter());
-        if (content.may_be_heading && !content.has_fraction && read_heading(line.text)) {
+        if (const std::string run = content.has_fraction ? "" : run_heading(line.text);
+            !run.empty()) {
+            builder_.mark_run(run);
+            builder_.mark_break();
+            process_->bar_steps = {};
             return;
         }
         if (!content.has_number) {
@@ -201,23 +202,12 @@ private:
         if (!is_value_list || std::any_of(fields_.begin(), first, is_value)) {
             return false;
         }
-        const std::uint32_t column =
-            builder_.column(first->position == 0 && !first->label.empty() ? first->label : "value");
         for (const LineField& field : list) {
             begin_row(line);
-            builder_.add(column, field.number);
+            builder_.add(first->position == 0 && !first->label.empty() ? first->label : "value",
+                         field.number);
         }
         return true;
-    }
-
-    bool read_heading(std::string_view line) {
-        const std::string heading = run_heading(line);
-        if (!heading.empty()) {
-            builder_.mark_run(heading);
-            builder_.mark_break();
-            process_->bar_steps = {};
-        }
-        return !heading.empty();
     }
 
     void note_epoch(const LineContent& content) {
@@ -246,24 +236,21 @@ private:
         }
         bool is_understood = true;
         for (std::size_t index = 0; index < cells.size(); ++index) {
-            is_understood &= read_cell(cells[index], headings_[index],
-                                       line.is_unterminated && index + 1 == cells.size());
+            const std::string_view cell = cells[index];
+            if (skip_date_or_time(cell, 0) > 0) {
+                continue;
+            }
+            PrintedNumber number;
+            const std::string_view rest = cell.substr(scan_number(cell, number));
+            if (rest != cell &&
+                (rest.empty() || rest == "%" || rest[0] == '/' || is_letter(rest[0]))) {
+                builder_.add(headings_[index], number,
+                             line.is_unterminated && index + 1 == cells.size());
+            } else {
+                is_understood &= !has_digit(cell);
+            }
         }
         finish_line(line, is_understood);
-        return true;
-    }
-
-    bool read_cell(std::string_view cell, std::string_view heading, bool is_last) {
-        if (skip_date_or_time(cell, 0) > 0) {
-            return true;
-        }
-        PrintedNumber number;
-        const std::string_view rest = cell.substr(scan_number(cell, number));
-        const bool ends_well = rest.empty() || rest == "%" || rest[0] == '/' || is_letter(rest[0]);
-        if (rest == cell || !ends_well) {
-            return !has_digit(cell);
-        }
-        builder_.add(builder_.column(heading), number, is_last);
         return true;
     }
 

@@ -22,32 +22,23 @@ LabelKind kind_in_context(const LineField& field, const Label& label) {
         case LabelKind::step:
         case LabelKind::rank:
         case LabelKind::run:
-            if (field.position > 0) {
-                return LabelKind::none;
-            }
-            return is_count && is_step_number(field.number.value) ? label.kind : LabelKind::value;
-        case LabelKind::ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
-            return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
-                                                                         : label.kind;
         case LabelKind::epoch:
             if (field.position > 0) {
                 return LabelKind::none;
             }
-            return field.unit.empty() ? label.kind : LabelKind::value;
+            return (label.kind == LabelKind::epoch ? field.unit.empty()
+                                                   : is_count && is_step_number(field.number.value))
+                       ? label.kind
+                       : LabelKind::value;
+        case LabelKind::ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
+            return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
+                                                                         : label.kind;
         default:
             return label.kind;
     }
 }
 
 }  // namespace
-
-Label& ConsoleRows::label_of(std::string_view text) {
-    const std::uint32_t number = label_numbers_.number_of(text);
-    if (number == labels_.size()) {
-        labels_.push_back(interpret_label(text));
-    }
-    return labels_[number];
-}
 
 /// Finds the epoch and the step in "Epoch: [2][10/391]", "[2, 2000] loss: 0.3" and "[10/391]".
 void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
@@ -76,7 +67,10 @@ void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
 LineContent ConsoleRows::interpret(const std::vector<LineField>& fields, std::string_view unit) {
     meanings_.clear();
     for (const LineField& field : fields) {
-        Label& label = label_of(field.label);
+        const std::uint32_t number = label_numbers_.number_of(field.label);
+        const Label& label = number < labels_.size()
+                                 ? labels_[number]
+                                 : labels_.emplace_back(interpret_label(field.label));
         meanings_.push_back({&label, kind_in_context(field, label)});
     }
     find_unnamed_counters(fields);
@@ -86,7 +80,6 @@ LineContent ConsoleRows::interpret(const std::vector<LineField>& fields, std::st
         const LineField& field = fields[index];
         const auto [label, kind] = meanings_[index];
         content.has_words |= !field.label.empty();
-        content.may_be_heading |= label->may_be_heading;
         content.is_evaluation |= label->section == Section::evaluation && !content.has_value;
         section = label->section == Section::unchanged ? section : label->section;
         if (field.is_heading && !content.has_fraction && unit.empty()) {
@@ -140,7 +133,7 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line,
             continue;
         }
         if (kind == LabelKind::epoch) {
-            builder_->add(builder_->column("epoch"), field.number);
+            builder_->add("epoch", field.number);
         } else if (kind == LabelKind::step) {
             add_step(field, *label);
         } else if (kind == LabelKind::rank && index < 3) {
@@ -151,7 +144,7 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line,
         }
     }
     if (skipped_text_ && content_.has_fraction) {
-        skipped_texts_.add(line.number);
+        skipped_texts.add(line.number);
     }
     return has_room;
 }
@@ -166,8 +159,7 @@ void ConsoleRows::add_step(const LineField& field, const Label& label) {
         return;  // This counts the batches of an evaluation, not training steps.
     }
     const bool is_named = label.kind == LabelKind::step && field.position == 0;
-    builder_->add(builder_->column(is_named ? std::string_view(label.counter_name) : "iteration"),
-                  field.number);
+    builder_->add(is_named ? std::string_view(label.counter_name) : "iteration", field.number);
 }
 
 void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
@@ -198,31 +190,27 @@ void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
 /// Returns false if there are too many series.
 bool ConsoleRows::add_value(const LineField& field, const Meaning& meaning, const Line& line) {
     build_name(field, meaning);
+    if (!builder_->has_room_for(name_)) {
+        return false;
+    }
     if (!field.is_text) {
-        if (!builder_->has_room_for(name_)) {
-            return false;
-        }
-        const std::uint32_t column = builder_->column(name_);
-        builder_->table.columns[column].may_be_prose = !field.is_assigned && content_.has_words;
-        builder_->add(column, field.number, field.ends_line && line.is_unterminated);
-        if (field.total <= 0) {
-            return true;
-        }
+        Column& column =
+            builder_->add(name_, field.number, field.ends_line && line.is_unterminated);
+        column.may_be_prose = !field.is_assigned && content_.has_words;
+    }
+    if (!field.is_text && field.total <= 0) {
+        return true;
     }
     // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
     const bool is_file = field.is_text && has_text(field.spelling, ".");
-    if ((is_file && !content_.has_fraction) || field.position > 0 ||
-        meaning.kind != LabelKind::value) {
-        skipped_text_ = true;
-        return true;
-    }
     name_ += field.is_text ? text_suffix : "#total";
-    const bool has_room = builder_->has_room_for(name_);
-    if (has_room) {
-        builder_->add(builder_->column(name_),
-                      field.is_text ? field.number : PrintedNumber::exact(field.total));
+    if ((is_file && !content_.has_fraction) || field.position > 0 ||
+        meaning.kind != LabelKind::value || !builder_->has_room_for(name_)) {
+        skipped_text_ = true;
+    } else {
+        builder_->add(name_, field.is_text ? field.number : PrintedNumber::exact(field.total));
     }
-    return has_room;
+    return true;
 }
 
 }  // namespace twinrun

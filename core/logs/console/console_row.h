@@ -15,7 +15,6 @@ struct LineContent {
     bool has_value = false;  ///< Has a number that is not a step or an epoch.
     bool has_loss = false;   ///< Has a training loss other than 0.
     bool has_step = false;
-    bool may_be_heading = false;
     bool is_evaluation = false;
     std::optional<double> epoch;
     std::optional<double> run;
@@ -37,16 +36,14 @@ public:
     /// line's prefix. Returns false if the limit on series kept a field out.
     bool add(const std::vector<LineField>& fields, const Line& line, const std::string& rank);
 
-    /// The lines with values on which some text or denominator was skipped.
-    [[nodiscard]] const SkippedLines& skipped_texts() const { return skipped_texts_; }
+    SkippedLines skipped_texts;  ///< Lines with values on which a text or denominator was skipped.
 
 private:
     struct Meaning {
-        Label* label;
+        const Label* label;
         LabelKind kind;
     };
 
-    Label& label_of(std::string_view text);
     void find_unnamed_counters(const std::vector<LineField>& fields);
     void add_step(const LineField& field, const Label& label);
     bool add_value(const LineField& field, const Meaning& meaning, const Line& line);
@@ -58,7 +55,6 @@ private:
     std::vector<Meaning> meanings_;
     std::string name_;
     double last_step_ = 0;
-    SkippedLines skipped_texts_;
 
     // The state of the line that is being added.
     LineContent content_;

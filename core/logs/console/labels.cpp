@@ -96,8 +96,6 @@ Label interpret_label(std::string_view text) {
             label.section = Section::training;
         }
     }
-    label.may_be_heading = std::ranges::any_of(all_words, is_run_noun) ||
-                           has_one_of(all_words, {"first", "second", "third", "again", "rerun"});
     label.names_loss = names_training_loss(words) && !has_one_of(words, {"best"});
     label.has_digit = has_digit(text);
     if (const std::size_t open = text.rfind('(');

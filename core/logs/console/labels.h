@@ -31,7 +31,6 @@ struct Label {
     LabelKind kind = LabelKind::value;
     Section section = Section::unchanged;  ///< What the rest of the line is about.
     bool names_section = false;            ///< If so, the name needs no "val/" prefix.
-    bool may_be_heading = false;
     bool names_loss = false;  ///< The training loss, unless the line is about evaluation.
     bool has_digit = false;
     std::optional<std::int64_t> rank;  ///< The 1 of "[rank1]" or "[GPU1]".

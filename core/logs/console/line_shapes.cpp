@@ -1,61 +1,45 @@
 #include "core/logs/console/line_shapes.h"
 
-#include "core/base/characters.h"
 #include "core/logs/console/text_values.h"
 
 namespace twinrun {
 namespace {
 
-constexpr std::size_t longest_remembered = 2000;
+/// Reads a field's numbers from the digits that are now in their place. False if out of range.
+bool reread_numbers(LineField& field) {
+    PrintedNumber total;
+    const bool has_total = scan_number(field.total_spelling, total) == field.total_spelling.size();
+    field.total = total.value;
+    if (field.is_text) {
+        field.number = number_for_text(field.spelling);
+    }
+    return has_total && (field.is_text || field.spelling.empty() ||
+                         scan_number(field.spelling, field.number) == field.spelling.size());
+}
 
 }  // namespace
 
-/// Points the shape's fields at a new line. Returns false if a number there is out of range.
-bool LineShapes::reread_numbers(Shape& shape, std::string_view line) {
-    const auto move = [&](std::string_view& part) {
-        if (!part.empty()) {
-            part = {&line[part.data() - shape.line], part.size()};
-        }
-    };
-    bool is_read = true;
-    for (LineField& field : shape.fields) {
-        move(field.label);
-        move(field.unit);
-        move(field.spelling);
-        move(field.total_spelling);
-        if (field.is_text) {
-            field.number = number_for_text(field.spelling);
-        } else if (!field.spelling.empty()) {
-            is_read &= scan_number(field.spelling, field.number) == field.spelling.size();
-        }
-        if (PrintedNumber total; !field.total_spelling.empty()) {
-            is_read &= scan_number(field.total_spelling, total) == field.total_spelling.size();
-            field.total = total.value;
-        }
-    }
-    shape.line = line.data();
-    return is_read;
-}
-
 bool LineShapes::scan(std::string_view line, std::vector<LineField>& fields) {
-    fields.clear();
+    constexpr std::size_t longest_remembered = 2000;
     if (line.size() > longest_remembered) {
+        fields.clear();
         return LineScanner::scan(line, fields);
     }
     text_.resize(line.size());
     std::ranges::transform(line, text_.begin(),
                            [](char character) { return is_digit(character) ? '0' : character; });
     Shape& shape = shapes_.at(std::hash<std::string>()(text_) % shapes_.size());
-    if (shape.text == text_ && reread_numbers(shape, line)) {
-        fields = shape.fields;
-        return true;
+    shape.line.resize(line.size());  // For a known shape, this leaves the fields' views valid.
+    std::ranges::copy(line, shape.line.begin());
+    bool is_understood = shape.text == text_ && std::ranges::all_of(shape.fields, reread_numbers);
+    if (!is_understood) {
+        shape.fields.clear();
+        is_understood = LineScanner::scan(shape.line, shape.fields);
+        const bool may_be_reused =
+            is_understood && std::ranges::none_of(shape.fields, &LineField::precedes_comma);
+        shape.text = may_be_reused ? std::optional(text_) : std::nullopt;
     }
-    const bool is_understood = LineScanner::scan(line, fields);
-    if (is_understood && std::ranges::none_of(fields, &LineField::precedes_comma)) {
-        shape.text = text_;
-        shape.line = line.data();
-        shape.fields = fields;
-    }
+    fields = shape.fields;
     return is_understood;
 }
 

@@ -16,12 +16,10 @@ public:
 
 private:
     struct Shape {
-        std::string text;            ///< The line, with every digit replaced by 0.
-        const char* line = nullptr;  ///< The start of the line that the fields point into.
+        std::optional<std::string> text;  ///< The line with 0 for each digit, if it may be reused.
+        std::string line;                 ///< What the fields point into.
         std::vector<LineField> fields;
     };
-
-    static bool reread_numbers(Shape& shape, std::string_view line);
 
     std::array<Shape, 256> shapes_;
     std::string text_;

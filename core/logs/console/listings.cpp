@@ -9,7 +9,7 @@ namespace {
 bool starts_source(std::string_view line) {
     return line.starts_with("import ") || trimmed(line).starts_with("def ") ||
            (line.starts_with("from ") && has_text(line, " import ")) ||
-           (line.starts_with("for ") && has_text(line, " in ") && line.ends_with(':'));
+           (line.starts_with("for ") && has_text(line, " in ") && line.ends_with("):"));
 }
 
 /// The log may follow the source at once, and may be indented or spelled as "loss = 0.5" too.

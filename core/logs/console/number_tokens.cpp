@@ -1,8 +1,8 @@
 #include "core/logs/console/number_tokens.h"
 
 #include <cmath>
-#include <string>
 
+#include "core/logs/tables/cell_number.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
@@ -116,22 +116,13 @@ std::size_t scan_with_commas(std::string_view line, std::size_t index, std::stri
             return index;  // A list, as in "step 1,0.693".
         }
     }
-    constexpr std::size_t longest_tail = 24;  // A fraction and an exponent.
-    std::string text(line.substr(index, end - index));
-    if (is_grouped) {
-        std::erase(text, ',');
-    } else {
-        text[comma - index] = '.';
-    }
-    const std::size_t removed = end - index - text.size();
-    text += line.substr(end, longest_tail);
-    PrintedNumber whole;
-    const std::size_t length = scan_number(text, whole);
-    if (length == 0) {
-        return index;
-    }
-    number = whole;
-    return index + length + removed;
+    PrintedNumber ignored;  // A fraction or an exponent may follow the last digit.
+    end += std::max<std::size_t>(scan_number(line.substr(end - 1), ignored), 1) - 1;
+    end -= line[end - 1] == '.' ? 1 : 0;
+    const auto whole = parse_with_mark(line.substr(index, end - index),
+                                       is_grouped ? DecimalMark::point : DecimalMark::comma);
+    number = whole.value_or(number);
+    return whole ? end : index;
 }
 
 std::size_t skip_label_suffix(std::string_view line, std::size_t index) {

@@ -29,11 +29,6 @@ Number load(std::string_view bytes) {
     return number;
 }
 
-std::string_view take_bytes(pbf_reader& message) {
-    const protozero::data_view view = message.get_view();
-    return {view.data(), view.size()};
-}
-
 std::optional<double> unpack_one(std::string_view packed, std::int32_t tensorflow_type) {
     using enum DType;
     static const std::map<std::int32_t, DType> dtypes{{1, float32}, {2, float64},   {3, int32},
@@ -56,7 +51,7 @@ double unpack_half(std::uint32_t bits, std::int32_t tensorflow_type) {
 /// The value of a TensorProto that has one element.
 std::optional<double> parse_tensor(pbf_reader tensor) {
     std::int32_t dtype = 0;
-    std::string_view packed;
+    std::string packed;
     std::vector<double> listed;
     while (tensor.next()) {
         switch (tensor.tag_and_type()) {
@@ -66,7 +61,7 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
             case tag_and_type(4, Wire::length_delimited):  // tensor_content
             case tag_and_type(5, Wire::length_delimited):  // float_val
             case tag_and_type(6, Wire::length_delimited):  // double_val
-                packed = take_bytes(tensor);
+                packed = tensor.get_string();
                 break;
             case tag_and_type(5, Wire::fixed32):
                 listed.push_back(tensor.get_float());
@@ -97,42 +92,39 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
 
 struct EventMessage {
     std::int64_t step = 0;
-    std::vector<std::pair<std::string_view, double>> scalars;
+    std::vector<std::pair<std::string, double>> scalars;
     std::int64_t other_summaries = 0;
 };
 
 /// Adds a Summary.Value message to the event.
 void parse_value(pbf_reader value, EventMessage& event) {
-    std::string_view tag;
+    std::string tag;
     std::optional<double> number;
     while (value.next()) {
-        switch (value.tag_and_type()) {
-            case tag_and_type(1, Wire::length_delimited):
-                tag = take_bytes(value);
-                break;
-            case tag_and_type(2, Wire::fixed32):  // simple_value
-                number = value.get_float();
-                break;
-            case tag_and_type(8, Wire::length_delimited):
-                number = parse_tensor(value.get_message());
-                break;
-            default:
-                value.skip();
+        if (value.tag_and_type() == tag_and_type(1, Wire::length_delimited)) {
+            tag = value.get_string();
+        } else if (value.tag_and_type() == tag_and_type(2, Wire::fixed32)) {  // simple_value
+            number = value.get_float();
+        } else if (value.tag_and_type() == tag_and_type(8, Wire::length_delimited)) {
+            number = parse_tensor(value.get_message());
+        } else {
+            value.skip();
         }
     }
     if (number) {
-        event.scalars.emplace_back(tag, *number);
+        event.scalars.emplace_back(std::move(tag), *number);
     } else if (!tag.starts_with("_hparams_")) {
         ++event.other_summaries;
     }
 }
 
-/// Returns false if the record is not a valid Event message.
-bool parse_event(std::string_view record, EventMessage& event) {
+/// Returns false if the record is not a valid Event message, or does not match its checksum.
+bool parse_record(std::string_view record, EventMessage& event) {
+    const std::string_view data = record.substr(0, record.size() - footer_size);
     event.step = 0;
     event.scalars.clear();
     try {
-        for (pbf_reader message(record.data(), record.size()); message.next();) {
+        for (pbf_reader message(data.data(), data.size()); message.next();) {
             if (message.tag_and_type() == tag_and_type(2, Wire::varint)) {
                 event.step = message.get_int64();
             } else if (message.tag_and_type() == tag_and_type(5, Wire::length_delimited)) {
@@ -147,7 +139,9 @@ bool parse_event(std::string_view record, EventMessage& event) {
     } catch (const protozero::exception&) {
         return false;
     }
-    return true;
+    // Only records with scalars are checksummed, as images are large and are not compared.
+    return event.scalars.empty() ||
+           masked_crc(data) == load<std::uint32_t>(record.substr(data.size()));
 }
 
 /// Takes the next record with its checksum, unless its length is damaged or it is cut off.
@@ -160,14 +154,6 @@ std::optional<std::string_view> take_record(std::string_view& bytes) {
         bytes.substr(header_size, load<std::uint64_t>(bytes) + footer_size);
     bytes.remove_prefix(header_size + record.size());
     return record;
-}
-
-bool parse_record(std::string_view record, EventMessage& event) {
-    const std::string_view data = record.substr(0, record.size() - footer_size);
-    // Only records with scalars are checksummed, as images are large and are not compared.
-    return parse_event(data, event) &&
-           (event.scalars.empty() ||
-            masked_crc(data) == load<std::uint32_t>(record.substr(data.size())));
 }
 
 }  // namespace
@@ -186,22 +172,20 @@ bool starts_like_event_file(std::string_view start) {
 void read_events(std::string_view bytes, const std::string& name, const std::string& prefix,
                  TableBuilder& builder) {
     builder.table.is_one_run = true;
-    const std::uint32_t step_column = builder.column(reader_step_name);
     const std::size_t size = bytes.size();
     std::int64_t damaged = 0;
     LineNumber records = 0;
     EventMessage event;
-    std::string series = prefix;
+    std::string series;
     while (const auto record = take_record(bytes)) {
         ++records;
         if (!parse_record(*record, event)) {
             ++damaged;
         } else if (!event.scalars.empty()) {
             builder.begin_row(records);
-            builder.add(step_column, PrintedNumber::exact(static_cast<double>(event.step)));
+            builder.add(reader_step_name, PrintedNumber::exact(event.step));
             for (const auto& [tag, value] : event.scalars) {
-                series.resize(prefix.size());
-                builder.add(builder.column(series.append(tag)), PrintedNumber::exact(value));
+                builder.add(series.assign(prefix).append(tag), PrintedNumber::exact(value));
             }
         }
     }

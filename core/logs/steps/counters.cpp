@@ -143,8 +143,7 @@ bool is_counter_name(std::string_view name) {
 }
 
 bool is_step_number(double value) {
-    return std::abs(value) < 0x1p52 &&
-           static_cast<double>(static_cast<std::int64_t>(value)) == value;
+    return std::abs(value) < 0x1p52 && std::trunc(value) == value;
 }
 
 Counters find_counters(const LogTable& table) {

@@ -82,20 +82,6 @@ ScalarSeries take_values_before_first_step(ScalarSeries& series, const Column& c
     return leading;
 }
 
-std::int64_t count_distinct_steps(const std::vector<ScalarSeries>& all) {
-    std::vector<StepIndex> steps;
-    const std::vector<StepIndex>* previous = nullptr;
-    for (const ScalarSeries& series : all) {
-        if (previous == nullptr ||
-            (series.steps != *previous && series.steps != all.front().steps)) {
-            steps.insert(steps.end(), series.steps.begin(), series.steps.end());
-        }
-        previous = &series.steps;
-    }
-    std::ranges::stable_sort(steps);
-    return std::ranges::unique(steps).begin() - steps.begin();
-}
-
 SkippedLines lines_of(std::vector<Row> rows, const LogTable& table) {
     std::ranges::sort(rows);
     const auto repeats = std::ranges::unique(rows, {}, [&](Row row) { return table.lines[row]; });
@@ -141,7 +127,8 @@ RunOverview assemble_run(LogTable table) {
         order.append(std::move(leading), false, run.losses);
     }
     add_missing_losses(table, rows, counters.main_series->name, run.losses);
-    run.steps = count_distinct_steps(run.losses);
+    run.steps =
+        count_distinct_steps(run.losses, [](const ScalarSeries& series) { return &series.steps; });
     run.steps_were_counted = rows.source == nullptr || order.has_counted_steps();
 
     std::vector<std::string> notes = std::move(table.notes);

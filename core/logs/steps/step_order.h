@@ -7,6 +7,20 @@
 
 namespace twinrun {
 
+/// Counts the steps that any of the series has. `steps_of(series)` points to a rising list.
+std::int64_t count_distinct_steps(const auto& all, const auto& steps_of) {
+    std::vector<StepIndex> steps;
+    const std::vector<StepIndex>* previous = nullptr;
+    for (const auto& series : all) {
+        if (previous == nullptr || (*steps_of(series) != *previous && *steps_of(series) != steps)) {
+            previous = steps_of(series);
+            steps.insert(steps.end(), previous->begin(), previous->end());
+        }
+    }
+    std::ranges::stable_sort(steps);  // A merge sort, which is quick on sorted stretches.
+    return std::ranges::unique(steps).begin() - steps.begin();
+}
+
 /// For values that are shown many times a step, as in a progress bar.
 void keep_last_of_each_step(ScalarSeries& series);
 

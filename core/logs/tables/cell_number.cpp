@@ -35,6 +35,8 @@ std::string_view without_wrapping(std::string_view cell) {
     return suffix == "%" || is_unit(suffix) ? cell.substr(0, last_digit + 1) : cell;
 }
 
+}  // namespace
+
 std::optional<PrintedNumber> parse_with_mark(std::string_view cell, DecimalMark mark) {
     const std::string_view digits = without_sign(cell);
     std::string text(cell.substr(0, cell.size() - digits.size()));
@@ -48,8 +50,6 @@ std::optional<PrintedNumber> parse_with_mark(std::string_view cell, DecimalMark 
     }
     return as_number(text);
 }
-
-}  // namespace
 
 DecimalMark decimal_mark_of(std::string_view cell) {
     cell = without_sign(cell);

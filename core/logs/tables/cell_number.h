@@ -16,4 +16,6 @@ bool has_ambiguous_comma(std::string_view cell);
 /// `mark` is used only if the cell itself does not show which decimal mark it has.
 std::optional<PrintedNumber> parse_cell(std::string_view cell, DecimalMark mark);
 
+std::optional<PrintedNumber> parse_with_mark(std::string_view cell, DecimalMark mark);
+
 }  // namespace twinrun

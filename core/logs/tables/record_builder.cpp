@@ -15,11 +15,7 @@ RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
     if (id < fields_.size()) {
         return id;
     }
-    if (id == 4 * limits::log_series) {
-        throw Error(builder_.table.file + " has more than the " +
-                    std::to_string(limits::log_series) +
-                    " series that a log may have: compare a part of it.");
-    }
+    builder_.check_limit(id / 4, limits::log_series, "series");  // Not each field is a series.
     FieldInfo& info = fields_.emplace_back(FieldInfo{.name = std::string(trimmed(name))});
     const std::string key = join(words_of(name), "");
     if (is_counter_name(info.name)) {
@@ -109,17 +105,13 @@ void RecordBuilder::add_row(LineNumber line, std::string_view run) {
     for (const Value& value : values_) {
         const FieldInfo& info = fields_[value.field];
         if (info.run.empty() || info.run == run) {
-            builder_.add(column_of(info), value.number, value.ends_file);
+            const std::string& name =
+                info.purpose == Purpose::value && !key_.empty() ? key_ : info.name;
+            const bool has_phase = info.purpose != Purpose::counter && !phase_.empty();
+            builder_.add(has_phase ? std::string_view(phase_ + name) : name, value.number,
+                         value.ends_file);
         }
     }
-}
-
-std::uint32_t RecordBuilder::column_of(const FieldInfo& info) {
-    if (info.purpose == Purpose::value && !key_.empty()) {
-        return builder_.column(phase_ + key_);
-    }
-    return info.purpose == Purpose::counter || phase_.empty() ? builder_.column(info.name)
-                                                              : builder_.column(phase_ + info.name);
 }
 
 LogTable RecordBuilder::finish() {

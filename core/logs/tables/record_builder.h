@@ -42,7 +42,6 @@ private:
     };
 
     void add_row(LineNumber line, std::string_view run);
-    std::uint32_t column_of(const FieldInfo& info);
 
     TableBuilder builder_;
     NameIndex names_;

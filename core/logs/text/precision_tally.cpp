@@ -16,11 +16,6 @@ bool is_float32(double value) {
            static_cast<float>(value) == value;
 }
 
-bool is_whole(double value) {
-    return std::abs(value) < 0x1p62 &&
-           static_cast<double>(static_cast<std::int64_t>(value)) == value;
-}
-
 bool is_shortest_float32(double value) {
     if (std::abs(value) > std::numeric_limits<float>::max()) {
         return std::isinf(value);
@@ -52,7 +47,8 @@ void PrecisionTally::add(const PrintedNumber& number) {
     changes_ += count_ > 0 && number.value != last_ ? 1 : 0;
     ++count_;
     last_ = number.value;
-    all_whole_ = all_whole_ && is_whole(number.value);
+    all_whole_ =
+        all_whole_ && std::abs(number.value) < 0x1p62 && std::trunc(number.value) == number.value;
     all_float32_ = all_float32_ && is_float32(number.value);
     any_padded_ |= number.is_padded;
     any_exponent_ |= number.has_exponent;

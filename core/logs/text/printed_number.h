@@ -16,7 +16,9 @@ struct PrintedNumber {
     bool has_exponent = false;
 
     /// For a value that was never printed, because it was stored in binary or computed.
-    static PrintedNumber exact(double value) { return {.value = value, .digits = 17}; }
+    static PrintedNumber exact(auto value) {
+        return {.value = static_cast<double>(value), .digits = 17};
+    }
 };
 
 /// Reads the number that the text starts with, "nan" and "inf" too. Returns its length, or 0.
