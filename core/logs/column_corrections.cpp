@@ -1,7 +1,6 @@
 #include "core/logs/column_corrections.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -18,7 +17,7 @@ namespace {
 /// count from 0 and the rows repeat their steps.
 bool is_rank_column(const Column& column, const LogTable& table) {
     if (!is_one_of(join(words_of(column.name), ""), {"rank", "localrank", "globalrank", "gpuid"}) ||
-        column.values.empty() || !std::ranges::all_of(column.values, is_step_number)) {
+        !std::ranges::all_of(column.values, is_step_number)) {
         return false;
     }
     const std::set ranks(column.values.begin(), column.values.end());
@@ -68,23 +67,19 @@ void split_columns(LogTable& table, const std::vector<std::uint32_t>& group_of_r
 
 }  // namespace
 
-void use_rank_column(LogTable& table) {
-    const auto found = std::ranges::find_if(
-        table.columns, [&](const Column& column) { return is_rank_column(column, table); });
-    if (found == table.columns.end()) {
-        return;
-    }
-    for (std::size_t index = 0; index < found->rows.size(); ++index) {
-        const auto rank = static_cast<Process>(found->values[index]);
-        table.processes[found->rows[index]] = rank;
-        while (table.ranks.size() <= rank) {
-            table.ranks.push_back(std::to_string(table.ranks.size()));
-        }
-    }
-    table.columns.erase(found);
-}
-
 void separate_processes(LogTable& table) {
+    const auto found = std::ranges::find_if(table.columns, [&](const Column& column) {
+        return table.ranks.size() == 1 && is_rank_column(column, table);
+    });
+    if (found != table.columns.end()) {
+        for (std::size_t index = 0; index < found->rows.size(); ++index) {
+            table.processes[found->rows[index]] = static_cast<Process>(found->values[index]);
+        }
+        for (Process rank = 1, last = std::ranges::max(table.processes); rank <= last; ++rank) {
+            table.ranks.push_back(std::to_string(rank));
+        }
+        table.columns.erase(found);
+    }
     split_columns(table, table.processes, [&](const std::string& name, Process process) {
         return "rank " + table.ranks[process] + "/" + name;
     });

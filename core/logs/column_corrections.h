@@ -6,11 +6,9 @@
 
 namespace twinrun {
 
-/// If a column says which process wrote each row, moves it to `table.processes`.
-void use_rank_column(LogTable& table);
-
 /// If several processes log a name, gives the values of rank 1 the prefix "rank 1/", and so on. A
 /// name that only one logs gets no prefix, as another rank may log it in the other run.
+/// If the rows have no process yet, a column such as "rank" may give them one.
 void separate_processes(LogTable& table);
 
 /// Marks the columns that come from progress bars as redrawn. A value of the same name on an

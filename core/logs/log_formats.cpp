@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "core/logs/console/console_log.h"
 #include "core/logs/events/event_file.h"
 #include "core/logs/steps/runs.h"
-#include "core/logs/tables/json_log.h"
-#include "core/logs/tables/table_log.h"
 #include "core/logs/text/text_cleaning.h"
 
 namespace twinrun {

@@ -130,10 +130,6 @@ std::string shown_name(const fs::path& path) {
     return printable((path.has_filename() ? path : path.parent_path()).filename().string());
 }
 
-LogTable read_log_file(const fs::path& path) {
-    return read_any_format(read_log_bytes(path), path.string());
-}
-
 /// The tags of a file in a subfolder get the name of that folder, as in "validation/loss".
 LogTable read_event_files(const fs::path& folder, const fs::path& run_folder, const Files& files) {
     TableBuilder builder(folder.string(), LogFormat::events);
@@ -175,8 +171,10 @@ std::vector<RunOverview> read_folder(const fs::path& folder) {
     }
     std::vector<RunOverview> runs;
     for (const auto& [run_folder, chosen] : by_run) {
-        LogTable table = kind == FileKind::events ? read_event_files(folder, run_folder, chosen)
-                                                  : read_log_file(folder / chosen.front());
+        LogTable table =
+            kind == FileKind::events
+                ? read_event_files(folder, run_folder, chosen)
+                : read_any_format(read_log_bytes(folder / chosen.front()), folder / chosen.front());
         if (found.size() > 1) {
             table.notes.push_back("Of the logs in the folder, only " +
                                   printable(chosen.front().string()) + " was read.");
@@ -203,7 +201,7 @@ std::vector<RunOverview> read_logs(const fs::path& path) {
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
         return read_folder(path);
     }
-    return runs_in(read_log_file(path), shown_name(path));
+    return runs_in(read_any_format(read_log_bytes(path), path), shown_name(path));
 }
 
 }  // namespace twinrun

@@ -1,4 +1,4 @@
-#include "core/logs/tables/table_log.h"
+#include "core/logs/log_formats.h"
 #include "tests/fuzz/fuzz_support.h"
 
 namespace twinrun::fuzz {

@@ -4,6 +4,7 @@
 
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
+#include "core/logs/compare/step_alignment.h"
 #include "core/logs/steps/step_order.h"
 #include "core/plan/run_setup.h"
 #include "core/trace/series_name.h"
@@ -13,63 +14,19 @@ namespace {
 
 using Notes = std::vector<Caveat>;
 
-/// Whether a log numbers its losses 0, 1, 2 and so on, as it does if it had no step numbers.
-bool has_steps_from_zero(const RunOverview& run) {
-    const ScalarSeries& loss = run.losses.front();
-    return run.info.kind == RunKind::log && loss.step_of(0) == 0 &&
-           loss.end_step() == std::ssize(loss.values);
-}
-
-/// Replaces each step N of the run with `numbers[N]`. Steps beyond the list go on at its last
-/// stride.
-void take_step_numbers(RunOverview& run, const std::vector<StepIndex>& numbers) {
-    const StepIndex count = std::ssize(numbers);
-    const StepIndex stride = std::min<StepIndex>(
-        count > 1 ? numbers.back() - numbers[count - 2] : 1, StepIndex{1} << 24);
-    for (ScalarSeries& series : run.losses) {
-        for (StepIndex& step : series.steps) {
-            const StepIndex beyond = std::min<StepIndex>(step - count + 1, StepIndex{1} << 36);
-            step = beyond > 0
-                       ? numbers.back() + beyond * stride
-                       : numbers[std::max<StepIndex>(step, 0)] + std::min<StepIndex>(step, 0);
-        }
+void note_endings(const std::string& a, const std::string& b, Notes& notes) {
+    if (!a.empty() && a == b) {
+        notes.push_back({.limit = Limit::note_on_both_runs, .subject = a});
     }
-}
-
-/// Two programs, or two loggers of one program, may number the same steps differently. Renumbers
-/// one run to fit, or else returns the offset between the steps of A and B.
-StepIndex align_steps(RunOverview& a, RunOverview& b, const SeriesTwins& losses, Notes& notes) {
-    if (has_steps_from_zero(a) != has_steps_from_zero(b) && agree_only_in_order(losses)) {
-        const bool renumbers_a = has_steps_from_zero(a);
-        const ScalarSeries& numbered = renumbers_a ? *losses.b : *losses.a;
-        if (!numbered.steps.empty()) {
-            take_step_numbers(renumbers_a ? a : b, numbered.steps);
-            notes.push_back({Limit::renumbered_steps, renumbers_a ? Side::a : Side::b});
-            return 0;
-        }
-    }
-    const StepIndex offset = find_step_offset(losses);
-    if (offset != 0) {
-        notes.push_back({Limit::shifted_steps, Side::a, offset});
-    }
-    return offset;
-}
-
-void note_endings(const RunOverview& a, const RunOverview& b, Notes& notes) {
-    if (!a.end.message.empty() && a.end.message == b.end.message) {
-        notes.push_back({.limit = Limit::note_on_both_runs, .subject = a.end.message});
-        return;
-    }
-    for (const auto& [side, run] : {std::pair(Side::a, &a), {Side::b, &b}}) {
-        if (!run->end.message.empty()) {
-            notes.push_back(
-                {.limit = Limit::note_on_run, .run = side, .subject = run->end.message});
+    for (const auto& [side, message] : {std::pair(Side::a, a), {Side::b, b}}) {
+        if (!message.empty() && a != b) {
+            notes.push_back({.limit = Limit::note_on_run, .run = side, .subject = message});
         }
     }
 }
 
 void note_limits(const ComparedSeries& loss, Notes& notes) {
-    const std::vector<StepIndex>& steps = loss.difference.steps;
+    const std::vector<StepIndex>& steps = loss.steps;
     if (steps.empty()) {
         notes.push_back({Limit::no_common_step});
         return;
@@ -83,7 +40,7 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
                          .step = steps.front(),
                          .last_step = steps.back()});
     }
-    const std::int64_t undecided = loss.difference.undecided;
+    const std::int64_t undecided = loss.undecided;
     if (undecided > 0) {
         notes.push_back({.limit = Limit::undecided_loss, .count = undecided});
     }
@@ -95,52 +52,41 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
     }
 }
 
-/// Adds a note and returns true if the run lacks its loss at a step where the other run has one.
-bool note_missing_loss(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
-    const auto missing =
-        std::ranges::find(run.losses, (is_a ? loss.a : loss.b)->name + std::string(missing_suffix),
-                          &ScalarSeries::name);
-    if (missing == run.losses.end()) {
-        return false;
-    }
-    const auto step = std::ranges::find_if(missing->steps, [&](StepIndex own) {
-        return (is_a ? loss.b->at(own - loss.offset) : loss.a->at(own + loss.offset)).has_value();
-    });
-    if (step == missing->steps.end()) {
-        return false;
-    }
-    notes.push_back({.limit = Limit::missing_loss, .run = is_a ? Side::a : Side::b, .step = *step});
-    return true;
+/// Returns the series that a reader added beside the run's loss, or null.
+const ScalarSeries* beside_loss(const RunOverview& run, std::string_view suffix) {
+    const auto found = std::ranges::find(run.losses, run.losses.front().name + std::string(suffix),
+                                         &ScalarSeries::name);
+    return found == run.losses.end() ? nullptr : &*found;
 }
 
-/// A restart goes on beyond the steps that it repeats. Lines that only replace the last losses of a
-/// run may instead quote the other run. Adds a note and returns true if the losses that they
-/// replaced differ from those of the other run.
-bool note_replaced_end(const RunOverview& run, const SeriesTwins& loss, bool is_a, Notes& notes) {
-    const ScalarSeries& own = is_a ? *loss.a : *loss.b;
-    const auto earlier =
-        std::ranges::find(run.losses, own.name + std::string(repeat_suffix), &ScalarSeries::name);
-    if (earlier == run.losses.end() || earlier->steps.size() < 2 ||
-        earlier->end_step() < own.end_step()) {
-        return false;
+/// Adds a note for each reason to doubt that the run's loss equals its twin's.
+void note_doubts(const RunOverview& run, Side side, SeriesTwins loss, bool twin_repeats,
+                 Notes& notes) {
+    if (const ScalarSeries* missing = beside_loss(run, missing_suffix)) {
+        const auto step = std::ranges::find_if(missing->steps, [&](StepIndex own) {
+            return (side == Side::a ? loss.b->at(own - loss.offset) : loss.a->at(own + loss.offset))
+                .has_value();
+        });
+        if (step != missing->steps.end()) {
+            notes.push_back({.limit = Limit::missing_loss, .run = side, .step = *step});
+        }
     }
-    SeriesTwins twins = loss;
-    (is_a ? twins.a : twins.b) = &*earlier;
-    const auto difference = compare_series(twins, nullptr).comparison.first_difference;
-    if (difference) {
-        notes.push_back({.limit = Limit::replaced_end,
-                         .run = is_a ? Side::a : Side::b,
-                         .step = difference->step});
+    // A restart goes on beyond the steps that it repeats. Lines that only replace the last losses
+    // may instead quote the other run.
+    const ScalarSeries* earlier = beside_loss(run, repeat_suffix);
+    if (!twin_repeats && earlier != nullptr && earlier->steps.size() > 1 &&
+        earlier->end_step() >= run.losses.front().end_step()) {
+        (side == Side::a ? loss.a : loss.b) = earlier;
+        if (const auto difference = compare_series(loss, nullptr).comparison.first_difference) {
+            notes.push_back({.limit = Limit::replaced_end, .run = side, .step = difference->step});
+        }
     }
-    return difference.has_value();
 }
 
 void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& compared,
                  LogReport& logs, Notes& notes) {
     for (const ComparedSeries& series : compared) {
-        SeriesComparison& entry = logs.series.emplace_back(series.difference.comparison);
-        entry.left_out =
-            entry.steps_compared == 0 ? std::optional(LeftOut::no_common_step) : std::nullopt;
+        logs.series.push_back(series.comparison);
     }
     std::int64_t unpaired = 0;
     for (const SeriesPair& pair : std::span(pairing.pairs).subspan(compared.size())) {
@@ -160,18 +106,6 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
     if (unpaired > 0) {
         notes.push_back({.limit = Limit::unpaired_series, .count = unpaired});
     }
-}
-
-/// Runs are identical only if their losses were compared: equal learning rates or sample indices
-/// say nothing about the training.
-Verdict verdict_of(const Report& report, const Pairing& pairing,
-                   const std::vector<ComparedSeries>& compared, bool is_in_doubt) {
-    if (!report.origins.empty()) {
-        return Verdict::diverged;
-    }
-    const bool loss_was_seen = pairing.has_loss && !compared.front().difference.steps.empty() &&
-                               compared.front().difference.undecided == 0;
-    return loss_was_seen && !is_in_doubt ? Verdict::identical : Verdict::inconclusive;
 }
 
 }  // namespace
@@ -194,37 +128,40 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
             report.step_offset = align_steps(a, b, twins, notes);
         }
         twins.offset = report.step_offset;
-        compared.push_back({twins, compare_series(twins, is_loss ? &result.growth : nullptr)});
+        compared.push_back(compare_series(twins, is_loss ? &result.growth : nullptr));
     }
 
     LogReport logs;
-    bool is_in_doubt = a.end.ending == Ending::failed || b.end.ending == Ending::failed;
+    // Runs are identical only if their losses were compared: equal learning rates or sample
+    // indices say nothing about the training.
+    bool loss_was_seen = false;
     if (pairing.has_loss) {
         const ComparedSeries& loss = compared.front();
-        const bool both_repeat = std::ranges::any_of(compared, [&](const ComparedSeries& series) {
-            return series.twins.a->name == loss.twins.a->name + std::string(repeat_suffix);
-        });
         logs.closeness = loss.twins.values.closeness();
-        report.first_loss_difference = loss.difference.comparison.first_difference;
-        report.largest_loss_difference = loss.difference.comparison.largest_difference;
-        for (const RunOverview* run : {&a, &b}) {
-            is_in_doubt |= note_missing_loss(*run, loss.twins, run == &a, notes);
-            is_in_doubt |= !both_repeat && note_replaced_end(*run, loss.twins, run == &a, notes);
-        }
+        report.first_loss_difference = loss.comparison.first_difference;
+        report.largest_loss_difference = loss.comparison.largest_difference;
+        const std::size_t earlier_notes = notes.size();
+        note_doubts(a, Side::a, loss.twins, beside_loss(b, repeat_suffix) != nullptr, notes);
+        note_doubts(b, Side::b, loss.twins, beside_loss(a, repeat_suffix) != nullptr, notes);
+        loss_was_seen = notes.size() == earlier_notes && !loss.steps.empty() && loss.undecided == 0;
         note_limits(loss, notes);
     } else {
         notes.push_back({Limit::no_common_loss});
     }
     list_series(pairing, compared, logs, notes);
     explain_first_difference(compared, a, report, logs);
-    note_endings(a, b, notes);
+    note_endings(a.end.message, b.end.message, notes);
     notes.push_back({Limit::only_logged_numbers});
 
-    report.steps_compared = count_distinct_steps(
-        compared, [](const ComparedSeries& series) { return &series.difference.steps; });
+    report.steps_compared =
+        count_distinct_steps(compared, [](const ComparedSeries& series) { return &series.steps; });
     report.emulated = a.emulated || b.emulated;
     report.interrupted = a.end.ending != Ending::completed || b.end.ending != Ending::completed;
-    report.verdict = verdict_of(report, pairing, compared, is_in_doubt);
+    if (!report.origins.empty()) {
+        report.verdict = Verdict::diverged;
+    } else if (loss_was_seen && a.end.ending != Ending::failed && b.end.ending != Ending::failed) {
+        report.verdict = Verdict::identical;
+    }
     report.details = std::move(logs);
     return result;
 }

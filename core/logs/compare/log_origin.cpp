@@ -13,15 +13,9 @@ namespace {
 /// Sorts the series that differs earliest to the front. Within one step, a sample index says most
 /// about the cause, then a learning rate, and then the loss, which is the first series.
 auto order_of_difference(const ComparedSeries& series) {
-    const auto& first = series.difference.comparison.first_difference;
+    const auto& first = series.comparison.first_difference;
     return std::tuple(!first, first ? first->step : 0, !is_sample_index(*series.twins.a),
                       !is_learning_rate(*series.twins.a));
-}
-
-std::optional<StepIndex> last_step_before(const ComparedSeries& series, StepIndex step) {
-    const std::vector<StepIndex>& steps = series.difference.steps;
-    const auto next = std::ranges::lower_bound(steps, step);
-    return next == steps.begin() ? std::nullopt : std::optional(*std::prev(next));
 }
 
 Evidence evidence_of(const SeriesTwins& twins, const LossDifference& gap, bool is_loss) {
@@ -44,7 +38,7 @@ Evidence evidence_of(const SeriesTwins& twins, const LossDifference& gap, bool i
 /// Says what the logs show about the steps before the first difference, which is at `step`.
 LogHistory history_before(StepIndex step, const ComparedSeries& loss,
                           std::optional<StepIndex> last_equal) {
-    const std::vector<StepIndex>& steps = loss.difference.steps;
+    const std::vector<StepIndex>& steps = loss.steps;
     if (!last_equal) {
         return step > 1 ? LogHistory::starts_late : LogHistory::differs_at_once;
     }
@@ -64,7 +58,7 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, const RunO
                               Report& report, LogReport& logs) {
     const auto first = std::ranges::min_element(all, {}, order_of_difference);
     const std::optional<LossDifference> gap =
-        first == all.end() ? std::nullopt : first->difference.comparison.first_difference;
+        first == all.end() ? std::nullopt : first->comparison.first_difference;
     if (!gap) {
         return;
     }
@@ -72,14 +66,17 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, const RunO
     const ScalarSeries& differing = *first->twins.a;
     Origin origin{.step = step, .evidence = evidence_of(first->twins, *gap, first == all.begin())};
     for (const ComparedSeries& series : all) {
-        logs.last_equal_step = std::max(logs.last_equal_step, last_step_before(series, step));
-        origin.evidence.sample_indices_agree |=
-            is_sample_index(*series.twins.a) && !is_sample_index(differing) &&
-            std::ranges::binary_search(series.difference.steps, step);
+        const std::vector<StepIndex>& steps = series.steps;
+        if (const auto next = std::ranges::lower_bound(steps, step); next != steps.begin()) {
+            logs.last_equal_step = std::max(logs.last_equal_step, std::optional(*(next - 1)));
+        }
+        origin.evidence.sample_indices_agree |= is_sample_index(*series.twins.a) &&
+                                                !is_sample_index(differing) &&
+                                                std::ranges::binary_search(steps, step);
     }
     origin.evidence.history = history_before(step, all.front(), logs.last_equal_step);
     origin.evidence.last_equal_step = origin.evidence.history == LogHistory::only_first_is_equal
-                                          ? all.front().difference.steps.front()
+                                          ? all.front().steps.front()
                                           : logs.last_equal_step.value_or(0);
     if (is_sample_index(differing)) {
         origin.cause = Cause::data;

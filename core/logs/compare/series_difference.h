@@ -13,7 +13,8 @@ struct SeriesTwins {
     StepIndex offset = 0;  ///< A step of A minus the matching step of B.
 };
 
-struct SeriesDifference {
+struct ComparedSeries {
+    SeriesTwins twins;
     SeriesComparison comparison;
     std::vector<StepIndex> steps;  ///< The steps that were compared, as A numbers them.
     /// Counts the steps at which only a recording has NaN. That may be its loss or mean that it has
@@ -22,14 +23,6 @@ struct SeriesDifference {
 };
 
 /// Adds a point for each step to `growth`, unless that is null.
-SeriesDifference compare_series(const SeriesTwins& twins, std::vector<GrowthPoint>* growth);
-
-/// Returns 1 or -1 if the losses only start alike when shifted by that many steps, as when one
-/// program counts from 0 and the other from 1. Otherwise returns 0.
-StepIndex find_step_offset(SeriesTwins losses);
-
-/// Whether the losses do not agree at their first common step, but do start alike if their step
-/// numbers are ignored.
-bool agree_only_in_order(const SeriesTwins& losses);
+ComparedSeries compare_series(const SeriesTwins& twins, std::vector<GrowthPoint>* growth);
 
 }  // namespace twinrun

@@ -1,9 +1,12 @@
 #include "core/logs/compare/series_pairing.h"
 
 #include <array>
+#include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "core/base/characters.h"
+#include "core/base/collect.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/logs/compare/series_traits.h"
@@ -13,12 +16,12 @@
 namespace twinrun {
 namespace {
 
-constexpr std::size_t none = std::string::npos;
-
 /// Ways for two names to match, from strict to loose. "Train/Loss" has the words of "train_loss",
 /// and the meaning of "loss".
 enum class Likeness : std::uint8_t { spelling, words, meaning };
 constexpr std::array likenesses{Likeness::spelling, Likeness::words, Likeness::meaning};
+
+using Pairs = std::vector<SeriesPair>;
 
 std::string key_of(const std::string& name, Likeness likeness) {
     if (likeness == Likeness::spelling) {
@@ -40,158 +43,130 @@ std::string key_of(const std::string& name, Likeness likeness) {
     return key.empty() ? name : key;
 }
 
-/// For each series of A, the index of the same series in B, or `none`.
-using Twins = std::vector<std::size_t>;
-
-/// If `pairs_first`, the first series of the two runs are twins whatever their names.
-Twins twins_by_name(const RunOverview& a, const RunOverview& b, bool pairs_first) {
-    Twins twins(a.losses.size(), none);
-    std::vector<bool> is_taken(b.losses.size());
-    if (pairs_first) {
-        twins[0] = 0;
-        is_taken[0] = true;
+/// Adds every series that is not yet in `pairs`, with its twin if it has one.
+void pair_by_name(RunOverview& a, RunOverview& b, Pairs& pairs) {
+    std::set<const ScalarSeries*> taken;
+    for (const SeriesPair& pair : pairs) {
+        taken.insert({pair.a, pair.b});
+    }
+    for (ScalarSeries& series : a.losses) {
+        if (!taken.contains(&series)) {
+            pairs.push_back({&series});
+        }
     }
     for (const Likeness likeness : likenesses) {
-        std::unordered_map<std::string, std::size_t> free;
-        for (std::size_t index = 0; index < b.losses.size(); ++index) {
-            if (!is_taken[index]) {
-                free.emplace(key_of(b.losses[index].name, likeness), index);
+        std::unordered_map<std::string, ScalarSeries*> free;
+        for (ScalarSeries& series : b.losses) {
+            if (!taken.contains(&series)) {
+                free.emplace(key_of(series.name, likeness), &series);
             }
         }
-        for (std::size_t index = 0; index < twins.size(); ++index) {
-            const auto found = free.find(key_of(a.losses[index].name, likeness));
-            if (twins[index] == none && found != free.end()) {
-                twins[index] = found->second;
-                is_taken[found->second] = true;
-                free.erase(found);
+        for (SeriesPair& pair : pairs) {
+            if (pair.b == nullptr) {
+                pair.b = std::exchange(free[key_of(pair.a->name, likeness)], nullptr);
+                taken.insert(pair.b);
             }
         }
     }
-    return twins;
+    for (ScalarSeries& series : b.losses) {
+        if (!taken.contains(&series)) {
+            pairs.push_back({nullptr, &series});
+        }
+    }
 }
 
-std::size_t find_by_name(const RunOverview& run, const std::string& name) {
+ScalarSeries* find_by_name(RunOverview& run, const std::string& name,
+                           Likeness loosest = Likeness::meaning) {
     for (const Likeness likeness : likenesses) {
-        const auto found = std::ranges::find(run.losses, key_of(name, likeness), [&](auto& series) {
-            return key_of(series.name, likeness);
-        });
-        if (found != run.losses.end()) {
-            return found - run.losses.begin();
+        for (ScalarSeries& series : run.losses) {
+            if (likeness <= loosest && key_of(series.name, likeness) == key_of(name, likeness)) {
+                return &series;
+            }
         }
     }
-    return none;
+    return nullptr;
 }
 
-std::size_t require_name(const RunOverview& run, const std::string& name, const std::string& side) {
-    const std::size_t index = find_by_name(run, name);
-    if (index != none) {
-        return index;
+ScalarSeries* require_name(RunOverview& run, const std::string& name, const std::string& side) {
+    if (ScalarSeries* series = find_by_name(run, name)) {
+        return series;
     }
-    constexpr std::size_t most_listed = 100;
-    std::vector<std::string> names;
-    for (std::size_t next = 0; next < std::min(run.losses.size(), most_listed); ++next) {
-        names.push_back(run.losses[next].name);
-    }
+    const auto listed = std::span(run.losses).first(std::min(run.losses.size(), 100UL));
     const std::string file = RunSetup(run.info).file;
     throw Error("Run " + side + (file.empty() ? "" : " (" + file + ")") + " has no series named " +
-                printable(name) + ": give --series one of " + join(names, ", ") +
-                (run.losses.size() > most_listed ? " and so on" : "") +
+                printable(name) + ": give --series one of " +
+                join(collect(listed, &ScalarSeries::name), ", ") +
+                (run.losses.size() > listed.size() ? " and so on" : "") +
                 ", or pair two names as A_NAME=B_NAME.");
 }
 
-using IndexPair = std::pair<std::size_t, std::size_t>;
-
 /// Finds the series that "NAME" or "A_NAME=B_NAME" stands for. A name may have an equals sign of
 /// its own, as "recall@thr=0.5" does.
-IndexPair resolve_choice(const RunOverview& a, const RunOverview& b, const std::string& choice) {
-    const bool is_a_name =
-        std::ranges::find(a.losses, choice, &ScalarSeries::name) != a.losses.end();
-    std::size_t sign = is_a_name ? none : choice.find('=');
+SeriesPair resolve_choice(RunOverview& a, RunOverview& b, const std::string& choice) {
+    constexpr std::size_t none = std::string::npos;
+    std::size_t sign =
+        find_by_name(a, choice, Likeness::spelling) != nullptr ? none : choice.find('=');
     for (std::size_t next = sign; next != none; next = choice.find('=', next + 1)) {
-        sign = find_by_name(a, choice.substr(0, next)) != none ? next : sign;
+        sign = find_by_name(a, choice.substr(0, next)) != nullptr ? next : sign;
     }
-    const std::size_t in_a = require_name(a, choice.substr(0, sign), "A");
-    return {in_a, require_name(b, sign == none ? choice : choice.substr(sign + 1), "B")};
+    return {require_name(a, choice.substr(0, sign), "A"),
+            require_name(b, choice.substr(sign + 1), "B")};
 }
 
-struct Loss {
-    const RunOverview* run;
-    std::size_t own;   ///< The series that this run alone would give as its loss.
-    std::size_t twin;  ///< Its series with the name of the other run's loss.
-
-    [[nodiscard]] bool is_plausible() const {
-        return own != none &&
-               (run->info.kind == RunKind::recording || may_be_loss(run->losses[own]));
+/// Returns each run's loss. They are compared unless `left_out` is set, even if their names differ.
+SeriesPair pair_losses(RunOverview& a, RunOverview& b) {
+    const SeriesPair own{find_loss(a), find_loss(b)};
+    const bool are_losses = may_be_loss(own.a, a) && may_be_loss(own.b, b);
+    // An accuracy cannot stand in for a run's own loss, nor a final loss for that of each step.
+    const auto may_stand_in = [&](const ScalarSeries* twin, const ScalarSeries* loss) {
+        return loss == nullptr ||
+               ((names_loss(words_of(twin->name)) || !names_loss(words_of(loss->name))) &&
+                (!are_losses || 2 * twin->values.size() >= loss->values.size()));
+    };
+    Pairs pairs;
+    pair_by_name(a, b, pairs);
+    std::erase_if(pairs,
+                  [](const SeriesPair& pair) { return pair.a == nullptr || pair.b == nullptr; });
+    if (const auto pair = std::ranges::find(pairs, own.a, &SeriesPair::a);
+        pair != pairs.end() && may_stand_in(pair->b, own.b)) {
+        return *pair;
     }
-
-    /// An accuracy cannot stand in for the loss of a run that has one.
-    [[nodiscard]] bool twin_may_stand_in() const {
-        const auto is_named = [&](std::size_t index) {
-            return index != none && names_loss(words_of(run->losses[index].name));
-        };
-        return twin != none && (is_named(twin) || !is_named(own));
+    if (const auto pair = std::ranges::find(pairs, own.b, &SeriesPair::b);
+        pair != pairs.end() && may_stand_in(pair->a, own.a)) {
+        return *pair;
     }
-
-    /// A "train_loss" of each epoch is not the twin of a "train_loss" of each step.
-    [[nodiscard]] bool twin_is_as_good() const {
-        return twin_may_stand_in() && (own == none || 2 * run->losses[twin].values.size() >=
-                                                          run->losses[own].values.size());
-    }
-};
-
-/// Returns the two series that are compared as the loss, whose names may differ.
-std::optional<IndexPair> pair_losses(const RunOverview& a, const RunOverview& b) {
-    const Twins twins = twins_by_name(a, b, false);
-    const std::size_t own_a = find_loss(a).value_or(none);
-    const std::size_t own_b = find_loss(b).value_or(none);
-    const auto found = own_b == none ? twins.end() : std::ranges::find(twins, own_b);
-    const Loss in_a{&a, own_a, found == twins.end() ? none : found - twins.begin()};
-    const Loss in_b{&b, own_b, own_a == none ? none : twins[own_a]};
-    const bool are_plausible = in_a.is_plausible() && in_b.is_plausible();
-    if (are_plausible ? in_b.twin_is_as_good() : in_b.twin_may_stand_in()) {
-        return IndexPair(own_a, in_b.twin);
-    }
-    if (are_plausible ? in_a.twin_is_as_good() : in_a.twin_may_stand_in()) {
-        return IndexPair(in_a.twin, own_b);
-    }
-    return are_plausible ? std::optional(IndexPair(own_a, own_b)) : std::nullopt;
+    return {own.a, own.b, are_losses ? std::nullopt : std::optional(LeftOut::only_in_a)};
 }
 
 bool is_set_aside(std::string_view name) {
     return has_text(name, repeat_suffix) || has_text(name, before_suffix);
 }
 
-/// If both series of a pair have a companion such as "#repeat", adds the companions as a pair too.
-/// Their names need not match, as those of the two series need not.
-void add_set_aside(const RunOverview& a, const RunOverview& b, std::vector<IndexPair>& pairs) {
-    for (const auto& [in_a, in_b] : std::vector(pairs)) {
-        const std::string& name = a.losses[in_a].name;
-        for (std::size_t index = 0; index < a.losses.size(); ++index) {
-            const std::string& other = a.losses[index].name;
-            if (!other.starts_with(name + "#") || !is_set_aside(other)) {
-                continue;
-            }
-            const auto twin = std::ranges::find(
-                b.losses, b.losses[in_b].name + other.substr(name.size()), &ScalarSeries::name);
-            const IndexPair pair(index, twin - b.losses.begin());
-            if (twin != b.losses.end() && std::ranges::find(pairs, pair) == pairs.end()) {
-                pairs.push_back(pair);
-            }
+/// Adds a pair with its companions such as "#repeat", whose names need not match either.
+void require(SeriesPair pair, RunOverview& a, RunOverview& b, Pairs& pairs) {
+    const auto add = [&](ScalarSeries* in_a, ScalarSeries* in_b) {
+        if (in_b != nullptr && std::ranges::none_of(pairs, [&](const SeriesPair& known) {
+                return known.a == in_a && known.b == in_b;
+            })) {
+            pairs.push_back({in_a, in_b});
+        }
+    };
+    add(pair.a, pair.b);
+    for (ScalarSeries& other : a.losses) {
+        if (other.name.starts_with(pair.a->name + "#") && is_set_aside(other.name)) {
+            const std::string twin = pair.b->name + other.name.substr(pair.a->name.size());
+            add(&other, find_by_name(b, twin, Likeness::spelling));
         }
     }
 }
 
-void move_to_front(RunOverview& run, std::size_t index) {
-    if (index < run.losses.size()) {
-        const auto loss = run.losses.begin() + static_cast<std::ptrdiff_t>(index);
-        std::rotate(run.losses.begin(), loss, loss + 1);
+void move_to_front(RunOverview& run, ScalarSeries* series) {
+    if (series != nullptr) {
+        std::rotate(run.losses.data(), series, series + 1);
     }
 }
 
-std::optional<LeftOut> reason_to_skip(const SeriesPair& pair, bool has_choice) {
-    if (has_choice) {
-        return LeftOut::not_chosen;
-    }
+std::optional<LeftOut> reason_to_skip(const SeriesPair& pair) {
     for (const ScalarSeries* series : {pair.a, pair.b}) {
         if (const auto reason = series == nullptr ? std::nullopt : reason_to_leave_out(*series)) {
             return reason;
@@ -210,46 +185,21 @@ std::optional<LeftOut> reason_to_skip(const SeriesPair& pair, bool has_choice) {
 }  // namespace
 
 Pairing pair_series(RunOverview& a, RunOverview& b, std::span<const std::string> chosen) {
-    const auto loss = chosen.empty() ? pair_losses(a, b) : resolve_choice(a, b, chosen.front());
-    move_to_front(a, loss ? loss->first : find_loss(a).value_or(none));
-    move_to_front(b, loss ? loss->second : find_loss(b).value_or(none));
-    std::vector<IndexPair> required(loss ? 1 : 0);  // These pairs are always compared.
+    const SeriesPair loss =
+        chosen.empty() ? pair_losses(a, b) : resolve_choice(a, b, chosen.front());
+    move_to_front(a, loss.a);
+    move_to_front(b, loss.b);
+    Pairing pairing{.has_loss = !loss.left_out};
+    if (pairing.has_loss) {
+        require({a.losses.data(), b.losses.data()}, a, b, pairing.pairs);
+    }
     for (const std::string& choice : chosen) {
-        const IndexPair pair = resolve_choice(a, b, choice);
-        if (std::ranges::find(required, pair) == required.end()) {
-            required.push_back(pair);
-        }
+        require(resolve_choice(a, b, choice), a, b, pairing.pairs);
     }
-    add_set_aside(a, b, required);
-
-    Pairing pairing{.has_loss = loss.has_value()};
-    const Twins twins = twins_by_name(a, b, chosen.empty() && loss);
-    std::vector<bool> done_a(a.losses.size());
-    std::vector<bool> done_b(b.losses.size());
-    const auto take = [](RunOverview& run, std::vector<bool>& done, std::size_t index) {
-        if (index != none) {
-            done[index] = true;
-        }
-        return index == none ? nullptr : &run.losses[index];
-    };
-    const auto add = [&](std::size_t in_a, std::size_t in_b) {
-        pairing.pairs.push_back({take(a, done_a, in_a), take(b, done_b, in_b)});
-    };
-    for (const auto& [in_a, in_b] : required) {
-        add(in_a, in_b);
-    }
-    for (std::size_t index = 0; index < twins.size(); ++index) {
-        if (!done_a[index]) {
-            add(index, twins[index] != none && !done_b[twins[index]] ? twins[index] : none);
-        }
-    }
-    for (std::size_t index = 0; index < done_b.size(); ++index) {
-        if (!done_b[index]) {
-            add(none, index);
-        }
-    }
-    for (SeriesPair& pair : std::span(pairing.pairs).subspan(required.size())) {
-        pair.left_out = reason_to_skip(pair, !chosen.empty());
+    const std::size_t required = pairing.pairs.size();
+    pair_by_name(a, b, pairing.pairs);
+    for (SeriesPair& pair : std::span(pairing.pairs).subspan(required)) {
+        pair.left_out = chosen.empty() ? reason_to_skip(pair) : LeftOut::not_chosen;
     }
     std::ranges::stable_partition(pairing.pairs, std::logical_not(), &SeriesPair::left_out);
     return pairing;

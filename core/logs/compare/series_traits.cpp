@@ -39,12 +39,6 @@ bool names_time(const std::string& name, const Words& words) {
            (words.size() > 1 && words.back() == "s" && words.front().starts_with("step"));
 }
 
-bool names_memory(const std::string& name, const Words& words) {
-    return has_one_of(words, {"mem", "memory", "vram", "ram", "rss", "kb", "mb", "gb", "mib", "gib",
-                              "allocated", "reserved"}) ||
-           has_part(name, {"MiB", "GiB", "KiB", "(G)"});
-}
-
 /// A class may have any name, as in "AP-time" or "f1_TIME". Only a name such as "f1_time" is more
 /// likely to say how long the metric took.
 bool is_metric_of_class(const std::string& name, const Words& words) {
@@ -67,57 +61,33 @@ bool is_metric(const std::string& name, const Words& words) {
                         "throughput", "mem", "memory", "mb", "gb", "mib", "gib"}));
 }
 
-/// Whether the values look like seconds or milliseconds since 1970.
-bool holds_clock_times(const ScalarSeries& series) {
-    const double scale = series.values.front() > 1e12 ? 1e3 : 1;
-    return series.values.front() > 1.2e9 * scale && series.values.back() < 4e9 * scale &&
-           std::ranges::is_sorted(series.values);
-}
-
 std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words& words) {
     const bool is_whole = series.precision.dtype == DType::int64;
     if (!words.empty() && words.back() == "data" && words.size() <= 2 && !is_whole) {
         return LeftOut::time;  // The loading time in the meters of PyTorch's ImageNet example.
     }
-    if (!is_unlabelled(words) || series.values.size() < 2) {
+    if (!is_unlabelled(words) || series.values.size() < 2 ||
+        !std::ranges::is_sorted(series.values)) {
         return std::nullopt;
     }
-    if (holds_clock_times(series)) {
-        return LeftOut::time;
+    const double first = series.values.front();
+    const double last = series.values.back();
+    if (const double scale = first > 1e12 ? 1e3 : 1; first > 1.2e9 * scale && last < 4e9 * scale) {
+        return LeftOut::time;  // Seconds or milliseconds since 1970.
     }
-    const auto [least, most] = std::ranges::minmax(series.values);
-    return is_whole && least >= 100 && least == most ? std::optional(LeftOut::constant)
+    return is_whole && first >= 100 && first == last ? std::optional(LeftOut::constant)
                                                      : std::nullopt;
 }
 
 /// Counts the words, such as "box" or "epoch", that set a loss apart from the total loss of a step.
-std::ptrdiff_t count_qualifiers(const Words& words) {
-    return std::ranges::count_if(words, [](const std::string& word) {
+std::ptrdiff_t count_qualifiers(const ScalarSeries& series) {
+    return std::ranges::count_if(words_of(series.name), [](const std::string& word) {
         return !is_one_of(word, {"loss", "train", "training", "total", "step", "batch", "iter"});
     });
 }
 
 bool is_training_loss(const ScalarSeries& series) {
     return names_training_loss(words_of(stem_of(series.name))) && !reason_to_leave_out(series);
-}
-
-/// Returns the series that may be the loss. A name that ends with the first step is a setting or an
-/// initial value, and says nothing about the training.
-std::vector<const ScalarSeries*> loss_candidates(const RunOverview& run) {
-    StepIndex first_step = std::numeric_limits<StepIndex>::max();
-    for (const ScalarSeries& series : run.losses) {
-        first_step = std::min(first_step, series.step_of(0));
-    }
-    std::vector<const ScalarSeries*> candidates;
-    for (const ScalarSeries& series : run.losses) {
-        const bool has_fractions = series.precision.dtype != DType::int64;
-        if ((run.steps <= 1 || series.end_step() > first_step + 1) &&
-            (is_training_loss(series) ||
-             (has_fractions && !is_learning_rate(series) && !reason_to_leave_out(series)))) {
-            candidates.push_back(&series);
-        }
-    }
-    return candidates;
 }
 
 }  // namespace
@@ -150,7 +120,9 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (names_time(name, words)) {
         return LeftOut::time;
     }
-    if (names_memory(name, words)) {
+    if (has_one_of(words, {"mem", "memory", "vram", "ram", "rss", "kb", "mb", "gb", "mib", "gib",
+                           "allocated", "reserved"}) ||
+        has_part(name, {"MiB", "GiB", "KiB", "(G)"})) {
         return LeftOut::memory;
     }
     if (has_one_of(words, {"util", "utilization", "watts", "system", "gpu", "cpu"})) {
@@ -168,28 +140,34 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     return reason_by_values(series, words);
 }
 
-std::optional<std::size_t> find_loss(const RunOverview& run) {
+ScalarSeries* find_loss(RunOverview& run) {
     if (run.info.kind == RunKind::recording && !run.losses.empty()) {
-        return 0;
+        return run.losses.data();
     }
-    const std::vector<const ScalarSeries*> candidates = loss_candidates(run);
+    StepIndex first_step = std::numeric_limits<StepIndex>::max();
     std::size_t longest = 0;
-    for (const ScalarSeries* series : candidates) {
-        longest = std::max(longest, is_training_loss(*series) ? series->values.size() : 0);
+    for (const ScalarSeries& series : run.losses) {
+        first_step = std::min(first_step, series.step_of(0));
+        longest = std::max(longest, is_training_loss(series) ? series.values.size() : 0);
     }
-    const auto best = std::ranges::max_element(candidates, {}, [&](const ScalarSeries* series) {
-        const bool is_named = is_training_loss(*series);
-        const std::size_t size = is_named ? series->values.size() : 0;
-        return std::tuple(series->values.size() > 1, is_named, is_named && !may_be_timing(*series),
-                          2 * size >= longest,
-                          is_named ? -count_qualifiers(words_of(series->name)) : 0, size);
-    });
-    return best == candidates.end() ? std::nullopt
-                                    : std::optional<std::size_t>(*best - run.losses.data());
+    const auto score = [&](const ScalarSeries& series) {
+        const bool is_named = is_training_loss(series);
+        // A name that ends with the first step is a setting, or says nothing about the training.
+        const bool fits = (run.steps <= 1 || series.end_step() > first_step + 1) &&
+                          (is_named || (series.precision.dtype != DType::int64 &&
+                                        !is_learning_rate(series) && !reason_to_leave_out(series)));
+        const std::size_t size = is_named ? series.values.size() : 0;
+        return std::tuple(fits, series.values.size() > 1, is_named,
+                          is_named && !may_be_timing(series), 2 * size >= longest,
+                          is_named ? -count_qualifiers(series) : 0, size);
+    };
+    const auto best = std::ranges::max_element(run.losses, {}, score);
+    return best != run.losses.end() && std::get<0>(score(*best)) ? &*best : nullptr;
 }
 
-bool may_be_loss(const ScalarSeries& series) {
-    return is_training_loss(series) || is_unlabelled(words_of(without_rank(series.name)));
+bool may_be_loss(const ScalarSeries* series, const RunOverview& run) {
+    return series != nullptr && (run.info.kind == RunKind::recording || is_training_loss(*series) ||
+                                 is_unlabelled(words_of(without_rank(series->name))));
 }
 
 bool may_be_timing(const ScalarSeries& series) {

@@ -11,12 +11,12 @@ namespace twinrun {
 /// the series should be compared.
 std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series);
 
-/// Returns the index of the training loss: a series that is named like one, or else the first that
-/// has fractions. Series with several steps are preferred. In a recording, it is always the first.
-std::optional<std::size_t> find_loss(const RunOverview& run);
+/// Returns the training loss, or null: a series that is named like one, or else the first that has
+/// fractions. Series with several steps are preferred. In a recording, it is always the first.
+ScalarSeries* find_loss(RunOverview& run);
 
-/// Whether the series is named like a training loss, or has no name of its own.
-bool may_be_loss(const ScalarSeries& series);
+/// Whether the series is from a recording, is named like a training loss, or has no name.
+bool may_be_loss(const ScalarSeries* series, const RunOverview& run);
 
 /// Whether the name is like "batch_cost". That is a time, unless the log has no other loss.
 bool may_be_timing(const ScalarSeries& series);

@@ -1,5 +1,3 @@
-#include "core/logs/console/console_log.h"
-
 #include <map>
 
 #include "core/base/text.h"
@@ -10,6 +8,7 @@
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/progress_bar.h"
 #include "core/logs/console/rank_prefix.h"
+#include "core/logs/log_formats.h"
 #include "core/logs/steps/counters.h"
 
 namespace twinrun {
@@ -106,7 +105,7 @@ private:
         fields_.clear();
         bool is_understood = LineScanner::scan(bar.description, fields_);
         is_understood &= LineScanner::scan(bar.values, fields_);
-        const LineContent content = rows_.interpret(fields_);
+        const LineContent& content = rows_.interpret(fields_);
         if (!reads_bars_) {
             ignored_bar_values_ |= content.has_value;
             return;
@@ -131,10 +130,10 @@ private:
         finish_line(line, rows_.add(fields_, line, rank_) && is_understood);
     }
 
-    LineContent interpret_in_block(std::string_view line) {
+    const LineContent& interpret_in_block(std::string_view line) {
         const std::size_t indent = skip_spaces(line, skip_date_or_time(line, 0));
         const bool is_in_block = indent >= process_->block_indent;
-        const auto content = rows_.interpret(fields_, is_in_block ? process_->block_unit : "");
+        const auto& content = rows_.interpret(fields_, is_in_block ? process_->block_unit : "");
         if (!is_in_block || content.unit != process_->block_unit) {
             process_->block_unit = trimmed(line).ends_with(':') ? content.unit : "";
             process_->block_indent = indent + 2;  // Megatron indents its step lines by one space.
@@ -144,7 +143,7 @@ private:
 
     void read_line(const Line& line) {
         const bool is_understood = shapes_.scan(line.text, fields_);
-        const LineContent content = interpret_in_block(line.text);
+        const LineContent& content = interpret_in_block(line.text);
         if (process_->listings.contain(line.text, content)) {
             listed_.add(line.number);
             builder_.mark_break();

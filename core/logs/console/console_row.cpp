@@ -64,7 +64,8 @@ void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
     }
 }
 
-LineContent ConsoleRows::interpret(const std::vector<LineField>& fields, std::string_view unit) {
+const LineContent& ConsoleRows::interpret(const std::vector<LineField>& fields,
+                                          std::string_view unit) {
     meanings_.clear();
     for (const LineField& field : fields) {
         const std::uint32_t number = label_numbers_.number_of(field.label);
@@ -74,7 +75,7 @@ LineContent ConsoleRows::interpret(const std::vector<LineField>& fields, std::st
         meanings_.push_back({&label, kind_in_context(field, label)});
     }
     find_unnamed_counters(fields);
-    LineContent content{.unit = unit};
+    LineContent& content = content_ = {.unit = unit};
     Section section = Section::training;
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
@@ -101,7 +102,7 @@ LineContent ConsoleRows::interpret(const std::vector<LineField>& fields, std::st
         }
     }
     content.unit = content.has_counter() ? "" : content.unit;
-    return content_ = content;
+    return content;
 }
 
 bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line,

@@ -30,7 +30,7 @@ public:
     explicit ConsoleRows(TableBuilder& builder) : builder_(&builder) {}
 
     /// Works out what each field is. `unit` is that of a heading above the line, if there is one.
-    LineContent interpret(const std::vector<LineField>& fields, std::string_view unit = {});
+    const LineContent& interpret(const std::vector<LineField>& fields, std::string_view unit = {});
 
     /// Adds the fields that were interpreted last to the current row. `rank` is the one from the
     /// line's prefix. Returns false if the limit on series kept a field out.

@@ -32,9 +32,7 @@ bool is_run_noun(std::string_view word) {
     return is_one_of(word, {"run", "trial", "experiment", "log", "output"});
 }
 
-LabelKind kind_of(std::string_view text, const Words& words) {
-    const std::string_view plain = trimmed(text.substr(0, text.find('(')));
-    const std::string_view last = last_words(plain, 1);
+LabelKind kind_of(std::string_view last, const Words& words) {
     if (is_ignored(last)) {
         return LabelKind::ignored;
     }
@@ -82,19 +80,14 @@ Label interpret_label(std::string_view text) {
     const Words all_words = words_of(text);
     const std::string_view name = last_words(text, most_label_words);
     const Words words = words_of(name);
-    Label label{.name = std::string(name), .kind = kind_of(name, words)};
-    label.counter_name =
-        has_one_of(words, {"global"})
-            ? "global step"
-            : lower_case(std::string(last_words(trimmed(name.substr(0, name.find('('))), 1)));
+    const std::string last(last_words(trimmed(name.substr(0, name.find('('))), 1));
+    Label label{.name = std::string(name), .kind = kind_of(last, words)};
+    label.counter_name = has_one_of(words, {"global"}) ? "global step" : lower_case(last);
     label.names_section = names_training(words) || names_evaluation(words);
     // "val loss" makes the rest of the line evaluation, but "val_loss" and "data/test" do not.
-    if (text.find_first_of("_/.") == std::string_view::npos) {
-        if (names_evaluation(all_words)) {
-            label.section = Section::evaluation;
-        } else if (names_training(all_words)) {
-            label.section = Section::training;
-        }
+    if (text.find_first_of("_/.") == std::string_view::npos &&
+        (names_evaluation(all_words) || names_training(all_words))) {
+        label.section = names_evaluation(all_words) ? Section::evaluation : Section::training;
     }
     label.names_loss = names_training_loss(words) && !has_one_of(words, {"best"});
     label.has_digit = has_digit(text);

@@ -3,6 +3,7 @@
 #include "core/logs/compare/series_traits.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/text_values.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 
@@ -49,7 +50,9 @@ void LineScanner::take_word() {
     const std::size_t begin = index_;
     index_ = word_end(begin);
     const std::string_view word = line_.substr(begin, index_ - begin);
-    if (at(index_) == '(' && is_value_wrapper(word)) {
+    if (at(index_) == '(' &&
+        (word.starts_with("np.") ||
+         is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}))) {
         ++index_;
         wrapper_depth_ = ++depth_;
         return;
@@ -60,11 +63,12 @@ void LineScanner::take_word() {
     }
     index_ = skip_label_suffix(line_, index_);
     const char* const start = &line_[begin];
-    const bool continues = !label_.empty() && position_ == 0 &&
-                           label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
-    if (is_log_level(word) || is_sample_name(word, is_assignment(line_, index_))) {
-        is_understood_ = is_understood_ && !hides_a_fraction(word);
-        skipped_text_ = skipped_text_ || !is_log_level(word);
+    const bool continues =
+        awaits_value() && label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
+    const bool is_log_level = is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
+    if (is_log_level || is_sample_name(word, is_assignment(line_, index_))) {
+        is_understood_ &= !hides_a_fraction(word);
+        skipped_text_ |= !is_log_level;
         end_label();
     } else if (continues) {
         label_ = {label_.data(), label_.size() + 1 + index_ - begin};
@@ -77,10 +81,6 @@ void LineScanner::take_word() {
             end_label();
         }
     }
-    take_text();
-}
-
-void LineScanner::take_text() {
     if (const std::string_view text = find_text_value(label_, line_, index_); !text.empty()) {
         index_ = static_cast<std::size_t>(text.data() - line_.data()) + text.size();
         add({.spelling = text, .number = number_for_text(text), .is_text = true});
@@ -123,21 +123,17 @@ void LineScanner::take_number() {
     }
     field.spelling = line_.substr(begin, length);
     if (field.number.is_integer) {
-        take_commas(field, begin);
+        // A comma can be part of a number only after a label and outside brackets.
+        field.precedes_comma =
+            at(index_) == ',' && is_digit(at(index_ + 1)) && awaits_value() && depth_ == 0;
+        if (field.precedes_comma) {
+            index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
+        }
         take_total(field);
     }
     if (take_unit(field)) {
         take_rate_name(field);
         add(field);
-    }
-}
-
-/// A comma can be part of a number only after a label and outside brackets. Elsewhere it is a list.
-void LineScanner::take_commas(LineField& field, std::size_t begin) {
-    if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && position_ == 0 &&
-        depth_ == 0) {
-        field.precedes_comma = true;
-        index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
     }
 }
 
@@ -170,8 +166,8 @@ bool LineScanner::take_unit(LineField& field) {
         return false;
     }
     // In "loss 0.3 tok/s 1200", what looks like a unit is the next label.
-    const bool is_label = is_assignment(line_, end) || (!label_.empty() && position_ == 0 &&
-                                                        is_digit(at(skip_spaces(line_, end))));
+    const bool is_label =
+        is_assignment(line_, end) || (awaits_value() && is_digit(at(skip_spaces(line_, end))));
     if (is_attached || (!is_label && is_unit(word))) {
         field.unit = word;
         index_ = end;
@@ -181,7 +177,7 @@ bool LineScanner::take_unit(LineField& field) {
 
 /// A number without a label may have its name after it, as in "| 40.2% bf16 MFU |".
 void LineScanner::take_rate_name(LineField& field) {
-    if (!field.unit.empty() || (!label_.empty() && position_ == 0)) {
+    if (!field.unit.empty() || awaits_value()) {
         return;
     }
     const std::size_t begin =
@@ -204,7 +200,7 @@ void LineScanner::take_punctuation() {
         index_ = std::min(line_.find_first_of(" \t,;|'\")]}", index_), line_.size());
         end_label();
     } else if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
-        assigned_by_ = position_ == 0 && !label_.empty() ? character : assigned_by_;
+        assigned_by_ = awaits_value() ? character : assigned_by_;
     } else if (character == '(' || character == '[') {
         ++depth_;
     } else if (character == ')' || character == ']') {
@@ -217,7 +213,7 @@ void LineScanner::take_punctuation() {
 
 void LineScanner::skip_token(bool is_understood) {
     index_ = word_end(index_);
-    is_understood_ = is_understood_ && is_understood;
+    is_understood_ &= is_understood;
     end_label();
 }
 
@@ -241,9 +237,9 @@ void LineScanner::add(LineField field) {
 }
 
 void LineScanner::end_label(bool is_heading) {
-    if (!label_.empty() && position_ == 0) {
+    if (awaits_value()) {
         fields_->push_back({.label = label_, .is_heading = is_heading});
-        is_understood_ = is_understood_ && !hides_a_fraction(label_);
+        is_understood_ &= !hides_a_fraction(label_);
     }
     label_ = {};
     position_ = 0;

@@ -37,14 +37,13 @@ private:
         : line_(line), fields_(&fields) {}
 
     [[nodiscard]] char at(std::size_t index) const { return character_at(line_, index); }
+    [[nodiscard]] bool awaits_value() const { return !label_.empty() && position_ == 0; }
     [[nodiscard]] std::size_t word_end(std::size_t begin) const;
 
     void take_word();
-    void take_text();
     bool take_non_finite();
     void take_number();
     void take_punctuation();
-    void take_commas(LineField& field, std::size_t begin);
     void take_total(LineField& field);
     bool take_unit(LineField& field);
     void take_rate_name(LineField& field);

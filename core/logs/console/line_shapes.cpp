@@ -8,7 +8,8 @@ namespace {
 /// Reads a field's numbers from the digits that are now in their place. False if out of range.
 bool reread_numbers(LineField& field) {
     PrintedNumber total;
-    const bool has_total = scan_number(field.total_spelling, total) == field.total_spelling.size();
+    const bool has_total = field.total_spelling.empty() ||
+                           scan_number(field.total_spelling, total) == field.total_spelling.size();
     field.total = total.value;
     if (field.is_text) {
         field.number = number_for_text(field.spelling);

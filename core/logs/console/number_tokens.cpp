@@ -74,16 +74,6 @@ std::size_t scan_non_finite_word(std::string_view line, std::size_t index, std::
                : length;
 }
 
-bool is_value_wrapper(std::string_view word) {
-    return is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}) ||
-           word.starts_with("np.");
-}
-
-bool is_log_level(std::string_view word) {
-    return word.size() >= 4 && word[1] <= 'Z' &&
-           is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
-}
-
 std::size_t skip_date_or_time(std::string_view line, std::size_t index) {
     const std::size_t date_end = skip_date(line, index);
     const bool joined = date_end != index && has_text("T _", line.substr(date_end, 1));
@@ -131,8 +121,7 @@ std::size_t skip_label_suffix(std::string_view line, std::size_t index) {
         return index;
     }
     std::size_t end = open + 1;
-    while (is_letter(character_at(line, end)) || character_at(line, end) == '/' ||
-           character_at(line, end) == '%') {
+    while (end < line.size() && (is_letter(line[end]) || line[end] == '/' || line[end] == '%')) {
         ++end;
     }
     return character_at(line, end) == ')' ? end + 1 : index;

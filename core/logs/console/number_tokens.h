@@ -30,11 +30,6 @@ constexpr bool is_assignment(std::string_view line, std::size_t index) {
 std::size_t scan_non_finite_word(std::string_view line, std::size_t index, std::string_view label,
                                  bool is_in_columns, PrintedNumber& number);
 
-/// Whether the word is like "tensor" in "tensor(0.5)", with the value in brackets after it.
-bool is_value_wrapper(std::string_view word);
-
-bool is_log_level(std::string_view word);
-
 /// Skips the likes of "2026-03-01T10:00:00,137+01:00", "03/01 10:00:00" or "0:36:54".
 std::size_t skip_date_or_time(std::string_view line, std::size_t index);
 

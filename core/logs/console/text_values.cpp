@@ -48,7 +48,7 @@ PrintedNumber number_for_text(std::string_view text) {
     for (const char character : text.substr(text.find_last_of("/\\") + 1)) {
         hash = (hash ^ static_cast<unsigned char>(character)) * 0x100000001b3;
     }
-    return PrintedNumber::exact(static_cast<double>(hash % (std::uint64_t{1} << 52)));
+    return PrintedNumber::exact(hash % (std::uint64_t{1} << 52));
 }
 
 }  // namespace twinrun

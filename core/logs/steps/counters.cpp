@@ -1,6 +1,7 @@
 #include "core/logs/steps/counters.h"
 
 #include <cmath>
+#include <span>
 #include <tuple>
 
 #include "core/base/text.h"
@@ -23,32 +24,15 @@ bool rises_evenly(const std::vector<double>& values) {
     return values.size() == 2 ? values[1] > values[0] : even > 0 && 3 * even + 2 >= values.size();
 }
 
-bool counts_steps(const LogTable& table, const Column& column, StepName name,
-                  const Column* main_series) {
-    if (!column.tally.all_whole() || std::ranges::none_of(column.values, is_step_number)) {
-        return false;
-    }
-    if (name >= StepName::doubtful) {
-        return main_series != nullptr && !main_series->tally.all_whole() &&
-               rises_evenly(of_one_process(table, column).values);
-    }
-    // A number that never changes is a setting, unless the log has only the one step.
-    return column.varies() || main_series == nullptr || main_series->values.size() == 1;
-}
-
-/// Returns a row that is a quarter of the way through the steps, or 0 if no column names them.
-Row row_after_preamble(const LogTable& table) {
-    const auto longest = std::ranges::max_element(table.columns, {}, [](const Column& column) {
-        return is_reliable_step_name(column.name) ? column.rows.size() : 0;
-    });
-    return longest == table.columns.end() || longest->rows.size() < 4 ||
-                   !is_reliable_step_name(longest->name)
-               ? 0
-               : longest->rows[longest->rows.size() / 4];
-}
-
 const Column* find_main_series(const LogTable& table) {
-    const Row under_way = row_after_preamble(table);
+    // A name that ends before a quarter of the steps have passed belongs to the preamble.
+    std::span<const Row> step_rows;
+    for (const Column& column : table.columns) {
+        if (is_reliable_step_name(column.name) && column.rows.size() > step_rows.size()) {
+            step_rows = column.rows;
+        }
+    }
+    const Row under_way = step_rows.size() < 4 ? 0 : step_rows[step_rows.size() / 4];
     const Column* best = nullptr;
     std::tuple<bool, bool, std::size_t> best_score;
     for (const Column& column : table.columns) {
@@ -69,12 +53,28 @@ const Column* find_main_series(const LogTable& table) {
     return best;
 }
 
-const Column* find_step(const LogTable& table, const Column* main_series) {
+/// A counter that is the same at every value of the main series counts something else, like the
+/// validation batches between two training losses.
+bool is_constant_at(const Column& main_series, Column step, const LogTable& table) {
+    const std::vector<bool> is_main_step = counts_main_series(table, step, main_series);
+    std::size_t index = 0;
+    std::erase_if(step.values, [&](double /*value*/) { return !is_main_step[index++]; });
+    return step.values.size() > 1 && !step.varies() && step.name != reader_step_name;
+}
+
+const Column* find_step(const LogTable& table, const Column& main_series) {
     std::vector<std::pair<StepName, const Column*>> candidates;
     std::size_t longest = 0;
     for (const Column& column : table.columns) {
         const auto name = step_name_of(column.name);
-        if (name && counts_steps(table, column, *name, main_series)) {
+        if (!name || !column.tally.all_whole() ||
+            std::ranges::none_of(column.values, is_step_number)) {
+            continue;
+        }
+        // A number that never changes is a setting, unless the log has only the one step.
+        if (*name < StepName::doubtful ? column.varies() || main_series.values.size() == 1
+                                       : !main_series.tally.all_whole() &&
+                                             rises_evenly(of_one_process(table, column).values)) {
             candidates.emplace_back(*name, &column);
             longest = std::max(longest, column.values.size());
         }
@@ -82,30 +82,13 @@ const Column* find_step(const LogTable& table, const Column* main_series) {
     // "Saved at global step 1000" must not win over a counter that is on every line.
     std::erase_if(candidates,
                   [&](const auto& entry) { return 2 * entry.second->values.size() < longest; });
-    return candidates.empty() ? nullptr : std::ranges::min(candidates).second;
-}
-
-/// A counter that is the same at every value of the main series counts something else, like the
-/// validation batches between two training losses.
-bool is_constant_at_main_series(const LogTable& table, const Column& step,
-                                const Column& main_series) {
-    const std::vector<bool> is_main_step = counts_main_series(table, step, main_series);
-    std::vector<double> seen;
-    for (std::size_t index = 0; index < is_main_step.size(); ++index) {
-        if (is_main_step[index]) {
-            seen.push_back(step.values[index]);
-            if (seen.back() != seen.front()) {
-                return false;
-            }
-        }
-    }
-    return seen.size() > 1 && step.name != reader_step_name;
+    const Column* step = candidates.empty() ? nullptr : std::ranges::min(candidates).second;
+    return step == nullptr || is_constant_at(main_series, *step, table) ? nullptr : step;
 }
 
 bool counts_the_same(const Column& column, const Column& step) {
     return &column != &step && step.name != reader_step_name && column.name != "_step" &&
-           is_reliable_step_name(column.name) && column.tally.all_whole() &&
-           column.values.size() > 1 &&
+           is_reliable_step_name(column.name) && column.tally.all_whole() && column.varies() &&
            std::ranges::adjacent_find(column.values, std::greater_equal()) == column.values.end();
 }
 
@@ -148,10 +131,8 @@ bool is_step_number(double value) {
 
 Counters find_counters(const LogTable& table) {
     Counters counters{.main_series = find_main_series(table)};
-    counters.step = find_step(table, counters.main_series);
-    if (counters.step != nullptr && counters.main_series != nullptr &&
-        is_constant_at_main_series(table, *counters.step, *counters.main_series)) {
-        counters.step = nullptr;
+    if (counters.main_series != nullptr) {
+        counters.step = find_step(table, *counters.main_series);
     }
     for (const Column& column : table.columns) {
         if (is_epoch_name(column.name) && column.tally.all_whole() && !column.values.empty() &&

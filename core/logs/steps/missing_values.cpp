@@ -12,7 +12,6 @@ constexpr std::size_t most_losses = 64;
 
 std::vector<StepIndex> numbered_steps(const LogTable& table, const RowSteps& rows) {
     std::vector<StepIndex> steps;
-    steps.reserve(rows.numbered);
     for (std::size_t row = 0; row < rows.steps.size(); ++row) {
         if (rows.has_number[row] && table.lines[row] != table.unterminated_line) {
             steps.push_back(rows.steps[row]);
@@ -23,22 +22,15 @@ std::vector<StepIndex> numbered_steps(const LogTable& table, const RowSteps& row
     return steps;
 }
 
-StepIndex usual_interval(const std::vector<StepIndex>& steps) {
-    if (steps.size() < 2) {
-        return 1;
-    }
-    std::vector<StepIndex> gaps(steps.size() - 1);
-    std::transform(steps.begin() + 1, steps.end(), steps.begin(), gaps.begin(), std::minus());
-    const auto middle = gaps.begin() + (std::ssize(gaps) - 1) / 2;
-    std::ranges::nth_element(gaps, middle);
-    return *middle;
-}
-
 std::vector<StepIndex> missing_steps(const std::vector<StepIndex>& own,
                                      const std::vector<StepIndex>& all) {
     std::vector<StepIndex> missing;
     std::ranges::set_difference(all, own, std::back_inserter(missing));
-    const StepIndex interval = missing.empty() ? 1 : usual_interval(own);
+    std::vector<StepIndex> gaps(std::max(own.size() - 1, 1UL), 1);
+    std::transform(own.begin() + 1, own.end(), own.begin(), gaps.begin(), std::minus());
+    const auto median = gaps.begin() + (std::ssize(gaps) - 1) / 2;
+    std::ranges::nth_element(gaps, median);
+    const StepIndex interval = *median;
     std::erase_if(missing, [&](StepIndex step) {
         const auto next = std::ranges::lower_bound(own, step);
         return next == own.begin() ? own.size() == 1 || (*next - step) % interval != 0

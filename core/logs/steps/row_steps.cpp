@@ -45,36 +45,17 @@ std::vector<double> epochs_of(const Column& column, const Column& epoch, const L
 std::vector<double> epochs_by_fraction(const Column& step, const std::vector<bool>& is_main_step,
                                        const Column& fraction) {
     std::vector<double> epochs;
-    std::optional<std::size_t> last;
+    std::size_t last = std::ranges::find(is_main_step, true) - is_main_step.begin();
     double current = 0;
     for (std::size_t index = 0; index < is_main_step.size(); ++index) {
-        if (is_main_step[index]) {
-            if (last && step.values[index] < step.values[*last] &&
-                rises_between(&fraction, step.rows[*last], step.rows[index])) {
-                ++current;
-            }
-            last = index;
+        if (is_main_step[index] && step.values[index] < step.values[last] &&
+            rises_between(&fraction, step.rows[last], step.rows[index])) {
+            ++current;
         }
+        last = is_main_step[index] ? index : last;
         epochs.push_back(current);
     }
     return epochs;
-}
-
-bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<bool>& is_main_step,
-                         const std::vector<double>& epochs) {
-    std::size_t turns = 0;
-    std::size_t restarts = 0;
-    std::optional<std::size_t> last;
-    for (std::size_t index = 0; index < steps.size(); ++index) {
-        if (is_main_step[index]) {
-            if (last && epochs[index] > epochs[*last]) {
-                ++turns;
-                restarts += steps[index] < steps[*last] ? 1 : 0;
-            }
-            last = index;
-        }
-    }
-    return restarts > 0 && 2 * restarts >= turns;
 }
 
 /// If the counter starts again in each epoch, adds the earlier epochs' steps to it. Returns a note
@@ -82,18 +63,25 @@ bool restarts_each_epoch(const std::vector<double>& steps, const std::vector<boo
 std::string continue_across_epochs(std::vector<double>& steps,
                                    const std::vector<bool>& is_main_step,
                                    const std::vector<double>& epochs, double length) {
-    if (!restarts_each_epoch(steps, is_main_step, epochs)) {
-        return "";
-    }
+    std::size_t turns = 0;
+    std::size_t restarts = 0;
     double lowest = 1;
-    double highest = 0;
-    double pending = 0;  // The very last number is left out, as it may come from a summary line.
+    double highest = 0;  // The very last number is left out, as it may come from a summary line.
+    std::optional<std::size_t> last;
     for (std::size_t index = 0; index < steps.size(); ++index) {
-        if (is_main_step[index] && is_step_number(steps[index])) {
-            lowest = std::min(lowest, steps[index]);
-            highest = std::max(highest, pending);
-            pending = steps[index];
+        if (!is_main_step[index] || !is_step_number(steps[index])) {
+            continue;
         }
+        if (last && epochs[index] > epochs[*last]) {
+            ++turns;
+            restarts += steps[index] < steps[*last] ? 1 : 0;
+        }
+        lowest = std::min(lowest, steps[index]);
+        highest = std::max(highest, last ? steps[*last] : 0);
+        last = index;
+    }
+    if (restarts == 0 || 2 * restarts < turns) {
+        return "";
     }
     length = std::max(length, highest + 1 - lowest);
     // If each epoch's number is printed at its end, the first steps come before any epoch number.

@@ -44,42 +44,27 @@ bool is_prose(const Column& column, const Column& main_series, const RowSteps& r
            !is_result(column);
 }
 
-/// A value has the step of its own row, or that of the next numbered row if `looks_ahead`.
-ScalarSeries assign_steps(Column& column, const RowSteps& rows, bool looks_ahead) {
-    const Precision precision = column.tally.infer_precision(column.values);
-    ScalarSeries series{
-        .name = column.name, .values = std::move(column.values), .precision = precision};
+/// Returns a column's values from before the first step, and then the others. A value has the step
+/// of its own row, unless the column precedes its step lines.
+std::pair<ScalarSeries, ScalarSeries> assign_steps(Column& column, const RowSteps& rows) {
+    const bool looks_ahead = precedes_its_step_lines(column, rows);
+    ScalarSeries series{.name = column.name,
+                        .precision = column.tally.infer_precision(column.values)};
+    ScalarSeries leading = series;
     series.steps.reserve(column.rows.size());
+    series.values.reserve(column.rows.size());
     Row row = rows.first_numbered;
-    for (const Row own : column.rows) {
-        row = std::max(row, own);
+    for (std::size_t index = 0; index < column.rows.size(); ++index) {
+        row = std::max(row, column.rows[index]);
         while (looks_ahead && row < rows.last_numbered && !rows.has_number[row]) {
             ++row;
         }
-        series.steps.push_back(rows.steps[row] + (looks_ahead && row > rows.last_numbered ? 1 : 0));
+        ScalarSeries& part = looks_ahead || row == column.rows[index] ? series : leading;
+        part.steps.push_back(rows.steps[row] + (looks_ahead && row > rows.last_numbered ? 1 : 0));
+        part.values.push_back(column.values[index]);
     }
-    return series;
-}
-
-/// Removes the values from before the first step, and returns them unless they look like settings.
-ScalarSeries take_values_before_first_step(ScalarSeries& series, const Column& column,
-                                           const RowSteps& rows, std::vector<Row>& unplaced) {
-    const auto count =
-        std::ranges::lower_bound(column.rows, rows.first_numbered) - column.rows.begin();
-    const bool goes_on = count < std::ssize(column.rows);
-    ScalarSeries leading{.name = series.name + std::string(goes_on ? before_suffix : ""),
-                         .precision = series.precision};
-    // The unnamed numbers of a preamble have nothing to do with the unnamed ones of the steps.
-    if (is_result(column) || (goes_on && !is_epoch_name(column.name) &&
-                              (count == 1 || !has_text(column.name, "column ")))) {
-        leading.values.assign(series.values.begin(), series.values.begin() + count);
-        leading.steps.assign(series.steps.begin(), series.steps.begin() + count);
-    } else if (!is_epoch_name(column.name)) {
-        unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.begin() + count);
-    }
-    series.values.erase(series.values.begin(), series.values.begin() + count);
-    series.steps.erase(series.steps.begin(), series.steps.begin() + count);
-    return leading;
+    leading.name += series.values.empty() ? "" : before_suffix;
+    return {std::move(leading), std::move(series)};
 }
 
 SkippedLines lines_of(std::vector<Row> rows, const LogTable& table) {
@@ -98,33 +83,38 @@ RunOverview assemble_run(LogTable table) {
     }
     const RowSteps rows = number_rows(table, counters);
     std::vector<Row> unplaced;
-    std::vector<Column*> kept;
+    StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
+                                        [&](StepIndex step) { return step == rows.steps.back(); }));
     for (Column& column : table.columns) {
         if (column.values.empty() || &column == rows.source || column.name == reader_step_name) {
             continue;
         }
         if (is_prose(column, *counters.main_series, rows)) {
             unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.end());
-        } else {
-            kept.push_back(&column);
+            continue;
         }
-    }
-
-    StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
-                                        [&](StepIndex step) { return step == rows.steps.back(); }));
-    for (Column* column : kept) {
-        const bool leads = precedes_its_step_lines(*column, rows);
-        ScalarSeries series = assign_steps(*column, rows, leads);
-        ScalarSeries leading =
-            leads ? ScalarSeries() : take_values_before_first_step(series, *column, rows, unplaced);
-        const bool is_numbered =
-            std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
-        column->rows = std::vector<Row>();
-        if (column->is_redrawn || is_epoch_name(column->name)) {
+        auto [leading, series] = assign_steps(column, rows);
+        const bool is_epoch = is_epoch_name(column.name);
+        if (column.is_redrawn || is_epoch) {
             keep_last_of_each_step(series);
         }
-        order.append(std::move(series), is_numbered, run.losses);
-        order.append(std::move(leading), false, run.losses);
+        // Before the first step, a name that does not come again is a setting, and the unnamed
+        // numbers of a preamble are not those of the steps.
+        const auto early = std::ssize(leading.values);
+        const bool goes_on =
+            !series.values.empty() && (early == 1 || !has_text(column.name, "column "));
+        order.append(
+            std::move(series),
+            std::ranges::all_of(column.rows, [&](Row row) { return rows.has_number[row]; }),
+            run.losses);
+        if ((goes_on && !is_epoch) || is_result(column)) {
+            order.append(std::move(leading), false, run.losses);
+        } else if (!is_epoch) {
+            unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.begin() + early);
+        }
+        if (&column != counters.main_series) {
+            column = {};  // Frees the memory of a long log.
+        }
     }
     add_missing_losses(table, rows, counters.main_series->name, run.losses);
     run.steps =

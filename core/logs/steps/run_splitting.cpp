@@ -65,37 +65,32 @@ std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
 
 /// Finds the row at which the first value comes again after some prose, as in a second run.
 std::vector<Row> repeated_beginnings(const LogTable& table, const Column& main_series) {
+    const std::vector<double>& values = main_series.values;
     std::vector<Row> rows;
-    std::ptrdiff_t last_index = 0;
+    std::size_t last = 1;
     for (const Row row : table.breaks) {
-        const auto index =
+        const std::size_t index =
             std::ranges::lower_bound(main_series.rows, row) - main_series.rows.begin();
-        if (index > std::max<std::ptrdiff_t>(last_index, 1) &&
-            index < std::ssize(main_series.rows) &&
-            main_series.values[index] == main_series.values.front() &&
-            main_series.values[index - 1] != main_series.values.front()) {
+        if (index > last && index < values.size() && values[index] == values[0] &&
+            values[index - 1] != values[0]) {
             rows.push_back(row);
-            last_index = index;
+            last = index;
         }
     }
     return rows.size() == 1 && !main_series.tally.all_whole() ? rows : std::vector<Row>();
 }
 
-/// The rows at which a run seems to start anew, though no label says so.
-std::vector<Row> find_new_starts(const LogTable& table, const Counters& counters) {
-    const Column* epoch = counters.epoch;
-    const Column* counter = epoch != nullptr && epoch->varies() ? epoch : counters.step;
-    std::vector<Row> rows = counter != nullptr
-                                ? returns_to_start(table, of_one_process(table, *counter), counters)
-                                : repeated_beginnings(table, *counters.main_series);
-    std::erase_if(rows, [&](Row row) {
-        return row <= counters.main_series->rows.front() || row > counters.main_series->rows.back();
-    });
-    return rows;
-}
-
+/// Labels the rows anew, by where a run seems to start though no label says so.
 void mark_new_start(LogTable& table, const Counters& counters) {
-    const std::vector<Row> starts = find_new_starts(table, counters);
+    const Column& main_series = *counters.main_series;
+    const Column* counter =
+        counters.epoch != nullptr && counters.epoch->varies() ? counters.epoch : counters.step;
+    std::vector<Row> starts =
+        counter != nullptr ? returns_to_start(table, of_one_process(table, *counter), counters)
+                           : repeated_beginnings(table, main_series);
+    std::erase_if(starts, [&](Row row) {
+        return row <= main_series.rows.front() || row > main_series.rows.back();
+    });
     if (starts.size() > 1) {
         throw Error(table.location(table.lines[starts[1]]) +
                     ": the steps start from the beginning for the third time, which may be epochs "

@@ -18,31 +18,6 @@ bool same_bits(double a, double b) {
     return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
 }
 
-struct Repeats {
-    std::size_t changed = 0;  ///< Values that differ from the one before them in their step.
-    std::size_t steps = 0;
-    std::size_t longest = 1;
-};
-
-Repeats find_repeats(const ScalarSeries& series) {
-    Repeats repeats;
-    std::size_t length = 0;
-    for (std::size_t index = 0; index < series.steps.size(); ++index) {
-        const bool repeated = index > 0 && series.steps[index] == series.steps[index - 1];
-        length = repeated ? length + 1 : 1;
-        repeats.steps += repeated ? 0 : 1;
-        repeats.longest = std::max(repeats.longest, length);
-        if (repeated && !same_bits(series.values[index], series.values[index - 1])) {
-            ++repeats.changed;
-        }
-    }
-    return repeats;
-}
-
-bool rises(const ScalarSeries& series) {
-    return std::ranges::adjacent_find(series.steps, std::greater_equal()) == series.steps.end();
-}
-
 /// Finds the strays: lone values that go back to an earlier step, as in a sentence that quotes
 /// one. After a restart, by contrast, the steps go on from there.
 std::vector<bool> find_strays(const std::vector<StepIndex>& steps) {
@@ -67,61 +42,6 @@ void add_point(std::vector<ScalarSeries>& all, std::size_t part_index, const Sca
     all[part_index].values.push_back(from.values[index]);
 }
 
-std::vector<ScalarSeries> split_repeats(const ScalarSeries& series) {
-    std::vector<ScalarSeries> parts;
-    std::size_t part_index = 0;
-    for (std::size_t index = 0; index < series.steps.size(); ++index) {
-        part_index =
-            index > 0 && series.steps[index] == series.steps[index - 1] ? part_index + 1 : 0;
-        add_point(parts, part_index, series, index);
-    }
-    for (part_index = 0; part_index < parts.size(); ++part_index) {
-        parts[part_index].name =
-            series.name + (part_index > 0 ? "#row" + std::to_string(part_index + 1) : "");
-    }
-    return parts;
-}
-
-struct Overlap {
-    std::vector<ScalarSeries> parts;  ///< First the values that count, then the repeats.
-    std::vector<StepIndex> replaced;  ///< The step of each value that a different one replaced.
-    std::int64_t strays = 0;
-};
-
-/// Returns nothing if some step has too many values to keep.
-std::optional<Overlap> sort_by_step(const ScalarSeries& series) {
-    const std::vector<bool> is_stray = find_strays(series.steps);
-    std::vector<std::size_t> order(series.steps.size());
-    std::iota(order.begin(), order.end(), 0);
-    const auto step_at = [&](std::size_t index) { return series.steps[index]; };
-    std::ranges::stable_sort(order, {}, step_at);
-    Overlap overlap{.parts = {{.precision = series.precision}}};
-    overlap.parts.front().steps.reserve(order.size());
-    overlap.parts.front().values.reserve(order.size());
-    for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
-        std::size_t kept = order[begin];
-        for (; end < order.size() && step_at(order[end]) == step_at(kept); ++end) {
-            kept = is_stray[order[end]] ? kept : order[end];
-        }
-        add_point(overlap.parts, 0, series, kept);
-        std::size_t part_index = 0;
-        for (const std::size_t index : std::span(order).subspan(begin, end - begin)) {
-            const bool differs = !same_bits(series.values[index], series.values[kept]);
-            if (index != kept && ++part_index < most_values_a_step) {
-                add_point(overlap.parts, part_index, series, index);
-            } else if (differs) {
-                return std::nullopt;
-            }
-            if (differs && index > kept) {
-                ++overlap.strays;
-            } else if (differs) {
-                overlap.replaced.push_back(step_at(index));
-            }
-        }
-    }
-    return overlap;
-}
-
 std::string abbreviated_list(const std::vector<std::string>& names) {
     return names.front() +
            (names.size() > 1 ? " and " + std::to_string(names.size() - 1) + " more" : "");
@@ -141,23 +61,29 @@ void keep_last_of_each_step(ScalarSeries& series) {
 }
 
 void StepOrder::append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all) {
-    if (series.steps.empty()) {
+    if (std::ranges::adjacent_find(series.steps, std::greater_equal()) == series.steps.end()) {
+        if (!series.steps.empty()) {
+            all.push_back(std::move(series));
+        }
         return;
     }
-    if (rises(series)) {
-        all.push_back(std::move(series));
-        return;
+    std::vector<ScalarSeries> parts;  // The first value of each step, then the second, and so on.
+    std::size_t changes = 0;
+    for (std::size_t index = 0, part = 0; index < series.steps.size(); ++index) {
+        part = index > 0 && series.steps[index] == series.steps[index - 1] ? part + 1 : 0;
+        changes += part > 0 && !same_bits(series.values[index], series.values[index - 1]) ? 1 : 0;
+        add_point(parts, std::min(part, most_values_a_step), series, index);
     }
-    const Repeats repeats = find_repeats(series);
     // A restart repeats a step now and then. A program that logs twice a step does so in most.
-    if (repeats.changed == 0 || (is_numbered && 2 * repeats.changed < repeats.steps)) {
+    if (changes == 0 || (is_numbered && 2 * changes < parts.front().steps.size())) {
         append_sorted(std::move(series), all);
-    } else if (repeats.longest > most_values_a_step || has_one_step_) {
+    } else if (parts.size() > most_values_a_step || has_one_step_) {
         append_counted(std::move(series), all);
     } else {
         split_.push_back(series.name);
-        for (ScalarSeries& part : split_repeats(series)) {
-            append_sorted(std::move(part), all);
+        for (std::size_t part = 0; part < parts.size(); ++part) {
+            parts[part].name = series.name + (part > 0 ? "#row" + std::to_string(part + 1) : "");
+            append_sorted(std::move(parts[part]), all);
         }
     }
 }
@@ -169,32 +95,49 @@ void StepOrder::append_counted(ScalarSeries series, std::vector<ScalarSeries>& a
 }
 
 void StepOrder::append_sorted(ScalarSeries series, std::vector<ScalarSeries>& all) {
-    if (rises(series)) {
-        all.push_back(std::move(series));
-        return;
+    const std::vector<bool> is_stray = find_strays(series.steps);
+    std::vector<std::size_t> order(series.steps.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto step_at = [&](std::size_t index) { return series.steps[index]; };
+    std::ranges::stable_sort(order, {}, step_at);
+    std::vector<ScalarSeries> parts;  // First the values that count, then the repeats.
+    std::vector<StepIndex> replaced;
+    std::int64_t strays = 0;
+    for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
+        std::size_t kept = order[begin];
+        for (; end < order.size() && step_at(order[end]) == step_at(kept); ++end) {
+            kept = is_stray[order[end]] ? kept : order[end];
+        }
+        add_point(parts, 0, series, kept);
+        std::size_t part = 0;
+        for (const std::size_t index : std::span(order).subspan(begin, end - begin)) {
+            const bool differs = !same_bits(series.values[index], series.values[kept]);
+            if (index != kept && ++part < most_values_a_step) {
+                add_point(parts, part, series, index);
+            } else if (differs) {
+                append_counted(std::move(series), all);
+                return;
+            }
+            strays += differs && index > kept ? 1 : 0;
+            if (differs && index < kept) {
+                replaced.push_back(step_at(index));
+            }
+        }
     }
-    std::optional<Overlap> overlap = sort_by_step(series);
-    if (!overlap) {
-        append_counted(std::move(series), all);
-        return;
-    }
-    strays_ += overlap->strays;
-    for (const StepIndex step : overlap->replaced) {
-        first_replaced_ = replaced_++ == 0 ? step : std::min(first_replaced_, step);
-    }
-    for (std::size_t part_index = 0; part_index < overlap->parts.size(); ++part_index) {
-        ScalarSeries& part = all.emplace_back(std::move(overlap->parts[part_index]));
-        part.name = series.name;
-        part.name.append(part_index > 0 ? repeat_suffix : "")
-            .append(part_index > 1 ? std::to_string(part_index) : "");
+    strays_ += strays;
+    replaced_.insert(replaced_.end(), replaced.begin(), replaced.end());
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        parts[part].name = series.name + std::string(part > 0 ? repeat_suffix : "") +
+                           (part > 1 ? std::to_string(part) : "");
+        all.push_back(std::move(parts[part]));
     }
 }
 
 void StepOrder::describe(std::vector<std::string>& notes) const {
-    if (replaced_ > 0) {
-        notes.push_back("Steps overlap from step " + std::to_string(first_replaced_) +
+    if (!replaced_.empty()) {
+        notes.push_back("Steps overlap from step " + std::to_string(std::ranges::min(replaced_)) +
                         ", as after a restart: the later values count, with " +
-                        counted(replaced_, "earlier value") + " set aside as #repeat.");
+                        counted(std::ssize(replaced_), "earlier value") + " set aside as #repeat.");
     }
     if (strays_ > 0) {
         notes.push_back("A lone line that returns to a step replaces nothing, which leaves " +

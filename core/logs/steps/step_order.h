@@ -45,8 +45,7 @@ private:
 
     bool has_one_step_;
     std::int64_t strays_ = 0;
-    std::int64_t replaced_ = 0;
-    StepIndex first_replaced_ = 0;
+    std::vector<StepIndex> replaced_;  ///< The step of each value that a different one replaced.
     std::vector<std::string> split_;
     std::vector<std::string> counted_;
 };

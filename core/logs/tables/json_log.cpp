@@ -1,9 +1,8 @@
-#include "core/logs/tables/json_log.h"
-
 #include <simdjson.h>
 
 #include "core/base/characters.h"
 #include "core/base/error.h"
+#include "core/logs/log_formats.h"
 #include "core/logs/tables/cell_number.h"
 #include "core/logs/tables/record_builder.h"
 #include "core/logs/text/lines.h"
@@ -35,7 +34,7 @@ public:
                 continue;
             }
             records_.drop_record();
-            records_.builder().mark_break();
+            records_.builder.mark_break();
             if (line->is_unterminated && content.starts_with('{')) {
                 table().notes.push_back("The last record, on line " + std::to_string(line->number) +
                                         ", is cut off and was skipped.");
@@ -118,15 +117,16 @@ private:
         std::vector<std::optional<PrintedNumber>> numbers;
         for (json::value element : list) {
             count_lines_to(element.raw_json_token());
-            if (first_character(element) == '{') {
+            const char first = first_character(element);
+            if (first == '{') {
                 read_fields(element.get_object(), 0);
-                records_.end_record(line_);
-            } else if (first_character(element) == '[') {
+            } else if (first == '[') {
                 read_cells(element.get_array());
-                records_.end_record(line_);
             } else {
                 numbers.push_back(as_number(trimmed(element.raw_json_token())));
+                continue;
             }
+            records_.end_record(line_);
         }
         if (!numbers.empty()) {
             series_.emplace_back(records_.field(name), std::move(numbers));
@@ -203,7 +203,7 @@ private:
         }
     }
 
-    LogTable& table() { return records_.builder().table; }
+    LogTable& table() { return records_.builder.table; }
 
     std::string_view text_;
     RecordBuilder records_;

@@ -15,7 +15,7 @@ RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
     if (id < fields_.size()) {
         return id;
     }
-    builder_.check_limit(id / 4, limits::log_series, "series");  // Not each field is a series.
+    builder.check_limit(id / 4, limits::log_series, "series");  // Not each field is a series.
     FieldInfo& info = fields_.emplace_back(FieldInfo{.name = std::string(trimmed(name))});
     const std::string key = join(words_of(name), "");
     if (is_counter_name(info.name)) {
@@ -76,17 +76,17 @@ void RecordBuilder::end_record(LineNumber line) {
         fields_[field].texts.add(line);
     }
     if (column_runs_.size() > 2) {
-        throw Error(builder_.table.location(line) + ": a third run, " + printable(column_runs_[2]) +
+        throw Error(builder.table.location(line) + ": a third run, " + printable(column_runs_[2]) +
                     ", has values here, so export only the two that are to be compared.");
     }
     if (!run_.empty()) {
-        builder_.mark_run(run_);
+        builder.mark_run(run_);
     }
     if (column_runs_.empty() && !values_.empty()) {
         add_row(line, "");
     }
     for (const std::string& run : column_runs_) {
-        builder_.mark_run(run);
+        builder.mark_run(run);
         add_row(line, run);
     }
     drop_record();
@@ -101,15 +101,15 @@ void RecordBuilder::drop_record() {
 }
 
 void RecordBuilder::add_row(LineNumber line, std::string_view run) {
-    builder_.begin_row(line);
+    builder.begin_row(line);
     for (const Value& value : values_) {
         const FieldInfo& info = fields_[value.field];
         if (info.run.empty() || info.run == run) {
             const std::string& name =
                 info.purpose == Purpose::value && !key_.empty() ? key_ : info.name;
             const bool has_phase = info.purpose != Purpose::counter && !phase_.empty();
-            builder_.add(has_phase ? std::string_view(phase_ + name) : name, value.number,
-                         value.ends_file);
+            builder.add(has_phase ? std::string_view(phase_ + name) : name, value.number,
+                        value.ends_file);
         }
     }
 }
@@ -118,22 +118,21 @@ LogTable RecordBuilder::finish() {
     std::vector<std::string> text_fields;
     for (const FieldInfo& info : fields_) {
         if (info.texts.count > 0 && info.has_numbers) {
-            builder_.table.not_understood.add(info.texts.first, info.texts.count);
+            builder.table.not_understood.add(info.texts.first, info.texts.count);
         } else if (info.texts.count > 0 && text_fields.size() < 8) {
             text_fields.push_back(printable(info.name));
         }
     }
     if (!text_fields.empty()) {
-        builder_.table.notes.push_back("Texts and lists were not compared (" +
-                                       join(text_fields, ", ") + ").");
+        builder.table.notes.push_back("Texts and lists were not compared (" +
+                                      join(text_fields, ", ") + ").");
     }
     if (!column_runs_.empty()) {
-        builder_.table.notes.emplace_back(
+        builder.table.notes.emplace_back(
             "An export of a Weights & Biases chart may hold only a sample of the steps.");
     }
-    use_rank_column(builder_.table);
-    separate_processes(builder_.table);
-    return std::move(builder_.table);
+    separate_processes(builder.table);
+    return std::move(builder.table);
 }
 
 }  // namespace twinrun

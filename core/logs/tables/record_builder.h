@@ -8,7 +8,7 @@ namespace twinrun {
 /// record: the run or the phase that it belongs to, or the name of its one value.
 class RecordBuilder {
 public:
-    RecordBuilder(std::string file, LogFormat format) : builder_(std::move(file), format) {}
+    RecordBuilder(std::string file, LogFormat format) : builder(std::move(file), format) {}
 
     using FieldId = std::uint32_t;
 
@@ -21,8 +21,9 @@ public:
     void end_record(LineNumber line);
     void drop_record();
 
-    [[nodiscard]] TableBuilder& builder() { return builder_; }
     LogTable finish();
+
+    TableBuilder builder;
 
 private:
     enum class Purpose : std::uint8_t { number, counter, run, phase, key, value, duplicate };
@@ -43,7 +44,6 @@ private:
 
     void add_row(LineNumber line, std::string_view run);
 
-    TableBuilder builder_;
     NameIndex names_;
     std::vector<FieldInfo> fields_;
     std::vector<std::string> column_runs_;

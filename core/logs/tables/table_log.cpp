@@ -1,25 +1,16 @@
-#include "core/logs/tables/table_log.h"
-
+#include <span>
 #include <unordered_map>
 
 #include "core/base/characters.h"
 #include "core/base/text.h"
 #include "core/logs/console/labels.h"
+#include "core/logs/log_formats.h"
 #include "core/logs/tables/csv_rows.h"
 #include "core/logs/tables/record_builder.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
-
-/// The number of cells in a row, not counting empty ones at its end.
-std::size_t filled_width(const Cells& cells) {
-    std::size_t width = cells.size();
-    while (width > 0 && cells[width - 1].empty()) {
-        --width;
-    }
-    return width;
-}
 
 bool is_summary(const Cells& cells) {
     const auto first = std::ranges::find_if(cells, std::not_fn(&std::string::empty));
@@ -70,9 +61,9 @@ private:
     /// Handles a row that is a title, a comment, or the heading of the next run.
     void read_prose() {
         const Cells& cells = rows_.cells();
-        records_.builder().mark_break();
+        records_.builder.mark_break();
         if (const std::string heading = run_heading(cells.front()); !heading.empty()) {
-            records_.builder().mark_run(heading);
+            records_.builder.mark_run(heading);
         } else if (std::ranges::any_of(cells, [&](std::string_view cell) {
                        return rows_.line() > layout_.header_line ? has_digit(cell)
                                                                  : as_number(cell).has_value();
@@ -83,8 +74,10 @@ private:
 
     void read_row() {
         const Cells& cells = rows_.cells();
-        if ((cells.size() != layout_.width || filled_width(cells) > fields_.size()) &&
-            !accept_uneven_row(cells)) {
+        const auto extra = std::span(cells).subspan(std::min(cells.size(), fields_.size()));
+        if ((cells.size() < fields_.size() && cells.size() != layout_.width) ||
+            !std::ranges::all_of(extra, &std::string::empty)) {
+            skip_uneven_row(cells);
             return;
         }
         if (cells.front().starts_with('#') || is_summary(cells)) {
@@ -112,7 +105,7 @@ private:
             return !cell.empty() && std::ranges::find(header_, cell) != header_.end();
         };
         if (is_known(cells.front()) || is_known(cells.back())) {
-            records_.builder().mark_break();
+            records_.builder.mark_break();
             name_columns(cells);
             layout_.width = cells.size();
         } else {
@@ -120,24 +113,16 @@ private:
         }
     }
 
-    bool accept_uneven_row(const Cells& cells) {
-        const bool has_number = std::ranges::any_of(cells, [&](std::string_view cell) {
-            return parse_cell(cell, layout_.mark).has_value();
-        });
-        if (!has_number) {
+    void skip_uneven_row(const Cells& cells) {
+        if (std::ranges::none_of(
+                cells, [&](auto& cell) { return parse_cell(cell, layout_.mark).has_value(); })) {
             read_words();
-            return false;
-        }
-        if (cells.size() >= fields_.size() && filled_width(cells) <= fields_.size()) {
-            return true;
-        }
-        if (rows_.is_unterminated() && cells.size() < layout_.width) {
+        } else if (rows_.is_unterminated() && cells.size() < layout_.width) {
             table().notes.push_back("The last row, on line " + std::to_string(rows_.line()) +
                                     ", is cut off and was skipped.");
         } else {
             table().not_understood.add(rows_.line());
         }
-        return false;
     }
 
     bool read_cell(std::size_t index) {
@@ -160,7 +145,7 @@ private:
         return number.has_value();
     }
 
-    LogTable& table() { return records_.builder().table; }
+    LogTable& table() { return records_.builder.table; }
 
     CsvRows rows_;
     TableLayout layout_;
