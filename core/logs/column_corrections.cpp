@@ -28,13 +28,9 @@ bool is_rank_column(const Column& column, const LogTable& table) {
     }
     const Counters counters = find_counters(table);
     const Column* counter = counters.step != nullptr ? counters.step : counters.epoch;
-    if (counter == nullptr) {
-        return false;
-    }
-    std::vector<double> steps = counter->values;
+    std::vector<double> steps = counter == nullptr ? std::vector<double>() : counter->values;
     std::erase_if(steps, std::not_fn(is_step_number));
-    std::ranges::sort(steps);
-    return 4 * (std::ranges::unique(steps).begin() - steps.begin()) <= 3 * std::ssize(steps);
+    return !steps.empty() && 4 * std::set(steps.begin(), steps.end()).size() <= 3 * steps.size();
 }
 
 /// If a column has rows of several groups, moves those outside group 0 to new columns, which are

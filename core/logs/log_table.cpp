@@ -81,12 +81,6 @@ void TableBuilder::mark_run(std::string_view label) {
     }
 }
 
-void TableBuilder::mark_break() {
-    if (table.breaks.empty() || table.breaks.back() != table.lines.size()) {
-        table.breaks.push_back(static_cast<Row>(table.lines.size()));
-    }
-}
-
 void TableBuilder::check_limit(std::size_t count, std::size_t limit, const char* things) const {
     if (count > limit) {
         throw Error(table.file + " has more than the " + std::to_string(limit) + " " + things +

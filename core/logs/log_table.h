@@ -92,7 +92,7 @@ public:
 
     /// A run mark and a break both apply to the row that is begun next.
     void mark_run(std::string_view label);
-    void mark_break();
+    void mark_break() { table.breaks.push_back(static_cast<Row>(table.lines.size())); }
 
     /// Throws if a log has more than `limit` things.
     void check_limit(std::size_t count, std::size_t limit, const char* things) const;

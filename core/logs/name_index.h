@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "core/base/scope.h"
@@ -11,7 +10,7 @@
 namespace twinrun {
 
 /// Numbers names in the order in which they first come. A log repeats its names in one order, so
-/// the name that followed last time is tried before the hash table.
+/// the name that followed last time is tried before the map.
 class NameIndex : Immovable {
 public:
     std::uint32_t number_of(std::string_view name) {
@@ -20,7 +19,7 @@ public:
         }
         auto found = numbers_.find(name);
         if (found == numbers_.end()) {
-            found = numbers_.emplace(texts_.emplace_back(name), entries_.size()).first;
+            found = numbers_.emplace(name, entries_.size()).first;
             entries_.push_back({found->first});
         }
         entries_[last_].next = found->second;
@@ -36,9 +35,8 @@ private:
         std::uint32_t next = 0;
     };
 
-    std::deque<std::string> texts_;  ///< A deque, so that views of the names stay valid.
     std::vector<Entry> entries_;
-    std::unordered_map<std::string_view, std::uint32_t> numbers_;
+    std::map<std::string, std::uint32_t, std::less<>> numbers_;
     std::uint32_t last_ = 0;
 };
 

@@ -267,6 +267,15 @@ TEST_F(StepNumbers, ProcessesAreKeptApartInAnyOrder) {
     EXPECT_EQ(read("[GPU1] step 0 loss 0.9\n[GPU1] step 1 loss 0.8\n", "loss").steps.size(), 2);
 }
 
+TEST_F(StepNumbers, ASecondRunStartsWithTheFirstProcessThatPrints) {
+    const std::string once =
+        "[rank0] step 0 loss 0.9\n[rank1] step 0 loss 0.5\n[rank0] step 1 loss 0.8\n[rank1] step 1 "
+        "loss 0.4\n";
+    const std::vector<RunOverview> runs =
+        read_all(once + once + "[rank1] step 2 loss 0.3\n[rank1] step 3 loss 0.2\n");
+    EXPECT_EQ(series_of(runs.at(0), "loss"), series_of(runs.at(1), "loss"));
+}
+
 TEST_F(StepNumbers, RunsMayStandSideBySide) {
     const std::vector<RunOverview> runs = read_all("step  run1  run2\n1  0.9  0.9\n2  0.8  0.7\n");
     EXPECT_EQ(series_of(runs.at(0), "value").at(2), 0.8);

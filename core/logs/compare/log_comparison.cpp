@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
 #include "core/logs/compare/step_alignment.h"
@@ -40,12 +41,11 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
                          .step = steps.front(),
                          .last_step = steps.back()});
     }
-    const std::int64_t undecided = loss.undecided;
-    if (undecided > 0) {
-        notes.push_back({.limit = Limit::undecided_loss, .count = undecided});
+    if (loss.undecided > 0) {
+        notes.push_back({.limit = Limit::undecided_loss, .count = loss.undecided});
     }
     for (const auto& [side, series] : {std::pair(Side::a, loss.twins.a), {Side::b, loss.twins.b}}) {
-        if (const auto extra = std::ssize(series->values) - std::ssize(steps) - undecided;
+        if (const auto extra = std::ssize(series->values) - std::ssize(steps) - loss.undecided;
             extra > 0) {
             notes.push_back({Limit::unpaired_loss, side, extra});
         }
@@ -85,9 +85,7 @@ void note_doubts(const RunOverview& run, Side side, SeriesTwins loss, bool twin_
 
 void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& compared,
                  LogReport& logs, Notes& notes) {
-    for (const ComparedSeries& series : compared) {
-        logs.series.push_back(series.comparison);
-    }
+    logs.series = collect(compared, &ComparedSeries::comparison);
     std::int64_t unpaired = 0;
     for (const SeriesPair& pair : std::span(pairing.pairs).subspan(compared.size())) {
         if ((pair.a == nullptr ? pair.b : pair.a)->name.ends_with(missing_suffix)) {
@@ -153,8 +151,7 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
     note_endings(a.end.message, b.end.message, notes);
     notes.push_back({Limit::only_logged_numbers});
 
-    report.steps_compared =
-        count_distinct_steps(compared, [](const ComparedSeries& series) { return &series.steps; });
+    report.steps_compared = count_distinct_steps(compared);
     report.emulated = a.emulated || b.emulated;
     report.interrupted = a.end.ending != Ending::completed || b.end.ending != Ending::completed;
     if (!report.origins.empty()) {

@@ -142,7 +142,7 @@ private:
     }
 
     void read_line(const Line& line) {
-        const bool is_understood = shapes_.scan(line.text, fields_);
+        bool is_understood = shapes_.scan(line.text, fields_);
         const LineContent& content = interpret_in_block(line.text);
         if (process_->listings.contain(line.text, content)) {
             listed_.add(line.number);
@@ -157,12 +157,6 @@ private:
             process_->bar_steps = {};
             return;
         }
-        if (!content.has_number) {
-            builder_.mark_break();
-            possible_headings_ = content.has_words ? line.text : possible_headings_;
-            finish_line(line, is_understood);
-            return;
-        }
         if (content.run) {
             builder_.mark_run("run " + format_number(*content.run));
         }
@@ -171,14 +165,17 @@ private:
             ++lines_beside_bars_;
             losses_beside_bars_ += content.has_loss ? 1 : 0;
         }
-        if (!content.has_counter() && read_value_list(line)) {
-            finish_line(line, is_understood);
-            return;
+        if (!content.has_number) {
+            builder_.mark_break();
+            possible_headings_ = content.has_words ? line.text : possible_headings_;
+        } else if (content.has_counter() || !read_value_list(line)) {
+            begin_row(line);
+            if (!content.has_words && read_under_headings(line)) {
+                return;
+            }
+            is_understood &= rows_.add(fields_, line, rank_);
         }
-        begin_row(line);
-        if (content.has_words || !read_under_headings(line)) {
-            finish_line(line, rows_.add(fields_, line, rank_) && is_understood);
-        }
+        finish_line(line, is_understood);
     }
 
     /// A line that is one long list of fractions, as from `print(losses)`, has a step for each.

@@ -12,27 +12,27 @@ namespace {
 
 /// A label's meaning also depends on its number: "step 3" is a counter, but "step 0.25" is a value.
 LabelKind kind_in_context(const LineField& field, const Label& label) {
+    using enum LabelKind;
     const bool is_count = field.number.is_integer && field.unit.empty();
     switch (label.kind) {
-        case LabelKind::gpu:
+        case gpu:
             return is_count && field.position == 0 && field.in_brackets && !field.is_assigned &&
                            field.number.value < 16 && field.number.value >= 0
-                       ? LabelKind::rank
-                       : LabelKind::value;
-        case LabelKind::step:
-        case LabelKind::rank:
-        case LabelKind::run:
-        case LabelKind::epoch:
+                       ? rank
+                       : value;
+        case step:
+        case rank:
+        case run:
+        case epoch:
             if (field.position > 0) {
-                return LabelKind::none;
+                return none;
             }
-            return (label.kind == LabelKind::epoch ? field.unit.empty()
-                                                   : is_count && is_step_number(field.number.value))
+            return (label.kind == epoch ? field.unit.empty()
+                                        : is_count && is_step_number(field.number.value))
                        ? label.kind
-                       : LabelKind::value;
-        case LabelKind::ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
-            return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
-                                                                         : label.kind;
+                       : value;
+        case ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
+            return !field.number.is_integer && has_text(label.name, ".") ? value : label.kind;
         default:
             return label.kind;
     }
@@ -44,21 +44,21 @@ LabelKind kind_in_context(const LineField& field, const Label& label) {
 void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
-        if (!field.has_number || meanings_[index].kind == LabelKind::epoch ||
-            meanings_[index].kind == LabelKind::rank) {
+        LabelKind& kind = meanings_[index].kind;
+        if (!field.has_number || kind == LabelKind::epoch || kind == LabelKind::rank) {
             continue;
         }
-        if (meanings_[index].kind != LabelKind::none || !field.number.is_integer) {
+        if (kind != LabelKind::none || !field.number.is_integer) {
             return;
         }
         const LineField next = index + 1 < fields.size() ? fields[index + 1] : LineField();
         const bool is_pair = field.position == 0 && next.position == 1 && next.number.is_integer;
         const bool leads_words = index + 2 < fields.size() && fields[index + 2].position == 0;
         if (is_pair && (next.total > 0 || (field.in_brackets && next.in_brackets && leads_words))) {
-            meanings_[index].kind = LabelKind::epoch;
+            kind = LabelKind::epoch;
             meanings_[index + 1].kind = LabelKind::step;
         } else if (field.total > 0) {
-            meanings_[index].kind = LabelKind::step;
+            kind = LabelKind::step;
         }
         return;
     }

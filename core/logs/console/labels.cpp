@@ -33,28 +33,29 @@ bool is_run_noun(std::string_view word) {
 }
 
 LabelKind kind_of(std::string_view last, const Words& words) {
+    using enum LabelKind;
     if (is_ignored(last)) {
-        return LabelKind::ignored;
+        return ignored;
     }
     if (words.empty() || names_phase(words)) {
-        return LabelKind::none;
+        return none;
     }
     if (has_one_of(words, {"per", "time", "best", "total", "max", "number"})) {
-        return LabelKind::value;
+        return value;
     }
     if (is_epoch_name(last)) {
-        return LabelKind::epoch;
+        return epoch;
     }
     if (step_name_of(last)) {
-        return LabelKind::step;
+        return step;
     }
     if (words == Words{"rank"} || words == Words{"local", "rank"}) {
-        return LabelKind::rank;
+        return rank;
     }
     if (words == Words{"gpu"}) {
-        return LabelKind::gpu;
+        return gpu;
     }
-    return words == Words{"run"} ? LabelKind::run : LabelKind::value;
+    return words == Words{"run"} ? run : value;
 }
 
 /// Returns a label if the two words at `index` name a run, as "run 2" and "second try" do.

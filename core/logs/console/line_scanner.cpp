@@ -44,10 +44,14 @@ std::size_t LineScanner::word_end(std::size_t begin) const {
 }
 
 void LineScanner::take_word() {
-    if (take_non_finite()) {
+    const std::size_t begin = index_;
+    PrintedNumber number;
+    index_ += scan_non_finite_word(line_, begin, position_ == 0 ? label_ : "",
+                                   position_ > 0 && label_.empty(), number);
+    if (index_ > begin) {
+        add({.number = number});
         return;
     }
-    const std::size_t begin = index_;
     index_ = word_end(begin);
     const std::string_view word = line_.substr(begin, index_ - begin);
     if (at(index_) == '(' &&
@@ -58,7 +62,11 @@ void LineScanner::take_word() {
         return;
     }
     if (wrapper_depth_ > 0) {
-        skip_arguments();
+        // From "device='cuda:0'" on, a printed tensor holds no more values.
+        for (; index_ < line_.size() && depth_ >= wrapper_depth_; ++index_) {
+            depth_ += (at(index_) == '(' ? 1 : 0) - (at(index_) == ')' ? 1 : 0);
+        }
+        wrapper_depth_ = 0;
         return;
     }
     index_ = skip_label_suffix(line_, index_);
@@ -86,18 +94,6 @@ void LineScanner::take_word() {
         add({.spelling = text, .number = number_for_text(text), .is_text = true});
         end_label();
     }
-}
-
-bool LineScanner::take_non_finite() {
-    LineField field;
-    const std::size_t length = scan_non_finite_word(line_, index_, position_ == 0 ? label_ : "",
-                                                    position_ > 0 && label_.empty(), field.number);
-    if (length == 0) {
-        return false;
-    }
-    index_ += length;
-    add(field);
-    return true;
 }
 
 void LineScanner::take_number() {
@@ -215,15 +211,6 @@ void LineScanner::skip_token(bool is_understood) {
     index_ = word_end(index_);
     is_understood_ &= is_understood;
     end_label();
-}
-
-/// From "device='cuda:0'" on, a printed tensor holds no more values.
-void LineScanner::skip_arguments() {
-    for (; index_ < line_.size() && depth_ >= wrapper_depth_; ++index_) {
-        depth_ += line_[index_] == '(' ? 1 : 0;
-        depth_ -= line_[index_] == ')' ? 1 : 0;
-    }
-    wrapper_depth_ = 0;
 }
 
 void LineScanner::add(LineField field) {

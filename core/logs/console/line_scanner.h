@@ -41,14 +41,12 @@ private:
     [[nodiscard]] std::size_t word_end(std::size_t begin) const;
 
     void take_word();
-    bool take_non_finite();
     void take_number();
     void take_punctuation();
     void take_total(LineField& field);
     bool take_unit(LineField& field);
     void take_rate_name(LineField& field);
     void skip_token(bool is_understood);
-    void skip_arguments();
     void add(LineField field);
     void end_label(bool is_heading = false);
 

@@ -6,7 +6,6 @@
 #include "core/trace/series_name.h"
 
 namespace twinrun {
-namespace {
 
 std::size_t skip_clock(std::string_view line, std::size_t index) {
     std::size_t end = skip_digits(line, index);
@@ -26,6 +25,8 @@ std::size_t skip_clock(std::string_view line, std::size_t index) {
     }
     return end;
 }
+
+namespace {
 
 std::size_t skip_date(std::string_view line, std::size_t index) {
     const std::size_t first = skip_digits(line, index);
@@ -137,14 +138,12 @@ bool hides_a_fraction(std::string_view words) {
 }
 
 bool is_sample_name(std::string_view word, bool is_assigned_to) {
-    if (const std::size_t dot = word.rfind('.');
-        dot != std::string_view::npos &&
-        is_one_of(word.substr(dot + 1), {"jpg", "jpeg", "JPEG", "png", "tif", "wav", "mp4", "npy",
-                                         "gz", "pt", "pth", "ckpt"})) {
-        return true;
-    }
-    const auto digits = std::ranges::search_n(word, 3, true, {}, is_digit);
-    return !is_assigned_to && !digits.empty() && !has_text(word, "@");
+    const std::size_t dot = word.rfind('.');
+    return (dot != std::string_view::npos &&
+            is_one_of(word.substr(dot + 1), {"jpg", "jpeg", "JPEG", "png", "tif", "wav", "mp4",
+                                             "npy", "gz", "pt", "pth", "ckpt"})) ||
+           (!is_assigned_to && !has_text(word, "@") &&
+            !std::ranges::search_n(word, 3, true, {}, is_digit).empty());
 }
 
 std::size_t skip_glog_prefix(std::string_view line) {

@@ -30,6 +30,8 @@ constexpr bool is_assignment(std::string_view line, std::size_t index) {
 std::size_t scan_non_finite_word(std::string_view line, std::size_t index, std::string_view label,
                                  bool is_in_columns, PrintedNumber& number);
 
+std::size_t skip_clock(std::string_view line, std::size_t index);
+
 /// Skips the likes of "2026-03-01T10:00:00,137+01:00", "03/01 10:00:00" or "0:36:54".
 std::size_t skip_date_or_time(std::string_view line, std::size_t index);
 

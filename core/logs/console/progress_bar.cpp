@@ -1,7 +1,7 @@
 #include "core/logs/console/progress_bar.h"
 
-#include "core/base/characters.h"
 #include "core/base/text.h"
+#include "core/logs/console/number_tokens.h"
 
 namespace twinrun {
 namespace {
@@ -23,12 +23,8 @@ bool read_count(std::string_view token, ProgressBar& bar) {
 /// Finds the bracket that opens tqdm's times, as in "[00:01<00:09, " or "[00:01, ".
 std::size_t find_times(std::string_view line) {
     for (std::size_t open = line.find('['); open != npos; open = line.find('[', open + 1)) {
-        std::size_t end = skip_digits(line, open + 1);
-        const std::size_t minutes = end;
-        while (character_at(line, end) == ':' && is_digit(character_at(line, end + 1))) {
-            end = skip_digits(line, end + 1);
-        }
-        if (end > minutes && open > 1 && line[open - 1] == ' ' &&
+        const std::size_t end = skip_clock(line, open + 1);
+        if (end > open + 1 && open > 1 && line[open - 1] == ' ' &&
             (character_at(line, end) == '<' || line.substr(end).starts_with(", "))) {
             return open;
         }

@@ -17,6 +17,10 @@ using protozero::pbf_reader;
 using protozero::tag_and_type;
 using Wire = protozero::pbf_wire_type;
 
+constexpr auto bytes_field(protozero::pbf_tag_type number) {
+    return tag_and_type(number, Wire::length_delimited);
+}
+
 constexpr std::size_t header_size = 12;  // The length and its checksum.
 constexpr std::size_t footer_size = 4;   // The data's checksum.
 
@@ -58,9 +62,9 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
             case tag_and_type(1, Wire::varint):
                 dtype = tensor.get_enum();
                 break;
-            case tag_and_type(4, Wire::length_delimited):  // tensor_content
-            case tag_and_type(5, Wire::length_delimited):  // float_val
-            case tag_and_type(6, Wire::length_delimited):  // double_val
+            case bytes_field(4):  // tensor_content
+            case bytes_field(5):  // float_val
+            case bytes_field(6):  // double_val
                 packed = tensor.get_string();
                 break;
             case tag_and_type(5, Wire::fixed32):
@@ -69,13 +73,13 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
             case tag_and_type(6, Wire::fixed64):
                 listed.push_back(tensor.get_double());
                 break;
-            case tag_and_type(7, Wire::length_delimited):   // int_val
-            case tag_and_type(10, Wire::length_delimited):  // int64_val
+            case bytes_field(7):   // int_val
+            case bytes_field(10):  // int64_val
                 for (const std::int64_t value : tensor.get_packed_int64()) {
                     listed.push_back(static_cast<double>(value));
                 }
                 break;
-            case tag_and_type(13, Wire::length_delimited):  // half_val
+            case bytes_field(13):  // half_val
                 for (const std::uint32_t bits : tensor.get_packed_uint32()) {
                     listed.push_back(unpack_half(bits, dtype));
                 }
@@ -101,11 +105,11 @@ void parse_value(pbf_reader value, EventMessage& event) {
     std::string tag;
     std::optional<double> number;
     while (value.next()) {
-        if (value.tag_and_type() == tag_and_type(1, Wire::length_delimited)) {
+        if (value.tag_and_type() == bytes_field(1)) {
             tag = value.get_string();
         } else if (value.tag_and_type() == tag_and_type(2, Wire::fixed32)) {  // simple_value
             number = value.get_float();
-        } else if (value.tag_and_type() == tag_and_type(8, Wire::length_delimited)) {
+        } else if (value.tag_and_type() == bytes_field(8)) {
             number = parse_tensor(value.get_message());
         } else {
             value.skip();
@@ -127,7 +131,7 @@ bool parse_record(std::string_view record, EventMessage& event) {
         for (pbf_reader message(data.data(), data.size()); message.next();) {
             if (message.tag_and_type() == tag_and_type(2, Wire::varint)) {
                 event.step = message.get_int64();
-            } else if (message.tag_and_type() == tag_and_type(5, Wire::length_delimited)) {
+            } else if (message.tag_and_type() == bytes_field(5)) {
                 for (pbf_reader summary = message.get_message();
                      summary.next(1, Wire::length_delimited);) {
                     parse_value(summary.get_message(), event);

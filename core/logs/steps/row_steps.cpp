@@ -162,12 +162,13 @@ std::vector<double> steps_of(const LogTable& table, const Counters& counters, st
 void set_numbers(const std::vector<Row>& rows, const std::vector<double>& numbers,
                  RowSteps& result) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
-        if (is_step_number(numbers[index]) && !result.has_number[rows[index]]) {
-            result.steps[rows[index]] = static_cast<StepIndex>(numbers[index]);
-            result.has_number[rows[index]] = true;
+        if (const Row row = rows[index];
+            is_step_number(numbers[index]) && !result.has_number[row]) {
+            result.steps[row] = static_cast<StepIndex>(numbers[index]);
+            result.has_number[row] = true;
             result.first_numbered =
-                result.numbered++ == 0 ? rows[index] : std::min(result.first_numbered, rows[index]);
-            result.last_numbered = std::max(result.last_numbered, rows[index]);
+                result.numbered++ == 0 ? row : std::min(result.first_numbered, row);
+            result.last_numbered = std::max(result.last_numbered, row);
         }
     }
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "core/base/characters.h"
@@ -67,12 +68,6 @@ std::pair<ScalarSeries, ScalarSeries> assign_steps(Column& column, const RowStep
     return {std::move(leading), std::move(series)};
 }
 
-SkippedLines lines_of(std::vector<Row> rows, const LogTable& table) {
-    std::ranges::sort(rows);
-    const auto repeats = std::ranges::unique(rows, {}, [&](Row row) { return table.lines[row]; });
-    return {repeats.begin() - rows.begin(), rows.empty() ? 0 : table.lines[rows.front()]};
-}
-
 }  // namespace
 
 RunOverview assemble_run(LogTable table) {
@@ -82,15 +77,16 @@ RunOverview assemble_run(LogTable table) {
         return run;
     }
     const RowSteps rows = number_rows(table, counters);
-    std::vector<Row> unplaced;
-    StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
+    std::set<Row> unplaced;
+    StepOrder order(run.losses,
+                    std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
                                         [&](StepIndex step) { return step == rows.steps.back(); }));
     for (Column& column : table.columns) {
         if (column.values.empty() || &column == rows.source || column.name == reader_step_name) {
             continue;
         }
         if (is_prose(column, *counters.main_series, rows)) {
-            unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.end());
+            unplaced.insert(column.rows.begin(), column.rows.end());
             continue;
         }
         auto [leading, series] = assign_steps(column, rows);
@@ -103,22 +99,20 @@ RunOverview assemble_run(LogTable table) {
         const auto early = std::ssize(leading.values);
         const bool goes_on =
             !series.values.empty() && (early == 1 || !has_text(column.name, "column "));
-        order.append(
-            std::move(series),
-            std::ranges::all_of(column.rows, [&](Row row) { return rows.has_number[row]; }),
-            run.losses);
+        order.append(std::move(series), std::ranges::all_of(column.rows, [&](Row row) {
+                         return rows.has_number[row];
+                     }));
         if ((goes_on && !is_epoch) || is_result(column)) {
-            order.append(std::move(leading), false, run.losses);
+            order.append(std::move(leading), false);
         } else if (!is_epoch) {
-            unplaced.insert(unplaced.end(), column.rows.begin(), column.rows.begin() + early);
+            unplaced.insert(column.rows.begin(), column.rows.begin() + early);
         }
         if (&column != counters.main_series) {
             column = {};  // Frees the memory of a long log.
         }
     }
     add_missing_losses(table, rows, counters.main_series->name, run.losses);
-    run.steps =
-        count_distinct_steps(run.losses, [](const ScalarSeries& series) { return &series.steps; });
+    run.steps = count_distinct_steps(run.losses);
     run.steps_were_counted = rows.source == nullptr || order.has_counted_steps();
 
     std::vector<std::string> notes = std::move(table.notes);
@@ -126,7 +120,11 @@ RunOverview assemble_run(LogTable table) {
         notes.push_back(rows.note);
     }
     order.describe(notes);
-    lines_of(std::move(unplaced), table).note("Numbers that belong to no step", notes);
+    SkippedLines unplaced_lines;
+    for (const Row row : unplaced) {
+        unplaced_lines.add(table.lines[row]);
+    }
+    unplaced_lines.note("Numbers that belong to no step", notes);
     table.not_understood.note("Numbers that were not understood", notes);
     run.end.message = join(notes, " ");
     return run;

@@ -28,8 +28,8 @@ std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& ma
                         ", starts here, so keep only the two that are to be compared.");
         }
     }
-    const bool only_second_is_labelled = used.size() == 2 && used.front() == no_label;
-    if (only_second_is_labelled &&
+    // If only the later run has a label, that must call it the second.
+    if (used.size() == 2 && used.front() == no_label &&
         !has_one_of(words_of(table.run_labels[used.back()]), {"2", "b", "two", "second", "2nd"})) {
         used.pop_back();
     }
@@ -38,8 +38,9 @@ std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& ma
 
 /// Finds the rows at which the counter returns to its first value. The steps of the main
 /// series must go back too, as a validation may count its batches from the same number.
-std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
+std::vector<Row> returns_to_start(const LogTable& table, const Column& all,
                                   const Counters& counters) {
+    const Column counter = of_one_process(table, all);
     const std::vector<double>& values = counter.values;
     const std::vector<bool> is_main_step =
         counts_main_series(table, counter, *counters.main_series);
@@ -48,7 +49,12 @@ std::vector<Row> returns_to_start(const LogTable& table, const Column& counter,
     std::size_t last = 0;
     for (std::size_t index = 1; index < values.size(); ++index) {
         if (values[index] == values.front() && values[index] < values[index - 1]) {
-            start = counter.rows[index];
+            // Other processes may have logged the same step just before.
+            auto first = std::ranges::lower_bound(all.rows, counter.rows[index]) - all.rows.begin();
+            while (all.values[first - 1] == values.front()) {
+                --first;
+            }
+            start = all.rows[first];
         }
         if (!is_main_step[index]) {
             continue;
@@ -85,9 +91,8 @@ void mark_new_start(LogTable& table, const Counters& counters) {
     const Column& main_series = *counters.main_series;
     const Column* counter =
         counters.epoch != nullptr && counters.epoch->varies() ? counters.epoch : counters.step;
-    std::vector<Row> starts =
-        counter != nullptr ? returns_to_start(table, of_one_process(table, *counter), counters)
-                           : repeated_beginnings(table, main_series);
+    std::vector<Row> starts = counter != nullptr ? returns_to_start(table, *counter, counters)
+                                                 : repeated_beginnings(table, main_series);
     std::erase_if(starts, [&](Row row) {
         return row <= main_series.rows.front() || row > main_series.rows.back();
     });

@@ -60,10 +60,10 @@ void keep_last_of_each_step(ScalarSeries& series) {
     series.values.resize(kept);
 }
 
-void StepOrder::append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all) {
+void StepOrder::append(ScalarSeries series, bool is_numbered) {
     if (std::ranges::adjacent_find(series.steps, std::greater_equal()) == series.steps.end()) {
         if (!series.steps.empty()) {
-            all.push_back(std::move(series));
+            all_->push_back(std::move(series));
         }
         return;
     }
@@ -76,25 +76,25 @@ void StepOrder::append(ScalarSeries series, bool is_numbered, std::vector<Scalar
     }
     // A restart repeats a step now and then. A program that logs twice a step does so in most.
     if (changes == 0 || (is_numbered && 2 * changes < parts.front().steps.size())) {
-        append_sorted(std::move(series), all);
+        append_sorted(std::move(series));
     } else if (parts.size() > most_values_a_step || has_one_step_) {
-        append_counted(std::move(series), all);
+        append_counted(std::move(series));
     } else {
         split_.push_back(series.name);
         for (std::size_t part = 0; part < parts.size(); ++part) {
             parts[part].name = series.name + (part > 0 ? "#row" + std::to_string(part + 1) : "");
-            append_sorted(std::move(parts[part]), all);
+            append_sorted(std::move(parts[part]));
         }
     }
 }
 
-void StepOrder::append_counted(ScalarSeries series, std::vector<ScalarSeries>& all) {
+void StepOrder::append_counted(ScalarSeries series) {
     std::iota(series.steps.begin(), series.steps.end(), 0);
     counted_.push_back(series.name);
-    all.push_back(std::move(series));
+    all_->push_back(std::move(series));
 }
 
-void StepOrder::append_sorted(ScalarSeries series, std::vector<ScalarSeries>& all) {
+void StepOrder::append_sorted(ScalarSeries series) {
     const std::vector<bool> is_stray = find_strays(series.steps);
     std::vector<std::size_t> order(series.steps.size());
     std::iota(order.begin(), order.end(), 0);
@@ -115,7 +115,7 @@ void StepOrder::append_sorted(ScalarSeries series, std::vector<ScalarSeries>& al
             if (index != kept && ++part < most_values_a_step) {
                 add_point(parts, part, series, index);
             } else if (differs) {
-                append_counted(std::move(series), all);
+                append_counted(std::move(series));
                 return;
             }
             strays += differs && index > kept ? 1 : 0;
@@ -129,7 +129,7 @@ void StepOrder::append_sorted(ScalarSeries series, std::vector<ScalarSeries>& al
     for (std::size_t part = 0; part < parts.size(); ++part) {
         parts[part].name = series.name + std::string(part > 0 ? repeat_suffix : "") +
                            (part > 1 ? std::to_string(part) : "");
-        all.push_back(std::move(parts[part]));
+        all_->push_back(std::move(parts[part]));
     }
 }
 

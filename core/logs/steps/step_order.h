@@ -7,13 +7,13 @@
 
 namespace twinrun {
 
-/// Counts the steps that any of the series has. `steps_of(series)` points to a rising list.
-std::int64_t count_distinct_steps(const auto& all, const auto& steps_of) {
+/// Counts the steps that any of the series has.
+std::int64_t count_distinct_steps(const auto& all) {
     std::vector<StepIndex> steps;
     const std::vector<StepIndex>* previous = nullptr;
     for (const auto& series : all) {
-        if (previous == nullptr || (*steps_of(series) != *previous && *steps_of(series) != steps)) {
-            previous = steps_of(series);
+        if (previous == nullptr || (series.steps != *previous && series.steps != steps)) {
+            previous = &series.steps;
             steps.insert(steps.end(), previous->begin(), previous->end());
         }
     }
@@ -28,21 +28,23 @@ void keep_last_of_each_step(ScalarSeries& series);
 class StepOrder {
 public:
     /// If the whole run has only one step number, repeated values are counted from 0 instead.
-    explicit StepOrder(bool has_one_step) : has_one_step_(has_one_step) {}
+    StepOrder(std::vector<ScalarSeries>& all, bool has_one_step)
+        : all_(&all), has_one_step_(has_one_step) {}
 
     /// Takes values in the order of the file and keeps them all, as any may be the one that
     /// differs. Several values a step become "loss", "loss#row2" and so on. A step that comes again
     /// gives "loss" and "loss#repeat". `is_numbered` says that each value had a step number on its
     /// own row; only then can a repeated step be due to a restart.
-    void append(ScalarSeries series, bool is_numbered, std::vector<ScalarSeries>& all);
+    void append(ScalarSeries series, bool is_numbered);
 
     void describe(std::vector<std::string>& notes) const;
     [[nodiscard]] bool has_counted_steps() const { return !counted_.empty(); }
 
 private:
-    void append_counted(ScalarSeries series, std::vector<ScalarSeries>& all);
-    void append_sorted(ScalarSeries series, std::vector<ScalarSeries>& all);
+    void append_counted(ScalarSeries series);
+    void append_sorted(ScalarSeries series);
 
+    std::vector<ScalarSeries>* all_;
     bool has_one_step_;
     std::int64_t strays_ = 0;
     std::vector<StepIndex> replaced_;  ///< The step of each value that a different one replaced.

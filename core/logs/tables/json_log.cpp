@@ -93,9 +93,7 @@ private:
             return;
         }
         const bool is_trainer_state = has_text(part, "\"log_history\"");
-        if (is_trainer_state) {
-            table().format = LogFormat::trainer_state;
-        }
+        table().format = is_trainer_state ? LogFormat::trainer_state : table().format;
         bool has_lists = false;
         for (json::field field : document.get_object()) {
             const std::string name(field.unescaped_key().value());
