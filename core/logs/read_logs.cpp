@@ -133,11 +133,13 @@ std::string shown_name(const fs::path& path) {
 /// The tags of a file in a subfolder get the name of that folder, as in "validation/loss".
 LogTable read_event_files(const fs::path& folder, const fs::path& run_folder, const Files& files) {
     TableBuilder builder(folder.string(), LogFormat::events);
+    int calls = 0;
     for (const fs::path& file : files) {
         const fs::path parent = file.parent_path();
         const bool is_hparams = is_hparams_file(folder / file);
         // The subfolder of `add_hparams` is named after the time, so the twin's has another name.
-        const std::string subfolder = is_hparams ? "hparams" : parent.filename().string();
+        const std::string subfolder =
+            is_hparams ? "hparams " + std::to_string(++calls) : parent.filename().string();
         const auto earlier_rows = std::ssize(builder.table.lines);
         read_events(read_log_bytes(folder / file), shown_name(file),
                     parent == run_folder ? "" : subfolder + "/", builder);

@@ -195,9 +195,9 @@ TEST_F(Folder, ResultsOfAddHparamsBelongToTheLastStepOfTheirWriter) {
           settings + scalar_record(1, "mse", 0.75F) + scalar_record(2, "mse", 0.5F));
     const std::vector<RunOverview> runs = read_logs(folder.path());
     ASSERT_EQ(runs.size(), 2);
-    EXPECT_EQ(series_of(runs[0], "hparams/loss").at(2), 0.25);
-    EXPECT_EQ(series_of(runs[0], "hparams/loss#row2").at(2), 0.125);
-    EXPECT_EQ(series_of(runs[0], "hparams/acc").steps, Steps{1});
+    EXPECT_EQ(series_of(runs[0], "hparams 1/loss").at(2), 0.25);
+    EXPECT_EQ(series_of(runs[0], "hparams 2/loss").at(2), 0.125);
+    EXPECT_EQ(series_of(runs[0], "hparams 3/acc").steps, Steps{1});
     EXPECT_EQ(series_of(runs[0], "mse"), series_of(runs[1], "mse"));
 }
 

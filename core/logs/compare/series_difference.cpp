@@ -6,12 +6,19 @@
 #include "core/tensors/elements.h"
 
 namespace twinrun {
+namespace {
+
+Distance distance_of(double a, double b) {
+    const double absolute = gap(a, b);
+    const bool is_plain = std::isfinite(absolute) && absolute > 0;
+    return {Measure::exact, absolute,
+            is_plain ? absolute / std::max(std::abs(a), std::abs(b)) : absolute};
+}
+
+}  // namespace
 
 ComparedSeries compare_series(const SeriesTwins& twins, std::vector<GrowthPoint>* growth) {
     ComparedSeries result{twins, {.name_a = twins.a->name, .name_b = twins.b->name}};
-    if (growth != nullptr) {
-        growth->reserve(twins.a->values.size());
-    }
     auto& first = result.comparison.first_difference;
     auto& largest = result.comparison.largest_difference;
     for (std::size_t in_a = 0, in_b = 0;
@@ -30,13 +37,8 @@ ComparedSeries compare_series(const SeriesTwins& twins, std::vector<GrowthPoint>
             continue;
         }
         result.steps.push_back(step);
-        Distance distance{Measure::equal};
-        if (!twins.values.equal(a, b)) {
-            const double apart = gap(a, b);
-            const bool is_plain = std::isfinite(apart) && apart > 0;
-            distance = {Measure::exact, apart,
-                        is_plain ? apart / std::max(std::abs(a), std::abs(b)) : apart};
-        }
+        const Distance distance =
+            twins.values.equal(a, b) ? Distance{Measure::equal} : distance_of(a, b);
         if (distance.differs() && (!largest || distance.absolute > largest->absolute)) {
             largest = {step, distance.absolute, twins.values.ulps(a, b)};
             first = first ? first : largest;

@@ -13,7 +13,8 @@ namespace {
 /// A label's meaning also depends on its number: "step 3" is a counter, but "step 0.25" is a value.
 LabelKind kind_in_context(const LineField& field, const Label& label) {
     using enum LabelKind;
-    const bool is_count = field.number.is_integer && field.unit.empty();
+    const bool is_count =
+        field.number.is_integer && field.unit.empty() && is_step_number(field.number.value);
     switch (label.kind) {
         case gpu:
             return is_count && field.position == 0 && field.in_brackets && !field.is_assigned &&
@@ -27,10 +28,7 @@ LabelKind kind_in_context(const LineField& field, const Label& label) {
             if (field.position > 0) {
                 return none;
             }
-            return (label.kind == epoch ? field.unit.empty()
-                                        : is_count && is_step_number(field.number.value))
-                       ? label.kind
-                       : value;
+            return field.unit.empty() && (label.kind == epoch || is_count) ? label.kind : value;
         case ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
             return !field.number.is_integer && has_text(label.name, ".") ? value : label.kind;
         default:
@@ -125,8 +123,9 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line,
             is_evaluation_ = label->section == Section::evaluation;
         }
         // "[GPU1]" names a process, but "gpu1: 45" is a measurement.
-        if (label->rank && (!field.has_number || label->name.starts_with("rank"))) {
-            switch_rank(*label->rank);
+        if (const auto own = label->rank;
+            own && (!field.has_number || label->name.starts_with("rank"))) {
+            switch_rank(*own);
         }
         skipped_text_ |=
             field.skipped_text || (!field.has_number && label->has_digit && !label->rank);

@@ -118,8 +118,9 @@ void StepOrder::append_sorted(ScalarSeries series) {
                 append_counted(std::move(series));
                 return;
             }
-            strays += differs && index > kept ? 1 : 0;
-            if (differs && index < kept) {
+            if (differs && index > kept) {
+                ++strays;
+            } else if (differs) {
                 replaced.push_back(step_at(index));
             }
         }
