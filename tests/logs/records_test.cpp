@@ -276,6 +276,11 @@ TEST_F(StepNumbers, ASecondRunStartsWithTheFirstProcessThatPrints) {
     EXPECT_EQ(series_of(runs.at(0), "loss"), series_of(runs.at(1), "loss"));
 }
 
+TEST_F(StepNumbers, TheFirstLineMayHoldSeveralSteps) {
+    EXPECT_EQ(read("step 1 step 2 step 1 loss 0.9\nstep 3 loss 0.8\n", "loss").values,
+              (Values{0.9, 0.8}));
+}
+
 TEST_F(StepNumbers, RunsMayStandSideBySide) {
     const std::vector<RunOverview> runs = read_all("step  run1  run2\n1  0.9  0.9\n2  0.8  0.7\n");
     EXPECT_EQ(series_of(runs.at(0), "value").at(2), 0.8);

@@ -124,6 +124,7 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         const bool is_loss = pairing.has_loss && compared.empty();
         if (is_loss) {
             report.step_offset = align_steps(a, b, twins, notes);
+            result.growth.reserve(pair.a->values.size());
         }
         twins.offset = report.step_offset;
         compared.push_back(compare_series(twins, is_loss ? &result.growth : nullptr));

@@ -51,7 +51,7 @@ std::vector<Row> returns_to_start(const LogTable& table, const Column& all,
         if (values[index] == values.front() && values[index] < values[index - 1]) {
             // Other processes may have logged the same step just before.
             auto first = std::ranges::lower_bound(all.rows, counter.rows[index]) - all.rows.begin();
-            while (all.values[first - 1] == values.front()) {
+            while (first > 0 && all.values[first - 1] == values.front()) {
                 --first;
             }
             start = all.rows[first];
