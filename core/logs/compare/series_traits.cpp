@@ -9,9 +9,9 @@
 namespace twinrun {
 namespace {
 
-/// Removes a suffix that a reader added to the name, such as "#2".
+/// Removes what a reader added to the name, such as "rank 1/" or "#2".
 std::string stem_of(const std::string& name) {
-    return name.substr(0, name.find('#', 1));
+    return std::string(without_rank(name.substr(0, name.find('#', 1))));
 }
 
 bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
@@ -20,14 +20,6 @@ bool has_part(const std::string& name, std::initializer_list<std::string_view> p
 
 bool is_unlabelled(const Words& words) {
     return (words.size() == 2 && words.front() == "column") || words == Words{"value"};
-}
-
-bool names_rate(const std::string& name, const Words& words) {
-    const std::string closed = lower_case(name) + ")";
-    return has_part(closed, {"/s)", "/sec)", "/second)", "/s/", "/sec/", "/min)"}) ||
-           has_part("_" + join(words, "_") + "_", {"_per_s_", "_per_sec_", "_per_second_"}) ||
-           has_one_of(words, {"throughput", "speed", "fps", "ips", "wps", "ups", "tps", "sps",
-                              "qps", "mfu", "tflops", "tgs"});
 }
 
 bool names_time(const std::string& name, const Words& words) {
@@ -47,32 +39,26 @@ bool names_time(const std::string& name, const Words& words) {
            (words.size() > 1 && words.back() == "s" && words.front().starts_with("step"));
 }
 
-bool names_memory(const std::string& name, const Words& words) {
-    return has_one_of(words, {"mem", "memory", "vram", "ram", "rss", "kb", "mb", "gb", "mib", "gib",
-                              "allocated", "reserved"}) ||
-           has_part(name, {"MiB", "GiB", "KiB", "(G)"});
+/// A class may have any name, as in "AP-time" or "f1_TIME". Only a name such as "f1_time" is more
+/// likely to say how long the metric took.
+bool is_metric_of_class(const std::string& name, const Words& words) {
+    const Words start(words.begin(), words.end() - 1);
+    const bool is_one_phrase =
+        name.ends_with("_" + words.back()) || name.ends_with(" " + words.back());
+    return has_one_of(start, {"ap"}) || (names_class_metric(start) && !is_one_phrase);
 }
 
 /// "ms_ssim" is a metric, where "ssim_ms" and "timing/reward" say how long one took.
 bool is_metric(const std::string& name, const Words& words) {
-    return names_metric(words) && !name.ends_with("s)") && !has_part(name, {"/s/", "/sec"}) &&
-           !name.ends_with("/s") && !words.back().ends_with("time") &&
-           !has_one_of(words, {"timing", "timer", "took", "elapsed"}) &&
-           !lower_case(name).starts_with("time/") &&
-           !is_one_of(words.back(),
-                      {"s", "ms", "sec", "secs", "second", "seconds", "duration", "latency",
-                       "throughput", "mem", "memory", "mb", "gb", "mib", "gib"});
-}
-
-/// Whether the values look like seconds or milliseconds since 1970.
-bool holds_clock_times(const ScalarSeries& series) {
-    const double scale = series.values.front() > 1e12 ? 1e3 : 1;
-    return series.values.front() > 1.2e9 * scale && series.values.back() < 4e9 * scale &&
-           std::ranges::is_sorted(series.values);
-}
-
-bool is_constant(const ScalarSeries& series) {
-    return std::ranges::adjacent_find(series.values, std::not_equal_to()) == series.values.end();
+    if (!names_metric(words) || name.ends_with("s)") || has_part(name + "/", {"/s/", "/sec/"})) {
+        return false;
+    }
+    return is_metric_of_class(name, words) ||
+           (!words.back().ends_with("time") && !lower_case(name).starts_with("time/") &&
+            !has_one_of(words, {"timing", "timer", "took", "elapsed"}) &&
+            !is_one_of(words.back(),
+                       {"s", "ms", "sec", "secs", "second", "seconds", "duration", "latency",
+                        "throughput", "mem", "memory", "mb", "gb", "mib", "gib"}));
 }
 
 std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words& words) {
@@ -80,49 +66,41 @@ std::optional<LeftOut> reason_by_values(const ScalarSeries& series, const Words&
     if (!words.empty() && words.back() == "data" && words.size() <= 2 && !is_whole) {
         return LeftOut::time;  // The loading time in the meters of PyTorch's ImageNet example.
     }
-    if (!is_unlabelled(words) || series.values.size() < 2) {
+    if (!is_unlabelled(words) || series.values.size() < 2 ||
+        !std::ranges::is_sorted(series.values)) {
         return std::nullopt;
     }
-    if (holds_clock_times(series)) {
-        return LeftOut::time;
+    const double first = series.values.front();
+    const double last = series.values.back();
+    if (const double scale = first > 1e12 ? 1e3 : 1; first > 1.2e9 * scale && last < 4e9 * scale) {
+        return LeftOut::time;  // Seconds or milliseconds since 1970.
     }
-    return is_whole && series.values.front() >= 100 && is_constant(series)
-               ? std::optional(LeftOut::constant)
-               : std::nullopt;
+    return is_whole && first >= 100 && first == last ? std::optional(LeftOut::constant)
+                                                     : std::nullopt;
 }
 
 /// Counts the words, such as "box" or "epoch", that set a loss apart from the total loss of a step.
-std::ptrdiff_t count_qualifiers(const Words& words) {
-    return std::ranges::count_if(words, [](const std::string& word) {
+std::ptrdiff_t count_qualifiers(const ScalarSeries& series) {
+    return std::ranges::count_if(words_of(series.name), [](const std::string& word) {
         return !is_one_of(word, {"loss", "train", "training", "total", "step", "batch", "iter"});
     });
 }
 
 bool is_training_loss(const ScalarSeries& series) {
-    const Words words = words_of(stem_of(series.name));
-    return names_loss(words) && !names_evaluation(words) && !reason_to_leave_out(series);
-}
-
-std::optional<std::size_t> find_named_loss(const std::vector<ScalarSeries>& all) {
-    std::vector<std::size_t> losses;
-    std::size_t longest = 0;
-    for (std::size_t index = 0; index < all.size(); ++index) {
-        if (is_training_loss(all[index])) {
-            losses.push_back(index);
-            longest = std::max(longest, all[index].values.size());
-        }
-    }
-    if (losses.empty()) {
-        return std::nullopt;
-    }
-    return std::ranges::max(losses, {}, [&](std::size_t index) {
-        const std::size_t size = all[index].values.size();
-        return std::tuple(!may_be_timing(all[index]), 2 * size >= longest,
-                          -count_qualifiers(words_of(all[index].name)), size);
-    });
+    return names_training_loss(words_of(stem_of(series.name))) && !reason_to_leave_out(series);
 }
 
 }  // namespace
+
+bool names_rate(const std::string& name) {
+    const Words words = words_of(name);
+    return has_part(lower_case(name) + ")",
+                    {"/s)", "/sec)", "/second)", "/s/", "/sec/", "/min)"}) ||
+           has_part("_" + join(words, "_") + "_",
+                    {"_per_s_", "_per_sec_", "_per_second_", "mfu_", "_hfu_", "flops_"}) ||
+           has_one_of(words, {"throughput", "speed", "fps", "ips", "wps", "ups", "tps", "sps",
+                              "qps", "tgs"});
+}
 
 std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (series.name.ends_with(missing_suffix)) {
@@ -136,13 +114,15 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (has_one_of(words, {"eta", "remaining"})) {
         return LeftOut::time_left;
     }
-    if (names_rate(name, words)) {
+    if (names_rate(name)) {
         return LeftOut::rate;
     }
     if (names_time(name, words)) {
         return LeftOut::time;
     }
-    if (names_memory(name, words)) {
+    if (has_one_of(words, {"mem", "memory", "vram", "ram", "rss", "kb", "mb", "gb", "mib", "gib",
+                           "allocated", "reserved"}) ||
+        has_part(name, {"MiB", "GiB", "KiB", "(G)"})) {
         return LeftOut::memory;
     }
     if (has_one_of(words, {"util", "utilization", "watts", "system", "gpu", "cpu"})) {
@@ -160,23 +140,34 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     return reason_by_values(series, words);
 }
 
-std::optional<std::size_t> find_loss(const RunOverview& run) {
+ScalarSeries* find_loss(RunOverview& run) {
     if (run.info.kind == RunKind::recording && !run.losses.empty()) {
-        return 0;
+        return run.losses.data();
     }
-    if (const auto named = find_named_loss(run.losses)) {
-        return named;
+    StepIndex first_step = std::numeric_limits<StepIndex>::max();
+    std::size_t longest = 0;
+    for (const ScalarSeries& series : run.losses) {
+        first_step = std::min(first_step, series.step_of(0));
+        longest = std::max(longest, is_training_loss(series) ? series.values.size() : 0);
     }
-    const auto first = std::ranges::find_if(run.losses, [](const ScalarSeries& series) {
-        return series.precision.dtype != DType::int64 && !is_learning_rate(series) &&
-               !reason_to_leave_out(series);
-    });
-    return first == run.losses.end() ? std::nullopt
-                                     : std::optional<std::size_t>(first - run.losses.begin());
+    const auto score = [&](const ScalarSeries& series) {
+        const bool is_named = is_training_loss(series);
+        // A name that ends with the first step is a setting, or says nothing about the training.
+        const bool fits = (run.steps <= 1 || series.end_step() > first_step + 1) &&
+                          (is_named || (series.precision.dtype != DType::int64 &&
+                                        !is_learning_rate(series) && !reason_to_leave_out(series)));
+        const std::size_t size = is_named ? series.values.size() : 0;
+        return std::tuple(fits, series.values.size() > 1, is_named,
+                          is_named && !may_be_timing(series), 2 * size >= longest,
+                          is_named ? -count_qualifiers(series) : 0, size);
+    };
+    const auto best = std::ranges::max_element(run.losses, {}, score);
+    return best != run.losses.end() && std::get<0>(score(*best)) ? &*best : nullptr;
 }
 
-bool may_be_loss(const ScalarSeries& series) {
-    return is_training_loss(series) || is_unlabelled(words_of(series.name));
+bool may_be_loss(const ScalarSeries* series, const RunOverview& run) {
+    return series != nullptr && (run.info.kind == RunKind::recording || is_training_loss(*series) ||
+                                 is_unlabelled(words_of(without_rank(series->name))));
 }
 
 bool may_be_timing(const ScalarSeries& series) {
@@ -186,7 +177,9 @@ bool may_be_timing(const ScalarSeries& series) {
 }
 
 bool is_learning_rate(const ScalarSeries& series) {
-    return has_one_of(words_of(series.name), {"lr", "learning"});
+    const Words words = words_of(series.name);
+    return !names_loss(words) && (has_text(join(words, ""), "learningrate") ||
+                                  (has_one_of(words, {"lr"}) && !names_metric(words)));
 }
 
 bool is_sample_index(const ScalarSeries& series) {

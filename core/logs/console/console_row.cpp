@@ -1,6 +1,9 @@
 #include "core/logs/console/console_row.h"
 
+#include <utility>
+
 #include "core/base/characters.h"
+#include "core/logs/console/rank_prefix.h"
 #include "core/logs/steps/counters.h"
 #include "core/trace/series_name.h"
 
@@ -9,28 +12,25 @@ namespace {
 
 /// A label's meaning also depends on its number: "step 3" is a counter, but "step 0.25" is a value.
 LabelKind kind_in_context(const LineField& field, const Label& label) {
-    const bool is_count = field.number.is_integer && field.unit.empty();
+    using enum LabelKind;
+    const bool is_count =
+        field.number.is_integer && field.unit.empty() && is_step_number(field.number.value);
     switch (label.kind) {
-        case LabelKind::gpu:
+        case gpu:
             return is_count && field.position == 0 && field.in_brackets && !field.is_assigned &&
                            field.number.value < 16 && field.number.value >= 0
-                       ? LabelKind::rank
-                       : LabelKind::value;
-        case LabelKind::step:
-        case LabelKind::rank:
-        case LabelKind::run:
+                       ? rank
+                       : value;
+        case step:
+        case rank:
+        case run:
+        case epoch:
             if (field.position > 0) {
-                return LabelKind::none;
+                return none;
             }
-            return is_count && is_step_number(field.number.value) ? label.kind : LabelKind::value;
-        case LabelKind::ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
-            return !field.number.is_integer && has_text(label.name, ".") ? LabelKind::value
-                                                                         : label.kind;
-        case LabelKind::epoch:
-            if (field.position > 0) {
-                return LabelKind::none;
-            }
-            return field.unit.empty() ? label.kind : LabelKind::value;
+            return field.unit.empty() && (label.kind == epoch || is_count) ? label.kind : value;
+        case ignored:  // "norm.h: 0.5" is a value, as line numbers are whole.
+            return !field.number.is_integer && has_text(label.name, ".") ? value : label.kind;
         default:
             return label.kind;
     }
@@ -38,60 +38,59 @@ LabelKind kind_in_context(const LineField& field, const Label& label) {
 
 }  // namespace
 
-Label& ConsoleRows::label_of(std::string_view text) {
-    const std::uint32_t number = label_numbers_.number_of(text);
-    if (number == labels_.size()) {
-        labels_.push_back(interpret_label(text));
-    }
-    return labels_[number];
-}
-
 /// Finds the epoch and the step in "Epoch: [2][10/391]", "[2, 2000] loss: 0.3" and "[10/391]".
 void ConsoleRows::find_unnamed_counters(const std::vector<LineField>& fields) {
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
-        if (!field.has_number || meanings_[index].kind == LabelKind::epoch ||
-            meanings_[index].kind == LabelKind::rank) {
+        LabelKind& kind = meanings_[index].kind;
+        if (!field.has_number || kind == LabelKind::epoch || kind == LabelKind::rank) {
             continue;
         }
-        if (meanings_[index].kind != LabelKind::none || !field.number.is_integer) {
+        if (kind != LabelKind::none || !field.number.is_integer) {
             return;
         }
         const LineField next = index + 1 < fields.size() ? fields[index + 1] : LineField();
         const bool is_pair = field.position == 0 && next.position == 1 && next.number.is_integer;
         const bool leads_words = index + 2 < fields.size() && fields[index + 2].position == 0;
         if (is_pair && (next.total > 0 || (field.in_brackets && next.in_brackets && leads_words))) {
-            meanings_[index].kind = LabelKind::epoch;
+            kind = LabelKind::epoch;
             meanings_[index + 1].kind = LabelKind::step;
         } else if (field.total > 0) {
-            meanings_[index].kind = LabelKind::step;
+            kind = LabelKind::step;
         }
         return;
     }
 }
 
-ConsoleRows::Content ConsoleRows::interpret(const std::vector<LineField>& fields) {
+const LineContent& ConsoleRows::interpret(const std::vector<LineField>& fields,
+                                          std::string_view unit) {
     meanings_.clear();
     for (const LineField& field : fields) {
-        Label& label = label_of(field.label);
+        const std::uint32_t number = label_numbers_.number_of(field.label);
+        const Label& label = number < labels_.size()
+                                 ? labels_[number]
+                                 : labels_.emplace_back(interpret_label(field.label));
         meanings_.push_back({&label, kind_in_context(field, label)});
     }
     find_unnamed_counters(fields);
-    Content content;
+    LineContent& content = content_ = {.unit = unit};
     Section section = Section::training;
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
         const auto [label, kind] = meanings_[index];
         content.has_words |= !field.label.empty();
-        content.may_be_heading |= label->may_be_heading;
         content.is_evaluation |= label->section == Section::evaluation && !content.has_value;
         section = label->section == Section::unchanged ? section : label->section;
+        if (field.is_heading && !content.has_fraction && unit.empty()) {
+            content.unit = label->unit;
+        }
         if (!field.has_number || kind == LabelKind::ignored) {
             continue;
         }
         content.has_number = true;
         content.has_fraction |= !field.number.is_integer && !field.is_text;
-        content.has_loss |= label->names_loss && section == Section::training;
+        content.has_loss |=
+            label->names_loss && section == Section::training && field.number.value != 0;
         content.has_value |= kind == LabelKind::value || kind == LabelKind::none;
         content.has_step |= kind == LabelKind::step;
         if (kind == LabelKind::epoch) {
@@ -100,17 +99,23 @@ ConsoleRows::Content ConsoleRows::interpret(const std::vector<LineField>& fields
             content.run = field.number.value;
         }
     }
-    has_words_ = content.has_words;
-    has_fraction_ = content.has_fraction;
+    content.unit = content.has_counter() ? "" : content.unit;
     return content;
 }
 
-bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
+bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line,
+                      const std::string& rank) {
     is_evaluation_ = false;
-    rank_ = 0;
     unlabelled_ = 0;
     skipped_text_ = false;
     bool has_room = true;
+    bool has_values = false;
+    const auto switch_rank = [&](std::int64_t inner) {
+        if (std::exchange(has_values, false)) {
+            builder_->begin_row(line.number);
+        }
+        builder_->set_rank(nested_rank(rank, inner));
+    };
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const LineField& field = fields[index];
         const auto [label, kind] = meanings_[index];
@@ -118,8 +123,9 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
             is_evaluation_ = label->section == Section::evaluation;
         }
         // "[GPU1]" names a process, but "gpu1: 45" is a measurement.
-        if (!field.has_number || label->name.starts_with("rank")) {
-            rank_ = label->rank.value_or(rank_);
+        if (const auto own = label->rank;
+            own && (!field.has_number || label->name.starts_with("rank"))) {
+            switch_rank(*own);
         }
         skipped_text_ |=
             field.skipped_text || (!field.has_number && label->has_digit && !label->rank);
@@ -127,24 +133,23 @@ bool ConsoleRows::add(const std::vector<LineField>& fields, const Line& line) {
             continue;
         }
         if (kind == LabelKind::epoch) {
-            builder_->add(builder_->column("epoch"), field.number);
+            builder_->add("epoch", field.number);
         } else if (kind == LabelKind::step) {
             add_step(field, *label);
         } else if (kind == LabelKind::rank && index < 3) {
-            rank_ = static_cast<std::int64_t>(field.number.value);
+            switch_rank(static_cast<std::int64_t>(field.number.value));
         } else {
-            has_room &= field.is_text || add_value(field, meanings_[index], line);
-            has_room &=
-                (!field.is_text && field.total <= 0) || add_text_or_total(field, meanings_[index]);
+            has_values = true;
+            has_room &= add_value(field, meanings_[index], line);
         }
     }
-    if (skipped_text_ && has_fraction_) {
-        skipped_texts_.add(line.number);
+    if (skipped_text_ && content_.has_fraction) {
+        skipped_texts.add(line.number);
     }
     return has_room;
 }
 
-void ConsoleRows::add_step(const LineField& field, Label& label) {
+void ConsoleRows::add_step(const LineField& field, const Label& label) {
     double& length = builder_->table.epoch_length;
     if (!is_evaluation_) {
         last_step_ = field.number.value;
@@ -153,14 +158,8 @@ void ConsoleRows::add_step(const LineField& field, Label& label) {
                (field.total > 0 && length > 0 && field.total != length)) {
         return;  // This counts the batches of an evaluation, not training steps.
     }
-    if (label.kind != LabelKind::step || field.position > 0) {
-        builder_->add(builder_->column("iteration"), field.number);
-        return;
-    }
-    if (!label.counter_column) {
-        label.counter_column = builder_->column(label.counter_name);
-    }
-    builder_->add(*label.counter_column, field.number);
+    const bool is_named = label.kind == LabelKind::step && field.position == 0;
+    builder_->add(is_named ? std::string_view(label.counter_name) : "iteration", field.number);
 }
 
 void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
@@ -168,9 +167,6 @@ void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
     const bool is_named =
         meaning.kind != LabelKind::none || (label.kind == LabelKind::none && !field.label.empty());
     name_.clear();
-    if (rank_ > 0) {
-        name_ += "rank " + std::to_string(rank_) + "/";
-    }
     if (is_evaluation_ && !(is_named && label.names_section)) {
         name_ += "val/";
     }
@@ -179,54 +175,40 @@ void ConsoleRows::build_name(const LineField& field, const Meaning& meaning) {
         name_ += is_named && field.position == 0 ? label.name + " (" : "(";
         name_.append(field.unit).append(")");
     } else if (is_named) {
-        name_ += label.name;
+        name_.append(label.name).append(content_.unit);
         if (field.position > 0) {
             name_ += "#" + std::to_string(field.position + 1);
         }
-    } else if (field.in_brackets && !field.number.is_integer && has_words_ &&
+    } else if (field.in_brackets && !field.number.is_integer && content_.has_words &&
                &meaning == meanings_.data()) {
         name_ += "timestamp";
     } else {
-        name_.append("column ").append(std::to_string(++unlabelled_));
+        name_.append("column ").append(std::to_string(++unlabelled_)).append(content_.unit);
     }
 }
 
-/// Adds a hash, a file name, or the 105 of "50/105". Returns false if there are too many series.
-bool ConsoleRows::add_text_or_total(const LineField& field, const Meaning& meaning) {
-    // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
-    const bool is_file = field.is_text && has_text(field.spelling, ".");
-    if ((is_file && !has_fraction_) || field.position > 0 || meaning.kind != LabelKind::value) {
-        skipped_text_ = true;
-        return true;
-    }
+/// Returns false if there are too many series.
+bool ConsoleRows::add_value(const LineField& field, const Meaning& meaning, const Line& line) {
     build_name(field, meaning);
-    name_ += field.is_text ? text_suffix : "#total";
     if (!builder_->has_room_for(name_)) {
         return false;
     }
-    builder_->add(builder_->column(name_),
-                  field.is_text ? field.number : PrintedNumber::exact(field.total));
-    return true;
-}
-
-bool ConsoleRows::add_value(const LineField& field, const Meaning& meaning, const Line& line) {
-    const bool has_plain_name = meaning.kind == LabelKind::value && field.position == 0 &&
-                                field.unit.empty() && rank_ == 0 && !is_evaluation_;
-    std::optional<std::uint32_t> known = has_plain_name ? meaning.label->column : std::nullopt;
-    if (!known) {
-        build_name(field, meaning);
-        if (!builder_->has_room_for(name_)) {
-            return false;
-        }
-        known = builder_->column(name_);
-        meaning.label->column = has_plain_name ? known : meaning.label->column;
+    if (!field.is_text) {
+        Column& column =
+            builder_->add(name_, field.number, field.ends_line && line.is_unterminated);
+        column.may_be_prose = !field.is_assigned && content_.has_words;
     }
-    const std::uint32_t column = *known;
-    builder_->table.columns[column].may_be_prose = !field.is_assigned && has_words_;
-    if (field.ends_line && line.is_unterminated) {
-        builder_->add_last(column, field.number);
+    if (!field.is_text && field.total <= 0) {
+        return true;
+    }
+    // A file on a line without values is an output, and an unnamed "50/105" only shows progress.
+    const bool is_file = field.is_text && has_text(field.spelling, ".");
+    name_ += field.is_text ? text_suffix : "#total";
+    if ((is_file && !content_.has_fraction) || field.position > 0 ||
+        meaning.kind != LabelKind::value || !builder_->has_room_for(name_)) {
+        skipped_text_ = true;
     } else {
-        builder_->add(column, field.number);
+        builder_->add(name_, field.is_text ? field.number : PrintedNumber::exact(field.total));
     }
     return true;
 }

@@ -32,31 +32,30 @@ bool is_run_noun(std::string_view word) {
     return is_one_of(word, {"run", "trial", "experiment", "log", "output"});
 }
 
-LabelKind kind_of(std::string_view text, const Words& words) {
-    const std::string_view plain = trimmed(text.substr(0, text.find('(')));
-    const std::string_view last = last_words(plain, 1);
+LabelKind kind_of(std::string_view last, const Words& words) {
+    using enum LabelKind;
     if (is_ignored(last)) {
-        return LabelKind::ignored;
+        return ignored;
     }
     if (words.empty() || names_phase(words)) {
-        return LabelKind::none;
+        return none;
     }
     if (has_one_of(words, {"per", "time", "best", "total", "max", "number"})) {
-        return LabelKind::value;
+        return value;
     }
     if (is_epoch_name(last)) {
-        return LabelKind::epoch;
+        return epoch;
     }
     if (step_name_of(last)) {
-        return LabelKind::step;
+        return step;
     }
     if (words == Words{"rank"} || words == Words{"local", "rank"}) {
-        return LabelKind::rank;
+        return rank;
     }
     if (words == Words{"gpu"}) {
-        return LabelKind::gpu;
+        return gpu;
     }
-    return words == Words{"run"} ? LabelKind::run : LabelKind::value;
+    return words == Words{"run"} ? run : value;
 }
 
 /// Returns a label if the two words at `index` name a run, as "run 2" and "second try" do.
@@ -82,25 +81,21 @@ Label interpret_label(std::string_view text) {
     const Words all_words = words_of(text);
     const std::string_view name = last_words(text, most_label_words);
     const Words words = words_of(name);
-    Label label{.name = std::string(name), .kind = kind_of(name, words)};
-    label.counter_name =
-        has_one_of(words, {"global"})
-            ? "global step"
-            : lower_case(std::string(last_words(trimmed(name.substr(0, name.find('('))), 1)));
+    const std::string last(last_words(trimmed(name.substr(0, name.find('('))), 1));
+    Label label{.name = std::string(name), .kind = kind_of(last, words)};
+    label.counter_name = has_one_of(words, {"global"}) ? "global step" : lower_case(last);
     label.names_section = names_training(words) || names_evaluation(words);
     // "val loss" makes the rest of the line evaluation, but "val_loss" and "data/test" do not.
-    if (text.find_first_of("_/.") == std::string_view::npos) {
-        if (names_evaluation(all_words)) {
-            label.section = Section::evaluation;
-        } else if (names_training(all_words)) {
-            label.section = Section::training;
-        }
+    if (text.find_first_of("_/.") == std::string_view::npos &&
+        (names_evaluation(all_words) || names_training(all_words))) {
+        label.section = names_evaluation(all_words) ? Section::evaluation : Section::training;
     }
-    label.may_be_heading = std::ranges::any_of(all_words, is_run_noun) ||
-                           has_one_of(all_words, {"first", "second", "third", "again", "rerun"});
-    label.names_loss =
-        names_loss(words) && !names_evaluation(words) && !has_one_of(words, {"best"});
+    label.names_loss = names_training_loss(words) && !has_one_of(words, {"best"});
     label.has_digit = has_digit(text);
+    if (const std::size_t open = text.rfind('(');
+        text.ends_with(')') && is_unit(text.substr(open + 1, text.size() - open - 2))) {
+        label.unit = " " + std::string(text.substr(open));
+    }
     for (const std::string_view prefix : {"rank", "gpu"}) {
         if (all_words.size() == 1 && all_words.front().starts_with(prefix)) {
             label.rank =

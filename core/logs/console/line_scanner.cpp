@@ -1,7 +1,9 @@
 #include "core/logs/console/line_scanner.h"
 
+#include "core/logs/compare/series_traits.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/text_values.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 
@@ -19,7 +21,7 @@ bool LineScanner::scan(std::string_view line, std::vector<LineField>& fields) {
             scanner.take_punctuation();
         }
     }
-    scanner.end_label();
+    scanner.end_label(true);
     if (scanner.skipped_text_ && !fields.empty()) {
         fields.back().skipped_text = true;
     }
@@ -42,61 +44,56 @@ std::size_t LineScanner::word_end(std::size_t begin) const {
 }
 
 void LineScanner::take_word() {
-    if (take_non_finite()) {
+    const std::size_t begin = index_;
+    PrintedNumber number;
+    index_ += scan_non_finite_word(line_, begin, position_ == 0 ? label_ : "",
+                                   position_ > 0 && label_.empty(), number);
+    if (index_ > begin) {
+        add({.number = number});
         return;
     }
-    const std::size_t begin = index_;
     index_ = word_end(begin);
     const std::string_view word = line_.substr(begin, index_ - begin);
-    if (at(index_) == '(' && is_value_wrapper(word)) {
+    if (at(index_) == '(' &&
+        (word.starts_with("np.") ||
+         is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}))) {
         ++index_;
         wrapper_depth_ = ++depth_;
         return;
     }
     if (wrapper_depth_ > 0) {
-        skip_arguments();
+        // From "device='cuda:0'" on, a printed tensor holds no more values.
+        for (; index_ < line_.size() && depth_ >= wrapper_depth_; ++index_) {
+            depth_ += (at(index_) == '(' ? 1 : 0) - (at(index_) == ')' ? 1 : 0);
+        }
+        wrapper_depth_ = 0;
         return;
     }
     index_ = skip_label_suffix(line_, index_);
     const char* const start = &line_[begin];
-    const bool continues = !label_.empty() && position_ == 0 &&
-                           label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
-    if (is_log_level(word) || is_sample_name(word, is_assignment(line_, index_))) {
-        is_understood_ = is_understood_ && !hides_a_fraction(word);
-        skipped_text_ = skipped_text_ || !is_log_level(word);
+    const bool continues =
+        awaits_value() && label_.data() + label_.size() + 1 == start && line_[begin - 1] == ' ';
+    const bool is_log_level = is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
+    if (is_log_level || is_sample_name(word, is_assignment(line_, index_))) {
+        is_understood_ &= !hides_a_fraction(word);
+        skipped_text_ |= !is_log_level;
         end_label();
     } else if (continues) {
         label_ = {label_.data(), label_.size() + 1 + index_ - begin};
     } else {
         const bool is_text_value =
             assigned_by_ == '=' && position_ == 0 && !is_assignment(line_, index_);
-        end_label();
+        end_label(true);
         label_ = {start, index_ - begin};
         if (is_text_value) {
             end_label();
         }
     }
-    take_text();
-}
-
-void LineScanner::take_text() {
     if (const std::string_view text = find_text_value(label_, line_, index_); !text.empty()) {
         index_ = static_cast<std::size_t>(text.data() - line_.data()) + text.size();
         add({.spelling = text, .number = number_for_text(text), .is_text = true});
         end_label();
     }
-}
-
-bool LineScanner::take_non_finite() {
-    LineField field;
-    const std::size_t length = scan_non_finite_word(line_, index_, position_ == 0 ? label_ : "",
-                                                    position_ > 0 && label_.empty(), field.number);
-    if (length == 0) {
-        return false;
-    }
-    index_ += length;
-    add(field);
-    return true;
 }
 
 void LineScanner::take_number() {
@@ -122,20 +119,17 @@ void LineScanner::take_number() {
     }
     field.spelling = line_.substr(begin, length);
     if (field.number.is_integer) {
-        take_commas(field, begin);
+        // A comma can be part of a number only after a label and outside brackets.
+        field.precedes_comma =
+            at(index_) == ',' && is_digit(at(index_ + 1)) && awaits_value() && depth_ == 0;
+        if (field.precedes_comma) {
+            index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
+        }
         take_total(field);
     }
     if (take_unit(field)) {
+        take_rate_name(field);
         add(field);
-    }
-}
-
-/// A comma can be part of a number only after a label and outside brackets. Elsewhere it is a list.
-void LineScanner::take_commas(LineField& field, std::size_t begin) {
-    if (at(index_) == ',' && is_digit(at(index_ + 1)) && !label_.empty() && position_ == 0 &&
-        depth_ == 0) {
-        field.precedes_comma = true;
-        index_ = std::max(index_, scan_with_commas(line_, begin, label_, field.number));
     }
 }
 
@@ -168,13 +162,32 @@ bool LineScanner::take_unit(LineField& field) {
         return false;
     }
     // In "loss 0.3 tok/s 1200", what looks like a unit is the next label.
-    const bool is_label = is_assignment(line_, end) || (!label_.empty() && position_ == 0 &&
-                                                        is_digit(at(skip_spaces(line_, end))));
+    const bool is_label =
+        is_assignment(line_, end) || (awaits_value() && is_digit(at(skip_spaces(line_, end))));
     if (is_attached || (!is_label && is_unit(word))) {
         field.unit = word;
         index_ = end;
     }
     return true;
+}
+
+/// A number without a label may have its name after it, as in "| 40.2% bf16 MFU |".
+void LineScanner::take_rate_name(LineField& field) {
+    if (!field.unit.empty() || awaits_value()) {
+        return;
+    }
+    const std::size_t begin =
+        at(skip_spaces(line_, index_)) == '%' ? line_.find('%', index_) + 1 : index_;
+    std::size_t end = begin;
+    while (at(end) == ' ' && is_letter(at(end + 1))) {
+        end = word_end(end + 1);
+    }
+    const std::string_view words = trimmed(line_.substr(begin, end - begin));
+    if (!words.empty() && has_text("|,;)]", line_.substr(skip_spaces(line_, end), 1)) &&
+        names_rate(std::string(words))) {
+        field.unit = words;
+        index_ = end;
+    }
 }
 
 void LineScanner::take_punctuation() {
@@ -183,7 +196,7 @@ void LineScanner::take_punctuation() {
         index_ = std::min(line_.find_first_of(" \t,;|'\")]}", index_), line_.size());
         end_label();
     } else if (character == ':' || (character == '=' && at(index_) != '=' && at(index_) != '>')) {
-        assigned_by_ = position_ == 0 && !label_.empty() ? character : assigned_by_;
+        assigned_by_ = awaits_value() ? character : assigned_by_;
     } else if (character == '(' || character == '[') {
         ++depth_;
     } else if (character == ')' || character == ']') {
@@ -196,17 +209,8 @@ void LineScanner::take_punctuation() {
 
 void LineScanner::skip_token(bool is_understood) {
     index_ = word_end(index_);
-    is_understood_ = is_understood_ && is_understood;
+    is_understood_ &= is_understood;
     end_label();
-}
-
-/// From "device='cuda:0'" on, a printed tensor holds no more values.
-void LineScanner::skip_arguments() {
-    for (; index_ < line_.size() && depth_ >= wrapper_depth_; ++index_) {
-        depth_ += line_[index_] == '(' ? 1 : 0;
-        depth_ -= line_[index_] == ')' ? 1 : 0;
-    }
-    wrapper_depth_ = 0;
 }
 
 void LineScanner::add(LineField field) {
@@ -219,10 +223,10 @@ void LineScanner::add(LineField field) {
     fields_->push_back(field);
 }
 
-void LineScanner::end_label() {
-    if (!label_.empty() && position_ == 0) {
-        fields_->push_back({.label = label_});
-        is_understood_ = is_understood_ && !hides_a_fraction(label_);
+void LineScanner::end_label(bool is_heading) {
+    if (awaits_value()) {
+        fields_->push_back({.label = label_, .is_heading = is_heading});
+        is_understood_ &= !hides_a_fraction(label_);
     }
     label_ = {};
     position_ = 0;

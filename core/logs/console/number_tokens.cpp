@@ -1,12 +1,11 @@
 #include "core/logs/console/number_tokens.h"
 
 #include <cmath>
-#include <string>
 
+#include "core/logs/tables/cell_number.h"
 #include "core/trace/series_name.h"
 
 namespace twinrun {
-namespace {
 
 std::size_t skip_clock(std::string_view line, std::size_t index) {
     std::size_t end = skip_digits(line, index);
@@ -26,6 +25,8 @@ std::size_t skip_clock(std::string_view line, std::size_t index) {
     }
     return end;
 }
+
+namespace {
 
 std::size_t skip_date(std::string_view line, std::size_t index) {
     const std::size_t first = skip_digits(line, index);
@@ -74,16 +75,6 @@ std::size_t scan_non_finite_word(std::string_view line, std::size_t index, std::
                : length;
 }
 
-bool is_value_wrapper(std::string_view word) {
-    return is_one_of(word, {"tensor", "Tensor", "array", "Array", "tf.Tensor", "DeviceArray"}) ||
-           word.starts_with("np.");
-}
-
-bool is_log_level(std::string_view word) {
-    return word.size() >= 4 && word[1] <= 'Z' &&
-           is_one_of(word, {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"});
-}
-
 std::size_t skip_date_or_time(std::string_view line, std::size_t index) {
     const std::size_t date_end = skip_date(line, index);
     const bool joined = date_end != index && has_text("T _", line.substr(date_end, 1));
@@ -116,22 +107,13 @@ std::size_t scan_with_commas(std::string_view line, std::size_t index, std::stri
             return index;  // A list, as in "step 1,0.693".
         }
     }
-    constexpr std::size_t longest_tail = 24;  // A fraction and an exponent.
-    std::string text(line.substr(index, end - index));
-    if (is_grouped) {
-        std::erase(text, ',');
-    } else {
-        text[comma - index] = '.';
-    }
-    const std::size_t removed = end - index - text.size();
-    text += line.substr(end, longest_tail);
-    PrintedNumber whole;
-    const std::size_t length = scan_number(text, whole);
-    if (length == 0) {
-        return index;
-    }
-    number = whole;
-    return index + length + removed;
+    PrintedNumber ignored;  // A fraction or an exponent may follow the last digit.
+    end += std::max<std::size_t>(scan_number(line.substr(end - 1), ignored), 1) - 1;
+    end -= line[end - 1] == '.' ? 1 : 0;
+    const auto whole = parse_with_mark(line.substr(index, end - index),
+                                       is_grouped ? DecimalMark::point : DecimalMark::comma);
+    number = whole.value_or(number);
+    return whole ? end : index;
 }
 
 std::size_t skip_label_suffix(std::string_view line, std::size_t index) {
@@ -140,8 +122,7 @@ std::size_t skip_label_suffix(std::string_view line, std::size_t index) {
         return index;
     }
     std::size_t end = open + 1;
-    while (is_letter(character_at(line, end)) || character_at(line, end) == '/' ||
-           character_at(line, end) == '%') {
+    while (end < line.size() && (is_letter(line[end]) || line[end] == '/' || line[end] == '%')) {
         ++end;
     }
     return character_at(line, end) == ')' ? end + 1 : index;
@@ -157,14 +138,12 @@ bool hides_a_fraction(std::string_view words) {
 }
 
 bool is_sample_name(std::string_view word, bool is_assigned_to) {
-    if (const std::size_t dot = word.rfind('.');
-        dot != std::string_view::npos &&
-        is_one_of(word.substr(dot + 1), {"jpg", "jpeg", "JPEG", "png", "tif", "wav", "mp4", "npy",
-                                         "gz", "pt", "pth", "ckpt"})) {
-        return true;
-    }
-    const auto digits = std::ranges::search_n(word, 3, true, {}, is_digit);
-    return !is_assigned_to && !digits.empty() && !has_text(word, "@");
+    const std::size_t dot = word.rfind('.');
+    return (dot != std::string_view::npos &&
+            is_one_of(word.substr(dot + 1), {"jpg", "jpeg", "JPEG", "png", "tif", "wav", "mp4",
+                                             "npy", "gz", "pt", "pth", "ckpt"})) ||
+           (!is_assigned_to && !has_text(word, "@") &&
+            !std::ranges::search_n(word, 3, true, {}, is_digit).empty());
 }
 
 std::size_t skip_glog_prefix(std::string_view line) {

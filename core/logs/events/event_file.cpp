@@ -4,8 +4,11 @@
 #include <protozero/pbf_reader.hpp>
 
 #include <bit>
+#include <map>
+#include <span>
 
 #include "core/logs/steps/counters.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {
@@ -13,6 +16,10 @@ namespace {
 using protozero::pbf_reader;
 using protozero::tag_and_type;
 using Wire = protozero::pbf_wire_type;
+
+constexpr auto bytes_field(protozero::pbf_tag_type number) {
+    return tag_and_type(number, Wire::length_delimited);
+}
 
 constexpr std::size_t header_size = 12;  // The length and its checksum.
 constexpr std::size_t footer_size = 4;   // The data's checksum.
@@ -26,36 +33,39 @@ Number load(std::string_view bytes) {
     return number;
 }
 
-std::string_view take_bytes(pbf_reader& message) {
-    const protozero::data_view view = message.get_view();
-    return {view.data(), view.size()};
+std::optional<double> unpack_one(std::string_view packed, std::int32_t tensorflow_type) {
+    using enum DType;
+    static const std::map<std::int32_t, DType> dtypes{{1, float32}, {2, float64},   {3, int32},
+                                                      {9, int64},   {14, bfloat16}, {19, float16}};
+    const auto dtype = dtypes.find(tensorflow_type);
+    if (dtype == dtypes.end() || packed.size() != size_of(dtype->second)) {
+        return std::nullopt;
+    }
+    const auto bytes = std::as_bytes(std::span(packed));
+    return value_at({dtype->second, {}, {bytes.begin(), bytes.end()}}, 0);
 }
 
-std::optional<double> unpack_one(std::string_view bytes, std::int32_t dtype) {
-    // TensorFlow's DT_FLOAT, DT_DOUBLE, DT_INT32 and DT_INT64.
-    if ((dtype == 1 || dtype == 3) && bytes.size() == 4) {
-        return dtype == 1 ? double{load<float>(bytes)} : load<std::int32_t>(bytes);
-    }
-    if ((dtype == 2 || dtype == 9) && bytes.size() == 8) {
-        return dtype == 2 ? load<double>(bytes) : static_cast<double>(load<std::int64_t>(bytes));
-    }
-    return std::nullopt;
+/// TensorFlow stores the 16 bits of a half-precision number, but PyTorch those of a float32.
+double unpack_half(std::uint32_t bits, std::int32_t tensorflow_type) {
+    const std::string packed{static_cast<char>(bits), static_cast<char>(bits >> 8)};
+    return bits > 0xffff ? std::bit_cast<float>(bits)
+                         : unpack_one(packed, tensorflow_type).value_or(bits);
 }
 
 /// The value of a TensorProto that has one element.
 std::optional<double> parse_tensor(pbf_reader tensor) {
     std::int32_t dtype = 0;
-    std::string_view packed;
+    std::string packed;
     std::vector<double> listed;
     while (tensor.next()) {
         switch (tensor.tag_and_type()) {
             case tag_and_type(1, Wire::varint):
                 dtype = tensor.get_enum();
                 break;
-            case tag_and_type(4, Wire::length_delimited):  // tensor_content
-            case tag_and_type(5, Wire::length_delimited):  // float_val
-            case tag_and_type(6, Wire::length_delimited):  // double_val
-                packed = take_bytes(tensor);
+            case bytes_field(4):  // tensor_content
+            case bytes_field(5):  // float_val
+            case bytes_field(6):  // double_val
+                packed = tensor.get_string();
                 break;
             case tag_and_type(5, Wire::fixed32):
                 listed.push_back(tensor.get_float());
@@ -63,11 +73,19 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
             case tag_and_type(6, Wire::fixed64):
                 listed.push_back(tensor.get_double());
                 break;
-            case tag_and_type(7, Wire::length_delimited):   // int_val
-            case tag_and_type(10, Wire::length_delimited):  // int64_val
+            case bytes_field(7):   // int_val
+            case bytes_field(10):  // int64_val
                 for (const std::int64_t value : tensor.get_packed_int64()) {
                     listed.push_back(static_cast<double>(value));
                 }
+                break;
+            case bytes_field(13):  // half_val
+                for (const std::uint32_t bits : tensor.get_packed_uint32()) {
+                    listed.push_back(unpack_half(bits, dtype));
+                }
+                break;
+            case tag_and_type(13, Wire::varint):
+                listed.push_back(unpack_half(tensor.get_uint32(), dtype));
                 break;
             default:
                 tensor.skip();
@@ -78,45 +96,42 @@ std::optional<double> parse_tensor(pbf_reader tensor) {
 
 struct EventMessage {
     std::int64_t step = 0;
-    std::vector<std::pair<std::string_view, double>> scalars;
+    std::vector<std::pair<std::string, double>> scalars;
     std::int64_t other_summaries = 0;
 };
 
 /// Adds a Summary.Value message to the event.
 void parse_value(pbf_reader value, EventMessage& event) {
-    std::string_view tag;
+    std::string tag;
     std::optional<double> number;
     while (value.next()) {
-        switch (value.tag_and_type()) {
-            case tag_and_type(1, Wire::length_delimited):
-                tag = take_bytes(value);
-                break;
-            case tag_and_type(2, Wire::fixed32):  // simple_value
-                number = value.get_float();
-                break;
-            case tag_and_type(8, Wire::length_delimited):
-                number = parse_tensor(value.get_message());
-                break;
-            default:
-                value.skip();
+        if (value.tag_and_type() == bytes_field(1)) {
+            tag = value.get_string();
+        } else if (value.tag_and_type() == tag_and_type(2, Wire::fixed32)) {  // simple_value
+            number = value.get_float();
+        } else if (value.tag_and_type() == bytes_field(8)) {
+            number = parse_tensor(value.get_message());
+        } else {
+            value.skip();
         }
     }
     if (number) {
-        event.scalars.emplace_back(tag, *number);
+        event.scalars.emplace_back(std::move(tag), *number);
     } else if (!tag.starts_with("_hparams_")) {
         ++event.other_summaries;
     }
 }
 
-/// Returns false if the record is not a valid Event message.
-bool parse_event(std::string_view record, EventMessage& event) {
+/// Returns false if the record is not a valid Event message, or does not match its checksum.
+bool parse_record(std::string_view record, EventMessage& event) {
+    const std::string_view data = record.substr(0, record.size() - footer_size);
     event.step = 0;
     event.scalars.clear();
     try {
-        for (pbf_reader message(record.data(), record.size()); message.next();) {
+        for (pbf_reader message(data.data(), data.size()); message.next();) {
             if (message.tag_and_type() == tag_and_type(2, Wire::varint)) {
                 event.step = message.get_int64();
-            } else if (message.tag_and_type() == tag_and_type(5, Wire::length_delimited)) {
+            } else if (message.tag_and_type() == bytes_field(5)) {
                 for (pbf_reader summary = message.get_message();
                      summary.next(1, Wire::length_delimited);) {
                     parse_value(summary.get_message(), event);
@@ -128,7 +143,9 @@ bool parse_event(std::string_view record, EventMessage& event) {
     } catch (const protozero::exception&) {
         return false;
     }
-    return true;
+    // Only records with scalars are checksummed, as images are large and are not compared.
+    return event.scalars.empty() ||
+           masked_crc(data) == load<std::uint32_t>(record.substr(data.size()));
 }
 
 /// Takes the next record with its checksum, unless its length is damaged or it is cut off.
@@ -141,14 +158,6 @@ std::optional<std::string_view> take_record(std::string_view& bytes) {
         bytes.substr(header_size, load<std::uint64_t>(bytes) + footer_size);
     bytes.remove_prefix(header_size + record.size());
     return record;
-}
-
-bool parse_record(std::string_view record, EventMessage& event) {
-    const std::string_view data = record.substr(0, record.size() - footer_size);
-    // Only records with scalars are checksummed, as images are large and are not compared.
-    return parse_event(data, event) &&
-           (event.scalars.empty() ||
-            masked_crc(data) == load<std::uint32_t>(record.substr(data.size())));
 }
 
 }  // namespace
@@ -167,22 +176,20 @@ bool starts_like_event_file(std::string_view start) {
 void read_events(std::string_view bytes, const std::string& name, const std::string& prefix,
                  TableBuilder& builder) {
     builder.table.is_one_run = true;
-    const std::uint32_t step_column = builder.column(reader_step_name);
     const std::size_t size = bytes.size();
     std::int64_t damaged = 0;
     LineNumber records = 0;
     EventMessage event;
-    std::string series = prefix;
+    std::string series;
     while (const auto record = take_record(bytes)) {
         ++records;
         if (!parse_record(*record, event)) {
             ++damaged;
         } else if (!event.scalars.empty()) {
             builder.begin_row(records);
-            builder.add(step_column, PrintedNumber::exact(static_cast<double>(event.step)));
+            builder.add(reader_step_name, PrintedNumber::exact(event.step));
             for (const auto& [tag, value] : event.scalars) {
-                series.resize(prefix.size());
-                builder.add(builder.column(series.append(tag)), PrintedNumber::exact(value));
+                builder.add(series.assign(prefix).append(tag), PrintedNumber::exact(value));
             }
         }
     }
@@ -201,16 +208,6 @@ void read_events(std::string_view bytes, const std::string& name, const std::str
         notes.push_back("Images, histograms and texts in " + name + " were not compared (" +
                         std::to_string(event.other_summaries) + ").");
     }
-}
-
-std::string first_tag(std::string_view bytes) {
-    EventMessage event;
-    while (const auto record = take_record(bytes)) {
-        if (parse_record(*record, event) && !event.scalars.empty()) {
-            return std::string(event.scalars.front().first);
-        }
-    }
-    return "";
 }
 
 }  // namespace twinrun

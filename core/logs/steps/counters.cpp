@@ -1,6 +1,7 @@
 #include "core/logs/steps/counters.h"
 
 #include <cmath>
+#include <span>
 #include <tuple>
 
 #include "core/base/text.h"
@@ -13,17 +14,8 @@ bool is_reliable_step_name(std::string_view name) {
     return step_name_of(name).value_or(StepName::doubtful) < StepName::doubtful;
 }
 
-std::size_t count_rises(const Column& column) {
-    std::size_t rises = 0;
-    for (std::size_t index = 1; index < column.values.size(); ++index) {
-        rises += column.values[index] > column.values[index - 1] ? 1 : 0;
-    }
-    return rises;
-}
-
 /// Tells steps from shuffled sample indices, which rise only half of the time and unevenly.
-bool rises_evenly(const Column& column) {
-    const std::vector<double>& values = column.values;
+bool rises_evenly(const std::vector<double>& values) {
     std::size_t even = 0;
     for (std::size_t index = 2; index < values.size(); ++index) {
         const double rise = values[index] - values[index - 1];
@@ -32,19 +24,15 @@ bool rises_evenly(const Column& column) {
     return values.size() == 2 ? values[1] > values[0] : even > 0 && 3 * even + 2 >= values.size();
 }
 
-bool counts_steps(const Column& column, StepName name, const Column* main_series) {
-    if (!column.tally.all_whole() || std::ranges::none_of(column.values, is_step_number)) {
-        return false;
-    }
-    if (name >= StepName::doubtful) {
-        return main_series != nullptr && !main_series->tally.all_whole() && rises_evenly(column);
-    }
-    // A number that never changes is a setting, unless the log has only the one step.
-    return count_rises(column) > 0 || column.values.front() != column.values.back() ||
-           main_series == nullptr || main_series->values.size() == 1;
-}
-
 const Column* find_main_series(const LogTable& table) {
+    // A name that ends before a quarter of the steps have passed belongs to the preamble.
+    std::span<const Row> step_rows;
+    for (const Column& column : table.columns) {
+        if (is_reliable_step_name(column.name) && column.rows.size() > step_rows.size()) {
+            step_rows = column.rows;
+        }
+    }
+    const Row under_way = step_rows.size() < 4 ? 0 : step_rows[step_rows.size() / 4];
     const Column* best = nullptr;
     std::tuple<bool, bool, std::size_t> best_score;
     for (const Column& column : table.columns) {
@@ -52,11 +40,11 @@ const Column* find_main_series(const LogTable& table) {
         if (column.values.empty() || (is_counter && column.tally.all_whole())) {
             continue;
         }
-        const Words words = words_of(column.name);
-        const bool repeats = column.values.size() > 1;
-        const std::tuple score(repeats && names_loss(words) && !names_evaluation(words),
-                               repeats && !is_counter && !column.tally.all_whole(),
-                               2 * column.values.size() + (column.tally.all_whole() ? 0 : 1));
+        const bool recurs = column.values.size() > 1 && column.rows.back() >= under_way;
+        const std::tuple score(
+            recurs && column.varies() && names_training_loss(words_of(column.name)),
+            recurs && !is_counter && !column.tally.all_whole(),
+            2 * column.values.size() + (column.tally.all_whole() ? 0 : 1));
         if (best == nullptr || score > best_score) {
             best = &column;
             best_score = score;
@@ -65,12 +53,28 @@ const Column* find_main_series(const LogTable& table) {
     return best;
 }
 
-const Column* find_step(const LogTable& table, const Column* main_series) {
+/// A counter that is the same at every value of the main series counts something else, like the
+/// validation batches between two training losses.
+bool is_constant_at(const Column& main_series, Column step, const LogTable& table) {
+    const std::vector<bool> is_main_step = counts_main_series(table, step, main_series);
+    std::size_t index = 0;
+    std::erase_if(step.values, [&](double /*value*/) { return !is_main_step[index++]; });
+    return step.values.size() > 1 && !step.varies() && step.name != reader_step_name;
+}
+
+const Column* find_step(const LogTable& table, const Column& main_series) {
     std::vector<std::pair<StepName, const Column*>> candidates;
     std::size_t longest = 0;
     for (const Column& column : table.columns) {
         const auto name = step_name_of(column.name);
-        if (name && counts_steps(column, *name, main_series)) {
+        if (!name || !column.tally.all_whole() ||
+            std::ranges::none_of(column.values, is_step_number)) {
+            continue;
+        }
+        // A number that never changes is a setting, unless the log has only the one step.
+        if (*name < StepName::doubtful ? column.varies() || main_series.values.size() == 1
+                                       : !main_series.tally.all_whole() &&
+                                             rises_evenly(of_one_process(table, column).values)) {
             candidates.emplace_back(*name, &column);
             longest = std::max(longest, column.values.size());
         }
@@ -78,30 +82,14 @@ const Column* find_step(const LogTable& table, const Column* main_series) {
     // "Saved at global step 1000" must not win over a counter that is on every line.
     std::erase_if(candidates,
                   [&](const auto& entry) { return 2 * entry.second->values.size() < longest; });
-    return candidates.empty() ? nullptr : std::ranges::min(candidates).second;
-}
-
-/// A counter that is the same at every value of the main series counts something else, like the
-/// validation batches between two training losses.
-bool is_constant_at_main_series(const LogTable& table, const Column& step,
-                                const Column& main_series) {
-    const std::vector<bool> is_main_step = counts_main_series(table, step, main_series);
-    std::vector<double> seen;
-    for (std::size_t index = 0; index < is_main_step.size(); ++index) {
-        if (is_main_step[index]) {
-            seen.push_back(step.values[index]);
-            if (seen.back() != seen.front()) {
-                return false;
-            }
-        }
-    }
-    return seen.size() > 1 && step.name != reader_step_name;
+    const Column* step = candidates.empty() ? nullptr : std::ranges::min(candidates).second;
+    return step == nullptr || is_constant_at(main_series, *step, table) ? nullptr : step;
 }
 
 bool counts_the_same(const Column& column, const Column& step) {
     return &column != &step && step.name != reader_step_name && column.name != "_step" &&
-           is_reliable_step_name(column.name) && column.tally.all_whole() &&
-           column.values.size() > 1 && count_rises(column) + 1 == column.values.size();
+           is_reliable_step_name(column.name) && column.tally.all_whole() && column.varies() &&
+           std::ranges::adjacent_find(column.values, std::greater_equal()) == column.values.end();
 }
 
 }  // namespace
@@ -138,16 +126,13 @@ bool is_counter_name(std::string_view name) {
 }
 
 bool is_step_number(double value) {
-    return std::abs(value) < 0x1p52 &&
-           static_cast<double>(static_cast<std::int64_t>(value)) == value;
+    return std::abs(value) < 0x1p52 && std::trunc(value) == value;
 }
 
 Counters find_counters(const LogTable& table) {
     Counters counters{.main_series = find_main_series(table)};
-    counters.step = find_step(table, counters.main_series);
-    if (counters.step != nullptr && counters.main_series != nullptr &&
-        is_constant_at_main_series(table, *counters.step, *counters.main_series)) {
-        counters.step = nullptr;
+    if (counters.main_series != nullptr) {
+        counters.step = find_step(table, *counters.main_series);
     }
     for (const Column& column : table.columns) {
         if (is_epoch_name(column.name) && column.tally.all_whole() && !column.values.empty() &&
@@ -182,20 +167,27 @@ std::vector<bool> counts_main_series(const LogTable& table, const Column& counte
         std::ranges::count_if(counter.rows, [&](Row row) { return has_main_value[row]; });
     const bool shares_rows =
         2 * shared >= std::min(std::ssize(main_series.rows), std::ssize(result));
-    for (std::size_t index = 0; index < result.size(); ++index) {
-        // A counter on a line of its own applies to the rows down to the next counter.
-        const std::size_t next =
-            index + 1 < result.size() ? counter.rows[index + 1] : has_main_value.size();
-        std::size_t row = counter.rows[index];
-        while (!shares_rows && !has_main_value[row] && row + 1 < next) {
-            ++row;
+    // A counter on a line of its own applies to the rows down to its process's next counter.
+    std::vector<std::optional<std::size_t>> latest(table.ranks.size());
+    for (std::size_t row = 0, next = 0; row < has_main_value.size(); ++row) {
+        std::optional<std::size_t>& own = latest[table.processes[row]];
+        for (; next < result.size() && counter.rows[next] == row; ++next) {
+            result[next] = has_main_value[row];
+            own = next;
         }
-        result[index] = has_main_value[row];
+        if (!shares_rows && own && has_main_value[row]) {
+            result[*own] = true;
+        }
     }
     if (std::ranges::find(result, true) == result.end()) {
         result.flip();
     }
     return result;
+}
+
+Column of_one_process(const LogTable& table, Column counter) {
+    counter.keep_group(table.processes, table.processes[counter.rows[counter.rows.size() / 2]]);
+    return counter;
 }
 
 bool rises_between(const Column* column, Row earlier, Row later) {

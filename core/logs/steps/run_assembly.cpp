@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <set>
 #include <span>
 
+#include "core/base/characters.h"
 #include "core/base/text.h"
 #include "core/logs/steps/missing_values.h"
 #include "core/logs/steps/row_steps.h"
@@ -20,88 +22,50 @@ bool is_result(const Column& column) {
     return names_loss(words) || names_metric(words);
 }
 
-/// A word and a number that occur only once are taken as part of a sentence, unless they are a
-/// result.
-bool is_prose(const Column& column, const Column& main_series) {
-    if (!column.may_be_prose || column.values.size() > 1) {
-        return false;
-    }
-    if (main_series.values.size() == 1) {
-        return main_series.tally.all_whole() ||
-               (column.rows.front() != main_series.rows.front() && !is_result(column));
-    }
-    return !is_result(column);
-}
-
 /// Whether each value stands before the line that numbers its step, as a sample's index does.
 bool precedes_its_step_lines(const Column& column, const RowSteps& rows) {
-    if (column.rows.front() >= rows.first_numbered || column.rows.size() < 2 ||
-        column.rows.size() < rows.numbered) {
-        return false;
-    }
-    return std::ranges::none_of(column.rows, [&](Row row) { return rows.has_number[row]; }) &&
-           column.rows.size() - (column.rows.back() > rows.last_numbered ? 1 : 0) >= rows.numbered;
+    return column.rows.size() > 1 && column.rows.front() < rows.first_numbered &&
+           (column.rows.back() > rows.first_numbered || rows.numbered == 1) &&
+           column.rows.size() - (column.rows.back() > rows.last_numbered ? 1 : 0) >=
+               rows.numbered &&
+           std::ranges::none_of(column.rows, [&](Row row) { return rows.has_number[row]; });
 }
 
-/// A value has the step of its own row, or that of the next numbered row if `looks_ahead`.
-ScalarSeries assign_steps(Column& column, const RowSteps& rows, bool looks_ahead) {
-    const Precision precision = column.tally.infer_precision(column.values);
-    ScalarSeries series{
-        .name = column.name, .values = std::move(column.values), .precision = precision};
+/// A series is a name that recurs with the steps. A word with one number, or with whole numbers at
+/// only one step, is part of a sentence or a listing, unless it is a result.
+bool is_prose(const Column& column, const Column& main_series, const RowSteps& rows) {
+    const auto first = std::ranges::lower_bound(column.rows, rows.first_numbered);
+    const bool recurs = std::any_of(first, column.rows.end(),
+                                    [&](Row row) { return rows.steps[row] != rows.steps[*first]; });
+    const bool is_listing = column.tally.all_whole() && !recurs && rows.numbered > 2;
+    const bool is_only_record = main_series.values.size() == 1 && !main_series.tally.all_whole() &&
+                                column.rows.front() == main_series.rows.front() &&
+                                (rows.source != nullptr || is_result(main_series));
+    return column.may_be_prose && (column.values.size() == 1 || is_listing) && !is_only_record &&
+           !is_result(column);
+}
+
+/// Returns a column's values from before the first step, and then the others. A value has the step
+/// of its own row, unless the column precedes its step lines.
+std::pair<ScalarSeries, ScalarSeries> assign_steps(Column& column, const RowSteps& rows) {
+    const bool looks_ahead = precedes_its_step_lines(column, rows);
+    ScalarSeries series{.name = column.name,
+                        .precision = column.tally.infer_precision(column.values)};
+    ScalarSeries leading = series;
     series.steps.reserve(column.rows.size());
+    series.values.reserve(column.rows.size());
     Row row = rows.first_numbered;
-    for (const Row own : column.rows) {
-        row = std::max(row, own);
+    for (std::size_t index = 0; index < column.rows.size(); ++index) {
+        row = std::max(row, column.rows[index]);
         while (looks_ahead && row < rows.last_numbered && !rows.has_number[row]) {
             ++row;
         }
-        series.steps.push_back(rows.steps[row] + (looks_ahead && row > rows.last_numbered ? 1 : 0));
+        ScalarSeries& part = looks_ahead || row == column.rows[index] ? series : leading;
+        part.steps.push_back(rows.steps[row] + (looks_ahead && row > rows.last_numbered ? 1 : 0));
+        part.values.push_back(column.values[index]);
     }
-    return series;
-}
-
-/// Removes the values from before the first step, and returns them unless they look like settings.
-ScalarSeries take_values_before_first_step(ScalarSeries& series, const Column& column,
-                                           const RowSteps& rows, const LogTable& table,
-                                           std::vector<LineNumber>& unplaced) {
-    const auto count =
-        std::ranges::lower_bound(column.rows, rows.first_numbered) - column.rows.begin();
-    const bool goes_on = count < std::ssize(column.rows);
-    ScalarSeries leading{.name = series.name + std::string(goes_on ? before_suffix : ""),
-                         .precision = series.precision};
-    if (!is_epoch_name(column.name)) {
-        if (goes_on || is_result(column)) {
-            leading.values.assign(series.values.begin(), series.values.begin() + count);
-            leading.steps.assign(series.steps.begin(), series.steps.begin() + count);
-        } else {
-            for (const Row row : column.rows) {
-                unplaced.push_back(table.lines[row]);
-            }
-        }
-    }
-    series.values.erase(series.values.begin(), series.values.begin() + count);
-    series.steps.erase(series.steps.begin(), series.steps.begin() + count);
-    return leading;
-}
-
-std::int64_t count_distinct_steps(const std::vector<ScalarSeries>& all) {
-    std::vector<StepIndex> steps;
-    const std::vector<StepIndex>* previous = nullptr;
-    for (const ScalarSeries& series : all) {
-        if (previous == nullptr ||
-            (series.steps != *previous && series.steps != all.front().steps)) {
-            steps.insert(steps.end(), series.steps.begin(), series.steps.end());
-        }
-        previous = &series.steps;
-    }
-    std::ranges::stable_sort(steps);
-    return std::ranges::unique(steps).begin() - steps.begin();
-}
-
-SkippedLines distinct_lines(std::vector<LineNumber> lines) {
-    std::ranges::sort(lines);
-    lines.erase(std::ranges::unique(lines).begin(), lines.end());
-    return {std::ssize(lines), lines.empty() ? 0 : lines.front()};
+    leading.name += series.values.empty() ? "" : before_suffix;
+    return {std::move(leading), std::move(series)};
 }
 
 }  // namespace
@@ -113,35 +77,39 @@ RunOverview assemble_run(LogTable table) {
         return run;
     }
     const RowSteps rows = number_rows(table, counters);
-    std::vector<LineNumber> unplaced;
-    std::vector<Column*> kept;
+    std::set<Row> unplaced;
+    StepOrder order(run.losses,
+                    std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
+                                        [&](StepIndex step) { return step == rows.steps.back(); }));
     for (Column& column : table.columns) {
         if (column.values.empty() || &column == rows.source || column.name == reader_step_name) {
             continue;
         }
-        if (is_prose(column, *counters.main_series)) {
-            unplaced.push_back(table.lines[column.rows.front()]);
-        } else {
-            kept.push_back(&column);
+        if (is_prose(column, *counters.main_series, rows)) {
+            unplaced.insert(column.rows.begin(), column.rows.end());
+            continue;
         }
-    }
-
-    StepOrder order(std::ranges::all_of(std::span(rows.steps).subspan(rows.first_numbered),
-                                        [&](StepIndex step) { return step == rows.steps.back(); }));
-    for (Column* column : kept) {
-        const bool leads = precedes_its_step_lines(*column, rows);
-        ScalarSeries series = assign_steps(*column, rows, leads);
-        ScalarSeries leading =
-            leads ? ScalarSeries()
-                  : take_values_before_first_step(series, *column, rows, table, unplaced);
-        const bool is_numbered =
-            std::ranges::all_of(column->rows, [&](Row row) { return rows.has_number[row]; });
-        column->rows = std::vector<Row>();
-        if (column->is_redrawn || is_epoch_name(column->name)) {
+        auto [leading, series] = assign_steps(column, rows);
+        const bool is_epoch = is_epoch_name(column.name);
+        if (column.is_redrawn || is_epoch) {
             keep_last_of_each_step(series);
         }
-        order.append(std::move(series), is_numbered, run.losses);
-        order.append(std::move(leading), false, run.losses);
+        // Before the first step, a name that does not come again is a setting, and the unnamed
+        // numbers of a preamble are not those of the steps.
+        const auto early = std::ssize(leading.values);
+        const bool goes_on =
+            !series.values.empty() && (early == 1 || !has_text(column.name, "column "));
+        order.append(std::move(series), std::ranges::all_of(column.rows, [&](Row row) {
+                         return rows.has_number[row];
+                     }));
+        if ((goes_on && !is_epoch) || is_result(column)) {
+            order.append(std::move(leading), false);
+        } else if (!is_epoch) {
+            unplaced.insert(column.rows.begin(), column.rows.begin() + early);
+        }
+        if (&column != counters.main_series) {
+            column = {};  // Frees the memory of a long log.
+        }
     }
     add_missing_losses(table, rows, counters.main_series->name, run.losses);
     run.steps = count_distinct_steps(run.losses);
@@ -152,14 +120,12 @@ RunOverview assemble_run(LogTable table) {
         notes.push_back(rows.note);
     }
     order.describe(notes);
-    if (const SkippedLines lines = distinct_lines(std::move(unplaced)); lines.count > 0) {
-        notes.push_back("Numbers that belong to no step were not compared (" + lines.describe() +
-                        ").");
+    SkippedLines unplaced_lines;
+    for (const Row row : unplaced) {
+        unplaced_lines.add(table.lines[row]);
     }
-    if (table.not_understood.count > 0) {
-        notes.push_back("Numbers that were not understood were not compared (" +
-                        table.not_understood.describe() + ").");
-    }
+    unplaced_lines.note("Numbers that belong to no step", notes);
+    table.not_understood.note("Numbers that were not understood", notes);
     run.end.message = join(notes, " ");
     return run;
 }
