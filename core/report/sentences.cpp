@@ -131,8 +131,10 @@ std::string log_detail(const Results& results, const Report& report) {
         return report.caveats.empty() ? "" : not_observed(report).front();
     }
     if (report.verdict == Verdict::identical) {
-        return "Equal logs do not prove equal weights: a loss can hide a difference for hundreds "
-               "of steps." +
+        return (report.logs()->checkpoints ? "No logged number differs."
+                                           : "Equal logs do not prove equal weights: a loss can "
+                                             "hide a difference for hundreds "
+                                             "of steps.") +
                blow_up(results);
     }
     return counted(report.steps_compared, "step") + " compared." +

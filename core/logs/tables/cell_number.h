@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "core/logs/text/printed_number.h"
 
 namespace twinrun {
