@@ -37,6 +37,18 @@ std::string short_value(const LayerRecord& record) {
                : format_number(value_at(*tensor, 0));
 }
 
+/// Tensors that are left over pair by order and shape. The name of a plain value may be all that it
+/// says, as in a map of labels, so two of those are twins only if one name ends with the other.
+bool are_strangers(const LayerPair& pair) {
+    if (!pair.in_both() || pair.key().role == Role::parameter || pair.a->key == pair.b->key) {
+        return false;
+    }
+    const std::string a = pair.a->key.name.text();
+    const std::string b = pair.b->key.name.text();
+    return !a.ends_with("." + b) && !a.ends_with("/" + b) && !b.ends_with("." + a) &&
+           !b.ends_with("/" + a);
+}
+
 Evidence evidence_in(const LayerPair& tensor) {
     if (!tensor.in_both()) {
         return {Symptom::extra_tensor, tensor.a != nullptr ? Side::a : Side::b};
@@ -60,9 +72,18 @@ Evidence evidence_in(const LayerPair& tensor) {
 void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances& distances,
                          Report& report) {
     CheckpointReport& details = report.details.emplace<CheckpointReport>();
+    std::vector<std::pair<LayerPair, LayerDistance>> measured_pairs;
+    for (auto measured = distances.layers.begin(); const LayerPair& pair : tensors) {
+        const LayerDistance layer = pair.in_both() ? *measured++ : LayerDistance{pair.key()};
+        if (are_strangers(pair)) {
+            measured_pairs.push_back({{pair.a, nullptr}, {pair.a->key}});
+            measured_pairs.push_back({{nullptr, pair.b}, {pair.b->key}});
+        } else {
+            measured_pairs.emplace_back(pair, layer);
+        }
+    }
     const LayerPair* first_differing = nullptr;
-    for (auto measured = distances.layers.begin(); const LayerPair& tensor : tensors) {
-        LayerDistance layer = tensor.in_both() ? *measured++ : LayerDistance{tensor.key()};
+    for (auto& [tensor, layer] : measured_pairs) {
         if (is_unread(tensor.a) && is_unread(tensor.b) &&
             tensor.a->operand.layout == tensor.b->operand.layout) {
             report.caveats.push_back({.limit = Limit::unread_object,
@@ -89,7 +110,7 @@ void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances
     }
 
     const auto is_renamed = [](const LayerPair& tensor) {
-        return tensor.in_both() && tensor.a->key != tensor.b->key;
+        return tensor.in_both() && tensor.a->key != tensor.b->key && !are_strangers(tensor);
     };
     if (const auto first = std::ranges::find_if(tensors, is_renamed); first != tensors.end()) {
         report.caveats.push_back({.limit = Limit::renamed_tensors,

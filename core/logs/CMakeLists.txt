@@ -1,5 +1,5 @@
 find_package(simdjson REQUIRED) # Given a version, its package accepts no other minor version.
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
 find_path(LIBCSV_INCLUDE_DIR csv.h REQUIRED)

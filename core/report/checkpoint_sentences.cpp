@@ -70,8 +70,10 @@ std::string checkpoints_beside_logs(const CheckpointReport& files) {
 std::vector<std::string> differing_tensors(const CheckpointReport& files) {
     std::vector<std::string> lines;
     for (const auto& [key, distance] : files.tensors) {
-        if (distance.measure == Measure::estimated && distance.absolute == 0) {
-            // Types that twinrun cannot read as numbers have no sketch.
+        // A distance says little of text and files, and some types have no sketch to give one.
+        if (distance.differs() &&
+            (key.role != Role::parameter ||
+             (distance.measure == Measure::estimated && distance.absolute == 0))) {
             lines.push_back(fmt::format("{:<11} {}", "differs", key.name.text()));
         } else if (distance.measure != Measure::equal) {
             lines.push_back(fmt::format("{:<11} {}",

@@ -243,10 +243,12 @@ Diagnosis diagnose_symptom(const Origin& origin) {
         case Symptom::extra_layer:
             return of_layer(" is in one run only");
         case Symptom::tensor_values:
+            if (seen.a == seen.b) {  // Only short values are given, and for others the layout.
+                return of_checkpoint("its values differ");
+            }
+            [[fallthrough]];
         case Symptom::tensor_layout:
-            return of_checkpoint(seen.a == seen.b
-                                     ? "its values differ"
-                                     : fmt::format("it is {} in A and {} in B", seen.a, seen.b));
+            return of_checkpoint(fmt::format("it is {} in A and {} in B", seen.a, seen.b));
         case Symptom::extra_tensor:
             return of_checkpoint("only file " + side + " has it");
         case Symptom::logged_text:

@@ -71,7 +71,8 @@ std::vector<Section> sections_of(const Results& results) {
         sections.push_back({"Other origins", one_line_each(std::span(report.origins).subspan(1))});
     }
     if (const CheckpointReport* const files = report.checkpoints()) {
-        sections.push_back({"Relative distances", differing_tensors(*files)});
+        sections.push_back(
+            {"What differs, and by what relative distance", differing_tensors(*files)});
     }
     std::ranges::move(findings_of(results), std::back_inserter(sections));
     if (is_about_bits && report.recordings() != nullptr) {

@@ -5,10 +5,12 @@
 #include <future>
 #include <map>
 
+#include "core/base/characters.h"
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/read_logs.h"
 #include "core/tensors/checkpoints/checkpoint.h"
 #include "core/tensors/checkpoints/tensor_records.h"
+#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {
@@ -38,11 +40,26 @@ bool have_equal_bits(const Twins& twins) {
     return to_layer(*twins[0], {}).operand == to_layer(*twins[1], {}).operand;
 }
 
-bool is_absolute_path(const StoredTensor* stored) {
+bool is_path(const StoredTensor* stored) {
     constexpr std::uint64_t longest_path = 4096;
-    return stored->type == "text" && stored->values.size() > 1 &&
-           stored->values.size() <= longest_path &&
-           read_in_full(*stored)->bytes.front() == std::byte{'/'};
+    if (stored->type != "text" || stored->values.size() > longest_path) {
+        return false;
+    }
+    const auto tensor = read_in_full(*stored);
+    const std::string_view text(reinterpret_cast<const char*>(tensor->bytes.data()),
+                                tensor->bytes.size());
+    return text.starts_with('/') || (has_text(text, "/") && std::ranges::none_of(text, is_space));
+}
+
+/// A whole number, such as a count of time steps, is no reading of a clock.
+bool is_clock_reading(const StoredTensor* stored) {
+    if (stored->kind != StoredKind::value ||
+        (stored->type != "float64" && stored->type != "text")) {
+        return false;
+    }
+    const Words words = words_of(stored->name);
+    return std::ranges::count(words, "elapsed") > 0 ||
+           (!words.empty() && is_one_of(words.back(), {"date", "runtime", "time", "timestamp"}));
 }
 
 /// Empty unless both files read as a log of one run, and no number that counts differs.
@@ -72,8 +89,11 @@ const char* reason_to_set_aside(const Twins& twins, const std::array<fs::path, 2
     const auto is_small_file = [](const StoredTensor* stored) {
         return stored->kind == StoredKind::file && stored->values.size() <= largest_log;
     };
-    if (std::ranges::all_of(twins, is_absolute_path)) {
-        return have_equal_bits(twins) ? nullptr : "absolute paths that differ";
+    if (std::ranges::all_of(twins, is_path)) {
+        return have_equal_bits(twins) ? nullptr : "paths that differ";
+    }
+    if (std::ranges::all_of(twins, is_clock_reading)) {
+        return have_equal_bits(twins) ? nullptr : "times that differ";
     }
     if (std::ranges::all_of(twins, is_small_file) && !have_equal_bits(twins)) {
         const auto logs = equal_logs(paths[0] / twins[0]->name, paths[1] / twins[1]->name);
@@ -86,7 +106,10 @@ void set_aside_circumstances(Both& both, const std::array<fs::path, 2>& paths) {
     std::map<std::string, std::string> reasons;
     for (const auto& [name, twins] : by_name(both)) {
         const std::size_t run = twins[0] != nullptr ? 0 : 1;
-        if (twins[0] != nullptr && twins[1] != nullptr) {
+        if (twins[run]->kind == StoredKind::skipped &&
+            (twins[1] == nullptr || twins[1]->kind == StoredKind::skipped)) {
+            reasons[name] = twins[run]->type;
+        } else if (twins[0] != nullptr && twins[1] != nullptr) {
             if (const char* const reason = reason_to_set_aside(twins, paths)) {
                 reasons[name] = reason;
             }

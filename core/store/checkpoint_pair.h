@@ -10,7 +10,7 @@ namespace twinrun {
 /// one step for each. Some tensors come in full, first of all those that differ.
 ///
 /// What two runs of one program cannot have in common is marked as unread, so that it is listed and
-/// does not count as a difference: absolute paths, the times in logs, and files of other names.
+/// does not count as a difference: paths, times, and files of other names.
 std::array<Step, 2> read_checkpoint_pair(const std::array<std::filesystem::path, 2>& paths,
                                          const Observer& observer);
 

@@ -100,6 +100,26 @@ def test_a_missing_checkpoint_is_a_difference_and_another_missing_file_is_listed
     assert first_difference(twinrun) == "optimizer.pt/state.0.exp_avg"
 
 
+def test_a_linked_folder_of_checkpoints_is_entered_and_a_hidden_one_listed(twinrun, b):
+    for number, folder in enumerate((twinrun.folder / "a", b)):
+        (folder / ".hydra").mkdir()
+        (folder / "up").symlink_to(folder)
+        (scratch := twinrun.folder / f"scratch{number}").mkdir()
+        np.save(scratch / "w.npy", np.full(2, number))
+        (folder / "saved").symlink_to(scratch)
+    report = twinrun.report("compare", "a", "b")
+    assert report["first_difference"]["module"] == "saved/w.npy/array"
+    assert {sentence.split()[0] for sentence in report["not_observed"]} >= {".hydra", "up"}
+
+
+def test_a_damaged_checkpoint_in_a_folder_is_compared_by_its_bytes(twinrun, b):
+    for folder, content in ((twinrun.folder / "a", b"x"), (b, b"y")):
+        (folder / "last.pt").write_bytes(content)
+    report = twinrun.report("compare", "a", "b")
+    assert report["first_difference"]["module"] == "last.pt"
+    assert "a/last.pt does not start like" in report["not_observed"][0]
+
+
 def test_shards_are_one_checkpoint_however_they_are_cut(twinrun, b):
     cut_into_shards(b, "ca", "b")
     index = "b/model.safetensors.index.json"

@@ -65,6 +65,24 @@ def test_a_comparison_is_true_only_if_it_passes(project):
         api.compare("a.log", "nowhere.log")
 
 
+def test_a_report_never_shows_what_has_replaced_its_session(project):
+    for name, value in (("a", 0), ("b", 1), ("c", 0)):
+        np.save(name, np.full(2, value))
+    report = api.compare("a.npy", "b.npy", output="s.h5")
+    assert api.Session(report).report.verdict == "diverged"
+    assert api.compare("a.npy", "c.npy", output="s.h5")
+    assert str(report).startswith("The checkpoints differ")
+    with pytest.raises(api.TwinrunError, match="has been replaced"):
+        report.export("report.md")
+
+
+def test_a_check_fails_if_it_would_cover_less_than_was_asked(project):
+    with pytest.raises(AssertionError, match="No shell runs this"):
+        api.assert_repeats("cd src && python train.py")
+    with pytest.raises(AssertionError, match="ended after 3 of the 4 steps"):
+        api.assert_repeats([PYTHON, "train.py", "seed"], env={"BY": "3"}, steps=4)
+
+
 def test_a_session_gives_the_numbers_that_the_file_holds(session):
     opened = api.Session(session)
     losses, growth, layers = opened.losses(), opened.growth(), opened.distances("weights")

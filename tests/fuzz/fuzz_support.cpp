@@ -54,7 +54,7 @@ void check_checkpoint(std::string_view bytes) {
     // A view may repeat its values up to a GiB, and reading that would only slow the search.
     std::uint64_t room = 1 << 20;
     for (const StoredTensor& stored : list_checkpoint(as_file(bytes))) {
-        if (stored.kind == StoredKind::unread || stored.values.size() > room) {
+        if (stored.kind >= StoredKind::skipped || stored.values.size() > room) {
             continue;
         }
         room -= stored.values.size();

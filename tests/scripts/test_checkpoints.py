@@ -22,7 +22,7 @@ def compared(saved, name):
     return saved.report("compare", f"{name}-a.pt", f"{name}-b.pt")
 
 
-@pytest.mark.parametrize("name", ["same", "views", "outside-view"])
+@pytest.mark.parametrize("name", ["same", "views", "outside-view", "distributed-order"])
 def test_equal_values_are_identical_however_they_are_stored(saved, name):
     report = compared(saved, name)
     assert (report["verdict"], report["not_observed"]) == ("identical", [])
@@ -41,7 +41,7 @@ def test_one_bit_of_one_moment_is_named_in_every_format(saved, name):
     [
         ("epoch", "epoch", "it is 3 in A and -4 in B"),
         ("text", "name", 'it is "first" in A and "second" in B'),
-        ("set", "tags.y", '"z" in B'),
+        ("set", "tags.y", "only file A has it"),
         ("numpy-scalar", "best", "it is 0.25 in A and 0.5 in B"),
         ("big-integer", "counts.seen", ""),
         ("milestone", "scheduler.milestones.5", "it is 1 in A and 2 in B"),
@@ -54,7 +54,16 @@ def test_one_bit_of_one_moment_is_named_in_every_format(saved, name):
         ("inside-view", "row", "its values differ"),
         ("alone", "array", "its values differ"),
         ("conjugate", "z", "conjugated"),
-        ("distributed", "__0_0.distcp", "its values differ"),
+        ("distributed", "w", "its values differ"),
+        ("distributed-names", "v", "its values differ"),
+        ("numpy-keys", "cat", "only file A has it"),
+        ("nested-keys", "((1, 2), 3)", "only file A has it"),
+        ("other-keys", "freeze", "only file A has it"),
+        ("empty-set", "a", "only file A has it"),
+        ("long-list", "history", "its values differ"),
+        ("tensor-attribute", "w.scale", "it is 0.5 in A and 2 in B"),
+        ("parameter-attribute", "w.scale", "it is 0.5 in A and 2 in B"),
+        ("tied", "2.weight", "its values differ"),
         ("sparse", "w", "its values differ"),
     ],
 )
@@ -68,7 +77,9 @@ def test_a_difference_is_found_in_each_kind_of_value(saved, name, place, evidenc
     ("name", "sentence"),
     [
         ("object", "args was not compared (argparse.Namespace)."),
-        ("path", "out was not compared (absolute paths that differ)."),
+        ("path", "out was not compared (paths that differ)."),
+        ("time", "wall_time was not compared (times that differ)."),
+        ("date", "day was not compared (datetime.date)."),
         ("meta", "lazy was not compared (torch._utils._rebuild_meta_tensor_no_storage)."),
     ],
 )

@@ -7,7 +7,7 @@ if(NOT TARGET LibTorch::cuda OR NOT EXISTS "${real_runtime}" OR NOT EXISTS "${pa
     message(STATUS "No simulated GPU, and so no tests of the CUDA path: this is no CUDA 13 wheel.")
     return()
 endif()
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/simulated-gpu")
 include_directories(SYSTEM ${cuda_headers})
 

@@ -189,8 +189,11 @@ TEST_F(Checkpoint, RefusesPicklesBeyondItsLimits) {
         doubling += "q\x01h\x01\x86";  // A pair of what is on the stack.
     }
     expect_refused(doubling + ".", "200000 tensors and values");
-    expect_refused(start + "}T" + bytes_of<std::uint32_t>(5000) + std::string(5000, 'k') + "Ns.",
-                   "4096 bytes in a name");
+    std::string long_keys = start;
+    for (int level = 0; level < 5; ++level) {
+        long_keys += "}T" + bytes_of<std::uint32_t>(1000) + std::string(1000, 'k');
+    }
+    expect_refused(long_keys + "Nsssss.", "4096 bytes in a name");
     expect_refused(start + "\x8e" + bytes_of(std::uint64_t{1} << 60) + ".", "cut off");
 }
 

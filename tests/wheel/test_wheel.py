@@ -13,6 +13,7 @@ import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PYTHON = os.environ.get("TWINRUN_PYTHON", str(CHECKOUT / ".venv/bin/python"))
+SIMULATE_GPU = CHECKOUT / "build/bin/twinrun-simulate-gpu"
 NEWEST_PYTHON = os.environ.get("TWINRUN_NEWEST_PYTHON", "")
 # With the compiler and the flags of the tests preset, most objects come out of ccache.
 BUILD_VARIABLES = {"CXX": "c++", "CMAKE_ARGS": "-DTWINRUN_WERROR=ON", "TWINRUN_PYTHON": PYTHON}
@@ -142,6 +143,15 @@ def test_it_records_reports_and_fixes_without_a_compiler(installed: Environment)
     installed.run("twinrun", "export", "s.h5", "--plot", "summary", "-o", "s.html", status=0)
     assert "race.py:5" in (installed.home / "s.html").read_text()
     assert "upsample_bilinear2d" in installed.run("twinrun", "fix", *EXPERIMENT[1:], status=0)
+
+
+def test_it_records_on_the_simulated_gpu(installed: Environment) -> None:
+    installed.borrow_pytorch(PYTHON)
+    twinrun = installed.python.with_name("twinrun")
+    options = ("--device", "cuda", "--kernels", "deterministic", "-o", "s.h5", "--json")
+    report = output_of(SIMULATE_GPU, twinrun, *EXPERIMENT[:-2], *options, cwd=installed.home)
+    assert json.loads(report)["verdict"] == "identical"
+    assert "simulated" in str(json.loads(report)["runs"][0]["settings"]).lower()
 
 
 def test_pytest_finds_the_plug_in(installed: Environment) -> None:

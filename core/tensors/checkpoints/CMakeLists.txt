@@ -1,5 +1,5 @@
 find_package(simdjson REQUIRED) # Given a version, its package accepts no other minor version.
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 # Debian's CMake package for libzip asks for programs that the library does not need.
 find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(LIBZIP_LIBRARY zip REQUIRED)

@@ -1,49 +1,21 @@
 #include "core/tensors/checkpoints/checkpoint.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
-#include "core/base/characters.h"
 #include "core/base/error.h"
-#include "core/base/import_limits.h"
 #include "core/base/text.h"
 #include "core/tensors/checkpoints/checkpoint_file.h"
+#include "core/tensors/checkpoints/distributed_checkpoint.h"
+#include "core/tensors/checkpoints/folder_entries.h"
 #include "core/tensors/checkpoints/shards.h"
 
 namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// All that is neither a folder nor hidden, at any depth. Links to folders are not followed.
-std::set<fs::path> entries_of(const fs::path& folder) {
-    std::set<fs::path> entries;
-    std::error_code error;
-    std::size_t count = 0;
-    for (fs::recursive_directory_iterator entry(
-             folder, fs::directory_options::skip_permission_denied, error);
-         !error && entry != fs::end(entry); entry.increment(error)) {
-        if (++count > limits::folder_entries) {
-            throw Error(folder.string() + " holds more than " +
-                        std::to_string(limits::folder_entries) +
-                        " files: name the folder of one run, or of one checkpoint.");
-        }
-        const std::string name = entry->path().filename();
-        if (name.starts_with('.') || has_text(name, "tfevents")) {
-            entry.disable_recursion_pending();
-        } else if (entry->is_symlink() || !entry->is_directory() ||
-                   access(entry->path().c_str(), R_OK | X_OK) != 0) {
-            entries.insert(entry->path());
-        }
-    }
-    if (error) {
-        throw cannot("list", folder, describe_errno(error.value()));
-    }
-    return entries;
-}
 
 void append(StoredTensors& all, StoredTensors more, const std::string& prefix,
             const fs::path& whole) {
@@ -75,25 +47,46 @@ StoredTensors list_shards(const fs::path& index, std::set<fs::path>& unlisted) {
     return all;
 }
 
-/// A file of data may begin like a checkpoint by chance, and is then compared as any other file.
-std::optional<StoredTensors> try_listing(const fs::path& file) {
+/// Empty for a file that is to be compared by its bytes. That is also safe for one that is damaged
+/// or beyond a limit, or that begins like a checkpoint by chance. `why_not` then gets the error.
+std::optional<StoredTensors> try_listing(const fs::path& file, std::string& why_not) {
     try {
-        return is_checkpoint_file(file) ? std::optional(list_checkpoint_file(file)) : std::nullopt;
-    } catch (const Error&) {
-        if (is_named_like_checkpoint(file) || unsharded(file).stem() == "pytorch_model") {
-            throw;
-        }
+        return !is_hidden(file) && is_checkpoint_file(file)
+                   ? std::optional(list_checkpoint_file(file))
+                   : std::nullopt;
+    } catch (const Error& error) {
+        why_not = error.what();
         return std::nullopt;
     }
 }
 
-StoredTensor as_bytes(const fs::path& file, const std::string& name) {
-    if (std::error_code ignored; !is_regular_file(file, ignored)) {
-        return {.name = name, .type = "link, device or closed folder", .kind = StoredKind::unread};
+StoredTensors as_bytes(const fs::path& file, const std::string& name,
+                       const std::string& why_not_listed) {
+    if (std::error_code ignored; is_hidden(file) || !is_regular_file(file, ignored)) {
+        return {{.name = name,
+                 .type = is_hidden(file) ? "hidden" : "a link, a device or a closed folder",
+                 .kind = StoredKind::skipped}};
     }
     const ByteSource bytes = bytes_of_file(file);
-    return {
-        name, "file", {static_cast<std::int64_t>(bytes.size)}, ValueView(bytes), StoredKind::file};
+    StoredTensors entries{{name,
+                           "file",
+                           {static_cast<std::int64_t>(bytes.size)},
+                           ValueView(bytes),
+                           StoredKind::file}};
+    if (!why_not_listed.empty()) {
+        entries.push_back({.name = "Each tensor of " + name,
+                           .type = why_not_listed,
+                           .kind = StoredKind::skipped});
+    }
+    return entries;
+}
+
+/// The weights of other frameworks are compared by their bytes.
+bool holds_weights(const fs::path& file) {
+    constexpr std::array other_formats{".distcp", ".gguf", ".keras", ".msgpack", ".onnx"};
+    std::string ignored;
+    return is_named_like_checkpoint(file) || is_shard_index(file) ||
+           std::ranges::count(other_formats, file.extension()) > 0 || try_listing(file, ignored);
 }
 
 StoredTensors list_folder(const fs::path& folder) {
@@ -104,14 +97,19 @@ StoredTensors list_folder(const fs::path& folder) {
     for (const fs::path& file : entries) {
         if (is_shard_index(file)) {
             append(checkpoints[unsharded(file)], list_shards(file, unlisted), "", folder);
+        } else if (is_distributed_metadata(file)) {
+            // Like a model's weights, its tensors need no file in their names.
+            append(checkpoints[file.parent_path() / "model.distcp"],
+                   list_distributed(file, unlisted), "", folder);
         }
     }
     StoredTensors all;
     const std::map<fs::path, StoredTensors> indexed = std::exchange(checkpoints, {});
     for (const fs::path& file : unlisted) {
-        auto tensors = try_listing(file);
+        std::string why_not;
+        auto tensors = try_listing(file, why_not);
         if (!tensors) {
-            append(all, {as_bytes(file, file.lexically_relative(folder))}, "", folder);
+            append(all, as_bytes(file, file.lexically_relative(folder), why_not), "", folder);
         } else if (indexed.contains(unsharded(file))) {
             // It is left over from an earlier save, and its index no longer names it.
             append(all, std::move(*tensors), file.lexically_relative(folder).string() + "/",
@@ -146,10 +144,7 @@ bool is_checkpoint(const fs::path& path) {
     if (std::error_code ignored; !is_directory(path, ignored)) {
         return is_checkpoint_file(path) || is_shard_index(path);
     }
-    return std::ranges::any_of(entries_of(path), [](const fs::path& file) {
-        return is_named_like_checkpoint(file) || is_shard_index(file) ||
-               file.extension() == ".distcp" || try_listing(file);
-    });
+    return std::ranges::any_of(entries_of(path), holds_weights);
 }
 
 StoredTensors list_checkpoint(const fs::path& path) {
@@ -159,6 +154,12 @@ StoredTensors list_checkpoint(const fs::path& path) {
         throw Error(path.string() + " holds no tensors: save the model's state_dict in it.");
     }
     std::ranges::sort(tensors, naturally_before, &StoredTensor::name);
+    // Each shard may have metadata.
+    const auto repeats =
+        std::ranges::unique(tensors, [](const StoredTensor& a, const StoredTensor& b) {
+            return a.kind == StoredKind::skipped && b.kind == a.kind && a.name == b.name;
+        });
+    tensors.erase(repeats.begin(), repeats.end());
     if (const auto twice = std::ranges::adjacent_find(tensors, {}, &StoredTensor::name);
         twice != tensors.end()) {
         throw Error(path.string() + " holds two tensors named " + printable(twice->name) +

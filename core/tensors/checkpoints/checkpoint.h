@@ -13,7 +13,6 @@ bool is_checkpoint(const std::filesystem::path& path);
 ///
 /// In a folder, a name begins with the path of its file, as in "optimizer.pt/state.0.step". Only
 /// the model's own weights have no such prefix, so that they pair however they are cut into shards.
-/// Hidden files are left out, and so are TensorBoard's, whose names differ in every run.
 StoredTensors list_checkpoint(const std::filesystem::path& path);
 
 }  // namespace twinrun

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "core/base/characters.h"
-#include "core/base/import_limits.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/tensors/checkpoints/npy_file.h"
@@ -78,14 +77,10 @@ bool is_checkpoint_file(const std::filesystem::path& path) {
 }
 
 StoredTensors list_checkpoint_file(const std::filesystem::path& path) {
-    std::uint64_t room = limits::gibibyte + bytes_of_file(path).size * limits::checkpoint_expansion;
+    const std::uint64_t size = bytes_of_file(path).size;
     StoredTensors tensors = list_container(path);
+    check_expansion(tensors, size, path);
     for (StoredTensor& tensor : tensors) {
-        if (tensor.values.size() > room) {
-            throw Error(path.string() + " has views of far more values than it holds, such as " +
-                        printable(tensor.name) + ": save the tensors that they are views of.");
-        }
-        room -= tensor.values.size();
         if (tensor.name.empty()) {
             tensor.name = tensor.kind == StoredKind::tensor ? "array" : saved_object_name;
         }

@@ -63,8 +63,14 @@ Entry parse_entry(std::string_view name, simdjson::dom::element description) {
     return entry;
 }
 
-std::vector<Entry> parse_header(const std::string& header, const InputFile& file) {
+struct Header {
     std::vector<Entry> entries;
+    bool has_metadata = false;  ///< Other than the "format" that Transformers always writes.
+};
+
+Header parse_header(const std::string& header, const InputFile& file) {
+    std::vector<Entry> entries;
+    bool has_metadata = false;
     try {
         simdjson::dom::parser parser;
         const simdjson::dom::object tensors = parser.parse(header).get_object();
@@ -72,12 +78,15 @@ std::vector<Entry> parse_header(const std::string& header, const InputFile& file
             if (field.key != "__metadata__") {
                 entries.push_back(parse_entry(field.key, field.value));
                 check_tensor_count(entries.size(), file.name());
+            } else if (simdjson::dom::object texts; field.value.get(texts) == simdjson::SUCCESS) {
+                has_metadata =
+                    texts.size() > (texts["format"].error() == simdjson::SUCCESS ? 1 : 0);
             }
         }
     } catch (const simdjson::simdjson_error&) {
         throw_damaged(file, "its header is not the JSON that the format asks for");
     }
-    return entries;
+    return {std::move(entries), has_metadata};
 }
 
 bool fits_its_bytes(const Entry& entry) {
@@ -124,7 +133,7 @@ StoredTensors list_safetensors(const std::filesystem::path& path) {
     }
     std::string header(length, '\0');
     file.read(length_size, std::as_writable_bytes(std::span(header)));
-    std::vector<Entry> entries = parse_header(header, file);
+    auto [entries, has_metadata] = parse_header(header, file);
     const std::uint64_t data_offset = length_size + length;
     check_offsets(entries, file.size() - data_offset, file);
 
@@ -134,6 +143,10 @@ StoredTensors list_safetensors(const std::filesystem::path& path) {
         entry.tensor.values =
             ValueView(whole.part(data_offset + entry.begin, entry.end - entry.begin));
         tensors.push_back(std::move(entry.tensor));
+    }
+    if (has_metadata) {
+        tensors.push_back(
+            {.name = "__metadata__", .type = "text in the header", .kind = StoredKind::skipped});
     }
     return tensors;
 }

@@ -38,20 +38,22 @@ bool is_shard_index(const fs::path& path) {
            has_text(first_bytes(path, 1 << 20), "\"weight_map\"");
 }
 
+fs::path shard_named_by(const fs::path& index, const fs::path& name) {
+    if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
+        throw Error(index.string() + " names " + printable(name.string()) +
+                    ", which is outside its folder: keep the shards beside their index.");
+    }
+    fs::path shard = index.parent_path() / name.lexically_normal();
+    require_shard(shard, index);
+    return shard;
+}
+
 std::map<fs::path, std::vector<std::string>> read_shard_index(const fs::path& index) try {
     simdjson::dom::parser parser(limits::tensor_header_bytes);
     const simdjson::dom::object weights = parser.load(index.string())["weight_map"].get_object();
     std::map<fs::path, std::vector<std::string>> shards;
     for (const auto field : weights) {
-        const fs::path name = field.value.get_string().value();
-        if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
-            throw Error(index.string() + " names " + printable(name.string()) +
-                        ", which is outside its folder: keep the shards beside their index.");
-        }
-        shards[index.parent_path() / name.lexically_normal()].emplace_back(field.key);
-    }
-    for (const auto& [shard, tensors] : shards) {
-        require_shard(shard, index);
+        shards[shard_named_by(index, field.value.get_string().value())].emplace_back(field.key);
     }
     return shards;
 } catch (const simdjson::simdjson_error&) {

@@ -17,6 +17,10 @@ bool is_shard_index(const std::filesystem::path& path);
 std::map<std::filesystem::path, std::vector<std::string>> read_shard_index(
     const std::filesystem::path& index);
 
+/// The file of that name beside the index. Throws if it is missing, or lies elsewhere.
+std::filesystem::path shard_named_by(const std::filesystem::path& index,
+                                     const std::filesystem::path& name);
+
 /// The path that the whole would have as one file. That of a shard or an index gives
 /// "model.safetensors", and any other stays as it is.
 std::filesystem::path unsharded(const std::filesystem::path& path);

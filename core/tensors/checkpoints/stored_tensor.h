@@ -9,9 +9,10 @@ namespace twinrun {
 
 enum class StoredKind : std::uint8_t {
     tensor,
-    value,  ///< Plain numbers or text, such as an epoch or a learning rate.
-    file,   ///< All the bytes of a file that lies in a checkpoint's folder.
-    unread  ///< Its `type` says what it is, such as the class of an object. It has no values.
+    value,    ///< Plain numbers or text, such as an epoch or a learning rate.
+    file,     ///< All the bytes of a file that lies in a checkpoint's folder.
+    skipped,  ///< As `unread`, but it is no difference if only one checkpoint has it.
+    unread    ///< Its `type` says what it is, such as the class of an object. It has no values.
 };
 
 /// One thing that a checkpoint holds, and where its values are. They have not been read yet.
@@ -27,5 +28,9 @@ using StoredTensors = std::vector<StoredTensor>;
 
 /// Throws if a checkpoint may not hold so many.
 void check_tensor_count(std::size_t count, const std::string& file);
+
+/// Throws if their values are far more than a file of that size can hold.
+void check_expansion(const StoredTensors& tensors, std::uint64_t file_size,
+                     const std::string& file);
 
 }  // namespace twinrun

@@ -59,7 +59,7 @@ void add_chunk(Summary& whole, const Summary& chunk, std::uint64_t number) {
 
 LayerRecord to_layer(const StoredTensor& stored, BufferId buffer,
                      const std::function<void(std::size_t)>& on_read) {
-    const bool is_unread = stored.kind == StoredKind::unread;
+    const bool is_unread = stored.kind >= StoredKind::skipped;
     const Layout layout({stored.type, is_unread ? std::nullopt : std::optional(stored.shape)});
     LayerRecord layer{.key = {LayerName(Symbol(stored.name)),
                               stored.kind == StoredKind::tensor ? Role::parameter : Role::buffer},

@@ -18,8 +18,10 @@ namespace {
     throw Error("Cannot unpack " + source + " (" + cause + "): copy or save it again.");
 }
 
+using OpenArchive = std::function<std::shared_ptr<zip_t>()>;
+
 struct Member {
-    std::shared_ptr<zip_t> archive;
+    OpenArchive open_archive;
     zip_uint64_t index = 0;
     std::uint64_t size = 0;
     std::string description;
@@ -30,7 +32,7 @@ struct Member {
 class MemberReader {
 public:
     MemberReader(std::shared_ptr<const Member> member, bool is_raw)
-        : member_(std::move(member)), is_raw_(is_raw) {
+        : member_(std::move(member)), archive_(member_->open_archive()), is_raw_(is_raw) {
         rewind();
     }
 
@@ -46,7 +48,7 @@ public:
 
 private:
     void rewind() {
-        zip_t* const archive = member_->archive.get();
+        zip_t* const archive = archive_.get();
         stream_.reset(zip_fopen_index(archive, member_->index, is_raw_ ? ZIP_FL_COMPRESSED : 0));
         position_ = 0;
         if (!stream_) {
@@ -79,6 +81,7 @@ private:
     }
 
     std::shared_ptr<const Member> member_;
+    std::shared_ptr<zip_t> archive_;
     bool is_raw_;
     std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream_{nullptr, zip_fclose};
     std::uint64_t position_ = 0;
@@ -122,27 +125,31 @@ bool is_one_archive(const ByteSource& file) {
            start + end;
 }
 
-std::shared_ptr<zip_t> open_archive(const std::filesystem::path& path) {
-    int code = 0;
-    zip_t* const archive = zip_open(path.c_str(), ZIP_RDONLY, &code);
-    if (archive == nullptr && code == ZIP_ER_OPEN) {
-        throw cannot("open", path, describe_errno());
-    }
+/// A size of 0 stands for the whole file.
+std::shared_ptr<zip_t> open_archive(const std::filesystem::path& path, std::uint64_t offset,
+                                    std::uint64_t size) {
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_source_t* const source =
+        zip_source_file_create(path.c_str(), offset, static_cast<zip_int64_t>(size), &error);
+    zip_t* const archive =
+        source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, &error);
+    const std::string cause = zip_error_strerror(&error);
+    zip_error_fini(&error);
     if (archive == nullptr) {
-        throw_unreadable(path, "it is cut off, or no zip archive");
+        zip_source_free(source);
+        throw_unreadable(path, cause);
     }
     return {archive, zip_discard};
 }
 
-}  // namespace
-
-std::vector<ZipMember> zip_members(const std::filesystem::path& path) {
-    const ByteSource file = bytes_of_file(path);
+std::vector<ZipMember> members_of(const ByteSource& file, const OpenArchive& open,
+                                  const std::filesystem::path& path) {
     if (!is_one_archive(file)) {
         throw_unreadable(path, "it is cut off, or holds more than one zip archive");
     }
     const std::uint64_t most_bytes = file.size * limits::checkpoint_expansion;
-    const std::shared_ptr<zip_t> archive = open_archive(path);
+    const std::shared_ptr<zip_t> archive = open();
     const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive.get(), 0));
     check_tensor_count(count, path);
     std::vector<ZipMember> members;
@@ -158,12 +165,29 @@ std::vector<ZipMember> zip_members(const std::filesystem::path& path) {
         total += status.size;
         if (const std::string name = status.name; !name.ends_with('/')) {
             const auto member = std::make_shared<const Member>(
-                Member{archive, index, status.size, printable(name) + " in " + path.string()});
+                Member{open, index, status.size, printable(name) + " in " + path.string()});
             members.push_back({name, source_of(member, false),
                                source_of(member, status.comp_method == ZIP_CM_STORE)});
         }
     }
     return members;
+}
+
+}  // namespace
+
+std::vector<ZipMember> zip_members(const std::filesystem::path& path) {
+    const auto archive = std::make_shared<std::shared_ptr<zip_t>>();
+    const auto open_once = [archive, path] {
+        return *archive ? *archive : *archive = open_archive(path, 0, 0);
+    };
+    return members_of(bytes_of_file(path), open_once, path);
+}
+
+std::vector<ZipMember> zip_members(const std::filesystem::path& path, std::uint64_t offset,
+                                   std::uint64_t size) {
+    return members_of(
+        bytes_of_file(path).part(offset, size), [=] { return open_archive(path, offset, size); },
+        path);
 }
 
 }  // namespace twinrun

@@ -17,4 +17,9 @@ struct ZipMember {
 /// Without the entries for folders. One archive's members must be read on one thread at a time.
 std::vector<ZipMember> zip_members(const std::filesystem::path& path);
 
+/// The same for an archive that is a part of a file. It is open only while a member is being read,
+/// since one file may hold thousands. The caller has checked that the file has that part.
+std::vector<ZipMember> zip_members(const std::filesystem::path& path, std::uint64_t offset,
+                                   std::uint64_t size);
+
 }  // namespace twinrun

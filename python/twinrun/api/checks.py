@@ -40,6 +40,11 @@ def _check(
         raise AssertionError(str(error)) from None
     if not report:
         raise AssertionError(f"{_why_it_fails(report)}\nThe session is {report.session}.")
+    if isinstance(steps := options.get("steps"), int) and report["steps_compared"] < steps:
+        raise AssertionError(
+            f"The runs ended after {report['steps_compared']} of the {steps} steps that were to be "
+            f"checked.\nThe session is {report.session}."
+        )
     report.session.unlink()
 
 

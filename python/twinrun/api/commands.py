@@ -22,6 +22,8 @@ Command = str | Sequence[PathLike]
 
 def _words_of(command: Command) -> list[str]:
     words = shlex.split(command) if isinstance(command, str) else [str(word) for word in command]
+    if isinstance(command, str) and {"&&", "||", "|", ";", "<", ">"}.intersection(words):
+        raise TwinrunError(f"No shell runs this command; write: sh -c {shlex.quote(command)}")
     sets_variable = bool(words) and "=" in words[0].partition("/")[0]
     return ["env", *words] if sets_variable else words
 
@@ -38,9 +40,10 @@ def _report_of(
         atexit.register(shutil.rmtree, output.parent, ignore_errors=True)
     answer = call(name, "--json", "-o", Path(output).absolute(), *arguments, cwd=cwd, env=env)
     report = Report(answer)
+    text = report.text  # It is read now, since a later command may write to the same file.
     # `compare` takes stored runs as they ended, and says so in its report.
     if name != "compare" and any(run["ending"] == "failed" for run in report["runs"]):
-        raise TwinrunError(f"{report}\nThe session is {report.session}.")
+        raise TwinrunError(f"{text}\nThe session is {report.session}.")
     return report
 
 

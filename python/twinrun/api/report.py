@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from twinrun.api.program import Answer, Option, PathLike, call, flags
+from twinrun.api.program import Answer, Option, PathLike, TwinrunError, call, flags
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Report:
             raise answer.error()
         self.data: dict[str, Any] = json.loads(answer.output)
         self.passed = answer.status == 0
+        self._version_of_session = self._stat_session()
         # With status 2, this is the reason, as when `strict` fails runs that were identical.
         self.last_message = answer.last_messages.rpartition("\n")[2]
 
@@ -72,7 +73,7 @@ class Report:
     @cached_property
     def text(self) -> str:
         """The diagnosis, as `twinrun report` prints it."""
-        answer = call("report", self.session, is_quiet=True)
+        answer = call("report", self, is_quiet=True)
         if not answer.output:
             raise answer.error()
         return answer.output
@@ -80,9 +81,19 @@ class Report:
     def export(self, file: PathLike, plot: str = "summary", **options: Option) -> None:
         """Writes what `twinrun export` does, in the format of the file's extension."""
         words = flags({"output": file, "plot": plot, **options})
-        answer = call("export", self.session, *words, is_quiet=True)
+        answer = call("export", self, *words, is_quiet=True)
         if answer.status != 0:
             raise answer.error()
+
+    def _stat_session(self) -> tuple[int, int] | None:
+        status = self.session.stat() if self.data["session"] and self.session.exists() else None
+        return status and (status.st_ino, status.st_mtime_ns)
+
+    def __fspath__(self) -> str:
+        """A report can be given wherever its session can."""
+        if self._stat_session() != self._version_of_session:
+            raise TwinrunError(f"{self.session} has been replaced or removed since this report.")
+        return str(self.session)
 
     def __bool__(self) -> bool:
         return self.passed

@@ -68,7 +68,8 @@ class Session:
     ) -> dict[str, NDArray[Any]]:
         """One layer's tensor under the keys `a` and `b`, for each run that has stored it.
 
-        The default is that of the first difference. bfloat16 comes as float32, without loss.
+        What is left out is chosen so that the tensor differs.
+        bfloat16 comes as float32, without loss.
         """
         options: dict[str, Option] = {"layer": layer, "role": role, "step": step}
         with self._exported("tensor", "safetensors", options) as file, file.open("rb") as stream:

@@ -3,6 +3,7 @@
 import argparse
 import collections
 import copy
+import datetime
 import pickle
 import random
 
@@ -78,7 +79,23 @@ save("torch-rng", *changed(state, lambda s: nudge(s["rng"]["torch"])))
 save("python-rng", *changed(state, lambda s: s["rng"].update(python=random.Random(1).getstate())))
 save("numpy-rng", *changed(state, lambda s: s["rng"]["numpy"][1].fill(200)))
 save("numpy-generator", *changed(state, lambda s: s["rng"]["generator"].random()))
-save("path", state | {"out": "/runs/1"}, state | {"out": "/runs/22"})
+save("path", state | {"out": "runs/1"}, state | {"out": "/my runs/22"})
+save("time", state | {"wall_time": 1.5}, state | {"wall_time": 2.5})
+save("date", *({"w": weights, "day": datetime.date(2020, 1, day)} for day in (1, 2)))
+save("numpy-keys", *({np.unique(names)[0]: 0} for names in (["cat"], ["ant"])))
+save("nested-keys", {((1, 2), 3): 0}, {((5, 6), 3): 0})
+save("other-keys", {"freeze": True}, {"amp": True})
+save("empty-set", {"a": set(), "b": 1}, {"b": 1})
+history = [{"step": step, "loss": 1.0, "rate": 0.1} for step in range(70_000)]
+save("long-list", *changed({"history": history}, lambda s: s["history"][5].update(loss=2.0)))
+for name, kind in (("tensor", torch.Tensor), ("parameter", nn.Parameter)):
+    pair = [kind(torch.ones(2).cpu()) for _ in "ab"]
+    pair[0].scale, pair[1].scale = 0.5, 2.0
+    save(f"{name}-attribute", *({"w": tensor} for tensor in pair))
+pair = [nn.Sequential(*(nn.Linear(2, 2) for _ in range(3)))]
+pair.append(copy.deepcopy(pair[0]))
+pair[0][2].weight, pair[1][2].weight = pair[0][0].weight, pair[1][1].weight
+save("tied", *pair)
 save("object", *({"w": weights, "args": argparse.Namespace(rate=rate)} for rate in (1, 2)))
 save("only-object", *({"epoch": 1, "args": argparse.Namespace(rate=rate)} for rate in (1, 2)))
 save("whole-model", *changed(model, lambda m: nudge(m[3].weight.data)))
@@ -111,3 +128,8 @@ save("meta", *({"w": weights, "lazy": torch.empty(3, device="meta")},) * 2)
 last_differs = changed({"v": on_cpu, "w": on_cpu.clone()}, lambda s: nudge(s["w"]))
 for side, tensors in zip("ab", last_differs, strict=True):
     distributed.save(tensors, checkpoint_id=f"distributed-{side}.pt")
+for side, names in zip("ab", ("vw", "wv"), strict=True):
+    swapped = dict(zip(names, (on_cpu, -on_cpu), strict=True))
+    distributed.save(swapped, checkpoint_id=f"distributed-names-{side}.pt")
+    reordered = {name: {"v": on_cpu, "w": {"epoch": 3}}[name] for name in names}
+    distributed.save(reordered, checkpoint_id=f"distributed-order-{side}.pt")

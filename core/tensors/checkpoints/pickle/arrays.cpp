@@ -171,8 +171,9 @@ std::optional<Arrays::Storage> Arrays::storage_of(const Value& value) {
     }
     // With plain `pickle.dump`, each storage is a whole file of the old format.
     const Value& data = item(value.arguments, 0);
-    const auto bytes = bytes_of(data);
-    const auto [known, is_new] = inline_storages_.try_emplace(&data);
+    const auto bytes = data.text().starts_with("builtins.") ? std::nullopt : bytes_of(data);
+    const Value& text = data.kind == Kind::call ? item(data.arguments, 0) : data;
+    const auto [known, is_new] = inline_storages_.try_emplace(&text);
     if (is_new && bytes) {
         Reader reader(*bytes, file_);
         if (opens_old_format(reader.next())) {

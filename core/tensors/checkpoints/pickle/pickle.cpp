@@ -290,8 +290,9 @@ private:
     }
 
     bool remember(std::uint64_t index) {
-        if (index >= limits::pickle_values) {
-            throw_beyond(reader_.file_, limits::pickle_values, "Python objects");
+        // Picklers count up from 0 or 1.
+        if (index > reader_.values_.size()) {
+            fail("its pickle numbers its values out of order");
         }
         memo_.resize(std::max(memo_.size(), index + 1));
         memo_[index] = &top();

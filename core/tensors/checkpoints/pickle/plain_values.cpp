@@ -1,11 +1,6 @@
 #include "core/tensors/checkpoints/pickle/plain_values.h"
 
 #include <algorithm>
-#include <bit>
-
-#include "core/base/checksum.h"
-#include "core/base/import_limits.h"
-#include "core/base/text.h"
 
 namespace twinrun::pickle {
 namespace {
@@ -31,24 +26,6 @@ StoredTensor characters(const char* type, const Value& value) {
             {std::ssize(value.text())},
             ValueView(bytes_in_memory(value.held_text)),
             StoredKind::value};
-}
-
-/// Keys that are tuples, or members of an enum, are written with their items one level deep.
-std::string atom_text(const Value& key) {
-    switch (key.kind) {
-        case Kind::none:
-            return "None";
-        case Kind::boolean:
-            return key.bits != 0 ? "True" : "False";
-        case Kind::integer:
-            return std::to_string(static_cast<std::int64_t>(key.bits));
-        case Kind::real:
-            return format_number(std::bit_cast<double>(key.bits));
-        case Kind::big_integer:
-            return "integer " + std::to_string(checksum(key.text().substr(0, 64)));
-        default:
-            return std::string(key.text().substr(0, limits::tensor_name_bytes + 1));
-    }
 }
 
 }  // namespace
@@ -80,16 +57,6 @@ std::optional<StoredTensor> plain_value(const Value& value) {
         default:
             return std::nullopt;
     }
-}
-
-std::string key_text(const Value& key) {
-    std::string text = atom_text(key);
-    const Value& parts = key.arguments != nullptr ? *key.arguments : key;
-    for (std::size_t at = 0; at < parts.items.size() && text.size() <= limits::tensor_name_bytes;
-         ++at) {
-        text += (at == 0 ? "(" : ", ") + atom_text(*parts.items[at]);
-    }
-    return parts.items.empty() ? text : text + ")";
 }
 
 }  // namespace twinrun::pickle

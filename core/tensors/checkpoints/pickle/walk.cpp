@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/base/checksum.h"
 #include "core/base/import_limits.h"
+#include "core/tensors/checkpoints/pickle/key_names.h"
 #include "core/tensors/checkpoints/pickle/plain_values.h"
 
 namespace twinrun::pickle {
@@ -35,6 +37,12 @@ bool is_plain_data(std::string_view function) {
 /// Inside an object that is not understood, only tensors are taken.
 enum class Takes : std::uint8_t { everything, tensors };
 
+/// The plain values of a longer list or dict, such as a vocabulary, are compared as one digest.
+constexpr std::size_t most_named_items = 1000;
+
+/// Shorter `bytes` in an object are more likely a date than weights.
+constexpr std::size_t least_bytes_of_weights = 256;
+
 // NOLINTBEGIN(misc-no-recursion): `visit` refuses to go deeper than limits::pickle_depth.
 class Walk {
 public:
@@ -44,7 +52,10 @@ public:
     void visit(const Value& value, Takes takes) {
         count_visits(1 + value.items.size());
         if (auto array = arrays_.find(value)) {
-            add(std::move(*array));
+            if (takes == Takes::everything || array->kind == StoredKind::tensor ||
+                array->values.size() >= least_bytes_of_weights) {
+                add(std::move(*array));
+            }
             return;
         }
         if (takes == Takes::everything) {
@@ -53,70 +64,84 @@ public:
                 return;
             }
         }
-        // Objects may refer to their owners, and many to one other.
-        const bool is_known = (value.items.empty() && value.arguments == nullptr) ||
-                              std::ranges::count(path_, &value) > 0 ||
-                              (takes == Takes::tensors && !searched_.insert(&value).second);
-        if (is_known) {
+        if (!is_worth_entering(value, takes)) {
             return;
         }
         if (path_.size() == limits::pickle_depth) {
             throw_beyond(file_, limits::pickle_depth, "levels of nesting");
         }
+        const std::size_t found_before = found_.size();
         path_.push_back(&value);
         if (value.arguments != nullptr) {
             visit_call(value, takes);
         }
         visit_items(value, takes, value.kind == Kind::set);
         path_.pop_back();
+        if (takes == Takes::everything && found_.size() == found_before) {
+            add({.type = "empty", .kind = StoredKind::value});
+        }
     }
 
     StoredTensors finish() { return std::move(found_); }
 
 private:
+    /// Objects may refer to their owners, and many to one other. A tied weight gets each of its
+    /// names.
+    bool is_worth_entering(const Value& value, Takes takes) {
+        const bool is_tensor = value.text().starts_with("torch._");
+        return (!value.items.empty() || value.arguments != nullptr) &&
+               std::ranges::count(path_, &value) == 0 &&
+               (takes == Takes::everything || is_tensor || searched_.insert(&value).second);
+    }
+
     void visit_call(const Value& call, Takes takes) {
         const std::string_view function = call.text();
         const Value& first = item(call.arguments, 0);
         if (function == "torch._tensor._rebuild_from_type_v2") {
-            visit_tensor_subclass(call, takes);
+            // Its arguments are a function, the class, that function's arguments and the
+            // attributes.
+            visit({.kind = Kind::call,
+                   .held_text = first.held_text,
+                   .arguments = &item(call.arguments, 2)},
+                  takes);
+            visit_attributes(item(call.arguments, 3), takes);
+        } else if (function == "torch._utils._rebuild_parameter_with_state") {
+            visit(first, takes);
+            visit_attributes(item(call.arguments, 3), takes);
         } else if (only_wraps(function)) {
             visit(first, takes);
         } else if (function == "builtins.set" || function == "builtins.frozenset") {
-            count_visits(first.items.size());
             visit_items(first, takes, true);
         } else if (function == "collections.OrderedDict" || function == "collections.defaultdict") {
             // Their items are visited as a dict's. Python 2 passed them as a list of pairs.
             for (const Value* const pair : first.items) {
-                visit_as(key_text(item(pair, 0)), item(pair, 1), takes);
+                visit_as(name_of_key(item(pair, 0), takes), item(pair, 1), takes);
             }
-            if (call.items.empty() && first.items.empty()) {
-                visit({Kind::dict}, takes);
+            // A state_dict keeps its modules' versions here, which no other format has.
+            if (call.state != nullptr) {
+                visit(*call.state, Takes::tensors);
             }
         } else if (is_plain_data(function)) {
-            visit_parts(call, takes);
+            visit_parts(call, function.starts_with("torch._utils") ? Takes::everything : takes);
         } else {
             const bool has_only_items =
                 !call.items.empty() && call.arguments->items.empty() && call.state == nullptr;
             if (takes == Takes::everything && !has_only_items) {
-                add({.type = class_of(call), .kind = StoredKind::unread});
+                add({.type = function.empty() ? "object" : std::string(function),
+                     .kind = StoredKind::unread});
             }
             visit_parts(call, Takes::tensors);
         }
     }
 
-    /// The arguments are a function, the class, that function's arguments, and the attributes.
-    void visit_tensor_subclass(const Value& call, Takes takes) {
-        const Value tensor{.kind = Kind::call,
-                           .held_text = item(call.arguments, 0).held_text,
-                           .arguments = &item(call.arguments, 2)};
-        if (auto array = arrays_.find(tensor)) {
-            add(std::move(*array));
-        } else if (takes == Takes::everything) {
-            add({.type = std::string(
-                     item(call.arguments, 1).text().substr(0, limits::tensor_name_bytes)),
-                 .kind = StoredKind::unread});
+    /// They are a dict, or a pair of dicts if the class has slots.
+    void visit_attributes(const Value& attributes, Takes takes) {
+        for (const Value* const dict :
+             {&attributes, &item(&attributes, 0), &item(&attributes, 1)}) {
+            if (dict->has_keys && !dict->items.empty()) {
+                visit(*dict, takes);
+            }
         }
-        visit(item(call.arguments, 3), Takes::tensors);
     }
 
     void visit_parts(const Value& call, Takes takes) {
@@ -131,25 +156,62 @@ private:
     /// The order of a dict or a set is left out, since Python may give another in each process.
     void visit_items(const Value& container, Takes takes, bool is_set) {
         const std::size_t step = container.has_keys ? 2 : 1;
-        if (!container.has_keys && !is_set) {
-            for (std::size_t at = 0; at < container.items.size(); ++at) {
-                visit_as(std::to_string(at), *container.items[at], takes);
-            }
-            return;
-        }
+        const bool is_list = !container.has_keys && !is_set;
         std::vector<std::tuple<std::string, Kind, std::size_t>> keys;
-        for (std::size_t at = 0; at < container.items.size(); at += step) {
-            keys.emplace_back(key_text(*container.items[at]), container.items[at]->kind, at);
-            count_visits(std::get<0>(keys.back()).size() / 64);
+        for (std::size_t at = 0; at < container.items.size() && !is_list; at += step) {
+            keys.emplace_back(name_of_key(*container.items[at], takes), container.items[at]->kind,
+                              at);
         }
         std::ranges::sort(keys);
-        for (const auto& [key, kind, at] : keys) {
-            // Without these three, a whole model has the names of its state_dict.
-            const bool is_skipped =
-                takes == Takes::tensors &&
-                (key == "_modules" || key == "_parameters" || key == "_buffers");
-            visit_as(is_skipped ? "" : key, *container.items[at + step - 1], takes);
+
+        const std::size_t count = container.items.size() / step;
+        std::uint64_t digest = 0;
+        for (std::size_t number = 0; number < count; ++number) {
+            const std::size_t found_before = found_.size();
+            if (is_list) {
+                visit_as(std::to_string(number), *container.items[number], takes);
+            } else {
+                const auto& [key, kind, at] = keys[number];
+                visit_as(key, *container.items[at + step - 1], takes);
+            }
+            if (count > most_named_items) {
+                fold_plain_values(found_before, digest);
+            }
         }
+        if (digest != 0) {
+            const auto bytes = std::make_shared<std::string>(std::to_string(digest));
+            add({"", "many values", {}, ValueView(bytes_in_memory(bytes)), StoredKind::value});
+        }
+    }
+
+    /// Takes those that were found from `first` on out of the list, unless tensors are among them.
+    void fold_plain_values(std::size_t first, std::uint64_t& digest) {
+        const auto latest = std::span(found_).subspan(first);
+        if (std::ranges::count(latest, StoredKind::value, &StoredTensor::kind) <
+            std::ssize(latest)) {
+            return;
+        }
+        for (const StoredTensor& value : latest) {
+            count_visits(value.values.size() / 64);
+            digest = fold(digest, checksum(value.name.substr(name_.size()) + '\0' + value.type));
+            value.values.read(1 << 20, [&](const std::vector<std::byte>& bytes) {
+                digest = fold(digest, checksum(bytes));
+            });
+            uses_of_names_.erase(value.name);
+        }
+        found_.resize(first);
+    }
+
+    std::string name_of_key(const Value& key, Takes takes) {
+        const std::optional<std::string> name = key_name(key, arrays_);
+        count_visits(1 + (name ? name->size() : limits::tensor_name_bytes) / 8);
+        if (!name && takes == Takes::everything) {
+            add({.type = "a key of over 1 KB", .kind = StoredKind::unread});
+        }
+        // Without these three, a whole model has the names of its state_dict.
+        const bool is_skipped = takes == Takes::tensors &&
+                                (name == "_modules" || name == "_parameters" || name == "_buffers");
+        return is_skipped ? "" : name.value_or("(a large key)");
     }
 
     void visit_as(const std::string& key, const Value& value, Takes takes) {
@@ -160,10 +222,6 @@ private:
         }
         visit(value, takes);
         name_.resize(length);
-    }
-
-    static std::string class_of(const Value& call) {
-        return call.text().empty() ? "object" : std::string(call.text());
     }
 
     /// A few bytes of pickle can refer to one list a billion times over.
@@ -178,6 +236,7 @@ private:
         // The keys 1 and "1" give one name, and so do "a.b" and "b" in "a".
         const std::size_t uses = ++uses_of_names_[name_];
         tensor.name = name_ + (uses == 1 ? "" : " (" + std::to_string(uses) + ")");
+        count_visits(name_.size() / 64);
         found_.push_back(std::move(tensor));
         check_tensor_count(found_.size(), file_);
     }

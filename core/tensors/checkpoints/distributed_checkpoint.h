@@ -1,0 +1,20 @@
+#pragma once
+
+// torch.distributed.checkpoint writes each tensor, or each rank's piece of it, as an archive of
+// `torch.save` into a file such as "__0_0.distcp". The pickle ".metadata" says which is where.
+
+#include <set>
+
+#include "core/tensors/checkpoints/stored_tensor.h"
+
+namespace twinrun {
+
+/// Whether it is named ".metadata", and is a pickle of that module's.
+bool is_distributed_metadata(const std::filesystem::path& path);
+
+/// A piece that does not begin its tensor has its offsets after the name, as in "w at 4,0".
+/// `unlisted` loses the files that were read.
+StoredTensors list_distributed(const std::filesystem::path& metadata,
+                               std::set<std::filesystem::path>& unlisted);
+
+}  // namespace twinrun
