@@ -46,6 +46,11 @@ std::string describe_missing(const Inspection& inspection) {
     if (inspection.stored_at) {
         text += fmt::format(" Step {} has it.", *inspection.stored_at);
     }
+    // Only a checkpoint's tensors, and those that cannot be read, have no strides.
+    if (std::ranges::none_of(inspection.layouts,
+                             [](Layout layout) { return layout->strides.has_value(); })) {
+        return text;
+    }
     return text +
            fmt::format(" To see it here, record again with --detail {0}:{0}.", inspection.step);
 }

@@ -160,6 +160,20 @@ std::array<Step, 2> hash_both(const Both& both, const Observer& observer) {
     return steps;
 }
 
+std::vector<Twins> in_listed_order(Both& both) {
+    const auto twins_by_name = by_name(both);
+    std::vector<Twins> all;
+    for (const std::size_t run : {0, 1}) {
+        for (const StoredTensor& tensor : both[run]) {
+            if (const Twins& twins = twins_by_name.at(tensor.name);
+                run == 0 || twins[0] == nullptr) {
+                all.push_back(twins);
+            }
+        }
+    }
+    return all;
+}
+
 /// A folder's other files are never kept, since a session may be passed on.
 void keep_values(Both& both, std::array<Step, 2>& steps) {
     const auto layer_of = [&](const Twins& twins, std::size_t run) -> LayerRecord& {
@@ -169,16 +183,7 @@ void keep_values(Both& both, std::array<Step, 2>& steps) {
         return twins[0] == nullptr || twins[1] == nullptr ||
                layer_of(twins, 0).operand.hash != layer_of(twins, 1).operand.hash;
     };
-    const auto twins_by_name = by_name(both);
-    std::vector<Twins> wanted;
-    for (const std::size_t run : {0, 1}) {
-        for (const StoredTensor& tensor : both[run]) {
-            if (const Twins& twins = twins_by_name.at(tensor.name);
-                run == 0 || twins[0] == nullptr) {
-                wanted.push_back(twins);
-            }
-        }
-    }
+    std::vector<Twins> wanted = in_listed_order(both);
     std::ranges::stable_partition(wanted, differ);
 
     std::uint64_t room = most_kept_bytes;

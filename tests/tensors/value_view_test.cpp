@@ -26,7 +26,7 @@ TEST(ValueView, GivesTheElementsOfAnyViewInChunksOfAnySize) {
         std::mt19937 random(seed);
         const ElementBytes element =
             std::array<ElementBytes, 4>{{{1}, {4, 4}, {8, 4}, {12}}}[random() % 4];
-        const std::int64_t offset = static_cast<std::int64_t>(random() % 5);
+        const auto offset = static_cast<std::int64_t>(random() % 5);
         Sizes shape(random() % 5);
         Sizes strides(shape.size());
         std::int64_t count = 1;

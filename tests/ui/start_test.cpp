@@ -149,7 +149,7 @@ for width in (2, 2, 2, 3):
     EXPECT_EQ(text_of("headline"), "Run A failed after 4 steps.");
     EXPECT_THAT(split(find<QPlainTextEdit>("change_source")->toPlainText().toStdString(), '\n'),
                 ElementsAre(HasSubstr("train.py\", line 5"), "    model(torch.ones(width))",
-                            ContainsRegex("^RuntimeError: .*mat1")));
+                            testing::ContainsRegex("^RuntimeError: .*mat1")));
     drop({sessions / sessions.names().at(0)});
     EXPECT_THAT(find<QPlainTextEdit>("output")->toPlainText().toStdString(),
                 HasSubstr("A| width 3"));

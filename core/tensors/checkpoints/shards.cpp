@@ -9,6 +9,7 @@
 #include "core/base/import_limits.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/tensors/checkpoints/byte_source.h"
 
 namespace twinrun {
 namespace {
@@ -49,8 +50,13 @@ fs::path shard_named_by(const fs::path& index, const fs::path& name) {
 }
 
 std::map<fs::path, std::vector<std::string>> read_shard_index(const fs::path& index) try {
-    simdjson::dom::parser parser(limits::tensor_header_bytes);
-    const simdjson::dom::object weights = parser.load(index.string())["weight_map"].get_object();
+    const ByteSource file = bytes_of_file(index);
+    simdjson::dom::parser parser;
+    const simdjson::dom::object weights =
+        parser
+            .parse(read_text(file.open(), 0,
+                             std::min(file.size, limits::tensor_header_bytes)))["weight_map"]
+            .get_object();
     std::map<fs::path, std::vector<std::string>> shards;
     for (const auto field : weights) {
         shards[shard_named_by(index, field.value.get_string().value())].emplace_back(field.key);
