@@ -108,6 +108,9 @@ class Report:
         return f"<twinrun.Report: {self.verdict or 'one run'}, in {self.session}>"
 
     def _repr_html_(self) -> str:
+        return self.embedded_page()
+
+    def embedded_page(self) -> str:
         """Notebooks show this. The frame keeps the page's style and scripts away from theirs."""
         with tempfile.TemporaryDirectory() as folder:
             self.export(page := Path(folder, "report.html"))

@@ -85,7 +85,7 @@ class Session:
         return f"twinrun.Session({str(self.report.session)!r})"
 
     def _repr_html_(self) -> str:
-        return self.report._repr_html_()
+        return self.report.embedded_page()
 
     @contextmanager
     def _exported(self, plot: str, extension: str, options: dict[str, Option]) -> Iterator[Path]:
