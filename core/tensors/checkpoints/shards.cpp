@@ -3,7 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <regex>
+#include <optional>
 
 #include "core/base/characters.h"
 #include "core/base/import_limits.h"
@@ -18,10 +18,31 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view index_ending = ".index.json";
 
-/// Its groups are the start of the name, the shard's number, the count and the end of the name.
-bool match_shard(const std::string& name, std::smatch& parts) {
-    static const std::regex pattern(R"((.+)-(\d{5})-of-(\d{5,6})(\..+))");
-    return std::regex_match(name, parts, pattern);
+/// The parts of "model-00002-of-00005.safetensors".
+struct ShardName {
+    std::string start;
+    int number = 0;
+    int count = 0;
+    std::string after_number;
+    std::string extension;
+};
+
+std::optional<ShardName> parse_shard_name(const std::string& name) {
+    constexpr std::size_t digits = 5;
+    constexpr std::string_view middle = "-of-";
+    const std::size_t of = name.rfind(middle);
+    if (of == std::string::npos || of <= digits || name[of - digits - 1] != '-') {
+        return std::nullopt;
+    }
+    const std::size_t count_start = of + middle.size();
+    const std::size_t end = skip_digits(name, count_start);
+    const auto number = parse_number<std::uint16_t>(name.substr(of - digits, digits));
+    const auto count = parse_number<std::uint16_t>(name.substr(count_start, end - count_start));
+    if (!number || !count || character_at(name, end) != '.') {
+        return std::nullopt;
+    }
+    return ShardName{name.substr(0, of - digits - 1), *number, *count, name.substr(of),
+                     name.substr(end)};
 }
 
 void require_shard(const fs::path& shard, const fs::path& named_by) {
@@ -68,8 +89,8 @@ std::map<fs::path, std::vector<std::string>> read_shard_index(const fs::path& in
 
 fs::path unsharded(const fs::path& path) {
     const std::string name = path.filename();
-    if (std::smatch parts; match_shard(name, parts)) {
-        return path.parent_path() / (parts.str(1) + parts.str(4));
+    if (const auto shard = parse_shard_name(name)) {
+        return path.parent_path() / (shard->start + shard->extension);
     }
     return name.ends_with(index_ending)
                ? path.parent_path() / name.substr(0, name.size() - index_ending.size())
@@ -77,25 +98,23 @@ fs::path unsharded(const fs::path& path) {
 }
 
 void require_other_shards(const fs::path& path) {
-    const std::string name = path.filename();
-    std::smatch parts;
-    if (!match_shard(name, parts)) {
+    const auto parsed = parse_shard_name(path.filename());
+    if (!parsed) {
         return;
     }
+    const ShardName& own = *parsed;
     // Each shard vouches for its two neighbours, and so all do for all. Some writers count from 0.
     const auto shard = [&](int number) {
         const std::string digits = std::to_string(100'000 + number).substr(1);
-        return path.parent_path() /
-               (parts.str(1) + "-" + digits + "-of-" + parts.str(3) + parts.str(4));
+        return path.parent_path() / (own.start + "-" + digits + own.after_number);
     };
-    const int number = std::stoi(parts.str(2));
     std::error_code ignored;
     const int first = exists(shard(0), ignored) ? 0 : 1;
-    if (number > first) {
-        require_shard(shard(number - 1), path);
+    if (own.number > first) {
+        require_shard(shard(own.number - 1), path);
     }
-    if (number + 1 < first + std::stoi(parts.str(3))) {
-        require_shard(shard(number + 1), path);
+    if (own.number + 1 < first + own.count) {
+        require_shard(shard(own.number + 1), path);
     }
 }
 
