@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/base/characters.h"
-#include "core/base/import_limits.h"
+#include "core/base/folder_walk.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/logs/console/labels.h"
@@ -38,24 +38,15 @@ std::optional<FileKind> kind_of(const fs::path& path) {
 /// The paths are relative to the folder.
 std::map<FileKind, Files> find_files(const fs::path& folder) {
     std::map<FileKind, Files> files;
-    std::error_code error;
-    std::size_t count = 0;
-    for (fs::recursive_directory_iterator entry(
-             folder, fs::directory_options::skip_permission_denied, error);
-         !error && entry != fs::end(entry); entry.increment(error)) {
-        if (++count > limits::folder_entries) {
-            throw Error(folder.string() + " holds more than " +
-                        std::to_string(limits::folder_entries) +
-                        " files: name the folder of one run, or its log.");
-        }
+    const auto add = [&](const fs::directory_entry& entry) {
         std::error_code ignored;
-        if (const auto kind = kind_of(entry->path()); kind && entry->is_regular_file(ignored)) {
-            files[*kind].push_back(entry->path().lexically_relative(folder));
+        if (const auto kind = kind_of(entry.path()); kind && entry.is_regular_file(ignored)) {
+            files[*kind].push_back(entry.path().lexically_relative(folder));
         }
-    }
-    if (error) {
-        throw cannot("list", folder, describe_errno(error.value()));
-    }
+        return true;
+    };
+    walk_folder(folder, fs::directory_options::skip_permission_denied,
+                "name the folder of one run, or its log.", add);
     return files;
 }
 

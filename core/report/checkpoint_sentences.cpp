@@ -19,8 +19,16 @@ struct Tally {
 Tally tally(const CheckpointReport& files, Role role) {
     Tally counts;
     for (const auto& [key, distance] : files.tensors) {
-        std::int64_t& same = distance.measure == Measure::equal ? counts.equal : counts.in_one;
-        (distance.differs() ? counts.different : same) += key.role == role ? 1 : 0;
+        if (key.role != role) {
+            continue;
+        }
+        if (distance.differs()) {
+            ++counts.different;
+        } else if (distance.measure == Measure::equal) {
+            ++counts.equal;
+        } else {
+            ++counts.in_one;
+        }
     }
     return counts;
 }

@@ -104,7 +104,7 @@ StoredTensors list_folder(const fs::path& folder) {
         }
     }
     StoredTensors all;
-    const std::map<fs::path, StoredTensors> indexed = std::exchange(checkpoints, {});
+    std::map<fs::path, StoredTensors> indexed = std::exchange(checkpoints, {});
     for (const fs::path& file : unlisted) {
         std::string why_not;
         auto tensors = try_listing(file, why_not);
@@ -119,7 +119,7 @@ StoredTensors list_folder(const fs::path& folder) {
             append(checkpoints[unsharded(file)], std::move(*tensors), "", folder);
         }
     }
-    checkpoints.insert(indexed.begin(), indexed.end());
+    checkpoints.merge(indexed);
     std::set<fs::path> folders_with_weights;
     for (auto& [file, tensors] : checkpoints) {
         const fs::path name = file.lexically_relative(folder);

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "core/base/characters.h"
-#include "core/base/error.h"
-#include "core/base/import_limits.h"
+#include "core/base/folder_walk.h"
 #include "core/tensors/checkpoints/checkpoint_file.h"
 
 namespace twinrun {
@@ -14,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A link to a folder above it would be followed without end.
+/// Whether a linked folder holds checkpoints. A link to one of its own parents never counts, since
+/// following it would not end.
 bool leads_to_checkpoints(const fs::path& link) {
     std::error_code ignored;
     const std::string target = canonical(link, ignored) / "";
@@ -39,27 +39,19 @@ bool is_hidden(const fs::path& path) {
 
 std::set<fs::path> entries_of(const fs::path& folder) {
     std::set<fs::path> entries;
-    std::error_code error;
-    std::size_t count = 0;
-    for (fs::recursive_directory_iterator entry(
-             folder, fs::directory_options::follow_directory_symlink, error);
-         !error && entry != fs::end(entry); entry.increment(error)) {
-        if (++count > limits::folder_entries) {
-            throw Error(folder.string() + " holds more than " +
-                        std::to_string(limits::folder_entries) +
-                        " files: name the folder of one run, or of one checkpoint.");
-        }
+    const auto add_or_enter = [&](const fs::directory_entry& entry) {
         std::error_code ignored;
-        const bool is_folder = entry->is_directory(ignored);
-        if (is_folder ? !is_entered(*entry)
-                      : !has_text(entry->path().filename().string(), ".tfevents")) {
-            entry.disable_recursion_pending();
-            entries.insert(entry->path());
+        const bool is_folder = entry.is_directory(ignored);
+        if (is_folder && is_entered(entry)) {
+            return true;
         }
-    }
-    if (error) {
-        throw cannot("list", folder, describe_errno(error.value()));
-    }
+        if (is_folder || !has_text(entry.path().filename().string(), ".tfevents")) {
+            entries.insert(entry.path());
+        }
+        return false;
+    };
+    walk_folder(folder, fs::directory_options::follow_directory_symlink,
+                "name the folder of one run, or of one checkpoint.", add_or_enter);
     return entries;
 }
 

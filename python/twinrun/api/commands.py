@@ -16,7 +16,7 @@ from pathlib import Path
 from twinrun.api.program import Option, PathLike, TwinrunError, call, flags
 from twinrun.api.report import Report
 
-# A list of words, or a string that is split into words as a shell would.
+# A list of words, or a string that is split into words. No shell runs it.
 Command = str | Sequence[PathLike]
 
 
