@@ -15,12 +15,13 @@ int main(int argc, char** argv) try {
         std::cout << describe_trainer();
         return 0;
     }
-    const auto settings = ProbeSettings::from(current_environment());
+    const auto settings = ProbeSettings::of_this_process();
     const LossListener print = [](StepIndex step, double loss) {
         std::cout << "step " << step << " loss " << format_number(loss) << '\n' << std::flush;
     };
-    train(TrainingPlan::from_arguments(arguments), settings,
-          settings.journal.empty() ? print : nullptr);
+    TrainingPlan plan = TrainingPlan::from_arguments(arguments);
+    plan.seed ^= settings.seed_shift;
+    train(plan, settings, settings.journal.empty() ? print : nullptr);
     return 0;
 } catch (const c10::Error& error) {
     std::cerr << error.what_without_backtrace() << '\n';

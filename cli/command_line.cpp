@@ -39,6 +39,7 @@ public:
         option(run, "--reference", record_.reference, "FILE",
                "A recording that is meant to differ, to compare the distances with");
         add_level_options(run);
+        add_in_place_flag(run);
         option(run, "--stop-after", record_.stop_after, "N",
                "Run both side by side, and end them N steps after they part");
         run.add_flag("--no-zoom", record_.skips_zoom,
@@ -50,6 +51,7 @@ public:
                                  [this] { return record_runs(record_, 1, reporting_); });
         add_record_options(once).required();
         add_level_options(once);
+        add_in_place_flag(once);
         add_json_flag(once);
 
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
@@ -147,6 +149,11 @@ private:
     void add_strict_flag(CLI::App& command) {
         command.add_flag("--strict", reporting_.strict,
                          "Exit with 2, not 0, if anything was not observed or would race on a GPU");
+    }
+
+    void add_in_place_flag(CLI::App& command) {
+        command.add_flag("--in-place", record_.is_in_place,
+                         "Let your runs write the real files, and not copies beside the session");
     }
 
     void add_allow_option(CLI::App& command) {

@@ -12,10 +12,10 @@
 #include "core/report/sentences.h"
 #include "core/report/text_report.h"
 #include "core/store/recovery.h"
+#include "core/trials/run_group.h"
 #include "core/workflows/exports.h"
 #include "core/workflows/fix.h"
 #include "core/workflows/record.h"
-#include "core/workflows/twins.h"
 
 namespace twinrun::cli {
 namespace {

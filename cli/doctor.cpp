@@ -5,6 +5,7 @@
 #include "core/base/version.h"
 #include "core/plan/catalog.h"
 #include "core/plan/switchable_ops.h"
+#include "core/private_files/call_filter.h"
 #include "core/process/child_process.h"
 #include "core/process/programs.h"
 #include "core/process/run_request.h"
@@ -55,6 +56,16 @@ void describe_probe(const char* part) {
     }
 }
 
+void describe_private_files(const char* part) {
+    private_files_library();
+    if (why_no_supervisor().empty()) {
+        std::cout << part << ": ready; runs leave your files as they are.\n";
+    } else {
+        std::cout << part << ": only for writes through the C library, since "
+                  << why_no_supervisor() << ". twinrun makes no runs of its own here.\n";
+    }
+}
+
 void check(const char* part, void (*describe)(const char*)) {
     try {
         describe(part);
@@ -70,6 +81,7 @@ int doctor() {
     check("Probe for your own scripts", describe_probe);
     check("Trainer", describe_trainer);
     check("Window", describe_window);
+    check("Private files", describe_private_files);
     std::cout << "Display: "
               << (has_display() ? "yes" : "none (everything but the window works without one)")
               << "\n\nExperiments and their options (--set NAME=VALUE; the first value is the "

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflows/record_request.h"
+#include "core/trials/record_request.h"
 
 namespace twinrun::cli {
 
@@ -23,6 +23,7 @@ struct RecordOptions {
     std::optional<std::string> detail;
     std::optional<std::string> stop_after;
     bool skips_zoom = false;
+    bool is_in_place = false;
     std::string tensors = "auto";
     std::optional<std::string> budget;
     std::optional<bool> explain;

@@ -4,6 +4,7 @@
 #include <QDir>
 
 #include "core/store/export_file.h"
+#include "core/store/own_files.h"
 #include "core/store/recovery.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/exports.h"
@@ -48,8 +49,8 @@ fs::path path_to_extend(const OpenSession& session, const fs::path& folder) {
                : new_session_path(folder, session.path.stem());
 }
 
-RecordRequest request_to_repeat(const SessionBrowser& session) {
-    RecordRequest request = request_from(session.results()->runs);
+RecordRequest request_to_repeat(const SessionBrowser& session, const SecretValues& secrets) {
+    RecordRequest request = request_from(session.results()->runs, secrets);
     // A session without tensors may be meant to keep the data out of files, so store none now.
     request.tensors.policy = session.has_tensors() ? TensorPolicy::automatic : TensorPolicy::none;
     return request;
@@ -76,8 +77,9 @@ fs::path copy_with_progress(const QString& from, const fs::path& to, const Obser
 
 }  // namespace
 
-OpenSession run_job(const Setup& setup, const fs::path& folder, const Observer& observer) {
-    RecordRequest request = setup.request();
+OpenSession run_job(const Setup& setup, const SecretValues& secrets, const fs::path& folder,
+                    const Observer& observer) {
+    RecordRequest request = setup.request(secrets);
     request.output = new_session_path(folder, setup.subject);
     return open_session_at(record(request, observer).session);
 }
@@ -103,20 +105,22 @@ OpenSession paste_job(const std::string& text, const fs::path& folder, const Obs
     return open_session_at(compare_files({{file.publish()}, session}, observer).session);
 }
 
-OpenSession explain_job(const OpenSession& session, const fs::path& folder,
-                        const Observer& observer) {
-    const RecordRequest request = request_to_repeat(*session.browser);
+OpenSession explain_job(const OpenSession& session, const SecretValues& secrets,
+                        const fs::path& folder, const Observer& observer) {
+    const RecordRequest request = request_to_repeat(*session.browser, secrets);
     return open_session_at(
         explain_session(session.path, path_to_extend(session, folder), request, observer));
 }
 
-OpenSession weigh_job(const OpenSession& session, const fs::path& folder,
-                      const Observer& observer) {
-    return open_session_at(weigh_session(session.path, path_to_extend(session, folder), observer));
+OpenSession weigh_job(const OpenSession& session, const SecretValues& secrets,
+                      const fs::path& folder, const Observer& observer) {
+    return open_session_at(
+        weigh_session(session.path, path_to_extend(session, folder), secrets, observer));
 }
 
-OpenSession fix_job(const OpenSession& session, const fs::path& folder, const Observer& observer) {
-    RecordRequest request = request_to_repeat(*session.browser);
+OpenSession fix_job(const OpenSession& session, const SecretValues& secrets, const fs::path& folder,
+                    const Observer& observer) {
+    RecordRequest request = request_to_repeat(*session.browser, secrets);
     request.output = new_session_path(folder, "fix");
     return open_session_at(find_fix(request, default_confirming_pairs, observer).session);
 }
@@ -133,7 +137,10 @@ std::vector<OpenSession> growth_job(const std::vector<fs::path>& files,
 OpenSession sample_job(const fs::path& folder, const Observer& observer) {
     make_folder(folder);
     for (const QFileInfo& file : QDir(":/sample").entryInfoList()) {
-        copy_with_progress(file.filePath(), folder / to_path(file.fileName()), observer);
+        // The user may have edited the sample's script.
+        if (const fs::path copy = folder / to_path(file.fileName()); may_be_replaced(copy)) {
+            copy_with_progress(file.filePath(), copy, observer);
+        }
     }
     return open_session_at(folder / "sample.h5");
 }

@@ -12,8 +12,8 @@ namespace twinrun::ui {
 using SessionJob = std::function<OpenSession(const Observer&)>;
 
 /// Records twins into a new file in `folder`.
-OpenSession run_job(const Setup& setup, const std::filesystem::path& folder,
-                    const Observer& observer);
+OpenSession run_job(const Setup& setup, const SecretValues& secrets,
+                    const std::filesystem::path& folder, const Observer& observer);
 
 /// Opens or recovers one session, or compares other files into a new one in `folder`.
 OpenSession open_job(const std::vector<std::filesystem::path>& files,
@@ -23,16 +23,17 @@ OpenSession open_job(const std::vector<std::filesystem::path>& files,
 OpenSession paste_job(const std::string& text, const std::filesystem::path& folder,
                       const Observer& observer);
 
-// explain_job, weigh_job and fix_job run the session's program again.
+// explain_job, weigh_job and fix_job run the session's program again. `secrets` has what was
+// masked in its command.
 
 /// These two add to a session in place if it lies in `folder`, and otherwise in a copy there.
-OpenSession explain_job(const OpenSession& session, const std::filesystem::path& folder,
-                        const Observer& observer);
-OpenSession weigh_job(const OpenSession& session, const std::filesystem::path& folder,
-                      const Observer& observer);
+OpenSession explain_job(const OpenSession& session, const SecretValues& secrets,
+                        const std::filesystem::path& folder, const Observer& observer);
+OpenSession weigh_job(const OpenSession& session, const SecretValues& secrets,
+                      const std::filesystem::path& folder, const Observer& observer);
 
-OpenSession fix_job(const OpenSession& session, const std::filesystem::path& folder,
-                    const Observer& observer);
+OpenSession fix_job(const OpenSession& session, const SecretValues& secrets,
+                    const std::filesystem::path& folder, const Observer& observer);
 
 /// Opens sessions for the growth plot. Throws if one has nothing to plot.
 std::vector<OpenSession> growth_job(const std::vector<std::filesystem::path>& files,

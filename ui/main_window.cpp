@@ -165,10 +165,12 @@ void MainWindow::connect_other_menus() {
                                       {menus_.fix, &fix_job},
                                       {menus_.weigh, &weigh_job}}) {
         on(action, [this, job = job] {
-            ask_to_run_again(this, *open_.browser->results(), [this, job, session = open_] {
-                start(tr("Starting…"), std::bind_front(job, session, sessions_folder_),
-                      JobKind::follow_up);
-            });
+            ask_to_run_again(this, *open_.browser->results(),
+                             [this, job, session = open_](const SecretValues& secrets) {
+                                 start(tr("Starting…"),
+                                       std::bind_front(job, session, secrets, sessions_folder_),
+                                       JobKind::follow_up);
+                             });
         });
     }
     on(menus_.first_difference, [this] {
@@ -226,11 +228,12 @@ void MainWindow::open(const std::vector<fs::path>& files) {
 
 void MainWindow::run() {
     const Setup setup = workbench_->setup().setup();
-    const auto go = [this, setup] {
-        start(tr("Starting…"), std::bind_front(run_job, setup, sessions_folder_), JobKind::run);
+    const auto go = [this, setup](const SecretValues& secrets) {
+        start(tr("Starting…"), std::bind_front(run_job, setup, secrets, sessions_folder_),
+              JobKind::run);
     };
     if (setup.foreign_commands.isEmpty()) {
-        go();
+        go({});
     } else {
         ask_to_run(this, setup.foreign_commands, setup.folder, go);
     }

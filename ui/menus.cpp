@@ -9,8 +9,8 @@
 
 #include "core/report/change.h"
 #include "core/report/markdown_report.h"
+#include "core/trials/record_request.h"
 #include "core/workflows/other_runs.h"
-#include "core/workflows/record_request.h"
 #include "ui/actions.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

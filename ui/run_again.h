@@ -3,18 +3,23 @@
 #include <functional>
 
 #include "core/report/results.h"
+#include "core/secrets/secrets.h"
 
 class QString;
 class QWidget;
 
 namespace twinrun::ui {
 
-/// Calls `then` once the user has agreed to run commands that came from a session.
-void ask_to_run(QWidget* parent, const QString& commands, const QString& folder,
-                const std::function<void()>& then);
+/// Gets what the user has typed for each mask in the commands.
+using RunHandler = std::function<void(const SecretValues&)>;
 
-/// Calls `then` once the user has agreed to run the session's command, since a session may come
-/// from anyone. For a built-in experiment, it calls `then` without asking.
-void ask_to_run_again(QWidget* parent, const Results& results, const std::function<void()>& then);
+/// Calls `then` once the user has agreed to run commands that came from a session, and has given
+/// the secrets that the session does not hold.
+void ask_to_run(QWidget* parent, const QString& commands, const QString& folder,
+                const RunHandler& then);
+
+/// The same for the session's command, since a session may come from anyone. For a built-in
+/// experiment, it calls `then` without asking.
+void ask_to_run_again(QWidget* parent, const Results& results, const RunHandler& then);
 
 }  // namespace twinrun::ui

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <fstream>
 #include <random>
 
 #include "core/base/collect.h"
@@ -28,7 +29,15 @@ constexpr const char* detail_variable = "TWINRUN_DETAIL";
 constexpr const char* op_steps_variable = "TWINRUN_OP_STEPS";
 constexpr const char* stored_step_variable = "TWINRUN_STORED_STEP";
 constexpr const char* kept_op_variable = "TWINRUN_KEPT_OP";
-constexpr const char* keeps_files_variable = "TWINRUN_KEEPS_FILES";
+constexpr const char* seed_shift_variable = "TWINRUN_SEED_SHIFT";
+constexpr const char* edits_variable = "TWINRUN_EDITS";
+constexpr const char* trial_variable = "TWINRUN_TRIAL";
+
+/// It has a name and then a value for each setting, and a NUL after each of those.
+/// python/twinrun/settings.py reads it too.
+std::filesystem::path file_beside(std::filesystem::path journal) {
+    return journal.replace_extension(".settings");
+}
 
 /// Reads "FIRST:LAST".
 std::optional<StepRange> steps_in(const std::string& text) {
@@ -97,6 +106,11 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
     settings.control_seed = word(control_variable).value_or(0);
     settings.levels.detail = steps_in(text(detail_variable));
     settings.kept_op = address_in(text(kept_op_variable));
+    settings.seed_shift = word(seed_shift_variable).value_or(0);
+    settings.trial = text(trial_variable);
+    if (!text(edits_variable).empty()) {
+        settings.edits = split(text(edits_variable), '\n');
+    }
     for (const std::string& range : split(text(op_steps_variable), ',')) {
         if (const auto steps = steps_in(range)) {
             settings.levels.op_steps.push_back(*steps);
@@ -133,9 +147,33 @@ Environment ProbeSettings::to_environment() const {
              join(collect(levels.op_steps, [](StepRange each) { return text_of(each); }), ",")},
             {stored_step_variable, tensors.only_step ? std::to_string(*tensors.only_step) : ""},
             {kept_op_variable, kept_op ? text_of(*kept_op) : ""},
-            {keeps_files_variable, keeps_files ? "1" : ""},
+            {seed_shift_variable, std::to_string(seed_shift)},
+            {edits_variable, join(edits, "\n")},
+            {trial_variable, trial},
             {tensors_variable, name_of(tensors.policy)},
             {budget_variable, std::to_string(tensors.budget)}};
+}
+
+ProbeSettings ProbeSettings::of_this_process() {
+    Environment settings = current_environment();
+    if (const std::string journal = settings[journal_variable]; !journal.empty()) {
+        std::ifstream file(file_beside(journal), std::ios::binary);
+        for (std::string name; std::getline(file, name, '\0');) {
+            std::getline(file, settings[name], '\0');
+        }
+    }
+    return from(settings);
+}
+
+Environment ProbeSettings::save() const {
+    std::ofstream file(file_beside(journal), std::ios::binary);
+    for (const auto& [name, value] : to_environment()) {
+        file << name << '\0' << value << '\0';
+    }
+    if (!file.flush()) {
+        throw cannot("write", file_beside(journal), describe_errno());
+    }
+    return {{journal_variable, journal.string()}};
 }
 
 std::uint64_t fresh_schedule_seed() {

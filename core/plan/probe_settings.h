@@ -49,12 +49,11 @@ struct ReplayTarget {
     std::uint64_t call = 0;
 };
 
-/// What a launcher asks of the probe. It travels in TWINRUN_* variables, so that the program that
-/// is probed needs no options for it.
+/// What a launcher asks of the probe, so that the probed program needs no options for it. Each
+/// setting has a name such as TWINRUN_STEPS. A run's settings are in one file beside its journal.
+/// Where there is no such file, as under `twinrun exec`, they are environment variables.
 struct ProbeSettings {
     static constexpr const char* journal_variable = "TWINRUN_JOURNAL";
-    /// The bootstrap changes every seed that the program sets, by an exclusive or with its value.
-    static constexpr const char* seed_shift_variable = "TWINRUN_SEED_SHIFT";
 
     std::filesystem::path journal;  ///< Empty to switch kernels and record nothing.
     KernelPlan kernels;
@@ -74,13 +73,19 @@ struct ProbeSettings {
     LevelSettings levels;
     /// Its inputs and outputs are stored in full, and so are the layers after it, if there is room.
     std::optional<OpAddress> kept_op;
-    /// The run is one that twinrun adds, and must not replace the checkpoints of the user's own.
-    bool keeps_files = false;
+    /// Every seed that the program sets is changed by an exclusive or with this.
+    std::uint64_t seed_shift = 0;
+    std::vector<std::string> edits;  ///< The program runs as if its files had them.
+    std::string trial;  ///< What twinrun has changed of the program, in words. It is recorded.
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);
+    static ProbeSettings of_this_process();
 
     [[nodiscard]] Environment to_environment() const;
+
+    /// Writes the file beside the journal. Returns the one variable that leads the probe to it.
+    [[nodiscard]] Environment save() const;
 };
 
 std::uint64_t fresh_schedule_seed();

@@ -11,6 +11,7 @@ RunSetup::RunSetup(const RunInfo& run) {
     };
     command = value_of("command");
     experiment = value_of("experiment");
+    trial = value_of(trial_name);
     folder = value_of("folder");
     launch_folder = value_of(value_of(launch_folder_name).empty() ? "folder" : launch_folder_name);
     try {

@@ -13,12 +13,14 @@ struct RunSetup {
 
     /// The setting that the launcher adds if the program changed its folder after it was started.
     static constexpr const char* launch_folder_name = "started in";
+    static constexpr const char* trial_name = "trial with";
 
     std::string command;           ///< The user's own, quoted for a shell.
     std::string experiment;        ///< The name of a built-in one.
     std::filesystem::path folder;  ///< Source lines are relative to it.
     std::filesystem::path launch_folder;
     std::optional<KernelPlan> kernels;  ///< Also empty if this twinrun does not know them all.
+    std::string trial;  ///< What twinrun had changed of the program. Empty for the user's own run.
 
     std::string device;
     std::string cpu;

@@ -50,7 +50,7 @@ struct Recording::Parts {
 };
 
 Recording::Recording(c10::Device device)
-    : Recording(ProbeSettings::from(current_environment()), {}, device) {}
+    : Recording(ProbeSettings::of_this_process(), {}, device) {}
 
 Recording::Recording(const ProbeSettings& settings, RunInfo info, c10::Device device)
     : parts_(std::make_unique<Parts>()) {

@@ -1,2 +1,2 @@
 add_folder_library(process)
-target_link_libraries(twinrun_process PUBLIC twinrun_plan)
+target_link_libraries(twinrun_process PUBLIC twinrun_private_files twinrun_secrets)

@@ -14,6 +14,7 @@
 #include "core/base/collect.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/private_files/supervisor.h"
 
 namespace twinrun {
 namespace {
@@ -95,7 +96,7 @@ std::string ChildProcess::Exit::describe() const {
 
 ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& additions,
                            const std::filesystem::path& output, const std::filesystem::path& folder,
-                           int signal_when_orphaned) {
+                           int signal_when_orphaned, const Supervisor* supervisor) {
     const Invocation invocation(std::move(command), additions, folder);
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -104,7 +105,7 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
     }
     const File nothing = open_file("/dev/null", "rb");
     const int input_descriptor = fileno(nothing.get());
-    const File log = output.empty() ? nullptr : open_file(output, "wb");
+    const File log = output.empty() ? nullptr : open_file(output, "ab");
     const int log_descriptor = log ? fileno(log.get()) : -1;
     const pid_t launcher = getpid();
     // The child's end closes at execve. Waiting for that means that the child watches for the
@@ -130,7 +131,8 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
             dup2(log_descriptor, STDERR_FILENO);
         }
         dup2(input_descriptor, STDIN_FILENO);
-        if (getppid() == launcher && (folder.empty() || chdir(folder.c_str()) == 0)) {
+        if (getppid() == launcher && (folder.empty() || chdir(folder.c_str()) == 0) &&
+            (supervisor == nullptr || supervisor->take_on_this_process())) {
             invocation.execute();
         }
         _exit(127);

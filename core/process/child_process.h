@@ -13,6 +13,8 @@
 
 namespace twinrun {
 
+class Supervisor;
+
 /// A program in a process group of its own, so that Ctrl-C reaches the launcher alone. It is killed
 /// when this object, or the thread that made it, goes away.
 class ChildProcess : Immovable {
@@ -22,9 +24,10 @@ public:
     /// empty. It reads nothing: a terminal would stop it, and its twin would find a pipe empty.
     /// It gets `signal_when_orphaned` if this thread ends. Unless that is SIGKILL, all signals
     /// start out blocked, so that the program can wait for that one, and no other ends it.
+    /// A `supervisor` answers the calls on files of the program and of all that it starts.
     ChildProcess(std::vector<std::string> command, const Environment& additions,
                  const std::filesystem::path& output = {}, const std::filesystem::path& folder = {},
-                 int signal_when_orphaned = SIGKILL);
+                 int signal_when_orphaned = SIGKILL, const Supervisor* supervisor = nullptr);
     ~ChildProcess();
 
     struct Exit {

@@ -8,6 +8,7 @@
 #include "core/process/growing_journal.h"
 #include "core/process/launch_note.h"
 #include "core/process/traceback.h"
+#include "core/secrets/secrets.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/ranks.h"
 
@@ -20,16 +21,26 @@ fs::path log_beside(fs::path journal) {
     return journal.replace_extension(".log");
 }
 
-Environment environment_of(const RunRequest& request, const ProbeSettings& settings) {
-    Environment environment = settings.to_environment();
+Environment environment_of(const RunRequest& request, const ProbeSettings& settings,
+                           const PrivateFiles* files) {
+    Environment environment = settings.save();
     environment.insert(request.environment.begin(), request.environment.end());
+    if (files != nullptr) {
+        files->add_variables(environment);
+    }
     return environment;
+}
+
+std::unique_ptr<Supervisor> supervisor_for(const PrivateFiles* files) {
+    return files != nullptr && why_no_supervisor().empty() ? std::make_unique<Supervisor>(*files)
+                                                           : nullptr;
 }
 
 std::unique_ptr<Guard> prepare(const RunRequest& request, const fs::path& journal) {
     if (!request.is_users_own) {
         return nullptr;
     }
+    learn_secrets_of(request.command);
     write_launch_note(journal, request);
     return std::make_unique<Guard>(journal);
 }
@@ -37,20 +48,23 @@ std::unique_ptr<Guard> prepare(const RunRequest& request, const fs::path& journa
 }  // namespace
 
 LiveRun::LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
-                 RunObserver observer)
+                 const PrivateFiles* files, RunObserver observer)
     : request_(std::move(request)),
       base_(settings.journal),
       run_(run),
       observer_(std::move(observer)),
       guard_(prepare(request_, base_)),
-      process_(request_.command, environment_of(request_, settings), log_beside(base_),
-               request_.folder),
+      has_private_files_(files != nullptr),
+      supervisor_(supervisor_for(files)),
+      process_(request_.command, environment_of(request_, settings, files), log_beside(base_),
+               request_.folder, SIGKILL, supervisor_.get()),
       output_(log_beside(base_)),
       most_steps_(settings.steps),
       level_(settings.levels.level) {}
 
 LiveRun::~LiveRun() {
-    if (const auto exit = process_.poll(); !exit || !exit->succeeded()) {
+    // A process that is left behind would write to private files that are about to be taken away.
+    if (const auto exit = process_.poll(); !exit || !exit->succeeded() || has_private_files_) {
         end_descendants();
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/private_files/supervisor.h"
 #include "core/process/guard.h"
 #include "core/process/run_output.h"
 #include "core/process/run_request.h"
@@ -17,9 +18,10 @@ struct RunObserver {
 /// Starts a probed program and follows its journals while it runs.
 class LiveRun final : public RunSource {
 public:
-    /// The program's output is kept beside the journal that `settings` ask for.
+    /// The program's output is kept beside the journal that `settings` ask for. Without `files`,
+    /// which must outlive this, the program writes to the real files.
     LiveRun(RunRequest request, const ProbeSettings& settings, std::size_t run,
-            RunObserver observer);
+            const PrivateFiles* files, RunObserver observer);
     ~LiveRun() override;
 
     /// Waits for the probe. If the program ends first, its last output is thrown as the error.
@@ -58,6 +60,8 @@ private:
     RunObserver observer_;
     WarningWatch warnings_;
     std::unique_ptr<Guard> guard_;  ///< Our own trainer starts no processes, and needs none.
+    bool has_private_files_;
+    std::unique_ptr<Supervisor> supervisor_;
     ChildProcess process_;
     RunOutput output_;
     std::vector<std::filesystem::path> journals_;

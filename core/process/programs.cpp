@@ -119,6 +119,15 @@ fs::path bootstrap_folder() {
     return kit_folder() / "python";
 }
 
+fs::path private_files_library() {
+    fs::path library = kit_folder() / "libtwinrun_files.so";
+    if (!exists(library)) {
+        throw Error("There is no " + library.string() +
+                    " to keep your files safe with; install twinrun again.");
+    }
+    return library;
+}
+
 fs::path project_folder() {
     return kit_folder() / "source";
 }

@@ -37,6 +37,9 @@ std::filesystem::path window_program();
 /// The folder that goes on PYTHONPATH to load the probe. Throws if it is missing.
 std::filesystem::path bootstrap_folder();
 
+/// What a run preloads to get its private files. Throws if it is missing.
+std::filesystem::path private_files_library();
+
 /// What the built-in experiments' source lines are relative to.
 std::filesystem::path project_folder();
 

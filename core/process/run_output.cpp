@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/secrets/secrets.h"
+
 namespace twinrun {
 
 void RunOutput::read(bool is_final, const TakeLine& take) {
@@ -34,6 +36,7 @@ void RunOutput::end_line(const TakeLine& take) {
     constexpr std::size_t lines_kept = 500;
     constexpr std::size_t bytes_kept = 1000;
     std::erase(line_, '\r');
+    line_ = mask_secrets(line_);  // Before it is cut, or half of a secret could stay.
     take(line_);
     if (last_lines_.size() == lines_kept) {
         last_lines_.pop_front();

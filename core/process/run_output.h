@@ -21,7 +21,7 @@ public:
 
     /// Passes on lines that were completed since the last call. Unless it `is_final`, the call
     /// returns soon, however much has been printed. A progress bar that redraws its line gives only
-    /// its last state.
+    /// its last state. Secrets are masked.
     void read(bool is_final, const TakeLine& take = [](const std::string&) {});
 
     /// Up to 500, each cut to 1,000 bytes.

@@ -21,8 +21,8 @@ std::optional<Change> change_at(const Results& results, const auto* finding, int
 /// Leaves out the guesses that `fix` would also try, such as one thread.
 Fix suggested_fix(const Results& results, const Origin& origin) {
     Fix fix;
-    const std::vector<Trial> trials = trials_for(origin, results.runs);
-    for (const Remedy& remedy : trials.empty() ? Trial() : trials.front()) {
+    const std::vector<Remedies> options = remedies_for(origin, results.runs);
+    for (const Remedy& remedy : options.empty() ? Remedies() : options.front()) {
         if (remedy.variables.empty() ||
             (origin.cause == Cause::environment && !origin.evidence.settings.empty())) {
             fix.attempts.push_back({origin, remedy});

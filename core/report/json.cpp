@@ -102,6 +102,7 @@ std::string to_json(const Results& results, const std::string& session) {
     Json json = comparison_fields(results);
     json.update(follow_up_fields(results));
     json["session"] = encode(session);
+    json["files"] = encode(results.kept_files);
     return dump(json);
 }
 

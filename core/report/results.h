@@ -11,6 +11,15 @@
 
 namespace twinrun {
 
+/// A folder beside a session, with files that one of its runs wrote.
+struct KeptFolder {
+    TWINRUN_RECORD(KeptFolder);
+    TWINRUN_FIELD(Side, run) = Side::a;
+    TWINRUN_FIELD(std::string, folder);
+    /// It has the files from outside the run's own folder, under their full paths.
+    TWINRUN_FIELD(bool, is_elsewhere, .column = "elsewhere") = false;
+};
+
 /// All that is kept in memory of a session, finished or still being recorded.
 struct Results {
     std::vector<RunOverview> runs;  ///< One or two.
@@ -18,6 +27,8 @@ struct Results {
     std::vector<GrowthPoint> growth;
     DistanceGrid layers;    ///< Of all steps, and so coarse if they are many.
     Amplifiers amplifiers;  ///< Measured only where a session is opened to be looked at.
+
+    std::vector<KeptFolder> kept_files;
 
     // From running the program again.
     std::optional<Explanation> explanation;

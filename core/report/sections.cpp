@@ -48,13 +48,20 @@ std::vector<std::string> one_line_each(std::span<const Origin> origins) {
     });
 }
 
-}  // namespace
-
-std::vector<Section> sections_of(const Results& results) {
-    if (!results.report) {
-        return {};
+std::vector<std::string> where_the_files_are(const std::vector<KeptFolder>& folders) {
+    auto lines = collect(folders, [](const KeptFolder& kept) {
+        return fmt::format("What run {} wrote{} is in {}", name_of(kept.run),
+                           kept.is_elsewhere ? " outside its folder" : "", kept.folder);
+    });
+    if (!lines.empty()) {
+        lines.emplace_back(
+            "Your own files are unchanged. Copy out what you want to keep: the next session of "
+            "this name replaces these.");
     }
-    const Report& report = *results.report;
+    return lines;
+}
+
+std::vector<Section> sections_of_comparison(const Results& results, const Report& report) {
     const bool are_recordings = results.kind() == RunKind::recording;
     const bool is_about_bits = results.up_to_rounding() == nullptr;
     std::vector<Section> sections;
@@ -79,6 +86,17 @@ std::vector<Section> sections_of(const Results& results) {
         sections.push_back({"Harmless differences", one_line_each(report.recordings()->harmless)});
     }
     sections.push_back({"Not observed", not_observed(results)});
+    return sections;
+}
+
+}  // namespace
+
+std::vector<Section> sections_of(const Results& results) {
+    std::vector<Section> sections;
+    if (results.report) {
+        sections = sections_of_comparison(results, *results.report);
+    }
+    sections.push_back({"The runs' files", where_the_files_are(results.kept_files)});
     std::erase_if(sections, [](const Section& section) { return section.lines.empty(); });
     return sections;
 }

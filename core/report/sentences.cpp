@@ -190,7 +190,7 @@ std::string next_step_after_all_clear(const Results& results) {
     const bool would_race = results.would_race();
     const std::string on_a_gpu =
         would_race ? " On a GPU, the ops under \"Would race on a GPU\" may still race." : "";
-    if (results.fix && !results.fix->attempts.empty()) {
+    if (!a.trial.empty() || (results.fix && !results.fix->attempts.empty())) {
         return "Run it with that change, and it repeats." + on_a_gpu;
     }
     if (results.recordings()->level < Level::ops) {
@@ -257,7 +257,11 @@ Tone tone_of(const Results& results) {
 }
 
 std::string headline(const Results& results) {
-    return results.fix ? fix_headline(results, *results.fix) : verdict_headline(results);
+    if (results.fix) {
+        return fix_headline(results, *results.fix);
+    }
+    const std::string trial = RunSetup(results.runs.front().info).trial;
+    return (trial.empty() ? "" : "A trial with " + trial + ". ") + verdict_headline(results);
 }
 
 std::string verdict_headline(const Results& results) {

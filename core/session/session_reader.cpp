@@ -25,6 +25,11 @@ auto reading(const fs::path& path, const auto& read) {
     }
 }
 
+bool says_it_is_a_session(const hdf5::Group& root) {
+    return root.has_attribute("format") && root.has_attribute("format_version") &&
+           root.get_text("format") == layout::format_name;
+}
+
 hdf5::Group open_session(const fs::path& path) {
     const auto foreign = [&](const std::string& what) {
         return Error(path.string() + " is " + what +
@@ -40,8 +45,7 @@ hdf5::Group open_session(const fs::path& path) {
         throw foreign("not a twinrun session");
     }
     hdf5::Group root(hdf5::open_file(path, hdf5::Mode::read));
-    if (!root.has_attribute("format") || !root.has_attribute("format_version") ||
-        root.get_text("format") != layout::format_name) {
+    if (!says_it_is_a_session(root)) {
         throw foreign("an HDF5 file, but not a twinrun session");
     }
     if (const auto version = root.get<std::uint32_t>("format_version");
@@ -60,6 +64,16 @@ bool is_meant_as_session(const fs::path& path) {
     std::error_code ignored;
     return is_regular_file(path, ignored) &&
            (path.extension() == ".h5" || hdf5::has_signature(path));
+}
+
+bool is_session(const fs::path& path) {
+    const auto lock = hdf5::lock_library();
+    try {
+        return hdf5::has_signature(path) &&
+               says_it_is_a_session(hdf5::Group(hdf5::open_file(path, hdf5::Mode::read)));
+    } catch (const hdf5::Failure&) {
+        return false;
+    }
 }
 
 struct SessionReader::File {

@@ -13,6 +13,9 @@ namespace twinrun {
 /// Judges by the first bytes or the name, so that a damaged session is not taken for a log.
 bool is_meant_as_session(const std::filesystem::path& path);
 
+/// Whether the file says that it is a session, of any version. The rest of it may be damaged.
+bool is_session(const std::filesystem::path& path);
+
 /// Opens a session read-only. A missing, foreign, newer or damaged file is an Error that says so.
 /// Any thread may use it.
 class SessionReader {

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
+#include "core/store/masking.h"
 #include "core/store/workspace.h"
 #include "core/trace/levels.h"
 
@@ -21,7 +22,7 @@ public:
              std::optional<std::int64_t> stop_after)
         : sources_(sources), stop_after_(stop_after) {
         for (RunSource* source : sources) {
-            results_.runs.push_back({source->info()});
+            results_.runs.push_back({masked(source->info())});
         }
         if (sources.size() == 2) {
             comparer_.emplace(results_.runs[0].info, results_.runs[1].info);
@@ -71,7 +72,7 @@ public:
 
     Results finish() {
         for (std::size_t run = 0; run < sources_.size(); ++run) {
-            results_.runs[run].end = is_ended_early_ ? early_end() : sources_[run]->end();
+            results_.runs[run].end = is_ended_early_ ? early_end() : masked(sources_[run]->end());
         }
         const Results& last = results();
         if (writer_) {
@@ -104,8 +105,12 @@ private:
     }
 
     std::optional<Step> next_of(std::size_t run) {
-        return first_steps_[run] ? std::exchange(first_steps_[run], std::nullopt)
-                                 : sources_[run]->next();
+        auto step = first_steps_[run] ? std::exchange(first_steps_[run], std::nullopt)
+                                      : sources_[run]->next();
+        if (step) {
+            mask_secrets_in(*step);
+        }
+        return step;
     }
 
     void keep(const StepComparison& step) {
@@ -147,6 +152,14 @@ Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem:
     return pipeline.finish();
 }
 
+std::function<void(const Results&)> stopping_when_asked(const Observer& observer) {
+    return [&observer](const Results& /*so_far*/) {
+        if (observer.should_stop()) {
+            throw Stopped();
+        }
+    };
+}
+
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
                    const std::filesystem::path& output, const Observer& observer,
                    const std::function<void(Results&, const std::filesystem::path&)>& extend,
@@ -156,9 +169,7 @@ Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
     Outcome outcome{run_pipeline(
         sources, workspace ? workspace->draft() : "",
         [&](const Results& now) {
-            if (observer.should_stop()) {
-                throw Stopped();
-            }
+            stopping_when_asked(observer)(now);
             observer.on_progress(now);
         },
         stop_after)};

@@ -1,9 +1,12 @@
 #include "core/store/recovery.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "core/base/text.h"
 #include "core/process/launch_note.h"
+#include "core/store/kept_files.h"
 #include "core/store/pipeline.h"
 #include "core/store/session_browser.h"
 #include "core/store/workspace.h"
@@ -72,12 +75,14 @@ bool has_whole_step(const fs::path& folder) {
     });
 }
 
-Outcome recover(LeftWorkspace& left, const fs::path& spare, const Observer& observer) {
+Outcome recover(LeftWorkspace& left, const fs::path& output, const fs::path& spare,
+                const Observer& observer) {
     try {
         left.drop_draft();  // A draft is unusable, and its room on the disk may be needed.
-        const fs::path whole = left.publish_finished();
-        Outcome outcome = whole.empty() ? read_left_runs(left.folder(), left.output(), observer)
+        const fs::path whole = left.publish_finished(output);
+        Outcome outcome = whole.empty() ? read_left_runs(left.folder(), output, observer)
                                         : Outcome{*SessionBrowser(whole).results(), whole};
+        keep_files(left.folder(), outcome, false, observer);
         left.remove();
         observer.on_stage("Recovered an interrupted recording as " + outcome.session.string());
         return outcome;
@@ -93,13 +98,68 @@ Outcome recover(LeftWorkspace& left, const fs::path& spare, const Observer& obse
     }
 }
 
+/// For a dead workspace without a whole step.
+void clear(const LeftWorkspace& left, const Observer& observer) {
+    if (const fs::path files = keep_files_without_session(left.folder(), left.output());
+        !files.empty()) {
+        observer.on_stage("What an interrupted run wrote is in " + files.string());
+    }
+    left.remove();
+}
+
+/// A shared folder may hold other people's.
+bool is_dead_and_ours(const LeftWorkspace& left) {
+    struct stat status{};
+    return left.owner() == OwnerState::gone && stat(left.folder().c_str(), &status) == 0 &&
+           status.st_uid == geteuid();
+}
+
+void clear_scratch_workspaces() try {
+    for (const fs::path& folder : workspaces_of(scratch_output())) {
+        if (const LeftWorkspace left(folder); is_dead_and_ours(left)) {
+            left.remove();
+        }
+    }
+} catch (const fs::filesystem_error&) {  // NOLINT(bugprone-empty-catch): there is no such folder.
+}
+
 }  // namespace
+
+void clear_leftovers(const fs::path& output, const Observer& observer) {
+    clear_scratch_workspaces();
+    if (output.empty()) {
+        return;
+    }
+    std::error_code ignored;
+    const fs::path folder = output.parent_path();
+    for (const fs::path& entry :
+         std::vector<fs::path>(fs::directory_iterator(folder / ".", ignored), {})) {
+        if (!is_workspace(entry)) {
+            continue;
+        }
+        LeftWorkspace left(folder / entry.filename());
+        try {
+            if (is_dead_and_ours(left) && holds_whole_steps(entry)) {
+                const bool is_wanted = left.output().filename() == output.filename();
+                recover(left, is_wanted ? interrupted_name(output) : left.output(), {},
+                        {.on_stage = observer.on_stage, .should_stop = observer.should_stop});
+            } else if (is_dead_and_ours(left)) {
+                clear(left, observer);
+            }
+        } catch (const Stopped&) {
+            throw;
+        } catch (const Error& error) {
+            observer.on_stage(left.folder().string() + " was not cleared. " + error.what());
+        }
+    }
+}
 
 bool holds_whole_steps(const fs::path& folder) {
     return holds_finished_session(folder) || has_whole_step(folder);
 }
 
 Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Observer& observer) {
+    clear_scratch_workspaces();
     std::error_code ignored;
     const bool was_there = exists(path, ignored) && !is_workspace(path);
     std::optional<Outcome> recovered;
@@ -123,9 +183,13 @@ Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Obser
         } else if (left.owner() == OwnerState::unknown && folder != path) {
             why_none = left.output().string() + " was being recorded on another machine";
         } else if (holds_whole_steps(folder)) {
-            recovered = recover(left, was_there ? fs::path() : spare, observer);
-        } else if (why_none.empty()) {
-            why_none = "The recording in " + folder.string() + " was cut off before its first step";
+            recovered = recover(left, left.output(), was_there ? fs::path() : spare, observer);
+        } else {
+            clear(left, observer);
+            if (why_none.empty()) {
+                why_none = "The recording of " + left.output().string() +
+                           " was cut off before its first step";
+            }
         }
     }
     if (!was_there && recovered) {

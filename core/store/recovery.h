@@ -19,6 +19,11 @@ bool holds_whole_steps(const std::filesystem::path& folder);
 Outcome open_or_recover(const std::filesystem::path& path, const std::filesystem::path& spare,
                         const Observer& observer);
 
+/// Clears the dead workspaces in the folder of that output, which is about to be written, and in
+/// the temporary folder. Steps and the files of runs A and B are saved, and replace nothing. With
+/// no output, it clears only the temporary folder.
+void clear_leftovers(const std::filesystem::path& output, const Observer& observer);
+
 /// The dead workspaces in that folder that hold something to recover.
 std::vector<std::filesystem::path> unrecovered_in(const std::filesystem::path& folder);
 

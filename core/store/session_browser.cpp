@@ -4,6 +4,8 @@
 
 #include "core/report/json.h"
 #include "core/session/session_reader.h"
+#include "core/store/kept_files.h"
+#include "core/store/masking.h"
 #include "core/trace/ranks.h"
 
 namespace twinrun {
@@ -51,6 +53,8 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path, Ranking rankin
             results.explanation = explanation_from_json(json);
         }
     }
+    mask_secrets_in(results);
+    results.kept_files = files_of(path, results.runs.front().info);
     const StepIndex end = results.end_step();
     const std::size_t last_run = results.runs.size() - 1;
     const auto has_ops = [&](std::size_t run) {
@@ -103,7 +107,11 @@ StepDetail SessionBrowser::step(StepIndex step) const {
     if (comparison || (!a && results_->report)) {
         b = reader_->step(1, comparison ? comparison->step_b : step - results_->shift_of(1));
     }
-    return make_detail(step, {std::move(a).value_or(Step{}), std::move(b).value_or(Step{})},
+    std::array runs{std::move(a).value_or(Step{}), std::move(b).value_or(Step{})};
+    for (Step& run : runs) {
+        mask_secrets_in(run);
+    }
+    return make_detail(step, std::move(runs),
                        comparison ? comparison->ops : std::vector<MarkedOp>(), harmless_,
                        distances({step, step}));
 }
@@ -120,6 +128,7 @@ Inspection SessionBrowser::inspect(const StepDetail& detail, std::size_t layer) 
         }
     }
     take_kept_tensors(inspection);
+    mask_secrets_in(inspection);
     if (const auto& [a, b] = inspection.tensors; a && b && are_alike(*a, *b)) {
         inspection.difference = compare_tensors(*a, *b);
     }

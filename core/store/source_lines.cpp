@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/base/text.h"
+#include "core/secrets/secrets.h"
 
 namespace twinrun {
 namespace {
@@ -41,17 +42,24 @@ std::optional<SourceLines> read_from_file(const std::string& source,
          ++number) {
         if (number >= found.first) {
             line.erase(line.find_last_not_of(" \t\r") + 1);
-            found.lines.push_back(join(split(line.substr(0, longest_line), '\t'), "    "));
+            found.lines.push_back(
+                join(split(mask_secrets(line.substr(0, longest_line)), '\t'), "    "));
         }
     }
     const bool has_the_line = found.first + std::ssize(found.lines) > *marked;
     return has_the_line ? std::optional(found) : std::nullopt;
 }
 
+/// Masks are numbered anew in each process.
+bool is_same_line(const std::string& stored, const std::string& now) {
+    return stored == now || (!masks_in(stored).empty() && !masks_in(now).empty());
+}
+
 bool has_all_of(const Excerpt& part, const Excerpt& whole) {
     const std::int64_t skipped = part.first - whole.first;
     return skipped >= 0 && skipped + std::ssize(part.lines) <= std::ssize(whole.lines) &&
-           std::equal(part.lines.begin(), part.lines.end(), whole.lines.begin() + skipped);
+           std::equal(part.lines.begin(), part.lines.end(), whole.lines.begin() + skipped,
+                      is_same_line);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/collect.h"
+#include "core/store/own_files.h"
 
 namespace twinrun {
 namespace {
@@ -26,12 +27,10 @@ fs::path output_of(const fs::path& folder) {
 }
 
 fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_interrupted) {
-    fs::path path = output;
-    for (int attempt = 1; is_interrupted && exists(path); ++attempt) {
-        const std::string number = attempt == 1 ? "" : "-" + std::to_string(attempt);
-        path.replace_filename(output.stem().string() + "-interrupted" + number +
-                              output.extension().string());
-    }
+    // Another program may have made a file of that name meanwhile.
+    const bool is_taken =
+        is_interrupted ? exists(output) : is_regular_file(output) && !may_be_replaced(output);
+    const fs::path path = is_taken ? interrupted_name(output) : output;
     // On the disk before the rename, or a power cut could leave neither the old file nor the new.
     if (!reaches_the_disk(open_file(file, "rb")) || std::rename(file.c_str(), path.c_str()) != 0) {
         throw cannot("write", path, describe_errno());
@@ -39,7 +38,38 @@ fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_i
     return path;
 }
 
+/// A run may have left folders that their owner can neither list nor change.
+void remove_folder(const fs::path& folder) {
+    std::error_code error;
+    if (fs::remove_all(folder, error); !error) {
+        return;
+    }
+    for (auto entry = fs::recursive_directory_iterator(folder, error); entry != end(entry);
+         entry.increment(error)) {
+        if (is_directory(entry->symlink_status(error))) {
+            permissions(*entry, fs::perms::owner_all, fs::perm_options::add, error);
+        }
+    }
+    fs::remove_all(folder, error);
+}
+
 }  // namespace
+
+fs::path interrupted_name(const fs::path& output) {
+    for (int attempt = 1;; ++attempt) {
+        const std::string number = attempt == 1 ? "" : "-" + std::to_string(attempt);
+        fs::path path = output;
+        path.replace_filename(output.stem().string() + "-interrupted" + number +
+                              output.extension().string());
+        if (!exists(path)) {
+            return path;
+        }
+    }
+}
+
+fs::path scratch_output() {
+    return fs::temp_directory_path() / "twinrun-scratch";
+}
 
 Workspace::Workspace(const fs::path& output) : output_(output) {
     std::error_code ignored;
@@ -49,6 +79,10 @@ Workspace::Workspace(const fs::path& output) : output_(output) {
         }
         if (access(output.c_str(), W_OK) != 0) {
             throw cannot("write", output, describe_errno());
+        }
+        if (!may_be_replaced(output)) {
+            throw Error("The output would replace " + output.string() +
+                        ", which is no session or export of twinrun's; choose another name.");
         }
         if (fs::is_symlink(output)) {
             output_ = fs::canonical(output);
@@ -77,11 +111,17 @@ Workspace::~Workspace() {
     if (is_kept_) {
         give_up_ownership(lock_);
     } else {
-        // Without its lock file it is no workspace, and NFS keeps a folder with an open file in it.
+        // The folders go first. They can be large, and without its lock file this is no workspace
+        // that a later command would clear. NFS keeps a folder with an open file in it.
         std::error_code ignored;
+        for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+            if (entry.is_directory(ignored)) {
+                remove_folder(entry);
+            }
+        }
         fs::remove(folder_ / lock_name, ignored);
         lock_.reset();
-        fs::remove_all(folder_, ignored);
+        remove_folder(folder_);
     }
 }
 
@@ -157,15 +197,13 @@ void LeftWorkspace::drop_draft() const {
     fs::remove(folder_ / draft_name, ignored);
 }
 
-fs::path LeftWorkspace::publish_finished() const {
-    return holds_finished_session(folder_)
-               ? move_into_place(folder_ / finished_name, output(), true)
-               : "";
+fs::path LeftWorkspace::publish_finished(const fs::path& output) const {
+    return holds_finished_session(folder_) ? move_into_place(folder_ / finished_name, output, true)
+                                           : "";
 }
 
 void LeftWorkspace::remove() const {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
+    remove_folder(folder_);
 }
 
 }  // namespace twinrun

@@ -14,11 +14,14 @@ namespace twinrun {
 /// in it says who its owner is.
 class Workspace : Immovable {
 public:
-    /// Throws, before any work is done, if the output could not be written.
+    /// Throws, before any work is done, if the output could not be written, or would replace
+    /// a file that twinrun did not write.
     explicit Workspace(const std::filesystem::path& output);
     ~Workspace();
 
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+    [[nodiscard]] const std::filesystem::path& output() const { return output_; }
 
     /// Where to write the output.
     [[nodiscard]] std::filesystem::path draft() const;
@@ -38,8 +41,8 @@ public:
     /// it.
     std::filesystem::path publish(bool is_interrupted = false);
 
-    /// Leaves the folder in place, because it holds the only copy of a recording.
-    void keep() { is_kept_ = true; }
+    /// Whether the folder stays when this goes, because it holds the only copy of something.
+    void keep(bool is_kept) { is_kept_ = is_kept; }
 
 private:
     std::filesystem::path output_;
@@ -55,6 +58,12 @@ bool holds_finished_session(const std::filesystem::path& folder);
 /// Lists the workspaces beside an output, oldest first. Given a workspace, it returns only that.
 std::vector<std::filesystem::path> workspaces_of(const std::filesystem::path& output);
 
+/// A name beside the output that no file has, as in "s-interrupted.h5".
+std::filesystem::path interrupted_name(const std::filesystem::path& output);
+
+/// Stands for the output of work that saves none. Its workspaces lie in the temporary folder.
+std::filesystem::path scratch_output();
+
 /// Another process's workspace. If that process is dead, no third one takes it while this lives.
 class LeftWorkspace {
 public:
@@ -67,8 +76,9 @@ public:
     // Call these only if its process is dead.
     void drop_draft() const;
 
-    /// Moves its finished session, if it has one, to a name that no file has. Returns that name.
-    [[nodiscard]] std::filesystem::path publish_finished() const;
+    /// Moves its finished session, if it has one, to `output` or, if that exists, to a name beside
+    /// it. Returns where it went.
+    [[nodiscard]] std::filesystem::path publish_finished(const std::filesystem::path& output) const;
     void remove() const;
 
 private:

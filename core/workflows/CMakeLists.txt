@@ -1,2 +1,2 @@
 add_folder_library(workflows)
-target_link_libraries(twinrun_workflows PUBLIC twinrun_process twinrun_store PRIVATE twinrun_session)
+target_link_libraries(twinrun_workflows PUBLIC twinrun_trials PRIVATE twinrun_session)

@@ -6,6 +6,7 @@
 #include "core/logs/compare/log_comparison.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
+#include "core/store/masking.h"
 #include "core/store/workspace.h"
 
 namespace twinrun {
@@ -38,7 +39,7 @@ void turn_into_log(RunOverview& run) {
 Results compare_as_logs(std::vector<FiledRun> runs, std::span<const std::string> series) {
     Results results;
     for (FiledRun& run : runs) {
-        results.runs.push_back(series_of(std::move(run)));
+        mask_secrets_in(results.runs.emplace_back(series_of(std::move(run))));
     }
     LogComparison comparison = compare_logs(results.runs[0], results.runs[1], series);
     std::ranges::for_each(results.runs, turn_into_log);

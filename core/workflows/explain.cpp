@@ -5,7 +5,7 @@
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
-#include "core/workflows/side_run.h"
+#include "core/trials/trial.h"
 
 namespace twinrun {
 namespace {
@@ -22,12 +22,13 @@ bool is_one_set_up(const RunRequest& a, const RunRequest& b) {
 
 class Explainer {
 public:
-    Explainer(const Workspace& workspace, const Observer& observer)
-        : workspace_(&workspace), observer_(&observer) {}
+    Explainer(const Baseline& baseline, Variation changes)
+        : baseline_(&baseline), changes_(std::move(changes)) {}
 
     /// If it cannot explain everything, it throws an error that says why.
-    void explain(const RecordRequest& request) {
-        const SessionBrowser browser(workspace_->finished_path());
+    void explain(const fs::path& session) {
+        const RecordRequest& request = baseline_->request;
+        const SessionBrowser browser(session);
         const Origin* const origin = browser.results()->first_difference();
         if (origin == nullptr) {
             throw Error("These runs have no origin to replay.");
@@ -50,9 +51,9 @@ public:
         const std::vector<RunRequest>& runs = request.runs;
         for (std::size_t run = 0; run < (is_one_set_up(runs.front(), runs.back()) ? 1U : 2U);
              ++run) {
-            observer_->on_stage("Running up to the origin again, to replay it");
+            baseline_->observer.on_stage("Running up to the origin again, to replay it");
             int attempts = 1;
-            while (!replay(run, runs[run], *ops[run], detail.runs[run].index)) {
+            while (!replay(run, *ops[run], detail.runs[run].index)) {
                 if (attempts++ == most_attempts) {
                     throw Error("The origin was not reached again: in " +
                                 counted(most_attempts, "more run") +
@@ -67,17 +68,14 @@ public:
     std::vector<Tensor> inputs;
 
 private:
-    bool replay(std::size_t run, const RunRequest& request, const OpRecord& op, StepIndex step) {
-        SideRun again(request,
-                      {.kernels = request.kernels,
-                       .schedule_seed = fresh_schedule_seed(),
-                       .tensors = {TensorPolicy::none},
-                       .steps = step + 1,
-                       .replay = {op.name.text(), call_of(op)},
-                       .keeps_files = true},
-                      *workspace_, *observer_);
+    bool replay(std::size_t run, const OpRecord& op, StepIndex step) {
+        Variation variation = changes_;
+        variation.schedule_seed = fresh_schedule_seed();
+        variation.record = {.replay = {op.name.text(), call_of(op)}};
+        variation.last_step = step;
+        const Trial again = run_trial(*baseline_, only_run(run), variation);
         again.finish();
-        const fs::path path = replay_journal(again.journal());
+        const fs::path path = replay_journal(again.journal(run));
         if (!exists(path)) {
             return false;
         }
@@ -101,18 +99,17 @@ private:
         return true;
     }
 
-    const Workspace* workspace_;
-    const Observer* observer_;
+    const Baseline* baseline_;
+    Variation changes_;
     bool keeps_inputs_ = false;  ///< A session without tensors must hold none of the user's data.
 };
 
 }  // namespace
 
-FollowUps explain(const Workspace& workspace, const RecordRequest& request,
-                  const Observer& observer) {
-    Explainer explainer(workspace, observer);
+FollowUps explain(const Baseline& baseline, const fs::path& session, const Variation& changes) {
+    Explainer explainer(baseline, changes);
     try {
-        explainer.explain(request);
+        explainer.explain(session);
     } catch (const Stopped&) {
         explainer.explanation.why_not = "The replay was stopped.";
     } catch (const Error& error) {
@@ -124,7 +121,7 @@ FollowUps explain(const Workspace& workspace, const RecordRequest& request,
 fs::path explain_session(const fs::path& session, const fs::path& output,
                          const RecordRequest& request, const Observer& observer) {
     return extend_session(session, output, observer, [&](const Workspace& workspace) {
-        return explain(workspace, request, observer);
+        return explain(Baseline(request, workspace, observer), workspace.finished_path());
     });
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
+#include "core/trials/baseline.h"
+#include "core/trials/variation.h"
 #include "core/workflows/follow_ups.h"
-#include "core/workflows/record_request.h"
 
 namespace twinrun {
 
-/// Runs the program again up to the first difference of the workspace's finished session, and
-/// replays that op. `request` has the session's two runs; if it stores no tensors, the op's inputs
-/// are not kept either. A run that fails or is stopped makes an explanation that says so.
-FollowUps explain(const Workspace& workspace, const RecordRequest& request,
-                  const Observer& observer);
+/// Runs the program again up to the first difference of that session, and
+/// replays that op. `changes` are those with which that session was recorded. If the baseline
+/// stores no tensors, the op's inputs are not kept either. A run that fails or is stopped makes an
+/// explanation that says so.
+FollowUps explain(const Baseline& baseline, const std::filesystem::path& session,
+                  const Variation& changes = {});
 
 /// Writes a copy of the session with such an explanation to `output`.
 std::filesystem::path explain_session(const std::filesystem::path& session,

@@ -15,11 +15,16 @@
 #include "core/report/reproducer.h"
 #include "core/report/tensor_file.h"
 #include "core/store/export_file.h"
+#include "core/store/masking.h"
 #include "core/store/workspace.h"
 #include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {
+
+std::shared_ptr<const Results> shareable(const SessionBrowser& session) {
+    return std::make_shared<Results>(for_passing_on(*session.results()));
+}
 
 std::size_t choose_layer(const ExportPlan& plan, const Results& results, const StepDetail& detail) {
     const std::string in_step = "Step " + std::to_string(detail.step);
@@ -144,11 +149,11 @@ void draw_offscreen(const ExportPlan& plan, const Observer& observer) {
 ExportData::ExportData(const ExportPlan& plan)
     : browser(plan.session, plan.plot == Plot::summary ? SessionBrowser::Ranking::amplifiers
                                                        : SessionBrowser::Ranking::none),
-      sessions{{plan.session.stem(), browser.results()}},
+      sessions{{plan.session.stem(), shareable(browser)}},
       map(results(), plan.map) {
     require_plot(results(), plan.plot);
     for (const auto& other : plan.others) {
-        sessions.push_back({other.stem(), SessionBrowser(other).results()});
+        sessions.push_back({other.stem(), shareable(SessionBrowser(other))});
         require_growth(*sessions.back().results, other);
     }
     const auto reaches_the_range = [&](const NamedResults& session) {
@@ -217,7 +222,7 @@ void run_export(const ExportPlan& plan, const Observer& observer) {
 
 void export_reproducer(const std::filesystem::path& session, const std::filesystem::path& folder) {
     const SessionBrowser browser(session);
-    const Results& results = *browser.results();
+    const Results results = for_passing_on(*browser.results());
     const Explanation explanation = results.explanation.value_or(Explanation{
         results.first_difference() == nullptr ? "It has no origin." : "Run again with --explain."});
     if (explanation.replays.empty()) {

@@ -6,7 +6,8 @@
 
 namespace twinrun {
 
-/// What a plan asks for, read from its sessions. Throws if they do not hold it.
+/// What a plan asks for, read from its sessions. Throws if they do not hold it. An export may be
+/// passed on, so it names no home folder and no listed file.
 struct ExportData {
     explicit ExportData(const ExportPlan& plan);
 
@@ -15,7 +16,7 @@ struct ExportData {
     LayerMap map;
     Inspection inspection;  ///< For the tensor plot.
 
-    [[nodiscard]] const Results& results() const { return *browser.results(); }
+    [[nodiscard]] const Results& results() const { return *sessions.front().results; }
 };
 
 /// Writes CSV, HTML and Markdown itself, and has twinrun-gui draw pictures offscreen, so that the

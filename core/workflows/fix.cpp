@@ -7,28 +7,24 @@
 #include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/sentences.h"
+#include "core/store/recovery.h"
+#include "core/trials/trial.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/step_timing.h"
-#include "core/workflows/twins.h"
 
 namespace twinrun {
 namespace {
 
-RunRequest with_fix(RunRequest run, const Fix& fix) {
-    run.kernels = run.kernels.with(KernelPlan::parse(fix.kernels()));
-    Environment variables = fix.variables();
-    variables.merge(environment_for(fix.edits()));
-    for (const auto& [name, value] : variables) {
-        run.set_variable(name, value);
-    }
-    return run;
+namespace fs = std::filesystem;
+
+Variation variation_for(const Fix& fix) {
+    return {.kernels = KernelPlan::parse(fix.kernels()),
+            .variables = fix.variables(),
+            .edits = fix.edits()};
 }
 
-RecordRequest with_fix(RecordRequest request, const Fix& fix) {
-    for (RunRequest& run : request.runs) {
-        run = with_fix(run, fix);
-    }
-    return request;
+bool has_verdict(const Results& pair, Verdict verdict) {
+    return pair.report && pair.report->verdict == verdict;
 }
 
 bool may_cost_time(const Fix& fix) {
@@ -36,16 +32,19 @@ bool may_cost_time(const Fix& fix) {
            std::ranges::count(fix.edits(), EditKind::deterministic_flag, &Edit::kind) > 0;
 }
 
+/// The workspace's finished session is the first pair that has diverged, or until then the first
+/// pair. That is what a kill leaves. The pair to report in the end waits in a file of its own.
 class Search {
 public:
-    Search(const RecordRequest& request, const Observer& observer)
-        : request_(&request), observer_(&observer) {}
+    explicit Search(const Baseline& baseline) : baseline_(&baseline) {}
 
     /// Returns why the search broke off, if it did. Throws if that was before the first pair ended.
     std::string run(std::int64_t pairs) {
+        bool goes_on = run_first_pair();
         std::string trouble;
         try {
-            while (fix.identical_pairs < pairs && run_pair(pairs)) {
+            while (goes_on && fix.identical_pairs < pairs) {
+                goes_on = run_pair(pairs);
             }
             fix.is_fixed = fix.identical_pairs >= pairs;
             for (std::size_t attempt = 0; fix.is_fixed && attempt < fix.attempts.size();
@@ -55,96 +54,141 @@ public:
                 }
             }
         } catch (const Error& error) {
-            if (shown.runs.empty()) {
-                throw;
-            }
             trouble = dynamic_cast<const Stopped*>(&error) != nullptr ? "Stopped." : error.what();
         }
         fix.attempts.resize(fix.attempts.size() - untested_);
-        fix.was_cut_short = !fix.is_fixed && (!trouble.empty() || is_cut_short(shown, *request_));
+        fix.was_cut_short =
+            !fix.is_fixed && (!trouble.empty() || is_cut_short(kept_, baseline_->request));
         return trouble;
     }
 
+    /// The pair to report. Identical runs with changes that were never confirmed are not.
+    [[nodiscard]] const Results& shown() const { return shows_latest() ? *latest_ : kept_; }
+
+    /// The session of that pair.
+    [[nodiscard]] fs::path shown_session() const {
+        return shows_latest() ? latest_session() : baseline_->workspace.finished_path();
+    }
+
+    /// The curve of the first pair that diverged, unless that is the one to report.
+    [[nodiscard]] std::vector<OtherGrowth> curves_before() const {
+        if (!shows_latest() || !has_verdict(kept_, Verdict::diverged)) {
+            return {};
+        }
+        return {{OtherKind::before, "before the fix", true, kept_.growth}};
+    }
+
     Fix fix;
-    Results shown;  ///< The pair that is reported and saved in the end.
-    std::unique_ptr<Workspace> workspace_of_shown;
-    std::optional<OtherGrowth> before;
 
 private:
-    struct Pair {
-        std::unique_ptr<Workspace> workspace;
-        Results results;
-    };
-
-    Pair record_with(const Fix& changes) {
-        RecordRequest next = with_fix(*request_, changes);
-        if (rounds_ > 0) {
-            next.runs.front().notice.clear();
-        }
-        if (next.schedule_seed) {
-            *next.schedule_seed += 2 * rounds_;
-        }
-        ++rounds_;
-        Pair pair{std::make_unique<Workspace>(request_->output)};
-        pair.results = record_draft(next, *pair.workspace, *observer_);
-        fix.was_emulated |= pair.results.emulated();
-        return pair;
+    [[nodiscard]] bool shows_latest() const {
+        return latest_ && (fix.is_fixed || has_verdict(*latest_, Verdict::diverged));
     }
 
-    /// Empty if the program fails with these changes, which then takes nothing from the search.
-    std::optional<Pair> try_with(const Fix& changes) try {
-        Pair pair = record_with(changes);
-        return pair.results.any_run_ended(Ending::failed) ? std::nullopt
-                                                          : std::optional(std::move(pair));
-    } catch (const Stopped&) {
-        throw;
-    } catch (const Error&) {
-        return std::nullopt;
+    [[nodiscard]] fs::path latest_session() const {
+        return baseline_->workspace.folder() / "latest";
     }
 
-    void show(Pair pair) {
-        pair.workspace->mark_finished(pair.workspace->draft());
-        workspace_of_shown = std::move(pair.workspace);
-        shown = std::move(pair.results);
+    Variation next_variation(const Fix& changes) {
+        Variation variation = variation_for(changes);
+        variation.schedule_seed = baseline_->schedule_seeds.front() + 2 * rounds_++;
+        variation.record = as_requested(baseline_->request).record;
+        return variation;
+    }
+
+    /// Its journals lie in the workspace itself, so that its steps so far can be recovered. Returns
+    /// whether the search can go on.
+    bool run_first_pair() {
+        const Workspace& workspace = baseline_->workspace;
+        baseline_->observer.on_stage("Running the twins as they are");
+        if (const std::string& notice = baseline_->request.runs.front().notice; !notice.empty()) {
+            baseline_->observer.on_stage(notice);
+        }
+        kept_ = RunGroup(*baseline_, next_variation(fix),
+                         {Runs::all, Writes::dropped_except_caches, workspace.folder(),
+                          baseline_->observer})
+                    .record(workspace.draft());
+        workspace.mark_finished(workspace.draft());
+        fix.was_emulated = kept_.emulated();
+        return !is_cut_short(kept_, baseline_->request) &&
+               !has_verdict(kept_, Verdict::inconclusive) && respond_to(kept_);
+    }
+
+    /// Runs a pair with these changes, and lets `take` see it while its session is still there.
+    /// Returns false if the program fails with them. Without changes to try, that is an error.
+    bool try_with(const Fix& changes, bool may_fail,
+                  const std::function<void(Results, const fs::path& session)>& take) {
+        const Workspace result(baseline_->workspace.folder() / "pair");
+        Results pair;
+        try {
+            Trial trial =
+                run_trial(*baseline_, Runs::all, next_variation(changes), Trial::Output::shown);
+            pair = trial.compare(Trial::Session::saved);
+            fs::rename(trial.session(), result.draft());
+        } catch (const Error& error) {
+            if (!may_fail || dynamic_cast<const Stopped*>(&error) != nullptr) {
+                throw;
+            }
+            return false;
+        }
+        fix.was_emulated |= pair.emulated();
+        take(std::move(pair), result.draft());
+        return true;
+    }
+
+    void show(Results pair, const fs::path& session) {
+        if (has_verdict(pair, Verdict::diverged) && !has_verdict(kept_, Verdict::diverged)) {
+            baseline_->workspace.mark_finished(session);
+            kept_ = std::move(pair);
+            latest_.reset();
+        } else {
+            fs::rename(session, latest_session());
+            latest_ = std::move(pair);
+        }
     }
 
     /// Returns whether the search can go on.
     bool run_pair(std::int64_t pairs) {
-        observer_->on_stage(next_stage(pairs) + time_left(pairs));
-        std::optional<Pair> pair = untested_ > 0 ? try_with(fix) : record_with(fix);
-        if (!pair) {
+        baseline_->observer.on_stage(next_stage(pairs) + time_left(pairs));
+        bool goes_on = false;
+        const bool has_run =
+            try_with(fix, untested_ > 0, [&](Results pair, const fs::path& session) {
+                if (has_verdict(pair, Verdict::inconclusive)) {
+                    throw Error("A pair of runs gave no verdict. " + verdict_headline(pair));
+                }
+                const bool is_news = is_worth_showing(pair);
+                goes_on = respond_to(pair);
+                if (is_news) {
+                    show(std::move(pair), session);
+                }
+            });
+        if (!has_run) {
             for (Attempt& attempt : std::span(fix.attempts).last(untested_)) {
                 attempt.worked = false;
                 attempt.broke_the_run = true;
             }
-            untested_ = try_next_remedy(fix, {fix.attempts.back().origin}, shown.runs);
+            untested_ = try_next_remedy(fix, {fix.attempts.back().origin}, shown().runs);
             return untested_ > 0;
-        }
-        const bool is_news = is_worth_showing(pair->results);
-        const bool goes_on = respond_to(pair->results);
-        if (is_news) {
-            show(std::move(*pair));
         }
         return goes_on;
     }
 
     /// Drops the attempt if as many pairs are identical without it.
     void try_without(std::size_t attempt, std::int64_t pairs) {
-        observer_->on_stage("Trying without " + describe(fix.attempts[attempt].remedy));
+        baseline_->observer.on_stage("Trying without " + describe(fix.attempts[attempt].remedy));
         Fix smaller = fix;
         smaller.attempts[attempt].worked = false;
         smaller.attempts[attempt].was_unneeded = true;
         for (std::int64_t left = pairs; left > 0; --left) {
-            std::optional<Pair> pair = try_with(smaller);
-            if (pair && is_cut_short(pair->results, *request_)) {
-                throw Stopped();
-            }
-            if (!pair || !pair->results.report ||
-                pair->results.report->verdict != Verdict::identical) {
+            bool is_identical = false;
+            try_with(smaller, true, [&](Results pair, const fs::path& session) {
+                is_identical = has_verdict(pair, Verdict::identical);
+                if (is_identical && left == 1) {
+                    show(std::move(pair), session);
+                }
+            });
+            if (!is_identical) {
                 return;
-            }
-            if (left == 1) {
-                show(std::move(*pair));
             }
         }
         fix.attempts = std::move(smaller.attempts);
@@ -157,14 +201,11 @@ private:
         }
         const auto remedies = collect(std::span(fix.attempts).last(untested_),
                                       [](const Attempt& each) { return describe(each.remedy); });
-        return remedies.empty() ? "Running the twins as they are" : "Trying " + join(remedies, " ");
+        return "Trying " + join(remedies, " ");
     }
 
     /// If what is being tried works. The timing at the end takes about as long as two pairs.
     [[nodiscard]] std::string time_left(std::int64_t pairs) const {
-        if (rounds_ == 0) {
-            return "";
-        }
         const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began_;
         const auto left = pairs - fix.identical_pairs + (may_cost_time(fix) ? 2 : 0);
         const double seconds =
@@ -175,85 +216,88 @@ private:
                " to go";
     }
 
-    /// A new pair replaces `shown`, unless it has the same first origin or is one more identical
-    /// pair.
+    /// A pair is worth showing unless it has the same first origin as the last one that was, or is
+    /// one more identical pair.
     [[nodiscard]] bool is_worth_showing(const Results& pair) const {
-        const Origin* const old = shown.first_difference();
-        const Origin* const now = pair.first_difference();
-        if (is_cut_short(pair, *request_) || !pair.report) {
-            return true;
-        }
-        if (pair.report->verdict == Verdict::identical) {
+        if (has_verdict(pair, Verdict::identical)) {
             return fix.identical_pairs == 0;
         }
+        const Origin* const old = (latest_ ? *latest_ : kept_).first_difference();
+        const Origin* const now = pair.first_difference();
         return old == nullptr || now == nullptr || !is_same_origin(*old, *now);
     }
 
+    /// Returns whether the search can go on.
     bool respond_to(const Results& pair) {
-        if (is_cut_short(pair, *request_) || !pair.report ||
-            pair.report->verdict == Verdict::inconclusive) {
-            return false;
-        }
         untested_ = 0;
-        if (pair.report->verdict == Verdict::identical) {
+        if (has_verdict(pair, Verdict::identical)) {
             ++fix.identical_pairs;
             return true;
         }
-        if (!before) {
-            before = {OtherKind::before, "before the fix", true, pair.growth};
-        }
-        untested_ = try_next_remedy(fix, pair.report->origins, pair.runs);
+        untested_ = try_next_remedy(fix, pair.report.value_or(Report()).origins, pair.runs);
         return untested_ > 0;
     }
 
-    const RecordRequest* request_;
-    const Observer* observer_;
+    const Baseline* baseline_;
+    Results kept_;  ///< Of the workspace's finished session.
+    std::optional<Results> latest_;
     std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
     std::uint64_t rounds_ = 0;
-    std::size_t untested_ = 0;  ///< No pair has run to its end with so many of the last attempts.
+    /// How many attempts at the end of the list still wait for a pair to run with them.
+    std::size_t untested_ = 0;
 };
+
+Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
+    const Workspace& workspace = baseline.workspace;
+    Search search(baseline);
+    const std::string trouble = search.run(pairs);
+    Fix& fix = search.fix;
+    const Variation changes = variation_for(fix);
+    fix.kernels_for_training =
+        baseline.request.runs.front().kernels.with(changes.kernels).without_races().text();
+    if (fix.is_fixed && trouble.empty() && may_cost_time(fix)) {
+        baseline.observer.on_stage("Timing the steps with and without the change");
+        try {
+            fix.cost = time_steps(baseline, changes, search.shown().steps());
+        } catch (const Error& error) {
+            baseline.observer.on_stage(std::string("The steps were not timed. ") + error.what());
+        }
+    }
+
+    FollowUps found;
+    if (baseline.request.explains && search.shown().first_difference() != nullptr &&
+        !fix.was_cut_short) {
+        found = explain(baseline, search.shown_session(), changes);
+    }
+    found.fix = fix;
+    found.others = search.curves_before();
+    if (search.shown_session() == workspace.finished_path()) {
+        return {.results = save_follow_ups(workspace, search.shown(), std::move(found)),
+                .trouble = trouble};
+    }
+    // It takes the place of the pair that diverged only once it says what was changed for it.
+    write_follow_ups(search.shown_session(), found);
+    workspace.mark_finished(search.shown_session());
+    return {.results = with_follow_ups(search.shown(), std::move(found)), .trouble = trouble};
+}
 
 }  // namespace
 
 Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer) {
-    std::optional<Workspace> scratch;
+    require_safe_trials(request);
     if (request.output.empty()) {
-        request.output =
-            scratch.emplace(std::filesystem::temp_directory_path() / "twinrun-fix").folder() /
-            "s.h5";
         request.tensors = {TensorPolicy::none};
+        const Workspace scratch(scratch_output());
+        clear_leftovers({}, observer);
+        return search_and_save(Baseline(request, scratch, observer), pairs);
     }
-    Search search(request, observer);
-    const std::string trouble = search.run(pairs);
-    Fix& fix = search.fix;
-    fix.kernels_for_training = with_fix(request.runs.front(), fix).kernels.without_races().text();
-    if (fix.is_fixed && trouble.empty() && may_cost_time(fix)) {
-        observer.on_stage("Timing the steps with and without the change");
-        // Against PyTorch's own kernels, since an emulation's speed says nothing.
-        RunRequest stock = request.runs.front();
-        stock.kernels = KernelPlan{KernelMode::stock}.with(stock.kernels.without_races());
-        try {
-            fix.cost = time_steps(stock, with_fix(stock, fix), search.shown.steps(),
-                                  *search.workspace_of_shown, observer);
-        } catch (const Error& error) {
-            observer.on_stage(std::string("The steps were not timed. ") + error.what());
-        }
-    }
-
-    Workspace& workspace = *search.workspace_of_shown;
-    FollowUps found;
-    if (request.explains && search.shown.first_difference() != nullptr && !fix.was_cut_short) {
-        found = explain(workspace, with_fix(request, fix), observer);
-    }
-    found.fix = fix;
-    if (fix.is_fixed && search.before) {
-        found.others = {*search.before};
-    }
-    const auto save = [&]() -> Outcome {
-        Results results = save_follow_ups(workspace, std::move(search.shown), std::move(found));
-        return {std::move(results), scratch ? "" : workspace.publish(fix.was_cut_short), trouble};
-    };
-    return scratch ? save() : keeping_steps_on_failure(workspace, save);
+    Workspace workspace(request.output);
+    clear_leftovers(request.output, observer);
+    return keeping_steps_on_failure(workspace, [&] {
+        Outcome outcome = search_and_save(Baseline(request, workspace, observer), pairs);
+        outcome.session = workspace.publish(outcome.results.fix.value_or(Fix()).was_cut_short);
+        return outcome;
+    });
 }
 
 }  // namespace twinrun

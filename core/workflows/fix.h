@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/store/observer.h"
-#include "core/workflows/record_request.h"
+#include "core/trials/record_request.h"
 
 namespace twinrun {
 
@@ -9,11 +9,12 @@ namespace twinrun {
 constexpr std::int64_t default_confirming_pairs = 3;
 
 /// Runs twins, changes one thing for their first origin, and runs them again, until so many pairs
-/// in a row are identical or nothing is left to try. It edits no file.
+/// in a row are identical or nothing is left to try. Each pair is a trial, so none of the user's
+/// files changes.
 ///
 /// The results are those of the identical pair, with the first divergence as their `before` curve,
 /// or those of the pair that showed the origin which stays. They are saved unless the request has
-/// no output.
+/// no output. A search that is cut off leaves the first pair that diverged.
 Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer);
 
 }  // namespace twinrun

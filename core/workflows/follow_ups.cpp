@@ -3,25 +3,27 @@
 #include "core/base/text.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
+#include "core/store/kept_files.h"
 #include "core/store/recovery.h"
 
 namespace twinrun {
 
-Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps found) {
-    workspace.extend([&](const std::filesystem::path& session) {
-        if (found.fix || !found.others.empty()) {
-            add_other_runs(session, {found.fix ? to_json(*found.fix) : "", found.others});
-        }
-        if (found.rounding) {
-            add_rounding(session, to_stored(*found.rounding));
-        }
-        if (found.closer_look.zoom || found.closer_look.origin_values) {
-            add_closer_look(session, to_json(found.closer_look), found.kept_tensors);
-        }
-        if (found.explanation) {
-            add_explanation(session, to_json(*found.explanation), found.replayed_inputs);
-        }
-    });
+void write_follow_ups(const std::filesystem::path& session, const FollowUps& found) {
+    if (found.fix || !found.others.empty()) {
+        add_other_runs(session, {found.fix ? to_json(*found.fix) : "", found.others});
+    }
+    if (found.rounding) {
+        add_rounding(session, to_stored(*found.rounding));
+    }
+    if (found.closer_look.zoom || found.closer_look.origin_values) {
+        add_closer_look(session, to_json(found.closer_look), found.kept_tensors);
+    }
+    if (found.explanation) {
+        add_explanation(session, to_json(*found.explanation), found.replayed_inputs);
+    }
+}
+
+Results with_follow_ups(Results pair, FollowUps found) {
     pair.explanation = std::move(found.explanation);
     pair.others = std::move(found.others);
     pair.closer_look = std::move(found.closer_look);
@@ -30,6 +32,12 @@ Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps foun
         pair.take(std::move(*found.rounding));
     }
     return pair;
+}
+
+Results save_follow_ups(const Workspace& workspace, Results pair, FollowUps found) {
+    workspace.extend(
+        [&](const std::filesystem::path& session) { write_follow_ups(session, found); });
+    return with_follow_ups(std::move(pair), std::move(found));
 }
 
 std::filesystem::path extend_session(const std::filesystem::path& session,
@@ -53,10 +61,16 @@ Outcome keeping_steps_on_failure(Workspace& workspace, const std::function<Outco
     try {
         return work();
     } catch (const std::exception& error) {
+        workspace.keep(true);
         if (!holds_whole_steps(workspace.folder())) {
-            throw;
+            const auto files = keep_files_without_session(workspace.folder(), workspace.output());
+            workspace.keep(false);
+            if (files.empty()) {
+                throw;
+            }
+            throw Error(std::string(message_of(error)) + "\nThe files that it wrote are in " +
+                        files.string() + ".");
         }
-        workspace.keep();
         std::error_code ignored;
         remove(workspace.draft(), ignored);
         throw Error(std::string(message_of(error)) +

@@ -1,11 +1,12 @@
 #include "core/workflows/origin_values.h"
 
-#include "core/process/launch_note.h"
 #include "core/report/closer_look_sentences.h"
+#include "core/session/session_reader.h"
 #include "core/store/session_browser.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
-#include "core/workflows/second_pair.h"
+#include "core/trials/trial.h"
+#include "core/workflows/revision.h"
 
 namespace twinrun {
 namespace {
@@ -56,9 +57,9 @@ std::vector<bool> differences_of(const OpPointers& ops) {
     return differences;
 }
 
-std::vector<KeptTensor> read_operands(const SecondPair& pair, std::size_t run, bool are_others) {
+std::vector<KeptTensor> read_operands(const Trial& pair, std::size_t run, bool are_others) {
     std::vector<KeptTensor> kept;
-    const auto path = replay_journal(journal_in(pair.workspace.folder(), run));
+    const auto path = replay_journal(pair.journal(run));
     if (!exists(path)) {
         return kept;
     }
@@ -86,22 +87,24 @@ public:
                });
     }
 
-    [[nodiscard]] RecordRequest ask_for_it(RecordRequest again) const {
-        again.levels.op_steps = {{detail_.step, detail_.step}};
-        again.tensors = {TensorPolicy::automatic, again.tensors.budget, detail_.step};
+    [[nodiscard]] Variation ask_for_it(std::uint64_t budget) const {
+        const StepIndex step = detail_.step;
+        WhatToRecord record{.tensors = {TensorPolicy::automatic, budget, step},
+                            .levels = {.level = Level::state, .op_steps = {{step, step}}}};
         for (const std::size_t run : {0, 1}) {
             if (ops_[run] != nullptr) {
-                again.kept_ops[run] = address_of(*ops_[run], detail_.runs[run]);
+                record.kept_ops[run] = address_of(*ops_[run], detail_.runs[run]);
             }
         }
-        return again;
+        return {.record = std::move(record), .last_step = step};
     }
 
     /// Throws if that pair does not part as the session's did.
-    OriginValues take_from(const SecondPair& pair, std::vector<KeptTensor>& kept) const {
+    OriginValues take_from(const Trial& pair, std::vector<KeptTensor>& kept) const {
+        const SessionReader session(pair.session());
         std::array<Step, 2> steps;
         for (const std::size_t run : {0, 1}) {
-            steps[run] = pair.session.step_with_tensors(run, detail_.step).value_or(Step());
+            steps[run] = session.step_with_tensors(run, detail_.step).value_or(Step());
         }
         OriginValues values{detail_.step};
         if (ops_[0] != nullptr) {
@@ -180,8 +183,8 @@ std::uint64_t bytes_of_run_a(std::span<const KeptTensor> tensors) {
 
 }  // namespace
 
-void keep_origin_values(const RecordRequest& request, const Workspace& workspace, Results& twins,
-                        FollowUps& found, const Observer& observer) {
+void keep_origin_values(const Baseline& baseline, Results& twins, FollowUps& found) {
+    const RecordRequest& request = baseline.request;
     const Origin* const origin = twins.first_difference();
     if (origin == nullptr || origin->level < Level::ops || !can_begin_again(twins) ||
         request.tensors.policy == TensorPolicy::none) {
@@ -190,14 +193,14 @@ void keep_origin_values(const RecordRequest& request, const Workspace& workspace
     const StepIndex step = origin->step;
     std::optional<OriginValues>& values = found.closer_look.origin_values;
     try {
-        const Keeper keeper(workspace, *origin);
+        const Keeper keeper(baseline.workspace, *origin);
         if (!keeper.lacks_anything()) {
             return;
         }
-        observer.on_stage("Running both again up to step " + std::to_string(step) +
-                          ", to keep the values that differ");
-        const SecondPair pair(keeper.ask_for_it(request_again(request, twins, step)), workspace,
-                              observer);
+        baseline.observer.on_stage("Running both again up to step " + std::to_string(step) +
+                                   ", to keep the values that differ");
+        Trial pair = run_trial(baseline, Runs::all, keeper.ask_for_it(request.tensors.budget));
+        pair.compare(Trial::Session::saved);
         values = keeper.take_from(pair, found.kept_tensors);
         if (request.tensors.policy == TensorPolicy::all || request.levels.detail) {
             return;  // These are asked for whatever the budget.
@@ -205,7 +208,7 @@ void keep_origin_values(const RecordRequest& request, const Workspace& workspace
         if (const std::uint64_t of_equal_steps = keeper.bytes_of_equal_steps();
             of_equal_steps > 0 &&
             of_equal_steps + bytes_of_run_a(found.kept_tensors) > request.tensors.budget) {
-            twins = revise_session(workspace, observer, [step](std::size_t /*run*/, Step& each) {
+            twins = revise_session(baseline, [step](std::size_t /*run*/, Step& each) {
                 for (LayerRecord& layer : each.layers) {
                     layer.tensor = each.index < step ? nullptr : layer.tensor;
                 }

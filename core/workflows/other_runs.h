@@ -2,9 +2,7 @@
 
 // Runs beside the twins, which show whether the twins' distance is typical and whether it is large.
 
-#include "core/store/observer.h"
-#include "core/store/workspace.h"
-#include "core/workflows/record_request.h"
+#include "core/trials/baseline.h"
 
 namespace twinrun {
 
@@ -19,10 +17,9 @@ struct MoreRuns {
     std::string trouble;  ///< Why some runs are missing, if they are.
 };
 
-/// Runs the request's further copies and its reference against run A of the workspace's finished
-/// session, whose results are `twins`.
-MoreRuns run_others(const RecordRequest& request, const Workspace& workspace, const Results& twins,
-                    const Observer& observer);
+/// Runs the further copies and the reference that were asked for, against run A of the baseline's
+/// finished session, whose results are `twins`.
+MoreRuns run_others(const Baseline& baseline, const Results& twins);
 
 /// Whether the twins have diverged with losses to compare, and run A's command is known.
 bool can_weigh(const Results& results);
@@ -30,6 +27,7 @@ bool can_weigh(const Results& results);
 /// Runs a copy of a session's run A, and that with another seed. Saves the session with those as
 /// `output`, and returns its path. As for `request_from`, let the user see the command first.
 std::filesystem::path weigh_session(const std::filesystem::path& session,
-                                    const std::filesystem::path& output, const Observer& observer);
+                                    const std::filesystem::path& output,
+                                    const SecretValues& secrets, const Observer& observer);
 
 }  // namespace twinrun

@@ -1,41 +1,72 @@
 #include "core/workflows/record.h"
 
+#include "core/private_files/call_filter.h"
+#include "core/store/kept_files.h"
+#include "core/store/recovery.h"
+#include "core/trials/run_group.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/origin_values.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/rounding.h"
-#include "core/workflows/twins.h"
 #include "core/workflows/zoom.h"
 
 namespace twinrun {
 namespace {
 
-Outcome follow_up(RecordRequest request, const Workspace& workspace, Results twins,
-                  const Observer& observer) {
-    workspace.mark_finished(workspace.draft());
-    MoreRuns more = run_others(request, workspace, twins, observer);
-    if (more.diverged_pair) {
-        request.runs[1] = request.runs[0];  // A copy of run A has taken run B's place.
+/// One whole run of the user's command is their job, and not a diagnosis. Experiments write
+/// nothing.
+bool writes_real_files(const RecordRequest& request) {
+    return request.is_in_place || !request.runs.front().is_users_own ||
+           (request.runs.size() == 1 && request.steps == 0);
+}
+
+Results record_first_pair(Baseline& baseline) {
+    const RecordRequest& request = baseline.request;
+    const Writes writes = writes_real_files(request) ? Writes::real : Writes::kept;
+    if (const std::string& notice = request.runs.front().notice; !notice.empty()) {
+        baseline.observer.on_stage(notice);
+    }
+    if (writes == Writes::kept && !why_no_supervisor().empty()) {
+        baseline.observer.on_stage(
+            "twinrun can keep only writes through the C library private here, since " +
+            why_no_supervisor() +
+            ". So it makes no runs of its own. If saving fails, as it does with safetensors, run "
+            "with --in-place in a copy of your folder");
+    }
+    RunGroup runs(baseline, as_requested(request),
+                  {Runs::all, writes, baseline.workspace.folder(), baseline.observer});
+    baseline.files_before_b = runs.files_before_b();
+    return runs.record(baseline.workspace.draft());
+}
+
+Outcome follow_up(Baseline& baseline, Results twins) {
+    RecordRequest& request = baseline.request;
+    baseline.workspace.mark_finished(baseline.workspace.draft());
+    MoreRuns more = run_others(baseline, twins);
+    if (more.diverged_pair) {  // A copy of run A has taken run B's place.
+        request.runs[1] = request.runs[0];
+        request.b_sees_what_a_wrote = false;
+        baseline.follow(*more.diverged_pair);
     }
     Results pair = std::move(more.diverged_pair).value_or(std::move(twins));
     FollowUps found{.others = std::move(more.curves)};
     if (request.zooms && !request.allows_rounding) {
-        zoom_in(request, workspace, pair, found, observer);
-        keep_origin_values(request, workspace, pair, found, observer);
+        zoom_in(baseline, pair, found);
+        keep_origin_values(baseline, pair, found);
     }
     if (request.explains && pair.first_difference() != nullptr) {
-        FollowUps explained = explain(workspace, request, observer);
+        FollowUps explained = explain(baseline, baseline.workspace.finished_path());
         found.explanation = std::move(explained.explanation);
         found.replayed_inputs = std::move(explained.replayed_inputs);
     }
     try {
         if (request.allows_rounding) {
-            found.rounding = judge_with_controls(request, workspace, pair, observer);
+            found.rounding = judge_with_controls(baseline, pair);
         }
     } catch (const Stopped&) {
         found.rounding = RoundingReport{.undecided = Undecided::incomplete_runs};
     }
-    return {.results = save_follow_ups(workspace, std::move(pair), std::move(found)),
+    return {.results = save_follow_ups(baseline.workspace, std::move(pair), std::move(found)),
             .trouble = more.trouble};
 }
 
@@ -43,14 +74,20 @@ Outcome follow_up(RecordRequest request, const Workspace& workspace, Results twi
 
 Outcome record(const RecordRequest& request, const Observer& observer) {
     check_reference(request);
+    if (!writes_real_files(request)) {
+        require_room_for_files(request.output);
+    }
     Workspace workspace(request.output);
+    clear_leftovers(request.output, observer);
     return keeping_steps_on_failure(workspace, [&] {
-        Results twins = record_draft(request, workspace, observer);
+        Baseline baseline(request, workspace, observer);
+        Results twins = record_first_pair(baseline);
         const bool was_cut_short = is_cut_short(twins, request);
-        Outcome outcome = twins.report && !was_cut_short
-                              ? follow_up(request, workspace, std::move(twins), observer)
-                              : Outcome{std::move(twins)};
+        Outcome outcome = twins.report && !was_cut_short ? follow_up(baseline, std::move(twins))
+                                                         : Outcome{std::move(twins)};
+        const bool replaces_files = !was_cut_short && has_files_beside(request.output);
         outcome.session = workspace.publish(was_cut_short);
+        keep_files(workspace.folder(), outcome, replaces_files, observer);
         return outcome;
     });
 }

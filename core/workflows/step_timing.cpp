@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/workflows/side_run.h"
+#include "core/trials/trial.h"
 
 namespace twinrun {
 namespace {
@@ -13,19 +13,33 @@ double median(std::vector<double> values) {
     return *middle;
 }
 
+std::vector<double> seconds_of_steps(const Baseline& baseline, Variation way, std::int64_t steps) {
+    // PyTorch's own kernels stand in for an emulated race, whose speed says nothing.
+    const KernelPlan& own = baseline.request.runs.front().kernels;
+    way.kernels = KernelPlan{KernelMode::stock}.with(own.without_races()).with(way.kernels);
+    way.record = {.only_times = true};
+    way.last_step = steps - 1;
+    const Trial trial = run_trial(baseline, Runs::a, way);
+    std::vector<double> seconds;
+    while (const auto step = trial.steps().next()) {
+        if (!step->is_tail) {
+            seconds.push_back(step->seconds);
+        }
+    }
+    trial.finish();
+    return seconds;
+}
+
 }  // namespace
 
-std::optional<StepCost> time_steps(const RunRequest& stock, const RunRequest& fixed,
-                                   std::int64_t steps, const Workspace& workspace,
-                                   const Observer& observer) {
+std::optional<StepCost> time_steps(const Baseline& baseline, const Variation& fix,
+                                   std::int64_t steps) {
     constexpr std::int64_t most_steps = 50;
     std::array<std::vector<double>, 2> seconds;
     double noise = 0;
     for (const std::size_t turn : {0, 1, 1, 0}) {
-        const RunRequest& way = turn == 0 ? stock : fixed;
-        const ProbeSettings settings{
-            .kernels = way.kernels, .steps = std::min(steps, most_steps), .only_times = true};
-        const auto all = SideRun(way, settings, workspace, observer).finish();
+        const auto all =
+            seconds_of_steps(baseline, turn == 0 ? Variation() : fix, std::min(steps, most_steps));
         if (all.size() < 2) {
             return std::nullopt;
         }

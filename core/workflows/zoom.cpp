@@ -1,8 +1,10 @@
 #include "core/workflows/zoom.h"
 
 #include "core/report/closer_look_sentences.h"
+#include "core/session/session_reader.h"
 #include "core/trace/levels.h"
-#include "core/workflows/second_pair.h"
+#include "core/trials/trial.h"
+#include "core/workflows/revision.h"
 
 namespace twinrun {
 namespace {
@@ -33,9 +35,9 @@ bool have_the_same_values(Step first, Step second) {
            std::ranges::equal(first.ops, second.ops, {}, call_of, call_of);
 }
 
-bool repeats_the_first_pair(const SecondPair& second, const SessionReader& first) {
+bool repeats_the_first_pair(const SessionReader& second, const SessionReader& first) {
     for (const std::size_t run : {0, 1}) {
-        for (const auto steps = second.session.open_run(run); auto step = steps->next();) {
+        for (const auto steps = second.open_run(run); auto step = steps->next();) {
             auto own = first.step(run, step->index);
             if (own && !have_the_same_values(std::move(*own), std::move(*step))) {
                 return false;
@@ -45,17 +47,18 @@ bool repeats_the_first_pair(const SecondPair& second, const SessionReader& first
     return true;
 }
 
-ZoomOutcome adopt(const SecondPair& second, const Workspace& workspace, Results& twins,
-                  FollowUps& found, const Observer& observer) {
-    if (!repeats_the_first_pair(second, SessionReader(workspace.finished_path()))) {
-        workspace.mark_finished(second.workspace.draft());
+ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, Results& twins,
+                  FollowUps& found) {
+    const SessionReader second(trial.session());
+    if (!repeats_the_first_pair(second, SessionReader(baseline.workspace.finished_path()))) {
+        baseline.workspace.mark_finished(trial.session());
         found.others.push_back(
             {OtherKind::first_pair, "first pair", true, std::move(twins.growth)});
-        twins = second.results;
+        twins = std::move(closer);
         return ZoomOutcome::other_runs;
     }
-    twins = revise_session(workspace, observer, [&](std::size_t run, Step& step) {
-        if (auto finer = second.session.step(run, step.index); finer && finer->level > step.level) {
+    twins = revise_session(baseline, [&](std::size_t run, Step& step) {
+        if (auto finer = second.step(run, step.index); finer && finer->level > step.level) {
             step = std::move(*finer);
         }
     });
@@ -64,8 +67,8 @@ ZoomOutcome adopt(const SecondPair& second, const Workspace& workspace, Results&
 
 }  // namespace
 
-void zoom_in(const RecordRequest& request, const Workspace& workspace, Results& twins,
-             FollowUps& found, const Observer& observer) {
+void zoom_in(const Baseline& baseline, Results& twins, FollowUps& found) {
+    const RecordRequest& request = baseline.request;
     const Origin* const origin = twins.first_difference();
     if (origin == nullptr || origin->level == Level::ops || !can_begin_again(twins)) {
         return;
@@ -73,18 +76,19 @@ void zoom_in(const RecordRequest& request, const Workspace& workspace, Results& 
     Zoom& zoom = found.closer_look.zoom.emplace(
         Zoom{.from_level = origin->level, .first_parted_at = origin->step});
     const auto try_with = [&](const std::vector<StepRange>& op_steps, StepRange shown) {
-        observer.on_stage("Running both again, with every op of steps " +
-                          std::to_string(shown.first) + " to " + std::to_string(shown.last));
-        RecordRequest again = request_again(request, twins, shown.last);
-        again.levels = {.level = request.levels.level, .op_steps = op_steps};
-        again.tensors = {TensorPolicy::none};
+        baseline.observer.on_stage("Running both again, with every op of steps " +
+                                   std::to_string(shown.first) + " to " +
+                                   std::to_string(shown.last));
+        Variation variation{.last_step = shown.last};
+        variation.record.levels = {.level = request.levels.level, .op_steps = op_steps};
         if (zoom.outcome == ZoomOutcome::hid) {
-            again.stop_after = steps_around_a_difference;
+            variation.record.stop_after = steps_around_a_difference;
         }
-        const SecondPair second(again, workspace, observer);
-        zoom.last_step = second.results.steps() - 1;
-        zoom.outcome = parts_at_an_op(second.results)
-                           ? adopt(second, workspace, twins, found, observer)
+        Trial trial = run_trial(baseline, Runs::all, variation);
+        Results closer = trial.compare(Trial::Session::saved);
+        zoom.last_step = closer.steps() - 1;
+        zoom.outcome = parts_at_an_op(closer)
+                           ? adopt(baseline, trial, std::move(closer), twins, found)
                            : ZoomOutcome::hid;
     };
     try {

@@ -15,7 +15,6 @@ from twinrun import checkpoints, modes
 from twinrun.events import Kind
 from twinrun.imports import after_import
 from twinrun.loop import Loop
-from twinrun.other_runs import would_replace_users_file
 from twinrun.torch_seeds import TorchSeeds
 from twinrun.wrapping import Function, wrap, wrap_method
 
@@ -74,11 +73,8 @@ def _follow_checkpoints(loop: Loop) -> None:
         return original(*arguments, **keywords)
 
     def save(original: Function, /, *arguments: object, **keywords: object) -> object:
-        file = file_among(arguments[1:], keywords)
-        if would_replace_users_file(file):
-            return None
         result = original(*arguments, **keywords)
-        loop.add_saved_file(file)
+        loop.add_saved_file(file_among(arguments[1:], keywords))
         return result
 
     wrap(torch, "load", load)

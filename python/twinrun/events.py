@@ -5,7 +5,6 @@ They never count as a difference. The analysis follows a difference back to one 
 
 from __future__ import annotations
 
-import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +12,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from twinrun.places import Place
+from twinrun.settings import setting
 
 # So that a loop over a data set cannot make the record of a step or batch grow without bound.
 _MOST_OF_ONE_SUBJECT = 32
@@ -78,7 +78,7 @@ class Events:
     """Keeps the events until the probe has started, and in a worker until its batch is sent."""
 
     def __init__(self) -> None:
-        self.is_on = not os.environ.get("TWINRUN_ONLY_TIMES")
+        self.is_on = not setting("ONLY_TIMES")
         self.is_muted = False
         self.worker = 0  # A loader's workers are counted from 1.
         self.on_renewal: list[Callable[[], None]] = []
@@ -108,7 +108,7 @@ class Events:
             send(event)
 
     def become_worker(self, number: int) -> None:
-        self.is_on = not os.environ.get("TWINRUN_ONLY_TIMES")
+        self.is_on = not setting("ONLY_TIMES")
         self.worker = number + 1
         self._send = self._waiting.append
         self.renew()

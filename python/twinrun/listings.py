@@ -9,7 +9,7 @@ from typing import Any
 
 from twinrun.events import Event, Kind, digest, events
 from twinrun.places import Place, here, hidden_frames, is_housekeeping
-from twinrun.trial_edits import is_tried_at
+from twinrun.variation import is_tried_at
 from twinrun.wrapping import hooks
 
 _HELPERS = ("os", "glob", "pathlib")
@@ -89,12 +89,22 @@ class _Listings:
         events.add(Event(Kind.LISTING, place, place, call, values, 0, *self._hashes[place]))  # type: ignore[arg-type]
 
 
+class _FunctionOfOs(partial[object]):
+    """Like the original, and unlike a function, this is not bound as a class's attribute."""
+
+    __name__: str
+
+    def __reduce__(self) -> str:  # type: ignore[override]
+        """Pickle then stores it by its name, as it does the original."""
+        return self.__name__
+
+
 def follow_listings() -> None:
     listings = _Listings()
     for name in ("listdir", "scandir"):
         original = getattr(os, name)
-        # Like the original, and unlike a function, this is not bound as a class's attribute.
-        wrapper = update_wrapper(partial(getattr(listings, name)), original)
+        wrapper = update_wrapper(_FunctionOfOs(getattr(listings, name)), original)
+        wrapper.__module__ = os.__name__
         setattr(os, name, wrapper)
         hooks.add(getattr(_Listings, name))
         if original in os.supports_fd:

@@ -31,6 +31,7 @@ from twinrun.native import NO_NAME, Native, Scope, addresses, words
 from twinrun.process import Process
 from twinrun.progress import Progress
 from twinrun.set_orders import note_set_orders
+from twinrun.settings import setting
 from twinrun.state import Found, State, parameters_of
 from twinrun.tensors import plain_parts, tensors_in
 from twinrun.turns import Turns
@@ -339,7 +340,7 @@ class Loop:
             self._native.begin_training()
             if self._steps > 0:
                 self._note(f"Training begins at step {self._steps}, after forward passes alone.")
-        elif not self._trains and str(self._steps + 1) == os.environ.get("TWINRUN_STEPS"):
+        elif not self._trains and str(self._steps + 1) == setting("STEPS"):
             self._note("These steps were forward passes; any later training was not reached.")
         if self._has_loss and not has_stepped:
             self._native.add_gradients(*words(self._state.parameters(None)))

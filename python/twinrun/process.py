@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 
 from twinrun.native import NO_RANK, Native
+from twinrun.settings import setting
 
 _TAKEN_RANK = "TWINRUN_TAKEN_RANK"
 _LIBRARIES = ("numpy", "torchvision", "timm", "transformers", "lightning", "pytorch_lightning")
@@ -42,9 +43,7 @@ class Process:
     def path_if_inherited(self, file: object) -> str | None:
         """For a path or an open file: the path, if it was written while this run's twin ran."""
         path = file if isinstance(file, (str, os.PathLike)) else getattr(file, "name", None)
-        began, ended = (
-            int(os.environ.get(f"TWINRUN_TWIN_{end}", "0")) for end in ("BEGAN", "ENDED")
-        )
+        began, ended = (int(setting(f"TWIN_{end}") or 0) for end in ("BEGAN", "ENDED"))
         if not isinstance(path, (str, os.PathLike)) or not ended or not Path(path).is_file():
             return None
         return str(path) if began <= Path(path).stat().st_mtime_ns <= ended else None

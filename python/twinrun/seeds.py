@@ -14,9 +14,8 @@ from typing import Any
 from twinrun.events import Event, Kind, events, plain_values
 from twinrun.generators import numpy_state, python_state
 from twinrun.imports import after_import
-from twinrun.other_runs import shifted
 from twinrun.places import Place, here, hidden_frames, is_housekeeping, module_of
-from twinrun.trial_edits import is_tried, is_tried_at
+from twinrun.variation import is_tried, is_tried_at, shifted
 from twinrun.wrapping import Function, wrap_method
 
 # Past so many draws in a step, only each generator's first one is looked at.

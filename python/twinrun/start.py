@@ -19,7 +19,7 @@ from twinrun.loop import Loop
 from twinrun.native import LineNamer, Native
 from twinrun.process import Process
 from twinrun.pytorch import BuildError, PyTorch
-from twinrun.trial_edits import is_tried
+from twinrun.variation import is_tried
 from twinrun.wrapping import hooks
 
 # The C++ probe calls it for as long as the process lives, so it must not be freed.

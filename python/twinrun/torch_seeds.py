@@ -9,10 +9,9 @@ import torch
 
 from twinrun.events import events
 from twinrun.internals import address_of_generator
-from twinrun.other_runs import shifted
 from twinrun.places import Place, here, hidden_frames, module_of
 from twinrun.seeds import note_seeding
-from twinrun.trial_edits import is_tried_at
+from twinrun.variation import is_tried_at, shifted
 from twinrun.wrapping import Function
 
 

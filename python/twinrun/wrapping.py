@@ -7,7 +7,9 @@ import gc
 import sys
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import wraps
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 Function = Callable[..., Any]
@@ -34,11 +36,24 @@ class _Hooks:
 hooks = _Hooks()
 
 
+def _take_the_name(wrapper: Function, owner: object, name: str) -> None:
+    """Pickle stores a function as its module and name, and checks that those lead back to it.
+
+    The original's lead to the original, as `torch.serialization.save` does for `torch.save`.
+    """
+    if isinstance(owner, type):
+        wrapper.__module__, wrapper.__qualname__ = owner.__module__, f"{owner.__qualname__}.{name}"
+    elif isinstance(owner, ModuleType):
+        wrapper.__module__, wrapper.__qualname__ = owner.__name__, name
+
+
 def wrap(owner: object, name: str, around: Function) -> None:
     """For PyTorch's functions. `around` gets the original, and then the call's arguments.
 
     The compiler traces the wrapper too. In a trace it does nothing, so it adds no graph break.
     """
+    import inspect  # PyTorch has imported it by now, and other Pythons of a run need not.
+
     original = getattr(owner, name)
     is_compiling = sys.modules["torch"].compiler.is_compiling
 
@@ -48,7 +63,12 @@ def wrap(owner: object, name: str, around: Function) -> None:
             return original(*arguments, **keywords)
         return around(original, *arguments, **keywords)
 
-    setattr(owner, name, wrapper)
+    _take_the_name(wrapper, owner, name)
+    with suppress(ValueError):  # A function in C may have no signature.
+        # `inspect.getfullargspec` does not look behind a wrapper.
+        wrapper.__signature__ = inspect.signature(original)  # type: ignore[attr-defined]
+    is_static = isinstance(inspect.getattr_static(owner, name), staticmethod)
+    setattr(owner, name, staticmethod(wrapper) if is_static else wrapper)
     hooks.add(wrapper)
 
 
@@ -56,6 +76,7 @@ def wrap_method(kind: type, name: str, make_wrapper: Callable[[Function], Functi
     """Also works for a class that is written in C, and so refuses `setattr`."""
     original = getattr(kind, name)
     wrapper = wraps(original)(make_wrapper(original))
+    _take_the_name(wrapper, kind, name)
     gc.get_referents(vars(kind))[0][name] = wrapper
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
     hooks.add(wrapper)

@@ -11,18 +11,18 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-/// Shell scripts stand in for probed programs. Run A has schedule seed 0 and run B has 1, and
-/// `play` delivers the journal that the test prepared under that number.
+/// Shell scripts stand in for probed programs. `play` delivers the journal that the test prepared
+/// under the run's letter.
 class Launch : public testing::Test {
 protected:
     void prepare(const FakeRun& a, const FakeRun& b, bool complete = true) const {
-        a.write_journal(prepared / "0", complete);
-        b.write_journal(prepared / "1", complete);
+        a.write_journal(prepared / "A", complete);
+        b.write_journal(prepared / "B", complete);
     }
 
     Outcome run(const std::string& script) {
-        const std::string play =
-            R"(play() { cat "$0/$TWINRUN_SCHEDULE_SEED" >"$TWINRUN_JOURNAL"; }; )";
+        const std::string play = R"(play() { cat "$0/$run" >"$TWINRUN_JOURNAL"; }; )"
+                                 R"(run=$(basename "$TWINRUN_JOURNAL" .journal); )";
         const RunRequest each{{"/bin/sh", "-c", play + script, prepared.path()}};
         return record({.runs = {each, each}, .schedule_seed = 0, .output = output}, observer);
     }
@@ -80,7 +80,7 @@ TEST_F(Launch, StopBeforeTheFirstStepSavesNothing) {
 TEST_F(Launch, ACrashIsNeverIdenticalAndEndsItsTwin) {
     prepare(trained(2), trained(2), false);
     const Outcome outcome = run(R"(play
-        if [ "$TWINRUN_SCHEDULE_SEED" = 0 ]; then touch "$0/ready"; sleep 600; fi
+        if [ "$run" = A ]; then touch "$0/ready"; sleep 600; fi
         until [ -e "$0/ready" ]; do sleep 0.01; done
         echo out of luck; kill -KILL $$)");
     EXPECT_EQ(present(outcome.results.report).verdict, Verdict::inconclusive);
@@ -124,7 +124,7 @@ TEST_F(Launch, WhatCannotBeSavedIsKeptAndCanBeRecovered) {
 TEST_F(Launch, ComparingNeedsExactlyTwoDistinctRuns) {
     prepare(trained(1), trained(1));
     run("play");
-    const auto one = prepared / "0";
+    const auto one = prepared / "A";
     EXPECT_THAT([&] { compare_files({.files = {one}}, {}); }, fails_with("holds one run"));
     EXPECT_THAT([&] { compare_files({.files = {one, output}}, {}); },
                 fails_with("s.h5 holds two runs"));
@@ -134,7 +134,7 @@ TEST_F(Launch, ComparingNeedsExactlyTwoDistinctRuns) {
 
 TEST_F(Launch, ComparingReplacesNoRecordingAndNoWholeSessionWithAPart) {
     prepare(trained(1), trained(1), false);
-    const std::vector journals{prepared / "0", prepared / "1"};
+    const std::vector journals{prepared / "A", prepared / "B"};
     EXPECT_THAT([&] { compare_files({.files = journals, .output = journals[0]}, {}); },
                 fails_with("would replace"));
     write_file(output, "earlier");

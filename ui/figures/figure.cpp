@@ -5,6 +5,7 @@
 #include <QSvgGenerator>
 
 #include "core/store/export_file.h"
+#include "core/store/own_files.h"
 #include "ui/figures/pages.h"
 #include "ui/qt_text.h"
 
@@ -45,6 +46,7 @@ QByteArray render_file(const Drawing& draw, QSize size, ExportFormat format, con
         const int dots_per_metre = qRound(png_scale * dots_per_inch / 0.0254);
         image.setDotsPerMeterX(dots_per_metre);
         image.setDotsPerMeterY(dots_per_metre);
+        image.setText("Software", picture_software);
         image.save(&buffer, "PNG");
     } else if (format == ExportFormat::svg) {
         QSvgGenerator svg;

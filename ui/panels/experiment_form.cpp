@@ -72,7 +72,7 @@ Setup ExperimentForm::setup() const {
         plan.options[name] = value();
     }
     return {experiment_, [plan, kernels = kernels_->plans(), stored = tensors(), level = level(),
-                          count = copies()] {
+                          count = copies()](const SecretValues& /*secrets*/) {
                 RecordRequest request = experiment_request(plan, kernels, count);
                 request.tensors = stored;
                 request.levels.level = level;

@@ -4,7 +4,7 @@
 #include <QFormLayout>
 #include <functional>
 
-#include "core/workflows/record_request.h"
+#include "core/trials/record_request.h"
 #include "ui/qt_text.h"
 
 class QSpinBox;
@@ -14,7 +14,8 @@ namespace twinrun::ui {
 struct Setup {
     std::string subject;  ///< The start of the session's file name.
     /// Builds the request, except for its output. It may throw or read the disk, so jobs call it.
-    std::function<RecordRequest()> request;
+    /// It gets what the user has given for the masks in `foreign_commands`.
+    std::function<RecordRequest(const SecretValues&)> request;
     /// If it was filled in from someone's session: what would run, for the user to agree to.
     QString foreign_commands;
     QString folder;

@@ -36,6 +36,14 @@ QString command_text(std::vector<std::string> words, const Environment& variable
     return (variables.empty() ? "" : "env ") + to_qt(quote_command(words));
 }
 
+/// A word with a mask stands in single quotes in a command's text, which goes to the shell.
+SecretValues for_single_quotes(SecretValues secrets) {
+    for (auto& [mask, value] : secrets) {
+        value = join(split(value, '\''), R"('\'')");
+    }
+    return secrets;
+}
+
 }  // namespace
 
 ScriptForm::ScriptForm()
@@ -44,7 +52,8 @@ ScriptForm::ScriptForm()
       command_b_(new QLineEdit),
       allows_rounding_(new QCheckBox(tr("Allow rounding"))),
       folder_(new QLineEdit(QDir::currentPath())),
-      parallel_(new QCheckBox(tr("Side by side"))) {
+      parallel_(new QCheckBox(tr("Side by side"))),
+      in_place_(new QCheckBox(tr("Write the real files"))) {
     command_->setObjectName("command");
     command_->setPlaceholderText("python train.py");
     command_->setToolTip(
@@ -93,8 +102,13 @@ ScriptForm::ScriptForm()
     steps_->setSpecialValueText(tr("all"));
     steps_->setToolTip(tr("Ends each run after so many."));
     parallel_->setObjectName("parallel");
-    parallel_->setToolTip(tr("Only if the two runs can share memory, ports and output folders."));
+    parallel_->setToolTip(tr("Only if the two runs can share memory and ports."));
     rows().addRow(parallel_);
+    in_place_->setObjectName("in_place");
+    in_place_->setToolTip(
+        tr("Otherwise your files stay as they are, and what the two runs write is kept beside the "
+           "session."));
+    rows().addRow(in_place_);
     add_recording_rows();
 }
 
@@ -135,7 +149,8 @@ void ScriptForm::load(const Results& results) {
 }
 
 void ScriptForm::follow_run(const Results& results) {
-    is_foreign_ = false;
+    // Secrets that were asked for are not kept, so the next run has to ask again.
+    is_foreign_ = !masks_in((command_->text() + command_b_->text()).toStdString()).empty();
     offer_switches(results);
 }
 
@@ -156,24 +171,28 @@ Setup ScriptForm::setup() const {
     const QString command = command_->text().trimmed();
     const QString name = script.match(command).captured(1);
     const QStringList commands{command_->text(), command_b_->text()};
-    return {
-        name.isEmpty() ? "script" : name.toStdString(),
-        [a = command_words(command), b = command_words(command_b_->text().trimmed()),
-         folder = to_path(folder_->text()), kernels = kernels_->plans(), steps = steps_->value(),
-         copies = copies(), tensors = tensors(), level = level(),
-         takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked()] {
-            const auto run_of = [&](std::size_t run, const std::vector<std::string>& words) {
-                return command_runs(words, folder, {kernels[run]}).front();
-            };
-            RecordRequest request =
-                script_request({run_of(0, a), run_of(1, b.empty() ? a : b)}, steps, copies);
-            request.tensors = tensors;
-            request.levels.level = allows_rounding ? Level::ops : level;
-            request.takes_turns = takes_turns;
-            request.allows_rounding = allows_rounding;
-            return request;
-        },
-        is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};
+    return {name.isEmpty() ? "script" : name.toStdString(),
+            [a = command_words(command), b = command_words(command_b_->text().trimmed()),
+             folder = to_path(folder_->text()), kernels = kernels_->plans(),
+             steps = steps_->value(), copies = copies(), tensors = tensors(), level = level(),
+             takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked(),
+             is_in_place = in_place_->isChecked()](const SecretValues& secrets) {
+                const auto run_of = [&](std::size_t run, const std::vector<std::string>& words) {
+                    return command_runs(unmask(words, for_single_quotes(secrets)), folder,
+                                        {kernels[run]})
+                        .front();
+                };
+                RecordRequest request =
+                    script_request({run_of(0, a), run_of(1, b.empty() ? a : b)}, steps, copies);
+                request.tensors = tensors;
+                request.levels.level = allows_rounding ? Level::ops : level;
+                request.takes_turns = takes_turns;
+                request.allows_rounding = allows_rounding;
+                request.is_in_place = is_in_place;
+                request.b_sees_what_a_wrote = !b.empty();
+                return request;
+            },
+            is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};
 }
 
 }  // namespace twinrun::ui

@@ -39,6 +39,7 @@ private:
     bool is_foreign_ = false;
     QSpinBox* steps_ = nullptr;
     QCheckBox* parallel_;
+    QCheckBox* in_place_;
 };
 
 }  // namespace twinrun::ui

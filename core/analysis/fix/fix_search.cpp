@@ -73,15 +73,16 @@ std::size_t try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
             return earlier.remedy == remedy && (earlier.worked || (counts_failures && has_failed));
         });
     };
-    for (Trial trial : trials_for(first, runs)) {
-        if (std::ranges::all_of(trial, [&](const Remedy& each) { return was_tried(each, true); })) {
+    for (Remedies option : remedies_for(first, runs)) {
+        if (std::ranges::all_of(option,
+                                [&](const Remedy& each) { return was_tried(each, true); })) {
             continue;
         }
-        std::erase_if(trial, [&](const Remedy& each) { return was_tried(each, false); });
-        for (const Remedy& remedy : trial) {
+        std::erase_if(option, [&](const Remedy& each) { return was_tried(each, false); });
+        for (const Remedy& remedy : option) {
             fix.attempts.push_back({first, remedy});
         }
-        return trial.size();
+        return option.size();
     }
     return 0;
 }

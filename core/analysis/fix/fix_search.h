@@ -50,7 +50,7 @@ struct Fix {
 bool is_same_origin(const Origin& earlier, const Origin& now);
 
 /// Answers a pair of runs that has diverged, with these origins: withdraws the remedies whose
-/// origin is still there, and adds the next trial for the first origin. Returns how many remedies
+/// origin is still there, and adds the next option for the first origin. Returns how many remedies
 /// that has, which is 0 if none is left to try.
 std::size_t try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
                             const std::vector<RunOverview>& runs);

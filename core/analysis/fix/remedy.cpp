@@ -29,8 +29,8 @@ std::string lesser_of(const SettingDifference& variable) {
 }
 
 /// First gives both runs what one of them has, and then what any x86 CPU can do.
-std::vector<Trial> trials_for_two_machines(const RunInfo& a, const RunInfo& b) {
-    Trial alike;
+std::vector<Remedies> remedies_for_two_machines(const RunInfo& a, const RunInfo& b) {
+    Remedies alike;
     for (const SettingDifference& setting : pair_settings(a, b)) {
         // Of the settings, only variables have capitals.
         if (setting.a != setting.b && setting.picks_kernels &&
@@ -74,20 +74,20 @@ std::string Remedy::text() const {
     return op.empty() ? join(words, " ") : op + "=" + name_of(KernelMode::deterministic);
 }
 
-std::vector<Trial> trials_for(const Origin& origin, const std::vector<RunOverview>& runs) {
+std::vector<Remedies> remedies_for(const Origin& origin, const std::vector<RunOverview>& runs) {
     const auto in_any_run = [&](const auto& holds) {
         return std::ranges::any_of(runs, holds,
                                    [](const RunOverview& run) { return RunSetup(run.info); });
     };
-    std::vector<Trial> trials;
+    std::vector<Remedies> options;
     if (!origin.kernel_switch.empty()) {
-        trials.push_back({{.op = origin.kernel_switch}});
+        options.push_back({{.op = origin.kernel_switch}});
     }
     if (origin.cause == Cause::environment && !origin.evidence.settings.empty()) {
-        std::ranges::move(trials_for_two_machines(runs.front().info, runs.back().info),
-                          std::back_inserter(trials));
+        std::ranges::move(remedies_for_two_machines(runs.front().info, runs.back().info),
+                          std::back_inserter(options));
     } else if (origin.op == pseudo_ops::compiled && is_in_a_kernel(origin)) {
-        trials.push_back({{.edit = Edit{EditKind::deterministic_flag}}});
+        options.push_back({{.edit = Edit{EditKind::deterministic_flag}}});
     }
     // A seed would only hide a fault that comes before it, such as dropout in evaluation.
     for (const Lead& lead : origin.leads) {
@@ -95,23 +95,21 @@ std::vector<Trial> trials_for(const Origin& origin, const std::vector<RunOvervie
         if (!edit) {
             break;
         }
-        trials.push_back({{.edit = edit}});
+        options.push_back({{.edit = edit}});
     }
     // A program may set the variable for itself, which has no effect.
     if (std::ranges::count(origin.leads, Reason::set_order, &Lead::reason) > 0 ||
         (!is_in_a_kernel(origin) && in_any_run(&RunSetup::has_random_string_hashes))) {
-        trials.push_back({{.variables = {{"PYTHONHASHSEED", "0"}}}});
+        options.push_back({{.variables = {{"PYTHONHASHSEED", "0"}}}});
     }
     if (in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {
-        trials.push_back({with_threads(1)});
+        options.push_back({with_threads(1)});
     }
-    return trials;
+    return options;
 }
 
-Environment environment_for(const std::vector<Edit>& edits) {
-    const auto lines =
-        collect(edits, [](const Edit& edit) { return name_of(edit.kind) + " " + edit.subject; });
-    return lines.empty() ? Environment() : Environment{{"TWINRUN_EDITS", join(lines, "\n")}};
+std::string line_for_probe(const Edit& edit) {
+    return name_of(edit.kind) + " " + edit.subject;
 }
 
 }  // namespace twinrun

@@ -6,7 +6,7 @@
 
 namespace twinrun {
 
-// python/twinrun/trial_edits.py knows these by name.
+// python/twinrun/variation.py knows these by name.
 TWINRUN_ENUM(EditKind, seed_global, seed, sort, deterministic_flag);
 
 /// A change to the program's code. The probe can make a run behave as if it had been made.
@@ -29,12 +29,12 @@ struct Remedy {
 };
 
 /// Remedies that are tried at once, since one op's result may depend on all of them.
-using Trial = std::vector<Remedy>;
+using Remedies = std::vector<Remedy>;
 
-/// The trial that is most likely to work comes first.
-std::vector<Trial> trials_for(const Origin& origin, const std::vector<RunOverview>& runs);
+/// What can be tried for that origin. The option that is most likely to work comes first.
+std::vector<Remedies> remedies_for(const Origin& origin, const std::vector<RunOverview>& runs);
 
-/// The variables that make the probe try these edits.
-Environment environment_for(const std::vector<Edit>& edits);
+/// As python/twinrun/variation.py looks it up.
+std::string line_for_probe(const Edit& edit);
 
 }  // namespace twinrun

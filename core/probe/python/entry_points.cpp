@@ -14,7 +14,7 @@ namespace {
 using Word = std::uint64_t;
 
 struct Process {
-    ScriptRecording recording{ProbeSettings::from(current_environment())};
+    ScriptRecording recording{ProbeSettings::of_this_process()};
     std::vector<Symbol> names{Symbol()};
 };
 

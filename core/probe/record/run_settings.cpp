@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/base/version.h"
+#include "core/plan/run_setup.h"
 #include "core/probe/record/gpu_settings.h"
 
 namespace twinrun::probe {
@@ -83,8 +84,8 @@ RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::De
     info.planned_steps = std::max(info.planned_steps, settings.steps);
     info.settings.push_back(
         {"kernels", KernelPlan{KernelMode::stock}.with(settings.kernels).text()});
-    if (settings.control_seed != 0) {
-        info.settings.push_back({"control run", "twinrun moved each result by an ULP", true});
+    if (!settings.trial.empty()) {
+        info.settings.push_back({RunSetup::trial_name, settings.trial});
     }
     for (const auto& more :
          {machine_settings(device), numerics_variables(current_environment(), device)}) {

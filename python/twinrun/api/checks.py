@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,6 +25,12 @@ def _session_path(folder: PathLike, what_is_run: object) -> Path:
     return Path(folder, f"{name[:_LONGEST_NAME]}-{checksum:08x}.h5").absolute()
 
 
+def _remove_files_of(session: Path) -> None:
+    """What the runs wrote, also if they were interrupted."""
+    for folder in session.parent.glob(f"{session.stem}*.files"):
+        shutil.rmtree(folder)
+
+
 def _check(
     commands: tuple[Command, Command | None],
     keep_in: PathLike,
@@ -34,10 +41,15 @@ def _check(
     __tracebackhide__ = True
     session = _session_path(keep_in, commands)
     session.parent.mkdir(parents=True, exist_ok=True)
+    # CI uploads that folder, and training data can be read back from tensors and checkpoints.
+    options = {"tensors": "none", **options}
     try:
         report = run(commands[0], commands[1], output=session, cwd=cwd, env=env, **options)
     except TwinrunError as error:
         raise AssertionError(str(error)) from None
+    finally:
+        if options["tensors"] == "none":
+            _remove_files_of(session)
     if not report:
         raise AssertionError(f"{_why_it_fails(report)}\nThe session is {report.session}.")
     if isinstance(steps := options.get("steps"), int) and report["steps_compared"] < steps:
@@ -46,6 +58,7 @@ def _check(
             f"checked.\nThe session is {report.session}."
         )
     report.session.unlink()
+    _remove_files_of(session)
 
 
 def _why_it_fails(report: Report) -> str:

@@ -1,7 +1,7 @@
 """The commands of twinrun as functions.
 
 Each further keyword is the option of that name: `steps=20` is `--steps 20`. Without `output`, the
-session is kept in a temporary folder until Python exits.
+session and the runs' files are kept in a temporary folder until Python exits.
 """
 
 from __future__ import annotations

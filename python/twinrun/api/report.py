@@ -70,6 +70,12 @@ class Report:
     def session(self) -> Path:
         return Path(self.data["session"])
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """Under `a` and `b`, the folder with what that run wrote in its own folder, if anything."""
+        kept = (each for each in self.data["files"] if not each["elsewhere"])
+        return {each["run"].lower(): Path(each["folder"]) for each in kept}
+
     @cached_property
     def text(self) -> str:
         """The diagnosis, as `twinrun report` prints it."""

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/process/run_request.h"
+#include "core/secrets/secrets.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -17,27 +18,26 @@ struct RecordRequest {
     LevelSettings levels;
     std::optional<std::int64_t> stop_after;  ///< Steps after the runs part.
 
-    // For a second pair.
-    std::optional<std::uint64_t> schedule_seed_b;
-    std::array<std::optional<OpAddress>, 2> kept_ops;
-    bool keeps_files = false;
+    bool is_in_place = false;  ///< The user's own runs write the real files. Trials never do.
+    /// Run B starts from the files as run A left them, as a resume needs, if they take turns.
+    bool b_sees_what_a_wrote = false;
 
-    // The follow-up runs, which are made once both twins have completed.
+    // The trials, which are made once both twins have completed.
     bool allows_rounding = false;
     bool zooms = true;  ///< Both are run again, for the ops and the values where they part.
     bool explains = false;
     std::int64_t copies = 2;  ///< Counts the twins too. The others are set up like run A.
-    /// A run that is meant to differ, for scale: a recording, or else one to make.
+    /// A recording that is meant to differ, for scale. Without one, more than two copies bring a
+    /// run with another seed.
     std::filesystem::path reference;
-    std::optional<RunRequest> other_seed;
 };
 
-/// The twins of a built-in experiment, with another seed for scale if there are more copies.
+/// The twins of a built-in experiment.
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies);
 
-/// The same for the user's own commands, which take turns. The other seed comes of changing every
-/// seed that run A's program sets.
+/// The same for the user's own commands, which take turns. If the commands differ, run B sees what
+/// run A wrote.
 RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps, std::int64_t copies);
 
 /// Whether they are recordings of one known command.
@@ -45,7 +45,8 @@ bool can_run_again(const std::vector<RunOverview>& runs);
 
 /// Runs a session's program again, as far as the session says how; the environment is this
 /// process's. A session may come from anyone: let the user see a command of their own before it
-/// runs. Throws if it cannot be run here.
-RecordRequest request_from(const std::vector<RunOverview>& runs, std::int64_t copies = 2);
+/// runs. `secrets` has what was masked in that command. Throws if it cannot be run here.
+RecordRequest request_from(const std::vector<RunOverview>& runs, const SecretValues& secrets,
+                           std::int64_t copies = 2);
 
 }  // namespace twinrun

@@ -1,0 +1,138 @@
+#include "core/private_files/call_server.h"
+
+#include <list>
+#include <utility>
+
+#include "core/private_files/view/changes.h"
+#include "core/private_files/view/redirect.h"
+
+namespace twinrun {
+namespace {
+
+using namespace files;
+
+/// The most that an attribute's value or one batch of a listing takes.
+constexpr std::size_t largest_buffer = 65536;
+
+/// A caller's system call, with this process's copies of all that it points to.
+class CopiedCall {
+public:
+    CopiedCall(const Caller& caller, const FileCall& kind, const SystemCall& given)
+        : call(given), caller_(&caller), kind_(&kind) {
+        for (const int text : {kind.file.path, kind.destination.path, kind.text}) {
+            copy_text(text);
+        }
+        copy_buffer();
+        if (kind.mode != no_argument && !kind.only_reads(call)) {
+            call.arguments[kind.mode] &= ~static_cast<long>(caller.creation_mask());
+        }
+    }
+
+    /// Call this with the result. Returns the one for the caller.
+    [[nodiscard]] long copy_back(long result) const {
+        if (result < 0 || buffer_address_ == 0 || !kind_->only_reads(call)) {
+            return result;
+        }
+        const std::size_t size = kind_->buffer.size > 0 ? kind_->buffer.size : result;
+        return caller_->write(buffer_address_,
+                              std::span(buffer_).first(std::min(size, buffer_.size())))
+                   ? result
+                   : -EFAULT;
+    }
+
+    SystemCall call;
+    bool is_whole = true;
+
+private:
+    void copy_text(int argument) {
+        if (argument != no_argument && call.arguments[argument] != 0) {
+            const auto text = caller_->read_text(call.arguments[argument]);
+            is_whole &= text.has_value();
+            call.arguments[argument] = to_argument(texts_.emplace_back(text.value_or("")).c_str());
+        }
+    }
+
+    void copy_buffer() {
+        const auto [pointer, size, size_argument] = kind_->buffer;
+        if (pointer == no_argument || call.arguments[pointer] == 0) {
+            return;
+        }
+        buffer_.resize(size);
+        if (size_argument != no_argument) {
+            buffer_.resize(std::min<std::size_t>(call.arguments[size_argument], largest_buffer));
+            call.arguments[size_argument] = std::ssize(buffer_);
+        }
+        buffer_address_ = std::exchange(call.arguments[pointer], to_argument(buffer_.data()));
+        is_whole &= kind_->only_reads(call) || caller_->read(buffer_address_, buffer_);
+    }
+
+    const Caller* caller_;
+    const FileCall* kind_;
+    std::list<std::string> texts_;
+    std::vector<char> buffer_;
+    long buffer_address_ = 0;
+};
+
+}  // namespace
+
+CallServer::Answer CallServer::serve(const Caller& caller, const SystemCall& given) {
+    if (given.number == SYS_getdents64) {
+        return {list(caller, given)};
+    }
+    const SystemCall original = without_creat(given);
+    const FileCall& kind = *find_file_call(original.number);
+    const View view = files_->view_of(caller.thread());
+    CopiedCall copy(caller, kind, original);
+    if (!copy.is_whole) {
+        // A program such as ssh-agent hides its memory, and with it the path.
+        return kind.only_reads(original) ? Answer() : Answer{refuse(view, "a file", -EACCES)};
+    }
+    if (kind.action != Action::open) {
+        const auto result = redirect(view, kind, copy.call);
+        return {result ? std::optional(copy.copy_back(*result)) : std::nullopt};
+    }
+
+    if (!listings_.empty()) {
+        forget_listings(caller, view.find(folder_in(copy.call, kind.file),
+                                          path_in(copy.call, kind.file), Link::follow));
+    }
+    // The kernel hands no descriptor with O_PATH to another process. One for reading does as well.
+    const int flags = kind.flags_in(original);
+    copy.call.arguments[kind.flags] =
+        ((flags & O_PATH) != 0 ? flags & (O_DIRECTORY | O_NOFOLLOW) : flags) | O_CLOEXEC | O_NOCTTY;
+    const auto result = redirect(view, kind, copy.call);
+    return {result, result >= 0 ? std::optional(flags & O_CLOEXEC) : std::nullopt};
+}
+
+std::optional<long> CallServer::list(const Caller& caller, const SystemCall& call) {
+    const View view = files_->view_of(caller.thread());
+    const Entry folder = view.find(call.integer(0), "", Link::keep);
+    if (!folder.is_merged()) {
+        return std::nullopt;
+    }
+    const auto listing =
+        listings_
+            .try_emplace({caller.process(), std::string(folder.path.text()), call.integer(0)}, view,
+                         folder)
+            .first;
+    std::vector<char> records(
+        std::min<std::size_t>(static_cast<unsigned>(call.integer(2)), largest_buffer));
+    records.resize(listing->second.take(records));
+    if (records.empty()) {
+        const long error = listing->second.next() != nullptr ? -EINVAL : listing->second.error();
+        listings_.erase(listing);
+        return error;
+    }
+    return caller.write(call.arguments[1], records) ? std::ssize(records) : -EFAULT;
+}
+
+/// Closing a folder is not seen here. Opening it again is, and its listing must then start anew.
+void CallServer::forget_listings(const Caller& caller, const Entry& folder) {
+    const pid_t process = folder.is_merged() ? caller.process() : 0;
+    std::erase_if(listings_, [&](const auto& listing) {
+        return std::get<0>(listing.first) == process &&
+               std::get<1>(listing.first) == folder.path.text();
+    });
+}
+
+}  // namespace twinrun

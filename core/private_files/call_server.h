@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "core/private_files/caller.h"
+#include "core/private_files/private_files.h"
+#include "core/private_files/view/listing.h"
+
+namespace twinrun {
+
+/// Makes another process's system calls on its behalf, in that process's view of the files.
+class CallServer {
+public:
+    struct Answer {
+        std::optional<long> result;  ///< Empty if the kernel can take the call as it is.
+        /// The result is a descriptor of this process, which the caller is to get with these flags.
+        std::optional<int> descriptor_flags;
+    };
+
+    explicit CallServer(const PrivateFiles& files) : files_(&files) {}
+
+    /// The call's pointers are the caller's.
+    Answer serve(const Caller& caller, const files::SystemCall& given);
+
+private:
+    /// A process, the path of a merged folder, and its descriptor for that.
+    using OpenFolder = std::tuple<pid_t, std::string, int>;
+
+    std::optional<long> list(const Caller& caller, const files::SystemCall& call);
+    void forget_listings(const Caller& caller, const files::Entry& folder);
+
+    const PrivateFiles* files_;
+    std::map<OpenFolder, files::Listing>
+        listings_;  ///< Those that have not been read to their end.
+};
+
+}  // namespace twinrun

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/base/file.h"
+#include "core/base/scope.h"
+#include "core/plan/probe_settings.h"
+#include "core/private_files/view/view.h"
+
+namespace twinrun {
+
+/// The launcher's side of one run's private files: the layer that takes all of the run's writes.
+/// The layer's folder stays when this goes, for whoever owns the workspace to keep or remove.
+class PrivateFiles : Immovable {
+public:
+    struct Plan {
+        std::filesystem::path layer;  ///< A new folder inside the workspace.
+        std::filesystem::path
+            workspace;                  ///< It is hidden from listings, and writes to it are real.
+        std::filesystem::path library;  ///< The one to preload.
+        std::vector<std::string> places;     ///< As `places_for` gives them.
+        const PrivateFiles* twin = nullptr;  ///< Set if the run sees what that one has written.
+    };
+
+    explicit PrivateFiles(const Plan& plan);
+
+    /// Makes a program with these variables load the library, after any others that it preloads.
+    void add_variables(Environment& variables) const;
+
+    /// For a process of the run, or with 0 for this one.
+    [[nodiscard]] files::View view_of(pid_t process) const;
+
+    /// Call this now and then while the run goes on. If a process that cannot reach the shared
+    /// names has joined the run, the others stop relying on those.
+    void look_for_outsiders() const;
+
+private:
+    struct Unmap {
+        void operator()(files::ChangedNames* names) const;
+    };
+
+    [[nodiscard]] std::string settings_text(const Plan& plan) const;
+
+    File library_;
+    File names_file_;
+    std::unique_ptr<files::ChangedNames, Unmap> names_;
+    std::string words_;
+    files::ViewSettings settings_;
+};
+
+/// Where a layer has the file that its run wrote as that absolute path.
+std::filesystem::path written_in(const std::filesystem::path& layer,
+                                 const std::filesystem::path& path);
+
+}  // namespace twinrun

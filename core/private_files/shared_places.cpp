@@ -1,0 +1,121 @@
+#include "core/private_files/shared_places.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "core/plan/probe_settings.h"
+#include "core/private_files/view/view_settings.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+using files::ViewSettings;
+
+/// The variables that a run gets: this process's, and those that its command sets with `env`.
+Environment variables_of(const std::vector<std::string>& command) {
+    Environment variables = current_environment();
+    for (std::size_t word = 1; command.front() == "env" && word < command.size(); ++word) {
+        const std::size_t equals = command[word].find('=');
+        if (equals == std::string::npos) {
+            break;
+        }
+        variables[command[word].substr(0, equals)] = command[word].substr(equals + 1);
+    }
+    return variables;
+}
+
+/// As Python's `getpass.getuser` finds it, after which Inductor names its cache.
+std::string user_name(Environment& variables) {
+    for (const char* const name : {"LOGNAME", "USER", "LNAME", "USERNAME"}) {
+        if (!variables[name].empty()) {
+            return variables[name];
+        }
+    }
+    const passwd* const user = getpwuid(getuid());  // NOLINT(concurrency-mt-unsafe)
+    return user != nullptr ? user->pw_name : "uid_" + std::to_string(getuid());
+}
+
+class Places {
+public:
+    Places(const std::vector<std::string>& command, fs::path folder)
+        : variables_(variables_of(command)),
+          folder_(std::move(folder)),
+          home_(chosen("HOME", "/nonexistent")),
+          temporary_(chosen("TMPDIR", "/tmp")),
+          cache_(chosen("XDG_CACHE_HOME", home_ / ".cache")) {
+        // A project may well lie inside a cache, and so may an output folder that is named.
+        add(ViewSettings::private_mark, folder_);
+        for (const std::string& word : command) {
+            const std::string value = word.substr(word.find('=') + 1);
+            if (value.starts_with('/') && (word.starts_with('-') || word == value)) {
+                add(ViewSettings::private_mark, value);
+            }
+        }
+        for (const char* const system : {"/dev", "/proc", "/sys"}) {
+            add(ViewSettings::shared_mark, system);
+        }
+        add(ViewSettings::shared_mark, cache_ / "twinrun/probes");
+    }
+
+    void add_caches() {
+        const fs::path hugging_face = chosen("HF_HOME", cache_ / "huggingface");
+        for (const fs::path& cache :
+             {cache_, home_ / ".cache", chosen("HF_HUB_CACHE", hugging_face / "hub"),
+              chosen("HF_DATASETS_CACHE", hugging_face / "datasets"), hugging_face / "xet",
+              hugging_face / "modules", chosen("TORCH_HOME", cache_ / "torch") / "hub",
+              chosen("TORCH_EXTENSIONS_DIR", cache_ / "torch_extensions"),
+              chosen("TRITON_CACHE_DIR", chosen("TRITON_HOME", home_) / ".triton"),
+              chosen("TORCHINDUCTOR_CACHE_DIR",
+                     temporary_ / ("torchinductor_" + user_name(variables_))),
+              chosen("CUDA_CACHE_PATH", home_ / ".nv")}) {
+            // A variable such as TRITON_CACHE_DIR=/tmp must not expose all that is there.
+            const auto is_in_cache = [&](const fs::path& other) {
+                return files::is_inside(resolved(other), resolved(cache));
+            };
+            if (std::ranges::none_of(std::array{folder_, home_, temporary_}, is_in_cache)) {
+                add(ViewSettings::shared_mark, cache);
+            }
+        }
+    }
+
+    std::vector<std::string> marked;
+
+private:
+    fs::path chosen(const char* variable, const fs::path& by_default) {
+        return variables_[variable].empty() ? by_default : fs::path(variables_[variable]);
+    }
+
+    /// Without links, and without a slash at its end.
+    [[nodiscard]] std::string resolved(const fs::path& path) const {
+        std::error_code ignored;
+        std::string text = fs::weakly_canonical(folder_ / path, ignored);
+        text.erase(text.find_last_not_of('/') + 1);
+        return text;
+    }
+
+    void add(char mark, const fs::path& path) {
+        if (const std::string place = resolved(path); !place.empty()) {
+            marked.push_back(mark + place);
+        }
+    }
+
+    Environment variables_;
+    fs::path folder_;
+    fs::path home_;
+    fs::path temporary_;
+    fs::path cache_;
+};
+
+}  // namespace
+
+std::vector<std::string> places_for(const std::vector<std::string>& command, const fs::path& folder,
+                                    Caches caches) {
+    Places places(command, folder);
+    if (caches == Caches::shared) {
+        places.add_caches();
+    }
+    return std::move(places.marked);
+}
+
+}  // namespace twinrun

@@ -1,0 +1,191 @@
+#include "core/private_files/view/changes.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "core/private_files/view/file_copy.h"
+#include "core/private_files/view/listing.h"
+#include "core/private_files/view/system_call.h"
+
+namespace twinrun::files {
+namespace {
+
+void note_name(const View& view, std::string_view path) {
+    if (view.names() != nullptr) {
+        view.names()->add(name_in(path));
+    }
+}
+
+/// Call this once the entry has been removed or replaced.
+void note_rerouting(const View& view, const Entry& entry) {
+    if (view.names() != nullptr && entry.layers[real_layer] && entry.type != S_IFREG) {
+        ++view.names()->rerouted_folders;
+    }
+}
+
+/// Copies one entry, whose parent the run's own layer has.
+long copy_alone(const View& view, std::string_view path, const Found& found, Copy copy) {
+    note_name(view, path);
+    const long error =
+        copy_file(view.place_in(found.top(), path), view.place_in(own_layer, path),
+                  Path{view.settings().own_layer, copying_folder}, copy == Copy::whole);
+    return error < 0 ? refuse(view, path, error) : 0;
+}
+
+long copy_folders_above(const View& view, const Entry& entry) {
+    const std::string_view path = entry.path.text();
+    Found folder = view.root();
+    for (std::size_t end = path.find('/', 1);
+         !entry.parents_layers[own_layer] && end != std::string_view::npos;
+         end = path.find('/', end + 1)) {
+        folder = view.look_at(path.substr(0, end), folder.layers);
+        if (!folder.layers[own_layer]) {
+            if (const long error =
+                    copy_alone(view, path.substr(0, end), folder, Copy::without_contents)) {
+                return error;
+            }
+        }
+    }
+    return 0;
+}
+
+bool is_empty(const View& view, const Entry& folder) {
+    for (Listing listing(view, folder); const dirent64* const record = listing.next();) {
+        if (!is_dot_or_dots(record->d_name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// Whether an entry can be removed, or replaced, by a call that expects a folder or expects none.
+long check_removal(const View& view, const Entry& entry, bool as_folder) {
+    if (entry.is_folder() != as_folder) {
+        return as_folder ? -ENOTDIR : -EISDIR;
+    }
+    return as_folder && !is_empty(view, entry) ? -ENOTEMPTY : 0;
+}
+
+long check_renaming(const View& view, const Entry& from, const Entry& to, unsigned flags) {
+    const bool swaps = (flags & RENAME_EXCHANGE) != 0;
+    if ((!from.is_shared && !from.exists()) || (swaps && !to.is_shared && !to.exists())) {
+        return -ENOENT;
+    }
+    if (to.exists() && (flags & RENAME_NOREPLACE) != 0) {
+        return -EEXIST;
+    }
+    if (from.path.text() == to.path.text()) {
+        return 0;
+    }
+    if (is_inside(to.path.text(), from.path.text())) {
+        return -EINVAL;
+    }
+    return to.exists() && !swaps ? check_removal(view, to, from.is_folder()) : 0;
+}
+
+/// Leaves the entry in the run's own layer alone, from where the kernel can move it.
+long detach(const View& view, const Entry& entry) {
+    const long error = entry.is_shared ? 0 : copy_to_own_layer(view, entry, Copy::whole);
+    return error != 0 || entry.is_shared ? error : hide_lower_layers(view, entry);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): it goes as deep as the folder does.
+long copy_to_own_layer(const View& view, const Entry& entry, Copy copy) {
+    long error = copy_folders_above(view, entry);
+    if (error == 0 && !entry.layers[own_layer]) {
+        error = copy_alone(view, entry.path.text(), entry, copy);
+    }
+    if (!entry.is_folder() || copy != Copy::whole || entry.bottom() == own_layer) {
+        return error;
+    }
+    Listing listing(view, entry);
+    for (const dirent64* record = nullptr; error == 0 && (record = listing.next()) != nullptr;) {
+        if (!is_dot_or_dots(record->d_name)) {
+            const Path child{entry.path.text(), "/", record->d_name};
+            error = copy_to_own_layer(view, view.find(AT_FDCWD, child.text(), Link::keep), copy);
+        }
+    }
+    return error != 0 ? error : listing.error();
+}
+
+long prepare_parent(const View& view, const Entry& entry) {
+    if (entry.is_shared) {
+        return 0;
+    }
+    // The lowest folder has the real owner, and is on the real disk, which may be read-only.
+    const Found parent{.layers = entry.parents_layers};
+    const Path folder = view.place_in(parent.bottom(), parent_of(entry.path.text()));
+    if (const long error = real_call(SYS_access, folder.c_str(), W_OK | X_OK)) {
+        return error;
+    }
+    note_name(view, entry.path.text());
+    return copy_folders_above(view, entry);
+}
+
+long hide_lower_layers(const View& view, const Entry& entry) {
+    const std::string_view path = entry.path.text();
+    if (!view.look_at(path, Layers(entry.parents_layers).reset(own_layer)).exists()) {
+        return 0;
+    }
+    const Descriptor mark(real_call(SYS_open, view.removal_mark(own_layer, path).c_str(),
+                                    O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    note_rerouting(view, entry);
+    return mark.is_open() ? 0 : refuse(view, path, mark.get());
+}
+
+long remove_entry(const View& view, const Entry& entry, bool as_folder) {
+    long error = entry.exists() ? check_removal(view, entry, as_folder) : -ENOENT;
+    error = error != 0 ? error : prepare_parent(view, entry);
+    error = error != 0 ? error : hide_lower_layers(view, entry);
+    if (error != 0) {
+        return error;
+    }
+    const Path place = place_to_write(view, entry);
+    if (entry.layers[own_layer]) {
+        return real_call(as_folder ? SYS_rmdir : SYS_unlink, place.c_str());
+    }
+    // Python's imports, for one, list a folder again only if its time has changed.
+    real_call(SYS_utimensat, AT_FDCWD, Path{parent_of(place.text())}.c_str(), 0, 0);
+    return 0;
+}
+
+long rename_entry(const View& view, const Entry& from, const Entry& to, unsigned flags) {
+    long error = check_renaming(view, from, to, flags);
+    if (error != 0 || from.path.text() == to.path.text()) {
+        return error;
+    }
+    error = prepare_parent(view, from);
+    error = error != 0 ? error : prepare_parent(view, to);
+    error = error != 0 ? error : detach(view, from);
+    error = error != 0 || (flags & RENAME_EXCHANGE) == 0 ? error : detach(view, to);
+    if (error == 0) {
+        error = real_call(SYS_renameat2, AT_FDCWD, place_to_write(view, from).c_str(), AT_FDCWD,
+                          place_to_write(view, to).c_str(), flags);
+        note_rerouting(view, to);
+    }
+    return error;
+}
+
+Path place_to_write(const View& view, const Entry& entry) {
+    return view.place_in(entry.is_shared ? real_layer : own_layer, entry.path.text());
+}
+
+long refuse(const View& view, std::string_view path, long error) {
+    const Path sentence{"twinrun: Cannot change ", path,
+                        " in this run's private files: ", strerrordesc_np(static_cast<int>(-error)),
+                        ". The real file is as it was.\n"};
+    const Descriptor others(view.is_of_this_process()
+                                ? -1
+                                : real_call(SYS_open, view.descriptor_link(STDERR_FILENO).c_str(),
+                                            O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+    real_call(SYS_write, view.is_of_this_process() ? STDERR_FILENO : others.get(), sentence.c_str(),
+              sentence.size());
+    return error;
+}
+
+}  // namespace twinrun::files

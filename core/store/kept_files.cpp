@@ -1,0 +1,188 @@
+#include "core/store/kept_files.h"
+
+#include <fstream>
+
+#include "core/plan/run_setup.h"
+#include "core/private_files/private_files.h"
+#include "core/process/launch_note.h"
+#include "core/session/session_reader.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* note_name = "about.txt";
+constexpr std::string_view note_heading = "twinrun keeps here what the runs of a session wrote.";
+
+fs::path files_beside(fs::path session) {
+    if (std::error_code ignored; is_symlink(session, ignored)) {
+        session = weakly_canonical(session, ignored);
+    }
+    return (session.extension() == ".h5" ? session.replace_extension() : session) += ".files";
+}
+
+/// As in "s-earlier.files", or else "s-earlier-2.files".
+fs::path free_name(const fs::path& folder, const std::string& tag) {
+    for (int number = 1;; ++number) {
+        const std::string suffix = tag + (number == 1 ? "" : "-" + std::to_string(number));
+        if (fs::path name = folder.parent_path() / (folder.stem().string() + suffix + ".files");
+            !exists(symlink_status(name))) {
+            return name;
+        }
+    }
+}
+
+fs::path place_of(const fs::path& folder, std::size_t run, bool is_elsewhere) {
+    return folder / (std::string(run == 0 ? "a" : "b") + (is_elsewhere ? "-elsewhere" : ""));
+}
+
+/// Run A's schedule seed is drawn anew for each session, and so says whose files these are.
+std::string note_for(std::optional<std::uint64_t> schedule_seed) {
+    return std::string(note_heading) +
+           "\nThe folders a and b stand for the folder that runs A and B were started in. Files "
+           "from "
+           "outside it are in a-elsewhere and b-elsewhere.\n" +
+           (schedule_seed
+                ? "A later session of the same name replaces them.\nSchedule seed of run A: " +
+                      std::to_string(*schedule_seed) + "\n"
+                : "");
+}
+
+std::string note_in(const fs::path& folder) {
+    std::string note(1000, '\0');
+    std::ifstream file(folder / note_name);
+    note.resize(file.read(note.data(), std::ssize(note)).gcount());
+    return note;
+}
+
+/// Removes what is no result: Python's compiled modules, sockets, and the folders that were only
+/// made to hold something else. Returns whether anything is left.
+bool prune(
+    const fs::path& path) {  // NOLINT(misc-no-recursion): it goes as deep as the folder does.
+    const fs::file_status status = symlink_status(path);
+    bool is_kept = is_regular_file(status) || is_symlink(status);
+    if (is_directory(status)) {
+        permissions(path, fs::perms::owner_all, fs::perm_options::add);
+        for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path), {})) {
+            is_kept |= prune(entry);
+        }
+    }
+    if (!is_kept ||
+        (path.extension() == ".pyc" && path.parent_path().filename() == "__pycache__")) {
+        fs::remove(path);
+        return false;
+    }
+    return true;
+}
+
+bool has_written(const fs::path& workspace) {
+    return std::ranges::count_if(std::array{0, 1}, [&](std::size_t run) {
+               return prune(written_in(kept_layer_in(workspace, run), {}));
+           }) > 0;
+}
+
+void move_files(const fs::path& workspace, const fs::path& folder, const std::string& note) {
+    create_directory(folder);
+    // Those of a replaced session go with the workspace. Anything else in the folder stays.
+    for (const std::size_t run : {0, 1}) {
+        for (const bool is_elsewhere : {false, true}) {
+            if (const fs::path old = place_of(folder, run, is_elsewhere); exists(old)) {
+                fs::rename(old, workspace / ("replaced-" + old.filename().string()));
+            }
+        }
+    }
+    if (!(std::ofstream(folder / note_name) << note << std::flush)) {
+        throw cannot("write", folder / note_name, describe_errno());
+    }
+    for (const std::size_t run : {0, 1}) {
+        const fs::path layer = kept_layer_in(workspace, run);
+        const RunSetup setup(with_launch_note({}, journal_in(workspace, run)));
+        if (const fs::path own = written_in(layer, setup.launch_folder);
+            is_directory(symlink_status(own))) {
+            fs::rename(own, place_of(folder, run, false));
+        }
+        if (const fs::path rest = written_in(layer, {}); prune(rest)) {
+            fs::rename(rest, place_of(folder, run, true));
+        }
+    }
+}
+
+/// The standard library's own messages name its functions.
+auto keeping_in(const fs::path& folder, const auto& keep) {
+    try {
+        return keep();
+    } catch (const fs::filesystem_error& error) {
+        throw cannot("keep the runs' files in", folder, error.code().message());
+    }
+}
+
+}  // namespace
+
+fs::path kept_layer_in(const fs::path& workspace, std::size_t run) {
+    return workspace / (run_label(run) + ".files");
+}
+
+void require_room_for_files(const fs::path& session) {
+    const fs::path folder = files_beside(session);
+    if (std::error_code ignored; exists(symlink_status(folder, ignored)) &&
+                                 !note_in(folder).starts_with(note_heading) &&
+                                 !(is_directory(folder, ignored) && is_empty(folder, ignored))) {
+        throw Error("The runs' files would go to " + folder.string() +
+                    ", which twinrun did not make; choose another name for the session.");
+    }
+}
+
+std::vector<KeptFolder> files_of(const fs::path& session, const RunInfo& run_a) {
+    const fs::path folder = files_beside(session);
+    std::vector<KeptFolder> kept;
+    if (note_in(folder) != note_for(run_a.schedule_seed)) {
+        return kept;
+    }
+    for (const bool is_elsewhere : {false, true}) {
+        for (const std::size_t run : {0, 1}) {
+            if (std::error_code ignored; exists(place_of(folder, run, is_elsewhere), ignored)) {
+                kept.push_back({side_of(run), place_of(folder, run, is_elsewhere), is_elsewhere});
+            }
+        }
+    }
+    return kept;
+}
+
+bool has_files_beside(const fs::path& session) try {
+    return !note_in(files_beside(session)).empty() &&
+           !files_of(session, SessionReader(session).runs().front().info).empty();
+} catch (const Error&) {
+    return false;
+}
+
+void keep_files(const fs::path& workspace, Outcome& outcome, bool has_replaced,
+                const Observer& observer) {
+    const fs::path folder = files_beside(outcome.session);
+    const RunInfo& run_a = outcome.results.runs.front().info;
+    keeping_in(folder, [&] {
+        if (!has_written(workspace)) {
+            return;
+        }
+        if (exists(symlink_status(folder)) && !has_replaced && !is_empty(folder)) {
+            const fs::path aside = free_name(folder, "-earlier");
+            fs::rename(folder, aside);
+            observer.on_stage("The earlier " + folder.string() + " is now " + aside.string());
+        }
+        move_files(workspace, folder, note_for(run_a.schedule_seed));
+    });
+    outcome.results.kept_files = files_of(outcome.session, run_a);
+}
+
+fs::path keep_files_without_session(const fs::path& workspace, const fs::path& output) {
+    const fs::path folder = free_name(files_beside(output), "-interrupted");
+    return keeping_in(folder, [&] {
+        if (!has_written(workspace)) {
+            return fs::path();
+        }
+        move_files(workspace, folder, note_for({}));
+        return folder;
+    });
+}
+
+}  // namespace twinrun

@@ -1,0 +1,35 @@
+#pragma once
+
+// What runs A and B wrote is kept beside their session. For S.h5, what run A wrote in the folder
+// that it was started in goes to S.files/a, and the rest to S.files/a-elsewhere, under its full
+// path.
+
+#include "core/store/observer.h"
+
+namespace twinrun {
+
+/// The folder in a workspace for the private files of a run, if they are to be kept.
+std::filesystem::path kept_layer_in(const std::filesystem::path& workspace, std::size_t run);
+
+/// Throws if the files of that session could not be kept, since something else has their name.
+void require_room_for_files(const std::filesystem::path& session);
+
+/// The folders with the files of that session's runs. Empty if they wrote none, or if the folders
+/// beside it are another session's.
+std::vector<KeptFolder> files_of(const std::filesystem::path& session, const RunInfo& run_a);
+
+/// Whether that file is a session, and has its runs' files beside it.
+bool has_files_beside(const std::filesystem::path& session);
+
+/// Moves the runs' files from the workspace to the outcome's session, and adds them to its results.
+/// Files that are there already get another name, unless they belong to a session that this one
+/// `has_replaced`.
+void keep_files(const std::filesystem::path& workspace, Outcome& outcome, bool has_replaced,
+                const Observer& observer);
+
+/// For runs that left no session. It replaces nothing. Returns the folder, or nothing if the runs
+/// wrote no file.
+std::filesystem::path keep_files_without_session(const std::filesystem::path& workspace,
+                                                 const std::filesystem::path& output);
+
+}  // namespace twinrun

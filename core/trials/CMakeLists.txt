@@ -1,0 +1,2 @@
+add_folder_library(trials)
+target_link_libraries(twinrun_trials PUBLIC twinrun_process twinrun_store PRIVATE twinrun_session)

@@ -1,0 +1,181 @@
+#include "core/trials/run_group.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/base/collect.h"
+#include "core/private_files/shared_places.h"
+#include "core/process/launch_note.h"
+#include "core/process/programs.h"
+#include "core/store/kept_files.h"
+#include "core/store/pipeline.h"
+
+namespace twinrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::int64_t nanoseconds_now() {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+/// These keep the usual experiment trackers from reporting a trial to their servers. Without an
+/// address, MLflow writes to a local file.
+Environment trackers_off() {
+    return {{"WANDB_MODE", "disabled"},    {"COMET_START_ONLINE", "0"},
+            {"NEPTUNE_MODE", "offline"},   {"SWANLAB_MODE", "offline"},
+            {"CLEARML_OFFLINE_MODE", "1"}, {"MLFLOW_TRACKING_URI", ""}};
+}
+
+void require_something_recorded(const Results& results) {
+    if (std::ranges::any_of(results.runs, [](const RunOverview& run) {
+            return run.steps > 0 || run.end.ending == Ending::completed;
+        })) {
+        return;
+    }
+    for (std::size_t run = 0; run < results.runs.size(); ++run) {
+        if (const RunEnd& end = results.runs[run].end; end.ending == Ending::failed) {
+            throw Error("Run " + run_label(run) + " failed in its first step. " + end.message);
+        }
+    }
+    throw Stopped();
+}
+
+}  // namespace
+
+RunGroup::RunGroup(const Baseline& baseline, Variation variation, Plan plan)
+    : baseline_(&baseline), variation_(std::move(variation)), plan_(std::move(plan)) {
+    plan_.observer.should_stop = [this, asked = plan_.observer.should_stop] {
+        return asked() || std::ranges::any_of(runs_, &LiveRun::has_failed);
+    };
+    const RecordRequest& request = baseline.request;
+    if (plan_.runs != Runs::all || request.runs.size() == 1) {
+        start(plan_.runs == Runs::b ? 1 : 0);
+        wait_for_start();
+    } else if (request.takes_turns) {
+        start_in_turn();
+    } else {
+        start(0);
+        start(1);
+        wait_for_start();
+    }
+}
+
+Results RunGroup::record(const fs::path& session) {
+    Results results =
+        run_pipeline(sources(), session, plan_.observer.on_progress, variation_.record.stop_after);
+    require_something_recorded(results);
+    return results;
+}
+
+std::shared_ptr<const PrivateFiles> RunGroup::files_before_b() const {
+    const RecordRequest& request = baseline_->request;
+    if (!request.b_sees_what_a_wrote || !request.takes_turns) {
+        return nullptr;
+    }
+    // A run A that is ended early has not written all that run B started from.
+    const bool has_whole_run_a = plan_.runs == Runs::all && !variation_.last_step;
+    return has_whole_run_a ? files_.front() : baseline_->files_before_b;
+}
+
+void RunGroup::start(std::size_t run, std::array<std::int64_t, 2> twins_turn) {
+    ProbeSettings settings = settings_for(run);
+    settings.twins_turn = twins_turn;
+    files_.push_back(files_for(run));
+    runs_.push_back(std::make_unique<LiveRun>(
+        request_for(run), settings, run, files_.back().get(),
+        RunObserver{std::bind_front(plan_.observer.on_output, run), plan_.observer.should_stop}));
+    sources_.push_back(runs_.back().get());
+}
+
+/// Runs A to its end and rewinds it. Then starts B, unless A has failed or was stopped.
+void RunGroup::start_in_turn() {
+    const std::int64_t began = nanoseconds_now();
+    start(0);
+    const Results alone = run_pipeline(sources(), {}, plan_.observer.on_progress);
+    runs_.front()->rewind();
+    if (alone.interrupted() || plan_.observer.should_stop()) {
+        return;
+    }
+    // Unless run B is meant to load run A's files, the probe says if it does, as through a cache.
+    start(1, baseline_->request.b_sees_what_a_wrote ? std::array<std::int64_t, 2>{}
+                                                    : std::array{began, nanoseconds_now()});
+    try {
+        wait_for_start();
+    } catch (const Stopped&) {
+        sources_.pop_back();
+    }
+}
+
+/// A run that refused to start explains more than its twin, which was stopped for it.
+void RunGroup::wait_for_start() {
+    bool stopped = false;
+    for (const auto& run : runs_) {
+        try {
+            run->info();
+        } catch (const Stopped&) {
+            stopped = true;
+        }
+    }
+    if (stopped) {
+        throw Stopped();
+    }
+}
+
+RunRequest RunGroup::request_for(std::size_t run) const {
+    RunRequest request = baseline_->request.runs[run];
+    for (const auto& [name, value] : variation_.variables) {
+        request.set_variable(name, value);
+    }
+    if (plan_.writes > Writes::kept) {
+        for (const auto& [name, value] : trackers_off()) {
+            request.set_variable(name, value);
+        }
+    }
+    return request;
+}
+
+ProbeSettings RunGroup::settings_for(std::size_t run) const {
+    const RecordRequest& request = baseline_->request;
+    const WhatToRecord& record = variation_.record;
+    std::int64_t steps = request.steps;
+    if (const auto last = variation_.last_step; last && (steps == 0 || *last < steps)) {
+        steps = *last + 1;
+    }
+    const auto& seed = variation_.schedule_seed;
+    return {.journal = journal_in(plan_.folder, run),
+            .kernels = request.runs[run].kernels.with(variation_.kernels),
+            .schedule_seed = seed ? *seed + runs_.size() : baseline_->schedule_seeds[run],
+            .tensors = record.tensors,
+            .steps = steps,
+            .replay = record.replay,
+            .only_times = record.only_times,
+            .sketched_steps = record.sketched_steps,
+            .control_seed = variation_.control_seed,
+            .levels = record.levels,
+            .kept_op = record.kept_ops[run],
+            .seed_shift = variation_.has_other_seed ? 1U : 0U,
+            .edits = collect(variation_.edits, line_for_probe),
+            .trial = label_of(variation_)};
+}
+
+std::shared_ptr<const PrivateFiles> RunGroup::files_for(std::size_t run) const {
+    const RunRequest& request = baseline_->request.runs[run];
+    if (plan_.writes == Writes::real || !request.is_users_own) {  // Experiments write nothing.
+        return nullptr;
+    }
+    const Caches caches = plan_.writes == Writes::dropped ? Caches::kept_private : Caches::shared;
+    return std::make_shared<PrivateFiles>(PrivateFiles::Plan{
+        .layer = plan_.writes == Writes::kept ? kept_layer_in(plan_.folder, run)
+                                              : plan_.folder / (run_label(run) + ".dropped"),
+        .workspace = baseline_->workspace.folder(),
+        .library = private_files_library(),
+        .places = places_for(request.command, fs::current_path() / request.folder, caches),
+        .twin = run == 1 ? files_before_b().get() : nullptr});
+}
+
+bool is_cut_short(const Results& results, const RecordRequest& request) {
+    return results.interrupted() || results.runs.size() < request.runs.size();
+}
+
+}  // namespace twinrun

@@ -1,0 +1,32 @@
+#include "core/trials/variation.h"
+
+#include "core/base/text.h"
+#include "core/report/sentences.h"
+
+namespace twinrun {
+
+Variation as_requested(const RecordRequest& request) {
+    Variation variation;
+    variation.record = {.tensors = request.tensors,
+                        .levels = request.levels,
+                        .sketched_steps = request.allows_rounding
+                                              ? std::optional(first_sketched_steps)
+                                              : std::nullopt,
+                        .stop_after = request.stop_after};
+    return variation;
+}
+
+std::string label_of(const Variation& variation) {
+    std::vector<std::string> parts{
+        Remedy{.variables = variation.variables}.text(),
+        variation.kernels == KernelPlan() ? "" : "--kernels " + variation.kernels.text(),
+        variation.has_other_seed ? "another seed" : "",
+        variation.control_seed != 0 ? "each result moved by an ULP" : ""};
+    for (const Edit& edit : variation.edits) {
+        parts.push_back(describe(Remedy{.edit = edit}));
+    }
+    std::erase(parts, "");
+    return join(parts, " and ");
+}
+
+}  // namespace twinrun
