@@ -15,7 +15,7 @@ foreach(file IN LISTS shipped_sources ITEMS app/train_main.cpp)
     install(FILES "${file}" DESTINATION "${kit_source}/${folder}")
 endforeach()
 
-install(FILES README.md DESTINATION share/doc/twinrun)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/twinrun)
 install(DIRECTORY docs DESTINATION share/doc/twinrun)
 install(DIRECTORY resources/sample DESTINATION share/twinrun PATTERN __pycache__ EXCLUDE)
 if(TWINRUN_WITH_TORCH AND NOT SKBUILD) # A wheel cannot hold a link.

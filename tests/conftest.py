@@ -1,6 +1,8 @@
 import json
 import os
+import stat
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -57,6 +59,17 @@ class Twinrun:
         return done.stderr
 
 
+def state_of(folder):
+    """Each entry's contents, mode and times. Any write changes those, even one that is undone."""
+
+    def describe(path):
+        status = path.lstat()
+        contents = stat.S_ISREG(status.st_mode) and path.read_bytes()
+        return contents, status.st_mode, status.st_mtime_ns, status.st_ctime_ns
+
+    return {path: describe(path) for path in (folder, *folder.rglob("*"))}
+
+
 def is_running(pid):
     try:
         return "zombie" not in Path(f"/proc/{pid}/status").read_text()
@@ -77,6 +90,14 @@ def pytest_runtest_makereport(item):
 @pytest.fixture
 def twinrun(tmp_path):
     return Twinrun(tmp_path)
+
+
+@pytest.fixture
+def common_folder(twinrun):
+    """Runs cannot see each other's files, but they can in here. Its variable is COMMON_FOLDER."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+        twinrun.env["COMMON_FOLDER"] = name
+        yield Path(name)
 
 
 @pytest.fixture(scope="session")

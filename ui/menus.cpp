@@ -9,6 +9,7 @@
 
 #include "core/report/change.h"
 #include "core/report/markdown_report.h"
+#include "core/store/masking.h"
 #include "core/trials/record_request.h"
 #include "core/workflows/other_runs.h"
 #include "ui/actions.h"
@@ -96,9 +97,11 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window, SessionView& se
         {Plot::tensor, add_menu_item(to, "export_tensor", "&Tensor…", Qt::CTRL | Qt::Key_T)}};
     export_reproducer =
         add_menu_item(to, "export_reproducer", "&Reproducer…", Qt::CTRL | Qt::SHIFT | Qt::Key_E);
-    copy_report = add_menu_item(
-        menu, "copy_report", "&Copy the Report as Markdown", Qt::CTRL | Qt::SHIFT | Qt::Key_D,
-        [&session] { QApplication::clipboard()->setText(to_qt(to_markdown(*session.results()))); });
+    copy_report = add_menu_item(menu, "copy_report", "&Copy the Report as Markdown",
+                                Qt::CTRL | Qt::SHIFT | Qt::Key_D, [&session] {
+                                    QApplication::clipboard()->setText(
+                                        to_qt(to_markdown(for_passing_on(*session.results()))));
+                                });
     delete_session =
         add_menu_item(menu, "delete_session", "&Delete This Session…", Qt::CTRL | Qt::Key_Delete);
     menu->addSeparator();

@@ -17,7 +17,9 @@ fs::path note_beside(fs::path journal) {
 }  // namespace
 
 fs::path journal_in(const fs::path& folder, std::size_t run) {
-    return absolute(folder) / (run_label(run) + ".journal");
+    // Without links, since that is how a run with private files knows its workspace.
+    std::error_code ignored;
+    return weakly_canonical(absolute(folder), ignored) / (run_label(run) + ".journal");
 }
 
 void write_launch_note(const fs::path& journal, const RunRequest& request) {

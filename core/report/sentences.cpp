@@ -322,8 +322,8 @@ std::string next_step(const Results& results) {
     if (report.find(Limit::resumed_from_twin) != nullptr ||
         (report.find(Limit::inherited_file) != nullptr && report.verdict != Verdict::identical)) {
         return (report.origins.empty() ? "" : diagnose(report.origins.front()).advice + " ") +
-               "Give each run an empty output folder, as in: sh -c 'python train.py --out $(mktemp "
-               "-d)'";
+               "Leave out --in-place, or give each run an empty output folder, as in: sh -c "
+               "'python train.py --out $(mktemp -d)'";
     }
     if (!report.origins.empty() && report.origins.front().level < Level::ops) {
         const Origin& origin = report.origins.front();

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <functional>
 #include <mutex>
 #include <set>
 #include <utility>
@@ -37,7 +38,7 @@ public:
         for (const std::string_view secret : is_whole ? std::vector{value} : find_secrets(value)) {
             // A run's output is masked line by line.
             for (const std::string& line : split(secret, '\n')) {
-                if (line.size() >= shortest_sought && sought_.size() < most_sought) {
+                if (line.size() >= shortest_sought) {
                     sought_.insert(line);
                 }
             }
@@ -97,7 +98,7 @@ private:
     std::map<std::string, std::size_t> numbers_;
 };
 
-auto with_known_secrets(const auto& use) {
+std::string with_known_secrets(const std::function<std::string(KnownSecrets&)>& use) {
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
     static KnownSecrets known;
@@ -117,18 +118,18 @@ std::string mask_secrets_in_value(std::string_view name, std::string_view value)
 }
 
 std::vector<std::string> mask_secrets_in_command(std::vector<std::string> command) {
-    static const RE2 named(R"(([+~-]*[\w.-]+=)((?s).*))", RE2::Latin1);
-    std::string option;
+    static const RE2 named(R"(([+~-]*[\w.-]+)=((?s).*))", RE2::Latin1);
+    std::string option;  // The word before, if this one may be its value.
     for (std::string& word : command) {
-        const std::string before = std::exchange(option, word.starts_with('-') ? word : "");
-        if (std::string name, value; RE2::FullMatch(word, named, &name, &value)) {
-            // A value such as "abc=" in base 64 has the form of an assignment too.
-            const bool is_value = is_secret(before, word, Context::command);
-            word = is_value ? mask_secrets_in_value(before, word)
-                            : name + mask_secrets_in_value(name.substr(0, name.size() - 1), value);
-            option.clear();
+        const bool is_option = word.starts_with("--");
+        const std::string before = std::exchange(option, "");
+        if (!is_option && is_secret(before, word, Context::command)) {
+            word = mask_secrets_in_value(before, word);
+        } else if (std::string name, value; RE2::FullMatch(word, named, &name, &value)) {
+            word = name + "=" + mask_secrets_in_value(name, value);
         } else {
-            word = mask_secrets_in_value(word.starts_with("--") ? "" : before, word);
+            option = word.starts_with('-') ? word : "";
+            word = mask_secrets_in_value("", word);
         }
     }
     return command;

@@ -149,11 +149,12 @@ std::vector<KeptFolder> files_of(const fs::path& session, const RunInfo& run_a) 
     return kept;
 }
 
-bool has_files_beside(const fs::path& session) try {
-    return !note_in(files_beside(session)).empty() &&
-           !files_of(session, SessionReader(session).runs().front().info).empty();
+fs::path folder_of_files(const fs::path& session) try {
+    const bool has_files = !note_in(files_beside(session)).empty() &&
+                           !files_of(session, SessionReader(session).runs().front().info).empty();
+    return has_files ? files_beside(session) : "";
 } catch (const Error&) {
-    return false;
+    return {};
 }
 
 void keep_files(const fs::path& workspace, Outcome& outcome, bool has_replaced,

@@ -18,8 +18,8 @@ void require_room_for_files(const std::filesystem::path& session);
 /// beside it are another session's.
 std::vector<KeptFolder> files_of(const std::filesystem::path& session, const RunInfo& run_a);
 
-/// Whether that file is a session, and has its runs' files beside it.
-bool has_files_beside(const std::filesystem::path& session);
+/// The folder around those. Empty if there is none, or if that file is no session.
+std::filesystem::path folder_of_files(const std::filesystem::path& session);
 
 /// Moves the runs' files from the workspace to the outcome's session, and adds them to its results.
 /// Files that are there already get another name, unless they belong to a session that this one

@@ -85,7 +85,7 @@ Outcome record(const RecordRequest& request, const Observer& observer) {
         const bool was_cut_short = is_cut_short(twins, request);
         Outcome outcome = twins.report && !was_cut_short ? follow_up(baseline, std::move(twins))
                                                          : Outcome{std::move(twins)};
-        const bool replaces_files = !was_cut_short && has_files_beside(request.output);
+        const bool replaces_files = !was_cut_short && !folder_of_files(request.output).empty();
         outcome.session = workspace.publish(was_cut_short);
         keep_files(workspace.folder(), outcome, replaces_files, observer);
         return outcome;

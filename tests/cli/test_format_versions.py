@@ -67,10 +67,11 @@ def test_it_compares_with_a_new_recording(twinrun, seed, verdict):
     assert (report["verdict"], report["steps_compared"]) == (verdict, 3)
 
 
-def test_the_journals_that_a_killed_release_left_are_recovered(twinrun):
-    with tarfile.open(FIXTURES / "v1-workspace.tar.gz") as archive:
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_the_journals_that_a_killed_release_left_are_recovered(twinrun, version):
+    with tarfile.open(FIXTURES / f"{version}-workspace.tar.gz") as archive:
         archive.extractall(twinrun.folder)
-    then = json.loads((FIXTURES / "v1-interrupted.json").read_text())
+    then = json.loads((FIXTURES / f"{version}-interrupted.json").read_text())
     now = report_of(twinrun, "report", "s.h5")
     assert (now["interrupted"], now["runs"]) == (True, then["runs"])
 

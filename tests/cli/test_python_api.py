@@ -131,7 +131,8 @@ TRAIN = [{PYTHON!r}, "train.py"]
 def test_seeded(assert_repeats):
     assert_repeats([*TRAIN, "seed"], env={{"BY": "3"}})
 def test_unseeded(assert_repeats):
-    assert_repeats(TRAIN, env={{"BY": "3"}}, no_zoom=True)
+    saving = ["sh", "-c", 'echo weights > model; "$@"', "sh", *TRAIN]
+    assert_repeats(saving, env={{"BY": "3"}}, no_zoom=True)
 def test_rounding(assert_equivalent):
     assert_equivalent([*TRAIN, "seed", "divide"], ["BY=3", *TRAIN, "seed"], no_zoom=True)
 def test_bug(assert_equivalent):
@@ -156,3 +157,6 @@ def test_bug(assert_equivalent):
     assert [session.name.split("-")[0] for session in sessions] == ["test_bug", "test_unseeded"]
     assert f"The session is {sessions[1]}." in done.stdout
     assert api.Session(sessions[0]).report.within_rounding is False
+    for session in sessions:
+        with h5py.File(session) as stored:
+            assert "tensors" not in stored["runs/a"]

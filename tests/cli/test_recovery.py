@@ -85,7 +85,8 @@ def test_no_process_of_a_run_outlives_a_killed_launcher(twinrun):
     wait_for((twinrun.folder / "pid").exists)
     kill_launcher(launcher)
     wait_for(lambda: not is_running((twinrun.folder / "pid").read_text().strip()))
-    assert "before its first step" in twinrun.refusal("report", "s.h5")
+    assert "before its first step" in twinrun("report", "s.h5", status=2).stderr
+    assert [path.name for path in twinrun.folder.iterdir()] == ["pid"]
 
 
 @pytest.mark.parametrize("room", [1_500_000, 3_000_000])

@@ -46,10 +46,11 @@ RUN = ["run", "interpolate", "-o", "s.h5"]
         (["export", "s.h5", "--plot", "loss", "-o", "p.png"], "not a twinrun session"),
     ],
 )
-def test_bad_input_gets_one_sentence_and_loses_nothing(twinrun, arguments, words):
-    (twinrun.folder / "s.h5").write_text("earlier")
+def test_bad_input_gets_one_sentence_and_loses_nothing(twinrun, session, arguments, words):
+    earlier = session.read_bytes() if arguments[:1] in (["run"], ["record"]) else b"no session"
+    (twinrun.folder / "s.h5").write_bytes(earlier)
     assert words in twinrun.refusal(*arguments)
-    assert (twinrun.folder / "s.h5").read_text() == "earlier"
+    assert (twinrun.folder / "s.h5").read_bytes() == earlier
 
 
 def zero_a_tensor(file):

@@ -131,15 +131,15 @@ def start_long_run(twinrun, *options):
     return launcher, runs
 
 
-def test_a_stop_keeps_the_steps_so_far_and_the_earlier_file(twinrun):
-    (twinrun.folder / "s.h5").write_text("earlier")
+def test_a_stop_keeps_the_steps_so_far_and_the_earlier_file(twinrun, session):
+    (twinrun.folder / "s.h5").write_bytes(session.read_bytes())
     launcher, runs = start_long_run(twinrun, "--kernels", "deterministic")
     launcher.send_signal(signal.SIGTERM)
     report = json.loads(launcher.communicate()[0])
     assert (report["verdict"], report["interrupted"], launcher.returncode) == ("identical", True, 2)
     assert report["steps_compared"] > 0
     assert not any(map(is_running, runs))
-    assert (twinrun.folder / "s.h5").read_text() == "earlier"
+    assert (twinrun.folder / "s.h5").read_bytes() == session.read_bytes()
     assert twinrun.report("report", report["session"]) == report
 
 

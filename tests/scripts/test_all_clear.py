@@ -78,7 +78,9 @@ for step in range(first, 20):
     train(data[step])
     torch.save((step + 1, model.state_dict()), "last.pt")
 """
-    done = twinrun("run", "--steps", 4, "-o", "s.h5", *script(twinrun, text), status=2)
+    options = ["--steps", 4, "-o", "s.h5", *script(twinrun, text)]
+    assert twinrun.report("run", *options)["verdict"] == "identical"
+    done = twinrun("run", "--in-place", *options, status=2)
     headline = "No verdict: run B resumed from last.pt, which run A had just written."
     assert done.stdout.startswith(headline)
     assert "empty output folder" in done.stdout

@@ -15,7 +15,7 @@ launchers_work = pytest.mark.searches
 
 
 @pytest.fixture
-def twinrun(twinrun):
+def twinrun(twinrun, common_folder):
     twinrun.zooms = True
     return twinrun
 
@@ -27,10 +27,6 @@ def twins(*arguments):
 
 def diagnosis_of(report):
     return {field: report["first_difference"][field] for field in DIAGNOSIS}
-
-
-def starts(twinrun):
-    return len((twinrun.folder / "starts.txt").read_text())
 
 
 def test_every_level_compares_with_every_other_at_the_coarser_one(twinrun):
@@ -89,9 +85,9 @@ def test_a_difference_that_hides_is_said_to_and_keeps_its_verdict(twinrun):
 
 
 @launchers_work
-def test_stored_recordings_print_the_command_that_zooms_in(twinrun):
+def test_stored_recordings_print_the_command_that_zooms_in(twinrun, common_folder):
     twinrun("run", "--level", "state", "--no-zoom", *twins(12, "token", 7), status=1)
-    assert starts(twinrun) == 2
+    assert (common_folder / "starts.txt").read_text() == "xx"
     advice = twinrun("compare", "s.h5", status=1).stdout.splitlines()[-1]
     words = shlex.split(advice.partition(": twinrun ")[2])
     assert words[:7] == ["run", "--level", "state", "--detail", "5:9", "--steps", "10"]
@@ -111,7 +107,7 @@ def test_the_values_at_a_late_origin_are_kept_before_those_of_equal_steps(twinru
     twinrun("export", "s.h5", "--plot", "tensor", "-o", "tensor.csv")
     assert len((twinrun.folder / "tensor.csv").read_text().splitlines()) > 32
     # The second pair, which ended at step 5, has not replaced the checkpoint of step 8.
-    with zipfile.ZipFile(twinrun.folder / "last.pt") as saved:
+    with zipfile.ZipFile(twinrun.folder / "s.files/b/last.pt") as saved:
         assert b"K\x08" in saved.read("last/data.pkl")
 
 

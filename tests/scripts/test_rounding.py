@@ -161,7 +161,8 @@ def test_another_seed_gives_the_scale_and_no_added_run_replaces_a_checkpoint(twi
     assert gaps["twins"] < 1e-5 < 1e-3 < gaps["reference"]
     assert "It matters far less than another seed does" in twinrun("report", "s.h5").stdout
 
-    # Runs A and B, the copy, the other seed and the controls have each logged their weights.
-    logged = (twinrun.folder / "saved.txt").read_text().split()
-    saved = subprocess.check_output([PYTHON, "-c", SAVED_HASH], cwd=twinrun.folder, text=True)
-    assert saved.strip() == logged[14] != logged[-1]
+    # Run B has added its lines to run A's log. The copy, the seed and the controls have not.
+    kept = twinrun.folder / "s.files/b"
+    logged = (kept / "saved.txt").read_text().split()
+    saved = subprocess.check_output([PYTHON, "-c", SAVED_HASH], cwd=kept, text=True)
+    assert (saved.strip(), len(logged)) == (logged[-1], 2 * report["steps_compared"])

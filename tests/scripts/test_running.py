@@ -41,9 +41,10 @@ finally:
     assert "was not reached" in report["not_observed"][0]
 
 
-def test_parallel_runs_meet(twinrun):
+def test_parallel_runs_meet(twinrun, common_folder):
     text = """
 import glob, os, time
+os.chdir(os.environ["COMMON_FOLDER"])
 open(f"here{os.getpid()}", "w").close()
 while len(glob.glob("here*")) < 2:
     time.sleep(0.01)
@@ -55,8 +56,8 @@ turn()
     )
 
 
-def test_a_crash_in_the_second_run_alone_is_trouble_with_its_last_output(twinrun):
-    text = "turn(), turn(), turn()\nimport os\nos.mkdir('only_once')"
+def test_a_crash_in_the_second_run_alone_is_trouble_with_its_last_output(twinrun, common_folder):
+    text = f"turn(), turn(), turn()\nimport os\nos.mkdir('{common_folder}/only_once')"
     report = json.loads(twinrun("run", *script(twinrun, text), status=2).stdout)
     assert report["verdict"] == "inconclusive"
     assert "FileExistsError" in report["runs"][1]["message"]

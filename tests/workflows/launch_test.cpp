@@ -34,8 +34,9 @@ protected:
 };
 
 TEST_F(Launch, SavesTheSessionAndLeavesNothingElse) {
+    prepare(trained(1), trained(1));
+    run("play");
     prepare(trained(4), trained(4, 1));
-    write_file(output, "earlier");
     const Outcome outcome = run("play");
     EXPECT_EQ(present(outcome.results.report).origins.at(0).step, 1);
     EXPECT_THAT(folder.names(), ElementsAre("s.h5"));
@@ -57,14 +58,15 @@ TEST_F(Launch, RelaysEachRunsOutputByLine) {
 }
 
 TEST_F(Launch, StopKeepsTheStepsSoFarAndTheEarlierFile) {
+    prepare(trained(1), trained(1));
+    const std::string earlier = read_file(run("play").session);
     prepare(trained(1), trained(1), false);
-    write_file(output, "earlier");
     bool saw_a_step = false;
     observer.on_progress = [&](const Results&) { saw_a_step = true; };
     observer.should_stop = [&] { return saw_a_step; };
     const Outcome outcome = run("play; sleep 600");
 
-    EXPECT_EQ(read_file(output), "earlier");
+    EXPECT_EQ(read_file(output), earlier);
     EXPECT_EQ(outcome.session, folder / "s-interrupted.h5");
     const Report report = present(open_or_recover(outcome.session, {}, {}).results.report);
     EXPECT_TRUE(report.interrupted);
@@ -137,13 +139,13 @@ TEST_F(Launch, ComparingReplacesNoRecordingAndNoWholeSessionWithAPart) {
     const std::vector journals{prepared / "A", prepared / "B"};
     EXPECT_THAT([&] { compare_files({.files = journals, .output = journals[0]}, {}); },
                 fails_with("would replace"));
-    write_file(output, "earlier");
+    write_file(output, "");
     EXPECT_EQ(compare_files({.files = journals, .output = output}, {}).session,
               folder / "s-interrupted.h5");
 }
 
 TEST_F(Launch, AnExportThroughALinkReplacesItsTarget) {
-    write_file(folder / "target.csv", "earlier");
+    write_file(folder / "target.csv", "step,emulated\n");
     create_symlink("target.csv", folder / "link.csv");
     OutputFile file(folder / "link.csv");
     file.write("new");

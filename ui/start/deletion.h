@@ -7,8 +7,8 @@ class QWidget;
 
 namespace twinrun::ui {
 
-/// Deletes those sessions for good once the user has agreed. `then` gets a sentence for each that
-/// could not be deleted.
+/// Deletes those sessions, and their runs' files, for good once the user has agreed. `then` gets a
+/// sentence for each that could not be deleted.
 void ask_to_delete(QWidget* parent, const QStringList& files,
                    const std::function<void(const QStringList& failures)>& then);
 

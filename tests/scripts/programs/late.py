@@ -13,7 +13,7 @@ from torch import nn
 
 steps, fault, at = int(sys.argv[1]), *(sys.argv[2:] or ["", "-1"])
 is_b = os.environ.get("SIDE") == "b"
-with Path("starts.txt").open("a") as starts:
+with Path(os.environ["COMMON_FOLDER"], "starts.txt").open("a") as starts:
     number = starts.tell()
     starts.write("x")
 
