@@ -79,6 +79,12 @@ TWINRUN_REPLACE(int, lstat, (const char* path, void* status)) {
     return call_in_view(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
 
+// glibc 2.33 to 2.38 make this call as `fstatat`, for which the kernel would have to run our
+// filter.
+TWINRUN_REPLACE(int, fstat, (int file, void* status)) {
+    return static_cast<int>(to_c_result(real_call(SYS_fstat, file, status)));
+}
+
 // Programs that were built for glibc 2.32 or older, as conda's and most wheels are, call these.
 
 TWINRUN_REPLACE(int, __xstat, (int /*version*/, const char* path, void* status)) {
@@ -159,6 +165,7 @@ TWINRUN_ALIAS(__openat_2, openat);
 TWINRUN_ALIAS(__openat64_2, openat);
 TWINRUN_ALIAS(creat64, creat);
 TWINRUN_ALIAS(stat64, stat);
+TWINRUN_ALIAS(fstat64, fstat);
 TWINRUN_ALIAS(lstat64, lstat);
 TWINRUN_ALIAS(fstatat64, fstatat);
 TWINRUN_ALIAS(__xstat64, __xstat);

@@ -49,8 +49,8 @@ int after_changing_folder(long result) {
 
 TWINRUN_REPLACE(DIR*, opendir, (const char* path)) {
     constexpr int flags = O_RDONLY | O_NONBLOCK | O_DIRECTORY | O_CLOEXEC;
-    const long real =
-        is_surely_real(AT_FDCWD, path) ? real_call(SYS_open, path, flags | O_NOFOLLOW) : -1;
+    const SystemCall call = make_call(SYS_openat, AT_FDCWD, path, flags);
+    const long real = read_if_untouched(*find_file_call(call.number), call).value_or(-1);
     const int folder = real >= 0 ? static_cast<int>(real) : call_in_view(SYS_open, path, flags);
     DIR* const stream = folder < 0 ? nullptr : fdopendir(folder);
     if (stream != nullptr) {

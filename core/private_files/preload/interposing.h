@@ -6,9 +6,9 @@
 #include <dlfcn.h>
 
 #include <cerrno>
+#include <optional>
 
-#include "core/private_files/view/system_call.h"
-#include "core/private_files/view/view.h"
+#include "core/private_files/view/file_calls.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types and parameter lists cannot be put in parentheses.
 
@@ -39,9 +39,9 @@ const View& own_view();
 /// Makes the call act on this process's view. Returns its result or its negated error number.
 long run_in_view(const SystemCall& given);
 
-/// Whether the path surely leads to a real file that the run has not touched, unless that file is a
-/// link. It makes no system call for a path in a folder that it has seen before.
-bool is_surely_real(int folder, std::string_view path);
+/// Makes a call that only reads, if its file is real and the run has not touched it. Returns
+/// nothing if that is not certain.
+std::optional<long> read_if_untouched(const FileCall& kind, const SystemCall& call);
 
 /// Call this when the current folder has changed.
 void forget_relative_paths();

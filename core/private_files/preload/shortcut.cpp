@@ -19,7 +19,13 @@ std::atomic<std::uint64_t> changes_of_folder;
     return entry.is_found_by_kernel && entry.is_folder() && !entry.is_behind_descriptor;
 }
 
-bool is_real_folder(std::string_view folder, const ChangedNames& names) {
+/// Whether the kernel and the run agree on the folder that the path's last name is in.
+bool is_in_real_folder(int start, std::string_view path) {
+    const std::string_view folder = path.substr(0, path.size() - name_in(path).size());
+    if (folder.empty() || (start != AT_FDCWD && !path.starts_with('/'))) {
+        return folder.empty();
+    }
+    const ChangedNames& names = *own_view().names();
     const std::uint64_t key = fold(hash_of(folder), names.rerouted_folders + changes_of_folder);
     std::atomic<std::uint64_t>& slot = real_folders[key % real_folders.size()];
     if (slot == key) {
@@ -58,15 +64,20 @@ std::optional<long> run_unless_link(const FileCall& kind, SystemCall call) {
 
 }  // namespace
 
-bool is_surely_real(int folder, std::string_view path) {
+std::optional<long> read_if_untouched(const FileCall& kind, const SystemCall& call) {
     const View& view = own_view();
+    const int start = folder_in(call, kind.file);
+    const std::string_view path = path_in(call, kind.file);
     const std::string_view name = name_in(path);
-    if (name.empty() || is_dot_or_dots(name) || view.may_have_changed(name)) {
-        return false;
+    // Removing a real folder marks every name in it, so only a link can hide an unchanged name.
+    if (name.empty() || is_dot_or_dots(name) || view.may_have_changed(name) ||
+        (view.names()->has_changed_a_link && !is_in_real_folder(start, path))) {
+        return std::nullopt;
     }
-    return name.size() == path.size() ||
-           ((folder == AT_FDCWD || path.starts_with('/')) &&
-            is_real_folder(path.substr(0, path.size() - name.size()), *view.names()));
+    const auto result =
+        kind.link_rule(call) == Link::keep ? call.run() : run_unless_link(kind, call);
+    // What the kernel does not find may lie behind a private link or folder.
+    return result >= 0 || (result && is_in_real_folder(start, path)) ? result : std::nullopt;
 }
 
 void forget_relative_paths() {
@@ -76,11 +87,7 @@ void forget_relative_paths() {
 long run_in_view(const SystemCall& given) {
     const SystemCall call = without_creat(given);
     const FileCall& kind = *find_file_call(call.number);
-    std::optional<long> result;
-    if (kind.only_reads(call) &&
-        is_surely_real(folder_in(call, kind.file), path_in(call, kind.file))) {
-        result = kind.link_rule(call) == Link::keep ? call.run() : run_unless_link(kind, call);
-    }
+    auto result = kind.only_reads(call) ? read_if_untouched(kind, call) : std::nullopt;
     result = result ? result : redirect(own_view(), kind, call);
     return result ? *result : call.run();
 }

@@ -21,8 +21,13 @@ void note_name(const View& view, std::string_view path) {
 
 /// Call this once the entry has been removed or replaced.
 void note_rerouting(const View& view, const Entry& entry) {
-    if (view.names() != nullptr && entry.layers[real_layer] && entry.type != S_IFREG) {
+    const Found real =
+        view.look_at(entry.path.text(), entry.parents_layers & Layers().set(real_layer));
+    if (view.names() != nullptr && (real.is_folder() || real.type == S_IFLNK)) {
         ++view.names()->rerouted_folders;
+        if (real.type == S_IFLNK) {
+            view.names()->has_changed_a_link = true;
+        }
     }
 }
 
