@@ -39,8 +39,8 @@ void ask_for_secrets(QWidget* parent, const QString& commands, const RunHandler&
         fields[mask] = field;
     }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    buttons->addButton(QObject::tr("Run"), QDialogButtonBox::AcceptRole)->setDefault(true);
     rows->addRow(buttons);
+    buttons->addButton(QObject::tr("Run"), QDialogButtonBox::AcceptRole)->setDefault(true);
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::accepted, parent, [fields, then] {

@@ -95,7 +95,7 @@ CallFilter::CallFilter() {
 
     const File memory(fdopen(memfd_create("filter", MFD_CLOEXEC), "r"));
     require(memory ? seccomp_export_bpf(context.get(), fileno(memory.get())) : -errno);
-    std::rewind(memory.get());
+    require(std::fseek(memory.get(), 0, SEEK_SET) == 0 ? 0 : -errno);
     program_.resize(BPF_MAXINSNS);
     program_.resize(
         std::fread(program_.data(), sizeof(sock_filter), program_.size(), memory.get()));

@@ -10,6 +10,9 @@ void RunOutput::read(bool is_final, const TakeLine& take) {
     constexpr int most_blocks_at_once = 256;
     std::array<char, std::size_t{1} << 16> block{};
     file_.clear();
+    // `echo … > /dev/stdout` empties the file, and the run then writes it from its start.
+    const auto position = file_.tellg();
+    file_.seekg(file_.seekg(0, std::ios::end).tellg() < position ? std::streampos(0) : position);
     for (int blocks = 0; file_ && (is_final || blocks++ < most_blocks_at_once);) {
         std::string_view rest(block.data(), file_.read(block.data(), block.size()).gcount());
         while (!rest.empty()) {

@@ -55,8 +55,8 @@ std::vector<std::string> where_the_files_are(const std::vector<KeptFolder>& fold
     });
     if (!lines.empty()) {
         lines.emplace_back(
-            "Your own files are unchanged. Copy out what you want to keep: the next session of "
-            "this name replaces these.");
+            "They were kept apart from your own files. The next session of this name replaces "
+            "them.");
     }
     return lines;
 }

@@ -58,8 +58,8 @@ std::string note_in(const fs::path& folder) {
 
 /// Removes what is no result: Python's compiled modules, sockets, and the folders that were only
 /// made to hold something else. Returns whether anything is left.
-bool prune(
-    const fs::path& path) {  // NOLINT(misc-no-recursion): it goes as deep as the folder does.
+// NOLINTNEXTLINE(misc-no-recursion): it goes as deep as the folder does.
+bool prune(const fs::path& path) {
     const fs::file_status status = symlink_status(path);
     bool is_kept = is_regular_file(status) || is_symlink(status);
     if (is_directory(status)) {
@@ -176,7 +176,7 @@ void keep_files(const fs::path& workspace, Outcome& outcome, bool has_replaced,
 }
 
 fs::path keep_files_without_session(const fs::path& workspace, const fs::path& output) {
-    const fs::path folder = free_name(files_beside(output), "-interrupted");
+    fs::path folder = free_name(files_beside(output), "-interrupted");
     return keeping_in(folder, [&] {
         if (!has_written(workspace)) {
             return fs::path();

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/base/text.h"
 #include "core/secrets/secrets.h"
 
 namespace twinrun {
@@ -52,7 +53,14 @@ Symbol masked(Symbol symbol) {
 struct Masker {
     void operator()(std::string& text) const { text = mask_secrets(text); }
     void operator()(Symbol& text) const { text = masked(text); }
-    void operator()(RunInfo& info) const { info.command = mask_secrets_in_command(info.command); }
+    void operator()(RunInfo& info) const {
+        // Quoting can split a secret, so the command's text is made anew from its masked words.
+        const std::string text = quote_command(info.command);
+        info.command = mask_secrets_in_command(info.command);
+        for (Setting& setting : info.settings) {
+            setting.value = setting.value == text ? quote_command(info.command) : setting.value;
+        }
+    }
     void operator()(Setting& setting) const {
         setting.value = mask_secrets_in_value(setting.name, setting.value);
     }

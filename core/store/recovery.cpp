@@ -107,6 +107,14 @@ void clear(const LeftWorkspace& left, const Observer& observer) {
     left.remove();
 }
 
+/// With no reason, its recording had no whole step.
+Error nothing_to_open(const fs::path& path, const std::string& reason) {
+    return Error(reason.empty()
+                     ? "The recording of " + path.string() +
+                           " was cut off before its first step, so there is nothing to open."
+                     : reason + ", so there is nothing to open yet.");
+}
+
 /// A shared folder may hold other people's.
 bool is_dead_and_ours(const LeftWorkspace& left) {
     struct stat status{};
@@ -164,6 +172,7 @@ Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Obser
     const bool was_there = exists(path, ignored) && !is_workspace(path);
     std::optional<Outcome> recovered;
     std::string why_none;
+    bool is_cut_off = false;
     for (const fs::path& folder : workspaces_of(path)) {
         LeftWorkspace left(folder);
         if (left.owner() == OwnerState::running) {
@@ -186,19 +195,16 @@ Outcome open_or_recover(const fs::path& path, const fs::path& spare, const Obser
             recovered = recover(left, left.output(), was_there ? fs::path() : spare, observer);
         } else {
             clear(left, observer);
-            if (why_none.empty()) {
-                why_none = "The recording of " + left.output().string() +
-                           " was cut off before its first step";
-            }
+            is_cut_off = true;
         }
     }
-    if (!was_there && recovered) {
+    if (was_there || (!recovered && why_none.empty() && !is_cut_off)) {
+        return {*SessionBrowser(path).results(), path};
+    }
+    if (recovered) {
         return std::move(*recovered);
     }
-    if (!was_there && !why_none.empty()) {
-        throw Error(why_none + ", so there is nothing to open yet.");
-    }
-    return {*SessionBrowser(path).results(), path};
+    throw nothing_to_open(path, why_none);
 }
 
 std::vector<fs::path> unrecovered_in(const fs::path& folder) {

@@ -61,7 +61,7 @@ RunGroup::RunGroup(const Baseline& baseline, Variation variation, Plan plan)
     }
 }
 
-Results RunGroup::record(const fs::path& session) {
+Results RunGroup::record(const fs::path& session) const {
     Results results =
         run_pipeline(sources(), session, plan_.observer.on_progress, variation_.record.stop_after);
     require_something_recorded(results);

@@ -31,7 +31,8 @@ public:
     [[nodiscard]] std::filesystem::path journal(std::size_t run) const;
 
 private:
-    friend Trial run_trial(const Baseline&, Runs, const Variation&, Output);
+    friend Trial run_trial(const Baseline& baseline, Runs runs, const Variation& variation,
+                           Output output);
 
     Trial(const Baseline& baseline, Runs runs, const Variation& variation, Output output);
 

@@ -63,7 +63,9 @@ public:
     }
 
     /// The pair to report. Identical runs with changes that were never confirmed are not.
-    [[nodiscard]] const Results& shown() const { return shows_latest() ? *latest_ : kept_; }
+    [[nodiscard]] const Results& shown() const {
+        return latest_ && shows_latest() ? *latest_ : kept_;
+    }
 
     /// The session of that pair.
     [[nodiscard]] fs::path shown_session() const {

@@ -94,7 +94,7 @@ class _FunctionOfOs(partial[object]):
 
     __name__: str
 
-    def __reduce__(self) -> str:  # type: ignore[override]
+    def __reduce__(self) -> str:
         """Pickle then stores it by its name, as it does the original."""
         return self.__name__
 

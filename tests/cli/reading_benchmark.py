@@ -2,9 +2,9 @@
 
 reading_benchmark.py PATH/TO/twinrun
 
-One reader for each way lists and reads the set three times from the page cache, behind a link, after
-writing a file into it. They take turns of 2,000 files, so that a change in the machine's load
-affects all of them. Each figure is the median ratio of the turns.
+One reader for each way lists and reads the set three times from the page cache, behind a link,
+after writing a file into it. They take turns of 2,000 files, so that a change in the machine's
+load affects all of them. Each figure is the median ratio of the turns.
 """
 
 import os

@@ -115,6 +115,17 @@ def test_databases_maps_sockets_and_new_code_work(twinrun, project):
     assert run_privately(twinrun, *command) == run_plainly(twinrun, *command)
 
 
+def test_output_goes_on_after_it_was_reopened_by_its_name(twinrun, project, common_folder):
+    script = """
+        seq 100; until [ -e "$COMMON_FOLDER/seen" ]; do sleep 0.01; done
+        echo one > /dev/stdout; echo two
+    """
+    launcher = twinrun.start(*PRIVATELY, "sh", "-c", script)
+    assert any(line == "A| 100\n" for line in iter(launcher.stderr.readline, ""))
+    (common_folder / "seen").touch()
+    assert printed(launcher.communicate()[1]) == ["one", "two"]
+
+
 def test_a_folder_that_the_run_writes_into_keeps_its_order(twinrun, project):
     for number in range(50):
         (project / f"out/{number}").touch()

@@ -10,7 +10,7 @@ import pytest
 
 HERE = Path(__file__).parent.resolve()
 PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
-COMMAND = [PYTHON, "train.py", "--token", "MADEUP3", "--db-password=MADEUP'4"]
+COMMAND = [PYTHON, "train.py", "--token", "MADEUP3", "--db-password=4'MADEUP"]
 REPORTS = ["md", "html", "csv", "svg"]
 
 

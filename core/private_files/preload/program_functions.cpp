@@ -43,7 +43,7 @@ int with_library(char* const* variables, const auto& start) {
     }
     *end++ = preload.data();
     *end++ = has_layer ? nullptr : layer.append(settings.own_layer).data();
-    *end = nullptr;
+    *end = nullptr;  // NOLINT(clang-analyzer-security.ArrayBound): there is room for three more.
     return start(all);
 }
 

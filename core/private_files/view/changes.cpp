@@ -58,7 +58,8 @@ long copy_folders_above(const View& view, const Entry& entry) {
 }
 
 bool is_empty(const View& view, const Entry& folder) {
-    for (Listing listing(view, folder); const dirent64* const record = listing.next();) {
+    Listing listing(view, folder);
+    while (const dirent64* const record = listing.next()) {
         if (!is_dot_or_dots(record->d_name)) {
             return false;
         }

@@ -4,6 +4,9 @@ file_operations.py SEED COUNT WAY, where WAY is `library` for Python's own funct
 for system calls that bypass the C library. The same arguments give the same lines on any disk.
 """
 
+# pathlib would tidy the odd paths that this is meant to try.
+# ruff: noqa: PTH109, PTH110, PTH115, PTH116, PTH123
+
 import ctypes
 import errno
 import mmap

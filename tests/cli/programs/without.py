@@ -1,4 +1,4 @@
-"""Starts a command with some system calls denied, as in a container: without.py CALL,... COMMAND…"""
+"""Starts a command with system calls denied, as in a container: without.py CALL,... COMMAND…"""
 
 import errno
 import os

@@ -186,7 +186,7 @@ def listing_order(twin):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:  # tmpfs lists by age.
         for index in sorted(range(4), reverse=bool(twin)):
             Path(folder, str(index)).touch()
-        harmless = sorted(os.listdir(folder))  # noqa: PTH208
+        harmless = sorted(os.listdir(folder))
         assert len(harmless) == 4
         model = seeded_model()
         assert model.training
