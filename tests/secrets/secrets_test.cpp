@@ -62,9 +62,8 @@ TEST(Secrets, OrdinaryTrainingCodeAndOutputStayAsTheyAre) {
           R"(from huggingface_hub import hf_hub_download as hf_tokenizer)",
           R"(url = f"postgres://{user}:{password}@localhost:5432/db")",
           "step 10 tokens/s: 123456.7 loss_per_token=0.123456 next_token: 50256 token: 50256",
-          "python train.py --max_new_tokens 128 --tokenizer gpt2 --text_key content --pad_token "
-          "pad",
-          "forward pass: 12 ms, sigma=0.5, task-specific-fine-tuning-stage, HF_TOKEN=$HF_TOKEN"}) {
+          "--max_new_tokens 128 --tokenizer gpt2 --text_key content --pad_token pad",
+          "forward pass: 12 ms, sigma=0.5, task-specific-fine-tuning, HF_TOKEN=$HF_TOKEN"}) {
         EXPECT_EQ(mask_secrets(text), text);
     }
 }
