@@ -12,6 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* prepared_name = "kept";
 constexpr const char* note_name = "about.txt";
 constexpr std::string_view note_heading = "twinrun keeps here what the runs of a session wrote.";
 
@@ -38,15 +39,12 @@ fs::path place_of(const fs::path& folder, std::size_t run, bool is_elsewhere) {
 }
 
 /// Run A's schedule seed is drawn anew for each session, and so says whose files these are.
-std::string note_for(std::optional<std::uint64_t> schedule_seed) {
+std::string note_for(std::uint64_t schedule_seed) {
     return std::string(note_heading) +
-           "\nThe folders a and b stand for the folder that runs A and B were started in. Files "
-           "from "
-           "outside it are in a-elsewhere and b-elsewhere.\n" +
-           (schedule_seed
-                ? "A later session of the same name replaces them.\nSchedule seed of run A: " +
-                      std::to_string(*schedule_seed) + "\n"
-                : "");
+           "\nThe folders a and b stand for the folder that runs A and B were started in."
+           "\nFiles from outside it are in a-elsewhere and b-elsewhere."
+           "\nSchedule seed of run A: " +
+           std::to_string(schedule_seed) + "\n";
 }
 
 std::string note_in(const fs::path& folder) {
@@ -82,8 +80,14 @@ bool has_written(const fs::path& workspace) {
            }) > 0;
 }
 
-void move_files(const fs::path& workspace, const fs::path& folder, const std::string& note) {
-    create_directory(folder);
+void move_files(const fs::path& workspace, const fs::path& folder) {
+    if (const fs::path prepared = workspace / prepared_name; !exists(prepared / note_name)) {
+        create_directory(folder);  // An earlier attempt was cut off.
+    } else if (exists(folder)) {
+        fs::rename(prepared / note_name, folder / note_name);
+    } else {
+        fs::rename(prepared, folder);
+    }
     // Those of a replaced session go with the workspace. Anything else in the folder stays.
     for (const std::size_t run : {0, 1}) {
         for (const bool is_elsewhere : {false, true}) {
@@ -91,9 +95,6 @@ void move_files(const fs::path& workspace, const fs::path& folder, const std::st
                 fs::rename(old, workspace / ("replaced-" + old.filename().string()));
             }
         }
-    }
-    if (!(std::ofstream(folder / note_name) << note << std::flush)) {
-        throw cannot("write", folder / note_name, describe_errno());
     }
     for (const std::size_t run : {0, 1}) {
         const fs::path layer = kept_layer_in(workspace, run);
@@ -121,6 +122,14 @@ auto keeping_in(const fs::path& folder, const auto& keep) {
 
 fs::path kept_layer_in(const fs::path& workspace, std::size_t run) {
     return workspace / (run_label(run) + ".files");
+}
+
+void prepare_to_keep_files(const fs::path& workspace, std::uint64_t schedule_seed) {
+    const fs::path folder = workspace / prepared_name;
+    keeping_in(folder, [&] { create_directory(folder); });
+    if (!(std::ofstream(folder / note_name) << note_for(schedule_seed) << std::flush)) {
+        throw cannot("write", folder / note_name, describe_errno());
+    }
 }
 
 void require_room_for_files(const fs::path& session) {
@@ -170,7 +179,7 @@ void keep_files(const fs::path& workspace, Outcome& outcome, bool has_replaced,
             fs::rename(folder, aside);
             observer.on_stage("The earlier " + folder.string() + " is now " + aside.string());
         }
-        move_files(workspace, folder, note_for(run_a.schedule_seed));
+        move_files(workspace, folder);
     });
     outcome.results.kept_files = files_of(outcome.session, run_a);
 }
@@ -181,7 +190,7 @@ fs::path keep_files_without_session(const fs::path& workspace, const fs::path& o
         if (!has_written(workspace)) {
             return fs::path();
         }
-        move_files(workspace, folder, note_for({}));
+        move_files(workspace, folder);
         return folder;
     });
 }

@@ -11,6 +11,10 @@ namespace twinrun {
 /// The folder in a workspace for the private files of a run, if they are to be kept.
 std::filesystem::path kept_layer_in(const std::filesystem::path& workspace, std::size_t run);
 
+/// Call this before the runs start, with run A's schedule seed. Keeping their files then takes only
+/// renames, and so works even if they fill the disk.
+void prepare_to_keep_files(const std::filesystem::path& workspace, std::uint64_t schedule_seed);
+
 /// Throws if the files of that session could not be kept, since something else has their name.
 void require_room_for_files(const std::filesystem::path& session);
 

@@ -287,14 +287,13 @@ Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
 
 Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer) {
     require_safe_trials(request);
+    clear_leftovers(request.output, observer);
     if (request.output.empty()) {
         request.tensors = {TensorPolicy::none};
         const Workspace scratch(scratch_output());
-        clear_leftovers({}, observer);
         return search_and_save(Baseline(request, scratch, observer), pairs);
     }
     Workspace workspace(request.output);
-    clear_leftovers(request.output, observer);
     return keeping_steps_on_failure(workspace, [&] {
         Outcome outcome = search_and_save(Baseline(request, workspace, observer), pairs);
         outcome.session = workspace.publish(outcome.results.fix.value_or(Fix()).was_cut_short);

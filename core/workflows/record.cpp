@@ -33,6 +33,9 @@ Results record_first_pair(Baseline& baseline) {
             ". So it makes no runs of its own. If saving fails, as it does with safetensors, run "
             "with --in-place in a copy of your folder");
     }
+    if (writes == Writes::kept) {
+        prepare_to_keep_files(baseline.workspace.folder(), baseline.schedule_seeds.front());
+    }
     RunGroup runs(baseline, as_requested(request),
                   {Runs::all, writes, baseline.workspace.folder(), baseline.observer});
     baseline.files_before_b = runs.files_before_b();
@@ -77,8 +80,8 @@ Outcome record(const RecordRequest& request, const Observer& observer) {
     if (!writes_real_files(request)) {
         require_room_for_files(request.output);
     }
-    Workspace workspace(request.output);
     clear_leftovers(request.output, observer);
+    Workspace workspace(request.output);
     return keeping_steps_on_failure(workspace, [&] {
         Baseline baseline(request, workspace, observer);
         Results twins = record_first_pair(baseline);
