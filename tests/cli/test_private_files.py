@@ -5,6 +5,7 @@ These programs need no PyTorch. They record nothing, so twinrun keeps their file
 
 import os
 import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -31,8 +32,8 @@ def project(twinrun):
     return twinrun.folder
 
 
-def printed(messages):
-    return [line[3:] for line in messages.splitlines() if line.startswith("A| ")]
+def printed(messages, run="A"):
+    return [line[3:] for line in messages.splitlines() if line.startswith(f"{run}| ")]
 
 
 def run_privately(twinrun, *command, **env):
@@ -47,16 +48,38 @@ def run_plainly(twinrun, *command):
     return done.stdout.splitlines()
 
 
+def random_operations(seed, way):
+    return [sys.executable, str(PROGRAMS / "file_operations.py"), str(seed), "600", way]
+
+
+def fill_at_random(twinrun, seed):
+    run_plainly(twinrun, *random_operations(seed, "library"))
+    # A private copy of a file with several names is a file of its own.
+    for path in twinrun.folder.rglob("*"):
+        if not path.is_symlink() and path.is_file() and path.stat().st_nlink > 1:
+            Path(shutil.copy2(path, twinrun.folder / "copy")).replace(path)
+
+
 @pytest.mark.parametrize("way", ["library", "direct"])
 @pytest.mark.parametrize("seed", range(6))
 def test_random_operations_give_what_they_give_on_the_real_files(twinrun, project, seed, way):
-    program = [sys.executable, PROGRAMS / "file_operations.py"]
-    run_plainly(twinrun, *program, str(seed + 100), "400", "library")
-    for path in project.rglob("*"):  # A private copy of one of a file's names is a file of its own.
-        if not path.is_symlink() and path.is_file() and path.stat().st_nlink > 1:
-            Path(shutil.copy2(path, project / "copy")).replace(path)
-    command = [*program, str(seed), "600", way]
+    fill_at_random(twinrun, seed + 100)
+    command = random_operations(seed, way)
     assert run_privately(twinrun, *command) == run_plainly(twinrun, *command)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_they_do_in_a_run_b_that_starts_from_what_run_a_wrote(twinrun, project, seed):
+    fill_at_random(twinrun, seed + 100)
+    before = state_of(project)
+    a, b = [*random_operations(seed, "direct"), "no-links"], random_operations(seed + 50, "library")
+    train = shlex.join([str(BIN / "twinrun-train"), "maxunpool", "--steps", "1"])
+    first, second = (["sh", "-c", f"{shlex.join(each)}; {train}"] for each in (a, b))
+    options = ["--command-b", shlex.join(second), "-o", "../s.h5"]
+    messages = twinrun("run", *options, "--", *first, status=None).stderr
+    assert state_of(project) == before
+    assert printed(messages) == run_plainly(twinrun, *a)
+    assert printed(messages, "B") == run_plainly(twinrun, *b)
 
 
 SHELL = """

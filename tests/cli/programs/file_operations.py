@@ -1,7 +1,8 @@
 """Does random things to the files in the current folder, and prints what it finds.
 
-file_operations.py SEED COUNT WAY, where WAY is `library` for Python's own functions, or `direct`
-for system calls that bypass the C library. The same arguments give the same lines on any disk.
+file_operations.py SEED COUNT WAY [no-links], where WAY is `library` for Python's own functions, or
+`direct` for system calls that bypass the C library. With `no-links` it makes no hard links. The
+same arguments give the same lines on any disk.
 """
 
 # pathlib would tidy the odd paths that this is meant to try.
@@ -113,7 +114,7 @@ OPERATIONS = [
     lambda: call("unlink", any_path()),
     lambda: call("rename", any_path(), any_path()),
     lambda: call("rename", any_path(), any_path()),
-    lambda: call("link", any_path(), any_path()),
+    lambda: "no-links" in sys.argv or call("link", any_path(), any_path()),
     lambda: call("symlink", chance.choice(["", f"{ROOT}/"]) + relative_path(), any_path()),
     lambda: call("truncate", any_path(), 2),
     lambda: call("chmod", any_path(), chance.choice([0o700, 0o750])),
