@@ -24,7 +24,7 @@ struct Observer {
 struct Outcome {
     Results results;
     std::filesystem::path session;  ///< Empty if nothing was saved.
-    std::string trouble;            ///< Says which follow-up runs were asked for and not made.
+    std::string trouble;            ///< Says which trials were asked for and not made.
 };
 
 }  // namespace twinrun

@@ -26,7 +26,7 @@ public:
     /// Where to write the output.
     [[nodiscard]] std::filesystem::path draft() const;
 
-    /// Where a finished session waits while follow-up runs are made. Recovery takes it as it is.
+    /// Where a finished session waits while trials are made. Recovery takes it as it is.
     [[nodiscard]] std::filesystem::path finished_path() const;
 
     /// Moves that session to `finished_path`.
