@@ -154,7 +154,7 @@ class Watch(torch.utils._python_dispatch.TorchDispatchMode):
 sys.exit = print
 with Watch():
     runpy.run_path("bug/reproduce.py")
-values = torch.load("values.pt")
+values = torch.load("s.files/a/values.pt")
 assert len(given) == 20 and given[0].stride() == values.stride() and given[0].equal(values)
 """
     done = subprocess.run([PYTHON, "-c", check], cwd=twinrun.folder, capture_output=True, text=True)
@@ -166,12 +166,12 @@ assert len(given) == 20 and given[0].stride() == values.stride() and given[0].eq
     ("scale", "words"),
     [("1 if runs < 3 else 2", "not reached again"), ("runs", "The origin is no kernel")],
 )
-def test_an_origin_that_cannot_be_replayed_is_said_to_be_so(twinrun, scale, words):
+def test_an_origin_that_cannot_be_replayed_is_said_to_be_so(twinrun, common_folder, scale, words):
     text = f"""
 import pathlib
-with open("runs", "a") as tally:
+with open("{common_folder}/runs", "a") as tally:
     tally.write("x")
-runs = len(pathlib.Path("runs").read_text())
+runs = len(pathlib.Path("{common_folder}/runs").read_text())
 torch.manual_seed(0)
 torch.zeros(2).index_add(0, torch.randint(2, (4000,)), torch.randn(4000) * ({scale}))
 """
@@ -180,14 +180,14 @@ torch.zeros(2).index_add(0, torch.randint(2, (4000,)), torch.randn(4000) * ({sca
     assert words in twinrun.refusal("export", "s.h5", "--reproducer", "bug")
 
 
-def test_a_later_copy_that_differs_overturns_identical_twins(twinrun):
+def test_a_later_copy_that_differs_overturns_identical_twins(twinrun, common_folder):
     text = """
 import os
-number = len(os.listdir("runs"))
-open(f"runs/{number}", "w").close()
+runs = os.environ["COMMON_FOLDER"]
+number = len(os.listdir(runs))
+open(f"{runs}/{number}", "w").close()
 torch.manual_seed(0)
 batch = lambda: torch.ones(4) * (number == 2)"""
-    (twinrun.folder / "runs").mkdir()
     done = twinrun("run", "--repeats", 3, "-o", "s.h5", *script(twinrun, text + LOOP), status=1)
     assert "1 of the 2 other copies parted" in done.stdout
     assert twinrun.report("compare", "s.h5")["verdict"] == "diverged"

@@ -21,9 +21,10 @@ def script(twinrun, text):
     return ["-o", "s.h5", "--json", "--", PYTHON, "train.py"]
 
 
-def test_runs_take_turns_and_steps_ends_them_through_their_own_clean_up(twinrun):
+def test_runs_take_turns_and_steps_ends_them_through_their_own_clean_up(twinrun, common_folder):
     text = """
 import os
+os.chdir(os.environ["COMMON_FOLDER"])
 os.mkdir("busy")
 try:
     while True:
@@ -96,23 +97,24 @@ os.wait()
     assert "forked process" in twinrun("run", *script(twinrun, text), status=2).stderr
 
 
-def test_ctrl_c_keeps_the_steps_and_leaves_no_process(twinrun):
+def test_ctrl_c_keeps_the_steps_and_leaves_no_process(twinrun, common_folder):
     text = """
 import os, pathlib, subprocess, time
 turn(), turn(), turn()
 helper = subprocess.Popen(["sleep", "600"], start_new_session=True)
+os.chdir(os.environ["COMMON_FOLDER"])
 pathlib.Path("pids.new").write_text(f"{os.getpid()} {helper.pid}")
 os.rename("pids.new", "pids")
 time.sleep(600)
 """
     launcher = twinrun.start("run", *script(twinrun, text))
-    while not (twinrun.folder / "pids").exists():
+    while not (common_folder / "pids").exists():
         assert launcher.poll() is None
         time.sleep(0.02)
     launcher.send_signal(signal.SIGTERM)  # SIGINT may have been ignored by whatever started pytest.
     (run,) = json.loads(launcher.communicate()[0])["runs"]
     assert (launcher.returncode, run["steps"], run["ending"]) == (2, 2, "stopped")
-    assert not any(map(is_running, (twinrun.folder / "pids").read_text().split()))
+    assert not any(map(is_running, (common_folder / "pids").read_text().split()))
 
 
 def test_ranks_on_one_node_or_two_compare_and_the_all_reduce_is_not_blamed(twinrun):
