@@ -119,6 +119,7 @@ def test_without_a_supervisor_the_first_pair_stands_alone(twinrun, project):
     assert "They were not kept. twinrun makes no runs of its own here" in done.stdout
 
 
+@pytest.mark.cpu_only
 @pytest.mark.needs_library
 def test_a_trainer_rotates_its_own_checkpoints_and_not_the_users(twinrun, tmp_path):
     twinrun.folder /= "project"
