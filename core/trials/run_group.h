@@ -40,7 +40,7 @@ public:
 
     /// Follows the runs to their end, compares them, and writes them to that session. Throws if
     /// they recorded nothing.
-    Results record(const std::filesystem::path& session) const;
+    [[nodiscard]] Results record(const std::filesystem::path& session) const;
 
     /// Null unless run B has started from the files that run A wrote.
     [[nodiscard]] std::shared_ptr<const PrivateFiles> files_before_b() const;

@@ -36,8 +36,8 @@ Results record_first_pair(Baseline& baseline) {
     if (writes == Writes::kept) {
         prepare_to_keep_files(baseline.workspace.folder(), baseline.schedule_seeds.front());
     }
-    RunGroup runs(baseline, as_requested(request),
-                  {Runs::all, writes, baseline.workspace.folder(), baseline.observer});
+    const RunGroup runs(baseline, as_requested(request),
+                        {Runs::all, writes, baseline.workspace.folder(), baseline.observer});
     baseline.files_before_b = runs.files_before_b();
     return runs.record(baseline.workspace.draft());
 }
