@@ -58,6 +58,9 @@ public:
                                    [this] { return fix(record_, reporting_); });
         add_record_options(search);
         add_twin_options(search, "How many identical pairs in a row prove the fix (default: 3)");
+        search.add_flag("--time", record_.times_the_fix,
+                        "Measure what a step costs with the fix, in four more runs");
+        add_strict_flag(search);
 
         CLI::App& train =
             command("exec", "Run the command after -- with these kernels; record nothing",
@@ -87,6 +90,7 @@ public:
                                    [this] { return report(session_, reporting_); });
         option(stored, "session", session_, "FILE", "The session").required();
         add_json_flag(stored);
+        add_strict_flag(stored);
 
         add_export_options(command("export", "Write a plot, the data behind it, or a reproducer",
                                    [this] { return export_something(); }));
@@ -148,7 +152,8 @@ private:
 
     void add_strict_flag(CLI::App& command) {
         command.add_flag("--strict", reporting_.strict,
-                         "Exit with 2, not 0, if anything was not observed or would race on a GPU");
+                         "List all that was not observed or would race on a GPU, and exit with 2, "
+                         "not 0, if there is any");
     }
 
     void add_in_place_flag(CLI::App& command) {

@@ -8,12 +8,10 @@
 #include "core/process/programs.h"
 #include "core/process/receipt.h"
 #include "core/report/json.h"
-#include "core/report/rounding_sentences.h"
-#include "core/report/sentences.h"
 #include "core/report/text_report.h"
 #include "core/store/recovery.h"
 #include "core/trials/run_group.h"
-#include "core/workflows/exports.h"
+#include "core/workflows/export/exports.h"
 #include "core/workflows/fix.h"
 #include "core/workflows/record.h"
 
@@ -22,28 +20,23 @@ namespace {
 
 int print_report(const Outcome& outcome, ReportOptions reporting) {
     const Results& results = outcome.results;
-    std::cout << (reporting.json ? to_json(results, outcome.session) + "\n" : to_text(results))
+    const Answer answer = answer_for(results);
+    std::cout << (reporting.json ? to_json(results, outcome.session) + "\n"
+                                 : to_text(answer, reporting.strict))
               << std::flush;
     if (!std::cout) {
         throw Error("Cannot write the report to standard output.");
     }
-    if (!results.report) {
-        return results.interrupted() ? status_trouble : 0;
-    }
-    if (results.report->verdict == Verdict::inconclusive ||
-        (results.fix && results.fix->was_cut_short)) {
-        return status_trouble;
-    }
-    const RoundingReport* const rounding = results.up_to_rounding();
-    if (rounding != nullptr && !rounding->within) {
-        std::cerr << "twinrun: " << rounding_headline(*rounding) << '\n';
-        return status_trouble;
-    }
-    if (rounding != nullptr ? rounding->within == false
-                            : results.report->verdict == Verdict::diverged) {
+    if (answer.status == Status::differs) {
         return status_diverged;
     }
-    if (reporting.strict && (!not_observed(results).empty() || results.would_race())) {
+    if (answer.status == Status::undecided) {
+        if (reporting.json) {  // The reason would otherwise be only in the JSON.
+            std::cerr << "twinrun: " << printable(answer.headline) << '\n';
+        }
+        return status_trouble;
+    }
+    if (reporting.strict && (!answer.limits.empty() || results.would_race())) {
         std::cerr
             << "twinrun: --strict fails, as something was not observed, or would race on a GPU.\n";
         return status_trouble;

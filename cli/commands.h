@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/record_options.h"
-#include "core/workflows/export_plan.h"
+#include "core/workflows/export/export_plan.h"
 #include "core/workflows/stored_runs.h"
 
 namespace twinrun::cli {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "core/store/observer.h"
+#include "core/pipeline/observer.h"
 
 namespace twinrun::cli {
 

@@ -61,6 +61,7 @@ void take_levels(const RecordOptions& options, RecordRequest& request) {
         request.levels.detail = parse_range(*options.detail, "--detail");
     }
     request.zooms = !options.skips_zoom;
+    request.times_the_fix = options.times_the_fix;
     if (options.stop_after) {
         request.stop_after = parse_step(*options.stop_after, "--stop-after");
         request.takes_turns = false;  // Or run A would be over before they part.

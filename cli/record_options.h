@@ -27,6 +27,7 @@ struct RecordOptions {
     std::string tensors = "auto";
     std::optional<std::string> budget;
     std::optional<bool> explain;
+    bool times_the_fix = false;
     std::optional<std::string> repeats;
     std::string reference;
     bool allows_rounding = false;

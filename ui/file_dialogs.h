@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/workflows/export_plan.h"
+#include "core/workflows/export/export_plan.h"
 
 class QString;
 class QWidget;

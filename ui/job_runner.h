@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "core/store/observer.h"
+#include "core/pipeline/observer.h"
 
 namespace twinrun::ui {
 

@@ -3,11 +3,11 @@
 #include <QDateTime>
 #include <QDir>
 
-#include "core/store/export_file.h"
 #include "core/store/own_files.h"
 #include "core/store/recovery.h"
 #include "core/workflows/explain.h"
-#include "core/workflows/exports.h"
+#include "core/workflows/export/exports.h"
+#include "core/workflows/export/output_file.h"
 #include "core/workflows/fix.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/record.h"

@@ -2,8 +2,8 @@
 
 // The window's long work. Bind all arguments but the observer, and hand the result to a JobRunner.
 
-#include "core/store/observer.h"
-#include "core/workflows/export_plan.h"
+#include "core/pipeline/observer.h"
+#include "core/workflows/export/export_plan.h"
 #include "ui/panels/run_form.h"
 #include "ui/session_view.h"
 

@@ -31,8 +31,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The panel to show first. Logs and checkpoints have no ops, so they get another panel.
-QString first_panel_for(RunKind kind) {
-    return std::array{"ops", "findings", "setups"}.at(static_cast<std::size_t>(kind));
+QString first_panel_for(const Results& results) {
+    if (results.are_recordings()) {
+        return "ops";
+    }
+    return results.logs() != nullptr ? "findings" : "setups";
 }
 
 }  // namespace
@@ -175,7 +178,7 @@ void MainWindow::connect_other_menus() {
     }
     on(menus_.first_difference, [this] {
         workbench_->reveal("tensor");
-        workbench_->reveal(first_panel_for(view_.results()->kind()));
+        workbench_->reveal(first_panel_for(*view_.results()));
     });
     on(menus_.pin, [this] {
         view_.pin(open_);
@@ -268,8 +271,8 @@ void MainWindow::take_session(const OpenSession& session, JobKind kind) {
     if (kind == JobKind::follow_up) {
         workbench_->reveal("findings");
         view_.show_nothing();
-    } else if (results.kind() != RunKind::recording) {
-        workbench_->reveal(first_panel_for(results.kind()));
+    } else if (!results.are_recordings()) {
+        workbench_->reveal(first_panel_for(results));
     }
 }
 

@@ -7,9 +7,8 @@
 #include <QMessageBox>
 #include <QStatusBar>
 
-#include "core/report/change.h"
 #include "core/report/markdown_report.h"
-#include "core/store/masking.h"
+#include "core/results/masking.h"
 #include "core/trials/record_request.h"
 #include "core/workflows/other_runs.h"
 #include "ui/actions.h"
@@ -52,7 +51,7 @@ Menus::Menus(QMainWindow* main_window, SessionView& session) {
 
     copy_fix = add_menu_item(runs, "copy_fix", "&Copy the Fix", Qt::CTRL | Qt::SHIFT | Qt::Key_C,
                              [&session, main_window] {
-                                 const QString text = to_qt(fix_to_paste(*session.results()));
+                                 const QString text = to_qt(session.answer().to_paste());
                                  QApplication::clipboard()->setText(text);
                                  main_window->statusBar()->showMessage(
                                      QObject::tr("Copied: %1").arg(text.simplified()), 6000);
@@ -137,20 +136,21 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
     for (QAction* action : {save_as, export_report, copy_report, delete_session}) {
         action->setEnabled(is_stored);
     }
-    copy_fix->setEnabled(shown != nullptr && !session.is_live() && !fix_to_paste(*shown).empty());
+    copy_fix->setEnabled(!session.is_live() && !session.answer().to_paste().empty());
     for (const auto& [plot, action] : exports) {
         action->setEnabled(is_stored && has_plot(*shown, plot));
     }
     const auto& inspection = session.inspection();
     exports.at(Plot::tensor)->setEnabled(is_stored && inspection && inspection->shown() != nullptr);
-    const Origin* const first = shown != nullptr ? shown->first_difference() : nullptr;
+    const Finding* const first = shown != nullptr ? shown->first_difference() : nullptr;
     first_difference->setEnabled(first != nullptr);
     const bool can_follow_up = is_stored && first != nullptr && can_run_again(shown->runs);
     const bool is_explained =
-        is_stored && shown->explanation && !shown->explanation->replays.empty();
-    explain->setEnabled(can_follow_up && !is_explained && is_in_a_kernel(*first));
+        is_stored && shown->trials.explanation && !shown->trials.explanation->replays.empty();
+    explain->setEnabled(can_follow_up && !is_explained && first->is_in_a_kernel());
     fix->setEnabled(can_follow_up);
-    weigh->setEnabled(is_stored && first != nullptr && shown->others.empty() && can_weigh(*shown));
+    weigh->setEnabled(is_stored && first != nullptr && shown->trials.others.empty() &&
+                      can_weigh(*shown));
     export_reproducer->setEnabled(is_explained);
     pin->setEnabled(is_stored && has_plot(*shown, Plot::growth));
     pin_file->setEnabled(is_stored);

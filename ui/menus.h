@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/report/plots.h"
+#include "core/view/plots.h"
 
 class QAction;
 class QMainWindow;

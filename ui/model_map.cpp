@@ -1,6 +1,6 @@
 #include "ui/model_map.h"
 
-#include "core/report/curves.h"
+#include "core/view/curves.h"
 
 namespace twinrun::ui {
 

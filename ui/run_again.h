@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/report/results.h"
+#include "core/results/results.h"
 #include "core/secrets/secrets.h"
 
 class QString;

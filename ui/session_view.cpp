@@ -28,6 +28,7 @@ void SessionView::switch_to_copy(OpenSession copy) {
 void SessionView::show(std::shared_ptr<const Results> results, OpenSession stored) {
     const bool is_live_update = is_live() && results && !stored.browser;
     results_ = std::move(results);
+    answer_ = results_ ? answer_for(*results_) : Answer();
     stored_ = std::move(stored);
     map_.show(results_, is_live_update);
     if (!is_live_update) {
@@ -92,7 +93,7 @@ void SessionView::select_step(StepIndex step) {
 }
 
 void SessionView::move_by(StepIndex steps) {
-    if (!results_ || results_->kind() != RunKind::log || results_->growth.empty()) {
+    if (!results_ || results_->logs() == nullptr || results_->growth.empty()) {
         select_step(step_ + steps);
         return;
     }
@@ -148,7 +149,7 @@ void SessionView::select_first_difference() {
     emit first_difference_wanted();
     followed_layer_.reset();
     op_.reset();
-    go_to(results_ ? results_->telling_step() : 0);
+    go_to(results_ ? results_->focus_step() : 0);
 }
 
 void SessionView::go_to(StepIndex step) {
@@ -173,12 +174,8 @@ void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
     }
     if (!layer) {
         layer = telling_layer(*results_, *detail);
-        const Origin* const first = results_->first_difference();
+        const Finding* const first = results_->focus();
         op = first != nullptr && !followed_layer_ ? detail->find_op(*first) : std::nullopt;
-        if (const Beyond* const beyond = results_->first_beyond();
-            beyond != nullptr && !followed_layer_) {
-            op = detail->find_op(*beyond);
-        }
     }
     if (!op && layer) {
         op = detail->writer_of(*layer);

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/report/plots.h"
-#include "core/store/session_browser.h"
+#include "core/report/answer.h"
+#include "core/view/plots.h"
+#include "core/view/session_browser.h"
 #include "ui/model_map.h"
 #include "ui/read_queue.h"
 
@@ -29,6 +30,8 @@ public:
 
     /// Null if nothing is shown.
     [[nodiscard]] const Results* results() const { return results_.get(); }
+    /// Empty if nothing is shown.
+    [[nodiscard]] const Answer& answer() const { return answer_; }
     [[nodiscard]] bool is_live() const { return results_ && !stored_.browser; }
     [[nodiscard]] const std::filesystem::path& path() const { return stored_.path; }
 
@@ -103,6 +106,7 @@ private:
     void select(std::optional<std::size_t> op, std::optional<std::size_t> layer);
 
     std::shared_ptr<const Results> results_;
+    Answer answer_;
     OpenSession stored_;
     std::vector<OpenSession> pinned_;
 

@@ -2,7 +2,7 @@
 
 #include <QMainWindow>
 
-#include "core/workflows/export_plan.h"
+#include "core/workflows/export/export_plan.h"
 
 class QPlainTextEdit;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/analysis/distances/distances.h"
 #include "core/base/text.h"
 #include "core/tensors/elements.h"
 
@@ -37,8 +38,8 @@ std::string short_value(const LayerRecord& record) {
                : format_number(value_at(*tensor, 0));
 }
 
-/// Tensors that are left over pair by order and shape. The name of a plain value may be all that it
-/// says, as in a map of labels, so two of those are twins only if one name ends with the other.
+/// Entries without a namesake are paired by order and shape. That is wrong for plain values, whose
+/// name may be all that matters, as in a map of labels. Those pair only if one name ends the other.
 bool are_strangers(const LayerPair& pair) {
     if (!pair.in_both() || pair.key().role == Role::parameter || pair.a->key == pair.b->key) {
         return false;
@@ -67,10 +68,26 @@ Evidence evidence_in(const LayerPair& tensor) {
             .b = are_alike ? a.text() : b.text()};
 }
 
+/// Equal plain values alone prove nothing if the weights may be in an object that was not read.
+Verdict verdict_on(const Report& report, const CheckpointReport& files) {
+    if (!report.origins.empty()) {
+        return Verdict::diverged;
+    }
+    const bool has_tensors = std::ranges::any_of(files.tensors, [](const LayerDistance& layer) {
+        return layer.key.role == Role::parameter;
+    });
+    const bool has_read_all = report.find(Limit::unread_object) == nullptr;
+    return has_tensors || (files.tensors_compared > 0 && has_read_all) ? Verdict::identical
+                                                                       : Verdict::inconclusive;
+}
+
 }  // namespace
 
-void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances& distances,
-                         Report& report) {
+CheckpointComparison compare_checkpoints(const std::vector<LayerRecord>& a,
+                                         const std::vector<LayerRecord>& b) {
+    const std::vector<LayerPair> tensors = pair_layers(a, b, {});
+    StepDistances distances = measure_step(0, tensors);
+    Report report{.steps_compared = 1};
     CheckpointReport& details = report.details.emplace<CheckpointReport>();
     std::vector<std::pair<LayerPair, LayerDistance>> measured_pairs;
     for (auto measured = distances.layers.begin(); const LayerPair& pair : tensors) {
@@ -106,6 +123,7 @@ void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances
     if (first_differing != nullptr) {
         report.origins = {{.module = first_differing->key().name.text(),
                            .cause = Cause::state,
+                           .certainty = Certainty::observed,
                            .evidence = evidence_in(*first_differing)}};
     }
 
@@ -118,19 +136,8 @@ void compare_checkpoints(std::span<const LayerPair> tensors, const StepDistances
                                   .subject = first->a->key.name.text(),
                                   .twin = first->b->key.name.text()});
     }
-}
-
-Verdict checkpoint_verdict(const Report& report, const CheckpointReport& files) {
-    if (!report.origins.empty()) {
-        return Verdict::diverged;
-    }
-    const bool has_tensors = std::ranges::any_of(files.tensors, [](const LayerDistance& layer) {
-        return layer.key.role == Role::parameter;
-    });
-    return has_tensors ||
-                   (files.tensors_compared > 0 && report.find(Limit::unread_object) == nullptr)
-               ? Verdict::identical
-               : Verdict::inconclusive;
+    report.verdict = verdict_on(report, details);
+    return {std::move(report), std::move(distances)};
 }
 
 }  // namespace twinrun

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/analysis/checkpoint_comparison.h"
 #include "core/analysis/distances/distances.h"
 #include "core/analysis/origins/op_traits.h"
 #include "core/base/collect.h"
@@ -11,12 +10,6 @@
 
 namespace twinrun {
 namespace {
-
-std::vector<SettingDifference> compare_settings(const RunInfo& a, const RunInfo& b) {
-    std::vector<SettingDifference> all = pair_settings(a, b);
-    std::erase_if(all, [](const SettingDifference& setting) { return setting.a == setting.b; });
-    return all;
-}
 
 bool is_unread_weight_or_loss(const LayerPair& layer) {
     const Role role = layer.key().role;
@@ -51,17 +44,19 @@ std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b)
     return all;
 }
 
+std::vector<SettingDifference> differing_settings(const RunInfo& a, const RunInfo& b) {
+    std::vector<SettingDifference> all = pair_settings(a, b);
+    std::erase_if(all, [](const SettingDifference& setting) { return setting.a == setting.b; });
+    return all;
+}
+
 Comparer::Comparer(const RunInfo& a, const RunInfo& b)
-    : report_{.environment_differences = compare_settings(a, b)},
+    : report_{.environment_differences = differing_settings(a, b)},
       origins_({report_.environment_differences, RunSetup(a).benchmarks_cudnn,
                 RunSetup(a).device == "cpu", a.has_read_outs && b.has_read_outs}),
       coverage_(a, b),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
-                     a.planned_steps == b.planned_steps) {
-    if (a.kind == RunKind::checkpoint) {
-        report_.details = CheckpointReport();
-    }
-}
+                     a.planned_steps == b.planned_steps) {}
 
 std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
                                             const std::optional<Step>& b) {
@@ -92,9 +87,6 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
         layers_differ_ |= layer.distance.differs();
     }
     has_unread_weights_ |= std::ranges::any_of(layers, is_unread_weight_or_loss);
-    if (report_.checkpoints() != nullptr) {
-        compare_checkpoints(layers, distances, report_);
-    }
     note_first_differing_layers(distances);
     note_first_flip(paired);
     details_.level = std::min(details_.level, a->level);
@@ -160,13 +152,6 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     report.interrupted = a.ending != Ending::completed || b.ending != Ending::completed;
     const bool failed = a.ending == Ending::failed || b.ending == Ending::failed;
     coverage_.add_caveats({a, b}, report);
-    if (const CheckpointReport* const files = report.checkpoints()) {
-        report.verdict = checkpoint_verdict(report, *files);
-        // Each of these has a caveat with its name already.
-        std::erase_if(report.caveats,
-                      [](const Caveat& caveat) { return caveat.limit == Limit::unread_tensors; });
-        return report;
-    }
     RecordingReport details = details_;
     origins_.add_to(report, details, is_over_);
     details.would_race = coverage_.would_race();
@@ -178,6 +163,7 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
             {.step = report.steps_compared,
              .phase = Phase::forward,
              .cause = Cause::control_flow,
+             .certainty = Certainty::observed,
              .evidence = {Symptom::extra_steps, lead_of_a > 0 ? Side::a : Side::b}});
     }
 

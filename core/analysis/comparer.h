@@ -9,21 +9,22 @@ namespace twinrun {
 
 /// Every setting of either run, equal or not.
 std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b);
+std::vector<SettingDifference> differing_settings(const RunInfo& a, const RunInfo& b);
 
-/// Compares two runs as their steps arrive, in memory that does not grow with the steps.
+/// Compares two recordings as their steps arrive, in memory that does not grow with the steps.
 class Comparer {
 public:
     Comparer(const RunInfo& a, const RunInfo& b);
 
     /// Takes the next step of each run, empty for a run that is over. Returns nothing unless
-    /// they are twins. If the first twins have different numbers, one run resumes the other there.
-    /// Twins must be of one level.
+    /// the two can be compared. If the first such pair has two step numbers, one run resumes the
+    /// other there. Both steps must be of one level.
     std::optional<StepComparison> add(const std::optional<Step>& a, const std::optional<Step>& b);
 
     /// What is known so far, or, given the runs' endings, in the end.
     [[nodiscard]] Report report(const RunEnd& a = {}, const RunEnd& b = {}) const;
 
-    [[nodiscard]] std::vector<SuspectId> harmless() const { return origins_.harmless(); }
+    [[nodiscard]] std::vector<FindingId> harmless() const { return origins_.harmless(); }
 
     [[nodiscard]] bool have_parted() const { return layers_differ_; }
 

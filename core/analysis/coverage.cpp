@@ -73,7 +73,8 @@ void Coverage::add_caveats(const std::array<RunEnd, 2>& endings, Report& report)
         report.caveats.push_back({Limit::resumed_from_twin});
     }
     for (const std::size_t run : {0, 1}) {
-        const auto& [ending, message, output] = endings[run];
+        const Ending ending = endings[run].ending;
+        const std::string& message = endings[run].message;
         const Side side = side_of(run);
         if (ending != Ending::completed) {
             report.caveats.push_back(

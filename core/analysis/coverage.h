@@ -13,7 +13,7 @@ class Coverage {
 public:
     Coverage(const RunInfo& a, const RunInfo& b);
 
-    /// Takes the next step of each run, as Comparer does. Returns whether the two are twins.
+    /// Takes the next step of each run, as Comparer does. Returns whether they can be compared.
     bool add(const std::optional<Step>& a, const std::optional<Step>& b);
 
     /// Does not count the ops after the last step.

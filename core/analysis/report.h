@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "core/analysis/caveat.h"
-#include "core/analysis/origin.h"
+#include "core/analysis/finding.h"
 #include "core/trace/distance.h"
 
 namespace twinrun {
@@ -50,7 +50,7 @@ struct RecordingReport {
     TWINRUN_RECORD(RecordingReport);
     TWINRUN_FIELD(std::int64_t, ops_compared) = 0;
     TWINRUN_FIELD(std::int64_t, tensors_compared) = 0;
-    TWINRUN_FIELD(std::vector<Origin>, harmless);
+    TWINRUN_FIELD(std::vector<Finding>, harmless);
     TWINRUN_FIELD(std::optional<Flip>, first_flip);
     /// Each layer's output and its gradient, in the first step in which one of them differs.
     TWINRUN_FIELD(std::vector<LayerDistance>, layers);
@@ -134,7 +134,7 @@ struct Report {
     TWINRUN_FIELD(std::int64_t, steps_compared) = 0;
     /// Run A's step minus its twin's, if one run resumes the other.
     TWINRUN_FIELD(StepIndex, step_offset) = 0;
-    TWINRUN_FIELD(std::vector<Origin>, origins);  ///< The earliest comes first.
+    TWINRUN_FIELD(std::vector<Finding>, origins);  ///< The earliest comes first.
     TWINRUN_FIELD(std::optional<LossDifference>, first_loss_difference);
     TWINRUN_FIELD(std::optional<LossDifference>, largest_loss_difference);
     TWINRUN_FIELD(std::vector<SettingDifference>, environment_differences);

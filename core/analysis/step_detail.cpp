@@ -22,7 +22,7 @@ std::optional<std::size_t> first_place(std::size_t count, const auto& wanted) {
 }
 
 std::vector<OpDetail> lay_out_ops(const std::array<Step, 2>& runs, std::span<const MarkedOp> marks,
-                                  std::span<const SuspectId> harmless) {
+                                  std::span<const FindingId> harmless) {
     std::vector<OpDetail> ops;
     std::array<std::size_t, 2> next{};
     for (const auto& [mark, suspect] : marks) {
@@ -149,24 +149,25 @@ const Event& StepDetail::record_of(const EventDetail& event) const {
     return runs[run].events.at(event.records[run].value_or(0));
 }
 
-std::optional<std::size_t> StepDetail::find_op(const Origin& origin) const {
+std::optional<std::size_t> StepDetail::find_op(const Finding& finding) const {
+    const auto is_named = [&](const OpRecord& record) {
+        return record.name.text() == finding.op && record.site.source.text() == finding.source;
+    };
+    if (finding.is_beyond_rounding()) {
+        const auto run = static_cast<std::size_t>(finding.evidence.excess.run);
+        return first_place(step == finding.step ? ops.size() : 0, [&](std::size_t op) {
+            const auto index = ops[op].records[run];
+            const OpRecord* const record = index ? &runs[run].ops[*index] : nullptr;
+            return record != nullptr && ops[op].mark != OpMark::equal && is_named(*record) &&
+                   (record->site.module.empty() || record->site.module.text() == finding.module);
+        });
+    }
     return first_place(ops.size(), [&](std::size_t op) {
         const OpRecord& record = record_of(ops[op]);
         const OpMark mark = ops[op].mark;
         return (mark == OpMark::origin || mark == OpMark::only_a || mark == OpMark::only_b) &&
-               record.name.text() == origin.op && record.site.module.text() == origin.module &&
-               record.site.source.text() == origin.source && record.rank == origin.rank;
-    });
-}
-
-std::optional<std::size_t> StepDetail::find_op(const Beyond& beyond) const {
-    const auto run = static_cast<std::size_t>(beyond.run);
-    return first_place(step == beyond.step ? ops.size() : 0, [&](std::size_t op) {
-        const auto index = ops[op].records[run];
-        const OpRecord* const record = index ? &runs[run].ops[*index] : nullptr;
-        return record != nullptr && ops[op].mark != OpMark::equal &&
-               record->name.text() == beyond.op && record->site.source.text() == beyond.source &&
-               (record->site.module.empty() || record->site.module.text() == beyond.module);
+               is_named(record) && record.site.module.text() == finding.module &&
+               record.rank == finding.rank;
     });
 }
 
@@ -205,7 +206,7 @@ std::optional<std::size_t> StepDetail::writer_of(std::size_t layer) const {
 }
 
 StepDetail make_detail(StepIndex step, std::array<Step, 2> runs, std::span<const MarkedOp> marks,
-                       std::span<const SuspectId> harmless, const DistanceGrid& distances) {
+                       std::span<const FindingId> harmless, const DistanceGrid& distances) {
     StepDetail detail{.step = step, .runs = std::move(runs)};
     detail.ops = lay_out_ops(detail.runs, marks, harmless);
     detail.layers = lay_out_layers(detail.runs, detail.ops, distances);

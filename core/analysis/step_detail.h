@@ -5,7 +5,6 @@
 #include <span>
 
 #include "core/analysis/report.h"
-#include "core/analysis/rounding/rounding_report.h"
 #include "core/trace/distance_grid.h"
 #include "core/trace/step_comparison.h"
 
@@ -28,7 +27,7 @@ struct LayerDetail {
 struct EventDetail {
     TwinIndices records;
     std::size_t before_op = 0;  ///< The number of ops if it comes after them all.
-    bool differs = false;       ///< Or has no twin. That never counts for the verdict.
+    bool differs = false;       ///< Or is in one run only. That never counts for the verdict.
 };
 
 struct StepDetail {
@@ -42,8 +41,7 @@ struct StepDetail {
     [[nodiscard]] const OpRecord& record_of(const OpDetail& op) const;
     [[nodiscard]] const Event& record_of(const EventDetail& event) const;
 
-    [[nodiscard]] std::optional<std::size_t> find_op(const Origin& origin) const;
-    [[nodiscard]] std::optional<std::size_t> find_op(const Beyond& beyond) const;
+    [[nodiscard]] std::optional<std::size_t> find_op(const Finding& finding) const;
     [[nodiscard]] std::optional<std::size_t> find_layer(const LayerKey& key) const;
 
     /// The layer that holds one of the op's results, preferably one that differs.
@@ -59,6 +57,6 @@ struct StepDetail {
 /// `marks` is empty for steps that were not compared. `distances` has the step's row, or none, and
 /// `harmless` is sorted. Throws if the marks do not fit the ops.
 StepDetail make_detail(StepIndex step, std::array<Step, 2> runs, std::span<const MarkedOp> marks,
-                       std::span<const SuspectId> harmless, const DistanceGrid& distances);
+                       std::span<const FindingId> harmless, const DistanceGrid& distances);
 
 }  // namespace twinrun

@@ -116,7 +116,7 @@ void LiveRun::throw_never_started() {
     } else if (request_.is_users_own) {
         reason = " failed before it recorded anything. ";
     }
-    throw Error("Run " + run_label(run_) + reason + describe_exit());
+    throw Error("Run " + run_label(run_) + reason + failure().in_full());
 }
 
 void LiveRun::rewind() {
@@ -149,12 +149,12 @@ RunEnd LiveRun::judge_end() {
         return {end.ending == Ending::completed ? Ending::completed : Ending::stopped};
     }
     if (!process_.wait().succeeded() && (!has_made_its_steps_ || end.ending != Ending::completed)) {
-        return {Ending::failed, describe_exit()};
+        return failure();
     }
     const Journals all = find_journals(base_);
     const auto unread = std::ssize(all.ranks) + std::ssize(all.spares) - std::ssize(journals_);
     if (end.ending == Ending::failed && request_.is_users_own) {
-        end.message += " A process was killed, or left through os._exit. " + describe_exit();
+        end = failure(end.message + " A process was killed, or left through os._exit. ");
     } else if (end.ending == Ending::completed && unread > 0) {
         end.message = "PyTorch also ran in " + std::to_string(unread) +
                       " more of its processes, which went uncompared.";
@@ -202,10 +202,10 @@ void LiveRun::end_descendants() const {
     kill_processes_with(ProbeSettings::journal_variable, base_);
 }
 
-std::string LiveRun::describe_exit() {
-    const std::vector<std::string> lines = last_words(output_.last_lines());
-    return "It " + process_.wait().describe() +
-           (lines.empty() ? "." : ". Its last output:\n" + join(lines, "\n"));
+RunEnd LiveRun::failure(const std::string& opening) {
+    return {.ending = Ending::failed,
+            .message = opening + "It " + process_.wait().describe() + ".",
+            .last_words = join(last_words(output_.last_lines()), "\n")};
 }
 
 }  // namespace twinrun

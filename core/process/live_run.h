@@ -51,7 +51,7 @@ private:
     void wait_for_journals();
     [[noreturn]] void throw_never_started();
     [[nodiscard]] RunEnd judge_end();
-    [[nodiscard]] std::string describe_exit();
+    [[nodiscard]] RunEnd failure(const std::string& opening = "");
     void end_descendants() const;
 
     RunRequest request_;

@@ -4,8 +4,8 @@
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/report/findings.h"
-#include "core/report/sentences.h"
+#include "core/report/answer.h"
+#include "core/report/wording/phrases.h"
 #include "core/tensors/elements.h"
 
 namespace twinrun {
@@ -46,7 +46,7 @@ void append_distance(Row& row, const Distance& distance) {
 /// A cell for each series, in the measure in which that is plotted.
 Row floors_at(const Results& results, StepIndex step) {
     const auto floors =
-        std::ranges::equal_range(floor_curve(results), step, {}, &GrowthPoint::step);
+        std::ranges::equal_range(results.floors().floor, step, {}, &GrowthPoint::step);
     return collect(all_values<Series>(), [&](Series series) {
         return floors.empty() || distance_of(floors.front(), series).measure == Measure::none
                    ? ""
@@ -55,22 +55,23 @@ Row floors_at(const Results& results, StepIndex step) {
 }
 
 /// As name, run A's cell and run B's.
-std::vector<Row> rounding_rows(const Results& results) {
+std::vector<Row> rounding_rows(const Results& results, const Answer& answer) {
     std::vector<Row> rows;
-    if (const Beyond* const beyond = results.first_beyond()) {
-        rows = {{"beyond: step", std::to_string(beyond->step)},
-                {"beyond: phase", name_of(beyond->phase)},
-                {"beyond: module", beyond->module},
-                {"beyond: op", beyond->op},
-                {"beyond: source", beyond->source},
-                {"beyond: distance", format_number(beyond->distance)},
-                {"beyond: floor", format_number(beyond->floor)}};
-        for (const auto& [name, a, b] : beyond->values) {
-            rows.push_back({"beyond: " + name, a, b});
-        }
-    }
     if (const RoundingReport* const rounding = results.up_to_rounding()) {
-        for (const std::string& sentence : not_observed(results)) {
+        if (const auto& beyond = rounding->first_beyond) {
+            const Excess& excess = beyond->evidence.excess;
+            rows = {{"beyond: step", std::to_string(beyond->step)},
+                    {"beyond: phase", name_of(phase_of(excess.role))},
+                    {"beyond: module", beyond->module},
+                    {"beyond: op", beyond->op},
+                    {"beyond: source", beyond->source},
+                    {"beyond: distance", format_number(excess.distance)},
+                    {"beyond: floor", format_number(excess.floor)}};
+            for (const auto& [name, a, b] : beyond->values) {
+                rows.push_back({"beyond: " + name, a, b});
+            }
+        }
+        for (const std::string& sentence : answer.limits) {
             rows.push_back({"not observed", sentence});
         }
         for (const auto& [run, key] : rounding->unpaired) {
@@ -115,7 +116,7 @@ void write_loss_csv(const Results& results, StepRange steps, const TextSink& sin
 void write_growth_csv(const std::vector<NamedResults>& sessions, StepRange steps,
                       const TextSink& sink) {
     const bool has_floors = std::ranges::any_of(sessions, [](const NamedResults& session) {
-        return !floor_curve(*session.results).empty();
+        return !session.results->floors().floor.empty();
     });
     const auto finish_row = [&](Row row, const std::string& emulated, const std::string& session,
                                 const Row& floors) {
@@ -172,8 +173,7 @@ void write_floors_csv(const Results& results, StepRange steps,
                       const TextSink& sink) {
     write_row(sink,
               {"step", "layer", "role", "relative", "floor", "floors", "measure", "emulated"});
-    const Floors none;
-    const Floors& floors = results.rounding ? results.rounding->floors : none;
+    const Floors& floors = results.floors();
     for (const JudgedLayer& judged : floors.judged) {
         if (const LayerKey& key = floors.layers[judged.layer];
             steps.contains(judged.step) && is_wanted(judged.layer)) {
@@ -216,14 +216,15 @@ void write_tensor_csv(const Inspection& inspection, bool emulated, const TextSin
 }
 
 void write_summary_csv(const Results& results, const TextSink& sink) {
-    const std::string emulated = mark(results.emulated());
+    const Answer answer = answer_for(results);
+    const std::string emulated = mark(answer.is_emulated);
     write_row(sink, {"name", "a", "b", "emulated"});
-    for (const auto& [name, text] : {std::pair{"verdict", headline(results)},
-                                     {"detail", detail(results)},
-                                     {"advice", next_step(results)}}) {
+    for (const auto& [name, text] : {std::pair{"verdict", answer.headline},
+                                     {"detail", answer.detail},
+                                     {"advice", answer.cure}}) {
         write_row(sink, {name, text_cell(text), "", emulated});
     }
-    for (Row row : rounding_rows(results)) {
+    for (Row row : rounding_rows(results, answer)) {
         row.resize(3);
         write_row(sink, {text_cell(row[0]), text_cell(row[1]), text_cell(row[2]), emulated});
     }

@@ -5,8 +5,8 @@
 
 #include <functional>
 
-#include "core/report/inspection.h"
-#include "core/report/plots.h"
+#include "core/report/wording/tensors.h"
+#include "core/view/plots.h"
 
 namespace twinrun {
 

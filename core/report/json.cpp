@@ -1,9 +1,7 @@
 #include "core/report/json.h"
 
-#include "core/base/collect.h"
 #include "core/report/json_fields.h"
-#include "core/report/sentences.h"
-#include "core/report/spread.h"
+#include "core/report/wording/parts.h"
 
 namespace twinrun {
 namespace {
@@ -27,7 +25,7 @@ Json encode_run(const RunOverview& run) {
     return {{"command", run.info.command},
             {"steps", run.steps},
             {"ending", name_of(run.end.ending)},
-            {"message", encode(run.end.message)},
+            {"message", encode(run.end.in_full())},
             {"schedule_seed",
              run.info.kind == RunKind::recording ? Json(run.info.schedule_seed) : Json()},
             {"ranks", run.info.ranks.empty() ? Json() : Json(run.info.ranks)},
@@ -48,7 +46,7 @@ Json comparison_fields(const Results& results) {
     const Report report = results.report.value_or(Report{.interrupted = results.interrupted()});
     Json json = encode(report);
     json["verdict"] = results.report ? json["verdict"] : Json();
-    json["kind"] = name_of(results.kind());
+    json["kind"] = name_of(results.runs.front().info.kind);
     json["emulated"] = report.emulated || results.emulated();
     json["first_difference"] = report.origins.empty() ? Json() : encode(report.origins.front());
     json["not_observed"] = not_observed(report);
@@ -75,19 +73,31 @@ Json comparison_fields(const Results& results) {
 
 }  // namespace
 
-void add_derived_fields(const Origin& origin, Json& json) {
-    const auto [evidence, advice] = diagnose(origin);
-    json.update({{"rank", origin.rank == no_rank ? Json() : Json(origin.rank)},
-                 {"evidence", evidence},
-                 {"advice", advice}});
+void add_derived_fields(const Finding& finding, Json& json) {
+    Diagnosis words = diagnose(finding);
+    words.others.insert(words.others.begin(), words.advice);
+    json.update({{"rank", finding.rank == no_rank ? Json() : Json(finding.rank)},
+                 {"evidence", words.clause},
+                 {"advice", join(words.others, " ")}});
+    if (finding.is_beyond_rounding()) {
+        json["symptom"] = name_of(finding.evidence.symptom);
+        json.update(encode(finding.evidence.excess));
+    }
+    // The report has other names for these two fields of a lead.
+    for (const char* list : {"leads", "not_restored"}) {
+        for (Json& lead : json[list]) {
+            Json renamed{{"reason", lead.at("symptom")}};
+            for (const auto& [key, value] : lead.items()) {
+                renamed[key == "only_in" ? "run" : key] = value;
+            }
+            renamed.erase("symptom");
+            lead = std::move(renamed);
+        }
+    }
 }
 
 void add_derived_fields(const Evidence& /*evidence*/, Json& json) {
     drop_default_fields<Evidence>(json);
-}
-
-void add_derived_fields(const Lead& /*lead*/, Json& json) {
-    drop_default_fields<Lead>(json);
 }
 
 void add_derived_fields(const Edit& edit, Json& json) {
@@ -100,7 +110,7 @@ void add_derived_fields(const Caveat& /*caveat*/, Json& json) {
 
 std::string to_json(const Results& results, const std::string& session) {
     Json json = comparison_fields(results);
-    json.update(follow_up_fields(results));
+    json.update(trial_fields(results));
     json["session"] = encode(session);
     json["files"] = encode(results.kept_files);
     return dump(json);
@@ -108,22 +118,6 @@ std::string to_json(const Results& results, const std::string& session) {
 
 std::string comparison_to_json(const Results& results) {
     return dump(comparison_fields(results));
-}
-
-Report report_from_json(const std::string& text) try {
-    const Json json = parse_stored(text);
-    Report report;
-    decode(json, report);
-    if (!json.at("logs").is_null()) {
-        decode(json.at("logs"), report.details.emplace<LogReport>());
-    } else if (json.at("kind") == name_of(RunKind::checkpoint)) {
-        decode(json, report.details.emplace<CheckpointReport>());
-    } else {
-        decode(json, report.details.emplace<RecordingReport>());
-    }
-    return report;
-} catch (const Json::exception&) {
-    throw Error("The session's stored report is unreadable; `twinrun compare` makes a new one.");
 }
 
 }  // namespace twinrun

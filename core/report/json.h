@@ -1,8 +1,6 @@
 #pragma once
 
-#include <string>
-
-#include "core/report/results.h"
+#include "core/results/results.h"
 
 namespace twinrun {
 
@@ -10,18 +8,12 @@ namespace twinrun {
 /// file that holds the results, or empty.
 std::string to_json(const Results& results, const std::string& session = "");
 
-// Its parts as sessions store them, and back.
+// Its parts as sessions store them.
 
 std::string comparison_to_json(const Results& results);
 std::string to_json(const Explanation& explanation);
 std::string to_json(const Fix& fix);
-std::string to_json(const CloserLook& look);
+std::string closer_look_to_json(const TrialResults& trials);
 StoredRounding to_stored(const RoundingReport& rounding);
-
-Report report_from_json(const std::string& text);
-Explanation explanation_from_json(const std::string& text);
-Fix fix_from_json(const std::string& text);
-CloserLook closer_look_from_json(const std::string& text);
-RoundingReport rounding_from(StoredRounding stored);
 
 }  // namespace twinrun

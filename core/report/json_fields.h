@@ -1,13 +1,11 @@
 #pragma once
 
-// Turns a record into JSON and back, by its list of fields. Only this folder's sources include it.
+// Turns a record into JSON, by its list of fields. Only this folder's sources include it.
 
 #include <nlohmann/json.hpp>
 
-#include <limits>
-
 #include "core/base/collect.h"
-#include "core/report/results.h"
+#include "core/results/results.h"
 
 namespace twinrun {
 
@@ -15,9 +13,8 @@ using Json = nlohmann::ordered_json;
 
 /// Adds what the JSON of a record has beyond its fields. Overloads do so for particular records.
 void add_derived_fields(const auto& /*record*/, Json& /*json*/) {}
-void add_derived_fields(const Origin& origin, Json& json);
+void add_derived_fields(const Finding& finding, Json& json);
 void add_derived_fields(const Evidence& evidence, Json& json);
-void add_derived_fields(const Lead& lead, Json& json);
 void add_derived_fields(const Edit& edit, Json& json);
 void add_derived_fields(const Caveat& caveat, Json& json);
 
@@ -52,47 +49,12 @@ Json encode(const T& value) {
     return json;
 }
 
-/// A field that is missing or null keeps its default, but a null number is infinite.
-template <class T>
-void decode(const Json& json, T& value) {
-    if constexpr (std::same_as<T, double>) {
-        value = json.is_null() ? std::numeric_limits<double>::infinity() : json.get<double>();
-    } else if (json.is_null()) {
-        return;
-    } else if constexpr (Record<T>) {
-        visit_fields(value, [&]<const Field & field>(auto& member) {
-            if constexpr (field.storage == Storage::flat) {
-                decode(json, member);
-            } else if constexpr (field.storage == Storage::column) {
-                if (json.contains(field.column)) {
-                    decode(json.at(field.column), member);
-                }
-            }
-        });
-    } else if constexpr (List<T>) {
-        for (const Json& item : json) {
-            decode(item, value.emplace_back());
-        }
-    } else if constexpr (requires { value.has_value(); }) {
-        decode(json, value.emplace());
-    } else if constexpr (Named<T>) {
-        value = T(Symbol(json.get<std::string>()));
-    } else if constexpr (std::is_enum_v<T>) {
-        value = parse_enum<T>(json.get<std::string>(), "stored value");
-    } else {
-        json.get_to(value);
-    }
-}
-
 /// Paths and a run's last output need not be valid UTF-8.
 inline std::string dump(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-/// Parses what a session of any format version holds, and brings it to today's form.
-Json parse_stored(const std::string& text);
-
-/// The fields that come of running the program again.
-Json follow_up_fields(const Results& results);
+/// The fields that come from running the program again.
+Json trial_fields(const Results& results);
 
 }  // namespace twinrun

@@ -1,9 +1,9 @@
 #include "core/report/markdown_report.h"
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/report/change.h"
-#include "core/report/sections.h"
-#include "core/report/sentences.h"
+#include "core/report/answer.h"
+#include "core/report/wording/phrases.h"
 
 namespace twinrun {
 namespace {
@@ -45,40 +45,42 @@ std::string prose(const std::string& text) {
     return join(words, " ");
 }
 
+/// The title is HTML, so it must hold no text from a session.
+std::string folded(const std::string& title, const std::string& contents) {
+    return "<details><summary>" + title + "</summary>\n\n" + contents + "</details>\n\n";
+}
+
 std::string setups(const Results& results) {
     std::vector<std::string> lines;
     for (const SettingDifference& row : setups_side_by_side(results)) {
-        lines.push_back(row.a == row.b ? row.name + ": " + row.a.value_or("") : describe(row));
+        lines.push_back(row.a == row.b ? row.name + ": " + row.a.value_or("")
+                                       : describe(ValueDifference{row.name, row.a.value_or("unset"),
+                                                                  row.b.value_or("unset")}));
     }
-    return "<details><summary>Set-ups</summary>\n\n" + code_block(join(lines, "\n")) +
-           "</details>\n";
+    return folded("Set-ups", code_block(join(lines, "\n")));
 }
 
 }  // namespace
 
 std::string to_markdown(const Results& results) {
     constexpr std::size_t most_lines = 20;
-    const std::string details = detail(results);
-    std::string text =
-        "### " + prose(headline(results)) + "\n\n" +
-        (details.find('\n') == std::string::npos ? prose(details) + "\n\n" : code_block(details));
-    if (results.emulated()) {
+    const Answer answer = answer_for(results);
+    std::string text = "### " + prose(answer.headline) + "\n\n" + prose(answer.detail) + "\n\n";
+    if (answer.is_emulated) {
         text += std::string("**") + emulation_notice + "**\n\n";
     }
-    text += prose(next_step(results)) + "\n\n";
-    if (const std::string fix = fix_to_paste(results); !fix.empty() && !fix.starts_with('#')) {
-        text += code_block(fix);
+    for (const Location& location : answer.where) {
+        text += prose(location.text) + "\n\n" +
+                (location.code.empty() ? "" : code_block(location.code));
     }
-    for (const Section& section : sections_of(results)) {
-        text += "#### " + section.title + "\n\n";
-        if (section.has_code) {
-            text += code_block(join(section.first_lines(most_lines), "\n"));
-            continue;
-        }
-        for (const std::string& line : section.first_lines(most_lines)) {
-            text += "- " + prose(line) + "\n";
-        }
-        text += "\n";
+    text += prose(answer.cure) + "\n\n" + (answer.code.empty() ? "" : code_block(answer.code));
+    for (const Section& section : answer.body()) {
+        const std::vector<std::string> lines = section.first_lines(most_lines);
+        const std::string contents = section.form == Section::Form::prose
+                                         ? "- " + join(collect(lines, prose), "\n- ") + "\n\n"
+                                         : code_block(join(lines, "\n"));
+        text += section.summary.empty() ? "#### " + prose(section.title) + "\n\n" + contents
+                                        : folded(section.title + ": " + section.summary, contents);
     }
     return printable(text + setups(results));
 }

@@ -1,8 +1,8 @@
 #include "core/session/closer_look.h"
 
-#include "core/session/follow_ups.h"
 #include "core/session/group_fields.h"
 #include "core/session/layout.h"
+#include "core/session/trial_groups.h"
 #include "core/trace/digest.h"
 
 namespace twinrun {

@@ -12,7 +12,7 @@
 namespace twinrun::layout {
 
 constexpr const char* format_name = "twinrun session";
-constexpr std::uint32_t format_version = 2;
+constexpr std::uint32_t format_version = 3;
 
 std::string run_name(std::size_t run);
 

@@ -4,8 +4,8 @@
 #include "core/session/closer_look.h"
 #include "core/session/comparison_reader.h"
 #include "core/session/floors.h"
-#include "core/session/follow_ups.h"
 #include "core/session/run_reader.h"
+#include "core/session/trial_groups.h"
 
 namespace twinrun {
 namespace {
@@ -137,7 +137,13 @@ SessionReader::SessionReader(const fs::path& path) {
     reading(path, [&] {
         file_ = std::make_shared<File>(File{path, open_session(path)});
         for (std::size_t run = 0; run < (file_->root.has("comparison") ? 2U : 1U); ++run) {
-            runs_.push_back(read_run_overview(file_->run(run)));
+            RunEnd& end = runs_.emplace_back(read_run_overview(file_->run(run))).end;
+            // Up to format 2, the last words are a part of the message.
+            if (const auto at = end.message.find(RunEnd::before_last_words);
+                at != std::string::npos) {
+                end.last_words = end.message.substr(at + RunEnd::before_last_words.size());
+                end.message.resize(at);
+            }
         }
     });
 }

@@ -6,8 +6,8 @@
 #include "core/session/closer_look.h"
 #include "core/session/comparison_writer.h"
 #include "core/session/floors.h"
-#include "core/session/follow_ups.h"
 #include "core/session/run_writer.h"
+#include "core/session/trial_groups.h"
 
 namespace twinrun {
 namespace {

@@ -6,6 +6,7 @@
 #include "core/private_files/private_files.h"
 #include "core/process/launch_note.h"
 #include "core/session/session_reader.h"
+#include "core/store/workspace.h"
 
 namespace twinrun {
 namespace {
@@ -13,46 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* prepared_name = "kept";
-constexpr const char* note_name = "about.txt";
-constexpr std::string_view note_heading = "twinrun keeps here what the runs of a session wrote.";
-
-fs::path files_beside(fs::path session) {
-    if (std::error_code ignored; is_symlink(session, ignored)) {
-        session = weakly_canonical(session, ignored);
-    }
-    return (session.extension() == ".h5" ? session.replace_extension() : session) += ".files";
-}
-
-/// As in "s-earlier.files", or else "s-earlier-2.files".
-fs::path free_name(const fs::path& folder, const std::string& tag) {
-    for (int number = 1;; ++number) {
-        const std::string suffix = tag + (number == 1 ? "" : "-" + std::to_string(number));
-        if (fs::path name = folder.parent_path() / (folder.stem().string() + suffix + ".files");
-            !exists(symlink_status(name))) {
-            return name;
-        }
-    }
-}
-
-fs::path place_of(const fs::path& folder, std::size_t run, bool is_elsewhere) {
-    return folder / (std::string(run == 0 ? "a" : "b") + (is_elsewhere ? "-elsewhere" : ""));
-}
-
-/// Run A's schedule seed is drawn anew for each session, and so says whose files these are.
-std::string note_for(std::uint64_t schedule_seed) {
-    return std::string(note_heading) +
-           "\nThe folders a and b stand for the folder that runs A and B were started in."
-           "\nFiles from outside it are in a-elsewhere and b-elsewhere."
-           "\nSchedule seed of run A: " +
-           std::to_string(schedule_seed) + "\n";
-}
-
-std::string note_in(const fs::path& folder) {
-    std::string note(1000, '\0');
-    std::ifstream file(folder / note_name);
-    note.resize(file.read(note.data(), std::ssize(note)).gcount());
-    return note;
-}
 
 /// Removes what is no result: Python's compiled modules, sockets, and the folders that were only
 /// made to hold something else. Returns whether anything is left.
@@ -91,7 +52,7 @@ void move_files(const fs::path& workspace, const fs::path& folder) {
     // Those of a replaced session go with the workspace. Anything else in the folder stays.
     for (const std::size_t run : {0, 1}) {
         for (const bool is_elsewhere : {false, true}) {
-            if (const fs::path old = place_of(folder, run, is_elsewhere); exists(old)) {
+            if (const fs::path old = run_folder_in(folder, run, is_elsewhere); exists(old)) {
                 fs::rename(old, workspace / ("replaced-" + old.filename().string()));
             }
         }
@@ -101,10 +62,10 @@ void move_files(const fs::path& workspace, const fs::path& folder) {
         const RunSetup setup(with_launch_note({}, journal_in(workspace, run)));
         if (const fs::path own = written_in(layer, setup.launch_folder);
             is_directory(symlink_status(own))) {
-            fs::rename(own, place_of(folder, run, false));
+            fs::rename(own, run_folder_in(folder, run, false));
         }
         if (const fs::path rest = written_in(layer, {}); prune(rest)) {
-            fs::rename(rest, place_of(folder, run, true));
+            fs::rename(rest, run_folder_in(folder, run, true));
         }
     }
 }
@@ -142,22 +103,6 @@ void require_room_for_files(const fs::path& session) {
     }
 }
 
-std::vector<KeptFolder> files_of(const fs::path& session, const RunInfo& run_a) {
-    const fs::path folder = files_beside(session);
-    std::vector<KeptFolder> kept;
-    if (note_in(folder) != note_for(run_a.schedule_seed)) {
-        return kept;
-    }
-    for (const bool is_elsewhere : {false, true}) {
-        for (const std::size_t run : {0, 1}) {
-            if (std::error_code ignored; exists(place_of(folder, run, is_elsewhere), ignored)) {
-                kept.push_back({side_of(run), place_of(folder, run, is_elsewhere), is_elsewhere});
-            }
-        }
-    }
-    return kept;
-}
-
 fs::path folder_of_files(const fs::path& session) try {
     const bool has_files = !note_in(files_beside(session)).empty() &&
                            !files_of(session, SessionReader(session).runs().front().info).empty();
@@ -185,7 +130,7 @@ void keep_files(const fs::path& workspace, Outcome& outcome, bool has_replaced,
 }
 
 fs::path keep_files_without_session(const fs::path& workspace, const fs::path& output) {
-    fs::path folder = free_name(files_beside(output), "-interrupted");
+    fs::path folder = free_name(files_beside(output));
     return keeping_in(folder, [&] {
         if (!has_written(workspace)) {
             return fs::path();

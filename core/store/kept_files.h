@@ -1,10 +1,8 @@
 #pragma once
 
-// What runs A and B wrote is kept beside their session. For S.h5, what run A wrote in the folder
-// that it was started in goes to S.files/a, and the rest to S.files/a-elsewhere, under its full
-// path.
+// Moves what runs A and B wrote from their workspace to the folders beside their session.
 
-#include "core/store/observer.h"
+#include "core/pipeline/observer.h"
 
 namespace twinrun {
 
@@ -18,11 +16,7 @@ void prepare_to_keep_files(const std::filesystem::path& workspace, std::uint64_t
 /// Throws if the files of that session could not be kept, since something else has their name.
 void require_room_for_files(const std::filesystem::path& session);
 
-/// The folders with the files of that session's runs. Empty if they wrote none, or if the folders
-/// beside it are another session's.
-std::vector<KeptFolder> files_of(const std::filesystem::path& session, const RunInfo& run_a);
-
-/// The folder around those. Empty if there is none, or if that file is no session.
+/// The folder with the files of that session's runs. Empty if it has none, or is no session.
 std::filesystem::path folder_of_files(const std::filesystem::path& session);
 
 /// Moves the runs' files from the workspace to the outcome's session, and adds them to its results.

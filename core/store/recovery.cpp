@@ -7,12 +7,12 @@
 #include "core/base/text.h"
 #include "core/process/launch_note.h"
 #include "core/store/kept_files.h"
-#include "core/store/pipeline.h"
-#include "core/store/session_browser.h"
+#include "core/store/saved_runs.h"
 #include "core/store/workspace.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
+#include "core/view/session_browser.h"
 
 namespace twinrun {
 namespace {
@@ -149,7 +149,7 @@ void clear_leftovers(const fs::path& output, const Observer& observer) {
         try {
             if (is_dead_and_ours(left) && holds_whole_steps(entry)) {
                 const bool is_wanted = left.output().filename() == output.filename();
-                recover(left, is_wanted ? interrupted_name(output) : left.output(), {},
+                recover(left, is_wanted ? free_name(output) : left.output(), {},
                         {.on_stage = observer.on_stage, .should_stop = observer.should_stop});
             } else if (is_dead_and_ours(left)) {
                 clear(left, observer);

@@ -2,7 +2,7 @@
 
 // A launcher that was killed, or ran out of room, leaves its workspace with the journals in it.
 
-#include "core/store/observer.h"
+#include "core/pipeline/observer.h"
 
 namespace twinrun {
 

@@ -30,7 +30,7 @@ fs::path move_into_place(const fs::path& file, const fs::path& output, bool is_i
     // Another program may have made a file of that name meanwhile.
     const bool is_taken =
         is_interrupted ? exists(output) : is_regular_file(output) && !may_be_replaced(output);
-    const fs::path path = is_taken ? interrupted_name(output) : output;
+    const fs::path path = is_taken ? free_name(output) : output;
     // On the disk before the rename, or a power cut could leave neither the old file nor the new.
     if (!reaches_the_disk(open_file(file, "rb")) || std::rename(file.c_str(), path.c_str()) != 0) {
         throw cannot("write", path, describe_errno());
@@ -55,14 +55,13 @@ void remove_folder(const fs::path& folder) {
 
 }  // namespace
 
-fs::path interrupted_name(const fs::path& output) {
-    for (int attempt = 1;; ++attempt) {
-        const std::string number = attempt == 1 ? "" : "-" + std::to_string(attempt);
-        fs::path path = output;
-        path.replace_filename(output.stem().string() + "-interrupted" + number +
-                              output.extension().string());
-        if (!exists(path)) {
-            return path;
+fs::path free_name(const fs::path& path, const std::string& tag) {
+    for (int number = 1;; ++number) {
+        const std::string suffix = tag + (number == 1 ? "" : "-" + std::to_string(number));
+        fs::path name = path;
+        name.replace_filename(path.stem().string() + suffix + path.extension().string());
+        if (!exists(symlink_status(name))) {
+            return name;
         }
     }
 }

@@ -58,8 +58,9 @@ bool holds_finished_session(const std::filesystem::path& folder);
 /// Lists the workspaces beside an output, oldest first. Given a workspace, it returns only that.
 std::vector<std::filesystem::path> workspaces_of(const std::filesystem::path& output);
 
-/// A name beside the output that no file has, as in "s-interrupted.h5".
-std::filesystem::path interrupted_name(const std::filesystem::path& output);
+/// A name beside that path which no file has, as in "s-interrupted.h5" or "s-interrupted-2.h5".
+std::filesystem::path free_name(const std::filesystem::path& path,
+                                const std::string& tag = "-interrupted");
 
 /// Stands for the output of work that saves none. Its workspaces lie in the temporary folder.
 std::filesystem::path scratch_output();

@@ -29,7 +29,7 @@ struct ComparisonOverview {
     TWINRUN_RECORD(ComparisonOverview);
     TWINRUN_FIELD(std::string, report_json, .column = "report");
     TWINRUN_FIELD(std::vector<GrowthPoint>, growth);
-    TWINRUN_FIELD(std::vector<SuspectId>, harmless);  ///< Sorted.
+    TWINRUN_FIELD(std::vector<FindingId>, harmless);  ///< Sorted.
 };
 
 TWINRUN_ENUM(OtherKind,

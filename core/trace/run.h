@@ -65,6 +65,15 @@ struct RunEnd {
     /// Why it failed or, if it completed, what its recording leaves out.
     TWINRUN_FIELD(std::string, message);
     TWINRUN_FIELD(std::string, output);  ///< The last lines that it printed.
+    /// Of those, the ones that say why it failed, such as its traceback.
+    TWINRUN_FIELD(std::string, last_words);
+
+    static constexpr std::string_view before_last_words = " Its last output:\n";
+
+    /// The message and the last words as one text, for an error.
+    [[nodiscard]] std::string in_full() const {
+        return last_words.empty() ? message : message + std::string(before_last_words) + last_words;
+    }
 };
 
 /// A run read step by step, whether it is still going, in a journal or in a session.

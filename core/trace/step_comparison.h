@@ -11,7 +11,7 @@ TWINRUN_ENUM(OpMark,
              equal, origin, inherited, harmless, only_a, only_b);
 
 /// Numbers the places where a difference was born, whether or not it came to matter.
-enum class SuspectId : std::uint32_t { none = 0 };
+enum class FindingId : std::uint32_t { none = 0 };
 
 /// The verdict on the next op of both runs, or of one run if the mark is `only_a` or `only_b`.
 struct MarkedOp {
@@ -19,7 +19,7 @@ struct MarkedOp {
     TWINRUN_FIELD(OpMark, mark) = OpMark::uncompared;
     /// Whether its difference matters may show only steps later: it is harmless after all if this
     /// suspect is among the comparison's harmless ones.
-    TWINRUN_FIELD(SuspectId, suspect) = SuspectId::none;
+    TWINRUN_FIELD(FindingId, suspect) = FindingId::none;
 };
 
 struct StepComparison {

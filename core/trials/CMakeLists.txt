@@ -1,2 +1,3 @@
 add_folder_library(trials)
+compile_in_batches(twinrun_trials)
 target_link_libraries(twinrun_trials PUBLIC twinrun_process twinrun_store PRIVATE twinrun_session)

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/pipeline/observer.h"
 #include "core/private_files/private_files.h"
-#include "core/store/observer.h"
 #include "core/store/workspace.h"
 #include "core/trials/record_request.h"
 

@@ -26,7 +26,8 @@ struct RecordRequest {
     bool allows_rounding = false;
     bool zooms = true;  ///< Both are run again, for the ops and the values where they part.
     bool explains = false;
-    std::int64_t copies = 2;  ///< Counts the twins too. The others are set up like run A.
+    bool times_the_fix = false;  ///< Four more runs measure what a step costs with it.
+    std::int64_t copies = 2;     ///< Counts the twins too. The others are set up like run A.
     /// A recording that is meant to differ, for scale. Without one, more than two copies bring a
     /// run with another seed.
     std::filesystem::path reference;

@@ -4,11 +4,11 @@
 #include <chrono>
 
 #include "core/base/collect.h"
+#include "core/pipeline/pipeline.h"
 #include "core/private_files/shared_places.h"
 #include "core/process/launch_note.h"
 #include "core/process/programs.h"
 #include "core/store/kept_files.h"
-#include "core/store/pipeline.h"
 
 namespace twinrun {
 namespace {
@@ -35,7 +35,7 @@ void require_something_recorded(const Results& results) {
     }
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
         if (const RunEnd& end = results.runs[run].end; end.ending == Ending::failed) {
-            throw Error("Run " + run_label(run) + " failed in its first step. " + end.message);
+            throw Error("Run " + run_label(run) + " failed in its first step. " + end.in_full());
         }
     }
     throw Stopped();

@@ -1,16 +1,16 @@
 #include "core/trials/trial.h"
 
+#include "core/pipeline/pipeline.h"
 #include "core/private_files/call_filter.h"
 #include "core/process/launch_note.h"
 #include "core/session/session_reader.h"
-#include "core/store/pipeline.h"
 
 namespace twinrun {
 namespace {
 
 void require_completed(const RunEnd& end) {
     if (end.ending == Ending::failed) {
-        throw Error("A run failed. " + end.message);
+        throw Error("A run failed. " + end.in_full());
     }
     if (end.ending == Ending::stopped) {
         throw Stopped();
@@ -46,7 +46,7 @@ Results Trial::compare(Session session) {
         return results;
     }
     Results results = runs_.record(file);
-    // A run that has failed says more than its twin, which was stopped for it.
+    // A run that has failed says more than the other one, which was stopped because of it.
     for (const RunOverview& run : results.runs) {
         if (run.end.ending == Ending::failed) {
             require_completed(run.end);

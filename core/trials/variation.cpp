@@ -1,7 +1,7 @@
 #include "core/trials/variation.h"
 
 #include "core/base/text.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 
 namespace twinrun {
 
@@ -18,13 +18,11 @@ Variation as_requested(const RecordRequest& request) {
 
 std::string label_of(const Variation& variation) {
     std::vector<std::string> parts{
-        Remedy{.variables = variation.variables}.text(),
-        variation.kernels == KernelPlan() ? "" : "--kernels " + variation.kernels.text(),
+        describe_changes(variation.variables,
+                         variation.kernels == KernelPlan() ? "" : variation.kernels.text(),
+                         variation.edits),
         variation.has_other_seed ? "another seed" : "",
         variation.control_seed != 0 ? "each result moved by an ULP" : ""};
-    for (const Edit& edit : variation.edits) {
-        parts.push_back(describe(Remedy{.edit = edit}));
-    }
     std::erase(parts, "");
     return join(parts, " and ");
 }

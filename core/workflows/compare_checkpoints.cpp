@@ -3,31 +3,21 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/analysis/checkpoint_comparison.h"
+#include "core/analysis/comparer.h"
+#include "core/base/collect.h"
 #include "core/logs/read_logs.h"
-#include "core/report/sentences.h"
-#include "core/store/checkpoint_pair.h"
-#include "core/store/pipeline.h"
+#include "core/pipeline/checkpoint_pair.h"
+#include "core/report/answer.h"
+#include "core/results/masking.h"
+#include "core/session/session_writer.h"
+#include "core/store/saved_runs.h"
 #include "core/workflows/compare_logs.h"
 
 namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-class CheckpointRun final : public RunSource {
-public:
-    CheckpointRun(const fs::path& path, Step step, std::string left_out)
-        : name_(path), step_(std::move(step)), left_out_(std::move(left_out)) {}
-
-    RunInfo info() override { return {.settings = {{"file", name_}}, .kind = RunKind::checkpoint}; }
-    std::optional<Step> next() override { return std::exchange(step_, std::nullopt); }
-    RunEnd end() override { return {.message = left_out_}; }
-
-private:
-    std::string name_;
-    std::optional<Step> step_;
-    std::string left_out_;
-};
 
 /// Throws unless each folder has the log of one run, and those give a verdict.
 Results compare_logs_beside(const std::array<fs::path, 2>& folders) {
@@ -43,7 +33,7 @@ Results compare_logs_beside(const std::array<fs::path, 2>& folders) {
     }
     Results results = compare_as_logs(std::move(runs), {});
     if (!results.report || results.report->verdict == Verdict::inconclusive) {
-        throw Error(headline(results));
+        throw Error(answer_for(results).headline);
     }
     return results;
 }
@@ -58,35 +48,59 @@ void add_checkpoints(Report& logs, const Report& checkpoints) {
     logs.caveats.insert(logs.caveats.end(), checkpoints.caveats.begin(), checkpoints.caveats.end());
 }
 
+/// A session keeps each checkpoint as a step without ops, so that its tensors can be browsed. The
+/// results are those of the `logs`, which can name a step, unless only the checkpoints differ.
+Outcome compare_entries(std::array<Step, 2> entries, std::vector<RunOverview> files,
+                        std::optional<Results> logs, const fs::path& output) {
+    for (const std::size_t run : {0, 1}) {
+        mask_secrets_in(files[run]);
+        mask_secrets_in(entries[run]);
+        files[run].steps = 1;
+    }
+    CheckpointComparison compared = compare_checkpoints(entries[0].layers, entries[1].layers);
+    Report& report = compared.report;
+    if (logs && logs->report &&
+        (logs->has_verdict(Verdict::diverged) || report.verdict != Verdict::diverged)) {
+        add_checkpoints(*logs->report, report);
+        return save_compared(std::move(*logs), output);
+    }
+    report.environment_differences = differing_settings(files[0].info, files[1].info);
+    if (const std::string& note = files[0].end.message; !note.empty()) {
+        report.caveats.push_back({.limit = Limit::note_on_run, .run = Side::a, .subject = note});
+    }
+    return save_compared({std::move(files), std::move(report), {compared.distances.growth}}, output,
+                         [&](SessionWriter& session) {
+                             session.add_step(0, entries[0]);
+                             session.add_step(1, entries[1]);
+                             session.add_comparison({.distances = compared.distances});
+                         });
+}
+
 }  // namespace
 
 Outcome compare_checkpoint_files(const std::array<fs::path, 2>& paths, const fs::path& output,
                                  const Observer& observer) {
+    const auto overview_of = [](const fs::path& path) {
+        return RunOverview{{.settings = {{"file", path}}, .kind = RunKind::checkpoint}};
+    };
+    std::vector<RunOverview> files = collect(paths, overview_of);
     std::optional<Results> logs;
-    std::string left_out;
     if (std::ranges::any_of(paths, is_log_folder)) {
         try {
             logs = compare_logs_beside(paths);
         } catch (const Error& error) {
-            left_out = std::string("Its logs were not compared step by step. ") + error.what();
+            files[0].end.message =
+                std::string("Its logs were not compared step by step. ") + error.what();
         }
     }
-    const std::array<Step, 2> steps = read_checkpoint_pair(paths, observer);
-    const auto compare_into = [&](const fs::path& session, const Observer& told) {
-        const std::array<std::unique_ptr<RunSource>, 2> runs{
-            std::make_unique<CheckpointRun>(paths[0], steps[0], left_out),
-            std::make_unique<CheckpointRun>(paths[1], steps[1], "")};
-        return run_stored(runs, session, told);
-    };
-    if (logs && logs->report) {
-        const Report checkpoints = compare_into({}, {}).results.report.value_or(Report());
-        if (logs->report->verdict == Verdict::diverged ||
-            checkpoints.verdict != Verdict::diverged) {
-            add_checkpoints(*logs->report, checkpoints);
-            return save_log_results(std::move(*logs), output);
-        }
-    }
-    return compare_into(output, observer);
+    return compare_entries(read_checkpoint_pair(paths, observer), std::move(files), std::move(logs),
+                           output);
+}
+
+Outcome compare_stored_checkpoints(const std::vector<FiledRun>& runs, const fs::path& output) {
+    return compare_entries(
+        {runs[0].steps->next().value_or(Step()), runs[1].steps->next().value_or(Step())},
+        collect(runs, &FiledRun::overview), {}, output);
 }
 
 }  // namespace twinrun

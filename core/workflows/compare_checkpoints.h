@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "core/store/observer.h"
+#include "core/pipeline/observer.h"
+#include "core/pipeline/run_files.h"
 
 namespace twinrun {
 
@@ -10,5 +11,9 @@ namespace twinrun {
 /// step, unless only the checkpoints show a difference. Saves nothing if `output` is empty.
 Outcome compare_checkpoint_files(const std::array<std::filesystem::path, 2>& paths,
                                  const std::filesystem::path& output, const Observer& observer);
+
+/// For the two checkpoints that a session holds.
+Outcome compare_stored_checkpoints(const std::vector<FiledRun>& runs,
+                                   const std::filesystem::path& output);
 
 }  // namespace twinrun

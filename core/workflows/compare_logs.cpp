@@ -4,10 +4,7 @@
 #include <numeric>
 
 #include "core/logs/compare/log_comparison.h"
-#include "core/report/json.h"
-#include "core/session/session_writer.h"
-#include "core/store/masking.h"
-#include "core/store/workspace.h"
+#include "core/results/masking.h"
 
 namespace twinrun {
 namespace {
@@ -46,17 +43,6 @@ Results compare_as_logs(std::vector<FiledRun> runs, std::span<const std::string>
     results.report = std::move(comparison.report);
     results.growth = std::move(comparison.growth);
     return results;
-}
-
-Outcome save_log_results(Results results, const std::filesystem::path& output) {
-    std::filesystem::path session;
-    if (!output.empty()) {
-        Workspace workspace(output);
-        SessionWriter(workspace.draft(), 2)
-            .finish(results.runs, {comparison_to_json(results), results.growth});
-        session = workspace.publish(results.interrupted());
-    }
-    return {std::move(results), session};
 }
 
 }  // namespace twinrun

@@ -1,11 +1,11 @@
 #include "core/workflows/explain.h"
 
 #include "core/base/text.h"
-#include "core/store/session_browser.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
 #include "core/trace/ranks.h"
 #include "core/trials/trial.h"
+#include "core/view/session_browser.h"
 
 namespace twinrun {
 namespace {
@@ -29,7 +29,7 @@ public:
     void explain(const fs::path& session) {
         const RecordRequest& request = baseline_->request;
         const SessionBrowser browser(session);
-        const Origin* const origin = browser.results()->first_difference();
+        const Finding* const origin = browser.results()->first_difference();
         if (origin == nullptr) {
             throw Error("These runs have no origin to replay.");
         }
@@ -106,7 +106,7 @@ private:
 
 }  // namespace
 
-FollowUps explain(const Baseline& baseline, const fs::path& session, const Variation& changes) {
+TrialResults explain(const Baseline& baseline, const fs::path& session, const Variation& changes) {
     Explainer explainer(baseline, changes);
     try {
         explainer.explain(session);
@@ -115,7 +115,8 @@ FollowUps explain(const Baseline& baseline, const fs::path& session, const Varia
     } catch (const Error& error) {
         explainer.explanation.why_not = error.what();
     }
-    return {std::move(explainer.explanation), std::move(explainer.inputs)};
+    return {.explanation = std::move(explainer.explanation),
+            .replayed_inputs = std::move(explainer.inputs)};
 }
 
 fs::path explain_session(const fs::path& session, const fs::path& output,

@@ -2,7 +2,7 @@
 
 #include "core/trials/baseline.h"
 #include "core/trials/variation.h"
-#include "core/workflows/follow_ups.h"
+#include "core/workflows/saving_trials.h"
 
 namespace twinrun {
 
@@ -10,8 +10,8 @@ namespace twinrun {
 /// replays that op. `changes` are those with which that session was recorded. If the baseline
 /// stores no tensors, the op's inputs are not kept either. A run that fails or is stopped makes an
 /// explanation that says so.
-FollowUps explain(const Baseline& baseline, const std::filesystem::path& session,
-                  const Variation& changes = {});
+TrialResults explain(const Baseline& baseline, const std::filesystem::path& session,
+                     const Variation& changes = {});
 
 /// Writes a copy of the session with such an explanation to `output`.
 std::filesystem::path explain_session(const std::filesystem::path& session,

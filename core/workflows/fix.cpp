@@ -6,7 +6,8 @@
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/report/sentences.h"
+#include "core/report/answer.h"
+#include "core/report/wording/phrases.h"
 #include "core/store/recovery.h"
 #include "core/trials/trial.h"
 #include "core/workflows/explain.h"
@@ -21,15 +22,6 @@ Variation variation_for(const Fix& fix) {
     return {.kernels = KernelPlan::parse(fix.kernels()),
             .variables = fix.variables(),
             .edits = fix.edits()};
-}
-
-bool has_verdict(const Results& pair, Verdict verdict) {
-    return pair.report && pair.report->verdict == verdict;
-}
-
-bool may_cost_time(const Fix& fix) {
-    return !fix.ops().empty() || !fix.variables().empty() ||
-           std::ranges::count(fix.edits(), EditKind::deterministic_flag, &Edit::kind) > 0;
 }
 
 /// The workspace's finished session is the first pair that has diverged, or until then the first
@@ -74,7 +66,7 @@ public:
 
     /// The curve of the first pair that diverged, unless that is the one to report.
     [[nodiscard]] std::vector<OtherGrowth> curves_before() const {
-        if (!shows_latest() || !has_verdict(kept_, Verdict::diverged)) {
+        if (!shows_latest() || !kept_.has_verdict(Verdict::diverged)) {
             return {};
         }
         return {{OtherKind::before, "before the fix", true, kept_.growth}};
@@ -84,7 +76,7 @@ public:
 
 private:
     [[nodiscard]] bool shows_latest() const {
-        return latest_ && (fix.is_fixed || has_verdict(*latest_, Verdict::diverged));
+        return latest_ && (fix.is_fixed || latest_->has_verdict(Verdict::diverged));
     }
 
     [[nodiscard]] fs::path latest_session() const {
@@ -113,7 +105,7 @@ private:
         workspace.mark_finished(workspace.draft());
         fix.was_emulated = kept_.emulated();
         return !is_cut_short(kept_, baseline_->request) &&
-               !has_verdict(kept_, Verdict::inconclusive) && respond_to(kept_);
+               !kept_.has_verdict(Verdict::inconclusive) && respond_to(kept_);
     }
 
     /// Runs a pair with these changes, and lets `take` see it while its session is still there.
@@ -139,7 +131,7 @@ private:
     }
 
     void show(Results pair, const fs::path& session) {
-        if (has_verdict(pair, Verdict::diverged) && !has_verdict(kept_, Verdict::diverged)) {
+        if (pair.has_verdict(Verdict::diverged) && !kept_.has_verdict(Verdict::diverged)) {
             baseline_->workspace.mark_finished(session);
             kept_ = std::move(pair);
             latest_.reset();
@@ -155,8 +147,8 @@ private:
         bool goes_on = false;
         const bool has_run =
             try_with(fix, untested_ > 0, [&](Results pair, const fs::path& session) {
-                if (has_verdict(pair, Verdict::inconclusive)) {
-                    throw Error("A pair of runs gave no verdict. " + verdict_headline(pair));
+                if (pair.has_verdict(Verdict::inconclusive)) {
+                    throw Error("A pair of runs gave no verdict. " + answer_for(pair).headline);
                 }
                 const bool is_news = is_worth_showing(pair);
                 goes_on = respond_to(pair);
@@ -184,7 +176,7 @@ private:
         for (std::int64_t left = pairs; left > 0; --left) {
             bool is_identical = false;
             try_with(smaller, true, [&](Results pair, const fs::path& session) {
-                is_identical = has_verdict(pair, Verdict::identical);
+                is_identical = pair.has_verdict(Verdict::identical);
                 if (is_identical && left == 1) {
                     show(std::move(pair), session);
                 }
@@ -206,10 +198,12 @@ private:
         return "Trying " + join(remedies, " ");
     }
 
-    /// If what is being tried works. The timing at the end takes about as long as two pairs.
+    /// Assumes that what is being tried works. The timing at the end takes about as long as two
+    /// pairs.
     [[nodiscard]] std::string time_left(std::int64_t pairs) const {
         const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began_;
-        const auto left = pairs - fix.identical_pairs + (may_cost_time(fix) ? 2 : 0);
+        const auto left = pairs - fix.identical_pairs +
+                          (baseline_->request.times_the_fix && fix.may_cost_time() ? 2 : 0);
         const double seconds =
             spent.count() * static_cast<double>(left) / static_cast<double>(rounds_);
         return "; about " +
@@ -221,18 +215,18 @@ private:
     /// A pair is worth showing unless it has the same first origin as the last one that was, or is
     /// one more identical pair.
     [[nodiscard]] bool is_worth_showing(const Results& pair) const {
-        if (has_verdict(pair, Verdict::identical)) {
+        if (pair.has_verdict(Verdict::identical)) {
             return fix.identical_pairs == 0;
         }
-        const Origin* const old = (latest_ ? *latest_ : kept_).first_difference();
-        const Origin* const now = pair.first_difference();
+        const Finding* const old = (latest_ ? *latest_ : kept_).first_difference();
+        const Finding* const now = pair.first_difference();
         return old == nullptr || now == nullptr || !is_same_origin(*old, *now);
     }
 
     /// Returns whether the search can go on.
     bool respond_to(const Results& pair) {
         untested_ = 0;
-        if (has_verdict(pair, Verdict::identical)) {
+        if (pair.has_verdict(Verdict::identical)) {
             ++fix.identical_pairs;
             return true;
         }
@@ -254,10 +248,16 @@ Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
     Search search(baseline);
     const std::string trouble = search.run(pairs);
     Fix& fix = search.fix;
+    for (Attempt& attempt : fix.attempts) {
+        // A variable changes many things at once, so its success does not test one cause.
+        if (fix.is_fixed && attempt.worked && attempt.remedy.variables.empty()) {
+            attempt.origin.certainty = Certainty::tested;
+        }
+    }
     const Variation changes = variation_for(fix);
     fix.kernels_for_training =
         baseline.request.runs.front().kernels.with(changes.kernels).without_races().text();
-    if (fix.is_fixed && trouble.empty() && may_cost_time(fix)) {
+    if (fix.is_fixed && trouble.empty() && baseline.request.times_the_fix) {
         baseline.observer.on_stage("Timing the steps with and without the change");
         try {
             fix.cost = time_steps(baseline, changes, search.shown().steps());
@@ -266,21 +266,20 @@ Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
         }
     }
 
-    FollowUps found;
-    if (baseline.request.explains && search.shown().first_difference() != nullptr &&
-        !fix.was_cut_short) {
-        found = explain(baseline, search.shown_session(), changes);
+    Results shown = search.shown();
+    if (baseline.request.explains && shown.first_difference() != nullptr && !fix.was_cut_short) {
+        shown.trials = explain(baseline, search.shown_session(), changes);
     }
-    found.fix = fix;
-    found.others = search.curves_before();
+    shown.trials.fix = fix;
+    shown.trials.others = search.curves_before();
     if (search.shown_session() == workspace.finished_path()) {
-        return {.results = save_follow_ups(workspace, search.shown(), std::move(found)),
-                .trouble = trouble};
+        save_trials(workspace, shown);
+    } else {
+        // It takes the place of the pair that diverged only once it says what was changed for it.
+        write_trials(search.shown_session(), shown);
+        workspace.mark_finished(search.shown_session());
     }
-    // It takes the place of the pair that diverged only once it says what was changed for it.
-    write_follow_ups(search.shown_session(), found);
-    workspace.mark_finished(search.shown_session());
-    return {.results = with_follow_ups(search.shown(), std::move(found)), .trouble = trouble};
+    return {.results = std::move(shown), .trouble = trouble};
 }
 
 }  // namespace
@@ -296,7 +295,8 @@ Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& obse
     Workspace workspace(request.output);
     return keeping_steps_on_failure(workspace, [&] {
         Outcome outcome = search_and_save(Baseline(request, workspace, observer), pairs);
-        outcome.session = workspace.publish(outcome.results.fix.value_or(Fix()).was_cut_short);
+        outcome.session =
+            workspace.publish(outcome.results.trials.fix.value_or(Fix()).was_cut_short);
         return outcome;
     });
 }

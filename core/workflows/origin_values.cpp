@@ -1,11 +1,12 @@
 #include "core/workflows/origin_values.h"
 
-#include "core/report/closer_look_sentences.h"
+#include "core/report/wording/tensors.h"
 #include "core/session/session_reader.h"
-#include "core/store/session_browser.h"
+#include "core/tensors/elements.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
 #include "core/trials/trial.h"
+#include "core/view/session_browser.h"
 #include "core/workflows/revision.h"
 
 namespace twinrun {
@@ -33,7 +34,7 @@ const OpRecord* find_op(const Step& step, OpAddress address) {
 }
 
 /// Nulls unless the origin is an op that both runs call.
-OpPointers ops_of(const Origin& origin, const StepDetail& detail) {
+OpPointers ops_of(const Finding& origin, const StepDetail& detail) {
     const auto place = origin.op == pseudo_ops::unwritten ? std::nullopt : detail.find_op(origin);
     const auto [in_a, in_b] = place ? detail.ops[*place].records : TwinIndices();
     return in_a && in_b ? OpPointers{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]}
@@ -74,9 +75,45 @@ std::vector<KeptTensor> read_operands(const Trial& pair, std::size_t run, bool a
     return kept;
 }
 
+std::string layout_of(const Tensor& tensor) {
+    return LayoutParts{name_of(tensor.dtype), tensor.shape}.text_without_strides();
+}
+
+std::optional<OperandDifference> compare_operand(const KeptTensor& a, const KeptTensor& b) {
+    OperandDifference found{a.kind, a.number, layout_of(*a.tensor), layout_of(*b.tensor)};
+    if (!are_alike(*a.tensor, *b.tensor)) {
+        return found;
+    }
+    const TensorDifference difference = compare_tensors(*a.tensor, *b.tensor);
+    if (difference.differing == 0) {
+        return std::nullopt;
+    }
+    found.elements = element_count(*a.tensor);
+    found.differing = difference.differing;
+    found.at = coordinates_of(difference.worst, a.tensor->shape);
+    found.a = describe_value(*a.tensor, difference.worst);
+    found.b = describe_value(*b.tensor, difference.worst);
+    return found;
+}
+
+std::vector<OperandDifference> compare_operands(std::span<const KeptTensor> kept) {
+    std::vector<OperandDifference> all;
+    for (const KeptTensor& a : kept) {
+        const auto b = std::ranges::find_if(kept, [&](const KeptTensor& other) {
+            return other.run == Side::b && other.kind == a.kind && other.number == a.number;
+        });
+        if (a.run == Side::a && b != kept.end()) {
+            if (auto difference = compare_operand(a, *b)) {
+                all.push_back(std::move(*difference));
+            }
+        }
+    }
+    return all;
+}
+
 class Keeper {
 public:
-    Keeper(const Workspace& workspace, const Origin& origin)
+    Keeper(const Workspace& workspace, const Finding& origin)
         : session_(workspace.finished_path()),
           detail_(SessionBrowser(workspace.finished_path()).step(origin.step)),
           ops_(ops_of(origin, detail_)) {}
@@ -112,7 +149,7 @@ public:
                                    find_op(steps[1], address_of(*ops_[1], detail_.runs[1]))};
             if (again[0] == nullptr || again[1] == nullptr ||
                 differences_of(again) != differences_of(ops_)) {
-                throw Error("Run again, the twins did not part at this call.");
+                throw Error("Run again, the two runs did not part at this call.");
             }
             values.are_from_other_runs = hashes_of(*again[0]) != hashes_of(*ops_[0]) ||
                                          hashes_of(*again[1]) != hashes_of(*ops_[1]);
@@ -183,15 +220,15 @@ std::uint64_t bytes_of_run_a(std::span<const KeptTensor> tensors) {
 
 }  // namespace
 
-void keep_origin_values(const Baseline& baseline, Results& twins, FollowUps& found) {
+void keep_origin_values(const Baseline& baseline, Results& twins, TrialResults& found) {
     const RecordRequest& request = baseline.request;
-    const Origin* const origin = twins.first_difference();
+    const Finding* const origin = twins.first_difference();
     if (origin == nullptr || origin->level < Level::ops || !can_begin_again(twins) ||
         request.tensors.policy == TensorPolicy::none) {
         return;
     }
     const StepIndex step = origin->step;
-    std::optional<OriginValues>& values = found.closer_look.origin_values;
+    std::optional<OriginValues>& values = found.origin_values;
     try {
         const Keeper keeper(baseline.workspace, *origin);
         if (!keeper.lacks_anything()) {
@@ -203,7 +240,7 @@ void keep_origin_values(const Baseline& baseline, Results& twins, FollowUps& fou
         pair.compare(Trial::Session::saved);
         values = keeper.take_from(pair, found.kept_tensors);
         if (request.tensors.policy == TensorPolicy::all || request.levels.detail) {
-            return;  // These are asked for whatever the budget.
+            return;  // The user has asked for these tensors, whatever the budget.
         }
         if (const std::uint64_t of_equal_steps = keeper.bytes_of_equal_steps();
             of_equal_steps > 0 &&

@@ -1,23 +1,19 @@
 #include "core/workflows/other_runs.h"
 
-#include "core/report/plots.h"
+#include "core/pipeline/pipeline.h"
 #include "core/session/session_reader.h"
-#include "core/store/pipeline.h"
-#include "core/store/session_browser.h"
 #include "core/trials/trial.h"
-#include "core/workflows/follow_ups.h"
+#include "core/view/plots.h"
+#include "core/view/session_browser.h"
+#include "core/workflows/saving_trials.h"
 
 namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool has_diverged(const Results& results) {
-    return results.report && results.report->verdict == Verdict::diverged;
-}
-
-OtherGrowth curve_of(OtherKind kind, std::string label, const Results& results) {
-    return {kind, std::move(label), has_diverged(results), results.growth};
+OtherGrowth growth_of(OtherKind kind, std::string label, const Results& results) {
+    return {kind, std::move(label), results.has_verdict(Verdict::diverged), results.growth};
 }
 
 /// Returns the results of run A against the copy. With `may_replace_b`, a copy that diverges takes
@@ -30,7 +26,7 @@ Results run_copy(const Baseline& baseline, std::uint64_t schedule_seed, bool may
     }
     Trial copy = run_trial(baseline, Runs::a, variation);
     Results pair = copy.compare(may_replace_b ? Trial::Session::saved : Trial::Session::not_saved);
-    if (may_replace_b && has_diverged(pair)) {
+    if (may_replace_b && pair.has_verdict(Verdict::diverged)) {
         baseline.workspace.mark_finished(copy.session());
     }
     return pair;
@@ -42,7 +38,7 @@ OtherGrowth compare_with_reference(const Baseline& baseline) {
     const SessionReader reference(file);
     const auto a = SessionReader(baseline.workspace.finished_path()).open_run(0);
     const auto other = reference.open_run(0);
-    return curve_of(
+    return growth_of(
         OtherKind::reference,
         file.filename().string() + (reference.runs().front().emulated ? " (emulated)" : ""),
         run_pipeline(std::array{a.get(), other.get()}, {}, stopping_when_asked(baseline.observer)));
@@ -55,7 +51,8 @@ OtherGrowth run_other_seed(const Baseline& baseline) {
     variation.schedule_seed = fresh_schedule_seed();
     variation.record.levels.level = baseline.request.levels.level;
     Trial other = run_trial(baseline, Runs::a, variation);
-    return curve_of(OtherKind::reference, "another seed", other.compare(Trial::Session::not_saved));
+    return growth_of(OtherKind::reference, "another seed",
+                     other.compare(Trial::Session::not_saved));
 }
 
 }  // namespace
@@ -73,19 +70,19 @@ void check_reference(const RecordRequest& request) {
     }
 }
 
-MoreRuns run_others(const Baseline& baseline, const Results& twins) {
+OtherTrials run_others(const Baseline& baseline, const Results& twins) {
     const RecordRequest& request = baseline.request;
-    MoreRuns more;
+    OtherTrials more;
     try {
         for (std::int64_t number = 2; number < request.copies; ++number) {
             const std::string label = "copy " + std::to_string(number + 1);
             baseline.observer.on_stage("Running " + label + " of " +
                                        std::to_string(request.copies));
-            const bool may_replace_b = !has_diverged(twins) && !more.diverged_pair;
+            const bool may_replace_b = !twins.has_verdict(Verdict::diverged) && !more.diverged_pair;
             Results pair =
                 run_copy(baseline, twins.runs.front().info.schedule_seed + number, may_replace_b);
-            const bool replaces_b = may_replace_b && has_diverged(pair);
-            more.curves.push_back(curve_of(OtherKind::repeat, label, replaces_b ? twins : pair));
+            const bool replaces_b = may_replace_b && pair.has_verdict(Verdict::diverged);
+            more.curves.push_back(growth_of(OtherKind::repeat, label, replaces_b ? twins : pair));
             if (replaces_b) {
                 more.diverged_pair = std::move(pair);
             }
@@ -104,8 +101,8 @@ MoreRuns run_others(const Baseline& baseline, const Results& twins) {
 }
 
 bool can_weigh(const Results& results) {
-    return has_diverged(results) && !results.fix && can_run_again({results.runs.front()}) &&
-           has_series(results.growth, Series::loss);
+    return results.has_verdict(Verdict::diverged) && !results.trials.fix &&
+           can_run_again({results.runs.front()}) && has_series(results.growth, Series::loss);
 }
 
 fs::path weigh_session(const fs::path& session, const fs::path& output, const SecretValues& secrets,
@@ -113,11 +110,11 @@ fs::path weigh_session(const fs::path& session, const fs::path& output, const Se
     const Results twins = *SessionBrowser(session).results();
     const RecordRequest request = request_from({twins.runs.front()}, secrets, 3);
     return extend_session(session, output, observer, [&](const Workspace& workspace) {
-        MoreRuns more = run_others(Baseline(request, workspace, observer), twins);
+        OtherTrials more = run_others(Baseline(request, workspace, observer), twins);
         if (!more.trouble.empty() && !observer.should_stop()) {
             throw Error(more.trouble);
         }
-        return FollowUps{.others = std::move(more.curves)};
+        return TrialResults{.others = std::move(more.curves)};
     });
 }
 

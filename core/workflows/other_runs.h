@@ -9,7 +9,7 @@ namespace twinrun {
 /// Throws if the request names a reference that cannot serve as one.
 void check_reference(const RecordRequest& request);
 
-struct MoreRuns {
+struct OtherTrials {
     std::vector<OtherGrowth> curves;
     /// Set if the twins were identical and a copy was not. That copy is then run B of the
     /// workspace's finished session, and these are its results.
@@ -19,7 +19,7 @@ struct MoreRuns {
 
 /// Runs the further copies and the reference that were asked for, against run A of the baseline's
 /// finished session, whose results are `twins`.
-MoreRuns run_others(const Baseline& baseline, const Results& twins);
+OtherTrials run_others(const Baseline& baseline, const Results& twins);
 
 /// Whether the twins have diverged with losses to compare, and run A's command is known.
 bool can_weigh(const Results& results);

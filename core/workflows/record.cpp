@@ -42,35 +42,36 @@ Results record_first_pair(Baseline& baseline) {
     return runs.record(baseline.workspace.draft());
 }
 
-Outcome follow_up(Baseline& baseline, Results twins) {
+Outcome make_trials(Baseline& baseline, Results twins) {
     RecordRequest& request = baseline.request;
     baseline.workspace.mark_finished(baseline.workspace.draft());
-    MoreRuns more = run_others(baseline, twins);
+    OtherTrials more = run_others(baseline, twins);
     if (more.diverged_pair) {  // A copy of run A has taken run B's place.
         request.runs[1] = request.runs[0];
         request.b_sees_what_a_wrote = false;
         baseline.follow(*more.diverged_pair);
     }
     Results pair = std::move(more.diverged_pair).value_or(std::move(twins));
-    FollowUps found{.others = std::move(more.curves)};
+    TrialResults found{.others = std::move(more.curves)};
     if (request.zooms && !request.allows_rounding) {
         zoom_in(baseline, pair, found);
         keep_origin_values(baseline, pair, found);
     }
     if (request.explains && pair.first_difference() != nullptr) {
-        FollowUps explained = explain(baseline, baseline.workspace.finished_path());
+        TrialResults explained = explain(baseline, baseline.workspace.finished_path());
         found.explanation = std::move(explained.explanation);
         found.replayed_inputs = std::move(explained.replayed_inputs);
     }
+    pair.trials = std::move(found);
     try {
         if (request.allows_rounding) {
-            found.rounding = judge_with_controls(baseline, pair);
+            pair.take(judge_with_controls(baseline, pair));
         }
     } catch (const Stopped&) {
-        found.rounding = RoundingReport{.undecided = Undecided::incomplete_runs};
+        pair.take({.undecided = Undecided::incomplete_runs});
     }
-    return {.results = save_follow_ups(baseline.workspace, std::move(pair), std::move(found)),
-            .trouble = more.trouble};
+    save_trials(baseline.workspace, pair);
+    return {.results = std::move(pair), .trouble = more.trouble};
 }
 
 }  // namespace
@@ -86,7 +87,7 @@ Outcome record(const RecordRequest& request, const Observer& observer) {
         Baseline baseline(request, workspace, observer);
         Results twins = record_first_pair(baseline);
         const bool was_cut_short = is_cut_short(twins, request);
-        Outcome outcome = twins.report && !was_cut_short ? follow_up(baseline, std::move(twins))
+        Outcome outcome = twins.report && !was_cut_short ? make_trials(baseline, std::move(twins))
                                                          : Outcome{std::move(twins)};
         const bool replaces_files = !was_cut_short && !folder_of_files(request.output).empty();
         outcome.session = workspace.publish(was_cut_short);

@@ -1,7 +1,7 @@
 #include "core/workflows/revision.h"
 
+#include "core/pipeline/pipeline.h"
 #include "core/session/session_reader.h"
-#include "core/store/pipeline.h"
 
 namespace twinrun {
 namespace {

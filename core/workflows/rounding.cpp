@@ -98,9 +98,9 @@ RoundingReport judge_with_controls(const Baseline& baseline, const Results& twin
     }
     const SessionReader session(baseline.workspace.finished_path());
     const std::vector<Control> controls = make_controls(baseline, session);
-    auto [rounding, suspicion] =
+    auto [rounding, clues] =
         judge_runs(*session.open_run(0), *session.open_run(1), controls, report, observer);
-    if (suspicion && rounding.first_beyond &&
+    if (clues && rounding.first_beyond &&
         !first_sketched_steps.contains(rounding.first_beyond->step)) {
         const StepIndex step = rounding.first_beyond->step;
         observer.on_stage("Recording step " + std::to_string(step) +
@@ -110,7 +110,7 @@ RoundingReport judge_with_controls(const Baseline& baseline, const Results& twin
             auto b =
                 a ? with_op_sketches(baseline, Runs::b, step - report.step_offset) : std::nullopt;
             if (a && b) {
-                narrow(*suspicion, {std::move(*a), std::move(*b)}, *rounding.first_beyond);
+                narrow(*clues, {std::move(*a), std::move(*b)}, *rounding.first_beyond);
             }
         } catch (const Error& error) {
             // The finding stands, with the op that the first recordings suggest.

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <future>
 
-#include "core/report/json.h"
+#include "core/pipeline/run_files.h"
 #include "core/session/session_reader.h"
-#include "core/session/session_writer.h"
-#include "core/store/pipeline.h"
-#include "core/store/run_files.h"
 #include "core/store/running_recording.h"
+#include "core/store/saved_runs.h"
 #include "core/store/workspace.h"
 #include "core/workflows/compare_checkpoints.h"
 #include "core/workflows/compare_logs.h"
 #include "core/workflows/rounding.h"
+#include "core/workflows/saving_trials.h"
 
 namespace twinrun {
 namespace {
@@ -36,7 +35,7 @@ void require_two_files(const std::vector<fs::path>& files) {
     if (std::error_code missing;
         files.front() == files.back() || equivalent(files.front(), files.back(), missing)) {
         throw Error("Both names are the file " + files.front().string() +
-                    ", and a run always equals itself; name its twin.");
+                    ", and a run always equals itself; name the other run.");
     }
 }
 
@@ -80,7 +79,7 @@ Outcome compare_logs_in(std::vector<FiledRun> runs, const CompareRequest& reques
                 {.limit = Limit::unread_checkpoints, .subject = file});
         }
     }
-    return save_log_results(std::move(results), request.output);
+    return save_compared(std::move(results), request.output);
 }
 
 }  // namespace
@@ -125,6 +124,9 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
     if (!request.series.empty()) {
         throw Error("--series is for logs; of these files, everything is compared.");
     }
+    if (count(RunKind::checkpoint) == 2) {
+        return compare_stored_checkpoints(runs, request.output);
+    }
     const std::array sources{std::move(runs[0].steps), std::move(runs[1].steps)};
     return run_stored(
         sources, request.output, observer,
@@ -134,12 +136,11 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
                     throw Error("--allow rounding needs recordings of level ops.");
                 }
                 const std::vector<FiledRun> again = two_runs_in(request.files, observer);
-                RoundingReport rounding =
-                    judge_by_estimate(*again[0].steps, *again[1].steps, *results.report, observer);
+                results.take(
+                    judge_by_estimate(*again[0].steps, *again[1].steps, *results.report, observer));
                 if (!session.empty()) {
-                    add_rounding(session, to_stored(rounding));
+                    write_trials(session, results);
                 }
-                results.take(std::move(rounding));
             }
         },
         is_live ? std::optional(0) : std::nullopt);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/store/observer.h"
+#include "core/pipeline/observer.h"
 
 namespace twinrun {
 

@@ -1,6 +1,5 @@
 #include "core/workflows/zoom.h"
 
-#include "core/report/closer_look_sentences.h"
 #include "core/session/session_reader.h"
 #include "core/trace/levels.h"
 #include "core/trials/trial.h"
@@ -48,7 +47,7 @@ bool repeats_the_first_pair(const SessionReader& second, const SessionReader& fi
 }
 
 ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, Results& twins,
-                  FollowUps& found) {
+                  TrialResults& found) {
     const SessionReader second(trial.session());
     if (!repeats_the_first_pair(second, SessionReader(baseline.workspace.finished_path()))) {
         baseline.workspace.mark_finished(trial.session());
@@ -67,14 +66,14 @@ ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, 
 
 }  // namespace
 
-void zoom_in(const Baseline& baseline, Results& twins, FollowUps& found) {
+void zoom_in(const Baseline& baseline, Results& twins, TrialResults& found) {
     const RecordRequest& request = baseline.request;
-    const Origin* const origin = twins.first_difference();
+    const Finding* const origin = twins.first_difference();
     if (origin == nullptr || origin->level == Level::ops || !can_begin_again(twins)) {
         return;
     }
-    Zoom& zoom = found.closer_look.zoom.emplace(
-        Zoom{.from_level = origin->level, .first_parted_at = origin->step});
+    Zoom& zoom =
+        found.zoom.emplace(Zoom{.from_level = origin->level, .first_parted_at = origin->step});
     const auto try_with = [&](const std::vector<StepRange>& op_steps, StepRange shown) {
         baseline.observer.on_stage("Running both again, with every op of steps " +
                                    std::to_string(shown.first) + " to " +

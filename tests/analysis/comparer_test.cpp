@@ -21,7 +21,7 @@ Report compare(const std::function<void(FakeRun& run, float twin)>& program) {
     return compare(a, b);
 }
 
-Origin only_origin(const Report& report) {
+Finding only_origin(const Report& report) {
     EXPECT_EQ(report.verdict, Verdict::diverged);
     EXPECT_THAT(report.origins, SizeIs(1));
     return report.origins.at(0);
@@ -36,7 +36,7 @@ TEST(Comparer, EqualRunsAreIdenticalAndSayHowFarThatWasChecked) {
 
 TEST(Comparer, BlamesTheOpThatGaveTwoResultsAndNoneThatInheritThem) {
     const Report report = compare(trained(5), trained(5, 2));
-    const Origin origin = only_origin(report);
+    const Finding origin = only_origin(report);
     EXPECT_EQ(origin.step, 2);
     EXPECT_EQ(origin.phase, Phase::backward);
     EXPECT_EQ(origin.op, "aten::upsample_bilinear2d_backward");
@@ -167,7 +167,7 @@ TEST(Comparer, DataIsBlamedWhereItEnteredAndInTheStepThatMattered) {
             }
         }
     });
-    const Origin origin = only_origin(report);
+    const Finding origin = only_origin(report);
     EXPECT_EQ(origin.cause, Cause::data);
     EXPECT_EQ(origin.op, "aten::clone");
     EXPECT_EQ(origin.step, 2);

@@ -7,20 +7,20 @@ namespace {
 
 using testing::ElementsAre;
 
-Origin race_in(const std::string& op, const std::string& source = "train.py:1") {
+Finding race_in(const std::string& op, const std::string& source = "train.py:1") {
     return {.op = op, .source = source, .cause = Cause::accumulation_order, .kernel_switch = op};
 }
 
 class FixSearch : public testing::Test {
 protected:
     /// What is tried next, or nothing.
-    std::string after(const std::vector<Origin>& origins) {
+    std::string after(const std::vector<Finding>& origins) {
         return try_next_remedy(fix, origins, runs) > 0 ? fix.attempts.back().remedy.text() : "";
     }
 
     Fix fix;
     std::vector<RunOverview> runs{{.info = {.settings = {{"python", "3.11"}, {"threads", "4"}}}}};
-    Origin order{.op = "aten::lift_fresh", .cause = Cause::data};
+    Finding order{.op = "aten::lift_fresh", .cause = Cause::data};
 };
 
 TEST_F(FixSearch, SwitchesOnlyTheFirstOriginOfEachPair) {
@@ -61,7 +61,7 @@ TEST_F(FixSearch, GivesTwoMachinesTheLesserOfEachVariableAndThenWhatAnyCpuHas) {
                                                  {"ATEN_CPU_CAPABILITY", instructions, true}}}};
     };
     runs = {machine("avx2"), machine("avx512")};
-    const Origin origin{.op = "a", .cause = Cause::environment, .evidence = {.settings = {"cpu"}}};
+    const Finding origin{.op = "a", .cause = Cause::environment, .evidence = {.settings = {"cpu"}}};
     EXPECT_EQ(after({origin}), "ATEN_CPU_CAPABILITY=avx2");
     EXPECT_EQ(try_next_remedy(fix, {origin}, runs), 4U);
     EXPECT_EQ(fix.variables().at("MKL_CBWR"), "COMPATIBLE");
@@ -79,8 +79,8 @@ TEST_F(FixSearch, DoubtsOnlyWhatALaterRemedyMayHaveOvertaken) {
 
 TEST_F(FixSearch, DoesNotSeedOverDropoutInEvaluation) {
     runs[0].info.settings = {{"threads", "1"}};
-    const Lead unseeded{.reason = Reason::never_seeded, .subject = "torch"};
-    EXPECT_EQ(try_next_remedy(fix, {{.leads = {{Reason::dropout_in_eval}, unseeded}}}, runs), 0U);
+    const Evidence unseeded{.symptom = Symptom::never_seeded, .subject = "torch"};
+    EXPECT_EQ(try_next_remedy(fix, {{.leads = {{Symptom::dropout_in_eval}, unseeded}}}, runs), 0U);
     EXPECT_EQ(try_next_remedy(fix, {{.leads = {unseeded}}}, runs), 1U);
 }
 

@@ -15,7 +15,7 @@ Event launch(const char* kernel, int given, int result, const char* is_atomic) {
 }
 
 /// A compiled graph of three kernels. In run B, the second is given and gives that much more.
-Origin origin_in_graph(int more_given, int more_result) {
+Finding origin_in_graph(int more_given, int more_result) {
     std::array<FakeRun, 2> runs;
     for (int twin = 0; twin < 2; ++twin) {
         FakeRun& run = runs.at(twin);
@@ -31,15 +31,15 @@ Origin origin_in_graph(int more_given, int more_result) {
 }
 
 TEST(Leads, TheFirstGeneratedKernelWithTwoResultsIsNamed) {
-    const Origin origin = origin_in_graph(0, 1);
+    const Finding origin = origin_in_graph(0, 1);
     EXPECT_EQ(origin.cause, Cause::accumulation_order);
     EXPECT_EQ(origin.change_at, "second.py:1");
-    EXPECT_EQ(origin.leads.at(0).reason, Reason::atomic_kernel);
+    EXPECT_EQ(origin.leads.at(0).symptom, Symptom::atomic_kernel);
 }
 
 TEST(Leads, AKernelWhoseInputsDifferIsNotBlamed) {
-    const Origin origin = origin_in_graph(1, 1);
-    EXPECT_EQ(origin.leads.at(0).reason, Reason::before_kernel);
+    const Finding origin = origin_in_graph(1, 1);
+    EXPECT_EQ(origin.leads.at(0).symptom, Symptom::before_kernel);
     EXPECT_NE(origin.change_at, "second.py:1");
 }
 

@@ -18,7 +18,7 @@ TEST(Levels, ADifferenceShowsAtItsStepAndGetsNoCauseThatWasNotSeen) {
     for (const Level level : {Level::state, Level::layers}) {
         const Report report = compare(at_level(trained(6), level), at_level(trained(6, 3), level));
         ASSERT_EQ(report.origins.size(), 1);
-        const Origin& origin = report.origins.front();
+        const Finding& origin = report.origins.front();
         EXPECT_EQ(std::tuple(origin.step, origin.cause, origin.level, origin.op),
                   std::tuple(3, Cause::unknown, level, ""));
     }
@@ -35,7 +35,7 @@ TEST(Levels, StateThatDiffersOnceOpsBeginIsNotTakenForLostState) {
     const Report report = compare(at_level(trained(9), Level::state, {6, 7}),
                                   at_level(trained(9, 3), Level::state, {6, 7}));
     EXPECT_EQ(report.origins.front().step, 3);
-    EXPECT_EQ(std::ranges::count(report.origins, Cause::state, &Origin::cause), 0);
+    EXPECT_EQ(std::ranges::count(report.origins, Cause::state, &Finding::cause), 0);
 }
 
 TEST(Levels, GoingDownOneLevelAtATimeGivesTheSameSteps) {

@@ -64,11 +64,11 @@ TEST_F(Rounding, AnUlpIsWithinAndTheReportSaysWhatWouldHaveShown) {
 TEST_F(Rounding, ALateBugIsFoundAtItsStepAndOpUnderAnotherName) {
     const RoundingReport rounding = judge(two_layers({an_ulp, an_ulp, 0.003F, 0.003F}, "net."));
     EXPECT_EQ(rounding.within, false);
-    const Beyond beyond = rounding.first_beyond.value_or(Beyond());
+    const Finding beyond = rounding.first_beyond.value_or(Finding());
     EXPECT_EQ(beyond.step, 2);
-    EXPECT_EQ(beyond.layer, "first");
+    EXPECT_EQ(beyond.evidence.excess.layer, "first");
     EXPECT_EQ(beyond.op, "aten::gelu");
-    EXPECT_NEAR(beyond.distance, 1e-3, 1e-5);
+    EXPECT_NEAR(beyond.evidence.excess.distance, 1e-3, 1e-5);
     EXPECT_THAT(rounding.unpaired, testing::IsEmpty());
 }
 
@@ -97,7 +97,7 @@ TEST_F(Rounding, AControlThatIsFarOffAtOnceExcusesNothing) {
 TEST_F(Rounding, ANanInOneRunIsNoRounding) {
     const RoundingReport rounding =
         judge(two_layers({an_ulp, std::numeric_limits<float>::quiet_NaN()}));
-    EXPECT_EQ(rounding.first_beyond.value_or(Beyond()).excess, Excess::not_finite);
+    EXPECT_EQ(rounding.first_beyond.value_or(Finding()).evidence.symptom, Symptom::not_finite);
 }
 
 TEST_F(Rounding, WhatWasNotReadIsNotWithin) {

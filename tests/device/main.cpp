@@ -50,7 +50,7 @@ void print_report(const Report& report) {
               << report.recordings()->harmless.size() << "\norigins " << report.origins.size()
               << '\n';
     if (!report.origins.empty()) {
-        const Origin& first = report.origins.front();
+        const Finding& first = report.origins.front();
         std::cout << "step " << first.step << "\nphase "
                   << name_of(first.phase.value_or(Phase::setup)) << "\nop " << first.op
                   << "\nsource " << first.source << "\ncause " << name_of(first.cause)

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "core/report/sentences.h"
+#include "core/report/answer.h"
+#include "core/report/wording/diagnosis.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {
@@ -47,7 +48,7 @@ TEST(LogComparison, CountsUlpsAndClearsTheDataOrderIfIndicesAgree) {
     EXPECT_EQ(report.first_loss_difference, (LossDifference{1, next - 0.8F, 2}));
     EXPECT_EQ(present(report.largest_loss_difference).step, 2);
     ASSERT_EQ(report.origins.size(), 1);
-    EXPECT_EQ(diagnose(report.origins[0]).evidence, "loss differs by 2 ULP");
+    EXPECT_EQ(diagnose(report.origins[0]).clause, "loss differs by 2 ULP");
     EXPECT_THAT(diagnose(report.origins[0]).advice,
                 HasSubstr("data order is fine and step 0's backward"));
     EXPECT_THAT(diagnose(report.origins[0]).advice, HasSubstr("twinrun run"));
@@ -60,7 +61,7 @@ TEST(LogComparison, BlamesTheDataIfIndicesDifferFirst) {
         compare({series("loss", {0.9F, 0.8F}), series("sample_idx", {1, 2}, whole)},
                 {series("loss", {0.9F, 0.7F}), series("sample_idx", {1, 3}, whole)});
     EXPECT_EQ(report.origins.at(0).cause, Cause::data);
-    EXPECT_EQ(diagnose(report.origins.at(0)).evidence, "sample_idx is 2 in run A and 3 in run B");
+    EXPECT_EQ(diagnose(report.origins.at(0)).clause, "sample_idx is 2 in run A and 3 in run B");
 }
 
 TEST(LogComparison, SaysBetweenWhichLoggedStepsTheRunsPart) {
@@ -131,8 +132,9 @@ TEST(LogComparison, BlamesTheStateOnlyForALearningRate) {
 
 TEST(LogComparison, TheHeadlineIsAboutTheLoss) {
     const auto headline_of = [](std::vector<ScalarSeries> in_a, std::vector<ScalarSeries> in_b) {
-        return headline({.runs = {log_of({}), log_of({})},
-                         .report = compare(std::move(in_a), std::move(in_b))});
+        return answer_for({.runs = {log_of({}), log_of({})},
+                           .report = compare(std::move(in_a), std::move(in_b))})
+            .headline;
     };
     const ScalarSeries loss = series("loss", {0.9, 0.8}, four_decimals);
     const ScalarSeries accuracy = series("acc", {0.5, 0.6}, four_decimals);

@@ -8,7 +8,7 @@
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/events/event_file.h"
 #include "core/logs/read_logs.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {

@@ -233,7 +233,7 @@ TEST_F(Recording, MemoryIsUninitializedUntilAllOfItIsFilled) {
             probe::layer("out", [&] { return memory.clone(); });
         });
         ASSERT_EQ(report.origins.size(), rows_filled == 3 ? 0 : 1);
-        for (const Origin& origin : report.origins) {
+        for (const Finding& origin : report.origins) {
             EXPECT_EQ(origin.cause, Cause::uninitialized_memory);
             EXPECT_EQ(origin.module, "allocation");
         }

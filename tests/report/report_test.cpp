@@ -1,13 +1,13 @@
 #include <cmath>
-#include <set>
 
 #include "core/base/text.h"
-#include "core/report/change.h"
 #include "core/report/csv.h"
-#include "core/report/curves.h"
 #include "core/report/json.h"
-#include "core/report/sentences.h"
 #include "core/report/text_report.h"
+#include "core/report/wording/diagnosis.h"
+#include "core/report/wording/tensors.h"
+#include "core/results/stored_json.h"
+#include "core/view/curves.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {
@@ -25,6 +25,7 @@ Report diverged_report() {
                          .module = "head.upsample",
                          .source = "train.py:41",
                          .cause = Cause::accumulation_order,
+                         .certainty = Certainty::observed,
                          .evidence = {Symptom::reordered_sum}}},
             .first_loss_difference = LossDifference{1, 2.4e-7, 2},
             .largest_loss_difference = LossDifference{65, 0.10812},
@@ -46,21 +47,24 @@ Results results_with(const Report& report) {
 }
 
 TEST(Sentences, TellWhereTheRunsPartedAndWhatTheLossShows) {
-    const Results results = results_with(diverged_report());
-    EXPECT_EQ(headline(results),
+    const Answer answer = answer_for(results_with(diverged_report()));
+    EXPECT_EQ(answer.headline,
               "Diverged at step 0, in the backward of head.upsample (bilinear upsampling): same "
               "inputs, different result.");
-    EXPECT_EQ(detail(results),
-              "The loss shows it at step 1 (2 ULP) and is 0.108 apart by step 65.");
-    EXPECT_THAT(next_step(results),
+    EXPECT_EQ(answer.detail,
+              "Cause: accumulation-order. The loss shows it at step 1 (2 ULP) and is 0.108 apart "
+              "by step 65.");
+    EXPECT_THAT(answer.cure,
                 testing::EndsWith("Try torch.use_deterministic_algorithms(True). If the two are "
                                   "only meant to agree up to rounding, add --allow rounding."));
 }
 
 TEST(Sentences, IdenticalSaysHowFarItLooked) {
-    EXPECT_EQ(headline(results_with(
-                  {.verdict = Verdict::identical, .interrupted = true, .steps_compared = 1})),
-              "Identical in every bit for 1 step, until the recording was stopped.");
+    EXPECT_EQ(
+        answer_for(
+            results_with({.verdict = Verdict::identical, .interrupted = true, .steps_compared = 1}))
+            .headline,
+        "Identical in every bit for 1 step, until the recording was stopped.");
 }
 
 TEST(Json, ReadsBackAsTheSameReport) {
@@ -69,6 +73,26 @@ TEST(Json, ReadsBackAsTheSameReport) {
     report.largest_loss_difference = LossDifference{9, HUGE_VAL};
     EXPECT_EQ(report_from_json(to_json(results_with(report))), report);
     EXPECT_THAT([] { report_from_json("{}"); }, fails_with("unreadable"));
+}
+
+TEST(Json, ALeadHasAReasonAndARun) {
+    Report report = diverged_report();
+    report.origins[0].leads = {{.symptom = Symptom::seeded_in_one, .only_in = Side::b}};
+    const std::string json = to_json(results_with(report));
+    EXPECT_THAT(json, testing::ContainsRegex(R"("reason": "seeded_in_one",\s*"run": "B")"));
+    EXPECT_EQ(report_from_json(json), report);
+}
+
+TEST(Json, AResultBeyondRoundingReadsBackAlsoAsFormat2StoredIt) {
+    Finding beyond{.step = 2, .phase = Phase::forward, .op = "aten::gelu"};
+    beyond.evidence.symptom = Symptom::scaled;
+    beyond.evidence.excess = {"first", Role::output, 0.5, 1e-7, 2, "", Side::a, true};
+    EXPECT_EQ(rounding_from(to_stored({.first_beyond = beyond})).first_beyond, beyond);
+    EXPECT_EQ(rounding_from({R"({"first_beyond": {"step": 2, "phase": "forward", "op": "aten::gelu",
+        "run": "A", "narrowed": true, "layer": "first", "role": "output", "distance": 0.5,
+        "floor": 1e-7, "symptom": "scaled", "factor": 2, "weight": null, "values": []}})"})
+                  .first_beyond,
+              beyond);
 }
 
 TEST(Json, ReadsBackEachKindOfComparison) {
@@ -93,6 +117,9 @@ TEST(Json, StoredAdviceIsWordedAnewUnlessItIsAllThatFormat1Kept) {
     EXPECT_THAT(advice_for(R"(, "facts": {"symptom": "compiled_result"})"),
                 HasSubstr("use_deterministic_algorithms"));
     EXPECT_EQ(advice_for(""), "Old.");
+    EXPECT_EQ(
+        advice_for(R"(, "leads": [], "facts": {"symptom": "arguments", "generator": "numpy"})"),
+        "Old.");
 }
 
 TEST(Json, AnExplanationReadsBackWithEveryKindOfArgument) {
@@ -111,38 +138,24 @@ TEST(Json, AnExplanationReadsBackWithEveryKindOfArgument) {
     const Explanation explanation{
         .call = Call{"aten::f", "", {list, {"y", false, false, {{Kind::none}}}}},
         .replays = {{.run = Side::b}, {.errors = {HUGE_VAL, 0.5}}}};
-    EXPECT_EQ(explanation_from_json(to_json(explanation)), explanation);
-}
-
-TEST(Sentences, EverySymptomAndEveryLimitHasItsOwn) {
-    std::set<std::string> sentences;
-    for (const Symptom symptom : all_values<Symptom>()) {
-        const auto [evidence, advice] = diagnose({.evidence = {symptom}});
-        EXPECT_EQ(evidence.empty() || advice.empty(), symptom == Symptom::stored_words);
-        EXPECT_TRUE(sentences.insert(evidence + advice).second) << name_of(symptom);
-    }
-    for (const Limit limit : all_values<Limit>()) {
-        EXPECT_TRUE(
-            sentences.insert(not_observed({.caveats = {{.limit = limit, .subject = "x"}}}).at(0))
-                .second)
-            << name_of(limit);
-    }
+    EXPECT_EQ(trials_from_json("", to_json(explanation), "").explanation, explanation);
 }
 
 TEST(TextReport, LabelsEmulationAndCarriesNoEscapeCodes) {
     Report report = diverged_report();
     report.origins[0].module = "\x1b[2Jhead";
-    const std::string text = to_text(results_with(report));
+    const std::string text = to_text(answer_for(results_with(report)));
     EXPECT_THAT(text, HasSubstr(emulation_notice));
     EXPECT_THAT(text, HasSubstr("OMP_NUM_THREADS: 1 in A, unset in B"));
     EXPECT_THAT(text, Not(HasSubstr("\x1b")));
 }
 
 TEST(TextReport, WithoutALossTheLayersTellTheStory) {
-    const std::string text = to_text({.runs = {{}, {}}, .report = diverged_report()});
+    const std::string text = to_text(answer_for({.runs = {{}, {}}, .report = diverged_report()}));
     EXPECT_THAT(text, HasSubstr("Equal for 1 layer, and different from second on."));
-    EXPECT_THAT(text,
-                HasSubstr("in step 4\n  first   output  equal\n  second  output  about 2e-7\n"));
+    EXPECT_THAT(
+        text,
+        HasSubstr("in step 4\n  equal          first: output\n  about 2e-7     second: output\n"));
 }
 
 TEST(Csv, HoldsExactNumbersTheirMeasureAndTheEmulationMark) {
@@ -193,14 +206,14 @@ TEST(Legend, NamesSessionsByTheirKernelsWhateverElseDiffers) {
 
 TEST(FixToPaste, IsACommandOrCodeAndElseACommentButNeverAGuess) {
     Report report = diverged_report();
-    Origin& origin = report.origins.front();
+    Finding& origin = report.origins.front();
     const auto paste = [&] {
         const RunOverview run{.info = {.command = {"python", "a b.py"}}};
-        return fix_to_paste({{run, run}, report});
+        return answer_for({{run, run}, report}).to_paste();
     };
     origin.change_at = "train.py:41";
-    EXPECT_THAT(paste(), testing::StartsWith("# train.py:41: This op adds"));
-    origin.leads = {{.reason = Reason::never_seeded, .subject = "random"}};
+    EXPECT_THAT(paste(), testing::StartsWith("# First differs at train.py:41. This op adds"));
+    origin.leads = {{.symptom = Symptom::never_seeded, .subject = "random"}};
     EXPECT_EQ(paste(), "random.seed(0)");
     origin.kernel_switch = "aten::x; rm";
     EXPECT_EQ(paste(), "twinrun exec --kernels 'aten::x; rm=deterministic' -- python 'a b.py'");

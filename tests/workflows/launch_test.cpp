@@ -1,5 +1,5 @@
-#include "core/store/export_file.h"
 #include "core/store/recovery.h"
+#include "core/workflows/export/output_file.h"
 #include "core/workflows/record.h"
 #include "core/workflows/stored_runs.h"
 #include "tests/support/fake_run.h"
@@ -87,8 +87,8 @@ TEST_F(Launch, ACrashIsNeverIdenticalAndEndsItsTwin) {
         echo out of luck; kill -KILL $$)");
     EXPECT_EQ(present(outcome.results.report).verdict, Verdict::inconclusive);
     EXPECT_EQ(outcome.results.runs[0].end.ending, Ending::stopped);
-    EXPECT_THAT(outcome.results.runs[1].end.message,
-                HasSubstr("SIGKILL. Its last output:\nout of luck"));
+    EXPECT_THAT(outcome.results.runs[1].end.message, testing::EndsWith("SIGKILL."));
+    EXPECT_EQ(outcome.results.runs[1].end.last_words, "out of luck");
 }
 
 TEST_F(Launch, AJournalThatBreaksOffIsAFailureEvenWithStatusZero) {

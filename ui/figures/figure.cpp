@@ -4,8 +4,8 @@
 #include <QRegularExpression>
 #include <QSvgGenerator>
 
-#include "core/store/export_file.h"
 #include "core/store/own_files.h"
+#include "core/workflows/export/output_file.h"
 #include "ui/figures/pages.h"
 #include "ui/qt_text.h"
 

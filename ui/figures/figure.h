@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflows/export_plan.h"
+#include "core/workflows/export/export_plan.h"
 
 namespace twinrun::ui {
 

@@ -1,7 +1,7 @@
 #include "ui/figures/pages.h"
 
-#include "core/report/sections.h"
-#include "core/report/sentences.h"
+#include "core/report/answer.h"
+#include "core/report/wording/phrases.h"
 #include "ui/colours.h"
 #include "ui/plots/growth_plot.h"
 #include "ui/plots/layers_plot.h"
@@ -18,7 +18,11 @@ namespace {
 class Page {
 public:
     Page(QCPPainter& painter, const QRect& area, const ExportPlan& plan, const ExportData& data)
-        : painter_(&painter), room_(area), plan_(&plan), data_(&data) {
+        : painter_(&painter),
+          room_(area),
+          plan_(&plan),
+          data_(&data),
+          answer_(answer_for(data.results())) {
         painter.fillRect(area, Qt::white);
     }
 
@@ -29,7 +33,7 @@ public:
                   quiet(), Qt::AlignBottom);
         }
         if (data_->sessions.size() == 1 || plan_->plot != Plot::growth) {
-            write(to_qt(headline(data_->results())), figure_font(12), quiet(), Qt::AlignBottom);
+            write(to_qt(answer_.headline), figure_font(12), quiet(), Qt::AlignBottom);
         }
         if (plan_->plot == Plot::tensor) {
             draw_tensor();
@@ -41,9 +45,13 @@ public:
     void draw_summary() {
         const Results& results = data_->results();
         room_.adjust(26, 34, -26, -30);
-        write(to_qt(headline(results)), figure_font(17, QFont::DemiBold), Qt::black);
-        write(to_qt(detail(results) + " " + next_step(results)), figure_font(12), Qt::black);
-        if (results.emulated()) {
+        write(to_qt(answer_.headline), figure_font(17, QFont::DemiBold), Qt::black);
+        write(to_qt(answer_.detail), figure_font(12), Qt::black);
+        for (const Location& location : answer_.where) {
+            write(to_qt(location.text), figure_font(12), Qt::black);
+        }
+        write(to_qt(answer_.cure), figure_font(12), Qt::black);
+        if (answer_.is_emulated) {
             write(emulation_notice, figure_font(12, QFont::DemiBold), colours::vermillion);
         }
         draw_setups();
@@ -150,15 +158,15 @@ private:
     /// always among them, since it limits the verdict.
     void draw_findings() {
         const int end = room_.top() + room_.height() / 3;
-        const auto limits = not_observed(data_->results());
-        for (const Section& section : sections_of(data_->results())) {
-            if (room_.top() > end || section.lines == limits) {
+        for (const Section& section : answer_.evidence()) {
+            if (room_.top() > end) {
                 continue;
             }
-            if (!section.has_code) {
+            if (section.form == Section::Form::prose) {
+                const std::string lines =
+                    join(section.first_lines(4), section.lines.front().ends_with('.') ? " " : "; ");
                 write(to_qt(section.title + (section.title.ends_with('?') ? " " : ": ") +
-                            join(section.first_lines(4),
-                                 section.lines.front().ends_with('.') ? " " : "; ")),
+                            (section.summary.empty() ? lines : section.summary)),
                       figure_font(10), Qt::black);
                 continue;
             }
@@ -166,9 +174,9 @@ private:
             QFont font = code_font();
             font.setPixelSize(9);
             painter_->setFont(font);
-            for (const std::string& line : section.first_lines(8)) {
+            for (std::size_t at = 0; const std::string& line : section.first_lines(8)) {
                 const QRect area = take(11, Qt::AlignTop).adjusted(text_margin, 0, -text_margin, 0);
-                if (line.starts_with('>')) {
+                if (section.marked == at++) {
                     painter_->fillRect(area, colours::blend(colours::orange, Qt::white, 0.25F));
                 }
                 painter_->drawText(
@@ -176,8 +184,8 @@ private:
                     painter_->fontMetrics().elidedText(to_qt(line), Qt::ElideRight, area.width()));
             }
         }
-        if (!limits.empty()) {
-            write("Not observed: " + to_qt(join(limits, " ")), figure_font(10), quiet());
+        if (!answer_.limits.empty()) {
+            write("Not observed: " + to_qt(join(answer_.limits, " ")), figure_font(10), quiet());
         }
     }
 
@@ -238,6 +246,7 @@ private:
     QRect room_;
     const ExportPlan* plan_;
     const ExportData* data_;
+    Answer answer_;
 };
 
 }  // namespace

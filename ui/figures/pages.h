@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "core/workflows/exports.h"
+#include "core/workflows/export/exports.h"
 
 namespace twinrun::ui {
 

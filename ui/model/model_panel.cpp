@@ -2,7 +2,7 @@
 
 #include <QLineEdit>
 
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "ui/actions.h"
 #include "ui/layouts.h"
 #include "ui/model/module_view.h"

@@ -3,7 +3,7 @@
 #include <QFont>
 
 #include "core/base/collect.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/report/results.h"
+#include "core/report/answer.h"
 
 class QLabel;
 
@@ -10,16 +10,14 @@ namespace twinrun::ui {
 
 class CodeView;
 
-/// The verdict's line to change among its neighbours, with both runs' values there. For a run that
-/// failed, it has the traceback instead.
+/// Shows an answer's spotlight, which is the source around the line that it names or a failed run's
+/// traceback, and both runs' values.
 class ChangeBox final : public QWidget {
 public:
     explicit ChangeBox(QWidget* parent);
 
-    /// Hides itself if there is nothing to show. `results` may be null.
-    void show_results(const Results* results);
-
-    [[nodiscard]] bool shows_a_failure() const { return shows_a_failure_; }
+    /// Hides itself if there is nothing to show.
+    void show_answer(const Answer& answer);
 
     void fit_into(QSize window);
 
@@ -27,7 +25,6 @@ private:
     QLabel* place_;
     CodeView* code_;
     QLabel* values_;
-    bool shows_a_failure_ = false;
 };
 
 }  // namespace twinrun::ui

@@ -33,10 +33,6 @@ void CodeView::show_excerpt(const Excerpt& excerpt) {
     show_lines(numbered, excerpt.marked - excerpt.first);
 }
 
-void CodeView::show_traceback(const QString& text) {
-    show_lines(text.split('\n'), text.count('\n'));
-}
-
 void CodeView::show_lines(const QStringList& lines, qsizetype marked_line) {
     setPlainText(lines.join('\n'));
     QTextEdit::ExtraSelection marked{

@@ -12,17 +12,12 @@ public:
     CodeView(const QString& name, QWidget* parent);
 
     void show_excerpt(const Excerpt& excerpt);
-
-    /// Marks the last line.
-    void show_traceback(const QString& text);
+    void show_lines(const QStringList& lines, qsizetype marked_line);
 
     [[nodiscard]] int height_for(int lines) const;
 
 protected:
     void resizeEvent(QResizeEvent* event) override;
-
-private:
-    void show_lines(const QStringList& lines, qsizetype marked_line);
 };
 
 }  // namespace twinrun::ui

@@ -1,10 +1,10 @@
 #include "ui/panels/findings_panel.h"
 
 #include <QRegularExpression>
+#include <QScrollBar>
 #include <QTextBrowser>
 
 #include "core/analysis/paths/module_tree.h"
-#include "core/report/sections.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 
@@ -21,7 +21,7 @@ public:
         document()->setDocumentMargin(10);
         setPlaceholderText(
             tr("How the difference grew, and what Explain and Fix It find, is told here."));
-        connect(&view, &SessionView::results_changed, this, &FindingsPanel::show_results);
+        connect(&view, &SessionView::results_changed, this, [this] { show_sections(false); });
         connect(this, &QTextBrowser::anchorClicked, this,
                 [this](const QUrl& link) { Link(links_.at(link.fragment().toInt()))(); });
     }
@@ -29,7 +29,7 @@ public:
 private:
     using Link = std::function<void()>;
 
-    void show_results() {
+    void show_sections(bool lists_everything) {
         constexpr std::size_t most_lines = 200;
         links_.clear();
         modules_ = {};
@@ -41,23 +41,37 @@ private:
             modules_.add(key.name.text());
         }
         QString html;
-        for (const Section& section : sections_of(*view_->results())) {
+        for (const Location& location : view_->answer().where) {
+            html += "<p style='margin: 3px 0'>" + with_links(to_qt(location.text)) + "</p>";
+        }
+        for (const Section& section : view_->answer().body()) {
             html +=
                 "<h4 style='margin-bottom: 0'>" + to_qt(section.title).toHtmlEscaped() + "</h4>";
+            if (!section.summary.empty() && !lists_everything) {
+                html += "<p>" + link_to([this] { show_sections(true); }, to_qt(section.summary)) +
+                        "</p>";
+                continue;
+            }
             for (const std::string& line : section.first_lines(most_lines)) {
                 const QString text = to_qt(line);
-                static const QRegularExpression numbered_line(R"(^[> ] +\d+  )");
-                const bool is_source = text.contains(numbered_line);
-                html += QString(section.has_code
-                                    ? "<pre style='margin: 0; white-space: pre-wrap'>%1</pre>"
-                                    : "<p style='margin: 3px 0'>%1</p>")
-                            .arg(is_source ? text.toHtmlEscaped() : with_links(text));
+                html += QString(section.form == Section::Form::prose
+                                    ? "<p style='margin: 3px 0'>%1</p>"
+                                    : "<pre style='margin: 0; white-space: pre-wrap'>%1</pre>")
+                            .arg(section.form == Section::Form::source ? text.toHtmlEscaped()
+                                                                       : with_links(text));
             }
         }
+        const int scrolled = lists_everything ? verticalScrollBar()->value() : 0;
         setHtml(html);
+        verticalScrollBar()->setValue(scrolled);
     }
 
     /// A link's target is only a number, so that no text from a file stands in it.
+    QString link_to(Link link, const QString& text) {
+        links_.push_back(std::move(link));
+        return QString("<a href='#%1'>").arg(links_.size() - 1) + text.toHtmlEscaped() + "</a>";
+    }
+
     QString with_links(const QString& line) {
         static const QRegularExpression step_or_word(R"(\bstep (\d+)|[^\s,;(]*[^\s,;.:()])");
         static const QRegularExpression step_number(R"(\bstep (\d+))");
@@ -67,10 +81,8 @@ private:
         for (const QRegularExpressionMatch& word : step_or_word.globalMatch(line)) {
             const QString before = line.sliced(done, word.capturedStart() - done);
             if (Link link = link_for(word, before, named_step)) {
-                html += before.toHtmlEscaped() + QString("<a href='#%1'>").arg(links_.size()) +
-                        word.captured().toHtmlEscaped() + "</a>";
+                html += before.toHtmlEscaped() + link_to(std::move(link), word.captured());
                 done = word.capturedEnd();
-                links_.push_back(std::move(link));
             }
         }
         return html + line.sliced(done).toHtmlEscaped();
@@ -94,7 +106,7 @@ private:
             };
         }
         const Results& results = *view->results();
-        if (results.kind() == RunKind::log &&
+        if (results.logs() != nullptr &&
             std::ranges::count(results.runs.front().losses, name, &ScalarSeries::name) > 0) {
             return
                 [view, name] { view->map().toggle_curve({LayerName(Symbol(name)), Role::loss}); };

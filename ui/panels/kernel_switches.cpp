@@ -6,7 +6,7 @@
 
 #include "core/base/collect.h"
 #include "core/plan/switchable_ops.h"
-#include "core/report/results.h"
+#include "core/results/results.h"
 #include "ui/layouts.h"
 #include "ui/qt_text.h"
 

@@ -5,8 +5,8 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
-#include "core/report/inspection.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
+#include "core/report/wording/tensors.h"
 #include "ui/actions.h"
 #include "ui/colours.h"
 #include "ui/layouts.h"
@@ -93,10 +93,9 @@ QVariant judged_cell(LayerDetail layer, const JudgedLayer& judged, int column, i
 
 std::unordered_map<LayerKey, JudgedLayer> judged_layers(const SessionView& view) {
     std::unordered_map<LayerKey, JudgedLayer> layers;
-    if (const Results* const results = view.results();
-        results != nullptr && results->rounding && view.detail()) {
+    if (const Results* const results = view.results(); results != nullptr && view.detail()) {
         for (const JudgedLayer& judged : judged_in(*results, view.detail()->step)) {
-            layers.emplace(results->rounding->floors.layers[judged.layer], judged);
+            layers.emplace(results->floors().layers[judged.layer], judged);
         }
     }
     return layers;

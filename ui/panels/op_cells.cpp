@@ -1,6 +1,6 @@
 #include "ui/panels/op_cells.h"
 
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "core/trace/ranks.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"

@@ -135,7 +135,8 @@ void ScriptForm::load(const Results& results) {
     const QStringList before = texts();
     const RunInfo& a = results.runs.front().info;
     const RunInfo& b = results.runs.back().info;
-    const Environment variables = results.fix ? results.fix->variables() : Environment();
+    const Environment variables =
+        results.trials.fix ? results.trials.fix->variables() : Environment();
     command_->setText(command_text(a.command, variables));
     command_b_->setText(a.command == b.command ? "" : command_text(b.command, variables));
     command_->setCursorPosition(0);
@@ -157,7 +158,7 @@ void ScriptForm::follow_run(const Results& results) {
 void ScriptForm::offer_switches(const Results& results) {
     if (const RecordingReport* const recordings = results.recordings();
         recordings != nullptr && results.report) {
-        for (const Origin& origin : results.report->origins) {
+        for (const Finding& origin : results.report->origins) {
             kernels_->add_op(origin.kernel_switch);
         }
         for (const RacingUse& use : recordings->would_race) {

@@ -100,7 +100,7 @@ void SetupPanel::load_from_session(const Results& results) {
     const std::vector<std::string>& command = results.runs.front().info.command;
     const RunSetup a(results.runs.front().info);
     const RunSetup b(results.runs.back().info);
-    if (command.empty() || results.kind() != RunKind::recording || !a.kernels || !b.kernels) {
+    if (command.empty() || !results.are_recordings() || !a.kernels || !b.kernels) {
         return;
     }
     if (a.experiment.empty()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/report/results.h"
+#include "core/results/results.h"
 #include "ui/panels/run_form.h"
 
 class QScrollArea;

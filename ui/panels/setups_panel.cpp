@@ -1,6 +1,6 @@
 #include "ui/panels/setups_panel.h"
 
-#include "core/report/findings.h"
+#include "core/report/answer.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"

@@ -2,7 +2,7 @@
 
 #include "core/plan/run_setup.h"
 #include "core/process/programs.h"
-#include "core/store/source_lines.h"
+#include "core/view/source_lines.h"
 #include "ui/layouts.h"
 #include "ui/panels/code_view.h"
 #include "ui/qt_text.h"

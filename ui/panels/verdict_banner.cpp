@@ -4,9 +4,9 @@
 #include <QPushButton>
 
 #include "core/analysis/comparer.h"
+#include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/report/findings.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "ui/layouts.h"
 #include "ui/menus.h"
 #include "ui/panels/change_box.h"
@@ -17,23 +17,15 @@
 namespace twinrun::ui {
 namespace {
 
-QColor accent_of(const Results& results) {
+QColor accent_of(Tone tone) {
     return std::array{colours::grey, colours::green, colours::vermillion}.at(
-        static_cast<std::size_t>(tone_of(results)));
+        static_cast<std::size_t>(tone));
 }
 
-/// Lists the origin, the runs' set-up and what was not observed. The set-up is included because
+/// Lists the place, the runs' set-up and what was not observed. The set-up is included because
 /// the Run panel may have been edited since the runs.
-std::string small_print(const Results& results) {
-    std::vector<std::string> facts;
-    if (const Beyond* const beyond = results.first_beyond()) {
-        facts = {beyond->source, beyond->caller.empty() ? "" : "from " + beyond->caller};
-    } else if (results.report && !results.report->origins.empty() && !results.rounding) {
-        const Origin& first = results.report->origins.front();
-        facts = {results.kind() == RunKind::recording ? name_of(first.cause) : "", first.source,
-                 first.caller.empty() ? "" : "from " + first.caller,
-                 first.leads.empty() || first.change_at.empty() ? "" : "change " + first.change_at};
-    }
+std::string small_print(const Results& results, const Answer& answer) {
+    std::vector<std::string> facts = collect(answer.where, &Location::text);
     const auto settings = pair_settings(results.runs.front().info, results.runs.back().info);
     for (const char* name : {"experiment", "command", "device", "kernels"}) {
         const auto found = std::ranges::find(settings, name, &SettingDifference::name);
@@ -46,15 +38,11 @@ std::string small_print(const Results& results) {
             facts.push_back(describe(setting));
         }
     }
-    std::erase(facts, "");
-    std::string text = join(facts, "  ·  ");
-    if (const auto limits = not_observed(results); !limits.empty()) {
-        text += (text.empty() ? "" : "\n") + join(limits, " ");
-    }
-    return text;
+    const std::string limits = join(answer.limits, " ");
+    return join(facts, "  ·  ") + (facts.empty() || limits.empty() ? "" : "\n") + limits;
 }
 
-/// Cuts out the middle of a long text. The end is kept because it holds a crash's message.
+/// Cuts out the middle of a long text.
 QString shortened(const QString& text) {
     constexpr qsizetype most_lines = 4;
     constexpr qsizetype most_characters = 600;
@@ -66,12 +54,6 @@ QString shortened(const QString& text) {
     return joined.size() <= most_characters
                ? joined
                : joined.first(most_characters / 2) + " … " + joined.last(most_characters / 2);
-}
-
-/// Cuts a failure's message off before the sentence that leads into its traceback.
-QString without_traceback(const QString& text) {
-    const qsizetype colon = text.indexOf(":\n");
-    return colon < 0 ? text : text.first(text.lastIndexOf('.', colon) + 1);
 }
 
 /// Makes a button that is visible only while its action is enabled.
@@ -171,8 +153,9 @@ void VerdictBanner::resizeEvent(QResizeEvent* /*event*/) {
 
 void VerdictBanner::show_results() {
     const Results* const results = view_->results();
-    change_->show_results(view_->is_live() ? nullptr : results);
-    emulated_->setVisible(results != nullptr && results->emulated());
+    const Answer& answer = view_->answer();
+    change_->show_answer(view_->is_live() ? Answer() : answer);
+    emulated_->setVisible(answer.is_emulated);
     show_me_->setVisible(results != nullptr && results->first_difference() != nullptr);
     if (results == nullptr && activity_.isEmpty()) {
         show_lines(
@@ -184,17 +167,15 @@ void VerdictBanner::show_results() {
         show_lines(colours::blue,
                    tr("Run A has made %1.").arg(to_qt(counted(results->steps(), "step"))),
                    tr("Run B follows it, and is compared as it goes."));
-    } else if (view_->is_live() && results->report &&
-               results->report->verdict != Verdict::diverged) {
+    } else if (view_->is_live() && answer.status != Status::differs) {
         // Live runs may still diverge, so they are not called identical yet.
         show_lines(
             colours::blue,
             tr("No difference so far, after %1.").arg(to_qt(counted(results->steps(), "step"))),
-            to_qt(detail(*results)), tr("The runs go on."), to_qt(small_print(*results)));
+            to_qt(answer.detail), tr("The runs go on."), to_qt(small_print(*results, answer)));
     } else {
-        show_lines(accent_of(*results), to_qt(headline(*results)),
-                   to_qt(detail(*results) + " " + whether_it_matters(*results)).trimmed(),
-                   to_qt(next_step(*results)), to_qt(small_print(*results)));
+        show_lines(accent_of(answer.tone), to_qt(answer.headline), to_qt(answer.detail),
+                   to_qt(answer.cure), to_qt(small_print(*results, answer)));
     }
 }
 
@@ -203,14 +184,12 @@ void VerdictBanner::show_lines(const QColor& accent, const QString& headline, co
     set_accent(accent, 0.1F);
     for (const auto& [label, text] :
          {std::pair{headline_, headline}, {detail_, detail}, {advice_, advice}, {facts_, facts}}) {
-        // The box beside it has a failed run's traceback.
-        const QString shown =
-            shortened(change_->shows_a_failure() ? without_traceback(text) : text);
+        const QString shown = shortened(text);
         label->setText(shown);
         label->setToolTip(shown == text ? "" : plain_tooltip(text));
         label->setVisible(!text.isEmpty());
     }
-    if (is_brief_ && view_->results() != nullptr && tone_of(*view_->results()) == Tone::alarm) {
+    if (is_brief_ && view_->answer().tone == Tone::alarm) {
         detail_->hide();
         facts_->hide();
         headline_->setToolTip(plain_tooltip(headline + "\n" + detail + "\n" + facts));

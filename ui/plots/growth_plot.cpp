@@ -1,7 +1,7 @@
 #include "ui/plots/growth_plot.h"
 
 #include "core/base/collect.h"
-#include "core/report/curves.h"
+#include "core/view/curves.h"
 #include "ui/colours.h"
 #include "ui/names.h"
 #include "ui/qt_text.h"
@@ -65,7 +65,8 @@ struct GrowthPlot::Line {
         for (const Series series : all_values<Series>()) {
             // Layer outputs stand in for the loss where there is none.
             const bool by_default = series != Series::outputs ||
-                                    !has_series(growth, Series::loss) || input.results().rounding;
+                                    !has_series(growth, Series::loss) ||
+                                    !input.results().floors().floor.empty();
             if ((input.series ? input.series == series : by_default) &&
                 has_series(growth, series)) {
                 lines.push_back({with_measure(series), palette[static_cast<std::size_t>(series)],
@@ -73,7 +74,7 @@ struct GrowthPlot::Line {
             }
         }
         const Series series = input.series.value_or(leading_series(input.results()));
-        for (const OtherGrowth& other : input.results().others) {
+        for (const OtherGrowth& other : input.results().trials.others) {
             if (other.kind != OtherKind::repeat && has_series(other.growth, series)) {
                 lines.push_back({to_qt(name_of(series) + ", " + other.label), colours::grey,
                                  &other.growth, series, true});
@@ -213,9 +214,12 @@ void GrowthPlot::add_own_marks(const PlotInput& input) {
     if (rounding != nullptr && rounding->within == true &&
         rounding->steps_with_power < rounding->steps_compared) {
         const StepIndex step = input.results().growth.front().step + rounding->steps_with_power;
-        mark_step(step, tr("no power from step %1").arg(step), colours::quiet_text(palette()), 0);
+        mark_step(step, tr("rounding hides a bug from step %1").arg(step),
+                  colours::quiet_text(palette()), 0);
     }
-    if (const auto flip = input.results().first_flip(); flip && input.sessions.size() == 1) {
+    const RecordingReport* const recordings = input.results().recordings();
+    if (const auto flip = recordings != nullptr ? recordings->first_flip : std::nullopt;
+        flip && input.sessions.size() == 1) {
         mark_step(flip->step,
                   (flip->kind == FlipKind::max_pool ? tr("first max-pool flip: step %1")
                                                     : tr("first ReLU flip: step %1"))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/report/spread.h"
+#include "core/results/growth.h"
 #include "ui/plots/step_plot.h"
 
 namespace twinrun::ui {

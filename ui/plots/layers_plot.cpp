@@ -1,7 +1,7 @@
 #include "ui/plots/layers_plot.h"
 
-#include "core/report/inspection.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
+#include "core/report/wording/tensors.h"
 #include "ui/colours.h"
 #include "ui/names.h"
 #include "ui/qt_text.h"
@@ -102,7 +102,7 @@ bool LayersPlot::add_input(const PlotInput& input) {
     map_ = new HeatMap(this, layers_.fold(grid_of(input.results(), layers_.view)),
                        Decades::of(low, high));
     if (is_in_floors()) {
-        map_->set_ring(cell_of(input.results().first_beyond()));
+        map_->set_ring(cell_of(input.results().finding()));
     }
 
     ScaleLegend scale{distance_colours(palette()),
@@ -123,11 +123,12 @@ bool LayersPlot::add_input(const PlotInput& input) {
     return true;
 }
 
-std::optional<QPointF> LayersPlot::cell_of(const Beyond* beyond) const {
+std::optional<QPointF> LayersPlot::cell_of(const Finding* beyond) const {
     if (beyond == nullptr) {
         return std::nullopt;
     }
-    const auto row = layers_.row_of({LayerName(Symbol(beyond->layer)), beyond->role});
+    const Excess& excess = beyond->evidence.excess;
+    const auto row = layers_.row_of({LayerName(Symbol(excess.layer)), excess.role});
     return row ? std::optional(
                      QPointF(static_cast<double>(beyond->step), static_cast<double>(*row)))
                : std::nullopt;

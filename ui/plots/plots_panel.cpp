@@ -180,7 +180,7 @@ PlotInput PlotsPanel::input() const {
 
 void PlotsPanel::arrange_plots() {
     const Results* const results = view_->results();
-    const bool is_log = results != nullptr && results->kind() == RunKind::log;
+    const bool is_log = results != nullptr && results->logs() != nullptr;
     // A curve of one point says nothing, so a one-step session shows the layer profile instead.
     const bool has_one_step = results != nullptr && !view_->is_live() && results->steps() == 1 &&
                               view_->sessions().size() == 1 && results->report && !is_log;

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <array>
 
-#include "core/workflows/export_plan.h"
+#include "core/workflows/export/export_plan.h"
 
 class QSplitter;
 

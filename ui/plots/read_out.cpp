@@ -4,7 +4,7 @@
 #include <QTimer>
 #include <QToolButton>
 
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "ui/actions.h"
 #include "ui/layouts.h"
 #include "ui/qt_text.h"
@@ -67,7 +67,7 @@ QToolButton* make_play_button(SessionView& view, QWidget& owner) {
             return;
         }
         if (is_at_the_end() && view.results() != nullptr) {
-            view.select_step(view.results()->telling_step());
+            view.select_step(view.results()->focus_step());
         }
         timer->start();
     });

@@ -202,13 +202,10 @@ void StepPlot::add_marks(const PlotInput& input) {
                      : tr("emulated race in %1 of %2").arg(emulated).arg(drawn.size()),
                  {1, 0}, Qt::AlignRight | Qt::AlignTop);
     }
-    if (const Beyond* const beyond = input.results().first_beyond()) {
-        mark_step(beyond->step, tr("beyond rounding: step %1").arg(beyond->step),
-                  colours::vermillion, 0);
-    } else if (const Origin* const first = input.results().first_difference();
-               first != nullptr && !input.results().rounding) {
-        mark_step(first->step, tr("first difference: step %1").arg(first->step),
-                  colours::vermillion, 0);
+    if (const Finding* const finding = input.results().finding()) {
+        const QString text = finding->is_beyond_rounding() ? tr("beyond rounding: step %1")
+                                                           : tr("first difference: step %1");
+        mark_step(finding->step, text.arg(finding->step), colours::vermillion, 0);
     }
     add_own_marks(input);
 }

@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "core/report/layer_map.h"
+#include "core/view/layer_map.h"
 
 namespace twinrun::ui {
 

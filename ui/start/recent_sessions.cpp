@@ -3,7 +3,6 @@
 #include <QDir>
 #include <QSettings>
 
-#include "core/report/sentences.h"
 #include "core/store/recovery.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -58,7 +57,7 @@ void add_recent_session(QSettings& settings, const OpenSession& session) {
         QVariantMap{{"path", path},
                     {"verdict", results.report ? to_qt(name_of(results.report->verdict)) : ""},
                     {"headline", (results.interrupted() ? QObject::tr("Interrupted. ") : "") +
-                                     to_qt(headline(results)) +
+                                     to_qt(answer_for(results).headline) +
                                      (results.emulated() ? QObject::tr(" (emulated)") : "")},
                     {"written", QFileInfo(path).lastModified().toMSecsSinceEpoch()}});
     settings.setValue(recent_sessions_key, entries.mid(0, recent_sessions_kept));

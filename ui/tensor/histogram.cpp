@@ -3,7 +3,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"

@@ -2,7 +2,7 @@
 
 #include <QImage>
 
-#include "core/report/inspection.h"
+#include "core/report/wording/tensors.h"
 #include "ui/shades.h"
 
 namespace twinrun::ui {

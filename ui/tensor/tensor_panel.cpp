@@ -4,7 +4,7 @@
 #include <QPushButton>
 #include <QToolButton>
 
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 #include "core/tensors/elements.h"
 #include "ui/actions.h"
 #include "ui/colours.h"
@@ -85,7 +85,7 @@ QString why_no_tensor(const SessionView& view) {
     if (view.is_live()) {
         return QObject::tr("Tensors can be inspected once the runs have ended.");
     }
-    return view.results() != nullptr && view.results()->kind() == RunKind::log
+    return view.results() != nullptr && view.results()->logs() != nullptr
                ? QObject::tr("A log holds no tensors.")
                : QObject::tr("Select an op, a layer or a cell of the heat map to see its tensor.");
 }

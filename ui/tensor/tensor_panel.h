@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/workflows/export_plan.h"
+#include "core/workflows/export/export_plan.h"
 
 class QLabel;
 class QPushButton;

@@ -38,6 +38,11 @@ std::vector<Edit> Fix::edits() const {
     return all;
 }
 
+bool Fix::may_cost_time() const {
+    return !ops().empty() || !variables().empty() ||
+           std::ranges::count(edits(), EditKind::deterministic_flag, &Edit::kind) > 0;
+}
+
 std::string Fix::kernels() const {
     std::vector<std::string> parts = ops();
     for (std::string& part : parts) {
@@ -46,27 +51,28 @@ std::string Fix::kernels() const {
     return join(parts, ",");
 }
 
-bool is_same_origin(const Origin& earlier, const Origin& now) {
-    const auto first_lead = [](const Origin& origin) {
-        const Lead lead = origin.leads.empty() ? Lead{Reason::drawn_apart} : origin.leads.front();
-        return std::tuple(lead.reason, lead.subject, lead.line);
+bool is_same_origin(const Finding& earlier, const Finding& now) {
+    const auto first_lead = [](const Finding& origin) {
+        const Evidence lead =
+            origin.leads.empty() ? Evidence{Symptom::drawn_apart} : origin.leads.front();
+        return std::tuple(lead.symptom, lead.subject, lead.line);
     };
     return first_lead(earlier) == first_lead(now) && earlier.op == now.op &&
            earlier.module == now.module && earlier.source == now.source &&
            (now.kernel_switch.empty() || now.kernel_switch == earlier.kernel_switch);
 }
 
-std::size_t try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
+std::size_t try_next_remedy(Fix& fix, const std::vector<Finding>& origins,
                             const std::vector<RunOverview>& runs) {
     fix.identical_pairs = 0;
     for (Attempt& attempt : fix.attempts) {
         attempt.worked &= std::ranges::none_of(
-            origins, [&](const Origin& origin) { return is_same_origin(attempt.origin, origin); });
+            origins, [&](const Finding& origin) { return is_same_origin(attempt.origin, origin); });
     }
     if (origins.empty()) {
         return 0;
     }
-    const Origin& first = origins.front();
+    const Finding& first = origins.front();
     const auto was_tried = [&](const Remedy& remedy, bool counts_failures) {
         return std::ranges::any_of(fix.attempts, [&](const Attempt& earlier) {
             const bool has_failed = earlier.broke_the_run || is_same_origin(earlier.origin, first);

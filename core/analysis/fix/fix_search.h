@@ -7,7 +7,7 @@ namespace twinrun {
 
 struct Attempt {
     TWINRUN_RECORD(Attempt);
-    TWINRUN_FIELD(Origin, origin);
+    TWINRUN_FIELD(Finding, origin);
     TWINRUN_FIELD(Remedy, remedy, .storage = Storage::flat);
     TWINRUN_FIELD(bool, worked) = true;  ///< Becomes false if the origin is seen again.
     // Either of these is another reason why it is not a part of the fix.
@@ -41,23 +41,26 @@ struct Fix {
     [[nodiscard]] Environment variables() const;
     [[nodiscard]] std::vector<Edit> edits() const;
 
+    /// Whether a step may take longer with the fix. A seed or a sorted listing costs nothing.
+    [[nodiscard]] bool may_cost_time() const;
+
     /// A value for --kernels. Empty if no op needs one.
     [[nodiscard]] std::string kernels() const;
 };
 
 /// Ignores the step and the cause, since a remedy that fails can change both. Another switchable
 /// part of the same op is another origin, and so is another event behind it.
-bool is_same_origin(const Origin& earlier, const Origin& now);
+bool is_same_origin(const Finding& earlier, const Finding& now);
 
 /// Answers a pair of runs that has diverged, with these origins: withdraws the remedies whose
 /// origin is still there, and adds the next option for the first origin. Returns how many remedies
 /// that has, which is 0 if none is left to try.
-std::size_t try_next_remedy(Fix& fix, const std::vector<Origin>& origins,
+std::size_t try_next_remedy(Fix& fix, const std::vector<Finding>& origins,
                             const std::vector<RunOverview>& runs);
 
-/// Whether the fix might hold without that attempt. Each was made for an origin that was seen, so
-/// it can only have been overtaken: by one that was tried with it, or by a later one that is not
-/// confined to one op.
+/// Whether the fix might hold without that attempt. Each attempt answered a real difference, so it
+/// is unneeded only if another covers it: one that was tried together with it, or a later one that
+/// acts on more than one op, such as a single thread.
 bool may_be_unneeded(const Fix& fix, std::size_t attempt);
 
 }  // namespace twinrun

@@ -32,7 +32,7 @@ std::string lesser_of(const SettingDifference& variable) {
 std::vector<Remedies> remedies_for_two_machines(const RunInfo& a, const RunInfo& b) {
     Remedies alike;
     for (const SettingDifference& setting : pair_settings(a, b)) {
-        // Of the settings, only variables have capitals.
+        // Only the settings that are environment variables have capitals in their names.
         if (setting.a != setting.b && setting.picks_kernels &&
             setting.name != lower_case(setting.name) && !setting.name.ends_with("_NUM_THREADS")) {
             alike.push_back({.variables = {{setting.name, lesser_of(setting)}}});
@@ -52,14 +52,14 @@ std::vector<Remedies> remedies_for_two_machines(const RunInfo& a, const RunInfo&
              with_threads(1)}};
 }
 
-std::optional<Edit> edit_for(const Lead& lead) {
-    switch (lead.reason) {
-        case Reason::never_seeded:
+std::optional<Edit> edit_for(const Evidence& lead) {
+    switch (lead.symptom) {
+        case Symptom::never_seeded:
             return Edit{EditKind::seed_global, lead.subject};
-        case Reason::no_seed:
-        case Reason::other_seed:
+        case Symptom::no_seed:
+        case Symptom::other_seed:
             return Edit{EditKind::seed, lead.line, lead.call};
-        case Reason::listing_order:
+        case Symptom::listing_order:
             return Edit{EditKind::sort, lead.line, lead.call};
         default:
             return std::nullopt;
@@ -74,7 +74,7 @@ std::string Remedy::text() const {
     return op.empty() ? join(words, " ") : op + "=" + name_of(KernelMode::deterministic);
 }
 
-std::vector<Remedies> remedies_for(const Origin& origin, const std::vector<RunOverview>& runs) {
+std::vector<Remedies> remedies_for(const Finding& origin, const std::vector<RunOverview>& runs) {
     const auto in_any_run = [&](const auto& holds) {
         return std::ranges::any_of(runs, holds,
                                    [](const RunOverview& run) { return RunSetup(run.info); });
@@ -86,20 +86,20 @@ std::vector<Remedies> remedies_for(const Origin& origin, const std::vector<RunOv
     if (origin.cause == Cause::environment && !origin.evidence.settings.empty()) {
         std::ranges::move(remedies_for_two_machines(runs.front().info, runs.back().info),
                           std::back_inserter(options));
-    } else if (origin.op == pseudo_ops::compiled && is_in_a_kernel(origin)) {
+    } else if (origin.op == pseudo_ops::compiled && origin.is_in_a_kernel()) {
         options.push_back({{.edit = Edit{EditKind::deterministic_flag}}});
     }
     // A seed would only hide a fault that comes before it, such as dropout in evaluation.
-    for (const Lead& lead : origin.leads) {
+    for (const Evidence& lead : origin.leads) {
         const std::optional<Edit> edit = edit_for(lead);
         if (!edit) {
             break;
         }
         options.push_back({{.edit = edit}});
     }
-    // A program may set the variable for itself, which has no effect.
-    if (std::ranges::count(origin.leads, Reason::set_order, &Lead::reason) > 0 ||
-        (!is_in_a_kernel(origin) && in_any_run(&RunSetup::has_random_string_hashes))) {
+    // A program may have set the variable while it runs, which is too late to have an effect.
+    if (std::ranges::count(origin.leads, Symptom::set_order, &Evidence::symptom) > 0 ||
+        (!origin.is_in_a_kernel() && in_any_run(&RunSetup::has_random_string_hashes))) {
         options.push_back({{.variables = {{"PYTHONHASHSEED", "0"}}}});
     }
     if (in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/origin.h"
+#include "core/analysis/finding.h"
 #include "core/plan/probe_settings.h"
 #include "core/trace/overview.h"
 
@@ -32,7 +32,7 @@ struct Remedy {
 using Remedies = std::vector<Remedy>;
 
 /// What can be tried for that origin. The option that is most likely to work comes first.
-std::vector<Remedies> remedies_for(const Origin& origin, const std::vector<RunOverview>& runs);
+std::vector<Remedies> remedies_for(const Finding& origin, const std::vector<RunOverview>& runs);
 
 /// As python/twinrun/variation.py looks it up.
 std::string line_for_probe(const Edit& edit);

@@ -7,14 +7,16 @@ namespace {
 
 /// The module whose `seed` reaches the generator. Empty if it is an object of the program's.
 std::string global_name(const std::string& subject) {
-    if (subject.empty()) {
-        return "torch";
+    const GeneratorOwner owner = owner_of_generator(subject);
+    if (owner == GeneratorOwner::program) {
+        return "";
     }
-    return subject.find(':') == std::string::npos ? subject : "";
+    return owner == GeneratorOwner::torch ? "torch" : subject;
 }
 
-/// A line that draws in only one run. Unless the runs share a line, they are different programs.
-std::optional<Lead> extra_draw_among(const std::vector<Site>& a, const std::vector<Site>& b) {
+/// Finds a line that draws in only one run. If the runs have no drawing line in common, they are
+/// different programs, and no line is the extra one.
+std::optional<Evidence> extra_draw_among(const std::vector<Site>& a, const std::vector<Site>& b) {
     for (const std::size_t run : {1, 0}) {
         const auto is_shared = [&](const Site& line) {
             return std::ranges::count(run == 0 ? b : a, line) > 0;
@@ -22,8 +24,8 @@ std::optional<Lead> extra_draw_among(const std::vector<Site>& a, const std::vect
         const std::vector<Site>& lines = run == 0 ? a : b;
         const auto extra = std::ranges::find_if_not(lines, is_shared);
         if (extra != lines.end() && std::ranges::any_of(lines, is_shared)) {
-            Lead lead = lead_to(*extra, Reason::extra_draw);
-            lead.run = side_of(run);
+            Evidence lead = lead_to(*extra, Symptom::extra_draw);
+            lead.only_in = side_of(run);
             return lead;
         }
     }
@@ -31,16 +33,16 @@ std::optional<Lead> extra_draw_among(const std::vector<Site>& a, const std::vect
 }
 
 /// A run that has seeded more often, and last at another line, has undone its earlier seed.
-Lead other_seeding(const EventPair& seedings, std::int64_t more_in_a) {
+Evidence other_seeding(const EventPair& seedings, std::int64_t more_in_a) {
     if (!seedings.in_both()) {
-        return seedings.lead(Reason::seeded_in_one);
+        return seedings.lead(Symptom::seeded_in_one);
     }
     if (more_in_a == 0 || seedings.a->site == seedings.b->site) {
-        return seedings.lead(Reason::other_seed);
+        return seedings.lead(Symptom::other_seed);
     }
-    Lead lead = (more_in_a > 0 ? EventPair{.a = seedings.a} : EventPair{.b = seedings.b})
-                    .lead(Reason::seeded_in_one);
-    lead.values = seedings.differences();
+    Evidence lead = (more_in_a > 0 ? EventPair{.a = seedings.a} : EventPair{.b = seedings.b})
+                        .lead(Symptom::seeded_in_one);
+    lead.values = collect(seedings.differing_values(), &ValuePair::shown);
     return lead;
 }
 
@@ -70,10 +72,10 @@ void GeneratorHistory::add_lone_op(std::size_t run, const OpRecord& op) {
         last_lone_draw_ = op;
     } else if (last_lone_draw_ && is_read_out(op.name.text()) && !op.inputs.empty() &&
                op.inputs.front().hash == last_lone_draw_->outputs.front().hash) {
-        Lead& lead = lone_draws_read_out_[op.rank] =
-            lead_to(last_lone_draw_->site, Reason::extra_draw);
+        Evidence& lead = lone_draws_read_out_[op.rank] =
+            lead_to(last_lone_draw_->site, Symptom::extra_draw);
         lead.subject = global_name("");
-        lead.run = side_of(run);
+        lead.only_in = side_of(run);
     }
 }
 
@@ -87,7 +89,7 @@ void GeneratorHistory::add_draw(Stream& stream, const Event& draw) {
 
 void GeneratorHistory::compare(const OpPair& draws) {
     if (const Key key = key_of(*draws.a); is_resumed_ && !since_resume_.contains(key)) {
-        std::optional<Lead>& lost = since_resume_[key];
+        std::optional<Evidence>& lost = since_resume_[key];
         if (draws.a->generator != draws.b->generator) {
             lost = lost_generator({key, key_of(*draws.b)});
             lost->values.front() = {lost->values.front().name, in_hexadecimal(draws.a->generator),
@@ -98,7 +100,7 @@ void GeneratorHistory::compare(const OpPair& draws) {
 
 void GeneratorHistory::end_step() {
     for (const auto& [key, stream] : streams_[0]) {
-        if (is_resumed_ && !key.subject.empty() && !since_resume_.contains(key) &&
+        if (is_resumed_ && key.owner() != GeneratorOwner::torch && !since_resume_.contains(key) &&
             std::min(stream.serial, stream_of(1, key).serial) >= first_serial_of_step_) {
             since_resume_[key] =
                 is_apart(key) ? std::optional(lost_generator({key, key})) : std::nullopt;
@@ -130,16 +132,17 @@ bool GeneratorHistory::is_apart(const Key& key) const {
     if (a.serial > 0 && b.serial > 0) {
         return a.last_draw.given != b.last_draw.given;
     }
-    // In an edited program the twin is made at another line. With no seed, none is needed.
+    // An unseeded generator is a cause even if the other run has no generator at this line, as
+    // happens when the program was edited between the runs.
     const Event* const seeding = seeding_of(0, key);
     return a.serial > 0 && seeding != nullptr && seeding->values.empty();
 }
 
-Lead GeneratorHistory::lost_generator(const std::array<Key, 2>& keys) const {
+Evidence GeneratorHistory::lost_generator(const std::array<Key, 2>& keys) const {
     const Stream& a = stream_of(0, keys[0]);
     const Stream& b = stream_of(1, keys[1]);
     const std::string name = global_name(keys[0].subject);
-    Lead lead{.reason = Reason::lost_generator, .subject = name};
+    Evidence lead{.symptom = Symptom::lost_generator, .subject = name};
     lead.values = {{(name.empty() ? "" : name + " ") + "generator state",
                     in_hexadecimal(a.last_draw.given), in_hexadecimal(b.last_draw.given)}};
     if (const Event* const made = seeding_of(0, keys[0]); name.empty() && made != nullptr) {
@@ -148,37 +151,37 @@ Lead GeneratorHistory::lost_generator(const std::array<Key, 2>& keys) const {
     return lead;
 }
 
-Lead GeneratorHistory::why_apart(const OpPair& draws) const {
+Evidence GeneratorHistory::why_apart(const OpPair& draws) const {
     return why_apart({key_of(*draws.a), key_of(*draws.b)});
 }
 
-Lead GeneratorHistory::why_apart(const std::array<Key, 2>& keys) const {
+Evidence GeneratorHistory::why_apart(const std::array<Key, 2>& keys) const {
     const Stream& a = stream_of(0, keys[0]);
     const Stream& b = stream_of(1, keys[1]);
-    // What is drawn only while a program starts needs a seed, and no restoring.
-    const bool serves_training =
-        keys[0].subject.empty() || std::min(a.serial, b.serial) >= first_serial_of_step_1_;
+    // A generator that is used only while the program starts needs a seed, not a restored state.
+    const bool serves_training = keys[0].owner() == GeneratorOwner::torch ||
+                                 std::min(a.serial, b.serial) >= first_serial_of_step_1_;
     if (!since_resume_.contains(keys[0]) && is_resumed_ && serves_training) {
         return lost_generator(keys);
     }
     if (const auto known = since_resume_.find(keys[0]); known != since_resume_.end()) {
-        if (const std::optional<Lead>& lost = known->second) {
+        if (const std::optional<Evidence>& lost = known->second) {
             return *lost;
         }
     }
     const EventPair seedings{seeding_of(0, keys[0]), seeding_of(1, keys[1])};
-    // The draw that PyTorch's generator is blamed for is an op, whose line the origin has.
-    const Site draw = keys[0].subject.empty() ? Site() : a.first_draw.site;
+    // A draw from PyTorch's generator is an op, so the finding has its line already.
+    const Site draw = keys[0].owner() == GeneratorOwner::torch ? Site() : a.first_draw.site;
     const auto if_unseeded = [](const Event* event, const Event* otherwise) {
         return event != nullptr && event->values.empty() ? event : otherwise;
     };
-    Lead lead = lead_to(draw, Reason::drawn_apart, a.first_draw.call);
+    Evidence lead = lead_to(draw, Symptom::drawn_apart, a.first_draw.call);
     if (const Event* const unseeded = if_unseeded(seedings.b, if_unseeded(seedings.a, nullptr))) {
-        lead = lead_to(unseeded->site, Reason::no_seed, unseeded->call);
-    } else if (!seedings.differences().empty()) {
+        lead = lead_to(unseeded->site, Symptom::no_seed, unseeded->call);
+    } else if (seedings.differs()) {
         lead = other_seeding(seedings, a.seedings - b.seedings);
-    } else if (seedings.a == nullptr && !global_name(keys[0].subject).empty()) {
-        lead.reason = Reason::never_seeded;
+    } else if (seedings.a == nullptr && keys[0].owner() != GeneratorOwner::program) {
+        lead.symptom = Symptom::never_seeded;
     } else {
         lead = extra_draw_among(a.drawing_lines, b.drawing_lines).value_or(lead);
     }
@@ -189,10 +192,10 @@ Lead GeneratorHistory::why_apart(const std::array<Key, 2>& keys) const {
     return lead;
 }
 
-std::vector<Lead> GeneratorHistory::all_apart(Rank rank) const {
+std::vector<Evidence> GeneratorHistory::all_apart(Rank rank) const {
     std::map<std::uint64_t, const Key*, std::greater<>> by_last_draw;
     for (const auto& [key, stream] : streams_[0]) {
-        if (key.rank == rank && !key.subject.empty() && is_apart(key)) {
+        if (key.rank == rank && key.owner() != GeneratorOwner::torch && is_apart(key)) {
             by_last_draw[stream.serial] = &key;
         }
     }
@@ -208,15 +211,15 @@ std::vector<Lead> GeneratorHistory::all_apart(Rank rank) const {
 bool GeneratorHistory::is_apart_in_a_worker(Rank rank) const {
     return std::ranges::any_of(streams_[0], [&](const auto& entry) {
         const Key& key = entry.first;
-        return key.rank == rank && key.id != GeneratorId{} && !key.subject.empty() &&
-               !global_name(key.subject).empty() && is_apart(key);
+        return key.rank == rank && key.id != GeneratorId{} &&
+               key.owner() == GeneratorOwner::module && is_apart(key);
     });
 }
 
-std::vector<Lead> GeneratorHistory::lost() const {
-    std::vector<Lead> leads;
+std::vector<Evidence> GeneratorHistory::lost() const {
+    std::vector<Evidence> leads;
     for (const auto& [key, lead] : since_resume_) {
-        if (lead && std::ranges::count(leads, lead->values.front().name, [](const Lead& each) {
+        if (lead && std::ranges::count(leads, lead->values.front().name, [](const Evidence& each) {
                         return each.values.front().name;
                     }) == 0) {
             leads.push_back(*lead);

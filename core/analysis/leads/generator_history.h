@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/analysis/align/op_diff.h"
-#include "core/analysis/leads/event_history.h"
+#include "core/analysis/events/event_history.h"
 
 namespace twinrun {
 
-/// Knows how each random generator was seeded and drawn from, and so why twins are apart.
+/// Knows how each random generator was seeded and drawn from, and so why its two copies differ.
+/// A generator is "apart" when run A's copy and run B's are in different states.
 class GeneratorHistory {
 public:
     /// Takes a seeding or a draw.
@@ -14,7 +15,7 @@ public:
     /// Takes an op that drew from one of PyTorch's generators.
     void add(std::size_t run, const OpRecord& op);
 
-    /// Takes an op that only one run has. Python may have got the numbers of such a draw.
+    /// Takes an op that only one run has. If it is a draw, the program may read its numbers out.
     void add_lone_op(std::size_t run, const OpRecord& op);
 
     /// From now on, a generator that is apart before it has ever agreed was not restored.
@@ -22,17 +23,17 @@ public:
     void compare(const OpPair& draws);
     void end_step();
 
-    /// For twins that drew in different states.
-    [[nodiscard]] Lead why_apart(const OpPair& draws) const;
+    /// For a pair of ops that drew in different states.
+    [[nodiscard]] Evidence why_apart(const OpPair& draws) const;
 
     /// For each generator whose draws are no ops, and whose last draws were made in different
     /// states. The most recent comes first.
-    [[nodiscard]] std::vector<Lead> all_apart(Rank rank) const;
+    [[nodiscard]] std::vector<Evidence> all_apart(Rank rank) const;
 
     /// Whether the last batch's worker drew from a generator that its loader seeds differently.
     [[nodiscard]] bool is_apart_in_a_worker(Rank rank) const;
 
-    [[nodiscard]] std::vector<Lead> lost() const;
+    [[nodiscard]] std::vector<Evidence> lost() const;
 
 private:
     struct Key {
@@ -40,6 +41,7 @@ private:
         std::string subject;
         GeneratorId id;
 
+        [[nodiscard]] GeneratorOwner owner() const { return owner_of_generator(subject); }
         auto operator<=>(const Key&) const = default;
     };
 
@@ -60,19 +62,19 @@ private:
     [[nodiscard]] const Stream& stream_of(std::size_t run, const Key& key) const;
     [[nodiscard]] const Event* seeding_of(std::size_t run, const Key& key) const;
     [[nodiscard]] bool is_apart(const Key& key) const;
-    [[nodiscard]] Lead why_apart(const std::array<Key, 2>& keys) const;
-    [[nodiscard]] Lead lost_generator(const std::array<Key, 2>& keys) const;
+    [[nodiscard]] Evidence why_apart(const std::array<Key, 2>& keys) const;
+    [[nodiscard]] Evidence lost_generator(const std::array<Key, 2>& keys) const;
 
     std::array<std::map<Key, Stream>, 2> streams_;
     std::uint64_t next_serial_ = 1;
     std::uint64_t first_serial_of_step_ = 1;
     std::optional<std::uint64_t> first_serial_of_step_1_;
     std::optional<OpRecord> last_lone_draw_;
-    std::map<Rank, Lead> lone_draws_read_out_;
+    std::map<Rank, Evidence> lone_draws_read_out_;
     bool is_resumed_ = false;
     /// By run A's keys: the generators that have been compared since the resume, with a lead for
     /// each that was apart.
-    std::map<Key, std::optional<Lead>> since_resume_;
+    std::map<Key, std::optional<Evidence>> since_resume_;
 };
 
 }  // namespace twinrun

@@ -5,54 +5,41 @@ namespace {
 
 constexpr std::size_t most_leads = 3;
 
-/// Empty where the lead does not change what the op's own symptom says.
-std::optional<Cause> cause_of(const Lead& lead, bool is_resumed) {
-    using enum Reason;
-    switch (lead.reason) {
-        case never_seeded:
-        case no_seed:
-        case other_seed:
-        case seeded_in_one:
-        case extra_draw:
-        case drawn_apart:
-        case dropout_in_eval:
-        case left_in_training:
-        case recomputation:
-        case compiler_stream:
-        case lost_generator:
-            return Cause::random_state;
-        case listing_order:
-        case listing_contents:
-        case set_order:
-        case arrival_order:
-        case loader_settings:
-        case other_samples:
-        case sample_values:
-            return Cause::data;
-        case data_parallel_settings:
-        case rebuilt_buckets:
-        case other_kernel:
-            return Cause::environment;
-        case atomic_kernel:
-            return Cause::accumulation_order;
-        case other_file:
-        case autocast_settings:
-        case compiled_in_one:
-        case generated_kernel:
-        case before_kernel:
-            return std::nullopt;
-        case counters:
-            return is_resumed ? std::optional(Cause::state) : std::nullopt;
-        default:
-            return Cause::state;
+/// The cause of a finding that this lead explains. A lead that is not listed leaves it as it is.
+Cause cause_with(const Evidence& lead, const Finding& origin) {
+    using enum Symptom;
+    if (lead.is({never_seeded, no_seed, other_seed, seeded_in_one, extra_draw, drawn_apart,
+                 dropout_in_eval, left_in_training, recomputation, compiler_stream,
+                 lost_generator})) {
+        return Cause::random_state;
     }
+    if (lead.is({listing_order, listing_contents, set_order, arrival_order, loader_settings,
+                 other_samples, sample_values})) {
+        return Cause::data;
+    }
+    if (lead.is({other_mode, missed_keys, not_loaded, autocast_cache, schedule, optimizer_settings,
+                 loss_scale, swapped_state, lost_optimizer_state, lost_position, lost_otherwise}) ||
+        (lead.symptom == counters && origin.evidence.resumed)) {
+        return Cause::state;
+    }
+    if (lead.is({data_parallel_settings, rebuilt_buckets, other_kernel})) {
+        return Cause::environment;
+    }
+    return lead.symptom == atomic_kernel ? Cause::accumulation_order : origin.cause;
 }
 
-bool is_about_one_sample(const Lead& lead) {
-    return lead.reason == Reason::sample_values || lead.reason == Reason::other_samples;
+/// Whether the recording links the lead to the op. It does not follow values through Python, so a
+/// listing or a NumPy generator that differs may have nothing to do with the op.
+bool is_linked(const Evidence& lead, const Finding& origin) {
+    using enum Symptom;
+    const bool op_draws = origin.evidence.is({generator_state, extra_draw});
+    return (op_draws && lead.symptom != drawn_apart) || lead.names_a_sample() ||
+           lead.is({other_mode, missed_keys, atomic_kernel, other_kernel, generated_kernel,
+                    before_kernel, schedule, optimizer_settings, swapped_state,
+                    lost_optimizer_state, lost_position});
 }
 
-void add_values(const Lead& lead, Origin& origin) {
+void add_values(const Evidence& lead, Finding& origin) {
     for (const ValueDifference& value : lead.values) {
         if (std::ranges::count(origin.values, value.name, &ValueDifference::name) == 0) {
             origin.values.push_back(value);
@@ -127,7 +114,7 @@ void LeadFinder::end_op(const OpPair& ops) {
             generators_.add(run, *op);
         }
     }
-    // A resumed run's start has no twin.
+    // The other run has none of the ops with which a resumed run starts, and that is no difference.
     if ((ops.a == nullptr) != (ops.b == nullptr) && (!resumed_ || has_paired_a_step_)) {
         generators_.add_lone_op(ops.a != nullptr ? 0 : 1, ops.a != nullptr ? *ops.a : *ops.b);
     }
@@ -143,57 +130,55 @@ void LeadFinder::end_step() {
     step_ = nullptr;
 }
 
-Finding LeadFinder::finding_at(const Origin& origin, const OpPair& ops) const {
+RuleInput LeadFinder::input_for(const Finding& origin, const OpPair& ops) const {
     return {origin, ops, *step_, events_, generators_, resumed_};
 }
 
-void LeadFinder::follow(Origin& origin, const OpPair& ops) const {
-    const Finding finding = finding_at(origin, ops);
+void LeadFinder::follow(Finding& origin, const OpPair& ops) const {
+    const RuleInput input = input_for(origin, ops);
     Candidates found;
     for (const auto find :
          {find_in_modes, find_in_draws, find_in_compiled_graph, find_in_progress, find_in_data}) {
-        find(finding, found);
+        find(input, found);
     }
     // The first batch after a resume is fetched before the runs are paired.
     if (origin.op == pseudo_ops::batch || (resumed_ && !has_paired_a_step_ && !origin.op.empty())) {
-        find_in_batch(finding, found);
+        find_in_batch(input, found);
     }
     adopt(origin, found);
 }
 
-void LeadFinder::follow_into_batch(Origin& origin) const {
+void LeadFinder::follow_into_batch(Finding& origin) const {
     if (origin.step != step_->a->index || origin.op == pseudo_ops::batch ||
-        std::ranges::any_of(origin.leads, is_about_one_sample)) {
+        std::ranges::any_of(origin.leads, &Evidence::names_a_sample)) {
         return;
     }
     Candidates found;
-    if (!origin.leads.empty() && origin.leads.front().reason != Reason::lost_otherwise) {
+    if (!origin.leads.empty() && origin.leads.front().symptom != Symptom::lost_otherwise) {
         found[Strength::likely] = origin.leads;
     }
-    find_in_batch(finding_at(origin, {}), found);
+    find_in_batch(input_for(origin, {}), found);
     adopt(origin, found);
 }
 
-void LeadFinder::follow_into_state(Origin& origin, const LayerKey& key) const {
-    if (const auto lead = find_missed_key(events_, key)) {
+void LeadFinder::follow_into_state(Finding& origin, const LayerKey& key) const {
+    const auto missed = find_missed_key(events_, key);
+    if (const auto lead = missed ? missed : find_unloaded_weights(input_for(origin, {}))) {
         origin.leads = {*lead};
-        settle(origin);
-    } else if (const auto unloaded = find_unloaded_weights(finding_at(origin, {}))) {
-        origin.leads = {*unloaded};
         settle(origin);
     }
 }
 
-void LeadFinder::adopt(Origin& origin, const Candidates& found) const {
-    std::vector<Lead> leads;
+void LeadFinder::adopt(Finding& origin, const Candidates& found) const {
+    std::vector<Evidence> leads;
     for (const auto& [strength, of_that_strength] : found) {
         const bool is_best = leads.empty();
-        for (const Lead& lead : of_that_strength) {
-            const auto is_same = [&](const Lead& other) {
-                return other.reason == lead.reason && other.line == lead.line;
+        for (const Evidence& lead : of_that_strength) {
+            const auto is_same = [&](const Evidence& other) {
+                return other.symptom == lead.symptom && other.line == lead.line;
             };
             // Which sample differs is worth knowing, whatever the reason.
-            if (((is_best && leads.size() < most_leads) || is_about_one_sample(lead)) &&
+            if (((is_best && leads.size() < most_leads) || lead.names_a_sample()) &&
                 std::ranges::none_of(leads, is_same)) {
                 leads.push_back(lead);
             }
@@ -205,30 +190,30 @@ void LeadFinder::adopt(Origin& origin, const Candidates& found) const {
     }
 }
 
-void LeadFinder::settle(Origin& origin) const {
+void LeadFinder::settle(Finding& origin) const {
     origin.evidence.resumed = resumed_;
     origin.values.clear();
-    for (Lead& lead : origin.leads) {
-        const bool is_fixed_by_loading = lead.reason == Reason::lost_generator ||
-                                         lead.reason == Reason::lost_optimizer_state ||
-                                         (lead.reason == Reason::lost_otherwise &&
-                                          origin.evidence.symptom != Symptom::arguments);
+    for (Evidence& lead : origin.leads) {
+        const bool is_fixed_by_loading =
+            lead.is({Symptom::lost_generator, Symptom::lost_optimizer_state}) ||
+            (lead.symptom == Symptom::lost_otherwise &&
+             origin.evidence.symptom != Symptom::arguments);
         if (is_fixed_by_loading) {
             lead.line = loading_line_.users_line().text();
         }
         add_values(lead, origin);
     }
-    const Lead& first = origin.leads.front();
-    origin.cause = cause_of(first, resumed_.has_value()).value_or(origin.cause);
-    const std::string& own_line = origin.caller.empty() ? origin.source : origin.caller;
-    origin.change_at = first.line.empty() ? own_line : first.line;
+    const Evidence& first = origin.leads.front();
+    origin.cause = cause_with(first, origin);
+    origin.certainty = is_linked(first, origin) ? Certainty::observed : Certainty::unknown;
+    origin.change_at = first.line.empty() ? origin.users_line() : first.line;
 }
 
-void LeadFinder::add_lost_state(Origin& origin) const {
+void LeadFinder::add_lost_state(Finding& origin) const {
     for (const auto& lost : {lost_at_resume_, generators_.lost()}) {
-        for (const Lead& lead : lost) {
-            if (std::ranges::none_of(origin.leads, [&](const Lead& known) {
-                    return known.reason == lead.reason && known.subject == lead.subject;
+        for (const Evidence& lead : lost) {
+            if (std::ranges::none_of(origin.leads, [&](const Evidence& known) {
+                    return known.symptom == lead.symptom && known.subject == lead.subject;
                 })) {
                 origin.not_restored.push_back(lead);
                 add_values(lead, origin);
@@ -239,8 +224,8 @@ void LeadFinder::add_lost_state(Origin& origin) const {
 
 bool LeadFinder::one_run_has_workers(Rank rank) const {
     const EventPair loaders = events_.latest(EventKind::loader, rank);
-    return loaders.in_both() && (value_of(*loaders.a, "num_workers") == "0") !=
-                                    (value_of(*loaders.b, "num_workers") == "0");
+    return loaders.in_both() &&
+           LoaderValues(*loaders.a).has_workers != LoaderValues(*loaders.b).has_workers;
 }
 
 }  // namespace twinrun

@@ -21,23 +21,23 @@ public:
     /// Takes the events that stand before each run's next op, given how many ops each has made.
     void catch_up(const std::array<std::size_t, 2>& ops_done);
 
-    // Call these before and after an op, or a pair of twins, is judged.
+    // Call these before and after an op, or a pair of ops, is judged.
     void begin_op(const OpPair& ops);
     void end_op(const OpPair& ops);
 
     void end_step();
 
     /// Fills in the origin's leads, values and line to change, and may correct its cause.
-    void follow(Origin& origin, const OpPair& ops) const;
+    void follow(Finding& origin, const OpPair& ops) const;
 
     /// For an origin that has gone into the batch which is now handed over.
-    void follow_into_batch(Origin& origin) const;
+    void follow_into_batch(Finding& origin) const;
 
     /// For an origin that has gone into this parameter or buffer.
-    void follow_into_state(Origin& origin, const LayerKey& key) const;
+    void follow_into_state(Finding& origin, const LayerKey& key) const;
 
     /// Adds whatever else a resumed run did not restore.
-    void add_lost_state(Origin& origin) const;
+    void add_lost_state(Finding& origin) const;
 
     [[nodiscard]] bool workers_drew_apart(Rank rank) const {
         return generators_.is_apart_in_a_worker(rank);
@@ -48,9 +48,9 @@ public:
 
 private:
     void add_event(std::size_t run, const Event& event);
-    [[nodiscard]] Finding finding_at(const Origin& origin, const OpPair& ops) const;
-    void adopt(Origin& origin, const Candidates& found) const;
-    void settle(Origin& origin) const;
+    [[nodiscard]] RuleInput input_for(const Finding& origin, const OpPair& ops) const;
+    void adopt(Finding& origin, const Candidates& found) const;
+    void settle(Finding& origin) const;
 
     EventHistory events_;
     GeneratorHistory generators_;
@@ -62,7 +62,7 @@ private:
 
     std::optional<Side> resumed_;
     Site loading_line_;  ///< Where the resumed run took up its checkpoint.
-    std::vector<Lead> lost_at_resume_;
+    std::vector<Evidence> lost_at_resume_;
 };
 
 }  // namespace twinrun

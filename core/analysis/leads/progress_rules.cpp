@@ -12,8 +12,8 @@ bool is_optimizer_state(const RecordPair<FoundState>& state) {
 
 /// For optimizer state that differs as the step finds it. It is swapped if each of run A's tensors
 /// is one of run B's.
-std::optional<Lead> judge_optimizer_state(const EventHistory& events, const PairedStep& step,
-                                          Rank rank) {
+std::optional<Evidence> judge_optimizer_state(const EventHistory& events, const PairedStep& step,
+                                              Rank rank) {
     std::unordered_map<Hash, std::string> names_in_b;
     std::vector<RecordPair<FoundState>> differing;
     for (const auto& state : step.found_state) {
@@ -33,7 +33,7 @@ std::optional<Lead> judge_optimizer_state(const EventHistory& events, const Pair
     if (!optimizers.empty() && std::ranges::all_of(differing, [&](const auto& state) {
             return state.in_both() && names_in_b.contains(state.a->operand.hash);
         })) {
-        Lead lead = optimizers.front().lead(Reason::swapped_state);
+        Evidence lead = optimizers.front().lead(Symptom::swapped_state);
         lead.values = {
             {"the same moments", first.key().name.text(), names_in_b.at(first.a->operand.hash)}};
         return lead;
@@ -44,22 +44,20 @@ std::optional<Lead> judge_optimizer_state(const EventHistory& events, const Pair
         }
         return first.in_both() ? in_hexadecimal(state->operand.hash) : "present";
     };
-    return Lead{.reason = Reason::lost_optimizer_state,
-                .values = {{first.key().name.text(), describe(first.a), describe(first.b)}}};
+    return Evidence{.symptom = Symptom::lost_optimizer_state,
+                    .values = {{first.key().name.text(), describe(first.a), describe(first.b)}}};
 }
 
-/// A schedule that differs accounts for the learning rates.
-std::vector<Lead> find_in_optimizers(const EventHistory& events, Rank rank) {
-    std::vector<Lead> leads;
-    add_differing(events, EventKind::scheduler, rank, Reason::schedule, leads);
-    std::vector<Lead> optimizers;
-    add_differing(events, EventKind::optimizer, rank, Reason::optimizer_settings, optimizers);
-    const auto is_rate = [](const auto& value) { return value.name.starts_with("learning rate"); };
-    for (const Lead& lead : optimizers) {
-        if (!leads.empty() && leads.front().reason == Reason::schedule &&
-            std::ranges::all_of(lead.values, is_rate)) {
+/// If the schedules differ, the learning rates that differ are listed with the schedule.
+std::vector<Evidence> find_in_optimizers(const EventHistory& events, Rank rank) {
+    std::vector<Evidence> leads;
+    add_differing(events, EventKind::scheduler, rank, Symptom::schedule, leads);
+    const bool has_other_schedule = !leads.empty();
+    for (const EventPair& pair : events.all(EventKind::optimizer, rank)) {
+        const Evidence lead = pair.lead(Symptom::optimizer_settings);
+        if (has_other_schedule && are_learning_rates(pair.differing_values())) {
             std::ranges::copy(lead.values, std::back_inserter(leads.front().values));
-        } else {
+        } else if (pair.differs()) {
             leads.push_back(lead);
         }
     }
@@ -68,46 +66,46 @@ std::vector<Lead> find_in_optimizers(const EventHistory& events, Rank rank) {
 
 }  // namespace
 
-void find_in_progress(const Finding& finding, Candidates& found) {
-    if (!finding.has_outside_values() && !finding.is_detour()) {
+void find_in_progress(const RuleInput& input, Candidates& found) {
+    if (!input.has_outside_values() && !input.is_detour()) {
         return;
     }
-    const Origin& origin = finding.origin;
-    std::vector<Lead>& strong = found[Strength::strong];
+    const Finding& origin = input.origin;
+    std::vector<Evidence>& strong = found[Strength::strong];
     if (origin.op.empty() && origin.evidence.role == Role::optimizer_state) {
-        const auto lead = judge_optimizer_state(finding.events, finding.step, origin.rank);
-        if (lead && (finding.resumed || lead->reason == Reason::swapped_state)) {
+        const auto lead = judge_optimizer_state(input.events, input.step, origin.rank);
+        if (lead && (input.resumed || lead->symptom == Symptom::swapped_state)) {
             strong.push_back(*lead);
         }
     } else if (origin.phase == Phase::optimizer) {
-        std::ranges::move(find_in_optimizers(finding.events, origin.rank),
+        std::ranges::move(find_in_optimizers(input.events, origin.rank),
                           std::back_inserter(strong));
     }
     if (!origin.op.empty() && origin.module.empty() && !is_arrival(origin.op) &&
         origin.phase != Phase::setup) {
-        add_differing(finding.events, EventKind::scaler, origin.rank, Reason::loss_scale,
+        add_differing(input.events, EventKind::scaler, origin.rank, Symptom::loss_scale,
                       found[Strength::likely]);
     }
-    if (const auto counters =
-            finding.events.counters_used_at(Symbol(origin.change_at), origin.rank);
+    if (const auto counters = input.events.counters_used_at(Symbol(origin.change_at), origin.rank);
         !counters.empty()) {
-        found[finding.resumed ? Strength::likely : Strength::possible].push_back(
-            {.reason = Reason::counters, .values = counters});
+        found[input.resumed ? Strength::likely : Strength::possible].push_back(
+            {.symptom = Symptom::counters, .values = counters});
     }
-    if (finding.resumed) {
-        found[Strength::last_resort].push_back({Reason::lost_otherwise});
+    if (input.resumed) {
+        found[Strength::last_resort].push_back({Symptom::lost_otherwise});
     }
 }
 
-std::vector<Lead> find_lost_state(const EventHistory& events, const PairedStep& step, Rank rank) {
-    std::vector<Lead> lost = find_in_optimizers(events, rank);
-    add_differing(events, EventKind::scaler, rank, Reason::loss_scale, lost);
+std::vector<Evidence> find_lost_state(const EventHistory& events, const PairedStep& step,
+                                      Rank rank) {
+    std::vector<Evidence> lost = find_in_optimizers(events, rank);
+    add_differing(events, EventKind::scaler, rank, Symptom::loss_scale, lost);
     if (const auto state = judge_optimizer_state(events, step, rank)) {
         lost.push_back(*state);
     }
     if (const EventPair batches = events.latest(EventKind::batch, rank);
         batches.in_both() && batches.a->given != batches.b->given) {
-        lost.push_back({.reason = Reason::lost_position, .values = {samples_of(batches)}});
+        lost.push_back({.symptom = Symptom::lost_position, .values = {samples_of(batches)}});
     }
     return lost;
 }

@@ -9,7 +9,7 @@
 namespace twinrun {
 namespace {
 
-std::vector<std::string> differing_settings(const SetupClues& setups, const auto& is_relevant) {
+std::vector<std::string> names_of_differing(const SetupClues& setups, const auto& is_relevant) {
     std::vector<std::string> names;
     for (const SettingDifference& setting : setups.differences) {
         if (std::invoke(is_relevant, setting)) {
@@ -24,7 +24,7 @@ std::string switch_of(const OpRecord& op) {
     return own.empty() ? op.switchable_part.text() : own;
 }
 
-/// Whether two results from equal inputs are to be expected of these twins.
+/// Whether two results from equal inputs are to be expected of this op.
 bool is_known_to_race(const OpPair& ops, const SetupClues& setups) {
     const std::string name = switch_of(*ops.a);
     // On a CPU, PyTorch's own kernels race only where they write by an index.
@@ -60,32 +60,22 @@ std::pair<Cause, Symptom> judge_kernel(const OpRecord& op, const KernelChoice& o
     return {Cause::unknown, Symptom::unexplained_result};
 }
 
-/// Values from outside PyTorch differ. If a global generator differs too, it takes the blame.
-Origin outside_values_origin(const OpRecord& op, Symptom symptom, const Step& a, const Step& b) {
-    if (a.numpy_generator == b.numpy_generator && a.python_generator == b.python_generator) {
-        return origin_at(op, Cause::data, {symptom});
-    }
-    const bool is_numpy = a.numpy_generator != b.numpy_generator;
-    return origin_at(
-        op, Cause::random_state,
-        {.symptom = symptom, .generator = is_numpy ? HostGenerator::numpy : HostGenerator::python});
-}
-
 }  // namespace
 
-Origin origin_at(const OpRecord& op, Cause cause, Evidence evidence) {
-    return {.phase = op.phase,
-            .op = op.name.text(),
-            .module = op.site.module.text(),
-            .source = op.site.source.text(),
-            .caller = op.site.caller.text(),
-            .rank = op.rank,
-            .cause = cause,
-            .evidence = std::move(evidence),
-            .change_at = op.site.users_line().text()};
+Finding origin_at(const OpRecord& op, Cause cause, Evidence evidence) {
+    // Set-ups differ in many ways at once, and the recording does not show which one matters.
+    const bool is_a_guess = cause == Cause::unknown ||
+                            (cause == Cause::environment && !evidence.is({Symptom::other_layout}));
+    Finding origin{.phase = op.phase,
+                   .rank = op.rank,
+                   .cause = cause,
+                   .certainty = is_a_guess ? Certainty::unknown : Certainty::observed,
+                   .evidence = std::move(evidence)};
+    origin.place_at(op);
+    return origin;
 }
 
-Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {
+Finding kernel_origin(const OpPair& ops, const SetupClues& setups) {
     const OpRecord& op = *ops.a;
     if (std::ranges::count(op.inputs, Hash::unread, &Operand::hash) > 0) {
         return origin_at(op, Cause::unknown, {Symptom::unread_inputs});
@@ -94,7 +84,7 @@ Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {
         .symptom = Symptom::other_setup,
         .strides_differ =
             !std::ranges::equal(op.inputs, ops.b->inputs, {}, &Operand::layout, &Operand::layout),
-        .settings = differing_settings(setups, &SettingDifference::picks_kernels)};
+        .settings = names_of_differing(setups, &SettingDifference::picks_kernels)};
     // twinrun's own kernels are picked by their mode and by nothing else.
     if (op.kernel.mode == KernelMode::stock && ops.b->kernel.mode == KernelMode::stock &&
         (pickers.strides_differ || !pickers.settings.empty())) {
@@ -106,7 +96,7 @@ Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {
         cause = Cause::unknown;
         symptom = Symptom::unconfirmed_inputs;
     }
-    Origin origin = origin_at(
+    Finding origin = origin_at(
         op, cause, {.symptom = symptom, .kernel_a = op.kernel, .kernel_b = ops.b->kernel});
     origin.kernel_switch = switch_of(op).empty() ? switch_of(*ops.b) : switch_of(op);
     if (cause == Cause::write_race) {
@@ -115,14 +105,14 @@ Origin kernel_origin(const OpPair& ops, const SetupClues& setups) {
     return origin;
 }
 
-Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
-                            const SetupClues& setups, const Step& a, const Step& b) {
+Finding outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
+                             const SetupClues& setups) {
     const OpRecord& op = *ops.a;
     if (op.name.text() == pseudo_ops::unwritten) {
         return origin_at(op, Cause::uninitialized_memory, {Symptom::unwritten_memory});
     }
-    // Between two runs of one command, another shape is other data. Between two versions, it is
-    // how each was written.
+    // Between two runs of one command, another shape means other data. Between two versions of a
+    // program, it more likely means that they batch or type their tensors differently.
     const auto twin =
         static_cast<std::size_t>(std::ranges::find(op.inputs, input) - op.inputs.begin());
     if (!setups.differences.empty() && twin < ops.b->inputs.size()) {
@@ -141,17 +131,17 @@ Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belong
                             std::ranges::none_of(op.inputs, &Operand::buffer_is_new);
     const bool is_reordered =
         is_covered && op.unordered != Hash::absent && op.unordered == ops.b->unordered;
-    return outside_values_origin(
-        op, is_reordered ? Symptom::reordered_input : Symptom::outside_input, a, b);
+    return origin_at(op, Cause::data,
+                     {is_reordered ? Symptom::reordered_input : Symptom::outside_input});
 }
 
-Origin argument_origin(const OpRecord& op, const Step& a, const Step& b) {
+Finding argument_origin(const OpRecord& op) {
     return op.phase == Phase::optimizer ? origin_at(op, Cause::state, {Symptom::hyper_parameters})
-                                        : outside_values_origin(op, Symptom::arguments, a, b);
+                                        : origin_at(op, Cause::data, {Symptom::arguments});
 }
 
-Origin collective_origin(const OpRecord& op, const SetupClues& setups) {
-    const auto settings = differing_settings(setups, [](const SettingDifference& setting) {
+Finding collective_origin(const OpRecord& op, const SetupClues& setups) {
+    const auto settings = names_of_differing(setups, [](const SettingDifference& setting) {
         return lower_case(setting.name).starts_with("nccl");
     });
     return settings.empty()
@@ -160,7 +150,7 @@ Origin collective_origin(const OpRecord& op, const SetupClues& setups) {
                            {.symptom = Symptom::collective_setup, .settings = settings});
 }
 
-Origin unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs) {
+Finding unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs) {
     LayerNameParts name = *key.name;
     const Rank rank = std::exchange(name.rank, no_rank);
     return {.phase = phase,

@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns what the tracker saw into an origin with its cause and its evidence.
+// Turns what the tracker saw into a finding with its cause and its evidence.
 
 #include "core/analysis/align/op_diff.h"
 #include "core/analysis/report.h"
@@ -15,22 +15,22 @@ struct SetupClues {
     bool have_read_outs = false;  ///< Without them, any draw may have been printed or saved.
 };
 
-Origin origin_at(const OpRecord& op, Cause cause, Evidence evidence);
+Finding origin_at(const OpRecord& op, Cause cause, Evidence evidence);
 
 /// The op had the same inputs in both runs, and gave different results.
-Origin kernel_origin(const OpPair& ops, const SetupClues& setups);
+Finding kernel_origin(const OpPair& ops, const SetupClues& setups);
 
-/// An input differs, and no op made it so. The steps say whether Python's or NumPy's generator did.
-Origin outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
-                            const SetupClues& setups, const Step& a, const Step& b);
+/// An input differs, and no op made it so.
+Finding outside_input_origin(const OpPair& ops, const Operand& input, bool belongs_to_model,
+                             const SetupClues& setups);
 
 /// The op's tensors are the same, and its other arguments are not.
-Origin argument_origin(const OpRecord& op, const Step& a, const Step& b);
+Finding argument_origin(const OpRecord& op);
 
 /// A collective's result differs, though no recorded rank gave it different values.
-Origin collective_origin(const OpRecord& op, const SetupClues& setups);
+Finding collective_origin(const OpRecord& op, const SetupClues& setups);
 
 /// A layer's tensor differs, or is in one run only, and no op made it so.
-Origin unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs);
+Finding unexplained_layer_origin(const LayerKey& key, Phase phase, bool in_both_runs);
 
 }  // namespace twinrun

@@ -34,6 +34,16 @@ bool is_scratch_output(std::string_view op, std::size_t output) {
     return std::ranges::count(scratch, std::pair(op, output)) > 0;
 }
 
+bool results_differ(const OpPair& ops) {
+    for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
+        if (ops.a->outputs[index].hash != ops.b->outputs[index].hash &&
+            !is_scratch_output(ops.a->name.text(), index)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool is_arrival(std::string_view op) {
     return op == "aten::lift_fresh" || op == pseudo_ops::batch;
 }

@@ -12,14 +12,17 @@ bool op_sums(std::string_view op);
 /// Whether that output is workspace for the backward op, with unspecified bytes in it.
 bool is_scratch_output(std::string_view op, std::size_t output);
 
+/// Scratch outputs do not count.
+bool results_differ(const OpPair& ops);
+
 /// Whether the op only hands over values from outside, as `torch.tensor(…)` and a DataLoader do.
 bool is_arrival(std::string_view op);
 
 /// Whether the op draws a seed for another generator, as a DataLoader does.
 bool draws_a_seed(const OpRecord& op);
 
-/// Whether the op only overwrites some cells of an input, and that is all that differs. The
-/// other cells keep what they held, which may be anything until they get their turn.
+/// Whether the op overwrites some cells of an input, and only that input differs. A tensor that is
+/// filled piece by piece may hold anything in the cells that a later op will write.
 bool only_keeps_a_difference(const OpPair& ops);
 
 /// Whether the op was handed new memory that it need not have filled entirely. A Triton kernel may
@@ -30,10 +33,10 @@ bool may_leave_cells_unwritten(const OpRecord& op);
 /// kernel outside the dispatcher or of Python numbers.
 bool may_come_from_the_model(const OpRecord& op, const Operand& input);
 
-/// Whether twins differ in their arguments other than tensors, or in the shape that they create.
+/// Whether the two calls differ in an argument that is no tensor, or in the shape that they create.
 bool have_other_arguments(const OpPair& ops);
 
-/// Whether twins of a max-pool picked different elements.
+/// Whether the two calls of a max-pool picked different elements.
 bool pick_differently(const OpPair& ops);
 
 }  // namespace twinrun

@@ -70,7 +70,7 @@ bool differs_by_rounding(const OpRecord& op, const PairedStep& step,
 
 }  // namespace
 
-void look_around(Origin& origin, const OpPair& ops, const PairedStep& step,
+void look_around(Finding& origin, const OpPair& ops, const PairedStep& step,
                  std::span<const LayerDistance> distances) {
     using enum Symptom;
     Symptom& symptom = origin.evidence.symptom;

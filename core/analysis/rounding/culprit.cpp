@@ -10,7 +10,7 @@
 namespace twinrun {
 namespace {
 
-/// They move values about, and so never take the blame while another op can.
+/// These ops only move values, so they are blamed only if no other op can be.
 bool only_copies(const OpRecord& op) {
     const std::string& name = op.name.text();
     return name == "aten::copy_" || name == "aten::clone" || name == "aten::fill_" ||
@@ -18,9 +18,9 @@ bool only_copies(const OpRecord& op) {
 }
 
 /// The results of one run's step, to look for those of the other among them.
-class Results {
+class OpResults {
 public:
-    explicit Results(const Step& step) {
+    explicit OpResults(const Step& step) {
         for_each_operand(step, [this](const Operand& operand) { hashes_.insert(operand.hash); });
         for (const OpRecord& op : step.ops) {
             for (std::size_t at = 0; at < std::min(op.sketches.size(), op.outputs.size()); ++at) {
@@ -52,18 +52,18 @@ private:
 /// The ops of one run that lead to the suspect tensor and have no match in the other run.
 class Stretch {
 public:
-    Stretch(const Suspicion& suspicion, const RunSteps& runs, std::size_t run, Phase phase)
-        : suspicion_(&suspicion),
+    Stretch(const CulpritClues& clues, const RunSteps& runs, std::size_t run, Phase phase)
+        : clues_(&clues),
           run_(runs[run]),
           twin_(runs[1 - run]->step),
           phase_(phase),
-          scale_(run == 1 ? suspicion.scale : 1 / suspicion.scale) {
+          scale_(run == 1 ? clues.scale : 1 / clues.scale) {
         std::optional<OpOutput> start;
         std::vector<OpOutput> agreeing;
         for (const Piece& piece : run_->pieces) {
-            if (piece.record->key == suspicion.keys[run]) {
+            if (piece.record->key == clues.keys[run]) {
                 start = piece.writer;
-            } else if (piece.writer && suspicion.agreeing[run].contains(piece.record->key)) {
+            } else if (piece.writer && clues.agreeing[run].contains(piece.record->key)) {
                 agreeing.push_back(*piece.writer);
             }
         }
@@ -71,7 +71,7 @@ public:
             state_.insert(state.operand.buffer);
         }
         if (start) {
-            // What has gone into a result that agrees is cleared, such as a mask for all blocks.
+            // An op that also feeds a result which agrees is not to blame, as with a shared mask.
             walk_back(agreeing, [](OpOutput /*result*/) { return false; });
             passed_.erase(*start);
             last = &run_->step.ops[start->op];
@@ -104,7 +104,7 @@ private:
                                   !op.site.module.empty() || !comes_after_a_backward(result.op));
         const bool builds_state =
             op.phase == Phase::setup && state_.contains(operand_of(result).buffer);
-        const double tolerance = suspicion_->tolerance;
+        const double tolerance = clues_->tolerance;
         return (phase_ != Phase::forward && is_earlier) || builds_state ||
                twin_.has(operand_of(result).hash) ||
                (tolerance > 0 &&
@@ -155,17 +155,17 @@ private:
         }
     }
 
-    const Suspicion* suspicion_;
+    const CulpritClues* clues_;
     const RunStep* run_;
-    Results twin_;
+    OpResults twin_;
     Phase phase_;
     double scale_;
     std::set<OpOutput> passed_;
     std::unordered_set<BufferId> state_;
 };
 
-/// The first op that the other stretch has no like of, or null.
-const OpRecord* first_without_a_like(const Stretch& own, const Stretch& other) {
+/// The first op for which the other stretch has none of the same name and arguments, or null.
+const OpRecord* first_unmatched(const Stretch& own, const Stretch& other) {
     std::vector<const OpRecord*> unused = other.ops;
     for (const OpRecord* op : own.ops) {
         const auto like = std::ranges::find_if(unused, [op](const OpRecord* twin) {
@@ -192,8 +192,7 @@ std::pair<const OpRecord*, Side> pick(const Stretch& a, const Stretch& b, bool h
         return {b.ops.front(), Side::b};
     }
     for (const auto& [own, other, side] : {std::tuple(&b, &a, Side::b), {&a, &b, Side::a}}) {
-        if (const OpRecord* const op =
-                are_split_alike ? first_without_a_like(*own, *other) : nullptr) {
+        if (const OpRecord* const op = are_split_alike ? first_unmatched(*own, *other) : nullptr) {
             return {op, side};
         }
     }
@@ -203,9 +202,9 @@ std::pair<const OpRecord*, Side> pick(const Stretch& a, const Stretch& b, bool h
     return b.last != nullptr ? std::pair(b.last, Side::b) : std::pair(a.last, Side::a);
 }
 
-std::string other_weight_of(const OpRecord& op, const Step& step, const Suspicion& suspicion) {
+std::string other_weight_of(const OpRecord& op, const Step& step, const CulpritClues& clues) {
     for (const FoundState& state : step.found_state) {
-        if (suspicion.other_weights.contains(state.key) &&
+        if (clues.other_weights.contains(state.key) &&
             (std::ranges::count(op.inputs, state.operand.buffer, &Operand::buffer) > 0 ||
              state.key.name->name == op.site.module.text() + ".weight")) {
             return state.key.name.text();
@@ -216,10 +215,10 @@ std::string other_weight_of(const OpRecord& op, const Step& step, const Suspicio
 
 }  // namespace
 
-void find_culprit(const Suspicion& suspicion, const RunSteps& runs, Beyond& beyond) {
-    const Stretch a(suspicion, runs, 0, beyond.phase);
-    const Stretch b(suspicion, runs, 1, beyond.phase);
-    const bool are_split_alike = suspicion.tolerance > 0;
+void find_culprit(const CulpritClues& clues, const RunSteps& runs, Finding& beyond) {
+    const Stretch a(clues, runs, 0, phase_of(beyond.evidence.excess.role));
+    const Stretch b(clues, runs, 1, phase_of(beyond.evidence.excess.role));
+    const bool are_split_alike = clues.tolerance > 0;
     const bool has_sketches =
         are_split_alike && has_op_sketches(runs[0]->step) && has_op_sketches(runs[1]->step);
     const auto [op, side] = pick(a, b, has_sketches, are_split_alike);
@@ -227,35 +226,35 @@ void find_culprit(const Suspicion& suspicion, const RunSteps& runs, Beyond& beyo
         return;
     }
     blame(*op, side, beyond);
-    beyond.narrowed = has_sketches;
-    if (beyond.excess != Excess::result) {
+    Excess& excess = beyond.evidence.excess;
+    Symptom& symptom = beyond.evidence.symptom;
+    excess.narrowed = has_sketches;
+    if (symptom != Symptom::result) {
         return;
     }
-    const bool has_a_twin = !a.ops.empty() && a.ops.front()->name == op->name;
-    beyond.weight = side == Side::b && beyond.phase == Phase::forward
-                        ? other_weight_of(*op, runs[1]->step, suspicion)
+    const bool is_in_both_runs = !a.ops.empty() && a.ops.front()->name == op->name;
+    excess.weight = side == Side::b && beyond.phase == Phase::forward
+                        ? other_weight_of(*op, runs[1]->step, clues)
                         : "";
-    if (!beyond.weight.empty()) {
-        beyond.excess = Excess::other_weights;
+    if (!excess.weight.empty()) {
+        symptom = Symptom::other_weights;
     } else if (op->generator != Hash::absent) {
-        beyond.excess = Excess::random_draws;
+        symptom = Symptom::random_draws;
     } else if (side == Side::a) {
-        beyond.excess = Excess::missing_op;
+        symptom = Symptom::missing_op;
     } else if (are_split_alike && beyond.phase == Phase::forward &&
-               (is_arrival(op->name.text()) || (has_a_twin && b.has_other_inputs(*op)))) {
-        beyond.excess = Excess::other_inputs;
+               (is_arrival(op->name.text()) || (is_in_both_runs && b.has_other_inputs(*op)))) {
+        symptom = Symptom::other_inputs;
     }
 }
 
-void blame(const OpRecord& op, Side run, Beyond& beyond) {
-    beyond.op = op.name.text();
-    beyond.run = run;
-    beyond.source = op.site.source.text();
-    beyond.caller = op.site.caller.text();
-    beyond.change_at = op.site.users_line().text();
-    if (!op.site.module.empty() || beyond.phase == Phase::forward) {
-        beyond.module = op.site.module.text();
-    }
+void blame(const OpRecord& op, Side run, Finding& beyond) {
+    // The optimizer's ops belong to no module, so the finding keeps the module of its tensor.
+    const bool keeps_module = op.site.module.empty() && beyond.phase != Phase::forward;
+    std::string module = keeps_module ? beyond.module : op.site.module.text();
+    beyond.place_at(op);
+    beyond.module = std::move(module);
+    beyond.evidence.excess.run = run;
 }
 
 bool has_op_sketches(const Step& step) {

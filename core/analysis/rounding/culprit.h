@@ -1,8 +1,8 @@
 #pragma once
 
 // Finds the op behind a tensor that is too far off. From that tensor, it walks back through each
-// run's ops for as long as their results have no match in the other run. What it passes is the
-// stretch in which the runs have parted for good, however each of them has spelled it.
+// run's ops for as long as their results have no match in the other run. The ops that it passes
+// are the "stretch" in which the runs went apart, even if each run uses different ops there.
 
 #include <unordered_set>
 
@@ -12,7 +12,7 @@
 namespace twinrun {
 
 /// What the judge knows of the step in which a tensor was first too far off.
-struct Suspicion {
+struct CulpritClues {
     /// That tensor in each run. A run may lack it.
     std::array<std::optional<LayerKey>, 2> keys;
     std::array<std::unordered_set<LayerKey>, 2> agreeing;
@@ -25,10 +25,10 @@ struct Suspicion {
 };
 
 /// Fills in the op, its module and line, and what was seen there.
-void find_culprit(const Suspicion& suspicion, const RunSteps& runs, Beyond& beyond);
+void find_culprit(const CulpritClues& clues, const RunSteps& runs, Finding& beyond);
 
 /// Makes that op the culprit.
-void blame(const OpRecord& op, Side run, Beyond& beyond);
+void blame(const OpRecord& op, Side run, Finding& beyond);
 
 bool has_op_sketches(const Step& step);
 

@@ -85,10 +85,10 @@ public:
         }
         if (finding_ && tally_.are_related()) {
             rounding.within = false;
-            const Beyond& beyond = rounding.first_beyond.emplace(finding_->beyond);
-            if (!beyond.narrowed && finding_->suspicion.tolerance > 0 &&
-                beyond.excess != Excess::settings) {
-                judged.suspicion = std::move(finding_->suspicion);
+            const Finding& beyond = rounding.first_beyond.emplace(*finding_);
+            if (!beyond.evidence.excess.narrowed && clues_.tolerance > 0 &&
+                beyond.evidence.symptom != Symptom::settings) {
+                judged.clues = std::move(clues_);
             }
             return judged;
         }
@@ -110,16 +110,20 @@ private:
                                    [](const Control& control) { return !control.steps.empty(); });
     }
 
-    /// Settings that differ are a finding by themselves. It gives way to an update that shows them,
-    /// since a momentum, say, acts only from the second step on.
+    /// Optimizer settings that differ are a finding at once. A later update that shows their effect
+    /// replaces that finding: a momentum, for one, acts only from the second step on.
     void look_for_excess(std::span<const Judgement> judged, const StepPairs& step,
                          const RunSteps& runs) {
+        const auto report = [&](const Judgement& tensor) {
+            clues_ = clues_for(tensor, judged, step, runs);
+            finding_ = finding_for(tensor, clues_, step, runs, settings);
+        };
         const auto first = std::ranges::find_if(
             judged, [&](const Judgement& each) { return has_power_ && each.is_beyond(); });
         if (first != judged.end()) {
             is_settled_ = true;
             if (!finding_ || is_state(first->role())) {
-                finding_ = describe_beyond(*first, judged, step, runs, settings);
+                report(*first);
             }
             return;
         }
@@ -128,7 +132,7 @@ private:
         });
         if (!finding_ && weight != judged.end() && weight->role() == Role::parameter &&
             settings.rules_differ(!has_power_)) {
-            finding_ = describe_beyond(*weight, judged, step, runs, settings);
+            report(*weight);
         }
     }
 
@@ -142,7 +146,8 @@ private:
     bool has_begun_ = false;
     bool has_power_ = true;
     std::int64_t steps_with_power_ = 0;
-    std::optional<RoundingFinding> finding_;
+    std::optional<Finding> finding_;
+    CulpritClues clues_;
     bool is_settled_ = false;
 };
 
@@ -170,14 +175,14 @@ JudgedRuns judge_rounding(RunSource& a, RunSource& b, std::span<const Control> c
     return judge.finish(a.end().ending != Ending::failed && b.end().ending != Ending::failed);
 }
 
-void narrow(const Suspicion& suspicion, std::array<Step, 2> steps, Beyond& beyond) {
+void narrow(const CulpritClues& clues, std::array<Step, 2> steps, Finding& beyond) {
     const RunStep a(std::move(steps[0]), Side::a, {}, 0);
     const RunStep b(std::move(steps[1]), Side::b, {}, 0);
-    if (beyond.excess != Excess::not_finite && beyond.excess != Excess::missing_gradient &&
-        beyond.excess != Excess::scaled) {
-        beyond.excess = Excess::result;  // The other symptoms come from the op, which may change.
+    if (!beyond.evidence.is({Symptom::not_finite, Symptom::missing_gradient, Symptom::scaled})) {
+        beyond.evidence.symptom =
+            Symptom::result;  // The other symptoms come from the op, which may change.
     }
-    find_culprit(suspicion, {&a, &b}, beyond);
+    find_culprit(clues, {&a, &b}, beyond);
 }
 
 std::optional<Side> coarser_run(const Step& a, const Step& b) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/analysis/rounding/finding.h"
+#include "core/analysis/rounding/first_beyond.h"
 
 namespace twinrun {
 
 struct JudgedRuns {
     RoundingReport rounding;
     /// Set if a recording of that step with sketches of every op would narrow the finding down.
-    std::optional<Suspicion> suspicion;
+    std::optional<CulpritClues> clues;
 };
 
 /// Reads both runs to their end, and says whether they differ by more than rounding. Without
@@ -17,7 +17,7 @@ JudgedRuns judge_rounding(
     const std::function<void()>& after_step = [] {});
 
 /// Takes the finding's step of both runs, recorded again with sketches of every op.
-void narrow(const Suspicion& suspicion, std::array<Step, 2> steps, Beyond& beyond);
+void narrow(const CulpritClues& clues, std::array<Step, 2> steps, Finding& beyond);
 
 /// The run that computes in a coarser type than its twin, if one does.
 std::optional<Side> coarser_run(const Step& a, const Step& b);

@@ -16,7 +16,7 @@ double terms_of(const OpRecord& op, const Operand& output) {
     if (op.inputs.empty() || elements_in(output) == 0 || !op_sums(name)) {
         return 0;
     }
-    auto sizes = collect(op.inputs, elements_in);
+    auto sizes = collect(op.inputs, [](const Operand& input) { return elements_in(input); });
     std::ranges::sort(sizes, std::greater());
     if (sizes.size() > 1 &&
         (name.ends_with("mm") || name.find("convolution") != std::string::npos)) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/analysis/leads/event_history.h"
+#include "core/analysis/events/event_history.h"
 #include "core/trace/step.h"
 
 namespace twinrun {
 
-/// How both runs' optimizers and gradient scalers stand in the current step.
+/// The settings of both runs' optimizers and gradient scalers in the current step.
 class OptimizerSettings {
 public:
     void add(std::size_t run, const Step& step);
@@ -23,7 +23,7 @@ public:
     [[nodiscard]] double loss_scale() const;
 
     /// The settings that differ and bear on the update, with the line that sets them.
-    [[nodiscard]] std::optional<Lead> difference() const;
+    [[nodiscard]] std::optional<Evidence> difference() const;
 
     /// Whether that difference alone proves that the runs update in different ways. With
     /// `have_drifted`, a schedule that follows the loss proves nothing.
@@ -35,6 +35,9 @@ private:
     }
 
     EventHistory events_;
+    /// The largest learning rate of each optimizer, by its run and its subject.
+    std::map<std::pair<std::size_t, std::uint64_t>, double> rates_;
+    bool has_adaptive_optimizer_ = false;
     bool has_state_ = false;
 };
 

@@ -64,7 +64,7 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, const RunO
     }
     const StepIndex step = gap->step;
     const ScalarSeries& differing = *first->twins.a;
-    Origin origin{.step = step, .evidence = evidence_of(first->twins, *gap, first == all.begin())};
+    Finding origin{.step = step, .evidence = evidence_of(first->twins, *gap, first == all.begin())};
     for (const ComparedSeries& series : all) {
         const std::vector<StepIndex>& steps = series.steps;
         if (const auto next = std::ranges::lower_bound(steps, step); next != steps.begin()) {
@@ -83,6 +83,7 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, const RunO
     } else if (is_learning_rate(differing)) {
         origin.cause = Cause::state;
     }
+    origin.certainty = origin.cause == Cause::unknown ? Certainty::unknown : Certainty::observed;
     report.origins.push_back(std::move(origin));
 
     // The user cannot search the log for a step number that was only counted.

@@ -1,46 +1,47 @@
 #include "core/report/page/html_report.h"
 
-#include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/report/change.h"
+#include "core/report/answer.h"
 #include "core/report/page/assets.h"
-#include "core/report/page/plot_data.h"
-#include "core/report/sections.h"
-#include "core/report/sentences.h"
+#include "core/report/wording/phrases.h"
 
 namespace twinrun {
 namespace {
 
-/// All text from a session enters the page through this.
+/// All text from a session enters the page through this, and never as an attribute. Between tags,
+/// only "&" and "<" have a meaning.
 std::string element(const char* tag, const std::string& text, const char* style = "") {
-    return fmt::format("<{0} class=\"{1}\">{2}</{0}>\n", tag, style,
-                       boost::property_tree::xml_parser::encode_char_entities(printable(text)));
+    std::string escaped = boost::replace_all_copy(printable(text), "&", "&amp;");
+    boost::replace_all(escaped, "<", "&lt;");
+    return fmt::format("<{0} class=\"{1}\">{2}</{0}>\n", tag, style, escaped);
 }
 
-std::string verdict_of(const Results& results) {
-    std::string html = element("h1", headline(results)) + element("p", detail(results));
-    if (results.emulated()) {
-        html += element("p", emulation_notice, "emulated");
+std::string header_of(const Answer& answer) {
+    std::string html = element("h1", answer.headline) + element("p", answer.detail);
+    html += answer.is_emulated ? element("p", emulation_notice, "emulated") : "";
+    for (const auto& [place, code] : answer.where) {
+        html += element("p", place) + (code.empty() ? "" : element("pre", code, "code"));
     }
-    html += element("p", next_step(results));
-    if (const std::string fix = fix_to_paste(results); !fix.empty() && !fix.starts_with('#')) {
-        html += element("pre", fix, "fix");
-    }
-    return fmt::format("<header class=\"{}\">\n{}</header>\n", name_of(tone_of(results)), html);
+    html +=
+        element("p", answer.cure) + (answer.code.empty() ? "" : element("pre", answer.code, "fix"));
+    return fmt::format("<header class=\"{}\">\n{}</header>\n", name_of(answer.tone), html);
 }
 
 std::string section_of(const Section& section) {
     constexpr std::size_t most_lines = 200;
-    std::string html;
-    for (const std::string& line : section.first_lines(most_lines)) {
-        html += section.has_code ? element("pre", line, line.starts_with('>') ? "marked" : "")
-                                 : element("p", line);
+    const bool is_prose = section.form == Section::Form::prose;
+    std::string html = fmt::format("<div class=\"{}\">\n", is_prose ? "" : "code");
+    for (std::size_t at = 0; const std::string& line : section.first_lines(most_lines)) {
+        html += element(is_prose ? "p" : "pre", line, section.marked == at++ ? "marked" : "");
     }
-    return fmt::format("<section>\n{}<div class=\"{}\">\n{}</div></section>\n",
-                       element("h2", section.title), section.has_code ? "code" : "", html);
+    return section.summary.empty()
+               ? "<section>\n" + element("h2", section.title) + html + "</div></section>\n"
+               : "<details>\n" + element("summary", section.title + ": " + section.summary) + html +
+                     "</div></details>\n";
 }
 
 std::string figure(const char* id, const std::string& title, const std::string& help) {
@@ -58,7 +59,7 @@ std::string figures_of(const Results& results, const LayerMap& map) {
     if (has_plot(results, Plot::growth) && results.report) {
         html += figure(
             "growth", "Divergence",
-            results.kind() == RunKind::log
+            results.logs() != nullptr
                 ? "Distances are |A − B|, and “equal” is " + how_closely(*results.report) + "."
                 : "The loss's distance is |A − B|, and the others are ‖A − B‖ / max(‖A‖, ‖B‖). "
                   "They may be estimates, but “equal” is in every bit.");
@@ -72,11 +73,11 @@ std::string figures_of(const Results& results, const LayerMap& map) {
 }
 
 std::string setups_of(const Results& results) {
-    const bool has_twin = results.runs.size() == 2;
+    const bool has_two_runs = results.runs.size() == 2;
     std::string html = "<section><h2>Set-ups</h2><table>\n<tr><th></th><th>Run A</th>" +
-                       element("th", has_twin ? "Run B" : "") + "</tr>\n";
+                       element("th", has_two_runs ? "Run B" : "") + "</tr>\n";
     for (const SettingDifference& row : setups_side_by_side(results)) {
-        const std::string same = has_twin ? "the same" : "";
+        const std::string same = has_two_runs ? "the same" : "";
         html += fmt::format("<tr class=\"{}\">{}{}{}</tr>\n", row.a == row.b ? "" : "differs",
                             element("td", row.name), element("td", row.a.value_or("unset")),
                             element("td", row.a == row.b ? same : row.b.value_or("unset")));
@@ -88,8 +89,9 @@ std::string setups_of(const Results& results) {
 
 std::string to_html(const PagePlots& plots) {
     const Results& results = plots.results();
+    const Answer answer = answer_for(results);
     std::string findings;
-    for (const Section& section : sections_of(results)) {
+    for (const Section& section : answer.body()) {
         findings += section_of(section);
     }
     return fmt::format(R"(<!doctype html>
@@ -106,12 +108,12 @@ std::string to_html(const PagePlots& plots) {
 <script>{}</script>
 </html>
 )",
-                       element("title", headline(results)), page::style, verdict_of(results),
-                       findings, figures_of(results, plots.map), setups_of(results),
+                       element("title", answer.headline), page::style, header_of(answer), findings,
+                       figures_of(results, plots.map), setups_of(results),
                        element("footer", "Written by twinrun " + twinrun_version() +
                                              ". Plots by dygraphs, © Dan Vanderkam and others, "
                                              "under the MIT licence."),
-                       page::plot_data(plots), page::script);
+                       plot_data(plots), page::script);
 }
 
 }  // namespace twinrun

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/report/page/page_plots.h"
+#include "core/report/page/plot_data.h"
 
 namespace twinrun {
 

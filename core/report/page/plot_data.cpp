@@ -8,14 +8,14 @@
 #include "core/analysis/paths/module_tree.h"
 #include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/report/curves.h"
-#include "core/report/inspection.h"
-#include "core/report/spread.h"
+#include "core/report/wording/tensors.h"
+#include "core/results/growth.h"
+#include "core/view/curves.h"
 
-namespace twinrun::page {
+namespace twinrun {
 namespace {
 
-using nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 constexpr std::int64_t most_points = 5000;
 constexpr std::int64_t most_columns = 512;
@@ -27,7 +27,7 @@ std::int64_t divided_upwards(std::int64_t count, std::int64_t parts) {
 
 /// A whole number that grows with how much the distance matters, so that the largest of several
 /// stands for them all. report.js has the other half of this code.
-int code_of(Measure measure, double distance) {
+int distance_code(Measure measure, double distance) {
     constexpr int code_of_one = 5000;
     constexpr int not_finite = 9999;
     if (measure == Measure::none || measure == Measure::equal) {
@@ -47,7 +47,7 @@ class PointTable {
 public:
     PointTable(std::size_t curves, std::int64_t stride) : curves_(curves), stride_(stride) {}
 
-    json& at(StepIndex step, std::size_t curve) {
+    Json& at(StepIndex step, std::size_t curve) {
         const auto [row, is_new] = rows_.try_emplace(step / stride_, curves_ + 1);
         if (is_new) {
             row->second[0] = step;
@@ -55,14 +55,14 @@ public:
         return row->second[curve + 1];
     }
 
-    [[nodiscard]] json rows() const {
+    [[nodiscard]] Json rows() const {
         return collect(rows_, [](const auto& row) { return row.second; });
     }
 
 private:
     std::size_t curves_;
     std::int64_t stride_;
-    std::map<StepIndex, std::vector<json>> rows_;
+    std::map<StepIndex, std::vector<Json>> rows_;
 };
 
 std::int64_t stride_for(const Results& results, std::size_t points) {
@@ -71,19 +71,19 @@ std::int64_t stride_for(const Results& results, std::size_t points) {
                : divided_upwards(results.end_step(), most_points);
 }
 
-json losses_of(const Results& results) {
+Json losses_of(const Results& results) {
     std::size_t longest = 0;
     for (const RunOverview& run : results.runs) {
         longest = std::max(longest, run.losses.empty() ? 0 : run.losses.front().values.size());
     }
     PointTable table(results.runs.size(), stride_for(results, longest));
-    json names;
+    Json names;
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
         names.push_back("run " + run_label(run));
         const std::vector<ScalarSeries>& losses = results.runs[run].losses;
         for (std::size_t at = 0; !losses.empty() && at < losses.front().values.size(); ++at) {
             const StepIndex step = losses.front().step_of(at) + results.shift_of(run);
-            if (json& value = table.at(step, run); value.is_null()) {
+            if (Json& value = table.at(step, run); value.is_null()) {
                 value = losses.front().values[at];
             }
         }
@@ -114,19 +114,17 @@ std::vector<Curve> curves_of_sessions(const PagePlots& plots) {
         }
     }
     const Series leading = leading_series(results);
-    for (const OtherGrowth& other : results.others) {
+    for (const OtherGrowth& other : results.trials.others) {
         if (other.kind != OtherKind::repeat) {
             curves.push_back({name_of(leading) + ", " + other.label, &other.growth, leading});
         }
     }
-    if (const Series series = series_for_floor(results); results.rounding) {
-        curves.push_back(
-            {"floor of the " + name_of(series), &results.rounding->floors.floor, series});
-    }
+    const Series with_floor = series_for_floor(results);
+    curves.push_back({"floor of the " + name_of(with_floor), &results.floors().floor, with_floor});
     return curves;
 }
 
-json growth_of(const PagePlots& plots) {
+Json growth_of(const PagePlots& plots) {
     const Results& results = plots.results();
     std::vector<Curve> curves = curves_of_sessions(plots);
     const auto pinned = collect(plots.curves, std::bind_front(curve_of, std::cref(results)));
@@ -144,16 +142,16 @@ json growth_of(const PagePlots& plots) {
     PointTable table(curves.size(), stride);
     for (std::size_t at = 0; at < curves.size(); ++at) {
         for (const GrowthPoint& point : *curves[at].points) {
-            json& worst = table.at(point.step, at);
+            Json& worst = table.at(point.step, at);
             worst = std::max(worst.is_null() ? 0 : worst.get<int>(),
-                             code_of(distance_of(point, curves[at].series).measure,
-                                     plotted_value(point, curves[at].series)));
+                             distance_code(distance_of(point, curves[at].series).measure,
+                                           plotted_value(point, curves[at].series)));
         }
     }
     return {{"names", collect(curves, &Curve::name)}, {"points", table.rows()}, {"stride", stride}};
 }
 
-json map_of(const Results& results, const LayerMap& map) {
+Json map_of(const Results& results, const LayerMap& map) {
     DistanceGrid grid = grid_of(results, map.view);
     const std::vector<std::size_t> places = layers_in(grid, map.view);
     grid.coarsen(divided_upwards(
@@ -161,11 +159,12 @@ json map_of(const Results& results, const LayerMap& map) {
         std::min(most_columns, divided_upwards(most_cells, std::ssize(places) + 1))));
     const auto layers = collect(places, [&](std::size_t layer) {
         const LayerKey& key = grid.layers[layer];
-        json cells = json::array();
+        Json cells = Json::array();
         for (std::size_t row = 0; row < grid.rows.size(); ++row) {
-            cells.push_back(code_of(grid.at(row, layer).measure, grid.at(row, layer).relative));
+            cells.push_back(
+                distance_code(grid.at(row, layer).measure, grid.at(row, layer).relative));
         }
-        return json{
+        return Json{
             {"path", path_to(key.name.text())}, {"role", name_of(key.role)}, {"cells", cells}};
     });
     return {{"layers", layers},
@@ -185,17 +184,15 @@ std::string plot_data(const PagePlots& plots) {
     for (const NamedResults& session : plots.sessions) {
         last = std::max(last, session.results->end_step() - 1);
     }
-    const bool has_parted = results.rounding ? results.first_beyond() != nullptr
-                                             : results.first_difference() != nullptr;
-    const json data{{"last", last},
+    const Json data{{"last", last},
                     {"window", {plots.steps.first, std::min(plots.steps.last, last)}},
-                    {"parting", has_parted ? json(results.telling_step()) : json()},
+                    {"parting", results.finding() != nullptr ? Json(results.focus_step()) : Json()},
                     {"origin", module_of_origin(results)},
                     {"loss", losses_of(results)},
                     {"growth", growth_of(plots)},
                     {"map", map_of(results, plots.map)}};
     // Only "<" can end a script element, and it can stand only in a string.
-    return join(split(data.dump(-1, ' ', false, json::error_handler_t::replace), '<'), "\\u003c");
+    return join(split(data.dump(-1, ' ', false, Json::error_handler_t::replace), '<'), "\\u003c");
 }
 
-}  // namespace twinrun::page
+}  // namespace twinrun

@@ -1,10 +1,22 @@
 #pragma once
 
-#include "core/report/page/page_plots.h"
+#include "core/view/layer_map.h"
 
-namespace twinrun::page {
+namespace twinrun {
+
+/// What a page draws.
+struct PagePlots {
+    /// The one that the page is about, then others for the divergence plot.
+    std::vector<NamedResults> sessions;
+    std::optional<Series> series;
+    std::vector<LayerKey> curves;
+    LayerMap map;
+    StepRange steps;  ///< Those that are in view at first.
+
+    [[nodiscard]] const Results& results() const { return *sessions.front().results; }
+};
 
 /// What report.js draws, as JSON that can stand inside a script element.
 std::string plot_data(const PagePlots& plots);
 
-}  // namespace twinrun::page
+}  // namespace twinrun

@@ -1,0 +1,74 @@
+#pragma once
+
+// The answer to the user's question, in words. It is worded once, in wording/, and the terminal,
+// the window, HTML and Markdown only lay it out.
+
+#include "core/results/results.h"
+
+namespace twinrun {
+
+/// Which colour an answer is shown in.
+TWINRUN_ENUM(Tone, neutral, all_clear, alarm);
+
+/// What a script that calls twinrun is told.
+enum class Status : std::uint8_t { passed, differs, undecided };
+
+constexpr const char* emulation_notice =
+    "Emulated: the shuffled kernels add in a random order, as a GPU might. This was no real race.";
+
+struct Section {
+    /// A table and source code keep their spaces. Source code is shown without links.
+    enum class Form : std::uint8_t { prose, table, source };
+
+    std::string title;
+    std::vector<std::string> lines;
+    Form form = Form::prose;
+    std::optional<std::size_t> marked;  ///< The line that matters.
+    /// If there is a summary, it stands in for the lines until the reader asks for them.
+    std::string summary;
+
+    /// Its first lines and, if it has more, one that counts those. ">" shows the marked line.
+    [[nodiscard]] std::vector<std::string> first_lines(std::size_t most) const;
+};
+
+struct Location {
+    std::string text;  ///< As in "First differs at train.py:20".
+    std::string code;  ///< The user's line there, if the session has it.
+};
+
+struct Answer {
+    Tone tone = Tone::neutral;
+    Status status = Status::undecided;
+    bool is_emulated = false;  ///< Every layout then shows the `emulation_notice`.
+
+    // What a reader in a hurry needs: what happened, where, and what to do.
+    std::string headline;
+    std::string detail;
+    std::vector<Location> where;
+    std::string cure;
+    std::string code;  ///< The cure as code or as a command, if it can be put that way.
+
+    // The evidence.
+    Section spotlight;  ///< The source around the last location, or a failed run's last words.
+    std::vector<std::string> values;  ///< Both runs' values at the finding.
+    std::vector<Section> sections;
+
+    std::vector<std::string> limits;  ///< What the answer does not cover.
+
+    /// All of the evidence, without the sections that are empty.
+    [[nodiscard]] std::vector<Section> evidence() const;
+
+    /// The evidence, and then the limits.
+    [[nodiscard]] std::vector<Section> body() const;
+
+    /// The code or, without any, the cure as a comment. Empty if the answer names no line either.
+    [[nodiscard]] std::string to_paste() const;
+};
+
+Answer answer_for(const Results& results);
+
+/// Everything about how the runs were set up, side by side: first what differs and can pick a
+/// kernel, then what else differs, then the rest. For one run, B's side repeats A's.
+std::vector<SettingDifference> setups_side_by_side(const Results& results);
+
+}  // namespace twinrun

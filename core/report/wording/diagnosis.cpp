@@ -1,0 +1,46 @@
+#include "core/report/wording/diagnosis.h"
+
+#include "core/report/wording/parts.h"
+
+namespace twinrun {
+namespace {
+
+Wording words_for(const Evidence& seen, const Finding& finding) {
+    for (const auto family :
+         {words_for_op, words_for_event, words_for_rounding, words_for_log, words_for_checkpoint}) {
+        if (auto words = family(seen, finding); words && seen.stored_clause.empty()) {
+            return std::move(*words);
+        }
+    }
+    return {seen.stored_clause, seen.stored_advice};
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Finding& finding) {
+    Diagnosis all{words_for(finding.evidence, finding)};
+    const bool is_shown = finding.certainty != Certainty::unknown;
+    const auto add_other = [&all](const char* opening, const Wording& words) {
+        all.others.push_back(fmt::format("{} {}. {}", opening, words.clause, words.advice));
+    };
+    for (const Evidence& lead : finding.leads) {
+        Wording words = words_for(lead, finding);
+        if (&lead != &finding.leads.front() && lead.names_a_sample()) {
+            all.clause += "; " + words.clause;
+        } else if (&lead != &finding.leads.front()) {
+            add_other(is_shown ? "Also," : "It may also be because", words);
+        } else {
+            // A lead on the op's own generator says all that the op's symptom does.
+            if (finding.evidence.symptom != Symptom::generator_state) {
+                words.clause.insert(0, all.clause + (is_shown ? "; " : ", which may be because "));
+            }
+            all = {std::move(words)};
+        }
+    }
+    for (const Evidence& lost : finding.not_restored) {
+        add_other("Also,", words_for(lost, finding));
+    }
+    return all;
+}
+
+}  // namespace twinrun

@@ -1,0 +1,60 @@
+#pragma once
+
+// The parts from which an answer is put together. Only core/report includes this.
+
+#include <fmt/format.h>
+
+#include "core/base/collect.h"
+#include "core/base/text.h"
+#include "core/report/answer.h"
+#include "core/report/wording/diagnosis.h"
+#include "core/report/wording/phrases.h"
+#include "core/results/growth.h"
+
+namespace twinrun {
+
+using Lines = std::vector<std::string>;
+
+// The headline, the detail, the cure and the particular sections, for each kind of question.
+Answer answer_on_recordings(const Results& results, const Report& report);
+Answer answer_on_rounding(const RoundingReport& rounding);
+Answer answer_on_logs(const Results& results, const Report& report);
+Answer answer_on_checkpoints(const Report& report, const CheckpointReport& files);
+
+/// Turns the answer on the last pair of runs into the answer of the search for a fix.
+void reword_for_fix(Answer& answer, const Results& results, const Fix& fix);
+
+/// The code or command that the evidence suggests, without the guesses that `fix` would also try.
+std::string suggested_code(const Results& results, const Finding& finding);
+
+// The words for each family of symptoms. They are empty for a symptom of another family.
+std::optional<Wording> words_for_op(const Evidence& seen, const Finding& finding);
+std::optional<Wording> words_for_event(const Evidence& lead, const Finding& finding);
+std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding);
+std::optional<Wording> words_for_log(const Evidence& seen, const Finding& finding);
+std::optional<Wording> words_for_checkpoint(const Evidence& seen, const Finding& finding);
+
+constexpr const char* how_to_record = "run `twinrun run -o s.h5 -- python train.py`.";
+
+/// For logs and checkpoints alike.
+std::string cure_for_files(const Report& report);
+
+/// When the loss first shows the difference, and how large that gets.
+std::string loss_story(const Results& results, const Report& report);
+
+/// Empty, unless both runs end with a loss that is not finite. They look equal from then on.
+std::string blow_up(const Results& results);
+
+/// As in "The relative distance of the weights".
+std::string subject_of(Series series);
+
+Section growth_section(const Results& results);
+std::string checkpoints_beside_logs(const CheckpointReport& files);
+
+/// Adds what zooming in, replays, copies and the reference have shown.
+void add_trials(Answer& answer, const Results& results);
+
+/// What a judgement of rounding does not cover.
+Lines not_judged(const RoundingReport& rounding);
+
+}  // namespace twinrun

@@ -1,0 +1,231 @@
+// The answer to whether two runs differ by more than rounding.
+
+#include <cctype>
+#include <cmath>
+
+#include "core/report/wording/parts.h"
+
+namespace twinrun {
+namespace {
+
+/// Rounds up to one digit: a limit is not known any better, and must not be understated.
+std::string rough_limit(double limit) {
+    const double unit = std::pow(10, std::floor(std::log10(limit)));
+    return short_number(limit > 0 ? std::ceil(limit / unit) * unit : 0);
+}
+
+/// The clause must begin with a word of ours, and not with a name of the user's.
+std::string as_sentence(std::string clause) {
+    clause[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(clause[0])));
+    return clause + ".";
+}
+
+std::string size_of_excess(const Excess& excess) {
+    std::string tensor = fmt::format(
+        "the {} of {}", excess.role == Role::parameter ? "update" : describe(excess.role),
+        excess.layer);
+    if (excess.role == Role::loss || is_read_out(LayerNameParts::parse(excess.layer).name)) {
+        tensor = excess.role == Role::loss ? "the loss" : "a tensor that the program reads out";
+    }
+    if (!std::isfinite(excess.distance)) {
+        return tensor + " has NaNs or infinities in only one run";
+    }
+    if (excess.distance <= floors_allowed * excess.floor) {
+        return "the weights do not show it yet";
+    }
+    return fmt::format("{} is {} apart, where rounding explains {}", tensor,
+                       short_number(excess.distance), short_number(excess.floor));
+}
+
+const char* why_undecided(Undecided reason) {
+    // In the order of Undecided.
+    static constexpr auto reasons = std::to_array(
+        {"the programs have no layer or weight that can be paired",
+         "less than half of the trained weights could be paired",
+         "neither a loss, a gradient nor the last output could be paired",
+         "from the first step on, rounding alone moves the results as far as a bug would",
+         "a run failed or was stopped, or its weights could not be read"});
+    return reasons.at(static_cast<std::size_t>(reason));
+}
+
+std::string describe_power(const RoundingReport& rounding) {
+    if (rounding.steps_with_power == rounding.steps_compared) {
+        return rounding.steps_compared == 0 ? "" : "A bug would have shown in any step. ";
+    }
+    return fmt::format(
+        "A bug would have shown in the first {} of {} steps; after that, rounding alone is as "
+        "large as a bug. ",
+        rounding.steps_with_power, rounding.steps_compared);
+}
+
+std::string describe_floor(const RoundingReport& rounding) {
+    return rounding.floor_from == FloorSource::control_runs
+               ? "The size of rounding, called the floor, was measured by control runs."
+               : "The size of rounding, called the floor, was estimated from the types and from "
+                 "how the distance grows.";
+}
+
+std::vector<std::string> describe_method(const RoundingReport& rounding) {
+    std::vector<std::string> lines;
+    if (!rounding.control_runs.empty()) {
+        lines.push_back(
+            fmt::format("To see how far rounding alone goes, twinrun ran {} command again, with "
+                        "each result moved by an ULP.",
+                        join(collect(rounding.control_runs,
+                                     [](Side run) { return "run " + name_of(run) + "'s"; }),
+                             " and ")));
+    }
+    lines.push_back(
+        fmt::format("{} compared; one that is more than {} floors apart is beyond rounding.",
+                    counted(rounding.tensors_compared, "tensor"), floors_allowed));
+    if (rounding.gradient_resolution) {
+        lines.push_back(fmt::format("In the first gradients, an error above {} would have shown.",
+                                    rough_limit(*rounding.gradient_resolution)));
+    }
+    return lines;
+}
+
+std::string cure_on_rounding(const RoundingReport& rounding) {
+    if (!rounding.not_repeating.empty() && rounding.within != true) {
+        return fmt::format(
+            "Run {} does not repeat itself, so begin with `twinrun fix` on its command.",
+            name_of(rounding.not_repeating.front()));
+    }
+    if (rounding.first_beyond) {
+        return diagnose(*rounding.first_beyond).advice;
+    }
+    if (rounding.undecided == Undecided::no_power) {
+        return "Compare the two in float32, where the floor is far lower.";
+    }
+    if (rounding.undecided) {
+        return rounding.undecided == Undecided::incomplete_runs
+                   ? "Run both programs again, to their end."
+                   : "Check that both commands run one model, on the same data and from the same "
+                     "weights.";
+    }
+    if (rounding.floor_from == FloorSource::estimate) {
+        return "To measure the floor: twinrun run --allow rounding --command-b NEW -o s.h5 -- OLD";
+    }
+    constexpr double hides_small_bugs = 1e-3;
+    return rounding.resolution > hides_small_bugs
+               ? "At this precision, a small bug such as another eps would hide. Compare the two "
+                 "in float32 as well."
+               : "Nothing to fix. --repeats 3 shows how the rounding compares with another seed.";
+}
+
+}  // namespace
+
+std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding) {
+    const std::string line = finding.change_at.empty() ? "this place" : finding.change_at;
+    const std::string compare = fmt::format(
+        "Compare {} in run {} with what the other run does there.", line, name_of(seen.excess.run));
+    const std::string times = fmt::format("{:.4g} times", seen.excess.factor.value_or(1));
+    switch (seen.symptom) {
+        case Symptom::result:
+            return Wording{"this is the first result that rounding does not explain", compare};
+        case Symptom::missing_op:
+            return Wording{"run B computes nothing like this op's result",
+                           "Look for what run B does in place of " + line + "."};
+        case Symptom::not_finite:
+            return Wording{
+                "a value is not finite in one run",
+                compare +
+                    " In float16, look for an overflow, or a loss scale that starts too high."};
+        case Symptom::missing_gradient:
+            return Wording{"only one run computes that gradient",
+                           "Look for a detach(), a no_grad() or requires_grad=False, or for a "
+                           "weight that the optimizer was not given."};
+        case Symptom::scaled:
+            return Wording{"run B's tensor is " + times + " run A's",
+                           compare + " Look for a factor or a reduction that differs."};
+        case Symptom::scaled_loss:
+            return Wording{
+                "run B's gradients are " + times + " run A's, and so is the sum of its losses",
+                "In the run that has micro-batches, divide each loss by their number. Also see "
+                "whether the ranks' gradients are added or averaged (" +
+                    line + ")."};
+        case Symptom::other_weights:
+            return Wording{
+                "the weight " + seen.excess.weight + " differs from the start",
+                "Give both programs the same weights. One seed is enough only if both make the "
+                "same layers in the same order; otherwise load one state dict into both."};
+        case Symptom::other_inputs:
+            return Wording{"this op is given other data",
+                           "Give both programs the same samples in the same order."};
+        case Symptom::random_draws:
+            return Wording{
+                "this op draws random numbers",
+                "Seed both programs alike. Compiling, other batch shapes and other devices draw "
+                "other numbers from one seed, so turn dropout off for this comparison."};
+        case Symptom::settings:
+            return Wording{
+                "the optimizers differ: " +
+                    join(collect(finding.values, [](const auto& value) { return describe(value); }),
+                         "; "),
+                "Make that setting equal, at " + line + ".", true};
+        default:
+            return std::nullopt;
+    }
+}
+
+Answer answer_on_rounding(const RoundingReport& rounding) {
+    const auto describe_unpaired = [](const UnpairedLayer& layer) {
+        return fmt::format("Run {}: {} ({})", name_of(layer.run), layer.key.name.text(),
+                           describe(layer.key.role));
+    };
+    Answer answer{.cure = cure_on_rounding(rounding),
+                  .sections = {{"The floor", describe_method(rounding)},
+                               {"Left unpaired", collect(rounding.unpaired, describe_unpaired)}},
+                  .limits = not_judged(rounding)};
+    if (const auto& beyond = rounding.first_beyond) {
+        answer.status = Status::differs;
+        answer.headline = fmt::format("Beyond rounding at step {}, {}: {}.", beyond->step,
+                                      place_of(*beyond), size_of_excess(beyond->evidence.excess));
+        answer.detail = as_sentence(diagnose(*beyond).clause) + " " + describe_floor(rounding);
+    } else if (rounding.undecided) {
+        answer.headline =
+            fmt::format("Cannot tell rounding from a bug: {}.", why_undecided(*rounding.undecided));
+        answer.detail =
+            fmt::format("The bits differ. {} compared, and {} left unpaired.",
+                        counted(rounding.tensors_compared, "tensor"), rounding.unpaired.size());
+    } else {
+        answer.status = Status::passed;
+        answer.headline = fmt::format("Equal up to rounding; an error above {} would have shown.",
+                                      rough_limit(rounding.resolution.value_or(0)));
+        answer.detail = describe_power(rounding) + describe_floor(rounding);
+    }
+    return answer;
+}
+
+std::vector<std::string> not_judged(const RoundingReport& rounding) {
+    auto lines = collect(rounding.not_repeating, [](Side run) {
+        return fmt::format(
+            "Run {} is far from its own control in the first step, so that control set no floor.",
+            name_of(run));
+    });
+    if (rounding.within != true || rounding.floor_from == FloorSource::equal_bits) {
+        return lines;
+    }
+    const auto add = [&](std::int64_t count, const char* noun, const char* sentence) {
+        if (count > 0) {
+            lines.push_back(fmt::format(fmt::runtime(sentence), counted(count, noun)));
+        }
+    };
+    const bool has_losses = rounding.losses_compared > 0 ||
+                            std::ranges::any_of(rounding.unpaired, [](const UnpairedLayer& layer) {
+                                return layer.key.role == Role::loss;
+                            });
+    add(has_losses ? rounding.steps_compared - rounding.losses_compared : 0, "step",
+        "The losses were not compared in {}.");
+    add(rounding.steps_compared - rounding.steps_with_power, "step",
+        "The floor was too high to show a bug in the last {}.");
+    add(rounding.layers_without_power, "layer", "The floor was too high from the start in {}.");
+    add(std::ssize(rounding.unpaired), "tensor", "The other run has nothing to pair with {}.");
+    add(rounding.compared_by_norm, "rearranged tensor",
+        "Only the norm was compared of {}; --tensors all compares their values.");
+    add(rounding.compared_in_shared_rows, "tensor",
+        "Only the rows that both batches have were compared of {}.");
+    return lines;
+}
+
+}  // namespace twinrun

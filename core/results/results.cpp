@@ -1,0 +1,67 @@
+#include "core/results/results.h"
+
+#include <algorithm>
+
+namespace twinrun {
+
+void Results::take(RoundingReport judgement) {
+    const Floors& floors = judgement.floors;
+    if (!floors.growth.empty()) {
+        growth = floors.growth;
+    }
+    floor_multiples = {.layers = floors.layers};
+    for (auto cell = floors.judged.begin();
+         cell != floors.judged.end() && cell->step < end_step();) {
+        const StepIndex step = floors.judged.front().step + floor_multiples.steps;
+        CellRow row(floors.layers.size());
+        for (; cell != floors.judged.end() && cell->step == step; ++cell) {
+            row[cell->layer].merge({cell->measure, cell->distance, cell->multiple()});
+        }
+        append_step(floor_multiples, step, row);
+    }
+    rounding = std::move(judgement);
+}
+
+const Floors& Results::floors() const {
+    static const Floors none;
+    return rounding ? rounding->floors : none;
+}
+
+const Finding* Results::finding() const {
+    if (const RoundingReport* const judged = up_to_rounding()) {
+        return judged->first_beyond ? &*judged->first_beyond : nullptr;
+    }
+    return first_difference();
+}
+
+bool Results::emulated() const {
+    return std::ranges::any_of(runs, &RunOverview::emulated) ||
+           (trials.fix && trials.fix->was_emulated);
+}
+
+std::int64_t Results::steps() const {
+    return runs.empty() ? 0 : std::ranges::min_element(runs, {}, &RunOverview::steps)->steps;
+}
+
+StepIndex Results::end_step() const {
+    StepIndex end = 0;
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+        end = std::max(end, runs[run].steps + shift_of(run));
+        for (const ScalarSeries& series : runs[run].losses) {
+            end = std::max(end, series.end_step() + shift_of(run));
+        }
+    }
+    return end;
+}
+
+std::optional<double> Results::loss_at(std::size_t run, StepIndex step) const {
+    const std::vector<ScalarSeries>& losses = runs.at(run).losses;
+    return losses.empty() ? std::nullopt : losses.front().at(step - shift_of(run));
+}
+
+bool Results::any_run_ended(Ending ending) const {
+    return std::ranges::any_of(
+        runs, [ending](const RunOverview& run) { return run.end.ending == ending; });
+}
+
+}  // namespace twinrun

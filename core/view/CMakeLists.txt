@@ -1,0 +1,3 @@
+add_folder_library(view)
+compile_in_batches(twinrun_view)
+target_link_libraries(twinrun_view PUBLIC twinrun_results PRIVATE twinrun_session)

@@ -1,0 +1,18 @@
+#pragma once
+
+// The curves of the divergence plot beyond a session's own four, and their names.
+
+#include "core/view/plots.h"
+
+namespace twinrun {
+
+/// The distance of one layer, or the worst within a module, in the `outputs` of each point. With
+/// the role `loss`, it is the gap of that loss or logged series, in their `loss`. In a long session
+/// a point may stand for several steps. Empty if the results have no such layer.
+std::vector<GrowthPoint> curve_of(const Results& results, const LayerKey& key);
+
+/// For a legend: what tells each session from the others, as "atomic" or "lr: 0.1", or else its
+/// name.
+std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions);
+
+}  // namespace twinrun
