@@ -1,4 +1,4 @@
-# Writes kit.json, from which python/twinrun/kit.py builds the probe and the trainer for a PyTorch
+# Writes kit.json, from which python/twinrun/kit builds the probe and the trainer for a PyTorch
 # that it has not met, and gathers the archives that it names. No path in it is absolute.
 
 # Puts these targets' archives into the kit, and sets `result` to their paths in it.

@@ -14,7 +14,8 @@ from twinrun.pytorch import BuildError, NoTorchError, PyTorch
 
 def locate(pytorch: PyTorch, product: str) -> None:
     kit = Kit(pytorch)
-    print(pytorch.version, pytorch.folder, "-" if kit.has(product) else kit.compiler(), sep="\t")
+    compiler = "-" if kit.has(product) else kit.compiler.find()
+    print(pytorch.version, pytorch.folder, compiler, sep="\t")
 
 
 def become_trainer(pytorch: PyTorch, arguments: list[str]) -> None:

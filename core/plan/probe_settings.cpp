@@ -34,7 +34,7 @@ constexpr const char* edits_variable = "TWINRUN_EDITS";
 constexpr const char* trial_variable = "TWINRUN_TRIAL";
 
 /// It has a name and then a value for each setting, and a NUL after each of those.
-/// python/twinrun/settings.py reads it too.
+/// python/twinrun/probe/settings.py reads it too.
 std::filesystem::path file_beside(std::filesystem::path journal) {
     return journal.replace_extension(".settings");
 }

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from twinrun.imports import after_import
+from twinrun.interpreter.imports import after_import
 
 
 def _start_probe() -> None:
-    from twinrun.start import start
+    from twinrun.attach.start import start
 
     start()
 
@@ -16,8 +16,8 @@ def _start_probe() -> None:
 def boot() -> None:
     if os.environ.get("TWINRUN_JOURNAL"):
         # A program may make a generator or list a folder before it imports torch.
-        from twinrun.listings import follow_listings
-        from twinrun.seeds import follow_host_generators
+        from twinrun.inputs.listings import follow_listings
+        from twinrun.inputs.seeds import follow_host_generators
 
         follow_host_generators()
         follow_listings()

@@ -1,5 +1,5 @@
-// What python/twinrun/native.py calls through ctypes, holding Python's lock. An error ends the
-// process. Tensors travel as the addresses of their TensorImpls, and names as numbers.
+// What python/twinrun/probe/native.py calls through ctypes, holding Python's lock. An error ends
+// the process. Tensors travel as the addresses of their TensorImpls, and names as numbers.
 
 #include <list>
 
@@ -68,7 +68,7 @@ std::vector<StateTensor> state_at(const Word* words, std::size_t count) {
     return state;
 }
 
-/// As python/twinrun/event_writer.py lays it out.
+/// As python/twinrun/probe/event_writer.py lays it out.
 Event event_at(std::span<const Word> words) {
     const auto next = [&] { return std::exchange(words, words.subspan(1)).front(); };
     const auto name = [&] { return process().names.at(next()); };

@@ -6,7 +6,7 @@
 
 namespace twinrun::probe::python {
 
-/// What a thread enters. python/twinrun/native.py has the same list.
+/// What a thread enters. python/twinrun/probe/native.py has the same list.
 enum class Scope : std::uint8_t {
     layer,
     layer_without_grad,  ///< Numbered apart, so that a validation pass renames no training layer.

@@ -6,7 +6,7 @@
 
 namespace twinrun::probe::python {
 
-/// Whose code a line is. python/twinrun/places.py decides that, and has the same list.
+/// Whose code a line is. python/twinrun/interpreter/places.py decides that, and has the same list.
 enum class Owner : std::uint8_t { hidden, library, user };
 
 struct NamedLine {

@@ -12,4 +12,4 @@ def move_to_the_gpu():
     torch.set_default_device("cuda")
 
 
-runpy.run_path(str(PROBE / "imports.py"))["after_import"]("torch", move_to_the_gpu)
+runpy.run_path(str(PROBE / "interpreter/imports.py"))["after_import"]("torch", move_to_the_gpu)

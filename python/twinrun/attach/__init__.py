@@ -1,0 +1,1 @@
+"""Loads the probe once torch is imported, and installs the hooks that call the other folders."""

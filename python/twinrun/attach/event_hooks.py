@@ -1,0 +1,106 @@
+"""Wraps the functions of PyTorch whose calls are events, some of them private."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+
+import torch
+import torch.utils.checkpoint
+from torch import nn
+from torch.optim import Optimizer, lr_scheduler
+from torch.utils.data import DataLoader, _utils, dataloader
+
+from twinrun.inputs import checkpoints
+from twinrun.inputs.loaders import Loaders
+from twinrun.inputs.torch_seeds import TorchSeeds
+from twinrun.interpreter.imports import after_import
+from twinrun.interpreter.wrapping import Function, wrap, wrap_method
+from twinrun.loop import modes
+from twinrun.loop.loop import Loop
+from twinrun.probe.events import Kind
+
+
+def follow_events(loop: Loop) -> None:
+    _follow_seeds()
+    _follow_loaders(loop)
+    _follow_checkpoints(loop)
+    _follow_modes(loop)
+    _follow_progress(loop)
+
+
+def _follow_seeds() -> None:
+    seeds = TorchSeeds()
+    wrap_method(torch.Generator, "manual_seed", seeds.watch_manual_seed)
+    wrap_method(torch.Generator, "seed", seeds.watch_seed)
+    wrap(torch.cuda.random, "_lazy_call", seeds.defer)
+
+
+def _follow_loaders(loop: Loop) -> None:
+    loaders = Loaders()
+
+    def next_batch(original: Function, iterator: object) -> object:
+        was_watching = loop.is_watching()
+        loaders.announce(iterator)
+        if was_watching:
+            loop.is_paused = True
+        try:
+            batch = original(iterator)
+        finally:
+            if was_watching:
+                loop.is_paused = False
+        loaders.hand_over(iterator, batch)
+        loop.add_batch(batch)
+        return batch
+
+    def work(original: Function, /, *arguments: object, **keywords: object) -> object:
+        loop.steps.disable()
+        return loaders.work(original, *arguments, **keywords)
+
+    wrap(DataLoader, "__init__", loaders.construct)
+    wrap(dataloader._BaseDataLoaderIter, "__init__", loaders.begin)
+    wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
+    wrap(dataloader._MultiProcessingDataLoaderIter, "_get_data", loaders.receive)
+    wrap(_utils.fetch._MapDatasetFetcher, "fetch", loaders.fetch)
+    wrap(_utils.fetch._IterableDatasetFetcher, "fetch", loaders.fetch)
+    wrap(_utils.worker, "_worker_loop", work)
+
+
+def _follow_checkpoints(loop: Loop) -> None:
+    def file_among(arguments: tuple[object, ...], keywords: dict[str, object]) -> object:
+        return arguments[0] if arguments else keywords.get("f", keywords.get("filename"))
+
+    def load(original: Function, /, *arguments: object, **keywords: object) -> object:
+        loop.add_loaded_file(file_among(arguments, keywords))
+        return original(*arguments, **keywords)
+
+    def save(original: Function, /, *arguments: object, **keywords: object) -> object:
+        result = original(*arguments, **keywords)
+        loop.add_saved_file(file_among(arguments[1:], keywords))
+        return result
+
+    wrap(torch, "load", load)
+    wrap(torch.UntypedStorage, "from_file", load)  # As safetensors does.
+    wrap(torch, "save", save)
+    after_import(
+        "safetensors.torch", lambda: wrap(sys.modules["safetensors.torch"], "save_file", save)
+    )
+    wrap(nn.Module, "load_state_dict", checkpoints.load_weights)
+
+
+def _follow_modes(loop: Loop) -> None:
+    wrap(nn.Module, "train", loop.steps.modes.train)
+    wrap(torch.autocast, "__enter__", loop.steps.modes.enter_autocast)
+    wrap(torch.utils.checkpoint, "_get_autocast_kwargs", modes.begin_checkpoint)
+    wrap(nn.parallel.DistributedDataParallel, "__init__", modes.make_data_parallel)
+
+
+def _follow_progress(loop: Loop) -> None:
+    construct = loop.steps.progress.construct
+    wrap(Optimizer, "__init__", partial(construct, Kind.OPTIMIZER))
+    wrap(torch.amp.GradScaler, "__init__", partial(construct, Kind.SCALER))
+    base = lr_scheduler.LRScheduler
+    # These three do not call their base class's constructor.
+    others = ("ChainedScheduler", "ReduceLROnPlateau", "SequentialLR")
+    for kind in (base, *(getattr(lr_scheduler, name) for name in others)):
+        wrap(kind, "__init__", partial(construct, Kind.SCHEDULER))

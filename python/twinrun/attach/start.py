@@ -1,0 +1,66 @@
+"""Starts the probe, right after torch has been imported."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+import time
+
+import torch
+
+from twinrun.attach.event_hooks import follow_events
+from twinrun.attach.hooks import Hooks, follow_libraries
+from twinrun.interpreter import places
+from twinrun.interpreter.wrapping import hooks
+from twinrun.kit import Kit
+from twinrun.loop.loop import Loop
+from twinrun.probe.event_writer import EventWriter
+from twinrun.probe.events import events
+from twinrun.probe.native import LineNamer, Native
+from twinrun.probe.process import Process
+from twinrun.probe.variation import is_tried
+from twinrun.pytorch import BuildError, PyTorch
+
+# The C++ probe calls it for as long as the process lives, so it must not be freed.
+_line_namer: list[object] = []
+
+
+def _say(text: str) -> None:
+    print(f"twinrun: {text}", file=sys.stderr, flush=True)
+
+
+def _let_threads_finish() -> None:
+    """PyTorch aborts if a thread, such as gloo's, asks for Python's lock once Python is exiting.
+
+    That happens without the probe too, but here it would fail a run that has done all of its work.
+    A pause lets a thread that is at the end of its last op get there first.
+    """
+    time.sleep(0.05)
+
+
+def start() -> None:
+    try:
+        native = Native(Kit(PyTorch(), _say).probe())
+    except (BuildError, OSError) as error:
+        _say(str(error))
+        os._exit(2)  # The program might catch an exception, and then train unrecorded.
+    process = Process(native)
+    places.folder = process.folder
+    writer = EventWriter(native)
+    _line_namer.append(LineNamer(writer.name_line))
+    hooks.add(EventWriter.name_line)
+    native.start(_line_namer[0])
+    follow_libraries(native)
+    if is_tried("seed_global", "torch"):
+        torch.manual_seed(0)
+    if is_tried("deterministic_flag"):
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    if os.environ.get("TWINRUN_JOURNAL"):
+        loop = Loop(native, process)
+        Hooks(native, process, loop, writer).install()
+        follow_events(loop)
+        events.send_to(writer.write)
+        os.register_at_fork(after_in_child=loop.steps.disable)
+        atexit.register(_let_threads_finish)
+        atexit.register(loop.steps.finish)

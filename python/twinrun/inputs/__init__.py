@@ -1,0 +1,1 @@
+"""Records what reaches the program from outside: seeds, listings, batches and checkpoints."""

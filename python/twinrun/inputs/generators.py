@@ -1,0 +1,58 @@
+"""Hashes the states of Python's and NumPy's generators, and watches their global ones.
+
+Those are unseeded and unused in many clean scripts, so only a step that draws from one reports it.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from twinrun.interpreter.imports import after_import
+
+
+def python_state(generator: Any) -> int:  # noqa: ANN401
+    """Takes a `random.Random`. A tuple of integers hashes alike in every process."""
+    return hash(sys.modules["random"].Random.getstate(generator)[1]) % 2**64
+
+
+def numpy_state(bits: Any) -> int:  # noqa: ANN401
+    """Takes a bit generator."""
+    if type(bits).__name__ != "MT19937":
+        return zlib.crc32(repr(bits.state).encode())
+    # Its 624 words and its position, in a fiftieth of the time that get_state takes.
+    return zlib.crc32(ctypes.string_at(bits.ctypes.state_address, 625 * 4))
+
+
+def _python_state() -> int:
+    return python_state(sys.modules["random"].getstate.__self__)
+
+
+def _numpy_state() -> int:
+    return numpy_state(sys.modules["numpy.random"].mtrand._rand._bit_generator)
+
+
+class HostGenerators:
+    def __init__(self) -> None:
+        self._readers: list[Callable[[], int]] = [_python_state, lambda: 0]
+        self._states = [_python_state(), 0]
+        self._changes = [0, 0]
+        after_import("numpy.random", self._watch_numpy)
+
+    def _watch_numpy(self) -> None:
+        self._readers[1] = _numpy_state
+        self._states[1] = _numpy_state()
+
+    def look(self) -> None:
+        before, self._states = self._states, [read() for read in self._readers]
+        for place, state in enumerate(self._states):
+            if state != before[place]:
+                self._changes[place] = state
+
+    def take_changes(self) -> list[int]:
+        """The state of each at the last look, or 0 if it has not changed since the last call."""
+        changes, self._changes = self._changes, [0, 0]
+        return changes

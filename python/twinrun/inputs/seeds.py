@@ -1,0 +1,185 @@
+"""Follows where each random generator is seeded, and which lines draw from Python's and NumPy's.
+
+Draws from PyTorch's generators are ops, and are recorded as such.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+from types import MethodType, ModuleType
+from typing import Any
+
+from twinrun.inputs.generators import numpy_state, python_state
+from twinrun.interpreter.imports import after_import
+from twinrun.interpreter.places import Place, here, hidden_frames, is_housekeeping, module_of
+from twinrun.interpreter.wrapping import Function, wrap_method
+from twinrun.probe.events import Event, Kind, events, plain_values
+from twinrun.probe.variation import is_tried, is_tried_at, shifted
+
+# Past so many draws in a step, only each generator's first one is looked at.
+_MOST_DRAWS_LOOKED_AT = 64
+_NUMPY_MAKERS = re.compile(r"default_rng|RandomState|SeedSequence|PCG64\w*|MT19937|Philox|SFC64")
+_NUMPY_NON_DRAWS = {"get_state", "seed", "set_state", "spawn"}
+
+
+def note_seeding(seed: object, place: Place, call: str, subject: str | Place, address: int) -> None:
+    """`seed` is None if it comes from the operating system. `address` is a PyTorch generator's."""
+    if hasattr(seed, "__index__") and not getattr(seed, "ndim", 0):
+        seed = int(seed)
+    values = () if seed is None else plain_values({"seed": seed}) or [("seed", repr(seed)[:60])]
+    events.add(Event(Kind.SEEDING, place, subject, call, values, events.worker or address))
+
+
+class _Draws:
+    """Reports the first draw that each line makes from each generator in a step."""
+
+    def __init__(self) -> None:
+        self._looks_left = _MOST_DRAWS_LOOKED_AT
+        self._generators: set[int] = set()
+        self._lines: set[tuple[str | Place, Place]] = set()
+        events.on_renewal.append(self.renew)
+
+    def renew(self) -> None:
+        self._looks_left = _MOST_DRAWS_LOOKED_AT
+        self.forget()
+
+    def forget(self) -> None:
+        """After a seeding. A new generator may have the address of an old one."""
+        self._generators.clear()
+        self._lines.clear()
+
+    def follow(
+        self,
+        kind: type,
+        name: str,
+        describe: Callable[[Any], tuple[str | Place, Callable[[], int]]],
+    ) -> None:
+        """`describe` gives a generator's subject, and a function that hashes its state."""
+
+        def watch(original: Function) -> Function:
+            def draw(generator: object, /, *arguments: object, **keywords: object) -> object:
+                if self._looks_left > 0 or id(generator) not in self._generators:
+                    self._looks_left -= 1
+                    self._generators.add(id(generator))
+                    self._note(name, *describe(generator))
+                return original(generator, *arguments, **keywords)
+
+            return draw
+
+        wrap_method(kind, name, watch)
+
+    def _note(self, method: str, subject: str | Place, state: Callable[[], int]) -> None:
+        place = here()
+        subject = subject if subject != Place() else place
+        if (subject, place) in self._lines or not events.has_room_for(Kind.DRAW, subject):
+            return
+        self._lines.add((subject, place))
+        if not is_housekeeping(("random", "torch.utils.data")):
+            inner = [each.f_code.co_name for each in hidden_frames() if module_of(each) == "random"]
+            call = inner[-1] if inner else method
+            events.add(Event(Kind.DRAW, place, subject, call, (), events.worker, state()))
+
+
+def _rebind(generator: object, *modules: ModuleType) -> None:
+    """Functions such as `random.random` are methods that were bound before they were wrapped."""
+    for module in modules:
+        for name, value in list(vars(module).items()):
+            if getattr(value, "__self__", None) is generator:
+                method = getattr(generator, value.__name__)
+                if isinstance(method, MethodType):
+                    setattr(module, name, method)
+
+
+def _follow_python(draws: _Draws) -> None:
+    random = sys.modules["random"]
+    shared = random.random.__self__
+    subjects: dict[int, str | Place] = {id(shared): "random"}
+
+    def watch_seed(original: Function) -> Function:
+        def seed(generator: object, a: object = None, version: int = 2) -> None:
+            place = here()
+            a = 0 if is_tried_at("seed", place) else shifted(a)
+            original(generator, a, version)
+            is_new = sys._getframe(1).f_code.co_name == "__init__"
+            if is_new or id(generator) not in subjects:
+                subjects[id(generator)] = place
+            call = "random.Random" if is_new else "random.seed" if generator is shared else "seed"
+            note_seeding(a, place, call, subjects[id(generator)], 0)
+            draws.forget()
+
+        return seed
+
+    def describe(generator: object) -> tuple[str | Place, Callable[[], int]]:
+        return subjects.get(id(generator), Place()), lambda: python_state(generator)
+
+    if is_tried("seed_global", "random"):
+        random.seed(0)
+    wrap_method(random.Random, "seed", watch_seed)
+    for primitive in ("random", "getrandbits"):  # Every other method draws through these.
+        draws.follow(random.Random, primitive, describe)
+    _rebind(shared, random)
+
+
+def _follow_numpy(draws: _Draws) -> None:
+    random = sys.modules["numpy.random"]
+    shared = random.mtrand._rand
+    # By the address of a bit generator's seed sequence or, if it has none, by its own.
+    subjects: dict[int, str | Place] = {}
+
+    def subject_of(bits: Any) -> str | Place:  # noqa: ANN401
+        if bits is shared._bit_generator:
+            return "numpy.random"
+        return subjects.get(id(bits._seed_seq or bits), Place())
+
+    def maker_at(place: Place) -> str:
+        named = _NUMPY_MAKERS.search(place.source.text() if place.source else "")
+        return named[0] if named else "seed"
+
+    def watch_sequence(original: Function) -> Function:
+        def generate_state(sequence: Any, *arguments: object, **keywords: object) -> object:  # noqa: ANN401
+            subjects[id(sequence)] = place = here()
+            if is_tried_at("seed", place):
+                sequence = random.SeedSequence(0, spawn_key=sequence.spawn_key)
+            elif (entropy := shifted(sequence.entropy)) is not sequence.entropy:
+                sequence = random.SeedSequence(entropy, spawn_key=sequence.spawn_key)
+            # Given no seed, NumPy takes 128 bits from the operating system.
+            is_entropy = isinstance(sequence.entropy, int) and sequence.entropy >> 96
+            note_seeding(None if is_entropy else sequence.entropy, place, maker_at(place), place, 0)
+            draws.forget()
+            return original(sequence, *arguments, **keywords)
+
+        return generate_state
+
+    def watch_legacy_seed(original: Function) -> Function:
+        def seed_legacy(bits: object, seed: object) -> None:
+            place = here()
+            seed = 0 if is_tried_at("seed", place) else shifted(seed)
+            subjects[id(bits)] = subject = subject_of(bits)
+            original(bits, seed)
+            call = "numpy.random.seed" if subject == "numpy.random" else maker_at(place)
+            note_seeding(seed, place, call, subject, 0)
+            draws.forget()
+
+        return seed_legacy
+
+    def describe(generator: Any) -> tuple[str | Place, Callable[[], int]]:  # noqa: ANN401
+        bits = generator._bit_generator
+        return subject_of(bits), lambda: numpy_state(bits)
+
+    if is_tried("seed_global", "numpy.random"):
+        random.seed(0)
+    wrap_method(random.SeedSequence, "generate_state", watch_sequence)
+    wrap_method(random.MT19937, "_legacy_seeding", watch_legacy_seed)
+    for kind in (random.RandomState, random.Generator):
+        for name, method in list(vars(kind).items()):
+            if callable(method) and name[0] != "_" and name not in _NUMPY_NON_DRAWS:
+                draws.follow(kind, name, describe)
+    _rebind(shared, random, random.mtrand)
+
+
+def follow_host_generators() -> None:
+    draws = _Draws()
+    after_import("random", lambda: _follow_python(draws))
+    after_import("numpy.random", lambda: _follow_numpy(draws))

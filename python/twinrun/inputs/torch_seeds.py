@@ -1,0 +1,67 @@
+"""Follows the seeding of PyTorch's generators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from twinrun.inputs.seeds import note_seeding
+from twinrun.interpreter.places import Place, here, hidden_frames, module_of
+from twinrun.interpreter.wrapping import Function
+from twinrun.probe.events import events
+from twinrun.probe.internals import address_of_generator
+from twinrun.probe.variation import is_tried_at, shifted
+
+
+class TorchSeeds:
+    def __init__(self) -> None:
+        self._deferred: tuple[Place, str] | None = None
+
+    def watch_manual_seed(self, original: Function) -> Function:
+        def manual_seed(generator: torch.Generator, seed: Any) -> object:  # noqa: ANN401
+            place, call = self._deferred or _place_and_call()
+            seed = 0 if is_tried_at("seed", place) else shifted(seed)
+            result = original(generator, seed)
+            _note(generator, None if call == "seed" and seed else seed, place, call)
+            return result
+
+        return manual_seed
+
+    def watch_seed(self, original: Function) -> Function:
+        def seed(generator: torch.Generator) -> object:
+            place = here()
+            if is_tried_at("seed", place):
+                return generator.manual_seed(0).initial_seed()
+            result = original(generator)
+            _note(generator, None, place, "seed")
+            return result
+
+        return seed
+
+    def defer(self, original: Function, work: Callable[[], None], **keywords: object) -> None:
+        """A GPU's generators are seeded only when CUDA starts, which is at another line."""
+        asked = _place_and_call()
+
+        def work_as_asked() -> None:
+            self._deferred = asked
+            try:
+                work()
+            finally:
+                self._deferred = None
+
+        original(work_as_asked, **keywords)
+
+
+def _place_and_call() -> tuple[Place, str]:
+    """`torch.seed` makes a seed up, and hands it to each GPU's `manual_seed`."""
+    callers = {(module_of(frame), frame.f_code.co_name) for frame in hidden_frames()}
+    return here(), "seed" if ("torch.random", "seed") in callers else "manual_seed"
+
+
+def _note(generator: torch.Generator, seed: object, place: Place, call: str) -> None:
+    if not events.worker:
+        note_seeding(seed, place, call, "", address_of_generator(generator))
+    elif generator is torch.default_generator:
+        note_seeding(seed, place, call, "torch", 0)

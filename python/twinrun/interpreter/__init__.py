@@ -1,0 +1,1 @@
+"""Tools for watching a Python program: import hooks, wrappers and its call stack."""

@@ -1,0 +1,182 @@
+"""Tells the user's lines from those of libraries, and keeps the text around the user's."""
+
+from __future__ import annotations
+
+import linecache
+import posix
+import site
+import sys
+import sysconfig
+import time
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+from os import environ
+from pathlib import Path
+from types import FrameType
+from typing import NamedTuple
+
+_STARTED = time.time()
+_TEMPORARY = environ.get("TMPDIR", "/tmp")
+_LINES_AROUND = 3
+_LONGEST_LINE = 300
+# Triton, and the files of torchvision that only pass a call on to an op.
+_HIDDEN_PARTS = (
+    "triton/",
+    *(f"torchvision/ops/{name}" for name in ("deform_conv", "ps_roi_", "roi_")),
+)
+
+# Files in it get relative names. The probe sets it again when it starts.
+folder = Path.cwd()
+
+
+class Owner(IntEnum):
+    """core/probe/python/source_finder.h has the same list."""
+
+    HIDDEN = 0  # PyTorch, Python's own library and twinrun, whose lines are never shown.
+    LIBRARY = 1
+    USER = 2
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{_cell_name(self.file) or self.file.removeprefix(f'{folder}/')}:{self.number}"
+
+    def text(self) -> str:
+        return linecache.getline(self.file, self.number).rstrip()[:_LONGEST_LINE]
+
+    def with_neighbours(self) -> Iterator[Line]:
+        last = min(self.number + _LINES_AROUND, len(linecache.getlines(self.file)))
+        for number in range(max(1, self.number - _LINES_AROUND), last + 1):
+            yield Line(self.file, number)
+
+
+class Place(NamedTuple):
+    source: Line | None = None  # The innermost line that is not hidden.
+    caller: Line | None = None  # The user's own innermost line, if the source is a library's.
+
+    def __str__(self) -> str:
+        return " from ".join(str(line) for line in self if line)
+
+    @property
+    def users_line(self) -> Line | None:
+        """A library's line only if none of the user's is on the stack."""
+        return self.caller or self.source
+
+
+@cache
+def _cell_name(file: str) -> str | None:
+    """As in "In[3]", for the file name that IPython has made up for a cell."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    describe = getattr(getattr(shell, "compile", None), "format_code_name", lambda _: None)
+    return label[1] if (label := describe(file)) else None
+
+
+def _was_generated(file: str) -> bool:
+    """Libraries write code to temporary files and caches, and then import it."""
+    program = getattr(sys.modules["__main__"], "__file__", None) or ""
+    if file == program or (file.startswith(f"{folder}/") and str(folder) != _TEMPORARY):
+        return False
+    try:
+        is_cached = "/.cache/" in file and not Path(file).is_relative_to(Path(program).parent)
+        return is_cached or Path(file).stat().st_mtime >= _STARTED
+    except OSError:
+        return Path(file).is_absolute()
+
+
+@cache
+def _holds_packages(path_entry: str) -> bool:
+    """As site-packages does, and the folder of `pip install --target`."""
+    if path_entry.endswith(("site-packages", "dist-packages")):
+        return True
+    try:
+        names = posix.listdir(path_entry)  # The function in `os` would make an event.
+    except OSError:
+        return False
+    is_own = path_entry in (sys.path[0], str(folder))
+    return not is_own and any(name.endswith(".dist-info") for name in names)
+
+
+@cache
+def _prefixes(path: tuple[str, ...], of_torch: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
+    """Of the files that are hidden, those that are installed, and Python's own."""
+    on_path = filter(_holds_packages, path)
+    installed = tuple(f"{each}/" for each in (*site.getsitepackages(), *on_path))
+    hidden = (
+        "<",
+        f"{Path(__file__).parents[2]}/",
+        *(f"{each}/" for each in of_torch),
+        *(each + part for each in installed for part in _HIDDEN_PARTS),
+        f"{_TEMPORARY}/torchinductor_",  # Where the compiler writes its kernels.
+    )
+    return hidden, installed, (f"{sysconfig.get_path('stdlib')}/",)
+
+
+@cache
+def owner_of(file: str) -> Owner:
+    if file in {"<string>", "<stdin>"} or _cell_name(file):
+        return Owner.USER
+    of_torch = tuple(getattr(sys.modules.get("torch"), "__path__", ()))
+    hidden, installed, standard = _prefixes(tuple(map(str, sys.path)), of_torch)
+    if not file or file.startswith((*hidden, environ.get("TORCHINDUCTOR_CACHE_DIR") or "<")):
+        return Owner.HIDDEN
+    if file.startswith(installed):
+        return Owner.LIBRARY
+    if file.startswith(standard):
+        return Owner.HIDDEN
+    return Owner.LIBRARY if _was_generated(file) else Owner.USER
+
+
+def place_of(lines: Iterator[Line]) -> Place:
+    """Takes a call stack, from its innermost line outwards."""
+    source = None
+    for line in lines:
+        owner = owner_of(line.file)
+        if owner is Owner.USER:
+            return Place(source, line) if source else Place(line)
+        if owner is Owner.LIBRARY and not source:
+            source = line
+    return Place(source)
+
+
+def frames() -> Iterator[FrameType]:
+    """This thread's call stack, from the innermost frame outwards, without twinrun's own."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if not module_of(frame).startswith("twinrun."):
+            yield frame
+        frame = frame.f_back
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def hidden_frames() -> Iterator[FrameType]:
+    """Those between the innermost line that can be shown and here."""
+    for frame in frames():
+        if owner_of(frame.f_code.co_filename) is not Owner.HIDDEN:
+            return
+        yield frame
+
+
+def here() -> Place:
+    return place_of(Line(frame.f_code.co_filename, frame.f_lineno or 0) for frame in frames())
+
+
+def is_housekeeping(helpers: tuple[str, ...]) -> bool:
+    """Whether this call is none of the program's business, as when `tempfile` draws a name.
+
+    That holds while a library is imported, and for hidden code other than the `helpers` modules.
+    """
+    if not all(module_of(frame).startswith(helpers) for frame in hidden_frames()):
+        return True
+    for frame in frames():
+        if owner_of(frame.f_code.co_filename) is Owner.USER:
+            break
+        if module_of(frame).startswith(("importlib.", "_frozen_importlib")):
+            return True
+    return False

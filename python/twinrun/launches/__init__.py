@@ -1,0 +1,1 @@
+"""Records work that bypasses PyTorch's dispatcher: Inductor, Triton and CUDA graphs."""

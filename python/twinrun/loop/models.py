@@ -1,0 +1,158 @@
+"""Names modules and their tensors.
+
+The first model with parameters keeps PyTorch's names, as in `layer1.0.conv1`. Any other gets its
+class's name in front. Nothing here keeps a module alive.
+"""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import torch
+from torch import nn
+
+from twinrun.probe.internals import children_of, own_tensors, wrapped_by
+from twinrun.probe.native import Native, Role
+
+Named = tuple[str, Role, torch.Tensor]
+_ROLES = (Role.PARAMETER, Role.BUFFER)
+
+
+def _named_tensors(prefix: str, module: nn.Module) -> Iterator[Named]:
+    for role, tensors in zip(_ROLES, own_tensors(module), strict=True):
+        for key, tensor in tensors.items():
+            if tensor is not None:
+                yield prefix + key, role, tensor
+
+
+def _parts_of(root: nn.Module) -> Iterator[nn.Module]:
+    """Like `root.modules()`, which needs every module to be hashable."""
+    waiting, seen = [root], {id(root)}
+    while waiting:
+        yield (module := waiting.pop())
+        for part in children_of(module).values():
+            if part is not None and id(part) not in seen:
+                seen.add(id(part))
+                waiting.append(part)
+
+
+@dataclass(eq=False)
+class Model:
+    prefix: str
+    has_parameters: bool
+    members: list[tuple[str, weakref.ref[nn.Module]]] = field(default_factory=list)
+
+    def tensors(self) -> Iterator[Named]:
+        for prefix, reference in self.members:
+            if (module := reference()) is not None:
+                yield from _named_tensors(prefix, module)
+
+
+@dataclass
+class Member:
+    name: int
+    prefix: str  # Of its tensors' names.
+    model: Model
+    is_wrapper: bool  # Its output is that of the model in it, which may also run without it.
+    alive: weakref.ref[nn.Module]
+    title: str
+    was_training: bool = True
+
+
+def _outermost_owner(module: nn.Module) -> nn.Module:
+    """Searches the call stack, since a LightningModule runs its parts outside its forward."""
+    root = module
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_code.co_varnames[:1] == ("self",):
+            owner = frame.f_locals.get("self")
+            if (
+                isinstance(owner, nn.Module)
+                and children_of(owner)
+                and any(part is root for part in _parts_of(owner))
+            ):
+                root = owner
+        frame = frame.f_back
+    return root
+
+
+class Models:
+    def __init__(self, native: Native) -> None:
+        self._native = native
+        self._members: dict[int, Member] = {}
+        self._prefixes: weakref.WeakValueDictionary[str, Model] = weakref.WeakValueDictionary()
+        # In the order in which they were made, so that both runs name them alike.
+        self._live: weakref.WeakValueDictionary[int, nn.Module] = weakref.WeakValueDictionary()
+
+    def add_to_live(self, module: nn.Module) -> None:
+        self._live[id(module)] = module
+
+    def live_tensors(self) -> Iterator[Named]:
+        modules = list(self._live.values())
+        children = {id(part) for module in modules for part in children_of(module).values()}
+        # Outermost modules come first, since they name their parts.
+        for module in sorted(modules, key=lambda each: id(each) in children):
+            self.member(module)
+        for module in modules:
+            yield from _named_tensors(self.member(module).prefix, module)
+
+    def member(self, module: nn.Module) -> Member:
+        if id(module) not in self._members:
+            self._add(_outermost_owner(module))
+        return self._members[id(module)]
+
+    def with_parameters(self) -> list[Model]:
+        return list(self._prefixes.values())
+
+    def _add(self, root: nn.Module) -> None:
+        core = root
+        while (inner := wrapped_by(core)) is not None:
+            core = inner
+        known = self._members.get(id(core))
+        model = known.model if known else self._new_model(core)
+        self._add_members(root, model.prefix, model, model.prefix[:-1] or type(core).__name__)
+
+    def _new_model(self, root: nn.Module) -> Model:
+        prefix = f"{type(root).__name__}."
+        tensors = (each for part in _parts_of(root) for each in _named_tensors("", part))
+        if not any(role is Role.PARAMETER for _, role, _ in tensors):
+            return Model(prefix, has_parameters=False)
+        numbered = (f"{prefix[:-1]}_{number}." for number in range(2, sys.maxsize))
+        free = next((name for name in ("", prefix) if name not in self._prefixes), None)
+        model = Model(
+            next(name for name in numbered if name not in self._prefixes) if free is None else free,
+            True,
+        )
+        self._prefixes[model.prefix] = model
+        return model
+
+    def _add_members(self, root: nn.Module, prefix: str, model: Model, name: str) -> None:
+        waiting = [(root, prefix, name)]
+        seen = set()
+        while waiting:
+            module, prefix, name = waiting.pop()
+            key = id(module)
+            if key in seen:
+                continue
+            seen.add(key)
+            inner = wrapped_by(module)
+            if key not in self._members:
+                alive = weakref.ref(module, lambda _, key=key: self._members.pop(key, None))  # type: ignore[misc]
+                self._members[key] = Member(
+                    self._native.name(name), prefix, model, inner is not None, alive, name
+                )
+                if inner is None and any(own_tensors(module)):
+                    model.members.append((prefix, alive))
+            if inner is not None:
+                waiting.append((inner, prefix, name))
+            else:
+                children = [
+                    (part, f"{prefix}{own}.", prefix + own)
+                    for own, part in children_of(module).items()
+                    if part is not None
+                ]
+                waiting += reversed(children)

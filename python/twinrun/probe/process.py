@@ -1,0 +1,62 @@
+"""Which of a command's processes this is, and how it is set up."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import platform
+import sys
+from pathlib import Path
+
+import torch
+
+from twinrun.probe.native import NO_RANK, Native
+
+_TAKEN_RANK = "TWINRUN_TAKEN_RANK"
+_LIBRARIES = ("numpy", "torchvision", "timm", "transformers", "lightning", "pytorch_lightning")
+
+
+class Process:
+    def __init__(self, native: Native) -> None:
+        self._native = native
+        self.folder = Path.cwd()
+        self.is_open = False
+        self._rank, self._world_size = NO_RANK, 1
+        # A rank's own children inherit its variables, and are no ranks.
+        rank, size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
+        if rank.isdigit() and size.isdigit() and os.environ.get(_TAKEN_RANK) != rank:
+            os.environ[_TAKEN_RANK] = rank
+            self._rank, self._world_size = int(rank), int(size)
+
+    def look_for_rank(self) -> None:
+        """Launchers such as torch.multiprocessing.spawn set no variables."""
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            self._rank = torch.distributed.get_rank()
+            self._world_size = torch.distributed.get_world_size()
+
+    @staticmethod
+    def is_fork_server() -> bool:
+        """It only imports the program, for the workers that are then forked from it."""
+        return b"from multiprocessing.forkserver import" in Path("/proc/self/cmdline").read_bytes()
+
+    def open_journal(self) -> None:
+        if self.is_open:
+            return
+        self.look_for_rank()
+        rank = self._rank if self._world_size > 1 else NO_RANK
+        on_node = os.environ.get("LOCAL_WORLD_SIZE", "")
+        settings = {"folder": str(self.folder), "python": platform.python_version()}
+        for name in _LIBRARIES:
+            if isinstance(version := getattr(sys.modules.get(name), "__version__", None), str):
+                settings[name] = version
+        if rank != NO_RANK:
+            settings["ranks"] = str(self._world_size)
+        lines = "\n".join(text.replace("\n", " ") for pair in settings.items() for text in pair)
+        self._native.open(
+            os.fsencode(lines),
+            rank,
+            self._world_size,
+            int(on_node) if on_node.isdigit() else self._world_size,
+            multiprocessing.parent_process() is not None,
+        )
+        self.is_open = True
