@@ -7,7 +7,7 @@ venv=${TWINRUN_VENV:-$root/.venv}
 
 build_packages=(
     g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libhdf5-dev libcli11-dev libfmt-dev
-    nlohmann-json3-dev libsimdjson-dev libzip-dev libprotozero-dev libcsv-dev rapidjson-dev libboost-dev
+    nlohmann-json3-dev libsimdjson-dev libzip-dev libprotozero-dev libcsv-dev libboost-dev
     libjs-dygraphs libseccomp-dev libre2-dev pkgconf
 )
 window_packages=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libqcustomplot-dev libgl-dev fonts-dejavu-core)

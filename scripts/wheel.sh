@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/setup.sh"
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/twinrun/wheel-tools
 # These are compiled into the program, so they leave no library of their own in the wheel.
-compiled_in=(libhdf5-dev libcli11-dev nlohmann-json3-dev rapidjson-dev libprotozero-dev libjs-dygraphs)
+compiled_in=(libhdf5-dev libcli11-dev nlohmann-json3-dev libprotozero-dev libjs-dygraphs)
 
 # The Debian packages that the unpacked wheel has code from.
 packages_in() {

@@ -40,13 +40,18 @@ std::string replaced(const std::string& text, char character, const std::string&
     return join(split(text, character), with);
 }
 
-std::string utf16(const std::string& text, bool is_little, bool has_mark) {
-    std::string bytes = has_mark ? "\xff\xfe" : "";
-    for (const char character : text) {
-        bytes.append({character, '\0'});
+/// Turns ASCII text into UTF-16 or UTF-32.
+std::string utf(int bits, const std::string& text, bool is_little, bool has_mark) {
+    std::string bytes;
+    const auto add = [&](std::string unit) {
+        unit.resize(bits / 8);
+        bytes += is_little ? unit : std::string(unit.rbegin(), unit.rend());
+    };
+    if (has_mark) {
+        add("\xff\xfe");
     }
-    for (std::size_t index = 0; !is_little && index < bytes.size(); index += 2) {
-        std::swap(bytes[index], bytes[index + 1]);
+    for (const char character : text) {
+        add({character});
     }
     return bytes;
 }
@@ -59,10 +64,14 @@ std::vector<std::string> encodings_of(const std::string& text) {
             replaced(text, '\n', " \n\n"),
             replaced(text, '\n', "\x1b[0m\n\x1b[1;32m"),
             replaced(replaced(text, ' ', "\u00a0"), '-', "\u2212"),
-            utf16(replaced(text, '\n', "\r\n"), true, true),
-            utf16(text, false, true),
-            utf16(text, true, false),
-            utf16(text, false, false)};
+            utf(16, replaced(text, '\n', "\r\n"), true, true),
+            utf(16, text, false, true),
+            utf(16, text, true, false),
+            utf(16, text, false, false),
+            utf(32, text, true, true),
+            utf(32, text, false, true),
+            utf(32, text, true, false),
+            utf(32, text, false, false)};
 }
 
 ScalarSeries random_series(unsigned seed) {

@@ -1,12 +1,17 @@
 #include "core/logs/text/text_cleaning.h"
 
-#include <rapidjson/encodedstream.h>
-#include <rapidjson/stringbuffer.h>
+#include <boost/locale/utf.hpp>
+
+#include <bit>
+#include <cstring>
+#include <iterator>
 
 #include "core/base/characters.h"
 
 namespace twinrun {
 namespace {
+
+namespace utf = boost::locale::utf;
 
 /// The length of the terminal escape sequence that the text starts with.
 std::size_t escape_length(std::string_view text) {
@@ -76,10 +81,10 @@ char* move_to(char* output, std::string_view text) {
 /// Takes one character or escape sequence off `text`, and writes what replaces it to `output`.
 /// That is never longer, so `output` may point into the same string. Returns the end of the output.
 char* clean_character(std::string_view& text, char* output) {
-    rapidjson::MemoryStream stream(text.data(), text.size());
-    unsigned code = 0;
-    const bool is_valid = rapidjson::UTF8<>::Decode(stream, &code);
-    std::size_t length = is_valid ? stream.Tell() : 1;
+    const auto* next = text.begin();
+    const utf::code_point code = utf::utf_traits<char>::decode(next, text.end());
+    const bool is_valid = utf::is_valid_codepoint(code);
+    std::size_t length = is_valid ? next - text.begin() : 1;
     if (!is_valid) {
         *output++ = text.front() == '\xa0' ? ' ' : '_';  // A0 is a space in Windows code pages.
     } else if (code == '\x1b') {
@@ -95,24 +100,42 @@ char* clean_character(std::string_view& text, char* output) {
     return output;
 }
 
+/// `Unit` is char16_t for UTF-16, and char32_t for UTF-32. An invalid character becomes "?".
+template <class Unit>
+std::string transcoded(std::string bytes, std::endian order) {
+    std::basic_string<Unit> units((bytes.size() + sizeof(Unit) - 1) / sizeof(Unit), 0);
+    bytes.resize(units.size() * sizeof(Unit));  // The file may be cut off inside its last unit.
+    for (auto unit = bytes.begin(); order != std::endian::native && unit != bytes.end();
+         unit += sizeof(Unit)) {
+        std::reverse(unit, unit + sizeof(Unit));
+    }
+    std::memcpy(units.data(), bytes.data(), bytes.size());
+    bytes.clear();
+    const auto end = units.end() - (units.ends_with(Unit{0}) ? 1 : 0);
+    for (auto next = units.begin() + (units.starts_with(Unit{0xfeff}) ? 1 : 0); next != end;) {
+        const utf::code_point code = utf::utf_traits<Unit>::decode(next, end);
+        utf::utf_traits<char>::encode(utf::is_valid_codepoint(code) ? code : '?',
+                                      std::back_inserter(bytes));
+    }
+    return bytes;
+}
+
 }  // namespace
 
 std::string to_utf8(std::string bytes) {
-    // NOLINTNEXTLINE(readability-container-data-pointer): the analyser thinks data() may be null.
-    rapidjson::MemoryStream source(&bytes[0], bytes.size());
-    rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(source);
-    if (input.GetType() == rapidjson::kUTF8) {
-        return bytes;
+    // Without a byte-order mark, a log starts with ASCII, whose zero bytes give the encoding away.
+    std::string zeros = bytes.substr(0, 4);
+    std::ranges::transform(zeros, zeros.begin(), [](char byte) { return byte == 0 ? '0' : 'x'; });
+    const bool is_little = bytes.starts_with("\xff\xfe") || zeros == "x000" || zeros == "x0x0";
+    const std::endian order = is_little ? std::endian::little : std::endian::big;
+    if (zeros == "x000" || zeros == "000x" || (is_little && zeros == "xx00") ||
+        (zeros == "00xx" && bytes.substr(2, 2) == "\xfe\xff")) {
+        return transcoded<char32_t>(std::move(bytes), order);
     }
-    using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
-    rapidjson::StringBuffer output;
-    // The stream reads one unit ahead, so it still holds the last one when the source has ended.
-    while (source.Tell() < bytes.size() || input.Peek() != 0) {
-        if (!Transcoder::Transcode(input, output)) {
-            output.Put('?');
-        }
+    if (is_little || zeros == "0x0x" || bytes.starts_with("\xfe\xff")) {
+        return transcoded<char16_t>(std::move(bytes), order);
     }
-    return {output.GetString(), output.GetSize()};
+    return bytes;
 }
 
 void clean_text(std::string& text) {
