@@ -7,8 +7,8 @@
 
 #include "core/base/import_limits.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/logs/steps/counters.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -7,10 +7,10 @@
 #include "core/base/folder_walk.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/logs/console/labels.h"
 #include "core/logs/events/event_file.h"
 #include "core/logs/log_formats.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

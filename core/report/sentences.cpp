@@ -6,12 +6,12 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/logs/series_name.h"
 #include "core/plan/run_setup.h"
 #include "core/report/checkpoint_sentences.h"
 #include "core/report/closer_look_sentences.h"
 #include "core/report/plots.h"
 #include "core/report/rounding_sentences.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "core/base/text.h"
-#include "core/trace/series_name.h"
+#include "core/base/words.h"
 
 namespace twinrun {
 namespace {

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "core/base/characters.h"
+#include "core/base/words.h"
 #include "core/logs/compare/log_comparison.h"
 #include "core/logs/read_logs.h"
 #include "core/tensors/checkpoints/checkpoint.h"
 #include "core/tensors/checkpoints/tensor_records.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -6,9 +6,9 @@
 #include "core/logs/compare/log_origin.h"
 #include "core/logs/compare/series_pairing.h"
 #include "core/logs/compare/step_alignment.h"
+#include "core/logs/series_name.h"
 #include "core/logs/steps/step_order.h"
 #include "core/plan/run_setup.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -10,8 +10,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/logs/compare/series_traits.h"
+#include "core/logs/series_name.h"
 #include "core/plan/run_setup.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/base/characters.h"
 #include "core/logs/console/rank_prefix.h"
+#include "core/logs/series_name.h"
 #include "core/logs/steps/counters.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/trace/series_name.h"
+#include "core/logs/series_name.h"
 
 namespace twinrun {
 

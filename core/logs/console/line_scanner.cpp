@@ -1,9 +1,9 @@
 #include "core/logs/console/line_scanner.h"
 
+#include "core/base/words.h"
 #include "core/logs/compare/series_traits.h"
 #include "core/logs/console/number_tokens.h"
 #include "core/logs/console/text_values.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/logs/series_name.h"
 #include "core/logs/tables/cell_number.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 

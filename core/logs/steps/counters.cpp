@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "core/base/text.h"
-#include "core/trace/series_name.h"
+#include "core/logs/series_name.h"
 
 namespace twinrun {
 namespace {

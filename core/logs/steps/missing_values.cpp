@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/trace/series_name.h"
+#include "core/logs/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/trace/series_name.h"
+#include "core/logs/series_name.h"
 
 namespace twinrun {
 namespace {

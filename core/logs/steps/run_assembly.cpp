@@ -4,11 +4,11 @@
 
 #include "core/base/characters.h"
 #include "core/base/text.h"
+#include "core/logs/series_name.h"
 #include "core/logs/steps/missing_values.h"
 #include "core/logs/steps/row_steps.h"
 #include "core/logs/steps/runs.h"
 #include "core/logs/steps/step_order.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/logs/steps/counters.h"
 #include "core/logs/steps/runs.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

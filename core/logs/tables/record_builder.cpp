@@ -5,8 +5,8 @@
 #include "core/logs/column_corrections.h"
 #include "core/logs/console/labels.h"
 #include "core/logs/console/number_tokens.h"
+#include "core/logs/series_name.h"
 #include "core/logs/steps/counters.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 

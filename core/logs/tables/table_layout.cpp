@@ -3,9 +3,9 @@
 #include <map>
 
 #include "core/base/characters.h"
+#include "core/logs/series_name.h"
 #include "core/logs/steps/counters.h"
 #include "core/logs/tables/csv_rows.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

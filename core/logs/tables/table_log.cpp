@@ -3,11 +3,11 @@
 
 #include "core/base/characters.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/logs/console/labels.h"
 #include "core/logs/log_formats.h"
 #include "core/logs/tables/csv_rows.h"
 #include "core/logs/tables/record_builder.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/base/characters.h"
 #include "core/base/text.h"
-#include "core/trace/series_name.h"
+#include "core/base/words.h"
 
 namespace twinrun {
 namespace {

@@ -2,11 +2,7 @@
 
 // What the name of a logged series says, whichever way a program spells it.
 
-#include <algorithm>
-#include <initializer_list>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "core/base/words.h"
 
 namespace twinrun {
 
@@ -15,44 +11,6 @@ constexpr std::string_view repeat_suffix = "#repeat";  ///< Other values of a st
 constexpr std::string_view before_suffix = "#before";  ///< Values from before the first step.
 constexpr std::string_view missing_suffix = "#missing";  ///< Steps that should have had a value.
 constexpr std::string_view text_suffix = "#text";        ///< Numbers that stand for texts.
-
-using Words = std::vector<std::string>;
-
-/// In lower case: "Train/gradNorm" has "train", "grad" and "norm".
-inline Words words_of(std::string_view name) {
-    Words words;
-    bool in_word = false;
-    bool after_lower = false;
-    for (const char character : name) {
-        const bool upper = character >= 'A' && character <= 'Z';
-        const bool lower = character >= 'a' && character <= 'z';
-        const bool belongs = upper || lower || (character >= '0' && character <= '9') ||
-                             static_cast<unsigned char>(character) >= 0x80;
-        if (belongs && (!in_word || (upper && after_lower))) {
-            words.emplace_back();
-        }
-        if (belongs) {
-            words.back() += upper ? static_cast<char>(character - 'A' + 'a') : character;
-        }
-        in_word = belongs;
-        after_lower = lower;
-    }
-    return words;
-}
-
-inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-    return std::ranges::find(choices, word) != choices.end();
-}
-
-inline bool has_one_of(const Words& words, std::initializer_list<std::string_view> choices) {
-    return std::ranges::any_of(words,
-                               [&](const std::string& word) { return is_one_of(word, choices); });
-}
-
-/// Whether the words of the phrase come one after the other.
-inline bool has_phrase(const Words& words, std::initializer_list<std::string_view> phrase) {
-    return !std::ranges::search(words, phrase).empty();
-}
 
 inline bool names_training(const Words& words) {
     return has_one_of(words, {"train", "training", "trn", "tr"});
