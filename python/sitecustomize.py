@@ -1,7 +1,7 @@
 """Python imports this as it starts, because twinrun puts its folder on PYTHONPATH.
 
-It starts the probe when torch is imported, and hands over to the sitecustomize that it hides. A
-wrapper script may run any Python, so even Python 2 must be able to read this file.
+It starts the probe when torch is imported, and then runs the user's own sitecustomize, which this
+file shadows. A wrapper script may run any Python, so even Python 2 must be able to read this file.
 """
 
 import os

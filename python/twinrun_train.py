@@ -1,8 +1,8 @@
-"""Becomes twinrun-train on this interpreter's PyTorch. An installed twinrun starts its runs so.
+"""Starts twinrun-train for this interpreter's PyTorch, and builds it first if necessary.
 
-With `--locate PRODUCT` it builds nothing. It prints PyTorch's version, its folder, and the compiler
-that would build the product unless that is built already, with tabs between. Status 2 comes with a
-sentence; status 3 means that there is no PyTorch here at all.
+With `--locate PRODUCT` it builds nothing. It prints three fields, separated by tabs: PyTorch's
+version, its folder, and the compiler that would build the product, or "-" if the product exists.
+Exit status 2 comes with an error message; status 3 means that there is no PyTorch.
 """
 
 import os

@@ -1,7 +1,7 @@
 """Finds where two PyTorch training runs first differ.
 
-The names below are the Python API, from the folder `api`. The other modules run inside a recorded
-program: they load the C++ probe, and tell it what only Python knows.
+The names below are the Python API, from the folder `api`. `kit` builds the probe. The other folders
+run inside a recorded program: they load the C++ probe, and tell it what only Python knows.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""What is done in every Python of a run, before the program begins."""
+"""Runs in every Python process of a run, before the user's program begins."""
 
 from __future__ import annotations
 

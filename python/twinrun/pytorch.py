@@ -1,4 +1,4 @@
-"""This interpreter's PyTorch, told from its files alone, since importing it takes seconds.
+"""Describes this interpreter's PyTorch from its files alone, since importing it takes seconds.
 
 CMake and the build scripts run this file to learn its folder and version.
 """
@@ -28,7 +28,7 @@ class PyTorch:
         if spec is None or spec.origin is None:
             raise NoTorchError(f"{sys.executable} has no PyTorch.")
         self.folder = Path(spec.origin).resolve().parent
-        # It has the version, the commit and the CUDA release.
+        # This file has the version, the commit and the CUDA release.
         about = self._require("version.py").read_bytes()
         self.build = hashlib.sha256(about).hexdigest()
         self.version: str = re.findall(r"__version__\s*=\s*['\"](.+?)['\"]", about.decode())[0]
@@ -51,7 +51,7 @@ class PyTorch:
         return list(filter(None, found)) if all(found) else []
 
     def _find(self, part: str) -> Path | None:
-        """A wheel keeps all in the package; conda moves it up into the environment's prefix."""
+        """A wheel has libraries and headers in the package; conda has them in the environment."""
         places = (folder / part for folder in (self.folder, *list(self.folder.parents)[3:4]))
         return next((place.resolve() for place in places if place.exists()), None)
 

@@ -18,7 +18,7 @@ _LONGEST_NAME = 120
 
 
 def _session_path(folder: PathLike, what_is_run: object) -> Path:
-    """The checksum keeps apart tests whose names differ only in what a file's name cannot hold."""
+    """A checksum is appended, so that tests such as `[a/b]` and `[a:b]` get different files."""
     test = os.environ.get("PYTEST_CURRENT_TEST", "session").rsplit(" (", 1)[0]
     name = re.sub(r"[^\w.]+", "-", test.partition("::")[2] or test, flags=re.ASCII).strip("-")
     checksum = zlib.crc32(ascii((test, what_is_run)).encode())
@@ -26,7 +26,7 @@ def _session_path(folder: PathLike, what_is_run: object) -> Path:
 
 
 def _remove_files_of(session: Path) -> None:
-    """What the runs wrote, also if they were interrupted."""
+    """Removes the files that the runs wrote, also those of interrupted runs."""
     for folder in session.parent.glob(f"{session.stem}*.files"):
         shutil.rmtree(folder)
 
@@ -74,7 +74,7 @@ def assert_repeats(
     env: Mapping[str, str] | None = None,
     **options: Option,
 ) -> None:
-    """Two runs of the command are identical in every bit. It takes the options of `run`."""
+    """Fails unless two runs are identical in every bit. It takes the options of `run`."""
     __tracebackhide__ = True
     _check((command, None), keep_in, cwd, env, options)
 
@@ -88,6 +88,6 @@ def assert_equivalent(
     env: Mapping[str, str] | None = None,
     **options: Option,
 ) -> None:
-    """The two commands differ by no more than rounding. It takes the options of `run`."""
+    """Fails if the commands differ by more than rounding. It takes the options of `run`."""
     __tracebackhide__ = True
     _check((command_a, command_b), keep_in, cwd, env, {"allow": "rounding", **options})

@@ -40,8 +40,8 @@ def _report_of(
         atexit.register(shutil.rmtree, output.parent, ignore_errors=True)
     answer = call(name, "--json", "-o", Path(output).absolute(), *arguments, cwd=cwd, env=env)
     report = Report(answer)
-    text = report.text  # It is read now, since a later command may write to the same file.
-    # `compare` takes stored runs as they ended, and says so in its report.
+    text = report.text  # Read now, since a later command may overwrite the session.
+    # For `compare`, a run that failed earlier is no error: the report mentions it.
     if name != "compare" and any(run["ending"] == "failed" for run in report["runs"]):
         raise TwinrunError(f"{text}\nThe session is {report.session}.")
     return report

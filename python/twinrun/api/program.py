@@ -21,7 +21,7 @@ _KEPT_LINES = 20
 
 
 class TwinrunError(Exception):
-    """There is no result: the input was refused, or a run failed."""
+    """twinrun has no result, because it refused its input or a run failed."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def call(
     env: Mapping[str, str] | None = None,
     is_quiet: bool = False,
 ) -> Answer:
-    """Unless it is quiet, progress and the runs' own output go to `sys.stderr` as they come."""
+    """Runs twinrun. Unless `is_quiet`, progress and the runs' output go to `sys.stderr` live."""
     # In a test or a notebook, a command's `python` is meant to be the one that is running.
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     messages: deque[str] = deque(maxlen=_KEPT_LINES)

@@ -15,7 +15,7 @@ from twinrun.api.program import Answer, Option, PathLike, TwinrunError, call, fl
 
 @dataclass(frozen=True)
 class Difference:
-    """Where the runs first differ. What does not apply, as the op does not to a log, is None."""
+    """Where the runs first differ. A field that does not apply is None, as `op` is for logs."""
 
     step: int
     phase: str | None
@@ -29,8 +29,9 @@ class Difference:
 
 
 class Report:
-    """It is true only if the command succeeded: the runs were identical, or were fixed, or differ
-    by no more than the rounding that was allowed. `report["name"]` is any field of the JSON report.
+    """A report is true only if the command succeeded: the runs were identical, or were fixed, or
+    differ by no more than the rounding that was allowed. `report["name"]` is any field of the JSON
+    report.
     """
 
     def __init__(self, answer: Answer) -> None:
@@ -39,12 +40,12 @@ class Report:
         self.data: dict[str, Any] = json.loads(answer.output)
         self.passed = answer.status == 0
         self._version_of_session = self._stat_session()
-        # With status 2, this is the reason, as when `strict` fails runs that were identical.
+        # With exit status 2 this is the reason, such as why `strict` failed identical runs.
         self.last_message = answer.last_messages.rpartition("\n")[2]
 
     @property
     def verdict(self) -> Literal["identical", "diverged", "inconclusive"] | None:
-        """About bits. A session with one run has none."""
+        """Whether the runs are equal in every bit. None for a session with one run."""
         return self.data["verdict"]  # type: ignore[no-any-return]
 
     @property
@@ -54,7 +55,7 @@ class Report:
 
     @property
     def within_rounding(self) -> bool | None:
-        """None unless rounding was allowed, and enough could be paired to tell."""
+        """None if rounding was not allowed, or if too few layers could be paired to tell."""
         return (self.data["rounding"] or {}).get("within")
 
     @property
@@ -72,7 +73,7 @@ class Report:
 
     @property
     def files(self) -> dict[str, Path]:
-        """Under `a` and `b`, the folder with what that run wrote in its own folder, if anything."""
+        """For runs `a` and `b`, the folder that keeps what the run wrote in its working folder."""
         kept = (each for each in self.data["files"] if not each["elsewhere"])
         return {each["run"].lower(): Path(each["folder"]) for each in kept}
 
@@ -96,7 +97,7 @@ class Report:
         return status and (status.st_ino, status.st_mtime_ns)
 
     def __fspath__(self) -> str:
-        """A report can be given wherever its session can."""
+        """Lets a report be passed to any function that takes the path of a session."""
         if self._stat_session() != self._version_of_session:
             raise TwinrunError(f"{self.session} has been replaced or removed since this report.")
         return str(self.session)
@@ -117,12 +118,12 @@ class Report:
         return self.embedded_page()
 
     def embedded_page(self) -> str:
-        """Notebooks show this. The frame keeps the page's style and scripts away from theirs."""
+        """The HTML for notebooks. An iframe keeps its style and scripts out of the notebook."""
         with tempfile.TemporaryDirectory() as folder:
             self.export(page := Path(folder, "report.html"))
             source = html.escape(page.read_text(encoding="utf-8"))
         style = "width: 100%; height: 760px; border: 0; resize: vertical"
-        # The text shows where frames do not, as on GitHub or in a notebook that is not trusted.
+        # The text is a fallback for where iframes are blocked, as on GitHub.
         return (
             f'<iframe title="twinrun" sandbox="allow-scripts" style="{style}" srcdoc="{source}">'
             f"</iframe><details><summary>As text</summary><pre>{html.escape(self.text)}</pre>"

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from twinrun.api.program import Option, PathLike, call
 from twinrun.api.report import Report
 
-# Columns of one length, by name. `pandas.DataFrame` takes this as it is.
+# Columns of equal length, by name. `pandas.DataFrame` accepts this directly.
 Table = dict[str, NDArray[Any]]
 
 _TYPES = {"F": "<f", "I": "<i", "U": "<u"}
@@ -33,7 +33,7 @@ def _column(name: str, cells: Sequence[str]) -> NDArray[Any]:
     if name == "emulated":
         return np.array([cell == "true" for cell in cells], dtype=bool)
     if name in ("layer", "role", "measure") or re.fullmatch("(?![ab]_).+_measure", name):
-        # The apostrophe was put there for spreadsheets.
+        # The CSV puts an apostrophe before text that a spreadsheet would take for a formula.
         return np.array([re.sub("^'(?= *[-=+@])", "", cell) for cell in cells], dtype=str)
     return np.array([cell or "nan" for cell in cells], dtype=np.float64)
 
@@ -68,8 +68,8 @@ class Session:
     ) -> dict[str, NDArray[Any]]:
         """One layer's tensor under the keys `a` and `b`, for each run that has stored it.
 
-        What is left out is chosen so that the tensor differs.
-        bfloat16 comes as float32, without loss.
+        For any argument that is None, twinrun picks a value at which the tensor differs. bfloat16
+        comes as float32, without loss.
         """
         options: dict[str, Option] = {"layer": layer, "role": role, "step": step}
         with self._exported("tensor", "safetensors", options) as file, file.open("rb") as stream:

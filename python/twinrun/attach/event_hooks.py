@@ -1,4 +1,4 @@
-"""Wraps the functions of PyTorch whose calls are events, some of them private."""
+"""Wraps the PyTorch functions, some of them private, whose calls are recorded as events."""
 
 from __future__ import annotations
 
@@ -80,7 +80,7 @@ def _follow_checkpoints(loop: Loop) -> None:
         return result
 
     wrap(torch, "load", load)
-    wrap(torch.UntypedStorage, "from_file", load)  # As safetensors does.
+    wrap(torch.UntypedStorage, "from_file", load)  # safetensors loads with this.
     wrap(torch, "save", save)
     after_import(
         "safetensors.torch", lambda: wrap(sys.modules["safetensors.torch"], "save_file", save)

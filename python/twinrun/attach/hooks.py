@@ -51,7 +51,7 @@ def follow_libraries(native: Native) -> None:
 
 
 class Hooks:
-    """The compiler traces these too. In a trace they do nothing, so they add no graph break."""
+    """torch.compile traces these hooks too. In a trace they do nothing, to avoid graph breaks."""
 
     def __init__(self, native: Native, process: Process, loop: Loop, writer: EventWriter) -> None:
         self._native = native
@@ -76,7 +76,7 @@ class Hooks:
 
         call = nn.Module._call_impl
 
-        # Not by global hooks, which send every call down a slower path and change what compiles.
+        # PyTorch's global module hooks would slow every call, and change what compiles.
         @wraps(call)
         def call_module(module: nn.Module, /, *arguments: object, **keywords: object) -> object:
             if is_compiling() or not loop.enter_module(module):
@@ -147,13 +147,13 @@ class Hooks:
         wrap(torch.amp.GradScaler, "step", step_or_skip)
 
     def _follow_read_outs(self) -> None:
-        """These take a tensor's values without an op."""
+        """Follows functions such as `tolist` and `numpy`, which read a tensor without an op."""
 
         def read_out(
             way: str, original: Function, /, *arguments: object, **keywords: object
         ) -> object:
-            # PyTorch also calls `numpy` and `tolist` for itself, as to send objects to ranks.
-            # What a sampler reads out is the program's order of samples.
+            # Ignore PyTorch's own calls, as when it sends objects to other ranks. Keep those of
+            # samplers, which show the order of the samples.
             caller = sys._getframe(2).f_globals.get("__name__", "")
             is_internal = caller.startswith("torch.") and not caller.startswith("torch.utils.data")
             if way in {"print", "save"} or not is_internal:

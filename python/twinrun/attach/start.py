@@ -34,7 +34,7 @@ def _let_threads_finish() -> None:
     """PyTorch aborts if a thread, such as gloo's, asks for Python's lock once Python is exiting.
 
     That happens without the probe too, but here it would fail a run that has done all of its work.
-    A pause lets a thread that is at the end of its last op get there first.
+    A short pause lets such a thread finish its last op before Python exits.
     """
     time.sleep(0.05)
 

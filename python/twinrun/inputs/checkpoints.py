@@ -1,4 +1,4 @@
-"""Follows saving and loading, by which a resumed run is recognised."""
+"""Records the saving and loading of files, so that a resumed run can be recognised."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MOST_KEYS = 64
 
 
 def _digest_of_ends(file: IO[bytes]) -> int:
-    """The end of a file from `torch.save` has a checksum of each tensor in it."""
+    """Hashes both ends only: `torch.save` writes each tensor's checksum at the end of the file."""
     head = file.read(_BYTES_AT_EACH_END)
     size = file.seek(0, os.SEEK_END)
     file.seek(max(0, size - _BYTES_AT_EACH_END))

@@ -1,6 +1,7 @@
 """Hashes the states of Python's and NumPy's generators, and watches their global ones.
 
-Those are unseeded and unused in many clean scripts, so only a step that draws from one reports it.
+Many reproducible scripts never seed or use the global ones, so a step reports a generator's state
+only if it drew from that generator.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ def numpy_state(bits: Any) -> int:  # noqa: ANN401
     """Takes a bit generator."""
     if type(bits).__name__ != "MT19937":
         return zlib.crc32(repr(bits.state).encode())
-    # Its 624 words and its position, in a fiftieth of the time that get_state takes.
+    # Reads the state's 624 words and its position directly, 50 times as fast as get_state.
     return zlib.crc32(ctypes.string_at(bits.ctypes.state_address, 625 * 4))
 
 
@@ -53,6 +54,6 @@ class HostGenerators:
                 self._changes[place] = state
 
     def take_changes(self) -> list[int]:
-        """The state of each at the last look, or 0 if it has not changed since the last call."""
+        """Python's and NumPy's states at the last `look`; 0 if unchanged since the last call."""
         changes, self._changes = self._changes, [0, 0]
         return changes

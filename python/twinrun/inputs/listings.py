@@ -17,7 +17,7 @@ _NAMES_SHOWN = 3
 
 
 class _SortedEntries:
-    """What `os.scandir` returns while sorting is tried."""
+    """Replaces the result of `os.scandir` while `twinrun fix` tries sorting that listing."""
 
     def __init__(self, entries: list[os.DirEntry[str]]) -> None:
         self._entries = iter(sorted(entries, key=lambda entry: entry.name))
@@ -39,7 +39,7 @@ class _SortedEntries:
 
 
 def _is_sorted_afterwards(place: Place) -> bool:
-    """Only the text can tell, and a listing that is sorted must not be blamed for its order."""
+    """Looks for a sort in the source text, since a sorted listing's order cannot be a cause."""
     lines = (near for line in place if line for near in line.with_neighbours() if near >= line)
     return any("sorted(" in line.text() or ".sort(" in line.text() for line in lines)
 
@@ -47,7 +47,7 @@ def _is_sorted_afterwards(place: Place) -> bool:
 class _Listings:
     def __init__(self) -> None:
         self._listdir, self._scandir = os.listdir, os.scandir
-        # For each line, the hashes of all that it has listed: sorted, and as it came.
+        # For each source line, two hashes of all names that it has listed: sorted, and as used.
         self._hashes: dict[Place, tuple[int, int]] = {}
 
     def listdir(self, path: Any = None) -> list[str]:  # noqa: ANN401
@@ -60,7 +60,7 @@ class _Listings:
 
     def scandir(self, path: Any = None) -> object:  # noqa: ANN401
         entries = self._scandir(path)
-        # A descriptor has one position, which a second listing would move.
+        # A folder given as a descriptor is skipped: listing it again would move its position.
         if isinstance(path, int) or not (place := self._place()):
             return entries
         if is_tried_at("sort", place):
@@ -69,7 +69,7 @@ class _Listings:
             try:
                 self._note(place, "scandir", self._listdir(path))
             except OSError:
-                return entries  # The folder has just gone, which the program finds out itself.
+                return entries  # The folder was just removed; leave that error to the program.
         return entries
 
     @staticmethod
@@ -90,7 +90,7 @@ class _Listings:
 
 
 class _FunctionOfOs(partial[object]):
-    """Like the original, and unlike a function, this is not bound as a class's attribute."""
+    """Like a built-in function, this does not turn into a method when a class stores it."""
 
     __name__: str
 

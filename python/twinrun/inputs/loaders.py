@@ -24,7 +24,7 @@ _NO_INDEX = -1
 
 
 class _NumberWithEvents(int):
-    """A batch's number, which takes a worker's events along to the training process."""
+    """A batch's number that also carries a worker's events to the training process."""
 
     events: list[Event]
 
@@ -51,7 +51,7 @@ def _checksum(tensor: torch.Tensor) -> int:
 
 
 def _hashes_of_rows(batch: object, count: int) -> list[int]:
-    """Covers the tensors that have a row for each sample. It runs no op."""
+    """A hash for each sample, over the tensors that have one row per sample. It runs no op."""
     hashes = [0] * min(count, _MOST_SAMPLES)
     for tensor in tensors_in(batch, _MOST_TENSORS):
         address, size = memory_of(tensor, rows=count)
@@ -63,7 +63,7 @@ def _hashes_of_rows(batch: object, count: int) -> list[int]:
 
 
 def _place_of_samples(dataset: object) -> Place:
-    """Where the method begins that makes a sample, behind any Subset."""
+    """The first line of the data set's `__getitem__` or `__iter__`, looking through Subsets."""
     for _ in range(8):
         if isinstance(dataset, torch.utils.data.Subset):
             dataset = dataset.dataset
@@ -89,7 +89,7 @@ class Loaders:
         self._places = ByIdentity[Place]()
         self._settings = ByIdentity[Event]()
         self._last_settings: Event | None = None
-        # For each iterator, the events of the batches that have arrived and wait for their turn.
+        # For each iterator, the events of batches that have arrived but not been returned yet.
         self._arrived = ByIdentity[dict[int, list[Event]]]()
 
     def construct(
@@ -137,7 +137,7 @@ class Loaders:
             events.add(event)
 
     def announce(self, iterator: object) -> None:
-        """Says which loader the next batch comes from, unless the last one did too."""
+        """Records the loader's settings, unless the previous batch came from the same loader."""
         events.renew()
         settings = self._settings.get(iterator)
         if settings is not None and settings != self._last_settings:

@@ -18,7 +18,7 @@ from twinrun.interpreter.wrapping import Function, wrap_method
 from twinrun.probe.events import Event, Kind, events, plain_values
 from twinrun.probe.variation import is_tried, is_tried_at, shifted
 
-# Past so many draws in a step, only each generator's first one is looked at.
+# After this many draws in a step, only the first draw from each generator is recorded.
 _MOST_DRAWS_LOOKED_AT = 64
 _NUMPY_MAKERS = re.compile(r"default_rng|RandomState|SeedSequence|PCG64\w*|MT19937|Philox|SFC64")
 _NUMPY_NON_DRAWS = {"get_state", "seed", "set_state", "spawn"}
@@ -46,7 +46,7 @@ class _Draws:
         self.forget()
 
     def forget(self) -> None:
-        """After a seeding. A new generator may have the address of an old one."""
+        """Call this after a seeding, since a new generator may have the address of an old one."""
         self._generators.clear()
         self._lines.clear()
 
@@ -125,7 +125,7 @@ def _follow_python(draws: _Draws) -> None:
 def _follow_numpy(draws: _Draws) -> None:
     random = sys.modules["numpy.random"]
     shared = random.mtrand._rand
-    # By the address of a bit generator's seed sequence or, if it has none, by its own.
+    # Keyed by the id of a bit generator's seed sequence, or by its own id if it has none.
     subjects: dict[int, str | Place] = {}
 
     def subject_of(bits: Any) -> str | Place:  # noqa: ANN401

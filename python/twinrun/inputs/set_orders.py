@@ -1,4 +1,4 @@
-"""Finds the user's lines that take a set's order, which for strings changes with each launch.
+"""Finds the user's lines that depend on a set's order, which for strings differs in each process.
 
 Python has no hook for iterating over a set, so this reads the program's text.
 """
@@ -58,7 +58,7 @@ def _lines_in(file: str) -> Iterator[Line]:
         }
         numbers = sorted(set(_ordered_by_a_set(tree, variables)))
     except (SyntaxError, ValueError, RecursionError):
-        return  # It has been edited since it was imported, or is no Python source.
+        return  # The file was edited after it was imported, or is not Python source.
     yield from (Line(file, number) for number in numbers)
 
 

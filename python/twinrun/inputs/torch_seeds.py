@@ -41,7 +41,7 @@ class TorchSeeds:
         return seed
 
     def defer(self, original: Function, work: Callable[[], None], **keywords: object) -> None:
-        """A GPU's generators are seeded only when CUDA starts, which is at another line."""
+        """PyTorch seeds a GPU only when CUDA starts. This remembers the line that asked for it."""
         asked = _place_and_call()
 
         def work_as_asked() -> None:
@@ -55,7 +55,7 @@ class TorchSeeds:
 
 
 def _place_and_call() -> tuple[Place, str]:
-    """`torch.seed` makes a seed up, and hands it to each GPU's `manual_seed`."""
+    """Tells `torch.seed` from `manual_seed`: it passes its random seed to `manual_seed` too."""
     callers = {(module_of(frame), frame.f_code.co_name) for frame in hidden_frames()}
     return here(), "seed" if ("torch.random", "seed") in callers else "manual_seed"
 

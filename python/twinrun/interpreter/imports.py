@@ -42,7 +42,7 @@ class _Watcher:
             def load_and_tell(module: ModuleType) -> None:
                 _load_without_collecting(load, module)
                 if module.__name__ == name and self._name:
-                    # It stays on the path: another thread may be walking that list.
+                    # Stay in sys.meta_path, since another thread may be iterating over it.
                     self._name = ""
                     self._then()
 

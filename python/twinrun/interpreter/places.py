@@ -1,4 +1,4 @@
-"""Tells the user's lines from those of libraries, and keeps the text around the user's."""
+"""Tells the user's lines from those of libraries, and reads the source text around a line."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _HIDDEN_PARTS = (
     *(f"torchvision/ops/{name}" for name in ("deform_conv", "ps_roi_", "roi_")),
 )
 
-# Files in it get relative names. The probe sets it again when it starts.
+# Files in this folder get relative names. `start` sets it again when the probe starts.
 folder = Path.cwd()
 
 
@@ -63,13 +63,13 @@ class Place(NamedTuple):
 
     @property
     def users_line(self) -> Line | None:
-        """A library's line only if none of the user's is on the stack."""
+        """The user's own line, or else a library's if none of the user's is on the stack."""
         return self.caller or self.source
 
 
 @cache
 def _cell_name(file: str) -> str | None:
-    """As in "In[3]", for the file name that IPython has made up for a cell."""
+    """Turns the file name that IPython makes up for a cell into a label such as "In[3]"."""
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     describe = getattr(getattr(shell, "compile", None), "format_code_name", lambda _: None)
     return label[1] if (label := describe(file)) else None
@@ -89,11 +89,11 @@ def _was_generated(file: str) -> bool:
 
 @cache
 def _holds_packages(path_entry: str) -> bool:
-    """As site-packages does, and the folder of `pip install --target`."""
+    """True for site-packages, and for a folder that `pip install --target` has filled."""
     if path_entry.endswith(("site-packages", "dist-packages")):
         return True
     try:
-        names = posix.listdir(path_entry)  # The function in `os` would make an event.
+        names = posix.listdir(path_entry)  # `os.listdir` would record an event.
     except OSError:
         return False
     is_own = path_entry in (sys.path[0], str(folder))
@@ -102,7 +102,7 @@ def _holds_packages(path_entry: str) -> bool:
 
 @cache
 def _prefixes(path: tuple[str, ...], of_torch: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
-    """Of the files that are hidden, those that are installed, and Python's own."""
+    """Three lists of path prefixes: of hidden files, installed packages and Python's library."""
     on_path = filter(_holds_packages, path)
     installed = tuple(f"{each}/" for each in (*site.getsitepackages(), *on_path))
     hidden = (
@@ -156,7 +156,7 @@ def module_of(frame: FrameType) -> str:
 
 
 def hidden_frames() -> Iterator[FrameType]:
-    """Those between the innermost line that can be shown and here."""
+    """The frames from here outwards, up to the first line of the user's or of a library."""
     for frame in frames():
         if owner_of(frame.f_code.co_filename) is not Owner.HIDDEN:
             return
@@ -168,9 +168,10 @@ def here() -> Place:
 
 
 def is_housekeeping(helpers: tuple[str, ...]) -> bool:
-    """Whether this call is none of the program's business, as when `tempfile` draws a name.
+    """Whether a call is internal work and not the program's, as when `tempfile` draws a name.
 
-    That holds while a library is imported, and for hidden code other than the `helpers` modules.
+    That holds while a library is being imported, and for calls from PyTorch or Python's own
+    library, except from the modules named in `helpers`.
     """
     if not all(module_of(frame).startswith(helpers) for frame in hidden_frames()):
         return True

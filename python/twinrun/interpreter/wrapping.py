@@ -1,4 +1,4 @@
-"""Puts twinrun's functions in the place of Python's, NumPy's and PyTorch's."""
+"""Replaces functions of Python, NumPy and PyTorch with twinrun's wrappers."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 
 
 class _Hooks:
-    """Between its graphs, the compiler would take each of our hooks for a function to compile."""
+    """Hides our hooks from torch.compile, which would compile them when they run between graphs."""
 
     def __init__(self) -> None:
         self._waiting: list[Function] = []
@@ -39,7 +39,8 @@ hooks = _Hooks()
 def _take_the_name(wrapper: Function, owner: object, name: str) -> None:
     """Pickle stores a function as its module and name, and checks that those lead back to it.
 
-    The original's lead to the original, as `torch.serialization.save` does for `torch.save`.
+    So the wrapper of `torch.save` must be named that, and not `torch.serialization.save`, which
+    still leads to the original.
     """
     if isinstance(owner, type):
         wrapper.__module__, wrapper.__qualname__ = owner.__module__, f"{owner.__qualname__}.{name}"
@@ -50,9 +51,9 @@ def _take_the_name(wrapper: Function, owner: object, name: str) -> None:
 def wrap(owner: object, name: str, around: Function) -> None:
     """For PyTorch's functions. `around` gets the original, and then the call's arguments.
 
-    The compiler traces the wrapper too. In a trace it does nothing, so it adds no graph break.
+    torch.compile traces the wrapper too. In a trace it does nothing, so it adds no graph break.
     """
-    import inspect  # PyTorch has imported it by now, and other Pythons of a run need not.
+    import inspect  # Imported late, so that Python processes without PyTorch start faster.
 
     original = getattr(owner, name)
     is_compiling = sys.modules["torch"].compiler.is_compiling
@@ -83,7 +84,7 @@ def wrap_method(kind: type, name: str, make_wrapper: Callable[[Function], Functi
 
 
 class ByIdentity(Generic[Value]):
-    """A value for each of the program's objects, which need not be hashable and may die."""
+    """A weak dictionary keyed by identity, since the program's objects need not be hashable."""
 
     def __init__(self) -> None:
         self._entries: dict[int, tuple[weakref.ref[Any], Value]] = {}

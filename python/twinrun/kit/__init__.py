@@ -1,4 +1,4 @@
-"""The probe and the trainer for a PyTorch: those that were shipped, or else built on first use.
+"""Provides the probe and the trainer for a PyTorch: the shipped ones, or ones built on first use.
 
 Only the sources that include PyTorch's headers are compiled again. The rest, with the kernels,
 comes from the archives that kit.json lists. Its paths are relative, so the kit can be moved.
@@ -27,7 +27,7 @@ _LONGEST_BUILD_SECONDS = 3600
 
 
 def _files_that_identify_the_kit() -> list[Path]:
-    """What was built from the sources stands for them, and is quicker to read."""
+    """The files to hash for the cache's key. Shipped binaries are quicker to read than sources."""
     built = [file for file in (KIT / PROBE, KIT / TRAINER) if file.exists()]
     sources = (file for folder in SOURCE.iterdir() for file in folder.rglob("*.[ch]*"))
     return built or sorted([*(KIT / "archives").iterdir(), *sources])
@@ -73,8 +73,8 @@ class Kit:
                 "set XDG_CACHE_HOME to a folder of your own."
             ) from error
         with lock:
-            # Ranks and twins wait for the first to build it. Where locks are missing, or hold on
-            # one node only, several build it, each in a folder of its own.
+            # The first process builds it, and other ranks and the other run wait. If locks do not
+            # work across nodes, several processes build it, each in its own temporary folder.
             with suppress(OSError):
                 fcntl.flock(lock, fcntl.LOCK_EX)
             if not product.exists():
@@ -101,7 +101,7 @@ class Kit:
 
     def _build_trainer(self, product: Path) -> None:
         probe = self.probe()
-        # Each on its own: the experiments use the same names for their constants.
+        # One file at a time, since the experiments use the same names for their constants.
         objects = self.compiler.compile([[name] for name in self._recipe["trainer"]], product)
         links = self._recipe["trainer_links"]
         self.compiler.link(product, *objects, probe, "-Wl,-rpath,$ORIGIN", *links)

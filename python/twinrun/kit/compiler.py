@@ -21,7 +21,7 @@ _OLDEST_GCC = 11
 
 @cache
 def _compiles_cpp20(compiler: str) -> bool:
-    """GCC 10 takes the flag, but has no `bit_cast`."""
+    """Compiles a real sample, since GCC 10 accepts -std=c++20 but has no `bit_cast`."""
     source = b"#include <bit>\nauto bits = std::bit_cast<unsigned>(1.0f);"
     command = [compiler, "-std=c++20", "-fsyntax-only", "-x", "c++", "-"]
     return subprocess.run(command, input=source, capture_output=True).returncode == 0
@@ -77,7 +77,7 @@ class Compiler:
         self._run_compiler(
             *inputs,
             *self._recipe["links"],
-            # Nothing names a symbol of torch_cuda: loading it is what registers the CUDA kernels.
+            # No symbol of torch_cuda is used, but loading it registers the CUDA kernels.
             "-Wl,--push-state,--no-as-needed",
             *self._torch.cuda_libraries(),
             "-Wl,--pop-state,--allow-shlib-undefined",

@@ -30,7 +30,7 @@ _MOST_LINES = 8
 
 
 def _where_it_is_now(file: str, number: int, text: str) -> Line:
-    """A graph from the cache has the lines of the program that was first compiled to it."""
+    """Finds a line by its text: a cached graph has the line numbers of an earlier program."""
     loaded = (vars(module).get("__file__") for module in list(sys.modules.values()) if module)
     namesakes = [each for each in loaded if each and each.endswith(f"/{Path(file).name}")]
     for candidate in [file] if file in namesakes or not namesakes else namesakes:
@@ -45,7 +45,7 @@ def _frames_in(trace: str) -> list[tuple[str, int, str]]:
 
 
 def _code_that(ops: re.Pattern[str], listing: str) -> set[str]:
-    """The text of the lines that have such ops, from a graph's listing."""
+    """The source text of each line in a graph's listing that has one of these ops."""
     parts = re.findall(r"# File: .* code: (.*)\n((?:(?! *# File: ).*\n)*)", listing)
     return {text.strip() for text, nodes in parts if ops.search(nodes)}
 
@@ -78,7 +78,7 @@ class _Launches:
         return self._events[line]
 
     def _places_fused_at(self, line: int, is_atomic: bool) -> Iterator[Place]:
-        """Inductor notes each op's call stack before the launch. Those that add come first."""
+        """The lines fused into one launch, from Inductor's call stacks. Sums come first."""
         launches = (at for at in range(line - 1, 0, -1) if _LAUNCH.match(self._lines[at - 1]))
         previous = next(launches, 0)
         stacks = [_frames_in(trace or "") for at, trace in self._traces if previous < at <= line]

@@ -1,4 +1,4 @@
-"""Follows CUDA graphs. A capture runs nothing, and each replay counts as all that was captured."""
+"""Follows CUDA graphs. A capture runs nothing; each replay counts as running all captured ops."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class CudaGraphs:
         self._native = native
         self._loop = loop
         self._turns: dict[int, CapturedTurn] = {}
-        # Undoes what the beginning of each capture that is under way has done.
+        # For each capture under way, the function to call when it ends.
         self._endings: dict[int, Callable[[], None]] = {}
 
     def begin_capture(

@@ -20,7 +20,7 @@ def _name_of(kernel: object) -> str:
 
 
 def _plain_values(values: list[object]) -> bytes:
-    """Without the objects whose text would hold an address."""
+    """The text of the numbers and strings. The text of other objects may hold an address."""
     return repr([value for value in values if isinstance(value, (int, float, str))]).encode()
 
 

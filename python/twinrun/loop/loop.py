@@ -63,10 +63,10 @@ class Loop:
         return self.steps.is_on and not self.is_paused and threading.get_ident() == self._thread
 
     def enter_module(self, module: nn.Module) -> bool:
-        """Returns whether it is followed, and must be left."""
+        """Returns whether the call is recorded. If so, call `leave_module` after it."""
         depth = len(self._calls)
         if depth > self._deepest:
-            # The probe adds a frame to each module's call, and needs some for itself on top.
+            # Our hook adds a frame to each module's call, so deep models need a higher limit.
             self._deepest = depth
             sys.setrecursionlimit(sys.getrecursionlimit() + 2)
         if backward_pass() != -1 and self.steps.is_on:
@@ -176,8 +176,8 @@ class Loop:
             self._capture.optimizers.append(weakref.ref(optimizer))
 
     def begin_capture(self) -> None:
-        # The graph finds the state for itself. What the step has found is set aside until the
-        # capture ends.
+        # The graph collects its own list of models and tensors. The step's list is set aside until
+        # the capture ends.
         self._capture = CapturedTurn(self._state.found)
         self._state.found = Found()
         self.steps.wants_layers = self._native.wants_layers()
@@ -212,7 +212,7 @@ class Loop:
             self.steps.end_turn(optimizers[-1])
 
     def skip_optimizer(self, optimizer: Optimizer) -> None:
-        """Counts a step that a GradScaler has left out as the optimizer's turn."""
+        """Counts an update that a GradScaler has skipped as a call of the optimizer."""
         self.before_optimizer(optimizer, None, has_closure=False)
         self.after_optimizer(optimizer)
 
@@ -230,7 +230,8 @@ class Loop:
             self._state.found.models[model] = set()
 
     def _leave_layer(self, output: object) -> None:
-        if self._empty_wrapper:  # Its model was compiled whole, so it stands in for that.
+        # Its model was compiled whole, so record the wrapper as that layer.
+        if self._empty_wrapper:
             self._native.leave(*_NOTHING)
             self._native.enter(self._empty_wrapper.name, self._layer_scope())
             self._empty_wrapper = None

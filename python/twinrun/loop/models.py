@@ -1,4 +1,4 @@
-"""Names modules and their tensors.
+"""Gives modules and their tensors the names that reports show.
 
 The first model with parameters keeps PyTorch's names, as in `layer1.0.conv1`. Any other gets its
 class's name in front. Nothing here keeps a module alive.
@@ -55,16 +55,16 @@ class Model:
 @dataclass
 class Member:
     name: int
-    prefix: str  # Of its tensors' names.
+    prefix: str  # What its tensors' names start with.
     model: Model
-    is_wrapper: bool  # Its output is that of the model in it, which may also run without it.
+    is_wrapper: bool  # A wrapper such as DDP, whose output is that of the model inside it.
     alive: weakref.ref[nn.Module]
     title: str
     was_training: bool = True
 
 
 def _outermost_owner(module: nn.Module) -> nn.Module:
-    """Searches the call stack, since a LightningModule runs its parts outside its forward."""
+    """Finds the model on the call stack, since Lightning calls layers outside any `forward`."""
     root = module
     frame = inspect.currentframe()
     while frame is not None:
@@ -94,7 +94,7 @@ class Models:
     def live_tensors(self) -> Iterator[Named]:
         modules = list(self._live.values())
         children = {id(part) for module in modules for part in children_of(module).values()}
-        # Outermost modules come first, since they name their parts.
+        # Outermost modules come first, since their submodules are named after them.
         for module in sorted(modules, key=lambda each: id(each) in children):
             self.member(module)
         for module in modules:

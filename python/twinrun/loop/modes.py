@@ -37,7 +37,7 @@ class Modes:
         return original(module, mode)
 
     def note_mode(self, module: nn.Module, name: str) -> None:
-        """For a module that is called in another mode than the last time."""
+        """Call this when a module runs in another mode (train or eval) than in its last call."""
         mode = "train" if module.training else "eval"
         place = self._set_at.get(module) or Place()
         events.add(Event(Kind.MODE, place, name, mode, [("mode", mode)]))
@@ -56,7 +56,7 @@ class Modes:
         return result
 
     def end_training_step(self) -> None:
-        """Autocast keeps its casts of the weights until the outermost one ends."""
+        """Notes an autocast that stays open across steps, and so reuses old casts of weights."""
         is_open = _is_in_autocast() and torch.is_autocast_cache_enabled()
         has_stale_casts = is_open and self._steps_in_autocast > 0
         self._steps_in_autocast += 1
@@ -67,7 +67,7 @@ class Modes:
 
 
 def begin_checkpoint(original: Function, /, *given: object, **keywords: object) -> object:
-    """Wraps a helper of `checkpoint`, since the compiler knows that function by its identity."""
+    """Wraps a helper of `checkpoint`, since torch.compile recognises `checkpoint` by identity."""
     if sys._getframe(2).f_locals.get("preserve_rng_state") is False:
         values = plain_values({"preserve_rng_state": False})
         events.add(Event(Kind.RECOMPUTATION, here(), "", "checkpoint", values))

@@ -1,4 +1,4 @@
-"""Reports the numbers that say how far training has got, and that a resumed run has to restore."""
+"""Records what a resumed run has to restore, such as learning rates and step counters."""
 
 from __future__ import annotations
 
@@ -48,8 +48,8 @@ def _counters() -> Values:
 
 class Progress:
     def __init__(self, native: Native) -> None:
-        # Reading every variable is too slow for each step. A resumed run's first step is the twin
-        # of one that saved a file, so those two are enough.
+        # Reading every variable in each step is too slow. They are read in the first step and in
+        # steps that save a file, since a resumed run's first step is compared with one of those.
         self.wants_counters = True
         self._native = native
         self._places = {kind: ByIdentity[Place]() for kind in Kind}

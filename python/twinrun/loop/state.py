@@ -33,9 +33,9 @@ def _with_wrapped_gradients(tensors: Iterable[Named]) -> Iterator[Named]:
 
 @dataclass
 class Found:
-    """What one step has come across so far."""
+    """The models and tensors that one step has used so far."""
 
-    # Each with the ids that it added to `tensor_ids`.
+    # For each model, the ids that it added to `tensor_ids`.
     models: dict[Model, set[int]] = field(default_factory=dict)
     tensor_ids: set[int] = field(default_factory=set)
 
@@ -67,7 +67,7 @@ class State:
 
     def find_model(self, model: Model) -> list[int]:
         for earlier, ids in self.found.models.items():
-            if ids and not any(earlier.tensors()):  # It is gone, and new tensors may have its ids.
+            if ids and not any(earlier.tensors()):  # That model was freed; its ids may be reused.
                 self.found.tensor_ids -= ids
                 self._names = {key: name for key, name in self._names.items() if key not in ids}
                 ids.clear()
@@ -84,7 +84,7 @@ class State:
         return self._list(self._name(rest), self.found.tensor_ids) if rest else []
 
     def parameters(self, optimizer: Optimizer | None) -> list[int]:
-        """An optimizer's, or else those of the models that this step has called."""
+        """The optimizer's parameters or, given None, those of the models that this step called."""
         named: Iterable[Named]
         if optimizer is None:
             named = (each for model in self.found.models for each in model.tensors())
@@ -93,7 +93,7 @@ class State:
         return self._list(_with_wrapped_gradients(named), set(), with_optimizer_state=False)
 
     def current(self, *, with_optimizer_state: bool) -> list[int]:
-        """All that this step has found, as it is now."""
+        """The current values of all tensors that this step has used."""
         seen: set[int] = set()
         tensors = (each for model in self.found.models for each in model.tensors())
         triples = self._list(tensors, seen, with_optimizer_state=with_optimizer_state)
@@ -108,7 +108,7 @@ class State:
 
     def final(self) -> list[int]:
         """All state that is alive, whether or not its module was ever called."""
-        gc.collect()  # Or the list would depend on when Python last did that.
+        gc.collect()  # Otherwise the list would depend on when Python last collected garbage.
         trained = [tensor for optimizer in self.optimizers() for tensor in parameters_of(optimizer)]
         seen: set[int] = set()
         return self._list(self._models.live_tensors(), seen) + self._list(self._name(trained), seen)
@@ -140,7 +140,8 @@ class State:
         triples: list[int] = []
 
         def add(name: str, role: Role, tensor: torch.Tensor) -> None:
-            if type(tensor) is Parameter:  # Nothing wraps one, and this runs for each in each step.
+            # A fast path, since this runs for every weight in every step.
+            if type(tensor) is Parameter:
                 triples.extend((self._native.name(name), role, address_of(tensor)))
                 return
             for suffix, part in plain_parts(tensor):

@@ -1,4 +1,4 @@
-"""Learns which optimizers take a turn in every step of the loop."""
+"""Learns which optimizers are called in every step. One call of an optimizer is its *turn*."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from twinrun.loop.state import parameters_of
 class Turns:
     def __init__(self) -> None:
         self.count = 0
-        # True if the step only waits for optimizers that never had a turn, and may not be in use.
+        # True if the step waits only for optimizers that were never called, and may be unused.
         self.may_have_ended = False
         self._in_this_step: set[int] = set()
         self._ever: set[int] = set()
         self._idle: set[int] = set()
 
     def begin(self, optimizer: Optimizer, optimizers: list[Optimizer]) -> bool:
-        """Returns whether it has had its turn, so that another step has begun."""
+        """Returns whether this optimizer already ran in this step, so that a new step has begun."""
         self.count += 1
         self._idle.discard(id(optimizer))
         if id(optimizer) not in self._in_this_step:
@@ -33,7 +33,7 @@ class Turns:
             other for other in optimizers if id(other) not in self._in_this_step | self._idle
         ]
         if awaited:
-            # One with the same parameters has been replaced, or is wrapped by this one.
+            # Ignore an optimizer with the same parameters: this one has replaced it or wraps it.
             own = set(map(id, parameters_of(optimizer)))
             awaited = [other for other in awaited if own.isdisjoint(map(id, parameters_of(other)))]
         self.may_have_ended = self._ever.isdisjoint(map(id, awaited))

@@ -1,4 +1,4 @@
-"""Hands events to the C++ probe, and the text of each of the user's lines that it has named."""
+"""Sends events to the C++ probe, with the source text of the user's lines that they refer to."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class EventWriter:
         self._stored: set[Line] = set()
 
     def name_line(self, code: CodeType, number: int) -> int:
-        """For the C++ probe, at the first op from a line. The lowest two bits are its owner."""
+        """The probe calls this at a line's first op. Returns 4 * the name's number + its Owner."""
         owner = owner_of(code.co_filename)
         return (
             0 if owner is Owner.HIDDEN else self._name(Line(code.co_filename, number)) * 4 + owner
@@ -33,7 +33,7 @@ class EventWriter:
     def write(
         self, event: Event, read: Iterable[torch.Tensor] = (), written: Iterable[torch.Tensor] = ()
     ) -> None:
-        """The hashes of any such tensors become the event's `given` and `result`."""
+        """The hashes of `read` and `written` become the event's `given` and `result`."""
         name = self._native.name
         numbers = [event.kind, name(str(event.subject)), name(event.call)]
         numbers += (self._name(line) if line else NO_NAME for line in event.place)

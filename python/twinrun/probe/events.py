@@ -14,7 +14,7 @@ from typing import NamedTuple
 from twinrun.interpreter.places import Place
 from twinrun.probe.settings import setting
 
-# So that a loop over a data set cannot make the record of a step or batch grow without bound.
+# A limit for each step or batch, so that a loop over a data set cannot fill the journal.
 _MOST_OF_ONE_SUBJECT = 32
 
 
@@ -58,7 +58,7 @@ class Event(NamedTuple):
 
 
 def plain_values(values: Mapping[str, object]) -> Values:
-    """Those that are numbers, flags or short tuples of numbers. Others may hold an address."""
+    """Keeps numbers, flags and tuples of numbers. The text of other values may hold an address."""
     plain: list[tuple[str, float | str]] = []
     for name, value in values.items():
         if type(value) is tuple and all(type(each) in (int, float) for each in value):
@@ -71,11 +71,11 @@ def plain_values(values: Mapping[str, object]) -> Values:
 
 
 def digest(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace")) + 2  # Hashes 0 and 1 have meanings.
+    return zlib.crc32(text.encode(errors="replace")) + 2  # Hashes 0 and 1 are reserved.
 
 
 class Events:
-    """Keeps the events until the probe has started, and in a worker until its batch is sent."""
+    """Queues events until the probe has started, and in a loader's worker until a batch is sent."""
 
     def __init__(self) -> None:
         self.is_on = not setting("ONLY_TIMES")
@@ -97,7 +97,7 @@ class Events:
             self._send(event)
 
     def renew(self) -> None:
-        """Starts the limits afresh, for the next step or batch."""
+        """Resets the limits on events, for the next step or batch."""
         self._counts.clear()
         for renew in self.on_renewal:
             renew()

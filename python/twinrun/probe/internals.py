@@ -1,4 +1,4 @@
-"""Reads what PyTorch keeps private. Only this file and the two that wrap its functions do so."""
+"""Reads PyTorch's private attributes. Only this file and the hooks in `attach` may do so."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def memory_of(tensor: torch.Tensor, rows: int | None = None) -> tuple[int, int]:
 
 
 def scaler_state(scaler: Any) -> dict[str, object]:  # noqa: ANN401
-    """Empty while the program forbids waiting for the GPU, which reading the scale does."""
+    """Empty under `set_sync_debug_mode`, since reading the scale waits for the GPU."""
     if torch.cuda.is_initialized() and torch.cuda.get_sync_debug_mode():
         return {}
     with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
@@ -64,7 +64,7 @@ def gradient_of(tensor: torch.Tensor) -> torch.Tensor | None:
 
 
 def is_wrapper(tensor: torch.Tensor) -> bool:
-    """Whether Python code takes the tensor's ops, as a DTensor's does."""
+    """Whether Python code handles the tensor's ops, as for a DTensor."""
     return type(tensor) not in _PLAIN_TENSORS and torch._C._dispatch_keys(tensor).has(
         torch._C.DispatchKey.Python
     )

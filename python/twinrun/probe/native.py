@@ -41,7 +41,7 @@ LineNamer = ctypes.PYFUNCTYPE(c_uint64, py_object, c_int)
 
 
 def words(numbers: Iterable[int]) -> tuple[bytes, int]:
-    """The two arguments that stand for a list."""
+    """Packs numbers into the pointer and the count that the probe takes for a list."""
     packed = array("Q", numbers)
     return packed.tobytes(), len(packed)
 
@@ -52,7 +52,7 @@ def addresses(tensors: Iterable[torch.Tensor]) -> tuple[bytes, int]:
 
 class Native:
     def __init__(self, library: Path) -> None:
-        # PyDLL keeps Python's lock during a call, which PyTorch takes to count references.
+        # PyDLL holds Python's lock during a call, which PyTorch needs for reference counting.
         loaded = ctypes.PyDLL(str(library))
 
         def function(name: str, *arguments: type, result: type | None = None) -> Callable[..., Any]:

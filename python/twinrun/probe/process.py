@@ -1,4 +1,4 @@
-"""Which of a command's processes this is, and how it is set up."""
+"""Finds this process's rank, and opens its journal with the settings that only Python knows."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Process:
         self.folder = Path.cwd()
         self.is_open = False
         self._rank, self._world_size = NO_RANK, 1
-        # A rank's own children inherit its variables, and are no ranks.
+        # A rank's child processes inherit RANK, but must not count as ranks.
         rank, size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
         if rank.isdigit() and size.isdigit() and os.environ.get(_TAKEN_RANK) != rank:
             os.environ[_TAKEN_RANK] = rank
@@ -36,7 +36,7 @@ class Process:
 
     @staticmethod
     def is_fork_server() -> bool:
-        """It only imports the program, for the workers that are then forked from it."""
+        """A fork server only imports the program, so that workers can be forked from it."""
         return b"from multiprocessing.forkserver import" in Path("/proc/self/cmdline").read_bytes()
 
     def open_journal(self) -> None:

@@ -33,14 +33,14 @@ def tensors_in(value: object, most: int) -> list[torch.Tensor]:
 def plain_parts(tensor: torch.Tensor) -> list[tuple[str, torch.Tensor]]:
     """The tensors that hold this one's values, such as a DTensor's local shard.
 
-    Each comes with what to append to the tensor's name. A wrapper whose values are not all found
-    is listed itself, so that it counts as unread.
+    Each comes with a suffix for the tensor's name. If some of a wrapper's values cannot be found,
+    the wrapper itself is listed too, so that the report calls it unread.
     """
     tensor = without_transforms(tensor)
     if not is_wrapper(tensor):
         return [("", tensor)]
     if type(tensor).__name__ == "AsyncCollectiveTensor" and not getattr(tensor, "completed", False):
-        return []  # Its values are still on their way. They are read when an op takes them.
+        return []  # The collective has not finished. Its values are read when an op uses them.
     inner = [
         (f".{name}{f'[{number}]' if number else ''}{suffix}", part)
         for name in _inner_names(tensor)

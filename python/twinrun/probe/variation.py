@@ -13,14 +13,14 @@ _EDITS = set(setting("EDITS").splitlines())
 
 
 def shifted(seed: Any) -> Any:  # noqa: ANN401
-    """The seed to use for one that the program sets. It stays in that one's range."""
+    """Changes a seed that the program sets, if the trial asks for that. It stays a valid seed."""
     if _SEED_SHIFT and hasattr(seed, "__index__") and not getattr(seed, "ndim", 0):
         return int(seed) ^ _SEED_SHIFT
     return seed
 
 
 def is_tried(kind: str, subject: str = "") -> bool:
-    """Whether the program is to run as if its files had that edit."""
+    """Whether `twinrun fix` is trying that edit in this run."""
     return f"{kind} {subject}" in _EDITS
 
 
