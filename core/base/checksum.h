@@ -15,7 +15,7 @@ constexpr std::uint64_t fold(std::uint64_t state, std::uint64_t word) {
     return state ^ (state >> 29);
 }
 
-/// Finds damage, not forgery. Unlike Fletcher's, it is not zero for zeroed data.
+/// Detects damage, but not forgery. Unlike Fletcher's checksum, it is not zero for zeroed data.
 std::uint64_t checksum(std::span<const std::byte> bytes);
 
 inline std::uint64_t checksum(std::string_view text) {

@@ -26,7 +26,7 @@ inline Error cannot(const std::string& verb, const std::string& subject,
     return Error("Cannot " + verb + " " + subject + ": " + reason + ".");
 }
 
-/// What to tell the user of any exception.
+/// The message to show the user for any exception.
 inline const char* message_of(const std::exception& error) {
     return dynamic_cast<const std::bad_alloc*>(&error) == nullptr
                ? error.what()

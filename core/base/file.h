@@ -25,8 +25,8 @@ inline File open_file(const std::filesystem::path& path, const std::string& mode
     return file;
 }
 
-/// NFS may report a full quota only here, and only to the file that was written through. Sets
-/// errno.
+/// Flushes and syncs; on failure it sets errno. NFS may report a full quota only at this point, and
+/// only on the descriptor that did the writing.
 inline bool reaches_the_disk(const File& file) {
     return std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
 }

@@ -6,9 +6,8 @@
 
 namespace twinrun {
 
-/// Calls `visit` for all that a folder holds at any depth, and enters a subfolder only if it
-/// returns true. Throws if the folder cannot be listed, or has too many entries; `advice` ends that
-/// message.
+/// Calls `visit` for each entry at any depth, and enters a subfolder only if `visit` returns true.
+/// Throws if the folder cannot be listed or has too many entries, with `advice` after the latter.
 void walk_folder(const std::filesystem::path& folder, std::filesystem::directory_options options,
                  const std::string& advice,
                  const std::function<bool(const std::filesystem::directory_entry&)>& visit);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a file claims is checked against these before anything of that size is allocated or read.
+// Sizes that a file declares are checked against these limits before anything is allocated.
 
 #include <cstddef>
 #include <cstdint>

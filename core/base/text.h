@@ -14,7 +14,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 std::vector<std::string> split(std::string_view text, char separator);
 
-/// Of ASCII letters, in any locale.
+/// Changes only ASCII letters, whatever the locale.
 std::string lower_case(std::string text);
 
 /// "1 step", "2 steps".
@@ -23,10 +23,10 @@ std::string counted(std::int64_t count, const std::string& noun);
 /// Replaces control characters, so that text from a file cannot steer a terminal.
 std::string printable(std::string_view text);
 
-/// As a shell would read it back.
+/// Joins the words, quoted so that a shell would split them in the same way.
 std::string quote_command(const std::vector<std::string>& command);
 
-/// The number that the whole text spells, in any locale.
+/// Returns nothing unless the whole text is one number. It ignores the locale.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
     Number number{};

@@ -8,9 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/characters.h"
+
 namespace twinrun {
 
 using Words = std::vector<std::string>;
+using Choices = std::initializer_list<std::string_view>;
 
 /// In lower case: "Train/gradNorm" has "train", "grad" and "norm".
 inline Words words_of(std::string_view name) {
@@ -34,17 +37,25 @@ inline Words words_of(std::string_view name) {
     return words;
 }
 
-inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+inline bool is_one_of(std::string_view word, Choices choices) {
     return std::ranges::find(choices, word) != choices.end();
 }
 
-inline bool has_one_of(const Words& words, std::initializer_list<std::string_view> choices) {
+inline bool starts_with_one_of(std::string_view text, Choices starts) {
+    return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+inline bool contains_one_of(std::string_view text, Choices parts) {
+    return std::ranges::any_of(parts, [&](auto part) { return has_text(text, part); });
+}
+
+inline bool has_one_of(const Words& words, Choices choices) {
     return std::ranges::any_of(words,
                                [&](const std::string& word) { return is_one_of(word, choices); });
 }
 
 /// Whether the words of the phrase come one after the other.
-inline bool has_phrase(const Words& words, std::initializer_list<std::string_view> phrase) {
+inline bool has_phrase(const Words& words, Choices phrase) {
     return !std::ranges::search(words, phrase).empty();
 }
 

@@ -44,7 +44,8 @@ c10::Device choose_device(DeviceChoice choice) {
 }
 
 /// Takes half the cores, because the two runs go side by side and OpenMP crawls when it has more
-/// threads than cores. A run that is recorded alone takes as many, or its sums would differ.
+/// threads than cores. A single run uses the same number, since the thread count changes the order
+/// of sums.
 void choose_threads() {
     cpu_set_t cores;
     if (!current_environment().contains("OMP_NUM_THREADS") &&

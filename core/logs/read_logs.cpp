@@ -102,7 +102,7 @@ FilesByRun group_event_files(const fs::path& folder, Files files) {
     return by_run;
 }
 
-/// Chooses one file a run. The run's own has the whole history, or else the last checkpoint's.
+/// Chooses one file per run: the one in the run's own folder, else that of its last checkpoint.
 FilesByRun choose_text_files(Files files) {
     std::ranges::sort(files, naturally_before, &fs::path::native);
     FilesByRun by_run(naturally_before);
@@ -128,13 +128,13 @@ LogTable read_event_files(const fs::path& folder, const fs::path& run_folder, co
     for (const fs::path& file : files) {
         const fs::path parent = file.parent_path();
         const bool is_hparams = is_hparams_file(folder / file);
-        // The subfolder of `add_hparams` is named after the time, so the twin's has another name.
+        // The subfolder of `add_hparams` is named after the time, which differs between runs.
         const std::string subfolder =
             is_hparams ? "hparams " + std::to_string(++calls) : parent.filename().string();
         const auto earlier_rows = std::ssize(builder.table.lines);
         read_events(read_log_bytes(folder / file), shown_name(file),
                     parent == run_folder ? "" : subfolder + "/", builder);
-        // Its results are those of the whole run, though they have step 0 unless one is given.
+        // The results of `add_hparams` describe the whole run, so step 0 becomes the last step.
         if (is_hparams && !builder.table.columns.empty()) {
             std::vector<double>& steps = builder.table.columns.front().values;
             std::replace(steps.begin() + earlier_rows, steps.end(), 0.0, std::ranges::max(steps));

@@ -6,7 +6,7 @@
 
 namespace twinrun {
 
-/// Ends of the names of series that a reader adds beside the one that a log names.
+/// Suffixes for the extra series that a reader derives from a logged one, as in "loss#repeat".
 constexpr std::string_view repeat_suffix = "#repeat";  ///< Other values of a step that came again.
 constexpr std::string_view before_suffix = "#before";  ///< Values from before the first step.
 constexpr std::string_view missing_suffix = "#missing";  ///< Steps that should have had a value.
@@ -38,7 +38,7 @@ inline bool names_training_loss(const Words& words) {
     return names_loss(words) && !names_evaluation(words);
 }
 
-/// A measure of how good a model is, of the kind that is often logged for each class as well.
+/// A metric such as accuracy or IoU, which is often logged for each class as well.
 inline bool names_class_metric(const Words& words) {
     // "IoU" has the words "io" and "u". A threshold may end a word, as in "AP50".
     return has_one_of(words, {"f1"}) || has_phrase(words, {"io", "u"}) ||
@@ -59,7 +59,7 @@ inline bool names_metric(const Words& words) {
                        "reward", "rewards", "score", "metric"});
 }
 
-/// "loss" of "rank 1/loss".
+/// Turns "rank 1/loss" into "loss".
 inline std::string_view without_rank(std::string_view name) {
     return name.starts_with("rank ") ? name.substr(name.find('/') + 1) : name;
 }

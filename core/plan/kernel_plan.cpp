@@ -62,7 +62,7 @@ std::string KernelPlan::text() const {
 KernelMode KernelPlan::mode_of(std::string_view op) const {
     auto chosen = by_op.find(switch_name(op));
     if (chosen == by_op.end() && op.starts_with("aten::_scaled_dot_product_")) {
-        // A backend that takes the place of cuDNN's has to be deterministic too.
+        // The attention backend that replaces cuDNN's has to be deterministic too.
         chosen = by_op.find(std::string(cudnn_attention_backward));
     }
     const KernelMode mode =

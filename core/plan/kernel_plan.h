@@ -28,7 +28,7 @@ struct KernelPlan {
     /// This plan, with `changes` overriding its choices.
     [[nodiscard]] KernelPlan with(const KernelPlan& changes) const;
 
-    /// Only those of its choices that belong in real training.
+    /// This plan without the modes that race on purpose, as suits real training.
     [[nodiscard]] KernelPlan without_races() const;
 
     bool operator==(const KernelPlan&) const = default;

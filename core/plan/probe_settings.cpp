@@ -33,7 +33,7 @@ constexpr const char* seed_shift_variable = "TWINRUN_SEED_SHIFT";
 constexpr const char* edits_variable = "TWINRUN_EDITS";
 constexpr const char* trial_variable = "TWINRUN_TRIAL";
 
-/// It has a name and then a value for each setting, and a NUL after each of those.
+/// The file holds each setting's name and value, each followed by a NUL.
 /// python/twinrun/probe/settings.py reads it too.
 std::filesystem::path file_beside(std::filesystem::path journal) {
     return journal.replace_extension(".settings");

@@ -22,8 +22,8 @@ constexpr auto names_of(TensorPolicy /*tag*/) {
 /// Which layer tensors are stored in full.
 struct TensorSettings {
     TensorPolicy policy = TensorPolicy::automatic;
-    std::uint64_t budget = std::uint64_t{256} << 20;  ///< Bytes a run, for `automatic`.
-    std::optional<StepIndex> only_step;  ///< It takes the place of steps 0, 1, 2, 4, 8 and so on.
+    std::uint64_t budget = std::uint64_t{256} << 20;  ///< Bytes per run, for `automatic`.
+    std::optional<StepIndex> only_step;  ///< If set, replaces the default steps 0, 1, 2, 4, 8, …
 };
 
 struct LevelSettings {
@@ -37,7 +37,7 @@ struct LevelSettings {
 struct OpAddress {
     StepIndex step = 0;
     std::uint64_t place = 0;  ///< As `place_digest` gives it.
-    std::int64_t call = 0;    ///< How many of the rank's calls in that step and place come before.
+    std::int64_t call = 0;    ///< The number of earlier calls with that step, place and rank.
     Rank rank = no_rank;
 };
 
@@ -62,21 +62,21 @@ struct ProbeSettings {
     std::int64_t steps = 0;  ///< The probe ends the run after this many steps. 0 is no limit.
     ReplayTarget replay;
     bool only_times = false;  ///< Nothing is recorded but how long each step takes.
-    /// If the run's twin ran before it: when that began and ended, in nanoseconds of Unix time.
+    /// If the other run went first: when it began and ended, in nanoseconds of Unix time.
     std::array<std::int64_t, 2> twins_turn{};
     /// A file that the probe removes when it starts, to show that it has been loaded.
     std::filesystem::path receipt;
     /// If the run is to be judged up to rounding: the steps in which every op gets a sketch.
     std::optional<StepRange> sketched_steps;
-    /// Unless it is 0, the run is a control, whose results the probe moves as this seed says.
+    /// If not 0, this is a control run: the probe moves results by an ULP, as this seed decides.
     std::uint64_t control_seed = 0;
     LevelSettings levels;
-    /// Its inputs and outputs are stored in full, and so are the layers after it, if there is room.
+    /// An op whose inputs and outputs are stored in full. So are later layers, within the budget.
     std::optional<OpAddress> kept_op;
-    /// Every seed that the program sets is changed by an exclusive or with this.
+    /// Every seed that the program sets is XORed with this.
     std::uint64_t seed_shift = 0;
-    std::vector<std::string> edits;  ///< The program runs as if its files had them.
-    std::string trial;  ///< What twinrun has changed of the program, in words. It is recorded.
+    std::vector<std::string> edits;  ///< Edits that `twinrun fix` tries, without changing files.
+    std::string trial;               ///< A label for what this trial changes. It is recorded.
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);
@@ -84,7 +84,7 @@ struct ProbeSettings {
 
     [[nodiscard]] Environment to_environment() const;
 
-    /// Writes the file beside the journal. Returns the one variable that leads the probe to it.
+    /// Writes the file beside the journal. Returns the variable by which the probe finds it.
     [[nodiscard]] Environment save() const;
 };
 

@@ -7,8 +7,8 @@ namespace twinrun {
 /// What the probe records of one step.
 struct StepPlan {
     std::optional<Level> level;      ///< Empty if the step is only timed.
-    bool finds_state = false;        ///< It reads the state at its start too.
-    std::uint64_t tensor_bytes = 0;  ///< The room for tensors that are stored in full.
+    bool finds_state = false;        ///< Weights and other state are also read at the step's start.
+    std::uint64_t tensor_bytes = 0;  ///< The budget for tensors that are stored in full.
     bool op_sketches = false;
     bool read_out_sketches = false;
     std::uint64_t control_seed = 0;  ///< Unless it is 0, each op's results are moved by an ULP.
@@ -25,7 +25,7 @@ public:
     /// The finest level of any step. Below `ops`, ops need not be tapped at all.
     [[nodiscard]] std::optional<Level> finest_level() const;
 
-    /// `bytes_stored` is what the tensors of the earlier steps have taken.
+    /// `bytes_stored` is the size of the tensors that earlier steps have stored.
     [[nodiscard]] StepPlan for_step(StepIndex step, std::uint64_t bytes_stored) const;
 
     [[nodiscard]] bool emulates() const { return settings_.kernels.uses(KernelMode::shuffled); }

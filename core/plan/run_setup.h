@@ -16,11 +16,11 @@ struct RunSetup {
     static constexpr const char* trial_name = "trial with";
 
     std::string command;           ///< The user's own, quoted for a shell.
-    std::string experiment;        ///< The name of a built-in one.
+    std::string experiment;        ///< Empty unless it is a built-in experiment.
     std::filesystem::path folder;  ///< Source lines are relative to it.
     std::filesystem::path launch_folder;
-    std::optional<KernelPlan> kernels;  ///< Also empty if this twinrun does not know them all.
-    std::string trial;  ///< What twinrun had changed of the program. Empty for the user's own run.
+    std::optional<KernelPlan> kernels;  ///< Also empty if they name an unknown op or mode.
+    std::string trial;                  ///< What the trial changed. Empty for the user's own run.
 
     std::string device;
     std::string cpu;
@@ -28,7 +28,7 @@ struct RunSetup {
     bool gpu_is_simulated = false;
     std::string torch_version;
     std::optional<int> threads;
-    bool has_random_string_hashes = false;  ///< It is Python without a PYTHONHASHSEED.
+    bool has_random_string_hashes = false;  ///< True for Python without a PYTHONHASHSEED.
     bool benchmarks_cudnn = false;
     /// PyTorch's flags for GPUs, by their names below torch.backends.
     std::vector<std::pair<std::string, bool>> backend_flags;

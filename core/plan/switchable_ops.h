@@ -21,7 +21,7 @@ const SwitchableOp* find_switchable_op(std::string_view name);
 /// Ops that can race, and for which `deterministic` turns on PyTorch's own setting instead.
 const std::vector<std::string>& delegated_ops();
 
-/// It has no deterministic kernel, so `deterministic` picks another backend for its forward.
+/// This op has no deterministic kernel, so `deterministic` makes the forward use another backend.
 constexpr std::string_view cudnn_attention_backward =
     "aten::_scaled_dot_product_cudnn_attention_backward";
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t most_steps = 1'000'000'000;
 
-/// In its one spelling, so that 1e-2 and 0.01 are no set-up difference.
+/// Returns a canonical spelling, so that 1e-2 and 0.01 do not count as different settings.
 std::string checked_value(const ExperimentOption& option, const std::string& value) {
     if (!option.choices.empty()) {
         if (std::ranges::count(option.choices, value) == 0) {
@@ -111,7 +111,7 @@ std::vector<std::string> TrainingPlan::to_arguments() const {
     return arguments;
 }
 
-// By hand, because the trainer builds with nothing but CMake and PyTorch.
+// Parsed without CLI11, because the trainer builds with nothing but CMake and PyTorch.
 TrainingPlan TrainingPlan::from_arguments(std::span<const std::string> arguments) {
     const std::string usage =
         "Usage: twinrun-train EXPERIMENT [--steps N] [--seed N] [--device auto|cpu|cuda] "

@@ -48,7 +48,7 @@ void add_rules(const Context& context) {
     for (const long number : {SYS_creat, SYS_getdents64}) {
         add(SCMP_ACT_NOTIFY, number, {is_not_redirected});
     }
-    // These could write unseen. Programs take them for missing, and fall back on the calls above.
+    // These could write without being seen, so they fail with ENOSYS and programs use older calls.
     for (const long number : {SYS_openat2, SYS_io_uring_setup, SYS_open_by_handle_at,
                               setxattrat_call, removexattrat_call}) {
         add(SCMP_ACT_ERRNO(ENOSYS), number, {});
@@ -105,7 +105,7 @@ int CallFilter::install() const {
     const sock_fprog program{static_cast<unsigned short>(program_.size()),
                              const_cast<sock_filter*>(program_.data())};
     const auto load = [&](unsigned more_flags) {
-        // Without the second flag, some kernels slow the whole process down to guard its secrets.
+        // Without SPEC_ALLOW, some kernels turn on slow Spectre mitigations for the process.
         const unsigned flags =
             SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW | more_flags;
         return static_cast<int>(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program));

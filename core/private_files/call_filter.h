@@ -13,8 +13,9 @@ class CallFilter {
 public:
     CallFilter();
 
-    /// Puts it on this process and all that it starts, for good. Returns the descriptor on which
-    /// their calls arrive, or -1 with errno set. It can be called between fork and exec.
+    /// Installs the filter permanently, for this process and its descendants. Returns the
+    /// descriptor on which their calls arrive, or -1 with errno set. It can be called between fork
+    /// and exec.
     [[nodiscard]] int install() const;
 
 private:

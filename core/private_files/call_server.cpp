@@ -28,7 +28,7 @@ public:
         }
     }
 
-    /// Call this with the result. Returns the one for the caller.
+    /// Copies the call's output to the caller's memory. Returns `result`, or -EFAULT.
     [[nodiscard]] long copy_back(long result) const {
         if (result < 0 || buffer_address_ == 0 || !kind_->only_reads(call)) {
             return result;
@@ -96,7 +96,7 @@ CallServer::Answer CallServer::serve(const Caller& caller, const SystemCall& giv
         forget_listings(caller, view.find(folder_in(copy.call, kind.file),
                                           path_in(copy.call, kind.file), Link::follow));
     }
-    // The kernel hands no descriptor with O_PATH to another process. One for reading does as well.
+    // The kernel cannot pass an O_PATH descriptor to the caller, so the file is opened for reading.
     const int flags = kind.flags_in(original);
     copy.call.arguments[kind.flags] =
         ((flags & O_PATH) != 0 ? flags & (O_DIRECTORY | O_NOFOLLOW) : flags) | O_CLOEXEC | O_NOCTTY;
@@ -126,7 +126,7 @@ std::optional<long> CallServer::list(const Caller& caller, const SystemCall& cal
     return caller.write(call.arguments[1], records) ? std::ssize(records) : -EFAULT;
 }
 
-/// Closing a folder is not seen here. Opening it again is, and its listing must then start anew.
+/// The supervisor does not see `close`, so a listing starts anew when its folder is opened again.
 void CallServer::forget_listings(const Caller& caller, const Entry& folder) {
     const pid_t process = folder.is_merged() ? caller.process() : 0;
     std::erase_if(listings_, [&](const auto& listing) {

@@ -19,7 +19,7 @@ public:
 
     explicit CallServer(const PrivateFiles& files) : files_(&files) {}
 
-    /// The call's pointers are the caller's.
+    /// The pointers in `given` are addresses in the caller's memory.
     Answer serve(const Caller& caller, const files::SystemCall& given);
 
 private:

@@ -11,7 +11,7 @@
 namespace twinrun {
 
 /// The launcher's side of one run's private files: the layer that takes all of the run's writes.
-/// The layer's folder stays when this goes, for whoever owns the workspace to keep or remove.
+/// The destructor leaves the layer's folder, which the workspace's owner keeps or removes.
 class PrivateFiles : Immovable {
 public:
     struct Plan {
@@ -20,7 +20,7 @@ public:
             workspace;                  ///< It is hidden from listings, and writes to it are real.
         std::filesystem::path library;  ///< The one to preload.
         std::vector<std::string> places;     ///< As `places_for` gives them.
-        const PrivateFiles* twin = nullptr;  ///< Set if the run sees what that one has written.
+        const PrivateFiles* twin = nullptr;  ///< The other run's, if this run sees its writes.
     };
 
     explicit PrivateFiles(const Plan& plan);

@@ -64,7 +64,7 @@ std::vector<std::string> read_fields(const std::filesystem::path& path, char sep
     return fields;
 }
 
-/// For a process whose variables read as empty: whether it has some by now, or is about to.
+/// For a process whose /proc/PID/environ was empty: whether it is only in the middle of execve.
 bool has_hidden_variables(const std::filesystem::path& process) {
     // In proc(5), field 23 is the size of its memory, 27 is set when execve is done, and 50 and 51
     // bound its variables. They are counted from the end, since the program's name may hold spaces.
@@ -75,7 +75,7 @@ bool has_hidden_variables(const std::filesystem::path& process) {
            (field(27) == "0" || field(50) != field(51));
 }
 
-/// The system stops a process group with these when it reads the terminal, or turns off its echo.
+/// The kernel sends these to a background process that reads the terminal or turns off its echo.
 bool asks_the_terminal(int signal) {
     return signal == SIGTTIN || signal == SIGTTOU;
 }
@@ -120,7 +120,7 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
     if (pid_ < 0) {
         invocation.throw_cannot_start();
     }
-    setpgid(pid_, 0);  // In both processes, since either may run first.
+    setpgid(pid_, 0);  // Parent and child both do this, since either may run first.
     if (pid_ == 0) {
         pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
         prctl(PR_SET_PDEATHSIG, signal_when_orphaned);

@@ -21,10 +21,10 @@ class ChildProcess : Immovable {
 public:
     /// `additions` are added to this process's environment. Standard output and error go to the
     /// file `output`, which unlike a pipe never makes the child wait, or are inherited if it is
-    /// empty. It reads nothing: a terminal would stop it, and its twin would find a pipe empty.
-    /// It gets `signal_when_orphaned` if this thread ends. Unless that is SIGKILL, all signals
-    /// start out blocked, so that the program can wait for that one, and no other ends it.
-    /// A `supervisor` answers the calls on files of the program and of all that it starts.
+    /// empty. Its input is /dev/null: reading a terminal would stop it, and the second run would
+    /// find a pipe empty. It gets `signal_when_orphaned` if this thread ends. Unless that is
+    /// SIGKILL, all signals start out blocked, so that the program can wait for that one. A
+    /// `supervisor` redirects the file calls of the program and its descendants.
     ChildProcess(std::vector<std::string> command, const Environment& additions,
                  const std::filesystem::path& output = {}, const std::filesystem::path& folder = {},
                  int signal_when_orphaned = SIGKILL, const Supervisor* supervisor = nullptr);
@@ -40,11 +40,11 @@ public:
         [[nodiscard]] std::string describe() const;
     };
 
-    /// Empty while it runs. A program that is stopped for asking the terminal is ended.
+    /// Empty while the program runs. If it waits for input from the terminal, it is killed.
     std::optional<Exit> poll();
     Exit wait();
 
-    /// To the program alone, unless it is over.
+    /// Signals the program but not its process group. Does nothing once it has ended.
     void send(int signal);
 
     /// Sends SIGTERM, and SIGKILL if the program is still there after two seconds.
@@ -60,11 +60,10 @@ private:
 /// Finds a program as a shell in that folder would. Throws if there is none.
 std::filesystem::path find_program(const std::string& name, const std::filesystem::path& folder);
 
-/// Kills every process that was started with this variable, which must be one that a child of this
-/// process was given and no other has.
+/// Kills every process that has this variable and value. Only our descendants may have that pair.
 void kill_processes_with(const std::string& variable, const std::string& value);
 
-/// Becomes that program. Returns only by throwing.
+/// Replaces this process with the command. Returns only by throwing.
 [[noreturn]] void replace_this_process(std::vector<std::string> command,
                                        const Environment& additions);
 

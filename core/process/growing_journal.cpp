@@ -6,7 +6,7 @@ namespace twinrun {
 
 std::optional<Step> GrowingJournal::next() {
     while (true) {
-        // Asked first, so that nothing can be written between the last look and the answer.
+        // Checked before reading, so that a step written just before the writer ends is not lost.
         const bool is_final = is_final_();
         if (auto step = journal_.next(); step || journal_.has_ended()) {
             return step;

@@ -6,7 +6,7 @@
 
 namespace twinrun {
 
-/// A journal that is still being written, for whose steps it waits.
+/// A journal that is still being written. `next` waits until another step arrives.
 class GrowingJournal final : public RunSource {
 public:
     /// `is_final` says whether the writer is gone, and may take a moment to find that out.

@@ -7,7 +7,7 @@
 namespace twinrun {
 namespace {
 
-/// One that no scheduler sends to the processes of a job.
+/// A signal that no job scheduler sends.
 int launcher_has_died() {
     return SIGRTMAX;
 }

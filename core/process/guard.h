@@ -5,7 +5,7 @@
 namespace twinrun {
 
 /// A small process that waits for the launcher to die, and then kills every process of one run. The
-/// system does that for the launcher's own children, but not for theirs.
+/// kernel does that for the launcher's children, but not for its grandchildren.
 class Guard {
 public:
     static constexpr const char* option = "--guard";
@@ -13,7 +13,7 @@ public:
     /// For the run that has this journal.
     explicit Guard(const std::filesystem::path& journal);
 
-    /// What that process does: `twinrun --guard JOURNAL`.
+    /// The body of the guard process, `twinrun --guard JOURNAL`.
     static void keep_watch(const std::string& journal);
 
 private:

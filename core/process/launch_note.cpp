@@ -17,7 +17,7 @@ fs::path note_beside(fs::path journal) {
 }  // namespace
 
 fs::path journal_in(const fs::path& folder, std::size_t run) {
-    // Without links, since that is how a run with private files knows its workspace.
+    // Links are resolved, because a run's private files recognise the workspace by its real path.
     std::error_code ignored;
     return weakly_canonical(absolute(folder), ignored) / (run_label(run) + ".journal");
 }

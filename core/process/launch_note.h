@@ -1,7 +1,7 @@
 #pragma once
 
-// What only the launcher knows of a user's run. It lies beside the run's journal, so that it
-// outlasts the launcher.
+// The command and folder of a user's run, which only the launcher knows. They are saved beside the
+// journal, so that the run can be recovered if the launcher dies.
 
 #include "core/process/run_request.h"
 #include "core/trace/run.h"

@@ -45,7 +45,7 @@ fs::path trainer_script() {
     return bootstrap_folder() / "twinrun_train.py";
 }
 
-/// Empty if there is no such Python, or it has no PyTorch. Throws if it has one that is of no use.
+/// Empty if that Python is missing or has no PyTorch. Throws if its PyTorch cannot be used.
 std::optional<FoundTorch> torch_of(const std::string& python, const std::string& product) {
     fs::path program;
     try {
@@ -70,8 +70,9 @@ FoundTorch find_torch(const std::string& product) {
         if (const auto torch = torch_of(chosen, product)) {
             return *torch;
         }
-        throw Error("TWINRUN_PYTHON is " + chosen +
-                    ", which is no Python with PyTorch; set it to one with PyTorch 2.8 or newer.");
+        throw Error(
+            "TWINRUN_PYTHON is " + chosen +
+            ", which is not a Python with PyTorch; set it to one with PyTorch 2.8 or newer.");
     }
     for (const char* const python : {"python3", "python"}) {
         if (const auto torch = torch_of(python, product)) {
@@ -122,8 +123,9 @@ fs::path bootstrap_folder() {
 fs::path private_files_library() {
     fs::path library = kit_folder() / "libtwinrun_files.so";
     if (!exists(library)) {
-        throw Error("There is no " + library.string() +
-                    " to keep your files safe with; install twinrun again.");
+        throw Error(
+            library.string() +
+            " is missing, and runs need it to keep your files safe; install twinrun again.");
     }
     return library;
 }

@@ -31,7 +31,7 @@ Trainer find_trainer();
 /// twinrun itself, beside the running program.
 std::filesystem::path command_program();
 
-/// It lies beside the running program. Throws if this build has none.
+/// twinrun-gui, beside the running program. Throws if this build has none.
 std::filesystem::path window_program();
 
 /// The folder that goes on PYTHONPATH to load the probe. Throws if it is missing.

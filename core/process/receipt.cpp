@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A process that has ended has no program, even before its parent has waited for it.
+/// /proc/PID/exe disappears when a process ends, even before its parent has waited for it.
 bool has_ended(pid_t process) {
     std::error_code error;
     return fs::read_symlink("/proc/" + std::to_string(process) + "/exe", error).empty() &&
@@ -23,7 +23,7 @@ bool has_ended(pid_t process) {
 
 void watch(pid_t program, const fs::path& receipt, const std::string& complaint) {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
-        static_cast<void>(std::signal(signal, SIG_IGN));  // It ends with the program.
+        static_cast<void>(std::signal(signal, SIG_IGN));  // The watcher outlasts the program.
     }
     close(STDIN_FILENO);
     close(STDOUT_FILENO);

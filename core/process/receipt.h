@@ -5,8 +5,8 @@
 
 namespace twinrun {
 
-/// For a process that is about to become another program. Makes a file for that program's probe to
-/// remove, and leaves a process behind that prints `complaint` if the program ends before that.
+/// Call this before exec. Creates a file that the new program's probe removes when it loads, and
+/// starts a watcher that prints `complaint` if the program ends while the file is still there.
 std::filesystem::path await_receipt(const std::string& complaint);
 
 }  // namespace twinrun

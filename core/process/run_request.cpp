@@ -10,7 +10,7 @@
 namespace twinrun {
 namespace {
 
-/// The word with which a command that begins with `env` sets that variable, or null.
+/// For a command such as `env NAME=VALUE …`, returns the word that sets NAME, or null.
 std::string* assignment_to(const std::string& name, std::vector<std::string>& command) {
     for (std::size_t word = 1; command.front() == "env" && word < command.size() &&
                                command[word].find('=') != std::string::npos;

@@ -13,7 +13,7 @@ struct RunRequest {
     bool is_users_own = false;
     std::string notice;  ///< Why it will be slow to start, if it will.
 
-    /// Also where the command begins with `env`, and gives the variable another value.
+    /// Also overrides the value in a command such as `env NAME=VALUE …`.
     void set_variable(const std::string& name, const std::string& value);
 };
 
@@ -32,7 +32,7 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
                                      const std::vector<KernelPlan>& kernels);
 
 /// Throws if the command is Python with an option that ignores PYTHONPATH or sitecustomize. A
-/// recording finds that out by itself, but training that records nothing would never tell.
+/// recording would notice the missing probe, but `twinrun exec` records nothing and would not.
 void require_a_visible_probe(const std::vector<std::string>& command);
 
 }  // namespace twinrun

@@ -13,7 +13,7 @@ constinit std::array<std::atomic<int>, warning_signals.size()> caught{};
 void catch_warning_signals() {
     for (const int signal : warning_signals) {
         const auto count = [](int number) { ++caught[number == warning_signals[0] ? 0 : 1]; };
-        // One that was ignored stays so, since the program inherits that.
+        // A signal that was ignored stays ignored, so that the user's program inherits that.
         if (std::signal(signal, count) == SIG_IGN) {
             static_cast<void>(std::signal(signal, SIG_IGN));
         }

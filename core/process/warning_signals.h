@@ -11,10 +11,10 @@ namespace twinrun {
 
 constexpr std::array warning_signals{SIGUSR1, SIGUSR2};
 
-/// From now on they no longer end this process, and are counted.
+/// From now on these signals are counted, and no longer end this process.
 void catch_warning_signals();
 
-/// Reports those that this process has caught since it was made.
+/// Reports the warning signals that have arrived since this object was made.
 class WarningWatch {
 public:
     WarningWatch() { take_new(); }

@@ -33,7 +33,7 @@ Secrecy secrecy_of(std::string_view name, Context context) {
     if (words.size() > 2 && has_phrase(words, {"access", "key", "id"})) {
         words.pop_back();
     }
-    // The name of a file or of a variable that holds a secret is none itself.
+    // Names such as "token_file" and "key_name" only say where a secret is kept.
     if (words.empty() || is_one_of(words.back(), {"file", "path", "dir", "name", "env", "id", "url",
                                                   "len", "length", "type"})) {
         return Secrecy::none;
@@ -62,8 +62,7 @@ Secrecy secrecy_of(std::string_view name, Context context) {
                : Secrecy::none;
 }
 
-/// A switch, a count, a special token such as "<pad>", or what stands for a value, as "$TOKEN"
-/// does.
+/// True for a flag, a count, a special token such as "<pad>", or a placeholder such as "$TOKEN".
 bool holds_nothing(std::string_view value) {
     static const RE2 pattern(
         R"((?i)true|false|none|null|yes|no|on|off|-?\d{0,5}(\.\d*)?(e[-+]?\d+)?|\*+|<.*>|\[.*\]|\{.*\}|\$[{(]?[a-z_]\w*[})]?)");

@@ -5,8 +5,8 @@
 
 namespace twinrun {
 
-/// Where a name stands. In a command, `token` is a credential. In a program's text or output it is
-/// more often a piece of a sentence, and `key` that of a dictionary.
+/// Where a name appears. In a command, `token` is a credential. In source code or output, `token`
+/// is more often part of a sentence, and `key` a dictionary's key.
 enum class Context : std::uint8_t { text, command };
 
 /// Whether a value under that name is a credential, as in `--token …` and `password = "…"`.
@@ -15,7 +15,7 @@ bool is_secret(std::string_view name, std::string_view value, Context context);
 /// Whether it could be a generated key, and is unlikely to be a word or a name.
 bool looks_random(std::string_view value);
 
-/// A regular expression for the parts of which every name of a secret has one, in any letter case.
+/// A regular expression. Every secret's name contains one of these, in any letter case.
 constexpr std::string_view secret_stems = "pass|pwd|secret|token|key|credential|auth|cookie|sig";
 
 }  // namespace twinrun

@@ -27,7 +27,7 @@ void for_each_match(std::string_view text, const RE2& pattern, int resumes_after
     }
 }
 
-/// As bytes, since a program's output need not be valid UTF-8.
+/// Matches bytes, since a program's output need not be valid UTF-8.
 RE2 compiled(const std::string& pattern) {
     return {pattern, RE2::Latin1};
 }

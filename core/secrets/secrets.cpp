@@ -70,10 +70,10 @@ public:
     }
 
 private:
-    /// Each one costs a search of every text, and a program may print no end of random "keys".
+    /// Each known secret costs a search of every text, and a program may print many random "keys".
     static constexpr std::size_t most_sought = 256;
 
-    /// For the password "secret".
+    /// If a password is the word "secret", the masks themselves must not be masked again.
     static bool is_part_of_a_mask(std::string_view text, std::size_t at, std::string_view secret) {
         return at > 0 && secret == "secret" && text.substr(at - 1).starts_with("[secret-");
     }

@@ -4,8 +4,8 @@
 // "[secret-1]". Within a process, equal secrets get equal masks and different ones different masks,
 // so that two runs still compare as they would.
 //
-// A secret that has been seen once, in this process's environment, in a command or under a telling
-// name, is also masked wherever else it appears. Any thread may call these functions.
+// A secret that has been seen once, in this process's environment, in a command or under a name
+// such as "password", is also masked wherever else it appears. Any thread may call these functions.
 
 #include <map>
 #include <string>

@@ -13,7 +13,7 @@ public:
 
     [[nodiscard]] ComparisonOverview overview() const;
 
-    /// For run A's step, without its distances. Empty if it has no twin.
+    /// For run A's step, without its distances. Empty if run B has no such step.
     [[nodiscard]] std::optional<StepComparison> step(StepIndex step) const;
 
     /// At the finest level at which these steps of run A fit in a few thousand rows.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The group that holds a judgement up to rounding. A session may lack it.
+// The group with the results of `--allow rounding`. A session may lack it.
 
 #include "core/session/hdf5_group.h"
 #include "core/trace/floors.h"

@@ -55,8 +55,7 @@ public:
     [[nodiscard]] std::vector<std::string> read_strings() const;
     [[nodiscard]] std::string read_text() const;
 
-    /// Refuses a stored type so unlike `type` that reading it could take many times its stored
-    /// size.
+    /// Refuses a stored type so much smaller than `type` that reading it could exhaust the memory.
     void require_like(const Handle& type) const;
 
 private:

@@ -4,7 +4,7 @@
 
 namespace twinrun::hdf5 {
 
-/// The most that one dataset may hold, if the file is as large.
+/// The largest dataset that is read. A dataset is also never larger than its file.
 constexpr hsize_t most_dataset_bytes = hsize_t{16} << 30;
 
 template <class Enum>
@@ -96,8 +96,8 @@ private:
     Handle handle_;
 };
 
-/// Bounds what a loop over datasets reads. Each is smaller than the file, but many names may lead
-/// to one.
+/// Limits the total that a loop over datasets reads, since many names may link to one large
+/// dataset.
 class Allowance {
 public:
     explicit Allowance(const Group& group) : left_(2 * group.file_size()) {}

@@ -32,7 +32,7 @@ void throw_last_error() {
             return herr_t{0};
         },
         &innermost);
-    // The system's own words are quoted in the middle of a long line of offsets and addresses.
+    // HDF5 quotes the operating system's message inside a long line of offsets and addresses.
     constexpr std::string_view quote = "error message = '";
     if (const std::size_t at = innermost.find(quote); at != std::string::npos) {
         innermost.erase(0, at + quote.size());

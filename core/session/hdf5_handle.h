@@ -54,8 +54,8 @@ public:
         }
     }
 
-    /// For a file that was written, once nothing in it is open. It throws unless all of it is on
-    /// the disk, which the destructor cannot.
+    /// Call this after writing, once nothing in the file is open. Unlike the destructor, it throws
+    /// if the data did not reach the disk.
     void close_file();
 
     hid_t operator*() const { return id_; }

@@ -37,8 +37,8 @@ auto cell_for() {
     }
 }
 
-/// What stands in a row for a value of type `T`. Where that is another type, whoever writes or
-/// reads the row converts between the two, with `to_cell` and `from_cell` of its `links`.
+/// The type that a row stores for a `T`. If it is not `T` itself, the `links` object of the writer
+/// or reader converts between the two, with `to_cell` and `from_cell`.
 template <class T>
 using CellFor = decltype(cell_for<T>());
 
@@ -50,7 +50,7 @@ constexpr bool holds(Columns columns, const Field& field) {
            (field.storage == Storage::rare) == (columns == Columns::rare);
 }
 
-/// Builds the type of a row. Given the type that a file has, it leaves out the fields that this
+/// Builds the type of a row. Given a file's stored type, it leaves out the fields that the file
 /// lacks, and notes them as missing.
 class RowType {
 public:

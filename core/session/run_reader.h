@@ -14,7 +14,7 @@ public:
 
     [[nodiscard]] std::size_t size() const { return tables_["steps"].size(); }
 
-    /// With the stored tensors of those layer records that are wanted.
+    /// Loads a layer record's stored tensor only if `wants_tensor` returns true for it.
     [[nodiscard]] Step read(std::size_t row,
                             const std::function<bool(std::size_t record)>& wants_tensor) const;
 

@@ -80,7 +80,7 @@ struct SessionReader::File {
     fs::path path;
     hdf5::Group root;
 
-    // Opened on first use: the verdict needs none of them whole.
+    // Opened on first use, since showing the verdict needs no steps.
     std::array<std::optional<StepReader>, 2> step_readers;
     std::optional<ComparisonReader> comparison_reader;
 

@@ -43,7 +43,7 @@ public:
 
     [[nodiscard]] ComparisonOverview comparison() const;
 
-    /// How that step's ops compare, without its distances. Empty if the step has no twin.
+    /// How that step's ops compare, without its distances. Empty if run B has no such step.
     [[nodiscard]] std::optional<StepComparison> comparison_of(StepIndex step) const;
 
     /// The layers' distances, at the finest level at which those steps fit in a few thousand rows.
@@ -59,7 +59,7 @@ public:
     /// As JSON. Empty if the session has none.
     [[nodiscard]] std::string closer_look() const;
 
-    /// For a layer record of the step that was looked at.
+    /// A layer's tensor that a trial kept, from the step in which the runs first differ.
     [[nodiscard]] std::optional<KeptTensor> kept_layer(std::size_t run, std::size_t record) const;
 
 private:

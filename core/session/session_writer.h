@@ -32,7 +32,7 @@ private:
 
 // These add to a finished session in place. If they fail, the file may be damaged.
 
-/// Replaces the earlier ones.
+/// Replaces any other runs that were stored before.
 void add_other_runs(const std::filesystem::path& session, const OtherRuns& others);
 
 void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding);

@@ -67,7 +67,7 @@ public:
         }
     }
 
-    /// Where rows are read in their order, it reads a block ahead.
+    /// Reads a block ahead if rows are asked for in order.
     [[nodiscard]] Rows read(Slice rows, const MissingFields& missing) const;
 
     Bytes pending;

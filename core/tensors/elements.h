@@ -12,7 +12,7 @@ std::int64_t element_count(const Tensor& tensor);
 double value_at(const Tensor& tensor, std::int64_t index);
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index);
 
-/// For checkpoints. The sketch is not the probe's, and compares only with one made here.
+/// For checkpoints. Its sketch differs from the probe's, so the two cannot be compared.
 Summary summarise(const Tensor& tensor);
 
 /// |a − b|, where two NaNs or two equal infinities are no distance apart.

@@ -51,7 +51,7 @@ struct DistanceGrid {
     void coarsen(std::int64_t factor);
 };
 
-/// How many rows of so many layers are held in memory at once.
+/// The most rows to hold in memory at once, for that number of layers.
 constexpr std::int64_t most_rows_of(std::size_t layers) {
     constexpr std::size_t most_cells = 4'000'000;
     return std::clamp<std::int64_t>(most_cells / (layers + 1), 64, 2048);
@@ -68,7 +68,7 @@ private:
     std::unordered_map<LayerKey, std::size_t> places_;
 };
 
-/// Appends a step to a grid of all steps, which gets coarser and never larger as they go on.
+/// Appends a step. When the grid is full, rows are merged, so that its size stays bounded.
 void append_step(DistanceGrid& grid, StepIndex step, const CellRow& row);
 
 }  // namespace twinrun

@@ -20,11 +20,11 @@
 
 namespace twinrun {
 
-/// How a file lays out a field.
+/// How a file stores a field.
 enum class Storage {
     column,
-    flat,  ///< The field is a record, whose own fields stand among its parent's.
-    rare,  ///< Few ops have it, so it goes to a table of its own and the others' rows stay short.
+    flat,  ///< The field is a record, whose fields become columns of its parent.
+    rare,  ///< Few ops have the field, so it gets its own table, which keeps the rows of ops short.
     by_hand,  ///< The file's reader and writer have code for it.
 };
 

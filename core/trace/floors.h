@@ -1,12 +1,13 @@
 #pragma once
 
-// Distances beside the floors that rounding alone sets for them. Sessions store these.
+// A layer's *floor* is the distance that rounding alone causes. Sessions store it with the
+// distance.
 
 #include "core/trace/distance.h"
 
 namespace twinrun {
 
-/// A distance of more than so many floors is beyond rounding.
+/// A distance of more than this many times its floor is beyond rounding.
 constexpr double floors_allowed = 8;
 
 /// One layer in one step. Both numbers are relative to the layer's norm.
@@ -23,9 +24,9 @@ struct JudgedLayer {
 
 struct Floors {
     TWINRUN_RECORD(Floors);
-    /// Of the tensors as they were paired across dtypes, micro-batches and ranks.
+    /// Computed after pairing tensors across dtypes, micro-batches and ranks.
     TWINRUN_FIELD(std::vector<GrowthPoint>, growth);
-    TWINRUN_FIELD(std::vector<GrowthPoint>, floor);  ///< A point for each of those.
+    TWINRUN_FIELD(std::vector<GrowthPoint>, floor);  ///< One for each point of `growth`.
     /// By their names in run A.
     TWINRUN_FIELD(std::vector<LayerKey>, layers, .storage = Storage::by_hand);
     /// In the order of the steps. A long run's later steps are left out.

@@ -41,7 +41,7 @@ std::vector<std::string> journal_field_names();
 /// The fields that a journal with these names lacks. Empty if it has fields that are unknown here.
 std::optional<MissingFields> fields_missing_from(const std::vector<std::string>& names);
 
-/// What stands for the list of names in journals of release 0.1.0, which have none.
+/// The field names of release 0.1.0, whose journals do not list them.
 std::vector<std::string> first_field_names();
 
 struct FrameHeader {

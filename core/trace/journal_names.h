@@ -15,7 +15,7 @@ namespace twinrun {
 std::filesystem::path claim_journal(const std::filesystem::path& base, Rank rank);
 
 TWINRUN_ENUM(Spare, other,
-             child,      ///< Of Python's multiprocessing, and so more likely a helper.
+             child,      ///< A child of Python's multiprocessing, and so probably a helper.
              unrecorded  ///< Stays empty: the process trains, and cannot be recorded.
 );
 
@@ -25,9 +25,8 @@ std::filesystem::path claim_spare_journal(const std::filesystem::path& base, Spa
 std::filesystem::path replay_journal(const std::filesystem::path& base);
 
 struct Journals {
-    std::vector<std::filesystem::path>
-        ranks;  ///< Without ranks, the one of the process that trains.
-    std::vector<std::filesystem::path> spares;  ///< The likeliest to be the program's own first.
+    std::vector<std::filesystem::path> ranks;  ///< One for each rank, or one if there are no ranks.
+    std::vector<std::filesystem::path> spares;  ///< The most likely to be the main program's first.
     bool has_unrecorded_training = false;
 };
 

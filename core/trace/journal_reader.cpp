@@ -169,7 +169,7 @@ ResumePoints JournalReader::resume_points() {
 }
 
 void JournalReader::reopen() {
-    // The name may be gone, or another journal's by now.
+    // The file may have been removed, or replaced by another journal.
     File again(std::fopen(path_.c_str(), "rbe"));
     struct stat old{};
     struct stat now{};

@@ -7,7 +7,7 @@
 namespace twinrun {
 namespace {
 
-/// The number between `before` and `after`, if they and it are all of the text.
+/// If the text is exactly `before`, a number and `after`, returns that number.
 std::optional<int> number_between(std::string_view text, std::string_view before,
                                   std::string_view after) {
     if (!text.starts_with(before) || !text.substr(before.size()).ends_with(after)) {

@@ -21,7 +21,7 @@ struct LayerNameParts {
 
 using LayerName = Interned<LayerNameParts>;
 
-/// Appends the numbers to the whole name, even to that of a module which ends like a number itself.
+/// Appends the call and output numbers, even if the module's name already ends like "#2".
 inline LayerName numbered(LayerName name, int call, int output = 0) {
     return LayerName(Symbol(LayerNameParts{name.text(), call, output}.text()));
 }

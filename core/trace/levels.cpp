@@ -46,7 +46,7 @@ public:
         sum_of_squares_ += part.summary.norm * part.summary.norm;
         summary_.nan_count += part.summary.nan_count;
         summary_.infinity_count += part.summary.infinity_count;
-        // Signs of its own keep two parts' equal differences from adding up or cancelling.
+        // Each part gets its own signs, or equal differences in two parts could add up or cancel.
         for (std::size_t sum = 0; sum < summary_.sketch.size(); ++sum) {
             summary_.sketch[sum] += part.summary.sketch[sum] * ((place >> sum & 1U) == 0 ? 1 : -1);
         }
@@ -80,13 +80,13 @@ void keep_losses_and_state(Step& step) {
     for (LayerRecord& layer : step.layers) {
         const Role role = layer.key.role;
         if (role == Role::optimizer_state && !step.is_tail) {
-            continue;  // It is up to twice as large as the weights, and soon shows in them.
+            continue;  // Optimizer state is large, and a difference in it soon reaches the weights.
         }
         if (role == Role::parameter) {
             step.final_weights = step.final_weights + layer.operand.hash;
         }
-        // A run has only one tail, so that can afford to name each tensor. And a tensor that was
-        // not read must stay in view.
+        // The tail comes once a run, so it can afford a record for each tensor. An unread tensor
+        // also keeps its record, so that the report can list it.
         if (is_state(role) && !step.is_tail && layer.operand.hash != Hash::unread) {
             wholes[{layer.key.name->rank, role}].add(layer);
         } else if (is_state(role) || role == Role::loss) {
@@ -100,7 +100,7 @@ void keep_losses_and_state(Step& step) {
     }
     step.layers = std::move(kept);
     if (step.index > 0) {
-        step.found_state.clear();  // That of step 0 shows whether the run resumes another.
+        step.found_state.clear();  // Step 0 keeps it, to show whether the run resumes another.
     }
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-// A step of one level can be made into the step that a coarser level would have recorded. The probe
-// and the comparison both do that here, so that runs of different levels agree where they overlap.
+// A coarse recording is a fine one with fields removed. The probe and the comparison both remove
+// them here, so that runs of any two levels can be compared.
 
 #include "core/trace/step.h"
 
 namespace twinrun {
 
-/// Leaves a step alone that is already as coarse.
+/// Does nothing if the step is already at that level or a coarser one.
 void coarsen(Step& step, Level level);
 
 }  // namespace twinrun

@@ -1,6 +1,6 @@
 #pragma once
 
-// What is small enough to keep in memory of a whole run, and of a whole comparison.
+// The summaries of a whole run and a whole comparison, which are small enough to keep in memory.
 
 #include "core/trace/run.h"
 #include "core/trace/scalar_series.h"
@@ -35,8 +35,8 @@ struct ComparisonOverview {
 TWINRUN_ENUM(OtherKind,
              repeat,     ///< One more copy, against run A.
              reference,  ///< A run that is meant to differ, against run A.
-             before,     ///< The twins as they were before they were fixed.
-             first_pair  ///< The twins whose place a pair with more detail has taken.
+             before,     ///< The two runs before the fix.
+             first_pair  ///< The first two runs, if a pair with more detail has replaced them.
 );
 
 struct OtherGrowth {
@@ -50,7 +50,7 @@ struct OtherGrowth {
 /// What a session keeps of the runs that were made in addition to its own two.
 struct OtherRuns {
     TWINRUN_RECORD(OtherRuns);
-    /// Empty unless the session ends a search for a fix.
+    /// Empty unless `twinrun fix` wrote the session.
     TWINRUN_FIELD(std::string, fix_json, .column = "fix");
     TWINRUN_FIELD(std::vector<OtherGrowth>, curves, .storage = Storage::by_hand);
 };

@@ -123,7 +123,7 @@ private:
         }
     }
 
-    /// Holds a tail back until every part has reached its own.
+    /// Holds a part's tail (its ops after the last step) back until all parts have ended.
     std::optional<Step> next_of(std::size_t part) {
         while (!is_over_[part]) {
             auto step = parts_[part]->next();

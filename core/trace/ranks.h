@@ -1,7 +1,7 @@
 #pragma once
 
 // A run of several processes reads as one. Each rank's ops carry its number, its layers have it in
-// their names, and its steps are woven into the others' at the collectives.
+// their names, and its ops are interleaved with the other ranks' at each collective.
 
 #include <memory>
 
@@ -18,8 +18,9 @@ std::string name_on(Rank rank, const std::string& name);
 /// Whether the op passes values between processes.
 bool is_collective(std::string_view op);
 
-/// Each rank's ops up to its first collective, then each rank's up to its second, and so on: what
-/// went into a collective comes before anything that came out of it. Parts may hold several ranks.
+/// Merges the ranks' records of one step: all ranks' ops up to their first collective, then up to
+/// their second, and so on. So a collective's inputs come before its results. Parts may hold
+/// several ranks.
 Step weave(std::vector<Step> parts);
 
 /// One run from parts that each hold some of its ranks. Throws if they do not belong together.

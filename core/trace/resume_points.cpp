@@ -41,7 +41,7 @@ void ResumePoints::add(const Step& step) {
         starting_weights[index] = found;
     }
     if (step.final_weights != Hash::absent) {
-        starting_weights.push_back(step.final_weights);  // The next step may not look for itself.
+        starting_weights.push_back(step.final_weights);  // The next step may not record them.
     }
 }
 
@@ -55,7 +55,7 @@ void ResumePoints::add_rank(const ResumePoints& other) {
 std::optional<StepIndex> ResumePoints::find(const Step& first) const {
     const Hash weights = starting_weights_of(first);
     const auto same = std::ranges::find(starting_weights, weights);
-    // A load that misses every key leaves the weights of step 0.
+    // A match with step 0 proves nothing: a load that finds none of its keys keeps those weights.
     if (weights != Hash::absent && same != starting_weights.end() &&
         same != starting_weights.begin()) {
         return same - starting_weights.begin();

@@ -10,11 +10,11 @@ struct SavedFile {
     TWINRUN_FIELD(Hash, hash) = Hash::absent;
 };
 
-/// What a run leaves at its steps, by which a resumed twin finds the step that it resumed from.
+/// Hashes of a run's weights and saved files, to find the step that the other run resumed from.
 struct ResumePoints {
     TWINRUN_RECORD(ResumePoints);
-    /// For each step, the sum of its parameters' hashes as it found them. A sum ignores their names
-    /// and order, and the sums of several ranks add up.
+    /// For each step, the sum of its parameters' hashes at the step's start. A sum ignores their
+    /// names and order, and the sums of several ranks add up.
     TWINRUN_FIELD(std::vector<Hash>, starting_weights);
     TWINRUN_FIELD(std::vector<SavedFile>, saved_files);
 
@@ -26,7 +26,7 @@ struct ResumePoints {
     [[nodiscard]] std::optional<StepIndex> find(const Step& first) const;
 };
 
-/// Whether a run's first step may go on from a later step of its twin, whose first step this is.
+/// Whether a run may have resumed from a later step of the other run, given both first steps.
 bool may_resume(const Step& first, const Step& of_twin);
 
 }  // namespace twinrun

@@ -38,7 +38,7 @@ std::uint64_t task_of(const OpRecord& op) {
     std::uint64_t task = fold(fold(call_of(op), op.rank),
                               static_cast<std::uint64_t>(std::max(op.phase, Phase::forward)));
     for (const Operand& output : op.outputs) {
-        // Nothing else tells one `zero_` from another.
+        // Two calls of `zero_` differ only in the layout of their outputs.
         task = fold(task, output.layout.symbol().digest());
     }
     return fold(task, static_cast<std::uint64_t>(op.generator));

@@ -7,18 +7,18 @@
 namespace twinrun {
 
 TWINRUN_ENUM(OpMark,
-             uncompared,  ///< The step has no twin.
+             uncompared,  ///< The other run has no such step.
              equal, origin, inherited, harmless, only_a, only_b);
 
-/// Numbers the places where a difference was born, whether or not it came to matter.
+/// Numbers the places where a difference began, whether or not it came to matter.
 enum class SuspectId : std::uint32_t { none = 0 };
 
 /// The verdict on the next op of both runs, or of one run if the mark is `only_a` or `only_b`.
 struct MarkedOp {
     TWINRUN_RECORD(MarkedOp);
     TWINRUN_FIELD(OpMark, mark) = OpMark::uncompared;
-    /// Whether its difference matters may show only steps later: it is harmless after all if this
-    /// suspect is among the comparison's harmless ones.
+    /// Whether a difference matters may show only steps later. The op is harmless after all if
+    /// `ComparisonOverview::harmless` has this id.
     TWINRUN_FIELD(SuspectId, suspect) = SuspectId::none;
 };
 

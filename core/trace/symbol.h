@@ -9,7 +9,7 @@
 
 namespace twinrun {
 
-/// A name that is stored once a process. Steps repeat the same few hundred names, and as symbols
+/// A name that is stored once per process. Steps repeat the same few hundred names, and as symbols
 /// they cost a pointer to copy and to compare, also across runs.
 class Symbol {
 public:
@@ -38,8 +38,8 @@ struct std::hash<twinrun::Symbol> {
 
 namespace twinrun {
 
-/// A value that is stored once a process, as a symbol is. Files and people know it by its text,
-/// and code asks for its `Parts`, which must have `text()` and `parse(text)`.
+/// A structured value that is stored once per process, like a symbol. Files and reports use its
+/// text, and code uses its `Parts`, which must have `text()` and `parse(text)`.
 template <class Parts>
 class Interned {
 public:

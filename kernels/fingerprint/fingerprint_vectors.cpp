@@ -77,7 +77,7 @@ Fingerprint sketch_whole_blocks(const Run run) {
     Fingerprint result;
     for (int rotation = 0; rotation < sketch_size; ++rotation) {
         result.sum_of_squares += squares[rotation];
-        // In a row that stands twice, any rotation of it lies in one piece.
+        // With the row copied twice in a line, any rotation of it is contiguous.
         std::array<double, std::size_t{2} * sketch_size> twice;  // NOLINT(*-member-init)
         std::ranges::copy(sums[rotation], std::ranges::copy(sums[rotation], twice.begin()).out);
 #pragma omp simd

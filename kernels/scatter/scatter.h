@@ -67,10 +67,10 @@ struct ScatterProblem {
 /// For CPU memory: whether every index is in [0, end).
 bool all_within(const std::int64_t* indices, std::int64_t count, std::int64_t end, int threads);
 
-/// Whether the caller must sort the lists. It has a library that can do so on every device.
+/// Whether the caller must sort the lists. Sorting is left to the caller, which has PyTorch.
 bool needs_sorted_lists(const Executor& executor, Order order);
 
-/// Returns true only if it saw every index to be a cell's. Only the CPU's fastest path looks.
+/// Returns true only if it checked that every index is in range. Only the CPU's fastest path looks.
 bool scatter(const Executor& executor, Schedule schedule, const ScatterProblem& problem);
 
 }  // namespace twinrun::kernels

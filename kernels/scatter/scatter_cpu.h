@@ -17,7 +17,7 @@ class ListWalk {
 public:
     explicit ListWalk(const ScatterArguments<T>& in) : in_(in) {}
 
-    /// Returns true only if it saw every index to be a cell's.
+    /// Returns true only if it checked that every index is in range.
     [[nodiscard]] bool run(int threads) const {
         std::atomic<bool> were_in_range = true;
         const ScatterShape& shape = in_.shape;

@@ -32,7 +32,7 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
         notes.push_back({Limit::no_common_step});
         return;
     }
-    if (!loss.twins.values.is_exact()) {
+    if (!loss.matched.values.is_exact()) {
         notes.push_back({Limit::rounded_loss});
     }
     if (steps.back() - steps.front() + 1 > std::ssize(steps)) {
@@ -44,7 +44,8 @@ void note_limits(const ComparedSeries& loss, Notes& notes) {
     if (loss.undecided > 0) {
         notes.push_back({.limit = Limit::undecided_loss, .count = loss.undecided});
     }
-    for (const auto& [side, series] : {std::pair(Side::a, loss.twins.a), {Side::b, loss.twins.b}}) {
+    for (const auto& [side, series] :
+         {std::pair(Side::a, loss.matched.a), {Side::b, loss.matched.b}}) {
         if (const auto extra = std::ssize(series->values) - std::ssize(steps) - loss.undecided;
             extra > 0) {
             notes.push_back({Limit::unpaired_loss, side, extra});
@@ -59,8 +60,8 @@ const ScalarSeries* beside_loss(const RunOverview& run, std::string_view suffix)
     return found == run.losses.end() ? nullptr : &*found;
 }
 
-/// Adds a note for each reason to doubt that the run's loss equals its twin's.
-void note_doubts(const RunOverview& run, Side side, SeriesTwins loss, bool twin_repeats,
+/// Adds a note for each reason to doubt that the run's loss equals the other run's.
+void note_doubts(const RunOverview& run, Side side, MatchedSeries loss, bool twin_repeats,
                  Notes& notes) {
     if (const ScalarSeries* missing = beside_loss(run, missing_suffix)) {
         const auto step = std::ranges::find_if(missing->steps, [&](StepIndex own) {
@@ -120,14 +121,14 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         if (pair.left_out) {
             break;
         }
-        SeriesTwins twins{pair.a, pair.b, ValueComparer(*pair.a, *pair.b, formats_differ)};
+        MatchedSeries matched{pair.a, pair.b, ValueComparer(*pair.a, *pair.b, formats_differ)};
         const bool is_loss = pairing.has_loss && compared.empty();
         if (is_loss) {
-            report.step_offset = align_steps(a, b, twins, notes);
+            report.step_offset = align_steps(a, b, matched, notes);
             result.growth.reserve(pair.a->values.size());
         }
-        twins.offset = report.step_offset;
-        compared.push_back(compare_series(twins, is_loss ? &result.growth : nullptr));
+        matched.offset = report.step_offset;
+        compared.push_back(compare_series(matched, is_loss ? &result.growth : nullptr));
     }
 
     LogReport logs;
@@ -136,12 +137,12 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
     bool loss_was_seen = false;
     if (pairing.has_loss) {
         const ComparedSeries& loss = compared.front();
-        logs.closeness = loss.twins.values.closeness();
+        logs.closeness = loss.matched.values.closeness();
         report.first_loss_difference = loss.comparison.first_difference;
         report.largest_loss_difference = loss.comparison.largest_difference;
         const std::size_t earlier_notes = notes.size();
-        note_doubts(a, Side::a, loss.twins, beside_loss(b, repeat_suffix) != nullptr, notes);
-        note_doubts(b, Side::b, loss.twins, beside_loss(a, repeat_suffix) != nullptr, notes);
+        note_doubts(a, Side::a, loss.matched, beside_loss(b, repeat_suffix) != nullptr, notes);
+        note_doubts(b, Side::b, loss.matched, beside_loss(a, repeat_suffix) != nullptr, notes);
         loss_was_seen = notes.size() == earlier_notes && !loss.steps.empty() && loss.undecided == 0;
         note_limits(loss, notes);
     } else {

@@ -13,7 +13,7 @@ struct LogComparison {
 };
 
 /// Compares two logs, or a log and a recording, and moves each run's loss to the front of its
-/// series. A log without step numbers takes those of its twin if their first losses agree.
+/// series. A log without step numbers takes those of the other run if their first losses agree.
 ///
 /// If there are `chosen_series`, exactly those are compared and the first is the loss.
 /// "A_NAME=B_NAME" pairs two names. Throws an Error for a name that a run does not have.

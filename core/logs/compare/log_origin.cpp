@@ -14,24 +14,24 @@ namespace {
 /// about the cause, then a learning rate, and then the loss, which is the first series.
 auto order_of_difference(const ComparedSeries& series) {
     const auto& first = series.comparison.first_difference;
-    return std::tuple(!first, first ? first->step : 0, !is_sample_index(*series.twins.a),
-                      !is_learning_rate(*series.twins.a));
+    return std::tuple(!first, first ? first->step : 0, !is_sample_index(*series.matched.a),
+                      !is_learning_rate(*series.matched.a));
 }
 
-Evidence evidence_of(const SeriesTwins& twins, const LossDifference& gap, bool is_loss) {
+Evidence evidence_of(const MatchedSeries& matched, const LossDifference& gap, bool is_loss) {
     const std::string name =
-        is_loss && twins.a->name.starts_with("column ") ? "loss" : twins.a->name;
+        is_loss && matched.a->name.starts_with("column ") ? "loss" : matched.a->name;
     if (name.ends_with(text_suffix)) {
         return {.symptom = Symptom::logged_text,
                 .series = name.substr(0, name.size() - text_suffix.size())};
     }
     if (std::isfinite(gap.absolute) && gap.absolute != 0 &&
-        twins.a->precision.dtype != DType::int64 && !is_learning_rate(*twins.a)) {
+        matched.a->precision.dtype != DType::int64 && !is_learning_rate(*matched.a)) {
         return {.symptom = Symptom::logged_gap, .series = name, .gap = gap};
     }
     return {.symptom = Symptom::logged_values,
-            .a = format_number(twins.a->at(gap.step).value_or(0)),
-            .b = format_number(twins.b->at(gap.step - twins.offset).value_or(0)),
+            .a = format_number(matched.a->at(gap.step).value_or(0)),
+            .b = format_number(matched.b->at(gap.step - matched.offset).value_or(0)),
             .series = name};
 }
 
@@ -42,7 +42,7 @@ LogHistory history_before(StepIndex step, const ComparedSeries& loss,
     if (!last_equal) {
         return step > 1 ? LogHistory::starts_late : LogHistory::differs_at_once;
     }
-    if (!loss.twins.values.is_exact()) {
+    if (!loss.matched.values.is_exact()) {
         return LogHistory::rounded;
     }
     if (*last_equal + 1 < step) {
@@ -63,14 +63,15 @@ void explain_first_difference(const std::vector<ComparedSeries>& all, const RunO
         return;
     }
     const StepIndex step = gap->step;
-    const ScalarSeries& differing = *first->twins.a;
-    Origin origin{.step = step, .evidence = evidence_of(first->twins, *gap, first == all.begin())};
+    const ScalarSeries& differing = *first->matched.a;
+    Origin origin{.step = step,
+                  .evidence = evidence_of(first->matched, *gap, first == all.begin())};
     for (const ComparedSeries& series : all) {
         const std::vector<StepIndex>& steps = series.steps;
         if (const auto next = std::ranges::lower_bound(steps, step); next != steps.begin()) {
             logs.last_equal_step = std::max(logs.last_equal_step, std::optional(*(next - 1)));
         }
-        origin.evidence.sample_indices_agree |= is_sample_index(*series.twins.a) &&
+        origin.evidence.sample_indices_agree |= is_sample_index(*series.matched.a) &&
                                                 !is_sample_index(differing) &&
                                                 std::ranges::binary_search(steps, step);
     }

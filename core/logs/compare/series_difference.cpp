@@ -17,30 +17,31 @@ Distance distance_of(double a, double b) {
 
 }  // namespace
 
-ComparedSeries compare_series(const SeriesTwins& twins, std::vector<GrowthPoint>* growth) {
-    ComparedSeries result{twins, {.name_a = twins.a->name, .name_b = twins.b->name}};
+ComparedSeries compare_series(const MatchedSeries& matched, std::vector<GrowthPoint>* growth) {
+    ComparedSeries result{matched, {.name_a = matched.a->name, .name_b = matched.b->name}};
     auto& first = result.comparison.first_difference;
     auto& largest = result.comparison.largest_difference;
     for (std::size_t in_a = 0, in_b = 0;
-         in_a < twins.a->values.size() && in_b < twins.b->values.size();) {
-        const StepIndex step = twins.a->step_of(in_a);
-        const StepIndex step_b = twins.b->step_of(in_b) + twins.offset;
-        const double a = twins.a->values[in_a];
-        const double b = twins.b->values[in_b];
+         in_a < matched.a->values.size() && in_b < matched.b->values.size();) {
+        const StepIndex step = matched.a->step_of(in_a);
+        const StepIndex step_b = matched.b->step_of(in_b) + matched.offset;
+        const double a = matched.a->values[in_a];
+        const double b = matched.b->values[in_b];
         in_a += step <= step_b ? 1 : 0;
         in_b += step_b <= step ? 1 : 0;
         if (step != step_b) {
             continue;
         }
-        if (std::isnan(a) != std::isnan(b) && (std::isnan(a) ? twins.a : twins.b)->steps.empty()) {
+        if (std::isnan(a) != std::isnan(b) &&
+            (std::isnan(a) ? matched.a : matched.b)->steps.empty()) {
             ++result.undecided;
             continue;
         }
         result.steps.push_back(step);
         const Distance distance =
-            twins.values.equal(a, b) ? Distance{Measure::equal} : distance_of(a, b);
+            matched.values.equal(a, b) ? Distance{Measure::equal} : distance_of(a, b);
         if (distance.differs() && (!largest || distance.absolute > largest->absolute)) {
-            largest = {step, distance.absolute, twins.values.ulps(a, b)};
+            largest = {step, distance.absolute, matched.values.ulps(a, b)};
             first = first ? first : largest;
         }
         if (growth != nullptr) {

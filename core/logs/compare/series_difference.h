@@ -6,7 +6,7 @@
 namespace twinrun {
 
 /// The same series in runs A and B, and how to compare its values and match its steps.
-struct SeriesTwins {
+struct MatchedSeries {
     const ScalarSeries* a;
     const ScalarSeries* b;
     ValueComparer values;
@@ -14,7 +14,7 @@ struct SeriesTwins {
 };
 
 struct ComparedSeries {
-    SeriesTwins twins;
+    MatchedSeries matched;
     SeriesComparison comparison;
     std::vector<StepIndex> steps;  ///< The steps that were compared, as A numbers them.
     /// Counts the steps at which only a recording has NaN. That may be its loss or mean that it has
@@ -23,6 +23,6 @@ struct ComparedSeries {
 };
 
 /// Adds a point for each step to `growth`, unless that is null.
-ComparedSeries compare_series(const SeriesTwins& twins, std::vector<GrowthPoint>* growth);
+ComparedSeries compare_series(const MatchedSeries& matched, std::vector<GrowthPoint>* growth);
 
 }  // namespace twinrun

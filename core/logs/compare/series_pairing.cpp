@@ -43,7 +43,7 @@ std::string key_of(const std::string& name, Likeness likeness) {
     return key.empty() ? name : key;
 }
 
-/// Adds every series that is not yet in `pairs`, with its twin if it has one.
+/// Adds every series that is not yet in `pairs`, with the other run's series of that name, if any.
 void pair_by_name(RunOverview& a, RunOverview& b, Pairs& pairs) {
     std::set<const ScalarSeries*> taken;
     for (const SeriesPair& pair : pairs) {
@@ -118,10 +118,10 @@ SeriesPair pair_losses(RunOverview& a, RunOverview& b) {
     const SeriesPair own{find_loss(a), find_loss(b)};
     const bool are_losses = may_be_loss(own.a, a) && may_be_loss(own.b, b);
     // An accuracy cannot stand in for a run's own loss, nor a final loss for that of each step.
-    const auto may_stand_in = [&](const ScalarSeries* twin, const ScalarSeries* loss) {
+    const auto may_stand_in = [&](const ScalarSeries* partner, const ScalarSeries* loss) {
         return loss == nullptr ||
-               ((names_loss(words_of(twin->name)) || !names_loss(words_of(loss->name))) &&
-                (!are_losses || 2 * twin->values.size() >= loss->values.size()));
+               ((names_loss(words_of(partner->name)) || !names_loss(words_of(loss->name))) &&
+                (!are_losses || 2 * partner->values.size() >= loss->values.size()));
     };
     Pairs pairs;
     pair_by_name(a, b, pairs);
@@ -154,8 +154,8 @@ void require(SeriesPair pair, RunOverview& a, RunOverview& b, Pairs& pairs) {
     add(pair.a, pair.b);
     for (ScalarSeries& other : a.losses) {
         if (other.name.starts_with(pair.a->name + "#") && is_set_aside(other.name)) {
-            const std::string twin = pair.b->name + other.name.substr(pair.a->name.size());
-            add(&other, find_by_name(b, twin, Likeness::spelling));
+            const std::string partner = pair.b->name + other.name.substr(pair.a->name.size());
+            add(&other, find_by_name(b, partner, Likeness::spelling));
         }
     }
 }

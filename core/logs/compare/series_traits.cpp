@@ -14,10 +14,6 @@ std::string stem_of(const std::string& name) {
     return std::string(without_rank(name.substr(0, name.find('#', 1))));
 }
 
-bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, [&](std::string_view part) { return has_text(name, part); });
-}
-
 bool is_unlabelled(const Words& words) {
     return (words.size() == 2 && words.front() == "column") || words == Words{"value"};
 }
@@ -34,8 +30,9 @@ bool names_time(const std::string& name, const Words& words) {
                               "mins",      "minutes", "hours",   "days",     "wall",    "clock",
                               "times",     "timer",   "timing",  "created"}) ||
            std::ranges::any_of(words, [](const auto& word) { return word.ends_with("time"); }) ||
-           has_part(lower, {"(s)", "(us)", "(µs)", "(ns)", "(h)", "(d)", "(day)", "(s/", "(us/"}) ||
-           has_part(name, {"(m)"}) || lower.starts_with("s/") ||
+           contains_one_of(lower,
+                           {"(s)", "(us)", "(µs)", "(ns)", "(h)", "(d)", "(day)", "(s/", "(us/"}) ||
+           contains_one_of(name, {"(m)"}) || lower.starts_with("s/") ||
            (words.size() > 1 && words.back() == "s" && words.front().starts_with("step"));
 }
 
@@ -50,7 +47,8 @@ bool is_metric_of_class(const std::string& name, const Words& words) {
 
 /// "ms_ssim" is a metric, where "ssim_ms" and "timing/reward" say how long one took.
 bool is_metric(const std::string& name, const Words& words) {
-    if (!names_metric(words) || name.ends_with("s)") || has_part(name + "/", {"/s/", "/sec/"})) {
+    if (!names_metric(words) || name.ends_with("s)") ||
+        contains_one_of(name + "/", {"/s/", "/sec/"})) {
         return false;
     }
     return is_metric_of_class(name, words) ||
@@ -94,10 +92,10 @@ bool is_training_loss(const ScalarSeries& series) {
 
 bool names_rate(const std::string& name) {
     const Words words = words_of(name);
-    return has_part(lower_case(name) + ")",
-                    {"/s)", "/sec)", "/second)", "/s/", "/sec/", "/min)"}) ||
-           has_part("_" + join(words, "_") + "_",
-                    {"_per_s_", "_per_sec_", "_per_second_", "mfu_", "_hfu_", "flops_"}) ||
+    return contains_one_of(lower_case(name) + ")",
+                           {"/s)", "/sec)", "/second)", "/s/", "/sec/", "/min)"}) ||
+           contains_one_of("_" + join(words, "_") + "_",
+                           {"_per_s_", "_per_sec_", "_per_second_", "mfu_", "_hfu_", "flops_"}) ||
            has_one_of(words, {"throughput", "speed", "fps", "ips", "wps", "ups", "tps", "sps",
                               "qps", "tgs"});
 }
@@ -122,7 +120,7 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     }
     if (has_one_of(words, {"mem", "memory", "vram", "ram", "rss", "kb", "mb", "gb", "mib", "gib",
                            "allocated", "reserved"}) ||
-        has_part(name, {"MiB", "GiB", "KiB", "(G)"})) {
+        contains_one_of(name, {"MiB", "GiB", "KiB", "(G)"})) {
         return LeftOut::memory;
     }
     if (has_one_of(words, {"util", "utilization", "watts", "system", "gpu", "cpu"})) {
@@ -152,7 +150,7 @@ ScalarSeries* find_loss(RunOverview& run) {
     }
     const auto score = [&](const ScalarSeries& series) {
         const bool is_named = is_training_loss(series);
-        // A name that ends with the first step is a setting, or says nothing about the training.
+        // A series that has no value after the first step is a setting, not a loss.
         const bool fits = (run.steps <= 1 || series.end_step() > first_step + 1) &&
                           (is_named || (series.precision.dtype != DType::int64 &&
                                         !is_learning_rate(series) && !reason_to_leave_out(series)));

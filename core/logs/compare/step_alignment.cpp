@@ -8,14 +8,15 @@ namespace {
 using ValuePairs = std::vector<std::pair<double, double>>;
 
 /// The first three values at common steps, or in their order whatever their steps.
-ValuePairs first_values(const SeriesTwins& twins, bool by_order) {
+ValuePairs first_values(const MatchedSeries& matched, bool by_order) {
     const std::size_t count =
-        std::min(twins.a->values.size(), by_order ? twins.b->values.size() : SIZE_MAX);
+        std::min(matched.a->values.size(), by_order ? matched.b->values.size() : SIZE_MAX);
     ValuePairs values;
     for (std::size_t index = 0; index < count && values.size() < 3; ++index) {
-        if (const auto twin = by_order ? twins.b->values[index]
-                                       : twins.b->at(twins.a->step_of(index) - twins.offset)) {
-            values.emplace_back(twins.a->values[index], *twin);
+        if (const auto partner = by_order
+                                     ? matched.b->values[index]
+                                     : matched.b->at(matched.a->step_of(index) - matched.offset)) {
+            values.emplace_back(matched.a->values[index], *partner);
         }
     }
     return values;
@@ -24,16 +25,16 @@ ValuePairs first_values(const SeriesTwins& twins, bool by_order) {
 /// Whether the first values agree too well for chance. One value is enough if it is equal in every
 /// bit and is not a round number such as 0.5. Otherwise it takes three equal values that change
 /// from step to step.
-bool starts_alike(const SeriesTwins& twins, bool by_order) {
-    const ValuePairs values = first_values(twins, by_order);
+bool starts_alike(const MatchedSeries& matched, bool by_order) {
+    const ValuePairs values = first_values(matched, by_order);
     const auto is_equal = [&](const auto& pair) {
-        return std::isnormal(pair.first) && twins.values.equal(pair.first, pair.second);
+        return std::isnormal(pair.first) && matched.values.equal(pair.first, pair.second);
     };
     if (values.empty() || !is_equal(values.front())) {
         return false;
     }
     const double first = values.front().first;
-    return (twins.values.is_exact() && std::floor(first * 1024) != first * 1024) ||
+    return (matched.values.is_exact() && std::floor(first * 1024) != first * 1024) ||
            (values.size() == 3 && std::ranges::all_of(values, is_equal) &&
             first != values[1].first && values[1].first != values[2].first);
 }
@@ -59,7 +60,7 @@ void take_step_numbers(RunOverview& run, const std::vector<StepIndex>& numbers) 
 
 }  // namespace
 
-StepIndex align_steps(RunOverview& a, RunOverview& b, SeriesTwins losses,
+StepIndex align_steps(RunOverview& a, RunOverview& b, MatchedSeries losses,
                       std::vector<Caveat>& notes) {
     if (const ValuePairs values = first_values(losses, false);
         !values.empty() && losses.values.equal(values[0].first, values[0].second)) {

@@ -22,8 +22,8 @@ class TaskEvidence {
 public:
     void add_line(std::string_view line, bool has_counter);
 
-    /// Tasks come again and again. Steps do so only in a new epoch or in a second run, and have no
-    /// other counter on their lines.
+    /// Task numbers repeat all the time. Step numbers repeat only in a new epoch or a second run,
+    /// and have no other counter on their lines.
     [[nodiscard]] bool shows_tasks() const;
 
 private:

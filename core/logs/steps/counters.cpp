@@ -25,7 +25,7 @@ bool rises_evenly(const std::vector<double>& values) {
 }
 
 const Column* find_main_series(const LogTable& table) {
-    // A name that ends before a quarter of the steps have passed belongs to the preamble.
+    // A series that stops within the first quarter of the steps belongs to the preamble.
     std::span<const Row> step_rows;
     for (const Column& column : table.columns) {
         if (is_reliable_step_name(column.name) && column.rows.size() > step_rows.size()) {

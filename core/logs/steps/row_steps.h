@@ -6,7 +6,7 @@ namespace twinrun {
 
 /// The step of each row of one run.
 struct RowSteps {
-    /// A row without a number of its own has that of its process's last row with one.
+    /// A row without a step number gets the last one that its process logged.
     std::vector<StepIndex> steps;
     std::vector<bool> has_number;
     Row first_numbered = 0;  ///< The rows before it have no step.

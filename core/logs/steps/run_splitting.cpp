@@ -28,7 +28,7 @@ std::vector<std::uint32_t> labels_in_use(const LogTable& table, const Column& ma
                         ", starts here, so keep only the two that are to be compared.");
         }
     }
-    // If only the later run has a label, that must call it the second.
+    // If only the later run has a label, that label must say "second", "2" or the like.
     if (used.size() == 2 && used.front() == no_label &&
         !has_one_of(words_of(table.run_labels[used.back()]), {"2", "b", "two", "second", "2nd"})) {
         used.pop_back();

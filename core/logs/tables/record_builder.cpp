@@ -15,7 +15,7 @@ RecordBuilder::FieldId RecordBuilder::field(std::string_view name) {
     if (id < fields_.size()) {
         return id;
     }
-    builder.check_limit(id / 4, limits::log_series, "series");  // Not each field is a series.
+    builder.check_limit(id / 4, limits::log_series, "series");  // Some fields are not series.
     FieldInfo& info = fields_.emplace_back(FieldInfo{.name = std::string(trimmed(name))});
     const std::string key = join(words_of(name), "");
     if (is_counter_name(info.name)) {

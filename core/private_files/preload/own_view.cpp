@@ -40,7 +40,8 @@ ViewSettings read_settings() {
     return ViewSettings({words.data(), static_cast<std::size_t>(size)});
 }
 
-/// Null if the launcher is out of reach. The others then stop relying on the names too.
+/// Maps the run's ChangedNames. If the launcher is on another node, it returns null and leaves a
+/// file that makes the other processes stop relying on those names too.
 ChangedNames* share_names(const ViewSettings& settings) {
     const Path link{settings.names_file};
     if (Path identity;

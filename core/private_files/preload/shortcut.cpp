@@ -69,7 +69,8 @@ std::optional<long> read_if_untouched(const FileCall& kind, const SystemCall& ca
     const int start = folder_in(call, kind.file);
     const std::string_view path = path_in(call, kind.file);
     const std::string_view name = name_in(path);
-    // Removing a real folder marks every name in it, so only a link can hide an unchanged name.
+    // An unchanged name can be hidden only by a changed link above it, since removing a real folder
+    // marks every name in that folder as changed.
     if (name.empty() || is_dot_or_dots(name) || view.may_have_changed(name) ||
         (view.names()->has_changed_a_link && !is_in_real_folder(start, path))) {
         return std::nullopt;

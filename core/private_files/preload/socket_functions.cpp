@@ -20,7 +20,7 @@ struct IntendedAddress {
     sockaddr_un address;
 };
 
-/// Of the latest sockets.
+/// A ring buffer of the sockets that were bound last.
 std::array<IntendedAddress, 256> intended_addresses;
 std::atomic<std::size_t> sockets_bound;
 

@@ -31,7 +31,7 @@ void note_rerouting(const View& view, const Entry& entry) {
     }
 }
 
-/// Copies one entry, whose parent the run's own layer has.
+/// Copies one entry into the run's own layer, which must already have the parent folder.
 long copy_alone(const View& view, std::string_view path, const Found& found, Copy copy) {
     note_name(view, path);
     const long error =
@@ -92,7 +92,7 @@ long check_renaming(const View& view, const Entry& from, const Entry& to, unsign
     return to.exists() && !swaps ? check_removal(view, to, from.is_folder()) : 0;
 }
 
-/// Leaves the entry in the run's own layer alone, from where the kernel can move it.
+/// Copies the entry to the run's own layer and hides the original, so the kernel can rename it.
 long detach(const View& view, const Entry& entry) {
     const long error = entry.is_shared ? 0 : copy_to_own_layer(view, entry, Copy::whole);
     return error != 0 || entry.is_shared ? error : hide_lower_layers(view, entry);

@@ -94,7 +94,7 @@ long copy_file(const Path& from, const Path& to, const Path& drafts, bool with_c
     const long error = S_ISREG(status.st_mode)
                            ? copy_plain_file(from, status, to, drafts, with_contents)
                            : copy_other_file(from, status, to);
-    // To the run the folder has gained no entry, and programs pick checkpoints by a folder's time.
+    // Restore the folder's time: the run added nothing, and programs pick checkpoints by that time.
     set_times(folder, of_folder);
     return error;
 }

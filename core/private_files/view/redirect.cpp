@@ -143,7 +143,7 @@ private:
         if (error != 0) {
             return error;
         }
-        // The same call would have worked on the real disk, so the program's own message misleads.
+        // These errors come from the private layer's disk, which the program's message would hide.
         const long result = run_at(place_to_write(view_, entry_));
         return result == -ENOSPC || result == -EDQUOT || result == -ENAMETOOLONG
                    ? refuse(view_, entry_.path.text(), result)

@@ -1,8 +1,8 @@
 #pragma once
 
 // The files as one run sees them. Up to three layers lie on top of each other: what the run has
-// written, what its twin has written, and the real files. A path leads to the highest layer that
-// has it, and folders are merged. Only the run's own layer is ever changed.
+// written, what the other run has written, and the real files. A path leads to the highest layer
+// that has it, and folders are merged. Only the run's own layer is ever changed.
 //
 // This folder is compiled twice: into the library that is preloaded into the run, and into the
 // launcher, whose supervisor serves the calls that bypass that library. It throws nothing, and only
@@ -73,7 +73,7 @@ public:
     /// The real path at which that layer keeps a path of the view.
     [[nodiscard]] Path place_in(Layer layer, std::string_view path) const;
 
-    /// The real path to read. For a merged folder that is the lowest, so that its number and its
+    /// The real path to read. For a merged folder that is the lowest, so that its inode and its
     /// name stay the same when the run first writes into it.
     [[nodiscard]] Path place_of(const Entry& entry) const;
 

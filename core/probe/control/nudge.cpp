@@ -4,6 +4,7 @@
 #include <ATen/ops/view_as_real.h>
 
 #include "core/base/checksum.h"
+#include "core/base/words.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/record/gpu_settings.h"
 #include "core/probe/tap/recording_pause.h"
@@ -11,22 +12,17 @@
 namespace twinrun::probe {
 namespace {
 
-bool name_has(std::string_view op, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(
-        parts, [op](std::string_view part) { return op.find(part) != std::string_view::npos; });
-}
-
-/// Their backward finds the element that was picked by comparing the result with the input.
+/// These ops must stay exact: their backward finds the chosen element by comparing values.
 bool picks_an_extreme(std::string_view op) {
-    return name_has(op, {"::amax", "::amin", "::max", "::min", "median"});
+    return contains_one_of(op, {"::amax", "::amin", "::max", "::min", "median"});
 }
 
 /// How many of a float32's last bits the op's kernel ignores, as TF32 does.
 int ignored_bits(std::string_view op, const at::Tensor& result) {
     const char* kind = nullptr;
-    if (name_has(op, {"convolution"})) {
+    if (contains_one_of(op, {"convolution"})) {
         kind = "conv";
-    } else if (name_has(op, {"_rnn"})) {
+    } else if (contains_one_of(op, {"_rnn"})) {
         kind = "rnn";
     } else if (op.ends_with("mm") || op == pseudo_ops::compiled) {
         kind = "matmul";

@@ -1,7 +1,7 @@
 #pragma once
 
-// A control run shows how far rounding alone carries each tensor. In it, every result whose last
-// bit is set moves one ULP up or down, as a hash of its bits and the run's seed decides.
+// A control run measures how much rounding alone can change each tensor. In it, every result whose
+// last bit is set moves one ULP up or down, as a hash of its bits and the run's seed decides.
 //
 // That rule has three merits over adding noise. Equal values stay equal, so ties are kept. Whole
 // numbers, zeros and infinities stay as they are. And a value that has moved never moves again, so
@@ -23,8 +23,8 @@ private:
     OpenStep* step_;
     const OpSignature* signature_;
     std::uint64_t seed_;
-    /// It computes from whole numbers alone, as for a mask or a table of positions. Programs cut
-    /// such values back to indices, and count on getting the right ones.
+    /// The op's inputs are all integers or constants, as for a mask or a table of positions. Its
+    /// result is not moved, since programs convert such values back to indices.
     bool makes_constants_;
     bool reads_a_gpu_ = false;
 };

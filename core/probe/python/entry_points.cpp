@@ -1,5 +1,5 @@
-// What python/twinrun/probe/native.py calls through ctypes, holding Python's lock. An error ends
-// the process. Tensors travel as the addresses of their TensorImpls, and names as numbers.
+// The functions that python/twinrun/probe/native.py calls, holding Python's lock. An error ends the
+// process. Tensors are passed as the addresses of their TensorImpls, and names as numbers.
 
 #include <list>
 
@@ -262,7 +262,7 @@ void twinrun_tap_new_ops() {
     guarded([] { recording().tap().tap_new_ops(); });
 }
 
-/// Whether the open step needs more of Python than its losses and its final state.
+/// Whether Python must report the open step's layers, and not only its losses and final state.
 bool twinrun_wants_layers() {
     OpenStep& step = recorder().step;
     const std::scoped_lock lock(step.mutex);

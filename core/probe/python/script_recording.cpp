@@ -139,7 +139,7 @@ void ScriptRecording::add_event(Event event, std::span<const at::Tensor> read,
     const std::scoped_lock lock(step.mutex);
     PendingEvent pending{std::move(event)};
     if (!step.capture && !(read.empty() && written.empty())) {
-        // As outputs, so that no hash is taken for one that an unseen kernel has outdated.
+        // Read as outputs, since a hash kept from before the kernel ran would be out of date.
         const auto hash = [&](const at::Tensor& each) {
             return step.reader.read(each, {Use::output});
         };

@@ -9,14 +9,14 @@ namespace twinrun::probe::python {
 /// What a thread enters. python/twinrun/probe/native.py has the same list.
 enum class Scope : std::uint8_t {
     layer,
-    layer_without_grad,  ///< Numbered apart, so that a validation pass renames no training layer.
+    layer_without_grad,  ///< Counted separately, so validation does not rename training's layers.
     recomputation,
     optimizer,
     closure,  ///< A forward and backward that the optimizer calls.
     wrapper   ///< A module whose output is that of the model in it.
 };
 
-/// The recording of a Python process. The bootstrap says what only Python knows, and when.
+/// The recording of a Python process. The bootstrap calls it at each module, loss, batch and event.
 class ScriptRecording {
 public:
     explicit ScriptRecording(ProbeSettings settings);
@@ -45,7 +45,7 @@ public:
 
     void add_inherited_file(Symbol path);
 
-    /// The hashes of any such tensors become the event's `given` and `result`.
+    /// The hashes of `read` and `written` become the event's `given` and `result`.
     void add_event(Event event, std::span<const at::Tensor> read,
                    std::span<const at::Tensor> written);
     void add_source_line(SourceLine line);

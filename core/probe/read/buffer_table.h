@@ -30,7 +30,7 @@ struct BufferState {
     struct Allocation {
         Placement placement;
         std::int64_t unwritten_bytes;
-        bool is_partly_written = false;  ///< An op did so; a changed sample then proves nothing.
+        bool is_partly_written = false;  ///< If set, a changed sample may be an op's doing.
         // A hash of the memory's first bytes, as the allocator handed it out.
         std::uint64_t cpu_sample = 0;
         std::shared_ptr<GpuSample> gpu_sample;
@@ -44,8 +44,8 @@ struct BufferState {
     BufferId id{};
     bool has_been_named = false;    ///< Some recorded operand has had this id.
     bool is_written_later = false;  ///< A collective or a copy writes it after its op returns.
-    bool is_in_a_graph = false;     ///< Its id then stands in each replay, and is never reused.
-    bool holds_constants = false;   ///< In a control run: it was made from whole numbers alone.
+    bool is_in_a_graph = false;     ///< Every replay uses its id, so that is never reused.
+    bool holds_constants = false;   ///< In a control run: it was computed from integers alone.
     // The hashes that were taken in this step, since the last write.
     std::vector<KnownHash> hashes;
     std::vector<GpuHash> gpu_hashes;

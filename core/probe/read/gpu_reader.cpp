@@ -39,7 +39,7 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     reading->is_captured = &reads != &of_step_;
     if (reading->is_captured) {
         buffer.is_in_a_graph = true;
-        reading->operand.buffer_is_new = false;  // Or each replay would forget what it held.
+        reading->operand.buffer_is_new = false;  // Otherwise each replay would count it as new.
     }
     if (reading->unwritten_since && buffer.unwritten) {
         check_allocation(executor, tensor, *buffer.unwritten, reading);
@@ -55,7 +55,7 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
              std::bit_cast<std::uintptr_t>(executor.cuda_stream));
     auto& kept = buffer.gpu_hashes;
     const auto known = std::ranges::find(kept, place, &BufferState::GpuHash::place);
-    // The verdict rests on the state, so no sample stands in for reading that.
+    // The verdict depends on the state, so state is always read in full and never just sampled.
     if (known != kept.end() && request.use != Use::state) {
         job.earlier = known->ticket;
         reading->has_kept_hash = true;
@@ -129,7 +129,7 @@ GpuReads& GpuReader::reads_on(const kernels::Executor& executor) {
 }
 
 bool GpuReader::lets_checks_wait(std::uint64_t producer) const {
-    // With a second stream, the program may hand the layer over to it before the check is launched.
+    // With a second stream, the program could overwrite the tensor there before the check runs.
     return of_step_.streams_seen() == 1 && !makers_of_brief_layers_.contains(producer);
 }
 

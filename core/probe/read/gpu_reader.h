@@ -17,8 +17,8 @@ struct GraphReplay {
     void deliver() const { reads->deliver(fetched); }
 };
 
-/// The half of TensorReader that deals with GPUs. It reads each tensor once: a later use only has
-/// the GPU look at a sample, and read on if that has changed.
+/// The half of TensorReader that deals with GPUs. It reads each tensor in full once. On later uses
+/// the GPU checks a sample, and reads the rest only if that has changed.
 class GpuReader {
 public:
     void read(const kernels::Executor& executor, const at::Tensor& tensor, BufferState& buffer,
@@ -42,7 +42,7 @@ public:
     /// can wait for the next op's launch.
     void launch_all_but_checks();
 
-    /// Whether all that has been asked for is launched.
+    /// Whether every requested read has been launched.
     [[nodiscard]] bool is_idle() const { return unread_.empty(); }
     [[nodiscard]] bool has_yet_to_read(const at::Tensor& tensor) const;
 
@@ -55,7 +55,7 @@ public:
     /// Call this when a graph has run, since it may have written anywhere.
     void forget_hashes() { ++epoch_; }
 
-    /// Whether a layer has kept the hash of its op's output, without a look at its sample.
+    /// Whether some layer reused the hash of its op's output without its sample being checked.
     [[nodiscard]] bool has_skipped_a_check() const { return has_skipped_a_check_; }
 
     /// Waits once for each stream that was used.
@@ -69,14 +69,15 @@ private:
         kernels::Executor executor;
         GpuReads::Queue::Request request;
         std::uint64_t producer;
-        /// Empty if the layer has been read already, and this only tries whether it could have
-        /// waited.
+        /// Empty if the layer was read at once. The entry then only finds out whether the check
+        /// could have waited.
         GpuReads::TakeFingerprint take;
     };
 
     [[nodiscard]] bool lets_checks_wait(std::uint64_t producer) const;
 
-    /// Where a check can no longer be made, or `skips_all`, the earlier result has to stand.
+    /// Queues the delayed checks. If it is too late for one, or `skips_all`, the earlier hash is
+    /// used.
     void queue_waiting_checks(bool skips_all);
     void check_allocation(const kernels::Executor& executor, const at::Tensor& tensor,
                           const BufferState::Allocation& allocation,
@@ -86,15 +87,15 @@ private:
     GpuReads of_step_{false};
     std::shared_ptr<GpuReads> of_graph_;
     std::vector<kernels::Executor> streams_to_wait_for_;
-    /// A copy is on its way into each, so it must not be freed before its stream is waited for.
+    /// The GPU is still copying into these, so they live until their streams are waited for.
     std::vector<GpuReads::Fetched> of_replays_;
     std::vector<WaitingCheck> waiting_checks_;
     std::vector<const c10::StorageImpl*> unread_;
     std::uint64_t epoch_ = 0;
-    /// The producers whose outputs have turned out to be layers. From then on those are sketched
-    /// along with their hash, and need no second reading.
+    /// The ops (by `ReadRequest::producer`) whose outputs turned out to be layers. Their later
+    /// outputs are sketched along with the hash, which saves a second reading.
     std::unordered_set<std::uint64_t> makers_of_layers_;
-    /// Those among them whose outputs were gone before the next launch.
+    /// Those of them whose outputs were freed before the next launch.
     std::unordered_set<std::uint64_t> makers_of_brief_layers_;
     bool has_skipped_a_check_ = false;
 };

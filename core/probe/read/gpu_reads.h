@@ -31,13 +31,13 @@ public:
     Queue::Ticket fingerprint(const kernels::Executor& executor, const Queue::Request& request,
                               TakeFingerprint take);
 
-    /// Delivers a fingerprint that was asked for earlier on that stream to one more taker.
+    /// Also calls `take` with a fingerprint that was requested earlier on that stream.
     void take_again(const kernels::Executor& executor, Queue::Ticket ticket, TakeFingerprint take);
 
     /// Copies the tensor's values to the host, as they are at this point of its stream.
     void download(const kernels::Executor& executor, const at::Tensor& tensor, TakeTensor take);
 
-    /// Runs after all that has been asked for so far is delivered.
+    /// Runs `action` once all earlier requests have been delivered.
     void then(std::function<void()> action);
 
     /// Keeps a temporary of the probe's own alive until its fingerprint has been launched.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Follows what is written to each storage: to know memory that nothing has filled, and hashes that
-// need not be taken again. Writes outside any op show in a sample of the memory.
+// Follows writes to each storage, to find reads of uninitialized memory and to reuse hashes. Writes
+// outside any op show in a sample of the memory.
 
 #include "core/probe/read/buffer_table.h"
 #include "core/probe/read/reading.h"
@@ -18,7 +18,7 @@ BufferState::Allocation& note_allocation(BufferState& buffer, const at::Tensor& 
                                          const Placement& placement);
 void note_write(BufferState& buffer, const at::Tensor& tensor);
 
-/// Says in the reading if the tensor is read before ops have filled its memory.
+/// Notes in `reading` if the tensor is read before ops have filled its memory.
 void check_written(BufferState& buffer, const at::Tensor& tensor, Reading& reading);
 
 bool may_keep_hash(const BufferState& buffer, const at::Tensor& tensor);

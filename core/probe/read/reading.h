@@ -18,9 +18,9 @@ struct Reading {
     [[nodiscard]] Summary summary_or_zeros() const { return summary ? *summary : Summary(); }
 
     Operand operand;
-    std::uint64_t form = 0;  ///< A digest of all that belongs in the hash besides the elements.
+    std::uint64_t form = 0;  ///< A digest of the dtype and shape, which the hash includes.
     std::unique_ptr<Summary> summary;
-    std::uint64_t second_hash = 0;  ///< Of what `ReadRequest::also` asked for.
+    std::uint64_t second_hash = 0;  ///< The hash that `ReadRequest::also` asked for.
     /// Where its memory was allocated, if no op has filled that since.
     std::unique_ptr<Placement> unwritten_since;
     bool was_filled_outside_ops = false;  ///< As by a kernel outside the dispatcher.
@@ -38,7 +38,7 @@ using FutureTensor = std::shared_ptr<const at::Tensor>;
 
 enum class Use : std::uint8_t {
     input,
-    read_out,     ///< The program takes its values, so no kept hash stands in for them.
+    read_out,     ///< The program reads its values, so it is hashed again in full.
     found_state,  ///< A parameter, buffer or optimizer state at the start of a step.
     layer,        ///< A layer's tensor, which also gets a summary.
     state,        ///< A parameter, buffer or optimizer state, which also gets a summary.

@@ -16,13 +16,13 @@ at::Tensor snapshot(const at::Tensor& tensor);
 
 std::shared_ptr<const Tensor> to_stored(const at::Tensor& snapshot);
 
-/// Undefined if the kernels can walk the tensor's own memory.
+/// A copy that the kernels can read. Undefined if they can read the tensor's own memory.
 at::Tensor walkable_copy(const at::Tensor& tensor);
 
-/// Of a tensor that needs no walkable copy.
+/// The tensor must not need a `walkable_copy`.
 kernels::StridedView view_of(const at::Tensor& tensor);
 
-/// Of a contiguous CPU tensor.
+/// The tensor must be contiguous and on the CPU.
 std::uint64_t checksum_of_memory(const at::Tensor& tensor);
 
 }  // namespace twinrun::probe

@@ -121,8 +121,8 @@ void TensorReader::read_strided(const at::Tensor& tensor, ReadRequest request,
     }
     reading->summary = request.wants_summary() ? std::make_unique<Summary>() : nullptr;
     if (tensor.is_cpu()) {
-        // The program has to wait before its own ops read this memory, but not before the probe
-        // does.
+        // A non-blocking copy may still be filling this memory. The program waits before its own
+        // ops read it, but nothing has waited for the probe.
         if (buffer.arrives_on && (request.wants_summary() || request.use == Use::found_state)) {
             kernels::cuda::synchronize(*buffer.arrives_on);
             buffer.arrives_on.reset();

@@ -16,8 +16,8 @@ class TensorReader {
 public:
     FutureReading read(const at::Tensor& tensor, ReadRequest request);
 
-    /// For the two ends of a copy between a GPU and pinned memory that does not block. The host's
-    /// end may not be there yet, or not stay, so it takes the hash of the GPU's end.
+    /// For a non-blocking copy between a GPU and pinned memory. The host tensor may be unfilled yet
+    /// or overwritten already, so it gets the GPU tensor's hash.
     FutureReading read_as_copy_of(const at::Tensor& on_host, Use use, const FutureReading& on_gpu,
                                   c10::Device gpu);
 
@@ -29,7 +29,7 @@ public:
     /// The first device other than the CPU that a tensor was on, or else the CPU.
     [[nodiscard]] c10::Device device() const { return device_; }
 
-    /// A sentence, once tensors have had to be read by copying them to the host.
+    /// A note for the report. Empty unless tensors had to be copied to the host to be read.
     [[nodiscard]] Symbol note_on_copying() const { return note_on_copying_; }
 
     /// Makes the next reading of every tensor a full one.

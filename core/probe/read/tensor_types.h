@@ -14,7 +14,7 @@ namespace twinrun::probe {
 /// Whether the tensor is plain strided memory. Touching the data of other kinds can crash.
 bool is_readable(const at::Tensor& tensor);
 
-/// A Python or C++ number that only travels as a tensor.
+/// Whether this is a plain number that PyTorch has wrapped in a tensor, as the 2 in `x * 2`.
 inline bool is_wrapped_number(const at::Tensor& tensor) {
     return tensor.defined() && tensor.unsafeGetTensorImpl()->is_wrapped_number();
 }

@@ -49,7 +49,7 @@ void KeptOp::write(const std::filesystem::path& journal, Rank rank) const {
     if (rank != address_.rank || is_still_to_come()) {
         return;
     }
-    // It is a replay's journal, whose one result is the run's own.
+    // This uses the format of a replay's journal, with the op's real output as its only result.
     if (const auto path = claim_journal(replay_journal(journal), no_rank); !path.empty()) {
         JournalWriter writer(path);
         writer.write(RunInfo{});

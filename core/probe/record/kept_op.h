@@ -19,7 +19,7 @@ public:
     std::size_t keep_inputs(std::span<const at::Tensor> tensors, TensorReader& reader);
     std::size_t keep_outputs(std::span<const at::Tensor> tensors, TensorReader& reader);
 
-    /// Writes them beside the run's journal, if that is the rank's. Call this after
+    /// Writes the tensors beside the journal, if the op is this rank's. Call this after
     /// TensorReader::finish_step.
     void write(const std::filesystem::path& journal, Rank rank) const;
 

@@ -10,14 +10,14 @@ namespace twinrun::probe {
 
 /// The step that is being recorded, to which any thread may add.
 ///
-/// Nothing under its lock may wait for Python's, which a thread that waits here may hold. Dropping
-/// a tensor's last reference but Python's does, so callers keep theirs until the lock is released.
+/// To avoid a deadlock, code that holds `mutex` must never wait for Python's lock. Dropping the
+/// last C++ reference to a Python tensor does wait, so callers keep theirs until they unlock.
 struct OpenStep {
     /// False once the run is finished, and in a forked child. Ops are then left alone.
     std::atomic<bool> is_on = true;
     SiteTracker sites;
     std::optional<Level> finest_level;  ///< Of all steps.
-    std::atomic<bool> has_ops = false;  ///< What `plan` says, for those who do not hold the lock.
+    std::atomic<bool> has_ops = false;  ///< A copy of `plan`'s answer that needs no lock.
 
     std::mutex mutex;  ///< Guards the members below.
     StepPlan plan;
@@ -48,8 +48,8 @@ struct OpenStep {
         record_at_least(plan.level);
     }
 
-    /// For the rest of the step, whose records may end up in a later one. What the step itself does
-    /// not want is dropped at its end.
+    /// Raises the level for the rest of the step, whose records may be moved to a later step that
+    /// needs them. Anything that this step does not need is dropped at its end.
     void record_at_least(std::optional<Level> level) {
         plan.level = std::max(plan.level, level);
         plan.finds_state |= plan.has(Level::layers);
@@ -65,8 +65,8 @@ struct OpenStep {
         }
     }
 
-    /// Takes room for a tensor to be stored in full, and returns whether the plan had that much. A
-    /// graph gets none: it would keep a copy of each tensor for good, and make it in each replay.
+    /// Takes `bytes` from the budget for full tensors, and returns whether there was enough. Always
+    /// false in a graph's capture, since the graph would make the copy again in each replay.
     bool take_room(std::size_t bytes) {
         const bool is_reserved = kept_op && kept_op->is_still_to_come();
         const bool has_room =
@@ -75,7 +75,7 @@ struct OpenStep {
         return has_room;
     }
 
-    /// For tensors that are stored whether there is room or not.
+    /// For tensors that are stored even if they exceed the budget.
     void use_up_room(std::size_t bytes) { plan.tensor_bytes -= std::min(bytes, plan.tensor_bytes); }
 };
 

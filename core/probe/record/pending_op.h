@@ -7,7 +7,7 @@
 
 namespace twinrun::probe {
 
-/// For an op that overwrites: the cells that it aims several values at. Either may be undefined.
+/// For an op that overwrites: the cells that it writes more than once. Either may be undefined.
 struct Contest {
     at::Tensor count;
     at::Tensor cells;  ///< A flag for each cell of the result.

@@ -31,7 +31,7 @@ std::vector<T> split_off(std::vector<T>& items, std::size_t kept) {
     return rest;
 }
 
-/// Whether the op stands for a read of unfilled memory which a GPU has since shown to be filled.
+/// Whether this pseudo-op reports uninitialized memory that a GPU has since shown to be filled.
 bool is_refuted(const PendingOp& op) {
     return op.record.name.text() == pseudo_ops::unwritten && !op.inputs.front()->is_unwritten();
 }

@@ -18,7 +18,7 @@ public:
     /// Call this before the first step ends. Until then, a script may change its flags or its rank.
     void open(const std::filesystem::path& journal, const RunInfo& info);
 
-    /// Whether the step ends here may show only later. `state` is read now, for that case.
+    /// Marks a point that may later turn out to be the step's end, and reads `state` for that case.
     void mark_possible_end(std::span<const StateTensor> state);
 
     /// Moves what has been recorded since that mark to the next step.
@@ -49,7 +49,7 @@ private:
     void write(const auto& record);
 
     std::int64_t most_steps_;
-    std::filesystem::path base_journal_;  ///< The run's. A rank's own has another name.
+    std::filesystem::path base_journal_;  ///< A rank's own journal is named after this.
     StepIndex index_ = 0;
     StepIndex counted_from_ = 0;
     std::chrono::steady_clock::time_point step_began_ = std::chrono::steady_clock::now();

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/base/version.h"
+#include "core/base/words.h"
 #include "core/plan/run_setup.h"
 #include "core/probe/record/gpu_settings.h"
 
@@ -26,15 +27,10 @@ std::string cpu_name() {
     return "unknown";
 }
 
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(
-        prefixes, [name](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
 /// Versions, hardware and PyTorch's flags as they are now.
 std::vector<Setting> machine_settings(c10::Device device) {
     const at::Context& context = at::globalContext();
-    // On a GPU the host picks no kernel, and must not take the blame for a race.
+    // In a GPU run the CPU's settings choose no kernel, so they must not be blamed for a race.
     const bool on_cpu = device.is_cpu();
     std::vector<Setting> settings{
         {"twinrun", twinrun_version()},
@@ -65,10 +61,10 @@ std::vector<Setting> numerics_variables(const Environment& environment, c10::Dev
     std::vector<Setting> settings;
     for (const auto& [name, value] : environment) {
         const bool for_cpu =
-            starts_with_any(name, {"ATEN_", "DNNL_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_"});
+            starts_with_one_of(name, {"ATEN_", "DNNL_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_"});
         const bool for_gpu =
-            starts_with_any(name, {"CUBLAS_", "CUBLASLT_", "CUDNN_", "NVIDIA_TF32_",
-                                   "TORCH_ALLOW_TF32_", "TORCH_BLAS_", "TORCH_CUDNN_"});
+            starts_with_one_of(name, {"CUBLAS_", "CUBLASLT_", "CUDNN_", "NVIDIA_TF32_",
+                                      "TORCH_ALLOW_TF32_", "TORCH_BLAS_", "TORCH_CUDNN_"});
         // These pick no op's kernel, but the order in which a collective adds.
         const bool for_collectives = !device.is_cpu() && name.starts_with("NCCL_");
         if (for_cpu || for_gpu || for_collectives || name == "PYTHONHASHSEED") {

@@ -65,7 +65,7 @@ Placement SiteTracker::place_op() {
         find_source_(placement.site);
     }
     // Autograd has just numbered this op's node. An op without one sees the previous op's number,
-    // so the first claim stands.
+    // so an existing entry is kept.
     if (const NodeId newest = newest_node(); std::exchange(placed_node(), newest) != newest) {
         const std::scoped_lock lock(mutex_);
         // A node that is made during a backward pass belongs where the node that makes it does.

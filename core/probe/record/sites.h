@@ -15,7 +15,7 @@ namespace twinrun::probe {
 struct Position {
     Site site;
     bool in_optimizer = false;
-    /// The pass during which the module was called: a forward that checkpointing runs again.
+    /// Set if the module was called during a backward pass, as checkpointing does.
     int backward_pass = no_backward_pass;
 };
 

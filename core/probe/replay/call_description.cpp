@@ -29,8 +29,8 @@ CallValue describe_scalar(const c10::IValue& item) {
     return {item.isNone() ? Kind::none : Kind::unsupported};
 }
 
-/// What the tensor spans, with zeros between its elements, since those values are none of the op's
-/// business. Undefined for a thin slice of something huge.
+/// Copies the memory that the tensor spans, with zeros in the gaps, which the op never reads.
+/// Undefined if the span is far larger than the tensor.
 at::Tensor memory_of(at::Tensor tensor) {
     std::int64_t span = 1;
     for (std::int64_t dimension = 0; dimension < tensor.dim(); ++dimension) {

@@ -17,7 +17,7 @@ using Values = c10::ArrayRef<c10::IValue>;
 using Runner = c10::function_ref<void(torch::jit::Stack&)>;
 
 std::uint64_t hash_call(const OpSignature& signature, Values arguments) {
-    TensorReader reader;  // Its own, so that it can wait for a GPU in the middle of a step.
+    TensorReader reader;  // A separate reader, since this waits for the GPU in mid-step.
     PendingOp op{{.name = signature.name}};
     op.read_inputs(signature, arguments, reader);
     std::erase(op.inputs, nullptr);  // The pinned source of a copy, which is not read beforehand.

@@ -12,7 +12,7 @@ namespace twinrun::probe {
 struct CudaRace {
     /// Whether a call with these arguments can race. In doubt, it can.
     bool (*applies)(Arguments arguments);
-    /// torch.use_deterministic_algorithms(True) picks one, and does not refuse the op.
+    /// If so, torch.use_deterministic_algorithms(True) uses it and does not refuse the op.
     bool has_deterministic_kernel = false;
 
     /// Whether the race is neither emulated nor switched off for a call that ran this kernel.

@@ -15,7 +15,7 @@
 namespace twinrun::probe {
 namespace {
 
-/// Pairs of the same thing in the words of the trace and of the kernels.
+/// The trace's name and the kernels' name for each mode.
 constexpr std::array<std::pair<KernelMode, kernels::Order>, 3> orders{
     {{KernelMode::atomic, kernels::Order::atomic},
      {KernelMode::shuffled, kernels::Order::shuffled},
@@ -26,7 +26,7 @@ using ModeAndOrder = decltype(orders)::value_type;
 /// racing ones, so this thread's switching pauses while they run.
 thread_local bool is_switching_paused = false;
 
-/// The adapters decline these, though they can race like any other.
+/// The adapters do not handle complex or zero-dimensional tensors, though those can race too.
 bool is_beyond_adapters(const at::Tensor& first_argument) {
     return first_argument.is_complex() || first_argument.dim() == 0;
 }
@@ -108,7 +108,7 @@ Delegation KernelSwitch::run_with_pytorchs_setting(torch::jit::Stack& stack,
                                                    c10::function_ref<void()> run_stock) {
     const ScopedValue pause(is_switching_paused, true);
     if (name_ == cudnn_attention_backward) {
-        return run_unchanged(run_stock);  // It races under PyTorch's setting too, without a word.
+        return run_unchanged(run_stock);  // It also races under PyTorch's setting, silently.
     }
     torch::jit::Stack untouched = stack;
     try {
@@ -165,7 +165,7 @@ at::Tensor KernelSwitch::find_contested_cells(Arguments arguments) const try {
     const ScopedValue pause(is_switching_paused, true);
     return adapter_.count_writers(arguments).flatten().gt(1);
 } catch (const c10::Error&) {
-    return {};  // As for the count.
+    return {};  // The op is about to refuse these arguments itself.
 }
 
 }  // namespace twinrun::probe

@@ -21,16 +21,16 @@ public:
     KernelSwitch(const c10::FunctionSchema& schema, KernelMode mode, std::uint64_t schedule_seed);
 
     /// Replaces the arguments on the stack by the results, as `run_stock` does with PyTorch's
-    /// kernel. Returns what ran: for a call that is left to PyTorch, that is not the mode.
+    /// kernel. Returns the mode that really ran, which is `stock` if the call was left to PyTorch.
     KernelChoice run(torch::jit::Stack& stack, c10::function_ref<void()> run_stock);
 
     /// For a call on a CPU: how PyTorch's own kernel would race on a GPU. Null if it would not.
     [[nodiscard]] const CudaRace* race_on_cuda(Arguments arguments) const;
 
-    /// How many cells the op aims several values at, on its device. Undefined unless it overwrites.
+    /// Counts the cells that the op writes more than once. Undefined unless the op overwrites.
     [[nodiscard]] at::Tensor count_contested_cells(Arguments arguments) const;
 
-    /// Which ones: a flag for each cell of the result, in row-major order.
+    /// Flags those cells of the result, in row-major order.
     [[nodiscard]] at::Tensor find_contested_cells(Arguments arguments) const;
 
 private:

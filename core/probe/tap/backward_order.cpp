@@ -13,8 +13,8 @@ bool is_backward(const BackwardTurn& turn) {
     return turn.thread != std::thread::id();
 }
 
-/// For each op, the forward op that it is sorted by. That is never a later one than for the ops
-/// whose results it takes, which also places the ops that have none: those that add up gradients.
+/// For each op, the number of the forward op to sort it by. No op sorts before the ops whose
+/// results it uses. That also places the ops that add up gradients, which have no forward op.
 std::vector<std::uint32_t> sort_keys(std::span<const OpRecord> ops,
                                      std::span<const BackwardTurn> turns) {
     std::vector<std::uint32_t> keys;

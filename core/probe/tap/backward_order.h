@@ -1,7 +1,7 @@
 #pragma once
 
 // Autograd has a thread for each device, so the backward ops of a model that spans devices come in
-// an order that depends on timing. Twins could not be paired like that.
+// an order that depends on timing. The ops of two runs could not be paired in that order.
 
 #include <span>
 #include <thread>
@@ -10,11 +10,11 @@
 
 namespace twinrun::probe {
 
-/// Who ran an op or read a layer's gradient in a backward pass, and for which forward op.
+/// The thread that ran a backward op or read a layer's gradient, and the forward op it was for.
 struct BackwardTurn {
     static constexpr std::uint32_t no_forward_op = ~std::uint32_t{0};
 
-    std::thread::id thread;                    ///< No thread's outside a backward pass.
+    std::thread::id thread;                    ///< The default id outside a backward pass.
     std::uint32_t forward_op = no_forward_op;  ///< Counted in the step.
 };
 

@@ -33,7 +33,7 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
 
     std::unique_lock lock(step.mutex);
     is_kept_ = step.kept_op && !step.capture && step.kept_op->is_next(op_.record);
-    // An optimizer reads its counters out, which the user never sees.
+    // An optimizer calls `item` on its step counters, which are not results.
     op_.sketches_inputs = step.plan.read_out_sketches && placement.phase != Phase::optimizer &&
                           hands_out_inputs(signature.name.text());
     op_.sketches_outputs = step.plan.op_sketches && !op_.sketches_inputs;

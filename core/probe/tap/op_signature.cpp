@@ -4,14 +4,11 @@
 
 #include <algorithm>
 
+#include "core/base/words.h"
 #include "core/trace/ranks.h"
 
 namespace twinrun::probe {
 namespace {
-
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-    return std::ranges::count(names, name) > 0;
-}
 
 bool allocates_only(std::string_view op) {
     return is_one_of(op, {"aten::empty_like", "aten::new_empty", "aten::new_empty_strided"});
@@ -24,8 +21,8 @@ bool only_arranges_memory(std::string_view op) {
                       "aten::resize_as_", "aten::set_"});
 }
 
-/// c10d's schemas do not say what is written: all that is not named an input, in an op that
-/// receives.
+/// c10d's schemas do not say what an op writes. We take it to be every argument of an in-place op
+/// that is not named "input…".
 OpSignature::Argument use_in_collective(std::string_view op, const c10::Argument& argument) {
     const bool only_receives =
         argument.name().starts_with("output") || op.starts_with("c10d::recv");

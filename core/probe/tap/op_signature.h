@@ -35,20 +35,20 @@ struct OpSignature {
 
     Symbol name;
     std::vector<Argument> arguments;
-    std::vector<bool> result_is_new;  ///< As against one of the written arguments.
-    /// Views and allocations do not: their results may be memory that nothing has written yet.
+    std::vector<bool> result_is_new;  ///< False for a result that is one of the written arguments.
+    /// False for views and allocations, whose results may be memory that nothing has written yet.
     bool computes = true;
     bool allocates = false;
     bool draws_random_numbers = false;
     bool is_arrival = false;  ///< Its inputs have just come from outside, and are its outputs too.
-    bool gathers = false;     ///< It may be what makes a batch of samples.
+    bool gathers = false;     ///< `cat` or `stack`, which may be making a batch.
     bool is_collective = false;
     bool rectifies = false;  ///< The signs of its result decide which gradients pass.
-    /// One of PyTorch's own, which can be trusted to write to no other arguments than it says.
+    /// An aten op, which can be trusted to write only the arguments that its schema says.
     bool is_builtin = false;
     bool is_triton_kernel = false;
     bool is_read_out = false;
-    /// It may be given unfilled memory in order to fill it, which is then no read of that memory.
+    /// The op may take uninitialized memory in order to fill it, which does not count as a read.
     bool may_fill_inputs = false;
     bool pins_memory = false;
     /// For a copy: the number of its argument `non_blocking`.

@@ -143,7 +143,7 @@ private:
         if (signature_.draws_random_numbers) {
             draw.emplace(arguments);
         }
-        // One of PyTorch's own ops has other parts on a GPU than it has here.
+        // Ignore the parts of an aten op: on a GPU, that op would be made of other parts.
         const bool is_run_on_gpus =
             op != nullptr &&
             (op->record.name == signature_.name || !op->record.name.text().starts_with("aten::"));
@@ -153,7 +153,7 @@ private:
             draw->finish();
         }
         UnusedSeeds::zero(unused, torch::jit::last(stack, signature_.result_is_new.size()));
-        // An emulation must be labelled, also in a part of the op that is recorded.
+        // The recorded op is labelled as emulated even if only one of its parts was.
         if (op != nullptr) {
             OpRecord* const record = &op->record;
             KernelChoice& current = record->kernel;

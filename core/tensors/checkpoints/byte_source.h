@@ -14,7 +14,7 @@ using ReadAt = std::function<void(std::uint64_t offset, std::span<std::byte> byt
 /// Bytes that are read when they are needed: a file, a member of an archive, or part of a pickle.
 struct ByteSource {
     std::uint64_t size = 0;
-    /// A file is open only while the result lives, since a folder may hold thousands.
+    /// The file stays open only while the returned function lives: a folder may hold thousands.
     std::function<ReadAt()> open;
 
     /// The caller has checked that these bytes are there.

@@ -27,7 +27,7 @@ void append(StoredTensors& all, StoredTensors more, const std::string& prefix,
     check_tensor_count(all.size(), whole);
 }
 
-/// `unlisted` loses the index and its shards.
+/// Removes the index and its shards from `unlisted`.
 StoredTensors list_shards(const fs::path& index, std::set<fs::path>& unlisted) {
     StoredTensors all;
     unlisted.erase(index);
@@ -92,13 +92,13 @@ bool holds_weights(const fs::path& file) {
 StoredTensors list_folder(const fs::path& folder) {
     const std::set<fs::path> entries = entries_of(folder);
     std::set<fs::path> unlisted = entries;
-    // By the path that each would have as one file.
+    // Keyed by the path that each checkpoint would have if it were not sharded.
     std::map<fs::path, StoredTensors> checkpoints;
     for (const fs::path& file : entries) {
         if (is_shard_index(file)) {
             append(checkpoints[unsharded(file)], list_shards(file, unlisted), "", folder);
         } else if (is_distributed_metadata(file)) {
-            // Like a model's weights, its tensors need no file in their names.
+            // Listed as a model's weights, so that its tensors' names get no file name in front.
             append(checkpoints[file.parent_path() / "model.distcp"],
                    list_distributed(file, unlisted), "", folder);
         }

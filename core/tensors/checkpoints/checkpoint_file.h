@@ -9,7 +9,7 @@ namespace twinrun {
 /// Whether its extension is one that only checkpoints have.
 bool is_named_like_checkpoint(const std::filesystem::path& path);
 
-/// By its first bytes or by its name, so that a damaged one is not reported as an empty log.
+/// Judges by the first bytes or the name, so that a damaged checkpoint is not taken for a log.
 bool is_checkpoint_file(const std::filesystem::path& path);
 
 /// The name of what was saved, if that is neither a tensor nor a container.

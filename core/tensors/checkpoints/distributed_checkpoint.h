@@ -12,8 +12,8 @@ namespace twinrun {
 /// Whether it is named ".metadata", and is a pickle of that module's.
 bool is_distributed_metadata(const std::filesystem::path& path);
 
-/// A piece that does not begin its tensor has its offsets after the name, as in "w at 4,0".
-/// `unlisted` loses the files that were read.
+/// A shard that starts inside its tensor gets its offsets after the name, as in "w at 4,0". The
+/// files that were read are removed from `unlisted`.
 StoredTensors list_distributed(const std::filesystem::path& metadata,
                                std::set<std::filesystem::path>& unlisted);
 

@@ -17,7 +17,8 @@ namespace twinrun {
 namespace {
 
 [[noreturn]] void throw_damaged(const std::string& description, const std::string& cause) {
-    throw Error(description + " is no whole NumPy array, as " + cause + ": copy or save it again.");
+    throw Error(description + " cannot be read as a NumPy array, because " + cause +
+                ": copy or save it again.");
 }
 
 ElementType element_type(const NpyHeader& header, std::uint64_t data_size,
@@ -122,7 +123,7 @@ StoredTensors list_npz(const std::vector<ZipMember>& members, const std::string&
     return collect(members, [&](const ZipMember& member) {
         if (!member.name.ends_with(".npy")) {
             throw Error(file + " is a zip archive, and " + printable(member.name) +
-                        " in it is no NumPy array: unpack it and compare the files inside.");
+                        " in it is not a NumPy array: unpack it and compare the files inside.");
         }
         StoredTensor tensor = list_npy(member.bytes, printable(member.name) + " in " + file);
         tensor.name = member.name.substr(0, member.name.rfind('.'));

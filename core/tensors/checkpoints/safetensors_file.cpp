@@ -23,7 +23,7 @@ struct Entry {
 };
 
 [[noreturn]] void throw_damaged(const InputFile& file, const std::string& cause) {
-    throw Error(file.name() + " is no whole safetensors file, as " + cause +
+    throw Error(file.name() + " cannot be read as safetensors, because " + cause +
                 ": copy or save it again.");
 }
 

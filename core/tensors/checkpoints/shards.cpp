@@ -103,7 +103,7 @@ void require_other_shards(const fs::path& path) {
         return;
     }
     const ShardName& own = *parsed;
-    // Each shard vouches for its two neighbours, and so all do for all. Some writers count from 0.
+    // Each shard checks its two neighbours, so together they check all. Some writers count from 0.
     const auto shard = [&](int number) {
         const std::string digits = std::to_string(100'000 + number).substr(1);
         return path.parent_path() / (own.start + "-" + digits + own.after_number);

@@ -21,8 +21,8 @@ std::map<std::filesystem::path, std::vector<std::string>> read_shard_index(
 std::filesystem::path shard_named_by(const std::filesystem::path& index,
                                      const std::filesystem::path& name);
 
-/// The path that the whole would have as one file. That of a shard or an index gives
-/// "model.safetensors", and any other stays as it is.
+/// Turns the path of a shard or an index into that of the unsharded file, such as
+/// "model.safetensors". Any other path stays as it is.
 std::filesystem::path unsharded(const std::filesystem::path& path);
 
 /// Throws if the name says that the file is a shard, and another one is missing.

@@ -11,7 +11,7 @@ enum class StoredKind : std::uint8_t {
     tensor,
     value,    ///< Plain numbers or text, such as an epoch or a learning rate.
     file,     ///< All the bytes of a file that lies in a checkpoint's folder.
-    skipped,  ///< As `unread`, but it is no difference if only one checkpoint has it.
+    skipped,  ///< Like `unread`, but it may be missing from the other checkpoint.
     unread    ///< Its `type` says what it is, such as the class of an object. It has no values.
 };
 
@@ -26,7 +26,7 @@ struct StoredTensor {
 
 using StoredTensors = std::vector<StoredTensor>;
 
-/// Throws if a checkpoint may not hold so many.
+/// Throws if `count` is more than a checkpoint may hold.
 void check_tensor_count(std::size_t count, const std::string& file);
 
 /// Throws if their values are far more than a file of that size can hold.

@@ -11,7 +11,7 @@
 namespace twinrun {
 namespace {
 
-/// Hashes and sketches depend on it.
+/// Changing this changes the hashes and sketches of checkpoints.
 constexpr std::size_t chunk_size = std::size_t{16} << 20;
 
 /// Doubles the size of unsigned little-endian elements, by appending zeros to each.

@@ -13,7 +13,7 @@ LayerRecord to_layer(
     const StoredTensor& stored, BufferId buffer,
     const std::function<void(std::size_t)>& on_read = [](std::size_t) {});
 
-/// A type that DType lacks comes as one that holds all of its bits. Null if there is none.
+/// A type that DType lacks is converted to one that keeps all of its bits. Null if there is none.
 std::shared_ptr<const Tensor> read_in_full(const StoredTensor& stored);
 
 }  // namespace twinrun

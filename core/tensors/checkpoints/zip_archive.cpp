@@ -103,8 +103,8 @@ std::uint64_t number_at(std::string_view bytes, std::size_t offset) {
 }
 
 /// torch.distributed.checkpoint writes one archive after another into a file, and libzip would read
-/// only one of them. In a file that is a single archive, the last record is where it says that it
-/// is.
+/// only one of them. In a file that is a single archive, the offsets in the last record match that
+/// record's position.
 bool is_one_archive(const ByteSource& file) {
     constexpr std::size_t end_size = 22;
     constexpr std::size_t zip64_locator_size = 20;

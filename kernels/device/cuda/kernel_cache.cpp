@@ -43,7 +43,7 @@ std::string read_code(const fs::path& path) {
 void write_code(const fs::path& path, const std::string& code) {
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);
-    // Write to a unique name and then rename, since twins and ranks compile at the same time.
+    // Write to a unique name and then rename, since runs and ranks compile concurrently.
     const fs::path draft = path.string() + "." + std::to_string(std::random_device()());
     std::ofstream(draft, std::ios::binary) << digest(code) << '\n' << code;
     fs::rename(draft, path, ignored);

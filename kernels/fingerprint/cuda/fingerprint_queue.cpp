@@ -51,7 +51,7 @@ FingerprintQueue::Ticket FingerprintQueue::push(const Request& request) {
         earlier.reset();
     }
     if (earlier && earlier->launch == launches_) {
-        return *earlier;  // The earlier request has not been launched yet, so it can serve both.
+        return *earlier;  // The earlier request is not launched yet, so it serves both.
     }
     const std::vector<ViewPiece> pieces = pieces_of(request.view);
     Ticket ticket = reserve(pieces.size(), request.wants_sketch);

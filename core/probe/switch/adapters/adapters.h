@@ -78,8 +78,8 @@ Results roi_align_backward(KernelCall& call);
 /// Whether index_put's indices are sure to name no cell twice.
 bool is_at_most_one_mask(c10::ArrayRef<c10::IValue> indices);
 
-/// Whether CUDA shares this call of cumsum out among blocks, which then race. It scans several
-/// lines each in a fixed order.
+/// Whether CUDA shares this call of cumsum out among blocks, which then race. A call with several
+/// lines scans each in a fixed order.
 bool scans_one_long_line(Arguments arguments);
 
 constexpr std::int64_t embedding_bag_max_mode = 2;

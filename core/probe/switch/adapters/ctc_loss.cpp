@@ -28,7 +28,7 @@ at::Tensor counting_down_from(const at::Tensor& first, std::int64_t width) {
     return first.unsqueeze(1).sub(at::arange(width, first.options())).clamp_min_(0);
 }
 
-/// Samples × labels. Beyond a target's length stands any of its labels, or another's.
+/// Samples × labels. The entries beyond a target's length are arbitrary labels.
 at::Tensor padded_labels(const at::Tensor& targets, const at::Tensor& lengths, std::int64_t width) {
     const at::Tensor starts =
         targets.dim() == 1 ? lengths.cumsum(0).sub(lengths)

@@ -33,7 +33,8 @@ public:
     Arrays(Storages storages, std::string file)
         : storages_(std::move(storages)), file_(std::move(file)) {}
 
-    /// Without a name. Empty unless the value is a tensor, a storage, an array or `bytes`.
+    /// The result has no name yet. Empty unless the value is a tensor, a storage, an array or
+    /// `bytes`.
     std::optional<StoredTensor> find(const Value& value);
 
 private:

@@ -68,7 +68,8 @@ constexpr std::size_t longest_name = 1024;
 }  // namespace
 
 void throw_damaged(const std::string& file, const std::string& cause) {
-    throw Error(file + " is no whole checkpoint, as " + cause + ": copy or save it again.");
+    throw Error(file + " cannot be read as a checkpoint, because " + cause +
+                ": copy or save it again.");
 }
 
 void throw_beyond(const std::string& file, std::uint64_t limit, const char* what) {
@@ -97,7 +98,7 @@ public:
     }
 
 private:
-    // Each of the next four says whether the instruction is one of its own.
+    // Each of the next four functions returns whether it has handled the instruction.
 
     bool push_atom(Opcode opcode) {
         switch (opcode) {
@@ -188,7 +189,7 @@ private:
             case Opcode::newobj: {
                 const Value& arguments = pop();
                 const Value& callee = pop();
-                // What a call returns may be called in turn, and is then no function that we know.
+                // If the callee is itself the result of a call, its name is unknown.
                 return push({.kind = Kind::call,
                              .held_text = callee.kind == Kind::global ? callee.held_text : nullptr,
                              .arguments = &arguments});

@@ -7,8 +7,9 @@
 
 namespace twinrun::pickle {
 
-/// Without a name. Takes None, a number, a string, the name of a class or function, an empty list
-/// or dict, or a list of numbers of one kind, which becomes one tensor. Empty for anything else.
+/// The result has no name yet. Takes None, a number, a string, the name of a class or function, an
+/// empty list or dict, or a list of numbers of one kind, which becomes one tensor. Empty for
+/// anything else.
 std::optional<StoredTensor> plain_value(const Value& value);
 
 }  // namespace twinrun::pickle

@@ -5,18 +5,14 @@
 
 #include "core/base/checksum.h"
 #include "core/base/import_limits.h"
+#include "core/base/words.h"
 #include "core/tensors/checkpoints/pickle/key_names.h"
 #include "core/tensors/checkpoints/pickle/plain_values.h"
 
 namespace twinrun::pickle {
 namespace {
 
-bool starts_with_one_of(std::string_view name, std::initializer_list<std::string_view> starts) {
-    return std::ranges::any_of(starts,
-                               [&](std::string_view start) { return name.starts_with(start); });
-}
-
-/// These stand for their first argument.
+/// Functions that only wrap their first argument, which is then listed in their place.
 bool only_wraps(std::string_view function) {
     return starts_with_one_of(
         function, {"torch._utils._rebuild_parameter", "torch._utils._rebuild_device_tensor_from",
@@ -24,8 +20,8 @@ bool only_wraps(std::string_view function) {
                    "collections.Counter"});
 }
 
-/// All that these are called with, and all of their state, is data that training depends on. Among
-/// them are the sparse and the quantized tensors.
+/// Classes and functions whose arguments and state are all plain data that training depends on,
+/// such as sparse tensors and generators.
 bool is_plain_data(std::string_view function) {
     return starts_with_one_of(
         function, {"torch._utils._rebuild_sparse", "torch._utils._rebuild_qtensor",
@@ -85,8 +81,8 @@ public:
     StoredTensors finish() { return std::move(found_); }
 
 private:
-    /// Objects may refer to their owners, and many to one other. A tied weight gets each of its
-    /// names.
+    /// Skips cycles, and unknown objects that were searched before. A tied weight is still listed
+    /// under each of its names.
     bool is_worth_entering(const Value& value, Takes takes) {
         const bool is_tensor = value.text().starts_with("torch._");
         return (!value.items.empty() || value.arguments != nullptr) &&
@@ -134,7 +130,7 @@ private:
         }
     }
 
-    /// They are a dict, or a pair of dicts if the class has slots.
+    /// `attributes` is a dict, or a pair of dicts if the class has slots.
     void visit_attributes(const Value& attributes, Takes takes) {
         for (const Value* const dict :
              {&attributes, &item(&attributes, 0), &item(&attributes, 1)}) {
@@ -184,7 +180,7 @@ private:
         }
     }
 
-    /// Takes those that were found from `first` on out of the list, unless tensors are among them.
+    /// Replaces the values found from `first` on by a digest, unless tensors are among them.
     void fold_plain_values(std::size_t first, std::uint64_t& digest) {
         const auto latest = std::span(found_).subspan(first);
         if (std::ranges::count(latest, StoredKind::value, &StoredTensor::kind) <
@@ -208,7 +204,7 @@ private:
         if (!name && takes == Takes::everything) {
             add({.type = "a key of over 1 KB", .kind = StoredKind::unread});
         }
-        // Without these three, a whole model has the names of its state_dict.
+        // Skipping these three keys gives a whole model the same names as its state_dict.
         const bool is_skipped = takes == Takes::tensors &&
                                 (name == "_modules" || name == "_parameters" || name == "_buffers");
         return is_skipped ? "" : name.value_or("(a large key)");
