@@ -1,8 +1,8 @@
-"""Becomes twinrun-train on this interpreter's PyTorch. An installed twinrun starts its runs so.
+"""Starts twinrun-train for this interpreter's PyTorch, and builds it first if necessary.
 
-With `--locate PRODUCT` it builds nothing. It prints PyTorch's version, its folder, and the compiler
-that would build the product unless that is built already, with tabs between. Status 2 comes with a
-sentence; status 3 means that there is no PyTorch here at all.
+With `--locate PRODUCT` it builds nothing. It prints three fields, separated by tabs: PyTorch's
+version, its folder, and the compiler that would build the product, or "-" if the product exists.
+Exit status 2 comes with an error message; status 3 means that there is no PyTorch.
 """
 
 import os
@@ -14,7 +14,8 @@ from twinrun.pytorch import BuildError, NoTorchError, PyTorch
 
 def locate(pytorch: PyTorch, product: str) -> None:
     kit = Kit(pytorch)
-    print(pytorch.version, pytorch.folder, "-" if kit.has(product) else kit.compiler(), sep="\t")
+    compiler = "-" if kit.has(product) else kit.compiler.find()
+    print(pytorch.version, pytorch.folder, compiler, sep="\t")
 
 
 def become_trainer(pytorch: PyTorch, arguments: list[str]) -> None:

@@ -188,7 +188,7 @@ bool GrowthPlot::add_input(const PlotInput& input) {
             tr("floor of the %1, to %2×").arg(to_qt(name_of(floored->series))).arg(floors_allowed),
             *floored, scale);
     }
-    if (input.results().first_flip()) {
+    if (input.results().recordings() != nullptr && input.results().recordings()->first_flip) {
         // Room for the flip's label.
         yAxis->setRangeUpper(yAxis->range().upper + scale.band_height());
     }

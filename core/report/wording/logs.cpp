@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/logs/series_name.h"
 #include "core/report/wording/parts.h"
-#include "core/trace/series_name.h"
 
 namespace twinrun {
 namespace {

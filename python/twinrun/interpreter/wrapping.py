@@ -1,0 +1,103 @@
+"""Replaces functions of Python, NumPy and PyTorch with twinrun's wrappers."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import sys
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import wraps
+from types import ModuleType
+from typing import Any, Generic, TypeVar
+
+Function = Callable[..., Any]
+Value = TypeVar("Value")
+
+
+class _Hooks:
+    """Hides our hooks from torch.compile, which would compile them when they run between graphs."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Function] = []
+        self._hide: Callable[[Function], None] = self._waiting.append
+
+    def add(self, *functions: Function) -> None:
+        for function in functions:
+            self._hide(function)
+
+    def hide_with(self, hide: Callable[[Function], None]) -> None:
+        """Call this once the compiler has been imported."""
+        self._hide = hide
+        self.add(*self._waiting)
+
+
+hooks = _Hooks()
+
+
+def _take_the_name(wrapper: Function, owner: object, name: str) -> None:
+    """Pickle stores a function as its module and name, and checks that those lead back to it.
+
+    So the wrapper of `torch.save` must be named that, and not `torch.serialization.save`, which
+    still leads to the original.
+    """
+    if isinstance(owner, type):
+        wrapper.__module__, wrapper.__qualname__ = owner.__module__, f"{owner.__qualname__}.{name}"
+    elif isinstance(owner, ModuleType):
+        wrapper.__module__, wrapper.__qualname__ = owner.__name__, name
+
+
+def wrap(owner: object, name: str, around: Function) -> None:
+    """For PyTorch's functions. `around` gets the original, and then the call's arguments.
+
+    torch.compile traces the wrapper too. In a trace it does nothing, so it adds no graph break.
+    """
+    import inspect  # Imported late, so that Python processes without PyTorch start faster.
+
+    original = getattr(owner, name)
+    is_compiling = sys.modules["torch"].compiler.is_compiling
+
+    @wraps(original)
+    def wrapper(*arguments: object, **keywords: object) -> object:
+        if is_compiling():
+            return original(*arguments, **keywords)
+        return around(original, *arguments, **keywords)
+
+    _take_the_name(wrapper, owner, name)
+    with suppress(ValueError):  # A function in C may have no signature.
+        # `inspect.getfullargspec` does not look behind a wrapper.
+        wrapper.__signature__ = inspect.signature(original)  # type: ignore[attr-defined]
+    is_static = isinstance(inspect.getattr_static(owner, name), staticmethod)
+    setattr(owner, name, staticmethod(wrapper) if is_static else wrapper)
+    hooks.add(wrapper)
+
+
+def wrap_method(kind: type, name: str, make_wrapper: Callable[[Function], Function]) -> None:
+    """Also works for a class that is written in C, and so refuses `setattr`."""
+    original = getattr(kind, name)
+    wrapper = wraps(original)(make_wrapper(original))
+    _take_the_name(wrapper, kind, name)
+    gc.get_referents(vars(kind))[0][name] = wrapper
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+    hooks.add(wrapper)
+
+
+class ByIdentity(Generic[Value]):
+    """A weak dictionary keyed by identity, since the program's objects need not be hashable."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, tuple[weakref.ref[Any], Value]] = {}
+
+    def __setitem__(self, owner: object, value: Value) -> None:
+        key, entries = id(owner), self._entries
+        entries[key] = weakref.ref(owner, lambda _: entries.pop(key, None)), value
+
+    def get(self, owner: object) -> Value | None:
+        entry = self._entries.get(id(owner))
+        return entry[1] if entry else None
+
+    def items(self) -> Iterator[tuple[Any, Value]]:
+        for reference, value in list(self._entries.values()):
+            if (owner := reference()) is not None:
+                yield owner, value
