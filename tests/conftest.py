@@ -6,9 +6,18 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from forks.dispatcher import forks_of
 
 BIN = Path(os.environ.get("TWINRUN_BIN", "build/bin")).resolve()
+REAL_PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
+# Runs a program in a fork of a Python that has imported PyTorch, unless the test is a `real_start`.
+PYTHON = str(Path(__file__).resolve().parent / "forks/python")
 IS_ON_SIMULATED_GPU = "libcudart" in os.environ.get("LD_PRELOAD", "")
+COMMON_VARIABLES = {
+    "PYTHONDONTWRITEBYTECODE": "1",
+    # Or torch.compile starts another PyTorch for each of the CPU's instruction sets, to try it.
+    "TORCHINDUCTOR_VEC_ISA_OK": "1",
+}
 
 
 class Twinrun:
@@ -16,15 +25,11 @@ class Twinrun:
 
     def __init__(self, folder):
         self.folder = folder
-        self.zooms = False  # It would start each program twice more. The tests of it turn it on.
         hidden = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
         self.env = {name: value for name, value in os.environ.items() if name not in hidden}
         self.env["CUDA_VISIBLE_DEVICES"] = "0,1" if IS_ON_SIMULATED_GPU else ""
-        self.env["PYTHONDONTWRITEBYTECODE"] = "1"
 
     def start(self, *arguments, popen=None, **env):
-        if arguments[:1] == ("run",) and not self.zooms:
-            arguments = ("run", "--no-zoom", *arguments[1:])
         return subprocess.Popen(
             [BIN / "twinrun", *map(str, arguments)],
             cwd=self.folder,
@@ -85,6 +90,20 @@ def pytest_runtest_makereport(item):
     if report.skipped and os.environ.get("TWINRUN_NO_SKIPS") and not is_expected:
         report.outcome = "failed"
         report.longrepr = f"TWINRUN_NO_SKIPS forbids this skip. {report.longrepr[2]}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forks():
+    with forks_of(REAL_PYTHON) as variables, pytest.MonkeyPatch.context() as patch:
+        for name, value in (variables | COMMON_VARIABLES).items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _real_start(request, monkeypatch):
+    if request.node.get_closest_marker("real_start"):
+        monkeypatch.delenv("FORKS_SOCKET")
 
 
 @pytest.fixture

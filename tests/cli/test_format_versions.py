@@ -6,12 +6,12 @@ change the ones that are there.
 
 import gzip
 import json
-import os
 import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
+from conftest import PYTHON
 
 FIXTURES = Path(__file__).parent / "fixtures"
 NAMES = sorted(path.name.removesuffix(".h5.gz") for path in FIXTURES.glob("*.h5.gz"))
@@ -62,7 +62,7 @@ def test_it_exports_the_same_numbers(twinrun, name):
 def test_it_compares_with_a_new_recording(twinrun, seed, verdict):
     unpack(twinrun, "v1-one-run")
     shutil.copy(FIXTURES / "train.py", twinrun.folder)
-    twinrun("record", "-o", "new.h5", "--", os.environ["TWINRUN_PYTHON"], "train.py", SEED=seed)
+    twinrun("record", "-o", "new.h5", "--", PYTHON, "train.py", SEED=seed)
     report = twinrun.report("compare", "s.h5", "new.h5")
     assert (report["verdict"], report["steps_compared"]) == (verdict, 3)
 

@@ -5,19 +5,17 @@ import os
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from conftest import BIN
+from conftest import BIN, PYTHON
 
 PACKAGE = BIN.parent / "lib/twinrun/python/twinrun"
 sys.path.append(str(PACKAGE.parent))
 
 import twinrun as api  # noqa: E402
 
-PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
 TRAIN = """
 import os, sys, torch
 if "seed" in sys.argv:

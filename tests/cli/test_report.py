@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from conftest import Twinrun
+from conftest import PYTHON, Twinrun
 from markdown_it import MarkdownIt
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
@@ -92,7 +92,7 @@ model = torch.nn.Sequential()
 model.add_module(sys.argv[1], layer)
 model(torch.ones(2))
 """)
-    command = [os.environ["TWINRUN_PYTHON"], "train.py", MARKUP]
+    command = [PYTHON, "train.py", MARKUP]
     twinrun("run", "-o", "s.h5", "--", *command, status=1)
     return twinrun.folder / "s.h5"
 

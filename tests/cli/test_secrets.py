@@ -1,15 +1,14 @@
 """Sessions and exports hold no credentials, and reports to pass on name no home folder."""
 
 import gzip
-import os
 import pickle
 import shutil
 from pathlib import Path
 
 import pytest
+from conftest import PYTHON
 
 HERE = Path(__file__).parent.resolve()
-PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
 COMMAND = [PYTHON, "train.py", "--token", "MADEUP3", "--db-password=4'MADEUP"]
 REPORTS = ["md", "html", "csv", "svg"]
 

@@ -14,6 +14,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "gpu/programs"
+# The test suite offers a Python that starts more quickly. A real GPU's check has none.
+FORKED_PYTHON = Path(__file__).resolve().parents[1] / "forks/python"
+PYTHON = str(FORKED_PYTHON) if "FORKS_SOCKET" in os.environ else sys.executable
 FEATURES = [
     "convolutions_with_a_scaler",
     "every_attention",
@@ -45,7 +48,7 @@ class Case:
 
 def clean(name: str, *features: str) -> Case:
     expected = {"verdict": "identical", "steps": str(2 * len(features)), "origins": "0"}
-    command = [sys.executable, str(PROGRAMS / "features.py"), *features]
+    command = [PYTHON, str(PROGRAMS / "features.py"), *features]
     return Case(name, command, expected, is_clean=True, variables_of_b={})
 
 
@@ -53,7 +56,7 @@ def origin(name: str, program: str = "origins.py", **expected: str) -> Case:
     lines = (PROGRAMS / program).read_text().splitlines()
     number = next(at for at, line in enumerate(lines, 1) if line.endswith(f"  # {name}"))
     expected |= {"verdict": "diverged", "source": f".*/{program}:{number}"}
-    return Case(name, [sys.executable, str(PROGRAMS / "origins.py"), name], expected)
+    return Case(name, [PYTHON, str(PROGRAMS / "origins.py"), name], expected)
 
 
 def with_its_cure(race: Case, kernels: str) -> list[Case]:

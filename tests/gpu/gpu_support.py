@@ -2,7 +2,8 @@ import os
 import subprocess
 from pathlib import Path
 
-PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
+from conftest import PYTHON
+
 PROGRAMS = Path(__file__).parent.resolve() / "programs"
 
 
@@ -11,5 +12,5 @@ def command(program, *arguments):
 
 
 def run(*words, **variables):
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | variables
+    environment = os.environ | variables
     return subprocess.run(words, env=environment, capture_output=True, text=True)

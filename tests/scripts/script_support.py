@@ -1,9 +1,9 @@
-import os
 import re
 import socket
 from pathlib import Path
 
-PYTHON = os.environ.get("TWINRUN_PYTHON", str(Path(".venv/bin/python").absolute()))
+from conftest import PYTHON
+
 PROGRAMS = Path(__file__).parent.resolve() / "programs"
 
 

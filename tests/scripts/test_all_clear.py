@@ -53,6 +53,7 @@ def test_the_last_update_of_sharded_weights_is_read(twinrun):
         assert {each["limit"] for each in report["caveats"]} <= {"side_threads"}
 
 
+@pytest.mark.sanitized
 def test_a_printed_time_and_an_unread_tensor_are_named_and_fail_strict(twinrun):
     text = """
 train(torch.randn(8, 64))
@@ -100,6 +101,7 @@ train(x)
 
 
 @pytest.mark.cpu_only
+@pytest.mark.sanitized
 def test_every_documented_race_is_listed_with_its_line_unless_it_is_emulated(twinrun):
     twinrun.env["OMP_NUM_THREADS"] = "1"  # Some of them race on a CPU too.
     program = PROGRAMS / "documented_races.py"

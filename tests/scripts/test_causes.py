@@ -14,6 +14,7 @@ def origins(tmp_path_factory):
     return twinrun.report("compare", "0.h5", "1.h5")["origins"]
 
 
+@pytest.mark.sanitized
 def test_every_origin_is_listed_with_its_line_and_nothing_that_inherits(origins):
     found = {}
     for each in origins:
@@ -48,6 +49,7 @@ def compare_with_plain(tmp_path_factory):
     return compare
 
 
+@pytest.mark.sanitized
 def test_validation_recomputation_and_another_optimizer_path_change_nothing(compare_with_plain):
     for report in compare_with_plain("validate", "recompute", "foreach"):
         assert (report["verdict"], report["steps_compared"]) == ("identical", 6)

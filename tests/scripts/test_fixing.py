@@ -26,6 +26,7 @@ def fix(twinrun, *arguments, status, **env):
     return json.loads(twinrun("fix", "--json", *arguments, status=status, **env).stdout)
 
 
+@pytest.mark.sanitized
 def test_three_origins_are_fixed_one_by_one_and_no_other_op_is_touched(twinrun):
     report = fix(twinrun, "--kernels", "shuffled", "--repeats", 2, *command("races.py"), status=0)
     assert (report["fixed"], report["verdict"], report["emulated"]) == (True, "identical", True)
@@ -117,6 +118,7 @@ def test_a_second_command_that_is_more_than_words_is_refused(twinrun, text):
 
 
 @pytest.mark.searches
+@pytest.mark.real_start
 def test_the_order_of_a_set_is_fixed_by_the_hash_seed(twinrun):
     text = """
 torch.manual_seed(0)
@@ -128,6 +130,7 @@ batch = lambda: torch.tensor(order).view(10, 4)"""
     assert "Train with: PYTHONHASHSEED=0 " in twinrun("report", "s.h5").stdout
 
 
+@pytest.mark.sanitized
 def test_a_reproducer_makes_the_very_call_with_its_strides_and_types(twinrun):
     text = """
 torch.manual_seed(0)
@@ -193,6 +196,7 @@ batch = lambda: torch.ones(4) * (number == 2)"""
     assert twinrun.report("compare", "s.h5")["verdict"] == "diverged"
 
 
+@pytest.mark.real_start
 def test_exec_runs_what_pytorch_refuses_records_nothing_and_keeps_the_status(twinrun):
     text = """
 torch.use_deterministic_algorithms(True)

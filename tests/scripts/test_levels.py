@@ -12,12 +12,7 @@ LINES = {name: line for line, name in commented_lines("late.py", r"[a-z_]+").ite
 DIAGNOSIS = ("step", "phase", "op", "module", "source", "cause", "change_at", "values")
 
 launchers_work = pytest.mark.searches
-
-
-@pytest.fixture
-def twinrun(twinrun, common_folder):
-    twinrun.zooms = True
-    return twinrun
+pytestmark = pytest.mark.usefixtures("common_folder")
 
 
 def twins(*arguments):
@@ -46,6 +41,7 @@ def test_every_level_compares_with_every_other_at_the_coarser_one(twinrun):
     assert "level ops" in twinrun.refusal("compare", "--allow", "rounding", "state.h5", "ops.h5")
 
 
+@pytest.mark.sanitized
 def test_a_race_at_level_state_gets_the_diagnosis_of_level_ops(twinrun):
     options = ["--kernels", "aten::index_add=shuffled", "--schedule-seed", 1, "-o", "s.h5"]
     program = command("late.py", 30, "race", 20)

@@ -38,6 +38,8 @@ def check_against_no_probe(twinrun, program, *arguments):
     return twinrun.report("compare", "194.h5", "195.h5")
 
 
+@pytest.mark.real_start
+@pytest.mark.sanitized
 def test_pytorchs_features_make_one_step_a_turn_and_no_alarm(twinrun):
     report = check_against_no_probe(twinrun, "real.py", *FEATURES)
     assert (report["verdict"], report["steps_compared"]) == ("identical", 2 * len(FEATURES))
@@ -63,6 +65,7 @@ def test_a_library_that_is_installed(twinrun, library):
     assert (report["verdict"], report["steps_compared"]) == ("identical", 3)
 
 
+@pytest.mark.real_start
 def test_layers_have_pytorchs_names_and_a_library_line_has_its_caller(twinrun):
     library = twinrun.folder / "site-packages"
     library.mkdir()
@@ -93,6 +96,7 @@ def test_layers_have_pytorchs_names_and_a_library_line_has_its_caller(twinrun):
 
 
 @pytest.mark.cpu_only
+@pytest.mark.real_start
 def test_a_fork_server_is_no_process_of_the_training(twinrun):
     (twinrun.folder / "train.py").write_text(
         "import multiprocessing, torch\ntorch.manual_seed(0)\ndata = torch.randn(8, 2)\n"

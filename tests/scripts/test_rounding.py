@@ -40,6 +40,7 @@ def with_eps(tmp_path_factory):
     return twinrun, judge(twinrun, "", "fused eps", status=1)
 
 
+@pytest.mark.sanitized
 def test_another_eps_is_found_behind_a_fused_attention(with_eps):
     _, rounding = with_eps
     assert place_of(rounding) == (0, "forward", "norm", "aten::native_layer_norm")

@@ -4,6 +4,7 @@ import json
 import signal
 import time
 
+import pytest
 from conftest import is_running
 from script_support import PROGRAMS, PYTHON, command, commented_lines, free_port
 
@@ -73,6 +74,7 @@ def test_a_script_that_never_loads_the_probe_is_trouble(twinrun):
     assert not list(twinrun.folder.iterdir())
 
 
+@pytest.mark.real_start
 def test_the_process_that_trains_is_recorded_and_others_are_mentioned(twinrun):
     script(
         twinrun,
@@ -97,6 +99,7 @@ os.wait()
     assert "forked process" in twinrun("run", *script(twinrun, text), status=2).stderr
 
 
+@pytest.mark.real_start
 def test_ctrl_c_keeps_the_steps_and_leaves_no_process(twinrun, common_folder):
     text = """
 import os, pathlib, subprocess, time

@@ -19,7 +19,6 @@ SAVED = ["step-2.pt", "step-4.pt", "step-6.pt"]
 @pytest.fixture
 def project(twinrun):
     """Holds a finished job, which the test must leave as it is. Sessions go beside it."""
-    twinrun.zooms = True
     twinrun.folder /= "project"
     (twinrun.folder / "out").mkdir(parents=True)
     for name in ("step-2.pt", "old.pt"):
@@ -33,6 +32,8 @@ def saved_in(folder):
     return sorted(os.listdir(folder / "out"))
 
 
+@pytest.mark.real_start
+@pytest.mark.searches
 def test_both_runs_keep_their_files_and_the_trials_leave_none(twinrun, project, tmp_path):
     done = twinrun("run", "-o", "../s.h5", *SAVING, NOISE="1", status=1)
     assert "Running both again up to step 3" in done.stderr
@@ -121,6 +122,7 @@ def test_without_a_supervisor_the_first_pair_stands_alone(twinrun, project):
 
 @pytest.mark.cpu_only
 @pytest.mark.needs_library
+@pytest.mark.real_start  # Its safetensors needs the seccomp filter.
 def test_a_trainer_rotates_its_own_checkpoints_and_not_the_users(twinrun, tmp_path):
     twinrun.folder /= "project"
     (twinrun.folder / "out/checkpoint-1").mkdir(parents=True)
@@ -132,6 +134,7 @@ def test_a_trainer_rotates_its_own_checkpoints_and_not_the_users(twinrun, tmp_pa
     assert (tmp_path / "s.files/a/out/checkpoint-6/model.safetensors").stat().st_size > 0
 
 
+@pytest.mark.real_start
 def test_what_the_probe_wraps_still_pickles_and_keeps_its_signature(twinrun):
     done = twinrun("record", "-o", "s.h5", "--", PYTHON, PROGRAMS / "wrapped_functions.py")
     assert int(re.search(r"A\| checked (\d+)", done.stderr)[1]) > 100
