@@ -10,8 +10,9 @@ choose_python
 check() {
     local preset=$1 forbidden=$2 expected=$3 folder=build-$1 built libraries
     shift 3
-    # With the warning flags of the tests preset, every object comes out of ccache.
-    cmake --preset "$preset" --log-level=WARNING --no-warn-unused-cli -DTWINRUN_WERROR=ON "$@" >/dev/null
+    # With the options that .ci/run builds with, every object comes out of ccache.
+    cmake --preset "$preset" --log-level=WARNING --no-warn-unused-cli \
+        -DTWINRUN_WERROR=ON -DTWINRUN_FOR_PACKAGE=ON "$@" >/dev/null
     cmake --build --preset "$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- --quiet
 
     built=$(cd "$folder/bin" && echo *)

@@ -9,6 +9,7 @@ elseif(TWINRUN_SANITIZE STREQUAL "thread")
 else()
     message(FATAL_ERROR "TWINRUN_SANITIZE is ${TWINRUN_SANITIZE}; set it to address or thread.")
 endif()
-# Line tables are all the debug information that a report needs.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;-fno-omit-frame-pointer;${sanitizer_flags}>")
+# Line tables are all the debug information that a report needs. Without optimisation the build
+# takes a third less time, which is more than the tests then lose.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1;-fno-omit-frame-pointer;${sanitizer_flags}>")
 add_link_options(${sanitizer_flags})

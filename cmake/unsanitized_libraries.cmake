@@ -13,7 +13,7 @@ function(preload_sanitizer_in_python)
     set(wrapper "${PROJECT_BINARY_DIR}/sanitized-python")
     file(WRITE "${wrapper}" "#!/bin/sh
 # Python and PyTorch free little when they exit.
-export LD_PRELOAD='${preloaded}' ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\"
+export LD_PRELOAD=\"${preloaded} $LD_PRELOAD\" ASAN_OPTIONS=\"$ASAN_OPTIONS:detect_leaks=0\"
 # Tests ask glibc for dirty memory, but the sanitizer has an allocator of its own.
 [ -z \"$MALLOC_PERTURB_\" ] || ASAN_OPTIONS=$ASAN_OPTIONS:malloc_fill_byte=$MALLOC_PERTURB_
 exec '${interpreter}' \"$@\"
@@ -30,6 +30,9 @@ function(wrap_for_thread_sanitizer target symbol source)
         PROPERTIES COMPILE_DEFINITIONS TWINRUN_WRAPPED="${symbol}")
     target_link_options(${target} INTERFACE LINKER:--wrap=${symbol})
 endfunction()
+
+# Their loops are all that the kernels' tests spend time in.
+target_compile_options(twinrun_kernels PRIVATE -O1)
 
 if(TWINRUN_SANITIZE STREQUAL "thread")
     wrap_for_thread_sanitizer(twinrun_kernels GOMP_parallel openmp_order.cpp)
