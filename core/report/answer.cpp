@@ -161,7 +161,7 @@ Answer answer_for(const Results& results) {
     if (const Finding* const finding = results.finding()) {
         add_finding(answer, results, *finding);
     }
-    add_trials(answer, results);
+    add_trial_sections(answer, results);
     add_failures(answer, results);
     if (const auto& fix = results.trials.fix) {
         reword_for_fix(answer, results, *fix);

@@ -11,9 +11,6 @@ std::string to_json(const Results& results, const std::string& session = "");
 // Its parts as sessions store them.
 
 std::string comparison_to_json(const Results& results);
-std::string to_json(const Explanation& explanation);
-std::string to_json(const Fix& fix);
-std::string closer_look_to_json(const TrialResults& trials);
-StoredRounding to_stored(const RoundingReport& rounding);
+StoredTrials trials_to_store(const Results& results);
 
 }  // namespace twinrun

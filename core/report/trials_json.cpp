@@ -118,20 +118,18 @@ Json trial_fields(const Results& results) {
             {"fix", fix ? encode_fix(*fix) : Json()}};
 }
 
-std::string to_json(const Explanation& explanation) {
-    return dump(encode_explanation(explanation));
-}
-
-std::string to_json(const Fix& fix) {
-    return dump(encode_fix(fix));
-}
-
-std::string closer_look_to_json(const TrialResults& trials) {
-    return dump(encode(trials));
-}
-
-StoredRounding to_stored(const RoundingReport& rounding) {
-    return {dump(encode_rounding(rounding)), rounding.floors};
+StoredTrials trials_to_store(const Results& results) {
+    const TrialResults& trials = results.trials;
+    StoredTrials stored{
+        .other_runs = {trials.fix ? dump(encode_fix(*trials.fix)) : "", trials.others},
+        .closer_look = trials.zoom || trials.origin_values ? dump(encode(trials)) : "",
+        .explanation = trials.explanation ? dump(encode_explanation(*trials.explanation)) : "",
+        .kept_tensors = trials.kept_tensors,
+        .replayed_inputs = trials.replayed_inputs};
+    if (results.rounding) {
+        stored.rounding = {dump(encode_rounding(*results.rounding)), results.rounding->floors};
+    }
+    return stored;
 }
 
 }  // namespace twinrun

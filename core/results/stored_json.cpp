@@ -114,7 +114,7 @@ void read_stored(const std::string& text, const char* what, const auto& read) tr
         }
         return true;
     };
-    read(Json::parse(text, on_part));
+    read(text.empty() ? Json() : Json::parse(text, on_part));
 } catch (const Json::exception&) {
     throw Error("The session's stored " + std::string(what) +
                 " is unreadable; `twinrun compare` compares its runs anew.");
@@ -137,28 +137,24 @@ Report report_from_json(const std::string& text) {
     return report;
 }
 
-RoundingReport rounding_from(StoredRounding stored) {
-    RoundingReport rounding{.floors = std::move(stored.floors)};
-    read_stored(stored.report_json, "judgement of rounding",
-                [&](const Json& json) { decode(json, rounding); });
-    return rounding;
-}
-
-TrialResults trials_from_json(const std::string& closer_look, const std::string& explanation,
-                              const std::string& fix) {
-    TrialResults trials;
-    const auto read_part = [](const std::string& text, const char* what, const auto& read) {
-        read_stored(text.empty() ? "null" : text, what, read);
-    };
-    read_part(closer_look, "zoom", [&](const Json& json) { decode(json, trials); });
-    read_part(fix, "fix", [&](const Json& json) { decode(json, trials.fix); });
-    read_part(explanation, "explanation", [&](const Json& json) {
+void take_stored_trials(StoredTrials stored, Results& results) {
+    TrialResults& trials = results.trials;
+    read_stored(stored.closer_look, "zoom", [&](const Json& json) { decode(json, trials); });
+    read_stored(stored.other_runs.fix_json, "fix",
+                [&](const Json& json) { decode(json, trials.fix); });
+    read_stored(stored.explanation, "explanation", [&](const Json& json) {
         decode(json, trials.explanation);
         if (trials.explanation && !json.at("call").is_null()) {
             trials.explanation->call = decode_call(json.at("call"));
         }
     });
-    return trials;
+    trials.others = std::move(stored.other_runs.curves);
+    if (stored.rounding) {
+        RoundingReport rounding{.floors = std::move(stored.rounding->floors)};
+        read_stored(stored.rounding->report_json, "judgement of rounding",
+                    [&](const Json& json) { decode(json, rounding); });
+        results.take(std::move(rounding));
+    }
 }
 
 }  // namespace twinrun

@@ -8,10 +8,8 @@
 namespace twinrun {
 
 Report report_from_json(const std::string& text);
-RoundingReport rounding_from(StoredRounding stored);
 
-/// Each text may be empty.
-TrialResults trials_from_json(const std::string& closer_look, const std::string& explanation,
-                              const std::string& fix);
+/// Fills in the trials and the judgement of rounding, for results that have their runs.
+void take_stored_trials(StoredTrials stored, Results& results);
 
 }  // namespace twinrun

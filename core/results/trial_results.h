@@ -64,7 +64,7 @@ struct TrialResults {
     TWINRUN_FIELD(std::optional<Fix>, fix, .storage = Storage::by_hand);
     std::vector<OtherGrowth> others;
 
-    // These are held only until they are saved.
+    // Only those that are yet to be saved. A session's are read when they are looked at.
     std::vector<KeptTensor> kept_tensors;
     std::vector<Tensor> replayed_inputs;
 };

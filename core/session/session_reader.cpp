@@ -1,9 +1,7 @@
 #include "core/session/session_reader.h"
 
 #include "core/base/file.h"
-#include "core/session/closer_look.h"
 #include "core/session/comparison_reader.h"
-#include "core/session/floors.h"
 #include "core/session/run_reader.h"
 #include "core/session/trial_groups.h"
 
@@ -190,20 +188,8 @@ DistanceGrid SessionReader::distances(StepRange steps) const {
     return reading(file_->path, [&] { return file_->comparison().distances(steps); });
 }
 
-OtherRuns SessionReader::other_runs() const {
-    return reading(file_->path, [&] { return read_other_runs(file_->root); });
-}
-
-std::optional<StoredRounding> SessionReader::rounding() const {
-    return reading(file_->path, [&] { return read_rounding(file_->root); });
-}
-
-std::string SessionReader::explanation() const {
-    return reading(file_->path, [&] { return read_explanation(file_->root); });
-}
-
-std::string SessionReader::closer_look() const {
-    return reading(file_->path, [&] { return read_closer_look(file_->root); });
+StoredTrials SessionReader::trials() const {
+    return reading(file_->path, [&] { return read_trial_groups(file_->root); });
 }
 
 std::optional<KeptTensor> SessionReader::kept_layer(std::size_t run, std::size_t record) const {

@@ -4,8 +4,6 @@
 #include <memory>
 
 #include "core/trace/distance_grid.h"
-#include "core/trace/floors.h"
-#include "core/trace/kept_tensor.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -49,15 +47,9 @@ public:
     /// The layers' distances, at the finest level at which those steps fit in a few thousand rows.
     [[nodiscard]] DistanceGrid distances(StepRange steps) const;
 
-    [[nodiscard]] OtherRuns other_runs() const;
-    [[nodiscard]] std::optional<StoredRounding> rounding() const;
-
-    /// The explanation as JSON. Empty if the session has none.
-    [[nodiscard]] std::string explanation() const;
+    /// Without their tensors.
+    [[nodiscard]] StoredTrials trials() const;
     [[nodiscard]] std::vector<Tensor> replayed_inputs() const;
-
-    /// As JSON. Empty if the session has none.
-    [[nodiscard]] std::string closer_look() const;
 
     /// A layer's tensor that a trial kept, from the step in which the runs first differ.
     [[nodiscard]] std::optional<KeptTensor> kept_layer(std::size_t run, std::size_t record) const;

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "core/base/version.h"
-#include "core/session/closer_look.h"
 #include "core/session/comparison_writer.h"
-#include "core/session/floors.h"
 #include "core/session/run_writer.h"
 #include "core/session/trial_groups.h"
 
@@ -19,14 +17,6 @@ void writing(const std::filesystem::path& path, const auto& write) {
     } catch (const hdf5::Failure& failure) {
         throw cannot("write", path, failure.what());
     }
-}
-
-void adding_to(const std::filesystem::path& session, const auto& add) {
-    writing(session, [&] {
-        hdf5::Group root(hdf5::open_file(session, hdf5::Mode::add));
-        add(root);
-        root.close_file();
-    });
 }
 
 }  // namespace
@@ -85,22 +75,12 @@ void SessionWriter::finish(std::span<const RunOverview> runs,
     });
 }
 
-void add_other_runs(const std::filesystem::path& session, const OtherRuns& others) {
-    adding_to(session, [&](const hdf5::Group& root) { write_other_runs(root, others); });
-}
-
-void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding) {
-    adding_to(session, [&](const hdf5::Group& root) { write_rounding(root, rounding); });
-}
-
-void add_closer_look(const std::filesystem::path& session, const std::string& json,
-                     std::span<const KeptTensor> tensors) {
-    adding_to(session, [&](const hdf5::Group& root) { write_closer_look(root, json, tensors); });
-}
-
-void add_explanation(const std::filesystem::path& session, const std::string& json,
-                     std::span<const Tensor> inputs) {
-    adding_to(session, [&](const hdf5::Group& root) { write_explanation(root, json, inputs); });
+void add_trials(const std::filesystem::path& session, const StoredTrials& trials) {
+    writing(session, [&] {
+        hdf5::Group root(hdf5::open_file(session, hdf5::Mode::add));
+        write_trial_groups(root, trials);
+        root.close_file();
+    });
 }
 
 }  // namespace twinrun

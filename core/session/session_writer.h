@@ -4,8 +4,6 @@
 #include <memory>
 #include <span>
 
-#include "core/trace/floors.h"
-#include "core/trace/kept_tensor.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
@@ -30,18 +28,8 @@ private:
     std::unique_ptr<File> file_;
 };
 
-// These add to a finished session in place. If they fail, the file may be damaged.
-
-/// Replaces any other runs that were stored before.
-void add_other_runs(const std::filesystem::path& session, const OtherRuns& others);
-
-void add_rounding(const std::filesystem::path& session, const StoredRounding& rounding);
-
-void add_closer_look(const std::filesystem::path& session, const std::string& json,
-                     std::span<const KeptTensor> tensors);
-
-/// Replaces an earlier explanation.
-void add_explanation(const std::filesystem::path& session, const std::string& json,
-                     std::span<const Tensor> inputs);
+/// Adds those parts to a finished session in place, where they replace earlier ones. If this fails,
+/// the file may be damaged.
+void add_trials(const std::filesystem::path& session, const StoredTrials& trials);
 
 }  // namespace twinrun

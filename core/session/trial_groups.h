@@ -1,28 +1,17 @@
 #pragma once
 
-// The groups that hold what was found by running a session's program again. A session may lack
-// them.
-
-#include <span>
+// The groups that hold what was found by running a session's program again.
 
 #include "core/session/hdf5_group.h"
 #include "core/trace/overview.h"
 
 namespace twinrun {
 
-/// Makes a group, in the place of any earlier one, that holds a report and its checksum.
-hdf5::Group create_report_group(const hdf5::Group& root, const std::string& name,
-                                const std::string& json);
+void write_trial_groups(const hdf5::Group& root, const StoredTrials& trials);
 
-/// Empty if there is no such group.
-std::string read_report_of(const hdf5::Group& root, const std::string& name);
-
-void write_other_runs(const hdf5::Group& root, const OtherRuns& others);
-OtherRuns read_other_runs(const hdf5::Group& root);
-
-void write_explanation(const hdf5::Group& root, const std::string& json,
-                       std::span<const Tensor> inputs);
-std::string read_explanation(const hdf5::Group& root);
+/// Leaves out the tensors, which the two functions below read.
+StoredTrials read_trial_groups(const hdf5::Group& root);
 std::vector<Tensor> read_replayed_inputs(const hdf5::Group& root);
+std::optional<KeptTensor> read_kept_layer(const hdf5::Group& root, Side run, std::size_t record);
 
 }  // namespace twinrun

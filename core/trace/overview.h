@@ -2,6 +2,8 @@
 
 // The summaries of a whole run and a whole comparison, which are small enough to keep in memory.
 
+#include "core/trace/floors.h"
+#include "core/trace/kept_tensor.h"
 #include "core/trace/run.h"
 #include "core/trace/scalar_series.h"
 #include "core/trace/step_comparison.h"
@@ -53,6 +55,16 @@ struct OtherRuns {
     /// Empty unless `twinrun fix` wrote the session.
     TWINRUN_FIELD(std::string, fix_json, .column = "fix");
     TWINRUN_FIELD(std::vector<OtherGrowth>, curves, .storage = Storage::by_hand);
+};
+
+/// All that trials add to a session. A part that is empty is not stored.
+struct StoredTrials {
+    OtherRuns other_runs;
+    std::optional<StoredRounding> rounding;
+    std::string closer_look;  ///< The zoom and the values at the origin, as JSON.
+    std::string explanation;  ///< The replays, as JSON.
+    std::vector<KeptTensor> kept_tensors;
+    std::vector<Tensor> replayed_inputs;
 };
 
 }  // namespace twinrun

@@ -19,7 +19,7 @@ struct MarkedOp {
     TWINRUN_FIELD(OpMark, mark) = OpMark::uncompared;
     /// Whether a difference matters may show only steps later. The op is harmless after all if
     /// `ComparisonOverview::harmless` has this id.
-    TWINRUN_FIELD(FindingId, suspect) = SuspectId::none;
+    TWINRUN_FIELD(FindingId, suspect) = FindingId::none;
 };
 
 struct StepComparison {

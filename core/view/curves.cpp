@@ -134,4 +134,33 @@ std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions
     });
 }
 
+std::vector<GrowthCurve> growth_curves(const std::vector<NamedResults>& sessions,
+                                       std::optional<Series> only) {
+    std::vector<GrowthCurve> curves;
+    if (sessions.size() > 1) {
+        const Series series = only.value_or(default_series(sessions));
+        for (const std::string& label : legend_labels(sessions)) {
+            curves.push_back({label, &sessions[curves.size()].results->growth, series});
+        }
+        return curves;
+    }
+    const Results& results = *sessions.front().results;
+    // The layers' outputs stand in for a missing loss, and they are what a floor is drawn for.
+    const bool shows_outputs =
+        !has_series(results.growth, Series::loss) || !results.floors().floor.empty();
+    for (const Series series : all_values<Series>()) {
+        if (only ? only == series : series != Series::outputs || shows_outputs) {
+            curves.push_back({"", &results.growth, series});
+        }
+    }
+    for (const OtherGrowth& other : results.trials.others) {
+        if (other.kind != OtherKind::repeat) {
+            curves.push_back({other.label, &other.growth, only.value_or(leading_series(results))});
+        }
+    }
+    std::erase_if(curves,
+                  [](const auto& curve) { return !has_series(*curve.points, curve.series); });
+    return curves;
+}
+
 }  // namespace twinrun

@@ -15,4 +15,15 @@ std::vector<GrowthPoint> curve_of(const Results& results, const LayerKey& key);
 /// name.
 std::vector<std::string> legend_labels(const std::vector<NamedResults>& sessions);
 
+struct GrowthCurve {
+    std::string label;  ///< Empty for a session's own curve, which its series names.
+    const std::vector<GrowthPoint>* points;
+    Series series;
+};
+
+/// One series of each session or, of a single session, all that it has and those of its other runs.
+/// `only` picks the series.
+std::vector<GrowthCurve> growth_curves(const std::vector<NamedResults>& sessions,
+                                       std::optional<Series> only);
+
 }  // namespace twinrun

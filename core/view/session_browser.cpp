@@ -37,13 +37,7 @@ SessionBrowser::SessionBrowser(const std::filesystem::path& path, Ranking rankin
         results.growth = std::move(comparison.growth);
         results.layers = reader_->distances({});
         harmless_ = std::move(comparison.harmless);
-        OtherRuns others = reader_->other_runs();
-        results.trials =
-            trials_from_json(reader_->closer_look(), reader_->explanation(), others.fix_json);
-        results.trials.others = std::move(others.curves);
-        if (auto stored = reader_->rounding()) {
-            results.take(rounding_from(std::move(*stored)));
-        }
+        take_stored_trials(reader_->trials(), results);
     }
     mask_secrets_in(results);
     results.kept_files = files_of(path, results.runs.front().info);

@@ -7,7 +7,9 @@
 #include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/answer.h"
+#include "core/report/json.h"
 #include "core/report/wording/phrases.h"
+#include "core/session/session_writer.h"
 #include "core/store/recovery.h"
 #include "core/trials/trial.h"
 #include "core/workflows/explain.h"
@@ -276,7 +278,7 @@ Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
         save_trials(workspace, shown);
     } else {
         // It takes the place of the pair that diverged only once it says what was changed for it.
-        write_trials(search.shown_session(), shown);
+        add_trials(search.shown_session(), trials_to_store(shown));
         workspace.mark_finished(search.shown_session());
     }
     return {.results = std::move(shown), .trouble = trouble};

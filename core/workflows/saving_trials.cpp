@@ -1,7 +1,5 @@
 #include "core/workflows/saving_trials.h"
 
-#include <utility>
-
 #include "core/base/text.h"
 #include "core/report/json.h"
 #include "core/session/session_writer.h"
@@ -10,25 +8,8 @@
 
 namespace twinrun {
 
-void write_trials(const std::filesystem::path& session, Results& results) {
-    TrialResults& found = results.trials;
-    if (found.fix || !found.others.empty()) {
-        add_other_runs(session, {found.fix ? to_json(*found.fix) : "", found.others});
-    }
-    if (results.rounding) {
-        add_rounding(session, to_stored(*results.rounding));
-    }
-    if (found.zoom || found.origin_values) {
-        add_closer_look(session, closer_look_to_json(found), std::exchange(found.kept_tensors, {}));
-    }
-    if (found.explanation) {
-        add_explanation(session, to_json(*found.explanation),
-                        std::exchange(found.replayed_inputs, {}));
-    }
-}
-
-void save_trials(const Workspace& workspace, Results& results) {
-    workspace.extend([&](const std::filesystem::path& session) { write_trials(session, results); });
+void save_trials(const Workspace& workspace, const Results& results) {
+    workspace.extend([&](const auto& session) { add_trials(session, trials_to_store(results)); });
 }
 
 std::filesystem::path extend_session(const std::filesystem::path& session,
@@ -41,8 +22,7 @@ std::filesystem::path extend_session(const std::filesystem::path& session,
     }
     fs::permissions(workspace.draft(), fs::perms::owner_write, fs::perm_options::add);
     workspace.mark_finished(workspace.draft());
-    Results added{.trials = find(workspace)};
-    save_trials(workspace, added);
+    save_trials(workspace, {.trials = find(workspace)});
     if (observer.should_stop()) {
         throw Stopped();
     }

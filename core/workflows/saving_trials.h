@@ -5,12 +5,8 @@
 
 namespace twinrun {
 
-/// Writes what trials have added to these results into that session, in place, and then drops
-/// their tensors from memory. If this fails, the file may be damaged.
-void write_trials(const std::filesystem::path& session, Results& results);
-
-/// The same for the workspace's finished session, whose steps survive a failure.
-void save_trials(const Workspace& workspace, Results& results);
+/// Writes what trials have added to these results into the workspace's finished session.
+void save_trials(const Workspace& workspace, const Results& results);
 
 /// Saves a copy of a stored session as `output`, with what `find` adds to it. Returns its path.
 std::filesystem::path extend_session(const std::filesystem::path& session,

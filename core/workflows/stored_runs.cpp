@@ -4,14 +4,15 @@
 #include <future>
 
 #include "core/pipeline/run_files.h"
+#include "core/report/json.h"
 #include "core/session/session_reader.h"
+#include "core/session/session_writer.h"
 #include "core/store/running_recording.h"
 #include "core/store/saved_runs.h"
 #include "core/store/workspace.h"
 #include "core/workflows/compare_checkpoints.h"
 #include "core/workflows/compare_logs.h"
 #include "core/workflows/rounding.h"
-#include "core/workflows/saving_trials.h"
 
 namespace twinrun {
 namespace {
@@ -139,7 +140,7 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
                 results.take(
                     judge_by_estimate(*again[0].steps, *again[1].steps, *results.report, observer));
                 if (!session.empty()) {
-                    write_trials(session, results);
+                    add_trials(session, trials_to_store(results));
                 }
             }
         },

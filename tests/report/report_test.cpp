@@ -46,6 +46,12 @@ Results results_with(const Report& report) {
             .growth = {{0, {Measure::equal}, {}, {Measure::estimated, 3, 1e-7}}}};
 }
 
+Results read_back(const StoredTrials& stored) {
+    Results results;
+    take_stored_trials(stored, results);
+    return results;
+}
+
 TEST(Sentences, TellWhereTheRunsPartedAndWhatTheLossShows) {
     const Answer answer = answer_for(results_with(diverged_report()));
     EXPECT_EQ(answer.headline,
@@ -87,12 +93,21 @@ TEST(Json, AResultBeyondRoundingReadsBackAlsoAsFormat2StoredIt) {
     Finding beyond{.step = 2, .phase = Phase::forward, .op = "aten::gelu"};
     beyond.evidence.symptom = Symptom::scaled;
     beyond.evidence.excess = {"first", Role::output, 0.5, 1e-7, 2, "", Side::a, true};
-    EXPECT_EQ(rounding_from(to_stored({.first_beyond = beyond})).first_beyond, beyond);
-    EXPECT_EQ(rounding_from({R"({"first_beyond": {"step": 2, "phase": "forward", "op": "aten::gelu",
+    EXPECT_EQ(
+        present(read_back(trials_to_store({.rounding = RoundingReport{.first_beyond = beyond}}))
+                    .rounding)
+            .first_beyond,
+        beyond);
+    EXPECT_EQ(
+        present(read_back(
+                    {.rounding =
+                         StoredRounding{
+                             R"({"first_beyond": {"step": 2, "phase": "forward", "op": "aten::gelu",
         "run": "A", "narrowed": true, "layer": "first", "role": "output", "distance": 0.5,
-        "floor": 1e-7, "symptom": "scaled", "factor": 2, "weight": null, "values": []}})"})
-                  .first_beyond,
-              beyond);
+        "floor": 1e-7, "symptom": "scaled", "factor": 2, "weight": null, "values": []}})"}})
+                    .rounding)
+            .first_beyond,
+        beyond);
 }
 
 TEST(Json, ReadsBackEachKindOfComparison) {
@@ -138,7 +153,9 @@ TEST(Json, AnExplanationReadsBackWithEveryKindOfArgument) {
     const Explanation explanation{
         .call = Call{"aten::f", "", {list, {"y", false, false, {{Kind::none}}}}},
         .replays = {{.run = Side::b}, {.errors = {HUGE_VAL, 0.5}}}};
-    EXPECT_EQ(trials_from_json("", to_json(explanation), "").explanation, explanation);
+    EXPECT_EQ(
+        read_back(trials_to_store({.trials = {.explanation = explanation}})).trials.explanation,
+        explanation);
 }
 
 TEST(TextReport, LabelsEmulationAndCarriesNoEscapeCodes) {

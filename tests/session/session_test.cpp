@@ -138,8 +138,8 @@ TEST_F(Session, ACutFileIsDamagedAndNotForeign) {
 /// Everything that can be read of it, as digests.
 std::vector<std::uint64_t> read_all(const std::filesystem::path& path) {
     const SessionReader reader(path);
-    std::vector<std::uint64_t> all{digest(reader.comparison()), digest(reader.other_runs()),
-                                   checksum(reader.explanation()),
+    std::vector<std::uint64_t> all{digest(reader.comparison()), digest(reader.trials().other_runs),
+                                   checksum(reader.trials().explanation),
                                    digest(reader.replayed_inputs().at(0))};
     for (const std::size_t run : {0, 1}) {
         all.push_back(digest(reader.runs().at(run)));
@@ -155,8 +155,9 @@ std::vector<std::uint64_t> read_all(const std::filesystem::path& path) {
 
 TEST_F(Session, DamageAnywhereIsRefusedOrChangesNothing) {
     write({trained(2), trained(2, 1)});
-    add_other_runs(path, {"{}", {{OtherKind::before, "before", true, {{}}}}});
-    add_explanation(path, "{}", std::vector{*trained(1).steps[0].layers.back().tensor});
+    add_trials(path, {.other_runs = {"{}", {{OtherKind::before, "before", true, {{}}}}},
+                      .explanation = "{}",
+                      .replayed_inputs = {*trained(1).steps[0].layers.back().tensor}});
     const std::vector<std::uint64_t> intact = read_all(path);
     const std::string whole = read_file(path);
     int refusals = 0;

@@ -47,37 +47,21 @@ struct GrowthPlot::Line {
     bool is_context = false;  ///< A grey curve of other runs, such as those before a fix.
 
     static std::vector<Line> of(const PlotInput& input) {
-        const std::vector<GrowthPoint>& growth = input.results().growth;
-        std::vector<Line> lines;
-        if (input.sessions.size() > 1) {
-            const std::array palette{colours::vermillion, colours::blue,   colours::green,
+        const std::array of_sessions{colours::vermillion, colours::blue,   colours::green,
                                      colours::purple,     colours::orange, colours::grey};
-            for (const std::string& label : legend_labels(input.sessions)) {
-                const std::size_t index = lines.size();
-                lines.push_back({to_qt(label), palette[index % palette.size()],
-                                 &input.sessions[index].results->growth,
-                                 input.series.value_or(default_series(input.sessions))});
-            }
-            return lines;
-        }
-        const std::array palette{colours::vermillion, colours::purple, colours::blue,
-                                 colours::green};
-        for (const Series series : all_values<Series>()) {
-            // Layer outputs stand in for the loss where there is none.
-            const bool by_default = series != Series::outputs ||
-                                    !has_series(growth, Series::loss) ||
-                                    !input.results().floors().floor.empty();
-            if ((input.series ? input.series == series : by_default) &&
-                has_series(growth, series)) {
-                lines.push_back({with_measure(series), palette[static_cast<std::size_t>(series)],
-                                 &growth, series});
-            }
-        }
-        const Series series = input.series.value_or(leading_series(input.results()));
-        for (const OtherGrowth& other : input.results().trials.others) {
-            if (other.kind != OtherKind::repeat && has_series(other.growth, series)) {
-                lines.push_back({to_qt(name_of(series) + ", " + other.label), colours::grey,
-                                 &other.growth, series, true});
+        const std::array of_series{colours::vermillion, colours::purple, colours::blue,
+                                   colours::green};
+        std::vector<Line> lines;
+        for (const auto& [label, points, series] : growth_curves(input.sessions, input.series)) {
+            if (input.sessions.size() > 1) {
+                lines.push_back(
+                    {to_qt(label), of_sessions[lines.size() % of_sessions.size()], points, series});
+            } else if (label.empty()) {
+                lines.push_back({with_measure(series), of_series[static_cast<std::size_t>(series)],
+                                 points, series});
+            } else {
+                lines.push_back(
+                    {to_qt(name_of(series) + ", " + label), colours::grey, points, series, true});
             }
         }
         return lines;

@@ -91,50 +91,23 @@ Json losses_of(const Results& results) {
     return {{"names", names}, {"points", table.rows()}};
 }
 
-struct Curve {
-    std::string name;
-    const std::vector<GrowthPoint>* points;
-    Series series;
-};
-
-std::vector<Curve> curves_of_sessions(const PagePlots& plots) {
-    const Results& results = plots.results();
-    std::vector<Curve> curves;
-    if (plots.sessions.size() > 1) {
-        const Series series = plots.series.value_or(default_series(plots.sessions));
-        for (const std::string& label : legend_labels(plots.sessions)) {
-            curves.push_back({name_of(series) + ", " + label,
-                              &plots.sessions[curves.size()].results->growth, series});
-        }
-        return curves;
-    }
-    for (const Series series : all_values<Series>()) {
-        if (plots.series.value_or(series) == series) {
-            curves.push_back({name_of(series), &results.growth, series});
-        }
-    }
-    const Series leading = leading_series(results);
-    for (const OtherGrowth& other : results.trials.others) {
-        if (other.kind != OtherKind::repeat) {
-            curves.push_back({name_of(leading) + ", " + other.label, &other.growth, leading});
-        }
-    }
-    const Series with_floor = series_for_floor(results);
-    curves.push_back({"floor of the " + name_of(with_floor), &results.floors().floor, with_floor});
-    return curves;
-}
-
 Json growth_of(const PagePlots& plots) {
     const Results& results = plots.results();
-    std::vector<Curve> curves = curves_of_sessions(plots);
+    std::vector<GrowthCurve> curves = growth_curves(plots.sessions, plots.series);
+    for (GrowthCurve& curve : curves) {
+        curve.label = name_of(curve.series) + (curve.label.empty() ? "" : ", " + curve.label);
+    }
+    if (const Series series = series_for_floor(results); plots.sessions.size() == 1) {
+        curves.push_back({"floor of the " + name_of(series), &results.floors().floor, series});
+    }
     const auto pinned = collect(plots.curves, std::bind_front(curve_of, std::cref(results)));
     for (std::size_t at = 0; at < pinned.size(); ++at) {
         const LayerKey& key = plots.curves[at];
         curves.push_back(
             {describe(key), &pinned[at], key.role == Role::loss ? Series::loss : Series::outputs});
     }
-    std::erase_if(curves,
-                  [](const Curve& curve) { return !has_series(*curve.points, curve.series); });
+    std::erase_if(
+        curves, [](const GrowthCurve& curve) { return !has_series(*curve.points, curve.series); });
     std::int64_t stride = 1;
     for (const NamedResults& session : plots.sessions) {
         stride = std::max(stride, stride_for(*session.results, session.results->growth.size()));
@@ -148,7 +121,9 @@ Json growth_of(const PagePlots& plots) {
                                            plotted_value(point, curves[at].series)));
         }
     }
-    return {{"names", collect(curves, &Curve::name)}, {"points", table.rows()}, {"stride", stride}};
+    return {{"names", collect(curves, &GrowthCurve::label)},
+            {"points", table.rows()},
+            {"stride", stride}};
 }
 
 Json map_of(const Results& results, const LayerMap& map) {

@@ -52,7 +52,7 @@ Section growth_section(const Results& results);
 std::string checkpoints_beside_logs(const CheckpointReport& files);
 
 /// Adds what zooming in, replays, copies and the reference have shown.
-void add_trials(Answer& answer, const Results& results);
+void add_trial_sections(Answer& answer, const Results& results);
 
 /// What a judgement of rounding does not cover.
 Lines not_judged(const RoundingReport& rounding);

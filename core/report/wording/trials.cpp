@@ -179,7 +179,7 @@ std::vector<std::string> describe_values(const OriginValues& values, const Findi
 
 }  // namespace
 
-void add_trials(Answer& answer, const Results& results) {
+void add_trial_sections(Answer& answer, const Results& results) {
     const TrialResults& trials = results.trials;
     if (const Finding* const first = results.first_difference();
         first != nullptr && trials.origin_values) {
