@@ -1,5 +1,11 @@
 #include "core/private_files/call_server.h"
 
+#include <unistd.h>
+
+#include <climits>
+#include <cstring>
+#include <fstream>
+#include <iomanip>
 #include <list>
 #include <utility>
 
@@ -7,6 +13,54 @@
 #include "core/private_files/view/redirect.h"
 
 namespace twinrun {
+
+/// A thread of a run that waits for the supervisor to answer its system call.
+class Caller {
+public:
+    explicit Caller(pid_t thread)
+        : thread_(thread), memory_(open(file_in_proc("mem").c_str(), O_RDWR | O_CLOEXEC)) {}
+
+    /// Empty if that memory cannot be read.
+    [[nodiscard]] std::optional<std::string> read_text(long address) const {
+        std::string text(PATH_MAX, '\0');
+        // It reads less where the memory ends.
+        const ssize_t size = pread(memory_.get(), text.data(), text.size(), address);
+        if (size <= 0) {
+            return std::nullopt;
+        }
+        text.resize(strnlen(text.data(), size));
+        return text;
+    }
+
+    [[nodiscard]] bool read(long address, std::span<char> bytes) const {
+        return pread(memory_.get(), bytes.data(), bytes.size(), address) == std::ssize(bytes);
+    }
+
+    [[nodiscard]] bool write(long address, std::span<const char> bytes) const {
+        return pwrite(memory_.get(), bytes.data(), bytes.size(), address) == std::ssize(bytes);
+    }
+
+    [[nodiscard]] pid_t process() const { return status_field("Tgid:", 10); }
+    [[nodiscard]] mode_t creation_mask() const { return status_field("Umask:", 8); }
+
+private:
+    [[nodiscard]] std::string file_in_proc(const char* name) const {
+        return "/proc/" + std::to_string(thread_) + "/" + name;
+    }
+
+    [[nodiscard]] int status_field(const std::string& name, int base) const {
+        std::ifstream status(file_in_proc("status"));
+        for (std::string word; status >> word && word != name;) {
+        }
+        int value = 0;
+        status >> std::setbase(base) >> value;
+        return value;
+    }
+
+    pid_t thread_;
+    files::Descriptor memory_;
+};
+
 namespace {
 
 using namespace files;
@@ -75,13 +129,14 @@ private:
 
 }  // namespace
 
-CallServer::Answer CallServer::serve(const Caller& caller, const SystemCall& given) {
+CallServer::Answer CallServer::serve(pid_t thread, const SystemCall& given) {
+    const Caller caller(thread);
+    const View view = files_->view_of(thread);
     if (given.number == SYS_getdents64) {
-        return {list(caller, given)};
+        return {list(caller, view, given)};
     }
     const SystemCall original = without_creat(given);
     const FileCall& kind = *find_file_call(original.number);
-    const View view = files_->view_of(caller.thread());
     CopiedCall copy(caller, kind, original);
     if (!copy.is_whole) {
         // A program such as ssh-agent hides its memory, and with it the path.
@@ -104,8 +159,8 @@ CallServer::Answer CallServer::serve(const Caller& caller, const SystemCall& giv
     return {result, result >= 0 ? std::optional(flags & O_CLOEXEC) : std::nullopt};
 }
 
-std::optional<long> CallServer::list(const Caller& caller, const SystemCall& call) {
-    const View view = files_->view_of(caller.thread());
+std::optional<long> CallServer::list(const Caller& caller, const View& view,
+                                     const SystemCall& call) {
     const Entry folder = view.find(call.integer(0), "", Link::keep);
     if (!folder.is_merged()) {
         return std::nullopt;

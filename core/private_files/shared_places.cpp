@@ -36,86 +36,66 @@ std::string user_name(Environment& variables) {
     return user != nullptr ? user->pw_name : "uid_" + std::to_string(getuid());
 }
 
-class Places {
-public:
-    Places(const std::vector<std::string>& command, fs::path folder)
-        : variables_(variables_of(command)),
-          folder_(std::move(folder)),
-          home_(chosen("HOME", "/nonexistent")),
-          temporary_(chosen("TMPDIR", "/tmp")),
-          cache_(chosen("XDG_CACHE_HOME", home_ / ".cache")) {
-        // A project may well lie inside a cache, and so may an output folder that is named.
-        add(ViewSettings::private_mark, folder_);
-        for (const std::string& word : command) {
-            const std::string value = word.substr(word.find('=') + 1);
-            if (value.starts_with('/') && (word.starts_with('-') || word == value)) {
-                add(ViewSettings::private_mark, value);
-            }
-        }
-        for (const char* const system : {"/dev", "/proc", "/sys"}) {
-            add(ViewSettings::shared_mark, system);
-        }
-        add(ViewSettings::shared_mark, cache_ / "twinrun/probes");
-    }
-
-    void add_caches() {
-        const fs::path hugging_face = chosen("HF_HOME", cache_ / "huggingface");
-        for (const fs::path& cache :
-             {cache_, home_ / ".cache", chosen("HF_HUB_CACHE", hugging_face / "hub"),
-              chosen("HF_DATASETS_CACHE", hugging_face / "datasets"), hugging_face / "xet",
-              hugging_face / "modules", chosen("TORCH_HOME", cache_ / "torch") / "hub",
-              chosen("TORCH_EXTENSIONS_DIR", cache_ / "torch_extensions"),
-              chosen("TRITON_CACHE_DIR", chosen("TRITON_HOME", home_) / ".triton"),
-              chosen("TORCHINDUCTOR_CACHE_DIR",
-                     temporary_ / ("torchinductor_" + user_name(variables_))),
-              chosen("CUDA_CACHE_PATH", home_ / ".nv")}) {
-            // A variable such as TRITON_CACHE_DIR=/tmp must not expose all that is there.
-            const auto is_in_cache = [&](const fs::path& other) {
-                return files::is_inside(resolved(other), resolved(cache));
-            };
-            if (std::ranges::none_of(std::array{folder_, home_, temporary_}, is_in_cache)) {
-                add(ViewSettings::shared_mark, cache);
-            }
-        }
-    }
-
-    std::vector<std::string> marked;
-
-private:
-    fs::path chosen(const char* variable, const fs::path& by_default) {
-        return variables_[variable].empty() ? by_default : fs::path(variables_[variable]);
-    }
-
-    /// Without links, and without a slash at its end.
-    [[nodiscard]] std::string resolved(const fs::path& path) const {
-        std::error_code ignored;
-        std::string text = fs::weakly_canonical(folder_ / path, ignored);
-        text.erase(text.find_last_not_of('/') + 1);
-        return text;
-    }
-
-    void add(char mark, const fs::path& path) {
-        if (const std::string place = resolved(path); !place.empty()) {
-            marked.push_back(mark + place);
-        }
-    }
-
-    Environment variables_;
-    fs::path folder_;
-    fs::path home_;
-    fs::path temporary_;
-    fs::path cache_;
-};
+/// Without links, and without a slash at its end.
+std::string resolved(const fs::path& path) {
+    std::error_code ignored;
+    std::string text = fs::weakly_canonical(path, ignored);
+    text.erase(text.find_last_not_of('/') + 1);
+    return text;
+}
 
 }  // namespace
 
 std::vector<std::string> places_for(const std::vector<std::string>& command, const fs::path& folder,
                                     Caches caches) {
-    Places places(command, folder);
-    if (caches == Caches::shared) {
-        places.add_caches();
+    Environment variables = variables_of(command);
+    const auto chosen = [&](const char* variable, const fs::path& by_default) {
+        return variables[variable].empty() ? by_default : fs::path(variables[variable]);
+    };
+    const fs::path home = chosen("HOME", "/nonexistent");
+    const fs::path temporary = chosen("TMPDIR", "/tmp");
+    const fs::path cache_home = chosen("XDG_CACHE_HOME", home / ".cache");
+    std::vector<std::string> marked;
+    const auto add = [&](char mark, const fs::path& path) {
+        if (const std::string place = resolved(folder / path); !place.empty()) {
+            marked.push_back(mark + place);
+        }
+    };
+
+    // A project may well lie inside a cache, and so may an output folder that is named.
+    add(ViewSettings::private_mark, folder);
+    for (const std::string& word : command) {
+        const std::string value = word.substr(word.find('=') + 1);
+        if (value.starts_with('/') && (word.starts_with('-') || word == value)) {
+            add(ViewSettings::private_mark, value);
+        }
     }
-    return std::move(places.marked);
+    for (const char* const system : {"/dev", "/proc", "/sys"}) {
+        add(ViewSettings::shared_mark, system);
+    }
+    add(ViewSettings::shared_mark, cache_home / "twinrun/probes");
+    if (caches != Caches::shared) {
+        return marked;
+    }
+
+    const fs::path hugging_face = chosen("HF_HOME", cache_home / "huggingface");
+    for (const fs::path& cache :
+         {cache_home, home / ".cache", chosen("HF_HUB_CACHE", hugging_face / "hub"),
+          chosen("HF_DATASETS_CACHE", hugging_face / "datasets"), hugging_face / "xet",
+          hugging_face / "modules", chosen("TORCH_HOME", cache_home / "torch") / "hub",
+          chosen("TORCH_EXTENSIONS_DIR", cache_home / "torch_extensions"),
+          chosen("TRITON_CACHE_DIR", chosen("TRITON_HOME", home) / ".triton"),
+          chosen("TORCHINDUCTOR_CACHE_DIR", temporary / ("torchinductor_" + user_name(variables))),
+          chosen("CUDA_CACHE_PATH", home / ".nv")}) {
+        // A variable such as TRITON_CACHE_DIR=/tmp must not expose all that is there.
+        const auto is_in_cache = [&](const fs::path& other) {
+            return files::is_inside(resolved(folder / other), resolved(folder / cache));
+        };
+        if (std::ranges::none_of(std::array{folder, home, temporary}, is_in_cache)) {
+            add(ViewSettings::shared_mark, cache);
+        }
+    }
+    return marked;
 }
 
 }  // namespace twinrun

@@ -67,7 +67,7 @@ void answer_next_call(int listener, CallServer& server) {
     }
     files::SystemCall call{request.data.nr};
     std::copy_n(request.data.args, call.arguments.size(), call.arguments.begin());
-    auto [result, descriptor_flags] = server.serve(Caller(static_cast<pid_t>(request.pid)), call);
+    auto [result, descriptor_flags] = server.serve(static_cast<pid_t>(request.pid), call);
     if (result && descriptor_flags) {
         result = hand_over(listener, request.id, files::Descriptor(*result), *descriptor_flags);
         if (result >= 0) {

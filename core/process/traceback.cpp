@@ -1,9 +1,10 @@
 #include "core/process/traceback.h"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <utility>
+
+#include "core/base/words.h"
 
 namespace twinrun {
 namespace {
@@ -11,12 +12,8 @@ namespace {
 using Lines = std::vector<std::string>;
 
 bool is_users_frame(std::string_view line) {
-    constexpr std::array others{"/site-packages/", "/dist-packages/", "/lib/python3",
-                                "/lib/twinrun/"};
-    return line.find(".py\"") != std::string_view::npos &&
-           std::ranges::none_of(others, [&](const char* folder) {
-               return line.find(folder) != std::string_view::npos;
-           });
+    return has_text(line, ".py\"") && !contains_one_of(line, {"/site-packages/", "/dist-packages/",
+                                                              "/lib/python3", "/lib/twinrun/"});
 }
 
 struct Shortened {

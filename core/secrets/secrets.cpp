@@ -15,11 +15,6 @@
 namespace twinrun {
 namespace {
 
-const RE2& mask_pattern() {
-    static const RE2 pattern(R"((\[secret-\d+\]))", RE2::Latin1);
-    return pattern;
-}
-
 class KnownSecrets {
 public:
     KnownSecrets() {
@@ -136,9 +131,10 @@ std::vector<std::string> mask_secrets_in_command(std::vector<std::string> comman
 }
 
 std::vector<std::string> masks_in(std::string_view text) {
+    static const RE2 pattern(R"((\[secret-\d+\]))", RE2::Latin1);
     std::vector<std::string> masks;
     re2::StringPiece rest(text.data(), text.size());
-    for (std::string mask; RE2::FindAndConsume(&rest, mask_pattern(), &mask);) {
+    for (std::string mask; RE2::FindAndConsume(&rest, pattern, &mask);) {
         if (std::ranges::count(masks, mask) == 0) {
             masks.push_back(mask);
         }

@@ -69,24 +69,23 @@ struct Header {
 };
 
 Header parse_header(const std::string& header, const InputFile& file) {
-    std::vector<Entry> entries;
-    bool has_metadata = false;
+    Header parsed;
     try {
         simdjson::dom::parser parser;
         const simdjson::dom::object tensors = parser.parse(header).get_object();
         for (const auto field : tensors) {
             if (field.key != "__metadata__") {
-                entries.push_back(parse_entry(field.key, field.value));
-                check_tensor_count(entries.size(), file.name());
+                parsed.entries.push_back(parse_entry(field.key, field.value));
+                check_tensor_count(parsed.entries.size(), file.name());
             } else if (simdjson::dom::object texts; field.value.get(texts) == simdjson::SUCCESS) {
-                has_metadata =
+                parsed.has_metadata =
                     texts.size() > (texts["format"].error() == simdjson::SUCCESS ? 1 : 0);
             }
         }
     } catch (const simdjson::simdjson_error&) {
         throw_damaged(file, "its header is not the JSON that the format asks for");
     }
-    return {std::move(entries), has_metadata};
+    return parsed;
 }
 
 bool fits_its_bytes(const Entry& entry) {

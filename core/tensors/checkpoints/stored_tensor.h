@@ -24,6 +24,13 @@ struct StoredTensor {
     StoredKind kind = StoredKind::tensor;
 };
 
+/// All the bytes of a source, as they are, in one dimension.
+inline StoredTensor stored_bytes(std::string name, std::string type, const ByteSource& bytes,
+                                 StoredKind kind = StoredKind::value) {
+    const auto size = static_cast<std::int64_t>(bytes.size);
+    return {std::move(name), std::move(type), {size}, ValueView(bytes), kind};
+}
+
 using StoredTensors = std::vector<StoredTensor>;
 
 /// Throws if `count` is more than a checkpoint may hold.

@@ -6,14 +6,6 @@
 #include "core/tensors/checkpoints/pickle/walk.h"
 
 namespace twinrun {
-namespace {
-
-/// Every member lies in one folder, which is named after the file as it was saved.
-std::string name_in_folder(const ZipMember& member) {
-    return member.name.substr(member.name.find('/') + 1);
-}
-
-}  // namespace
 
 std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& members,
                                                 const std::string& file) {
@@ -22,7 +14,8 @@ std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& me
     std::set<std::string> seen;
     std::set<std::string> unknown_parts;
     for (const ZipMember& member : members) {
-        const std::string name = name_in_folder(member);
+        // Every member lies in one folder, which is named after the file as it was saved.
+        const std::string name = member.name.substr(member.name.find('/') + 1);
         const ByteSource& bytes = member.unchecked_bytes;
         if (!seen.insert(name).second) {
             return std::nullopt;  // An archive of several checkpoints.
@@ -63,11 +56,8 @@ StoredTensors list_pickle_file(const std::filesystem::path& path) {
     StoredTensors tensors = pickle::list_contents(*saved.object, std::move(saved.storages), path);
     // A program may dump several objects into one file, and joblib puts arrays between them.
     if (const std::uint64_t rest = source.size - saved.end; rest > 0) {
-        tensors.push_back({"(the rest of the file)",
-                           "bytes",
-                           {static_cast<std::int64_t>(rest)},
-                           ValueView(source.part(saved.end, rest)),
-                           StoredKind::value});
+        tensors.push_back(
+            stored_bytes("(the rest of the file)", "bytes", source.part(saved.end, rest)));
     }
     return tensors;
 }

@@ -283,11 +283,7 @@ std::optional<StoredTensor> Arrays::find(const Value& value) {
                       : std::nullopt;
     }
     if (const auto bytes = bytes_of(value)) {
-        return StoredTensor{"",
-                            "bytes",
-                            {static_cast<std::int64_t>(bytes->size)},
-                            ValueView(*bytes),
-                            StoredKind::value};
+        return stored_bytes("", "bytes", *bytes);
     }
     return std::nullopt;
 }

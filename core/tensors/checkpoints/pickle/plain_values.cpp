@@ -20,14 +20,6 @@ StoredTensor numbers(std::span<const Value* const> items, std::vector<std::int64
             ValueView(bytes_in_memory(std::move(bytes))), StoredKind::value};
 }
 
-StoredTensor characters(const char* type, const Value& value) {
-    return {"",
-            type,
-            {std::ssize(value.text())},
-            ValueView(bytes_in_memory(value.held_text)),
-            StoredKind::value};
-}
-
 }  // namespace
 
 std::optional<StoredTensor> plain_value(const Value& value) {
@@ -39,10 +31,10 @@ std::optional<StoredTensor> plain_value(const Value& value) {
         case Kind::none:
             return StoredTensor{.type = "None", .kind = StoredKind::value};
         case Kind::big_integer:
-            return characters("integer of bytes", value);
+            return stored_bytes("", "integer of bytes", bytes_in_memory(value.held_text));
         case Kind::text:
         case Kind::global:
-            return characters("text", value);
+            return stored_bytes("", "text", bytes_in_memory(value.held_text));
         case Kind::list:
         case Kind::set:
         case Kind::dict:
