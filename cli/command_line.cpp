@@ -34,7 +34,7 @@ public:
         CLI::App& run = command("run", "Run twice, record and compare",
                                 [this] { return record_runs(record_, 2, reporting_); });
         add_record_options(run).required();
-        add_twin_options(run,
+        add_pair_options(run,
                          "Run N copies and another seed, to see whether the difference matters");
         option(run, "--reference", record_.reference, "FILE",
                "A recording that is meant to differ, to compare the distances with");
@@ -43,7 +43,7 @@ public:
         option(run, "--stop-after", record_.stop_after, "N",
                "Run both side by side, and end them N steps after they part");
         run.add_flag("--no-zoom", record_.skips_zoom,
-                     "Do not run both again for the ops and the values where they part");
+                     "Do not rerun to record the ops and tensors where the runs part");
         add_allow_option(run);
         add_strict_flag(run);
 
@@ -57,7 +57,7 @@ public:
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
                                    [this] { return fix(record_, reporting_); });
         add_record_options(search);
-        add_twin_options(search, "How many identical pairs in a row prove the fix (default: 3)");
+        add_pair_options(search, "How many identical pairs in a row prove the fix (default: 3)");
         search.add_flag("--time", record_.times_the_fix,
                         "Measure what a step costs with the fix, in four more runs");
         add_strict_flag(search);
@@ -183,10 +183,10 @@ private:
 
     void add_schedule_seed(CLI::App& command) {
         option(command, "--schedule-seed", record_.schedule_seed, "N",
-               "Fix the order that the shuffled kernels draw (default: fresh)");
+               "Seed of the order in the shuffled kernels (default: fresh)");
     }
 
-    void add_twin_options(CLI::App& command, const std::string& help_for_repeats) {
+    void add_pair_options(CLI::App& command, const std::string& help_for_repeats) {
         option(command, "--kernels-b", record_.kernels_b, "MODES", "Other kernels for run B alone");
         option(command, "--command-b", record_.command_b, "COMMAND",
                "Run B's own command, as one argument; it may begin with NAME=VALUE");
@@ -220,7 +220,7 @@ private:
         option(command, "--tensors", to.tensors, "auto|all|none",
                "Which steps' tensors to store in full (auto: 0, 1, 2, 4, 8, ...)");
         option(command, "--budget", to.budget, "SIZE",
-               "The most that auto stores for each run (default: 256MiB)");
+               "The limit of --tensors auto for each run (default: 256MiB)");
         return output;
     }
 

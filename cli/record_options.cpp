@@ -64,7 +64,7 @@ void take_levels(const RecordOptions& options, RecordRequest& request) {
     request.times_the_fix = options.times_the_fix;
     if (options.stop_after) {
         request.stop_after = parse_step(*options.stop_after, "--stop-after");
-        request.takes_turns = false;  // Or run A would be over before they part.
+        request.takes_turns = false;  // Otherwise run A would end before run B begins.
     }
     if (options.allows_rounding && (request.levels.level < Level::ops || options.stop_after)) {
         throw Error(

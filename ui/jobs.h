@@ -11,7 +11,7 @@ namespace twinrun::ui {
 
 using SessionJob = std::function<OpenSession(const Observer&)>;
 
-/// Records twins into a new file in `folder`.
+/// Records both runs into a new file in `folder`.
 OpenSession run_job(const Setup& setup, const SecretValues& secrets,
                     const std::filesystem::path& folder, const Observer& observer);
 

@@ -11,6 +11,7 @@
 #include "core/base/collect.h"
 #include "core/plan/run_setup.h"
 #include "ui/actions.h"
+#include "ui/confirm.h"
 #include "ui/file_dialogs.h"
 #include "ui/layouts.h"
 #include "ui/panels/message_bar.h"
@@ -18,9 +19,7 @@
 #include "ui/panels/setup_panel.h"
 #include "ui/panels/verdict_banner.h"
 #include "ui/qt_text.h"
-#include "ui/run_again.h"
 #include "ui/start/cards.h"
-#include "ui/start/deletion.h"
 #include "ui/start/start_page.h"
 #include "ui/theme.h"
 #include "ui/workbench.h"
@@ -279,7 +278,7 @@ void MainWindow::take_session(const OpenSession& session, JobKind kind) {
 void MainWindow::delete_sessions(const QStringList& files) {
     ask_to_delete(this, files, [this](const QStringList& failures) {
         if (std::error_code error; open_.browser && !exists(open_.path, error)) {
-            // The file takes its room on the disk for as long as it is open.
+            // A deleted file keeps its disk space until it is closed.
             open_ = {};
             view_.show_nothing();
             workbench_->output().clear();

@@ -29,8 +29,8 @@ public:
 
     enum class JobKind : std::uint8_t {
         opening,
-        run,       ///< Of the Run panel's form.
-        follow_up  ///< On the open session, which stays on show meanwhile.
+        run,       ///< Runs what the Run panel's form describes.
+        follow_up  ///< Works on the open session, which stays visible.
     };
 
     /// Starts a job, and opens its session when it ends.

@@ -7,7 +7,7 @@
 namespace twinrun::ui {
 
 /// How the layers are shown, in the tree and the heat map alike: which tensors, how far folded and
-/// in which colours. It also knows whose curves are pinned to the divergence plot.
+/// in which colours. It also lists the curves that are pinned to the divergence plot.
 class ModelMap final : public QObject {
     Q_OBJECT
 
@@ -25,7 +25,7 @@ public:
 
     void set_open(const std::string& module, bool is_open);
 
-    /// Unfolds all that holds it.
+    /// Unfolds every module that contains the named one.
     void reveal(const std::string& name);
 
     [[nodiscard]] const std::vector<LayerKey>& curves() const { return curves_; }

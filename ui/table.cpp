@@ -90,8 +90,8 @@ void Table::show_rows(std::size_t count, Cells cells) {
     model_->show_rows(count, std::move(cells));
 }
 
-void Table::show_current(std::optional<std::size_t> row) {
-    const QModelIndex index = row ? model_->index(static_cast<int>(*row), 0) : QModelIndex();
+void Table::show_current(std::size_t row) {
+    const QModelIndex index = model_->index(static_cast<int>(row), 0);
     const QScopedValueRollback updating(is_updating_, true);
     setAutoScroll(false);
     setCurrentIndex(index);

@@ -2,7 +2,6 @@
 
 #include <QTreeView>
 #include <functional>
-#include <optional>
 
 namespace twinrun::ui {
 
@@ -25,8 +24,8 @@ public:
     /// `cells` is called later, so it must own what it reads. Tooltips are shown as plain text.
     void show_rows(std::size_t count, Cells cells);
 
-    /// Selects a row, or none, and scrolls to it if it is out of sight.
-    void show_current(std::optional<std::size_t> row);
+    /// Selects a row, and scrolls to it if it is out of sight. A row past the last selects none.
+    void show_current(std::size_t row);
 
 signals:
     /// The user has selected a row. `show_rows` and `show_current` never emit this.

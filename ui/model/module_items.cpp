@@ -193,7 +193,7 @@ QVariant ModuleItems::data(const QModelIndex& index, int role) const {
         const QMap<int, QVariant> roles{
             {Qt::DisplayRole, tr("partly")},
             {order_role, 0.0},
-            {Qt::ToolTipRole, tr("Equal as far as it was compared. Some of its layers were not.")}};
+            {Qt::ToolTipRole, tr("The compared layers are equal, but some were not compared.")}};
         return roles.value(role);
     }
     return index.column() == gain ? gain_cell(values_[id].gain, role)

@@ -46,7 +46,7 @@ private:
 
     SessionView* view_;
     std::vector<LayerKey> keys_;
-    std::vector<std::size_t> places_;  ///< Of those layers in the view's grid.
+    std::vector<std::size_t> places_;  ///< Each key's index in the view's grid.
     std::unordered_map<LayerKey, ModuleTree::Id> nodes_;
     ModuleTree tree_;
     std::vector<Values> values_;

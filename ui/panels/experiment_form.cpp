@@ -1,12 +1,39 @@
 #include "ui/panels/experiment_form.h"
 
+#include <QLineEdit>
 #include <QSpinBox>
 
+#include "core/plan/catalog.h"
 #include "ui/file_dialogs.h"
 #include "ui/panels/kernel_switches.h"
 
 namespace twinrun::ui {
 namespace {
+
+struct Editor {
+    QWidget* widget;
+    std::function<std::string()> value;
+};
+
+Editor make_editor(const ExperimentOption& option, const QString& initial) {
+    if (!option.choices.empty()) {
+        auto* choice = new QComboBox;
+        for (const std::string& text : option.choices) {
+            choice->addItem(to_qt(text));
+        }
+        choice->setCurrentText(initial);
+        return {choice, [choice] { return choice->currentText().toStdString(); }};
+    }
+    if (option.whole) {
+        auto* number = new QSpinBox;
+        number->setRange(static_cast<int>(option.minimum), static_cast<int>(option.maximum));
+        number->setValue(initial.toInt());
+        return {number, [number] { return std::to_string(number->value()); }};
+    }
+    // A number is edited as free text, so that 3e-4 can be typed. TrainingPlan validates it later.
+    auto* line = new QLineEdit(initial);
+    return {line, [line] { return line->text().trimmed().toStdString(); }};
+}
 
 int at_most_an_int(std::uint64_t number) {
     return static_cast<int>(std::min<std::uint64_t>(number, INT_MAX));
@@ -36,7 +63,13 @@ ExperimentForm::ExperimentForm(const TrainingPlan& plan, const std::vector<Kerne
     steps_ = add_number(tr("Steps"), "steps", 1, at_most_an_int(plan.steps.value_or(1)));
     seed_ = add_number(tr("Seed"), "seed", 0, at_most_an_int(plan.seed));
     seed_->setToolTip(tr("Both runs get this seed, for their weights and their data."));
-    options_ = add_option_editors(experiment, plan.options, rows());
+    for (const ExperimentOption& option : experiment.options) {
+        const auto [widget, value] = make_editor(option, to_qt(plan.options.at(option.name)));
+        widget->setObjectName(to_qt("option " + option.name));
+        widget->setToolTip(to_qt(option.help));
+        rows().addRow(to_qt(option.title), widget);
+        options_[option.name] = value;
+    }
     add_recording_rows();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ui/panels/option_editors.h"
 #include "ui/panels/run_form.h"
 
 namespace twinrun::ui {
@@ -23,7 +22,8 @@ private:
     QComboBox* data_ = nullptr;
     QSpinBox* steps_ = nullptr;
     QSpinBox* seed_ = nullptr;
-    OptionValues options_;
+    /// Each option's name, and a function that returns its editor's current value.
+    std::map<std::string, std::function<std::string()>> options_;
 };
 
 }  // namespace twinrun::ui

@@ -121,7 +121,7 @@ private:
         return hop.op || (hop.leaves_the_step() && view_->step() > 0);
     }
 
-    /// Of those that differ, the one whose op comes first, which is the shortest way to an origin.
+    /// The differing hop whose op ran first, which is the shortest way to an origin.
     /// Null if the trail ends here.
     [[nodiscard]] const Hop* best_hop(bool is_result) const {
         const bool op_differs = std::ranges::any_of(hops_, &Hop::differs);

@@ -20,11 +20,11 @@ QString help_for(KernelMode mode) {
         case KernelMode::atomic:
             return QObject::tr("A real race: threads add into shared cells as they arrive.");
         case KernelMode::shuffled:
-            return QObject::tr("An emulated race: the same terms in a drawn order.");
+            return QObject::tr("An emulated race: the same terms in a random order.");
         case KernelMode::deterministic:
             break;
     }
-    return QObject::tr("One writer a cell, in a fixed order: the same bits every time.");
+    return QObject::tr("One writer per cell, in a fixed order: the same bits every time.");
 }
 
 QString heading_of(const std::string& op) {

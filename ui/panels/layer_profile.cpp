@@ -207,8 +207,7 @@ private:
 
     void show_selection() {
         const auto row = std::ranges::find(rows_, view_->layer(), &Row::layer);
-        table_->show_current(row == rows_.end() ? std::nullopt
-                                                : std::optional<std::size_t>(row - rows_.begin()));
+        table_->show_current(row - rows_.begin());
     }
 
     SessionView* view_;

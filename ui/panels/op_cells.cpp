@@ -17,9 +17,9 @@ struct MarkStyle {
 
 const MarkStyle& style_of(OpMark mark) {
     static constexpr std::array styles{
-        MarkStyle{"", "This step has no twin to compare with.", {}, 0},
+        MarkStyle{"", "There is no other run to compare this step with.", {}, 0},
         MarkStyle{"= equal", "Both runs got the same result, in every bit.", {}, 0},
-        MarkStyle{"● origin", "A difference is born here.", colours::vermillion, 0.4F},
+        MarkStyle{"● origin", "A difference starts at this op.", colours::vermillion, 0.4F},
         MarkStyle{"≠ inherited", "Its results differ because its inputs did.", colours::vermillion,
                   0.1F},
         MarkStyle{"~ harmless", "It differs, but that never reaches the model.", colours::grey,
@@ -50,7 +50,7 @@ QString describe_op(const OpRecord& op, OpMark mark) {
          {std::pair{"Module", to_qt(op.site.module.text())},
           {"Source", to_qt(op.site.source.text())},
           {"Called from", to_qt(op.site.caller.text())},
-          {"Thread", op.on_side_thread ? QObject::tr("not the training's") : ""},
+          {"Thread", op.on_side_thread ? QObject::tr("not the training thread") : ""},
           {"Kernel", to_qt(name_of(op.kernel.mode)) +
                          (op.kernel.mode == KernelMode::shuffled ? " (emulated)" : "")},
           {"Inputs", layouts_of(op.inputs)},

@@ -5,10 +5,13 @@
 #include <QToolButton>
 
 #include "core/analysis/paths/op_trail.h"
+#include "core/plan/run_setup.h"
+#include "core/process/programs.h"
+#include "core/view/source_lines.h"
 #include "ui/actions.h"
 #include "ui/layouts.h"
+#include "ui/panels/code_view.h"
 #include "ui/panels/op_cells.h"
-#include "ui/panels/source_view.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 
@@ -29,6 +32,68 @@ bool passes_filter(OpFilter filter, OpMark mark) {
             return filter != OpFilter::events;
     }
 }
+
+/// The lines around the selected line of source, from its file or from the session.
+class SourceView final : public QWidget {
+public:
+    explicit SourceView(SessionView& view)
+        : view_(&view),
+          place_(make_plain_label("source_place", this)),
+          text_(new CodeView("source", this)) {
+        place_->setWordWrap(false);
+        place_->setIndent(6);
+        place_->setForegroundRole(QPalette::PlaceholderText);
+        auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
+        layout->addWidget(place_);
+        layout->addWidget(text_, 1);
+        connect(&view, &SessionView::selection_changed, this, &SourceView::request_lines);
+    }
+
+    [[nodiscard]] QSize sizeHint() const override {
+        return {200, place_->sizeHint().height() + text_->height_for(3)};
+    }
+
+private:
+    void request_lines() {
+        const std::string source = view_->place();
+        if (std::exchange(source_, source) == source) {
+            return;
+        }
+        if (source.empty()) {
+            view_->reader().forget(&source_);
+            show_lines({});
+            return;
+        }
+        const std::vector<std::filesystem::path> folders{
+            RunSetup(view_->results()->runs.front().info).folder, view_->path().parent_path(),
+            project_folder()};
+        const auto stored = view_->results()->stored_lines(source, 30);
+        view_->reader().request(
+            &source_,
+            [source, folders, stored] { return read_source_lines(source, folders, stored); },
+            [this](const auto& lines) { show_lines(*lines); });
+    }
+
+    void show_lines(const std::optional<SourceLines>& lines) {
+        if (!lines) {
+            place_->setText(source_.empty() ? ""
+                                            : tr("%1 (not on this machine)").arg(to_qt(source_)));
+            place_->setToolTip({});
+            text_->clear();
+            return;
+        }
+        place_->setText(to_qt(source_));
+        place_->setToolTip(lines->file.empty()
+                               ? tr("As it was when the program ran.")
+                               : plain_tooltip(tr("%1, as it is now.").arg(to_qt(lines->file))));
+        text_->show_excerpt(*lines);
+    }
+
+    SessionView* view_;
+    QLabel* place_;
+    CodeView* text_;
+    std::string source_;
+};
 
 class OpsPanel final : public QWidget {
 public:
@@ -51,19 +116,19 @@ public:
         bar->addWidget(count_);
         auto* splitter = new QSplitter(Qt::Vertical, this);
         splitter->addWidget(table_);
-        splitter->addWidget(make_source_view(view));
+        splitter->addWidget(new SourceView(view));
         splitter->setStretchFactor(0, 1);
         auto* layout = make_layout<QVBoxLayout>(this, {}, 0);
         layout->addLayout(bar);
         layout->addWidget(splitter, 1);
         add_actions();
         filter_->entry(static_cast<int>(OpFilter::reached))
-            ->setToolTip(tr("What the selected op's results went into."));
+            ->setToolTip(tr("The ops that depend on the selected op's results."));
         table_->addActions(actions());
         table_->setContextMenuPolicy(Qt::ActionsContextMenu);
 
         connect(&view, &SessionView::detail_changed, this, [this] {
-            // Another step has other ops, so there is nothing to be reached from.
+            // Another step has other ops, so the op that "Reached" started from is gone.
             if (filter_->current() == static_cast<int>(OpFilter::reached)) {
                 filter_->set_current(0);
             }
@@ -167,8 +232,7 @@ private:
         const auto event = view_->selected_event();
         const auto row = std::ranges::find(
             rows_, Row{event.value_or(view_->op().value_or(SIZE_MAX)), event.has_value()});
-        table_->show_current(row == rows_.end() ? std::nullopt
-                                                : std::optional<std::size_t>(row - rows_.begin()));
+        table_->show_current(row - rows_.begin());
     }
 
     void select_next_origin() {

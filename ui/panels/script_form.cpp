@@ -25,7 +25,7 @@ std::vector<std::string> command_words(const QString& command) {
     return words;
 }
 
-/// The text that `command_words` makes those words of.
+/// The inverse of `command_words`, with `variables` set in front of the command.
 QString command_text(std::vector<std::string> words, const Environment& variables) {
     if (words.size() == 3 && words[0] == "/bin/sh" && words[1] == "-c" && variables.empty()) {
         return to_qt(words[2]);
@@ -36,7 +36,7 @@ QString command_text(std::vector<std::string> words, const Environment& variable
     return (variables.empty() ? "" : "env ") + to_qt(quote_command(words));
 }
 
-/// A word with a mask stands in single quotes in a command's text, which goes to the shell.
+/// Escapes the secrets for the shell: in a command's text, a masked word is in single quotes.
 SecretValues for_single_quotes(SecretValues secrets) {
     for (auto& [mask, value] : secrets) {
         value = join(split(value, '\''), R"('\'')");
@@ -68,8 +68,8 @@ ScriptForm::ScriptForm()
         tr("Another version to compare it with: ported, compiled or in another precision."));
     allows_rounding_->setObjectName("allow_rounding");
     allows_rounding_->setToolTip(
-        tr("Asks whether anything worse than rounding happened. It takes two control runs more."));
-    // Two versions hardly ever agree in every bit, so that is what one wants to know of them.
+        tr("Asks whether anything worse than rounding happened. It takes two extra control runs."));
+    // Two versions hardly ever agree in every bit, so allow rounding when B gets a command.
     connect(command_b_, &QLineEdit::textChanged, this,
             [this, was_empty = true](const QString& text) mutable {
                 if (std::exchange(was_empty, text.isEmpty()) != text.isEmpty()) {
@@ -100,7 +100,7 @@ ScriptForm::ScriptForm()
     add_heading(tr("Running"));
     steps_ = add_number(tr("Steps"), "steps", 0, 0);
     steps_->setSpecialValueText(tr("all"));
-    steps_->setToolTip(tr("Ends each run after so many."));
+    steps_->setToolTip(tr("Ends each run after this many steps."));
     parallel_->setObjectName("parallel");
     parallel_->setToolTip(tr("Only if the two runs can share memory and ports."));
     rows().addRow(parallel_);

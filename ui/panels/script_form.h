@@ -21,7 +21,7 @@ public:
     /// may come from anyone, so the form then runs only after the user has seen those in full.
     void load(const Results& results);
 
-    /// Empties the form if it holds such commands.
+    /// Empties the form if its commands came from a session.
     void forget_session();
 
     /// After a run of this form: adds switches for the ops that raced, or would on a GPU.

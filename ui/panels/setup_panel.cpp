@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <QScrollArea>
 
+#include "core/plan/catalog.h"
 #include "core/plan/run_setup.h"
 #include "ui/layouts.h"
 #include "ui/panels/experiment_form.h"

@@ -14,7 +14,7 @@ public:
     /// The grids' layers are the rows, from the top.
     HeatMap(QCustomPlot* plot, DistanceGrid all_steps, Decades decades);
 
-    /// Puts the ring around that step and row, or nowhere, and not around the first difference.
+    /// Moves the ring from the first difference to that step and row, or hides it if empty.
     void set_ring(std::optional<QPointF> cell) { ring_ = cell; }
 
     void set_fine_distances(DistanceGrid distances);

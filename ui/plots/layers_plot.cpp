@@ -123,14 +123,14 @@ bool LayersPlot::add_input(const PlotInput& input) {
     return true;
 }
 
-std::optional<QPointF> LayersPlot::cell_of(const Finding* beyond) const {
-    if (beyond == nullptr) {
+std::optional<QPointF> LayersPlot::cell_of(const Finding* finding) const {
+    if (finding == nullptr) {
         return std::nullopt;
     }
-    const Excess& excess = beyond->evidence.excess;
+    const Excess& excess = finding->evidence.excess;
     const auto row = layers_.row_of({LayerName(Symbol(excess.layer)), excess.role});
     return row ? std::optional(
-                     QPointF(static_cast<double>(beyond->step), static_cast<double>(*row)))
+                     QPointF(static_cast<double>(finding->step), static_cast<double>(*row)))
                : std::nullopt;
 }
 

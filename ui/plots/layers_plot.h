@@ -38,7 +38,7 @@ private:
     [[nodiscard]] bool has_room_for_notes() const override { return false; }
     [[nodiscard]] bool is_in_floors() const { return layers_.view == LayerView::floors; }
     [[nodiscard]] QCPRange all_rows() const;
-    [[nodiscard]] std::optional<QPointF> cell_of(const Finding* beyond) const;
+    [[nodiscard]] std::optional<QPointF> cell_of(const Finding* finding) const;
 
     LayerMap layers_;
     int name_width_ = 96;

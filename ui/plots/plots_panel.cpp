@@ -3,7 +3,6 @@
 #include "ui/actions.h"
 #include "ui/layouts.h"
 #include "ui/panels/layer_profile.h"
-#include "ui/plots/colour_range_dialog.h"
 #include "ui/plots/growth_plot.h"
 #include "ui/plots/layers_plot.h"
 #include "ui/plots/loss_plot.h"
@@ -187,7 +186,7 @@ void PlotsPanel::arrange_plots() {
     profile_->setVisible(has_one_step);
     splitter_->setVisible(!has_one_step);
     maximised_ = is_log && maximised_ == layers_ ? nullptr : maximised_;
-    // Where three plots would overprint, the loss gives way: its gap is in the divergence too.
+    // If three plots do not fit, hide the loss: the divergence plot shows its gap too.
     constexpr int height_of_three = 430;
     const bool has_loss =
         (results == nullptr || has_plot(*results, Plot::loss)) &&
@@ -273,7 +272,7 @@ void PlotsPanel::fill_in_export(ExportPlan& plan) const {
     if (!map.rows.empty()) {
         plan.rows = layers_->visible_rows();
         OpenModules open;
-        // An export unfolds all that holds an open module, so it gets only those that are in sight.
+        // An export unfolds each open module's parents, so list only the visible modules.
         for (const MapRow& row : map.rows) {
             open_path_to(open, row.key.name.text());
         }

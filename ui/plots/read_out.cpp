@@ -49,7 +49,7 @@ QString values_at(const Results& results, StepIndex step) {
     return (facts << distances.join(", ")).join('\n');
 }
 
-/// Goes through the steps a few a second, and through a long run in about half a minute.
+/// Plays about three steps a second, and skips steps so that a long run takes half a minute.
 QToolButton* make_play_button(SessionView& view, QWidget& owner) {
     constexpr int milliseconds_a_move = 300;
     constexpr StepIndex most_moves = 100;

@@ -2,11 +2,12 @@
 
 #include <QFileInfo>
 #include <QGridLayout>
+#include <QPainter>
 #include <QPushButton>
 
 #include "ui/colours.h"
+#include "ui/layouts.h"
 #include "ui/qt_text.h"
-#include "ui/start/card.h"
 #include "ui/table.h"
 #include "ui/theme.h"
 
@@ -16,6 +17,53 @@ namespace {
 constexpr int cards_in_a_row = 3;
 constexpr int path_role = Qt::UserRole;
 constexpr int delete_column = 4;
+
+/// A large button with a title, a few sentences and what a click does.
+class Card final : public QAbstractButton {
+public:
+    Card(const QString& title, const QString& description, const QString& verb) {
+        setAccessibleName(title);
+        setAccessibleDescription(description);
+        setAttribute(Qt::WA_Hover);
+        setCursor(Qt::PointingHandCursor);
+        setFocusPolicy(Qt::TabFocus);
+        setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Minimum);
+        const auto add = [this](QBoxLayout* layout, const QString& text, QPalette::ColorRole role) {
+            QLabel* label = make_plain_label({}, this);
+            label->setText(text);
+            label->setForegroundRole(role);
+            label->setAttribute(Qt::WA_TransparentForMouseEvents);
+            layout->addWidget(label);
+            return label;
+        };
+        auto* layout = make_layout<QVBoxLayout>(this, {14, 10, 14, 12});
+        auto* top = new QHBoxLayout;
+        layout->addLayout(top);
+        add(top, title, QPalette::Text)->setFont(heading_font(1.15));
+        QLabel* const action = add(top, verb + " ›", QPalette::Text);
+        action->setWordWrap(false);
+        action->setMinimumWidth(0);
+        top->setStretch(0, 1);
+        add(layout, description, QPalette::PlaceholderText);
+        layout->addStretch();
+    }
+
+    [[nodiscard]] QSize sizeHint() const override {
+        return layout()->minimumSize();  // The real height follows from the text and the width.
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        const bool is_hot = isEnabled() && (underMouse() || hasFocus());
+        const QColor ground = palette().color(QPalette::Base);
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setBrush(colours::blend(colours::blue, ground, is_hot ? 0.07F : 0));
+        painter.setPen(is_hot ? colours::blue
+                              : colours::blend(palette().color(QPalette::Text), ground, 0.2F));
+        painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
+    }
+};
 
 QLabel* make_heading(const QString& text, double scale) {
     auto* heading = new QLabel(text);
@@ -57,7 +105,8 @@ StartPage::StartPage(QWidget* parent)
       recent_heading_(make_heading(tr("Recent sessions"), 1.15)),
       delete_all_(new QPushButton(this)) {
     delete_all_->setObjectName("delete_all");
-    delete_all_->setToolTip(tr("Only those that this window has saved in its own folder."));
+    delete_all_->setToolTip(
+        tr("Deletes only the sessions that this window has saved in its own folder."));
     connect(delete_all_, &QPushButton::clicked, this,
             [this] { emit deletion_wanted(own_sessions_); });
     setObjectName("start_page");

@@ -1,18 +1,20 @@
 #include "ui/tensor/tensor_panel.h"
 
+#include <QGridLayout>
 #include <QPainter>
 #include <QPushButton>
+#include <QSlider>
 #include <QToolButton>
 
 #include "core/report/wording/phrases.h"
 #include "core/tensors/elements.h"
+#include "core/tensors/tensor_difference.h"
 #include "ui/actions.h"
 #include "ui/colours.h"
 #include "ui/layouts.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/tensor/histogram.h"
-#include "ui/tensor/plane_sliders.h"
 #include "ui/tensor/tensor_canvas.h"
 #include "ui/theme.h"
 
@@ -37,6 +39,63 @@ protected:
 
 private:
     const TensorCanvas* canvas_;
+};
+
+/// A slider for each dimension that the images do not show.
+class PlaneSliders final : public QWidget {
+public:
+    explicit PlaneSliders(TensorCanvas* canvas) : canvas_(canvas), grid_(new QGridLayout(this)) {
+        grid_->setContentsMargins({});
+        grid_->setVerticalSpacing(0);
+        connect(canvas, &TensorCanvas::scene_changed, this, &PlaneSliders::show_plane);
+    }
+
+private:
+    void show_plane() {
+        const TensorScene& scene = canvas_->scene();
+        if (!scene.inspection) {
+            return;
+        }
+        const auto sizes = PlaneLayout(scene.inspection->shown()->shape).leading;
+        while (rows_.size() < sizes.size()) {
+            add_row();
+        }
+        const std::vector<std::int64_t> place = coordinates_of(scene.choice.plane, sizes);
+        for (std::size_t axis = 0; axis < rows_.size(); ++axis) {
+            const auto& [label, slider] = rows_[axis];
+            const bool has_choice = axis < sizes.size() && sizes[axis] > 1;
+            const QSignalBlocker not_a_choice(slider);
+            slider->setMaximum(has_choice ? static_cast<int>(sizes[axis] - 1) : 0);
+            slider->setValue(has_choice ? static_cast<int>(place[axis]) : 0);
+            slider->setVisible(has_choice);
+            label->setText(tr("dim %1: %2").arg(axis).arg(slider->value()));
+            label->setVisible(has_choice);
+        }
+    }
+
+    void add_row() {
+        const auto row = static_cast<int>(rows_.size());
+        const auto& [label, slider] =
+            rows_.emplace_back(new QLabel(this), new QSlider(Qt::Horizontal, this));
+        slider->setObjectName(QString("dim %1").arg(row));
+        slider->setPageStep(1);
+        label->setMinimumWidth(fontMetrics().horizontalAdvance("dim 0: 000"));
+        grid_->addWidget(label, row, 0);
+        grid_->addWidget(slider, row, 1);
+        connect(slider, &QSlider::valueChanged, this, &PlaneSliders::choose);
+    }
+
+    void choose() {
+        std::int64_t plane = 0;
+        for (const auto& [label, slider] : rows_) {
+            plane = plane * (slider->maximum() + 1) + slider->value();
+        }
+        canvas_->set_plane(plane);
+    }
+
+    TensorCanvas* canvas_;
+    QGridLayout* grid_;
+    std::vector<std::pair<QLabel*, QSlider*>> rows_;
 };
 
 /// Returns HTML that highlights the digits which differ from `other`. Digits need no escaping.
@@ -99,7 +158,6 @@ TensorPanel::TensorPanel(SessionView& view)
       go_to_stored_(new QPushButton(this)),
       pictures_(new QWidget(this)),
       canvas_(new TensorCanvas(view.reader(), this)),
-      sliders_(new PlaneSliders(this)),
       histogram_(new Histogram(canvas_)),
       element_(new QLabel(this)) {
     setBackgroundRole(QPalette::Base);
@@ -132,8 +190,10 @@ TensorPanel::TensorPanel(SessionView& view)
     connect(&view, &SessionView::inspection_changed, this, &TensorPanel::show_inspection);
     connect(&view, &SessionView::selection_changed, this, &TensorPanel::show_title);
     connect(&view, &SessionView::results_changed, this, &TensorPanel::show_title);
-    connect(canvas_, &TensorCanvas::scene_changed, this, &TensorPanel::show_scene);
-    connect(sliders_, &PlaneSliders::plane_chosen, canvas_, &TensorCanvas::set_plane);
+    connect(canvas_, &TensorCanvas::scene_changed, this, [this] {
+        const TensorScene& scene = canvas_->scene();
+        element_->setText(scene.focus ? describe_element(*scene.inspection, *scene.focus) : "");
+    });
     connect(go_to_stored_, &QPushButton::clicked, this,
             [this] { view_->select_step(view_->inspection()->stored_at.value_or(0)); });
     show_inspection();
@@ -173,7 +233,7 @@ QWidget* TensorPanel::make_controls() {
 
     auto* controls = new QWidget(this);
     auto* layout = make_layout<QVBoxLayout>(controls, {}, 0);
-    layout->addWidget(sliders_);
+    layout->addWidget(new PlaneSliders(canvas_));
     layout->addLayout(buttons);
     return controls;
 }
@@ -211,18 +271,9 @@ void TensorPanel::show_title() {
     const auto op = view_->op();
     const bool stands_in = op && view_->detail()->result_of(*op) != view_->layer();
     summary_->setText(
-        (stands_in ? tr("The op's own result is no layer's; this is the next layer tensor. ")
+        (stands_in ? tr("This op's result is not a layer tensor, so the next one is shown. ")
                    : "") +
         to_qt(describe(*inspection)));
-}
-
-void TensorPanel::show_scene() {
-    const TensorScene& scene = canvas_->scene();
-    if (scene.inspection) {
-        sliders_->show_plane(PlaneLayout(scene.inspection->shown()->shape).leading,
-                             scene.choice.plane);
-    }
-    element_->setText(scene.focus ? describe_element(*scene.inspection, *scene.focus) : "");
 }
 
 void TensorPanel::fill_in_export(ExportPlan& plan) const {

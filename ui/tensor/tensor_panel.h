@@ -9,7 +9,6 @@ class QPushButton;
 
 namespace twinrun::ui {
 
-class PlaneSliders;
 class SessionView;
 class TensorCanvas;
 
@@ -25,7 +24,6 @@ private:
     QWidget* make_controls();
     void show_inspection();
     void show_title();
-    void show_scene();
 
     SessionView* view_;
     QLabel* title_;
@@ -33,7 +31,6 @@ private:
     QPushButton* go_to_stored_;
     QWidget* pictures_;
     TensorCanvas* canvas_;
-    PlaneSliders* sliders_;
     QWidget* histogram_;
     QLabel* element_;
 };

@@ -22,18 +22,27 @@ from twinrun.probe.events import Kind
 
 
 def follow_events(loop: Loop) -> None:
-    _follow_seeds()
-    _follow_loaders(loop)
-    _follow_checkpoints(loop)
-    _follow_modes(loop)
-    _follow_progress(loop)
-
-
-def _follow_seeds() -> None:
     seeds = TorchSeeds()
     wrap_method(torch.Generator, "manual_seed", seeds.watch_manual_seed)
     wrap_method(torch.Generator, "seed", seeds.watch_seed)
     wrap(torch.cuda.random, "_lazy_call", seeds.defer)
+
+    _follow_loaders(loop)
+    _follow_checkpoints(loop)
+
+    wrap(nn.Module, "train", loop.steps.modes.train)
+    wrap(torch.autocast, "__enter__", loop.steps.modes.enter_autocast)
+    wrap(torch.utils.checkpoint, "_get_autocast_kwargs", modes.begin_checkpoint)
+    wrap(nn.parallel.DistributedDataParallel, "__init__", modes.make_data_parallel)
+
+    construct = loop.steps.progress.construct
+    wrap(Optimizer, "__init__", partial(construct, Kind.OPTIMIZER))
+    wrap(torch.amp.GradScaler, "__init__", partial(construct, Kind.SCALER))
+    base = lr_scheduler.LRScheduler
+    # These three do not call their base class's constructor.
+    others = ("ChainedScheduler", "ReduceLROnPlateau", "SequentialLR")
+    for kind in (base, *(getattr(lr_scheduler, name) for name in others)):
+        wrap(kind, "__init__", partial(construct, Kind.SCHEDULER))
 
 
 def _follow_loaders(loop: Loop) -> None:
@@ -86,21 +95,3 @@ def _follow_checkpoints(loop: Loop) -> None:
         "safetensors.torch", lambda: wrap(sys.modules["safetensors.torch"], "save_file", save)
     )
     wrap(nn.Module, "load_state_dict", checkpoints.load_weights)
-
-
-def _follow_modes(loop: Loop) -> None:
-    wrap(nn.Module, "train", loop.steps.modes.train)
-    wrap(torch.autocast, "__enter__", loop.steps.modes.enter_autocast)
-    wrap(torch.utils.checkpoint, "_get_autocast_kwargs", modes.begin_checkpoint)
-    wrap(nn.parallel.DistributedDataParallel, "__init__", modes.make_data_parallel)
-
-
-def _follow_progress(loop: Loop) -> None:
-    construct = loop.steps.progress.construct
-    wrap(Optimizer, "__init__", partial(construct, Kind.OPTIMIZER))
-    wrap(torch.amp.GradScaler, "__init__", partial(construct, Kind.SCALER))
-    base = lr_scheduler.LRScheduler
-    # These three do not call their base class's constructor.
-    others = ("ChainedScheduler", "ReduceLROnPlateau", "SequentialLR")
-    for kind in (base, *(getattr(lr_scheduler, name) for name in others)):
-        wrap(kind, "__init__", partial(construct, Kind.SCHEDULER))

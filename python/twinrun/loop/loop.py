@@ -17,7 +17,7 @@ from torch.optim import Optimizer
 
 from twinrun.inputs.checkpoints import note_file, path_of, was_written_by_twin
 from twinrun.loop.models import Member, Model, Models
-from twinrun.loop.state import Found, State, parameters_of
+from twinrun.loop.state import Found, State, alive, parameters_of
 from twinrun.loop.steps import Steps
 from twinrun.probe.events import Kind
 from twinrun.probe.internals import address_of, backward_pass, without_transforms
@@ -195,7 +195,7 @@ class Loop:
         if not self._calls:
             for member in turn.outermost_modules[:1]:
                 self.steps.begin_forward(member)
-        for optimizer in _alive(turn.optimizers)[:1]:
+        for optimizer in alive(turn.optimizers)[:1]:
             self.steps.begin_turn(optimizer)
 
     def after_replay(self, turn: CapturedTurn) -> None:
@@ -206,7 +206,7 @@ class Loop:
         if turn.outermost_modules:
             self._mark_end_of_forward()
         # The graph has run as a whole, so a step cannot end between its optimizers.
-        if optimizers := _alive(turn.optimizers):
+        if optimizers := alive(turn.optimizers):
             for optimizer in optimizers[:-1]:
                 self.steps.turns.end(optimizer, self._state.optimizers())
             self.steps.end_turn(optimizers[-1])
@@ -264,10 +264,6 @@ class Loop:
         if rest := self._state.find_rest(optimizer):
             self._native.find_state(*words(rest))
         self._native.add_gradients(*words(self._state.parameters(optimizer)))
-
-
-def _alive(optimizers: list[weakref.ref[Optimizer]]) -> list[Optimizer]:
-    return [optimizer for reference in optimizers if (optimizer := reference()) is not None]
 
 
 def _is_running(wanted: FrameType | None) -> bool:

@@ -11,6 +11,7 @@ import sys
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import torch
 from torch import nn
@@ -122,11 +123,8 @@ class Models:
         if not any(role is Role.PARAMETER for _, role, _ in tensors):
             return Model(prefix, has_parameters=False)
         numbered = (f"{prefix[:-1]}_{number}." for number in range(2, sys.maxsize))
-        free = next((name for name in ("", prefix) if name not in self._prefixes), None)
-        model = Model(
-            next(name for name in numbered if name not in self._prefixes) if free is None else free,
-            True,
-        )
+        names = chain(("", prefix), numbered)
+        model = Model(next(name for name in names if name not in self._prefixes), True)
         self._prefixes[model.prefix] = model
         return model
 

@@ -22,6 +22,10 @@ def parameters_of(optimizer: Optimizer) -> Iterator[torch.Tensor]:
         yield from group["params"]
 
 
+def alive(optimizers: list[weakref.ref[Optimizer]]) -> list[Optimizer]:
+    return [optimizer for reference in optimizers if (optimizer := reference()) is not None]
+
+
 def _with_wrapped_gradients(tensors: Iterable[Named]) -> Iterator[Named]:
     """The C++ probe finds a plain parameter's gradient by itself, but cannot unwrap another's."""
     for name, role, tensor in tensors:
@@ -62,8 +66,7 @@ class State:
             self._optimizers = [*map(weakref.ref, known), weakref.ref(optimizer)]
 
     def optimizers(self) -> list[Optimizer]:
-        alive = (reference() for reference in self._optimizers)
-        return [optimizer for optimizer in alive if optimizer is not None]
+        return alive(self._optimizers)
 
     def find_model(self, model: Model) -> list[int]:
         for earlier, ids in self.found.models.items():
