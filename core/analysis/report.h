@@ -132,7 +132,7 @@ struct Report {
     TWINRUN_FIELD(bool, emulated) = false;
     TWINRUN_FIELD(bool, interrupted) = false;
     TWINRUN_FIELD(std::int64_t, steps_compared) = 0;
-    /// Run A's step minus its twin's, if one run resumes the other.
+    /// Run A's step number minus run B's, if one run resumes the other.
     TWINRUN_FIELD(StepIndex, step_offset) = 0;
     TWINRUN_FIELD(std::vector<Finding>, origins);  ///< The earliest comes first.
     TWINRUN_FIELD(std::optional<LossDifference>, first_loss_difference);

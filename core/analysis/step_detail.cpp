@@ -57,14 +57,14 @@ std::vector<LayerDetail> lay_out_layers(const std::array<Step, 2>& runs,
     for (std::size_t layer = 0; layer < distances.layers.size() && distances.steps > 0; ++layer) {
         stored[distances.layers[layer]] = distances.at(0, layer).distance();
     }
-    OpTwins twins(runs[0].ops.size());
+    OpMatches matches(runs[0].ops.size());
     for (const OpDetail& op : ops) {
         if (const auto in_a = op.records[0]) {
-            twins[*in_a] = op.records[1];
+            matches[*in_a] = op.records[1];
         }
     }
     std::vector<LayerDetail> layers;
-    for (const LayerPair& pair : pair_layers(runs[0].layers, runs[1].layers, twins)) {
+    for (const LayerPair& pair : pair_layers(runs[0].layers, runs[1].layers, matches)) {
         LayerDetail& layer = layers.emplace_back(LayerDetail{.key = pair.key()});
         for (const std::size_t run : {0, 1}) {
             if (const LayerRecord* record = run == 0 ? pair.a : pair.b) {
@@ -81,7 +81,7 @@ std::vector<LayerDetail> lay_out_layers(const std::array<Step, 2>& runs,
     return layers;
 }
 
-/// An event's twin is the next one of run B with the same kind, subject and line.
+/// An event pairs with the next one of run B that has the same kind, subject and line.
 std::vector<EventDetail> lay_out_events(const std::array<Step, 2>& runs,
                                         const std::vector<OpDetail>& ops, bool were_compared) {
     std::vector<EventDetail> events;
@@ -99,10 +99,11 @@ std::vector<EventDetail> lay_out_events(const std::array<Step, 2>& runs,
                                                       .rank = event.rank})];
             if (run == 1 && !waiting.empty()) {
                 EventDetail& pair = events[waiting.front()];
-                const Event& twin = runs[0].events[waiting.front()];
+                const Event& counterpart = runs[0].events[waiting.front()];
                 waiting.pop_front();
                 pair.records[1] = index;
-                pair.differs = std::tie(twin.given, twin.result, twin.values, twin.samples) !=
+                pair.differs = std::tie(counterpart.given, counterpart.result, counterpart.values,
+                                        counterpart.samples) !=
                                std::tie(event.given, event.result, event.values, event.samples);
                 continue;
             }

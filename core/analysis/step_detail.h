@@ -11,21 +11,21 @@
 namespace twinrun {
 
 /// Indices into the ops or the layers of run A's step and of run B's.
-using TwinIndices = std::array<std::optional<std::size_t>, 2>;
+using IndexInEachRun = std::array<std::optional<std::size_t>, 2>;
 
 struct OpDetail {
-    TwinIndices records;
+    IndexInEachRun records;
     OpMark mark = OpMark::uncompared;
 };
 
 struct LayerDetail {
-    TwinIndices records;
+    IndexInEachRun records;
     LayerKey key;
     Distance distance;
 };
 
 struct EventDetail {
-    TwinIndices records;
+    IndexInEachRun records;
     std::size_t before_op = 0;  ///< The number of ops if it comes after them all.
     bool differs = false;       ///< Or is in one run only. That never counts for the verdict.
 };

@@ -24,10 +24,10 @@ constexpr std::uint64_t largest_log = 32 * mebibyte;
 
 using Both = std::array<StoredTensors, 2>;
 /// Null where a checkpoint lacks the name.
-using Twins = std::array<StoredTensor*, 2>;
+using Namesakes = std::array<StoredTensor*, 2>;
 
-std::map<std::string, Twins> by_name(Both& both) {
-    std::map<std::string, Twins> all;
+std::map<std::string, Namesakes> by_name(Both& both) {
+    std::map<std::string, Namesakes> all;
     for (const std::size_t run : {0, 1}) {
         for (StoredTensor& tensor : both[run]) {
             all[tensor.name][run] = &tensor;
@@ -36,8 +36,8 @@ std::map<std::string, Twins> by_name(Both& both) {
     return all;
 }
 
-bool have_equal_bits(const Twins& twins) {
-    return to_layer(*twins[0], {}).operand == to_layer(*twins[1], {}).operand;
+bool have_equal_bits(const Namesakes& namesakes) {
+    return to_layer(*namesakes[0], {}).operand == to_layer(*namesakes[1], {}).operand;
 }
 
 bool is_path(const StoredTensor* stored) {
@@ -85,18 +85,18 @@ bool looks_like_log(const Report& report) {
 }
 
 /// What the two are, if that is why they differ. Otherwise null.
-const char* reason_to_set_aside(const Twins& twins, const std::array<fs::path, 2>& paths) {
+const char* reason_to_set_aside(const Namesakes& namesakes, const std::array<fs::path, 2>& paths) {
     const auto is_small_file = [](const StoredTensor* stored) {
         return stored->kind == StoredKind::file && stored->values.size() <= largest_log;
     };
-    if (std::ranges::all_of(twins, is_path)) {
-        return have_equal_bits(twins) ? nullptr : "paths that differ";
+    if (std::ranges::all_of(namesakes, is_path)) {
+        return have_equal_bits(namesakes) ? nullptr : "paths that differ";
     }
-    if (std::ranges::all_of(twins, is_clock_reading)) {
-        return have_equal_bits(twins) ? nullptr : "times that differ";
+    if (std::ranges::all_of(namesakes, is_clock_reading)) {
+        return have_equal_bits(namesakes) ? nullptr : "times that differ";
     }
-    if (std::ranges::all_of(twins, is_small_file) && !have_equal_bits(twins)) {
-        const auto logs = equal_logs(paths[0] / twins[0]->name, paths[1] / twins[1]->name);
+    if (std::ranges::all_of(namesakes, is_small_file) && !have_equal_bits(namesakes)) {
+        const auto logs = equal_logs(paths[0] / namesakes[0]->name, paths[1] / namesakes[1]->name);
         return logs && looks_like_log(*logs) ? "bit for bit; as a log, it is equal" : nullptr;
     }
     return nullptr;
@@ -104,16 +104,16 @@ const char* reason_to_set_aside(const Twins& twins, const std::array<fs::path, 2
 
 void set_aside_circumstances(Both& both, const std::array<fs::path, 2>& paths) {
     std::map<std::string, std::string> reasons;
-    for (const auto& [name, twins] : by_name(both)) {
-        const std::size_t run = twins[0] != nullptr ? 0 : 1;
-        if (twins[run]->kind == StoredKind::skipped &&
-            (twins[1] == nullptr || twins[1]->kind == StoredKind::skipped)) {
-            reasons[name] = twins[run]->type;
-        } else if (twins[0] != nullptr && twins[1] != nullptr) {
-            if (const char* const reason = reason_to_set_aside(twins, paths)) {
+    for (const auto& [name, namesakes] : by_name(both)) {
+        const std::size_t run = namesakes[0] != nullptr ? 0 : 1;
+        if (namesakes[run]->kind == StoredKind::skipped &&
+            (namesakes[1] == nullptr || namesakes[1]->kind == StoredKind::skipped)) {
+            reasons[name] = namesakes[run]->type;
+        } else if (namesakes[0] != nullptr && namesakes[1] != nullptr) {
+            if (const char* const reason = reason_to_set_aside(namesakes, paths)) {
                 reasons[name] = reason;
             }
-        } else if (twins[run]->kind == StoredKind::file) {
+        } else if (namesakes[run]->kind == StoredKind::file) {
             reasons[name] = "only " + run_label(run) + " has this file";
         }
     }
@@ -160,14 +160,14 @@ std::array<Step, 2> hash_both(const Both& both, const Observer& observer) {
     return steps;
 }
 
-std::vector<Twins> in_listed_order(Both& both) {
-    const auto twins_by_name = by_name(both);
-    std::vector<Twins> all;
+std::vector<Namesakes> in_listed_order(Both& both) {
+    const auto all_by_name = by_name(both);
+    std::vector<Namesakes> all;
     for (const std::size_t run : {0, 1}) {
         for (const StoredTensor& tensor : both[run]) {
-            if (const Twins& twins = twins_by_name.at(tensor.name);
-                run == 0 || twins[0] == nullptr) {
-                all.push_back(twins);
+            if (const Namesakes& namesakes = all_by_name.at(tensor.name);
+                run == 0 || namesakes[0] == nullptr) {
+                all.push_back(namesakes);
             }
         }
     }
@@ -176,25 +176,26 @@ std::vector<Twins> in_listed_order(Both& both) {
 
 /// A folder's other files are never kept, since a session may be passed on.
 void keep_values(Both& both, std::array<Step, 2>& steps) {
-    const auto layer_of = [&](const Twins& twins, std::size_t run) -> LayerRecord& {
-        return steps[run].layers[twins[run] - both[run].data()];
+    const auto layer_of = [&](const Namesakes& namesakes, std::size_t run) -> LayerRecord& {
+        return steps[run].layers[namesakes[run] - both[run].data()];
     };
-    const auto differ = [&](const Twins& twins) {
-        return twins[0] == nullptr || twins[1] == nullptr ||
-               layer_of(twins, 0).operand.hash != layer_of(twins, 1).operand.hash;
+    const auto differ = [&](const Namesakes& namesakes) {
+        return namesakes[0] == nullptr || namesakes[1] == nullptr ||
+               layer_of(namesakes, 0).operand.hash != layer_of(namesakes, 1).operand.hash;
     };
-    std::vector<Twins> wanted = in_listed_order(both);
+    std::vector<Namesakes> wanted = in_listed_order(both);
     std::ranges::stable_partition(wanted, differ);
 
     std::uint64_t room = most_kept_bytes;
-    for (const Twins& twins : wanted) {
+    for (const Namesakes& namesakes : wanted) {
         std::vector<std::size_t> runs;
         std::uint64_t size = 0;
         for (const std::size_t run : {0, 1}) {
-            if (twins[run] != nullptr && twins[run]->kind < StoredKind::file) {
+            if (namesakes[run] != nullptr && namesakes[run]->kind < StoredKind::file) {
                 runs.push_back(run);
                 // Types such as uint16 are held in twice their size.
-                size += twins[run]->values.size() * (twins[run]->type.starts_with("uint") ? 2 : 1);
+                size += namesakes[run]->values.size() *
+                        (namesakes[run]->type.starts_with("uint") ? 2 : 1);
             }
         }
         if (size > room) {
@@ -202,8 +203,9 @@ void keep_values(Both& both, std::array<Step, 2>& steps) {
         }
         room -= size;
         for (const std::size_t run : runs) {
-            layer_of(twins, run).tensor =
-                run == 1 && !differ(twins) ? layer_of(twins, 0).tensor : read_in_full(*twins[run]);
+            layer_of(namesakes, run).tensor = run == 1 && !differ(namesakes)
+                                                  ? layer_of(namesakes, 0).tensor
+                                                  : read_in_full(*namesakes[run]);
         }
     }
 }

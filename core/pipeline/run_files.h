@@ -15,7 +15,7 @@ struct FiledRun {
 
 /// One or two: from a session, a journal, a checkpoint, a log, a folder of one run's logs, or a
 /// folder of the recordings of one run's nodes. A checkpoint is only recognised, since it is read
-/// together with its twin.
+/// together with the other run.
 std::vector<FiledRun> runs_in(const std::filesystem::path& path);
 
 /// Whether it is a checkpoint, or a folder that has one and no recording.

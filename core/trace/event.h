@@ -13,7 +13,7 @@ namespace twinrun {
 /// Tells one process's random generators apart.
 enum class GeneratorId : std::uint32_t {};
 
-// python/twinrun/events.py has the same list.
+// python/twinrun/probe/events.py has the same list.
 TWINRUN_ENUM(EventKind,
              // A generator got a seed, which is its one value, or took one from the system. Its
              // subject is "random" or "numpy.random", or else the line that made it. One of

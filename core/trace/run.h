@@ -51,7 +51,7 @@ struct RunInfo {
     /// How many journals the launcher waits for.
     TWINRUN_FIELD(std::int32_t, ranks_on_node, .storage = Storage::by_hand) = 1;
     TWINRUN_FIELD(RunKind, kind) = RunKind::recording;
-    /// It was started right after its twin, by one launcher and with the same command.
+    /// It was started right after the other run, by one launcher and with the same command.
     TWINRUN_FIELD(bool, follows_its_twin) = false;
     /// Its ops include each taking of a tensor's values out of PyTorch.
     TWINRUN_FIELD(bool, has_read_outs) = false;

@@ -246,7 +246,7 @@ struct Step {
     TWINRUN_FIELD(std::vector<Symbol>, notes);  ///< Sentences on what the probe could not see.
     /// How long the step took. Only measured in runs that record nothing else.
     TWINRUN_FIELD(double, seconds) = 0;
-    /// Files that the run loaded, and that were written while its twin ran before it.
+    /// Files that the run loaded, and that the other run wrote just before it.
     TWINRUN_FIELD(std::vector<Symbol>, inherited_files);
     TWINRUN_FIELD(std::vector<Event>, events);  ///< In the order of the ops that they stand before.
     /// The lines around those of the user's that this step is the first to name.

@@ -32,9 +32,9 @@ struct Baseline {
 };
 
 /// Whether starting the commands again begins the same runs. It does not if one resumes.
-inline bool can_begin_again(const Results& twins) {
-    return twins.report && twins.report->step_offset == 0 &&
-           twins.report->find(Limit::inherited_file) == nullptr;
+inline bool can_begin_again(const Results& compared) {
+    return compared.report && compared.report->step_offset == 0 &&
+           compared.report->find(Limit::inherited_file) == nullptr;
 }
 
 }  // namespace twinrun

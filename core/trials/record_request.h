@@ -22,18 +22,18 @@ struct RecordRequest {
     /// Run B starts from the files as run A left them, as a resume needs, if they take turns.
     bool b_sees_what_a_wrote = false;
 
-    // The trials, which are made once both twins have completed.
+    // The trials, which are made once both runs have completed.
     bool allows_rounding = false;
     bool zooms = true;  ///< Both are run again, for the ops and the values where they part.
     bool explains = false;
     bool times_the_fix = false;  ///< Four more runs measure what a step costs with it.
-    std::int64_t copies = 2;     ///< Counts the twins too. The others are set up like run A.
+    std::int64_t copies = 2;     ///< Counts A and B too. The others are set up like run A.
     /// A recording that is meant to differ, for scale. Without one, more than two copies bring a
     /// run with another seed.
     std::filesystem::path reference;
 };
 
-/// The twins of a built-in experiment.
+/// The two runs of a built-in experiment.
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies);
 

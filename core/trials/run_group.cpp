@@ -107,7 +107,7 @@ void RunGroup::start_in_turn() {
     }
 }
 
-/// A run that refused to start explains more than its twin, which was stopped for it.
+/// A run that refused to start explains more than the other, which was stopped because of it.
 void RunGroup::wait_for_start() {
     bool stopped = false;
     for (const auto& run : runs_) {

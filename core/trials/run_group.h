@@ -21,8 +21,8 @@ enum class Writes : std::uint8_t {
     dropped
 };
 
-/// One run, or two that end together: once one fails, there is no point in its twin going on. Every
-/// run of a diagnosis is started here, the user's own two and each trial.
+/// One run, or two that end together: once one fails, the other is stopped. Every run of a
+/// diagnosis is started here, the user's own two and each trial.
 class RunGroup : Immovable {
 public:
     struct Plan {

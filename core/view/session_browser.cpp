@@ -69,7 +69,7 @@ Amplifiers SessionBrowser::find_amplifiers() const try {
 }
 
 std::vector<Gain> SessionBrowser::gains(const StepDetail& detail) const {
-    // Weights are measured at a step's end. For the first step, those have to stand in.
+    // Weights are measured at a step's end, so the first step has to use its own.
     const StepIndex before = std::max(detail.step - 1, results_->layers.first_step);
     return measure_gains(detail, distances({before, before}));
 }

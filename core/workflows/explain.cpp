@@ -35,7 +35,7 @@ public:
         }
         const StepDetail detail = browser.step(origin->step);
         const auto place = detail.find_op(*origin);
-        const auto [in_a, in_b] = place ? detail.ops[*place].records : TwinIndices();
+        const auto [in_a, in_b] = place ? detail.ops[*place].records : IndexInEachRun();
         if (!in_a || !in_b) {
             throw Error("The origin is no kernel: it is no op that both runs execute.");
         }

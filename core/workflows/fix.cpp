@@ -56,7 +56,7 @@ public:
         return trouble;
     }
 
-    /// The pair to report. Identical runs with changes that were never confirmed are not.
+    /// The pair to report. An identical pair is not reported unless its changes were confirmed.
     [[nodiscard]] const Results& shown() const {
         return latest_ && shows_latest() ? *latest_ : kept_;
     }
@@ -96,7 +96,7 @@ private:
     /// whether the search can go on.
     bool run_first_pair() {
         const Workspace& workspace = baseline_->workspace;
-        baseline_->observer.on_stage("Running the twins as they are");
+        baseline_->observer.on_stage("Running both as they are");
         if (const std::string& notice = baseline_->request.runs.front().notice; !notice.empty()) {
             baseline_->observer.on_stage(notice);
         }

@@ -8,7 +8,7 @@ namespace twinrun {
 /// A race can hide in one pair of runs.
 constexpr std::int64_t default_confirming_pairs = 3;
 
-/// Runs twins, changes one thing for their first origin, and runs them again, until so many pairs
+/// Runs a pair, changes one thing for its first origin, and runs it again, until so many pairs
 /// in a row are identical or nothing is left to try. Each pair is a trial, so none of the user's
 /// files changes.
 ///

@@ -36,7 +36,7 @@ const OpRecord* find_op(const Step& step, OpAddress address) {
 /// Nulls unless the origin is an op that both runs call.
 OpPointers ops_of(const Finding& origin, const StepDetail& detail) {
     const auto place = origin.op == pseudo_ops::unwritten ? std::nullopt : detail.find_op(origin);
-    const auto [in_a, in_b] = place ? detail.ops[*place].records : TwinIndices();
+    const auto [in_a, in_b] = place ? detail.ops[*place].records : IndexInEachRun();
     return in_a && in_b ? OpPointers{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]}
                         : OpPointers();
 }
@@ -49,7 +49,7 @@ std::vector<Hash> hashes_of(const OpRecord& op) {
     return hashes;
 }
 
-/// For each input and output, whether the twins differ in it.
+/// For each input and output, whether the runs differ in it.
 std::vector<bool> differences_of(const OpPointers& ops) {
     const std::vector<Hash> a = hashes_of(*ops[0]);
     const std::vector<Hash> b = hashes_of(*ops[1]);
@@ -220,10 +220,10 @@ std::uint64_t bytes_of_run_a(std::span<const KeptTensor> tensors) {
 
 }  // namespace
 
-void keep_origin_values(const Baseline& baseline, Results& twins, TrialResults& found) {
+void keep_origin_values(const Baseline& baseline, Results& compared, TrialResults& found) {
     const RecordRequest& request = baseline.request;
-    const Finding* const origin = twins.first_difference();
-    if (origin == nullptr || origin->level < Level::ops || !can_begin_again(twins) ||
+    const Finding* const origin = compared.first_difference();
+    if (origin == nullptr || origin->level < Level::ops || !can_begin_again(compared) ||
         request.tensors.policy == TensorPolicy::none) {
         return;
     }
@@ -245,7 +245,7 @@ void keep_origin_values(const Baseline& baseline, Results& twins, TrialResults& 
         if (const std::uint64_t of_equal_steps = keeper.bytes_of_equal_steps();
             of_equal_steps > 0 &&
             of_equal_steps + bytes_of_run_a(found.kept_tensors) > request.tensors.budget) {
-            twins = revise_session(baseline, [step](std::size_t /*run*/, Step& each) {
+            compared = revise_session(baseline, [step](std::size_t /*run*/, Step& each) {
                 for (LayerRecord& layer : each.layers) {
                     layer.tensor = each.index < step ? nullptr : layer.tensor;
                 }

@@ -5,9 +5,9 @@
 
 namespace twinrun {
 
-/// No run can know where it will differ from its twin, so this runs both again up to the first
-/// origin, and keeps its inputs and outputs and the layers after it. If those need the room, the
-/// tensors of the equal steps before it leave the baseline's finished session.
-void keep_origin_values(const Baseline& baseline, Results& twins, TrialResults& found);
+/// A run cannot know where it will differ from the other. So this runs both again up to the first
+/// origin, and keeps that op's inputs and outputs and the layers after it. If the budget is too
+/// small for those, the stored tensors of the earlier, equal steps are dropped.
+void keep_origin_values(const Baseline& baseline, Results& compared, TrialResults& found);
 
 }  // namespace twinrun

@@ -70,7 +70,7 @@ void check_reference(const RecordRequest& request) {
     }
 }
 
-OtherTrials run_others(const Baseline& baseline, const Results& twins) {
+OtherTrials run_others(const Baseline& baseline, const Results& compared) {
     const RecordRequest& request = baseline.request;
     OtherTrials more;
     try {
@@ -78,11 +78,13 @@ OtherTrials run_others(const Baseline& baseline, const Results& twins) {
             const std::string label = "copy " + std::to_string(number + 1);
             baseline.observer.on_stage("Running " + label + " of " +
                                        std::to_string(request.copies));
-            const bool may_replace_b = !twins.has_verdict(Verdict::diverged) && !more.diverged_pair;
-            Results pair =
-                run_copy(baseline, twins.runs.front().info.schedule_seed + number, may_replace_b);
+            const bool may_replace_b =
+                !compared.has_verdict(Verdict::diverged) && !more.diverged_pair;
+            Results pair = run_copy(baseline, compared.runs.front().info.schedule_seed + number,
+                                    may_replace_b);
             const bool replaces_b = may_replace_b && pair.has_verdict(Verdict::diverged);
-            more.curves.push_back(growth_of(OtherKind::repeat, label, replaces_b ? twins : pair));
+            more.curves.push_back(
+                growth_of(OtherKind::repeat, label, replaces_b ? compared : pair));
             if (replaces_b) {
                 more.diverged_pair = std::move(pair);
             }
@@ -107,10 +109,10 @@ bool can_weigh(const Results& results) {
 
 fs::path weigh_session(const fs::path& session, const fs::path& output, const SecretValues& secrets,
                        const Observer& observer) {
-    const Results twins = *SessionBrowser(session).results();
-    const RecordRequest request = request_from({twins.runs.front()}, secrets, 3);
+    const Results compared = *SessionBrowser(session).results();
+    const RecordRequest request = request_from({compared.runs.front()}, secrets, 3);
     return extend_session(session, output, observer, [&](const Workspace& workspace) {
-        OtherTrials more = run_others(Baseline(request, workspace, observer), twins);
+        OtherTrials more = run_others(Baseline(request, workspace, observer), compared);
         if (!more.trouble.empty() && !observer.should_stop()) {
             throw Error(more.trouble);
         }

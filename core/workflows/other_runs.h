@@ -1,6 +1,7 @@
 #pragma once
 
-// Runs beside the twins, which show whether the twins' distance is typical and whether it is large.
+// Further runs, which show whether the distance between runs A and B is typical, and whether it is
+// large.
 
 #include "core/trials/baseline.h"
 
@@ -11,17 +12,17 @@ void check_reference(const RecordRequest& request);
 
 struct OtherTrials {
     std::vector<OtherGrowth> curves;
-    /// Set if the twins were identical and a copy was not. That copy is then run B of the
+    /// Set if the runs were identical and a copy was not. That copy is then run B of the
     /// workspace's finished session, and these are its results.
     std::optional<Results> diverged_pair;
     std::string trouble;  ///< Why some runs are missing, if they are.
 };
 
 /// Runs the further copies and the reference that were asked for, against run A of the baseline's
-/// finished session, whose results are `twins`.
-OtherTrials run_others(const Baseline& baseline, const Results& twins);
+/// finished session, whose results are `compared`.
+OtherTrials run_others(const Baseline& baseline, const Results& compared);
 
-/// Whether the twins have diverged with losses to compare, and run A's command is known.
+/// Whether the runs have diverged with losses to compare, and run A's command is known.
 bool can_weigh(const Results& results);
 
 /// Runs a copy of a session's run A, and that with another seed. Saves the session with those as

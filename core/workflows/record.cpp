@@ -42,16 +42,16 @@ Results record_first_pair(Baseline& baseline) {
     return runs.record(baseline.workspace.draft());
 }
 
-Outcome make_trials(Baseline& baseline, Results twins) {
+Outcome make_trials(Baseline& baseline, Results compared) {
     RecordRequest& request = baseline.request;
     baseline.workspace.mark_finished(baseline.workspace.draft());
-    OtherTrials more = run_others(baseline, twins);
+    OtherTrials more = run_others(baseline, compared);
     if (more.diverged_pair) {  // A copy of run A has taken run B's place.
         request.runs[1] = request.runs[0];
         request.b_sees_what_a_wrote = false;
         baseline.follow(*more.diverged_pair);
     }
-    Results pair = std::move(more.diverged_pair).value_or(std::move(twins));
+    Results pair = std::move(more.diverged_pair).value_or(std::move(compared));
     TrialResults found{.others = std::move(more.curves)};
     if (request.zooms && !request.allows_rounding) {
         zoom_in(baseline, pair, found);
@@ -85,10 +85,11 @@ Outcome record(const RecordRequest& request, const Observer& observer) {
     Workspace workspace(request.output);
     return keeping_steps_on_failure(workspace, [&] {
         Baseline baseline(request, workspace, observer);
-        Results twins = record_first_pair(baseline);
-        const bool was_cut_short = is_cut_short(twins, request);
-        Outcome outcome = twins.report && !was_cut_short ? make_trials(baseline, std::move(twins))
-                                                         : Outcome{std::move(twins)};
+        Results compared = record_first_pair(baseline);
+        const bool was_cut_short = is_cut_short(compared, request);
+        Outcome outcome = compared.report && !was_cut_short
+                              ? make_trials(baseline, std::move(compared))
+                              : Outcome{std::move(compared)};
         const bool replaces_files = !was_cut_short && !folder_of_files(request.output).empty();
         outcome.session = workspace.publish(was_cut_short);
         keep_files(workspace.folder(), outcome, replaces_files, observer);

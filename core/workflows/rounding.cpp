@@ -90,9 +90,9 @@ std::optional<Step> with_op_sketches(const Baseline& baseline, Runs run, StepInd
 
 }  // namespace
 
-RoundingReport judge_with_controls(const Baseline& baseline, const Results& twins) {
+RoundingReport judge_with_controls(const Baseline& baseline, const Results& compared) {
     const Observer& observer = baseline.observer;
-    const Report report = twins.report.value_or(Report());
+    const Report report = compared.report.value_or(Report());
     if (auto plain = without_floors(report)) {
         return *plain;
     }

@@ -4,9 +4,9 @@
 
 namespace twinrun {
 
-/// Makes the control runs for the baseline's finished session, whose results are `twins`, and
+/// Makes the control runs for the baseline's finished session, whose results are `compared`, and
 /// judges it. If a bug shows in a later step, it records that step again to find the op.
-RoundingReport judge_with_controls(const Baseline& baseline, const Results& twins);
+RoundingReport judge_with_controls(const Baseline& baseline, const Results& compared);
 
 /// Judges stored runs by estimated floors. `report` is that of their comparison.
 RoundingReport judge_by_estimate(RunSource& a, RunSource& b, const Report& report,

@@ -17,9 +17,9 @@ bool parts_at_an_op(const Results& pair) {
 
 /// A difference may wait a long time to show if it is born in the set-up, or in a generator that is
 /// seldom drawn from. So those steps get their ops too.
-std::vector<StepRange> likely_steps(const Results& twins, StepRange around) {
+std::vector<StepRange> likely_steps(const Results& compared, StepRange around) {
     std::vector<StepRange> steps{{0, 0}, around};
-    if (const auto parting = twins.recordings()->generators_part_at) {
+    if (const auto parting = compared.recordings()->generators_part_at) {
         steps.push_back({*parting - 1, *parting});
     }
     return steps;
@@ -46,17 +46,17 @@ bool repeats_the_first_pair(const SessionReader& second, const SessionReader& fi
     return true;
 }
 
-ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, Results& twins,
+ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, Results& compared,
                   TrialResults& found) {
     const SessionReader second(trial.session());
     if (!repeats_the_first_pair(second, SessionReader(baseline.workspace.finished_path()))) {
         baseline.workspace.mark_finished(trial.session());
         found.others.push_back(
-            {OtherKind::first_pair, "first pair", true, std::move(twins.growth)});
-        twins = std::move(closer);
+            {OtherKind::first_pair, "first pair", true, std::move(compared.growth)});
+        compared = std::move(closer);
         return ZoomOutcome::other_runs;
     }
-    twins = revise_session(baseline, [&](std::size_t run, Step& step) {
+    compared = revise_session(baseline, [&](std::size_t run, Step& step) {
         if (auto finer = second.step(run, step.index); finer && finer->level > step.level) {
             step = std::move(*finer);
         }
@@ -66,10 +66,10 @@ ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, 
 
 }  // namespace
 
-void zoom_in(const Baseline& baseline, Results& twins, TrialResults& found) {
+void zoom_in(const Baseline& baseline, Results& compared, TrialResults& found) {
     const RecordRequest& request = baseline.request;
-    const Finding* const origin = twins.first_difference();
-    if (origin == nullptr || origin->level == Level::ops || !can_begin_again(twins)) {
+    const Finding* const origin = compared.first_difference();
+    if (origin == nullptr || origin->level == Level::ops || !can_begin_again(compared)) {
         return;
     }
     Zoom& zoom =
@@ -87,17 +87,17 @@ void zoom_in(const Baseline& baseline, Results& twins, TrialResults& found) {
         Results closer = trial.compare(Trial::Session::saved);
         zoom.last_step = closer.steps() - 1;
         zoom.outcome = parts_at_an_op(closer)
-                           ? adopt(baseline, trial, std::move(closer), twins, found)
+                           ? adopt(baseline, trial, std::move(closer), compared, found)
                            : ZoomOutcome::hid;
     };
     try {
         const StepRange around = steps_to_zoom_into(*origin);
-        try_with(likely_steps(twins, around), around);
+        try_with(likely_steps(compared, around), around);
         // A race strikes at another step each time. Four times as far is nearly always far enough.
         if (zoom.outcome == ZoomOutcome::hid && around.last < most_steps_followed) {
             const StepRange all{
                 0, std::min({4 * around.last + 20, most_steps_followed,
-                             request.stop_after ? most_steps_followed : twins.steps()})};
+                             request.stop_after ? most_steps_followed : compared.steps()})};
             try_with({all}, all);
         }
     } catch (const Error& error) {

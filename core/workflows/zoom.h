@@ -5,8 +5,8 @@
 
 namespace twinrun {
 
-/// If the twins part in a step without its ops, this runs them again with the ops around it, and
-/// brings the baseline's finished session and `twins` up to date.
-void zoom_in(const Baseline& baseline, Results& twins, TrialResults& found);
+/// If the runs part in a step without its ops, this runs them again with the ops around it, and
+/// brings the baseline's finished session and `compared` up to date.
+void zoom_in(const Baseline& baseline, Results& compared, TrialResults& found);
 
 }  // namespace twinrun

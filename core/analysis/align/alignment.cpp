@@ -29,7 +29,7 @@ bool have_one_task(const OpRecord& a, const OpRecord& b) {
     return are_alike(a, b) && task_of(a) == task_of(b);
 }
 
-/// Pairs by the first likeness, and what is left between its pairs by the next.
+/// Pairs ops by the strictest test first. The gaps between those pairs get the next test.
 void diff_in_turn(Ops a, Ops b, Likeness first, Likeness then, Pairs& pairs) {
     const auto finish_gap = [&](const OpRecord* end_a, const OpRecord* end_b) {
         const Pairs rest = diff_ops({a.data(), end_a}, {b.data(), end_b}, then);
@@ -60,7 +60,7 @@ void align_between_anchors(Ops a, Ops b, Pairs& pairs) {
     pairs.insert(pairs.end(), last.rbegin(), last.rend());
 }
 
-/// In A's order, the ops whose task is given once in each run.
+/// The ops whose name and inputs occur exactly once in each run, in run A's order.
 Pairs unique_tasks(Ops a, Ops b) {
     struct Seen {
         std::array<int, 2> count{};
@@ -85,7 +85,7 @@ Pairs unique_tasks(Ops a, Ops b) {
     return unique;
 }
 
-/// The most of them that are in B's order too, by patience sorting.
+/// The longest subsequence of those that is in run B's order too, by patience sorting.
 Pairs longest_ordered(const Pairs& candidates) {
     std::vector<std::size_t> pile_tops;
     std::vector<std::size_t> beneath(candidates.size());
@@ -103,7 +103,7 @@ Pairs longest_ordered(const Pairs& candidates) {
     return ordered;
 }
 
-/// They lead each step, sorted by rank and task. Takes them off the front.
+/// Pairs the ops of side threads, which come first in a step, and takes them off the front.
 void align_side_threads(Ops& a, Ops& b, Pairs& pairs) {
     const auto leads = [](Ops ops) { return !ops.empty() && ops.front().on_side_thread; };
     const auto order = [](Ops ops) { return std::pair(ops.front().rank, task_of(ops.front())); };

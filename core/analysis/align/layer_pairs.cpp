@@ -27,7 +27,7 @@ public:
         }
     }
 
-    /// Of the records that have no twin yet.
+    /// Of the records that are not paired yet.
     [[nodiscard]] std::unordered_map<LayerKey, Group> groups(const auto& key_of) const {
         std::unordered_map<LayerKey, Group> all;
         for (const std::size_t run : {0, 1}) {
@@ -86,7 +86,8 @@ private:
 
 template <class Record>
 std::vector<RecordPair<Record>> pair_layers(const std::vector<Record>& a,
-                                            const std::vector<Record>& b, const OpTwins& twins) {
+                                            const std::vector<Record>& b,
+                                            const OpMatches& matches) {
     Pairing pairing(a, b);
     if (std::ranges::equal(a, b, {}, &Record::key, &Record::key)) {
         for (std::size_t index = 0; index < a.size(); ++index) {
@@ -100,8 +101,8 @@ std::vector<RecordPair<Record>> pair_layers(const std::vector<Record>& a,
                 return x.operand.hash == y.operand.hash;
             });
             pairing.pair_where(group, [&](const Record& x, const Record& y) {
-                return x.ops_before > 0 && x.ops_before <= twins.size() &&
-                       twins[x.ops_before - 1] == y.ops_before - 1;
+                return x.ops_before > 0 && x.ops_before <= matches.size() &&
+                       matches[x.ops_before - 1] == y.ops_before - 1;
             });
         }
     }
@@ -115,9 +116,9 @@ std::vector<RecordPair<Record>> pair_layers(const std::vector<Record>& a,
 }
 
 template std::vector<LayerPair> pair_layers(const std::vector<LayerRecord>&,
-                                            const std::vector<LayerRecord>&, const OpTwins&);
+                                            const std::vector<LayerRecord>&, const OpMatches&);
 template std::vector<RecordPair<FoundState>> pair_layers(const std::vector<FoundState>&,
                                                          const std::vector<FoundState>&,
-                                                         const OpTwins&);
+                                                         const OpMatches&);
 
 }  // namespace twinrun

@@ -18,14 +18,14 @@ struct RecordPair {
 
 using LayerPair = RecordPair<LayerRecord>;
 
-/// For each of run A's ops, the index of its twin in run B.
-using OpTwins = std::vector<std::optional<std::size_t>>;
+/// For each of run A's ops, the index of the op that it is paired with in run B.
+using OpMatches = std::vector<std::optional<std::size_t>>;
 
 /// In A's order, followed by what only B has. Records pair up by name. Where one run called a
 /// module more often, the calls pair up by their values and then by their ops; and what is left
 /// pairs up in order if it differs in name alone. For LayerRecord and FoundState.
 template <class Record>
 std::vector<RecordPair<Record>> pair_layers(const std::vector<Record>& a,
-                                            const std::vector<Record>& b, const OpTwins& twins);
+                                            const std::vector<Record>& b, const OpMatches& matches);
 
 }  // namespace twinrun

@@ -9,7 +9,7 @@ namespace twinrun {
 
 using Ops = std::span<const OpRecord>;
 
-/// An op and its twin. One side is null where only the other run executed it.
+/// The same op in both runs. One side is null where only the other run executed it.
 struct OpPair {
     const OpRecord* a;
     const OpRecord* b;

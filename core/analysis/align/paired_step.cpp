@@ -22,8 +22,8 @@ std::unordered_set<const OpRecord*> find_moved(std::span<const OpPair> ops) {
         for (const Operand& output : op.outputs) {
             key = fold(key, static_cast<std::uint64_t>(output.hash));
         }
-        if (const auto twin = waiting[1 - run].extract(key)) {
-            moved.insert({&op, twin.mapped()});
+        if (const auto counterpart = waiting[1 - run].extract(key)) {
+            moved.insert({&op, counterpart.mapped()});
         } else {
             waiting[run].emplace(key, &op);
         }
@@ -49,17 +49,17 @@ PairedStep::PairedStep(const Step& step_a, const Step& step_b, bool resumes)
     }
     ops_before_resuming = ops.size();
 
-    OpTwins twins(a->ops.size());
+    OpMatches matches(a->ops.size());
     for (const OpPair& pair : align(Ops(a->ops).subspan(set_up_of(*a).size()),
                                     Ops(b->ops).subspan(set_up_of(*b).size()))) {
         ops.push_back(pair);
         if (pair.a != nullptr && pair.b != nullptr) {
-            twins[pair.a - a->ops.data()] = pair.b - b->ops.data();
+            matches[pair.a - a->ops.data()] = pair.b - b->ops.data();
         }
     }
     moved_ops = find_moved(std::span(ops).subspan(ops_before_resuming));
-    layers = pair_layers(a->layers, b->layers, twins);
-    found_state = pair_layers(a->found_state, b->found_state, twins);
+    layers = pair_layers(a->layers, b->layers, matches);
+    found_state = pair_layers(a->found_state, b->found_state, matches);
 }
 
 }  // namespace twinrun

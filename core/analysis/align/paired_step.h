@@ -9,7 +9,7 @@ namespace twinrun {
 
 /// A step of each run, with everything in them paired.
 struct PairedStep {
-    /// With `resumes`, what came before each first found its state is left unpaired.
+    /// With `resumes`, the ops before each run's first forward are left unpaired.
     PairedStep(const Step& step_a, const Step& step_b, bool resumes);
 
     const Step* a;

@@ -6,7 +6,7 @@
 
 namespace twinrun {
 
-// python/twinrun/variation.py knows these by name.
+// python/twinrun/probe/variation.py knows these by name.
 TWINRUN_ENUM(EditKind, seed_global, seed, sort, deterministic_flag);
 
 /// A change to the program's code. The probe can make a run behave as if it had been made.
@@ -34,7 +34,7 @@ using Remedies = std::vector<Remedy>;
 /// What can be tried for that origin. The option that is most likely to work comes first.
 std::vector<Remedies> remedies_for(const Finding& origin, const std::vector<RunOverview>& runs);
 
-/// As python/twinrun/variation.py looks it up.
+/// As python/twinrun/probe/variation.py looks it up.
 std::string line_for_probe(const Edit& edit);
 
 }  // namespace twinrun

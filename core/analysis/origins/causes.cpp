@@ -36,7 +36,7 @@ bool is_known_to_race(const OpPair& ops, const SetupClues& setups) {
 }
 
 /// For an op that gave two results though nothing in the set-ups picks another kernel for it.
-std::pair<Cause, Symptom> judge_kernel(const OpRecord& op, const KernelChoice& of_twin,
+std::pair<Cause, Symptom> judge_kernel(const OpRecord& op, const KernelChoice& of_b,
                                        const SetupClues& setups) {
     const std::string& name = op.name.text();
     if (name == pseudo_ops::compiled || is_triton_kernel(name)) {
@@ -44,17 +44,17 @@ std::pair<Cause, Symptom> judge_kernel(const OpRecord& op, const KernelChoice& o
                 is_triton_kernel(name) ? Symptom::triton_result : Symptom::compiled_result};
     }
     // cuDNN then times its algorithms at the first call of each shape, and keeps the fastest.
-    if (setups.benchmarks_cudnn && op.kernel == KernelChoice() && of_twin == KernelChoice() &&
+    if (setups.benchmarks_cudnn && op.kernel == KernelChoice() && of_b == KernelChoice() &&
         switch_of(op).starts_with("aten::convolution")) {
         return {Cause::environment, Symptom::cudnn_benchmark};
     }
     const bool may_race =
-        op.kernel != of_twin || !is_deterministic(op.kernel) || !op.switchable_part.empty();
+        op.kernel != of_b || !is_deterministic(op.kernel) || !op.switchable_part.empty();
     if (may_race && op.contested_cells > 0) {
         return {Cause::write_race, Symptom::contested_cells};
     }
     if (may_race &&
-        (op_sums(name) || races_on_purpose(op.kernel.mode) || races_on_purpose(of_twin.mode))) {
+        (op_sums(name) || races_on_purpose(op.kernel.mode) || races_on_purpose(of_b.mode))) {
         return {Cause::accumulation_order, Symptom::reordered_sum};
     }
     return {Cause::unknown, Symptom::unexplained_result};
@@ -113,12 +113,12 @@ Finding outside_input_origin(const OpPair& ops, const Operand& input, bool belon
     }
     // Between two runs of one command, another shape means other data. Between two versions of a
     // program, it more likely means that they batch or type their tensors differently.
-    const auto twin =
+    const auto counterpart =
         static_cast<std::size_t>(std::ranges::find(op.inputs, input) - op.inputs.begin());
-    if (!setups.differences.empty() && twin < ops.b->inputs.size()) {
+    if (!setups.differences.empty() && counterpart < ops.b->inputs.size()) {
         const Evidence layouts{.symptom = Symptom::other_layout,
                                .a = input.layout->text_without_strides(),
-                               .b = ops.b->inputs[twin].layout->text_without_strides()};
+                               .b = ops.b->inputs[counterpart].layout->text_without_strides()};
         if (layouts.a != layouts.b) {
             return origin_at(op, Cause::environment, layouts);
         }

@@ -17,7 +17,7 @@ namespace {
 /// How well the distance of an input that differs is known.
 enum class Knowledge : std::uint8_t {
     measured,  ///< It is a layer tensor.
-    inferred,  ///< It is taken to be that of the layer tensors that it came of.
+    inferred,  ///< It is assumed from the layer tensors that it was computed from.
     side,      ///< It is a weight, or what the forward has saved for the backward.
     none
 };
@@ -134,11 +134,11 @@ private:
 
     [[nodiscard]] bool is_equal(std::size_t op, std::vector<Operand> OpRecord::* side,
                                 std::size_t number) const {
-        const auto twin = twins_[op];
-        if (!twin) {
+        const auto counterpart = twins_[op];
+        if (!counterpart) {
             return false;
         }
-        const std::vector<Operand>& in_b = detail_->runs[1].ops[*twin].*side;
+        const std::vector<Operand>& in_b = detail_->runs[1].ops[*counterpart].*side;
         return number < in_b.size() && in_b[number].hash != Hash::unread &&
                in_b[number].hash == (record_of(op).*side)[number].hash;
     }

@@ -10,8 +10,8 @@
 
 namespace twinrun {
 
-/// The names of all that holds it, outermost first, and then its own. For "rank1/h.3#2" these are
-/// "rank1", "rank1/h", "rank1/h.3" and "rank1/h.3#2". They point into `name`.
+/// The names of the modules around it, outermost first, and then its own. For "rank1/h.3#2" these
+/// are "rank1", "rank1/h", "rank1/h.3" and "rank1/h.3#2". They point into `name`.
 std::vector<std::string_view> path_to(std::string_view name);
 
 /// Whether `name` is that module, or lies inside it.

@@ -74,22 +74,22 @@ std::size_t leading_run(const OpDetail& op) {
 
 OperandTrail follow(const StepDetail& detail, std::size_t op, bool is_result, std::size_t number) {
     OperandTrail trail{is_result, number};
-    std::array<Operand, 2> twins{Operand{Hash::unread}, Operand{Hash::unread}};
+    std::array<Operand, 2> matches{Operand{Hash::unread}, Operand{Hash::unread}};
     for (const std::size_t run : {0, 1}) {
         if (const auto index = detail.ops[op].records[run]) {
             const OpRecord& record = detail.runs[run].ops[*index];
             const std::vector<Operand>& operands = is_result ? record.outputs : record.inputs;
-            twins[run] = number < operands.size() ? operands[number] : Operand();
-            trail.layouts[run] = twins[run].layout;
+            matches[run] = number < operands.size() ? operands[number] : Operand();
+            trail.layouts[run] = matches[run].layout;
         }
     }
-    if (twins[0].hash != Hash::unread && twins[1].hash != Hash::unread) {
+    if (matches[0].hash != Hash::unread && matches[1].hash != Hash::unread) {
         trail.differs =
-            twins[0].hash != twins[1].hash ||
-            twins[0].layout->text_without_strides() != twins[1].layout->text_without_strides();
+            matches[0].hash != matches[1].hash ||
+            matches[0].layout->text_without_strides() != matches[1].layout->text_without_strides();
     }
     const std::size_t run = leading_run(detail.ops[op]);
-    const BufferFollower follower(detail, run, twins[run].buffer);
+    const BufferFollower follower(detail, run, matches[run].buffer);
     trail.state = follower.state();
     if (is_result) {
         trail.readers = follower.readers_after(op);

@@ -14,7 +14,7 @@ constexpr double least_chance = 1e-3;
 
 constexpr double no_cliff = std::numeric_limits<double>::infinity();
 
-/// Ops whose result, a fraction, jumps where their input passes a threshold.
+/// Ops with a floating-point result that jumps where the input passes a threshold.
 bool jumps(std::string_view op) {
     static constexpr auto parts = std::to_array<std::string_view>(
         {"::ceil", "::floor", "::round", "::sgn", "::sign", "::trunc", "fake_quantize",
@@ -30,11 +30,11 @@ bool is_compiled_backward(const OpRecord& op) {
 
 class CliffFinder {
 public:
-    CliffFinder(const RunStep& run, const Step& twin, double noise)
+    CliffFinder(const RunStep& run, const Step& counterpart, double noise)
         : run_(&run),
           noise_(noise),
-          twin_is_compiled_(std::ranges::any_of(twin.ops, is_compiled_backward)) {
-        for (const OpRecord& op : twin.ops) {
+          other_is_compiled_(std::ranges::any_of(counterpart.ops, is_compiled_backward)) {
+        for (const OpRecord& op : counterpart.ops) {
             twins_hashes_.insert(op.signs);
             for (const Operand& output : op.outputs) {
                 twins_hashes_.insert(output.hash);
@@ -71,7 +71,7 @@ private:
 
     [[nodiscard]] bool may_jump_apart(const OpRecord& op, std::span<const OpOutput> sources) const {
         if (is_compiled_backward(op)) {
-            return twin_is_compiled_;  // Otherwise the twin's ops show where the cliffs are.
+            return other_is_compiled_;  // Otherwise its ops show where the cliffs are.
         }
         // The backward of a ReLU takes that ReLU's result, whose signs were hashed.
         return jumps(op.name.text()) && std::ranges::none_of(sources, [&](OpOutput source) {
@@ -82,15 +82,15 @@ private:
 
     const RunStep* run_;
     double noise_;
-    bool twin_is_compiled_;
+    bool other_is_compiled_;
     std::unordered_set<Hash> twins_hashes_;
     std::vector<std::vector<double>> cliffs_;  ///< For each output of each op.
 };
 
 }  // namespace
 
-void mark_cliffs(RunStep& run, const Step& twin, double noise) {
-    const CliffFinder finder(run, twin, noise);
+void mark_cliffs(RunStep& run, const Step& counterpart, double noise) {
+    const CliffFinder finder(run, counterpart, noise);
     for (Piece& piece : run.pieces) {
         const double elements = piece.writer ? finder.fewest_elements(*piece.writer) : no_cliff;
         piece.cliff_elements = std::isfinite(elements) ? elements : 0;

@@ -16,17 +16,18 @@ constexpr double saturated = 0.25;
 class ControlMeter {
 public:
     std::vector<ControlDistance> measure(const Step& own, const Step& control) {
-        std::unordered_map<LayerKey, const LayerRecord*> twins;
+        std::unordered_map<LayerKey, const LayerRecord*> matches;
         for (const LayerRecord& layer : control.layers) {
-            twins.emplace(layer.key, &layer);
+            matches.emplace(layer.key, &layer);
         }
         outputs_.clear();
         std::vector<ControlDistance> distances;
         for (const LayerRecord& layer : own.layers) {
-            const auto twin = twins.find(layer.key);
-            distances.push_back(twin != twins.end() && twin->second->operand.layout->shape ==
-                                                           layer.operand.layout->shape
-                                    ? measure(layer, *twin->second)
+            const auto counterpart = matches.find(layer.key);
+            distances.push_back(counterpart != matches.end() &&
+                                        counterpart->second->operand.layout->shape ==
+                                            layer.operand.layout->shape
+                                    ? measure(layer, *counterpart->second)
                                     : ControlDistance());
         }
         return distances;
@@ -36,15 +37,15 @@ public:
     [[nodiscard]] const std::vector<double>& outputs() const { return outputs_; }
 
 private:
-    ControlDistance measure(const LayerRecord& own, const LayerRecord& twin) {
-        const double total = sketched_distance(own.summary, twin.summary);
+    ControlDistance measure(const LayerRecord& own, const LayerRecord& counterpart) {
+        const double total = sketched_distance(own.summary, counterpart.summary);
         double added = total;
         if (own.key.role == Role::parameter) {
-            const Sketch now = difference(own.summary.sketch, twin.summary.sketch);
+            const Sketch now = difference(own.summary.sketch, counterpart.summary.sketch);
             added = norm_of(difference(now, std::exchange(weight_gaps_[own.key], now)));
         } else if (own.key.role == Role::output && epsilon_of(own.operand) > 0 &&
                    !is_read_out(own.key.name.text())) {
-            outputs_.push_back(share(total, std::max(own.summary.norm, twin.summary.norm)));
+            outputs_.push_back(share(total, std::max(own.summary.norm, counterpart.summary.norm)));
         }
         return {static_cast<float>(total), static_cast<float>(added)};
     }
@@ -66,12 +67,12 @@ Control measure_control(Side side, RunSource& run, RunSource& control) {
     ControlMeter meter;
     while (median_of(meter.outputs()) < saturated) {
         auto own = run.next();
-        auto twin = own ? control.next() : std::nullopt;
-        if (!own || !twin || own->is_tail != twin->is_tail) {
+        auto counterpart = own ? control.next() : std::nullopt;
+        if (!own || !counterpart || own->is_tail != counterpart->is_tail) {
             break;
         }
         const Step step = with_read_outs(std::move(*own));
-        measured.steps.push_back(meter.measure(step, with_read_outs(std::move(*twin))));
+        measured.steps.push_back(meter.measure(step, with_read_outs(std::move(*counterpart))));
         if (measured.steps.size() == 1 && is_wild(meter.outputs(), step)) {
             return {side, true};
         }

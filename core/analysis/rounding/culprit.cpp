@@ -55,7 +55,7 @@ public:
     Stretch(const CulpritClues& clues, const RunSteps& runs, std::size_t run, Phase phase)
         : clues_(&clues),
           run_(runs[run]),
-          twin_(runs[1 - run]->step),
+          other_run_(runs[1 - run]->step),
           phase_(phase),
           scale_(run == 1 ? clues.scale : 1 / clues.scale) {
         std::optional<OpOutput> start;
@@ -84,7 +84,7 @@ public:
     [[nodiscard]] bool has_other_inputs(const OpRecord& op) const {
         return std::ranges::any_of(
             run_->flow.inputs[&op - run_->step.ops.data()].from_outside,
-            [this](const Operand* input) { return !twin_.has(input->hash); });
+            [this](const Operand* input) { return !other_run_.has(input->hash); });
     }
 
     std::vector<const OpRecord*> ops;  ///< In their order.
@@ -106,10 +106,10 @@ private:
             op.phase == Phase::setup && state_.contains(operand_of(result).buffer);
         const double tolerance = clues_->tolerance;
         return (phase_ != Phase::forward && is_earlier) || builds_state ||
-               twin_.has(operand_of(result).hash) ||
+               other_run_.has(operand_of(result).hash) ||
                (tolerance > 0 &&
-                (twin_.has_near(op, result.output, tolerance, 1) ||
-                 (scale_ != 1 && twin_.has_near(op, result.output, tolerance, scale_))));
+                (other_run_.has_near(op, result.output, tolerance, 1) ||
+                 (scale_ != 1 && other_run_.has_near(op, result.output, tolerance, scale_))));
     }
 
     [[nodiscard]] bool comes_after_a_backward(std::size_t op) const {
@@ -157,7 +157,7 @@ private:
 
     const CulpritClues* clues_;
     const RunStep* run_;
-    OpResults twin_;
+    OpResults other_run_;
     Phase phase_;
     double scale_;
     std::set<OpOutput> passed_;
@@ -168,8 +168,8 @@ private:
 const OpRecord* first_unmatched(const Stretch& own, const Stretch& other) {
     std::vector<const OpRecord*> unused = other.ops;
     for (const OpRecord* op : own.ops) {
-        const auto like = std::ranges::find_if(unused, [op](const OpRecord* twin) {
-            return twin->name == op->name && twin->scalars == op->scalars;
+        const auto like = std::ranges::find_if(unused, [op](const OpRecord* counterpart) {
+            return counterpart->name == op->name && counterpart->scalars == op->scalars;
         });
         if (like == unused.end()) {
             return op;

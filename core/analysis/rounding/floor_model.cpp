@@ -11,7 +11,7 @@
 namespace twinrun {
 namespace {
 
-/// How much one layer is taken to amplify a distance where no control says.
+/// How much a layer is assumed to amplify a distance, if no control has measured it.
 constexpr double usual_gain = 3;
 
 /// With fewer elements, a control may come close by chance.
@@ -115,7 +115,7 @@ bool FloorModel::is_constant(const TensorPair& pair) {
         return piece->found == piece->record->operand.hash;
     };
     if (pair.pieces[0].front()->found == Hash::absent) {
-        return constants_.contains(pair.key());  // The state at the end was found by no step.
+        return constants_.contains(pair.key());  // No step starts from the final state.
     }
     if (std::ranges::all_of(pair.pieces[0], is_as_found) &&
         std::ranges::all_of(pair.pieces[1], is_as_found)) {
@@ -179,7 +179,7 @@ void FloorModel::take_in(const Judgement& judged) {
     last_distances_[pair.key()] = judged.distance;
     if (measured) {
         Inherited inherited = inheritance_.of(pair);
-        // A tensor that was seen well speaks for all that it was computed from.
+        // A tensor that was measured reliably replaces what its inputs have passed on.
         inherited.multiple =
             pair.fit == Fit::in_place && pair.elements >= enough_elements ? 1 : inherited.multiple;
         // No more than two floors are passed on, or a bug could creep up from layer to layer.
@@ -201,7 +201,8 @@ Judgement FloorModel::judge_update(const TensorPair& pair, const OptimizerSettin
                                    pair.pieces[1].front()->record->key.name.symbol().digest())];
     const bool is_adaptive = settings.is_adaptive();
     const Sketch values = sum_of_sketches(pair.pieces[0]);
-    // No sketch was taken before the first update, so there its rule has to say how large it is.
+    // The first update has no earlier sketch to measure it by, so its size comes from the
+    // optimizer.
     const double by_rule = is_adaptive
                                ? settings.learning_rate().value_or(0.01) * std::sqrt(pair.elements)
                                : settings.learning_rate().value_or(1) * gradient.norm;

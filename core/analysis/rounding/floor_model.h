@@ -1,8 +1,8 @@
 #pragma once
 
-// A tensor's floor is what the control runs measured for it, raised by what it has inherited: where
-// the twins are already further apart than the controls, and rounding explains that, all that is
-// computed from there may be as well. So each tensor is judged by what it adds.
+// A tensor's floor starts as the distance that the control runs measured for it. If its inputs are
+// already further apart than in the controls, and rounding explains that, the floor rises with
+// them. So each tensor is judged only by the distance that it adds.
 
 #include "core/analysis/rounding/inheritance.h"
 #include "core/analysis/rounding/step_pairs.h"

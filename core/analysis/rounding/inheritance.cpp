@@ -5,7 +5,7 @@
 namespace twinrun {
 
 Inherited Inherited::from(double distance, double of_controls) {
-    // Below twice the controls' distance, the twins count as no further apart than those.
+    // Up to twice the distance of the controls counts as no excess.
     const double multiple = share(distance, std::max(of_controls, 1e-17));
     return multiple > 2 ? Inherited{multiple, distance} : Inherited();
 }

@@ -6,7 +6,7 @@
 
 namespace twinrun {
 
-/// By how much the twins have outrun the controls in what a tensor is computed from.
+/// How much further apart a tensor's inputs are in the two runs than in the controls.
 struct Inherited {
     /// From one tensor's relative distance, and that of its controls.
     static Inherited from(double distance, double of_controls);

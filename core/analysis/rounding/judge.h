@@ -11,7 +11,7 @@ struct JudgedRuns {
 };
 
 /// Reads both runs to their end, and says whether they differ by more than rounding. Without
-/// controls, the floors are estimated. `step_offset` is run A's step minus its twin's.
+/// controls, the floors are estimated. `step_offset` is run A's step number minus run B's.
 JudgedRuns judge_rounding(
     RunSource& a, RunSource& b, std::span<const Control> controls, StepIndex step_offset = 0,
     const std::function<void()>& after_step = [] {});
@@ -19,7 +19,7 @@ JudgedRuns judge_rounding(
 /// Takes the finding's step of both runs, recorded again with sketches of every op.
 void narrow(const CulpritClues& clues, std::array<Step, 2> steps, Finding& beyond);
 
-/// The run that computes in a coarser type than its twin, if one does.
+/// The run that computes in a coarser type than the other, if one does.
 std::optional<Side> coarser_run(const Step& a, const Step& b);
 
 }  // namespace twinrun

@@ -123,7 +123,7 @@ private:
 
     void link_by_values() {
         for (const LayerName& a : Names(left_[0])) {
-            // Zeros are like any other zeros.
+            // Two tensors of zeros match by chance, which is no reason to link them.
             if (left_[1].empty() || pieces(0, a).front()->record->summary.norm == 0) {
                 continue;
             }

@@ -14,8 +14,8 @@ struct Link {
     bool is_rearranged = false;  ///< A square weight that one run keeps transposed.
 };
 
-/// Finds out which layers of two programs are twins. It decides when a layer first shows, since
-/// values tell less the further the runs have drifted.
+/// Finds out which layers of two programs are the same. It decides when a layer first appears,
+/// since the further the runs have drifted, the less their values tell.
 class LayerLinks {
 public:
     /// `epsilon` is that of the coarser run.

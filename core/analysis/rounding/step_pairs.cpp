@@ -75,9 +75,10 @@ public:
         }
         for (const LayerName& name : runs_[0]->names_of(Role::optimizer_state)) {
             if (const auto link = links.find(owner_of(name)); link != links.end()) {
-                const LayerName twin({.name = link->second->names[1].front()->name +
-                                              name->name.substr(link->first.size())});
-                add({{{{name}, {twin}}}, link->second->is_rearranged}, Role::optimizer_state);
+                const LayerName counterpart({.name = link->second->names[1].front()->name +
+                                                     name->name.substr(link->first.size())});
+                add({{{{name}, {counterpart}}}, link->second->is_rearranged},
+                    Role::optimizer_state);
             }
         }
     }

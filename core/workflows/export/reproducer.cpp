@@ -206,7 +206,7 @@ std::vector<NamedFile> make_reproducer(const Results& results, const Explanation
         throw_unwritable();
     }
     const auto& [op, overload, arguments] = *explanation.call;
-    // Of twins with different kernels, the one that races tells more.
+    // If the runs have different kernels, the one that races tells more.
     const Replays replays = std::ranges::max(explanation.replays, {}, [](const Replays& of) {
         return std::pair(of.kernel == KernelMode::shuffled, of.distinct_results);
     });
