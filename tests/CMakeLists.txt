@@ -112,6 +112,7 @@ set_target_properties(cluster-disk PROPERTIES
 # As a user's program would be built: against the shared library and the probe's header.
 add_executable(libtorch-example scripts/programs/libtorch_example.cpp)
 target_link_libraries(libtorch-example PRIVATE twinrun_probe_shared LibTorch::cpu)
+target_compile_options(libtorch-example PRIVATE -O0)
 
 add_pytest(cli 250 cli)
 add_pytest(scripts 200 scripts MARKED "not searches and not needs_library")

@@ -102,7 +102,8 @@ def _forks():
 
 @pytest.fixture(autouse=True)
 def _real_start(request, monkeypatch):
-    if request.node.get_closest_marker("real_start"):
+    """How a program starts does not depend on its device, so the simulated GPU still forks."""
+    if request.node.get_closest_marker("real_start") and not IS_ON_SIMULATED_GPU:
         monkeypatch.delenv("FORKS_SOCKET")
 
 

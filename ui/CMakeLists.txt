@@ -1,7 +1,6 @@
 find_package(QCustomPlotQt6 REQUIRED)
 
-add_folder_library(ui)
-compile_in_batches(twinrun_ui)
+add_folder_library(ui GLUE)
 set_target_properties(twinrun_ui PROPERTIES AUTOMOC ON)
 
 set(resources twinrun.svg sample/sample.h5 sample/train.py)

@@ -1,3 +1,2 @@
 add_folder_library(analysis)
-compile_in_batches(twinrun_analysis)
 target_link_libraries(twinrun_analysis PUBLIC twinrun_tensors PRIVATE twinrun_plan)

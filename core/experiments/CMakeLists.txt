@@ -11,7 +11,7 @@ if(ZLIB_FOUND)
 endif()
 
 if(TWINRUN_WITH_TORCH)
-    add_folder_library(experiments EXCLUDE ^idx_file)
+    add_folder_library(experiments EXCLUDE ^idx_file GLUE)
     compile_in_batches(twinrun_experiments)
     target_link_libraries(twinrun_experiments PUBLIC twinrun_idx twinrun_probe)
 endif()

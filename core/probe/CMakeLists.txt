@@ -1,5 +1,4 @@
 add_folder_library(probe)
-compile_in_batches(twinrun_probe)
 target_link_libraries(twinrun_probe PUBLIC twinrun_plan twinrun_kernels LibTorch::cpu PRIVATE ${CMAKE_DL_LIBS})
 
 if(TARGET LibTorch::cuda)

@@ -1,2 +1,2 @@
-add_folder_library(process)
+add_folder_library(process GLUE)
 target_link_libraries(twinrun_process PUBLIC twinrun_private_files twinrun_secrets)

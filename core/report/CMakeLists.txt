@@ -16,7 +16,6 @@ read_asset(own_script page/report.js)
 configure_file(page/assets.cpp.in assets.cpp @ONLY)
 
 add_folder_library(report)
-compile_in_batches(twinrun_report)
 target_sources(twinrun_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")
 target_link_libraries(twinrun_report
     PUBLIC twinrun_view twinrun_logs

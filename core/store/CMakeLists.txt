@@ -1,3 +1,2 @@
-add_folder_library(store)
-compile_in_batches(twinrun_store)
+add_folder_library(store GLUE)
 target_link_libraries(twinrun_store PUBLIC twinrun_pipeline PRIVATE twinrun_process twinrun_session)

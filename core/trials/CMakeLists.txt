@@ -1,3 +1,2 @@
-add_folder_library(trials)
-compile_in_batches(twinrun_trials)
+add_folder_library(trials GLUE)
 target_link_libraries(twinrun_trials PUBLIC twinrun_process twinrun_store PRIVATE twinrun_session)

@@ -1,3 +1,2 @@
 add_folder_library(view)
-compile_in_batches(twinrun_view)
 target_link_libraries(twinrun_view PUBLIC twinrun_results PRIVATE twinrun_session)

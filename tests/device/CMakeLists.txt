@@ -8,6 +8,7 @@ compile_in_batches(twinrun_kernel_cases)
 target_link_libraries(twinrun_kernel_cases PUBLIC twinrun_probe)
 
 add_executable(twinrun-device-check benchmark.cpp main.cpp)
+compile_in_batches(twinrun-device-check)
 target_link_libraries(twinrun-device-check PRIVATE twinrun_kernel_cases twinrun_analysis)
 add_dependencies(twinrun-device-check programs)
 # For scripts/device_check.sh.

@@ -1,5 +1,6 @@
 #include "core/analysis/paths/op_trail.h"
 #include "core/base/collect.h"
+#include "core/report/wording/tensors.h"
 #include "core/view/curves.h"
 #include "core/view/source_lines.h"
 #include "core/workflows/export/exports.h"

@@ -108,9 +108,9 @@ void align_side_threads(Ops& a, Ops& b, Pairs& pairs) {
     const auto leads = [](Ops ops) { return !ops.empty() && ops.front().on_side_thread; };
     const auto order = [](Ops ops) { return std::pair(ops.front().rank, task_of(ops.front())); };
     while (leads(a) || leads(b)) {
-        const bool are_twins = leads(a) && leads(b) && have_one_task(a.front(), b.front());
-        const bool takes_a = are_twins || !leads(b) || (leads(a) && order(a) < order(b));
-        const bool takes_b = are_twins || !takes_a;
+        const bool are_paired = leads(a) && leads(b) && have_one_task(a.front(), b.front());
+        const bool takes_a = are_paired || !leads(b) || (leads(a) && order(a) < order(b));
+        const bool takes_b = are_paired || !takes_a;
         pairs.push_back({takes_a ? a.data() : nullptr, takes_b ? b.data() : nullptr});
         a = a.subspan(takes_a ? 1 : 0);
         b = b.subspan(takes_b ? 1 : 0);

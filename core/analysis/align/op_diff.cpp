@@ -14,7 +14,7 @@ constexpr std::ptrdiff_t most_edits = 2048;
 /// A's; `reach_[edits][of_a]` is the most pairs that such a path can make, or `unreachable`.
 class Search {
 public:
-    Search(Ops a, Ops b, Likeness are_twins) : a_(a), b_(b), are_twins_(are_twins) {}
+    Search(Ops a, Ops b, Likeness are_alike) : a_(a), b_(b), are_alike_(are_alike) {}
 
     /// Appends the best path, and returns the ops that it did not get to.
     std::pair<Ops, Ops> append_to(std::vector<OpPair>& pairs) {
@@ -49,7 +49,7 @@ private:
     [[nodiscard]] std::ptrdiff_t slide(std::ptrdiff_t paired, std::ptrdiff_t of_a,
                                        std::ptrdiff_t of_b) const {
         while (paired + of_a < std::ssize(a_) && paired + of_b < std::ssize(b_) &&
-               are_twins_(a_[paired + of_a], b_[paired + of_b])) {
+               are_alike_(a_[paired + of_a], b_[paired + of_b])) {
             ++paired;
         }
         return paired;
@@ -98,16 +98,16 @@ private:
 
     Ops a_;
     Ops b_;
-    Likeness are_twins_;
+    Likeness are_alike_;
     std::vector<std::vector<std::ptrdiff_t>> reach_;
 };
 
 }  // namespace
 
-std::vector<OpPair> diff_ops(Ops a, Ops b, Likeness are_twins) {
+std::vector<OpPair> diff_ops(Ops a, Ops b, Likeness are_alike) {
     std::vector<OpPair> pairs;
     while (!a.empty() && !b.empty()) {
-        std::tie(a, b) = Search(a, b, are_twins).append_to(pairs);
+        std::tie(a, b) = Search(a, b, are_alike).append_to(pairs);
     }
     for (const OpRecord& op : a) {
         pairs.push_back({&op, nullptr});

@@ -18,6 +18,6 @@ struct OpPair {
 using Likeness = bool (*)(const OpRecord&, const OpRecord&);
 
 /// A longest common subsequence under that likeness, with the rest unpaired in their places.
-std::vector<OpPair> diff_ops(Ops a, Ops b, Likeness are_twins);
+std::vector<OpPair> diff_ops(Ops a, Ops b, Likeness are_alike);
 
 }  // namespace twinrun

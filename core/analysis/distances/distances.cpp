@@ -87,7 +87,7 @@ StepDistances measure_step(StepIndex step, std::span<const LayerPair> layers) {
     Concatenation gradients;
     Concatenation weights;
     // A micro-batch's loss, or one rank's, is not meant to be that of the whole batch.
-    const bool losses_are_twins = std::ranges::all_of(layers, [](const LayerPair& layer) {
+    const bool losses_are_paired = std::ranges::all_of(layers, [](const LayerPair& layer) {
         return layer.key().role != Role::loss || layer.in_both();
     });
     for (const LayerPair& layer : layers) {
@@ -104,7 +104,7 @@ StepDistances measure_step(StepIndex step, std::span<const LayerPair> layers) {
         } else if (role == Role::parameter) {
             weights.add(layer, distance);
         } else if (role == Role::loss && distances.growth.loss.measure == Measure::none &&
-                   (losses_are_twins || !distance.differs())) {
+                   (losses_are_paired || !distance.differs())) {
             distances.growth.loss = distance;
         }
     }

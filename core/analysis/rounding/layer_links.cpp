@@ -113,9 +113,9 @@ private:
         add(std::move(link));
     }
 
-    void link_by_name(const auto& are_twins) {
+    void link_by_name(const auto& are_alike) {
         for (const LayerName& name : Names(left_[0])) {
-            if (is_left(1, name) && are_twins(name)) {
+            if (is_left(1, name) && are_alike(name)) {
                 add(name, name);
             }
         }
