@@ -47,7 +47,7 @@ std::string prose(const std::string& text) {
 
 /// The title is HTML, so it must hold no text from a session.
 std::string folded(const std::string& title, const std::string& contents) {
-    return "<details><summary>" + title + "</summary>\n\n" + contents + "</details>\n\n";
+    return "<details><summary>" + title + "</summary>\n\n" + contents + "</details>\n";
 }
 
 std::string setups(const Results& results) {
@@ -79,8 +79,9 @@ std::string to_markdown(const Results& results) {
         const std::string contents = section.form == Section::Form::prose
                                          ? "- " + join(collect(lines, prose), "\n- ") + "\n\n"
                                          : code_block(join(lines, "\n"));
-        text += section.summary.empty() ? "#### " + prose(section.title) + "\n\n" + contents
-                                        : folded(section.title + ": " + section.summary, contents);
+        text += section.summary.empty()
+                    ? "#### " + prose(section.title) + "\n\n" + contents
+                    : folded(section.title + ": " + section.summary, contents) + "\n";
     }
     return printable(text + setups(results));
 }

@@ -32,6 +32,20 @@ def without_new_fields(now, then):
     return now
 
 
+def without_advice(report):
+    """Advice is worded when a session is read, so it may improve. It must not go missing."""
+    if isinstance(report, dict):
+        return {
+            key: bool(value) if key == "advice" else without_advice(value)
+            for key, value in report.items()
+        }
+    return list(map(without_advice, report)) if isinstance(report, list) else report
+
+
+def assert_same_facts(now, then):
+    assert without_advice(without_new_fields(now, then)) == without_advice(then)
+
+
 def report_of(twinrun, *arguments):
     return json.loads(twinrun(*arguments, "--json", status=None).stdout)
 
@@ -40,11 +54,14 @@ def report_of(twinrun, *arguments):
 def test_it_gives_its_report_and_every_step_still_reads(twinrun, name):
     then = unpack(twinrun, name)
     then.pop("session", None)
-    assert without_new_fields(report_of(twinrun, "report", "s.h5"), then) == then
+    now = report_of(twinrun, "report", "s.h5")
+    assert_same_facts(now, then)
+    if name.startswith("v1"):  # This version stored its sentences.
+        assert without_new_fields(now, then) == then
     if len(then["runs"]) == 2:
         afresh = report_of(twinrun, "compare", "s.h5")
         for field in ("verdict", "steps_compared", "ops_compared", "tensors_compared", "origins"):
-            assert without_new_fields(afresh[field], then[field]) == then[field]
+            assert_same_facts(afresh[field], then[field])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -80,7 +80,7 @@ def drop_the_last_step(file):
 
 
 def come_from_the_future(file):
-    file.attrs["format_version"] = 3
+    file.attrs["format_version"] = 4
 
 
 def be_foreign(file):
@@ -135,7 +135,7 @@ def shrink_the_rows(file):
         (drop_the_last_step, "compare", "steps are missing"),
         (change_a_loss, "report", "is damaged"),
         (change_the_verdict, "report", "is damaged"),
-        (come_from_the_future, "report", "format version 3"),
+        (come_from_the_future, "report", "format version 4"),
         (be_foreign, "report", "an HDF5 file, but not a twinrun session"),
         (link_to_another_file, "report", "runs/a cannot be read"),
         (claim_a_huge_array, "report", "larger than the file"),

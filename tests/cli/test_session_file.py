@@ -14,7 +14,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_losses_are_plain_arrays_and_tensors_have_their_shape_and_dtype(session):
     with h5py.File(session) as file:
-        assert (file.attrs["format"], file.attrs["format_version"]) == (b"twinrun session", 2)
+        assert (file.attrs["format"], file.attrs["format_version"]) == (b"twinrun session", 3)
         assert file.attrs["emulated"]
         run = file["runs/a"]
         losses = {name: values[:].astype("f4") for name, values in run["losses"].items()}

@@ -233,7 +233,7 @@ TEST(FixToPaste, IsACommandOrCodeAndElseACommentButNeverAGuess) {
     origin.leads = {{.symptom = Symptom::never_seeded, .subject = "random"}};
     EXPECT_EQ(paste(), "random.seed(0)");
     origin.kernel_switch = "aten::x; rm";
-    EXPECT_EQ(paste(), "twinrun exec --kernels 'aten::x; rm=deterministic' -- python 'a b.py'");
+    EXPECT_EQ(paste(), "twinrun exec --kernels 'x; rm=deterministic' -- python 'a b.py'");
 }
 
 TEST(Bits, AreSplitIntoSignExponentAndFraction) {

@@ -97,7 +97,7 @@ train(x)
     twinrun("run", "-o", "s.h5", *script(twinrun, text), status=1)
     first = twinrun.report("report", "s.h5")["first_difference"]
     assert (first["op"], first["cause"]) == ("aten::addmm", "unknown")
-    assert "unconfirmed" in first["evidence"]
+    assert "inputs that may differ too" in first["evidence"]
 
 
 @pytest.mark.cpu_only

@@ -28,7 +28,8 @@ def fix(twinrun, *arguments, status, **env):
 
 @pytest.mark.sanitized
 def test_three_origins_are_fixed_one_by_one_and_no_other_op_is_touched(twinrun):
-    report = fix(twinrun, "--kernels", "shuffled", "--repeats", 2, *command("races.py"), status=0)
+    options = ["--time", "--kernels", "shuffled", "--repeats", 2]
+    report = fix(twinrun, *options, *command("races.py"), status=0)
     assert (report["fixed"], report["verdict"], report["emulated"]) == (True, "identical", True)
     assert list(report["kernels"]) == [
         "aten::scatter_add",
@@ -47,8 +48,9 @@ def test_the_line_to_train_with_keeps_the_kernels_that_were_given(twinrun):
     given = "shuffled,scatter_add=deterministic,reflection_pad2d_backward=deterministic"
     options = ["--kernels", given, "--repeats", 2, "--steps", 1]
     text = twinrun("fix", *options, *command("races.py")).stdout
-    assert text.startswith("Fixed with --kernels aten::upsample_bicubic2d_backward=deterministic.")
-    line = text.splitlines()[-1]
+    assert text.startswith("Fixed with --kernels upsample_bicubic2d_backward=deterministic.")
+    assert "`twinrun fix --time` measures" in text
+    line = next(line for line in text.splitlines()[:8] if line.startswith("Train with: "))
     assert (line.count("=deterministic"), "shuffled" in line) == (3, False)
 
 
@@ -72,7 +74,7 @@ def test_a_difference_that_nothing_removes_has_its_line_named(twinrun):
     done = twinrun("fix", *script(twinrun, text + LOOP), status=1, OMP_NUM_THREADS="1")
     assert done.stdout.startswith("Not fixed: no kernel will help.")
     assert "PYTHONHASHSEED=0 did not remove" in done.stdout
-    assert "Look at train.py:4." in done.stdout
+    assert "First differs at train.py:4" in done.stdout
 
 
 @pytest.mark.cpu_only
@@ -90,7 +92,7 @@ batch = lambda: torch.tensor([each + noise for each in order]).view(10, 4)"""
     edits = [(each["kind"], each["subject"]) for each in found["edits"]]
     assert edits == [("seed_global", "torch"), ("sort", "train.py:8"), ("seed", "train.py:3")]
     assert [each["edit"]["subject"] for each in found["attempts"] if each["unneeded"]] == ["random"]
-    assert twinrun("report", "s.h5").stdout.endswith("as in default_rng(0).\n")
+    assert "as in default_rng(0).\n\nWhat was tried" in twinrun("report", "s.h5").stdout
     assert (twinrun.folder / "train.py").read_text().endswith(text + LOOP)
 
 

@@ -27,7 +27,7 @@ CASES = {
     "left_in_training": ("random-state", r"Call model\.eval\(\)"),
     "dropout_in_eval": ("random-state", r"training=self\.training"),
     "left_in_eval": ("state", "run B has this module in eval mode"),
-    "autocast_cache": ("state", "outlives a step"),
+    "autocast_cache": ("state", "reuses its casts of the old weights"),
     "recomputation": ("random-state", "preserve_rng_state=True"),
     "listing_order": ("data", r"`glob` at \S+ lists the same names in another order"),
     "set_of_tensors": ("data", "the same tensors in another order"),

@@ -1,6 +1,7 @@
 """Cheap levels find that runs part, and running them again says where and with which values."""
 
 import json
+import re
 import shlex
 import zipfile
 
@@ -77,15 +78,15 @@ def test_a_difference_that_moves_is_followed(twinrun):
 def test_a_difference_that_hides_is_said_to_and_keeps_its_verdict(twinrun):
     text = twinrun("run", "--level", "state", *twins(12, "only_once", 5), status=1).stdout
     assert text.startswith("Diverged at step 5")
-    assert "the difference hid" in text
+    assert "Recording can change a race's timing" in text
 
 
 @launchers_work
 def test_stored_recordings_print_the_command_that_zooms_in(twinrun, common_folder):
     twinrun("run", "--level", "state", "--no-zoom", *twins(12, "token", 7), status=1)
     assert (common_folder / "starts.txt").read_text() == "xx"
-    advice = twinrun("compare", "s.h5", status=1).stdout.splitlines()[-1]
-    words = shlex.split(advice.partition(": twinrun ")[2])
+    advice = twinrun("compare", "s.h5", status=1).stdout
+    words = shlex.split(re.search("the op and the line: twinrun (.*)", advice)[1])
     assert words[:7] == ["run", "--level", "state", "--detail", "5:9", "--steps", "10"]
     first = twinrun.report(words[0], "--no-zoom", *words[1:])["first_difference"]
     assert (first["step"], first["source"], first["cause"]) == (7, LINES["token"], "data")

@@ -63,7 +63,7 @@ def test_the_session_keeps_the_judgement_and_exports_it(with_eps):
     assert json.loads(twinrun("report", "--json", "s.h5", status=1).stdout)["rounding"] == rounding
     text = twinrun("report", "s.h5", status=1).stdout
     assert text.startswith("Beyond rounding at step 0, in the forward of norm")
-    assert "are no run of yours" in text
+    assert "To see how far rounding alone goes, twinrun ran" in text
 
     def exported(plot):
         twinrun("export", "s.h5", "--plot", plot, "-o", "out.csv")
@@ -83,7 +83,7 @@ def test_micro_batches_of_a_renamed_and_fused_model_pair_with_the_whole(twinrun)
 
     estimated = json.loads(twinrun("compare", "--json", "--allow", "rounding", "s.h5").stdout)
     assert estimated["rounding"]["floor_from"] == "estimate"
-    assert "floor was estimated" in twinrun("compare", "--allow", "rounding", "s.h5").stdout
+    assert "floor, was estimated" in twinrun("compare", "--allow", "rounding", "s.h5").stdout
 
 
 @launchers_work
@@ -163,6 +163,7 @@ def test_another_seed_gives_the_scale_and_no_added_run_replaces_a_checkpoint(twi
     assert "It matters far less than another seed does" in twinrun("report", "s.h5").stdout
 
     # Run B has added its lines to run A's log. The copy, the seed and the controls have not.
+    assert sorted(path.name for path in twinrun.folder.iterdir()) == ["s.files", "s.h5"]
     kept = twinrun.folder / "s.files/b"
     logged = (kept / "saved.txt").read_text().split()
     saved = subprocess.check_output([PYTHON, "-c", SAVED_HASH], cwd=kept, text=True)

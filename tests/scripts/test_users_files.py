@@ -117,7 +117,7 @@ def test_without_a_supervisor_the_first_pair_stands_alone(twinrun, project):
         text=True,
     )
     assert done.stdout.startswith("Diverged at step 3")
-    assert "They were not kept. twinrun makes no runs of its own here" in done.stdout
+    assert "tensors were not kept. twinrun makes no runs of its own here" in done.stdout
 
 
 @pytest.mark.cpu_only

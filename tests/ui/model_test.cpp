@@ -156,13 +156,12 @@ TEST_F(Model, EventsStandAmongTheOpsAndTheVerdictShowsItsLine) {
     click_row("ops", 1);
     EXPECT_THAT(find<QLabel>("flow_title")->text().toStdString(),
                 HasSubstr("A: seed: 1\nB: seed: 2"));
-    EXPECT_EQ(text_of("change_at"), "The line to change: fake.py:7");
+    EXPECT_EQ(text_of("change_at"), "Around fake.py:7");
     EXPECT_EQ(find<QPlainTextEdit>("change_source")->toPlainText().simplified(),
               "7 y = upsample(x)");
     click("copy_fix_button");
-    EXPECT_EQ(
-        QApplication::clipboard()->text().toStdString(),
-        "twinrun exec --kernels aten::upsample_bilinear2d_backward=deterministic -- fake --flag");
+    EXPECT_EQ(QApplication::clipboard()->text().toStdString(),
+              "twinrun exec --kernels upsample_bilinear2d_backward=deterministic -- fake --flag");
 }
 
 TEST_F(Model, AShortNameKeepsItsBlocksNumber) {

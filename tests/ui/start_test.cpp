@@ -65,7 +65,7 @@ TEST_F(Start, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     type_into("folder", ui::from_path(folder.path()));
     click("run_button");
     wait_until_idle();
-    EXPECT_THAT(text_of("facts"), StartsWith("random-state  ·  train.py:4"));
+    EXPECT_THAT(text_of("facts"), StartsWith("First differs at train.py:4  ·"));
     EXPECT_THAT(find<QPlainTextEdit>("source")->textCursor().block().text().toStdString(),
                 HasSubstr("Linear"));
     EXPECT_THAT(find<QPlainTextEdit>("output")->toPlainText().toStdString(), HasSubstr("B| hello"));
@@ -207,7 +207,7 @@ TEST_F(Start, FixItShowsBeforeAndAfter) {
         return window.is_idle();
     });
     EXPECT_EQ(find<QComboBox>("kernel A aten::max_unpool2d")->currentText(), "deterministic");
-    EXPECT_EQ(text_of("headline"), "Fixed with --kernels aten::max_unpool2d=deterministic.");
+    EXPECT_EQ(text_of("headline"), "Fixed with --kernels max_unpool2d=deterministic.");
     EXPECT_FALSE(find<QPushButton>("fix_button")->isVisible());
     QStringList curves;
     for (int graph = 0; graph < plot("growth_plot")->graphCount(); ++graph) {

@@ -49,7 +49,7 @@ const EventValue* find_value(const Event& event, std::string_view name) {
 }
 
 GeneratorOwner owner_of_generator(std::string_view subject) {
-    if (subject == "random" || subject == "numpy.random") {
+    if (subject == "random" || subject == "numpy.random" || subject == "torch") {
         return GeneratorOwner::module;
     }
     return subject.empty() ? GeneratorOwner::torch : GeneratorOwner::program;

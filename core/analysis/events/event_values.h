@@ -16,8 +16,9 @@ std::string text_of(const EventValue& value);
 /// Null if the event has no such value.
 const EventValue* find_value(const Event& event, std::string_view name);
 
-/// PyTorch's generators draw in ops. The global ones of Python and NumPy have a `seed` function in
-/// their module. Any other generator is an object that the program or a library has made.
+/// PyTorch's generators draw in ops. A module's global generator is known only from events: that is
+/// Python's, NumPy's, and PyTorch's in a loader's worker, where no ops are recorded. Any other
+/// generator is an object that the program or a library has made.
 enum class GeneratorOwner : std::uint8_t { torch, module, program };
 GeneratorOwner owner_of_generator(std::string_view subject);
 

@@ -56,8 +56,7 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
         {unread_object, "{subject} was not compared ({twin})."},
         {unread_checkpoints,
          "The checkpoints in {subject} were not compared. They are compared only if both folders "
-         "have "
-         "some, and --series is not given."},
+         "have some, and --series is not given."},
         {only_logged_numbers, "A log shows no ops, gradients or weights, only the numbers logged."},
         {counted_steps,
          "Steps were counted: in run A, this is the {nth} logged value of {subject}."},
@@ -76,8 +75,7 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
         {unpaired_loss, "{run} has the loss at {count} step{s} that the other run lacks."},
         {missing_loss,
          "{run} logs step {step} without the loss that the other run has there, which may have "
-         "been "
-         "NaN."},
+         "been NaN."},
         {replaced_end,
          "{run} logs its last steps twice, and one of its losses at step {step} differs from the "
          "other run's."},

@@ -127,8 +127,7 @@ std::optional<Wording> words_for_op(const Evidence& seen, const Finding& finding
                 same_inputs + " under cudnn.benchmark",
                 "Each run times cuDNN's algorithms and keeps the fastest, so two runs may pick "
                 "different ones. Set torch.backends.cudnn.benchmark = False. Some of those "
-                "algorithms "
-                "also race, so set torch.backends.cudnn.deterministic = True as well."};
+                "algorithms also race, so set torch.backends.cudnn.deterministic = True as well."};
         case Symptom::contested_cells:
             return Wording{
                 "same inputs, and several values are written to " +

@@ -14,7 +14,7 @@ import torch
 
 
 def is_twinruns(function):
-    return Path(function.__code__.co_filename).parent.name == "twinrun"
+    return Path(function.__code__.co_filename).parent.parent.name == "twinrun"
 
 
 def replaced_functions():
