@@ -48,7 +48,7 @@ def test_the_page_has_the_verdict_and_plots_that_zoom_and_read_out(browser, twin
     show(browser, twinrun, session)
     assert texts(browser, "h1") == twinrun("report", session, status=1).stdout.splitlines()[:1]
     assert texts(browser, ".fix") == ["--kernels upsample_bilinear2d_backward=deterministic"]
-    assert {"First difference", "What amplified it", "Set-ups"} <= set(texts(browser, "h2"))
+    assert {"The values there", "What amplified it", "Set-ups"} <= set(texts(browser, "h2"))
     assert texts(browser, ".emulated")[0].startswith("Emulated")
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
     assert texts(browser, "#growth .read-out span")[:3] == ["Step 0", "loss equal", "outputs equal"]
