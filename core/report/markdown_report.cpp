@@ -25,7 +25,8 @@ std::string code_block(const std::string& text) {
 std::string prose(const std::string& text) {
     std::vector<std::string> words;
     for (const std::string& word : split(join(split(text, '\n'), " "), ' ')) {
-        const std::size_t end = word.find_last_not_of(".,:;)") + 1;
+        const bool is_call = word.find('(', 1) != std::string::npos;
+        const std::size_t end = word.find_last_not_of(is_call ? ".,:;" : ".,:;)") + 1;
         std::string core = word.substr(0, end);
         const bool is_marked_up = core.find_first_of("\\`*_[]<>&|~#@$:") != std::string::npos ||
                                   lower_case(core).find("www.") != std::string::npos;

@@ -11,7 +11,7 @@ std::string to_text(const Answer& answer, bool lists_everything) {
         text += std::string(emulation_notice) + "\n";
     }
     for (const auto& [place, code] : answer.where) {
-        text += place + (code.empty() ? "" : ":  " + code) + "\n";
+        text += (code.empty() ? place : join({place, code}, ":  ")) + "\n";
     }
     text += answer.cure + "\n";
     for (const Section& section : answer.body()) {

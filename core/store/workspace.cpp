@@ -57,9 +57,9 @@ void remove_folder(const fs::path& folder) {
 
 fs::path free_name(const fs::path& path, const std::string& tag) {
     for (int number = 1;; ++number) {
-        const std::string suffix = tag + (number == 1 ? "" : "-" + std::to_string(number));
+        const std::string ending = tag + (number == 1 ? "" : "-" + std::to_string(number));
         fs::path name = path;
-        name.replace_filename(path.stem().string() + suffix + path.extension().string());
+        name.replace_filename(path.stem().string() + ending + path.extension().string());
         if (!exists(symlink_status(name))) {
             return name;
         }

@@ -37,7 +37,7 @@ Results diverged_at(const Finding& finding) {
 std::vector<std::string> where_of(const Finding& finding) {
     std::vector<std::string> lines;
     for (const auto& [text, code] : answer_for(diverged_at(finding)).where) {
-        lines.push_back(text + " | " + code);
+        lines.push_back(join({text, code}, " | "));
     }
     return lines;
 }

@@ -9,7 +9,6 @@ namespace twinrun::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 
 /// Shell scripts stand in for probed programs. `play` delivers the journal that the test prepared
 /// under the run's letter.

@@ -35,7 +35,7 @@ void ChangeBox::show_answer(const Answer& answer) {
     code_->show_lines(to_qt(join(spotlight.lines, "\n")).split('\n'),
                       static_cast<qsizetype>(spotlight.marked.value_or(0)));
     constexpr qsizetype longest = 150;
-    const QString values = to_qt(join(answer.values, "; "));
+    const QString values = to_qt(join(answer.values, "  ·  "));
     values_->setText(values.size() > longest ? values.first(longest) + "…" : values);
     values_->setToolTip(plain_tooltip(values));
     values_->setVisible(!values.isEmpty());

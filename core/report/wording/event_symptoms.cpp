@@ -17,6 +17,11 @@ std::string generator_of(const Evidence& lead) {
     return lead.subject == "random" ? "Python's global generator" : "NumPy's global generator";
 }
 
+std::string generated_kernel_of(const Evidence& lead) {
+    return "the generated kernel " + lead.call +
+           (lead.other_lines.empty() ? "" : " (from " + first_few(lead.other_lines, 4) + ")");
+}
+
 std::string both_values(const Evidence& lead) {
     return first_few(collect(lead.values, [](const auto& value) { return describe(value); }), 3);
 }
@@ -82,9 +87,7 @@ Wording words_for_holder(const Evidence& lead, const Finding& finding, const std
 std::optional<Wording> words_for_event(const Evidence& lead, const Finding& finding) {
     using enum Symptom;
     const std::string run = name_of(lead.only_in.value_or(Side::b));
-    const std::string kernel =
-        "the generated kernel " + lead.call +
-        (lead.other_lines.empty() ? "" : " (from " + first_few(lead.other_lines, 4) + ")");
+    const std::string kernel = generated_kernel_of(lead);
     const std::string flag =
         "Call torch.use_deterministic_algorithms(True) before the model is compiled";
     switch (lead.symptom) {

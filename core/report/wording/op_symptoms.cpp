@@ -57,7 +57,7 @@ Wording words_for_outside_values(const Finding& finding) {
                 " the same values in another order",
             "Sort whatever comes from a set or from a folder's listing, and seed every shuffle."};
     }
-    return {makes_a_tensor ? "the numbers that it is given differ" : tensor + " differs",
+    return {makes_a_tensor ? "the numbers passed in differ" : tensor + " differs",
             is_batch
                 ? "Check the sampler, the order of the files, and that the dataset seeds every "
                   "generator that it makes: numpy.random.default_rng() with no seed never repeats."
