@@ -36,6 +36,10 @@ int print_report(const Outcome& outcome, ReportOptions reporting) {
         }
         return status_trouble;
     }
+    if (reporting.strict && results.first_nonfinite()) {
+        std::cerr << "twinrun: --strict fails, as a run has a NaN or an infinity.\n";
+        return status_trouble;
+    }
     if (reporting.strict && (!answer.limits.empty() || results.would_race())) {
         std::cerr
             << "twinrun: --strict fails, as something was not observed, or would race on a GPU.\n";

@@ -12,13 +12,13 @@ TWINRUN_ENUM(Limit,
              missing_ranks, run_stopped, run_failed, before_resuming, extra_steps, unpaired_tail,
              unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors, inherited_file,
              resumed_from_twin, lone_number, unfinished_differences, only_state, only_layers,
-             no_loss_at_level,
+             no_loss_at_level, little_compared,
              // Of checkpoints.
              renamed_tensors, unread_object, unread_checkpoints,
              // Of logs.
              only_logged_numbers, counted_steps, renumbered_steps, shifted_steps, no_common_loss,
              no_common_step, rounded_loss, sparse_loss, undecided_loss, unpaired_loss, missing_loss,
-             replaced_end, unpaired_series);
+             replaced_end, unpaired_series, no_named_loss);
 
 /// A limit, with those details that apply to it.
 struct Caveat {

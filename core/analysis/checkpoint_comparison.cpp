@@ -38,16 +38,26 @@ std::string short_value(const LayerRecord& record) {
                : format_number(value_at(*tensor, 0));
 }
 
-/// Entries without a namesake are paired by order and shape. That is wrong for plain values, whose
-/// name may be all that matters, as in a map of labels. Those pair only if one name ends the other.
+/// Entries without a namesake are paired by order and shape, which is only a guess. It stands if
+/// one name is the other with wrappers in it, such as "module." and "_orig_mod.".
 bool are_strangers(const LayerPair& pair) {
-    if (!pair.in_both() || pair.key().role == Role::parameter || pair.a->key == pair.b->key) {
+    if (!pair.in_both() || pair.a->key == pair.b->key) {
         return false;
     }
-    const std::string a = pair.a->key.name.text();
-    const std::string b = pair.b->key.name.text();
-    return !a.ends_with("." + b) && !a.ends_with("/" + b) && !b.ends_with("." + a) &&
-           !b.ends_with("/" + a);
+    const auto parts_of = [](std::string name) {
+        std::ranges::replace(name, '/', '.');
+        return split(name, '.');
+    };
+    std::vector<std::string> shorter = parts_of(pair.a->key.name.text());
+    std::vector<std::string> longer = parts_of(pair.b->key.name.text());
+    if (shorter.size() > longer.size()) {
+        std::swap(shorter, longer);
+    }
+    auto wanted = shorter.begin();
+    for (const std::string& part : longer) {
+        wanted += wanted != shorter.end() && part == *wanted ? 1 : 0;
+    }
+    return wanted != shorter.end() || shorter.back() != longer.back();
 }
 
 Evidence evidence_in(const LayerPair& tensor) {

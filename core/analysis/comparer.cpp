@@ -77,10 +77,11 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
     const std::vector<LayerPair>& layers = paired.layers;
     StepDistances distances = measure_step(a->index, layers);
     StepComparison comparison{a->index, b->index, origins_.add(paired, distances.layers)};
-    has_blind_spots_ |= std::ranges::any_of(paired.ops, [](const OpPair& ops) {
+    unpaired_side_ops_ += std::ranges::count_if(paired.ops, [](const OpPair& ops) {
         return (ops.a == nullptr || ops.b == nullptr) &&
                (ops.a != nullptr ? ops.a : ops.b)->on_side_thread;
     });
+    has_blind_spots_ |= unpaired_side_ops_ > 0;
     for (const LayerDistance& layer : distances.layers) {
         details_.tensors_compared += layer.distance.measure == Measure::none ? 0 : 1;
         has_blind_spots_ |= layer.distance.measure == Measure::none;
@@ -91,6 +92,8 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
     note_first_flip(paired);
     details_.level = std::min(details_.level, a->level);
     has_compared_a_loss_ |= distances.growth.loss.measure != Measure::none;
+    has_compared_a_result_ |=
+        has_compared_a_loss_ || distances.growth.outputs.measure != Measure::none;
     if (!details_.generators_part_at && generators_differ(*a, *b)) {
         details_.generators_part_at = a->index;
     }
@@ -155,6 +158,7 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     RecordingReport details = details_;
     origins_.add_to(report, details, is_over_);
     details.would_race = coverage_.would_race();
+    details.is_concurrent = coverage_.is_concurrent();
     report.details = details;
     const std::int64_t lead_of_a = coverage_.steps_of(0) - coverage_.steps_of(1);
     if (is_over_ && have_one_plan_ && !report.interrupted && report.step_offset == 0 &&
@@ -172,15 +176,25 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     if (is_too_coarse) {
         report.caveats.push_back({Limit::no_loss_at_level});
     }
+    // The work was then done on other threads or in other processes.
+    const bool saw_little = !has_compared_a_result_ && (unpaired_side_ops_ > details.ops_compared ||
+                                                        report.find(Limit::note_on_run) != nullptr);
+    if (saw_little) {
+        report.caveats.push_back({Limit::little_compared});
+    }
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.
     const bool saw_values =
-        !has_unread_weights_ && !is_too_coarse &&
+        !has_unread_weights_ && !is_too_coarse && !saw_little &&
         (details.tensors_compared > 0 || (details.ops_compared > 0 && !has_blind_spots_));
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
     } else if (report.verdict != Verdict::diverged && !failed && saw_values &&
                report.find(Limit::resumed_from_twin) == nullptr) {
         report.verdict = Verdict::identical;
+    }
+    report.add_outputs(outputs_, std::max<StepIndex>(0, coverage_.steps_of(0) - 1));
+    if (!report.origins.empty() && report.origins.front().is_in_an_output()) {
+        origins_.follow_into_output(report.origins.front());
     }
     return report;
 }

@@ -21,6 +21,9 @@ public:
     /// other there. Both steps must be of one level.
     std::optional<StepComparison> add(const std::optional<Step>& a, const std::optional<Step>& b);
 
+    /// Call this once both runs are over.
+    void add_outputs(std::vector<OutputComparison> outputs) { outputs_ = std::move(outputs); }
+
     /// What is known so far, or, given the runs' endings, in the end.
     [[nodiscard]] Report report(const RunEnd& a = {}, const RunEnd& b = {}) const;
 
@@ -37,6 +40,9 @@ private:
     RecordingReport details_;
     OriginTracker origins_;
     Coverage coverage_;
+    std::vector<OutputComparison> outputs_;
+    std::int64_t unpaired_side_ops_ = 0;
+    bool has_compared_a_result_ = false;  ///< A layer's output or a loss.
     bool is_over_ = false;
     bool layers_differ_ = false;
     bool has_compared_a_loss_ = false;

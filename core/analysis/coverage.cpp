@@ -1,8 +1,11 @@
 #include "core/analysis/coverage.h"
 
+#include "core/analysis/events/event_values.h"
+
 namespace twinrun {
 
-Coverage::Coverage(const RunInfo& a, const RunInfo& b) : b_follows_a_(b.follows_its_twin) {
+Coverage::Coverage(const RunInfo& a, const RunInfo& b)
+    : b_follows_a_(b.follows_its_twin), is_concurrent_(a.world_size > 1 || b.world_size > 1) {
     for (const auto& [side, run] : {std::pair(Side::a, &a), {Side::b, &b}}) {
         if (const auto ranks = std::ssize(run->ranks); ranks > 0 && ranks < run->world_size) {
             caveats_.insert({.limit = Limit::missing_ranks,
@@ -49,7 +52,11 @@ void Coverage::note_blind_spots(const Step& step) {
     }
     if (!step.ops.empty() && step.ops.front().on_side_thread) {
         caveats_.insert({Limit::side_threads});
+        is_concurrent_ = true;
     }
+    is_concurrent_ |= std::ranges::any_of(step.events, [](const Event& event) {
+        return event.kind == EventKind::loader && LoaderValues(event).has_workers;
+    });
     for (const Symbol note : step.notes) {
         caveats_.insert({.limit = Limit::stored_note, .subject = note.text()});
     }

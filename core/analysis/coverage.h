@@ -21,6 +21,8 @@ public:
 
     [[nodiscard]] const std::vector<RacingUse>& would_race() const { return would_race_; }
 
+    [[nodiscard]] bool is_concurrent() const { return is_concurrent_; }
+
     /// The report must have its steps compared and its step offset.
     void add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const;
 
@@ -34,6 +36,7 @@ private:
     std::vector<RacingUse> would_race_;
     std::set<std::array<std::uint64_t, 4>> known_races_;  ///< The digests of their fields.
     bool b_follows_a_;
+    bool is_concurrent_;
 };
 
 }  // namespace twinrun

@@ -46,6 +46,10 @@ TWINRUN_ENUM(Symptom,
              layer_values, extra_layer, unrecorded_ops,
              // An entry of two checkpoints differs, or a series of two logs.
              tensor_values, tensor_layout, extra_tensor, logged_text, logged_values, logged_gap,
+             // What the runs printed or wrote differs.
+             printed_result, saved_result,
+             // A NaN or an infinity arises.
+             made_nonfinite, nan_from_infinity, wrote_nonfinite, given_nonfinite, nonfinite_layer,
              // A result differs by more than rounding.
              result, missing_op, not_finite, missing_gradient, scaled, scaled_loss, other_weights,
              other_inputs, random_draws, settings,
@@ -118,6 +122,10 @@ struct Evidence {
     TWINRUN_FIELD(std::string, a);  ///< Each run's layout, or short value.
     TWINRUN_FIELD(std::string, b);
     TWINRUN_FIELD(Excess, excess);
+    TWINRUN_FIELD(std::string, output);  ///< The file, whose key or line is the `subject`.
+    TWINRUN_FIELD(Finiteness, finiteness) = Finiteness::finite;
+    /// The infinity behind a NaN was written on purpose, as a mask's is.
+    TWINRUN_FIELD(bool, was_written) = false;
 
     // Seen in an event.
     TWINRUN_FIELD(std::string, call);  ///< The function, class or kernel.
@@ -188,6 +196,9 @@ struct Finding {
 
     [[nodiscard]] const std::string& users_line() const { return caller.empty() ? source : caller; }
     [[nodiscard]] bool is_beyond_rounding() const { return evidence.excess != Excess(); }
+
+    [[nodiscard]] bool is_in_an_output() const { return !evidence.output.empty(); }
+    [[nodiscard]] bool is_nonfinite() const { return evidence.finiteness != Finiteness::finite; }
 
     /// Whether an op gave two results for the same inputs.
     [[nodiscard]] bool is_in_a_kernel() const {

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "core/analysis/caveat.h"
-#include "core/analysis/finding.h"
+#include "core/analysis/outputs.h"
 #include "core/trace/distance.h"
 
 namespace twinrun {
@@ -59,6 +59,7 @@ struct RecordingReport {
     TWINRUN_FIELD(Level, level) = Level::ops;  ///< The coarsest at which a step was compared.
     /// The first step that ended with a global generator in two states.
     TWINRUN_FIELD(std::optional<StepIndex>, generators_part_at);
+    bool is_concurrent = false;  ///< A run has ranks, workers or threads, which print in any order.
 };
 
 struct CheckpointReport {
@@ -139,7 +140,17 @@ struct Report {
     TWINRUN_FIELD(std::optional<LossDifference>, largest_loss_difference);
     TWINRUN_FIELD(std::vector<SettingDifference>, environment_differences);
     TWINRUN_FIELD(std::vector<Caveat>, caveats);
+    TWINRUN_FIELD(std::vector<OutputComparison>, outputs);  ///< Those that differ come first.
     std::variant<RecordingReport, LogReport, CheckpointReport> details;
+
+    /// An output that differs is the first difference, unless there is an earlier one.
+    void add_outputs(std::vector<OutputComparison> compared, StepIndex last_step) {
+        outputs = std::move(compared);
+        if (verdict != Verdict::diverged && !outputs.empty() && outputs.front().differs) {
+            origins = {finding_in_output(outputs.front().name, outputs.front().first, last_step)};
+            verdict = Verdict::diverged;
+        }
+    }
 
     /// The first caveat of that kind, or null.
     [[nodiscard]] const Caveat* find(Limit limit) const {

@@ -52,7 +52,13 @@ LogTable read_any_format(std::string bytes, const std::string& file) {
     if (const auto layout = find_table_layout(text)) {
         return read_table(text, *layout, file);
     }
-    return read_console(text, file);
+    LogTable table = read_console(text, file);
+    if (const std::size_t start = text.rfind("Traceback (most recent call last)");
+        start != std::string::npos) {
+        table.last_traceback =
+            1 + std::ranges::count(std::string_view(text).substr(0, start), '\n');
+    }
+    return table;
 }
 
 std::vector<RunOverview> runs_in(LogTable table, const std::string& shown_name) {

@@ -66,6 +66,7 @@ struct LogTable {
     std::vector<Row> breaks;  ///< Rows that follow a line of prose, or a header that is repeated.
     SkippedLines not_understood;
     std::vector<std::string> notes;
+    std::int64_t last_traceback = 0;   ///< The number of its line, or 0.
     double epoch_length = 0;           ///< The total of a counter such as "10/391".
     LineNumber unterminated_line = 0;  ///< The last line if it has no line end, or else 0.
     bool is_one_run = false;  ///< Forbids splitting the table, even if its steps start again.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/analysis/comparer.h"
+#include "core/analysis/nonfinite.h"
 #include "core/base/text.h"
 #include "core/report/json.h"
 #include "core/results/masking.h"
@@ -61,6 +62,7 @@ public:
     }
 
     const Results& results() {
+        results_.nonfinite = {nonfinite_[0].first(), nonfinite_[1].first()};
         if (comparer_) {
             results_.report = comparer_->report(results_.runs[0].end, results_.runs[1].end);
             results_.layers.layers = row_maker_.layers();
@@ -68,9 +70,15 @@ public:
         return results_;
     }
 
-    Results finish() {
+    Results finish(const CompareOutputs& compare_outputs) {
         for (std::size_t run = 0; run < sources_.size(); ++run) {
             results_.runs[run].end = is_ended_early_ ? early_end() : masked(sources_[run]->end());
+            if (const auto& finding = nonfinite_[run].first()) {
+                results_.runs[run].nonfinite_json = finding_to_json(*finding);
+            }
+        }
+        if (comparer_ && compare_outputs && !is_ended_early_ && !results_.interrupted()) {
+            comparer_->add_outputs(compare_outputs(results()));
         }
         const Results& last = results();
         if (writer_) {
@@ -107,6 +115,7 @@ private:
                                       : sources_[run]->next();
         if (step) {
             mask_secrets_in(*step);
+            nonfinite_[run].add(*step);
         }
         return step;
     }
@@ -128,6 +137,7 @@ private:
     std::array<std::optional<Step>, 2> first_steps_;
     std::array<std::int64_t, 2> steps_to_catch_up_{};
     Results results_;
+    std::array<NonFiniteTracker, 2> nonfinite_;
     RowMaker row_maker_;
     std::optional<Comparer> comparer_;
     std::optional<SessionWriter> writer_;
@@ -137,7 +147,8 @@ private:
 
 Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
                      const std::function<void(const Results&)>& on_progress,
-                     std::optional<std::int64_t> stop_after) {
+                     std::optional<std::int64_t> stop_after,
+                     const CompareOutputs& compare_outputs) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds progress_interval{80};
     Pipeline pipeline(sources, session, stop_after);
@@ -147,7 +158,7 @@ Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem:
             due = now + progress_interval;
         }
     }
-    return pipeline.finish();
+    return pipeline.finish(compare_outputs);
 }
 
 std::function<void(const Results&)> stopping_when_asked(const Observer& observer) {

@@ -50,6 +50,8 @@ public:
     /// Sends SIGTERM, and SIGKILL if the program is still there after two seconds.
     void stop();
 
+    [[nodiscard]] pid_t id() const { return pid_; }
+
 private:
     void reap(int options);
 

@@ -119,6 +119,10 @@ void LiveRun::throw_never_started() {
     throw Error("Run " + run_label(run_) + reason + failure().in_full());
 }
 
+fs::path LiveRun::log() const {
+    return log_beside(base_);
+}
+
 void LiveRun::rewind() {
     steps_ =
         join_ranks(collect(journals_, [this](const auto& journal) -> std::unique_ptr<RunSource> {

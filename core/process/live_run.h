@@ -36,6 +36,11 @@ public:
     /// Empty while the program still runs.
     ResumePoints resume_points() override;
 
+    /// The file that the program prints to.
+    [[nodiscard]] std::filesystem::path log() const;
+
+    [[nodiscard]] pid_t process_id() const { return process_.id(); }
+
     /// Goes back to the first step.
     void rewind();
 

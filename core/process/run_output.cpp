@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/secrets/secrets.h"
+#include "core/trace/run.h"
 
 namespace twinrun {
 
@@ -36,12 +37,11 @@ void RunOutput::add_to_line(std::string_view piece) {
 }
 
 void RunOutput::end_line(const TakeLine& take) {
-    constexpr std::size_t lines_kept = 500;
     constexpr std::size_t bytes_kept = 1000;
     std::erase(line_, '\r');
     line_ = mask_secrets(line_);  // Before it is cut, or half of a secret could stay.
     take(line_);
-    if (last_lines_.size() == lines_kept) {
+    if (std::ssize(last_lines_) == RunEnd::lines_kept) {
         last_lines_.pop_front();
     }
     last_lines_.push_back(line_.substr(0, bytes_kept));

@@ -63,10 +63,12 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
     const bool is_line_to_change = is_shown && diagnose(finding).edits_its_line;
     const std::string to_change = "The line to change is";
     const bool has_two_lines = finding.change_at != finding.users_line();
-    std::vector<Location> where;
+    std::vector<Location> where = both_outputs(finding);
     if (!finding.source.empty()) {
         std::string opening = "First differs at";
-        if (is_line_to_change && !has_two_lines && finding.caller.empty()) {
+        if (finding.is_nonfinite()) {
+            opening = "It arises at";
+        } else if (is_line_to_change && !has_two_lines && finding.caller.empty()) {
             opening = to_change;
         } else if (finding.is_beyond_rounding()) {
             opening = "Run " + name_of(finding.evidence.excess.run) + " first differs at";
@@ -98,6 +100,25 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
             answer.spotlight.lines.push_back(fmt::format("{:>4}  {}", number++, line));
         }
     }
+}
+
+/// A NaN matters more than whether it repeats, so the rest of the answer moves down.
+void lead_with_nonfinite(Answer& answer, const Results& results, const Finding& finding) {
+    const std::string verdict = std::exchange(answer.headline, nonfinite_headline(finding));
+    Section rest{"The comparison"};
+    if (answer.status != Status::passed) {
+        rest.lines = collect(answer.where, &Location::text);
+        rest.lines.insert(rest.lines.begin(), answer.detail);
+        rest.lines.insert(rest.lines.end(), answer.values.begin(), answer.values.end());
+        rest.lines.push_back(answer.cure);
+    }
+    answer.detail = verdict;
+    answer.cure = diagnose(finding).advice;
+    answer.code.clear();
+    answer.spotlight = {};
+    answer.tone = Tone::alarm;
+    answer.sections.insert(answer.sections.begin(), std::move(rest));
+    add_finding(answer, results, finding);
 }
 
 void add_failures(Answer& answer, const Results& results) {
@@ -162,6 +183,11 @@ Answer answer_for(const Results& results) {
         add_finding(answer, results, *finding);
     }
     add_trial_sections(answer, results);
+    const Finding* const leading = results.finding();
+    if (const auto nonfinite = results.first_nonfinite();
+        nonfinite && !results.trials.fix && (leading == nullptr || !leading->is_nonfinite())) {
+        lead_with_nonfinite(answer, results, *nonfinite);
+    }
     add_failures(answer, results);
     if (const auto& fix = results.trials.fix) {
         reword_for_fix(answer, results, *fix);

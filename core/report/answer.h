@@ -32,7 +32,7 @@ struct Section {
 };
 
 struct Location {
-    std::string text;  ///< As in "First differs at train.py:20".
+    std::string text;  ///< As in "First differs at train.py:20", or "Run A: accuracy 0.91".
     std::string code;  ///< The user's line there, if the session has it.
 };
 

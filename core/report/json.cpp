@@ -111,9 +111,18 @@ void add_derived_fields(const Caveat& /*caveat*/, Json& json) {
 std::string to_json(const Results& results, const std::string& session) {
     Json json = comparison_fields(results);
     json.update(trial_fields(results));
+    const auto nonfinite = results.first_nonfinite();
+    json["first_nonfinite"] = encode(nonfinite);
+    if (nonfinite) {
+        json["first_nonfinite"]["run"] = nonfinite->evidence.only_in == Side::b ? "b" : "a";
+    }
     json["session"] = encode(session);
     json["files"] = encode(results.kept_files);
     return dump(json);
+}
+
+std::string finding_to_json(const Finding& finding) {
+    return dump(encode(finding));
 }
 
 std::string comparison_to_json(const Results& results) {

@@ -35,6 +35,8 @@ void visit_results(Results& results, const auto& visit) {
         std::visit([&](auto& details) { visit_parts(details, visit); }, results.report->details);
     }
     visit_parts(results.trials, visit);
+    visit_parts(results.nonfinite[0], visit);
+    visit_parts(results.nonfinite[1], visit);
     visit_parts(results.rounding, visit);
 }
 

@@ -34,6 +34,19 @@ const Finding* Results::finding() const {
     return first_difference();
 }
 
+std::optional<Finding> Results::first_nonfinite() const {
+    auto [a, b] = nonfinite;
+    if (b) {
+        b->step += shift_of(1);
+    }
+    const bool is_in_b = b && (!a || b->step < a->step);
+    std::optional<Finding> first = is_in_b ? b : a;
+    if (first && runs.size() == 2 && !(a && b && a->step == b->step)) {
+        first->evidence.only_in = is_in_b ? Side::b : Side::a;
+    }
+    return first;
+}
+
 bool Results::emulated() const {
     return std::ranges::any_of(runs, &RunOverview::emulated) ||
            (trials.fix && trials.fix->was_emulated);

@@ -17,6 +17,8 @@ struct Results {
     Amplifiers amplifiers;  ///< Measured only where a session is opened to be looked at.
     std::vector<KeptFolder> kept_files;
     TrialResults trials;
+    /// For each run, its first NaN or infinity that reached a loss, a weight or an output.
+    std::array<std::optional<Finding>, 2> nonfinite;
 
     std::optional<RoundingReport> rounding;  ///< If that was allowed.
     /// Each judged layer's distance. A cell's `relative` is in multiples of its floor.
@@ -38,14 +40,20 @@ struct Results {
     /// the first difference. Null if there is none.
     [[nodiscard]] const Finding* finding() const;
 
+    /// The earlier of `nonfinite`, at run A's step number. It says if only one run has it there.
+    [[nodiscard]] std::optional<Finding> first_nonfinite() const;
+
     /// Where the bits first differ, whether or not that is allowed. Null if they do not.
     [[nodiscard]] const Finding* first_difference() const {
         return report && !report->origins.empty() ? &report->origins.front() : nullptr;
     }
 
     /// Where a view opens: at the finding or, in runs that differ only by rounding, where they do.
+    /// In runs that do not differ, it opens at the first NaN.
     [[nodiscard]] const Finding* focus() const {
-        return finding() != nullptr ? finding() : first_difference();
+        const Finding* const difference = finding() != nullptr ? finding() : first_difference();
+        const std::optional<Finding>& in_a = nonfinite.front();
+        return difference == nullptr && in_a ? &*in_a : difference;
     }
     [[nodiscard]] StepIndex focus_step() const { return focus() != nullptr ? focus()->step : 0; }
 

@@ -137,6 +137,12 @@ Report report_from_json(const std::string& text) {
     return report;
 }
 
+std::optional<Finding> finding_from_json(const std::string& text) {
+    std::optional<Finding> finding;
+    read_stored(text, "finding", [&](const Json& json) { decode(json, finding); });
+    return finding;
+}
+
 void take_stored_trials(StoredTrials stored, Results& results) {
     TrialResults& trials = results.trials;
     read_stored(stored.closer_look, "zoom", [&](const Json& json) { decode(json, trials); });

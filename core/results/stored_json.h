@@ -9,6 +9,9 @@ namespace twinrun {
 
 Report report_from_json(const std::string& text);
 
+/// Empty for an empty text.
+std::optional<Finding> finding_from_json(const std::string& text);
+
 /// Fills in the trials and the judgement of rounding, for results that have their runs.
 void take_stored_trials(StoredTrials stored, Results& results);
 

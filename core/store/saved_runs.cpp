@@ -10,7 +10,7 @@ namespace twinrun {
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
                    const std::filesystem::path& output, const Observer& observer,
                    const std::function<void(Results&, const std::filesystem::path&)>& extend,
-                   std::optional<std::int64_t> stop_after) {
+                   std::optional<std::int64_t> stop_after, const CompareOutputs& compare_outputs) {
     const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
     const auto sources = collect(runs, &std::unique_ptr<RunSource>::get);
     Outcome outcome{run_pipeline(
@@ -19,7 +19,7 @@ Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
             stopping_when_asked(observer)(now);
             observer.on_progress(now);
         },
-        stop_after)};
+        stop_after, compare_outputs)};
     if (extend) {
         extend(outcome.results, workspace ? workspace->draft() : "");
     }

@@ -11,7 +11,8 @@ class SessionWriter;
 Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
                    const std::filesystem::path& output, const Observer& observer,
                    const std::function<void(Results&, const std::filesystem::path&)>& extend = {},
-                   std::optional<std::int64_t> stop_after = {});
+                   std::optional<std::int64_t> stop_after = {},
+                   const CompareOutputs& compare_outputs = {});
 
 /// Saves the results of two logs or checkpoints, unless `output` is empty. `add_contents` writes
 /// what the results do not hold.

@@ -23,6 +23,8 @@ struct RunOverview {
     /// For a log: some of its step numbers were counted, because the file prints none.
     TWINRUN_FIELD(bool, steps_were_counted) = false;
     TWINRUN_FIELD(StoredSource, source, .storage = Storage::flat);
+    /// The finding on its first NaN or infinity. Empty if it has none.
+    TWINRUN_FIELD(std::string, nonfinite_json, .column = "first_nonfinite");
 
     void add(const Step& step);
 };

@@ -68,6 +68,7 @@ struct RunEnd {
     /// Of those, the ones that say why it failed, such as its traceback.
     TWINRUN_FIELD(std::string, last_words);
 
+    static constexpr std::ptrdiff_t lines_kept = 500;
     static constexpr std::string_view before_last_words = " Its last output:\n";
 
     /// The message and the last words as one text, for an error.

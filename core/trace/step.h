@@ -118,6 +118,9 @@ struct Summary {
     TWINRUN_FIELD(Sketch, sketch) {};
 };
 
+/// The worst kind of number that a tensor holds.
+TWINRUN_ENUM(Finiteness, finite, infinity, nan);
+
 struct OpRecord {
     TWINRUN_RECORD(OpRecord);
     TWINRUN_FIELD(Symbol, name);
@@ -152,6 +155,8 @@ struct OpRecord {
     TWINRUN_FIELD(bool, has_kept_hash) = false;
     /// Only where the plan asks for them: one for each output or, of a read-out, for each input.
     TWINRUN_FIELD(std::vector<Summary>, sketches, .storage = Storage::rare);
+    /// For each input, and then each output. Empty if all are finite.
+    TWINRUN_FIELD(std::vector<Finiteness>, finiteness, .storage = Storage::rare);
 };
 
 /// A digest of the op's name, arguments and inputs.

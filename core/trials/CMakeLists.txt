@@ -1,2 +1,2 @@
 add_folder_library(trials GLUE)
-target_link_libraries(twinrun_trials PUBLIC twinrun_process twinrun_store PRIVATE twinrun_session)
+target_link_libraries(twinrun_trials PUBLIC twinrun_outputs twinrun_process twinrun_store PRIVATE twinrun_session)

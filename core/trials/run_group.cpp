@@ -4,7 +4,10 @@
 #include <chrono>
 
 #include "core/base/collect.h"
+#include "core/base/input_file.h"
+#include "core/outputs/run_outputs.h"
 #include "core/pipeline/pipeline.h"
+#include "core/plan/run_setup.h"
 #include "core/private_files/shared_places.h"
 #include "core/process/launch_note.h"
 #include "core/process/programs.h"
@@ -62,10 +65,29 @@ RunGroup::RunGroup(const Baseline& baseline, Variation variation, Plan plan)
 }
 
 Results RunGroup::record(const fs::path& session) const {
-    Results results =
-        run_pipeline(sources(), session, plan_.observer.on_progress, variation_.record.stop_after);
+    Results results = run_pipeline(
+        sources(), session, plan_.observer.on_progress, variation_.record.stop_after,
+        variation_.last_step ? CompareOutputs()
+                             : std::bind_front(&RunGroup::compare_what_they_made, this));
     require_something_recorded(results);
     return results;
+}
+
+std::vector<OutputComparison> RunGroup::compare_what_they_made(const Results& compared) const {
+    OutputPair outputs{.launch_folder = RunSetup(compared.runs.front().info).launch_folder,
+                       .b_saw_what_a_wrote = files_before_b() != nullptr};
+    for (const std::size_t run : {0, 1}) {
+        constexpr std::uintmax_t most_printed = std::uintmax_t{256} << 20;
+        const fs::path log = runs_[run]->log();
+        std::error_code ignored;
+        const bool is_cut = fs::file_size(log, ignored) > most_printed;
+        outputs.runs[run] = {
+            .printed = is_cut ? compared.runs[run].end.output : read_log_bytes(log),
+            .is_cut = is_cut,
+            .root = files_[run] ? written_in(layer_of(run), {}) : "",
+            .process = runs_[run]->process_id()};
+    }
+    return compare_outputs(std::move(outputs), compared, {});
 }
 
 std::shared_ptr<const PrivateFiles> RunGroup::files_before_b() const {
@@ -159,6 +181,11 @@ ProbeSettings RunGroup::settings_for(std::size_t run) const {
             .trial = label_of(variation_)};
 }
 
+fs::path RunGroup::layer_of(std::size_t run) const {
+    return plan_.writes == Writes::kept ? kept_layer_in(plan_.folder, run)
+                                        : plan_.folder / (run_label(run) + ".dropped");
+}
+
 std::shared_ptr<const PrivateFiles> RunGroup::files_for(std::size_t run) const {
     const RunRequest& request = baseline_->request.runs[run];
     if (plan_.writes == Writes::real || !request.is_users_own) {  // Experiments write nothing.
@@ -166,8 +193,7 @@ std::shared_ptr<const PrivateFiles> RunGroup::files_for(std::size_t run) const {
     }
     const Caches caches = plan_.writes == Writes::dropped ? Caches::kept_private : Caches::shared;
     return std::make_shared<PrivateFiles>(PrivateFiles::Plan{
-        .layer = plan_.writes == Writes::kept ? kept_layer_in(plan_.folder, run)
-                                              : plan_.folder / (run_label(run) + ".dropped"),
+        .layer = layer_of(run),
         .workspace = baseline_->workspace.folder(),
         .library = private_files_library(),
         .places = places_for(request.command, fs::current_path() / request.folder, caches),

@@ -51,6 +51,9 @@ private:
     void wait_for_start();
     [[nodiscard]] RunRequest request_for(std::size_t run) const;
     [[nodiscard]] ProbeSettings settings_for(std::size_t run) const;
+    [[nodiscard]] std::vector<OutputComparison> compare_what_they_made(
+        const Results& compared) const;
+    [[nodiscard]] std::filesystem::path layer_of(std::size_t run) const;
     [[nodiscard]] std::shared_ptr<const PrivateFiles> files_for(std::size_t run) const;
 
     const Baseline* baseline_;

@@ -31,6 +31,9 @@ std::vector<std::int64_t> contested_in(const StepDetail& detail, std::size_t lay
 SessionBrowser::SessionBrowser(const std::filesystem::path& path, Ranking ranking)
     : reader_(std::make_shared<SessionReader>(path)) {
     Results results{reader_->runs()};
+    for (std::size_t run = 0; run < results.runs.size(); ++run) {
+        results.nonfinite.at(run) = finding_from_json(results.runs[run].nonfinite_json);
+    }
     if (results.runs.size() == 2) {
         ComparisonOverview comparison = reader_->comparison();
         results.report = report_from_json(comparison.report_json);

@@ -7,7 +7,7 @@
 #include "core/analysis/comparer.h"
 #include "core/base/collect.h"
 #include "core/logs/read_logs.h"
-#include "core/pipeline/checkpoint_pair.h"
+#include "core/outputs/checkpoint_pair.h"
 #include "core/report/answer.h"
 #include "core/results/masking.h"
 #include "core/session/session_writer.h"
@@ -93,8 +93,8 @@ Outcome compare_checkpoint_files(const std::array<fs::path, 2>& paths, const fs:
                 std::string("Its logs were not compared step by step. ") + error.what();
         }
     }
-    return compare_entries(read_checkpoint_pair(paths, observer), std::move(files), std::move(logs),
-                           output);
+    return compare_entries(read_checkpoint_pair(paths, Circumstances(), observer), std::move(files),
+                           std::move(logs), output);
 }
 
 Outcome compare_stored_checkpoints(const std::vector<FiledRun>& runs, const fs::path& output) {

@@ -1,6 +1,7 @@
 #include "core/workflows/revision.h"
 
 #include "core/pipeline/pipeline.h"
+#include "core/results/stored_json.h"
 #include "core/session/session_reader.h"
 
 namespace twinrun {
@@ -36,8 +37,11 @@ Results revise_session(const Baseline& baseline,
     const SessionReader session(workspace.finished_path());
     RevisedRun a(session.open_run(0), std::bind_front(revise, 0));
     RevisedRun b(session.open_run(1), std::bind_front(revise, 1));
-    Results results = run_pipeline(std::array<RunSource*, 2>{&a, &b}, revision.draft(),
-                                   stopping_when_asked(baseline.observer));
+    Results results =
+        run_pipeline(std::array<RunSource*, 2>{&a, &b}, revision.draft(),
+                     stopping_when_asked(baseline.observer), {}, [&](const Results& /*revised*/) {
+                         return report_from_json(session.comparison().report_json).outputs;
+                     });
     workspace.mark_finished(revision.draft());
     return results;
 }

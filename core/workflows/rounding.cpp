@@ -1,5 +1,6 @@
 #include "core/workflows/rounding.h"
 
+#include "core/analysis/rounding/final_checks.h"
 #include "core/analysis/rounding/judge.h"
 #include "core/session/session_reader.h"
 #include "core/trials/trial.h"
@@ -27,12 +28,24 @@ std::optional<RoundingReport> without_floors(const Report& report) {
 }
 
 JudgedRuns judge_runs(RunSource& a, RunSource& b, std::span<const Control> controls,
-                      const Report& report, const Observer& observer) {
-    return judge_rounding(a, b, controls, report.step_offset, [&] {
+                      const Results& compared, const Observer& observer) {
+    const Report report = compared.report.value_or(Report());
+    JudgedRuns judged = judge_rounding(a, b, controls, report.step_offset, [&] {
         if (observer.should_stop()) {
             throw Stopped();
         }
     });
+    const auto nonfinite = compared.first_nonfinite();
+    const RunOverview& of_a = compared.runs[0];
+    const RunOverview& of_b = compared.runs[1];
+    // Without training, a step is one forward, and two versions may batch those in any way.
+    apply_final_checks(
+        {.bits = report,
+         .lone_nonfinite = nonfinite && nonfinite->evidence.only_in ? nonfinite : std::nullopt,
+         .end_together = of_a.losses.empty() || of_a.steps == of_b.steps + report.step_offset,
+         .have_one_command = of_a.info.command == of_b.info.command},
+        judged.rounding);
+    return judged;
 }
 
 Control make_control(const Baseline& baseline, const SessionReader& session, Side side,
@@ -99,7 +112,7 @@ RoundingReport judge_with_controls(const Baseline& baseline, const Results& comp
     const SessionReader session(baseline.workspace.finished_path());
     const std::vector<Control> controls = make_controls(baseline, session);
     auto [rounding, clues] =
-        judge_runs(*session.open_run(0), *session.open_run(1), controls, report, observer);
+        judge_runs(*session.open_run(0), *session.open_run(1), controls, compared, observer);
     if (clues && rounding.first_beyond &&
         !first_sketched_steps.contains(rounding.first_beyond->step)) {
         const StepIndex step = rounding.first_beyond->step;
@@ -120,10 +133,10 @@ RoundingReport judge_with_controls(const Baseline& baseline, const Results& comp
     return std::move(rounding);
 }
 
-RoundingReport judge_by_estimate(RunSource& a, RunSource& b, const Report& report,
+RoundingReport judge_by_estimate(RunSource& a, RunSource& b, const Results& compared,
                                  const Observer& observer) {
-    auto plain = without_floors(report);
-    return plain ? std::move(*plain) : judge_runs(a, b, {}, report, observer).rounding;
+    auto plain = without_floors(compared.report.value_or(Report()));
+    return plain ? std::move(*plain) : judge_runs(a, b, {}, compared, observer).rounding;
 }
 
 }  // namespace twinrun

@@ -9,7 +9,7 @@ namespace twinrun {
 RoundingReport judge_with_controls(const Baseline& baseline, const Results& compared);
 
 /// Judges stored runs by estimated floors. `report` is that of their comparison.
-RoundingReport judge_by_estimate(RunSource& a, RunSource& b, const Report& report,
+RoundingReport judge_by_estimate(RunSource& a, RunSource& b, const Results& compared,
                                  const Observer& observer);
 
 }  // namespace twinrun

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <future>
 
+#include "core/outputs/run_outputs.h"
 #include "core/pipeline/run_files.h"
 #include "core/report/json.h"
+#include "core/results/stored_json.h"
 #include "core/session/session_reader.h"
 #include "core/session/session_writer.h"
 #include "core/store/running_recording.h"
@@ -72,8 +74,44 @@ std::vector<FiledRun> two_runs_in(const std::vector<fs::path>& files, const Obse
     return runs;
 }
 
+/// The files may be gone, so a session of two runs keeps what was found when it was made.
+std::vector<OutputComparison> outputs_found_in(const fs::path& file) {
+    return is_session(file) ? report_from_json(SessionReader(file).comparison().report_json).outputs
+                            : std::vector<OutputComparison>();
+}
+
+/// A recording has the last lines that its run printed and, if they were private, its files.
+std::vector<OutputComparison> compare_stored_outputs(const std::vector<fs::path>& files,
+                                                     const Observer& observer,
+                                                     const Results& compared) {
+    if (files.size() == 1) {
+        return outputs_found_in(files.front());
+    }
+    if (!std::ranges::all_of(files, [](const fs::path& file) {
+            return is_regular_file(file) && is_session(file);
+        })) {
+        return {};
+    }
+    OutputPair outputs;
+    for (const std::size_t run : {0, 1}) {
+        const std::string& printed = compared.runs[run].end.output;
+        outputs.runs[run] = {printed, std::ranges::count(printed, '\n') + 1 >= RunEnd::lines_kept};
+        if (!files_of(files[run], compared.runs[run].info).empty()) {
+            outputs.runs[run].root = run_folder_in(files_beside(files[run]), 0, false);
+        }
+    }
+    return compare_outputs(std::move(outputs), compared, observer);
+}
+
 Outcome compare_logs_in(std::vector<FiledRun> runs, const CompareRequest& request) {
     Results results = compare_as_logs(std::move(runs), request.series);
+    if (results.report && results.has_verdict(Verdict::identical) && request.series.empty()) {
+        results.report->add_outputs(
+            request.files.size() == 2
+                ? compare_log_lines({request.files[0], request.files[1]}, results)
+                : outputs_found_in(request.files.front()),
+            results.end_step() - 1);
+    }
     for (const fs::path& file : request.files) {
         if (results.report && holds_checkpoint(file)) {
             results.report->caveats.push_back(
@@ -138,13 +176,14 @@ Outcome compare_files(const CompareRequest& request, const Observer& observer) {
                 }
                 const std::vector<FiledRun> again = two_runs_in(request.files, observer);
                 results.take(
-                    judge_by_estimate(*again[0].steps, *again[1].steps, *results.report, observer));
+                    judge_by_estimate(*again[0].steps, *again[1].steps, results, observer));
                 if (!session.empty()) {
                     add_trials(session, trials_to_store(results));
                 }
             }
         },
-        is_live ? std::optional(0) : std::nullopt);
+        is_live ? std::optional(0) : std::nullopt,
+        std::bind_front(compare_stored_outputs, request.files, observer));
 }
 
 }  // namespace twinrun

@@ -1,7 +1,7 @@
 #include "kernels/fingerprint/fingerprint.h"
 
 #include <algorithm>
-#include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "kernels/device/launch.h"
@@ -35,7 +35,11 @@ void copy_in_logical_order(const StridedView& view, std::int64_t begin, std::vec
 Fingerprint fingerprint_run(const Run& run, Detail detail, InstructionSet instructions) {
     Fingerprint result =
         detail == Detail::hash_only ? Fingerprint{} : sketch_run(run, instructions);
-    result.hash = detail == Detail::without_hash ? 0 : hash_run(run, instructions);
+    if (detail != Detail::without_hash) {
+        const RunHash hashed = hash_run(run, instructions);
+        result.hash = hashed.hash;
+        result.largest_magnitude = hashed.largest_magnitude;
+    }
     return result;
 }
 
@@ -97,32 +101,39 @@ int long_adjacent_dimension(const StridedView& view) {
 
 /// The hash is a sum in any order, so a strided view can be read in place, without a copy.
 template <class T>
-std::uint64_t hash_in_memory_order(const StridedView& view, int dimension, int threads,
-                                   InstructionSet instructions) {
+Fingerprint hash_in_memory_order(const StridedView& view, int dimension, int threads,
+                                 InstructionSet instructions) {
     const std::int64_t length = view.sizes[dimension];
     std::int64_t inner = 1;
     for (int later = dimension + 1; later < view.rank; ++later) {
         inner *= view.sizes[later];
     }
-    std::atomic<std::uint64_t> hash = 0;
+    Fingerprint result;
+    std::mutex adding;
     for_ranges(threads, view.count() / length, ceil_div(chunk_size, length),
                [&](std::int64_t begin, std::int64_t end) {
-                   std::uint64_t part = 0;
+                   Fingerprint part;
                    for (std::int64_t run = begin; run < end; ++run) {
                        const std::int64_t first = run / inner * inner * length + run % inner;
-                       part += hash_run({static_cast<const T*>(view.data) + view.offset_of(first),
-                                         view.type, length, first, inner},
-                                        instructions);
+                       const RunHash hashed =
+                           hash_run({static_cast<const T*>(view.data) + view.offset_of(first),
+                                     view.type, length, first, inner},
+                                    instructions);
+                       part.hash += hashed.hash;
+                       part.largest_magnitude =
+                           std::max(part.largest_magnitude, hashed.largest_magnitude);
                    }
-                   hash += part;
+                   const std::scoped_lock lock(adding);
+                   result += part;
                });
-    return hash;
+    return result;
 }
 
 }  // namespace
 
 Fingerprint& Fingerprint::operator+=(const Fingerprint& other) {
     hash += other.hash;
+    largest_magnitude = std::max(largest_magnitude, other.largest_magnitude);
     nan_count += other.nan_count;
     infinity_count += other.infinity_count;
     sum_of_squares += other.sum_of_squares;
@@ -137,7 +148,7 @@ Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threa
     return visit_element(view.type, [&]<class T>(T /*element*/) {
         if (const int dimension = long_adjacent_dimension(view);
             detail == Detail::hash_only && dimension >= 0) {
-            return Fingerprint{hash_in_memory_order<T>(view, dimension, threads, instructions)};
+            return hash_in_memory_order<T>(view, dimension, threads, instructions);
         }
         if (const auto tiles = TransposedTiles::of(view)) {
             return sum_of_parts(tiles->count(), threads, [&](std::int64_t tile) {
@@ -151,7 +162,7 @@ Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threa
 }
 
 std::uint64_t unordered_hash_on_cpu(const StridedView& view) {
-    return hash_run({view.data, view.type, view.count(), 0, 0}, best_instruction_set());
+    return hash_run({view.data, view.type, view.count(), 0, 0}, best_instruction_set()).hash;
 }
 
 }  // namespace twinrun::kernels

@@ -26,6 +26,8 @@ struct Fingerprint {
     std::int64_t infinity_count = 0;
     double sum_of_squares = 0;
     std::array<double, sketch_size> sketch{};
+    /// The largest of the elements' `magnitude_bits`. It comes with the hash, from the same pass.
+    std::uint64_t largest_magnitude = 0;
 
     Fingerprint& operator+=(const Fingerprint& other);
 };

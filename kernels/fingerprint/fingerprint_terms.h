@@ -51,6 +51,34 @@ std::uint64_t hash_term(T element, std::int64_t index) {
     }
 }
 
+/// A float's bits without its sign. As unsigned numbers, these put infinity above every finite
+/// value, and NaNs above infinity.
+template <class Bits>
+Bits magnitude_bits(Bits bits) {
+    return static_cast<Bits>(static_cast<Bits>(bits << 1) >> 1);
+}
+
+template <class Bits>
+Bits larger(Bits a, Bits b) {
+    return a < b ? b : a;
+}
+
+/// The bits of infinity, or 0 for a type without it.
+constexpr std::uint64_t infinity_bits(ElementType type) {
+    switch (type) {
+        case ElementType::float16:
+            return 0x7c00;
+        case ElementType::bfloat16:
+            return 0x7f80;
+        case ElementType::float32:
+            return 0x7f800000;
+        case ElementType::float64:
+            return 0x7ff0000000000000;
+        default:
+            return 0;
+    }
+}
+
 /// How a block of 32 logical indices enters the sketch: it sends one element to each sum. The
 /// rotation keeps a column of a matrix, whose indices are often all equal modulo 32, from landing
 /// in a single sum.

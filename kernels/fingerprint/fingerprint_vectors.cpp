@@ -10,26 +10,34 @@ namespace {
 
 template <class T>
     requires(sizeof(T) == 8)
-std::uint64_t hash_loop(const Run run) {
+RunHash hash_loop(const Run run) {
     const T* const elements = static_cast<const T*>(run.data);
     std::uint64_t key = (run.first_index + 1) * golden_step;
     std::uint64_t hash = 0;
+    std::uint64_t largest = 0;
     for (std::int64_t at = 0; at < run.count; ++at, key += run.index_step * golden_step) {
-        hash += mix(bit_cast<BitsOf<T>>(elements[at]) + key);
+        const auto bits = bit_cast<BitsOf<T>>(elements[at]);
+        hash += mix(bits + key);
+        largest = larger<std::uint64_t>(largest, magnitude_bits(bits));
     }
-    return hash;
+    return {hash, largest};
 }
 
 template <class T>
     requires(sizeof(T) < 8)
-std::uint64_t hash_loop(const Run run) {
+RunHash hash_loop(const Run run) {
     const T* const elements = static_cast<const T*>(run.data);
     std::uint64_t hash = 0;
+    std::uint32_t largest = 0;
+    const auto magnitude_at = [elements](std::int64_t at) -> std::uint32_t {
+        return magnitude_bits(bit_cast<BitsOf<T>>(elements[at]));
+    };
     if (run.first_index >> 32 != (run.first_index + run.count * run.index_step) >> 32) {
         for (std::int64_t at = 0; at < run.count; ++at) {  // The index crosses a multiple of 2^32.
             hash += hash_term(elements[at], run.first_index + at * run.index_step);
+            largest = larger(largest, magnitude_at(at));
         }
-        return hash;
+        return {hash, largest};
     }
     const auto step = static_cast<std::uint32_t>(run.index_step);
     std::uint32_t low_key = NarrowTerm::low_key(run.first_index);
@@ -39,10 +47,11 @@ std::uint64_t hash_loop(const Run run) {
         const NarrowTerm term(bit_cast<BitsOf<T>>(elements[at]), low_key, high_key);
         hash += term.low;
         high += term.high;
+        largest = larger(largest, magnitude_at(at));
         low_key += step * NarrowTerm::low_step;
         high_key += step * NarrowTerm::high_step;
     }
-    return hash + (std::uint64_t{high} << 32);
+    return {hash + (std::uint64_t{high} << 32), largest};
 }
 
 template <class T>
@@ -90,7 +99,7 @@ Fingerprint sketch_whole_blocks(const Run run) {
 
 }  // namespace
 
-std::uint64_t hash_run(const Run& run, InstructionSet instructions) {
+RunHash hash_run(const Run& run, InstructionSet instructions) {
     return visit_element(run.type, [&]<class T>(T /*element*/) {
         return run_with(instructions, [&] { return hash_loop<T>(run); });
     });

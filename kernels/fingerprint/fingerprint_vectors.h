@@ -15,7 +15,12 @@ struct Run {
     std::int64_t index_step = 1;
 };
 
-std::uint64_t hash_run(const Run& run, InstructionSet instructions);
+struct RunHash {
+    std::uint64_t hash = 0;
+    std::uint64_t largest_magnitude = 0;
+};
+
+RunHash hash_run(const Run& run, InstructionSet instructions);
 
 /// Computes all but the hash. The run's index step must be 1.
 Fingerprint sketch_run(const Run& run, InstructionSet instructions);

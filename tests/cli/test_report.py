@@ -51,7 +51,8 @@ def test_the_page_has_the_verdict_and_plots_that_zoom_and_read_out(browser, twin
     assert {"The values there", "What amplified it", "Set-ups"} <= set(texts(browser, "h2"))
     assert texts(browser, ".emulated")[0].startswith("Emulated")
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
-    assert texts(browser, "#growth .read-out span")[:3] == ["Step 0", "loss equal", "outputs equal"]
+    step, loss, gradients = texts(browser, "#growth .read-out span")[:3]
+    assert (step, loss, gradients.split()[0]) == ("Step 0", "loss equal", "gradients")
 
     point_at(browser, "#growth .plot", 350).perform()
     assert texts(browser, "#growth .read-out span")[0] == "Step 4"

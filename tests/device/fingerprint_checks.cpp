@@ -35,6 +35,7 @@ void require_agreement(const probe::Reading& actual, const probe::Reading& expec
     const std::string what = expected.operand.layout.text();
     require(actual.operand.hash == expected.operand.hash, "Not the CPU's hash: " + what);
     require(actual.second_hash == expected.second_hash, "Not the CPU's second hash: " + what);
+    require(actual.finiteness == expected.finiteness, "Not the CPU's NaNs and infinities: " + what);
     if (expected.summary) {
         const auto close = [&](double a, double b) {
             return std::abs(a - b) <= 1e-11 * expected.summary->norm;

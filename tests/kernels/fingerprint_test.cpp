@@ -34,6 +34,7 @@ Fingerprint by_the_definition(const StridedView& view) {
         for (std::int64_t index = 0; index < view.count(); ++index) {
             const T element = static_cast<const T*>(view.data)[view.offset_of(index)];
             result.hash += hash_term(element, index);
+            result.largest_magnitude = std::max<std::uint64_t>(result.largest_magnitude, magnitude_bits(bit_cast<BitsOf<T>>(element)));
             add_to_sums(static_cast<double>(widen(element)), BlockPattern(index / sketch_size),
                         static_cast<int>(index % sketch_size), result,
                         [&](int sum) -> double& { return result.sketch[sum]; });
@@ -52,6 +53,7 @@ double sketch_distance(const Fingerprint& a, const Fingerprint& b) {
 
 void expect_agreement(const Fingerprint& a, const Fingerprint& b) {
     EXPECT_EQ(a.hash, b.hash);
+    EXPECT_EQ(a.largest_magnitude, b.largest_magnitude);
     EXPECT_EQ(a.nan_count, b.nan_count);
     EXPECT_EQ(a.infinity_count, b.infinity_count);
     EXPECT_NEAR(a.sum_of_squares, b.sum_of_squares, 1e-11 * a.sum_of_squares);
@@ -114,7 +116,8 @@ TEST(Fingerprint, PositionsFourBillionApartAreNotTheSame) {
     const auto values = random_floats(100, 9);
     const auto hash_at = [&](std::int64_t first, std::int64_t begin, std::int64_t count) {
         return hash_run({&values[begin], ElementType::float32, count, first + begin},
-                        best_instruction_set());
+                        best_instruction_set())
+            .hash;
     };
     constexpr std::int64_t wrap = std::int64_t{1} << 32;
     EXPECT_NE(hash_at(0, 0, 100), hash_at(wrap, 0, 100));

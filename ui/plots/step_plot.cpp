@@ -207,6 +207,13 @@ void StepPlot::add_marks(const PlotInput& input) {
                                                            : tr("first difference: step %1");
         mark_step(finding->step, text.arg(finding->step), colours::vermillion, 0);
     }
+    if (const auto nonfinite = input.results().first_nonfinite()) {
+        const bool is_nan = nonfinite->evidence.finiteness == Finiteness::nan;
+        mark_step(nonfinite->step,
+                  (is_nan ? tr("first NaN: step %1") : tr("first infinity: step %1"))
+                      .arg(nonfinite->step),
+                  colours::vermillion, input.results().finding() != nullptr ? 2 : 0);
+    }
     add_own_marks(input);
 }
 

@@ -27,24 +27,29 @@ ValueDifference samples_of(const EventPair& batches) {
     return {"samples", first_indices(*batches.a, from), first_indices(*batches.b, from)};
 }
 
-void find_in_data(const RuleInput& input, Candidates& found) {
-    if (!input.has_outside_values() || input.shows({Symptom::reordered_tensors})) {
-        return;
-    }
-    const Rank rank = input.origin.rank;
-    for (const EventPair& listing : input.events.all(EventKind::listing, rank)) {
+void find_in_python(const EventHistory& events, const GeneratorHistory& generators, Rank rank,
+                    Candidates& found) {
+    for (const EventPair& listing : events.all(EventKind::listing, rank)) {
         if (listing.in_both() && listing.a->result != listing.b->result) {
             const bool is_order = listing.a->given == listing.b->given;
             found[is_order ? Strength::strong : Strength::possible].push_back(
                 listing.lead(is_order ? Symptom::listing_order : Symptom::listing_contents));
         }
     }
-    const auto sets = input.events.all(EventKind::set_order, rank);
+    const auto sets = events.all(EventKind::set_order, rank);
     for (const EventPair& line : sets | std::views::reverse) {
         if (line.in_both() && line.a->given != line.b->given) {
             found[Strength::possible].push_back(line.lead(Symptom::set_order));
         }
     }
+    std::ranges::move(generators.all_apart(rank), std::back_inserter(found[Strength::likely]));
+}
+
+void find_in_data(const RuleInput& input, Candidates& found) {
+    if (!input.has_outside_values() || input.shows({Symptom::reordered_tensors})) {
+        return;
+    }
+    const Rank rank = input.origin.rank;
     const bool fills_weights = input.origin.op.empty() || input.origin.op == "aten::copy_";
     for (const EventPair& load : input.events.all(EventKind::load, rank)) {
         if (load.in_both() && load.a->result != load.b->result) {
@@ -52,8 +57,7 @@ void find_in_data(const RuleInput& input, Candidates& found) {
                 load.lead(Symptom::other_file));
         }
     }
-    std::ranges::move(input.generators.all_apart(rank),
-                      std::back_inserter(found[Strength::likely]));
+    find_in_python(input.events, input.generators, rank, found);
 }
 
 void find_in_batch(const RuleInput& input, Candidates& found) {

@@ -161,6 +161,12 @@ void LeadFinder::follow_into_batch(Finding& origin) const {
     adopt(origin, found);
 }
 
+void LeadFinder::follow_into_output(Finding& origin) const {
+    Candidates found;
+    find_in_python(events_, generators_, ranks_.empty() ? no_rank : *ranks_.begin(), found);
+    adopt(origin, found);
+}
+
 void LeadFinder::follow_into_state(Finding& origin, const LayerKey& key) const {
     const auto missed = find_missed_key(events_, key);
     if (const auto lead = missed ? missed : find_unloaded_weights(input_for(origin, {}))) {

@@ -33,6 +33,9 @@ public:
     /// For an origin that has gone into the batch which is now handed over.
     void follow_into_batch(Finding& origin) const;
 
+    /// For a difference in what the runs printed or wrote, once they are over.
+    void follow_into_output(Finding& origin) const;
+
     /// For an origin that has gone into this parameter or buffer.
     void follow_into_state(Finding& origin, const LayerKey& key) const;
 

@@ -41,6 +41,11 @@ using Candidates = std::map<Strength, std::vector<Evidence>>;
 
 void find_in_draws(const RuleInput& input, Candidates& found);
 void find_in_data(const RuleInput& input, Candidates& found);
+
+/// Listings, sets and generators outside PyTorch, which can change any value that Python computes.
+void find_in_python(const EventHistory& events, const GeneratorHistory& generators, Rank rank,
+                    Candidates& found);
+
 void find_in_batch(const RuleInput& input, Candidates& found);
 void find_in_modes(const RuleInput& input, Candidates& found);
 void find_in_compiled_graph(const RuleInput& input, Candidates& found);

@@ -31,6 +31,9 @@ public:
     /// anything computed from the model differs.
     void add_to(Report& report, RecordingReport& details, bool is_over) const;
 
+    /// Adds the events that may explain a difference in what the runs printed or wrote.
+    void follow_into_output(Finding& finding) const { at_.leads.follow_into_output(finding); }
+
     [[nodiscard]] std::vector<FindingId> harmless() const;
 
 private:

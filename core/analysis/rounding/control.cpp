@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/analysis/origins/op_traits.h"
 #include "core/analysis/rounding/magnitudes.h"
 
 namespace twinrun {
@@ -60,15 +61,62 @@ bool is_wild(const std::vector<double>& outputs, const Step& first) {
     return !outputs.empty() && outputs.back() > 2 * std::pow(epsilon_of(first), 0.25);
 }
 
+/// Notices when a control gets other random numbers than its run.
+class DrawWatch {
+public:
+    bool have_parted(const Step& own, const Step& control) {
+        // A draw outside PyTorch may be for a name, so it counts only once other values arrive.
+        has_other_draws_ |= host_draws_in(own) != host_draws_in(control);
+        for (std::size_t at = 0; at < std::min(own.ops.size(), control.ops.size()); ++at) {
+            const OpRecord& op = own.ops[at];
+            const OpRecord& again = control.ops[at];
+            if (op.name != again.name) {
+                break;
+            }
+            if (!op.on_side_thread && has_other_draws_ && is_arrival(op.name.text()) &&
+                !std::ranges::equal(op.outputs, again.outputs, {}, &Operand::hash,
+                                    &Operand::hash) &&
+                !is_a_lone_number(op)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+private:
+    /// Such as a time.
+    static bool is_a_lone_number(const OpRecord& op) {
+        return op.outputs.size() == 1 && elements_in(op.outputs.front()) <= 1;
+    }
+
+    static std::vector<Hash> host_draws_in(const Step& step) {
+        std::vector<Hash> states;
+        for (const Event& event : step.events) {
+            if (event.kind == EventKind::draw) {
+                states.push_back(event.given);
+            }
+        }
+        std::ranges::sort(states);
+        return states;
+    }
+
+    bool has_other_draws_ = false;
+};
+
 }  // namespace
 
 Control measure_control(Side side, RunSource& run, RunSource& control) {
     Control measured{side};
     ControlMeter meter;
+    DrawWatch draws;
     while (median_of(meter.outputs()) < saturated) {
         auto own = run.next();
         auto counterpart = own ? control.next() : std::nullopt;
         if (!own || !counterpart || own->is_tail != counterpart->is_tail) {
+            break;
+        }
+        if (draws.have_parted(*own, *counterpart)) {
+            measured.is_wild = true;
             break;
         }
         const Step step = with_read_outs(std::move(*own));

@@ -18,7 +18,8 @@ struct ControlDistance {
 
 struct Control {
     Side run = Side::a;
-    /// It was far from its run at once, as when the program is not seeded. It then has no steps.
+    /// It was far from its run at once, or got other random inputs, as when the program is not
+    /// seeded. It has no steps from there on.
     bool is_wild = false;
     /// For each of the run's first steps, a distance for each of `with_read_outs(step).layers`.
     std::vector<std::vector<ControlDistance>> steps;

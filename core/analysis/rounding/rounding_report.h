@@ -15,7 +15,7 @@ constexpr auto names_of(FloorSource /*tag*/) {
 
 /// Why there is no answer.
 TWINRUN_ENUM(Undecided, nothing_paired, few_weights_paired, no_result_paired, no_power,
-             incomplete_runs);
+             incomplete_runs, other_lengths, not_repeating, few_steps_judged, few_rows_judged);
 
 struct UnpairedLayer {
     TWINRUN_RECORD(UnpairedLayer);
@@ -44,10 +44,15 @@ struct RoundingReport {
     /// Outputs whose floor is too high from the first step on. The resolution leaves them out.
     TWINRUN_FIELD(std::int64_t, layers_without_power) = 0;
     TWINRUN_FIELD(std::vector<Side>, control_runs);  ///< For each, the run whose command it ran.
-    /// Runs that their own controls are far from at once. Those controls set no floor.
+    /// Runs that their own controls are far from at once, or get other random inputs than.
     TWINRUN_FIELD(std::vector<Side>, not_repeating);
     TWINRUN_FIELD(std::vector<UnpairedLayer>, unpaired);
-    Floors floors;  ///< Sessions store these apart.
+    /// Of the printed text and the files that differ.
+    TWINRUN_FIELD(std::int64_t, outputs_judged) = 0;
+    TWINRUN_FIELD(std::int64_t, outputs_not_judged) = 0;
+    bool has_rearranged_weights = false;
+    bool has_unjudged_rows = false;  ///< At most half of a batch was compared.
+    Floors floors;                   ///< Sessions store these apart.
 };
 
 }  // namespace twinrun

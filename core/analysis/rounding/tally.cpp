@@ -83,6 +83,12 @@ void Tally::note_pair(const Judgement& judged) {
     ++rounding_.tensors_compared;
     rounding_.compared_by_norm += pair.fit == Fit::by_norm ? 1 : 0;
     rounding_.compared_in_shared_rows += pair.fit == Fit::shared_rows ? 1 : 0;
+    if (pair.fit == Fit::shared_rows) {
+        const auto [fewer, more] =
+            std::minmax({elements_in(pair.pieces[0].front()->record->operand),
+                         elements_in(pair.pieces[1].front()->record->operand)});
+        rounding_.has_unjudged_rows |= 2 * fewer <= more;
+    }
     const bool is_output = judged.role() == Role::output;
     has_paired_output_ |= is_output;
     has_agreeing_output_ |= is_output && !judged.is_beyond() && pair.norm > 0;
@@ -141,6 +147,7 @@ void Tally::add(const RunSteps& runs, std::span<const TensorPair> pairs,
     // State that never changes is paired too, and shows in the outputs.
     for (const TensorPair& pair : pairs) {
         if (is_state(pair.key().role) && !pair.is_a_guess) {
+            rounding_.has_rearranged_weights |= pair.fit != Fit::in_place;
             has_paired_weight_ |= pair.key().role == Role::parameter;
             mark_compared(pair);
         }

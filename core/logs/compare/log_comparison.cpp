@@ -88,7 +88,7 @@ void note_doubts(const RunOverview& run, Side side, MatchedSeries loss, bool twi
 }
 
 void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& compared,
-                 LogReport& logs, Notes& notes) {
+                 StepIndex offset, LogReport& logs, Notes& notes) {
     logs.series = collect(compared, &ComparedSeries::comparison);
     std::int64_t unpaired = 0;
     for (const SeriesPair& pair : std::span(pairing.pairs).subspan(compared.size())) {
@@ -98,6 +98,12 @@ void list_series(const Pairing& pairing, const std::vector<ComparedSeries>& comp
         logs.series.push_back({.name_a = pair.a == nullptr ? "" : pair.a->name,
                                .name_b = pair.b == nullptr ? "" : pair.b->name,
                                .left_out = pair.left_out});
+        if (pair.a != nullptr && pair.b != nullptr && pair.left_out <= LeftOut::identifier) {
+            logs.series.back().first_difference =
+                compare_series({pair.a, pair.b, ValueComparer(*pair.a, *pair.b, true), offset},
+                               nullptr)
+                    .comparison.first_difference;
+        }
         unpaired +=
             pair.left_out == LeftOut::only_in_a || pair.left_out == LeftOut::only_in_b ? 1 : 0;
     }
@@ -232,12 +238,16 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         const std::size_t earlier_notes = notes.size();
         note_doubts(a, Side::a, loss.matched, beside_loss(b, repeat_suffix) != nullptr, notes);
         note_doubts(b, Side::b, loss.matched, beside_loss(a, repeat_suffix) != nullptr, notes);
+        if (chosen_series.empty() && !may_be_loss(loss.matched.a, a) &&
+            !may_be_loss(loss.matched.b, b)) {
+            notes.push_back({.limit = Limit::no_named_loss, .subject = loss.matched.a->name});
+        }
         loss_was_seen = notes.size() == earlier_notes && !loss.steps.empty() && loss.undecided == 0;
         note_limits(loss, notes);
     } else {
         notes.push_back({Limit::no_common_loss});
     }
-    list_series(pairing, compared, logs, notes);
+    list_series(pairing, compared, report.step_offset, logs, notes);
     explain_first_difference(compared, a, report, logs);
     note_endings(a.end.message, b.end.message, notes);
     notes.push_back({Limit::only_logged_numbers});

@@ -32,8 +32,8 @@ bool names_time(const std::string& name, const Words& words) {
            std::ranges::any_of(words, [](const auto& word) { return word.ends_with("time"); }) ||
            contains_one_of(lower,
                            {"(s)", "(us)", "(µs)", "(ns)", "(h)", "(d)", "(day)", "(s/", "(us/"}) ||
-           contains_one_of(name, {"(m)"}) || lower.starts_with("s/") ||
-           (words.size() > 1 && words.back() == "s" && words.front().starts_with("step"));
+           has_text(name, "(m)") || lower.starts_with("s/") ||
+           (words.size() > 1 && words.back() == "s");
 }
 
 /// A class may have any name, as in "AP-time" or "f1_TIME". Only a name such as "f1_time" is more
@@ -100,11 +100,7 @@ bool names_rate(const std::string& name) {
                               "qps", "tgs"});
 }
 
-std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
-    if (series.name.ends_with(missing_suffix)) {
-        return LeftOut::missing_values;
-    }
-    const std::string name = stem_of(series.name);
+std::optional<LeftOut> circumstance_named(const std::string& name) {
     const Words words = words_of(name);
     if ((names_loss(words) && !name.ends_with("s)")) || is_metric(name, words)) {
         return std::nullopt;
@@ -126,16 +122,26 @@ std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
     if (has_one_of(words, {"util", "utilization", "watts", "system", "gpu", "cpu"})) {
         return LeftOut::machine;
     }
-    const std::string key = join(words, "");
     if (has_one_of(words, {"pid", "port", "job", "version", "thread", "process"}) ||
-        is_one_of(key, {"vnum", "hpmetric", "lineno", "runid", "expid", "workerid"})) {
+        is_one_of(join(words, ""), {"vnum", "hpmetric", "lineno", "runid", "expid", "workerid"})) {
         return LeftOut::identifier;
     }
-    if (is_one_of(key, {"epoch", "trainepoch", "step", "globalstep", "trainglobalstep",
-                        "trainerglobalstep", "iter", "iteration"})) {
+    return std::nullopt;
+}
+
+std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series) {
+    const std::string name = stem_of(series.name);
+    const Words words = words_of(name);
+    if (const auto reason = circumstance_named(name);
+        reason || series.name.ends_with(missing_suffix)) {
+        return series.name.ends_with(missing_suffix) ? LeftOut::missing_values : reason;
+    }
+    if (is_one_of(join(words, ""), {"epoch", "trainepoch", "step", "globalstep", "trainglobalstep",
+                                    "trainerglobalstep", "iter", "iteration"})) {
         return LeftOut::counter;
     }
-    return reason_by_values(series, words);
+    return names_loss(words) || names_metric(words) ? std::nullopt
+                                                    : reason_by_values(series, words);
 }
 
 ScalarSeries* find_loss(RunOverview& run) {

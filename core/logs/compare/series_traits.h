@@ -7,6 +7,9 @@
 
 namespace twinrun {
 
+/// Whether the name is that of a time, a rate, memory, a reading of the machine or an identifier.
+std::optional<LeftOut> circumstance_named(const std::string& name);
+
 /// Says why the series may differ even between identical runs, as a time does. Returns nothing if
 /// the series should be compared.
 std::optional<LeftOut> reason_to_leave_out(const ScalarSeries& series);

@@ -75,9 +75,12 @@ void StepOrder::append(ScalarSeries series, bool is_numbered) {
         add_point(parts, std::min(part, most_values_a_step), series, index);
     }
     // A restart repeats a step now and then. A program that logs twice a step does so in most.
-    if (changes == 0 || (is_numbered && 2 * changes < parts.front().steps.size())) {
+    // With very many values a step, as after "step:1K", the step numbers are of no use.
+    const bool has_too_many = parts.size() > most_values_a_step;
+    if (!has_too_many &&
+        (changes == 0 || (is_numbered && 2 * changes < parts.front().steps.size()))) {
         append_sorted(std::move(series));
-    } else if (parts.size() > most_values_a_step || has_one_step_) {
+    } else if (has_too_many || has_one_step_) {
         append_counted(std::move(series));
     } else {
         split_.push_back(series.name);

@@ -16,6 +16,7 @@ struct BufferState {
         std::uint64_t view;    ///< A digest of where the elements lie.
         std::uint64_t sample;  ///< A hash of a few elements, to notice writes outside any op.
         std::uint64_t hash;
+        std::uint64_t largest_magnitude;
     };
     struct GpuHash {
         std::uint64_t place;  ///< A digest of where the elements lie, and of the stream.

@@ -65,8 +65,8 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     }
 
     const std::uint64_t form_of_signs = form_of(at::kBool, tensor.sizes());
-    const auto take = [=](const Queue::Result& result) {
-        reading->fill_in(result.fingerprint);
+    const auto take = [=, type = job.view.type](const Queue::Result& result) {
+        reading->fill_in(result.fingerprint, type);
         reading->second_hash = request.also == Also::signs ? fold(form_of_signs, result.second_hash)
                                                            : result.second_hash;
     };

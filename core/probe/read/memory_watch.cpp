@@ -95,13 +95,14 @@ kernels::Fingerprint fingerprint_once(BufferState& buffer, const kernels::Stride
                                ? kernels::Fingerprint()
                                : kernels::fingerprint_on_cpu(view, Detail::without_hash, threads);
         fingerprint.hash = known->hash;
+        fingerprint.largest_magnitude = known->largest_magnitude;
         return fingerprint;
     }
     if (known != buffer.hashes.end() || buffer.hashes.size() == most_kept_views) {
         buffer.hashes.clear();
     }
     const auto fingerprint = kernels::fingerprint_on_cpu(view, detail, threads);
-    buffer.hashes.push_back({where, sample, fingerprint.hash});
+    buffer.hashes.push_back({where, sample, fingerprint.hash, fingerprint.largest_magnitude});
     return fingerprint;
 }
 

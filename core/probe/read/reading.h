@@ -12,13 +12,14 @@ namespace twinrun::probe {
 /// What the probe has found out about one tensor at one moment.
 struct Reading {
     /// Takes the hash, and the summary if one was asked for.
-    void fill_in(const kernels::Fingerprint& fingerprint);
+    void fill_in(const kernels::Fingerprint& fingerprint, kernels::ElementType type);
 
     [[nodiscard]] bool is_unwritten() const { return unwritten_since && !was_filled_outside_ops; }
     [[nodiscard]] Summary summary_or_zeros() const { return summary ? *summary : Summary(); }
 
     Operand operand;
     std::uint64_t form = 0;  ///< A digest of the dtype and shape, which the hash includes.
+    Finiteness finiteness = Finiteness::finite;
     std::unique_ptr<Summary> summary;
     std::uint64_t second_hash = 0;  ///< The hash that `ReadRequest::also` asked for.
     /// Where its memory was allocated, if no op has filled that since.

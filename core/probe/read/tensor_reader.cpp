@@ -63,7 +63,8 @@ void read_on_cpu(const at::Tensor& tensor, BufferState* buffer, ReadRequest requ
     const kernels::StridedView view = view_of(copy.defined() ? copy : tensor);
     reading.fill_in(buffer == nullptr || copy.defined() || !may_keep_hash(*buffer, tensor)
                         ? kernels::fingerprint_on_cpu(view, detail, threads)
-                        : fingerprint_once(*buffer, view, detail, threads, reading.has_kept_hash));
+                        : fingerprint_once(*buffer, view, detail, threads, reading.has_kept_hash),
+                    view.type);
     if (request.also != Also::nothing) {
         reading.second_hash = second_hash_on_cpu(tensor, request.also);
     }
@@ -182,7 +183,10 @@ FutureReading TensorReader::read_as_copy_of(const at::Tensor& on_host, Use use,
     if (use == Use::promise && !on_gpu->is_captured) {
         buffer.arrives_on = executor_for(gpu);
     }
-    gpus_.reads_of(*on_gpu).then([=] { reading->operand.hash = on_gpu->operand.hash; });
+    gpus_.reads_of(*on_gpu).then([=] {
+        reading->operand.hash = on_gpu->operand.hash;
+        reading->finiteness = on_gpu->finiteness;
+    });
     return reading;
 }
 

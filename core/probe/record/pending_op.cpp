@@ -231,6 +231,14 @@ OpRecord PendingOp::finish() && {
     if (sketches_inputs || sketches_outputs) {
         record.sketches = collect(sketches_inputs ? inputs : outputs, &Reading::summary_or_zeros);
     }
+    const auto is_finite = [](const FutureReading& each) {
+        return each->finiteness == Finiteness::finite;
+    };
+    if (!std::ranges::all_of(inputs, is_finite) || !std::ranges::all_of(outputs, is_finite)) {
+        record.finiteness = collect(inputs, &Reading::finiteness);
+        std::ranges::copy(collect(outputs, &Reading::finiteness),
+                          std::back_inserter(record.finiteness));
+    }
     record.has_kept_hash = std::ranges::any_of(inputs, &Reading::has_kept_hash);
     record.unordered = static_cast<Hash>(unordered);
     record.signs = has_signs ? static_cast<Hash>(outputs.front()->second_hash) : Hash::absent;

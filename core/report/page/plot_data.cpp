@@ -159,8 +159,10 @@ std::string plot_data(const PagePlots& plots) {
     for (const NamedResults& session : plots.sessions) {
         last = std::max(last, session.results->end_step() - 1);
     }
+    const auto nonfinite = results.first_nonfinite();
     const Json data{{"last", last},
                     {"window", {plots.steps.first, std::min(plots.steps.last, last)}},
+                    {"nonfinite", nonfinite ? Json(nonfinite->step) : Json()},
                     {"parting", results.finding() != nullptr ? Json(results.focus_step()) : Json()},
                     {"origin", module_of_origin(results)},
                     {"loss", losses_of(results)},

@@ -29,11 +29,14 @@
     }
   }
 
-  function markParting(context, area, graph) {
-    const x = graph.toDomXCoord(data.parting);
-    if (data.parting !== null && x >= area.x) {
-      context.fillStyle = "#d55e00";
-      context.fillRect(x - 0.5, area.y, 1, area.h);
+  function markSteps(context, area, graph) {
+    context.fillStyle = "#d55e00";
+    for (const [step, label] of [[data.parting, ""], [data.nonfinite, "not finite"]]) {
+      const x = graph.toDomXCoord(step);
+      if (step !== null && x >= area.x) {
+        context.fillRect(x - 0.5, area.y, 1, area.h);
+        context.fillText(label, x + 4, area.y + 12);
+      }
     }
   }
 
@@ -65,7 +68,7 @@
         x: { axisLabelFormatter: (step) => (Number.isInteger(step) ? `${step}` : "") },
         y: { axisLabelWidth: NAMES_WIDTH - 6, ...yAxis },
       },
-      underlayCallback: markParting,
+      underlayCallback: markSteps,
       highlightCallback: (_event, _step, _points, row) => showValues(row),
       zoomCallback: (first, last) => showSteps(graph.isZoomed("x") ? [first, last] : allSteps),
       ...options,

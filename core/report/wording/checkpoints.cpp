@@ -38,7 +38,8 @@ std::string describe_counts(const EntryCounts& counts, const char* noun) {
 
 std::string checkpoint_headline(const Report& report, const CheckpointReport& files) {
     if (report.verdict == Verdict::inconclusive) {
-        return "No verdict: no tensor was found in the objects that the checkpoints hold.";
+        return "No verdict: the checkpoints hold no tensor, and not all that they hold could be "
+               "compared.";
     }
     const EntryCounts tensors = count_entries(files, Role::parameter);
     if (!report.origins.empty()) {

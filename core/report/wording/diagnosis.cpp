@@ -6,8 +6,8 @@ namespace twinrun {
 namespace {
 
 Wording words_for(const Evidence& seen, const Finding& finding) {
-    for (const auto family :
-         {words_for_op, words_for_event, words_for_rounding, words_for_log, words_for_checkpoint}) {
+    for (const auto family : {words_for_op, words_for_event, words_for_rounding, words_for_log,
+                              words_for_checkpoint, words_for_output, words_for_nonfinite}) {
         if (auto words = family(seen, finding); words && seen.stored_clause.empty()) {
             return std::move(*words);
         }

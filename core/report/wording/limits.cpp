@@ -50,6 +50,10 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
          "In {count} step{s}, layers were compared, and not the ops in and between them."},
         {no_loss_at_level,
          "Without a loss, level state shows nothing that a forward computes: use --level layers."},
+        {little_compared,
+         "No layer's output was compared, and PyTorch also ran in other processes or threads."},
+        {no_named_loss,
+         "No series is named like a loss. If {subject} is the loss, name it with --series."},
         {renamed_tensors,
          "Names differ, so {count} tensor{s} paired up by order and shape, such as {subject} with "
          "{twin}."},

@@ -56,20 +56,47 @@ std::string stand_in_for_loss(const LogReport& logs) {
     return is_evident ? "" : ", with " + loss.name_a + " taken as the loss";
 }
 
-std::string log_headline(const Report& report) {
+/// Empty, or a sentence with a space before it.
+std::string left_out_but_different(const LogReport& logs) {
+    Lines names;
+    for (const SeriesComparison& series : logs.series) {
+        if (series.left_out && series.first_difference) {
+            names.push_back(series.name_a);
+        }
+    }
+    return names.empty()
+               ? ""
+               : fmt::format(" Left out by name, and different: {}.", first_few(names, 6));
+}
+
+std::string why_logs_give_no_verdict(const Results& results, const Report& report) {
+    if (results.any_run_ended(Ending::failed)) {
+        return "run " + run_label(results.runs[0].end.ending == Ending::failed ? 0 : 1) + " failed";
+    }
+    if (report.find(Limit::no_named_loss) != nullptr) {
+        return "the logs have no loss";
+    }
+    return report.find(Limit::no_common_loss) != nullptr
+               ? "the runs have no loss in common"
+               : "the losses could not be compared at every step";
+}
+
+std::string log_headline(const Results& results, const Report& report) {
     const LogReport& logs = *report.logs();
     const std::string stand_in = stand_in_for_loss(logs);
     if (report.verdict == Verdict::inconclusive) {
-        return report.find(Limit::no_common_loss) != nullptr
-                   ? "No verdict: the runs have no loss in common."
-                   : "No verdict: the losses could not be compared at every step.";
+        return "No verdict: " + why_logs_give_no_verdict(results, report) + ".";
     }
     if (report.origins.empty()) {
-        return fmt::format("Equal {} for {}{}.", how_closely(report),
-                           counted(report.steps_compared, "logged step"), stand_in);
+        return fmt::format("Equal {} for {}{}.{}", how_closely(report),
+                           counted(report.steps_compared, "logged step"), stand_in,
+                           left_out_but_different(logs));
     }
     const StepIndex step = report.origins.front().step;
     const std::string evidence = diagnose(report.origins.front()).clause;
+    if (report.origins.front().is_in_an_output()) {
+        return fmt::format("The loss is equal {}, but {}.", how_closely(report), evidence);
+    }
     if (report.first_loss_difference) {
         return fmt::format("Diverged at step {}: {}.", step, evidence);
     }
@@ -83,6 +110,11 @@ std::string log_headline(const Report& report) {
 }
 
 std::string log_detail(const Results& results, const Report& report) {
+    for (const RunOverview& run : results.runs) {
+        if (report.verdict == Verdict::inconclusive && run.end.ending == Ending::failed) {
+            return run.end.message;
+        }
+    }
     if (report.verdict == Verdict::inconclusive) {
         return report.caveats.empty() ? "" : not_observed(report).front();
     }
@@ -150,7 +182,7 @@ std::optional<Wording> words_for_log(const Evidence& seen, const Finding& findin
 
 Answer answer_on_logs(const Results& results, const Report& report) {
     const auto& beside = report.logs()->checkpoints;
-    return {.headline = log_headline(report),
+    return {.headline = log_headline(results, report),
             .detail = log_detail(results, report) +
                       (beside ? " " + checkpoints_beside_logs(*beside) : ""),
             .cure = cure_for_files(report),

@@ -33,6 +33,23 @@ std::optional<Wording> words_for_event(const Evidence& lead, const Finding& find
 std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_log(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_checkpoint(const Evidence& seen, const Finding& finding);
+std::optional<Wording> words_for_output(const Evidence& seen, const Finding& finding);
+std::optional<Wording> words_for_nonfinite(const Evidence& seen, const Finding& finding);
+
+std::string nonfinite_headline(const Finding& finding);
+
+/// Each run's line or value. Empty unless the finding is in an output.
+std::vector<Location> both_outputs(const Finding& finding);
+
+/// For an all-clear: a sentence on what else was compared, with a space before it.
+std::string outputs_compared(const Report& report);
+Section outputs_section(const Report& report);
+
+/// The text must begin with a word of ours, and not with a name of the user's.
+inline std::string as_capital(std::string text) {
+    text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+    return text;
+}
 
 constexpr const char* how_to_record = "run `twinrun run -o s.h5 -- python train.py`.";
 

@@ -123,6 +123,10 @@ std::string place_of(const Finding& finding) {
     const auto& [op, module] = std::tie(finding.op, finding.module);
     const std::string rank =
         finding.rank == no_rank ? "" : fmt::format("on rank {}, ", finding.rank);
+    if (finding.is_in_an_output()) {
+        return "in " + (finding.evidence.output == printed_output ? "the printed text"
+                                                                  : finding.evidence.output);
+    }
     if (op.empty() && !finding.is_beyond_rounding()) {
         return rank + "in " + (module.empty() ? "the loop" : module);
     }

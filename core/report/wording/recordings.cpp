@@ -75,6 +75,9 @@ std::string why_no_verdict(const Results& results, const Report& report) {
     if (report.find(Limit::no_loss_at_level) != nullptr) {
         return "there is no loss to compare, and no layer was recorded";
     }
+    if (report.find(Limit::little_compared) != nullptr) {
+        return "most of the work was done in other processes or threads, and was not compared";
+    }
     return report.recordings()->tensors_compared > 0
                ? "some weights or losses could not be read"
                : "nothing that the runs computed could be compared";
@@ -99,6 +102,9 @@ std::string headline_on_bits(const Results& results, const Report& report) {
         return "Diverged, but the recordings do not show where.";
     }
     const Finding& first = report.origins.front();
+    if (first.is_in_an_output()) {
+        return "The results differ: " + diagnose(first).clause + ".";
+    }
     const Caveat* const file = report.find(Limit::inherited_file);
     return fmt::format("Diverged at step {}, {}: {}.{}", first.step, place_of(first),
                        diagnose(first).clause,
@@ -107,12 +113,25 @@ std::string headline_on_bits(const Results& results, const Report& report) {
 
 std::string detail_on_bits(const Results& results, const Report& report) {
     const RecordingReport& recordings = *report.recordings();
-    if (report.verdict != Verdict::diverged) {
-        return recordings.level < Level::ops
-                   ? "The runs were compared at level " + name_of(recordings.level) + "."
-                   : fmt::format("No difference in {} and {}.",
-                                 counted(recordings.ops_compared, "op"),
-                                 counted(recordings.tensors_compared, "layer tensor"));
+    const bool is_in_an_output =
+        !report.origins.empty() && report.origins.front().is_in_an_output();
+    if (report.verdict != Verdict::diverged || is_in_an_output) {
+        const std::string compared =
+            recordings.level < Level::ops
+                ? "The runs were compared at level " + name_of(recordings.level) + "."
+                : fmt::format("No difference in {} and {}.", counted(recordings.ops_compared, "op"),
+                              counted(recordings.tensors_compared, "layer tensor"));
+        if (is_in_an_output) {
+            return report.steps_compared == 0
+                       ? compared
+                       : fmt::format(
+                             "What the model computed was identical in every bit for {}. {}",
+                             counted(report.steps_compared, "step"), compared);
+        }
+        const bool is_a_script = RunSetup(results.runs.front().info).experiment.empty();
+        return compared + (report.verdict == Verdict::identical && is_a_script
+                               ? outputs_compared(report)
+                               : "");
     }
     std::string text =
         results.any_run_ended(Ending::failed) ? "Run " + first_failure(results) + ". " : "";
@@ -206,6 +225,10 @@ std::string cure_on_bits(const Results& results, const Report& report) {
                          "If the two are only meant to agree up to rounding, add --allow rounding."
                    : diagnose(*first).advice;
     }
+    if (report.find(Limit::little_compared) != nullptr && !report.interrupted) {
+        return "Give twinrun the command of the process that runs the model, and run that on one "
+               "thread.";
+    }
     return report.verdict != Verdict::identical || report.interrupted
                ? "Run both again, to their end."
                : cure_after_all_clear(results);
@@ -215,11 +238,16 @@ std::string cure_on_bits(const Results& results, const Report& report) {
 
 Answer answer_on_recordings(const Results& results, const Report& report) {
     Answer answer{.headline = headline_on_bits(results, report),
-                  .detail = detail_on_bits(results, report) + blow_up(results),
+                  .detail = detail_on_bits(results, report) +
+                            (results.first_nonfinite() ? "" : blow_up(results)),
                   .cure = cure_on_bits(results, report)};
     if (!report.origins.empty()) {
         answer.code = suggested_code(results, report.origins.front());
         answer.sections = {{"Other origins", one_line_each(std::span(report.origins).subspan(1))}};
+    }
+    answer.sections.push_back(outputs_section(report));
+    if (!report.origins.empty() && report.origins.front().is_in_an_output()) {
+        return answer;
     }
     // Without a loss to follow, the layers tell the story.
     if (!has_plot(results, Plot::loss)) {

@@ -1,6 +1,5 @@
 // The answer to whether two runs differ by more than rounding.
 
-#include <cctype>
 #include <cmath>
 
 #include "core/report/wording/parts.h"
@@ -12,12 +11,6 @@ namespace {
 std::string rough_limit(double limit) {
     const double unit = std::pow(10, std::floor(std::log10(limit)));
     return short_number(limit > 0 ? std::ceil(limit / unit) * unit : 0);
-}
-
-/// The clause must begin with a word of ours, and not with a name of the user's.
-std::string as_sentence(std::string clause) {
-    clause[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(clause[0])));
-    return clause + ".";
 }
 
 std::string size_of_excess(const Excess& excess) {
@@ -44,7 +37,10 @@ const char* why_undecided(Undecided reason) {
          "less than half of the trained weights could be paired",
          "neither a loss, a gradient nor the last output could be paired",
          "from the first step on, rounding alone moves the results as far as a bug would",
-         "a run failed or was stopped, or its weights could not be read"});
+         "a run failed or was stopped, or its weights could not be read",
+         "the runs make different numbers of steps", "a run does not repeat itself",
+         "in most steps, rounding alone moves the results as far as a bug would",
+         "the batches differ in size, and most of their rows could not be paired"});
     return reasons.at(static_cast<std::size_t>(reason));
 }
 
@@ -96,6 +92,18 @@ std::string cure_on_rounding(const RoundingReport& rounding) {
     }
     if (rounding.undecided == Undecided::no_power) {
         return "Compare the two in float32, where the floor is far lower.";
+    }
+    if (rounding.undecided == Undecided::few_steps_judged) {
+        return fmt::format(
+            "The first {} showed no bug. Compare the two in float32, or only those steps, with "
+            "--steps {}.",
+            counted(rounding.steps_with_power, "step"), rounding.steps_with_power);
+    }
+    if (rounding.undecided == Undecided::other_lengths) {
+        return "Find what ends one loop sooner, or give both the same length with --steps.";
+    }
+    if (rounding.undecided == Undecided::few_rows_judged) {
+        return "Have both programs print or save their results for all rows in the same form.";
     }
     if (rounding.undecided) {
         return rounding.undecided == Undecided::incomplete_runs
@@ -179,9 +187,26 @@ Answer answer_on_rounding(const RoundingReport& rounding) {
                   .limits = not_judged(rounding)};
     if (const auto& beyond = rounding.first_beyond) {
         answer.status = Status::differs;
-        answer.headline = fmt::format("Beyond rounding at step {}, {}: {}.", beyond->step,
-                                      place_of(*beyond), size_of_excess(beyond->evidence.excess));
-        answer.detail = as_sentence(diagnose(*beyond).clause) + " " + describe_floor(rounding);
+        const std::string clause = diagnose(*beyond).clause;
+        const Excess& excess = beyond->evidence.excess;
+        if (beyond->is_in_an_output()) {
+            answer.headline = "Beyond rounding: the layers agree, but " + clause + ".";
+            answer.detail =
+                beyond->is_beyond_rounding()
+                    ? fmt::format("The numbers there are {} apart, where rounding explains {}.",
+                                  short_number(excess.distance), short_number(excess.floor))
+                    : "No rounding can cause that.";
+        } else if (beyond->is_beyond_rounding()) {
+            answer.headline = fmt::format("Beyond rounding at step {}, {}: {}.", beyond->step,
+                                          place_of(*beyond), size_of_excess(excess));
+            answer.detail = as_capital(clause) + ". " + describe_floor(rounding);
+        } else {
+            answer.headline = beyond->is_nonfinite()
+                                  ? nonfinite_headline(*beyond)
+                                  : fmt::format("Beyond rounding at step {}, {}: {}.", beyond->step,
+                                                place_of(*beyond), clause);
+            answer.detail = "That is never rounding, however small the difference.";
+        }
     } else if (rounding.undecided) {
         answer.headline =
             fmt::format("Cannot tell rounding from a bug: {}.", why_undecided(*rounding.undecided));
@@ -200,7 +225,7 @@ Answer answer_on_rounding(const RoundingReport& rounding) {
 std::vector<std::string> not_judged(const RoundingReport& rounding) {
     auto lines = collect(rounding.not_repeating, [](Side run) {
         return fmt::format(
-            "Run {} is far from its own control in the first step, so that control set no floor.",
+            "Run {} does not repeat itself, so its control set no floor from there on.",
             name_of(run));
     });
     if (rounding.within != true || rounding.floor_from == FloorSource::equal_bits) {
@@ -221,6 +246,8 @@ std::vector<std::string> not_judged(const RoundingReport& rounding) {
         "The floor was too high to show a bug in the last {}.");
     add(rounding.layers_without_power, "layer", "The floor was too high from the start in {}.");
     add(std::ssize(rounding.unpaired), "tensor", "The other run has nothing to pair with {}.");
+    add(rounding.outputs_not_judged, "output",
+        "Whether it is only rounding is not known for the difference in {}.");
     add(rounding.compared_by_norm, "rearranged tensor",
         "Only the norm was compared of {}; --tensors all compares their values.");
     add(rounding.compared_in_shared_rows, "tensor",

@@ -194,13 +194,15 @@ StoredTensors list_checkpoint(const fs::path& path) {
                             [](const StoredTensor& tensor) { return tensor.type == "empty"; })) {
         throw Error(path.string() + " holds no tensors: save the model's state_dict in it.");
     }
+    // Each shard may have metadata under the same names.
+    std::map<std::string, int> uses;
+    for (StoredTensor& tensor : tensors) {
+        if (const int use = has_text(tensor.name, "__metadata__.") ? ++uses[tensor.name] : 1;
+            use > 1) {
+            tensor.name += " (" + std::to_string(use) + ")";
+        }
+    }
     std::ranges::sort(tensors, naturally_before, &StoredTensor::name);
-    // Each shard may have metadata.
-    const auto repeats =
-        std::ranges::unique(tensors, [](const StoredTensor& a, const StoredTensor& b) {
-            return a.kind == StoredKind::skipped && b.kind == a.kind && a.name == b.name;
-        });
-    tensors.erase(repeats.begin(), repeats.end());
     if (const auto twice = std::ranges::adjacent_find(tensors, {}, &StoredTensor::name);
         twice != tensors.end()) {
         throw Error(path.string() + " holds two tensors named " + printable(twice->name) +

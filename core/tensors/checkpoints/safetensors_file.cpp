@@ -65,7 +65,7 @@ Entry parse_entry(std::string_view name, simdjson::dom::element description) {
 
 struct Header {
     std::vector<Entry> entries;
-    bool has_metadata = false;  ///< Other than the "format" that Transformers always writes.
+    StoredTensors metadata;  ///< Other than the "format" that Transformers always writes.
 };
 
 Header parse_header(const std::string& header, const InputFile& file) {
@@ -78,8 +78,15 @@ Header parse_header(const std::string& header, const InputFile& file) {
                 parsed.entries.push_back(parse_entry(field.key, field.value));
                 check_tensor_count(parsed.entries.size(), file.name());
             } else if (simdjson::dom::object texts; field.value.get(texts) == simdjson::SUCCESS) {
-                parsed.has_metadata =
-                    texts.size() > (texts["format"].error() == simdjson::SUCCESS ? 1 : 0);
+                for (const auto text : texts) {
+                    if (text.key != "format") {
+                        parsed.metadata.push_back(stored_text(
+                            "__metadata__." + std::string(text.key),
+                            text.value.is_string() ? std::string(text.value.get_string().value())
+                                                   : simdjson::minify(text.value)));
+                        check_tensor_count(parsed.metadata.size(), file.name());
+                    }
+                }
             }
         }
     } catch (const simdjson::simdjson_error&) {
@@ -132,22 +139,17 @@ StoredTensors list_safetensors(const std::filesystem::path& path) {
     }
     std::string header(length, '\0');
     file.read(length_size, std::as_writable_bytes(std::span(header)));
-    auto [entries, has_metadata] = parse_header(header, file);
+    auto [entries, tensors] = parse_header(header, file);
     const std::uint64_t data_offset = length_size + length;
     check_offsets(entries, file.size() - data_offset, file);
 
     const ByteSource whole = bytes_of_file(path);
-    StoredTensors tensors;
     for (Entry& entry : entries) {
         entry.tensor.values =
             ValueView(whole.part(data_offset + entry.begin, entry.end - entry.begin));
         tensors.push_back(std::move(entry.tensor));
     }
-    if (has_metadata) {
-        tensors.push_back(
-            {.name = "__metadata__", .type = "text in the header", .kind = StoredKind::skipped});
-    }
-    return tensors;
+    return std::move(tensors);
 }
 
 }  // namespace twinrun

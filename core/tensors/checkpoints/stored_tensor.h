@@ -31,6 +31,11 @@ inline StoredTensor stored_bytes(std::string name, std::string type, const ByteS
     return {std::move(name), std::move(type), {size}, ValueView(bytes), kind};
 }
 
+inline StoredTensor stored_text(std::string name, std::string text) {
+    return stored_bytes(std::move(name), "text",
+                        bytes_in_memory(std::make_shared<std::string>(std::move(text))));
+}
+
 using StoredTensors = std::vector<StoredTensor>;
 
 /// Throws if `count` is more than a checkpoint may hold.

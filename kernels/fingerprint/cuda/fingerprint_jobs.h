@@ -35,6 +35,7 @@ struct JobHashes {
     std::uint64_t hash;
     std::uint64_t second_hash;
     std::uint64_t sample;  ///< A hash of 32 elements, to notice later whether they have changed.
+    std::uint64_t largest_magnitude;
 };
 
 struct JobCounts {

@@ -20,6 +20,13 @@ T sum_over_warp(T value) {
     return value;
 }
 
+inline std::uint64_t largest_in_warp(std::uint64_t value) {
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        value = larger<std::uint64_t>(value, __shfl_xor_sync(~0U, value, distance));
+    }
+    return value;
+}
+
 /// Hashes 32 elements that are spread over the job. Every warp that calls it gets the same value.
 inline std::uint64_t sample_of(const JobShare& share) {
     const FingerprintJob& job = share.job;
@@ -50,7 +57,8 @@ inline void write_block_total(ThreadTotals totals, const SketchColumns* columns,
                               JobResult& result) {
     __shared__ std::array<JobHashes, block_size / warp_size> hashes_of_warps;
     __shared__ std::array<JobCounts, block_size / warp_size> counts_of_warps;
-    const JobHashes hashes{sum_over_warp(totals.hash), sum_over_warp(totals.second_hash), 0};
+    const JobHashes hashes{sum_over_warp(totals.hash), sum_over_warp(totals.second_hash), 0,
+                           largest_in_warp(totals.largest_magnitude)};
     JobCounts counts{};
     if (columns != nullptr) {
         counts = {sum_over_warp(totals.counts.nan_count),
@@ -69,6 +77,7 @@ inline void write_block_total(ThreadTotals totals, const SketchColumns* columns,
         }
         result.hashes.hash = totals.hash;
         result.hashes.second_hash = totals.second_hash;
+        result.hashes.largest_magnitude = totals.largest_magnitude;
         if (columns != nullptr) {
             result.counts = totals.counts;
         }
@@ -120,7 +129,9 @@ inline ThreadTotals read_block_totals(const JobResult* block_totals, std::uint32
                 (*columns)[sum][threadIdx.x] += __ldcg(&part.sketch[sum]);
             }
         }
-        totals.add({__ldcg(&part.hashes.hash), __ldcg(&part.hashes.second_hash), 0}, counts);
+        totals.add({__ldcg(&part.hashes.hash), __ldcg(&part.hashes.second_hash), 0,
+                    __ldcg(&part.hashes.largest_magnitude)},
+                   counts);
     }
     return totals;
 }

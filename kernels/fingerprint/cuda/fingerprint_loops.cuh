@@ -14,11 +14,13 @@ using SketchColumns = std::array<std::array<double, block_size>, sketch_size>;
 struct ThreadTotals {
     std::uint64_t hash = 0;
     std::uint64_t second_hash = 0;
+    std::uint64_t largest_magnitude = 0;
     JobCounts counts{};
 
     void add(const JobHashes& hashes, const JobCounts& more) {
         hash += hashes.hash;
         second_hash += hashes.second_hash;
+        largest_magnitude = larger(largest_magnitude, hashes.largest_magnitude);
         counts.nan_count += more.nan_count;
         counts.infinity_count += more.infinity_count;
         counts.sum_of_squares += more.sum_of_squares;
@@ -82,20 +84,10 @@ Loaded<Bits> load_vector(const void* data, std::uint32_t offset) {
 
 /// The largest bits that stand for a value above zero. For floats, that is infinity.
 inline std::uint64_t largest_positive_bits(ElementType type, int bits) {
-    switch (type) {
-        case ElementType::float16:
-            return 0x7c00;
-        case ElementType::bfloat16:
-            return 0x7f80;
-        case ElementType::float32:
-            return 0x7f800000;
-        case ElementType::float64:
-            return 0x7ff0000000000000;
-        case ElementType::uint8:
-            return 0xff;
-        default:
-            return (std::uint64_t{1} << (bits - 1)) - 1;
+    if (const std::uint64_t infinity = infinity_bits(type); infinity != 0) {
+        return infinity;
     }
+    return type == ElementType::uint8 ? 0xff : (std::uint64_t{1} << (bits - 1)) - 1;
 }
 
 /// Adds the `count` elements of a load to the job's second hash and sketch. Only a sketch needs T
@@ -135,7 +127,7 @@ void add_extras(const JobShare& share, Loaded<BitsOf<T>> loaded, int count,
 /// Memory is only kept busy if each thread requests several vectors before it uses the first.
 template <class Bits, int Rank, int InFlight, class AddExtras>
 std::uint32_t read_vectors_from(std::uint32_t load, const JobShare& share, std::uint64_t& hash,
-                                const AddExtras& add_extras) {
+                                std::uint32_t& largest, const AddExtras& add_extras) {
     const FingerprintJob job = share.job;
     std::array<WalkDimension, Rank> dimensions{};
     for (unsigned at = 0; at < unsigned{Rank}; ++at) {
@@ -161,7 +153,9 @@ std::uint32_t read_vectors_from(std::uint32_t load, const JobShare& share, std::
             std::uint32_t high_key = NarrowTerm::high_key(in_registers.whole_index(indices[turn]));
 #pragma unroll
             for (std::size_t at = 0; at < vector_bytes / sizeof(Bits); ++at) {
-                hash += NarrowTerm(vectors[turn].take_next(), low_key, high_key).joined();
+                const Bits bits = vectors[turn].take_next();
+                hash += NarrowTerm(bits, low_key, high_key).joined();
+                largest = larger<std::uint32_t>(largest, magnitude_bits(bits));
                 low_key += job.index_step * NarrowTerm::low_step;
                 high_key += job.index_step * NarrowTerm::high_step;
             }
@@ -171,12 +165,14 @@ std::uint32_t read_vectors_from(std::uint32_t load, const JobShare& share, std::
 }
 
 template <class Bits, int Rank, int InFlight, class AddExtras>
-std::uint64_t read_vectors(const JobShare& share, const AddExtras& add_extras) {
+void read_vectors(const JobShare& share, ThreadTotals& totals, const AddExtras& add_extras) {
     std::uint64_t hash = 0;
+    std::uint32_t largest = 0;
     const std::uint32_t rest =
-        read_vectors_from<Bits, Rank, InFlight>(share.first_load, share, hash, add_extras);
-    read_vectors_from<Bits, Rank, 1>(rest, share, hash, add_extras);
-    return hash;
+        read_vectors_from<Bits, Rank, InFlight>(share.first_load, share, hash, largest, add_extras);
+    read_vectors_from<Bits, Rank, 1>(rest, share, hash, largest, add_extras);
+    totals.hash = hash;
+    totals.largest_magnitude = largest;
 }
 
 /// The slow loop, which handles any rank and type, and jobs that load single elements.
@@ -197,6 +193,8 @@ ThreadTotals read_any_layout(const JobShare& share, SketchColumns* columns) {
             const Bits bits = elements.take_next();
             const std::uint32_t index = place.index + at * job.index_step;
             totals.hash += hash_term(bits, share.whole_index(index));
+            totals.largest_magnitude =
+                larger<std::uint64_t>(totals.largest_magnitude, magnitude_bits(bits));
             add_extras<T, Sketches>(share, {bits, 0}, 1, index, totals, columns);
         }
     }
@@ -213,20 +211,23 @@ ThreadTotals read_as(const JobShare& share, SketchColumns* columns) {
     const FingerprintJob& job = share.job;
     if constexpr (is_common) {
         if (job.loads_vectors && job.rank <= 3) {
+            ThreadTotals totals;
             if constexpr (!Sketches) {
                 if (job.second_hash == SecondHash::none) {
                     constexpr int in_flight = sizeof(T) == 4 ? 4 : 2;
                     const auto nothing = [](Loaded<Bits> /*vector*/, std::uint32_t /*index*/) {};
-                    return {job.rank == 1 ? read_vectors<Bits, 1, in_flight>(share, nothing)
-                                          : read_vectors<Bits, 3, in_flight>(share, nothing)};
+                    if (job.rank == 1) {
+                        read_vectors<Bits, 1, in_flight>(share, totals, nothing);
+                    } else {
+                        read_vectors<Bits, 3, in_flight>(share, totals, nothing);
+                    }
+                    return totals;
                 }
             }
-            ThreadTotals totals;
-            totals.hash =
-                read_vectors<Bits, 3, 2>(share, [&](Loaded<Bits> vector, std::uint32_t index) {
-                    add_extras<T, Sketches>(share, vector, vector_bytes / sizeof(T), index, totals,
-                                            columns);
-                });
+            read_vectors<Bits, 3, 2>(share, totals, [&](Loaded<Bits> vector, std::uint32_t index) {
+                add_extras<T, Sketches>(share, vector, vector_bytes / sizeof(T), index, totals,
+                                        columns);
+            });
             return totals;
         }
     }

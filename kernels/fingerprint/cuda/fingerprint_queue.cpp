@@ -28,8 +28,9 @@ FingerprintQueue::Result FingerprintQueue::Fetched::operator[](const Ticket& tic
         std::memcpy(&part,
                     static_cast<const std::byte*>(pinned.get()) + ticket.offset + piece * size,
                     size);
-        total.fingerprint += {part.hashes.hash, part.counts.nan_count, part.counts.infinity_count,
-                              part.counts.sum_of_squares, part.sketch};
+        total.fingerprint +=
+            {part.hashes.hash,           part.counts.nan_count, part.counts.infinity_count,
+             part.counts.sum_of_squares, part.sketch,           part.hashes.largest_magnitude};
         total.second_hash += part.hashes.second_hash;
     }
     return total;

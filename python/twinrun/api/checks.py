@@ -50,7 +50,7 @@ def _check(
     finally:
         if options["tensors"] == "none":
             _remove_files_of(session)
-    if not report:
+    if not report or report["first_nonfinite"]:
         raise AssertionError(f"{_why_it_fails(report)}\nThe session is {report.session}.")
     if isinstance(steps := options.get("steps"), int) and report["steps_compared"] < steps:
         raise AssertionError(
@@ -63,7 +63,7 @@ def _check(
 
 def _why_it_fails(report: Report) -> str:
     is_all_clear = report.verdict == "identical" or report.within_rounding
-    return f"{report.last_message}\n{report}" if is_all_clear else str(report)
+    return f"{report.last_message}\n{report}" if is_all_clear and not report else str(report)
 
 
 def assert_repeats(

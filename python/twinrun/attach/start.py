@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import io
 import os
 import sys
 import time
@@ -39,6 +40,13 @@ def _let_threads_finish() -> None:
     time.sleep(0.05)
 
 
+def _write_whole_lines() -> None:
+    """Unbuffered, `print` writes a line's end by itself, and two ranks' lines can run together."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.write_through:
+            stream.reconfigure(line_buffering=True, write_through=False)
+
+
 def start() -> None:
     try:
         native = Native(Kit(PyTorch(), _say).probe())
@@ -57,6 +65,7 @@ def start() -> None:
     if is_tried("deterministic_flag"):
         torch.use_deterministic_algorithms(True, warn_only=True)
     if os.environ.get("TWINRUN_JOURNAL"):
+        _write_whole_lines()
         loop = Loop(native, process)
         Hooks(native, process, loop, writer).install()
         follow_events(loop)

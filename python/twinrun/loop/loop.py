@@ -52,6 +52,7 @@ class Loop:
         self._state = State(native, self._models)
         self.steps = Steps(native, process, self._models, self._state)
         self._thread = threading.get_ident()
+        self._trains = False
         # For each module that is being called, whether the C++ probe has been told of it.
         self._calls: list[bool] = []
         self._deepest = _SHALLOW_DEPTH
@@ -73,6 +74,8 @@ class Loop:
             self._calls.append(True)
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
             return True
+        if depth == 0:
+            self._follow_this_thread()
         if not self.is_watching():
             return False
         member = self._models.member(module)
@@ -115,6 +118,8 @@ class Loop:
             self._models.add_to_live(module)
 
     def add_read_out(self, way: str, value: object) -> None:
+        if not self._calls and threading.current_thread() is threading.main_thread():
+            self._follow_this_thread()
         if self.steps.is_on and threading.get_ident() == self._thread:  # Also inside a loader.
             for tensor in tensors_in(value, _MOST_READ_OUT):
                 self._native.add_read_out(self._native.name(way), *addresses([tensor]))
@@ -131,9 +136,8 @@ class Loop:
 
     def add_optimizer(self, optimizer: Optimizer) -> None:
         self._state.add_optimizer(optimizer)
-        if self.steps.is_on and threading.get_ident() != self._thread:
-            self._thread = threading.get_ident()
-            self._native.train_on_this_thread()
+        self._trains = True
+        self._move_to_this_thread()
 
     def before_optimizer(
         self, optimizer: Optimizer, caller: FrameType | None, *, has_closure: bool
@@ -215,6 +219,23 @@ class Loop:
         """Counts an update that a GradScaler has skipped as a call of the optimizer."""
         self.before_optimizer(optimizer, None, has_closure=False)
         self.after_optimizer(optimizer)
+
+    def _follow_this_thread(self) -> None:
+        """Without training, a model may run on a thread of its own, as behind a streamer.
+
+        Among several such threads, timing would decide which one is followed, so none is.
+        """
+        if self._trains or self.is_paused or threading.get_ident() == self._thread:
+            return
+        current = threading.current_thread()
+        others = [each for each in threading.enumerate() if not each.daemon and each is not current]
+        if current is threading.main_thread() or len(others) <= 1:
+            self._move_to_this_thread()
+
+    def _move_to_this_thread(self) -> None:
+        if self.steps.is_on and threading.get_ident() != self._thread:
+            self._thread = threading.get_ident()
+            self._native.train_on_this_thread()
 
     def _enter_outermost(self, member: Member) -> None:
         self._leave_failed_optimizers()

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/characters.h"
+
 namespace twinrun::pickle {
 namespace {
 
@@ -20,9 +22,53 @@ StoredTensor numbers(std::span<const Value* const> items, std::vector<std::int64
             ValueView(bytes_in_memory(std::move(bytes))), StoredKind::value};
 }
 
+/// A date's bytes are its year in two, its month, day, hour, minute and second, and its
+/// microseconds in three.
+std::string text_of_date(std::string_view bytes) {
+    const auto byte = [bytes](std::size_t at) -> unsigned {
+        return static_cast<unsigned char>(character_at(bytes, at));
+    };
+    const auto padded = [](unsigned number, std::size_t width) {
+        const std::string digits = std::to_string(number);
+        return std::string(width - std::min(width, digits.size()), '0') + digits;
+    };
+    const std::string day =
+        padded(byte(0) << 8 | byte(1), 4) + "-" + padded(byte(2), 2) + "-" + padded(byte(3), 2);
+    const std::string time = " " + padded(byte(4), 2) + ":" + padded(byte(5), 2) + ":" +
+                             padded(byte(6), 2) + "." +
+                             padded(byte(7) << 16 | byte(8) << 8 | byte(9), 6);
+    return time == " 00:00:00.000000" ? day : day + time;
+}
+
+/// Dates and paths read as they would be printed, so that they can be told from results.
+std::optional<StoredTensor> printed_value(const Value& call, Arrays& arrays) {
+    if (call.text() == "datetime.datetime" || call.text() == "datetime.date") {
+        const auto stored = arrays.find(item(call.arguments, 0));
+        if (!stored || stored->values.size() > 10) {
+            return std::nullopt;
+        }
+        std::string bytes;
+        stored->values.read(16, [&](const std::vector<std::byte>& chunk) {
+            bytes.append(reinterpret_cast<const char*>(chunk.data()), chunk.size());
+        });
+        return stored_text("", text_of_date(bytes));
+    }
+    if (call.text().starts_with("pathlib.") && call.arguments->items.size() <= 256 &&
+        std::ranges::all_of(call.arguments->items, [](const Value* part) {
+            return part->kind == Kind::text && part->text().size() <= 4096;
+        })) {
+        std::filesystem::path path;
+        for (const Value* const part : call.arguments->items) {
+            path /= part->text();
+        }
+        return stored_text("", path);
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<StoredTensor> plain_value(const Value& value) {
+std::optional<StoredTensor> plain_value(const Value& value, Arrays& arrays) {
     const auto& items = value.items;
     if (is_number(value.kind)) {
         return numbers(std::array{&value}, {});
@@ -47,7 +93,9 @@ std::optional<StoredTensor> plain_value(const Value& value) {
             }
             return std::nullopt;
         default:
-            return std::nullopt;
+            return value.kind == Kind::call && value.arguments != nullptr
+                       ? printed_value(value, arrays)
+                       : std::nullopt;
     }
 }
 

@@ -1,7 +1,6 @@
 #include "core/tensors/checkpoints/pickle/walk.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/base/checksum.h"
 #include "core/base/import_limits.h"
@@ -20,8 +19,8 @@ bool only_wraps(std::string_view function) {
                    "collections.Counter"});
 }
 
-/// Classes and functions whose arguments and state are all plain data that training depends on,
-/// such as sparse tensors and generators.
+/// Classes and functions whose name says nothing that their arguments do not, or changes with the
+/// library's version.
 bool is_plain_data(std::string_view function) {
     return starts_with_one_of(
         function, {"torch._utils._rebuild_sparse", "torch._utils._rebuild_qtensor",
@@ -30,14 +29,8 @@ bool is_plain_data(std::string_view function) {
                    "builtins.range", "builtins.slice", "collections.deque"});
 }
 
-/// Inside an object that is not understood, only tensors are taken.
-enum class Takes : std::uint8_t { everything, tensors };
-
 /// The plain values of a longer list or dict, such as a vocabulary, are compared as one digest.
 constexpr std::size_t most_named_items = 1000;
-
-/// Shorter `bytes` in an object are more likely a date than weights.
-constexpr std::size_t least_bytes_of_weights = 256;
 
 // NOLINTBEGIN(misc-no-recursion): `visit` refuses to go deeper than limits::pickle_depth.
 class Walk {
@@ -45,35 +38,28 @@ public:
     Walk(Storages storages, const std::string& file)
         : arrays_(std::move(storages), file), file_(file) {}
 
-    void visit(const Value& value, Takes takes) {
+    void visit(const Value& value) {
         count_visits(1 + value.items.size());
-        if (auto array = arrays_.find(value)) {
-            if (takes == Takes::everything || array->kind == StoredKind::tensor ||
-                array->values.size() >= least_bytes_of_weights) {
-                add(std::move(*array));
-            }
+        auto whole = arrays_.find(value);
+        if (whole || (whole = plain_value(value, arrays_))) {
+            add(std::move(*whole));
             return;
         }
-        if (takes == Takes::everything) {
-            if (auto plain = plain_value(value)) {
-                add(std::move(*plain));
-                return;
-            }
-        }
-        if (!is_worth_entering(value, takes)) {
+        if (const std::string* const earlier = earlier_name_of(value)) {
+            add(stored_text("", "the same object as " + *earlier));
             return;
         }
         if (path_.size() == limits::pickle_depth) {
             throw_beyond(file_, limits::pickle_depth, "levels of nesting");
         }
         const std::size_t found_before = found_.size();
-        path_.push_back(&value);
+        path_.emplace_back(&value, name_);
         if (value.arguments != nullptr) {
-            visit_call(value, takes);
+            visit_call(value);
         }
-        visit_items(value, takes, value.kind == Kind::set);
+        visit_items(value, value.kind == Kind::set);
         path_.pop_back();
-        if (takes == Takes::everything && found_.size() == found_before) {
+        if (found_.size() == found_before) {
             add({.type = "empty", .kind = StoredKind::value});
         }
     }
@@ -81,16 +67,21 @@ public:
     StoredTensors finish() { return std::move(found_); }
 
 private:
-    /// Skips cycles, and unknown objects that were searched before. A tied weight is still listed
-    /// under each of its names.
-    bool is_worth_entering(const Value& value, Takes takes) {
-        const bool is_tensor = value.text().starts_with("torch._");
-        return (!value.items.empty() || value.arguments != nullptr) &&
-               std::ranges::count(path_, &value) == 0 &&
-               (takes == Takes::everything || is_tensor || searched_.insert(&value).second);
+    /// Null unless the value lies in itself, or is an object that was listed before. A tied weight
+    /// is still listed under each of its names.
+    const std::string* earlier_name_of(const Value& value) {
+        if (const auto around = std::ranges::find(path_, &value, &Entered::first);
+            around != path_.end()) {
+            return &around->second;
+        }
+        if (value.state == nullptr || !value.items.empty() || value.text().starts_with("torch._")) {
+            return nullptr;
+        }
+        const auto [known, is_new] = names_of_objects_.try_emplace(&value, name_);
+        return is_new ? nullptr : &known->second;
     }
 
-    void visit_call(const Value& call, Takes takes) {
+    void visit_call(const Value& call) {
         const std::string_view function = call.text();
         const Value& first = item(call.arguments, 0);
         if (function == "torch._tensor._rebuild_from_type_v2") {
@@ -98,65 +89,62 @@ private:
             // attributes.
             visit({.kind = Kind::call,
                    .held_text = first.held_text,
-                   .arguments = &item(call.arguments, 2)},
-                  takes);
-            visit_attributes(item(call.arguments, 3), takes);
+                   .arguments = &item(call.arguments, 2)});
+            visit_attributes(item(call.arguments, 3));
         } else if (function == "torch._utils._rebuild_parameter_with_state") {
-            visit(first, takes);
-            visit_attributes(item(call.arguments, 3), takes);
+            visit(first);
+            visit_attributes(item(call.arguments, 3));
         } else if (only_wraps(function)) {
-            visit(first, takes);
+            visit(first);
         } else if (function == "builtins.set" || function == "builtins.frozenset") {
-            visit_items(first, takes, true);
+            visit_items(first, true);
         } else if (function == "collections.OrderedDict" || function == "collections.defaultdict") {
             // Their items are visited as a dict's. Python 2 passed them as a list of pairs.
             for (const Value* const pair : first.items) {
-                visit_as(name_of_key(item(pair, 0), takes), item(pair, 1), takes);
+                visit_as(name_of_key(item(pair, 0)), item(pair, 1));
             }
-            // A state_dict keeps its modules' versions here, which no other format has.
-            if (call.state != nullptr) {
-                visit(*call.state, Takes::tensors);
+            // A state_dict has one attribute, with its modules' versions, which no other format
+            // has.
+            if (call.state != nullptr &&
+                (call.state->items.size() != 2 || item(call.state, 0).text() != "_metadata")) {
+                visit(*call.state);
             }
-        } else if (is_plain_data(function)) {
-            visit_parts(call, function.starts_with("torch._utils") ? Takes::everything : takes);
         } else {
             const bool has_only_items =
                 !call.items.empty() && call.arguments->items.empty() && call.state == nullptr;
-            if (takes == Takes::everything && !has_only_items) {
-                add({.type = function.empty() ? "object" : std::string(function),
-                     .kind = StoredKind::unread});
+            if (!has_only_items && !is_plain_data(function)) {
+                visit_as("__class__", {.kind = Kind::text, .held_text = call.held_text});
             }
-            visit_parts(call, Takes::tensors);
+            visit_parts(call);
         }
     }
 
     /// `attributes` is a dict, or a pair of dicts if the class has slots.
-    void visit_attributes(const Value& attributes, Takes takes) {
+    void visit_attributes(const Value& attributes) {
         for (const Value* const dict :
              {&attributes, &item(&attributes, 0), &item(&attributes, 1)}) {
             if (dict->has_keys && !dict->items.empty()) {
-                visit(*dict, takes);
+                visit(*dict);
             }
         }
     }
 
-    void visit_parts(const Value& call, Takes takes) {
+    void visit_parts(const Value& call) {
         if (!call.arguments->items.empty()) {
-            visit_as("args", *call.arguments, takes);
+            visit_as("args", *call.arguments);
         }
         if (call.state != nullptr) {
-            visit_as(call.state->has_keys ? "" : "state", *call.state, takes);
+            visit_as(call.state->has_keys ? "" : "state", *call.state);
         }
     }
 
     /// The order of a dict or a set is left out, since Python may give another in each process.
-    void visit_items(const Value& container, Takes takes, bool is_set) {
+    void visit_items(const Value& container, bool is_set) {
         const std::size_t step = container.has_keys ? 2 : 1;
         const bool is_list = !container.has_keys && !is_set;
         std::vector<std::tuple<std::string, Kind, std::size_t>> keys;
         for (std::size_t at = 0; at < container.items.size() && !is_list; at += step) {
-            keys.emplace_back(name_of_key(*container.items[at], takes), container.items[at]->kind,
-                              at);
+            keys.emplace_back(name_of_key(*container.items[at]), container.items[at]->kind, at);
         }
         std::ranges::sort(keys);
 
@@ -165,10 +153,10 @@ private:
         for (std::size_t number = 0; number < count; ++number) {
             const std::size_t found_before = found_.size();
             if (is_list) {
-                visit_as(std::to_string(number), *container.items[number], takes);
+                visit_as(std::to_string(number), *container.items[number]);
             } else {
                 const auto& [key, kind, at] = keys[number];
-                visit_as(key, *container.items[at + step - 1], takes);
+                visit_as(key, *container.items[at + step - 1]);
             }
             if (count > most_named_items) {
                 fold_plain_values(found_before, digest);
@@ -198,25 +186,27 @@ private:
         found_.resize(first);
     }
 
-    std::string name_of_key(const Value& key, Takes takes) {
+    std::string name_of_key(const Value& key) {
         const std::optional<std::string> name = key_name(key, arrays_);
         count_visits(1 + (name ? name->size() : limits::tensor_name_bytes) / 8);
-        if (!name && takes == Takes::everything) {
+        if (!name) {
             add({.type = "a key of over 1 KB", .kind = StoredKind::unread});
         }
         // Skipping these three keys gives a whole model the same names as its state_dict.
-        const bool is_skipped = takes == Takes::tensors &&
-                                (name == "_modules" || name == "_parameters" || name == "_buffers");
+        const bool is_skipped = (name == "_modules" || name == "_parameters" || name == "_buffers");
         return is_skipped ? "" : name.value_or("(a large key)");
     }
 
-    void visit_as(const std::string& key, const Value& value, Takes takes) {
+    void visit_as(const std::string& key, const Value& value) {
         const std::size_t length = name_.size();
         name_.append(name_.empty() || key.empty() ? "" : ".").append(key);
         if (name_.size() > limits::tensor_name_bytes) {
             throw_beyond(file_, limits::tensor_name_bytes, "bytes in a name");
         }
-        visit(value, takes);
+        // An empty `_buffers` and the like have no name of their own to be listed under.
+        if (!key.empty() || !value.items.empty() || value.kind != Kind::dict) {
+            visit(value);
+        }
         name_.resize(length);
     }
 
@@ -240,8 +230,9 @@ private:
     Arrays arrays_;
     std::string file_;
     std::string name_;
-    std::vector<const Value*> path_;
-    std::unordered_set<const Value*> searched_;
+    using Entered = std::pair<const Value*, std::string>;
+    std::vector<Entered> path_;
+    std::unordered_map<const Value*, std::string> names_of_objects_;
     std::unordered_map<std::string, std::size_t> uses_of_names_;
     std::size_t visits_ = 0;
     StoredTensors found_;
@@ -252,7 +243,7 @@ private:
 
 StoredTensors list_contents(const Value& saved, Storages storages, const std::string& file) {
     Walk walk(std::move(storages), file);
-    walk.visit(saved, Takes::everything);
+    walk.visit(saved);
     return walk.finish();
 }
 

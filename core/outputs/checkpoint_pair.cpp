@@ -1,4 +1,4 @@
-#include "core/pipeline/checkpoint_pair.h"
+#include "core/outputs/checkpoint_pair.h"
 
 #include <algorithm>
 #include <atomic>
@@ -6,11 +6,11 @@
 #include <map>
 
 #include "core/base/characters.h"
-#include "core/base/words.h"
-#include "core/logs/compare/log_comparison.h"
+#include "core/base/text.h"
 #include "core/logs/read_logs.h"
 #include "core/tensors/checkpoints/checkpoint.h"
 #include "core/tensors/checkpoints/tensor_records.h"
+#include "core/tensors/elements.h"
 
 namespace twinrun {
 namespace {
@@ -36,85 +36,83 @@ std::map<std::string, Namesakes> by_name(Both& both) {
     return all;
 }
 
-bool have_equal_bits(const Namesakes& namesakes) {
-    return to_layer(*namesakes[0], {}).operand == to_layer(*namesakes[1], {}).operand;
-}
-
-bool is_path(const StoredTensor* stored) {
-    constexpr std::uint64_t longest_path = 4096;
-    if (stored->type != "text" || stored->values.size() > longest_path) {
-        return false;
-    }
-    const auto tensor = read_in_full(*stored);
-    const std::string_view text(reinterpret_cast<const char*>(tensor->bytes.data()),
-                                tensor->bytes.size());
-    return text.starts_with('/') || (has_text(text, "/") && std::ranges::none_of(text, is_space));
-}
-
-/// A whole number, such as a count of time steps, is no reading of a clock.
-bool is_clock_reading(const StoredTensor* stored) {
-    if (stored->kind != StoredKind::value ||
-        (stored->type != "float64" && stored->type != "text")) {
-        return false;
-    }
-    const Words words = words_of(stored->name);
-    return std::ranges::count(words, "elapsed") > 0 ||
-           (!words.empty() && is_one_of(words.back(), {"date", "runtime", "time", "timestamp"}));
-}
-
-/// Empty unless both files read as a log of one run, and no number that counts differs.
-std::optional<Report> equal_logs(const fs::path& a, const fs::path& b) {
-    try {
-        auto in_a = read_logs(a);
-        auto in_b = read_logs(b);
-        if (in_a.size() == 1 && in_b.size() == 1) {
-            Report report = compare_logs(in_a.front(), in_b.front(), {}).report;
-            return report.verdict == Verdict::identical ? std::optional(std::move(report))
-                                                        : std::nullopt;
-        }
-    } catch (const Error&) {
+/// Empty unless it is one number or a short text.
+std::optional<std::string> text_of_value(const StoredTensor& stored) {
+    constexpr std::uint64_t longest = 4096;
+    const bool is_number =
+        stored.shape.empty() &&
+        (stored.type == "float64" || stored.type == "int64" || stored.type == "bool");
+    if (stored.kind != StoredKind::value || stored.values.size() > longest ||
+        (!is_number && stored.type != "text")) {
         return std::nullopt;
     }
-    return std::nullopt;
+    const auto tensor = read_in_full(stored);
+    if (!is_number) {
+        return std::string(reinterpret_cast<const char*>(tensor->bytes.data()),
+                           tensor->bytes.size());
+    }
+    return stored.type == "float64"
+               ? format_number(value_at(*tensor, 0))
+               : std::to_string(static_cast<std::int64_t>(bits_at(*tensor, 0)));
 }
 
-/// A configuration has numbers too, but it has neither steps nor times.
-bool looks_like_log(const Report& report) {
-    return report.steps_compared > 1 || std::ranges::count(report.logs()->series, LeftOut::time,
-                                                           &SeriesComparison::left_out) > 0;
+/// A list of settings has numbers too, but no steps.
+bool reads_as_a_log(const fs::path& file) try {
+    return file_size(file) <= largest_log && read_logs(file).front().steps > 1;
+} catch (const Error&) {
+    return false;
 }
 
-/// What the two are, if that is why they differ. Otherwise null.
-const char* reason_to_set_aside(const Namesakes& namesakes, const std::array<fs::path, 2>& paths) {
-    const auto is_small_file = [](const StoredTensor* stored) {
-        return stored->kind == StoredKind::file && stored->values.size() <= largest_log;
-    };
-    if (std::ranges::all_of(namesakes, is_path)) {
-        return have_equal_bits(namesakes) ? nullptr : "paths that differ";
+bool differ_by_circumstance(const Namesakes& namesakes, const PathPair& paths,
+                            const Circumstances& circumstances) {
+    const auto& [a, b] = namesakes;
+    if (a->kind == StoredKind::file && b->kind == StoredKind::file) {
+        const PathPair files{paths[0] / a->name, paths[1] / b->name};
+        return !have_equal_bytes(files) &&
+               !compare_plain_files(files, circumstances, {.is_a_log = reads_as_a_log(files[0])})
+                    .differs;
     }
-    if (std::ranges::all_of(namesakes, is_clock_reading)) {
-        return have_equal_bits(namesakes) ? nullptr : "times that differ";
-    }
-    if (std::ranges::all_of(namesakes, is_small_file) && !have_equal_bits(namesakes)) {
-        const auto logs = equal_logs(paths[0] / namesakes[0]->name, paths[1] / namesakes[1]->name);
-        return logs && looks_like_log(*logs) ? "bit for bit; as a log, it is equal" : nullptr;
-    }
-    return nullptr;
+    const auto in_a = text_of_value(*a);
+    const auto in_b = text_of_value(*b);
+    return in_a && in_b && *in_a != *in_b && circumstances.explain(a->name, *in_a, *in_b);
 }
 
-void set_aside_circumstances(Both& both, const std::array<fs::path, 2>& paths) {
-    std::map<std::string, std::string> reasons;
+/// A name may hold a path or a date, as the keys of Lightning's `best_k_models` do.
+std::vector<Namesakes> pair_despite_circumstances(Both& both, const Circumstances& circumstances) {
+    std::vector<Namesakes> pairs;
+    std::map<std::string, Namesakes> left;
     for (const auto& [name, namesakes] : by_name(both)) {
         const std::size_t run = namesakes[0] != nullptr ? 0 : 1;
-        if (namesakes[run]->kind == StoredKind::skipped &&
-            (namesakes[1] == nullptr || namesakes[1]->kind == StoredKind::skipped)) {
-            reasons[name] = namesakes[run]->type;
-        } else if (namesakes[0] != nullptr && namesakes[1] != nullptr) {
-            if (const char* const reason = reason_to_set_aside(namesakes, paths)) {
-                reasons[name] = reason;
+        if (namesakes[1 - run] == nullptr) {
+            Namesakes& alike = left[circumstances.without_names_and_moments(name)];
+            if (alike[run] == nullptr) {
+                alike[run] = namesakes[run];
+                continue;
             }
-        } else if (namesakes[run]->kind == StoredKind::file) {
-            reasons[name] = "only " + run_label(run) + " has this file";
+        }
+        pairs.push_back(namesakes);
+    }
+    for (const auto& [name, namesakes] : left) {
+        pairs.push_back(namesakes);
+    }
+    return pairs;
+}
+
+void set_aside_circumstances(Both& both, const PathPair& paths,
+                             const Circumstances& circumstances) {
+    std::map<std::string, std::string> reasons;
+    for (const Namesakes& namesakes : pair_despite_circumstances(both, circumstances)) {
+        const auto& [a, b] = namesakes;
+        const StoredTensor& either = a != nullptr ? *a : *b;
+        if (either.kind == StoredKind::skipped &&
+            (b == nullptr || b->kind == StoredKind::skipped)) {
+            reasons[either.name] = either.type;
+        } else if (a != nullptr && b != nullptr &&
+                   differ_by_circumstance(namesakes, paths, circumstances)) {
+            reasons[either.name] = "it differs only in where or when it was written";
+        }
+        if (a != nullptr && b != nullptr) {
+            b->name = a->name;
         }
     }
     for (StoredTensors& tensors : both) {
@@ -212,10 +210,15 @@ void keep_values(Both& both, std::array<Step, 2>& steps) {
 
 }  // namespace
 
-std::array<Step, 2> read_checkpoint_pair(const std::array<fs::path, 2>& paths,
+std::array<Step, 2> read_checkpoint_pair(const PathPair& paths, Circumstances circumstances,
                                          const Observer& observer) {
+    // A program saves the name of the folder that it writes to.
+    const auto folder_of = [](const fs::path& path) {
+        return is_directory(path) ? fs::absolute(path) : fs::absolute(path).parent_path();
+    };
+    circumstances.add_names(folder_of(paths[0]), folder_of(paths[1]));
     Both both{list_checkpoint(paths[0]), list_checkpoint(paths[1])};
-    set_aside_circumstances(both, paths);
+    set_aside_circumstances(both, paths, circumstances);
     std::array<Step, 2> steps = hash_both(both, observer);
     keep_values(both, steps);
     return steps;
