@@ -31,7 +31,8 @@ function(add_folder_test folder)
     add_executable(test-${folder} ${sources})
     compile_in_batches(test-${folder})
     # Unoptimised tests compile in half the time, and the code that they test stays optimised.
-    target_compile_options(test-${folder} PRIVATE -O0)
+    # Checking the tests' own code for undefined behaviour would take a third longer to compile.
+    target_compile_options(test-${folder} PRIVATE -O0 -fno-sanitize=undefined)
     target_link_libraries(test-${folder} PRIVATE twinrun_test_support ${arg_LIBRARIES} GTest::gtest_main)
     add_test(NAME ${folder} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:test-${folder}> --gtest_brief=1 ${arg_OPTIONS})
     if(NOT folder MATCHES "^(experiments|ui)$")

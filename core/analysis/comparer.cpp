@@ -179,7 +179,7 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     // The work was then done on other threads or in other processes.
     const bool saw_little = !has_compared_a_result_ && (unpaired_side_ops_ > details.ops_compared ||
                                                         report.find(Limit::note_on_run) != nullptr);
-    if (saw_little) {
+    if (saw_little && report.origins.empty()) {
         report.caveats.push_back({Limit::little_compared});
     }
     // Differing layers decide by themselves, so that no gap in the tracking can hide them.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/analysis/events/event_values.h"
 #include "core/analysis/origins/op_traits.h"
 #include "core/base/words.h"
 
@@ -173,7 +174,9 @@ void NonFiniteTracker::add(const Step& step) {
     if (first_ && !may_recover_) {
         return;
     }
-    has_a_scaler_ |= std::ranges::count(step.events, EventKind::scaler, &Event::kind) > 0;
+    has_a_scaler_ |= std::ranges::any_of(step.events, [](const Event& event) {
+        return event.kind == EventKind::scaler && loss_scale_of(&event) != 1;
+    });
     by_buffer_.clear();
     by_hash_[1] = std::exchange(by_hash_[0], {});
     read_out_.reset();

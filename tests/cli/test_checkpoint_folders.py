@@ -91,11 +91,9 @@ def test_every_other_file_is_compared(twinrun, b):
     assert first_difference(twinrun) == "optimizer.pt/state.0.exp_avg"
 
 
-def test_a_missing_checkpoint_is_a_difference_and_another_missing_file_is_listed(twinrun, b):
+def test_any_missing_file_is_a_difference(twinrun, b):
     (b / "job-17.out").write_text("done")
-    report = twinrun.report("compare", "a", "b")
-    assert report["verdict"] == "identical"
-    assert "job-17.out was not compared (only B has this file)." in report["not_observed"]
+    assert first_difference(twinrun) == "job-17.out"
     (b / "optimizer.pt").unlink()
     assert first_difference(twinrun) == "optimizer.pt/state.0.exp_avg"
 

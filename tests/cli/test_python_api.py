@@ -121,8 +121,10 @@ def test_a_notebook_gets_the_page_with_names_as_text(project):
     assert "<img src=x" not in shown + page
 
 
-def test_a_training_that_turns_nan_fails_though_it_repeats(api, project):
-    (project / "nan.py").write_text("import torch\n(torch.zeros(1, requires_grad=True) / 0).backward()")
+def test_a_training_that_turns_nan_fails_though_it_repeats(project):
+    (project / "nan.py").write_text(
+        "import torch\n(torch.zeros(1, requires_grad=True) / 0).backward()"
+    )
     with pytest.raises(AssertionError, match="^A NaN arises at step 0"):
         api.assert_repeats([PYTHON, "nan.py"])
 

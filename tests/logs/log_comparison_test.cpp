@@ -148,8 +148,7 @@ TEST(LogComparison, TheHeadlineIsAboutTheLoss) {
               "No verdict: the runs have no loss in common.");
     EXPECT_EQ(headline_of({accuracy}, {loss, accuracy}),
               "No verdict: the runs have no loss in common.");
-    EXPECT_EQ(headline_of({accuracy}, {accuracy}),
-              "Equal to the 4 decimals printed for 2 logged steps, with acc taken as the loss.");
+    EXPECT_EQ(headline_of({accuracy}, {accuracy}), "No verdict: the logs have no loss.");
 }
 
 TEST(LogComparison, PrefersALossThatRecursWithTheSteps) {

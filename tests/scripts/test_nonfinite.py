@@ -1,6 +1,7 @@
 """The first NaN or infinity to reach a loss, a weight or an output gets its op and its line."""
 
 import json
+import re
 
 import pytest
 from script_support import command, commented_lines
@@ -8,7 +9,7 @@ from script_support import command, commented_lines
 LINES = {case: line for line, case in commented_lines("nonfinite.py", "[a-z_]+").items()}
 CASES = {
     "entropy": (2, "forward", "aten::mul", "since log at"),
-    "backward": (2, "backward", "aten::div", "divides"),
+    "backward": (2, "backward", "aten::mul", "divides by zero"),
     "overflow": (2, "forward", "aten::exp", "too large for float32"),
     "masked_row": (2, "forward", "aten::_softmax", "the infinity that"),
     "metric": (5, "forward", "aten::div", "divides zero by zero"),
@@ -56,4 +57,5 @@ def test_it_leads_the_answer_on_identical_runs_and_fails_strict(twinrun):
     assert lines[2].startswith(f"It arises at {LINES['entropy']}")
     assert "NaN" in twinrun("report", "--strict", "s.h5", status=2).stderr
     twinrun("export", "s.h5", "--plot", "summary", "-o", "r.html")
-    assert '<header class="alarm">\n<h1>A NaN arises' in (twinrun.folder / "r.html").read_text()
+    page = (twinrun.folder / "r.html").read_text()
+    assert re.search('<header class="alarm">\\s*<h1[^>]*>A NaN arises', page)

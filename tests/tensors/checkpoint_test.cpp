@@ -148,14 +148,17 @@ TEST_F(Checkpoint, ReadsTheHeadersOfOldAndNestedArrays) {
 
 TEST_F(Checkpoint, ListsWhatAPickleWouldCallAndCallsNothing) {
     const std::string command = "touch " + (folder / "ran").string();
-    const LayerRecord call = load_one(
-        "\x80\x02"
-        "cos\nsystem\nT" +
-        bytes_of(static_cast<std::uint32_t>(command.size())) + command + "\x85R.");
-    EXPECT_EQ(call.operand.hash, Hash::unread);
-    EXPECT_EQ(call.operand.layout.text(), "os.system");
+    const auto call_of = [](const std::string& words) {
+        return "\x80\x02"
+               "cos\nsystem\nT" +
+               bytes_of(static_cast<std::uint32_t>(words.size())) + words + "\x85R.";
+    };
+    EXPECT_THAT(load(call_of(command)).layers, testing::SizeIs(2));
+    EXPECT_NE(load(call_of(command)).layers.back().operand.hash,
+              load(call_of("true")).layers.back().operand.hash);
     EXPECT_FALSE(exists(folder / "ran"));
-    EXPECT_EQ(load_one(npy("'|O'", "(1,)", "\x80\x02}.")).operand.hash, Hash::unread);
+    EXPECT_NE(load_one(npy("'|O'", "(1,)", "\x80\x02}.")).operand.hash,
+              load_one(npy("'|O'", "(1,)", "\x80\x02].")).operand.hash);
 }
 
 TEST_F(Checkpoint, ReadsTheStoragesOfABigEndianMachine) {
@@ -208,7 +211,7 @@ TEST_F(Checkpoint, KeepsKeysApartThatGiveOneName) {
                 testing::ElementsAre("1", "1 (2)"));
     EXPECT_THAT(names("]q\x01(Nh\x01"
                       "e."),
-                testing::ElementsAre("0"));
+                testing::ElementsAre("0", "1"));
 }
 
 TEST_F(Checkpoint, ReadsNoFileThatHoldsSeveralAsIfItHeldOne) {

@@ -42,10 +42,11 @@ std::optional<Finding> judge_outputs(const RunFacts& facts, RoundingReport& roun
 /// A difference that no rounding can cause, whatever its size.
 std::optional<Finding> never_rounding(const RunFacts& facts, const RoundingReport& rounding) {
     for (const Finding& origin : facts.bits.origins) {
-        const bool is_shown =
-            origin.certainty != Certainty::unknown || !rounding.not_repeating.empty();
-        if ((origin.cause == Cause::random_state && is_shown) ||
-            (origin.is_in_an_output() && facts.have_one_command)) {
+        // An op that only one run has proves nothing, since two versions share few ops.
+        const bool draws_other_numbers =
+            origin.evidence.symptom == Symptom::generator_state ||
+            (origin.cause == Cause::random_state && !rounding.not_repeating.empty());
+        if (draws_other_numbers || (origin.is_in_an_output() && facts.have_one_command)) {
             return origin;
         }
     }

@@ -238,8 +238,8 @@ LogComparison compare_logs(RunOverview& a, RunOverview& b,
         const std::size_t earlier_notes = notes.size();
         note_doubts(a, Side::a, loss.matched, beside_loss(b, repeat_suffix) != nullptr, notes);
         note_doubts(b, Side::b, loss.matched, beside_loss(a, repeat_suffix) != nullptr, notes);
-        if (chosen_series.empty() && !may_be_loss(loss.matched.a, a) &&
-            !may_be_loss(loss.matched.b, b)) {
+        if (chosen_series.empty() && !names_loss(words_of(loss.matched.a->name)) &&
+            !may_be_loss(loss.matched.a, a) && !may_be_loss(loss.matched.b, b)) {
             notes.push_back({.limit = Limit::no_named_loss, .subject = loss.matched.a->name});
         }
         loss_was_seen = notes.size() == earlier_notes && !loss.steps.empty() && loss.undecided == 0;

@@ -33,7 +33,7 @@ bool names_time(const std::string& name, const Words& words) {
            contains_one_of(lower,
                            {"(s)", "(us)", "(µs)", "(ns)", "(h)", "(d)", "(day)", "(s/", "(us/"}) ||
            has_text(name, "(m)") || lower.starts_with("s/") ||
-           (words.size() > 1 && words.back() == "s");
+           (words.size() > 1 && words.back() == "s" && !names_metric(words));
 }
 
 /// A class may have any name, as in "AP-time" or "f1_TIME". Only a name such as "f1_time" is more

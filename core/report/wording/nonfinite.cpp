@@ -80,24 +80,26 @@ Wording words_for_nan_from_infinity(const Evidence& seen) {
     return earlier;
 }
 
+Wording words_for_computed(const Evidence& seen, const Finding& finding) {
+    Wording words = how_it_arises(finding.op, seen.finiteness, seen.a);
+    words.clause.insert(0, "it ");
+    words = seen.symptom == Symptom::nan_from_infinity ? words_for_nan_from_infinity(seen) : words;
+    if (finding.phase == Phase::backward) {
+        words.advice =
+            "A derivative is not finite here, as that of sqrt or of a norm is at zero. Keep the "
+            "input "
+            "away from that point, also in the branch that torch.where does not pick.";
+    }
+    return words;
+}
+
 }  // namespace
 
 std::optional<Wording> words_for_nonfinite(const Evidence& seen, const Finding& finding) {
     switch (seen.symptom) {
-        case Symptom::made_nonfinite: {
-            Wording words = how_it_arises(finding.op, seen.finiteness, seen.a);
-            words.clause.insert(0, "it ");
-            if (finding.phase == Phase::backward) {
-                words.advice =
-                    "The forward was finite, and its derivative is not, as for sqrt or a norm at "
-                    "zero. "
-                    "Keep this line's input away from that point, also in the branch that "
-                    "torch.where does not pick.";
-            }
-            return words;
-        }
+        case Symptom::made_nonfinite:
         case Symptom::nan_from_infinity:
-            return words_for_nan_from_infinity(seen);
+            return words_for_computed(seen, finding);
         case Symptom::wrote_nonfinite:
             return Wording{
                 "it writes that value, and the loss or the weights then use it",

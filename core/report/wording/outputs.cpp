@@ -37,7 +37,7 @@ std::optional<Wording> words_for_output(const Evidence& seen, const Finding& fin
     return Wording{clause,
                    "Look at the code that makes this result, for an unseeded generator, a set, the "
                    "clock, or another thread or process. If it is only a time, print it with a "
-                   "name such as \"time\" or with its unit."};
+                   "name such as time, or with its unit."};
 }
 
 std::vector<Location> both_outputs(const Finding& finding) {

@@ -149,7 +149,7 @@ StoredTensor list_npy(const ByteSource& source, const std::string& description) 
         throw_damaged(description, "its header is damaged");
     }
     if (header->descriptor.starts_with("|O") || has_text(header->descriptor, "'|O")) {
-        return {.type = "NumPy array of Python objects", .kind = StoredKind::unread};
+        return stored_bytes("", "pickled objects", source.part(offset, source.size - offset));
     }
     const std::uint64_t size = source.size - offset;
     const ElementType type = element_type(*header, size, description);

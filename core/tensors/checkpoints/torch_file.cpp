@@ -12,7 +12,7 @@ std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& me
     const ZipMember* saved = nullptr;
     pickle::Storages storages;
     std::set<std::string> seen;
-    std::set<std::string> unknown_parts;
+    StoredTensors other_parts;
     for (const ZipMember& member : members) {
         // Every member lies in one folder, which is named after the file as it was saved.
         const std::string name = member.name.substr(member.name.find('/') + 1);
@@ -26,9 +26,9 @@ std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& me
             storages.by_key[name.substr(name.find('/') + 1)] = bytes;
         } else if (name == "byteorder") {
             storages.are_big_endian = bytes.size == 3 && read_text(bytes.open(), 0, 3) == "big";
-        } else if (name != "version" && !name.starts_with('.')) {
-            // TorchScript adds its code and its constants.
-            unknown_parts.insert(name.substr(0, name.find('/')));
+        } else if (name != "version" && !name.starts_with('.') && !name.ends_with(".debug_pkl")) {
+            // TorchScript adds its code and its constants, and notes on where that code came from.
+            other_parts.push_back(stored_bytes("/" + name, "bytes", bytes));
         }
     }
     if (saved == nullptr) {
@@ -39,10 +39,7 @@ std::optional<StoredTensors> list_torch_archive(const std::vector<ZipMember>& me
     }
     pickle::Reader reader(saved->unchecked_bytes, file);
     StoredTensors tensors = pickle::list_contents(reader.next(), std::move(storages), file);
-    for (const std::string& part : unknown_parts) {
-        tensors.push_back(
-            {.name = "/" + part, .type = "part of the archive", .kind = StoredKind::unread});
-    }
+    std::ranges::move(other_parts, std::back_inserter(tensors));
     return tensors;
 }
 

@@ -10,7 +10,7 @@ torch.manual_seed(0)
 model = torch.nn.Linear(4, 4)
 optimizer = torch.optim.SGD(model.parameters(), 0.1)
 device = model.weight.device.type
-scaler = torch.amp.GradScaler(device, init_scale=2.0**127, enabled=case == "scaler")
+scaler = torch.amp.GradScaler(device, init_scale=2.0**122, enabled=case == "scaler")
 mask = torch.full((4, 4), -math.inf).triu(1)
 for step in range(5):
     x = torch.randn(4, 4)
