@@ -110,6 +110,14 @@ void NonFiniteTracker::follow(const OpRecord& op, StepIndex step) {
         }
         return;
     }
+    for (std::size_t input = 0; input < op.inputs.size(); ++input) {
+        // A mask is made once, and used in every step.
+        if (MakerOf known = op.finiteness[input] == Finiteness::finite
+                                ? nullptr
+                                : find(op.rank, op.inputs[input], op.finiteness[input])) {
+            by_hash_[0][op.inputs[input].hash] = std::move(known);
+        }
+    }
     // All are found first, since an op may write to its own input.
     std::vector<std::pair<const Operand*, MakerOf>> made;
     for (std::size_t output = 0; output < op.outputs.size(); ++output) {

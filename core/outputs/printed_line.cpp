@@ -10,6 +10,8 @@
 namespace twinrun {
 namespace {
 
+constexpr char number_mark = '\x01';
+
 struct Token {
     enum class Kind : std::uint8_t { word, number, other };
 
@@ -162,7 +164,7 @@ private:
             at_ += unit;
         } else {
             number.is_training_loss = names_training_loss(words_of(label_));
-            line_.shape += '#';
+            line_.shape += number_mark;
             line_.numbers.push_back(std::move(number));
         }
         // A unit has said what this number is, so the next one needs a label of its own.
@@ -191,7 +193,8 @@ private:
             add_blank();
             words_.clear();
             label_.clear();
-        } else if (!line_.shape.ends_with(sign) || (sign != '-' && sign != '=')) {
+        } else if (!line_.shape.ends_with(sign) ||
+                   std::string_view("-=#*").find(sign) == std::string_view::npos) {
             line_.shape += sign;
         }
         has_passed_a_sign_ = std::string_view(",(/").find(sign) != std::string_view::npos;

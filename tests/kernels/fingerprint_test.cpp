@@ -34,7 +34,8 @@ Fingerprint by_the_definition(const StridedView& view) {
         for (std::int64_t index = 0; index < view.count(); ++index) {
             const T element = static_cast<const T*>(view.data)[view.offset_of(index)];
             result.hash += hash_term(element, index);
-            result.largest_magnitude = std::max<std::uint64_t>(result.largest_magnitude, magnitude_bits(bit_cast<BitsOf<T>>(element)));
+            result.largest_magnitude = std::max<std::uint64_t>(
+                result.largest_magnitude, magnitude_bits(bit_cast<BitsOf<T>>(element)));
             add_to_sums(static_cast<double>(widen(element)), BlockPattern(index / sketch_size),
                         static_cast<int>(index % sketch_size), result,
                         [&](int sum) -> double& { return result.sketch[sum]; });

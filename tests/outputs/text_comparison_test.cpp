@@ -20,6 +20,7 @@ TEST(PrintedText, TimesRatesAndMadeUpNamesAreNoDifference) {
              {"done in 59s", "done in 1m 0s"},
              {"12.5k tokens/s", "980 tokens/s"},
              {"1.2 s/it", "3.4 it/s"},
+             {"Test ━━━━ 8/8 0:00:01 • 1701.01it/s", "Test ━━━━━ 8/8 0:00:00 • 919.27it/s"},
              {"Time  0.123 ( 0.456)  Loss 2.3", "Time 10.100 (12.000)  Loss 2.3"},
              {"{'train_runtime': 1.5, 'loss': 2}", "{'train_runtime': 1.25, 'loss': 2}"},
              {"| fps | 812 |", "| fps | 1024 |"},

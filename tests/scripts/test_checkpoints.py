@@ -1,6 +1,5 @@
 """What `torch.save` really writes, in this PyTorch."""
 
-import json
 import subprocess
 
 import pytest
@@ -22,7 +21,7 @@ def compared(saved, name):
     return saved.report("compare", f"{name}-a.pt", f"{name}-b.pt")
 
 
-@pytest.mark.parametrize("name", ["same", "views", "outside-view", "distributed-order"])
+@pytest.mark.parametrize("name", ["same", "views", "outside-view", "distributed-order", "meta"])
 def test_equal_values_are_identical_however_they_are_stored(saved, name):
     report = compared(saved, name)
     assert (report["verdict"], report["not_observed"]) == ("identical", [])
@@ -65,6 +64,9 @@ def test_one_bit_of_one_moment_is_named_in_every_format(saved, name):
         ("parameter-attribute", "w.scale", "it is 0.5 in A and 2 in B"),
         ("tied", "2.weight", "its values differ"),
         ("sparse", "w", "its values differ"),
+        ("object", "args.rate", "it is 1 in A and 2 in B"),
+        ("only-object", "args.rate", "it is 1 in A and 2 in B"),
+        ("date", "day", '"2020-01-01" in A'),
     ],
 )
 def test_a_difference_is_found_in_each_kind_of_value(saved, name, place, evidence):
@@ -73,24 +75,11 @@ def test_a_difference_is_found_in_each_kind_of_value(saved, name, place, evidenc
     assert evidence in first["evidence"]
 
 
-@pytest.mark.parametrize(
-    ("name", "sentence"),
-    [
-        ("object", "args was not compared (argparse.Namespace)."),
-        ("path", "out was not compared (paths that differ)."),
-        ("time", "wall_time was not compared (times that differ)."),
-        ("date", "day was not compared (datetime.date)."),
-        ("meta", "lazy was not compared (torch._utils._rebuild_meta_tensor_no_storage)."),
-    ],
-)
-def test_what_is_not_compared_is_listed_and_fails_strict(saved, name, sentence):
+@pytest.mark.parametrize(("name", "key"), [("path", "out"), ("time", "wall_time")])
+def test_where_and_when_it_was_written_is_listed_and_fails_strict(saved, name, key):
     files = f"{name}-a.pt", f"{name}-b.pt"
+    sentence = f"{key} was not compared (it differs only in where or when it was written)."
     assert compared(saved, name)["not_observed"] == [sentence]
     headline = saved("compare", *files, "--strict", "-o", "s.h5", status=2).stdout.splitlines()[0]
     assert headline.endswith("; 1 more was not compared.")
     assert saved.report("compare", "s.h5")["not_observed"] == [sentence]
-
-
-def test_there_is_no_verdict_if_the_weights_may_be_in_an_object(saved):
-    done = saved("compare", "only-object-a.pt", "only-object-b.pt", "--json", status=2)
-    assert json.loads(done.stdout)["verdict"] == "inconclusive"

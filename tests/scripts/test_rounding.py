@@ -81,9 +81,11 @@ def test_micro_batches_of_a_renamed_and_fused_model_pair_with_the_whole(twinrun)
     assert rounding["steps_with_power"] == rounding["losses_compared"] == 5
     assert [each for each in rounding["unpaired"] if each["role"] != "output"] == []
 
-    estimated = json.loads(twinrun("compare", "--json", "--allow", "rounding", "s.h5").stdout)
-    assert estimated["rounding"]["floor_from"] == "estimate"
-    assert "floor, was estimated" in twinrun("compare", "--allow", "rounding", "s.h5").stdout
+    # An estimate soon loses sight of Adam's floor, and most steps must have been judged.
+    done = twinrun("compare", "--json", "--allow", "rounding", "s.h5", status=2)
+    estimated = json.loads(done.stdout)["rounding"]
+    assert (estimated["floor_from"], estimated["undecided"]) == ("estimate", "few_steps_judged")
+    assert "with --steps 1." in twinrun("compare", "--allow", "rounding", "s.h5", status=2).stdout
 
 
 @launchers_work

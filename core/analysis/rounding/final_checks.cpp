@@ -73,7 +73,8 @@ void apply_final_checks(const RunFacts& facts, RoundingReport& rounding) {
             rounding.undecided = Undecided::not_repeating;
         } else if (2 * rounding.steps_with_power < rounding.steps_compared) {
             rounding.undecided = Undecided::few_steps_judged;
-        } else if (rounding.has_unjudged_rows && rounding.outputs_judged == 0) {
+        } else if (rounding.has_unjudged_rows && !rounding.has_judged_a_read_out &&
+                   rounding.outputs_judged == 0) {
             rounding.undecided = Undecided::few_rows_judged;
         }
         rounding.within = rounding.undecided ? std::nullopt : rounding.within;

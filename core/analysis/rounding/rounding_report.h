@@ -52,7 +52,9 @@ struct RoundingReport {
     TWINRUN_FIELD(std::int64_t, outputs_not_judged) = 0;
     bool has_rearranged_weights = false;
     bool has_unjudged_rows = false;  ///< At most half of a batch was compared.
-    Floors floors;                   ///< Sessions store these apart.
+    bool has_judged_a_read_out =
+        false;      ///< With one shape in both runs, and so with all of its rows.
+    Floors floors;  ///< Sessions store these apart.
 };
 
 }  // namespace twinrun

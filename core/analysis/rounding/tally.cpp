@@ -89,6 +89,8 @@ void Tally::note_pair(const Judgement& judged) {
                          elements_in(pair.pieces[1].front()->record->operand)});
         rounding_.has_unjudged_rows |= 2 * fewer <= more;
     }
+    rounding_.has_judged_a_read_out |=
+        is_read_out(pair.key().name->name) && pair.fit == Fit::in_place;
     const bool is_output = judged.role() == Role::output;
     has_paired_output_ |= is_output;
     has_agreeing_output_ |= is_output && !judged.is_beyond() && pair.norm > 0;

@@ -61,8 +61,9 @@ std::string outputs_compared(const Report& report) {
             (has_printed ? "Their printed text and " : "The ") + counted(files, "file"),
             has_printed || files > 1 ? "are" : "is");
     }
-    return has_printed ? " Their printed text is equal too; no files were compared."
-                       : " What they printed and wrote was not compared.";
+    return has_printed
+               ? " Their printed text is equal too, and twinrun has no files of theirs to compare."
+               : " What they printed and wrote was not compared.";
 }
 
 Section outputs_section(const Report& report) {

@@ -80,7 +80,7 @@ save("python-rng", *changed(state, lambda s: s["rng"].update(python=random.Rando
 save("numpy-rng", *changed(state, lambda s: s["rng"]["numpy"][1].fill(200)))
 save("numpy-generator", *changed(state, lambda s: s["rng"]["generator"].random()))
 save("path", state | {"out": "runs/1"}, state | {"out": "/my runs/22"})
-save("time", state | {"wall_time": 1.5}, state | {"wall_time": 2.5})
+save("time", state | {"wall_time": 1.523981}, state | {"wall_time": 2.518734})
 save("date", *({"w": weights, "day": datetime.date(2020, 1, day)} for day in (1, 2)))
 save("numpy-keys", *({np.unique(names)[0]: 0} for names in (["cat"], ["ant"])))
 save("nested-keys", {((1, 2), 3): 0}, {((5, 6), 3): 0})
