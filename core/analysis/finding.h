@@ -117,15 +117,15 @@ struct Evidence {
     TWINRUN_FIELD(KernelChoice, kernel_a);
     TWINRUN_FIELD(KernelChoice, kernel_b);
     TWINRUN_FIELD(bool, strides_differ) = false;
-    TWINRUN_FIELD(std::vector<std::string>, settings);  ///< Those that differ and may be to blame.
     TWINRUN_FIELD(Role, role) = Role::output;
-    TWINRUN_FIELD(std::string, a);  ///< Each run's layout, or short value.
-    TWINRUN_FIELD(std::string, b);
-    TWINRUN_FIELD(Excess, excess);
-    TWINRUN_FIELD(std::string, output);  ///< The file, whose key or line is the `subject`.
     TWINRUN_FIELD(Finiteness, finiteness) = Finiteness::finite;
     /// The infinity behind a NaN was written on purpose, as a mask's is.
     TWINRUN_FIELD(bool, was_written) = false;
+    TWINRUN_FIELD(std::vector<std::string>, settings);  ///< Those that differ and may be to blame.
+    TWINRUN_FIELD(std::string, a);                      ///< Each run's layout, or short value.
+    TWINRUN_FIELD(std::string, b);
+    TWINRUN_FIELD(Excess, excess);
+    TWINRUN_FIELD(std::string, output);  ///< The file, whose key or line is the `subject`.
 
     // Seen in an event.
     TWINRUN_FIELD(std::string, call);  ///< The function, class or kernel.

@@ -172,7 +172,15 @@ bool Circumstances::explain(const std::string& key, const std::string& a,
                             const std::string& b) const {
     const std::string name = last_name_in(key);
     const Words words = words_of(name);
-    if (is_option(key) || without_names_and_moments(a) == without_names_and_moments(b)) {
+    const auto is_path = [](const std::string& text) { return has_text(text, "/"); };
+    // A folder may be named after a setting, as "runs/relu" is. That setting still counts.
+    Circumstances without_folders;
+    without_folders.own_words_ = own_words_;
+    const bool may_name_a_folder =
+        have_one_setup_ || (is_path(a) && is_path(b)) || names_where_it_was_written(words);
+    const Circumstances& known = may_name_a_folder ? *this : without_folders;
+    if (is_option(key) ||
+        known.without_names_and_moments(a) == known.without_names_and_moments(b)) {
         return true;
     }
     if (have_one_setup_) {
@@ -187,9 +195,6 @@ bool Circumstances::explain(const std::string& key, const std::string& a,
     if (names_when_it_was_written(words)) {
         return read_line(a, *this).whole() == read_line(b, *this).whole();
     }
-    const auto is_path = [](const std::string& text) {
-        return text.starts_with('/') || (has_text(text, "/") && !has_text(text, " "));
-    };
     return (names_where_it_was_written(words) && is_path(a) && is_path(b)) ||
            (!words.empty() && words.front() == "run" && has_one_of(words, {"name", "id"})) ||
            (name_parts_.contains(a) && name_parts_.contains(b) &&

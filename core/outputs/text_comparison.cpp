@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <future>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -168,9 +169,9 @@ std::vector<std::array<const Line*, 2>> lines_with_other_numbers(const Text& a, 
         }
     }
     std::unordered_map<std::uint64_t, std::vector<const Line*>> waiting;  // The last comes first.
-    for (auto line = b.lines.rbegin(); line != b.lines.rend(); ++line) {
-        if (unmatched[0].contains(line->subject) && unmatched[1].contains(line->subject)) {
-            waiting[line->subject].push_back(&*line);
+    for (const Line& line : b.lines | std::views::reverse) {
+        if (unmatched[0].contains(line.subject) && unmatched[1].contains(line.subject)) {
+            waiting[line.subject].push_back(&line);
         }
     }
     std::vector<std::array<const Line*, 2>> pairs;

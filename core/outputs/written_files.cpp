@@ -62,8 +62,8 @@ std::string fractions_in(const std::string& name) {
 
 class Pairer {
 public:
-    Pairer(const fs::path& launch_folder, bool pairs_by_age, Circumstances& circumstances)
-        : launch_folder_(launch_folder),
+    Pairer(fs::path launch_folder, bool pairs_by_age, Circumstances& circumstances)
+        : launch_folder_(std::move(launch_folder)),
           pairs_by_age_(pairs_by_age),
           circumstances_(&circumstances) {}
 

@@ -41,7 +41,7 @@ std::optional<Finding> Results::first_nonfinite() const {
     }
     const bool is_in_b = b && (!a || b->step < a->step);
     std::optional<Finding> first = is_in_b ? b : a;
-    if (first && runs.size() == 2 && !(a && b && a->step == b->step)) {
+    if (first && runs.size() == 2 && (!a || !b || a->step != b->step)) {
         first->evidence.only_in = is_in_b ? Side::b : Side::a;
     }
     return first;

@@ -125,7 +125,7 @@ def test_a_training_that_turns_nan_fails_though_it_repeats(project):
     (project / "nan.py").write_text(
         "import torch\n(torch.zeros(1, requires_grad=True) / 0).backward()"
     )
-    with pytest.raises(AssertionError, match="^A NaN arises at step 0"):
+    with pytest.raises(AssertionError, match=r"^A NaN arises at step 0"):
         api.assert_repeats([PYTHON, "nan.py"])
 
 

@@ -4,6 +4,7 @@
 
 #include "core/report/answer.h"
 #include "core/report/wording/diagnosis.h"
+#include "core/report/wording/phrases.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinrun::test {

@@ -81,7 +81,7 @@ TEST(PrintedText, TwoVersionsDifferOnlyByNumbersInMatchingLines) {
 
 TEST(SavedValue, IsExcusedOnlyIfItSaysWhereOrWhenItWasWritten) {
     Circumstances files;
-    files.add_names("/runs/version_3", "/runs/version_4");
+    files.add_names("/relu/version_3", "/gelu/version_4");
     using Case = std::array<const char*, 3>;
     for (const auto& [key, a, b] : std::initializer_list<Case>{
              {"args.output_dir", "/a/b", "/c/d"},
@@ -100,6 +100,7 @@ TEST(SavedValue, IsExcusedOnlyIfItSaysWhereOrWhenItWasWritten) {
                                      {"integration_time", "1", "5"},
                                      {"max_time", "30.5", "60.5"},
                                      {"timeout", "30s", "60s"},
+                                     {"activation", "relu", "gelu"},
                                      {"layers", "3", "4"}}) {
         EXPECT_FALSE(files.explain(key, a, b)) << key;
     }

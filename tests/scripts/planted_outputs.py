@@ -64,14 +64,17 @@ FOLDERS = (
 )
 CHATTER = (
     "print(f'step {step} loss {loss:.4f} time {took:.6f}')",
-    "print(f'[{datetime.now():%H:%M:%S.%f}] step {step} | {took * 1e3:.3f} ms | {8 / took:,.0f} it/s')",
+    "print(f'[{datetime.now():%H:%M:%S.%f}] step {step} | {took * 1e3:.3f} ms | '"
+    "f'{8 / took:,.0f} it/s')",
     "print(f'iter {step}: loss {loss:.4f}, {took * 1e3:.2f}ms, {8e3 / took:.1f} tokens/sec')",
     "print(f'Epoch [{step}/3]  Time {took:.6f} ({took * 2:.6f})  Loss {loss:.4e}')",
     "print({'loss': loss, 'samples_per_second': 8 / took, 'timestamp': time.time()})",
     "print(f'{step} took {timedelta(seconds=took)}, eta {took * 9:.5f}, pid {os.getpid()}')",
-    "print(f'\\r{step * 33}%|#  | {step}/3 [00:00<00:00, {1 / took:.2f}it/s]', end='', file=sys.stderr)",
+    "print(f'\\r{step * 33}%|#  | {step}/3 [00:00<00:00, {1 / took:.2f}it/s]', "
+    "end='', file=sys.stderr)",
     "print('saving to', os.path.abspath(folder), 'as', object())",
-    "print(f'run {uuid.uuid4().hex[:8]}-0 at {time.ctime()}, {random.SystemRandom().random():.5f} GiB')",
+    "print(f'run {uuid.uuid4().hex[:8]}-0 at {time.ctime()}, '"
+    "f'{random.SystemRandom().random():.5f} GiB')",
     "logging.info('step %d loss %f', step, loss)",
     "print(step, loss, time.time(), sep=',', file=open(f'{folder}/steps.csv', 'a'))",
 )

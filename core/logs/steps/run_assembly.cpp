@@ -186,7 +186,7 @@ RunOverview assemble_run(LogTable table) {
     }
     unplaced_lines.note("Numbers that belong to no step", notes);
     table.not_understood.note("Numbers that were not understood", notes);
-    if (table.last_traceback > table.lines[counters.main_series->rows.back()]) {
+    if (std::cmp_greater(table.last_traceback, table.lines[counters.main_series->rows.back()])) {
         run.end.ending = Ending::failed;
         notes.insert(notes.begin(), "It ends in a traceback, at line " +
                                         std::to_string(table.last_traceback) + ".");

@@ -41,7 +41,8 @@ public:
     void visit(const Value& value) {
         count_visits(1 + value.items.size());
         auto whole = arrays_.find(value);
-        if (whole || (whole = plain_value(value, arrays_))) {
+        whole = whole ? std::move(whole) : plain_value(value, arrays_);
+        if (whole) {
             add(std::move(*whole));
             return;
         }
