@@ -64,6 +64,28 @@ private:
     std::vector<bool> is_measured_;
 };
 
+/// Finds the lines that hold only measurements: the tables of nvidia-smi, and what stands behind or
+/// indented below a heading such as "time (ms):".
+class MeasurementBlocks {
+public:
+    bool contain(std::string_view line) {
+        static const RE2 heading(R"(^[^\d(|]*time[^\d(|]*\((?:ms|us|s)\) *(?:\||:\s*$))",
+                                 RE2::Latin1);
+        if (line.starts_with("| NVIDIA-SMI")) {
+            goes_on_with_ = "|+";
+        } else if (has_text(line, "s)") && RE2::PartialMatch({line.data(), line.size()}, heading)) {
+            goes_on_with_ = has_digit(line) ? "" : " \t";
+        } else if (!has_text(goes_on_with_, line.substr(0, 1))) {
+            goes_on_with_ = "";
+            return false;
+        }
+        return true;
+    }
+
+private:
+    std::string_view goes_on_with_;  ///< The first characters of the block's further lines.
+};
+
 /// What a progress bar shows at a moment depends on time, and what is printed meanwhile stands
 /// behind it. Returns that, or the whole line if it is a finished bar, or nothing.
 std::string_view without_running_bar(std::string_view line, bool& is_a_bar) {
@@ -101,6 +123,7 @@ public:
         : text_(to_utf8(std::move(text))), circumstances_(&circumstances) {
         clean_text(text_);
         TableColumns table;
+        MeasurementBlocks measurements;
         bool follows_a_warning = false;
         std::size_t number = 0;
         for (std::string_view rest = text_; !rest.empty(); ++number) {
@@ -109,7 +132,8 @@ public:
             shown = shown.substr(0, shown.find_last_not_of('\r') + 1);
             bool is_a_bar = false;
             shown = without_running_bar(shown.substr(shown.rfind('\r') + 1), is_a_bar);
-            if (std::ranges::all_of(shown, is_space) || is_of_a_tracker(shown)) {
+            if (std::ranges::all_of(shown, is_space) || is_of_a_tracker(shown) ||
+                measurements.contain(shown)) {
                 continue;
             }
             std::string cells = table.without_measurements(shown);
