@@ -71,8 +71,9 @@ public:
     bool contain(std::string_view line) {
         static const RE2 heading(R"(^[^\d(|]*time[^\d(|]*\((?:ms|us|s)\) *(?:\||:\s*$))",
                                  RE2::Latin1);
-        if (line.starts_with("| NVIDIA-SMI")) {
-            goes_on_with_ = "|+";
+        // A row on a card or on a process has its memory, as in "1500MiB", beside other readings.
+        if (line.starts_with('|') && is_digit(character_at(line, line.find("MiB") - 1))) {
+            goes_on_with_ = "";
         } else if (has_text(line, "s)") && RE2::PartialMatch({line.data(), line.size()}, heading)) {
             goes_on_with_ = has_digit(line) ? "" : " \t";
         } else if (!has_text(goes_on_with_, line.substr(0, 1))) {

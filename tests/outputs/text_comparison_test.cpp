@@ -24,7 +24,7 @@ TEST(PrintedText, TimesRatesAndMadeUpNamesAreNoDifference) {
               "time (ms) | forward: 61.2 | optimizer: 4.5"},
              {"time across ranks (ms):\n  forward 57.1\nacc 1",
               "time across ranks (ms):\n  forward 61.2\nacc 1"},
-             {"| NVIDIA-SMI 550 |\n| 34C 162W |\nacc 1", "| NVIDIA-SMI 550 |\n| 60C 200W |\nacc 1"},
+             {"| 34C 162W | 15MiB / 81559MiB |", "| 60C 200W | 15MiB / 81559MiB |"},
              {"Test ━━━━ 8/8 0:00:01 • 1701.01it/s", "Test ━━━━━ 8/8 0:00:00 • 919.27it/s"},
              {"Time  0.123 ( 0.456)  Loss 2.3", "Time 10.100 (12.000)  Loss 2.3"},
              {"{'train_runtime': 1.5, 'loss': 2}", "{'train_runtime': 1.25, 'loss': 2}"},

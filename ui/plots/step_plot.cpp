@@ -202,7 +202,8 @@ void StepPlot::add_marks(const PlotInput& input) {
                      : tr("emulated race in %1 of %2").arg(emulated).arg(drawn.size()),
                  {1, 0}, Qt::AlignRight | Qt::AlignTop);
     }
-    if (const Finding* const finding = input.results().finding()) {
+    if (const Finding* const finding = input.results().finding();
+        finding != nullptr && !finding->is_in_an_output()) {
         const QString text = finding->is_beyond_rounding() ? tr("beyond rounding: step %1")
                                                            : tr("first difference: step %1");
         mark_step(finding->step, text.arg(finding->step), colours::vermillion, 0);

@@ -160,14 +160,17 @@ std::string plot_data(const PagePlots& plots) {
         last = std::max(last, session.results->end_step() - 1);
     }
     const auto nonfinite = results.first_nonfinite();
-    const Json data{{"last", last},
-                    {"window", {plots.steps.first, std::min(plots.steps.last, last)}},
-                    {"nonfinite", nonfinite ? Json(nonfinite->step) : Json()},
-                    {"parting", results.finding() != nullptr ? Json(results.focus_step()) : Json()},
-                    {"origin", module_of_origin(results)},
-                    {"loss", losses_of(results)},
-                    {"growth", growth_of(plots)},
-                    {"map", map_of(results, plots.map)}};
+    const Json data{
+        {"last", last},
+        {"window", {plots.steps.first, std::min(plots.steps.last, last)}},
+        {"nonfinite", nonfinite ? Json(nonfinite->step) : Json()},
+        {"parting", results.finding() != nullptr && !results.finding()->is_in_an_output()
+                        ? Json(results.focus_step())
+                        : Json()},
+        {"origin", module_of_origin(results)},
+        {"loss", losses_of(results)},
+        {"growth", growth_of(plots)},
+        {"map", map_of(results, plots.map)}};
     // Only "<" can end a script element, and it can stand only in a string.
     return join(split(data.dump(-1, ' ', false, Json::error_handler_t::replace), '<'), "\\u003c");
 }
