@@ -1,5 +1,6 @@
 #include "core/outputs/text_comparison.h"
 
+#include <boost/tokenizer.hpp>
 #include <re2/re2.h>
 
 #include <cmath>
@@ -31,16 +32,25 @@ struct Line {
     bool is_matched = false;
 };
 
+/// The first sign that can separate cells does so, and without any, spaces do.
+std::vector<std::string> cells_of(std::string_view line) {
+    const std::size_t separator = line.find_first_of(",\t|;");
+    if (separator == std::string_view::npos) {
+        std::vector<std::string> words = split(line, ' ');
+        std::erase(words, "");
+        return words;
+    }
+    using Separator = boost::escaped_list_separator<char>;
+    const boost::tokenizer<Separator, std::string_view::const_iterator> cells(
+        line.begin(), line.end(), Separator("", std::string(1, line[separator]), "\""));
+    return {cells.begin(), cells.end()};
+}
+
 /// Blanks the cells of a table's rows whose heading names a measurement.
 class TableColumns {
 public:
     std::string without_measurements(std::string_view line) {
-        const std::size_t separator = line.find_first_of(",\t|;");
-        std::vector<std::string> cells =
-            split(line, separator == std::string_view::npos ? ' ' : line[separator]);
-        if (separator == std::string_view::npos) {
-            std::erase(cells, "");
-        }
+        std::vector<std::string> cells = cells_of(line);
         const auto has_a_number = [](const std::string& cell) {
             return is_digit(character_at(cell, cell.find_first_not_of(" -\"")));
         };
