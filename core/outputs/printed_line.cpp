@@ -1,6 +1,7 @@
 #include "core/outputs/printed_line.h"
 
 #include <cmath>
+#include <unordered_map>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -96,6 +97,27 @@ LineNumber number_in(std::string_view text) {
     return number;
 }
 
+struct LabelMeaning {
+    bool names_a_rate;
+    std::array<bool, 2> is_measured;  ///< For a fraction, and for a whole number.
+    bool names_the_loss;
+};
+
+/// A log repeats a few labels many times, so each is worked out once.
+const LabelMeaning& meaning_of(const std::string& label) {
+    constexpr std::size_t most_kept = 10'000;
+    thread_local std::unordered_map<std::string, LabelMeaning> known;
+    if (const auto found = known.find(label); found != known.end()) {
+        return found->second;
+    }
+    if (known.size() == most_kept) {
+        known.clear();
+    }
+    return known[label] = {names_rate(label),
+                           {is_measurement(label, false), is_measurement(label, true)},
+                           names_training_loss(words_of(label))};
+}
+
 /// As "ms", "GiB", "s/it" and "samples/s" are. A letter alone must touch its number.
 bool is_unit_of_a_measurement(const Token& word) {
     const std::string_view unit = word.text.substr(0, word.text.find('/'));
@@ -103,7 +125,8 @@ bool is_unit_of_a_measurement(const Token& word) {
            (is_one_of(unit, {"ns",   "us",     "µs",      "μs",  "ms",   "s",       "sec",
                              "secs", "second", "seconds", "min", "mins", "minutes", "hours",
                              "kB",   "KB",     "MB",      "GB",  "KiB",  "MiB",     "GiB"}) ||
-            (unit == "h" && !word.follows_a_space) || names_rate(std::string(word.text)));
+            (unit == "h" && !word.follows_a_space) ||
+            meaning_of(std::string(word.text)).names_a_rate);
 }
 
 class LineReader {
@@ -159,11 +182,11 @@ private:
         }
         const std::size_t unit = length_of_unit();
         if (unit > 0 || is_clock_reading(number.value, number.is_whole) ||
-            (!label_.empty() && is_measurement(label_, number.is_whole))) {
+            meaning_of(label_).is_measured.at(number.is_whole ? 1 : 0)) {
             add_blank();
             at_ += unit;
         } else {
-            number.is_training_loss = names_training_loss(words_of(label_));
+            number.is_training_loss = meaning_of(label_).names_the_loss;
             line_.shape += number_mark;
             line_.numbers.push_back(std::move(number));
         }

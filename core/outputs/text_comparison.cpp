@@ -46,10 +46,18 @@ std::vector<std::string> cells_of(std::string_view line) {
     return {cells.begin(), cells.end()};
 }
 
+bool has_a_fraction(std::string_view line) {
+    const std::size_t point = line.rfind('.');
+    return is_digit(character_at(line, point - 1)) && is_digit(character_at(line, point + 1));
+}
+
 /// Blanks the cells of a table's rows whose heading names a measurement.
 class TableColumns {
 public:
     std::string without_measurements(std::string_view line) {
+        if (std::ranges::count(is_measured_, true) == 0 && has_a_fraction(line)) {
+            return std::string(line);  // It is no heading, and no column is to be left out.
+        }
         std::vector<std::string> cells = cells_of(line);
         const auto has_a_number = [](const std::string& cell) {
             return is_digit(character_at(cell, cell.find_first_not_of(" -\"")));
