@@ -93,12 +93,17 @@ std::string last_name_in(const std::string& key) {
 
 /// As "output_dir" and "best_model_path" do, and "data_dir" and "pretrained_path" do not.
 bool names_where_it_was_written(const Words& words) {
-    return !has_one_of(words, {"resume", "pretrained", "init", "load", "data"}) &&
-           (has_one_of(words,
-                       {"out",     "output",  "outdir",  "save",    "savedir", "log", "logs",
-                        "logging", "logdir",  "work",    "workdir", "run",     "exp", "experiment",
-                        "result",  "results", "dirpath", "best",    "last",    "cwd"}) ||
-            (has_one_of(words, {"checkpoint", "ckpt"}) && has_one_of(words, {"dir", "folder"})));
+    if (words.empty() || has_one_of(words, {"resume", "pretrained", "init", "load", "data"})) {
+        return false;
+    }
+    const bool is_a_folder = is_one_of(words.back(), {"dir", "directory", "folder", "root"});
+    const bool is_a_place = is_a_folder || is_one_of(words.back(), {"path", "file", "checkpoint"});
+    return is_one_of(words.back(), {"out", "output", "outdir", "savedir", "logdir", "workdir",
+                                    "dirpath", "cwd"}) ||
+           (is_a_place &&
+            has_one_of(words, {"out", "output", "save", "log", "logs", "logging", "work", "run",
+                               "exp", "experiment", "result", "results", "best", "last"})) ||
+           (is_a_folder && has_one_of(words, {"checkpoint", "ckpt"}));
 }
 
 /// As "date" and "saved_at" do, and "cutoff_date" does not.
@@ -117,10 +122,11 @@ bool has_many_digits(const std::string& number) {
 bool is_plainly_measured(const std::string& name, const std::string& number) {
     const Words words = words_of(name);
     const bool is_whole = !has_text(number, ".");
+    const bool is_measured = is_measurement(name, is_whole);
     return names_rate(name) || has_one_of(words, {"runtime", "elapsed", "took", "pid"}) ||
-           ((is_measurement(name, is_whole) || names_when_it_was_written(words)) &&
-            (has_many_digits(number) ||
-             is_clock_reading(parse_number<double>(number).value_or(0), false)));
+           (is_measured && has_many_digits(number)) ||
+           ((is_measured || names_when_it_was_written(words)) &&
+            is_clock_reading(parse_number<double>(number).value_or(0), false));
 }
 
 }  // namespace

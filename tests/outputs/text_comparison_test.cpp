@@ -106,6 +106,8 @@ TEST(SavedValue, IsExcusedOnlyIfItSaysWhereOrWhenItWasWritten) {
                                      {"integration_time", "1", "5"},
                                      {"max_time", "30.5", "60.5"},
                                      {"timeout", "30s", "60s"},
+                                     {"best_arch", "ViT-B/16", "ViT-L/14"},
+                                     {"saved_loss", "0.123456", "0.123457"},
                                      {"activation", "relu", "gelu"},
                                      {"layers", "3", "4"}}) {
         EXPECT_FALSE(files.explain(key, a, b)) << key;

@@ -74,7 +74,8 @@ class Loop:
             self._calls.append(True)
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
             return True
-        if depth == 0:
+        # A module without weights may be a transform, in a thread that fetches batches ahead.
+        if depth == 0 and not self.is_watching() and next(module.parameters(), None) is not None:
             self._follow_this_thread()
         if not self.is_watching():
             return False
@@ -223,13 +224,14 @@ class Loop:
     def _follow_this_thread(self) -> None:
         """Without training, a model may run on a thread of its own, as behind a streamer.
 
-        Among several such threads, timing would decide which one is followed, so none is.
+        Among several such threads, timing would decide which one is followed, so none is. Daemon
+        threads are a library's own, and are not counted or followed.
         """
         if self._trains or self.is_paused or threading.get_ident() == self._thread:
             return
         current = threading.current_thread()
         others = [each for each in threading.enumerate() if not each.daemon and each is not current]
-        if current is threading.main_thread() or len(others) <= 1:
+        if current is threading.main_thread() or (len(others) <= 1 and not current.daemon):
             self._move_to_this_thread()
 
     def _move_to_this_thread(self) -> None:
