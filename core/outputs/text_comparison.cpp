@@ -122,8 +122,9 @@ std::string_view without_running_bar(std::string_view line, bool& is_a_bar) {
 }
 
 bool is_a_notice(std::string_view line) {
-    static const RE2 notice(R"(://|\.cache/|Warning: |^(?:\[rank\d+\]: ?)?\[?W[01]\d\d+ )",
-                            RE2::Latin1);
+    static const RE2 notice(
+        R"(://|\.cache/|Warning: |-packages/\S+\.py:\d+: |^(?:\[rank\d+\]: ?)?\[?W[01]\d\d+ )",
+        RE2::Latin1);
     return RE2::PartialMatch({line.data(), line.size()}, notice);
 }
 

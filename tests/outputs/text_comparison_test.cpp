@@ -20,6 +20,7 @@ TEST(PrintedText, TimesRatesAndMadeUpNamesAreNoDifference) {
              {"done in 59s", "done in 1m 0s"},
              {"12.5k tokens/s", "980 tokens/s"},
              {"1.2 s/it", "3.4 it/s"},
+             {"/env/site-packages/lib/save.py:881: The folder exists.\nacc 1", "acc 1"},
              {"ids,n,time\n\"1, 2\",2,3.2", "ids,n,time\n\"1, 2\",2,3.3"},
              {"time (ms) | forward: 57.1 | optimizer: 4.4",
               "time (ms) | forward: 61.2 | optimizer: 4.5"},
