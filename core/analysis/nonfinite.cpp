@@ -48,7 +48,8 @@ NonFiniteTracker::MakerOf NonFiniteTracker::find(Rank rank, const Operand& opera
     return nullptr;
 }
 
-/// Of several, one that was not deliberate. An input that no op made has come from outside.
+/// Finds the op that made an input's NaN or infinity, and prefers one that did not do so on
+/// purpose. An input that no op made has come from outside PyTorch.
 NonFiniteTracker::MakerOf NonFiniteTracker::maker_among_inputs(const OpRecord& op, Finiteness kind,
                                                                StepIndex step) const {
     MakerOf best;
@@ -118,7 +119,7 @@ void NonFiniteTracker::follow(const OpRecord& op, StepIndex step) {
             by_hash_[0][op.inputs[input].hash] = std::move(known);
         }
     }
-    // All are found first, since an op may write to its own input.
+    // Every result's maker is found before any is stored, since an op may write to its own input.
     std::vector<std::pair<const Operand*, MakerOf>> made;
     for (std::size_t output = 0; output < op.outputs.size(); ++output) {
         if (op.finiteness[op.inputs.size() + output] != Finiteness::finite) {

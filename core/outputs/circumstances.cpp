@@ -57,7 +57,7 @@ void for_each_part(std::string_view text, const auto& visit, std::string_view si
     }
 }
 
-/// `is_blanked` gets a part, and where it starts.
+/// Puts a blank in place of each part for which `is_blanked(part, start)` holds.
 std::string with_parts_blanked(const std::string& text, std::string_view signs,
                                const auto& is_blanked) {
     std::string rest;
@@ -208,7 +208,7 @@ bool Circumstances::explain(const std::string& key, const std::string& a,
 }
 
 void blank_log_stamps(std::string& line) {
-    const std::string clock = R"(\d+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?\b)";
+    static const std::string clock = R"(\d+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?\b)";
     static const RE2 stamps(
         any_of_patterns(
             {R"([IWEF][01]\d[0-3]\d )" + clock + R"( +\d+)", date, R"([0-3]?\d/[0-3]?\d/20\d\d)",

@@ -83,8 +83,8 @@ std::vector<Token> tokens_of(std::string_view line) {
     return tokens;
 }
 
-LineNumber number_in(std::string_view text) {
-    LineNumber number{std::string(text)};
+NumberInLine number_in(std::string_view text) {
+    NumberInLine number{std::string(text)};
     std::string plain = lower_case(number.text);
     std::erase(plain, ',');
     number.value = parse_number<double>(plain).value_or(NAN);
@@ -175,7 +175,7 @@ private:
         return !labels_the_next && is_unit_of_a_measurement(next) ? 1 : 0;
     }
 
-    void add_number(LineNumber number) {
+    void add_number(NumberInLine number) {
         // In "Time 0.12 (0.13)" and in a list, one label serves several numbers.
         if (!words_.empty() || !has_passed_a_sign_) {
             label_ = join(words_, " ");
@@ -242,7 +242,7 @@ private:
 
 std::string PrintedLine::whole() const {
     std::string text = shape;
-    for (const LineNumber& number : numbers) {
+    for (const NumberInLine& number : numbers) {
         text.append(" ").append(number.text);
     }
     return text;

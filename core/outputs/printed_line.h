@@ -8,7 +8,7 @@
 
 namespace twinrun {
 
-struct LineNumber {
+struct NumberInLine {
     std::string text;
     double value = 0;
     double last_place = 0;  ///< 0.01 for "3.14".
@@ -19,7 +19,7 @@ struct LineNumber {
 struct PrintedLine {
     /// The line with a mark for each number, and without its circumstances and its padding.
     std::string shape;
-    std::vector<LineNumber> numbers;
+    std::vector<NumberInLine> numbers;
 
     /// Equal for two lines that differ only by circumstance.
     [[nodiscard]] std::string whole() const;

@@ -113,7 +113,7 @@ public:
                 }
             }
         }
-        // A resumed run prints other steps, and means over other steps.
+        // A resumed run prints only its own steps, and its running averages start anew.
         if (!resumes_) {
             TextRules rules = rules_.text;
             rules.needs_the_same_lines &= !a.is_cut && !b.is_cut;

@@ -32,7 +32,7 @@ struct Line {
     bool is_matched = false;
 };
 
-/// The first sign that can separate cells does so, and without any, spaces do.
+/// Splits at whichever of comma, tab, bar and semicolon comes first in the line, or else at spaces.
 std::vector<std::string> cells_of(std::string_view line) {
     const std::size_t separator = line.find_first_of(",\t|;");
     if (separator == std::string_view::npos) {
@@ -89,7 +89,7 @@ public:
     bool contain(std::string_view line) {
         static const RE2 heading(R"(^[^\d(|]*time[^\d(|]*\((?:ms|us|s)\) *(?:\||:\s*$))",
                                  RE2::Latin1);
-        // A row on a card or on a process has its memory, as in "1500MiB", beside other readings.
+        // nvidia-smi's rows for GPUs and processes each show memory, as in "1500MiB".
         if (line.starts_with('|') && is_digit(character_at(line, line.find("MiB") - 1))) {
             goes_on_with_ = "";
         } else if (has_text(line, "s)") && RE2::PartialMatch({line.data(), line.size()}, heading)) {
@@ -171,7 +171,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::vector<LineNumber> numbers_in(const Line& line) const {
+    [[nodiscard]] std::vector<NumberInLine> numbers_in(const Line& line) const {
         const auto row = rows_.find(line.number);
         return read_line(row != rows_.end() ? row->second : std::string(line.text), *circumstances_)
             .numbers;
@@ -202,7 +202,7 @@ void match_equal_lines(std::vector<Line>& own, const std::vector<Line>& others) 
     }
 }
 
-/// Pairs the nth line of a subject with the other run's nth, where both have a line left over.
+/// For each subject of which both runs have an unmatched line, pairs its lines in their order.
 std::vector<std::array<const Line*, 2>> lines_with_other_numbers(const Text& a, const Text& b) {
     std::array<std::unordered_set<std::uint64_t>, 2> unmatched;
     for (const std::size_t run : {0, 1}) {
@@ -246,7 +246,7 @@ OutputPlace place_of(const Line* a, const Line* b) {
     return place;
 }
 
-bool are_equal(const LineNumber& a, const LineNumber& b, bool allows_other_precision) {
+bool are_equal(const NumberInLine& a, const NumberInLine& b, bool allows_other_precision) {
     const double margin = allows_other_precision && a.last_place != b.last_place
                               ? std::max(a.last_place, b.last_place) * 0.51
                               : 0;
@@ -262,8 +262,8 @@ void compare_numbers(const Text& a, const Text& b, const TextRules& rules,
         ++uses_of_shapes[line.shape];
     }
     for (const auto& [in_a, in_b] : lines_with_other_numbers(a, b)) {
-        const std::vector<LineNumber> of_a = a.numbers_in(*in_a);
-        const std::vector<LineNumber> of_b = b.numbers_in(*in_b);
+        const std::vector<NumberInLine> of_a = a.numbers_in(*in_a);
+        const std::vector<NumberInLine> of_b = b.numbers_in(*in_b);
         for (std::size_t at = 0; at < std::min(of_a.size(), of_b.size()); ++at) {
             if (are_equal(of_a[at], of_b[at], rules.allows_other_precision)) {
                 continue;

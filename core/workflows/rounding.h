@@ -8,7 +8,7 @@ namespace twinrun {
 /// judges it. If a bug shows in a later step, it records that step again to find the op.
 RoundingReport judge_with_controls(const Baseline& baseline, const Results& compared);
 
-/// Judges stored runs by estimated floors. `report` is that of their comparison.
+/// Judges stored runs by estimated floors. `compared` has the comparison of their bits.
 RoundingReport judge_by_estimate(RunSource& a, RunSource& b, const Results& compared,
                                  const Observer& observer);
 

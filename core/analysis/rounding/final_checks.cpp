@@ -5,7 +5,7 @@
 namespace twinrun {
 namespace {
 
-/// Control runs end before the program saves its results. So the floor of those is taken to be
+/// Control runs end before the program saves its results. So the results' floor is taken to be
 /// the furthest that rounding was seen to carry the outputs, the gradients or the weights.
 double floor_of_outputs(const RoundingReport& rounding) {
     constexpr double of_float32 = 0x1p-23;

@@ -44,7 +44,7 @@ struct RoundingReport {
     /// Outputs whose floor is too high from the first step on. The resolution leaves them out.
     TWINRUN_FIELD(std::int64_t, layers_without_power) = 0;
     TWINRUN_FIELD(std::vector<Side>, control_runs);  ///< For each, the run whose command it ran.
-    /// Runs that their own controls are far from at once, or get other random inputs than.
+    /// Runs whose control was far from them at once, or got other random inputs.
     TWINRUN_FIELD(std::vector<Side>, not_repeating);
     TWINRUN_FIELD(std::vector<UnpairedLayer>, unpaired);
     /// Of the printed text and the files that differ.

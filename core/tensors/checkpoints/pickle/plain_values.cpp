@@ -22,8 +22,8 @@ StoredTensor numbers(std::span<const Value* const> items, std::vector<std::int64
             ValueView(bytes_in_memory(std::move(bytes))), StoredKind::value};
 }
 
-/// A date's bytes are its year in two, its month, day, hour, minute and second, and its
-/// microseconds in three.
+/// A pickled date has two bytes for the year, one each for the month, day, hour, minute and second,
+/// and three for the microseconds.
 std::string text_of_date(std::string_view bytes) {
     const auto byte = [bytes](std::size_t at) -> unsigned {
         return static_cast<unsigned char>(character_at(bytes, at));
