@@ -10,6 +10,7 @@
 #   sanitizer  runs them under compute-sanitizer
 #   timings    prints the timing tables, then tries tensors of more than 2^31 elements
 # Without a stage it runs them all or, with a BUILD_DIR, only `twins` and `kernels`.
+# A check that fails does not stop the later ones, and all failures are listed at the end.
 set -euo pipefail
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
 device=cuda build="" stages=()
@@ -32,7 +33,7 @@ build=${build:-$root/build-device-check}
 check=$build/bin/twinrun-device-check
 
 # The interpreter whose PyTorch the build is for.
-python() { "$(<"$build/torch-python")" "$@"; }
+python() { command "$(<"$build/torch-python")" "$@"; }
 
 is_simulated() { [[ $device == cuda && $("$build/bin/twinrun-train" --describe) == *Simulated* ]]; }
 
@@ -42,26 +43,43 @@ stage_build() {
     cmake --build "$build" --parallel "$(nproc)"
 }
 
+failures=()
+
+# attempt COMMAND… notes a failure, and goes on.
+attempt() { "$@" || failures+=("$stage: $*"); }
+
+# check_kernels CASES [LAUNCHER…]. An error in a CUDA kernel fails all later work in its process, so
+# after a failure each op is checked again in a process of its own.
+check_kernels() {
+    local names name run=("${@:2}" "$check" kernels "$device" "$1")
+    mapfile -t names < <("$check" names)
+    "${run[@]}" "${names[@]}" && return
+    failures+=("$stage: the kernels in one process")
+    for name in "${names[@]}"; do
+        attempt "${run[@]}" "$name"
+    done
+}
+
 stage_twins() {
-    python "$root/tests/device/twins.py" "$build" "$device"
+    attempt python "$root/tests/device/twins.py" "$build" "$device"
 }
 
 stage_kernels() {
-    "$check" fingerprints "$device"
+    attempt "$check" fingerprints "$device"
     if is_simulated; then
-        "$check" kernels "$device" 40
+        check_kernels 40
     else
-        "$check" kernels "$device" 200
-        "$check" large "$device"
+        check_kernels 200
+        attempt "$check" large "$device"
     fi
-    [[ $device == cpu ]] || python "$root/tests/device/compiled_code.py" "$build"
+    [[ $device == cpu ]] || attempt python "$root/tests/device/compiled_code.py" "$build"
 }
 
 stage_sanitizer() {
     if is_simulated || [[ $device == cpu ]] || ! command -v compute-sanitizer >/dev/null; then
         echo "NOT SANITIZED: that takes a real GPU and compute-sanitizer. The same checks run without it."
-        "$check" fingerprints "$device"
-        "$check" kernels "$device" 8
+        attempt "$check" fingerprints "$device"
+        check_kernels 8
         return
     fi
     local tool under
@@ -69,24 +87,29 @@ stage_sanitizer() {
         # Without PyTorch's cache, a read past a tensor is a read past an allocation.
         under=(env PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool "$tool" --error-exitcode 1
             --kernel-name kns=twinrun_ --report-api-errors no)
-        "${under[@]}" "$check" fingerprints "$device"
+        attempt "${under[@]}" "$check" fingerprints "$device"
         # Only the fingerprint has shared memory and barriers.
-        [[ $tool != memcheck ]] || "${under[@]}" "$check" kernels "$device" 8
+        [[ $tool != memcheck ]] || check_kernels 8 "${under[@]}"
     done
 }
 
 stage_timings() {
-    "$check" benchmark "$device"
+    attempt "$check" benchmark "$device"
     if is_simulated; then
-        python "$root/tests/device/recording_cost.py" "$build" resnet50_channels_last
+        attempt python "$root/tests/device/recording_cost.py" "$build" resnet50_channels_last
     else
-        [[ $device == cpu ]] || python "$root/tests/device/recording_cost.py" "$build"
-        "$check" huge "$device"
+        [[ $device == cpu ]] || attempt python "$root/tests/device/recording_cost.py" "$build"
+        attempt "$check" huge "$device"
     fi
 }
 
 for stage in "${stages[@]}"; do
-    SECONDS=0
+    SECONDS=0 earlier=${#failures[@]} outcome=passed
     "stage_$stage"
-    echo "The stage $stage passed on $device$(is_simulated && echo ", simulated"), in $SECONDS s."
+    ((${#failures[@]} == earlier)) || outcome=FAILED
+    echo "The stage $stage $outcome on $device$(is_simulated && echo ", simulated"), in $SECONDS s."
 done
+if ((${#failures[@]})); then
+    printf 'FAILED  %s\n' "${failures[@]}"
+    exit 1
+fi

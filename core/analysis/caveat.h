@@ -9,10 +9,10 @@ TWINRUN_ENUM(Limit,
              // A sentence that the probe, a log's reader or a session of format 1 has stored.
              stored_note, note_on_run, note_on_both_runs,
              // Of recordings.
-             missing_ranks, run_stopped, run_failed, before_resuming, extra_steps, unpaired_tail,
-             unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors, inherited_file,
-             resumed_from_twin, lone_number, unfinished_differences, only_state, only_layers,
-             no_loss_at_level, little_compared,
+             missing_ranks, run_stopped, run_failed, before_resuming, extra_steps, unmeasured_steps,
+             unpaired_tail, unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors,
+             inherited_file, resumed_from_twin, lone_number, unfinished_differences, only_state,
+             only_layers, no_loss_at_level, little_compared,
              // Of checkpoints.
              renamed_tensors, unread_object, unread_checkpoints,
              // Of logs.

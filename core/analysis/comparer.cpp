@@ -87,6 +87,9 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
         has_blind_spots_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
+    unmeasured_steps_ += std::ranges::any_of(distances.layers, [](const LayerDistance& layer) {
+        return layer.distance.measure == Measure::unmeasured;
+    });
     has_unread_weights_ |= std::ranges::any_of(layers, is_unread_weight_or_loss);
     note_first_differing_layers(distances);
     note_first_flip(paired);
@@ -155,6 +158,9 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     report.interrupted = a.ending != Ending::completed || b.ending != Ending::completed;
     const bool failed = a.ending == Ending::failed || b.ending == Ending::failed;
     coverage_.add_caveats({a, b}, report);
+    if (unmeasured_steps_ > 0) {
+        report.caveats.push_back({.limit = Limit::unmeasured_steps, .count = unmeasured_steps_});
+    }
     RecordingReport details = details_;
     origins_.add_to(report, details, is_over_);
     details.would_race = coverage_.would_race();
@@ -189,7 +195,8 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     if (layers_differ_ || !report.origins.empty()) {
         report.verdict = Verdict::diverged;
     } else if (report.verdict != Verdict::diverged && !failed && saw_values &&
-               report.find(Limit::resumed_from_twin) == nullptr) {
+               report.find(Limit::resumed_from_twin) == nullptr &&
+               report.find(Limit::missing_ranks) == nullptr) {
         report.verdict = Verdict::identical;
     }
     report.add_outputs(outputs_, std::max<StepIndex>(0, coverage_.steps_of(0) - 1));

@@ -42,6 +42,7 @@ private:
     Coverage coverage_;
     std::vector<OutputComparison> outputs_;
     std::int64_t unpaired_side_ops_ = 0;
+    std::int64_t unmeasured_steps_ = 0;
     bool has_compared_a_result_ = false;  ///< A layer's output or a loss.
     bool is_over_ = false;
     bool layers_differ_ = false;

@@ -27,13 +27,13 @@ bool Coverage::add(const std::optional<Step>& a, const std::optional<Step>& b) {
     for (const Symbol file : b ? b->inherited_files : std::vector<Symbol>()) {
         caveats_.insert({.limit = Limit::inherited_file, .subject = file.text()});
     }
-    if (a && b && a->is_tail == b->is_tail) {
+    if (a && b && a->is_tail == b->is_tail && a->is_cut_short == b->is_cut_short) {
         note_blind_spots(*a);
         note_blind_spots(*b);
         steps_at_level_[a->level] += a->is_tail ? 0 : 1;
         return true;
     }
-    if ((a && a->is_tail) || (b && b->is_tail)) {
+    if ((a && a->is_tail && !a->is_cut_short) || (b && b->is_tail && !b->is_cut_short)) {
         caveats_.insert({Limit::unpaired_tail});
     }
     return false;

@@ -45,7 +45,8 @@ NonFiniteTracker::MakerOf NonFiniteTracker::find(Rank rank, const Operand& opera
             return found->second;
         }
     }
-    return nullptr;
+    const auto carried = carried_.find({rank, operand.buffer});
+    return carried != carried_.end() ? carried->second : nullptr;
 }
 
 /// Finds the op that made an input's NaN or infinity, and prefers one that did not do so on
@@ -98,7 +99,22 @@ NonFiniteTracker::MakerOf NonFiniteTracker::maker_of_result(const OpRecord& op, 
     return std::make_shared<Maker>(std::move(maker));
 }
 
+void NonFiniteTracker::follow_skipped(const OpRecord& op) {
+    for (const Operand& input : op.inputs) {
+        const auto* makers = carried_.contains({op.rank, input.buffer}) ? &carried_ : &by_buffer_;
+        if (const auto found = makers->find({op.rank, input.buffer}); found != makers->end()) {
+            const MakerOf maker = found->second;
+            for (const Operand& output : op.outputs) {
+                carried_.try_emplace({op.rank, output.buffer}, maker);
+            }
+        }
+    }
+}
+
 void NonFiniteTracker::follow(const OpRecord& op, StepIndex step) {
+    if (was_skipped(op)) {
+        follow_skipped(op);
+    }
     if (op.finiteness.size() != op.inputs.size() + op.outputs.size() || op.finiteness.empty()) {
         return;
     }
@@ -187,6 +203,7 @@ void NonFiniteTracker::add(const Step& step) {
         return event.kind == EventKind::scaler && loss_scale_of(&event) != 1;
     });
     by_buffer_.clear();
+    carried_.clear();
     by_hash_[1] = std::exchange(by_hash_[0], {});
     read_out_.reset();
     for (const OpRecord& op : step.ops) {
@@ -197,15 +214,15 @@ void NonFiniteTracker::add(const Step& step) {
     const bool trains = std::ranges::any_of(
         step.layers, [](const LayerRecord& layer) { return layer.key.role == Role::loss; });
     // A scaler overflows on purpose now and then, and skips that step.
-    const bool was_skipped = has_a_scaler_ && trains && !in_weights;
-    if (was_skipped && !in_loss) {
+    const bool was_left_out = has_a_scaler_ && trains && !in_weights;
+    if (was_left_out && !in_loss) {
         first_.reset();
     } else if (!first_) {
         first_ = in_loss ? in_loss : in_weights;
         // In training, the loss says whether the model's last output matters.
         first_ = first_ || (trains && !read_out_) ? first_ : first_in(step, Role::output);
     }
-    may_recover_ = was_skipped && first_;
+    may_recover_ = was_left_out && first_;
 }
 
 }  // namespace twinrun

@@ -24,6 +24,7 @@ private:
     using MakerOf = std::shared_ptr<const Maker>;
 
     void follow(const OpRecord& op, StepIndex step);
+    void follow_skipped(const OpRecord& op);
     [[nodiscard]] MakerOf find(Rank rank, const Operand& operand, Finiteness kind) const;
     [[nodiscard]] MakerOf maker_among_inputs(const OpRecord& op, Finiteness kind,
                                              StepIndex step) const;
@@ -34,6 +35,8 @@ private:
     [[nodiscard]] std::optional<Finding> first_in(const Step& step, Role role) const;
 
     std::map<std::pair<Rank, BufferId>, MakerOf> by_buffer_;
+    /// For the results of ops that were not read: what such an op was given.
+    std::map<std::pair<Rank, BufferId>, MakerOf> carried_;
     /// For this step and the one before it, since buffers get other ids in each step.
     std::array<std::map<Hash, MakerOf>, 2> by_hash_;
     std::optional<Finding> read_out_;  ///< The first of this step.

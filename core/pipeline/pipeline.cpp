@@ -7,6 +7,7 @@
 #include "core/analysis/comparer.h"
 #include "core/analysis/nonfinite.h"
 #include "core/base/text.h"
+#include "core/pipeline/equal_tensors.h"
 #include "core/report/json.h"
 #include "core/results/masking.h"
 #include "core/session/session_writer.h"
@@ -18,8 +19,11 @@ namespace {
 class Pipeline {
 public:
     Pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
-             std::optional<std::int64_t> stop_after)
-        : sources_(sources), stop_after_(stop_after) {
+             const PipelineOptions& options)
+        : sources_(sources), stop_after_(options.stop_after) {
+        if (options.keeps_few_equal_tensors) {
+            equal_tensors_.emplace();
+        }
         for (RunSource* source : sources) {
             results_.runs.push_back({masked(source->info())});
         }
@@ -41,6 +45,9 @@ public:
         if (auto& [a, b] = steps; a && b) {
             coarsen(*a, b->level);
             coarsen(*b, a->level);
+            if (equal_tensors_) {
+                equal_tensors_->thin_out(*a, *b);
+            }
         }
         for (std::size_t run = 0; run < sources_.size(); ++run) {
             if (const auto& step = steps[run]) {
@@ -139,6 +146,7 @@ private:
     Results results_;
     std::array<NonFiniteTracker, 2> nonfinite_;
     RowMaker row_maker_;
+    std::optional<EqualTensors> equal_tensors_;
     std::optional<Comparer> comparer_;
     std::optional<SessionWriter> writer_;
 };
@@ -147,18 +155,17 @@ private:
 
 Results run_pipeline(std::span<RunSource* const> sources, const std::filesystem::path& session,
                      const std::function<void(const Results&)>& on_progress,
-                     std::optional<std::int64_t> stop_after,
-                     const CompareOutputs& compare_outputs) {
+                     const PipelineOptions& options) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds progress_interval{80};
-    Pipeline pipeline(sources, session, stop_after);
+    Pipeline pipeline(sources, session, options);
     for (Clock::time_point due; pipeline.advance();) {
         if (const auto now = Clock::now(); now >= due) {
             on_progress(pipeline.results());
             due = now + progress_interval;
         }
     }
-    return pipeline.finish(compare_outputs);
+    return pipeline.finish(options.compare_outputs);
 }
 
 std::function<void(const Results&)> stopping_when_asked(const Observer& observer) {

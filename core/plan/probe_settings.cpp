@@ -50,22 +50,30 @@ std::string text_of(const std::optional<StepRange>& steps) {
     return steps ? std::to_string(steps->first) + ":" + std::to_string(steps->last) : "";
 }
 
-/// Reads "STEP:PLACE:CALL:RANK".
+/// Reads "STEP:PLACE:CALL:RANK", and then ":OPERAND" any number of times.
 std::optional<OpAddress> address_in(const std::string& text) {
     const std::vector<std::string> parts = split(text, ':');
-    if (parts.size() != 4) {
+    if (parts.size() < 4) {
         return std::nullopt;
     }
-    return OpAddress{parse_number<StepIndex>(parts[0]).value_or(0),
-                     parse_number<std::uint64_t>(parts[1]).value_or(0),
-                     parse_number<std::int64_t>(parts[2]).value_or(0),
-                     parse_number<Rank>(parts[3]).value_or(no_rank)};
+    OpAddress address{parse_number<StepIndex>(parts[0]).value_or(0),
+                      parse_number<std::uint64_t>(parts[1]).value_or(0),
+                      parse_number<std::int64_t>(parts[2]).value_or(0),
+                      parse_number<Rank>(parts[3]).value_or(no_rank)};
+    for (const std::string& operand : std::span(parts).subspan(4)) {
+        address.operands.push_back(parse_number<std::size_t>(operand).value_or(0));
+    }
+    return address;
 }
 
 std::string text_of(const OpAddress& op) {
     using std::to_string;
-    return join({to_string(op.step), to_string(op.place), to_string(op.call), to_string(op.rank)},
-                ":");
+    std::vector parts{to_string(op.step), to_string(op.place), to_string(op.call),
+                      to_string(op.rank)};
+    for (const std::size_t operand : op.operands) {
+        parts.push_back(to_string(operand));
+    }
+    return join(parts, ":");
 }
 
 }  // namespace

@@ -39,6 +39,8 @@ struct OpAddress {
     std::uint64_t place = 0;  ///< As `place_digest` gives it.
     std::int64_t call = 0;    ///< The number of earlier calls with that step, place and rank.
     Rank rank = no_rank;
+    /// Those of its tensors that are wanted. The inputs count from 0, and the outputs follow.
+    std::vector<std::size_t> operands;
 };
 
 /// A call that the probe is to run many times over when it meets it.
@@ -71,7 +73,7 @@ struct ProbeSettings {
     /// If not 0, this is a control run: the probe moves results by an ULP, as this seed decides.
     std::uint64_t control_seed = 0;
     LevelSettings levels;
-    /// An op whose inputs and outputs are stored in full. So are later layers, within the budget.
+    /// An op with inputs and outputs to be stored. So are later layers, within the budget.
     std::optional<OpAddress> kept_op;
     /// Every seed that the program sets is XORed with this.
     std::uint64_t seed_shift = 0;

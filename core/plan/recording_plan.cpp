@@ -23,9 +23,19 @@ StepPlan RecordingPlan::for_step(StepIndex step, std::uint64_t bytes_stored) con
     const Level level = has_ops ? Level::ops : settings_.levels.level;
     const auto& sketched = settings_.sketched_steps;
     const auto& kept = settings_.kept_op;
+    const std::uint64_t room = level == Level::state ? 0 : room_in(step, bytes_stored);
+    // Differences grow fastest at first. Later, a point now and then shows the curve, and a round
+    // number suits the steps at which people save and resume.
+    constexpr StepIndex first_full_steps = 20;
+    constexpr StepIndex between_full_steps = 10;
+    const bool is_wanted_in_full = has_ops || room > 0 || sketched || settings_.control_seed != 0 ||
+                                   step < first_full_steps || step % between_full_steps == 0;
     return {.level = level,
             .finds_state = level > Level::state || step == 0,
-            .tensor_bytes = level == Level::state ? 0 : room_in(step, bytes_stored),
+            .tensor_bytes = room,
+            .stores_idle_state = settings_.tensors.policy == TensorPolicy::all ||
+                                 settings_.tensors.only_step || is_detailed(step),
+            .is_brief = has_large_model_ && !is_wanted_in_full,
             .op_sketches = sketched && sketched->contains(step),
             .read_out_sketches = sketched.has_value(),
             .control_seed = settings_.control_seed,

@@ -9,6 +9,10 @@ struct StepPlan {
     std::optional<Level> level;      ///< Empty if the step is only timed.
     bool finds_state = false;        ///< Weights and other state are also read at the step's start.
     std::uint64_t tensor_bytes = 0;  ///< The budget for tensors that are stored in full.
+    bool stores_idle_state = false;  ///< Also a large model's weights, though none is trained.
+    /// Layers get no sketches, the optimizer's elementwise ops are not read, and state keeps its
+    /// hash from the end of the step before.
+    bool is_brief = false;
     bool op_sketches = false;
     bool read_out_sketches = false;
     std::uint64_t control_seed = 0;  ///< Unless it is 0, each op's results are moved by an ULP.
@@ -28,6 +32,9 @@ public:
     /// `bytes_stored` is the size of the tensors that earlier steps have stored.
     [[nodiscard]] StepPlan for_step(StepIndex step, std::uint64_t bytes_stored) const;
 
+    /// From now on, most steps are brief.
+    void note_large_model() { has_large_model_ = true; }
+
     [[nodiscard]] bool emulates() const { return settings_.kernels.uses(KernelMode::shuffled); }
 
 private:
@@ -35,6 +42,7 @@ private:
     [[nodiscard]] std::uint64_t room_in(StepIndex step, std::uint64_t bytes_stored) const;
 
     ProbeSettings settings_;
+    bool has_large_model_ = false;
 };
 
 }  // namespace twinrun

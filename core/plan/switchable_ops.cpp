@@ -61,6 +61,10 @@ const std::vector<std::string>& delegated_ops() {
         std::string(cudnn_attention_backward),
         "aten::_scaled_dot_product_efficient_attention_backward",
         "aten::_scaled_dot_product_flash_attention_backward",
+        // Jagged tensors, packed batches and CausalBias call these three directly.
+        std::string(cudnn_packed_attention_backward),
+        "aten::_efficient_attention_backward",
+        "aten::_flash_attention_backward",
         "aten::_ctc_loss_backward",
         "aten::_embedding_bag_backward",
         "aten::_upsample_bicubic2d_aa_backward",

@@ -25,6 +25,9 @@ const std::vector<std::string>& delegated_ops();
 constexpr std::string_view cudnn_attention_backward =
     "aten::_scaled_dot_product_cudnn_attention_backward";
 
+/// Nor has this one, whose backend the program has picked by itself.
+constexpr std::string_view cudnn_packed_attention_backward = "aten::_cudnn_attention_backward";
+
 bool is_delegated_op(std::string_view name);
 
 /// What --kernels calls the op. Empty if it is neither switchable nor delegated.

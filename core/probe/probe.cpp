@@ -141,7 +141,8 @@ void end_step() {
             return;
         }
         now.has_found_state = false;
-        if (now.recorder.end_step(now.list_state())) {
+        if (const auto state = now.list_state(); now.recorder.end_step(state)) {
+            now.recorder.finish(state);
             static_cast<void>(std::fflush(nullptr));
             std::_Exit(0);  // Other threads may be running, so nothing is destroyed under them.
         }

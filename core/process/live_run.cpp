@@ -123,7 +123,20 @@ fs::path LiveRun::log() const {
     return log_beside(base_);
 }
 
+std::vector<fs::path> LiveRun::late_ranks() const {
+    const RunInfo known = steps_ ? steps_->info() : RunInfo();
+    if (known.ranks.empty() || std::ssize(known.ranks) >= known.world_size) {
+        return {};
+    }
+    std::vector<fs::path> late = find_journals(base_).ranks;
+    std::erase_if(late, [this](const fs::path& journal) {
+        return std::ranges::count(journals_, journal) > 0 || !has_started(journal);
+    });
+    return late;
+}
+
 void LiveRun::rewind() {
+    std::ranges::copy(late_ranks(), std::back_inserter(journals_));
     steps_ =
         join_ranks(collect(journals_, [this](const auto& journal) -> std::unique_ptr<RunSource> {
             return std::make_unique<GrowingJournal>(journal, [this] { return poll(); });
@@ -133,7 +146,7 @@ void LiveRun::rewind() {
 std::optional<Step> LiveRun::next() {
     auto step = steps_->next();
     if (step) {
-        has_made_its_steps_ = !step->is_tail && most_steps_ > 0 && step->index + 1 >= most_steps_;
+        has_made_its_steps_ = step->is_cut_short;
     }
     return step;
 }

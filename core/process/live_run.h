@@ -41,7 +41,11 @@ public:
 
     [[nodiscard]] pid_t process_id() const { return process_.id(); }
 
-    /// Goes back to the first step.
+    /// The journals of ranks that have shown up since the reading began. Under `srun`, each node
+    /// starts by itself, and one may be minutes behind another.
+    [[nodiscard]] std::vector<std::filesystem::path> late_ranks() const;
+
+    /// Goes back to the first step, and takes the late ranks in.
     void rewind();
 
     /// Always false for a run with a limit on its steps, which may exit with any status once it has

@@ -37,7 +37,7 @@ std::string mark(bool is_true) {
 }
 
 void append_distance(Row& row, const Distance& distance) {
-    const bool known = distance.measure != Measure::none;
+    const bool known = distance.is_known();
     row.insert(row.end(),
                {known ? format_number(distance.absolute) : "",
                 known ? format_number(distance.relative) : "", name_of(distance.measure)});

@@ -34,7 +34,7 @@ Series steadiest_series(const std::function<bool(Series)>& is_there) {
 std::vector<Gap> gaps_of(std::span<const GrowthPoint> growth, Series series) {
     std::vector<Gap> gaps;
     for (const GrowthPoint& point : growth) {
-        if (distance_of(point, series).measure != Measure::none) {
+        if (distance_of(point, series).is_known()) {
             gaps.push_back({point.step, plotted_value(point, series)});
         }
     }

@@ -53,6 +53,8 @@ struct OriginValues {
     /// The second pair parted at the same op, but with other values than the session's runs.
     TWINRUN_FIELD(bool, are_from_other_runs) = false;
     TWINRUN_FIELD(std::vector<OperandDifference>, operands);
+    /// How many of the op's tensors that differ were too large for the budget.
+    TWINRUN_FIELD(std::int64_t, beyond_budget) = 0;
     TWINRUN_FIELD(std::string, why_not);
 };
 

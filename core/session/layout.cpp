@@ -56,7 +56,10 @@ void TraceTables::add_lists_of(const auto& record, const hdf5::Group& run, Missi
 }
 
 TraceTables::TraceTables(const hdf5::Group& run, MissingFields* missing) {
-    add<Columns::common, Step, StepIndexRow>(run, "steps", missing);
+    add<Columns::common, Step, StepIndexRow, hdf5::SketchesOfStep>(run, "steps", missing);
+    if (missing == nullptr || !hdf5::SketchesOfStep::are_in_rows(*missing)) {
+        add<Columns::common, double>(run, "sketch_sums", missing);
+    }
     add<Columns::common, Operand>(run, "operands", missing);
     add<Columns::rare, OpRecord, RareFieldsOwner>(run, "rare_fields", missing);
     add_lists_of(Step(), run, missing);

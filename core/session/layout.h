@@ -45,8 +45,8 @@ struct RareFieldsOwner {
     TWINRUN_FIELD(std::uint32_t, op) = 0;  ///< Counted within the step.
 };
 
-/// The tables in a run's `trace` group: `steps`, `operands`, `rare_fields`, and one for each field
-/// of a step, at any depth, that is a list.
+/// The tables in a run's `trace` group: `steps`, `operands`, `rare_fields`, `sketch_sums`, and one
+/// for each field of a step, at any depth, that is a list.
 class TraceTables {
 public:
     /// Creates the tables if `missing` is null, and otherwise opens them.

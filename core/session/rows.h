@@ -20,6 +20,21 @@ struct Slice {
     TWINRUN_FIELD(std::uint64_t, count) = 0;
 };
 
+/// A step's sketches are in a table of their own, since most layers of a large model have none. The
+/// number counts from 1 within the step, and 0 stands for a sketch of zeros.
+enum class SketchNumber : std::uint32_t {};
+
+/// The column of a step that finds its sketches.
+struct SketchesOfStep {
+    TWINRUN_RECORD(SketchesOfStep);
+    TWINRUN_FIELD(Slice, sketch_sums);
+
+    /// Formats 1 and 2 lack the column, and hold each sketch in its row.
+    static bool are_in_rows(const MissingFields& missing) {
+        return missing.contains(sketch_sums_field);
+    }
+};
+
 template <class T>
 auto cell_for() {
     if constexpr (Named<T>) {  // NOLINT(bugprone-branch-clone): the branches differ in their types.
@@ -28,6 +43,8 @@ auto cell_for() {
         return Flag();
     } else if constexpr (std::same_as<T, std::vector<Operand>>) {
         return std::uint32_t();  // Only their number: a step's operands follow each other in order.
+    } else if constexpr (std::same_as<T, Sketch>) {
+        return SketchNumber();
     } else if constexpr (List<T>) {
         return Slice();
     } else if constexpr (std::same_as<T, std::shared_ptr<const Tensor>>) {
@@ -62,6 +79,9 @@ public:
         visit_fields(record, [this]<const Field & field, class T>(const T& value) {
             if constexpr (holds(Which, field) && field.storage == Storage::flat) {
                 this->add(value);
+            } else if constexpr (holds(Which, field) && std::same_as<T, Sketch>) {
+                SketchesOfStep::are_in_rows(*missing_) ? this->add_column<Sketch>(field)
+                                                       : this->add_column<SketchNumber>(field);
             } else if constexpr (holds(Which, field)) {
                 this->add_column<CellFor<T>>(field);
             }
@@ -102,7 +122,7 @@ void pack(const T& value, Bytes& row, auto& links, const char* column = nullptr)
                 pack(member, row, links, field.column);
             }
         });
-    } else if constexpr (Plain<T>) {
+    } else if constexpr (Plain<T> && !std::same_as<T, Sketch>) {
         const auto bytes = std::as_bytes(std::span(&value, 1));
         row.insert(row.end(), bytes.begin(), bytes.end());
     } else {
@@ -131,6 +151,9 @@ public:
             });
         } else if constexpr (std::same_as<T, bool>) {
             value = take<Flag>() == Flag::yes;
+        } else if constexpr (std::same_as<T, Sketch>) {
+            value = SketchesOfStep::are_in_rows(*missing_) ? take<Sketch>()
+                                                           : links.sketch(take<SketchNumber>());
         } else if constexpr (Plain<T>) {
             value = take<T>();
         } else {

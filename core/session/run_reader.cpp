@@ -75,8 +75,24 @@ RunOverview read_run_overview(const Group& run) {
 /// Fetches what a cell refers to from the run's other tables.
 class StepReader::Links {
 public:
-    Links(const StepReader& reader, Slice operands)
-        : reader_(&reader), operands_(reader.tables_["operands"].read(operands, reader.missing_)) {}
+    Links(const StepReader& reader, Slice operands, Slice sketch_sums)
+        : reader_(&reader), operands_(reader.tables_["operands"].read(operands, reader.missing_)) {
+        if (sketch_sums.count > 0) {
+            sketch_sums_ = reader.tables_["sketch_sums"]
+                               .read(sketch_sums, reader.missing_)
+                               .unpack_all<double>(no_links);
+        }
+    }
+
+    [[nodiscard]] Sketch sketch(SketchNumber number) const {
+        Sketch sketch{};
+        const std::size_t end = static_cast<std::size_t>(number) * sketch.size();
+        require(end <= sketch_sums_.size(), "a sketch is missing");
+        if (end > 0) {
+            std::copy_n(&sketch_sums_[end - sketch.size()], sketch.size(), sketch.begin());
+        }
+        return sketch;
+    }
 
     template <Named T>
     void from_cell(NameId id, T& name, const char* /*column*/) const {
@@ -110,6 +126,7 @@ public:
 private:
     const StepReader* reader_;
     Rows operands_;
+    std::vector<double> sketch_sums_;
 };
 
 StepReader::StepReader(Group run) : group_(std::move(run)), tables_(group_, &missing_) {
@@ -122,7 +139,9 @@ Step StepReader::read(std::size_t row, const std::function<bool(std::size_t)>& w
     Rows stored = tables_["steps"].read({row, 1}, missing_);
     StepIndexRow index;
     stored.unpack(index, no_links);
-    Links links(*this, index.operands);
+    SketchesOfStep sketches;
+    stored.unpack(sketches, no_links);
+    Links links(*this, index.operands, sketches.sketch_sums);
     Step step;
     stored.unpack(step, links);
     for (Rows rare = tables_["rare_fields"].read(index.rare_fields, missing_); rare.has_more();) {

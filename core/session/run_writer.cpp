@@ -60,10 +60,28 @@ public:
         return tensor_digests.emplace_back(tensor ? digest(*tensor) : 0);
     }
 
+    /// Equal sketches share a number, as those of a block and of its last layer do.
+    SketchNumber to_cell(const Sketch& sketch, const char* /*column*/) {
+        static const Sketch zeros{};
+        const auto bytes = std::as_bytes(std::span(sketch));
+        if (std::ranges::equal(bytes, std::as_bytes(std::span(zeros)))) {
+            return {};
+        }
+        const auto [entry, is_new] = sketches_.try_emplace(
+            std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()),
+            static_cast<SketchNumber>(sketches_.size() + 1));
+        if (is_new) {
+            Bytes& sums = writer_->tables_["sketch_sums"].pending;
+            sums.insert(sums.end(), bytes.begin(), bytes.end());
+        }
+        return entry->second;
+    }
+
     std::vector<std::uint64_t> tensor_digests;
 
 private:
     RunWriter* writer_;
+    std::unordered_map<std::string_view, SketchNumber> sketches_;  ///< It points into the step.
 };
 
 RunWriter::RunWriter(Group group) : group_(std::move(group)), tables_(group_, nullptr) {}
@@ -73,6 +91,8 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
     const Table& operands = tables_["operands"];
     Table& rare_fields = tables_["rare_fields"];
     const std::uint64_t first_operand = operands.size();
+    const Table& sketch_sums = tables_["sketch_sums"];
+    const std::uint64_t first_sum = sketch_sums.size();
     const std::uint64_t first_rare = rare_fields.size();
     for (std::uint32_t op = 0; op < step.ops.size(); ++op) {
         if (has_rare_fields(step.ops[op])) {
@@ -87,6 +107,7 @@ void RunWriter::add(const Step& step, StoredTensors& stored) {
                       std::accumulate(links.tensor_digests.begin(), links.tensor_digests.end(),
                                       digest(step), fold)},
          row, links);
+    pack(SketchesOfStep{sketch_sums.rows_since(first_sum)}, row, links);
     row.insert(row.end(), own_columns.begin(), own_columns.end());
     tables_.flush_large_ones();
     add_tensors(step, stored);

@@ -13,13 +13,12 @@ Outcome run_stored(std::span<const std::unique_ptr<RunSource>> runs,
                    std::optional<std::int64_t> stop_after, const CompareOutputs& compare_outputs) {
     const auto workspace = output.empty() ? nullptr : std::make_unique<Workspace>(output);
     const auto sources = collect(runs, &std::unique_ptr<RunSource>::get);
-    Outcome outcome{run_pipeline(
-        sources, workspace ? workspace->draft() : "",
-        [&](const Results& now) {
-            stopping_when_asked(observer)(now);
-            observer.on_progress(now);
-        },
-        stop_after, compare_outputs)};
+    Outcome outcome{run_pipeline(sources, workspace ? workspace->draft() : "",
+                                 [&](const Results& now) {
+                                     stopping_when_asked(observer)(now);
+                                     observer.on_progress(now);
+                                 },
+                                 {stop_after, compare_outputs})};
     if (extend) {
         extend(outcome.results, workspace ? workspace->draft() : "");
     }

@@ -9,10 +9,11 @@
 namespace twinrun {
 
 TWINRUN_ENUM(Measure,
-             none,      ///< Not in both runs.
-             equal,     ///< In every bit.
-             exact,     ///< From both tensors in full.
-             estimated  ///< From their sketches.
+             none,       ///< Not in both runs.
+             equal,      ///< In every bit.
+             exact,      ///< From both tensors in full.
+             estimated,  ///< From their sketches.
+             unmeasured  ///< Their hashes differ, and a brief step has no sketches.
 );
 
 /// Only `measure` says whether bits differ: 0.0 and -0.0 differ at distance 0. The distance is
@@ -24,7 +25,12 @@ struct Distance {
     TWINRUN_FIELD(double, relative) = 0;  ///< ‖A − B‖ / max(‖A‖, ‖B‖)
 
     [[nodiscard]] bool differs() const {
-        return measure == Measure::exact || measure == Measure::estimated;
+        return measure != Measure::none && measure != Measure::equal;
+    }
+
+    /// Whether the two numbers mean anything.
+    [[nodiscard]] bool is_known() const {
+        return measure != Measure::none && measure != Measure::unmeasured;
     }
 };
 

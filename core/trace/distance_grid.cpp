@@ -5,7 +5,9 @@
 namespace twinrun {
 
 void Cell::merge(const Cell& other) {
-    measure = std::max(measure, other.measure);
+    // A difference of known size says more than one of unknown size.
+    const auto [lesser, greater] = std::minmax(measure, other.measure);
+    measure = greater == Measure::unmeasured && lesser > Measure::equal ? lesser : greater;
     absolute = std::max(absolute, other.absolute);
     relative = std::max(relative, other.relative);
 }

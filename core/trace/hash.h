@@ -8,6 +8,8 @@ namespace twinrun {
 enum class Hash : std::uint64_t {
     absent = 0,
     unread = 1,  ///< A kind of tensor whose values the probe cannot read.
+    /// In a brief step: the probe did not read it here, and reads what becomes of it later.
+    skipped = 2,
 };
 
 /// A sum of hashes ignores their order.

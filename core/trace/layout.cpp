@@ -1,5 +1,8 @@
 #include "core/trace/layout.h"
 
+#include <functional>
+#include <numeric>
+
 #include "core/base/text.h"
 
 namespace twinrun {
@@ -27,6 +30,12 @@ Sizes sizes_in(std::string_view text) {
 }
 
 }  // namespace
+
+std::uint64_t LayoutParts::element_count() const {
+    return shape
+               ? std::accumulate(shape->begin(), shape->end(), std::uint64_t{1}, std::multiplies())
+               : 0;
+}
 
 std::string LayoutParts::text() const {
     return text_without_strides() + (strides ? " strides" + bracketed(*strides) : "");

@@ -21,6 +21,9 @@ struct LayoutParts {
         return shape && std::ranges::all_of(*shape, [](std::int64_t size) { return size <= 1; });
     }
 
+    /// 0 if the shape is unknown.
+    [[nodiscard]] std::uint64_t element_count() const;
+
     /// As in "float32[2,3] strides[3,1]".
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::string text_without_strides() const;

@@ -39,10 +39,8 @@ public:
     void add(const LayerRecord& part) {
         const std::uint64_t place = fold(0, ++parts_);
         hash_ = fold(hash_, static_cast<std::uint64_t>(part.operand.hash));
-        const auto& shape = part.operand.layout->shape;
-        elements_ += shape ? std::accumulate(shape->begin(), shape->end(), std::uint64_t{1},
-                                             std::multiplies())
-                           : 0;
+        elements_ += part.operand.layout->element_count();
+        lacks_sketch_ |= part.lacks_sketch;
         sum_of_squares_ += part.summary.norm * part.summary.norm;
         summary_.nan_count += part.summary.nan_count;
         summary_.infinity_count += part.summary.infinity_count;
@@ -61,7 +59,8 @@ public:
             .operand = {static_cast<Hash>(hash_),
                         Layout({"joined", std::vector{static_cast<std::int64_t>(elements_)}})},
             .dtype = DType::other,
-            .summary = summary_};
+            .summary = summary_,
+            .lacks_sketch = lacks_sketch_};
         whole.summary.norm = std::sqrt(sum_of_squares_);
         return whole;
     }
@@ -72,6 +71,7 @@ private:
     std::uint64_t elements_ = 0;
     double sum_of_squares_ = 0;
     Summary summary_;
+    bool lacks_sketch_ = false;
 };
 
 void keep_losses_and_state(Step& step) {

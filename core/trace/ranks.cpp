@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "core/trace/levels.h"
+#include "core/trace/weaving.h"
 
 namespace twinrun {
 namespace {
@@ -14,31 +14,6 @@ LayerName on_rank(Rank rank, const LayerName& name) {
     LayerNameParts parts = *name;
     parts.rank = rank;
     return LayerName(parts);
-}
-
-Rank rank_of(const Event& event) {
-    return event.rank;
-}
-
-Rank rank_of(const auto& layer) {
-    return layer.key.name->rank;
-}
-
-/// Moves a part's layers, state or events to the woven step, where each follows the same op as
-/// before.
-template <class Record>
-void move_records(std::vector<Record>& from, const std::vector<OpRecord>& ops,
-                  const std::vector<std::uint32_t>& new_places, std::vector<Record>& to) {
-    std::map<Rank, std::uint32_t> after_last_op;
-    std::size_t passed = 0;
-    std::ranges::stable_sort(from, {}, &Record::ops_before);
-    for (Record& record : from) {
-        for (; passed < std::min<std::size_t>(record.ops_before, ops.size()); ++passed) {
-            after_last_op[ops[passed].rank] = new_places[passed] + 1;
-        }
-        record.ops_before = after_last_op[rank_of(record)];
-        to.push_back(std::move(record));
-    }
 }
 
 class JoinedRun final : public RunSource {
@@ -173,59 +148,6 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size) {
 
 std::string name_on(Rank rank, const std::string& name) {
     return LayerNameParts{.name = name, .rank = rank}.text();
-}
-
-bool is_collective(std::string_view op) {
-    return op.starts_with("c10d::") || op.starts_with("_c10d_functional");
-}
-
-Step weave(std::vector<Step> parts) {
-    const Level coarsest = std::ranges::min_element(parts, {}, &Step::level)->level;
-    for (Step& part : parts) {
-        coarsen(part, coarsest);
-    }
-    struct Turn {
-        std::int64_t round;
-        Rank rank;
-        std::size_t part;
-        std::size_t op;
-    };
-    std::vector<Turn> turns;
-    std::map<Rank, std::int64_t> rounds;
-    std::vector<std::vector<std::uint32_t>> new_places;
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-        for (std::size_t index = 0; const OpRecord& op : parts[part].ops) {
-            turns.push_back({op.on_side_thread ? -1 : rounds[op.rank], op.rank, part, index++});
-            rounds[op.rank] += !op.on_side_thread && is_collective(op.name.text()) ? 1 : 0;
-        }
-        new_places.emplace_back(parts[part].ops.size());
-    }
-    std::ranges::stable_sort(turns, {},
-                             [](const Turn& turn) { return std::pair(turn.round, turn.rank); });
-
-    Step woven{.is_tail = parts.front().is_tail, .level = parts.front().level};
-    for (const Turn& turn : turns) {
-        new_places[turn.part][turn.op] = static_cast<std::uint32_t>(woven.ops.size());
-        woven.ops.push_back(parts[turn.part].ops[turn.op]);
-    }
-    for (std::size_t index = 0; Step& part : parts) {
-        move_records(part.layers, part.ops, new_places[index], woven.layers);
-        move_records(part.events, part.ops, new_places[index], woven.events);
-        move_records(part.found_state, part.ops, new_places[index++], woven.found_state);
-        woven.notes.insert(woven.notes.end(), part.notes.begin(), part.notes.end());
-        std::ranges::copy(part.inherited_files, std::back_inserter(woven.inherited_files));
-        std::ranges::copy(part.source_lines, std::back_inserter(woven.source_lines));
-        woven.seconds = std::max(woven.seconds, part.seconds);
-        woven.python_generator = woven.python_generator + part.python_generator;
-        woven.numpy_generator = woven.numpy_generator + part.numpy_generator;
-        woven.torch_generators = woven.torch_generators + part.torch_generators;
-        woven.final_weights = woven.final_weights + part.final_weights;
-        woven.may_be_emulated |= part.may_be_emulated;
-    }
-    std::ranges::stable_sort(woven.layers, {}, &LayerRecord::ops_before);
-    std::ranges::stable_sort(woven.found_state, {}, &FoundState::ops_before);
-    std::ranges::stable_sort(woven.events, {}, &Event::ops_before);
-    return woven;
 }
 
 std::unique_ptr<RunSource> join_ranks(std::vector<std::unique_ptr<RunSource>> parts) {

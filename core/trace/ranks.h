@@ -15,14 +15,6 @@ void put_on_rank(Step& step, Rank rank, std::int32_t world_size);
 /// As in "rank1/head.weight".
 std::string name_on(Rank rank, const std::string& name);
 
-/// Whether the op passes values between processes.
-bool is_collective(std::string_view op);
-
-/// Merges the ranks' records of one step: all ranks' ops up to their first collective, then up to
-/// their second, and so on. So a collective's inputs come before its results. Parts may hold
-/// several ranks.
-Step weave(std::vector<Step> parts);
-
 /// One run from parts that each hold some of its ranks. Throws if they do not belong together.
 std::unique_ptr<RunSource> join_ranks(std::vector<std::unique_ptr<RunSource>> parts);
 

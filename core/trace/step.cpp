@@ -48,6 +48,22 @@ std::uint64_t place_digest(const OpRecord& op) {
     return fold(op.name.digest(), op.site.module.digest() + static_cast<std::uint64_t>(op.phase));
 }
 
+bool was_skipped(const OpRecord& op) {
+    return !op.outputs.empty() && op.outputs.front().hash == Hash::skipped;
+}
+
+bool has_large_model(const Step& step) {
+    std::uint64_t weights = 0;
+    for (const LayerRecord& layer : step.layers) {
+        weights += layer.key.role == Role::parameter ? layer.operand.layout->element_count() : 0;
+    }
+    return weights > most_weights_of_a_small_model;
+}
+
+bool is_brief(const Step& step) {
+    return std::ranges::any_of(step.layers, &LayerRecord::lacks_sketch);
+}
+
 bool is_emulated(const Step& step) {
     return step.may_be_emulated || std::ranges::any_of(step.ops, [](const OpRecord& op) {
                return op.kernel.mode == KernelMode::shuffled;

@@ -121,6 +121,19 @@ struct Summary {
 /// The worst kind of number that a tensor holds.
 TWINRUN_ENUM(Finiteness, finite, infinity, nan);
 
+/// A way by which an op passes values to other processes, or gets theirs.
+struct Channel {
+    TWINRUN_RECORD(Channel);
+    /// A hash of the process group's name and, for a message, of its tag.
+    TWINRUN_FIELD(Hash, group) = Hash::absent;
+    /// A message's two ends, as ranks within the group. A collective has neither, and a message
+    /// that is accepted from any rank has no `from`.
+    TWINRUN_FIELD(Rank, from) = no_rank;
+    TWINRUN_FIELD(Rank, to) = no_rank;
+    TWINRUN_FIELD(bool, gives) = true;
+    TWINRUN_FIELD(bool, takes) = true;
+};
+
 struct OpRecord {
     TWINRUN_RECORD(OpRecord);
     TWINRUN_FIELD(Symbol, name);
@@ -157,7 +170,12 @@ struct OpRecord {
     TWINRUN_FIELD(std::vector<Summary>, sketches, .storage = Storage::rare);
     /// For each input, and then each output. Empty if all are finite.
     TWINRUN_FIELD(std::vector<Finiteness>, finiteness, .storage = Storage::rare);
+    /// One for each time that the op, or an op inside it, communicates.
+    TWINRUN_FIELD(std::vector<Channel>, channels, .storage = Storage::rare);
 };
+
+/// Whether the probe left the op's tensors unread, as it does for an optimizer in a brief step.
+bool was_skipped(const OpRecord& op);
 
 /// A digest of the op's name, arguments and inputs.
 std::uint64_t call_of(const OpRecord& op);
@@ -225,6 +243,8 @@ struct LayerRecord {
     TWINRUN_FIELD(Summary, summary, .storage = Storage::flat);
     /// Null unless stored in full.
     TWINRUN_FIELD(std::shared_ptr<const Tensor>, tensor, .column = "tensor_digest");
+    /// If so, the summary has no norm and no sketch, and a count of 1 in it means "at least one".
+    TWINRUN_FIELD(bool, lacks_sketch) = false;
 };
 
 /// A parameter, buffer or optimizer state as the step found it, before its model's first forward.
@@ -263,9 +283,19 @@ struct Step {
     TWINRUN_FIELD(Hash, final_weights) = Hash::absent;
     /// Below level `ops`, where no op can say so: the run may have used a `shuffled` kernel.
     TWINRUN_FIELD(bool, may_be_emulated) = false;
+    /// For a tail: `--steps` ended the run here, so the program itself had not come to its end.
+    TWINRUN_FIELD(bool, is_cut_short) = false;
 };
 
 bool is_emulated(const Step& step);
+
+/// A model with more weights than this is large, and costs too much to record in full all the time.
+constexpr std::int64_t most_weights_of_a_small_model = 1'000'000;
+
+bool has_large_model(const Step& step);
+
+/// Most steps of a large model are brief. They show which tensors differ, but not by how much.
+bool is_brief(const Step& step);
 
 /// Takes a Step or a const Step.
 void for_each_operand(auto& step, const auto& visit) {

@@ -18,6 +18,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Clock = std::chrono::steady_clock;
+
+/// Ends a reading of the runs that has left out some of their ranks.
+struct LateRanks : std::exception {};
+
+bool keeps_few_equal_tensors(const WhatToRecord& record) {
+    return record.tensors.policy == TensorPolicy::automatic && !record.levels.detail;
+}
+
 std::int64_t nanoseconds_now() {
     return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -65,12 +74,36 @@ RunGroup::RunGroup(const Baseline& baseline, Variation variation, Plan plan)
 }
 
 Results RunGroup::record(const fs::path& session) const {
-    Results results = run_pipeline(
-        sources(), session, plan_.observer.on_progress, variation_.record.stop_after,
-        variation_.last_step ? CompareOutputs()
-                             : std::bind_front(&RunGroup::compare_what_they_made, this));
-    require_something_recorded(results);
-    return results;
+    const auto require_all_ranks = [this] {
+        if (std::ranges::any_of(runs_,
+                                [](const auto& run) { return !run->late_ranks().empty(); })) {
+            throw LateRanks();
+        }
+    };
+    PipelineOptions options{.stop_after = variation_.record.stop_after,
+                            .keeps_few_equal_tensors = keeps_few_equal_tensors(variation_.record)};
+    if (!variation_.last_step) {
+        options.compare_outputs = std::bind_front(&RunGroup::compare_what_they_made, this);
+    }
+    // A shared disk should not be listed many times a second.
+    Clock::time_point next_look;
+    const auto on_progress = [&](const Results& so_far) {
+        if (Clock::now() >= next_look) {
+            require_all_ranks();
+            next_look = Clock::now() + std::chrono::seconds(2);
+        }
+        plan_.observer.on_progress(so_far);
+    };
+    while (true) {
+        try {
+            Results results = run_pipeline(sources(), session, on_progress, options);
+            require_all_ranks();
+            require_something_recorded(results);
+            return results;
+        } catch (const LateRanks&) {
+            std::ranges::for_each(runs_, &LiveRun::rewind);
+        }
+    }
 }
 
 std::vector<OutputComparison> RunGroup::compare_what_they_made(const Results& compared) const {

@@ -1,9 +1,9 @@
 #include "core/workflows/explain.h"
 
 #include "core/base/text.h"
+#include "core/trace/exchanges.h"
 #include "core/trace/journal_names.h"
 #include "core/trace/journal_reader.h"
-#include "core/trace/ranks.h"
 #include "core/trials/trial.h"
 #include "core/view/session_browser.h"
 
@@ -41,7 +41,7 @@ public:
         }
         const std::array ops{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]};
         if (origin->op == pseudo_ops::compiled || is_triton_kernel(origin->op) ||
-            is_collective(origin->op)) {
+            is_collective(origin->op) || !ops[0]->channels.empty()) {
             throw Error("The origin cannot be run by itself.");
         }
         if (ops[0]->generator != Hash::absent || call_of(*ops[0]) != call_of(*ops[1])) {
@@ -53,7 +53,7 @@ public:
              ++run) {
             baseline_->observer.on_stage("Running up to the origin again, to replay it");
             int attempts = 1;
-            while (!replay(run, *ops[run], detail.runs[run].index)) {
+            while (!replay(run, *ops[run], *ops[1 - run], detail.runs[run].index)) {
                 if (attempts++ == most_attempts) {
                     throw Error("The origin was not reached again: in " +
                                 counted(most_attempts, "more run") +
@@ -68,7 +68,7 @@ public:
     std::vector<Tensor> inputs;
 
 private:
-    bool replay(std::size_t run, const OpRecord& op, StepIndex step) {
+    bool replay(std::size_t run, const OpRecord& op, const OpRecord& twin, StepIndex step) {
         Variation variation = changes_;
         variation.schedule_seed = fresh_schedule_seed();
         variation.record = {.replay = {op.name.text(), call_of(op)}};
@@ -81,7 +81,7 @@ private:
         }
         JournalReader journal(path);
         const ReplayStart start = journal.next_record<ReplayStart>().value_or(ReplayStart());
-        Replays replays = tally_replays(op, start, journal);
+        Replays replays = tally_replays(op, twin, start, journal);
         replays.run = side_of(run);
         if (journal.end().ending != Ending::completed || replays.elements == 0) {
             throw Error("The op's results could not be read.");

@@ -33,12 +33,15 @@ const OpRecord* find_op(const Step& step, OpAddress address) {
     return found == step.ops.end() ? nullptr : &*found;
 }
 
-/// Nulls unless the origin is an op that both runs call.
+/// Nulls unless the origin is an op whose tensors were read in both runs.
 OpPointers ops_of(const Finding& origin, const StepDetail& detail) {
     const auto place = origin.op == pseudo_ops::unwritten ? std::nullopt : detail.find_op(origin);
     const auto [in_a, in_b] = place ? detail.ops[*place].records : IndexInEachRun();
-    return in_a && in_b ? OpPointers{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]}
-                        : OpPointers();
+    if (!in_a || !in_b) {
+        return {};
+    }
+    const OpPointers ops{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]};
+    return was_skipped(*ops[0]) || was_skipped(*ops[1]) ? OpPointers() : ops;
 }
 
 std::vector<Hash> hashes_of(const OpRecord& op) {
@@ -56,6 +59,42 @@ std::vector<bool> differences_of(const OpPointers& ops) {
     std::vector<bool> differences;
     std::ranges::transform(a, b, std::back_inserter(differences), std::not_equal_to());
     return differences;
+}
+
+std::uint64_t bytes_of_operand(const OpRecord& op, std::size_t number) {
+    const Layout layout =
+        (number < op.inputs.size() ? op.inputs[number] : op.outputs[number - op.inputs.size()])
+            .layout;
+    const auto names = names_of(DType{});
+    const auto* const name = std::ranges::find(names, layout->dtype);
+    return name == names.end()
+               ? 0
+               : layout->element_count() * size_of(static_cast<DType>(name - names.begin()));
+}
+
+struct OperandChoice {
+    std::vector<std::size_t> operands;
+    std::int64_t differing_left_out = 0;
+};
+
+/// Picks the tensors that fit the budget, and first those that differ. A compiled backward pass is
+/// one op, whose inputs are all of a model's weights and activations.
+OperandChoice choose_operands(const OpPointers& ops, std::uint64_t budget) {
+    const std::vector<bool> differences = differences_of(ops);
+    OperandChoice choice;
+    for (const bool differs : {true, false}) {
+        for (std::size_t number = 0; number < differences.size(); ++number) {
+            const std::uint64_t bytes =
+                std::max(bytes_of_operand(*ops[0], number), bytes_of_operand(*ops[1], number));
+            if (differences[number] == differs && bytes <= budget) {
+                choice.operands.push_back(number);
+                budget -= bytes;
+            } else if (differences[number] && differs) {
+                ++choice.differing_left_out;
+            }
+        }
+    }
+    return choice;
 }
 
 std::vector<KeptTensor> read_operands(const Trial& pair, std::size_t run, bool are_others) {
@@ -113,10 +152,11 @@ std::vector<OperandDifference> compare_operands(std::span<const KeptTensor> kept
 
 class Keeper {
 public:
-    Keeper(const Workspace& workspace, const Finding& origin)
+    Keeper(const Workspace& workspace, const Finding& origin, std::uint64_t budget)
         : session_(workspace.finished_path()),
           detail_(SessionBrowser(workspace.finished_path()).step(origin.step)),
-          ops_(ops_of(origin, detail_)) {}
+          ops_(ops_of(origin, detail_)),
+          choice_(ops_[0] != nullptr ? choose_operands(ops_, budget) : OperandChoice()) {}
 
     [[nodiscard]] bool lacks_anything() const {
         return ops_[0] != nullptr || std::ranges::any_of(detail_.layers, [this](const auto& layer) {
@@ -130,7 +170,8 @@ public:
                             .levels = {.level = Level::state, .op_steps = {{step, step}}}};
         for (const std::size_t run : {0, 1}) {
             if (ops_[run] != nullptr) {
-                record.kept_ops[run] = address_of(*ops_[run], detail_.runs[run]);
+                record.kept_ops[run].emplace(address_of(*ops_[run], detail_.runs[run])).operands =
+                    choice_.operands;
             }
         }
         return {.record = std::move(record), .last_step = step};
@@ -143,7 +184,7 @@ public:
         for (const std::size_t run : {0, 1}) {
             steps[run] = session.step_with_tensors(run, detail_.step).value_or(Step());
         }
-        OriginValues values{detail_.step};
+        OriginValues values{.step = detail_.step, .beyond_budget = choice_.differing_left_out};
         if (ops_[0] != nullptr) {
             const OpPointers again{find_op(steps[0], address_of(*ops_[0], detail_.runs[0])),
                                    find_op(steps[1], address_of(*ops_[1], detail_.runs[1]))};
@@ -200,7 +241,7 @@ private:
             both.push_back({side_of(run), KeptKind::layers, static_cast<std::uint32_t>(*index),
                             hashes[run] != own.operand.hash, again->tensor});
         }
-        if ((hashes[0] != hashes[1]) == layer.distance.differs() && is_missing(layer)) {
+        if (hashes[0] != hashes[1] && layer.distance.differs() && is_missing(layer)) {
             std::ranges::move(both, std::back_inserter(kept));
         }
     }
@@ -208,6 +249,7 @@ private:
     SessionReader session_;
     StepDetail detail_;
     OpPointers ops_;
+    OperandChoice choice_;
 };
 
 std::uint64_t bytes_of_run_a(std::span<const KeptTensor> tensors) {
@@ -230,7 +272,10 @@ void keep_origin_values(const Baseline& baseline, Results& compared, TrialResult
     const StepIndex step = origin->step;
     std::optional<OriginValues>& values = found.origin_values;
     try {
-        const Keeper keeper(baseline.workspace, *origin);
+        const Keeper keeper(baseline.workspace, *origin,
+                            request.tensors.policy == TensorPolicy::all
+                                ? std::numeric_limits<std::uint64_t>::max()
+                                : request.tensors.budget);
         if (!keeper.lacks_anything()) {
             return;
         }

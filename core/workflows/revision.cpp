@@ -37,11 +37,12 @@ Results revise_session(const Baseline& baseline,
     const SessionReader session(workspace.finished_path());
     RevisedRun a(session.open_run(0), std::bind_front(revise, 0));
     RevisedRun b(session.open_run(1), std::bind_front(revise, 1));
+    const auto stored_outputs = [&](const Results& /*revised*/) {
+        return report_from_json(session.comparison().report_json).outputs;
+    };
     Results results =
         run_pipeline(std::array<RunSource*, 2>{&a, &b}, revision.draft(),
-                     stopping_when_asked(baseline.observer), {}, [&](const Results& /*revised*/) {
-                         return report_from_json(session.comparison().report_json).outputs;
-                     });
+                     stopping_when_asked(baseline.observer), {.compare_outputs = stored_outputs});
     workspace.mark_finished(revision.draft());
     return results;
 }

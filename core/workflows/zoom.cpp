@@ -26,8 +26,11 @@ std::vector<StepRange> likely_steps(const Results& compared, StepRange around) {
 }
 
 bool have_the_same_values(Step first, Step second) {
-    coarsen(second, first.level);
-    coarsen(first, second.level);
+    const Level level =
+        std::min({first.level, second.level,
+                  is_brief(first) || is_brief(second) ? Level::layers : Level::ops});
+    coarsen(first, level);
+    coarsen(second, level);
     const auto hash_of = [](const LayerRecord& layer) { return layer.operand.hash; };
     return first.is_tail == second.is_tail &&
            std::ranges::is_permutation(first.layers, second.layers, {}, hash_of, hash_of) &&
@@ -38,7 +41,8 @@ bool repeats_the_first_pair(const SessionReader& second, const SessionReader& fi
     for (const std::size_t run : {0, 1}) {
         for (const auto steps = second.open_run(run); auto step = steps->next();) {
             auto own = first.step(run, step->index);
-            if (own && !have_the_same_values(std::move(*own), std::move(*step))) {
+            if (own && !step->is_cut_short &&
+                !have_the_same_values(std::move(*own), std::move(*step))) {
                 return false;
             }
         }
@@ -57,7 +61,9 @@ ZoomOutcome adopt(const Baseline& baseline, const Trial& trial, Results closer, 
         return ZoomOutcome::other_runs;
     }
     compared = revise_session(baseline, [&](std::size_t run, Step& step) {
-        if (auto finer = second.step(run, step.index); finer && finer->level > step.level) {
+        if (auto finer = second.step(run, step.index);
+            finer && finer->is_tail == step.is_tail &&
+            (finer->level > step.level || (is_brief(step) && !is_brief(*finer)))) {
             step = std::move(*finer);
         }
     });

@@ -38,4 +38,23 @@ auto run_with([[maybe_unused]] InstructionSet instructions, const Loop& loop) {
     return loop();
 }
 
+using Words4 [[gnu::vector_size(16)]] = std::uint32_t;
+using Words8 [[gnu::vector_size(32)]] = std::uint32_t;
+using Words16 [[gnu::vector_size(64)]] = std::uint32_t;
+
+/// For a loop that has vectors of its own. It is given a null pointer to a register's worth of
+/// 32-bit words, whose type says how wide they should be.
+template <class Loop>
+auto run_with_vectors([[maybe_unused]] InstructionSet instructions, const Loop& loop) {
+#ifdef __x86_64__
+    if (instructions == InstructionSet::avx512) {
+        return run_with_avx512([&] { return loop(static_cast<const Words16*>(nullptr)); });
+    }
+    if (instructions == InstructionSet::avx2) {
+        return run_with_avx2([&] { return loop(static_cast<const Words8*>(nullptr)); });
+    }
+#endif
+    return loop(static_cast<const Words4*>(nullptr));
+}
+
 }  // namespace twinrun::kernels

@@ -32,11 +32,18 @@ void copy_in_logical_order(const StridedView& view, std::int64_t begin, std::vec
     }
 }
 
+bool is_sketched(Detail detail) {
+    return detail == Detail::full || detail == Detail::without_hash;
+}
+
+Hashed hashed_for(Detail detail) {
+    return detail == Detail::signs ? Hashed::signs : Hashed::bits;
+}
+
 Fingerprint fingerprint_run(const Run& run, Detail detail, InstructionSet instructions) {
-    Fingerprint result =
-        detail == Detail::hash_only ? Fingerprint{} : sketch_run(run, instructions);
+    Fingerprint result = is_sketched(detail) ? sketch_run(run, instructions) : Fingerprint{};
     if (detail != Detail::without_hash) {
-        const RunHash hashed = hash_run(run, instructions);
+        const RunHash hashed = hash_rows({run}, hashed_for(detail), instructions);
         result.hash = hashed.hash;
         result.largest_magnitude = hashed.largest_magnitude;
     }
@@ -99,34 +106,47 @@ int long_adjacent_dimension(const StridedView& view) {
     return -1;
 }
 
-/// The hash is a sum in any order, so a strided view can be read in place, without a copy.
+/// Hashes `count` pieces on several threads. The hash is a sum, so their order does not matter.
+Fingerprint hash_in_any_order(int threads, std::int64_t count, std::int64_t grain,
+                              const auto& hash_pieces) {
+    RunHash total;
+    std::mutex adding;
+    for_ranges(threads, count, grain, [&](std::int64_t begin, std::int64_t end) {
+        const RunHash part = hash_pieces(begin, end);
+        const std::scoped_lock lock(adding);
+        total += part;
+    });
+    return {.hash = total.hash, .largest_magnitude = total.largest_magnitude};
+}
+
+/// Reads a strided view in place, as runs along the dimension that is adjacent in memory.
 template <class T>
-Fingerprint hash_in_memory_order(const StridedView& view, int dimension, int threads,
+Fingerprint hash_in_memory_order(const StridedView& view, int dimension, Hashed hashed, int threads,
                                  InstructionSet instructions) {
     const std::int64_t length = view.sizes[dimension];
     std::int64_t inner = 1;
     for (int later = dimension + 1; later < view.rank; ++later) {
         inner *= view.sizes[later];
     }
-    Fingerprint result;
-    std::mutex adding;
-    for_ranges(threads, view.count() / length, ceil_div(chunk_size, length),
-               [&](std::int64_t begin, std::int64_t end) {
-                   Fingerprint part;
-                   for (std::int64_t run = begin; run < end; ++run) {
-                       const std::int64_t first = run / inner * inner * length + run % inner;
-                       const RunHash hashed =
-                           hash_run({static_cast<const T*>(view.data) + view.offset_of(first),
-                                     view.type, length, first, inner},
-                                    instructions);
-                       part.hash += hashed.hash;
-                       part.largest_magnitude =
-                           std::max(part.largest_magnitude, hashed.largest_magnitude);
-                   }
-                   const std::scoped_lock lock(adding);
-                   result += part;
-               });
-    return result;
+    // Neighbouring runs differ in the last of the other dimensions.
+    const bool is_last = dimension == view.rank - 1;
+    const int across = view.rank - (is_last ? 2 : 1);
+    const auto hash_runs = [&](std::int64_t begin, std::int64_t end) {
+        RunHash sum;
+        for (std::int64_t run = begin; run < end;) {
+            const std::int64_t first = run / inner * inner * length + run % inner;
+            const Rows rows{{static_cast<const T*>(view.data) + view.offset_of(first), view.type,
+                             length, first, inner},
+                            std::min(end - run, view.sizes[across] - run % view.sizes[across]),
+                            view.strides[across],
+                            is_last ? length : 1};
+            sum += hash_rows(rows, hashed, instructions);
+            run += rows.count;
+        }
+        return sum;
+    };
+    return hash_in_any_order(threads, view.count() / length, ceil_div(chunk_size, length),
+                             hash_runs);
 }
 
 }  // namespace
@@ -146,9 +166,18 @@ Fingerprint& Fingerprint::operator+=(const Fingerprint& other) {
 Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads,
                                InstructionSet instructions) {
     return visit_element(view.type, [&]<class T>(T /*element*/) {
+        if (!is_sketched(detail) && view.is_contiguous()) {
+            return hash_in_any_order(
+                threads, view.count(), chunk_size, [&](std::int64_t begin, std::int64_t end) {
+                    return hash_rows(
+                        {{static_cast<const T*>(view.data) + begin, view.type, end - begin, begin}},
+                        hashed_for(detail), instructions);
+                });
+        }
         if (const int dimension = long_adjacent_dimension(view);
-            detail == Detail::hash_only && dimension >= 0) {
-            return hash_in_memory_order<T>(view, dimension, threads, instructions);
+            !is_sketched(detail) && dimension >= 0) {
+            return hash_in_memory_order<T>(view, dimension, hashed_for(detail), threads,
+                                           instructions);
         }
         if (const auto tiles = TransposedTiles::of(view)) {
             return sum_of_parts(tiles->count(), threads, [&](std::int64_t tile) {
@@ -162,7 +191,9 @@ Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threa
 }
 
 std::uint64_t unordered_hash_on_cpu(const StridedView& view) {
-    return hash_run({view.data, view.type, view.count(), 0, 0}, best_instruction_set()).hash;
+    return hash_rows({{view.data, view.type, view.count(), 0, 0}}, Hashed::bits,
+                     best_instruction_set())
+        .hash;
 }
 
 }  // namespace twinrun::kernels

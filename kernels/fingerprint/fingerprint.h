@@ -17,7 +17,12 @@
 
 namespace twinrun::kernels {
 
-enum class Detail : std::uint8_t { hash_only, full, without_hash };
+enum class Detail : std::uint8_t {
+    hash_only,
+    full,
+    without_hash,
+    signs  ///< Only a hash of which elements are above zero, as if of a tensor of booleans.
+};
 
 /// NaNs and infinities are hashed and counted, and left out of the float sums.
 struct Fingerprint {

@@ -10,15 +10,16 @@ namespace twinrun::kernels {
 constexpr int sketch_size = 32;
 
 /// The hash term of an element of up to 32 bits, computed as two 32-bit halves. Vector units
-/// without AVX-512 multiply 32-bit numbers three times as fast as 64-bit ones.
-struct NarrowTerm {
+/// without AVX-512 multiply 32-bit numbers three times as fast as 64-bit ones. `Word` is such
+/// a number, or a vector of them.
+template <class Word>
+struct NarrowTerms {
     static constexpr std::uint32_t low_step = 0x9e3779b1;
     static constexpr std::uint32_t high_step = 0x27d4eb2f;
 
     /// `low` is MurmurHash3's finalizer, a bijection. `high` is one more round of mixing, under
     /// another key.
-    NarrowTerm(std::uint32_t bits, std::uint32_t low_key, std::uint32_t high_key)
-        : low(bits + low_key) {
+    NarrowTerms(const Word& bits, const Word& low_key, const Word& high_key) : low(bits + low_key) {
         low = (low ^ (low >> 16)) * 0x85ebca6b;
         low = (low ^ (low >> 13)) * 0xc2b2ae35;
         low ^= low >> 16;
@@ -36,9 +37,11 @@ struct NarrowTerm {
 
     [[nodiscard]] std::uint64_t joined() const { return std::uint64_t{high} << 32 | low; }
 
-    std::uint32_t low;
-    std::uint32_t high = 0;
+    Word low;
+    Word high{};
 };
+
+using NarrowTerm = NarrowTerms<std::uint32_t>;
 
 template <class T>
 std::uint64_t hash_term(T element, std::int64_t index) {
@@ -77,6 +80,14 @@ constexpr std::uint64_t infinity_bits(ElementType type) {
         default:
             return 0;
     }
+}
+
+/// The largest bits that stand for a value above zero. For floats, that is infinity.
+inline std::uint64_t largest_positive_bits(ElementType type, int bits) {
+    if (const std::uint64_t infinity = infinity_bits(type); infinity != 0) {
+        return infinity;
+    }
+    return type == ElementType::uint8 ? 0xff : (std::uint64_t{1} << (bits - 1)) - 1;
 }
 
 /// How a block of 32 logical indices enters the sketch: it sends one element to each sum. The

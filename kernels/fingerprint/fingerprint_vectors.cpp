@@ -2,15 +2,80 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 namespace twinrun::kernels {
 namespace {
 
-// Both loops sum hash_term, with its multiplications by the index turned into running sums.
+// The fast loops sum hash_term, with its multiplications by the index turned into running sums.
+
+/// Sums the terms of narrow elements in 32-bit lanes, which is a third faster than widening them.
+template <class Words>
+class NarrowSums {
+public:
+    explicit NarrowSums(std::int64_t index_step) : step_(static_cast<std::uint32_t>(index_step)) {
+        for (int lane = 0; lane < lanes; ++lane) {
+            low_offsets_[lane] = lane * step_ * NarrowTerm::low_step;
+            high_offsets_[lane] = lane * step_ * NarrowTerm::high_step;
+        }
+    }
+
+    static constexpr int lanes = sizeof(Words) / sizeof(std::uint32_t);
+    /// A lane can take this many terms before its carries are lost.
+    static constexpr std::int64_t most_elements = std::int64_t{lanes} << 16;
+
+    /// The count is a multiple of `lanes`, and the indices cross no multiple of 2^32.
+    template <Hashed What, class T>
+    void add(const T* elements, std::int64_t count, std::int64_t first_index,
+             std::uint32_t largest_positive) {
+        constexpr std::int64_t ahead = 4096 / sizeof(T);
+        Words low_keys = low_offsets_ + NarrowTerm::low_key(first_index);
+        Words high_keys = high_offsets_ + NarrowTerm::high_key(first_index);
+        for (std::int64_t at = 0; at < count; at += lanes) {
+            __builtin_prefetch(elements + at + ahead);
+            Words words;
+            for (int lane = 0; lane < lanes; ++lane) {
+                words[lane] = bit_cast<BitsOf<T>>(elements[at + lane]);
+            }
+            if constexpr (What == Hashed::signs) {
+                words = words - 1 < largest_positive ? Words{} + 1 : Words{};
+            }
+            const NarrowTerms<Words> terms(words, low_keys, high_keys);
+            low_ += terms.low;
+            top_of_low_ += terms.low >> 16;
+            high_ += terms.high;
+            words &= magnitude_bits(std::numeric_limits<BitsOf<T>>::max());
+            largest_ = largest_ < words ? words : largest_;
+            low_keys += lanes * step_ * NarrowTerm::low_step;
+            high_keys += lanes * step_ * NarrowTerm::high_step;
+        }
+    }
+
+    [[nodiscard]] RunHash total() const {
+        RunHash total;
+        for (int lane = 0; lane < lanes; ++lane) {
+            const std::uint32_t bottom_of_low = low_[lane] - (top_of_low_[lane] << 16);
+            total += {(std::uint64_t{high_[lane]} << 32) +
+                          (std::uint64_t{top_of_low_[lane]} << 16) + bottom_of_low,
+                      largest_[lane]};
+        }
+        return total;
+    }
+
+private:
+    // How far each lane's keys are from the first lane's.
+    Words low_offsets_{};
+    Words high_offsets_{};
+    Words low_{};
+    Words top_of_low_{};  ///< Together with `low_`, this gives the sum's carries.
+    Words high_{};
+    Words largest_{};
+    std::uint32_t step_;
+};
 
 template <class T>
-    requires(sizeof(T) == 8)
-RunHash hash_loop(const Run run) {
+RunHash hash_wide_elements(const Run run) {
     const T* const elements = static_cast<const T*>(run.data);
     std::uint64_t key = (run.first_index + 1) * golden_step;
     std::uint64_t hash = 0;
@@ -23,35 +88,59 @@ RunHash hash_loop(const Run run) {
     return {hash, largest};
 }
 
-template <class T>
-    requires(sizeof(T) < 8)
-RunHash hash_loop(const Run run) {
+/// Hashes the run from element `begin` on.
+template <Hashed What, class T>
+RunHash hash_one_by_one(const Run run, std::int64_t begin) {
     const T* const elements = static_cast<const T*>(run.data);
+    const std::uint64_t largest_positive = largest_positive_bits(run.type, 8 * sizeof(T));
     std::uint64_t hash = 0;
-    std::uint32_t largest = 0;
-    const auto magnitude_at = [elements](std::int64_t at) -> std::uint32_t {
-        return magnitude_bits(bit_cast<BitsOf<T>>(elements[at]));
-    };
-    if (run.first_index >> 32 != (run.first_index + run.count * run.index_step) >> 32) {
-        for (std::int64_t at = 0; at < run.count; ++at) {  // The index crosses a multiple of 2^32.
-            hash += hash_term(elements[at], run.first_index + at * run.index_step);
-            largest = larger(largest, magnitude_at(at));
+    BitsOf<T> largest = 0;
+    for (std::int64_t at = begin; at < run.count; ++at) {
+        const auto bits = bit_cast<BitsOf<T>>(elements[at]);
+        const std::int64_t index = run.first_index + at * run.index_step;
+        hash += What == Hashed::signs ? hash_term(bits != 0 && bits <= largest_positive, index)
+                                      : hash_term(bits, index);
+        largest = larger(largest, magnitude_bits(bits));
+    }
+    return {hash, largest};
+}
+
+template <Hashed What, class T, class Words>
+RunHash hash_loop(const Rows rows) {
+    using Sums = NarrowSums<Words>;
+    Run run = rows.first;
+    RunHash total;
+    Sums sums(run.index_step);
+    std::int64_t room = Sums::most_elements;
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+        run.data = static_cast<const T*>(rows.first.data) + row * rows.stride;
+        run.first_index = rows.first.first_index + row * rows.index_step;
+        std::int64_t done = 0;
+        if constexpr (sizeof(T) < 8) {
+            const bool has_regular_keys =
+                run.first_index >> 32 == (run.first_index + run.count * run.index_step) >> 32;
+            while (has_regular_keys && run.count - done >= Sums::lanes) {
+                const std::int64_t count =
+                    std::min(room, (run.count - done) / Sums::lanes * Sums::lanes);
+                sums.template add<What>(
+                    static_cast<const T*>(run.data) + done, count,
+                    run.first_index + done * run.index_step,
+                    static_cast<std::uint32_t>(largest_positive_bits(run.type, 8 * sizeof(T))));
+                done += count;
+                if (room -= count; room == 0) {
+                    total += std::exchange(sums, Sums(run.index_step)).total();
+                    room = Sums::most_elements;
+                }
+            }
+        } else if constexpr (What == Hashed::bits) {
+            total += hash_wide_elements<T>(run);
+            done = run.count;
         }
-        return {hash, largest};
+        if (done < run.count) {
+            total += hash_one_by_one<What, T>(run, done);
+        }
     }
-    const auto step = static_cast<std::uint32_t>(run.index_step);
-    std::uint32_t low_key = NarrowTerm::low_key(run.first_index);
-    std::uint32_t high_key = NarrowTerm::high_key(run.first_index);
-    std::uint32_t high = 0;
-    for (std::int64_t at = 0; at < run.count; ++at) {
-        const NarrowTerm term(bit_cast<BitsOf<T>>(elements[at]), low_key, high_key);
-        hash += term.low;
-        high += term.high;
-        largest = larger(largest, magnitude_at(at));
-        low_key += step * NarrowTerm::low_step;
-        high_key += step * NarrowTerm::high_step;
-    }
-    return {hash + (std::uint64_t{high} << 32), largest};
+    return total += sums.total();
 }
 
 template <class T>
@@ -99,9 +188,12 @@ Fingerprint sketch_whole_blocks(const Run run) {
 
 }  // namespace
 
-RunHash hash_run(const Run& run, InstructionSet instructions) {
-    return visit_element(run.type, [&]<class T>(T /*element*/) {
-        return run_with(instructions, [&] { return hash_loop<T>(run); });
+RunHash hash_rows(const Rows& rows, Hashed hashed, InstructionSet instructions) {
+    return visit_element(rows.first.type, [&]<class T>(T /*element*/) {
+        return run_with_vectors(instructions, [&]<class Words>(const Words* /*tag*/) {
+            return hashed == Hashed::signs ? hash_loop<Hashed::signs, T, Words>(rows)
+                                           : hash_loop<Hashed::bits, T, Words>(rows);
+        });
     });
 }
 

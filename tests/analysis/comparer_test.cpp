@@ -326,16 +326,19 @@ TEST(Comparer, AConvolutionUnderCudnnsBenchmarkIsNoRaceUnlessItWasSwitched) {
     EXPECT_EQ(origin_with({KernelMode::atomic}).cause, Cause::accumulation_order);
 }
 
-TEST(Comparer, RowsThatAnOpNeedNotWriteCountOnlyOnceTheyAreRead) {
-    const auto report_with = [](bool is_read) {
+TEST(Comparer, AKernelsResultCountsOnceItReachesALayerOrIfTheRunsEndUnseen) {
+    const auto report_with = [](bool is_used, bool ends) {
         return compare([=](FakeRun& run, float twin) {
-            run.op("aten::_grouped_mm", "rows", {"weight"}, twin);
-            run.op("aten::sum", "total", {is_read ? "rows" : "weight"});
-            run.end_step();
+            run.info.has_read_outs = true;
+            run.op("experts::grouped_product", "rows", {"weight"}, twin);
+            run.op("aten::sum", "total", {is_used ? "rows" : "weight"});
+            run.layer("total", Role::output);
+            run.end_step(ends);
         });
     };
-    EXPECT_EQ(report_with(false).verdict, Verdict::identical);
-    EXPECT_EQ(only_origin(report_with(true)).op, "aten::_grouped_mm");
+    EXPECT_EQ(report_with(false, true).verdict, Verdict::identical);
+    EXPECT_EQ(only_origin(report_with(true, true)).op, "experts::grouped_product");
+    EXPECT_EQ(only_origin(report_with(false, false)).op, "experts::grouped_product");
 }
 
 TEST(Comparer, AFailedOrEmptyRunIsNeverIdentical) {

@@ -116,7 +116,7 @@ void print_fingerprints(c10::Device device, const Executor& executor) {
     probe::TensorReader reader;
     for (const at::Tensor& tensor : {values, values.t()}) {
         const auto read = [&](Use use) {
-            reader.read(tensor, {use});
+            reader.read(tensor, {.use = use, .is_sketched = use == Use::layer});
             reader.finish_step();
         };
         std::cout << (tensor.is_contiguous() ? "| contiguous" : "| transposed");

@@ -76,7 +76,7 @@ void check_layouts(Comparison& comparison, const at::Tensor& matrix, c10::Device
     const bool has_signs = !matrix.is_complex() && matrix.scalar_type() != at::kBool;
     for (const probe::ReadRequest request :
          {probe::ReadRequest{Use::output},
-          {Use::state},
+          {.use = Use::state, .is_sketched = true},
           {Use::arrival, Also::unordered},
           {Use::output, has_signs ? Also::signs : Also::nothing}}) {
         for (std::size_t view = 0; view < on_cpu.size(); ++view) {
@@ -93,7 +93,8 @@ void check_kept_hashes(Comparison& comparison, const at::Tensor& matrix, c10::De
             on_device.neg_();  // The reader is not told of this write.
         }
         for (const Use use : {Use::input, Use::input, Use::layer, Use::layer, Use::input}) {
-            comparison.read(on_device, is_overwritten ? matrix.neg() : matrix, {use});
+            comparison.read(on_device, is_overwritten ? matrix.neg() : matrix,
+                            {.use = use, .is_sketched = use == Use::layer});
             comparison.launch();
         }
     }

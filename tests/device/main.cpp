@@ -15,6 +15,8 @@
 namespace twinrun::test {
 namespace {
 
+constexpr std::string_view crowded_cells = "crowded-cells";
+
 c10::Device device_named(const std::string& name) {
     const c10::Device device(name == "cuda" ? "cuda:0" : name);
     if (!probe::executor_for(device)) {
@@ -23,14 +25,28 @@ c10::Device device_named(const std::string& name) {
     return device;
 }
 
-void check_kernels(c10::Device device, int cases) {
-    for (const SwitchableOp& op : switchable_ops()) {
-        check_switchable_op(op.name, device, cases);
-        std::cout << "ok  " << op.name << '\n' << std::flush;
+/// Runs every check, whatever becomes of those before it: a real GPU is seldom at hand.
+class Checks {
+public:
+    void run(const std::string& name, const std::function<void()>& check) {
+        try {
+            check();
+            std::cout << "ok  " << name << '\n' << std::flush;
+        } catch (const std::exception& error) {
+            std::cerr << "FAILED  " << name << ": " << error.what() << '\n';
+            ++failures_;
+        }
     }
-    check_crowded_cells(device);
-    std::cout << "ok  crowded cells\n";
-}
+
+    void require_success() const {
+        if (failures_ > 0) {
+            throw std::runtime_error(std::to_string(failures_) + " failed");
+        }
+    }
+
+private:
+    int failures_ = 0;
+};
 
 /// Writes each kernel's PTX and machine code for an H100, whichever card is installed.
 void write_compiled_kernels(const std::filesystem::path& folder) {
@@ -53,7 +69,7 @@ void print_report(const Report& report) {
         const Finding& first = report.origins.front();
         std::cout << "step " << first.step << "\nphase "
                   << name_of(first.phase.value_or(Phase::setup)) << "\nop " << first.op
-                  << "\nsource " << first.source << "\ncause " << name_of(first.cause)
+                  << "\nsource " << first.users_line() << "\ncause " << name_of(first.cause)
                   << "\nsymptom " << name_of(first.evidence.symptom) << '\n';
     }
 }
@@ -69,21 +85,31 @@ void print_op_count(const std::filesystem::path& path) {
 }
 
 void run(const std::vector<std::string>& words) {
+    Checks checks;
     const auto is = [&](const char* command, std::size_t arguments) {
         return words.size() == arguments + 1 && words[0] == command;
     };
     if (is("fingerprints", 1)) {
-        check_fingerprints(device_named(words[1]));
-        std::cout << "ok  fingerprints\n";
-    } else if (is("kernels", 2)) {
-        check_kernels(device_named(words[1]), std::stoi(words[2]));
+        checks.run("fingerprints", [&] { check_fingerprints(device_named(words[1])); });
+    } else if (is("names", 0)) {
+        for (const SwitchableOp& op : switchable_ops()) {
+            std::cout << op.name << '\n';
+        }
+        std::cout << crowded_cells << '\n';
+    } else if (words.size() > 3 && words[0] == "kernels") {
+        const c10::Device device = device_named(words[1]);
+        for (const std::string& name : std::span(words).subspan(3)) {
+            checks.run(name, [&] {
+                name == crowded_cells ? check_crowded_cells(device)
+                                      : check_switchable_op(name, device, std::stoi(words[2]));
+            });
+        }
     } else if (is("large", 1)) {
-        check_thread_counts(device_named(words[1]));
-        std::cout << "ok  the benchmark's sizes\n";
+        checks.run("the benchmark's sizes", [&] { check_thread_counts(device_named(words[1])); });
     } else if (is("huge", 1)) {
-        check_huge_fingerprint(device_named(words[1]));
-        check_huge_tensors(device_named(words[1]));
-        std::cout << "ok  more than 2^31 elements\n";
+        const c10::Device device = device_named(words[1]);
+        checks.run("a fingerprint beyond 2^31 elements", [&] { check_huge_fingerprint(device); });
+        checks.run("kernels beyond 2^31 elements", [&] { check_huge_tensors(device); });
     } else if (is("benchmark", 1)) {
         print_benchmarks(device_named(words[1]));
     } else if (is("compile", 1)) {
@@ -94,9 +120,10 @@ void run(const std::vector<std::string>& words) {
         print_report(compare_journals(words[1], words[2]));
     } else {
         throw std::invalid_argument(
-            "Usage: twinrun-device-check fingerprints|large|huge|benchmark DEVICE, kernels DEVICE "
-            "CASES, compile FOLDER, ops JOURNAL, or compare JOURNAL JOURNAL");
+            "Usage: twinrun-device-check fingerprints|large|huge|benchmark DEVICE, names, kernels "
+            "DEVICE CASES NAME…, compile FOLDER, ops JOURNAL, or compare JOURNAL JOURNAL");
     }
+    checks.require_success();
 }
 
 }  // namespace

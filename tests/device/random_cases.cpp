@@ -25,8 +25,13 @@ class CaseMaker {
 public:
     CaseMaker(std::mt19937_64& random, int rank) : random_(&random), rank_(rank) {}
 
-    Arguments interpolation() {
-        const Sizes planes{between(0, 3), between(1, 5)};
+    Arguments interpolation() { return resizing(0); }
+
+    /// CUDA's kernels for these cannot be launched for an empty batch.
+    Arguments antialiased() { return resizing(1); }
+
+    Arguments resizing(std::int64_t least_batch) {
+        const Sizes planes{between(least_batch, 3), between(1, 5)};
         const Sizes input = sizes(1, rank_ == 3 ? 5 : 9);
         Sizes output;
         Arguments scales;
@@ -112,10 +117,12 @@ public:
 
     Arguments adaptive_max() {
         const Sizes planes = leading();
-        const Sizes output = planes + sizes(1, 5);
-        const Sizes plane = sizes(1, 5);
-        return {values(output), values(planes + plane),
-                indices(output, 0, c10::multiply_integers(plane)).contiguous()};
+        const Sizes pooled = sizes(1, 5);
+        const at::Tensor input = values(planes + sizes(1, 5));
+        // CUDA's kernels rely on getting the indices of a real forward.
+        const auto [maxima, winners] = rank_ == 2 ? at::adaptive_max_pool2d(input, pooled)
+                                                  : at::adaptive_max_pool3d(input, pooled);
+        return {values(planes + pooled), input, winners.contiguous()};
     }
 
     Arguments grid_sample() {
@@ -179,6 +186,7 @@ public:
         const auto [bags, bag_of, bag_sizes, winners] =
             at::_embedding_bag(values({words, between(1, 5)}), chosen, starts, false,
                                probe::embedding_bag_max_mode, false, {}, false, padding);
+        winners.masked_fill_(bag_sizes.eq(0).unsqueeze(1), -1);  // As CUDA's forward leaves them.
         return {
             values(bags.sizes().vec()),    chosen, starts, bag_of, bag_sizes, winners, words, false,
             probe::embedding_bag_max_mode, false,  {},     padding};
@@ -306,6 +314,7 @@ private:
 
 KernelCase random_case(const std::string& op, std::mt19937_64& random) {
     static const std::map<std::string, Arguments (CaseMaker::*)()> families{
+        {"_aa_backward", &CaseMaker::antialiased},  // It sorts before "upsample_".
         {"upsample_", &CaseMaker::interpolation},
         {"_pad", &CaseMaker::padding},
         {"adaptive_avg", &CaseMaker::adaptive_average},

@@ -29,9 +29,13 @@ FEATURES = [
     "graphs_that_take_turns_in_one_pool",
     "graphed_callables",
     "a_triton_kernel_that_fills_part_of_its_output",
+    "results_that_stay_unwritten",
+    "a_paged_optimizer",
 ]
 # A real race can hide in one pair of runs.
 PAIRS_FOR_A_RACE = 10
+# A run that hangs must not keep the other cases from being reported.
+SECONDS_OF_A_RUN = 400
 
 
 @dataclass
@@ -44,12 +48,21 @@ class Case:
     # If set, a run without the probe must print the same as the recorded runs.
     is_clean: bool = False
     variables_of_b: dict[str, str] = field(default_factory=lambda: {"TWIN": "1"})
+    # If it fails, these cases show which of its parts do.
+    parts: list["Case"] = field(default_factory=list)
 
 
 def clean(name: str, *features: str) -> Case:
     expected = {"verdict": "identical", "steps": str(2 * len(features)), "origins": "0"}
     command = [PYTHON, str(PROGRAMS / "features.py"), *features]
-    return Case(name, command, expected, is_clean=True, variables_of_b={})
+    parts = [clean(each, each) for each in features] if len(features) > 1 else []
+    return Case(name, command, expected, is_clean=True, variables_of_b={}, parts=parts)
+
+
+def graph_trees(backend: str) -> Case:
+    """With twinrun's own kernel in the graph, whose table must stay out of the graph's pool."""
+    command = [PYTHON, str(PROGRAMS / "graph_trees.py"), backend]
+    return Case(f"graph trees, {backend}", command, {"verdict": "identical"}, "deterministic")
 
 
 def origin(name: str, program: str = "origins.py", **expected: str) -> Case:
@@ -68,11 +81,14 @@ def script_cases() -> list[Case]:
     return [
         clean("features", *FEATURES),
         clean("compiled", "compiled_attention"),
+        graph_trees("inductor"),
+        graph_trees("cudagraphs"),
         origin("unseeded", step="0", cause="random-state"),
         origin("uninitialized", step="0", cause="uninitialized-memory"),
         origin("reordered", cause="data", symptom="reordered_input"),
         origin("seeded_between_replays", step="2", cause="random-state"),
         origin("triton", "triton_kernel.py", step="0", op="triton::double"),
+        origin("paged", "paged_optimizer.py", step="0", op="paged::update"),
         origin("recomputed", op="aten::upsample_bicubic2d_backward", cause=order),
         *with_its_cure(
             origin("upsampling", op="aten::upsample_bilinear2d_backward", cause=order),
@@ -80,6 +96,9 @@ def script_cases() -> list[Case]:
         ),
         *with_its_cure(
             origin("attention", op=".*_attention_backward", cause=order), "deterministic"
+        ),
+        *with_its_cure(
+            origin("lower_right", op="aten::_.*_attention_backward", cause=order), "deterministic"
         ),
         *with_its_cure(origin("in_a_graph", op="aten::index_add", cause=order), "deterministic"),
     ]
@@ -102,7 +121,12 @@ def experiment_cases(build: Path, device: str) -> list[Case]:
 def output_of(command: list[str], variables: dict[str, str]) -> str:
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | variables
     return subprocess.run(
-        command, env=environment, capture_output=True, text=True, check=True
+        command,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=SECONDS_OF_A_RUN,
     ).stdout
 
 
@@ -129,22 +153,30 @@ def mistake_in(build: Path, case: Case) -> str:
                 break
     except subprocess.CalledProcessError as error:
         return f"a run ended with status {error.returncode}:\n{error.stderr[-2000:]}"
+    except (subprocess.TimeoutExpired, OSError, ValueError) as error:
+        return str(error)
     is_right = all(re.fullmatch(want, report.get(key, "")) for key, want in case.expected.items())
     return "" if is_right else f"expected {case.expected}, and got {report}"
+
+
+def failures_among(cases: list[Case], build: Path, pool: ThreadPoolExecutor) -> list[Case]:
+    failed = []
+    mistakes = pool.map(lambda case: mistake_in(build, case), cases)
+    for case, mistake in zip(cases, mistakes, strict=True):
+        print(f"FAILED  {case.name}: {mistake}" if mistake else f"ok  {case.name}", flush=True)
+        failed += [case] * bool(mistake)
+    return failed
 
 
 def main() -> int:
     build, device, patterns = Path(sys.argv[1]).resolve(), sys.argv[2], sys.argv[3:] or ["*"]
     every_case = experiment_cases(build, device) + (script_cases() if device == "cuda" else [])
     cases = [case for case in every_case if any(fnmatch.fnmatch(case.name, p) for p in patterns)]
-    failures = 0
     with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
-        mistakes = pool.map(lambda case: mistake_in(build, case), cases)
-        for case, mistake in zip(cases, mistakes, strict=True):
-            print(f"FAILED  {case.name}: {mistake}" if mistake else f"ok  {case.name}", flush=True)
-            failures += bool(mistake)
-    print(f"{len(cases) - failures} passed, {failures} failed")
-    return 1 if failures or not cases else 0
+        failed = failures_among(cases, build, pool)
+        failures_among([part for case in failed for part in case.parts], build, pool)
+    print(f"{len(cases) - len(failed)} passed, {len(failed)} failed")
+    return 1 if failed or not cases else 0
 
 
 if __name__ == "__main__":

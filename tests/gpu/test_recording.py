@@ -159,3 +159,31 @@ def test_kernels_are_compiled_for_the_card_once_and_again_if_their_file_is_damag
     assert damaged.read_bytes() == code
     assert others
     assert all(second[path] == first[path] for path in others)
+
+
+COMPILED_ATTENTION = """
+import torch
+parts = [torch.ones(1, 1, 8, 64, device="cuda").bfloat16().requires_grad_() for _ in "qkv"]
+attend = torch.compile(lambda *parts: torch.nn.functional.scaled_dot_product_attention(*parts))
+attend(*parts).sum().backward()
+print(torch._dynamo.utils.counters["aot_autograd"]["autograd_cache_hit"])
+"""
+
+
+def test_the_cure_for_attention_shares_no_compiled_graph_with_ordinary_runs(twinrun):
+    (twinrun.folder / "train.py").write_text(COMPILED_ATTENTION)
+    twinrun.env["TORCHINDUCTOR_CACHE_DIR"] = str(twinrun.folder / "cache")
+    stock, cured, again = (
+        twinrun("exec", "--kernels", kernels, "--", PYTHON, "train.py")
+        for kernels in ("stock", "deterministic", "stock")
+    )
+    assert [each.stdout for each in (stock, cured, again)] == ["0\n", "0\n", "1\n"]
+    assert "no deterministic kernel" not in cured.stderr
+
+
+def test_the_probe_takes_none_of_pytorchs_memory_for_a_stream(twinrun):
+    (twinrun.folder / "train.py").write_text(
+        "import torch\nwith torch.cuda.stream(torch.cuda.Stream()):\n"
+        "    torch.ones(3, device='cuda') * 2\nprint(torch.cuda.memory_reserved() >> 20, 'MiB')"
+    )
+    assert "2 MiB" in twinrun("record", "-o", "a.h5", "--", PYTHON, "train.py").stderr.splitlines()

@@ -27,3 +27,9 @@ def test_a_removed_barrier_or_wait_fails_the_check_of_the_fingerprints(fault):
     done = run(*FINGERPRINTS, TWINRUN_SIMULATED_FAULT=fault, TWINRUN_SIMULATED_SEED="0")
     assert done.returncode != 0
     assert "Not the CPU's" in done.stderr or "A kernel crashed" in done.stderr
+
+
+def test_a_failing_check_hides_none_of_those_after_it():
+    done = run(BIN / "twinrun-device-check", "kernels", "cuda", "1", "no such op", "aten::cumsum")
+    assert (done.returncode, done.stdout) == (1, "ok  aten::cumsum\n")
+    assert "FAILED  no such op" in done.stderr

@@ -61,6 +61,18 @@ void expect_agreement(const Fingerprint& a, const Fingerprint& b) {
     EXPECT_LE(sketch_distance(a, b), 1e-11 * std::sqrt(a.sum_of_squares));
 }
 
+TEST(Fingerprint, KeepsItsCarriesInALongRunAndHashesSignsAsBooleans) {
+    const std::vector<float> values = random_floats(1'100'003, 1);
+    std::vector<std::uint8_t> signs(values.size());
+    std::ranges::transform(values, signs.begin(), [](float value) { return value > 0; });
+    EXPECT_EQ(fingerprint_on_cpu(view_of(values), Detail::hash_only).hash,
+              by_the_definition(view_of(values)).hash);
+    EXPECT_EQ(
+        fingerprint_on_cpu(view_of(values), Detail::signs).hash,
+        by_the_definition(contiguous_view(signs.data(), ElementType::uint8, std::ssize(signs)))
+            .hash);
+}
+
 TEST(Fingerprint, HashChangesWithEveryBit) {
     const auto values = random_floats(70, 1);
     std::set<std::uint64_t> hashes{of(values).hash};
@@ -116,8 +128,8 @@ TEST(Fingerprint, BothHalvesOfTheHashTellPatternsOfRoundingApart) {
 TEST(Fingerprint, PositionsFourBillionApartAreNotTheSame) {
     const auto values = random_floats(100, 9);
     const auto hash_at = [&](std::int64_t first, std::int64_t begin, std::int64_t count) {
-        return hash_run({&values[begin], ElementType::float32, count, first + begin},
-                        best_instruction_set())
+        return hash_rows({{&values[begin], ElementType::float32, count, first + begin}},
+                         Hashed::bits, best_instruction_set())
             .hash;
     };
     constexpr std::int64_t wrap = std::int64_t{1} << 32;

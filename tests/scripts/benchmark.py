@@ -2,7 +2,7 @@
 
     PYTHON tests/scripts/benchmark.py [BUILD_DIR] [MODEL…]
 
-Each contestant is a process of its own. They take many short turns in a shuffled order, so that a
+Each contestant is a process of its own. They take turns in a shuffled order, so that a
 busy machine slows all alike. A second plain process shows what the method itself gets wrong.
 """
 
@@ -20,7 +20,11 @@ from pathlib import Path
 
 MODELS = ("resnet18", "resnet18_channels_last", "transformer", "mlp")
 LEVELS = ("state", "layers", "ops")
-ROUNDS = 100
+ROUNDS = 12
+# A large model has one full step in ten, after twenty at its start. Two turns warm it up.
+STEPS_AT_A_TIME = 10
+# Or chance decides whether a process keeps its memory, and some are a tenth slower than others.
+KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 EXEC = ("exec", "--kernels", "deterministic", "--")
 
 
@@ -94,17 +98,16 @@ def under_debug_mode(step):
 
 
 def serve(name, contestant):
-    """Answers each line with the median time of some steps, and their number so far."""
+    """Answers each line with the mean time of some steps, and their number so far."""
     step = under_debug_mode(make_step(name)) if contestant == "debug" else make_step(name)
     steps = 0
     for _ in sys.stdin:
-        times = []
-        while sum(times) < 0.05:
-            started = time.perf_counter()
-            step()
-            times.append(time.perf_counter() - started)
-        steps += len(times)
-        print(statistics.median(times), steps, flush=True)
+        started, before = time.perf_counter(), steps
+        while time.perf_counter() - started < 0.3:
+            for _ in range(STEPS_AT_A_TIME):
+                step()
+            steps += STEPS_AT_A_TIME
+        print((time.perf_counter() - started) / (steps - before), steps, flush=True)
 
 
 class Contestant:
@@ -112,7 +115,7 @@ class Contestant:
         command = [*launcher, sys.executable, __file__, "--serve", name, way]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self.process = stack.enter_context(
-            subprocess.Popen(command, env=os.environ | variables, **pipes)
+            subprocess.Popen(command, env=os.environ | KEEPING_MEMORY | variables, **pipes)
         )
         self.seconds = {}
         self.steps = 0
@@ -155,7 +158,7 @@ def measure(name, build):
             ]
             order = random.Random(0)
             for number in range(-2, ROUNDS):
-                due = [plain, *others, *([debug] if number % 10 == 0 else [])]
+                due = [plain, *others, *([debug] if number % 5 == 0 else [])]
                 for contestant in order.sample(due, len(due)):
                     contestant.take_turn(number)
         cells = [

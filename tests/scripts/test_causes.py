@@ -73,3 +73,15 @@ def test_another_thread_count_is_the_environment(compare_with_plain):
     report = compare_with_plain(threads="2")[0]
     assert report["first_difference"]["cause"] == "environment"
     assert "OMP_NUM_THREADS" in [each["name"] for each in report["environment_differences"]]
+
+
+@pytest.mark.parametrize(
+    ("way", "blamed"),
+    [("idle", []), ("races", ["fused::attention_backward"]), ("used", ["fused::attention"])],
+)
+def test_what_a_kernel_leaves_unwritten_counts_once_it_reaches_something(twinrun, way, blamed):
+    for side in "ab":
+        twinrun("record", "-o", f"{side}.h5", *command("unwritten.py", way), SIDE=side)
+    report = twinrun.report("compare", "a.h5", "b.h5")
+    assert [each["op"] for each in report["origins"]] == blamed
+    assert (report["verdict"], report["harmless"]) == ("diverged" if blamed else "identical", [])

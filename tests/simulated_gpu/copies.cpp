@@ -40,7 +40,7 @@ Bytes read(const void* from, std::size_t size) {
 
 void write(void* to, Bytes bytes, Stream& stream) {
     std::byte* const start = reachable(to, bytes.size());
-    if (device_of(to)) {
+    if (device_of(to) || is_managed(to)) {
         std::ranges::copy(bytes, start);
     } else {
         late_copies().push_back({start, std::move(bytes), &stream, stream.started});

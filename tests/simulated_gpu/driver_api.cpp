@@ -202,6 +202,17 @@ CUresult cuMemAlloc(CUdeviceptr* memory, std::size_t size) {
     });
 }
 
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr memory) {
+    const std::scoped_lock lock(machine().mutex);
+    const auto* const address = std::bit_cast<const void*>(memory);
+    if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER ||
+        !(device_of(address) || is_pinned(address))) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    *static_cast<CUdeviceptr*>(value) = memory;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
     return call_in_context([&] { copy(std::bit_cast<void*>(to), from, size, stream_of(stream)); });
 }

@@ -17,6 +17,7 @@ struct Allocation {
     std::span<std::byte> bytes;
     std::byte* backing;  ///< Null for memory of the program's own that it has pinned.
     int device;
+    bool is_managed = false;
 };
 
 std::map<const void*, Allocation>& allocations() {
@@ -69,6 +70,12 @@ void* allocate_pinned(std::size_t size) {
     return address;
 }
 
+void* allocate_managed(std::size_t size) {
+    void* const address = allocate_pinned(size);
+    allocations()[address].is_managed = true;
+    return address;
+}
+
 void pin(void* memory, std::size_t size) {
     allocations()[memory] = {{static_cast<std::byte*>(memory), size}, nullptr, on_host};
 }
@@ -109,6 +116,11 @@ bool is_pinned(const void* address) {
     return allocation != nullptr && allocation->device == on_host;
 }
 
+bool is_managed(const void* address) {
+    const Allocation* const allocation = allocation_at(address);
+    return allocation != nullptr && allocation->is_managed;
+}
+
 std::byte* reachable(const void* address, std::size_t size) {
     const std::scoped_lock lock(machine().mutex);
     auto* const start = static_cast<std::byte*>(const_cast<void*>(address));
@@ -128,7 +140,8 @@ KernelAccess::KernelAccess(int device, std::span<const std::byte> argument) {
         const void* word = nullptr;
         std::memcpy(static_cast<void*>(&word), &argument[at], sizeof(void*));
         const Allocation* const allocation = word != nullptr ? allocation_at(word) : nullptr;
-        if (allocation != nullptr && allocation->device == device && !covers(word, 1)) {
+        if (allocation != nullptr && (allocation->device == device || allocation->is_managed) &&
+            !covers(word, 1)) {
             mprotect(allocation->bytes.data(), allocation->bytes.size(), PROT_READ | PROT_WRITE);
             opened_.push_back(allocation->bytes);
         }
@@ -137,7 +150,9 @@ KernelAccess::KernelAccess(int device, std::span<const std::byte> argument) {
 
 KernelAccess::~KernelAccess() {
     for (const std::span<std::byte> bytes : opened_) {
-        mprotect(bytes.data(), bytes.size(), PROT_NONE);
+        if (!is_managed(bytes.data())) {
+            mprotect(bytes.data(), bytes.size(), PROT_NONE);
+        }
     }
 }
 

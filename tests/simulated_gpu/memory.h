@@ -14,6 +14,8 @@ namespace twinrun::simulated {
 void* allocate_on_device(std::size_t size);
 void* allocate_pinned(std::size_t size);
 
+/// Both the host and the GPUs can use managed memory, and nothing orders their uses.
+void* allocate_managed(std::size_t size);
 /// Pins memory that the program has already.
 void pin(void* memory, std::size_t size);
 void unpin(void* memory);
@@ -26,6 +28,7 @@ void release(void* memory);
 std::optional<int> device_of(const void* address);
 
 bool is_pinned(const void* address);
+bool is_managed(const void* address);
 
 /// Returns the accessible mapping of those device bytes. A host address is returned unchanged.
 std::byte* reachable(const void* address, std::size_t size);

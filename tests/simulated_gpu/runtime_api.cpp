@@ -216,6 +216,10 @@ cudaError_t cudaHostUnregister(void* memory) {
     return call([&] { unpin(memory); });
 }
 
+cudaError_t cudaMallocManaged(void** memory, std::size_t size, unsigned /*flags*/) {
+    return call([&] { *memory = allocate_managed(size); });
+}
+
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
     return call([&] {
         const auto device = device_of(address);

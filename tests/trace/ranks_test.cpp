@@ -1,6 +1,7 @@
 #include "core/trace/ranks.h"
 
 #include "core/trace/journal_reader.h"
+#include "core/trace/weaving.h"
 #include "tests/support/fake_run.h"
 #include "tests/support/scratch_folder.h"
 

@@ -161,6 +161,9 @@ QVariant ModuleItems::distance_cell(const Cell& cell, int role) const {
     if (role == order_role) {
         return distance.differs() ? distance.relative : -1.0;
     }
+    if (role == Qt::DisplayRole && distance.measure == Measure::unmeasured) {
+        return tr("differs");
+    }
     if (role == Qt::DisplayRole && distance.measure != Measure::none) {
         return distance.differs() ? to_qt(short_number(distance.relative, 2)) : tr("equal");
     }

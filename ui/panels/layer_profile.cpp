@@ -64,7 +64,7 @@ QVariant layer_cell(const LayerDetail& layer, int column, int role) {
     }
     if (role == Qt::ToolTipRole) {
         return to_qt(describe(layer.key)) +
-               (layer.distance.differs()
+               (layer.distance.differs() && layer.distance.is_known()
                     ? "\n‖A − B‖ = " + to_qt(short_number(layer.distance.absolute))
                     : "");
     }

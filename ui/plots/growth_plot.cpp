@@ -272,6 +272,9 @@ void GrowthPlot::draw_line(const Line& line, double lane, const Scale& scale) {
     std::map<std::pair<Measure, bool>, QVector<QCPGraphData>> markers;
     for (const GrowthPoint& point : *line.growth) {
         const Distance& distance = distance_of(point, line.series);
+        if (distance.measure == Measure::unmeasured) {
+            continue;
+        }
         const double value = plotted_value(point, line.series);
         const QCPGraphData at(static_cast<double>(point.step),
                               scale.place(distance.measure, value, lane));

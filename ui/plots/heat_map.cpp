@@ -34,14 +34,22 @@ void HeatMap::set_fine_distances(DistanceGrid distances) {
 }
 
 HeatMap::Sheet HeatMap::sheet_of(DistanceGrid grid) const {
-    const auto shade_of = [this](const Cell& cell) {
-        if (cell.distance().differs()) {
-            return decades_.shade_of(cell.relative);
+    // A difference of unknown size keeps the shade of its row's last known one.
+    std::vector<Shade> measured(rows_, shades::lowest);
+    std::vector<std::vector<Shade>> all_shades;
+    for (const CellRow& cells : grid.rows) {
+        std::vector<Shade>& column = all_shades.emplace_back(cells.size());
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            const Distance distance = cells[row].distance();
+            if (!distance.differs()) {
+                column[row] = distance.measure == Measure::equal ? shades::equal : shades::blank;
+            } else if (distance.is_known()) {
+                column[row] = measured[row] = decades_.shade_of(distance.relative);
+            } else {
+                column[row] = measured[row];
+            }
         }
-        return cell.measure == Measure::equal ? shades::equal : shades::blank;
-    };
-    auto all_shades =
-        collect(grid.rows, [&](const CellRow& cells) { return collect(cells, shade_of); });
+    }
     return {grid.first_step, grid.steps, grid.steps_per_row, std::move(grid.rows),
             std::move(all_shades)};
 }

@@ -49,7 +49,9 @@ public:
     }
 
     [[nodiscard]] Distance distance() const {
-        return relative_to(std::max(norm_a_, norm_b_), measure_, absolute_);
+        return measure_ == Measure::unmeasured
+                   ? Distance{measure_}
+                   : relative_to(std::max(norm_a_, norm_b_), measure_, absolute_);
     }
 
 private:
@@ -74,6 +76,9 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
     }
     if (a.operand.layout->shape != b.operand.layout->shape) {
         return relative_to(norm, Measure::exact, infinity);
+    }
+    if (a.lacks_sketch || b.lacks_sketch) {
+        return {Measure::unmeasured};
     }
     if (a.tensor && b.tensor && a.tensor->shape == b.tensor->shape) {
         return relative_to(norm, Measure::exact, exact_distance(*a.tensor, *b.tensor));

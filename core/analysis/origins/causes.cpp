@@ -24,17 +24,6 @@ std::string switch_of(const OpRecord& op) {
     return own.empty() ? op.switchable_part.text() : own;
 }
 
-/// Whether two results from equal inputs are to be expected of this op.
-bool is_known_to_race(const OpPair& ops, const SetupClues& setups) {
-    const std::string name = switch_of(*ops.a);
-    // On a CPU, PyTorch's own kernels race only where they write by an index.
-    const bool stock_races = setups.is_on_cpu
-                                 ? name == "aten::index_put" || name.starts_with("aten::put")
-                                 : !name.empty();
-    return stock_races || ops.a->contested_cells > 0 || ops.a->kernel != ops.b->kernel ||
-           races_on_purpose(ops.a->kernel.mode);
-}
-
 /// For an op that gave two results though nothing in the set-ups picks another kernel for it.
 std::pair<Cause, Symptom> judge_kernel(const OpRecord& op, const KernelChoice& of_b,
                                        const SetupClues& setups) {
@@ -75,6 +64,16 @@ Finding origin_at(const OpRecord& op, Cause cause, Evidence evidence) {
     return origin;
 }
 
+bool is_known_to_race(const OpPair& ops, const SetupClues& setups) {
+    const std::string name = switch_of(*ops.a);
+    // On a CPU, PyTorch's own kernels race only where they write by an index.
+    const bool stock_races = setups.is_on_cpu
+                                 ? name == "aten::index_put" || name.starts_with("aten::put")
+                                 : !name.empty();
+    return stock_races || ops.a->contested_cells > 0 || ops.a->kernel != ops.b->kernel ||
+           races_on_purpose(ops.a->kernel.mode);
+}
+
 Finding kernel_origin(const OpPair& ops, const SetupClues& setups) {
     const OpRecord& op = *ops.a;
     if (std::ranges::count(op.inputs, Hash::unread, &Operand::hash) > 0) {
@@ -98,6 +97,9 @@ Finding kernel_origin(const OpPair& ops, const SetupClues& setups) {
     }
     Finding origin = origin_at(
         op, cause, {.symptom = symptom, .kernel_a = op.kernel, .kernel_b = ops.b->kernel});
+    if (!op.channels.empty()) {
+        origin.certainty = Certainty::unknown;  // It may have begun inside another rank's call.
+    }
     origin.kernel_switch = switch_of(op).empty() ? switch_of(*ops.b) : switch_of(op);
     if (cause == Cause::write_race) {
         origin.contested_cells = op.contested_cells;

@@ -17,6 +17,9 @@ struct SetupClues {
 
 Finding origin_at(const OpRecord& op, Cause cause, Evidence evidence);
 
+/// Whether two results from equal inputs are to be expected of this op.
+bool is_known_to_race(const OpPair& ops, const SetupClues& setups);
+
 /// The op had the same inputs in both runs, and gave different results.
 Finding kernel_origin(const OpPair& ops, const SetupClues& setups);
 

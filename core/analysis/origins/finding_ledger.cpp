@@ -55,7 +55,21 @@ void FindingLedger::confirm(const Sightings& sightings) {
 
 void FindingLedger::confirm_everything() {
     for (Entry& entry : entries_) {
-        entry.standing = Standing::confirmed;
+        entry.standing = entry.is_quiet ? entry.standing : Standing::confirmed;
+    }
+}
+
+void FindingLedger::keep_quiet(const Sightings& sightings) {
+    for (const Sighting& sighting : sightings) {
+        Entry& entry = entries_[sighting.origin];
+        entry.is_quiet = entry.is_a_kernel;
+    }
+}
+
+void FindingLedger::confirm_kernels() {
+    for (Entry& entry : entries_) {
+        entry.standing =
+            entry.is_a_kernel && !entry.is_quiet ? Standing::confirmed : entry.standing;
     }
 }
 
@@ -106,7 +120,7 @@ std::vector<FindingId> FindingLedger::harmless_ids() const {
 std::vector<Finding> FindingLedger::list(Standing standing) const {
     std::map<std::uint64_t, const Entry*> by_birth;
     for (const Entry& entry : entries_) {
-        if (entry.standing == standing) {
+        if (entry.standing == standing && (standing != Standing::harmless || !entry.is_quiet)) {
             by_birth.emplace(entry.serial, &entry);
         }
     }

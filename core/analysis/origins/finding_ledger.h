@@ -42,7 +42,18 @@ public:
     }
 
     void confirm(const Sightings& sightings);
+    /// Confirms all origins but the quiet ones.
     void confirm_everything();
+
+    /// Says that the origin is a kernel which gave two results.
+    void note_kernel(const Sighting& sighting) { entries_[sighting.origin].is_a_kernel = true; }
+
+    /// For kernels whose difference is probably memory that they left unwritten. Unless it is
+    /// confirmed, such an origin is not listed at all.
+    void keep_quiet(const Sightings& sightings);
+
+    /// For recordings that cannot show all that became of a kernel's result.
+    void confirm_kernels();
 
     /// For runs that were ended early, and may yet have used a draw unless it was overwritten.
     void confirm_surviving_draws();
@@ -68,6 +79,8 @@ private:
         Standing standing = Standing::harmless;
         Family family{};
         bool was_overwritten = false;
+        bool is_a_kernel = false;
+        bool is_quiet = false;
     };
 
     [[nodiscard]] bool is_settled(const Sighting& sighting) const;

@@ -20,28 +20,28 @@ bool op_sums(std::string_view op) {
     });
 }
 
-bool is_scratch_output(std::string_view op, std::size_t output) {
-    static constexpr auto scratch = std::to_array<std::pair<std::string_view, std::size_t>>({
-        {"aten::_batch_norm_no_update", 3},
-        {"aten::_batch_norm_with_update", 3},
-        {"aten::_batch_norm_with_update_functional", 3},
-        {"aten::_ctc_loss", 1},
-        {"aten::_cudnn_rnn", 3},
-        {"aten::cudnn_batch_norm", 3},
-        {"aten::miopen_rnn", 3},
-        {"aten::mkldnn_rnn_layer", 3},
-    });
-    return std::ranges::count(scratch, std::pair(op, output)) > 0;
+bool results_differ(const OpPair& ops) {
+    return !std::ranges::equal(ops.a->outputs, ops.b->outputs, {}, &Operand::hash, &Operand::hash);
 }
 
-bool results_differ(const OpPair& ops) {
+bool has_an_equal_result(const OpPair& ops) {
     for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
-        if (ops.a->outputs[index].hash != ops.b->outputs[index].hash &&
-            !is_scratch_output(ops.a->name.text(), index)) {
+        const Operand& output = ops.a->outputs[index];
+        if (output.hash == ops.b->outputs[index].hash && output.layout->element_count() > 0) {
             return true;
         }
     }
     return false;
+}
+
+bool is_side_result(const OpRecord& op, std::size_t output) {
+    // Indices, as of a maximum or a sort, have the shape of the values that they belong to.
+    return op.phase != Phase::backward && output < op.outputs.size() &&
+           op.outputs[output].layout->shape != op.outputs.front().layout->shape;
+}
+
+bool main_results_agree(const OpPair& ops) {
+    return !ops.a->outputs.empty() && ops.a->outputs.front().hash == ops.b->outputs.front().hash;
 }
 
 bool is_arrival(std::string_view op) {
@@ -74,13 +74,6 @@ bool only_keeps_a_difference(const OpPair& ops) {
            std::ranges::equal(std::span(ops.a->inputs).subspan(1),
                               std::span(ops.b->inputs).subspan(1), {}, &Operand::hash,
                               &Operand::hash);
-}
-
-bool may_leave_cells_unwritten(const OpRecord& op) {
-    const std::string& name = op.name.text();
-    return is_triton_kernel(name)
-               ? std::ranges::count(op.inputs, Hash::absent, &Operand::hash) > 0
-               : name.starts_with("aten::_") && name.find("grouped_mm") != std::string::npos;
 }
 
 bool may_come_from_the_model(const OpRecord& op, const Operand& input) {

@@ -4,8 +4,6 @@
 #include <limits>
 #include <set>
 
-#include "core/trace/ranks.h"
-
 namespace twinrun {
 namespace {
 
@@ -87,7 +85,8 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step,
 void OriginTracker::begin_step(const PairedStep& step) {
     at_.step = &step;
     at_.leads.begin_step(step);
-    at_.has_seen_the_end = step.a->is_tail;
+    at_.has_seen_the_end = step.a->is_tail && !step.a->is_cut_short;
+    at_.exchanges = StepExchanges(step);
     for (const std::size_t run : {0, 1}) {
         // A number that differed in one step does not explain the next step's arguments, unless it
         // came from the model.
@@ -110,6 +109,8 @@ MarkedOp OriginTracker::follow(const OpPair& ops) {
         marked = follow_collective(at_, ops);
     } else if (is_read_out(name)) {
         marked = follow_read_out(at_, ops);
+    } else if (was_skipped(*ops.a) || was_skipped(*ops.b)) {
+        marked = follow_skipped_op(at_, ops);
     } else {
         marked = at_.has_ops() ? follow_paired_op(at_, ops) : follow_batch_without_ops(at_, ops);
     }
@@ -121,8 +122,6 @@ void OriginTracker::end_step() {
     at_.has_lost_the_trail |= at_.model_differs && !at_.has_ops();
     at_.level_before = at_.step->a->level;
     at_.current_detour.reset();
-    at_.exchanges.clear();
-    at_.exchanges_joined.clear();
     at_.step = nullptr;
 }
 
@@ -134,6 +133,9 @@ void OriginTracker::add_to(Report& report, RecordingReport& details, bool is_ove
     FindingLedger ledger = at_.ledger;
     if (!at_.has_layers) {
         ledger.confirm_everything();  // With no model to reach, every op's result counts.
+    }
+    if (!at_.setups.have_read_outs || (is_over && !at_.has_seen_the_end)) {
+        ledger.confirm_kernels();
     }
     if (is_over && !at_.has_seen_the_end && ledger.confirmed().empty()) {
         ledger.confirm_surviving_draws();

@@ -5,8 +5,8 @@
 // Each buffer of each run carries a taint: whether ops made it differ, and which origins that may
 // come from. An input that differs and has no taint came from outside. An origin is confirmed when
 // its taint reaches the model or a gradient, or when the program reads it out. If none of that
-// happens, it is harmless. A kernel that gives two results for the same inputs is confirmed at
-// once.
+// happens, it is harmless. Only a kernel that is known to race, and differs in all of its results,
+// is confirmed at once.
 //
 // In a step without its ops there is no taint to follow. The first thing that differs is then the
 // origin, and whatever differs later is taken to come from it.

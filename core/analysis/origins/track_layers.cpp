@@ -10,13 +10,13 @@ void blame_unrecorded_ops(Tracking& at, const LayerKey& layer, bool were_in_the_
         Finding origin = unexplained_layer_origin(layer, phase_of(layer.role), true);
         origin.level = were_in_the_step_before ? Level::state : Level::ops;
         at.has_lost_the_trail = true;
-        at.ledger.confirm({at.note(origin, {})});
+        at.ledger.confirm({at.note_unseen(origin)});
         at.model_differs = true;
     }
 }
 
 void confirm_writers(Tracking& at, Taint& buffer, const LayerKey& layer) {
-    buffer.differs = true;
+    buffer.add_difference(Doubt::none);
     if (is_state(layer.role)) {
         at.ledger.revise(buffer.sightings,
                          [&](Finding& origin) { at.leads.follow_into_state(origin, layer); });
@@ -29,11 +29,11 @@ void confirm_writers(Tracking& at, Taint& buffer, const LayerKey& layer) {
 template <class Record>
 void check_layer(Tracking& at, const RecordPair<Record>& layer) {
     const Role role = layer.key().role;
-    at.has_layers |=
-        !is_state(role) || !at.has_seen_the_end;  // At the end, idle modules are read too.
+    const bool is_tail = at.step->a->is_tail;
+    at.has_layers |= !is_state(role) || !is_tail;  // At the end, idle modules are read too.
     // Recordings of format 1 have no state at their end.
     const bool must_be_in_both =
-        role == Role::gradient || (role == Role::optimizer_state && !at.has_seen_the_end);
+        role == Role::gradient || (role == Role::optimizer_state && !is_tail);
     if (!layer.in_both() && !must_be_in_both) {
         // A validation pass in one run does this. If it matters, a layer of both runs shows it.
         at.has_unpaired_layers = true;
@@ -55,9 +55,12 @@ void check_layer(Tracking& at, const RecordPair<Record>& layer) {
         }
         return;
     }
+    const bool is_unexplained = differs && std::ranges::none_of(buffers, &Taint::differs);
     if (differs && buffers.front()->exchange) {
         at.ledger.confirm(explain_exchange(at, *buffers.front()->exchange));
-    } else if (differs && std::ranges::none_of(buffers, &Taint::differs) &&
+    } else if (is_unexplained && std::ranges::any_of(buffers, &Taint::was_skipped)) {
+        blame_unrecorded_ops(at, layer.key(), false);
+    } else if (is_unexplained &&
                ((is_state(role) && !at.has_lost_the_trail) || !at.model_differs)) {
         at.ledger.merge(
             buffers.front()->sightings,

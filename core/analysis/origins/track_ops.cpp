@@ -14,6 +14,9 @@ Sightings explain_input(Tracking& at, const OpPair& ops, const Operand& input,
     if (at.model_differs && may_come_from_the_model(*ops.a, input)) {
         return {};
     }
+    if (buffer.was_skipped) {
+        return {at.note_unseen(origin_at(*ops.a, Cause::unknown, {}))};
+    }
     if (Sightings seeds = seeds_behind_batch(at, ops); !seeds.empty()) {
         return seeds;
     }
@@ -31,24 +34,53 @@ void explain_draws(Tracking& at, const OpPair& ops, Taint& taint) {
         at.ledger.confirm(sightings);
     }
     at.ledger.merge(taint.sightings, sightings);
+    taint.doubt = Doubt::none;
     taint.has_met_data = !draws_a_seed(*ops.a);  // Random numbers are data, unlike a timing.
 }
 
-void explain_different_results(Tracking& at, const OpPair& ops, Taint& taint) {
-    if (have_other_arguments(ops)) {
-        const Taint& host_a = at.buffers[0][BufferId::host];
-        const Taint& host_b = at.buffers[1][BufferId::host];
-        if (host_a.differs || host_b.differs) {
-            at.ledger.merge(taint.sightings, host_a.sightings);
-            at.ledger.merge(taint.sightings, host_b.sightings);
-        } else if (!taint.differs) {
-            taint.sightings.push_back(at.note_at_this_op(argument_origin(*ops.a), ops));
-        }
-    } else if (!taint.differs && may_leave_cells_unwritten(*ops.a)) {
-        // The next op to read the result shows whether the cells that differ are ones that count.
-        taint.sightings.push_back(at.note_at_this_op(kernel_origin(ops, at.setups), ops));
+void explain_other_arguments(Tracking& at, const OpPair& ops, Taint& taint) {
+    const Taint& host_a = at.buffers[0][BufferId::host];
+    const Taint& host_b = at.buffers[1][BufferId::host];
+    if (host_a.differs || host_b.differs) {
+        at.ledger.merge(taint.sightings, host_a.sightings);
+        at.ledger.merge(taint.sightings, host_b.sightings);
     } else if (!taint.differs) {
-        at.ledger.confirm({at.note_at_this_op(kernel_origin(ops, at.setups), ops)});
+        taint.sightings.push_back(at.note_at_this_op(argument_origin(*ops.a), ops));
+    }
+    taint.add_difference(Doubt::none);
+}
+
+/// The op gave two results for the same inputs, or for inputs that differ only in side results.
+void suspect_kernel(Tracking& at, const OpPair& ops, Taint& taint) {
+    Finding origin = kernel_origin(ops, at.setups);
+    const bool races = is_known_to_race(ops, at.setups);
+    if (taint.differs && !races) {
+        origin.certainty = Certainty::unknown;
+    }
+    const Sighting sighting = at.note_at_this_op(std::move(origin), ops);
+    taint = {.of_model = taint.of_model,
+             .differs = true,
+             .doubt = Doubt::unproven,
+             .has_met_data = true,
+             .sightings = {sighting}};
+    at.ledger.note_kernel(sighting);
+    if (has_an_equal_result(ops)) {
+        at.ledger.keep_quiet({sighting});
+    } else if (races) {
+        at.ledger.confirm({sighting});
+        taint.doubt = Doubt::none;
+    }
+}
+
+void explain_different_results(Tracking& at, const OpPair& ops, Taint& taint) {
+    // A backward op is given its forward's seeds and workspace, whether it uses them or not. If
+    // they are all that it is given, it only moves them, as from the host to a GPU.
+    const bool may_ignore_difference = taint.doubt == Doubt::side_result &&
+                                       ops.a->phase == Phase::backward && ops.a->inputs.size() > 1;
+    if (have_other_arguments(ops)) {
+        explain_other_arguments(at, ops, taint);
+    } else if (!taint.differs || may_ignore_difference) {
+        suspect_kernel(at, ops, taint);
     }
 }
 
@@ -70,35 +102,44 @@ void explain_results(Tracking& at, const OpPair& ops, bool differs, Taint& taint
     }
 }
 
-/// Returns whether any of the results differs, even a scratch one.
-bool write_results(Tracking& at, const OpPair& ops, const Taint& taint) {
-    bool any_differs = false;
+Doubt doubt_on_result(const OpPair& ops, std::size_t output, Doubt of_op) {
+    if (of_op == Doubt::none) {
+        return of_op;
+    }
+    const bool is_a_copy =
+        ops.a->inputs.size() == 1 && ops.a->inputs.front().hash == ops.a->outputs[output].hash;
+    if (main_results_agree(ops) && is_side_result(*ops.a, output)) {
+        return Doubt::side_result;
+    }
+    return is_a_copy ? of_op : Doubt::unproven;
+}
+
+void write_results(Tracking& at, const OpPair& ops, const Taint& taint) {
     for (std::size_t index = 0; index < ops.a->outputs.size(); ++index) {
         const Operand& a = ops.a->outputs[index];
         const Operand& b = ops.b->outputs[index];
         Taint written{.of_model = taint.of_model};
         if (a.hash != b.hash) {
-            written.scratch = is_scratch_output(ops.a->name.text(), index);
-            written.differs = !written.scratch;
+            written.differs = true;
+            written.doubt = doubt_on_result(ops, index, taint.doubt);
             written.has_met_data = taint.has_met_data;
             written.is_seed = draws_a_seed(*ops.a);
             written.sightings = taint.sightings;
-            if (written.differs && a.buffer == BufferId::host) {
+            if (a.buffer == BufferId::host) {
                 judge_read_out(at, taint, true);
                 written = taint.is_seed ? Taint() : written;
             }
-            any_differs = true;
         }
         at.write(0, a, written);
         at.write(1, b, written);
     }
-    return any_differs;
 }
 
 }  // namespace
 
 Taint taint_of_inputs(Tracking& at, const OpPair& ops) {
     Taint taint;
+    Sightings of_side_results;
     for (std::size_t index = 0; index < ops.a->inputs.size(); ++index) {
         const Operand& a = ops.a->inputs[index];
         const Operand& b = ops.b->inputs[index];
@@ -111,22 +152,29 @@ Taint taint_of_inputs(Tracking& at, const OpPair& ops) {
         if (a.hash == b.hash && a.fills_buffer && b.fills_buffer) {
             in_a = in_b = {.of_model = in_a.of_model};  // The whole buffer is equal again.
         }
-        if (a.hash == b.hash || in_a.scratch) {
+        if (a.hash == b.hash) {
+            at.ledger.keep_quiet(in_a.sightings);  // The program uses a part that is equal.
             taint.has_met_data |= a.hash != Hash::absent && !a.layout->is_one_number();
             continue;
         }
         forget_unseen_loader_ops(at, ops, {&in_a, &in_b});
         if (in_a.exchange || (!in_a.differs && !in_b.differs)) {
             at.ledger.merge(in_a.sightings, explain_input(at, ops, a, in_a));
-            in_a.differs = in_b.differs = true;
+            in_a.add_difference(Doubt::none);
+            in_b.add_difference(Doubt::none);
         }
-        taint.differs = true;
+        const Doubt doubt = std::min(in_a.doubt, in_b.doubt);
+        taint.add_difference(doubt);
         taint.is_seed |= in_a.is_seed;
         taint.has_met_data |= in_a.has_met_data || in_b.has_met_data ||
-                              (in_a.exchange && in_a.exchange->inputs.has_met_data);
-        at.ledger.merge(taint.sightings, in_a.sightings);
-        at.ledger.merge(taint.sightings, in_b.sightings);
+                              (in_a.exchange && taint_of(at, *in_a.exchange).has_met_data);
         at.ledger.merge(in_b.sightings, in_a.sightings);
+        at.ledger.merge(doubt == Doubt::side_result ? of_side_results : taint.sightings,
+                        in_b.sightings);
+    }
+    // Any other input that differs is a better reason than a seed or a workspace.
+    if (taint.doubt == Doubt::side_result) {
+        taint.sightings = std::move(of_side_results);
     }
     return taint;
 }
@@ -141,20 +189,44 @@ MarkedOp follow_paired_op(Tracking& at, const OpPair& ops) {
     at.current_detour.reset();
     Taint taint = taint_of_inputs(at, ops);
     taint.of_model |= at.phase >= Phase::backward;  // A tensor may be trained outside any module.
+    exchange_inside_op(at, ops, taint);
     follow_into_batch(at, ops, taint);
     explain_results(at, ops, differs, taint);
-    MarkedOp marked{OpMark::equal};
-    if (differs) {
-        marked = taint.inherited();
-        if (taint.of_model && !only_keeps_a_difference(ops) && !may_leave_cells_unwritten(*ops.a)) {
-            at.ledger.confirm(taint.sightings);
-            at.model_differs = true;
+    if (differs && taint.of_model && taint.doubt == Doubt::none && !only_keeps_a_difference(ops)) {
+        at.ledger.confirm(taint.sightings);
+        at.model_differs = true;
+    }
+    if (!differs) {
+        at.ledger.keep_quiet(taint.sightings);
+    }
+    write_results(at, ops, taint);
+    return differs ? taint.inherited() : MarkedOp{OpMark::equal};
+}
+
+MarkedOp follow_skipped_op(Tracking& at, const OpPair& ops) {
+    at.phase = ops.a->phase;
+    at.current_detour.reset();
+    Taint taint{.of_model = true, .was_skipped = true, .has_met_data = true};
+    for (const Operand& input : ops.a->inputs) {
+        if (input.buffer == BufferId::host) {
+            continue;
+        }
+        const Taint& buffer = at.buffers[0][input.buffer];
+        const Taint known = buffer.exchange ? taint_of(at, *buffer.exchange) : buffer;
+        if (known.differs) {
+            taint.add_difference(known.doubt);
+            at.ledger.merge(taint.sightings, known.sightings);
         }
     }
-    if (write_results(at, ops, taint) && !differs) {
-        marked.mark = OpMark::harmless;
+    if (ops.a->scalars != ops.b->scalars) {
+        explain_other_arguments(at, ops, taint);
     }
-    return marked;
+    for (const std::size_t run : {0, 1}) {
+        for (const Operand& output : (run == 0 ? ops.a : ops.b)->outputs) {
+            at.write(run, output, taint);
+        }
+    }
+    return {OpMark::uncompared};
 }
 
 void follow_extra_op(Tracking& at, const OpRecord& op, std::size_t run) {

@@ -25,6 +25,11 @@ Sighting Tracking::note_at_this_op(Finding origin, const OpPair& ops, Family fam
     return born_in_this_op.emplace(note(std::move(origin), ops, family));
 }
 
+Sighting Tracking::note_unseen(Finding origin) {
+    origin.level = std::min(origin.level, Level::layers);
+    return note(std::move(origin), {});
+}
+
 void Tracking::write(std::size_t run, const Operand& output, const Taint& taint) {
     if (output.hash == Hash::absent) {
         return;
@@ -35,8 +40,10 @@ void Tracking::write(std::size_t run, const Operand& output, const Taint& taint)
         buffer = {.of_model = buffer.of_model};
     }
     buffer.of_model |= taint.of_model;
-    buffer.differs |= taint.differs;
-    buffer.scratch |= taint.scratch;
+    if (taint.differs) {
+        buffer.add_difference(taint.doubt);
+    }
+    buffer.was_skipped |= taint.was_skipped;
     buffer.is_seed |= taint.is_seed;
     buffer.has_met_data |= taint.has_met_data;
     ledger.merge(buffer.sightings, taint.sightings);

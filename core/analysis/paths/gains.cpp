@@ -233,6 +233,11 @@ bool is_block(const Gain& gain) {
 }  // namespace
 
 std::vector<Gain> measure_gains(const StepDetail& detail, const DistanceGrid& weights) {
+    const auto is_unmeasured = [](const Cell& cell) { return cell.measure == Measure::unmeasured; };
+    if (std::ranges::any_of(detail.runs, is_brief) ||
+        (!weights.rows.empty() && std::ranges::any_of(weights.rows.front(), is_unmeasured))) {
+        return {};
+    }
     std::vector<Gain> gains = GainMeter(detail, weights).gains();
     sort_by_factor(gains);
     return gains;

@@ -83,7 +83,9 @@ OperandTrail follow(const StepDetail& detail, std::size_t op, bool is_result, st
             trail.layouts[run] = matches[run].layout;
         }
     }
-    if (matches[0].hash != Hash::unread && matches[1].hash != Hash::unread) {
+    if (std::ranges::none_of(matches, [](const Operand& operand) {
+            return operand.hash == Hash::unread || operand.hash == Hash::skipped;
+        })) {
         trail.differs =
             matches[0].hash != matches[1].hash ||
             matches[0].layout->text_without_strides() != matches[1].layout->text_without_strides();

@@ -14,13 +14,14 @@
 namespace twinrun {
 namespace {
 
-/// An op's outputs by their numbers, without those that are scratch space.
+/// An op's outputs by their numbers.
 using Outputs = std::map<std::size_t, ReplayTensor>;
 
-Outputs outputs_of(const std::vector<ReplayTensor>& all, const OpRecord& op) {
+/// Side results may hold unwritten memory, so they count only if nothing else made the runs differ.
+Outputs outputs_of(const std::vector<ReplayTensor>& all, const OpPair& ops) {
     Outputs outputs;
     for (const ReplayTensor& output : all) {
-        if (output.tensor && !is_scratch_output(op.name.text(), output.number)) {
+        if (output.tensor && (main_results_agree(ops) || !is_side_result(*ops.a, output.number))) {
             outputs[output.number] = output;
         }
     }
@@ -88,13 +89,16 @@ std::optional<double> error_of(const Outputs& results, const Outputs& reference)
 
 }  // namespace
 
-Replays tally_replays(const OpRecord& op, const ReplayStart& start, JournalReader& journal) {
+Replays tally_replays(const OpRecord& op, const OpRecord& twin, const ReplayStart& start,
+                      JournalReader& journal) {
+    const OpPair ops{&op, &twin};
     Replays replays{.kernel = op.kernel.mode, .contested_cells = op.contested_cells};
-    const Outputs reference = op.contested_cells == 0 ? outputs_of(start.reference, op) : Outputs();
+    const Outputs reference =
+        op.contested_cells == 0 ? outputs_of(start.reference, ops) : Outputs();
     std::map<std::size_t, Spread> spreads;
     std::set<std::uint64_t> distinct;
     while (const auto replay = journal.next_record<ReplayResult>()) {
-        const Outputs results = outputs_of(replay->outputs, op);
+        const Outputs results = outputs_of(replay->outputs, ops);
         std::uint64_t hash = 0;
         for (const auto& [number, result] : results) {
             hash = fold(hash, static_cast<std::uint64_t>(result.hash));

@@ -32,7 +32,9 @@ struct Explanation {
     TWINRUN_FIELD(std::vector<Replays>, replays);  ///< Run A's, and run B's if its set-up differs.
 };
 
-/// Reads the results that follow `start` in the journal of that op's replay.
-Replays tally_replays(const OpRecord& op, const ReplayStart& start, JournalReader& journal);
+/// Reads the results that follow `start` in the journal of that op's replay. `twin` is the same
+/// call in the other run.
+Replays tally_replays(const OpRecord& op, const OpRecord& twin, const ReplayStart& start,
+                      JournalReader& journal);
 
 }  // namespace twinrun

@@ -112,7 +112,7 @@ Control measure_control(Side side, RunSource& run, RunSource& control) {
     while (median_of(meter.outputs()) < saturated) {
         auto own = run.next();
         auto counterpart = own ? control.next() : std::nullopt;
-        if (!own || !counterpart || own->is_tail != counterpart->is_tail) {
+        if (!own || !counterpart || own->is_tail != counterpart->is_tail || own->is_cut_short) {
             break;
         }
         if (draws.have_parted(*own, *counterpart)) {

@@ -167,7 +167,13 @@ JudgedRuns judge_rounding(RunSource& a, RunSource& b, std::span<const Control> c
         if (!of_a && !of_b) {
             break;
         }
-        if (of_a && of_b && of_a->is_tail == of_b->is_tail) {
+        if (!of_a || !of_b || of_a->is_cut_short || of_b->is_cut_short) {
+            continue;
+        }
+        if (is_brief(*of_a) || is_brief(*of_b)) {
+            judge.settings.add(0, *of_a);
+            judge.settings.add(1, *of_b);
+        } else if (of_a->is_tail == of_b->is_tail) {
             judge.add(std::move(*of_a), std::move(*of_b));
         }
         after_step();

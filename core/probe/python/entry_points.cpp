@@ -196,7 +196,10 @@ void twinrun_add_note(Word sentence) {
 
 /// Returns whether that was the last step wanted.
 bool twinrun_end_step(const Word* state, std::size_t count, Hash python, Hash numpy) {
-    return guarded([&] { return recorder().end_step(state_at(state, count), {python, numpy}); });
+    return guarded([&] {
+        const std::vector<StateTensor> tensors = state_at(state, count);
+        return recording().end_step(tensors, {python, numpy});
+    });
 }
 
 void twinrun_begin_compiled(const Word* inputs, std::size_t input_count, const Word* written,
@@ -256,6 +259,10 @@ void twinrun_pause_recording(bool is_paused) {
     } else if (!pauses.empty()) {
         pauses.pop_back();
     }
+}
+
+bool twinrun_changes_attention() {
+    return recording().tap().changes_attention();
 }
 
 void twinrun_tap_new_ops() {

@@ -1,6 +1,9 @@
 #include "core/probe/python/script_recording.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include "core/base/collect.h"
+#include "core/probe/python/interpreter.h"
 #include "core/probe/python/source_finder.h"
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/record/run_settings.h"
@@ -153,6 +156,22 @@ void ScriptRecording::add_event(Event event, std::span<const at::Tensor> read,
 void ScriptRecording::add_source_line(SourceLine line) {
     const std::scoped_lock lock(recorder_->step.mutex);
     recorder_->step.pending.source_lines.push_back(line);
+}
+
+bool ScriptRecording::end_step(std::span<const StateTensor> state,
+                               Recorder::HostGenerators generators) {
+    std::unique_lock lock(recorder_->step.mutex);
+    const bool uses_a_gpu = !recorder_->step.reader.device().is_cpu();
+    lock.unlock();
+    if (!uses_a_gpu) {
+        return recorder_->end_step(state, generators);
+    }
+    // The wait for a GPU may take most of the step, during which loaders and checkpoints must go
+    // on.
+    static const Interpreter python;
+    const auto resume =
+        c10::make_scope_exit([thread = python.let_others_run()] { python.resume(thread); });
+    return recorder_->end_step(state, generators);
 }
 
 void ScriptRecording::begin_compiled(const std::vector<at::Tensor>& inputs,

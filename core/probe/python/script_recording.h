@@ -50,6 +50,9 @@ public:
                    std::span<const at::Tensor> written);
     void add_source_line(SourceLine line);
 
+    /// Returns whether that was the last step wanted.
+    bool end_step(std::span<const StateTensor> state, Recorder::HostGenerators generators);
+
     /// A compiled graph counts as one op, which may write to some of its inputs.
     void begin_compiled(const std::vector<at::Tensor>& inputs,
                         const std::vector<at::Tensor>& written);

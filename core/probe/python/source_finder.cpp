@@ -1,40 +1,18 @@
 #include "core/probe/python/source_finder.h"
 
-#include <dlfcn.h>
-
 #include <unordered_map>
 #include <utility>
+
+#include "core/probe/python/interpreter.h"
 
 namespace twinrun::probe::python {
 namespace {
 
-struct Object;
-
-template <class Function>
-Function* look_up(const char* name) {
-    void* const address = dlsym(RTLD_DEFAULT, name);
-    if (address == nullptr) {
-        throw Error(std::string("This Python has no ") + name +
-                    "; twinrun needs CPython 3.9 or newer.");
-    }
-    return reinterpret_cast<Function*>(address);
-}
-
-/// Looked up as the program runs, so that one build serves every Python and needs no headers of it.
-struct Interpreter {
-    void* (*this_thread)() = look_up<void*()>("PyGILState_GetThisThreadState");
-    int (*lock)() = look_up<int()>("PyGILState_Ensure");
-    void (*unlock)(int) = look_up<void(int)>("PyGILState_Release");
-    Object* (*innermost_frame)(void*) = look_up<Object*(void*)>("PyThreadState_GetFrame");
-    Object* (*outer_frame)(Object*) = look_up<Object*(Object*)>("PyFrame_GetBack");
-    Object* (*code_of)(Object*) = look_up<Object*(Object*)>("PyFrame_GetCode");
-    int (*line_of)(Object*) = look_up<int(Object*)>("PyFrame_GetLineNumber");
-    void (*release)(Object*) = look_up<void(Object*)>("Py_DecRef");
-};
-
 /// Used only under Python's lock.
 class Finder {
 public:
+    using Object = Interpreter::Object;
+
     explicit Finder(LineNamer name_line) : name_line_(std::move(name_line)) {}
 
     void find(Site& site) {

@@ -34,7 +34,10 @@ void BufferTable::recycle() {
             }
             entry = entries_.erase(entry);
         } else {
-            state.forget_hashes();
+            if (!std::exchange(state.holds_state, false)) {
+                state.hashes.clear();
+            }
+            state.gpu_hashes.clear();
             state.arrives_on.reset();
             ++entry;
         }

@@ -46,12 +46,15 @@ struct BufferState {
     bool has_been_named = false;    ///< Some recorded operand has had this id.
     bool is_written_later = false;  ///< A collective or a copy writes it after its op returns.
     bool is_in_a_graph = false;     ///< Every replay uses its id, so that is never reused.
+    bool holds_state = false;       ///< It was read as a weight or the like at this step's end.
     bool holds_constants = false;   ///< In a control run: it was computed from integers alone.
     // The hashes that were taken in this step, since the last write.
     std::vector<KnownHash> hashes;
     std::vector<GpuHash> gpu_hashes;
     /// For host memory: the stream that has been copying into it in this step.
     std::optional<kernels::Executor> arrives_on;
+    /// For host memory that a GPU's kernels work on, as with a paged optimizer: that GPU.
+    std::optional<c10::Device> lent_to;
     std::optional<Allocation> unwritten;
 };
 
@@ -62,7 +65,8 @@ public:
 
     void forget_hashes();
 
-    /// Forgets all hashes, and frees the ids of storages that are gone. Call it between steps.
+    /// Forgets all hashes but those of the state on the CPU, and frees the ids of storages that are
+    /// gone. Call it between steps.
     void recycle();
 
 private:

@@ -3,7 +3,6 @@
 #include <ATen/Parallel.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/DeviceGuard.h>
-#include <c10/core/StreamGuard.h>
 #include <dlfcn.h>
 
 #include <filesystem>
@@ -18,7 +17,7 @@ namespace {
 
 using kernels::cuda::Devices;
 
-class PyTorchAllocator : public kernels::Allocator {
+class PyTorchAllocator final : public kernels::Allocator {
 public:
     [[nodiscard]] std::shared_ptr<void> on_device(int device, std::size_t size) const override {
         const c10::DeviceGuard guard({c10::kCUDA, static_cast<c10::DeviceIndex>(device)});
@@ -33,17 +32,6 @@ private:
     static std::shared_ptr<void> from(c10::Allocator& allocator, std::size_t size) {
         const auto owner = std::make_shared<c10::DataPtr>(allocator.allocate(size));
         return {owner, owner->get()};
-    }
-};
-
-/// PyTorch picks a graph's pool by the current stream, and the default stream is never captured.
-class AllocatorBesideGraphs final : public PyTorchAllocator {
-public:
-    [[nodiscard]] std::shared_ptr<void> on_device(int device, std::size_t size) const override {
-        const kernels::cuda::RelaxedCapture relaxed;
-        const c10::StreamGuard guard(
-            c10::Stream(c10::Stream::DEFAULT, {c10::kCUDA, static_cast<c10::DeviceIndex>(device)}));
-        return PyTorchAllocator::on_device(device, size);
     }
 };
 
@@ -126,11 +114,6 @@ std::string why_no_kernels(c10::Device device) {
 bool is_capturing(c10::Device device) {
     const auto executor = device.is_cpu() ? std::nullopt : executor_for(device);
     return executor && kernels::cuda::is_capturing(*executor);
-}
-
-const kernels::Allocator& allocator_beside_graphs() {
-    static const auto& only = *new AllocatorBesideGraphs;
-    return only;
 }
 
 void wait_for(c10::Device device) {

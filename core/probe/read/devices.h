@@ -24,10 +24,6 @@ std::string why_no_kernels(c10::Device device);
 /// Whether the device's current stream is being captured into a CUDA graph.
 bool is_capturing(c10::Device device);
 
-/// For memory that the probe adds to a graph which is being captured. It lies outside the graph's
-/// own pool, which PyTorch expects to be empty once the program has let go of the graph.
-const kernels::Allocator& allocator_beside_graphs();
-
 /// Waits for the device's current stream.
 void wait_for(c10::Device device);
 

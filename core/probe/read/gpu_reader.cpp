@@ -46,17 +46,17 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
     }
 
     const at::Tensor copy = walkable_copy(tensor);
-    Queue::Request job{view_of(copy.defined() ? copy : tensor),
-                       request.wants_summary() || makers_of_layers_.contains(request.producer),
-                       second_hash_for(request.also)};
+    Queue::Request job{
+        view_of(copy.defined() ? copy : tensor),
+        request.is_sketched || (sketches_layers_ && makers_of_layers_.contains(request.producer)),
+        second_hash_for(request.also)};
     // Each queue keeps its own hashes, so that none reads a result which another has yet to write.
     const std::uint64_t place =
         fold(fold(digest_of_view(job.view), 2 * epoch_ + (reading->is_captured ? 1 : 0)),
              std::bit_cast<std::uintptr_t>(executor.cuda_stream));
     auto& kept = buffer.gpu_hashes;
     const auto known = std::ranges::find(kept, place, &BufferState::GpuHash::place);
-    // The verdict depends on the state, so state is always read in full and never just sampled.
-    if (known != kept.end() && request.use != Use::state) {
+    if (known != kept.end()) {
         job.earlier = known->ticket;
         reading->has_kept_hash = true;
         if (job.wants_sketch && known->producer != 0) {
@@ -76,7 +76,7 @@ void GpuReader::read(const kernels::Executor& executor, const at::Tensor& tensor
         lets_checks_wait(known->producer)) {
         waiting_checks_.push_back(
             {storage.getWeakStorageImpl(), storage.data(), executor, job, known->producer});
-        if (job.earlier->has_sketch) {
+        if (job.earlier->has_sketch || !job.wants_sketch) {
             waiting_checks_.back().take = take;
             return;
         }

@@ -55,6 +55,8 @@ public:
     /// Call this when a graph has run, since it may have written anywhere.
     void forget_hashes() { ++epoch_; }
 
+    void set_sketches_layers(bool sketches_layers) { sketches_layers_ = sketches_layers; }
+
     /// Whether some layer reused the hash of its op's output without its sample being checked.
     [[nodiscard]] bool has_skipped_a_check() const { return has_skipped_a_check_; }
 
@@ -97,6 +99,7 @@ private:
     std::unordered_set<std::uint64_t> makers_of_layers_;
     /// Those of them whose outputs were freed before the next launch.
     std::unordered_set<std::uint64_t> makers_of_brief_layers_;
+    bool sketches_layers_ = true;
     bool has_skipped_a_check_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/probe/read/devices.h"
 #include "core/probe/tap/recording_pause.h"
+#include "kernels/device/cuda/runtime.h"
 
 namespace twinrun::probe {
 namespace {
@@ -18,8 +19,8 @@ at::Tensor start_download(const at::Tensor& tensor) {
 /// A copy that each replay of the graph makes anew.
 at::Tensor captured_copy(const at::Tensor& tensor) {
     const ProbesOwnOps own_ops;
-    const auto memory = allocator_beside_graphs().on_device(
-        tensor.get_device(), std::max<std::size_t>(tensor.nbytes(), 1));
+    const auto memory = kernels::cuda::lasting_memory(tensor.get_device(),
+                                                      std::max<std::size_t>(tensor.nbytes(), 1));
     return at::from_blob(
                memory.get(), tensor.sizes(), [memory](void* /*data*/) {}, tensor.options(),
                tensor.device())
@@ -103,9 +104,7 @@ std::size_t GpuReads::stream_of(const kernels::Executor& executor) {
         return stream.queue.executor().shares_stream_with(executor);
     });
     if (known == streams_.end()) {
-        kernels::Executor own = executor;
-        own.allocator = are_captured_ ? &allocator_beside_graphs() : own.allocator;
-        streams_.push_back({Queue(own)});
+        streams_.push_back({Queue(executor)});
         return streams_.size() - 1;
     }
     known->is_used = true;

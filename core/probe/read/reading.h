@@ -41,8 +41,8 @@ enum class Use : std::uint8_t {
     input,
     read_out,     ///< The program reads its values, so it is hashed again in full.
     found_state,  ///< A parameter, buffer or optimizer state at the start of a step.
-    layer,        ///< A layer's tensor, which also gets a summary.
-    state,        ///< A parameter, buffer or optimizer state, which also gets a summary.
+    layer,        ///< A layer's tensor.
+    state,        ///< Such state at a step's end. The verdict rests on it, so it is read in full.
     output,       ///< An op has just written it.
     arrival,      ///< It has just been filled from outside.
     promise,      ///< It is written after its op has returned. Only its buffer is read.
@@ -62,11 +62,15 @@ struct ReadRequest {
     Also also = Also::nothing;
     /// For an output: a digest of the op and its place, which is the same in every step.
     std::uint64_t producer = 0;
-    bool is_sketched = false;  ///< An op's operand gets a summary too.
+    bool is_sketched = false;  ///< It gets a summary too.
+    bool is_skipped = false;   ///< Only its buffer is read.
+    /// The GPU on which the op runs, if it is a library's op that may use host memory there.
+    std::optional<c10::Device> borrower;
 
-    [[nodiscard]] bool wants_summary() const {
-        return is_sketched || use == Use::layer || use == Use::state;
+    [[nodiscard]] bool is_for_an_op() const {
+        return use != Use::found_state && use != Use::layer && use != Use::state;
     }
+
     [[nodiscard]] bool follows_a_write() const {
         return use == Use::output || use == Use::arrival || use == Use::promise;
     }

@@ -43,15 +43,32 @@ std::vector<at::Tensor> indices_of_sparse(const at::Tensor& tensor) {
 
 std::uint64_t second_hash_on_cpu(const at::Tensor& tensor, Also also) {
     if (also == Also::signs) {
-        const ProbesOwnOps own_ops;
-        const at::Tensor signs = tensor.gt(0).contiguous();
-        return fold(form_of(at::kBool, signs.sizes()),
-                    kernels::fingerprint_on_cpu(view_of(signs), kernels::Detail::hash_only,
-                                                at::get_num_threads())
+        const at::Tensor copy = walkable_copy(tensor);
+        return fold(form_of(at::kBool, tensor.sizes()),
+                    kernels::fingerprint_on_cpu(view_of(copy.defined() ? copy : tensor),
+                                                kernels::Detail::signs, at::get_num_threads())
                         .hash);
     }
     const at::Tensor copy = tensor.is_contiguous() ? walkable_copy(tensor) : snapshot(tensor);
     return kernels::unordered_hash_on_cpu(view_of(copy.defined() ? copy : tensor));
+}
+
+void take_back(BufferState& buffer) {
+    if (const auto gpu = std::exchange(buffer.lent_to, std::nullopt); gpu && !is_capturing(*gpu)) {
+        wait_for(*gpu);
+    }
+}
+
+/// Host memory is read by a GPU while its kernels work on it. The host would race with them, and
+/// would drag managed memory back from the GPU.
+void follow_loan(BufferState& buffer, const at::Tensor& on_host, ReadRequest request) {
+    const auto gpu = request.borrower ? executor_for(*request.borrower) : std::nullopt;
+    if (gpu && !on_host.is_conj() && !on_host.is_neg() &&
+        kernels::cuda::can_reach(gpu->cuda_device, on_host.storage().data())) {
+        buffer.lent_to = request.borrower;
+    } else if (request.is_for_an_op()) {
+        take_back(buffer);
+    }
 }
 
 /// `buffer` is null for a temporary copy.
@@ -74,7 +91,9 @@ void read_on_cpu(const at::Tensor& tensor, BufferState* buffer, ReadRequest requ
 
 FutureReading TensorReader::read(const at::Tensor& tensor, ReadRequest request) {
     if (tensor.defined() && is_plain_sparse(tensor)) {
-        return read_sparse(tensor, {.use = request.use, .is_sketched = request.is_sketched});
+        return read_sparse(tensor, {.use = request.use,
+                                    .is_sketched = request.is_sketched,
+                                    .is_skipped = request.is_skipped});
     }
     const auto reading = std::make_shared<Reading>();
     if (tensor.defined()) {
@@ -114,25 +133,30 @@ void TensorReader::read_strided(const at::Tensor& tensor, ReadRequest request,
         return;
     }
     BufferState& buffer = identify(tensor, request, *reading);
-    if (request.use == Use::promise) {
+    if (request.use == Use::promise || request.is_skipped) {
+        reading->operand.hash = request.is_skipped ? Hash::skipped : Hash::absent;
         return;
     }
     if (request.also == Also::unordered_if_new) {
         request.also = reading->operand.buffer_is_new ? Also::unordered : Also::nothing;
     }
-    reading->summary = request.wants_summary() ? std::make_unique<Summary>() : nullptr;
+    reading->summary = request.is_sketched ? std::make_unique<Summary>() : nullptr;
     if (tensor.is_cpu()) {
+        follow_loan(buffer, tensor, request);
+    }
+    const c10::Device device = buffer.lent_to.value_or(tensor.device());
+    if (device.is_cpu()) {
         // A non-blocking copy may still be filling this memory. The program waits before its own
         // ops read it, but nothing has waited for the probe.
-        if (buffer.arrives_on && (request.wants_summary() || request.use == Use::found_state)) {
+        if (buffer.arrives_on && (request.is_sketched || !request.is_for_an_op())) {
             kernels::cuda::synchronize(*buffer.arrives_on);
             buffer.arrives_on.reset();
         }
         read_on_cpu(tensor, &buffer, request, *reading);
         return;
     }
-    device_ = device_.is_cpu() ? tensor.device() : device_;
-    if (const auto executor = executor_for(tensor.device())) {
+    device_ = device_.is_cpu() ? device : device_;
+    if (const auto executor = executor_for(device)) {
         gpus_.read(*executor, tensor, buffer, request, reading);
     } else {
         read_by_copying(tensor, request, *reading);
@@ -157,9 +181,10 @@ BufferState& TensorReader::identify(const at::Tensor& tensor, ReadRequest reques
     } else {
         check_written(buffer, tensor, reading);
     }
-    if (request.use == Use::read_out || !sees_writes_) {
+    if (request.use == Use::read_out || request.use == Use::state || !sees_writes_) {
         buffer.forget_hashes();
     }
+    buffer.holds_state |= request.use == Use::state;
     buffer.is_written_later |= request.use == Use::promise;
     return buffer;
 }
@@ -196,6 +221,9 @@ FutureTensor TensorReader::download(const at::Tensor& tensor) {
         gpus_.reads_on(*executor).download(*executor, tensor,
                                            [copy](const at::Tensor& on_host) { *copy = on_host; });
     } else {
+        if (!device_.is_cpu() && is_readable(tensor)) {
+            take_back(buffer_of(tensor));
+        }
         const ProbesOwnOps own_ops;
         *copy = snapshot(tensor).cpu();
     }

@@ -10,8 +10,9 @@ namespace twinrun::probe {
 /// Fingerprints tensors of any kind, on any device. Not thread-safe.
 ///
 /// Most inputs were just hashed as outputs, so a large tensor's hash is kept until an op writes to
-/// its memory or the step ends; never for memory that NumPy or another process can reach. A GPU
-/// tensor is read at the next `gpus().launch()`, and the caller keeps it alive until then.
+/// its memory or the step ends, and that of the state even longer; never for memory that NumPy or
+/// another process can reach. A GPU tensor is read at the next `gpus().launch()`, and the caller
+/// keeps it alive until then.
 class TensorReader {
 public:
     FutureReading read(const at::Tensor& tensor, ReadRequest request);

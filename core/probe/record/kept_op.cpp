@@ -9,17 +9,6 @@
 namespace twinrun::probe {
 namespace {
 
-std::size_t download_all(std::span<const at::Tensor> tensors, TensorReader& reader,
-                         std::vector<FutureTensor>& copies) {
-    std::size_t bytes = 0;
-    for (const at::Tensor& tensor : tensors) {
-        const bool can_keep = tensor.defined() && is_storable(tensor);
-        copies.push_back(can_keep ? reader.download(tensor) : nullptr);
-        bytes += can_keep ? tensor.nbytes() : 0;
-    }
-    return bytes;
-}
-
 std::vector<ReplayTensor> numbered_copies(const std::vector<FutureTensor>& copies) {
     std::vector<ReplayTensor> records;
     for (std::uint32_t number = 0; number < copies.size(); ++number) {
@@ -38,11 +27,24 @@ bool KeptOp::is_next(const OpRecord& op) {
 }
 
 std::size_t KeptOp::keep_inputs(std::span<const at::Tensor> tensors, TensorReader& reader) {
-    return download_all(tensors, reader, inputs_);
+    return keep(tensors, reader, inputs_);
 }
 
 std::size_t KeptOp::keep_outputs(std::span<const at::Tensor> tensors, TensorReader& reader) {
-    return download_all(tensors, reader, outputs_);
+    return keep(tensors, reader, outputs_);
+}
+
+std::size_t KeptOp::keep(std::span<const at::Tensor> tensors, TensorReader& reader,
+                         std::vector<FutureTensor>& copies) {
+    std::size_t bytes = 0;
+    for (const at::Tensor& tensor : tensors) {
+        const bool is_kept =
+            std::ranges::count(address_.operands, inputs_.size() + outputs_.size()) > 0 &&
+            tensor.defined() && is_storable(tensor);
+        copies.push_back(is_kept ? reader.download(tensor) : nullptr);
+        bytes += is_kept ? tensor.nbytes() : 0;
+    }
+    return bytes;
 }
 
 void KeptOp::write(const std::filesystem::path& journal, Rank rank) const {

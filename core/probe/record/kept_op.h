@@ -5,10 +5,10 @@
 
 namespace twinrun::probe {
 
-/// Keeps the inputs and outputs of one call in full. Not thread-safe.
+/// Keeps inputs and outputs of one call in full. Not thread-safe.
 class KeptOp {
 public:
-    explicit KeptOp(const OpAddress& address) : address_(address) {}
+    explicit KeptOp(OpAddress address) : address_(std::move(address)) {}
 
     /// Call this for each of the step's ops, in their order.
     bool is_next(const OpRecord& op);
@@ -24,9 +24,12 @@ public:
     void write(const std::filesystem::path& journal, Rank rank) const;
 
 private:
+    std::size_t keep(std::span<const at::Tensor> tensors, TensorReader& reader,
+                     std::vector<FutureTensor>& copies);
+
     OpAddress address_;
     std::int64_t calls_seen_ = 0;
-    // Null for a tensor that cannot be stored.
+    // Null for a tensor that is not wanted or cannot be stored.
     std::vector<FutureTensor> inputs_;
     std::vector<FutureTensor> outputs_;
 };

@@ -11,17 +11,34 @@ Level level_of(Role role) {
                                                                                  : Level::layers;
 }
 
-void read_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor) {
+/// A large model that only runs forward has weights that never change, and would fill the budget.
+bool is_worth_storing(const OpenStep& step, std::span<const StateTensor> state) {
+    std::int64_t weights = 0;
+    for (const StateTensor& each : state) {
+        weights += each.role == Role::parameter ? each.tensor.numel() : 0;
+    }
+    return step.plan.stores_idle_state || weights <= most_weights_of_a_small_model ||
+           std::ranges::any_of(step.pending.layers, [](const PendingLayer& layer) {
+               return layer.record.key.role == Role::gradient;
+           });
+}
+
+void read_layer(OpenStep& step, const LayerKey& key, const at::Tensor& tensor,
+                bool may_be_stored = true) {
     if (!tensor.defined() || !step.plan.has(level_of(key.role))) {
         return;
     }
-    PendingLayer layer{
-        .record = {.key = key, .dtype = dtype_of(tensor.scalar_type())},
-        .reading = step.reader.read(tensor, {is_state(key.role) ? Use::state : Use::layer}),
-        .turn = step.sites.backward_turn()};
+    const bool is_sketched = key.role == Role::loss || !step.is_brief();
+    PendingLayer layer;
+    layer.record = {
+        .key = key, .dtype = dtype_of(tensor.scalar_type()), .lacks_sketch = !is_sketched};
+    layer.reading = step.reader.read(
+        tensor, {.use = is_state(key.role) ? Use::state : Use::layer, .is_sketched = is_sketched});
+    layer.turn = step.sites.backward_turn();
     step.note_if_unwritten(layer.reading, layer.turn);
     layer.record.ops_before = static_cast<std::uint32_t>(step.capture_or_step().ops.size());
-    if (is_storable(tensor) && (key.role == Role::loss || step.take_room(tensor.nbytes()))) {
+    if (may_be_stored && is_storable(tensor) &&
+        (key.role == Role::loss || step.take_room(tensor.nbytes()))) {
         layer.values = step.reader.download(tensor);
     }
     step.capture_or_step().layers.push_back(std::move(layer));
@@ -73,8 +90,9 @@ void record_gradients(OpenStep& step, std::span<const StateTensor> state) {
 }
 
 void record_final_state(OpenStep& step, std::span<const StateTensor> state) {
+    const bool may_be_stored = step.plan.tensor_bytes > 0 && is_worth_storing(step, state);
     for (const auto& [name, role, tensor] : state) {
-        read_layer(step, {LayerName(name), role}, tensor);
+        read_layer(step, {LayerName(name), role}, tensor, may_be_stored);
     }
     step.reader.gpus().launch();
 }

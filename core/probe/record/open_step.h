@@ -46,6 +46,10 @@ struct OpenStep {
         plan = next;
         kept_op = plan.kept_op ? std::optional(KeptOp(*plan.kept_op)) : std::nullopt;
         record_at_least(plan.level);
+        reader.gpus().set_sketches_layers(!plan.is_brief);
+        if (!plan.is_brief) {
+            reader.forget_hashes();
+        }
     }
 
     /// Raises the level for the rest of the step, whose records may be moved to a later step that
@@ -56,6 +60,9 @@ struct OpenStep {
         has_ops = plan.has(Level::ops);
         reader.set_sees_writes(has_ops);
     }
+
+    /// A graph's reads are repeated in every replay, so they are always those of a full step.
+    [[nodiscard]] bool is_brief() const { return plan.is_brief && !capture; }
 
     PendingStep& capture_or_step() { return capture ? *capture : pending; }
 
@@ -75,7 +82,7 @@ struct OpenStep {
         return has_room;
     }
 
-    /// For tensors that are stored even if they exceed the budget.
+    /// For tensors that the launcher has already fitted into the budget.
     void use_up_room(std::size_t bytes) { plan.tensor_bytes -= std::min(bytes, plan.tensor_bytes); }
 };
 

@@ -97,6 +97,18 @@ Use use_of_inputs(const OpSignature& signature) {
     return signature.is_read_out ? Use::read_out : Use::input;
 }
 
+std::optional<c10::Device> gpu_among(c10::ArrayRef<c10::IValue> arguments) {
+    std::optional<c10::Device> gpu;
+    for (const c10::IValue& argument : arguments) {
+        for_each_item(argument, [&](const c10::IValue& item) {
+            if (!gpu && item.isTensor() && item.toTensor().is_cuda()) {
+                gpu = item.toTensor().device();
+            }
+        });
+    }
+    return gpu;
+}
+
 bool may_overwrite_unread(const OpSignature& signature, c10::ArrayRef<c10::IValue> arguments,
                           const GpuReader& reader) {
     bool may = !signature.is_builtin;
@@ -130,9 +142,7 @@ std::vector<at::Tensor> tensors_written(const OpSignature& signature,
                                         c10::ArrayRef<c10::IValue> results) {
     std::vector<at::Tensor> tensors;
     for_each_output(signature, arguments, results, [&](const c10::IValue& item) {
-        if (has_values(item)) {
-            tensors.push_back(item.toTensor());
-        }
+        tensors.push_back(has_values(item) ? item.toTensor() : at::Tensor());
     });
     return tensors;
 }
@@ -141,10 +151,15 @@ void PendingOp::read_inputs(const OpSignature& signature, c10::ArrayRef<c10::IVa
                             TensorReader& reader) {
     const bool makes_a_batch =
         signature.gathers && record.site.module.empty() && record.phase < Phase::backward;
+    const bool is_a_librarys_kernel =
+        !signature.is_builtin && !signature.is_arrival && !signature.is_read_out;
+    borrower = is_a_librarys_kernel ? gpu_among(arguments) : std::nullopt;
     const ReadRequest request{
         .use = use_of_inputs(signature),
         .also = signature.is_arrival || makes_a_batch ? Also::unordered : Also::unordered_if_new,
-        .is_sketched = sketches_inputs || (sketches_outputs && signature.is_arrival)};
+        .is_sketched = sketches_inputs || (sketches_outputs && signature.is_arrival),
+        .is_skipped = is_skipped,
+        .borrower = borrower};
     const bool does_not_block = copies_without_blocking(signature, arguments);
     is_triton_kernel = signature.is_triton_kernel;
     ignores_unfilled_inputs = signature.may_fill_inputs && !signature.is_collective;
@@ -194,8 +209,11 @@ void PendingOp::read_outputs(const OpSignature& signature, c10::ArrayRef<c10::IV
     const auto read = [&](const c10::IValue& item) {
         const std::size_t number = outputs.size();
         const ReadRequest request{signature.is_collective ? Use::promise : Use::output,
-                                  has_signs ? Also::signs : Also::nothing, fold(place, number),
-                                  sketches_outputs};
+                                  has_signs ? Also::signs : Also::nothing,
+                                  fold(place, number),
+                                  sketches_outputs,
+                                  is_skipped,
+                                  borrower};
         if (item.isTensor()) {
             outputs.push_back(number < sources.size() ? read_copy(sources[number], inputs[number],
                                                                   item.toTensor(), request, reader)

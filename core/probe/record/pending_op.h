@@ -17,7 +17,7 @@ struct Contest {
 std::vector<at::Tensor> tensors_read(const OpSignature& signature,
                                      c10::ArrayRef<c10::IValue> arguments);
 
-/// The op's new results, then the arguments that it wrote to.
+/// In the order of PendingOp::outputs. A result that is no tensor is an undefined one.
 std::vector<at::Tensor> tensors_written(const OpSignature& signature,
                                         c10::ArrayRef<c10::IValue> arguments,
                                         c10::ArrayRef<c10::IValue> results);
@@ -33,6 +33,8 @@ struct PendingOp {
     bool has_signs = false;
     bool sketches_inputs = false;
     bool sketches_outputs = false;
+    bool is_skipped = false;              ///< Only its tensors' buffers are read.
+    std::optional<c10::Device> borrower;  ///< As in ReadRequest.
     /// A Triton kernel's arguments count as both inputs and outputs, until the hashes show which.
     bool is_triton_kernel = false;
     bool ignores_unfilled_inputs = false;

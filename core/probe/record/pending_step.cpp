@@ -45,6 +45,10 @@ LayerRecord finished(PendingLayer layer) {
     LayerRecord& record = layer.record;
     record.operand = layer.reading->operand;
     record.summary = layer.reading->summary_or_zeros();
+    if (record.lacks_sketch) {
+        record.summary.nan_count = layer.reading->finiteness == Finiteness::nan ? 1 : 0;
+        record.summary.infinity_count = layer.reading->finiteness == Finiteness::infinity ? 1 : 0;
+    }
     if (layer.values && record.key.role == Role::loss) {
         record.loss = layer.values->item<double>();
     } else if (layer.values) {

@@ -35,7 +35,9 @@ void Recorder::mark_possible_end(std::span<const StateTensor> state) {
     const std::size_t layers_before_state = step.pending.layers.size();
     record_final_state(step, state);
     step.pending.mark_possible_end(layers_before_state);
-    step.record_at_least(plan.for_step(index_ + 1, 0).level);
+    const StepPlan next = plan.for_step(index_ + 1, journal_ ? journal_->tensor_bytes() : 0);
+    step.record_at_least(next.level);
+    step.plan.is_brief &= next.is_brief;
 }
 
 void Recorder::cut_at_mark() {
@@ -58,12 +60,11 @@ bool Recorder::end_step(std::span<const StateTensor> state, HostGenerators gener
     closed.numpy_generator = generators.numpy;
     closed.seconds = step.plan.level ? 0 : seconds_since_last_step(state);
     write(closed);
-    step.follow(plan.for_step(index_, journal_ ? journal_->tensor_bytes() : 0));
-    if (index_ - counted_from_ == most_steps_) {
-        step.is_on = false;
-        write(RunEnd{});
+    if (has_large_model(closed)) {
+        plan.note_large_model();
     }
-    return !step.is_on;
+    step.follow(plan.for_step(index_, journal_ ? journal_->tensor_bytes() : 0));
+    return has_made_its_steps();
 }
 
 void Recorder::finish(std::span<const StateTensor> state) {
@@ -71,10 +72,17 @@ void Recorder::finish(std::span<const StateTensor> state) {
     const std::scoped_lock lock(step.mutex);
     if (step.is_on.exchange(false)) {
         step.record_at_least(step.finest_level ? std::optional(Level::layers) : std::nullopt);
-        step.reader.forget_hashes();
+        const bool is_cut_short = has_made_its_steps();
+        step.plan.is_brief = false;
+        if (is_cut_short) {
+            step.pending = {};  // It belongs to a step that is not wanted.
+            step.plan.tensor_bytes = 0;
+        }
         record_final_state(step, state);
         // Even an empty tail is written, because the other run's may have ops to be compared.
-        write(close_step(true));
+        Step tail = close_step(true);
+        tail.is_cut_short = is_cut_short;
+        write(tail);
         write(RunEnd{});
     }
 }

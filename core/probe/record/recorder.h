@@ -32,20 +32,23 @@ public:
         Hash numpy;
     };
 
-    /// Returns whether that was the last step wanted, and the run is now finished.
+    /// Returns whether that was the last step wanted. If so, call `finish` at once.
     bool end_step(std::span<const StateTensor> state, HostGenerators generators = {});
 
     /// Writes the ops after the last step, the state as the program leaves it, and that the run is
     /// complete.
     void finish(std::span<const StateTensor> state);
 
-    const RecordingPlan plan;
+    RecordingPlan plan;
     OpenStep step;
     GraphRecorder graphs{step};
 
 private:
     double seconds_since_last_step(std::span<const StateTensor> state);
     Step close_step(bool is_tail);
+    [[nodiscard]] bool has_made_its_steps() const {
+        return most_steps_ > 0 && index_ - counted_from_ == most_steps_;
+    }
     void write(const auto& record);
 
     std::int64_t most_steps_;

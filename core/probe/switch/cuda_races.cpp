@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/core/Reduction.h>
+#include <torch/version.h>
 
 #include <map>
 
@@ -82,6 +83,28 @@ bool reduces_losses(Arguments arguments) {
     return arguments[3].toInt() != at::Reduction::None;
 }
 
+/// CUDA adds atomically only where a small table gets many indices. In doubt, a table is small if
+/// it has fewer rows than the largest GPUs have room for blocks.
+bool crowds_a_small_table(Arguments arguments) {
+    constexpr std::int64_t indices_in_a_piece = 10;
+    constexpr std::int64_t most_blocks = 1024;
+    const std::int64_t indices = arguments[1].toTensor().numel();
+    const std::int64_t rows = std::min(indices, arguments[2].toInt());
+    return rows < most_blocks && indices / indices_in_a_piece + rows > 4 * rows;
+}
+
+/// Under PyTorch's deterministic flag, newer releases compute these ops on CUDA from other ops.
+bool is_not_decomposed(Arguments /*arguments*/) {
+    return TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR < 214 ||
+           !at::globalContext().deterministicAlgorithms();
+}
+
+bool reduces_without_a_fixed_order(Arguments arguments) {
+    // For a product, PyTorch has no deterministic kernel.
+    return reduces_at_repeated_index(arguments) &&
+           (arguments[4].toStringRef() == "prod" || !at::globalContext().deterministicAlgorithms());
+}
+
 bool is_sparse(Arguments arguments) {
     return arguments[0].toTensor().is_sparse();
 }
@@ -106,7 +129,7 @@ const CudaRace* find_cuda_race(std::string_view op) {
         {"aten::convolution", {is_transposed, is_fixable}},
         {"aten::convolution_backward", {lets_cudnn_race, is_fixable}},
         {"aten::cumsum", {scans_one_long_line, is_fixable}},
-        {"aten::embedding_dense_backward", {always, is_fixable}},
+        {"aten::embedding_dense_backward", {crowds_a_small_table, is_fixable}},
         {"aten::fractional_max_pool2d_backward", {always}},
         {"aten::fractional_max_pool3d_backward", {always}},
         {"aten::grid_sampler_2d_backward", {always}},
@@ -117,7 +140,7 @@ const CudaRace* find_cuda_race(std::string_view op) {
         {"aten::index_put", {overwrites_by_index, is_fixable}},
         {"aten::index_reduce", {reduces_at_repeated_index}},
         {"aten::kthvalue", {always}},
-        {"aten::max_pool3d_with_indices_backward", {always}},
+        {"aten::max_pool3d_with_indices_backward", {is_not_decomposed}},
         {"aten::max_unpool2d", {always}},
         {"aten::max_unpool3d", {always}},
         {"aten::median", {returns_indices}},
@@ -125,18 +148,18 @@ const CudaRace* find_cuda_race(std::string_view op) {
         {"aten::nll_loss2d_forward", {reduces_losses}},
         {"aten::put", {puts_at_repeated_index}},
         {"aten::reflection_pad1d_backward", {always}},
-        {"aten::reflection_pad2d_backward", {always}},
+        {"aten::reflection_pad2d_backward", {always, is_fixable}},
         {"aten::reflection_pad3d_backward", {always}},
         {"aten::replication_pad1d_backward", {always, is_fixable}},
         {"aten::replication_pad2d_backward", {always, is_fixable}},
         {"aten::replication_pad3d_backward", {always, is_fixable}},
         {"aten::scatter", {scatters_different_values, is_fixable}},
         {"aten::scatter_add", {adds_at_repeated_index, is_fixable}},
-        {"aten::scatter_reduce", {reduces_at_repeated_index}},
+        {"aten::scatter_reduce", {reduces_without_a_fixed_order}},
         {"aten::upsample_bicubic2d_backward", {always}},
         {"aten::upsample_bilinear2d_backward", {always, is_fixable}},
         {"aten::upsample_linear1d_backward", {always}},
-        {"aten::upsample_trilinear3d_backward", {always}},
+        {"aten::upsample_trilinear3d_backward", {is_not_decomposed}},
         {"torchvision::_deform_conv2d_backward", {always}},
         {"torchvision::_ps_roi_align_backward", {always}},
         {"torchvision::_ps_roi_pool_backward", {always}},

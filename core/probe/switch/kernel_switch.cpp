@@ -107,8 +107,8 @@ std::optional<KernelMode> KernelSwitch::run_adapter(torch::jit::Stack& stack) {
 Delegation KernelSwitch::run_with_pytorchs_setting(torch::jit::Stack& stack,
                                                    c10::function_ref<void()> run_stock) {
     const ScopedValue pause(is_switching_paused, true);
-    if (name_ == cudnn_attention_backward) {
-        return run_unchanged(run_stock);  // It also races under PyTorch's setting, silently.
+    if (name_ == cudnn_attention_backward || name_ == cudnn_packed_attention_backward) {
+        return run_unchanged(run_stock);  // They also race under PyTorch's setting, silently.
     }
     torch::jit::Stack untouched = stack;
     try {

@@ -11,8 +11,8 @@
 namespace twinrun::probe {
 
 /// Attention returns the seed of its dropout for the backward op. Without dropout, nothing writes
-/// or reads those results. The probe zeroes them, so that they differ neither here nor wherever
-/// they are passed on to, such as the outputs of a compiled graph.
+/// or reads those results. The probe zeroes them, so that the backward op has the same inputs in
+/// every run, and a replay can find it by them.
 class UnusedSeeds {
 public:
     explicit UnusedSeeds(const c10::FunctionSchema& schema);

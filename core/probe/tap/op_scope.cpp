@@ -37,6 +37,9 @@ OpScope::OpScope(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10
     op_.sketches_inputs = step.plan.read_out_sketches && placement.phase != Phase::optimizer &&
                           hands_out_inputs(signature.name.text());
     op_.sketches_outputs = step.plan.op_sketches && !op_.sketches_inputs;
+    // These ops cannot race, and what they compute is read as the state at the step's end.
+    op_.is_skipped =
+        signature.is_elementwise && placement.phase == Phase::optimizer && step.is_brief();
     const std::uint64_t control_seed = step.plan.control_seed;
     op_.read_inputs(signature, arguments, step.reader);
     op_.read_contest(contest, step.reader);

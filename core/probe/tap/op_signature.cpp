@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/words.h"
-#include "core/trace/ranks.h"
+#include "core/trace/exchanges.h"
 
 namespace twinrun::probe {
 namespace {
@@ -84,6 +84,11 @@ OpSignature::OpSignature(const c10::OperatorHandle& op)
     is_arrival = text == "aten::lift_fresh";
     rectifies =
         is_one_of(text, {"aten::leaky_relu", "aten::leaky_relu_", "aten::relu", "aten::relu_"});
+    const bool is_for_each_element =
+        text.starts_with("aten::_foreach_") &&
+        (text.ends_with('_') || is_one_of(text, {"aten::_foreach_add", "aten::_foreach_sqrt"}));
+    is_elementwise = (op.hasTag(at::Tag::pointwise) || is_for_each_element) &&
+                     !draws_random_numbers && !rectifies && !text.ends_with("copy_");
     gathers = is_one_of(text, {"aten::cat", "aten::stack"});
     is_builtin = text.starts_with("aten::");
     pins_memory = text == "aten::_pin_memory";

@@ -43,6 +43,8 @@ struct OpSignature {
     bool is_arrival = false;  ///< Its inputs have just come from outside, and are its outputs too.
     bool gathers = false;     ///< `cat` or `stack`, which may be making a batch.
     bool is_collective = false;
+    /// It computes each element of its results from the same element of its inputs, and draws none.
+    bool is_elementwise = false;
     bool rectifies = false;  ///< The signs of its result decide which gradients pass.
     /// An aten op, which can be trusted to write only the arguments that its schema says.
     bool is_builtin = false;

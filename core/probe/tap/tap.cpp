@@ -9,6 +9,7 @@
 #include "core/probe/switch/kernel_switch.h"
 #include "core/probe/tap/allocation_tap.h"
 #include "core/probe/tap/attention.h"
+#include "core/probe/tap/channel_finder.h"
 #include "core/probe/tap/op_scope.h"
 
 namespace twinrun::probe {
@@ -66,6 +67,7 @@ public:
     TappedOp(const c10::OperatorHandle& op, KernelMode mode, Tap& tap)
         : signature_(op),
           unused_seeds_(op.schema()),
+          channel_finder_(op.schema()),
           switch_(op.schema(), mode, tap.parts_->settings.schedule_seed),
           switch_name_(switch_name(op.schema().name())),
           is_replayed_(op.schema().name() == tap.parts_->settings.replay.op),
@@ -148,7 +150,13 @@ private:
             op != nullptr &&
             (op->record.name == signature_.name || !op->record.name.text().starts_with("aten::"));
         const CudaRace* const race = is_run_on_gpus ? switch_.race_on_cuda(arguments) : nullptr;
+        const auto channel = op != nullptr ? channel_finder_.of_call(arguments) : std::nullopt;
+        const std::size_t channels_before = channel ? op->record.channels.size() : 0;
         const KernelChoice choice = switch_.run(stack, run_stock);
+        // If the op communicates through other ops, those have said how.
+        if (channel && op->record.channels.size() == channels_before) {
+            op->record.channels.push_back(*channel);
+        }
         if (draw) {
             draw->finish();
         }
@@ -173,6 +181,7 @@ private:
 
     OpSignature signature_;
     UnusedSeeds unused_seeds_;
+    ChannelFinder channel_finder_;
     KernelSwitch switch_;
     Symbol switch_name_;
     bool is_replayed_;
@@ -236,6 +245,10 @@ void Tap::tap_new_ops() {
         parts_->tapped[name] = tapped;
         parts_->registrations.push_back(std::move(registration));
     }
+}
+
+bool Tap::changes_attention() const {
+    return parts_->attention != nullptr;
 }
 
 void Tap::disable() {

@@ -22,6 +22,9 @@ public:
     /// Taps the ops that libraries have defined since the last call. Any recorded op does this too.
     void tap_new_ops();
 
+    /// Whether attention is kept from the backend that PyTorch would pick.
+    [[nodiscard]] bool changes_attention() const;
+
     /// From now on every op runs as PyTorch's own. Takes no lock, so a forked child may call it.
     void disable();
 

@@ -33,13 +33,16 @@ int distance_code(Measure measure, double distance) {
     if (measure == Measure::none || measure == Measure::equal) {
         return measure == Measure::none ? 0 : 1;
     }
+    if (measure == Measure::unmeasured) {
+        return 2;
+    }
     if (!std::isfinite(distance)) {
         return not_finite;
     }
     return distance <= 0
-               ? 2
+               ? 3
                : static_cast<int>(std::clamp(std::round(code_of_one + 100 * std::log10(distance)),
-                                             3.0, not_finite - 1.0));
+                                             4.0, not_finite - 1.0));
 }
 
 /// Rows of a step and a value for each curve. `stride` steps share a row.
@@ -115,6 +118,9 @@ Json growth_of(const PagePlots& plots) {
     PointTable table(curves.size(), stride);
     for (std::size_t at = 0; at < curves.size(); ++at) {
         for (const GrowthPoint& point : *curves[at].points) {
+            if (distance_of(point, curves[at].series).measure == Measure::unmeasured) {
+                continue;
+            }
             Json& worst = table.at(point.step, at);
             worst = std::max(worst.is_null() ? 0 : worst.get<int>(),
                              distance_code(distance_of(point, curves[at].series).measure,

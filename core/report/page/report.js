@@ -3,14 +3,14 @@
 (() => {
   "use strict";
   const data = JSON.parse(document.getElementById("data").textContent);
-  const NONE = 0, EQUAL = 1, ZERO = 2, NOT_FINITE = 9999;
+  const NONE = 0, EQUAL = 1, UNMEASURED = 2, ZERO = 3, NOT_FINITE = 9999;
   const NAMES_WIDTH = 208;
   const PLASMA = ["41049d", "6a00a8", "8f0da4", "b12a90", "cc4778", "e16462", "f2844b", "fca636", "fcce25"];
 
   const decadeOf = (code) => (code - 5000) / 100;
   const short = (value) => (value >= 1e-3 && value < 1e4 ? `${+value.toPrecision(2)}` : value.toExponential(1));
   const describe = (code) =>
-    ({ [NONE]: "not compared", [EQUAL]: "equal", [ZERO]: "0, but other bits", [NOT_FINITE]: "not finite" })[code ?? NONE] ??
+    ({ [NONE]: "not compared", [EQUAL]: "equal", [UNMEASURED]: "differs", [ZERO]: "0, but other bits", [NOT_FINITE]: "not finite" })[code ?? NONE] ??
     short(10 ** decadeOf(code));
   const stepsFrom = (step, stride) => (stride > 1 ? `Steps from ${step}, the worst of ${stride}` : `Step ${step}`);
 
@@ -160,8 +160,10 @@
       };
       const canvas = add(add(line, "div", { className: "strip" }), "canvas", { width: columns, height: 1 });
       const context = canvas.getContext("2d");
+      let measured = ZERO; // A difference of unknown size keeps the colour of the last known one.
       row.cells.forEach((code, column) => {
-        context.fillStyle = colourOf(code);
+        measured = code > UNMEASURED ? code : measured;
+        context.fillStyle = colourOf(code === UNMEASURED ? measured : code);
         context.fillRect(column, 0, 1, 1);
       });
       canvas.onmousemove = (event) => {

@@ -25,6 +25,9 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
         {before_resuming,
          "{run}'s first {count} step{s} came before the point at which the other run resumed."},
         {extra_steps, "{run} has {count} more step{s} than the other run."},
+        {unmeasured_steps,
+         "In {count} brief step{s} of this large model, tensors differ by an amount that was not "
+         "measured."},
         {unpaired_tail,
          "The ops after the last step were not compared, since only one run got to them."},
         {unpaired_layers, "Layers that only one run calls in a step were not compared."},

@@ -189,8 +189,9 @@ std::optional<Wording> words_for_op(const Evidence& seen, const Finding& finding
         case Symptom::layer_values:
             return of_layer(" differs, though no recorded op changed it");
         case Symptom::unrecorded_ops:
-            return Wording{"the values differ, and this step's ops were not recorded",
-                           "Record the steps around it with --detail."};
+            return Wording{
+                "the values differ, and the ops that made them were not recorded in this step",
+                "Record the steps around it with --detail."};
         case Symptom::extra_layer:
             return of_layer(" is in one run only");
         default:

@@ -138,6 +138,9 @@ std::string describe(const Distance& distance, const char* estimate_mark) {
     if (!distance.differs()) {
         return distance.measure == Measure::equal ? "equal" : "not read";
     }
+    if (!distance.is_known()) {
+        return "differs";
+    }
     return (distance.measure == Measure::estimated ? estimate_mark : "") +
            short_number(distance.relative);
 }

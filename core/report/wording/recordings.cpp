@@ -75,6 +75,9 @@ std::string why_no_verdict(const Results& results, const Report& report) {
     if (report.find(Limit::no_loss_at_level) != nullptr) {
         return "there is no loss to compare, and no layer was recorded";
     }
+    if (report.find(Limit::missing_ranks) != nullptr) {
+        return "some ranks were not recorded, and the others agree";
+    }
     if (report.find(Limit::little_compared) != nullptr) {
         return "most of the work was done in other processes or threads, and was not compared";
     }
@@ -224,6 +227,10 @@ std::string cure_on_bits(const Results& results, const Report& report) {
                    ? advice +
                          "If the two are only meant to agree up to rounding, add --allow rounding."
                    : diagnose(*first).advice;
+    }
+    if (report.find(Limit::missing_ranks) != nullptr && !report.interrupted) {
+        return "Put the session on a disk that all nodes share, or record on each node and compare "
+               "the two folders.";
     }
     if (report.find(Limit::little_compared) != nullptr && !report.interrupted) {
         return "Give twinrun the command of the process that runs the model, and run that on one "

@@ -39,6 +39,8 @@ std::string describe_missing(const Inspection& inspection) {
     }
     if (distance.measure == Measure::equal) {
         text += " Its hashes say that it is equal in every bit.";
+    } else if (distance.measure == Measure::unmeasured) {
+        text += " Its hashes say that the runs differ in it.";
     } else if (distance.differs()) {
         text += fmt::format(" The runs differ in it: their relative distance is {}.",
                             describe(distance));

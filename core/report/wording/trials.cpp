@@ -174,6 +174,10 @@ std::vector<std::string> describe_values(const OriginValues& values, const Findi
         lines.emplace_back(
             "These come from running both again: they parted at the same call, with other values.");
     }
+    if (values.beyond_budget > 0) {
+        lines.push_back(fmt::format("To see {} of this op, raise --budget.",
+                                    counted(values.beyond_budget, "more differing tensor")));
+    }
     return lines;
 }
 

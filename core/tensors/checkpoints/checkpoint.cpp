@@ -70,7 +70,7 @@ void append(StoredTensors& all, StoredTensors more, const std::string& prefix,
         tensor.name = is_whole_file ? prefix.substr(0, prefix.size() - 1) : prefix + tensor.name;
         all.push_back(std::move(tensor));
     }
-    check_tensor_count(all.size(), whole);
+    check_tensor_count(all.size(), whole, limits::checkpoint_pieces);
 }
 
 /// Removes the index and its shards from `unlisted`.

@@ -1,7 +1,8 @@
 #pragma once
 
 // torch.distributed.checkpoint writes each tensor, or each rank's piece of it, as an archive of
-// `torch.save` into a file such as "__0_0.distcp". The pickle ".metadata" says which is where.
+// `torch.save` or as safetensors into a file such as "__0_0.distcp". The pickle ".metadata" says
+// which is where.
 
 #include <set>
 
@@ -9,7 +10,7 @@
 
 namespace twinrun {
 
-/// Whether it is named ".metadata", and is a pickle of that module's.
+/// Whether it is named ".metadata" or like "__3.metadata", and is a pickle of that module's.
 bool is_distributed_metadata(const std::filesystem::path& path);
 
 /// A shard that starts inside its tensor gets its offsets after the name, as in "w at 4,0". The

@@ -130,17 +130,17 @@ bool starts_like_safetensors(std::string_view start) {
            start.substr(4, 4) == std::string_view("\0\0\0\0", 4);
 }
 
-StoredTensors list_safetensors(const std::filesystem::path& path) {
+StoredTensors list_safetensors(const std::filesystem::path& path, std::uint64_t start) {
     const InputFile file(path);
     std::uint64_t length = 0;
-    file.read(0, std::as_writable_bytes(std::span(&length, 1)));
-    if (length > limits::tensor_header_bytes || length_size + length > file.size()) {
+    file.read(start, std::as_writable_bytes(std::span(&length, 1)));
+    if (length > limits::tensor_header_bytes || start + length_size + length > file.size()) {
         throw_damaged(file, "its header is cut off or too long");
     }
     std::string header(length, '\0');
-    file.read(length_size, std::as_writable_bytes(std::span(header)));
+    file.read(start + length_size, std::as_writable_bytes(std::span(header)));
     auto [entries, tensors] = parse_header(header, file);
-    const std::uint64_t data_offset = length_size + length;
+    const std::uint64_t data_offset = start + length_size + length;
     check_offsets(entries, file.size() - data_offset, file);
 
     const ByteSource whole = bytes_of_file(path);

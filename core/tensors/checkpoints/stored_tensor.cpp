@@ -6,9 +6,9 @@
 
 namespace twinrun {
 
-void check_tensor_count(std::size_t count, const std::string& file) {
-    if (count > limits::checkpoint_tensors) {
-        throw Error(file + " holds more than the " + std::to_string(limits::checkpoint_tensors) +
+void check_tensor_count(std::size_t count, const std::string& file, std::size_t limit) {
+    if (count > limit) {
+        throw Error(file + " holds more than the " + std::to_string(limit) +
                     " tensors and values that a checkpoint may have: save less in it.");
     }
 }

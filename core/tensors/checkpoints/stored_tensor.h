@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/import_limits.h"
 #include "core/tensors/checkpoints/value_view.h"
 
 namespace twinrun {
@@ -39,7 +40,8 @@ inline StoredTensor stored_text(std::string name, std::string text) {
 using StoredTensors = std::vector<StoredTensor>;
 
 /// Throws if `count` is more than a checkpoint may hold.
-void check_tensor_count(std::size_t count, const std::string& file);
+void check_tensor_count(std::size_t count, const std::string& file,
+                        std::size_t limit = limits::checkpoint_tensors);
 
 /// Throws if their values are far more than a file of that size can hold.
 void check_expansion(const StoredTensors& tensors, std::uint64_t file_size,

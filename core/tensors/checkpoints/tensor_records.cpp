@@ -84,8 +84,8 @@ LayerRecord to_layer(const StoredTensor& stored, BufferId buffer,
         }
         chunk = std::move(part.bytes);  // Its memory serves the next chunk.
     });
-    // 0 and 1 stand for an absent tensor and an unread one.
-    layer.operand.hash = static_cast<Hash>(std::max<std::uint64_t>(hash, 2));
+    // The lowest numbers have meanings of their own.
+    layer.operand.hash = static_cast<Hash>(std::max<std::uint64_t>(hash, 3));
     return layer;
 }
 

@@ -19,6 +19,7 @@ struct Driver {
     static constexpr int capability_major = 75;
     static constexpr int capability_minor = 76;
     static constexpr int relaxed_capture_mode = 2;
+    static constexpr int pointer_on_device = 3;
     static constexpr unsigned non_blocking_stream = 1;
 
     SharedLibrary library{"libcuda.so.1", "no NVIDIA driver is installed"};
@@ -42,6 +43,7 @@ struct Driver {
                      void*, void**, void**) = library["cuLaunchKernel"];
 
     Status (*allocate)(void**, std::size_t) = library["cuMemAlloc_v2"];
+    Status (*pointer_attribute)(void*, int, const void*) = library["cuPointerGetAttribute"];
     Status (*upload)(void*, const void*, std::size_t, void*) = library["cuMemcpyHtoDAsync_v2"];
     Status (*download)(void*, const void*, std::size_t, void*) = library["cuMemcpyDtoHAsync_v2"];
     Status (*fill)(void*, unsigned char, std::size_t, void*) = library["cuMemsetD8Async"];

@@ -92,18 +92,42 @@ void upload(const Executor& executor, void* device, std::span<const std::byte> b
           "copy to the device");
 }
 
-void* upload_outside_capture(int device, std::span<const std::byte> bytes) {
+std::shared_ptr<void> lasting_memory(int device, std::size_t size) {
+    // Freeing would wait for the whole GPU, and break a capture, so blocks are kept for reuse.
+    static std::mutex mutex;
+    static auto& unused = *new std::multimap<std::pair<int, std::size_t>, void*>;
+    const std::scoped_lock lock(mutex);
+    void* memory = nullptr;
+    if (const auto block = unused.extract({device, size})) {
+        memory = block.mapped();
+    } else {
+        const DeviceScope scope(device);
+        const RelaxedCapture relaxed;
+        check(driver().allocate(&memory, size), "allocate memory");
+    }
+    return {memory, [device, size](void* freed) {
+                const std::scoped_lock again(mutex);
+                unused.emplace(std::pair(device, size), freed);
+            }};
+}
+
+void upload_outside_capture(int device, void* memory, std::span<const std::byte> bytes) {
     const DeviceScope scope(device);
     const RelaxedCapture relaxed;
     Executor uploader{.cuda_device = device};
-    void* memory = nullptr;
-    check(driver().allocate(&memory, bytes.size()), "allocate memory");
     check(driver().create_stream(&uploader.cuda_stream, Driver::non_blocking_stream),
           "make a stream");
     upload(uploader, memory, bytes);
     synchronize(uploader);
     check(driver().destroy_stream(uploader.cuda_stream), "end a stream");
-    return memory;
+}
+
+bool can_reach(int device, const void* on_host) {
+    const DeviceScope scope(device);
+    const void* on_device = nullptr;
+    return driver().pointer_attribute(static_cast<void*>(&on_device), Driver::pointer_on_device,
+                                      on_host) == 0 &&
+           on_device == on_host;
 }
 
 void download(const Executor& executor, void* pinned, const void* device, std::size_t size) {

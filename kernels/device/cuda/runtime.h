@@ -4,6 +4,7 @@
 // `synchronize` waits for it.
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <typeinfo>
@@ -33,8 +34,16 @@ bool is_capturing(const Executor& executor);
 /// The caller may free `bytes` at once.
 void upload(const Executor& executor, void* device, std::span<const std::byte> bytes);
 
-/// Uploads on a stream of its own and waits, so that no capture records it. Never frees the memory.
-void* upload_outside_capture(int device, std::span<const std::byte> bytes);
+/// Memory straight from the driver, for what outlasts an op. PyTorch's allocator will not do: while
+/// it warms up or captures a CUDA graph, it serves the whole thread from that graph's pool, and
+/// then raises an error for any block of it that is still in use.
+std::shared_ptr<void> lasting_memory(int device, std::size_t size);
+
+/// Uploads on a stream of its own and waits for that, so that no capture records it.
+void upload_outside_capture(int device, void* memory, std::span<const std::byte> bytes);
+
+/// Whether kernels can use this address of the host's, as they can if it is pinned or managed.
+bool can_reach(int device, const void* on_host);
 
 /// `pinned` holds the bytes after the next `synchronize`.
 void download(const Executor& executor, void* pinned, const void* device, std::size_t size);

@@ -82,14 +82,6 @@ Loaded<Bits> load_vector(const void* data, std::uint32_t offset) {
     return {std::uint64_t{vector.y} << 32 | vector.x, std::uint64_t{vector.w} << 32 | vector.z};
 }
 
-/// The largest bits that stand for a value above zero. For floats, that is infinity.
-inline std::uint64_t largest_positive_bits(ElementType type, int bits) {
-    if (const std::uint64_t infinity = infinity_bits(type); infinity != 0) {
-        return infinity;
-    }
-    return type == ElementType::uint8 ? 0xff : (std::uint64_t{1} << (bits - 1)) - 1;
-}
-
 /// Adds the `count` elements of a load to the job's second hash and sketch. Only a sketch needs T
 /// to be the elements' own type. With a constant `count`, the compiler unrolls the loops.
 template <class T, bool Sketches>

@@ -38,10 +38,11 @@ FingerprintQueue::Result FingerprintQueue::Fetched::operator[](const Ticket& tic
 
 FingerprintQueue::FingerprintQueue(const Executor& executor)
     : executor_(executor),
-      block_totals_(executor, FingerprintJobs::most_blocks * sizeof(JobResult)),
-      finished_blocks_(executor, counter_bytes) {
-    waiting_.block_totals = block_totals_.as<JobResult>();
-    waiting_.finished_blocks = finished_blocks_.as<std::uint32_t>();
+      block_totals_(
+          lasting_memory(executor.cuda_device, FingerprintJobs::most_blocks * sizeof(JobResult))),
+      finished_blocks_(lasting_memory(executor.cuda_device, counter_bytes)) {
+    waiting_.block_totals = static_cast<JobResult*>(block_totals_.get());
+    waiting_.finished_blocks = static_cast<std::uint32_t*>(finished_blocks_.get());
     fill_with_zeros(executor, waiting_.finished_blocks, counter_bytes);
 }
 
@@ -95,7 +96,7 @@ FingerprintQueue::Fetched FingerprintQueue::fetch(const Executor& executor) cons
     Fetched fetched{used_bytes_ > 0 ? executor.allocator->pinned(used_bytes_) : nullptr};
     for (std::size_t done = 0; done < used_bytes_; done += page_bytes) {
         download(executor, static_cast<std::byte*>(fetched.pinned.get()) + done,
-                 pages_[done / page_bytes].as<void>(), std::min(page_bytes, used_bytes_ - done));
+                 pages_[done / page_bytes].get(), std::min(page_bytes, used_bytes_ - done));
     }
     return fetched;
 }
@@ -109,14 +110,14 @@ FingerprintQueue::Ticket FingerprintQueue::reserve(std::size_t pieces, bool has_
         used_bytes_ += left;
     }
     if (used_bytes_ + size > pages_.size() * page_bytes) {
-        pages_.emplace_back(executor_, page_bytes);
+        pages_.push_back(lasting_memory(executor_.cuda_device, page_bytes));
     }
     return {std::exchange(used_bytes_, used_bytes_ + size), pieces, has_sketch};
 }
 
 JobResult* FingerprintQueue::place_of(const Ticket& ticket, std::size_t piece) const {
-    return reinterpret_cast<JobResult*>(pages_[ticket.offset / page_bytes].as<std::byte>() +
-                                        ticket.offset % page_bytes +
+    auto* const page = static_cast<std::byte*>(pages_[ticket.offset / page_bytes].get());
+    return reinterpret_cast<JobResult*>(page + ticket.offset % page_bytes +
                                         piece * bytes_of_result(ticket.has_sketch));
 }
 

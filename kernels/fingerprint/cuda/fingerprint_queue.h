@@ -63,9 +63,9 @@ private:
     int share_out_blocks();
 
     Executor executor_;
-    Buffer block_totals_;
-    Buffer finished_blocks_;
-    std::vector<Buffer> pages_;
+    std::shared_ptr<void> block_totals_;
+    std::shared_ptr<void> finished_blocks_;
+    std::vector<std::shared_ptr<void>> pages_;
     std::size_t used_bytes_ = 0;
 
     FingerprintJobs waiting_{};

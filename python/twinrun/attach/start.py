@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import importlib
 import io
 import os
 import sys
@@ -47,6 +48,16 @@ def _write_whole_lines() -> None:
             stream.reconfigure(line_buffering=True, write_through=False)
 
 
+def _keep_compiled_graphs_apart() -> None:
+    """A cached graph holds the backend of attention that was picked when it was traced.
+
+    Without a cache key of their own, these runs would get the graphs of ordinary runs, and would
+    leave theirs for those.
+    """
+    importlib.import_module("torch.compiler.config")
+    torch.compiler.config.cache_key_tag += " twinrun: no cuDNN attention"
+
+
 def start() -> None:
     try:
         native = Native(Kit(PyTorch(), _say).probe())
@@ -60,6 +71,8 @@ def start() -> None:
     hooks.add(EventWriter.name_line)
     native.start(_line_namer[0])
     follow_libraries(native)
+    if native.changes_attention():
+        _keep_compiled_graphs_apart()
     if is_tried("seed_global", "torch"):
         torch.manual_seed(0)
     if is_tried("deterministic_flag"):

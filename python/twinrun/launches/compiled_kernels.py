@@ -22,7 +22,8 @@ _DEFINITION = re.compile(
     r"^(\w+) = async_compile\.(?:cpp_pybinding|triton)\((.*?)^'''", re.S | re.M
 )
 _LAUNCH = re.compile(r"^\s+(?:\w+ = )?(extern_kernels|torch\.ops|cpp_\w+|triton_\w+)[.(]")
-_POINTER = re.compile(r"\b(?:in|out|in_out|ws)_ptr\d*\b")
+# A template, as for FlexAttention or a matrix product, names its inputs arg_Q or arg_A.
+_POINTER = re.compile(r"\b(?:(?:in|out|in_out|ws)_ptr\d*|arg_[A-Z]\w*)\b")
 _FRAME = re.compile(r'File "(.+)", line (\d+), in .*\n *(.*)')
 _SCATTERS = re.compile(r"aten\.\w*(?:index_put|index_add|scatter_add|scatter_reduce)")
 _SUMS = re.compile(r"aten\.(?:sum|mean|var|cumsum|prod)")
@@ -116,7 +117,7 @@ class _WatchedKernel:
             named = list(zip(self._pointers, tensors, strict=False))
             self._writer.write(
                 self._launches.event_at(line, self._name, self._kernel),
-                read=[tensor for name, tensor in named if name.startswith("in_ptr")],
+                read=[tensor for name, tensor in named if name.startswith(("in_ptr", "arg_"))],
                 written=[tensor for name, tensor in named if "out_ptr" in name],
             )
 

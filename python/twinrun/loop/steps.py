@@ -126,7 +126,9 @@ class Steps:
         events.renew()
         # A mark that follows an optimizer already holds the state as it was at that point.
         state = [] if at_mark and has_stepped else self._current_state()
-        self.is_on = not self._native.end_step(*words(state), *self._generators.take_changes())
+        if self._native.end_step(*words(state), *self._generators.take_changes()):
+            self._native.finish(*words(self._state.final()))
+            self.is_on = False
         self.wants_layers = self._native.wants_layers()
         events.is_on &= self.is_on
         self._count += 1

@@ -89,6 +89,7 @@ class Native:
         self.end_replay = function("end_replay", c_uint64)
         self.forget_graph = function("forget_graph", c_uint64)
         self.pause_recording = function("pause_recording", c_bool)
+        self.changes_attention = function("changes_attention", result=c_bool)
         self.tap_new_ops = function("tap_new_ops")
         self.finish = function("finish", *a_list)
         self.disable = function("disable")

@@ -50,7 +50,8 @@ def every_attention():
     backends = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION]
     backends += [SDPBackend.CUDNN_ATTENTION] * (torch.cuda.get_device_capability() >= (9, 0))
     for dropout in (0, 0.125):
-        parts = model(torch.randn(2, 2, 64, 64, device="cuda")).half().chunk(3, -1)
+        # With more heads, the efficient backward reads past an output that was saved on the host.
+        parts = model(torch.randn(2, 1, 64, 64, device="cuda")).half().chunk(3, -1)
         loss = 0
         for backend in backends:
             with sdpa_kernel(backend), torch.autograd.graph.save_on_cpu(pin_memory=True):
@@ -182,6 +183,27 @@ def a_triton_kernel_that_fills_part_of_its_output():
     for _ in range(2):
         hidden = model(batch())
         learn(optimizer, (hidden * doubled(hidden.detach())).mean())
+    return model
+
+
+def results_that_stay_unwritten():
+    model = nn.EmbeddingBag(10, 12, mode="mean", include_last_offset=True).cuda()
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    words, offsets = torch.arange(6).cuda(), torch.tensor([0, 2, 6]).cuda()
+    labels = torch.zeros(2, 2, 2, dtype=torch.long).cuda()
+    for _ in range(2):
+        scores = model(words, offsets).view(2, 3, 2, 2)
+        learn(optimizer, functional.cross_entropy(scores, labels, reduction="none").mean())
+    return model
+
+
+def a_paged_optimizer():
+    from paged_optimizer import PagedOptimizer
+
+    model = nn.Linear(32, 32, bias=False).cuda()
+    optimizer = PagedOptimizer(model.parameters())
+    for _ in range(2):
+        learn(optimizer, model(batch()).square().mean())
     return model
 
 

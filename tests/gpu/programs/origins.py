@@ -7,7 +7,7 @@ import os
 import sys
 
 import torch
-from features import batch, learn, perceptron, warmed_up
+from features import a_paged_optimizer, batch, learn, perceptron, warmed_up
 from torch import nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
@@ -74,6 +74,22 @@ def attention():
         return functional.scaled_dot_product_attention(*parts).float().sin().sum()  # attention
 
     train(nn.Linear(64, 3 * 64).cuda(), loss_of)
+
+
+def lower_right():
+    """As jagged tensors do, this bias goes past the ops that other attention calls."""
+    from torch.nn.attention.bias import causal_lower_right
+
+    def loss_of(model):
+        query, *rest = model(torch.randn(2, 4, 1024, 64, device="cuda")).chunk(3, -1)
+        parts = query[:, :, 512:], *rest, causal_lower_right(512, 1024)
+        return functional.scaled_dot_product_attention(*parts).sin().sum()  # lower_right
+
+    train(nn.Linear(64, 3 * 64).cuda(), loss_of)
+
+
+def paged():
+    a_paged_optimizer()
 
 
 def in_a_graph():

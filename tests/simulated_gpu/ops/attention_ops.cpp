@@ -18,6 +18,27 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// For each token of a packed batch, the number of its sequence.
+at::Tensor sequences_of(const at::Tensor& starts, std::int64_t tokens) {
+    return at::bucketize(at::arange(tokens), starts.to(at::kLong), false, true);
+}
+
+/// For each query, the keys that it may not attend to.
+at::Tensor hidden_keys(const HostCall& call, std::int64_t queries, std::int64_t keys) {
+    // The efficient op has a number for its mask: 1 for a diagonal from the top left, and 2 for one
+    // from the bottom right.
+    const std::int64_t mask = call.has("custom_mask_type") ? call["custom_mask_type"].toInt()
+                                                           : (call["is_causal"].toBool() ? 1 : 0);
+    at::Tensor hidden =
+        at::full({queries, keys}, mask != 0, at::kBool).triu(1 + (mask == 2 ? keys - queries : 0));
+    if (call.has("cu_seqlens_q") && call.tensor("cu_seqlens_q").defined()) {
+        hidden.logical_or_(sequences_of(call.tensor("cu_seqlens_q"), queries)
+                               .unsqueeze(1)
+                               .ne(sequences_of(call.tensor("cu_seqlens_k"), keys)));
+    }
+    return hidden;
+}
+
 class Attention {
 public:
     Attention(const HostCall& call, std::uint64_t dropout_seed)
@@ -30,9 +51,7 @@ public:
         if (call.has("attn_bias") && call.tensor("attn_bias").defined()) {
             scores += call.tensor("attn_bias");
         }
-        if (call["is_causal"].toBool()) {
-            scores.masked_fill_(at::ones(scores.sizes().slice(2), at::kBool).triu(1), -infinity);
-        }
+        scores.masked_fill_(hidden_keys(call, query_.size(2), key_.size(2)), -infinity);
         log_sum_exp_ = scores.logsumexp(-1);
         // A query whose keys are all masked attends to nothing.
         weights_ = scores.softmax(-1).masked_fill_(log_sum_exp_.isneginf().unsqueeze(-1), 0);
@@ -138,6 +157,9 @@ Values backward(const HostCall& call) {
     const bool is_cudnn = !is_efficient && call.has("attn_bias");
     const std::uint64_t seed =
         *static_cast<const std::uint64_t*>(call.tensor("philox_seed").const_data_ptr());
+    const at::Tensor output = call.tensor("out");
+    TORCH_CHECK(!is_efficient || output.transpose(1, 2).is_contiguous(),
+                "CUDA's kernel would read out of bounds, since it assumes the output's strides");
     // cuDNN's backward races even under the deterministic setting, and gives no warning.
     Values gradients =
         Attention(call, seed)
@@ -155,10 +177,39 @@ Values backward(const HostCall& call) {
     return gradients;
 }
 
+/// The ops that jagged tensors and CausalBias call have their tokens before their heads.
+HostCall with_heads_first(HostCall call) {
+    for (const char* name : {"query", "key", "value"}) {
+        call = call.with(name, call.tensor(name).transpose(1, 2));
+    }
+    return call;
+}
+
+Values efficient_on_tokens(const HostCall& call) {
+    Values results = efficient(with_heads_first(call));
+    results.front() = results.front().toTensor().transpose(1, 2);
+    results.insert(results.end(), {call.tensor("query").size(1), call.tensor("key").size(1)});
+    return results;
+}
+
+Values efficient_backward_on_tokens(const HostCall& call) {
+    const HostCall turned = with_heads_first(call);
+    Values gradients =
+        Attention(turned, *call.tensor("philox_seed").const_data_ptr<std::int64_t>())
+            .gradients(call.arguments.front().toTensor().transpose(1, 2), !call.is_deterministic);
+    for (c10::IValue& gradient : gradients) {
+        gradient = gradient.toTensor().transpose(1, 2).contiguous();
+    }
+    gradients.back() = at::Tensor();
+    return gradients;
+}
+
 }  // namespace
 
 HostOps attention_ops() {
-    return {{"aten::_scaled_dot_product_cudnn_attention", flash_or_cudnn},
+    return {{"aten::_efficient_attention_backward", efficient_backward_on_tokens},
+            {"aten::_efficient_attention_forward", efficient_on_tokens},
+            {"aten::_scaled_dot_product_cudnn_attention", flash_or_cudnn},
             {"aten::_scaled_dot_product_cudnn_attention_backward", backward},
             {"aten::_scaled_dot_product_efficient_attention", efficient},
             {"aten::_scaled_dot_product_efficient_attention_backward", backward},

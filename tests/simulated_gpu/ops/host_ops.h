@@ -50,6 +50,7 @@ using HostOps = std::map<std::string, Values (*)(const HostCall&)>;
 HostOps attention_ops();
 HostOps cudnn_ops();
 HostOps fused_ops();
+HostOps quirky_ops();
 HostOps racing_ops();
 
 }  // namespace twinrun::simulated

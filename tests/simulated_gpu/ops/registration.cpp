@@ -101,6 +101,7 @@ bool replace_cuda_kernels() {
     HostOps special = attention_ops();
     special.merge(cudnn_ops());
     special.merge(fused_ops());
+    special.merge(quirky_ops());
     special.merge(racing_ops());
     for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
         const auto op = dispatcher.findSchema(name);

@@ -83,7 +83,7 @@ public:
 
     const Value& run() {
         // A value takes at most four instructions: to make, to remember, to mark and to add it.
-        for (std::size_t count = 0; count < 4 * limits::pickle_values; ++count) {
+        for (std::size_t count = 0; count < 4 * reader_.most_values_; ++count) {
             const auto opcode = static_cast<Opcode>(number(1));
             if (opcode == Opcode::stop) {
                 return pop();
@@ -94,7 +94,7 @@ public:
                      ", which torch.save does not write");
             }
         }
-        throw_beyond(reader_.file_, limits::pickle_values, "Python objects");
+        throw_beyond(reader_.file_, reader_.most_values_, "Python objects");
     }
 
 private:
@@ -262,8 +262,8 @@ private:
     }
 
     bool push(Value value) {
-        if (reader_.values_.size() == limits::pickle_values) {
-            throw_beyond(reader_.file_, limits::pickle_values, "Python objects");
+        if (reader_.values_.size() == reader_.most_values_) {
+            throw_beyond(reader_.file_, reader_.most_values_, "Python objects");
         }
         stack_.push_back(&reader_.values_.emplace_back(std::move(value)));
         return true;
@@ -354,8 +354,8 @@ private:
     std::vector<Value*> memo_;
 };
 
-Reader::Reader(const ByteSource& source, std::string file)
-    : read_(source.open()), size_(source.size), file_(std::move(file)) {}
+Reader::Reader(const ByteSource& source, std::string file, std::size_t most_values)
+    : read_(source.open()), size_(source.size), file_(std::move(file)), most_values_(most_values) {}
 
 const Value& Reader::next() {
     return Machine(*this).run();

@@ -7,6 +7,7 @@
 #include <deque>
 #include <vector>
 
+#include "core/base/import_limits.h"
 #include "core/tensors/checkpoints/byte_source.h"
 
 namespace twinrun::pickle {
@@ -46,7 +47,8 @@ struct Value {
 class Reader {
 public:
     /// `file` is the name for error messages.
-    Reader(const ByteSource& source, std::string file);
+    Reader(const ByteSource& source, std::string file,
+           std::size_t most_values = limits::pickle_values);
 
     /// Reads the next pickle, of protocol 2 to 5.
     const Value& next();
@@ -66,6 +68,7 @@ private:
     ReadAt read_;
     std::uint64_t size_;
     std::string file_;
+    std::size_t most_values_;
     std::uint64_t offset_ = 0;
     std::string buffer_;
     std::uint64_t buffer_offset_ = 0;
