@@ -26,7 +26,7 @@ StepPlan RecordingPlan::for_step(StepIndex step, std::uint64_t bytes_stored) con
     const std::uint64_t room = level == Level::state ? 0 : room_in(step, bytes_stored);
     // Differences grow fastest at first. Later, a point now and then shows the curve, and a round
     // number suits the steps at which people save and resume.
-    constexpr StepIndex first_full_steps = 20;
+    const StepIndex first_full_steps = has_large_model_ ? 20 : 200;
     constexpr StepIndex between_full_steps = 10;
     const bool is_wanted_in_full = has_ops || room > 0 || sketched || settings_.control_seed != 0 ||
                                    step < first_full_steps || step % between_full_steps == 0;
@@ -35,7 +35,7 @@ StepPlan RecordingPlan::for_step(StepIndex step, std::uint64_t bytes_stored) con
             .tensor_bytes = room,
             .stores_idle_state = settings_.tensors.policy == TensorPolicy::all ||
                                  settings_.tensors.only_step || is_detailed(step),
-            .is_brief = has_large_model_ && !is_wanted_in_full,
+            .is_brief = !is_wanted_in_full,
             .op_sketches = sketched && sketched->contains(step),
             .read_out_sketches = sketched.has_value(),
             .control_seed = settings_.control_seed,

@@ -32,7 +32,7 @@ public:
     /// `bytes_stored` is the size of the tensors that earlier steps have stored.
     [[nodiscard]] StepPlan for_step(StepIndex step, std::uint64_t bytes_stored) const;
 
-    /// From now on, most steps are brief.
+    /// Brief steps then begin sooner.
     void note_large_model() { has_large_model_ = true; }
 
     [[nodiscard]] bool emulates() const { return settings_.kernels.uses(KernelMode::shuffled); }

@@ -20,7 +20,7 @@ struct Slice {
     TWINRUN_FIELD(std::uint64_t, count) = 0;
 };
 
-/// A step's sketches are in a table of their own, since most layers of a large model have none. The
+/// A step's sketches are in a table of their own, since layers have none in a brief step. The
 /// number counts from 1 within the step, and 0 stands for a sketch of zeros.
 enum class SketchNumber : std::uint32_t {};
 

@@ -294,7 +294,7 @@ constexpr std::int64_t most_weights_of_a_small_model = 1'000'000;
 
 bool has_large_model(const Step& step);
 
-/// Most steps of a large model are brief. They show which tensors differ, but not by how much.
+/// Most steps of a long run are brief. They show which tensors differ, but not by how much.
 bool is_brief(const Step& step);
 
 /// Takes a Step or a const Step.

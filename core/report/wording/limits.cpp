@@ -26,7 +26,7 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
          "{run}'s first {count} step{s} came before the point at which the other run resumed."},
         {extra_steps, "{run} has {count} more step{s} than the other run."},
         {unmeasured_steps,
-         "In {count} brief step{s} of this large model, tensors differ by an amount that was not "
+         "In {count} brief step{s}, tensors differ by an amount that was not "
          "measured."},
         {unpaired_tail,
          "The ops after the last step were not compared, since only one run got to them."},

@@ -75,10 +75,11 @@ class Loop:
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)
             return True
         # A module without weights may be a transform, in a thread that fetches batches ahead.
-        if depth == 0 and not self.is_watching() and next(module.parameters(), None) is not None:
-            self._follow_this_thread()
         if not self.is_watching():
-            return False
+            if depth == 0 and next(module.parameters(), None) is not None:
+                self._follow_this_thread()
+            if not self.is_watching():
+                return False
         member = self._models.member(module)
         if depth == 0:
             self._enter_outermost(member)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import inspect
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -20,14 +20,22 @@ from twinrun.probe.internals import children_of, own_tensors, wrapped_by
 from twinrun.probe.native import Native, Role
 
 Named = tuple[str, Role, torch.Tensor]
-_ROLES = (Role.PARAMETER, Role.BUFFER)
+_PARAMETER, _BUFFER = Role.PARAMETER, Role.BUFFER  # An enum's attributes are slow to look up.
 
 
-def _named_tensors(prefix: str, module: nn.Module) -> Iterator[Named]:
-    for role, tensors in zip(_ROLES, own_tensors(module), strict=True):
-        for key, tensor in tensors.items():
-            if tensor is not None:
-                yield prefix + key, role, tensor
+def _named_tensors(modules: Iterable[tuple[str, nn.Module | None]]) -> list[Named]:
+    """Each module comes with the start of its tensors' names. This runs in every step."""
+    named = []
+    for prefix, module in modules:
+        if module is not None:
+            parameters, buffers = own_tensors(module)
+            for key, tensor in parameters.items():
+                if tensor is not None:
+                    named.append((prefix + key, _PARAMETER, tensor))
+            for key, tensor in buffers.items():
+                if tensor is not None:
+                    named.append((prefix + key, _BUFFER, tensor))
+    return named
 
 
 def _parts_of(root: nn.Module) -> Iterator[nn.Module]:
@@ -47,10 +55,8 @@ class Model:
     has_parameters: bool
     members: list[tuple[str, weakref.ref[nn.Module]]] = field(default_factory=list)
 
-    def tensors(self) -> Iterator[Named]:
-        for prefix, reference in self.members:
-            if (module := reference()) is not None:
-                yield from _named_tensors(prefix, module)
+    def tensors(self) -> list[Named]:
+        return _named_tensors([(prefix, reference()) for prefix, reference in self.members])
 
 
 @dataclass
@@ -92,14 +98,13 @@ class Models:
     def add_to_live(self, module: nn.Module) -> None:
         self._live[id(module)] = module
 
-    def live_tensors(self) -> Iterator[Named]:
+    def live_tensors(self) -> list[Named]:
         modules = list(self._live.values())
         children = {id(part) for module in modules for part in children_of(module).values()}
         # Outermost modules come first, since their submodules are named after them.
         for module in sorted(modules, key=lambda each: id(each) in children):
             self.member(module)
-        for module in modules:
-            yield from _named_tensors(self.member(module).prefix, module)
+        return _named_tensors((self.member(module).prefix, module) for module in modules)
 
     def member(self, module: nn.Module) -> Member:
         if id(module) not in self._members:
@@ -119,7 +124,7 @@ class Models:
 
     def _new_model(self, root: nn.Module) -> Model:
         prefix = f"{type(root).__name__}."
-        tensors = (each for part in _parts_of(root) for each in _named_tensors("", part))
+        tensors = _named_tensors(("", part) for part in _parts_of(root))
         if not any(role is Role.PARAMETER for _, role, _ in tensors):
             return Model(prefix, has_parameters=False)
         numbered = (f"{prefix[:-1]}_{number}." for number in range(2, sys.maxsize))

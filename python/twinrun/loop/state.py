@@ -141,21 +141,21 @@ class State:
             else []
         )
         triples: list[int] = []
+        number_of, names = self._native.name, self._names
 
         def add(name: str, role: Role, tensor: torch.Tensor) -> None:
-            # A fast path, since this runs for every weight in every step.
-            if type(tensor) is Parameter:
-                triples.extend((self._native.name(name), role, address_of(tensor)))
-                return
             for suffix, part in plain_parts(tensor):
-                triples.extend((self._native.name(name + suffix), role, address_of(part)))
+                triples.extend((number_of(name + suffix), role, address_of(part)))
 
         for name, role, tensor in tensors:
-            if id(tensor) in seen:  # Tied weights have one name.
+            if (identity := id(tensor)) in seen:  # Tied weights have one name.
                 continue
-            seen.add(id(tensor))
-            self._names.setdefault(id(tensor), name)
-            add(name, role, tensor)
+            seen.add(identity)
+            names.setdefault(identity, name)
+            if type(tensor) is Parameter:  # A fast path, since this runs for every weight.
+                triples += number_of(name), role, address_of(tensor)
+            else:
+                add(name, role, tensor)
             for state in states:
                 for key, value in state.get(tensor, {}).items():
                     if isinstance(value, torch.Tensor):

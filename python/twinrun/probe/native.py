@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from ctypes import c_bool, c_char_p, c_int, c_int32, c_size_t, c_uint8, c_uint64, py_object
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -97,8 +98,11 @@ class Native:
         self.end_step = function("end_step", *a_list, c_uint64, c_uint64, result=c_bool)
         self.wants_layers = function("wants_layers", result=c_bool)
         self.has_ops = function("has_ops", result=c_bool)
-        self._add_name = function("add_name", c_char_p, result=c_uint64)
-        self._names: dict[str, int] = {}
+        add_name = function("add_name", c_char_p, result=c_uint64)
+        # Returns the number by which the probe knows a text.
+        self.name: Callable[[str], int] = cache(
+            lambda text: add_name(text.encode(errors="replace"))
+        )
 
     @contextmanager
     def unrecorded(self) -> Iterator[None]:
@@ -107,9 +111,3 @@ class Native:
             yield
         finally:
             self.pause_recording(False)
-
-    def name(self, text: str) -> int:
-        number = self._names.get(text)
-        if number is None:
-            number = self._names[text] = self._add_name(text.encode(errors="replace"))
-        return number
