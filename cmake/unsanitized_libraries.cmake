@@ -33,6 +33,7 @@ endfunction()
 
 # Their loops are all that the kernels' tests spend time in.
 target_compile_options(twinrun_kernels PRIVATE -O1)
+target_compile_options(twinrun_fingerprint_loops PRIVATE -O1)
 
 if(TWINRUN_SANITIZE STREQUAL "thread")
     wrap_for_thread_sanitizer(twinrun_kernels GOMP_parallel openmp_order.cpp)

@@ -13,7 +13,12 @@ add_custom_command(OUTPUT gpu_sources.cpp DEPENDS ${gpu_sources} "${embed}" VERB
         "-Doutput=${CMAKE_CURRENT_BINARY_DIR}/gpu_sources.cpp" -P "${embed}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 
-add_folder_library(kernels)
+# The readers of checkpoints use these too, and must not depend on OpenMP.
+add_library(twinrun_fingerprint_loops OBJECT device/instruction_sets.cpp fingerprint/fingerprint_vectors.cpp)
+target_compile_options(twinrun_fingerprint_loops PRIVATE -fopenmp-simd)
+
+add_folder_library(kernels EXCLUDE "instruction_sets|fingerprint_vectors")
+target_sources(twinrun_kernels PRIVATE $<TARGET_OBJECTS:twinrun_fingerprint_loops>)
 target_sources(twinrun_kernels PRIVATE gpu_sources.cpp)
 target_link_libraries(twinrun_kernels PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # OpenMP is linked by flag, not by path, so that a program with PyTorch uses PyTorch's runtime.

@@ -11,8 +11,7 @@ ComparisonWriter::ComparisonWriter(Group group)
     : group_(std::move(group)),
       layers_(group_.create_group("layers")),
       pairs_(Table::create<Columns::common, layout::PairRow>(group_, "steps")),
-      marks_(Table::create<Columns::common, MarkedOp>(group_, "ops")),
-      distances_(DistanceMatrices::create(layers_, 0)) {}
+      marks_(Table::create<Columns::common, MarkedOp>(group_, "ops")) {}
 
 void ComparisonWriter::add(const StepComparison& step) {
     pack(layout::PairRow{step.step_a, step.step_b, {marks_.size(), step.ops.size()}, digest(step)},
@@ -31,7 +30,10 @@ void ComparisonWriter::add(const StepComparison& step) {
 void ComparisonWriter::flush() {
     pairs_.flush();
     marks_.flush();
-    distances_.append(std::exchange(unwritten_distances_, {}));
+    if (!distances_) {
+        distances_ = DistanceMatrices::create(layers_, 0, row_maker_.layers().size());
+    }
+    distances_->append(std::exchange(unwritten_distances_, {}));
 }
 
 void ComparisonWriter::finish(const ComparisonOverview& overview) {
@@ -59,7 +61,8 @@ void ComparisonWriter::write_coarser_levels() const {
         if (finer.rows() <= most_rows_of(row_maker_.layers().size())) {
             return;
         }
-        const auto coarser = DistanceMatrices::create(layers_, level + 1);
+        const auto coarser =
+            DistanceMatrices::create(layers_, level + 1, row_maker_.layers().size());
         for (std::int64_t first = 0; first < finer.rows(); first += block) {
             DistanceGrid grid{.rows = finer.read(first, std::min(block, finer.rows() - first))};
             grid.coarsen(DistanceMatrices::coarsening);

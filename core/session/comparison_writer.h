@@ -22,7 +22,7 @@ private:
     hdf5::Group layers_;
     hdf5::Table pairs_;
     hdf5::Table marks_;
-    DistanceMatrices distances_;
+    std::optional<DistanceMatrices> distances_;  ///< Made once the first rows show their width.
     RowMaker row_maker_;
     std::vector<CellRow> unwritten_distances_;
 };

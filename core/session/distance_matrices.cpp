@@ -9,8 +9,8 @@
 namespace twinrun {
 namespace {
 
-constexpr hsize_t chunk_rows = 16;
-constexpr hsize_t chunk_layers = 128;
+constexpr hsize_t chunk_cells = 2048;
+constexpr hsize_t most_chunk_layers = 128;
 
 std::string path_of(int level, const char* name) {
     return level == 0 ? name : "level" + std::to_string(level) + "/" + name;
@@ -53,24 +53,24 @@ void read_matrix(const hdf5::Dataset& matrix, hsize_t first, std::span<CellRow> 
 
 }  // namespace
 
-DistanceMatrices::DistanceMatrices(int level, const auto& get)
-    : measures_(get(path_of(level, "measure"), hdf5::type_of<Measure>(),
-                    hdf5::Shape{chunk_rows, chunk_layers})),
-      absolutes_(get(path_of(level, "absolute"), hdf5::type_of<float>(),
-                     hdf5::Shape{chunk_rows, chunk_layers})),
-      relatives_(get(path_of(level, "relative"), hdf5::type_of<float>(),
-                     hdf5::Shape{chunk_rows, chunk_layers})),
+DistanceMatrices::DistanceMatrices(int level, const hdf5::Shape& chunk, const auto& get)
+    : measures_(get(path_of(level, "measure"), hdf5::type_of<Measure>(), chunk)),
+      absolutes_(get(path_of(level, "absolute"), hdf5::type_of<float>(), chunk)),
+      relatives_(get(path_of(level, "relative"), hdf5::type_of<float>(), chunk)),
       digests_(get(path_of(level, "digest"), hdf5::type_of<std::uint64_t>(), hdf5::Shape{512})) {}
 
-DistanceMatrices DistanceMatrices::create(const hdf5::Group& layers, int level) {
+DistanceMatrices DistanceMatrices::create(const hdf5::Group& layers, int level, std::size_t width) {
+    const hsize_t chunk_layers = std::clamp<hsize_t>(width, 1, most_chunk_layers);
+    const hsize_t chunk_rows = std::min(chunk_cells / chunk_layers, hsize_t{64});
     return {level,
+            {chunk_rows, chunk_layers},
             [&](const std::string& path, const hdf5::Handle& type, const hdf5::Shape& chunk) {
                 return layers.create_growing(path, type, chunk);
             }};
 }
 
 DistanceMatrices DistanceMatrices::open(const hdf5::Group& layers, int level) {
-    return {level, [&](const std::string& path, const auto&... /*how_to_create*/) {
+    return {level, {}, [&](const std::string& path, const auto&... /*how_to_create*/) {
                 return layers.dataset(path);
             }};
 }

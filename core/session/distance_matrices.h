@@ -14,8 +14,9 @@ public:
     /// Each level merges this many rows of the one before it.
     static constexpr std::int64_t coarsening = 4;
 
-    /// `layers` is the session's group of that name. Level 0 has a row for each step.
-    static DistanceMatrices create(const hdf5::Group& layers, int level);
+    /// `layers` is the session's group of that name. Level 0 has a row for each step. `width` is
+    /// the expected number of layers, which decides the shape of the chunks.
+    static DistanceMatrices create(const hdf5::Group& layers, int level, std::size_t width);
     static DistanceMatrices open(const hdf5::Group& layers, int level);
     static bool exists(const hdf5::Group& layers, int level);
 
@@ -26,7 +27,7 @@ public:
 
 private:
     /// `get(path, type, chunk)` creates or opens a dataset.
-    DistanceMatrices(int level, const auto& get);
+    DistanceMatrices(int level, const hdf5::Shape& chunk, const auto& get);
 
     hdf5::Dataset measures_;
     hdf5::Dataset absolutes_;

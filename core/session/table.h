@@ -29,7 +29,7 @@ class Table {
 public:
     template <Columns Which, class... Parts>
     static Table create(const Group& group, const std::string& path) {
-        constexpr hsize_t chunk_bytes = 16384;
+        constexpr hsize_t chunk_bytes = 4096;  // Even a table of one row takes a whole chunk.
         MissingFields none;
         Handle type = row_type<Which, Parts...>({}, none);
         Dataset dataset = group.create_growing(path, type, {chunk_bytes / H5Tget_size(*type)});

@@ -5,10 +5,6 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <numeric>
-
-#include "core/base/checksum.h"
-#include "kernels/device/elements.h"
 
 namespace twinrun {
 namespace {
@@ -44,12 +40,7 @@ std::uint64_t rank_of(double magnitude, FloatFormat format) {
 
 /// Calls `visit` with a value of the C++ type in which such elements are stored.
 auto visit_dtype(DType dtype, const auto& visit) {
-    using enum kernels::ElementType;
-    // In the order of DType.
-    constexpr std::array types{uint8, float16, bfloat16, float32, float64, uint8,
-                               int8,  uint8,   int16,    int32,   int64};
-    static_assert(types.size() == names_of(DType{}).size());
-    return kernels::visit_element(types.at(static_cast<std::size_t>(dtype)), visit);
+    return kernels::visit_element(element_type_of(dtype), visit);
 }
 
 template <class Stored>
@@ -61,6 +52,15 @@ double read_value(const Tensor& tensor, std::int64_t index) {
 
 }  // namespace
 
+kernels::ElementType element_type_of(DType dtype) {
+    using enum kernels::ElementType;
+    // In the order of DType.
+    constexpr std::array types{uint8, float16, bfloat16, float32, float64, uint8,
+                               int8,  uint8,   int16,    int32,   int64};
+    static_assert(types.size() == names_of(DType{}).size());
+    return types.at(static_cast<std::size_t>(dtype));
+}
+
 std::int64_t element_count(const Tensor& tensor) {
     return static_cast<std::int64_t>(tensor.bytes.size() /
                                      std::max<std::size_t>(size_of(tensor.dtype), 1));
@@ -70,33 +70,6 @@ double value_at(const Tensor& tensor, std::int64_t index) {
     return visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
         return read_value<Stored>(tensor, index);
     });
-}
-
-Summary summarise(const Tensor& tensor) {
-    Summary summary;
-    constexpr std::int64_t width = std::tuple_size_v<Sketch>;
-    Sketch squares_by_lane{};
-    const std::int64_t count = element_count(tensor);
-    visit_dtype(tensor.dtype, [&]<class Stored>(Stored /*tag*/) {
-        // Each row of elements is added to the sums with signs and a rotation of its own.
-        for (std::int64_t first = 0; first < count; first += width) {
-            const std::uint64_t random = fold(0, first);
-            const std::int64_t lanes = std::min(width, count - first);
-            for (std::int64_t lane = 0; lane < lanes; ++lane) {
-                const double value = read_value<Stored>(tensor, first + lane);
-                if (std::isfinite(value)) {
-                    squares_by_lane[lane] += value * value;
-                    summary.sketch[(lane + (random >> width)) % width] += std::bit_cast<double>(
-                        std::bit_cast<std::uint64_t>(value) ^ (random >> lane << 63));
-                } else {
-                    ++(std::isnan(value) ? summary.nan_count : summary.infinity_count);
-                }
-            }
-        }
-    });
-    const double squares = std::reduce(squares_by_lane.begin(), squares_by_lane.end());
-    summary.norm = std::sqrt(std::min(squares, std::numeric_limits<double>::max()));
-    return summary;
 }
 
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index) {

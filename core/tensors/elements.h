@@ -3,6 +3,7 @@
 // Single elements of stored tensors.
 
 #include "core/trace/step.h"
+#include "kernels/device/elements.h"
 
 namespace twinrun {
 
@@ -12,8 +13,8 @@ std::int64_t element_count(const Tensor& tensor);
 double value_at(const Tensor& tensor, std::int64_t index);
 std::uint64_t bits_at(const Tensor& tensor, std::int64_t index);
 
-/// For checkpoints. Its sketch differs from the probe's, so the two cannot be compared.
-Summary summarise(const Tensor& tensor);
+/// The type in which the kernels read such elements. They read `other` as bytes.
+kernels::ElementType element_type_of(DType dtype);
 
 /// |a − b|, where two NaNs or two equal infinities are no distance apart.
 double gap(double a, double b);

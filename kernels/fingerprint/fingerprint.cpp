@@ -151,18 +151,6 @@ Fingerprint hash_in_memory_order(const StridedView& view, int dimension, Hashed 
 
 }  // namespace
 
-Fingerprint& Fingerprint::operator+=(const Fingerprint& other) {
-    hash += other.hash;
-    largest_magnitude = std::max(largest_magnitude, other.largest_magnitude);
-    nan_count += other.nan_count;
-    infinity_count += other.infinity_count;
-    sum_of_squares += other.sum_of_squares;
-    for (int sum = 0; sum < sketch_size; ++sum) {
-        sketch[sum] += other.sketch[sum];
-    }
-    return *this;
-}
-
 Fingerprint fingerprint_on_cpu(const StridedView& view, Detail detail, int threads,
                                InstructionSet instructions) {
     return visit_element(view.type, [&]<class T>(T /*element*/) {

@@ -34,7 +34,17 @@ struct Fingerprint {
     /// The largest of the elements' `magnitude_bits`. It comes with the hash, from the same pass.
     std::uint64_t largest_magnitude = 0;
 
-    Fingerprint& operator+=(const Fingerprint& other);
+    Fingerprint& operator+=(const Fingerprint& other) {
+        hash += other.hash;
+        largest_magnitude = larger(largest_magnitude, other.largest_magnitude);
+        nan_count += other.nan_count;
+        infinity_count += other.infinity_count;
+        sum_of_squares += other.sum_of_squares;
+        for (int sum = 0; sum < sketch_size; ++sum) {
+            sketch[sum] += other.sketch[sum];
+        }
+        return *this;
+    }
 };
 
 /// For memory on a GPU, use cuda/fingerprint_queue.h instead.

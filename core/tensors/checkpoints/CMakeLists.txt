@@ -5,6 +5,7 @@ find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(LIBZIP_LIBRARY zip REQUIRED)
 
 add_folder_library(checkpoints)
+target_sources(twinrun_checkpoints PRIVATE $<TARGET_OBJECTS:twinrun_fingerprint_loops>)
 target_include_directories(twinrun_checkpoints SYSTEM PRIVATE "${LIBZIP_INCLUDE_DIR}")
 target_link_libraries(twinrun_checkpoints PUBLIC twinrun_tensors
     PRIVATE simdjson::simdjson Boost::headers "${LIBZIP_LIBRARY}")

@@ -1,18 +1,19 @@
 #include "core/tensors/checkpoints/tensor_records.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
 #include "core/base/checksum.h"
 #include "core/tensors/elements.h"
-#include "core/tensors/joint_norm.h"
+#include "kernels/fingerprint/fingerprint_vectors.h"
 
 namespace twinrun {
 namespace {
 
-/// Changing this changes the hashes and sketches of checkpoints.
-constexpr std::size_t chunk_size = std::size_t{16} << 20;
+/// Small enough to stay in a core's cache while it is checked, hashed and sketched.
+constexpr std::size_t chunk_size = std::size_t{256} << 10;
 
 /// Doubles the size of unsigned little-endian elements, by appending zeros to each.
 std::vector<std::byte> widened(const std::vector<std::byte>& bytes, std::size_t size) {
@@ -44,15 +45,13 @@ Tensor in_known_type(const StoredTensor& stored, std::vector<std::byte> bytes) {
     return tensor;
 }
 
-/// Each chunk's sums get signs of their own, or differences in two chunks could cancel each other.
-void add_chunk(Summary& whole, const Summary& chunk, std::uint64_t number) {
-    whole.norm = std::min(joint_norm(whole.norm, chunk.norm), std::numeric_limits<double>::max());
-    whole.nan_count += chunk.nan_count;
-    whole.infinity_count += chunk.infinity_count;
-    const std::uint64_t signs = fold(1, number);
-    for (std::size_t sum = 0; sum < whole.sketch.size(); ++sum) {
-        whole.sketch[sum] += (signs >> sum & 1) != 0 ? chunk.sketch[sum] : -chunk.sketch[sum];
-    }
+/// Hashes bytes of any type as 32-bit words, which is fastest. `before` bytes came before them.
+std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t before) {
+    const kernels::Run words{bytes.data(), kernels::ElementType::int32, std::ssize(bytes) / 4,
+                             static_cast<std::int64_t>(before / 4)};
+    const std::span rest = bytes.last(bytes.size() % 4);
+    return hash_rows({words}, kernels::Hashed::bits, kernels::best_instruction_set()).hash +
+           (rest.empty() ? 0 : checksum(rest));
 }
 
 }  // namespace
@@ -72,18 +71,26 @@ LayerRecord to_layer(const StoredTensor& stored, BufferId buffer,
     if (is_unread) {
         return layer;
     }
-    std::uint64_t hash = checksum(layout.text());
-    std::uint64_t chunks = 0;
+    kernels::Fingerprint whole;
+    std::uint64_t bytes = 0;
+    std::int64_t elements = 0;
     stored.values.read(chunk_size, [&](std::vector<std::byte>& chunk) {
         on_read(chunk.size());
-        hash = fold(hash, checksum(chunk));
+        whole.hash += hash_of(chunk, bytes);
+        bytes += chunk.size();
         Tensor part = in_known_type(stored, std::move(chunk));
         layer.dtype = part.dtype;
         if (part.dtype != DType::other) {
-            add_chunk(layer.summary, summarise(part), chunks++);
+            const kernels::Run run{part.bytes.data(), element_type_of(part.dtype),
+                                   element_count(part), elements};
+            whole += sketch_run(run, kernels::best_instruction_set());
+            elements += run.count;
         }
         chunk = std::move(part.bytes);  // Its memory serves the next chunk.
     });
+    layer.summary = {std::sqrt(std::min(whole.sum_of_squares, std::numeric_limits<double>::max())),
+                     whole.nan_count, whole.infinity_count, whole.sketch};
+    const std::uint64_t hash = fold(checksum(layout.text()), whole.hash);
     // The lowest numbers have meanings of their own.
     layer.operand.hash = static_cast<Hash>(std::max<std::uint64_t>(hash, 3));
     return layer;

@@ -76,12 +76,34 @@ private:
     }
 
     void copy(std::span<const Axis> box, const std::byte* from, std::byte* to) const {
-        const auto [count, file_stride, result_stride] = box.front();
-        for (std::uint64_t index = 0; index < count; ++index) {
-            if (box.size() > 1) {
-                copy(box.subspan(1), from + index * file_stride, to + index * result_stride);
-            } else {
-                std::memcpy(to + index * result_stride, from + index * file_stride, word_size_);
+        const Axis& outer = box.front();
+        if (box.size() > 2) {
+            for (std::uint64_t index = 0; index < outer.count; ++index) {
+                copy(box.subspan(1), from + index * outer.file_stride,
+                     to + index * outer.result_stride);
+            }
+        } else if (const Axis rows = box.size() == 2 ? outer : Axis{1}; word_size_ == 4) {
+            copy_matrix(rows, box.back(), from, to, std::integral_constant<std::size_t, 4>());
+        } else if (word_size_ == 2) {
+            copy_matrix(rows, box.back(), from, to, std::integral_constant<std::size_t, 2>());
+        } else {
+            copy_matrix(rows, box.back(), from, to, word_size_);
+        }
+    }
+
+    /// Goes through a few columns at a time, so that a transposed matrix stays in the cache. With a
+    /// constant `word_size`, each copy is one instruction.
+    static void copy_matrix(Axis rows, Axis columns, const std::byte* from, std::byte* to,
+                            auto word_size) {
+        constexpr std::uint64_t strip = 8;
+        for (std::uint64_t first = 0; first < columns.count; first += strip) {
+            const std::uint64_t end = std::min(first + strip, columns.count);
+            for (std::uint64_t row = 0; row < rows.count; ++row) {
+                for (std::uint64_t column = first; column < end; ++column) {
+                    std::memcpy(to + row * rows.result_stride + column * columns.result_stride,
+                                from + row * rows.file_stride + column * columns.file_stride,
+                                word_size);
+                }
             }
         }
     }
@@ -167,10 +189,22 @@ void ValueView::read(std::size_t chunk_size,
         take(chunk);
         return;
     }
-    Gatherer gatherer(source_.open(), word_size_, chunk_size);
+    // Values that lie in another order are gathered many chunks at a time, to save on reads.
+    const bool is_in_order = axes_.size() == 1 && axes_.front().file_stride == word_size_;
+    const std::size_t batch_size = chunk_size * (is_in_order ? 1 : 128);
+    Gatherer gatherer(source_.open(), word_size_, batch_size);
+    std::vector<std::byte> batch;
     for (std::uint64_t begin = 0; begin < size(); begin += chunk_size) {
         chunk.resize(std::min(chunk_size, size() - begin));
-        gatherer.fill(axes_, offset_, begin, chunk);
+        if (is_in_order) {
+            gatherer.fill(axes_, offset_, begin, chunk);
+        } else {
+            if (begin % batch_size == 0) {
+                batch.resize(std::min(batch_size, size() - begin));
+                gatherer.fill(axes_, offset_, begin, batch);
+            }
+            std::copy_n(&batch[begin % batch_size], chunk.size(), chunk.begin());
+        }
         for (std::size_t at = 0; is_big_endian_ && at < chunk.size(); at += word_size_) {
             std::ranges::reverse(std::span(chunk).subspan(at, word_size_));
         }
