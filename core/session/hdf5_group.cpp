@@ -43,6 +43,11 @@ Dataset Group::create_growing(const std::string& path, const Handle& type,
         H5Screate_simple(rank, Shape(rank, 0).data(), Shape(rank, H5S_UNLIMITED).data()));
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
     check(H5Pset_chunk(*creation, rank, chunk.data()));
+    if (rank > 1) {
+        // A matrix that widens would have holes, and a reader refuses one that is larger than its
+        // file.
+        check(H5Pset_alloc_time(*creation, H5D_ALLOC_TIME_EARLY));
+    }
     return Dataset(Handle(H5Dcreate2(*handle_, path.c_str(), *type, *space, *link_creation(),
                                      *creation, H5P_DEFAULT)));
 }

@@ -2,6 +2,7 @@
 
 // How far apart two runs are. The analysis computes these, and sessions store them.
 
+#include <limits>
 #include <vector>
 
 #include "core/trace/step.h"
@@ -28,11 +29,24 @@ struct Distance {
         return measure != Measure::none && measure != Measure::equal;
     }
 
+    /// For sorting and shading: -1 unless the bits differ, and 0 if it is not known by how much.
+    [[nodiscard]] double severity() const {
+        if (!differs()) {
+            return -1;
+        }
+        return is_known() ? relative : 0;
+    }
+
     /// Whether the two numbers mean anything.
     [[nodiscard]] bool is_known() const {
         return measure != Measure::none && measure != Measure::unmeasured;
     }
 };
+
+/// Its numbers are NaN, so that nothing takes them for a distance of 0.
+constexpr Distance unmeasured_distance{Measure::unmeasured,
+                                       std::numeric_limits<double>::quiet_NaN(),
+                                       std::numeric_limits<double>::quiet_NaN()};
 
 /// One step of the growth plot. Layer outputs, gradients and weights each count as one long vector.
 struct GrowthPoint {

@@ -1,6 +1,7 @@
 #include "core/trace/distance_grid.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace twinrun {
 
@@ -8,8 +9,9 @@ void Cell::merge(const Cell& other) {
     // A difference of known size says more than one of unknown size.
     const auto [lesser, greater] = std::minmax(measure, other.measure);
     measure = greater == Measure::unmeasured && lesser > Measure::equal ? lesser : greater;
-    absolute = std::max(absolute, other.absolute);
-    relative = std::max(relative, other.relative);
+    const bool is_known = measure != Measure::unmeasured;
+    absolute = is_known ? std::fmax(absolute, other.absolute) : NAN;
+    relative = is_known ? std::fmax(relative, other.relative) : NAN;
 }
 
 void merge_into(CellRow& row, const CellRow& other) {

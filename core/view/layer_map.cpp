@@ -158,7 +158,7 @@ LayerKey layer_for(std::string_view module, const DistanceGrid& grid,
         const LayerKey& key = grid.layers[layer];
         const bool is_own = key.name.text() == module;
         return std::tuple(cell.distance().differs(), is_own, is_own && key.role == Role::output,
-                          cell.relative);
+                          cell.distance().severity());
     };
     return grid.layers[std::ranges::max(layers, {}, merit)];
 }

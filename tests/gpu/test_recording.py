@@ -186,4 +186,4 @@ def test_the_probe_takes_none_of_pytorchs_memory_for_a_stream(twinrun):
         "import torch\nwith torch.cuda.stream(torch.cuda.Stream()):\n"
         "    torch.ones(3, device='cuda') * 2\nprint(torch.cuda.memory_reserved() >> 20, 'MiB')"
     )
-    assert "2 MiB" in twinrun("record", "-o", "a.h5", "--", PYTHON, "train.py").stderr.splitlines()
+    assert "| 2 MiB" in twinrun("record", "-o", "a.h5", "--", PYTHON, "train.py").stderr

@@ -83,3 +83,24 @@ def test_where_and_when_it_was_written_is_listed_and_fails_strict(saved, name, k
     headline = saved("compare", *files, "--strict", "-o", "s.h5", status=2).stdout.splitlines()[0]
     assert headline.endswith("; 1 more was not compared.")
     assert saved.report("compare", "s.h5")["not_observed"] == [sentence]
+
+
+OTHER_FORMS = """
+import torch, torch.distributed.checkpoint as dcp
+form = dcp.filesystem.SerializationFormat.SAFETENSORS
+for side in range(2):
+    state = {"epoch": 3, "v": torch.ones(5), "w": torch.full((4, 4), float(side))}
+    writer = dcp.FileSystemWriter(f"safetensors{side}", serialization_format=form)
+    dcp.save(state, storage_writer=writer)
+    dcp.save(state, checkpoint_id=f"by-rank{side}", use_collectives=False)
+"""
+
+
+@pytest.mark.cpu_only
+@pytest.mark.needs_library
+def test_distributed_checkpoints_may_hold_safetensors_or_have_metadata_for_each_rank(twinrun):
+    subprocess.run([PYTHON, "-c", OTHER_FORMS], cwd=twinrun.folder, env=twinrun.env, check=True)
+    assert twinrun.report("compare", "safetensors0", "by-rank0")["verdict"] == "identical"
+    assert (
+        twinrun.report("compare", "safetensors0", "by-rank1")["first_difference"]["module"] == "w"
+    )

@@ -1,5 +1,6 @@
 """Less is read and stored of a large model, and every verdict stays."""
 
+import math
 import shlex
 
 import h5py
@@ -43,6 +44,7 @@ def test_a_difference_in_a_brief_step_has_its_line_and_no_distance_of_zero(twinr
         names = {n: name for name, n in h5py.check_enum_dtype(weights.dtype["measure"]).items()}
     measures = [names[each] for each in weights["measure"]]
     assert measures[22:] == ["equal", *["unmeasured"] * 7, "estimated", "unmeasured"]
+    assert math.isnan(weights["relative"][23])
     twinrun("export", "s.h5", "--plot", "growth", "-o", "growth.csv")
     assert ",,unmeasured" in (twinrun.folder / "growth.csv").read_text()
 

@@ -159,7 +159,7 @@ QVariant ModuleItems::name_cell(ModuleTree::Id id, int role) const {
 QVariant ModuleItems::distance_cell(const Cell& cell, int role) const {
     const Distance distance = cell.distance();
     if (role == order_role) {
-        return distance.differs() ? distance.relative : -1.0;
+        return distance.severity();
     }
     if (role == Qt::DisplayRole && distance.measure == Measure::unmeasured) {
         return tr("differs");
@@ -170,7 +170,7 @@ QVariant ModuleItems::distance_cell(const Cell& cell, int role) const {
     if (!distance.differs()) {
         return {};
     }
-    const QColor ground(colours_[decades_.shade_of(distance.relative)]);
+    const QColor ground(colours_[decades_.shade_of(distance.severity())]);
     if (role == Qt::ForegroundRole) {
         return QColor(qGray(ground.rgb()) < 140 ? Qt::white : Qt::black);
     }

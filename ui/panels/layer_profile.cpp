@@ -60,7 +60,7 @@ QString describe_distance(const LayerDetail& layer) {
 
 QVariant layer_cell(const LayerDetail& layer, int column, int role) {
     if (role == shade_role && layer.distance.differs()) {
-        return bar_scale.shade_of(layer.distance.relative);
+        return bar_scale.shade_of(layer.distance.severity());
     }
     if (role == Qt::ToolTipRole) {
         return to_qt(describe(layer.key)) +
@@ -172,7 +172,7 @@ private:
         const double sign = table_->header()->sortIndicatorOrder() == Qt::AscendingOrder ? 1 : -1;
         std::ranges::stable_sort(rows_, {}, [&](const Row& row) {
             const LayerDetail& layer = detail.layers[row.layer];
-            const double distance = layer.distance.differs() ? layer.distance.relative : -1;
+            const double distance = layer.distance.severity();
             return sign * std::array{static_cast<double>(row.layer),
                                      static_cast<double>(layer.key.role), -distance, -distance,
                                      -row.gain}

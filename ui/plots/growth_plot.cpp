@@ -102,6 +102,9 @@ struct GrowthPlot::Scale {
         }
         for (const Line& line : lines) {
             for (const GrowthPoint& point : *line.growth) {
+                if (!distance_of(point, line.series).is_known()) {
+                    continue;
+                }
                 const double value = plotted_value(point, line.series);
                 has_non_finite |= !std::isfinite(value);
                 has_estimates |= !line.is_context &&

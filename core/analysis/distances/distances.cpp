@@ -50,7 +50,7 @@ public:
 
     [[nodiscard]] Distance distance() const {
         return measure_ == Measure::unmeasured
-                   ? Distance{measure_}
+                   ? unmeasured_distance
                    : relative_to(std::max(norm_a_, norm_b_), measure_, absolute_);
     }
 
@@ -78,7 +78,7 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
         return relative_to(norm, Measure::exact, infinity);
     }
     if (a.lacks_sketch || b.lacks_sketch) {
-        return {Measure::unmeasured};
+        return unmeasured_distance;
     }
     if (a.tensor && b.tensor && a.tensor->shape == b.tensor->shape) {
         return relative_to(norm, Measure::exact, exact_distance(*a.tensor, *b.tensor));

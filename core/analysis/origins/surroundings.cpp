@@ -62,7 +62,7 @@ bool differs_by_rounding(const OpRecord& op, const PairedStep& step,
         }
         const Distance& distance = std::exchange(distances, distances.subspan(1)).front().distance;
         if (distance.differs() && layer.a->ops_before > place) {
-            return distance.is_known() && distance.relative < largest_rounding_of(op);
+            return distance.relative < largest_rounding_of(op);
         }
     }
     return false;

@@ -87,10 +87,12 @@ bool reduces_losses(Arguments arguments) {
 /// it has fewer rows than the largest GPUs have room for blocks.
 bool crowds_a_small_table(Arguments arguments) {
     constexpr std::int64_t indices_in_a_piece = 10;
+    constexpr std::int64_t most_without_sorting = 3072;
     constexpr std::int64_t most_blocks = 1024;
     const std::int64_t indices = arguments[1].toTensor().numel();
     const std::int64_t rows = std::min(indices, arguments[2].toInt());
-    return rows < most_blocks && indices / indices_in_a_piece + rows > 4 * rows;
+    const bool sorts = indices > most_without_sorting || arguments[4].toBool();
+    return sorts && rows < most_blocks && indices / indices_in_a_piece + rows > 4 * rows;
 }
 
 /// Under PyTorch's deterministic flag, newer releases compute these ops on CUDA from other ops.

@@ -53,7 +53,7 @@ USES = {
     "AvgPool3d": lambda: nn.AvgPool3d(3, 2)(image(3)),
     "MaxPool3d": lambda: nn.MaxPool3d(3, 2)(image(3)),
     "CTCLoss": lambda: nn.CTCLoss()(values(6, 1, 3).log_softmax(2), LABELS, [6], [2]),
-    "Embedding": lambda: nn.Embedding(2, 3)(CELLS),
+    "Embedding": lambda: nn.Embedding(2, 3)(CELLS.repeat(1000)),
     "EmbeddingBag": lambda: nn.EmbeddingBag(2, 3, mode="max")(CELLS.view(2, 2)),
     "NLLLoss": lambda: nn.NLLLoss()(image(2), torch.ones(1, 6, 6).long()),
     "bincount": lambda: torch.bincount(CELLS, torch.randn(4)),
@@ -94,10 +94,13 @@ values(4).max(0).values.backward()
 values(4).index_put((torch.arange(4),), values(4))
 values(2).index_put((CELLS,), values(4), accumulate=True)
 values(4).median()
+nn.Embedding(30_000, 3)(torch.arange(4000)).sum().backward()
 torch.backends.cudnn.deterministic = True
 nn.ConvTranspose2d(2, 2, 3)(image(2)).sum().backward()
 torch.use_deterministic_algorithms(True)
 values(2).index_add(0, CELLS, values(4))
+values(2).scatter_reduce(0, CELLS, values(4), "mean").detach()
+functional.pad(image(2), (1, 1, 1, 1), "reflect").sum().backward()
 
 manual = torch.use_deterministic_algorithms.__doc__
 documented = set(re.findall(r"\* :\w+:`torch\.(?:\w+\.)*(\w+)`", manual))
