@@ -8,6 +8,7 @@
 #include "core/workflows/origin_values.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/rounding.h"
+#include "core/workflows/thinning.h"
 #include "core/workflows/zoom.h"
 
 namespace twinrun {
@@ -69,6 +70,11 @@ Outcome make_trials(Baseline& baseline, Results compared) {
         }
     } catch (const Stopped&) {
         pair.take({.undecided = Undecided::incomplete_runs});
+    }
+    try {
+        thin_out_forward_passes(baseline, pair);
+    } catch (const Stopped&) {
+        baseline.observer.on_stage("Keeping all of the stored tensors");
     }
     save_trials(baseline.workspace, pair);
     return {.results = std::move(pair), .trouble = more.trouble};

@@ -67,9 +67,11 @@ def test_a_nan_is_followed_through_the_optimizer_to_the_weights(twinrun):
     assert (report["verdict"], first["step"], first["source"]) == ("identical", 23, LINES["nan"])
 
 
-def test_one_forward_keeps_what_differs_and_little_of_what_is_equal(twinrun):
+@pytest.mark.parametrize("allow", [[], ["--allow", "rounding"]])
+def test_one_forward_keeps_what_differs_and_little_of_what_is_equal(twinrun, allow):
     (twinrun.folder / "forward.py").write_text(FORWARD)
-    twinrun("run", *twins("--", PYTHON, "forward.py"), status=1)
+    done = twinrun("run", *allow, *twins("--", PYTHON, "forward.py"), status=1)
+    assert ("beyond rounding" in done.stdout.lower()) == bool(allow)
     assert (twinrun.folder / "s.h5").stat().st_size < 16e6  # The weights alone have 34 MB.
     with h5py.File(twinrun.folder / "s.h5") as session:
         assert all("tensors/7/output/0" in session["runs"][run] for run in "ab")
