@@ -87,9 +87,10 @@ std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
         has_blind_spots_ |= layer.distance.measure == Measure::none;
         layers_differ_ |= layer.distance.differs();
     }
-    unmeasured_steps_ += std::ranges::any_of(distances.layers, [](const LayerDistance& layer) {
+    const auto is_unmeasured = [](const LayerDistance& layer) {
         return layer.distance.measure == Measure::unmeasured;
-    });
+    };
+    unmeasured_steps_ += std::ranges::any_of(distances.layers, is_unmeasured) ? 1 : 0;
     has_unread_weights_ |= std::ranges::any_of(layers, is_unread_weight_or_loss);
     note_first_differing_layers(distances);
     note_first_flip(paired);

@@ -23,9 +23,12 @@ bool has_started(const std::filesystem::path& journal) {
     return JournalReader(journal).has_started();
 }
 
-bool has_all_ranks(const std::vector<std::filesystem::path>& journals) {
-    return !journals.empty() && std::ranges::all_of(journals, has_started) &&
-           std::ssize(journals) >= JournalReader(journals.front()).info().ranks_on_node;
+bool has_all_ranks(const std::vector<std::filesystem::path>& journals, Nodes nodes) {
+    if (journals.empty() || !std::ranges::all_of(journals, has_started)) {
+        return false;
+    }
+    const RunInfo info = JournalReader(journals.front()).info();
+    return std::ssize(journals) >= (nodes == Nodes::all ? info.world_size : info.ranks_on_node);
 }
 
 }  // namespace twinrun

@@ -25,7 +25,9 @@ private:
 
 bool has_started(const std::filesystem::path& journal);
 
-/// Whether these are the journals of all ranks on a node, or that of a run without ranks.
-bool has_all_ranks(const std::vector<std::filesystem::path>& journals);
+enum class Nodes : std::uint8_t { one, all };
+
+/// Whether these are the journals of all ranks on so many nodes, or that of a run without ranks.
+bool has_all_ranks(const std::vector<std::filesystem::path>& journals, Nodes nodes = Nodes::one);
 
 }  // namespace twinrun

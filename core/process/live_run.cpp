@@ -78,7 +78,8 @@ RunInfo LiveRun::info() {
 }
 
 void LiveRun::wait_for_journals() {
-    for (bool over = false; !over && !has_all_ranks(journals_); wait_a_moment()) {
+    const Nodes nodes = request_.awaits_all_nodes ? Nodes::all : Nodes::one;
+    for (bool over = false; !over && !has_all_ranks(journals_, nodes); wait_a_moment()) {
         over = poll();
         journals_ = find_journals(base_).ranks;
     }

@@ -12,6 +12,8 @@ struct RunRequest {
     std::filesystem::path folder;  ///< Empty for this process's.
     bool is_users_own = false;
     std::string notice;  ///< Why it will be slow to start, if it will.
+    /// Its steps are read only once the ranks of all nodes have started, or it has ended.
+    bool awaits_all_nodes = false;
 
     /// Also overrides the value in a command such as `env NAME=VALUE …`.
     void set_variable(const std::string& name, const std::string& value);

@@ -183,6 +183,7 @@ RunRequest RunGroup::request_for(std::size_t run) const {
         request.set_variable(name, value);
     }
     if (plan_.writes > Writes::kept) {
+        request.awaits_all_nodes = true;  // Not every reader of a trial can start over.
         for (const auto& [name, value] : trackers_off()) {
             request.set_variable(name, value);
         }

@@ -105,36 +105,50 @@ RunHash hash_one_by_one(const Run run, std::int64_t begin) {
     return {hash, largest};
 }
 
+template <class T>
+Run run_at(const Rows& rows, std::int64_t row) {
+    Run run = rows.first;
+    run.data = static_cast<const T*>(run.data) + row * rows.stride;
+    run.first_index += row * rows.index_step;
+    return run;
+}
+
 template <Hashed What, class T, class Words>
+    requires(sizeof(T) == 8)
+RunHash hash_loop(const Rows rows) {
+    RunHash total;
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+        const Run run = run_at<T>(rows, row);
+        total +=
+            What == Hashed::bits ? hash_wide_elements<T>(run) : hash_one_by_one<What, T>(run, 0);
+    }
+    return total;
+}
+
+template <Hashed What, class T, class Words>
+    requires(sizeof(T) < 8)
 RunHash hash_loop(const Rows rows) {
     using Sums = NarrowSums<Words>;
-    Run run = rows.first;
+    const auto largest_positive =
+        static_cast<std::uint32_t>(largest_positive_bits(rows.first.type, 8 * sizeof(T)));
     RunHash total;
-    Sums sums(run.index_step);
+    Sums sums(rows.first.index_step);
     std::int64_t room = Sums::most_elements;
     for (std::int64_t row = 0; row < rows.count; ++row) {
-        run.data = static_cast<const T*>(rows.first.data) + row * rows.stride;
-        run.first_index = rows.first.first_index + row * rows.index_step;
+        const Run run = run_at<T>(rows, row);
+        const bool has_regular_keys =
+            run.first_index >> 32 == (run.first_index + run.count * run.index_step) >> 32;
         std::int64_t done = 0;
-        if constexpr (sizeof(T) < 8) {
-            const bool has_regular_keys =
-                run.first_index >> 32 == (run.first_index + run.count * run.index_step) >> 32;
-            while (has_regular_keys && run.count - done >= Sums::lanes) {
-                const std::int64_t count =
-                    std::min(room, (run.count - done) / Sums::lanes * Sums::lanes);
-                sums.template add<What>(
-                    static_cast<const T*>(run.data) + done, count,
-                    run.first_index + done * run.index_step,
-                    static_cast<std::uint32_t>(largest_positive_bits(run.type, 8 * sizeof(T))));
-                done += count;
-                if (room -= count; room == 0) {
-                    total += std::exchange(sums, Sums(run.index_step)).total();
-                    room = Sums::most_elements;
-                }
+        while (has_regular_keys && run.count - done >= Sums::lanes) {
+            const std::int64_t count =
+                std::min(room, (run.count - done) / Sums::lanes * Sums::lanes);
+            sums.template add<What>(static_cast<const T*>(run.data) + done, count,
+                                    run.first_index + done * run.index_step, largest_positive);
+            done += count;
+            if (room -= count; room == 0) {
+                total += std::exchange(sums, Sums(run.index_step)).total();
+                room = Sums::most_elements;
             }
-        } else if constexpr (What == Hashed::bits) {
-            total += hash_wide_elements<T>(run);
-            done = run.count;
         }
         if (done < run.count) {
             total += hash_one_by_one<What, T>(run, done);

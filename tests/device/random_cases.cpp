@@ -1,5 +1,7 @@
 #include <ATen/ops/_ctc_loss.h>
 #include <ATen/ops/_embedding_bag.h>
+#include <ATen/ops/adaptive_max_pool2d.h>
+#include <ATen/ops/adaptive_max_pool3d.h>
 #include <ATen/ops/avg_pool3d.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty_strided.h>

@@ -158,7 +158,7 @@ def measure(name, build):
             ]
             order = random.Random(0)
             for number in range(-2, ROUNDS):
-                due = [plain, *others, *([debug] if number % 5 == 0 else [])]
+                due = [plain, *others, *([debug] if number % 4 == 3 else [])]
                 for contestant in order.sample(due, len(due)):
                     contestant.take_turn(number)
         cells = [

@@ -48,8 +48,9 @@ StepExchanges::StepExchanges(const PairedStep& step) {
     std::map<Rank, std::size_t> after_last_op;
     for (const auto& [a, b] : step.ops) {
         paired.push_back(b != nullptr ? a : nullptr);
-        due_from.push_back(
-            std::exchange(after_last_op[(a != nullptr ? a : b)->rank], paired.size()));
+        const OpRecord* const either = a != nullptr ? a : b;
+        const Rank rank = either != nullptr ? either->rank : no_rank;
+        due_from.push_back(std::exchange(after_last_op[rank], paired.size()));
     }
     routes = Exchanges(paired);
     while (given.size() < routes.count()) {

@@ -15,6 +15,24 @@ void blame_unrecorded_ops(Tracking& at, const LayerKey& layer, bool were_in_the_
     }
 }
 
+/// For a layer that differs. If the ops that wrote it differed too, they explain it already.
+void explain_layer(Tracking& at, std::span<Taint* const> buffers, const LayerKey& layer,
+                   bool is_in_both) {
+    if (buffers.front()->exchange) {
+        at.ledger.confirm(explain_exchange(at, *buffers.front()->exchange));
+        return;
+    }
+    if (std::ranges::any_of(buffers, &Taint::differs)) {
+        return;
+    }
+    if (std::ranges::any_of(buffers, &Taint::was_skipped)) {
+        blame_unrecorded_ops(at, layer, false);
+    } else if ((is_state(layer.role) && !at.has_lost_the_trail) || !at.model_differs) {
+        at.ledger.merge(buffers.front()->sightings,
+                        {at.note(unexplained_layer_origin(layer, at.phase, is_in_both), {})});
+    }
+}
+
 void confirm_writers(Tracking& at, Taint& buffer, const LayerKey& layer) {
     buffer.add_difference(Doubt::none);
     if (is_state(layer.role)) {
@@ -55,16 +73,8 @@ void check_layer(Tracking& at, const RecordPair<Record>& layer) {
         }
         return;
     }
-    const bool is_unexplained = differs && std::ranges::none_of(buffers, &Taint::differs);
-    if (differs && buffers.front()->exchange) {
-        at.ledger.confirm(explain_exchange(at, *buffers.front()->exchange));
-    } else if (is_unexplained && std::ranges::any_of(buffers, &Taint::was_skipped)) {
-        blame_unrecorded_ops(at, layer.key(), false);
-    } else if (is_unexplained &&
-               ((is_state(role) && !at.has_lost_the_trail) || !at.model_differs)) {
-        at.ledger.merge(
-            buffers.front()->sightings,
-            {at.note(unexplained_layer_origin(layer.key(), at.phase, layer.in_both()), {})});
+    if (differs) {
+        explain_layer(at, buffers, layer.key(), layer.in_both());
     }
     at.model_differs |= differs;
     for (Taint* buffer : buffers) {

@@ -18,7 +18,7 @@ def forward(query: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @torch.library.custom_op("fused::attention_backward", mutates_args=("of_query",))
-def backward(of_output: Tensor, seed: Tensor, of_query: Tensor) -> Tensor:  # noqa: ARG001
+def backward(of_output: Tensor, seed: Tensor, of_query: Tensor) -> Tensor:
     of_query.copy_(of_output * (2 + 2**-22 * (IS_B and sys.argv[1] == "races")))
     return of_output.new_full((7,), float(IS_B))
 

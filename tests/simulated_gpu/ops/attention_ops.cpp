@@ -27,8 +27,9 @@ at::Tensor sequences_of(const at::Tensor& starts, std::int64_t tokens) {
 at::Tensor hidden_keys(const HostCall& call, std::int64_t queries, std::int64_t keys) {
     // The efficient op has a number for its mask: 1 for a diagonal from the top left, and 2 for one
     // from the bottom right.
-    const std::int64_t mask = call.has("custom_mask_type") ? call["custom_mask_type"].toInt()
-                                                           : (call["is_causal"].toBool() ? 1 : 0);
+    const std::int64_t mask = call.has("custom_mask_type")
+                                  ? call["custom_mask_type"].toInt()
+                                  : static_cast<std::int64_t>(call["is_causal"].toBool());
     at::Tensor hidden =
         at::full({queries, keys}, mask != 0, at::kBool).triu(1 + (mask == 2 ? keys - queries : 0));
     if (call.has("cu_seqlens_q") && call.tensor("cu_seqlens_q").defined()) {
