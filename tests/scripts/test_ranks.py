@@ -26,7 +26,9 @@ def twins(ranks, world_size, *words):
     return ["--no-zoom", "-o", "s.h5", "--command-b", f"SIDE=b {line}", "--", *launcher, *words]
 
 
-@pytest.mark.parametrize("way", ["pipeline", "ring", "any_sender", "subgroups", "inside_an_op"])
+@pytest.mark.parametrize(
+    "way", ["pipeline", "schedule", "ring", "any_sender", "subgroups", "inside_an_op"]
+)
 def test_the_rank_that_passes_a_difference_on_is_blamed_and_not_those_that_get_it(twinrun, way):
     words = twins("0 1 2", 3, *command("exchanges.py", way)[1:])
     origins = twinrun.report("run", *words, SIDE="a")["origins"]

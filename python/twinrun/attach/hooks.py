@@ -50,6 +50,23 @@ def follow_libraries(native: Native) -> None:
     type(torch.ops).load_library = load_library
 
 
+def _infer_shapes_from_zeros() -> None:
+    """A pipeline stage learns its shapes by running on uninitialised inputs, and drops the results.
+
+    Those would differ between any two runs, so the inputs are zeroed. Older releases do so anyway.
+    """
+
+    def make_input(original: Function, stage: object, given: object) -> object:
+        tensor = original(stage, given)
+        if not isinstance(given, torch.Tensor):
+            tensor.detach().zero_()
+        return tensor
+
+    stage = sys.modules["torch.distributed.pipelining.stage"].PipelineStage
+    if hasattr(stage, "_to_tensor"):
+        wrap(stage, "_to_tensor", make_input)
+
+
 class Hooks:
     """torch.compile traces these hooks too. In a trace they do nothing, to avoid graph breaks."""
 
@@ -67,6 +84,7 @@ class Hooks:
         wrap(torch.autograd, "backward", self._backward)
         if torch.distributed.is_available():
             wrap(torch.distributed, "destroy_process_group", self._destroy_process_group)
+        after_import("torch.distributed.pipelining.stage", _infer_shapes_from_zeros)
         after_import("torch._dynamo", self._follow_the_compiler)
         after_import("torch._inductor.output_code", self._follow_compiled_graphs)
         after_import("triton.runtime.jit", self._follow_triton)

@@ -41,6 +41,17 @@ def pipeline(model):
         distributed.send(x.grad, RANK - 1)
 
 
+def schedule(model):
+    """PyTorch's own stages first run on stand-ins, to learn their shapes."""
+    from torch.distributed.pipelining import PipelineStage, Schedule1F1B
+
+    model.register_forward_hook(lambda _module, _inputs, output: output * own_values()[:2])
+    stage = PipelineStage(model, RANK, LAST + 1, torch.device("cpu"))
+    batch = [torch.ones(6, 6)] if RANK == 0 else []
+    target = torch.ones(6, 6) if RANK == LAST else None
+    Schedule1F1B(stage, 3, loss_fn=nn.functional.mse_loss).step(*batch, target=target)
+
+
 def ring(model):
     """Every rank asks for its neighbour's values before it has computed its own."""
     x = torch.zeros(6, 6)
