@@ -104,3 +104,12 @@ def test_distributed_checkpoints_may_hold_safetensors_or_have_metadata_for_each_
     assert (
         twinrun.report("compare", "safetensors0", "by-rank1")["first_difference"]["module"] == "w"
     )
+
+
+def test_a_flipped_bit_in_a_large_tensor_is_damage_and_no_difference(twinrun):
+    saving = "import torch; torch.save({'w': torch.ones(200_000)}, 'whole.pt')"
+    subprocess.run([PYTHON, "-c", saving], cwd=twinrun.folder, env=twinrun.env, check=True)
+    damaged = bytearray((twinrun.folder / "whole.pt").read_bytes())
+    damaged[400_000] ^= 1
+    (twinrun.folder / "damaged.pt").write_bytes(damaged)
+    assert "its checksum is wrong" in twinrun.refusal("compare", "whole.pt", "damaged.pt")

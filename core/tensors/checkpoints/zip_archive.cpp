@@ -37,18 +37,6 @@ public:
     }
 
     void read(std::uint64_t offset, std::span<std::byte> bytes) {
-        // Even of raw bytes, libzip computes a CRC for as long as they are read in order. That
-        // takes longer than all the rest of a comparison, so the first byte is read last.
-        constexpr std::size_t worth_a_seek = 65536;
-        if (is_raw_ && offset == 0 && bytes.size() > worth_a_seek) {
-            read_in_order(1, bytes.subspan(1));
-            bytes = bytes.first(1);
-        }
-        read_in_order(offset, bytes);
-    }
-
-private:
-    void read_in_order(std::uint64_t offset, std::span<std::byte> bytes) {
         move_to(offset);
         take(bytes);
         // libzip checks the CRC only when it is asked for more than there is.
@@ -58,6 +46,7 @@ private:
         }
     }
 
+private:
     void rewind() {
         zip_t* const archive = archive_.get();
         stream_.reset(zip_fopen_index(archive, member_->index, is_raw_ ? ZIP_FL_COMPRESSED : 0));
