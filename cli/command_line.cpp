@@ -43,7 +43,9 @@ public:
         option(run, "--stop-after", record_.stop_after, "N",
                "Run both side by side, and end them N steps after they part");
         run.add_flag("--no-zoom", record_.skips_zoom,
-                     "Do not rerun to record the ops and tensors where the runs part");
+                     "Do not rerun to find the ops, the tensors and the cause where the runs part");
+        run.add_flag("--resume", record_.resumes,
+                     "Start run B from the files of run A's first checkpoint, to check a resume");
         add_allow_option(run);
         add_strict_flag(run);
 
@@ -57,7 +59,8 @@ public:
         CLI::App& search = command("fix", "Find the smallest change that makes the runs identical",
                                    [this] { return fix(record_, reporting_); });
         add_record_options(search);
-        add_pair_options(search, "How many identical pairs in a row prove the fix (default: 3)");
+        add_pair_options(search,
+                         "How many identical pairs in a row prove the fix (default: up to 3)");
         search.add_flag("--time", record_.times_the_fix,
                         "Measure what a step costs with the fix, in four more runs");
         add_strict_flag(search);

@@ -81,7 +81,7 @@ int record_runs(const RecordOptions& options, std::size_t runs, ReportOptions re
 
 int fix(const RecordOptions& options, ReportOptions reporting) {
     const RecordRequest request = request_of(options, 2);
-    const std::int64_t pairs = repeats_of(options, default_confirming_pairs);
+    const auto pairs = options.repeats ? std::optional(repeats_of(options, 0)) : std::nullopt;
     const Outcome outcome = find_fix(request, pairs, Console().observer());
     return report_on_runs(outcome, request, reporting);
 }

@@ -52,6 +52,14 @@ RecordRequest command_request(const RecordOptions& options,
     request.takes_turns = !options.parallel;
     request.is_in_place = options.is_in_place;
     request.b_sees_what_a_wrote = options.command_b.has_value();
+    if (options.resumes) {
+        if (options.parallel || options.stop_after || options.is_in_place) {
+            throw Error(
+                "--resume starts run B after run A, from a copy of its files; leave out "
+                "--parallel, --stop-after and --in-place.");
+        }
+        request.resume();
+    }
     return request;
 }
 
@@ -97,9 +105,9 @@ RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
     } else if (options.experiment.empty()) {
         throw Error(
             "Name an experiment, or give your own command after `--`, as in `-- python train.py`.");
-    } else if (options.command_b) {
-        throw Error(
-            "--command-b goes with your own command after `--`, and not with an experiment.");
+    } else if (options.command_b || options.resumes) {
+        throw Error(std::string(options.resumes ? "--resume" : "--command-b") +
+                    " goes with your own command after `--`, and not with an experiment.");
     } else {
         request = experiment_request(plan_of(options), kernels, repeats_of(options, 2));
     }

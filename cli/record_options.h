@@ -10,6 +10,7 @@ struct RecordOptions {
     std::optional<std::vector<std::string>> command;  ///< What follows `--`.
     std::optional<std::string> command_b;
     bool parallel = false;
+    bool resumes = false;
     std::string output;
     std::string kernels;
     std::string kernels_b;

@@ -122,7 +122,7 @@ OpenSession fix_job(const OpenSession& session, const SecretValues& secrets, con
                     const Observer& observer) {
     RecordRequest request = request_to_repeat(*session.browser, secrets);
     request.output = new_session_path(folder, "fix");
-    return open_session_at(find_fix(request, default_confirming_pairs, observer).session);
+    return open_session_at(find_fix(request, std::nullopt, observer).session);
 }
 
 std::vector<OpenSession> growth_job(const std::vector<fs::path>& files,

@@ -56,7 +56,8 @@ Comparer::Comparer(const RunInfo& a, const RunInfo& b)
                 RunSetup(a).device == "cpu", a.has_read_outs && b.has_read_outs}),
       coverage_(a, b),
       have_one_plan_(!a.command.empty() && a.command == b.command &&
-                     a.planned_steps == b.planned_steps) {}
+                     a.planned_steps == b.planned_steps),
+      is_to_resume_(RunSetup(b).is_to_resume) {}
 
 std::optional<StepComparison> Comparer::add(const std::optional<Step>& a,
                                             const std::optional<Step>& b) {
@@ -203,6 +204,11 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     report.add_outputs(outputs_, std::max<StepIndex>(0, coverage_.steps_of(0) - 1));
     if (!report.origins.empty() && report.origins.front().is_in_an_output()) {
         origins_.follow_into_output(report.origins.front());
+    }
+    if (is_to_resume_ && report.step_offset == 0 && report.steps_compared > 0) {
+        report.caveats.push_back({Limit::did_not_resume});
+        report.verdict =
+            report.verdict == Verdict::diverged ? report.verdict : Verdict::inconclusive;
     }
     return report;
 }

@@ -50,6 +50,7 @@ private:
     bool has_unread_weights_ = false;  ///< Or unread losses. Either rules out `identical`.
     bool has_blind_spots_ = false;     ///< Equal ops alone then do not prove `identical`.
     bool have_one_plan_;  ///< Both runs had the same command and the same limit on their steps.
+    bool is_to_resume_;   ///< Run B was started to go on from a checkpoint of run A's.
 };
 
 }  // namespace twinrun

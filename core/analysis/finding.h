@@ -67,7 +67,10 @@ TWINRUN_ENUM(Symptom,
              atomic_kernel, other_kernel, generated_kernel, before_kernel,
              // Training has reached another point in each run.
              schedule, optimizer_settings, loss_scale, counters, swapped_state, lost_generator,
-             lost_optimizer_state, lost_position, lost_otherwise);
+             lost_optimizer_state, lost_position, lost_otherwise, lost_attributes,
+             // Further inputs. python/twinrun/inputs knows all kinds of inputs by these names.
+             clock_value, entropy_value, temporary_name, process_id, object_address, string_hash,
+             hash_seed, task_order, result_order);
 
 /// The phase `forward` covers all that is outside the backward and the optimizer. This tells such
 /// ops apart when they belong to no module.
@@ -105,6 +108,23 @@ struct Excess {
     TWINRUN_FIELD(bool, narrowed) = false;
 };
 
+/// One of the user's lines on the way to an input.
+struct UsersCall {
+    TWINRUN_RECORD(UsersCall);
+    TWINRUN_FIELD(std::string, line);
+    TWINRUN_FIELD(std::string, function);  ///< The one that it calls.
+};
+
+/// A seed that the program sets.
+struct Seed {
+    TWINRUN_RECORD(Seed);
+    TWINRUN_FIELD(std::string, module);  ///< "torch", "random" or "numpy.random".
+    TWINRUN_FIELD(std::string, line);
+    TWINRUN_FIELD(bool, is_global) = true;
+    /// If it was set in the parent of the recorded process: the line that started that process.
+    TWINRUN_FIELD(std::string, launched_at);
+};
+
 /// A symptom, with those details that apply to it.
 struct Evidence {
     TWINRUN_RECORD(Evidence);
@@ -138,6 +158,10 @@ struct Evidence {
     TWINRUN_FIELD(std::vector<std::string>, missing_keys);
     TWINRUN_FIELD(std::vector<std::string>, unexpected_keys);
     TWINRUN_FIELD(std::vector<ValueDifference>, values);
+    TWINRUN_FIELD(std::vector<UsersCall>, calls);  ///< Those that lead to `line`, innermost first.
+    TWINRUN_FIELD(std::string, seed_by);  ///< The call by which a library's generator takes a seed.
+    TWINRUN_FIELD(std::string, restored_at);    ///< Where the program does restore this state.
+    TWINRUN_FIELD(std::string, copy_saved_at);  ///< Where it saves a copy, and not the live object.
 
     // Seen in logs.
     TWINRUN_FIELD(std::string, series);
@@ -184,6 +208,14 @@ struct Finding {
     /// What else a resumed run has lost. Only the first finding lists it.
     TWINRUN_FIELD(std::vector<Evidence>, not_restored);
     TWINRUN_FIELD(Level, level) = Level::ops;  ///< At which its step was compared.
+    /// The line of the op that last wrote the tensor which differs here.
+    TWINRUN_FIELD(std::string, last_written_at);
+    // Only the first finding has the rest.
+    TWINRUN_FIELD(std::vector<Seed>, seeds);
+    /// Clocks and the like that differed before it. Nothing links them to it without a trial.
+    TWINRUN_FIELD(std::vector<Evidence>, untested_inputs);
+    /// Trials were given run A's inputs, and the difference stayed.
+    TWINRUN_FIELD(bool, inputs_are_ruled_out) = false;
 
     /// Takes the op's name and its place in the program.
     void place_at(const OpRecord& record) {

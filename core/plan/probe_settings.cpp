@@ -32,6 +32,11 @@ constexpr const char* kept_op_variable = "TWINRUN_KEPT_OP";
 constexpr const char* seed_shift_variable = "TWINRUN_SEED_SHIFT";
 constexpr const char* edits_variable = "TWINRUN_EDITS";
 constexpr const char* trial_variable = "TWINRUN_TRIAL";
+constexpr const char* resumes_variable = "TWINRUN_RESUMES";
+constexpr const char* resume_files_variable = "TWINRUN_RESUME_FILES";
+constexpr const char* tapes_variable = "TWINRUN_TAPES";
+constexpr const char* identities_variable = "TWINRUN_FOLLOWS_IDENTITIES";
+constexpr const char* pin_prefix = "TWINRUN_PIN_";
 
 /// The file holds each setting's name and value, each followed by a NUL.
 /// python/twinrun/probe/settings.py reads it too.
@@ -116,6 +121,7 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
     settings.kept_op = address_in(text(kept_op_variable));
     settings.seed_shift = word(seed_shift_variable).value_or(0);
     settings.trial = text(trial_variable);
+    settings.is_to_resume = !text(resumes_variable).empty();
     if (!text(edits_variable).empty()) {
         settings.edits = split(text(edits_variable), '\n');
     }
@@ -137,29 +143,38 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
 }
 
 Environment ProbeSettings::to_environment() const {
-    return {{journal_variable, journal.string()},
-            {kernels_variable, kernels.text()},
-            {schedule_seed_variable, std::to_string(schedule_seed)},
-            {steps_variable, std::to_string(steps)},
-            {replay_op_variable, replay.op},
-            {replay_call_variable, std::to_string(replay.call)},
-            {only_times_variable, only_times ? "1" : ""},
-            {twin_began_variable, std::to_string(twins_turn[0])},
-            {twin_ended_variable, std::to_string(twins_turn[1])},
-            {receipt_variable, receipt.string()},
-            {sketched_steps_variable, text_of(sketched_steps)},
-            {control_variable, control_seed == 0 ? "" : std::to_string(control_seed)},
-            {level_variable, name_of(levels.level)},
-            {detail_variable, text_of(levels.detail)},
-            {op_steps_variable,
-             join(collect(levels.op_steps, [](StepRange each) { return text_of(each); }), ",")},
-            {stored_step_variable, tensors.only_step ? std::to_string(*tensors.only_step) : ""},
-            {kept_op_variable, kept_op ? text_of(*kept_op) : ""},
-            {seed_shift_variable, std::to_string(seed_shift)},
-            {edits_variable, join(edits, "\n")},
-            {trial_variable, trial},
-            {tensors_variable, name_of(tensors.policy)},
-            {budget_variable, std::to_string(tensors.budget)}};
+    Environment all{
+        {journal_variable, journal.string()},
+        {kernels_variable, kernels.text()},
+        {schedule_seed_variable, std::to_string(schedule_seed)},
+        {steps_variable, std::to_string(steps)},
+        {replay_op_variable, replay.op},
+        {replay_call_variable, std::to_string(replay.call)},
+        {only_times_variable, only_times ? "1" : ""},
+        {twin_began_variable, std::to_string(twins_turn[0])},
+        {twin_ended_variable, std::to_string(twins_turn[1])},
+        {receipt_variable, receipt.string()},
+        {sketched_steps_variable, text_of(sketched_steps)},
+        {control_variable, control_seed == 0 ? "" : std::to_string(control_seed)},
+        {level_variable, name_of(levels.level)},
+        {detail_variable, text_of(levels.detail)},
+        {op_steps_variable,
+         join(collect(levels.op_steps, [](StepRange each) { return text_of(each); }), ",")},
+        {stored_step_variable, tensors.only_step ? std::to_string(*tensors.only_step) : ""},
+        {kept_op_variable, kept_op ? text_of(*kept_op) : ""},
+        {seed_shift_variable, std::to_string(seed_shift)},
+        {edits_variable, join(edits, "\n")},
+        {trial_variable, trial},
+        {resumes_variable, is_to_resume ? "1" : ""},
+        {resume_files_variable, resume_files.string()},
+        {tapes_variable, inputs.tapes.string()},
+        {identities_variable, inputs.follows_identities ? "1" : ""},
+        {tensors_variable, name_of(tensors.policy)},
+        {budget_variable, std::to_string(tensors.budget)}};
+    for (const auto& [key, tapes] : inputs.pins) {
+        all[pin_prefix + key] = tapes.string();
+    }
+    return all;
 }
 
 ProbeSettings ProbeSettings::of_this_process() {

@@ -51,6 +51,14 @@ struct ReplayTarget {
     std::uint64_t call = 0;
 };
 
+/// What becomes of a Python program's inputs. python/twinrun/inputs/tape.py describes the tapes.
+struct InputSettings {
+    std::filesystem::path tapes;  ///< The folder for this run's. Empty to write none.
+    /// For an input's key: the tapes of the earlier run whose values it gets.
+    std::map<std::string, std::filesystem::path> pins;
+    bool follows_identities = false;  ///< Also the order of sets, hashes, addresses, process ids.
+};
+
 /// What a launcher asks of the probe, so that the probed program needs no options for it. Each
 /// setting has a name such as TWINRUN_STEPS. A run's settings are in one file beside its journal.
 /// Where there is no such file, as under `twinrun exec`, they are environment variables.
@@ -79,6 +87,12 @@ struct ProbeSettings {
     std::uint64_t seed_shift = 0;
     std::vector<std::string> edits;  ///< Edits that `twinrun fix` tries, without changing files.
     std::string trial;               ///< A label for what this trial changes. It is recorded.
+    bool is_to_resume = false;       ///< It starts from the files of run A's first checkpoint.
+
+    // Only the probe's Python part reads these.
+    InputSettings inputs;
+    /// Where to copy the run's private files once it has saved its first checkpoint.
+    std::filesystem::path resume_files;
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

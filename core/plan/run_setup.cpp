@@ -12,6 +12,7 @@ RunSetup::RunSetup(const RunInfo& run) {
     command = value_of("command");
     experiment = value_of("experiment");
     trial = value_of(trial_name);
+    is_to_resume = !value_of(resume_name).empty();
     folder = value_of("folder");
     launch_folder = value_of(value_of(launch_folder_name).empty() ? "folder" : launch_folder_name);
     try {
@@ -26,8 +27,7 @@ RunSetup::RunSetup(const RunInfo& run) {
     gpu_is_simulated = gpu.starts_with("Simulated");
     torch_version = value_of("torch");
     threads = parse_number<int>(value_of("threads"));
-    has_random_string_hashes =
-        !value_of("python").empty() && !parse_number<std::uint64_t>(value_of("PYTHONHASHSEED"));
+    hash_seed = parse_number<std::uint64_t>(value_of("PYTHONHASHSEED"));
     benchmarks_cudnn = value_of("cudnn.enabled") == "on" && value_of("cudnn.benchmark") == "on";
     for (const std::string flag :
          {"cudnn.enabled", "cudnn.deterministic", "cudnn.benchmark", "cudnn.allow_tf32",

@@ -14,6 +14,7 @@ struct RunSetup {
     /// The setting that the launcher adds if the program changed its folder after it was started.
     static constexpr const char* launch_folder_name = "started in";
     static constexpr const char* trial_name = "trial with";
+    static constexpr const char* resume_name = "starts from";
 
     std::string command;           ///< The user's own, quoted for a shell.
     std::string experiment;        ///< Empty unless it is a built-in experiment.
@@ -21,6 +22,7 @@ struct RunSetup {
     std::filesystem::path launch_folder;
     std::optional<KernelPlan> kernels;  ///< Also empty if they name an unknown op or mode.
     std::string trial;                  ///< What the trial changed. Empty for the user's own run.
+    bool is_to_resume = false;          ///< It is run B of `--resume`.
 
     std::string device;
     std::string cpu;
@@ -28,7 +30,7 @@ struct RunSetup {
     bool gpu_is_simulated = false;
     std::string torch_version;
     std::optional<int> threads;
-    bool has_random_string_hashes = false;  ///< True for Python without a PYTHONHASHSEED.
+    std::optional<std::uint64_t> hash_seed;  ///< Empty if Python draws one in each launch.
     bool benchmarks_cudnn = false;
     /// PyTorch's flags for GPUs, by their names below torch.backends.
     std::vector<std::pair<std::string, bool>> backend_flags;

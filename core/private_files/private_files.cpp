@@ -80,13 +80,16 @@ PrivateFiles::PrivateFiles(const Plan& plan)
 std::string PrivateFiles::settings_text(const Plan& plan) const {
     // LD_PRELOAD splits at spaces and colons, and has no way to quote them.
     const bool is_plain = plan.library.string().find_first_of(" :") == std::string::npos;
-    std::vector<std::string> words{
-        fs::weakly_canonical(absolute(plan.layer)),
-        plan.twin != nullptr ? std::string(plan.twin->settings_.own_layer) : "",
-        fs::canonical(plan.workspace),
-        is_plain ? plan.library.string() : link_to(library_),
-        link_to(names_file_),
-        fs::read_symlink(link_to(names_file_))};
+    std::string twins_layer(plan.twin != nullptr ? plan.twin->settings_.own_layer : "");
+    if (!plan.twins_layer.empty()) {
+        twins_layer = fs::weakly_canonical(absolute(plan.twins_layer));
+    }
+    std::vector<std::string> words{fs::weakly_canonical(absolute(plan.layer)),
+                                   twins_layer,
+                                   fs::canonical(plan.workspace),
+                                   is_plain ? plan.library.string() : link_to(library_),
+                                   link_to(names_file_),
+                                   fs::read_symlink(link_to(names_file_))};
     words.insert(words.end(), plan.places.begin(), plan.places.end());
     return join(words, {"\0", 1}) + '\0';
 }

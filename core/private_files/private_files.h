@@ -21,6 +21,8 @@ public:
         std::filesystem::path library;  ///< The one to preload.
         std::vector<std::string> places;     ///< As `places_for` gives them.
         const PrivateFiles* twin = nullptr;  ///< The other run's, if this run sees its writes.
+        /// A copy of the twin's layer from an earlier time, to be seen instead of that layer.
+        std::filesystem::path twins_layer;
     };
 
     explicit PrivateFiles(const Plan& plan);

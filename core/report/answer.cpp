@@ -91,6 +91,7 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     answer.where = locations_of(results, finding);
     answer.values = collect(finding.values, [](const auto& value) { return describe(value); });
     answer.sections.insert(answer.sections.begin(), {"Further causes", diagnose(finding).others});
+    add_cause_sections(answer, results, finding);
     if (const auto source = results.stored_lines(finding.change_at, 2)) {
         answer.spotlight = {"Around " + finding.change_at,
                             {},

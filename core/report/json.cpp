@@ -77,6 +77,7 @@ void add_derived_fields(const Finding& finding, Json& json) {
     Diagnosis words = diagnose(finding);
     words.others.insert(words.others.begin(), words.advice);
     json.update({{"rank", finding.rank == no_rank ? Json() : Json(finding.rank)},
+                 {"trail", encode(trail_of(finding))},
                  {"evidence", words.clause},
                  {"advice", join(words.others, " ")}});
     if (finding.is_beyond_rounding()) {
@@ -84,7 +85,7 @@ void add_derived_fields(const Finding& finding, Json& json) {
         json.update(encode(finding.evidence.excess));
     }
     // The report has other names for these two fields of a lead.
-    for (const char* list : {"leads", "not_restored"}) {
+    for (const char* list : {"leads", "not_restored", "untested_inputs"}) {
         for (Json& lead : json[list]) {
             Json renamed{{"reason", lead.at("symptom")}};
             for (const auto& [key, value] : lead.items()) {

@@ -61,6 +61,14 @@ Json encode_fix(const Fix& fix) {
     return json;
 }
 
+/// Its finding is the report's first difference.
+Json encode_search(const std::optional<CauseSearch>& search) {
+    return search ? Json{{"outcome", name_of(search->outcome)},
+                         {"trials", encode(search->trials)},
+                         {"why_not", encode(search->why_not)}}
+                  : Json();
+}
+
 Json encode_kernels(const Fix& fix) {
     Json kernels = Json::object();
     for (const std::string& op : fix.ops()) {
@@ -110,6 +118,7 @@ Json trial_fields(const Results& results) {
              results.trials.explanation ? encode_explanation(*results.trials.explanation) : Json()},
             {"rounding", results.rounding ? encode_rounding(*results.rounding) : Json()},
             {"zoom", encode(results.trials.zoom)},
+            {"cause_search", encode_search(results.trials.cause_search)},
             {"origin_values", encode(results.trials.origin_values)},
             {"repeats", encode_copies(results)},
             {"reference", encode_reference(results)},
@@ -122,7 +131,8 @@ StoredTrials trials_to_store(const Results& results) {
     const TrialResults& trials = results.trials;
     StoredTrials stored{
         .other_runs = {trials.fix ? dump(encode_fix(*trials.fix)) : "", trials.others},
-        .closer_look = trials.zoom || trials.origin_values ? dump(encode(trials)) : "",
+        .closer_look =
+            trials.zoom || trials.cause_search || trials.origin_values ? dump(encode(trials)) : "",
         .explanation = trials.explanation ? dump(encode_explanation(*trials.explanation)) : "",
         .kept_tensors = trials.kept_tensors,
         .replayed_inputs = trials.replayed_inputs};

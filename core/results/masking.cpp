@@ -64,6 +64,14 @@ struct Masker {
     void operator()(Setting& setting) const {
         setting.value = mask_secrets_in_value(setting.name, setting.value);
     }
+    void operator()(Event& event) const {
+        for (EventValue& value : event.values) {
+            // An attribute's name may say that its value is a secret.
+            if (event.kind == EventKind::attributes && !value.text.empty()) {
+                value.text = Symbol(mask_secrets_in_value(value.name.text(), value.text.text()));
+            }
+        }
+    }
     void operator()(Finding& origin) const {
         // The evidence of a checkpoint's string has its two values, in quotes.
         for (std::string* const value : {&origin.evidence.a, &origin.evidence.b}) {

@@ -22,6 +22,22 @@ void Results::take(RoundingReport judgement) {
     rounding = std::move(judgement);
 }
 
+void Results::adopt_cause_search() {
+    if (trials.cause_search && report && !report->origins.empty()) {
+        report->origins.front() = trials.cause_search->finding;
+    }
+}
+
+std::optional<Excerpt> Results::stored_lines(const std::string& place, int lines_around) const {
+    for (const StoredSource* source : {trials.cause_search ? &trials.cause_search->source : nullptr,
+                                       &runs.back().source, &runs.front().source}) {
+        if (auto lines = source != nullptr ? source->around(place, lines_around) : std::nullopt) {
+            return lines;
+        }
+    }
+    return std::nullopt;
+}
+
 const Floors& Results::floors() const {
     static const Floors none;
     return rounding ? rounding->floors : none;

@@ -28,6 +28,9 @@ struct Results {
     /// distances become the `growth`.
     void take(RoundingReport judgement);
 
+    /// Puts what the search for its cause has shown into the first difference.
+    void adopt_cause_search();
+
     /// Empty unless rounding was judged.
     [[nodiscard]] const Floors& floors() const;
 
@@ -94,12 +97,9 @@ struct Results {
         return recordings() != nullptr && !recordings()->would_race.empty();
     }
 
-    /// The lines around "FILE:LINE", as run B or else run A stored them.
+    /// The lines around "FILE:LINE", as a trial, run B or else run A stored them.
     [[nodiscard]] std::optional<Excerpt> stored_lines(const std::string& place,
-                                                      int lines_around) const {
-        const auto of_b = runs.back().source.around(place, lines_around);
-        return of_b ? of_b : runs.front().source.around(place, lines_around);
-    }
+                                                      int lines_around) const;
 };
 
 }  // namespace twinrun

@@ -154,6 +154,7 @@ void take_stored_trials(StoredTrials stored, Results& results) {
             trials.explanation->call = decode_call(json.at("call"));
         }
     });
+    results.adopt_cause_search();
     trials.others = std::move(stored.other_runs.curves);
     if (stored.rounding) {
         RoundingReport rounding{.floors = std::move(stored.rounding->floors)};

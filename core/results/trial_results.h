@@ -5,6 +5,7 @@
 #include "core/analysis/fix/fix_search.h"
 #include "core/analysis/replay/explanation.h"
 #include "core/trace/kept_tensor.h"
+#include "core/trace/stored_source.h"
 
 namespace twinrun {
 
@@ -58,9 +59,42 @@ struct OriginValues {
     TWINRUN_FIELD(std::string, why_not);
 };
 
+TWINRUN_ENUM(SearchOutcome, found,
+             no_input,      // The difference stayed though all inputs were the same.
+             not_repeated,  // All trials gave one result, so the difference did not come back.
+             undecided,     // It depends on the inputs, and no single one was found.
+             too_long,      // The trials would take more than a few minutes.
+             not_made);
+
+/// What a trial gave at the place of the first difference.
+TWINRUN_ENUM(TrialResult, as_run_a, as_run_b, as_first_trial, other, failed);
+
+struct PinnedTrial {
+    TWINRUN_RECORD(PinnedTrial);
+    /// Whether it varies the order of sets, hashes and ids. These are compared with the first
+    /// trial's, since runs A and B do not record them.
+    TWINRUN_FIELD(bool, varies_identities) = false;
+    /// The lines of the inputs that had run A's values, or the first trial's. The others had run
+    /// B's, or another trial's.
+    TWINRUN_FIELD(std::vector<std::string>, pinned);
+    TWINRUN_FIELD(std::int64_t, released) = 0;
+    TWINRUN_FIELD(TrialResult, result) = TrialResult::other;
+};
+
+/// The search for the input that causes the first difference.
+struct CauseSearch {
+    TWINRUN_RECORD(CauseSearch);
+    TWINRUN_FIELD(SearchOutcome, outcome) = SearchOutcome::not_made;
+    TWINRUN_FIELD(std::vector<PinnedTrial>, trials);
+    TWINRUN_FIELD(std::string, why_not);
+    TWINRUN_FIELD(Finding, finding);  ///< The first difference, with what the trials have shown.
+    TWINRUN_FIELD(StoredSource, source, .storage = Storage::flat);  ///< Around the causes.
+};
+
 struct TrialResults {
     TWINRUN_RECORD(TrialResults);
     TWINRUN_FIELD(std::optional<Zoom>, zoom);
+    TWINRUN_FIELD(std::optional<CauseSearch>, cause_search);
     TWINRUN_FIELD(std::optional<OriginValues>, origin_values);
     TWINRUN_FIELD(std::optional<Explanation>, explanation, .storage = Storage::by_hand);
     TWINRUN_FIELD(std::optional<Fix>, fix, .storage = Storage::by_hand);

@@ -15,9 +15,10 @@ enum class GeneratorId : std::uint32_t {};
 
 // python/twinrun/probe/events.py has the same list.
 TWINRUN_ENUM(EventKind,
-             // A generator got a seed, which is its one value, or took one from the system. Its
+             // A generator got a seed, which is among its values, or took one from the system. Its
              // subject is "random" or "numpy.random", or else the line that made it. One of
              // PyTorch's has no subject, and goes by its id. In a worker the id is the worker's.
+             // `given` is absent for a global generator.
              seeding,
              draw,     // A line's first draw in a step, outside ops. `given` is the state before.
              listing,  // `given` covers the names that a line has listed, and `result` their order.
@@ -31,8 +32,12 @@ TWINRUN_ENUM(EventKind,
              kernel,
              // These are reported at a step's end, and say how things stood during that step.
              optimizer, scheduler, scaler, counters, open_autocast,
-             // By its text, this line takes a set's order. `given` is the hash of a fixed string.
-             set_order);
+             set_order,    // Only sessions of format 2 have this kind, and `counters`.
+             input,        // A line's first reading of a clock or the like. `result` covers it.
+             launch,       // The site started this process. The values are its parent's seeds.
+             attributes,   // The plain state of "modules", "objects" or "variables".
+             restore,      // The state of an optimizer, a generator or the like was loaded.
+             saved_copy);  // The state of an object was saved that is not the one in training.
 
 constexpr bool describes_its_whole_step(EventKind kind) {
     return kind >= EventKind::optimizer && kind <= EventKind::set_order;

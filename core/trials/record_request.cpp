@@ -39,9 +39,13 @@ RecordRequest request_from(const std::vector<RunOverview>& runs, const SecretVal
     }
     const std::vector kernels{*setup.kernels, *kernels_of_b};
     if (setup.experiment.empty()) {
-        return script_request(
+        RecordRequest request = script_request(
             command_runs(unmask(a.info.command, secrets), setup.launch_folder, kernels),
             a.info.planned_steps, copies);
+        if (RunSetup(runs.back().info).is_to_resume) {
+            request.resume();
+        }
+        return request;
     }
     return experiment_request(TrainingPlan::from_arguments(std::span(a.info.command).subspan(1)),
                               kernels, copies);

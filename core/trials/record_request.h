@@ -21,16 +21,25 @@ struct RecordRequest {
     bool is_in_place = false;  ///< The user's own runs write the real files. Trials never do.
     /// Run B starts from the files as run A left them, as a resume needs, if they take turns.
     bool b_sees_what_a_wrote = false;
+    /// Run B sees those files as they were when run A had saved its first checkpoint.
+    bool resumes = false;
 
     // The trials, which are made once both runs have completed.
     bool allows_rounding = false;
-    bool zooms = true;  ///< Both are run again, for the ops and the values where they part.
+    bool zooms = true;  ///< They are run again, for the ops, the values and the cause.
     bool explains = false;
     bool times_the_fix = false;  ///< Four more runs measure what a step costs with it.
     std::int64_t copies = 2;     ///< Counts A and B too. The others are set up like run A.
     /// A recording that is meant to differ, for scale. Without one, more than two copies bring a
     /// run with another seed.
     std::filesystem::path reference;
+
+    /// Makes run B go on from run A's first checkpoint.
+    void resume() { resumes = b_sees_what_a_wrote = takes_turns = true; }
+
+    [[nodiscard]] bool searches_for_causes() const {
+        return runs.size() == 2 && runs.front().is_users_own && zooms && !allows_rounding;
+    }
 };
 
 /// The two runs of a built-in experiment.

@@ -5,7 +5,6 @@
 
 #include "core/base/collect.h"
 #include "core/base/input_file.h"
-#include "core/outputs/run_outputs.h"
 #include "core/pipeline/pipeline.h"
 #include "core/plan/run_setup.h"
 #include "core/private_files/shared_places.h"
@@ -110,17 +109,34 @@ std::vector<OutputComparison> RunGroup::compare_what_they_made(const Results& co
     OutputPair outputs{.launch_folder = RunSetup(compared.runs.front().info).launch_folder,
                        .b_saw_what_a_wrote = files_before_b() != nullptr};
     for (const std::size_t run : {0, 1}) {
-        constexpr std::uintmax_t most_printed = std::uintmax_t{256} << 20;
-        const fs::path log = runs_[run]->log();
-        std::error_code ignored;
-        const bool is_cut = fs::file_size(log, ignored) > most_printed;
-        outputs.runs[run] = {
-            .printed = is_cut ? compared.runs[run].end.output : read_log_bytes(log),
-            .is_cut = is_cut,
-            .root = files_[run] ? written_in(layer_of(run), {}) : "",
-            .process = runs_[run]->process_id()};
+        outputs.runs[run] = outputs_of(run, compared.runs[run].end);
     }
     return compare_outputs(std::move(outputs), compared, {});
+}
+
+std::size_t RunGroup::run_of(std::size_t started) const {
+    return plan_.runs == Runs::b ? 1 : started;
+}
+
+RunOutputs RunGroup::outputs_of(std::size_t started, const RunEnd& end) const {
+    constexpr std::uintmax_t most_printed = std::uintmax_t{256} << 20;
+    const fs::path log = runs_[started]->log();
+    std::error_code ignored;
+    const bool is_cut = fs::file_size(log, ignored) > most_printed;
+    return {.printed = is_cut ? end.output : read_log_bytes(log),
+            .is_cut = is_cut,
+            .root = files_[started] ? written_in(layer_of(run_of(started)), {}) : "",
+            .process = runs_[started]->process_id()};
+}
+
+fs::path RunGroup::tapes_of(std::size_t started) const {
+    return absolute(plan_.folder / (run_label(run_of(started)) + ".inputs"));
+}
+
+fs::path RunGroup::resume_files() const {
+    // A pair that has a whole run A of its own also has that run's checkpoint.
+    const bool has_own = plan_.runs == Runs::all && !variation_.last_step;
+    return absolute((has_own ? plan_.folder : baseline_->workspace.folder()) / "checkpoint");
 }
 
 std::shared_ptr<const PrivateFiles> RunGroup::files_before_b() const {
@@ -136,6 +152,19 @@ std::shared_ptr<const PrivateFiles> RunGroup::files_before_b() const {
 void RunGroup::start(std::size_t run, std::array<std::int64_t, 2> twins_turn) {
     ProbeSettings settings = settings_for(run);
     settings.twins_turn = twins_turn;
+    const WhatToRecord& record = variation_.record;
+    const bool steadies = std::ranges::any_of(variation_.edits, steadies_an_input);
+    if (record.tapes_inputs || steadies) {
+        settings.inputs = {tapes_of(runs_.size()), variation_.pins,
+                           record.follows_identities || steadies};
+        // The tapes hold entropy, and the contents of small files.
+        fs::create_directory(settings.inputs.tapes);
+        fs::permissions(settings.inputs.tapes, fs::perms::owner_all);
+    }
+    if (baseline_->request.resumes && run == 0 && plan_.runs == Runs::all &&
+        !variation_.last_step) {
+        settings.resume_files = resume_files();
+    }
     files_.push_back(files_for(run));
     runs_.push_back(std::make_unique<LiveRun>(
         request_for(run), settings, run, files_.back().get(),
@@ -151,6 +180,12 @@ void RunGroup::start_in_turn() {
     runs_.front()->rewind();
     if (alone.interrupted() || plan_.observer.should_stop()) {
         return;
+    }
+    if (baseline_->request.resumes && !exists(resume_files())) {
+        throw Error(
+            "Run A did not train on after saving a checkpoint, so there is nothing to resume. Let "
+            "it save one before its last step, with torch.save or safetensors. If it went on from "
+            "an old checkpoint of yours, point it at an empty folder.");
     }
     // Unless run B is meant to load run A's files, the probe says if it does, as through a cache.
     start(1, baseline_->request.b_sees_what_a_wrote ? std::array<std::int64_t, 2>{}
@@ -212,7 +247,8 @@ ProbeSettings RunGroup::settings_for(std::size_t run) const {
             .kept_op = record.kept_ops[run],
             .seed_shift = variation_.has_other_seed ? 1U : 0U,
             .edits = collect(variation_.edits, line_for_probe),
-            .trial = label_of(variation_)};
+            .trial = label_of(variation_),
+            .is_to_resume = request.resumes && run == 1};
 }
 
 fs::path RunGroup::layer_of(std::size_t run) const {
@@ -231,7 +267,8 @@ std::shared_ptr<const PrivateFiles> RunGroup::files_for(std::size_t run) const {
         .workspace = baseline_->workspace.folder(),
         .library = private_files_library(),
         .places = places_for(request.command, fs::current_path() / request.folder, caches),
-        .twin = run == 1 ? files_before_b().get() : nullptr});
+        .twin = run == 1 ? files_before_b().get() : nullptr,
+        .twins_layer = run == 1 && baseline_->request.resumes ? resume_files() : ""});
 }
 
 bool is_cut_short(const Results& results, const RecordRequest& request) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/outputs/run_outputs.h"
 #include "core/process/live_run.h"
 #include "core/trials/baseline.h"
 #include "core/trials/variation.h"
@@ -45,7 +46,15 @@ public:
     /// Null unless run B has started from the files that run A wrote.
     [[nodiscard]] std::shared_ptr<const PrivateFiles> files_before_b() const;
 
+    /// What one of the started runs has printed and written. It must have ended like that.
+    [[nodiscard]] RunOutputs outputs_of(std::size_t started, const RunEnd& end) const;
+
+    /// The folder in which that one has taped its inputs, if it was asked to.
+    [[nodiscard]] std::filesystem::path tapes_of(std::size_t started) const;
+
 private:
+    [[nodiscard]] std::size_t run_of(std::size_t started) const;
+    [[nodiscard]] std::filesystem::path resume_files() const;
     void start(std::size_t run, std::array<std::int64_t, 2> twins_turn = {});
     void start_in_turn();
     void wait_for_start();

@@ -27,6 +27,7 @@ public:
     /// run A instead. Throws unless each run has completed.
     Results compare(Session session);
 
+    [[nodiscard]] const RunGroup& runs() const { return runs_; }
     [[nodiscard]] std::filesystem::path session() const { return folder_.draft(); }
     [[nodiscard]] std::filesystem::path journal(std::size_t run) const;
 

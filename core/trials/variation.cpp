@@ -12,6 +12,7 @@ Variation as_requested(const RecordRequest& request) {
                         .sketched_steps = request.allows_rounding
                                               ? std::optional(first_sketched_steps)
                                               : std::nullopt,
+                        .tapes_inputs = request.searches_for_causes(),
                         .stop_after = request.stop_after};
     return variation;
 }

@@ -13,6 +13,8 @@ struct WhatToRecord {
     std::array<std::optional<OpAddress>, 2> kept_ops;  ///< For run A and run B.
     ReplayTarget replay;
     bool only_times = false;
+    bool tapes_inputs = false;
+    bool follows_identities = false;  ///< See InputSettings.
     /// A pair is followed for so many steps after it has parted, and no further.
     std::optional<std::int64_t> stop_after;
 };
@@ -28,6 +30,8 @@ struct Variation {
     KernelPlan kernels;  ///< They override the run's own.
     Environment variables;
     std::vector<Edit> edits;
+    /// For an input's key: the tapes of the earlier run whose values it gets.
+    std::map<std::string, std::filesystem::path> pins;
     bool has_other_seed = false;  ///< Every seed that the program sets gets its last bit flipped.
     /// Unless it is 0, the run is a control, whose results the probe moves as this seed says.
     std::uint64_t control_seed = 0;

@@ -12,6 +12,7 @@
 #include "core/session/session_writer.h"
 #include "core/store/recovery.h"
 #include "core/trials/trial.h"
+#include "core/workflows/cause_search.h"
 #include "core/workflows/explain.h"
 #include "core/workflows/step_timing.h"
 
@@ -19,6 +20,9 @@ namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::int64_t pairs_against_a_race = 3;
+constexpr std::int64_t starts_for_one_fix = 8;
 
 Variation variation_for(const Fix& fix) {
     return {.kernels = KernelPlan::parse(fix.kernels()),
@@ -28,23 +32,24 @@ Variation variation_for(const Fix& fix) {
 
 /// The workspace's finished session is the first pair that has diverged, or until then the first
 /// pair. That is what a kill leaves. The pair to report in the end waits in a file of its own.
-class Search {
+class FixSearch {
 public:
-    explicit Search(const Baseline& baseline) : baseline_(&baseline) {}
+    FixSearch(Baseline& baseline, std::optional<std::int64_t> pairs)
+        : baseline_(&baseline), pairs_asked_for_(pairs) {}
 
     /// Returns why the search broke off, if it did. Throws if that was before the first pair ended.
-    std::string run(std::int64_t pairs) {
+    std::string run() {
         bool goes_on = run_first_pair();
         std::string trouble;
         try {
-            while (goes_on && fix.identical_pairs < pairs) {
-                goes_on = run_pair(pairs);
+            while (goes_on && fix.identical_pairs < pairs_needed()) {
+                goes_on = run_pair(pairs_needed());
             }
-            fix.is_fixed = fix.identical_pairs >= pairs;
+            fix.is_fixed = fix.identical_pairs >= pairs_needed();
             for (std::size_t attempt = 0; fix.is_fixed && attempt < fix.attempts.size();
                  ++attempt) {
                 if (may_be_unneeded(fix, attempt)) {
-                    try_without(attempt, pairs);
+                    try_without(attempt, pairs_needed());
                 }
             }
         } catch (const Error& error) {
@@ -77,6 +82,32 @@ public:
     Fix fix;
 
 private:
+    [[nodiscard]] std::int64_t pairs_needed() const {
+        const bool are_all_tested =
+            !fix.attempts.empty() && std::ranges::all_of(fix.attempts, [](const Attempt& attempt) {
+                return attempt.origin.certainty == Certainty::tested;
+            });
+        const std::int64_t pairs_left = (starts_for_one_fix - starts_until_last_change_) / 2;
+        return pairs_asked_for_.value_or(
+            are_all_tested ? std::clamp<std::int64_t>(pairs_left, 1, pairs_against_a_race)
+                           : pairs_against_a_race);
+    }
+
+    /// Tests which input causes the pair's first difference, unless the recording shows that.
+    void test_cause(const RunGroup& runs, const fs::path& session, Results& pair) {
+        const Finding* const origin = pair.first_difference();
+        if (!may_come_from_an_input(*baseline_, pair) ||
+            (origin->certainty == Certainty::observed && !origin->leads.empty() &&
+             edit_for(origin->leads.front()))) {
+            return;
+        }
+        const PartedPair parted(runs, pair, variation_for(fix));
+        const CauseSearch& search = pair.trials.cause_search.emplace(
+            search_for_cause(*baseline_, parted, pair, session, {}).search);
+        single_trials_ += std::ssize(search.trials);
+        pair.adopt_cause_search();
+    }
+
     [[nodiscard]] bool shows_latest() const {
         return latest_ && (fix.is_fixed || latest_->has_verdict(Verdict::diverged));
     }
@@ -100,14 +131,18 @@ private:
         if (const std::string& notice = baseline_->request.runs.front().notice; !notice.empty()) {
             baseline_->observer.on_stage(notice);
         }
-        kept_ = RunGroup(*baseline_, next_variation(fix),
-                         {Runs::all, Writes::dropped_except_caches, workspace.folder(),
-                          baseline_->observer})
-                    .record(workspace.draft());
+        const RunGroup runs(
+            *baseline_, next_variation(fix),
+            {Runs::all, Writes::dropped_except_caches, workspace.folder(), baseline_->observer});
+        kept_ = runs.record(workspace.draft());
         workspace.mark_finished(workspace.draft());
         fix.was_emulated = kept_.emulated();
-        return !is_cut_short(kept_, baseline_->request) &&
-               !kept_.has_verdict(Verdict::inconclusive) && respond_to(kept_);
+        if (is_cut_short(kept_, baseline_->request) || kept_.has_verdict(Verdict::inconclusive)) {
+            return false;
+        }
+        baseline_->files_before_b = runs.files_before_b();
+        test_cause(runs, workspace.finished_path(), kept_);
+        return respond_to(kept_);
     }
 
     /// Runs a pair with these changes, and lets `take` see it while its session is still there.
@@ -120,6 +155,9 @@ private:
             Trial trial =
                 run_trial(*baseline_, Runs::all, next_variation(changes), Trial::Output::shown);
             pair = trial.compare(Trial::Session::saved);
+            if (&changes == &fix) {  // Otherwise the cause is known: a change was left out.
+                test_cause(trial.runs(), trial.session(), pair);
+            }
             fs::rename(trial.session(), result.draft());
         } catch (const Error& error) {
             if (!may_fail || dynamic_cast<const Stopped*>(&error) != nullptr) {
@@ -232,23 +270,27 @@ private:
             ++fix.identical_pairs;
             return true;
         }
+        starts_until_last_change_ = 2 * static_cast<std::int64_t>(rounds_) + single_trials_;
         untested_ = try_next_remedy(fix, pair.report.value_or(Report()).origins, pair.runs);
         return untested_ > 0;
     }
 
-    const Baseline* baseline_;
+    Baseline* baseline_;
+    std::optional<std::int64_t> pairs_asked_for_;
     Results kept_;  ///< Of the workspace's finished session.
     std::optional<Results> latest_;
     std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
     std::uint64_t rounds_ = 0;
+    std::int64_t single_trials_ = 0;
+    std::int64_t starts_until_last_change_ = 0;
     /// How many attempts at the end of the list still wait for a pair to run with them.
     std::size_t untested_ = 0;
 };
 
-Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
+Outcome search_and_save(Baseline baseline, std::optional<std::int64_t> pairs) {
     const Workspace& workspace = baseline.workspace;
-    Search search(baseline);
-    const std::string trouble = search.run(pairs);
+    FixSearch search(baseline, pairs);
+    const std::string trouble = search.run();
     Fix& fix = search.fix;
     for (Attempt& attempt : fix.attempts) {
         // A variable changes many things at once, so its success does not test one cause.
@@ -270,7 +312,9 @@ Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
 
     Results shown = search.shown();
     if (baseline.request.explains && shown.first_difference() != nullptr && !fix.was_cut_short) {
-        shown.trials = explain(baseline, search.shown_session(), changes);
+        TrialResults explained = explain(baseline, search.shown_session(), changes);
+        shown.trials.explanation = std::move(explained.explanation);
+        shown.trials.replayed_inputs = std::move(explained.replayed_inputs);
     }
     shown.trials.fix = fix;
     shown.trials.others = search.curves_before();
@@ -286,7 +330,8 @@ Outcome search_and_save(const Baseline& baseline, std::int64_t pairs) {
 
 }  // namespace
 
-Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer) {
+Outcome find_fix(RecordRequest request, std::optional<std::int64_t> pairs,
+                 const Observer& observer) {
     require_safe_trials(request);
     clear_leftovers(request.output, observer);
     if (request.output.empty()) {

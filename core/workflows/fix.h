@@ -5,16 +5,17 @@
 
 namespace twinrun {
 
-/// A race can hide in one pair of runs.
-constexpr std::int64_t default_confirming_pairs = 3;
-
-/// Runs a pair, changes one thing for its first origin, and runs it again, until so many pairs
-/// in a row are identical or nothing is left to try. Each pair is a trial, so none of the user's
-/// files changes.
+/// Runs a pair, finds the cause of its first origin, changes that one thing, and runs the pair
+/// again, until so many pairs in a row are identical or nothing is left to try. Each run is a
+/// trial, so none of the user's files changes.
+///
+/// Without a number, three pairs are needed, since a race can hide in one. Where trials have tested
+/// the causes, it is as many of those as fit in eight starts of the program, and at least one.
 ///
 /// The results are those of the identical pair, with the first divergence as their `before` curve,
 /// or those of the pair that showed the origin which stays. They are saved unless the request has
 /// no output. A search that is cut off leaves the first pair that diverged.
-Outcome find_fix(RecordRequest request, std::int64_t pairs, const Observer& observer);
+Outcome find_fix(RecordRequest request, std::optional<std::int64_t> pairs,
+                 const Observer& observer);
 
 }  // namespace twinrun

@@ -7,50 +7,11 @@
 #include "core/trace/journal_reader.h"
 #include "core/trials/trial.h"
 #include "core/view/session_browser.h"
+#include "core/workflows/origin_op.h"
 #include "core/workflows/revision.h"
 
 namespace twinrun {
 namespace {
-
-using OpPointers = std::array<const OpRecord*, 2>;
-
-bool is_in_the_same_place(const OpRecord& op, const OpAddress& address) {
-    return place_digest(op) == address.place && op.rank == address.rank;
-}
-
-OpAddress address_of(const OpRecord& op, const Step& step) {
-    OpAddress address{step.index, place_digest(op), 0, op.rank};
-    address.call = std::count_if(step.ops.data(), &op, [&](const OpRecord& earlier) {
-        return is_in_the_same_place(earlier, address);
-    });
-    return address;
-}
-
-const OpRecord* find_op(const Step& step, OpAddress address) {
-    const auto found = std::ranges::find_if(step.ops, [&](const OpRecord& op) {
-        return is_in_the_same_place(op, address) && address.call-- == 0;
-    });
-    return found == step.ops.end() ? nullptr : &*found;
-}
-
-/// Nulls unless the origin is an op whose tensors were read in both runs.
-OpPointers ops_of(const Finding& origin, const StepDetail& detail) {
-    const auto place = origin.op == pseudo_ops::unwritten ? std::nullopt : detail.find_op(origin);
-    const auto [in_a, in_b] = place ? detail.ops[*place].records : IndexInEachRun();
-    if (!in_a || !in_b) {
-        return {};
-    }
-    const OpPointers ops{&detail.runs[0].ops[*in_a], &detail.runs[1].ops[*in_b]};
-    return was_skipped(*ops[0]) || was_skipped(*ops[1]) ? OpPointers() : ops;
-}
-
-std::vector<Hash> hashes_of(const OpRecord& op) {
-    std::vector<Hash> hashes;
-    for (const auto* operands : {&op.inputs, &op.outputs}) {
-        std::ranges::transform(*operands, std::back_inserter(hashes), &Operand::hash);
-    }
-    return hashes;
-}
 
 /// For each input and output, whether the runs differ in it.
 std::vector<bool> differences_of(const OpPointers& ops) {
@@ -97,23 +58,6 @@ OperandChoice choose_operands(const OpPointers& ops, std::uint64_t budget) {
     return choice;
 }
 
-std::vector<KeptTensor> read_operands(const Trial& pair, std::size_t run, bool are_others) {
-    std::vector<KeptTensor> kept;
-    const auto path = replay_journal(pair.journal(run));
-    if (!exists(path)) {
-        return kept;
-    }
-    const auto add = [&](KeptKind kind, const std::vector<ReplayTensor>& tensors) {
-        for (const ReplayTensor& each : tensors) {
-            kept.push_back({side_of(run), kind, each.number, are_others, each.tensor});
-        }
-    };
-    JournalReader journal(path);
-    add(KeptKind::inputs, journal.next_record<ReplayStart>().value_or(ReplayStart()).inputs);
-    add(KeptKind::outputs, journal.next_record<ReplayResult>().value_or(ReplayResult()).outputs);
-    return kept;
-}
-
 std::string layout_of(const Tensor& tensor) {
     return LayoutParts{name_of(tensor.dtype), tensor.shape}.text_without_strides();
 }
@@ -152,11 +96,17 @@ std::vector<OperandDifference> compare_operands(std::span<const KeptTensor> kept
 
 class Keeper {
 public:
-    Keeper(const Workspace& workspace, const Finding& origin, std::uint64_t budget)
-        : session_(workspace.finished_path()),
-          detail_(SessionBrowser(workspace.finished_path()).step(origin.step)),
-          ops_(ops_of(origin, detail_)),
-          choice_(ops_[0] != nullptr ? choose_operands(ops_, budget) : OperandChoice()) {}
+    Keeper(const Baseline& baseline, const Finding& origin)
+        : session_(baseline.workspace.finished_path()),
+          detail_(SessionBrowser(baseline.workspace.finished_path()).step(origin.step)),
+          ops_(ops_of(origin, detail_)) {
+        const TensorSettings& tensors = baseline.request.tensors;
+        if (ops_[0] != nullptr) {
+            choice_ = choose_operands(ops_, tensors.policy == TensorPolicy::all
+                                                ? std::numeric_limits<std::uint64_t>::max()
+                                                : tensors.budget);
+        }
+    }
 
     [[nodiscard]] bool lacks_anything() const {
         return ops_[0] != nullptr || std::ranges::any_of(detail_.layers, [this](const auto& layer) {
@@ -177,13 +127,10 @@ public:
         return {.record = std::move(record), .last_step = step};
     }
 
-    /// Throws if that pair does not part as the session's did.
-    OriginValues take_from(const Trial& pair, std::vector<KeptTensor>& kept) const {
-        const SessionReader session(pair.session());
-        std::array<Step, 2> steps;
-        for (const std::size_t run : {0, 1}) {
-            steps[run] = session.step_with_tensors(run, detail_.step).value_or(Step());
-        }
+    /// Throws if those runs do not part as the session's did.
+    OriginValues take_from(const std::array<Capture, 2>& runs,
+                           std::vector<KeptTensor>& kept) const {
+        const std::array steps{runs[0].step, runs[1].step};
         OriginValues values{.step = detail_.step, .beyond_budget = choice_.differing_left_out};
         if (ops_[0] != nullptr) {
             const OpPointers again{find_op(steps[0], address_of(*ops_[0], detail_.runs[0])),
@@ -194,9 +141,12 @@ public:
             }
             values.are_from_other_runs = hashes_of(*again[0]) != hashes_of(*ops_[0]) ||
                                          hashes_of(*again[1]) != hashes_of(*ops_[1]);
-            kept = read_operands(pair, 0, values.are_from_other_runs);
-            std::ranges::move(read_operands(pair, 1, values.are_from_other_runs),
-                              std::back_inserter(kept));
+            for (const std::size_t run : {0, 1}) {
+                for (const KeptTensor& each : runs[run].operands) {
+                    kept.push_back({side_of(run), each.kind, each.number,
+                                    values.are_from_other_runs, each.tensor});
+                }
+            }
             values.operands = compare_operands(kept);
         }
         for (const LayerDetail& layer : detail_.layers) {
@@ -260,30 +210,68 @@ std::uint64_t bytes_of_run_a(std::span<const KeptTensor> tensors) {
     return bytes;
 }
 
+bool may_keep_values(const Baseline& baseline, const Results& compared) {
+    const Finding* const origin = compared.first_difference();
+    return origin != nullptr && origin->level == Level::ops && can_begin_again(compared) &&
+           baseline.request.tensors.policy != TensorPolicy::none;
+}
+
+std::array<Capture, 2> run_both_again(const Baseline& baseline, const Variation& variation,
+                                      StepIndex step) {
+    baseline.observer.on_stage("Running both again up to step " + std::to_string(step) +
+                               ", to keep the values that differ");
+    Trial pair = run_trial(baseline, Runs::all, variation);
+    pair.compare(Trial::Session::saved);
+    const SessionReader session(pair.session());
+    const auto of_run = [&](std::size_t run) {
+        return Capture(session.step_with_tensors(run, step).value_or(Step()), pair.journal(run));
+    };
+    return {of_run(0), of_run(1)};
+}
+
 }  // namespace
 
-void keep_origin_values(const Baseline& baseline, Results& compared, TrialResults& found) {
-    const RecordRequest& request = baseline.request;
-    const Finding* const origin = compared.first_difference();
-    if (origin == nullptr || origin->level < Level::ops || !can_begin_again(compared) ||
-        request.tensors.policy == TensorPolicy::none) {
+Capture::Capture(Step of_origin, const std::filesystem::path& journal)
+    : step(std::move(of_origin)) {
+    if (!exists(replay_journal(journal))) {
         return;
     }
-    const StepIndex step = origin->step;
+    const auto add = [&](KeptKind kind, const std::vector<ReplayTensor>& tensors) {
+        for (const ReplayTensor& each : tensors) {
+            operands.push_back({Side::a, kind, each.number, false, each.tensor});
+        }
+    };
+    JournalReader reader(replay_journal(journal));
+    add(KeptKind::inputs, reader.next_record<ReplayStart>().value_or(ReplayStart()).inputs);
+    add(KeptKind::outputs, reader.next_record<ReplayResult>().value_or(ReplayResult()).outputs);
+}
+
+std::optional<WhatToRecord> record_for_values(const Baseline& baseline, const Results& compared) {
+    if (!may_keep_values(baseline, compared)) {
+        return std::nullopt;
+    }
+    const Keeper keeper(baseline, *compared.first_difference());
+    return keeper.ask_for_it(baseline.request.tensors.budget).record;
+}
+
+void keep_origin_values(const Baseline& baseline, Results& compared, TrialResults& found,
+                        const std::optional<std::array<Capture, 2>>& of_earlier_trials) {
+    if (!may_keep_values(baseline, compared)) {
+        return;
+    }
+    const RecordRequest& request = baseline.request;
+    const StepIndex step = compared.first_difference()->step;
     std::optional<OriginValues>& values = found.origin_values;
     try {
-        const Keeper keeper(baseline.workspace, *origin,
-                            request.tensors.policy == TensorPolicy::all
-                                ? std::numeric_limits<std::uint64_t>::max()
-                                : request.tensors.budget);
+        const Keeper keeper(baseline, *compared.first_difference());
         if (!keeper.lacks_anything()) {
             return;
         }
-        baseline.observer.on_stage("Running both again up to step " + std::to_string(step) +
-                                   ", to keep the values that differ");
-        Trial pair = run_trial(baseline, Runs::all, keeper.ask_for_it(request.tensors.budget));
-        pair.compare(Trial::Session::saved);
-        values = keeper.take_from(pair, found.kept_tensors);
+        values = keeper.take_from(
+            of_earlier_trials
+                ? *of_earlier_trials
+                : run_both_again(baseline, keeper.ask_for_it(request.tensors.budget), step),
+            found.kept_tensors);
         if (request.tensors.policy == TensorPolicy::all || request.levels.detail) {
             return;  // The user has asked for these tensors, whatever the budget.
         }

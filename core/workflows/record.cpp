@@ -1,11 +1,12 @@
 #include "core/workflows/record.h"
 
 #include "core/private_files/call_filter.h"
+#include "core/report/answer.h"
 #include "core/store/kept_files.h"
 #include "core/store/recovery.h"
 #include "core/trials/run_group.h"
+#include "core/workflows/cause_search.h"
 #include "core/workflows/explain.h"
-#include "core/workflows/origin_values.h"
 #include "core/workflows/other_runs.h"
 #include "core/workflows/rounding.h"
 #include "core/workflows/thinning.h"
@@ -14,6 +15,18 @@
 namespace twinrun {
 namespace {
 
+using Seconds = std::chrono::duration<double>;
+
+/// With the first pair, a cause is tested within six starts of the program.
+constexpr int trials_for_a_cause = 4;
+constexpr Seconds time_for_trials = std::chrono::minutes(5);
+
+struct FirstPair {
+    Results results;
+    std::optional<PartedPair> left_behind;  ///< If both runs have completed.
+    Seconds time{};
+};
+
 /// One whole run of the user's command is their job, and not a diagnosis. Experiments write
 /// nothing.
 bool writes_real_files(const RecordRequest& request) {
@@ -21,7 +34,7 @@ bool writes_real_files(const RecordRequest& request) {
            (request.runs.size() == 1 && request.steps == 0);
 }
 
-Results record_first_pair(Baseline& baseline) {
+FirstPair record_first_pair(Baseline& baseline) {
     const RecordRequest& request = baseline.request;
     const Writes writes = writes_real_files(request) ? Writes::real : Writes::kept;
     if (const std::string& notice = request.runs.front().notice; !notice.empty()) {
@@ -37,13 +50,42 @@ Results record_first_pair(Baseline& baseline) {
     if (writes == Writes::kept) {
         prepare_to_keep_files(baseline.workspace.folder(), baseline.schedule_seeds.front());
     }
+    const auto began = std::chrono::steady_clock::now();
     const RunGroup runs(baseline, as_requested(request),
                         {Runs::all, writes, baseline.workspace.folder(), baseline.observer});
     baseline.files_before_b = runs.files_before_b();
-    return runs.record(baseline.workspace.draft());
+    FirstPair first{runs.record(baseline.workspace.draft())};
+    first.time = std::chrono::steady_clock::now() - began;
+    if (first.results.report && !is_cut_short(first.results, request)) {
+        first.left_behind.emplace(runs, first.results, Variation());
+    }
+    return first;
 }
 
-Outcome make_trials(Baseline& baseline, Results compared) {
+/// Returns the values at the origin, if the trials have captured them.
+std::optional<std::array<Capture, 2>> test_cause(const Baseline& baseline, const PartedPair& pair,
+                                                 Seconds time_of_pair, const Results& compared,
+                                                 TrialResults& found) {
+    if (!may_come_from_an_input(baseline, compared)) {
+        return std::nullopt;
+    }
+    const Finding& origin = *compared.first_difference();
+    const double share_of_steps = static_cast<double>(origin.step + 1) /
+                                  static_cast<double>(std::max(compared.steps(), origin.step + 1));
+    if (time_of_pair / 2 * share_of_steps * trials_for_a_cause > time_for_trials) {
+        found.cause_search = {.outcome = SearchOutcome::too_long, .finding = origin};
+        return std::nullopt;
+    }
+    baseline.observer.on_stage(answer_for(compared).headline);
+    SearchResult result = search_for_cause(
+        baseline, pair, compared, baseline.workspace.finished_path(),
+        {record_for_values(baseline, compared), trials_for_a_cause, time_for_trials});
+    found.cause_search = std::move(result.search);
+    return std::move(result.captures);
+}
+
+Outcome make_trials(Baseline& baseline, Results compared, const PartedPair& left_behind,
+                    Seconds time_of_pair) {
     RecordRequest& request = baseline.request;
     baseline.workspace.mark_finished(baseline.workspace.draft());
     OtherTrials more = run_others(baseline, compared);
@@ -56,7 +98,8 @@ Outcome make_trials(Baseline& baseline, Results compared) {
     TrialResults found{.others = std::move(more.curves)};
     if (request.zooms && !request.allows_rounding) {
         zoom_in(baseline, pair, found);
-        keep_origin_values(baseline, pair, found);
+        keep_origin_values(baseline, pair, found,
+                           test_cause(baseline, left_behind, time_of_pair, pair, found));
     }
     if (request.explains && pair.first_difference() != nullptr) {
         TrialResults explained = explain(baseline, baseline.workspace.finished_path());
@@ -76,6 +119,7 @@ Outcome make_trials(Baseline& baseline, Results compared) {
     } catch (const Stopped&) {
         baseline.observer.on_stage("Keeping all of the stored tensors");
     }
+    pair.adopt_cause_search();
     save_trials(baseline.workspace, pair);
     return {.results = std::move(pair), .trouble = more.trouble};
 }
@@ -91,10 +135,10 @@ Outcome record(const RecordRequest& request, const Observer& observer) {
     Workspace workspace(request.output);
     return keeping_steps_on_failure(workspace, [&] {
         Baseline baseline(request, workspace, observer);
-        Results compared = record_first_pair(baseline);
+        auto [compared, left_behind, time] = record_first_pair(baseline);
         const bool was_cut_short = is_cut_short(compared, request);
-        Outcome outcome = compared.report && !was_cut_short
-                              ? make_trials(baseline, std::move(compared))
+        Outcome outcome = left_behind
+                              ? make_trials(baseline, std::move(compared), *left_behind, time)
                               : Outcome{std::move(compared)};
         const bool replaces_files = !was_cut_short && !folder_of_files(request.output).empty();
         outcome.session = workspace.publish(was_cut_short);

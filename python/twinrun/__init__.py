@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from twinrun.api.checks import assert_equivalent, assert_repeats
+    from twinrun.api.checks import assert_equivalent, assert_repeats, assert_resumes
     from twinrun.api.commands import compare, fix, record, run
     from twinrun.api.program import TwinrunError
     from twinrun.api.report import Difference, Report
@@ -21,6 +21,7 @@ __all__ = [
     "TwinrunError",
     "assert_equivalent",
     "assert_repeats",
+    "assert_resumes",
     "compare",
     "fix",
     "record",

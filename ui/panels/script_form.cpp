@@ -51,6 +51,7 @@ ScriptForm::ScriptForm()
       command_(new QLineEdit),
       command_b_(new QLineEdit),
       allows_rounding_(new QCheckBox(tr("Allow rounding"))),
+      resumes_(new QCheckBox(tr("Resume from A's checkpoint"))),
       folder_(new QLineEdit(QDir::currentPath())),
       parallel_(new QCheckBox(tr("Side by side"))),
       in_place_(new QCheckBox(tr("Write the real files"))) {
@@ -73,12 +74,23 @@ ScriptForm::ScriptForm()
     connect(command_b_, &QLineEdit::textChanged, this,
             [this, was_empty = true](const QString& text) mutable {
                 if (std::exchange(was_empty, text.isEmpty()) != text.isEmpty()) {
-                    allows_rounding_->setChecked(!text.isEmpty());
+                    allows_rounding_->setChecked(!text.isEmpty() && !resumes_->isChecked());
                 }
             });
     add_heading(tr("Run B's command"));
     rows().addRow(command_b_);
     rows().addRow(allows_rounding_);
+    resumes_->setObjectName("resume");
+    resumes_->setToolTip(
+        tr("Run B starts from the files as they were when run A had saved its first checkpoint."));
+    rows().addRow(resumes_);
+    // Run B then follows run A, on a copy of its files.
+    connect(resumes_, &QCheckBox::toggled, this, [this](bool resumes) {
+        for (QCheckBox* excluded : {parallel_, in_place_}) {
+            excluded->setChecked(excluded->isChecked() && !resumes);
+            excluded->setEnabled(!resumes);
+        }
+    });
 
     folder_->setObjectName("folder");
     auto* browse = new QToolButton;
@@ -122,6 +134,10 @@ void ScriptForm::forget_session() {
     }
 }
 
+void ScriptForm::set_resumes(bool resumes) {
+    resumes_->setChecked(resumes);
+}
+
 void ScriptForm::show_kernels(const std::vector<KernelPlan>& plans) {
     auto* kernels = new KernelSwitches(plans);
     delete rows().replaceWidget(kernels_, kernels);
@@ -141,6 +157,7 @@ void ScriptForm::load(const Results& results) {
     command_b_->setText(a.command == b.command ? "" : command_text(b.command, variables));
     command_->setCursorPosition(0);
     allows_rounding_->setChecked(results.rounding.has_value());
+    resumes_->setChecked(RunSetup(b).is_to_resume);
     folder_->setText(from_path(RunSetup(a).launch_folder));
     steps_->setValue(static_cast<int>(std::clamp<std::int64_t>(a.planned_steps, 0, INT_MAX)));
     is_foreign_ |= texts() != before;
@@ -177,7 +194,8 @@ Setup ScriptForm::setup() const {
              folder = to_path(folder_->text()), kernels = kernels_->plans(),
              steps = steps_->value(), copies = copies(), tensors = tensors(), level = level(),
              takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked(),
-             is_in_place = in_place_->isChecked()](const SecretValues& secrets) {
+             is_in_place = in_place_->isChecked(),
+             resumes = resumes_->isChecked()](const SecretValues& secrets) {
                 const auto run_of = [&](std::size_t run, const std::vector<std::string>& words) {
                     return command_runs(unmask(words, for_single_quotes(secrets)), folder,
                                         {kernels[run]})
@@ -191,6 +209,9 @@ Setup ScriptForm::setup() const {
                 request.allows_rounding = allows_rounding;
                 request.is_in_place = is_in_place;
                 request.b_sees_what_a_wrote = !b.empty();
+                if (resumes) {
+                    request.resume();
+                }
                 return request;
             },
             is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};

@@ -24,6 +24,9 @@ public:
     /// Empties the form if its commands came from a session.
     void forget_session();
 
+    /// Whether run B is to go on from run A's first checkpoint.
+    void set_resumes(bool resumes);
+
     /// After a run of this form: adds switches for the ops that raced, or would on a GPU.
     void follow_run(const Results& results);
 
@@ -34,6 +37,7 @@ private:
     QLineEdit* command_;
     QLineEdit* command_b_;
     QCheckBox* allows_rounding_;
+    QCheckBox* resumes_;
     QLineEdit* folder_;
     KernelSwitches* kernels_ = nullptr;
     bool is_foreign_ = false;

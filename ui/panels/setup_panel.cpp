@@ -86,9 +86,15 @@ void SetupPanel::choose_experiment(const std::string& name) {
 
 void SetupPanel::choose_script() {
     script_->forget_session();
+    script_->set_resumes(false);
     show_choice(choices_->count() - 1);
     // The focus is set later, because the panel may not be visible yet.
     QMetaObject::invokeMethod(script_, [this] { script_->setFocus(); }, Qt::QueuedConnection);
+}
+
+void SetupPanel::choose_script_that_resumes() {
+    choose_script();
+    script_->set_resumes(true);
 }
 
 void SetupPanel::follow_run(const Results& results) {

@@ -28,6 +28,13 @@ void add_cards(StartPage& page, const Menus& menus, Workbench& workbench,
                       set_up();
                       workbench.setup().choose_script();
                   });
+    page.add_card(begin, tr("Check a resume"),
+                  tr("Run your command, then again from its first checkpoint, and see what the "
+                     "checkpoint loses."),
+                  tr("Set up"), [&workbench, set_up] {
+                      set_up();
+                      workbench.setup().choose_script_that_resumes();
+                  });
     page.add_card(
         begin, tr("Compare two files"),
         tr("Logs, checkpoints or recordings that you already have; or one file that holds "

@@ -1,22 +1,11 @@
 #include "core/analysis/events/event_history.h"
 
-#include <cctype>
 #include <span>
 #include <sstream>
 
 #include "core/base/collect.h"
-#include "core/base/text.h"
 
 namespace twinrun {
-namespace {
-
-bool has_identifier(std::string line, const std::string& name) {
-    std::ranges::replace_if(
-        line, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
-    return std::ranges::count(split(line, ' '), name) > 0;
-}
-
-}  // namespace
 
 std::string in_hexadecimal(Hash hash) {
     std::ostringstream text;
@@ -84,24 +73,10 @@ void EventHistory::add(std::size_t run, const Event& event) {
     Entry& entry = entries_[{event.kind, event.rank}][event.subject];
     entry.events[run] = event;
     entry.serial = next_serial_++;
-    if (event.kind == EventKind::counters && entry.pair().in_both()) {
-        std::vector<ValuePair> counters = entry.pair().differing_values();
-        std::erase_if(counters, std::not_fn(&ValuePair::in_both));
-        counters_[event.rank] = collect(counters, &ValuePair::shown);
-    }
-}
-
-void EventHistory::add_source_lines(const Step& step) {
-    for (const auto& [place, text] : step.source_lines) {
-        source_lines_.emplace(place, text);
-    }
 }
 
 void EventHistory::end_step() {
     launches_.clear();
-    // Counters are not reported in every step, and those of two different steps must not be paired.
-    std::erase_if(entries_,
-                  [](const auto& entry) { return entry.first.first == EventKind::counters; });
 }
 
 EventPair EventHistory::latest(EventKind kind, Rank rank, Symbol subject) const {
@@ -130,17 +105,6 @@ std::vector<EventPair> EventHistory::launches(Rank rank) const {
         }
     }
     return pairs;
-}
-
-std::vector<ValueDifference> EventHistory::counters_used_at(Symbol line, Rank rank) const {
-    if (!counters_.contains(rank) || !source_lines_.contains(line)) {
-        return {};
-    }
-    std::vector<ValueDifference> used = counters_.at(rank);
-    std::erase_if(used, [&](const ValueDifference& counter) {
-        return !has_identifier(source_lines_.at(line).text(), counter.name);
-    });
-    return used;
 }
 
 }  // namespace twinrun

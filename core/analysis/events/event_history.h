@@ -47,7 +47,6 @@ std::string in_hexadecimal(Hash hash);
 class EventHistory {
 public:
     void add(std::size_t run, const Event& event);
-    void add_source_lines(const Step& step);
     void end_step();
 
     [[nodiscard]] EventPair latest(EventKind kind, Rank rank, Symbol subject = {}) const;
@@ -57,10 +56,6 @@ public:
 
     /// The launches inside the last compiled graph, in order.
     [[nodiscard]] std::vector<EventPair> launches(Rank rank) const;
-
-    /// The program's counters that the line names and that differ. They come from the last step in
-    /// which both runs reported them.
-    [[nodiscard]] std::vector<ValueDifference> counters_used_at(Symbol line, Rank rank) const;
 
 private:
     struct Entry {
@@ -74,8 +69,6 @@ private:
     std::map<std::pair<EventKind, Rank>, Subjects> entries_;
     std::uint64_t next_serial_ = 0;
     std::map<Rank, std::array<std::vector<Event>, 2>> launches_;
-    std::map<Rank, std::vector<ValueDifference>> counters_;
-    std::unordered_map<Symbol, Symbol> source_lines_;
 };
 
 }  // namespace twinrun

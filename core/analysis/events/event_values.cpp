@@ -55,6 +55,17 @@ GeneratorOwner owner_of_generator(std::string_view subject) {
     return subject.empty() ? GeneratorOwner::torch : GeneratorOwner::program;
 }
 
+bool has_seed(const Event& seeding) {
+    return find_value(seeding, "seed") != nullptr;
+}
+
+std::string way_to_seed(const Event& seeding) {
+    return join(texts_named(seeding, "takes a seed by"), "");
+}
+
+InputValues::InputValues(const Event& input)
+    : kind(join(texts_named(input, "input"), "")), shown(join(texts_named(input, "value"), "")) {}
+
 bool sets_eval_mode(const Event* mode) {
     return mode != nullptr && has_value(*mode, "mode", "eval");
 }

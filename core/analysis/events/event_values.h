@@ -22,6 +22,19 @@ const EventValue* find_value(const Event& event, std::string_view name);
 enum class GeneratorOwner : std::uint8_t { torch, module, program };
 GeneratorOwner owner_of_generator(std::string_view subject);
 
+bool has_seed(const Event& seeding);
+
+/// The call by which a library's generator would take a seed. Empty if none was found.
+std::string way_to_seed(const Event& seeding);
+
+/// Of a line's first reading of a clock or the like.
+struct InputValues {
+    explicit InputValues(const Event& input);
+
+    std::string kind;  ///< The name of a Symptom.
+    std::string shown;
+};
+
 bool sets_eval_mode(const Event* mode);
 double loss_scale_of(const Event* scaler);
 

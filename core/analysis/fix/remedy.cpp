@@ -1,6 +1,7 @@
 #include "core/analysis/fix/remedy.h"
 
 #include "core/analysis/comparer.h"
+#include "core/analysis/leads/lead_causes.h"
 #include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/plan/run_setup.h"
@@ -52,21 +53,35 @@ std::vector<Remedies> remedies_for_two_machines(const RunInfo& a, const RunInfo&
              with_threads(1)}};
 }
 
-std::optional<Edit> edit_for(const Evidence& lead) {
-    switch (lead.symptom) {
-        case Symptom::never_seeded:
-            return Edit{EditKind::seed_global, lead.subject};
-        case Symptom::no_seed:
-        case Symptom::other_seed:
-            return Edit{EditKind::seed, lead.line, lead.call};
-        case Symptom::listing_order:
-            return Edit{EditKind::sort, lead.line, lead.call};
-        default:
-            return std::nullopt;
-    }
+/// Whether the lead differs because Python hashes strings differently in each launch.
+bool follows_the_hash_seed(const Evidence& lead) {
+    return lead.is({Symptom::hash_seed, Symptom::string_hash}) ||
+           (lead.symptom == Symptom::set_order && lead.call != "set of objects");
 }
 
 }  // namespace
+
+std::optional<Edit> edit_for(const Evidence& lead) {
+    using enum Symptom;
+    if (lead.symptom == never_seeded) {
+        return Edit{EditKind::seed_global, lead.subject};
+    }
+    const auto at_its_line = [&](EditKind kind) { return Edit{kind, lead.line, lead.call}; };
+    if (lead.is({no_seed, other_seed})) {
+        return Edit{EditKind::seed, lead.line, lead.seed_by.empty() ? lead.call : lead.seed_by};
+    }
+    if (lead.is({listing_order, set_order})) {
+        return at_its_line(EditKind::sort);
+    }
+    if (lead.is({task_order, result_order})) {
+        return at_its_line(EditKind::in_order);
+    }
+    if (lead.is({clock_value, entropy_value, temporary_name, process_id, object_address,
+                 string_hash})) {
+        return at_its_line(EditKind::constant);
+    }
+    return std::nullopt;
+}
 
 std::string Remedy::text() const {
     const auto words =
@@ -90,26 +105,40 @@ std::vector<Remedies> remedies_for(const Finding& origin, const std::vector<RunO
         options.push_back({{.edit = Edit{EditKind::deterministic_flag}}});
     }
     // A seed would only hide a fault that comes before it, such as dropout in evaluation.
+    const bool is_tested = origin.certainty == Certainty::tested;
+    Remedies of_all_causes;
     for (const Evidence& lead : origin.leads) {
-        const std::optional<Edit> edit = edit_for(lead);
-        if (!edit) {
+        if (follows_the_hash_seed(lead) && options.empty()) {
+            options.push_back({{.variables = {{"PYTHONHASHSEED", "0"}}}});
+        }
+        const Remedy remedy{.edit = edit_for(lead)};
+        if (!remedy.edit || (is_tested && !is_an_input(lead))) {
             break;
         }
-        options.push_back({{.edit = edit}});
+        if (!is_tested) {
+            options.push_back({remedy});
+        } else if (std::ranges::count(of_all_causes, remedy) == 0) {
+            of_all_causes.push_back(remedy);
+        }
     }
-    // A program may have set the variable while it runs, which is too late to have an effect.
-    if (std::ranges::count(origin.leads, Symptom::set_order, &Evidence::symptom) > 0 ||
-        (!origin.is_in_a_kernel() && in_any_run(&RunSetup::has_random_string_hashes))) {
-        options.push_back({{.variables = {{"PYTHONHASHSEED", "0"}}}});
+    if (!of_all_causes.empty()) {
+        options.push_back(of_all_causes);
     }
-    if (in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {
+    // Threads may also race in a library outside PyTorch, such as NumPy's BLAS.
+    if ((origin.is_in_a_kernel() || origin.inputs_are_ruled_out) &&
+        in_any_run([](const RunSetup& setup) { return setup.threads != 1; })) {
         options.push_back({with_threads(1)});
     }
     return options;
 }
 
+bool steadies_an_input(const Edit& edit) {
+    return edit.kind == EditKind::sort || edit.kind == EditKind::constant ||
+           edit.kind == EditKind::in_order;
+}
+
 std::string line_for_probe(const Edit& edit) {
-    return name_of(edit.kind) + " " + edit.subject;
+    return (steadies_an_input(edit) ? "steady" : name_of(edit.kind)) + " " + edit.subject;
 }
 
 }  // namespace twinrun

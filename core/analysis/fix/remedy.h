@@ -6,8 +6,9 @@
 
 namespace twinrun {
 
-// python/twinrun/probe/variation.py knows these by name.
-TWINRUN_ENUM(EditKind, seed_global, seed, sort, deterministic_flag);
+TWINRUN_ENUM(EditKind, seed_global, seed, sort, deterministic_flag,
+             constant,   // A clock or the like gives the same values in every run.
+             in_order);  // Tasks run, or hand over their results, in the order of their starts.
 
 /// A change to the program's code. The probe can make a run behave as if it had been made.
 struct Edit {
@@ -31,8 +32,15 @@ struct Remedy {
 /// Remedies that are tried at once, since one op's result may depend on all of them.
 using Remedies = std::vector<Remedy>;
 
-/// What can be tried for that origin. The option that is most likely to work comes first.
+/// The edit that removes what the lead names, if there is one.
+std::optional<Edit> edit_for(const Evidence& lead);
+
+/// What can be tried for that origin, without what trials have ruled out. The option that is most
+/// likely to work comes first.
 std::vector<Remedies> remedies_for(const Finding& origin, const std::vector<RunOverview>& runs);
+
+/// Whether the probe makes that edit by giving an input the same values in every run.
+bool steadies_an_input(const Edit& edit);
 
 /// As python/twinrun/probe/variation.py looks it up.
 std::string line_for_probe(const Edit& edit);

@@ -1,7 +1,5 @@
 // Leads to where the data comes from: generators outside PyTorch, folders, files and loaders.
 
-#include <ranges>
-
 #include "core/analysis/leads/rules.h"
 
 namespace twinrun {
@@ -36,13 +34,23 @@ void find_in_python(const EventHistory& events, const GeneratorHistory& generato
                 listing.lead(is_order ? Symptom::listing_order : Symptom::listing_contents));
         }
     }
-    const auto sets = events.all(EventKind::set_order, rank);
-    for (const EventPair& line : sets | std::views::reverse) {
-        if (line.in_both() && line.a->given != line.b->given) {
-            found[Strength::possible].push_back(line.lead(Symptom::set_order));
+    std::ranges::move(generators.all_apart(rank), std::back_inserter(found[Strength::likely]));
+}
+
+std::vector<Evidence> find_differing_inputs(const EventHistory& events, Rank rank) {
+    constexpr std::size_t most = 8;
+    std::vector<Evidence> inputs;
+    for (const EventPair& pair : events.all(EventKind::input, rank)) {
+        if (pair.in_both() && pair.a->result != pair.b->result && inputs.size() < most) {
+            const InputValues a(*pair.a);
+            Evidence& input =
+                inputs.emplace_back(pair.lead(parse_enum<Symptom>(a.kind, "input"), {}));
+            if (const InputValues b(*pair.b); a.shown != b.shown) {
+                input.values = {{input.call, a.shown, b.shown}};
+            }
         }
     }
-    std::ranges::move(generators.all_apart(rank), std::back_inserter(found[Strength::likely]));
+    return inputs;
 }
 
 void find_in_data(const RuleInput& input, Candidates& found) {

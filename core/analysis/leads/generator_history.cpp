@@ -48,7 +48,42 @@ Evidence other_seeding(const EventPair& seedings, std::int64_t more_in_a) {
 
 }  // namespace
 
+void GeneratorHistory::add_seeds(const Event& event) {
+    constexpr std::size_t most = 8;
+    const auto add = [this](const Seed& seed) {
+        if (seeds_.size() < most && std::ranges::count(seeds_, seed) == 0) {
+            seeds_.push_back(seed);
+        }
+    };
+    const std::string line = event.site.users_line().text();
+    const std::string& subject = event.subject.text();
+    if (event.kind == EventKind::launch) {
+        for (const EventValue& seed : event.values) {
+            add({.module = seed.name.text(), .line = seed.text.text(), .launched_at = line});
+        }
+        return;
+    }
+    const bool is_in_a_worker = !subject.empty() && event.generator_id != GeneratorId{};
+    if (event.kind != EventKind::seeding || !has_seed(event) || line.empty() || is_in_a_worker) {
+        return;
+    }
+    if (owner_of_generator(subject) == GeneratorOwner::module ||
+        (subject.empty() && event.given == Hash::absent)) {
+        add({global_name(subject), line});
+    } else if (event.site.caller.empty()) {  // A library's own generator is no seed of the user's.
+        const char* const on_host =
+            event.call.text() == "random.Random" ? "random" : "numpy.random";
+        add({subject.empty() ? "torch" : on_host, line, false});
+    }
+}
+
 void GeneratorHistory::add(std::size_t run, const Event& event) {
+    if (run == 0) {
+        add_seeds(event);
+    }
+    if (event.kind == EventKind::launch) {
+        return;
+    }
     Stream& stream = streams_[run][{event.rank, event.subject.text(), event.generator_id}];
     if (event.kind == EventKind::seeding) {
         stream = {.seeding = event,
@@ -135,7 +170,7 @@ bool GeneratorHistory::is_apart(const Key& key) const {
     // An unseeded generator is a cause even if the other run has no generator at this line, as
     // happens when the program was edited between the runs.
     const Event* const seeding = seeding_of(0, key);
-    return a.serial > 0 && seeding != nullptr && seeding->values.empty();
+    return a.serial > 0 && seeding != nullptr && !has_seed(*seeding);
 }
 
 Evidence GeneratorHistory::lost_generator(const std::array<Key, 2>& keys) const {
@@ -173,11 +208,12 @@ Evidence GeneratorHistory::why_apart(const std::array<Key, 2>& keys) const {
     // A draw from PyTorch's generator is an op, so the finding has its line already.
     const Site draw = keys[0].owner() == GeneratorOwner::torch ? Site() : a.first_draw.site;
     const auto if_unseeded = [](const Event* event, const Event* otherwise) {
-        return event != nullptr && event->values.empty() ? event : otherwise;
+        return event != nullptr && !has_seed(*event) ? event : otherwise;
     };
     Evidence lead = lead_to(draw, Symptom::drawn_apart, a.first_draw.call);
     if (const Event* const unseeded = if_unseeded(seedings.b, if_unseeded(seedings.a, nullptr))) {
         lead = lead_to(unseeded->site, Symptom::no_seed, unseeded->call);
+        lead.seed_by = way_to_seed(*unseeded);
     } else if (seedings.differs()) {
         lead = other_seeding(seedings, a.seedings - b.seedings);
     } else if (seedings.a == nullptr && keys[0].owner() != GeneratorOwner::program) {

@@ -9,7 +9,7 @@ namespace twinrun {
 /// A generator is "apart" when run A's copy and run B's are in different states.
 class GeneratorHistory {
 public:
-    /// Takes a seeding or a draw.
+    /// Takes a seeding, a draw, or the launch of a process.
     void add(std::size_t run, const Event& event);
 
     /// Takes an op that drew from one of PyTorch's generators.
@@ -35,6 +35,9 @@ public:
 
     [[nodiscard]] std::vector<Evidence> lost() const;
 
+    /// The first few seeds that run A has set.
+    [[nodiscard]] const std::vector<Seed>& seeds() const { return seeds_; }
+
 private:
     struct Key {
         Rank rank;
@@ -58,6 +61,7 @@ private:
     };
 
     static Key key_of(const OpRecord& op) { return {op.rank, "", op.generator_id}; }
+    void add_seeds(const Event& event);
     void add_draw(Stream& stream, const Event& draw);
     [[nodiscard]] const Stream& stream_of(std::size_t run, const Key& key) const;
     [[nodiscard]] const Event* seeding_of(std::size_t run, const Key& key) const;
@@ -66,6 +70,7 @@ private:
     [[nodiscard]] Evidence lost_generator(const std::array<Key, 2>& keys) const;
 
     std::array<std::map<Key, Stream>, 2> streams_;
+    std::vector<Seed> seeds_;
     std::uint64_t next_serial_ = 1;
     std::uint64_t first_serial_of_step_ = 1;
     std::optional<std::uint64_t> first_serial_of_step_1_;

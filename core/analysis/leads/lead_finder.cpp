@@ -1,56 +1,35 @@
 #include "core/analysis/leads/lead_finder.h"
 
+#include <ranges>
+
+#include "core/analysis/leads/lead_causes.h"
+
 namespace twinrun {
 namespace {
 
 constexpr std::size_t most_leads = 3;
 
-/// The cause of a finding that this lead explains. A lead that is not listed leaves it as it is.
-Cause cause_with(const Evidence& lead, const Finding& origin) {
-    using enum Symptom;
-    if (lead.is({never_seeded, no_seed, other_seed, seeded_in_one, extra_draw, drawn_apart,
-                 dropout_in_eval, left_in_training, recomputation, compiler_stream,
-                 lost_generator})) {
-        return Cause::random_state;
+/// The line of the step's last op before this one that wrote to one of its differing inputs.
+std::string last_writer_of(const OpPair& ops, const Step& step) {
+    if (ops.a == nullptr || ops.b == nullptr) {
+        return "";
     }
-    if (lead.is({listing_order, listing_contents, set_order, arrival_order, loader_settings,
-                 other_samples, sample_values})) {
-        return Cause::data;
+    const auto input =
+        std::ranges::mismatch(ops.a->inputs, ops.b->inputs, {}, &Operand::hash, &Operand::hash).in1;
+    if (input == ops.a->inputs.end() || input->buffer == BufferId::host) {
+        return "";
     }
-    if (lead.is({other_mode, missed_keys, not_loaded, autocast_cache, schedule, optimizer_settings,
-                 loss_scale, swapped_state, lost_optimizer_state, lost_position, lost_otherwise}) ||
-        (lead.symptom == counters && origin.evidence.resumed)) {
-        return Cause::state;
-    }
-    if (lead.is({data_parallel_settings, rebuilt_buckets, other_kernel})) {
-        return Cause::environment;
-    }
-    return lead.symptom == atomic_kernel ? Cause::accumulation_order : origin.cause;
-}
-
-/// Whether the recording links the lead to the op. It does not follow values through Python, so a
-/// listing or a NumPy generator that differs may have nothing to do with the op.
-bool is_linked(const Evidence& lead, const Finding& origin) {
-    using enum Symptom;
-    const bool op_draws = origin.evidence.is({generator_state, extra_draw});
-    return (op_draws && lead.symptom != drawn_apart) || lead.names_a_sample() ||
-           lead.is({other_mode, missed_keys, atomic_kernel, other_kernel, generated_kernel,
-                    before_kernel, schedule, optimizer_settings, swapped_state,
-                    lost_optimizer_state, lost_position});
-}
-
-void add_values(const Evidence& lead, Finding& origin) {
-    for (const ValueDifference& value : lead.values) {
-        if (std::ranges::count(origin.values, value.name, &ValueDifference::name) == 0) {
-            origin.values.push_back(value);
+    for (const OpRecord& op : std::span(step.ops.data(), ops.a) | std::views::reverse) {
+        if (std::ranges::count(op.outputs, input->buffer, &Operand::buffer) > 0) {
+            return op.site.users_line().text();
         }
     }
+    return "";
 }
 
 }  // namespace
 
 void LeadFinder::add_earlier_step(std::size_t run, const Step& step) {
-    events_.add_source_lines(step);
     std::span<const Event> events = step.events;
     for (std::size_t done = 0; done <= step.ops.size(); ++done) {
         for (; !events.empty() && events.front().ops_before <= done; events = events.subspan(1)) {
@@ -62,13 +41,12 @@ void LeadFinder::add_earlier_step(std::size_t run, const Step& step) {
     }
     events_.end_step();
     generators_.end_step();
+    attributes_.end_step();
 }
 
 void LeadFinder::begin_step(const PairedStep& step) {
     step_ = &step;
     events_to_come_ = {step.a->events, step.b->events};
-    events_.add_source_lines(*step.a);
-    events_.add_source_lines(*step.b);
     if (!has_paired_a_step_ && step.a->index != step.b->index) {
         resumed_ = step.a->index < step.b->index ? Side::a : Side::b;
         generators_.resume();
@@ -93,8 +71,13 @@ void LeadFinder::catch_up(const std::array<std::size_t, 2>& ops_done) {
 
 void LeadFinder::add_event(std::size_t run, const Event& event) {
     ranks_.insert(event.rank);
-    if (event.kind == EventKind::seeding || event.kind == EventKind::draw) {
+    if (event.kind == EventKind::seeding || event.kind == EventKind::draw ||
+        event.kind == EventKind::launch) {
         generators_.add(run, event);
+    } else if (event.kind == EventKind::attributes) {
+        if (resumed_ || step_ == nullptr) {  // Before the runs are paired, either may yet resume.
+            attributes_.add(run, event);
+        }
     } else {
         events_.add(run, event);
     }
@@ -127,14 +110,16 @@ void LeadFinder::end_step() {
     has_paired_a_step_ = true;
     events_.end_step();
     generators_.end_step();
+    attributes_.end_step();
     step_ = nullptr;
 }
 
 RuleInput LeadFinder::input_for(const Finding& origin, const OpPair& ops) const {
-    return {origin, ops, *step_, events_, generators_, resumed_};
+    return {origin, ops, *step_, events_, generators_, attributes_, resumed_};
 }
 
 void LeadFinder::follow(Finding& origin, const OpPair& ops) const {
+    origin.last_written_at = last_writer_of(ops, *step_->a);
     const RuleInput input = input_for(origin, ops);
     Candidates found;
     for (const auto find :
@@ -165,6 +150,7 @@ void LeadFinder::follow_into_output(Finding& origin) const {
     Candidates found;
     find_in_python(events_, generators_, ranks_.empty() ? no_rank : *ranks_.begin(), found);
     adopt(origin, found);
+    complete_first(origin);
 }
 
 void LeadFinder::follow_into_state(Finding& origin, const LayerKey& key) const {
@@ -198,32 +184,48 @@ void LeadFinder::adopt(Finding& origin, const Candidates& found) const {
 
 void LeadFinder::settle(Finding& origin) const {
     origin.evidence.resumed = resumed_;
-    origin.values.clear();
     for (Evidence& lead : origin.leads) {
         const bool is_fixed_by_loading =
             lead.is({Symptom::lost_generator, Symptom::lost_optimizer_state}) ||
-            (lead.symptom == Symptom::lost_otherwise &&
+            (lead.is({Symptom::lost_otherwise, Symptom::lost_attributes, Symptom::counters}) &&
              origin.evidence.symptom != Symptom::arguments);
         if (is_fixed_by_loading) {
             lead.line = loading_line_.users_line().text();
         }
-        add_values(lead, origin);
+        if (resumed_) {
+            add_checkpoint_lines(events_, *resumed_, origin.rank, lead);
+        }
     }
-    const Evidence& first = origin.leads.front();
-    origin.cause = cause_with(first, origin);
-    origin.certainty = is_linked(first, origin) ? Certainty::observed : Certainty::unknown;
-    origin.change_at = first.line.empty() ? origin.users_line() : first.line;
+    settle_on_leads(origin);
 }
 
-void LeadFinder::add_lost_state(Finding& origin) const {
-    for (const auto& lost : {lost_at_resume_, generators_.lost()}) {
-        for (const Evidence& lead : lost) {
-            if (std::ranges::none_of(origin.leads, [&](const Evidence& known) {
-                    return known.symptom == lead.symptom && known.subject == lead.subject;
-                })) {
-                origin.not_restored.push_back(lead);
-                add_values(lead, origin);
-            }
+void LeadFinder::complete_first(Finding& origin) const {
+    const Rank rank = origin.rank != no_rank || ranks_.empty() ? origin.rank : *ranks_.begin();
+    if (resumed_) {
+        add_lost_state(origin, *resumed_, rank);
+    } else if (!origin.is_in_a_kernel()) {
+        origin.seeds = generators_.seeds();
+        origin.untested_inputs = find_differing_inputs(events_, rank);
+        // An unseeded generator takes entropy, and is a lead already.
+        std::erase_if(origin.untested_inputs, [&](const Evidence& input) {
+            return std::ranges::count(origin.leads, input.line, &Evidence::line) > 0;
+        });
+    }
+}
+
+void LeadFinder::add_lost_state(Finding& origin, Side resumed, Rank rank) const {
+    std::vector<Evidence> lost = lost_at_resume_;
+    std::ranges::move(generators_.lost(), std::back_inserter(lost));
+    if (const auto attributes = attributes_.lost_attributes(rank); !attributes.empty()) {
+        lost.push_back({.symptom = Symptom::lost_attributes, .values = attributes});
+    }
+    for (Evidence& lead : lost) {
+        if (std::ranges::none_of(origin.leads, [&](const Evidence& known) {
+                return known.symptom == lead.symptom && known.subject == lead.subject;
+            })) {
+            add_checkpoint_lines(events_, resumed, rank, lead);
+            origin.not_restored.push_back(lead);
+            add_values(lead, origin);
         }
     }
 }

@@ -39,8 +39,9 @@ public:
     /// For an origin that has gone into this parameter or buffer.
     void follow_into_state(Finding& origin, const LayerKey& key) const;
 
-    /// Adds whatever else a resumed run did not restore.
-    void add_lost_state(Finding& origin) const;
+    /// Adds what only the first finding has: the program's seeds, the inputs that differ, and
+    /// whatever else a resumed run did not restore.
+    void complete_first(Finding& origin) const;
 
     [[nodiscard]] bool workers_drew_apart(Rank rank) const {
         return generators_.is_apart_in_a_worker(rank);
@@ -54,9 +55,11 @@ private:
     [[nodiscard]] RuleInput input_for(const Finding& origin, const OpPair& ops) const;
     void adopt(Finding& origin, const Candidates& found) const;
     void settle(Finding& origin) const;
+    void add_lost_state(Finding& origin, Side resumed, Rank rank) const;
 
     EventHistory events_;
     GeneratorHistory generators_;
+    AttributeHistory attributes_;
     std::set<Rank> ranks_;
 
     const PairedStep* step_ = nullptr;

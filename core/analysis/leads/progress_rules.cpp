@@ -1,4 +1,4 @@
-// Leads to how far training has got: schedules, loss scales, counters, and what a resume has lost.
+// Leads to how far training has got: schedules, loss scales, and what a resume has lost.
 
 #include "core/analysis/leads/rules.h"
 #include "core/analysis/origins/op_traits.h"
@@ -38,14 +38,33 @@ std::optional<Evidence> judge_optimizer_state(const EventHistory& events, const 
             {"the same moments", first.key().name.text(), names_in_b.at(first.a->operand.hash)}};
         return lead;
     }
-    const auto describe = [&](const FoundState* state) -> std::string {
-        if (state == nullptr) {
-            return "missing";
-        }
-        return first.in_both() ? in_hexadecimal(state->operand.hash) : "present";
-    };
-    return Evidence{.symptom = Symptom::lost_optimizer_state,
-                    .values = {{first.key().name.text(), describe(first.a), describe(first.b)}}};
+    constexpr std::size_t most_shown = 3;
+    Evidence lead{Symptom::lost_optimizer_state};
+    for (const auto& state : std::span(differing).first(std::min(differing.size(), most_shown))) {
+        const auto describe = [&](const FoundState* found) -> std::string {
+            if (found == nullptr) {
+                return "missing";
+            }
+            return state.in_both() ? in_hexadecimal(found->operand.hash) : "present";
+        };
+        lead.values.push_back({state.key().name.text(), describe(state.a), describe(state.b)});
+    }
+    return lead;
+}
+
+/// What the events of saving and restoring call that state. Empty if they do not cover it.
+std::string noun_of(const Evidence& lost) {
+    switch (lost.symptom) {
+        case Symptom::schedule:
+            return "scheduler";
+        case Symptom::loss_scale:
+            return "loss scaler";
+        case Symptom::optimizer_settings:
+        case Symptom::lost_optimizer_state:
+            return "optimizer";
+        default:
+            return lost.symptom == Symptom::lost_generator ? lost.subject : "";
+    }
 }
 
 /// If the schedules differ, the learning rates that differ are listed with the schedule.
@@ -86,13 +105,39 @@ void find_in_progress(const RuleInput& input, Candidates& found) {
         add_differing(input.events, EventKind::scaler, origin.rank, Symptom::loss_scale,
                       found[Strength::likely]);
     }
-    if (const auto counters = input.events.counters_used_at(Symbol(origin.change_at), origin.rank);
-        !counters.empty()) {
-        found[input.resumed ? Strength::likely : Strength::possible].push_back(
-            {.symptom = Symptom::counters, .values = counters});
+    if (!input.resumed) {
+        return;
     }
-    if (input.resumed) {
-        found[Strength::last_resort].push_back({Symptom::lost_otherwise});
+    const auto add_lost = [&](Symptom symptom, Strength strength,
+                              const std::vector<ValueDifference>& values) {
+        if (!values.empty() && !origin.op.empty()) {
+            found[strength].push_back({.symptom = symptom, .values = values});
+        }
+    };
+    add_lost(Symptom::lost_attributes, Strength::likely,
+             input.attributes.lost_attributes(origin.rank));
+    add_lost(Symptom::counters, Strength::likely, input.attributes.lost_variables(origin.rank));
+    Evidence otherwise{Symptom::lost_otherwise};
+    if (const EventPair copy =
+            input.events.latest(EventKind::saved_copy, origin.rank, Symbol("model"));
+        origin.op.empty() && (copy.a != nullptr || copy.b != nullptr)) {
+        otherwise.copy_saved_at = copy.either().site.users_line().text();
+    }
+    found[Strength::last_resort].push_back(otherwise);
+}
+
+void add_checkpoint_lines(const EventHistory& events, Side resumed, Rank rank, Evidence& lost) {
+    const Symbol noun(noun_of(lost));
+    if (noun.empty()) {
+        return;
+    }
+    const EventPair restores = events.latest(EventKind::restore, rank, noun);
+    if (const Event* const restore = resumed == Side::a ? restores.a : restores.b) {
+        lost.restored_at = restore->site.users_line().text();
+    }
+    if (const EventPair copy = events.latest(EventKind::saved_copy, rank, noun);
+        copy.a != nullptr || copy.b != nullptr) {
+        lost.copy_saved_at = copy.either().site.users_line().text();
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/analysis/align/paired_step.h"
 #include "core/analysis/finding.h"
+#include "core/analysis/leads/attribute_history.h"
 #include "core/analysis/leads/generator_history.h"
 
 namespace twinrun {
@@ -16,6 +17,7 @@ struct RuleInput {
     const PairedStep& step;
     const EventHistory& events;
     const GeneratorHistory& generators;
+    const AttributeHistory& attributes;
     std::optional<Side> resumed;  ///< The run that went on from a checkpoint of the other's.
 
     [[nodiscard]] bool shows(std::initializer_list<Symptom> symptoms) const {
@@ -42,7 +44,7 @@ using Candidates = std::map<Strength, std::vector<Evidence>>;
 void find_in_draws(const RuleInput& input, Candidates& found);
 void find_in_data(const RuleInput& input, Candidates& found);
 
-/// Listings, sets and generators outside PyTorch, which can change any value that Python computes.
+/// Listings and generators outside PyTorch, which can change any value that Python computes.
 void find_in_python(const EventHistory& events, const GeneratorHistory& generators, Rank rank,
                     Candidates& found);
 
@@ -50,6 +52,12 @@ void find_in_batch(const RuleInput& input, Candidates& found);
 void find_in_modes(const RuleInput& input, Candidates& found);
 void find_in_compiled_graph(const RuleInput& input, Candidates& found);
 void find_in_progress(const RuleInput& input, Candidates& found);
+
+/// The readings of clocks and the like that differ, the most recent first.
+std::vector<Evidence> find_differing_inputs(const EventHistory& events, Rank rank);
+
+/// Adds where the resumed run restores that state, and where a copy of it was saved.
+void add_checkpoint_lines(const EventHistory& events, Side resumed, Rank rank, Evidence& lost);
 
 /// The indices of two batches, from the first that differs.
 ValueDifference samples_of(const EventPair& batches);

@@ -144,7 +144,7 @@ void OriginTracker::add_to(Report& report, RecordingReport& details, bool is_ove
     if (!report.origins.empty()) {
         put_detours_last(report.origins);
         drop_repeated_leads(report.origins);
-        at_.leads.add_lost_state(report.origins.front());
+        at_.leads.complete_first(report.origins.front());
     }
     details.harmless = ledger.harmless();
     details.ops_compared = at_.ops_compared;

@@ -83,6 +83,9 @@ RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::De
     if (!settings.trial.empty()) {
         info.settings.push_back({RunSetup::trial_name, settings.trial});
     }
+    if (settings.is_to_resume) {
+        info.settings.push_back({RunSetup::resume_name, "run A's first checkpoint"});
+    }
     for (const auto& more :
          {machine_settings(device), numerics_variables(current_environment(), device)}) {
         info.settings.insert(info.settings.end(), more.begin(), more.end());

@@ -6,8 +6,9 @@ namespace twinrun {
 namespace {
 
 Wording words_for(const Evidence& seen, const Finding& finding) {
-    for (const auto family : {words_for_op, words_for_event, words_for_rounding, words_for_log,
-                              words_for_checkpoint, words_for_output, words_for_nonfinite}) {
+    for (const auto family :
+         {words_for_op, words_for_event, words_for_input, words_for_state, words_for_rounding,
+          words_for_log, words_for_checkpoint, words_for_output, words_for_nonfinite}) {
         if (auto words = family(seen, finding); words && seen.stored_clause.empty()) {
             return std::move(*words);
         }
@@ -36,6 +37,16 @@ Diagnosis diagnose(const Finding& finding) {
             }
             all = {std::move(words)};
         }
+    }
+    if (finding.inputs_are_ruled_out) {
+        all.clause += "; no recorded input explains it";
+        all.advice =
+            "Trials with the same seeds, clocks, listings and orders still differed. " +
+            (finding.leads.empty()
+                 ? "Look for what the two runs are told to do differently, for a compiled library "
+                   "with a generator or threads of its own, and for data from outside, as over "
+                   "the network."
+                 : all.advice);
     }
     for (const Evidence& lost : finding.not_restored) {
         add_other("Also,", words_for(lost, finding));

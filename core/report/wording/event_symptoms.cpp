@@ -1,85 +1,13 @@
-// The words for what is seen in events: seeds, listings, loaders, modes and lost state.
+// The words for what is seen in events: seeds, loaders, modes and compiled kernels.
 
-#include <map>
-
-#include "core/report/wording/parts.h"
+#include "core/report/wording/lead_phrases.h"
 
 namespace twinrun {
 namespace {
 
-std::string generator_of(const Evidence& lead) {
-    if (lead.subject == "torch") {
-        return "PyTorch's generator";
-    }
-    if (lead.subject.empty()) {
-        return "a generator of the program's own";
-    }
-    return lead.subject == "random" ? "Python's global generator" : "NumPy's global generator";
-}
-
 std::string generated_kernel_of(const Evidence& lead) {
     return "the generated kernel " + lead.call +
            (lead.other_lines.empty() ? "" : " (from " + first_few(lead.other_lines, 4) + ")");
-}
-
-std::string both_values(const Evidence& lead) {
-    return first_few(collect(lead.values, [](const auto& value) { return describe(value); }), 3);
-}
-
-/// As in " at train.py:4".
-std::string at(const Evidence& lead) {
-    return lead.line.empty() ? "" : " at " + describe_line(lead.line, lead.source);
-}
-
-std::string first_draw(const Evidence& lead) {
-    return lead.other_lines.empty() || lead.other_lines.front().empty()
-               ? ""
-               : ", and is first drawn from at " + lead.other_lines.front();
-}
-
-std::string how_to_seed(const Evidence& lead, const Finding& finding) {
-    if (!lead.source.empty()) {
-        return fmt::format(
-            "That generator is the library's own, and no global seed reaches it. Pass seed=0 to "
-            "the call at {}, or call .seed(0) on the object that it uses.",
-            lead.line);
-    }
-    return fmt::format(
-        "Write {} at {}.{}", seeded_call(lead.call, lead.subject), lead.line,
-        finding.op == pseudo_ops::batch && lead.subject.empty()
-            ? " If that line runs for each sample, give it int(torch.randint(2**31, ())) instead, "
-              "which varies and follows the loader's seed."
-            : "");
-}
-
-std::string how_to_restore(const Evidence& lead) {
-    static const std::map<std::string, std::pair<const char*, const char*>> calls{
-        {"torch",
-         {"torch.get_rng_state() and torch.cuda.get_rng_state_all()",
-          "torch.set_rng_state and torch.cuda.set_rng_state_all"}},
-        {"numpy.random", {"numpy.random.get_state()", "numpy.random.set_state"}},
-        {"random", {"random.getstate()", "random.setstate"}}};
-    const auto known = calls.find(lead.subject);
-    return known == calls.end()
-               ? "Save that generator's state in the checkpoint, and restore it."
-               : fmt::format(
-                     "Save {} in the checkpoint, and restore them with {}, after whatever else "
-                     "draws while the program starts.",
-                     known->second.first, known->second.second);
-}
-
-/// For an optimizer, a scheduler or a loss scaler whose numbers differ.
-Wording words_for_holder(const Evidence& lead, const Finding& finding, const std::string& noun) {
-    const std::string what = fmt::format("the {} ({}{})", noun, lead.call, at(lead));
-    if (!finding.evidence.resumed) {
-        return {fmt::format("{} differs ({})", what, both_values(lead)),
-                "Give both runs the same settings there.", true};
-    }
-    const std::string name = noun == "loss scaler" ? "scaler" : noun;
-    return {fmt::format("{} was not restored ({})", what, both_values(lead)),
-            fmt::format("Save {0}.state_dict() in the checkpoint, and restore it with "
-                        "{0}.load_state_dict{1}.",
-                        name, noun == "optimizer" ? ", after the scheduler is made" : "")};
 }
 
 }  // namespace
@@ -91,17 +19,6 @@ std::optional<Wording> words_for_event(const Evidence& lead, const Finding& find
     const std::string flag =
         "Call torch.use_deterministic_algorithms(True) before the model is compiled";
     switch (lead.symptom) {
-        case never_seeded:
-            return Wording{
-                generator_of(lead) + " is never seeded before it is drawn from" + at(lead),
-                fmt::format("Add {} at the top of the program.{}", seeded_call("", lead.subject),
-                            lead.subject == "torch"
-                                ? ""
-                                : " torch.manual_seed does not reach that generator.")};
-        case no_seed:
-            return Wording{
-                fmt::format("`{}()`{} has no seed{}", lead.call, at(lead), first_draw(lead)),
-                how_to_seed(lead, finding), true};
         case other_seed:
             return Wording{
                 fmt::format("`{}`{} got {} in run A and {} in run B", lead.call, at(lead),
@@ -117,16 +34,17 @@ std::optional<Wording> words_for_event(const Evidence& lead, const Finding& find
                            "Seed both runs alike, and after any call that seeds for itself."};
         case extra_draw:
             return Wording{
-                fmt::format("only run {} draws {}{}", run,
-                            lead.subject.empty() ? "random numbers" : "from " + generator_of(lead),
-                            lead.line.empty() ? " here" : at(lead)),
+                fmt::format(
+                    "only run {} draws {}{}", run,
+                    lead.subject.empty() ? "random numbers" : "from " + generator_of(lead.subject),
+                    lead.line.empty() ? " here" : at(lead)),
                 "Every later draw is shifted. Give that line a generator of its own, such as "
                 "random.Random(0), numpy.random.default_rng(0) or "
                 "torch.Generator().manual_seed(0), or put it inside torch.random.fork_rng().",
                 true};
         case drawn_apart:
             return Wording{
-                generator_of(lead) + " is in different states" + at(lead) +
+                generator_of(lead.subject) + " is in different states" + at(lead) +
                     ", and no seed was seen to differ",
                 "Check that it is made with a seed, and that both runs draw as many numbers "
                 "from it before this line. Threads that share it draw in any order."};
@@ -149,30 +67,14 @@ std::optional<Wording> words_for_event(const Evidence& lead, const Finding& find
                 "run " + run + " is compiled, and compiled code draws its own random numbers",
                 "Both are valid. For the same numbers in both, set "
                 "torch._inductor.config.fallback_random = True."};
-        case listing_order:
-            return Wording{
-                fmt::format("`{}`{} lists the same names in another order", lead.call, at(lead)),
-                fmt::format("That order is the file system's. Write sorted(…) around the "
-                            "listing at {}.",
-                            lead.source.empty() ? lead.line : lead.source),
-                true};
         case listing_contents:
             return Wording{fmt::format("`{}`{} lists other names", lead.call, at(lead)),
                            "Give both runs the same files."};
-        case set_order:
-            return Wording{
-                "the set" + at(lead) + " has another order in each run",
-                "Python hashes strings differently in each launch. Write sorted(…) around it. "
-                "PYTHONHASHSEED has no effect once Python has started.",
-                true};
         case not_loaded:
             return Wording{
                 "nothing was loaded into " + first_few(lead.missing_keys, 3),
                 "Those keep their random initial values. Load a checkpoint that has them, or "
                 "train them first. A seed would only hide this."};
-        case other_file:
-            return Wording{"the file that is loaded" + at(lead) + " differs between the runs",
-                           "Give both runs the same file; `twinrun compare` shows how two differ."};
         case arrival_order:
             return Wording{
                 "the DataLoader" + at(lead) + " hands batches over in the order they are ready",
@@ -254,47 +156,6 @@ std::optional<Wording> words_for_event(const Evidence& lead, const Finding& find
         case generated_kernel:
             return Wording{kernel + " is the first to differ, and has no atomic add",
                            flag + ", and keep the number of threads fixed."};
-        case schedule:
-            return words_for_holder(lead, finding, "scheduler");
-        case optimizer_settings:
-            return words_for_holder(lead, finding, "optimizer");
-        case loss_scale:
-            return words_for_holder(lead, finding, "loss scaler");
-        case counters:
-            return Wording{"this line's variables differ (" + both_values(lead) + ")",
-                           finding.evidence.resumed
-                               ? "Save them in the checkpoint, and restore them when resuming."
-                               : "Find where they get their values."};
-        case swapped_state:
-            return Wording{
-                fmt::format("the optimizer's state was given to the wrong parameters ({})",
-                            both_values(lead)),
-                fmt::format("A checkpoint knows parameters by their order alone. Hand them to "
-                            "the optimizer{} in a fixed order, as in sorted(names), and never "
-                            "in a set's.",
-                            at(lead)),
-                true};
-        case lost_generator:
-            return Wording{
-                fmt::format("{}{} was not restored ({})", generator_of(lead),
-                            lead.other_lines.empty() ? "" : " from " + lead.other_lines.front(),
-                            both_values(lead)),
-                how_to_restore(lead)};
-        case lost_optimizer_state:
-            return Wording{"the optimizer's state was not restored (" + both_values(lead) + ")",
-                           "Save optimizer.state_dict() in the checkpoint, and restore it with "
-                           "optimizer.load_state_dict."};
-        case lost_position:
-            return Wording{
-                "the loader's position was not restored (" + both_values(lead) + ")",
-                "Restore the sampler's epoch and generator, and skip the batches that were "
-                "used before the checkpoint. torchdata's StatefulDataLoader does both."};
-        case lost_otherwise:
-            return Wording{
-                fmt::format("run {} resumed from a checkpoint that does not restore this",
-                            name_of(finding.evidence.resumed.value_or(Side::b))),
-                "Save all that this line depends on, such as counters and a batch that was "
-                "fetched ahead, and restore it when resuming."};
         default:
             return std::nullopt;
     }

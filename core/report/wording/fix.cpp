@@ -46,7 +46,10 @@ std::string code_of_edit(const Edit& edit) {
         case EditKind::seed:
             return seeded_call(edit.call, "");
         case EditKind::sort:
-            return "sorted(" + edit.call + "(...))";
+            return edit.call.starts_with("set") ? "sorted(...)" : "sorted(" + edit.call + "(...))";
+        case EditKind::constant:
+        case EditKind::in_order:
+            return "# " + how_to_make(edit);
         default:
             return describe(Remedy{.edit = edit});
     }
@@ -111,7 +114,13 @@ std::string describe(const Remedy& remedy) {
         case EditKind::seed:
             return "a fixed seed at " + subject;
         case EditKind::sort:
-            return "a sorted listing at " + subject;
+            return (call.starts_with("set") ? "a fixed order of the set at "
+                                            : "a sorted listing at ") +
+                   subject;
+        case EditKind::constant:
+            return "fixed values for `" + call + "` at " + subject;
+        case EditKind::in_order:
+            return "the tasks in order at " + subject;
         default:
             return "torch.use_deterministic_algorithms(True, warn_only=True)";
     }
@@ -123,8 +132,19 @@ std::string how_to_make(const Edit& edit) {
             return fmt::format("At {}, give the generator a fixed seed, as in {}.", edit.subject,
                                seeded_call(edit.call, ""));
         case EditKind::sort:
+            if (edit.call.starts_with("set")) {
+                return fmt::format("At {}, sort the set, or keep its items in a list.",
+                                   edit.subject);
+            }
             return fmt::format("At {}, write sorted(…) around what `{}` lists.", edit.subject,
                                edit.call);
+        case EditKind::constant:
+            return fmt::format("At {}, replace `{}` with a value that is the same in every run.",
+                               edit.subject, edit.call);
+        case EditKind::in_order:
+            return fmt::format(
+                "At {}, take the tasks and their results in the order of the inputs.",
+                edit.subject);
         default:
             return "At the top of the program, add " + describe(Remedy{.edit = edit}) + ".";
     }

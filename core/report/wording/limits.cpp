@@ -55,6 +55,7 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
          "Without a loss, level state shows nothing that a forward computes: use --level layers."},
         {little_compared,
          "No layer's output was compared, and PyTorch also ran in other processes or threads."},
+        {did_not_resume, "Run B had run A's first checkpoint, and did not go on from it."},
         {no_named_loss,
          "No series is named like a loss. If {subject} is the loss, name it with --series."},
         {renamed_tensors,

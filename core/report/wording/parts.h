@@ -30,11 +30,28 @@ std::string suggested_code(const Results& results, const Finding& finding);
 // The words for each family of symptoms. They are empty for a symptom of another family.
 std::optional<Wording> words_for_op(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_event(const Evidence& lead, const Finding& finding);
+std::optional<Wording> words_for_input(const Evidence& lead, const Finding& finding);
+std::optional<Wording> words_for_state(const Evidence& lead, const Finding& finding);
 std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_log(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_checkpoint(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_output(const Evidence& seen, const Finding& finding);
 std::optional<Wording> words_for_nonfinite(const Evidence& seen, const Finding& finding);
+
+struct TrailEntry {
+    TWINRUN_RECORD(TrailEntry);
+    TWINRUN_FIELD(std::string, source);
+    TWINRUN_FIELD(std::string, what);
+};
+
+/// At most six of the user's lines, from the cause to the op.
+std::vector<TrailEntry> trail_of(const Finding& finding);
+
+/// A new line with the command that would test the cause. Empty if there is nothing to test.
+std::string how_to_test(const Results& results, const Finding& finding);
+
+/// Adds the trail, the trials that have tested the cause, and the inputs that none has tested.
+void add_cause_sections(Answer& answer, const Results& results, const Finding& finding);
 
 std::string nonfinite_headline(const Finding& finding);
 

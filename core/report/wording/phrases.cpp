@@ -191,6 +191,9 @@ std::vector<std::string> values_of(const Event& event) {
 }
 
 std::string seeded_call(const std::string& call, const std::string& module) {
+    if (call.ends_with(')')) {
+        return call;  // A library's call has its seed already.
+    }
     if (module == "torch") {
         return call.empty() ? "torch.manual_seed(0)" : "manual_seed(0)";
     }

@@ -72,6 +72,9 @@ std::string why_no_verdict(const Results& results, const Report& report) {
     if (report.find(Limit::resumed_from_twin) != nullptr) {
         return "one run resumed where the other had stopped, from a file that twinrun did not see";
     }
+    if (report.find(Limit::did_not_resume) != nullptr) {
+        return "run B started over, and did not resume from run A's checkpoint";
+    }
     if (report.find(Limit::no_loss_at_level) != nullptr) {
         return "there is no loss to compare, and no layer was recorded";
     }
@@ -141,7 +144,8 @@ std::string detail_on_bits(const Results& results, const Report& report) {
     if (const Finding* const first = results.first_difference();
         first != nullptr && first->cause != Cause::unknown) {
         text += (first->certainty == Certainty::unknown ? "Possible cause: " : "Cause: ") +
-                name_of(first->cause) + ". ";
+                name_of(first->cause) +
+                (first->certainty == Certainty::tested ? ", tested. " : ". ");
     }
     return text +
            (has_plot(results, Plot::loss) ? loss_story(results, report) : layer_story(recordings));
@@ -177,6 +181,9 @@ std::string cure_after_all_clear(const Results& results) {
     const RunSetup a(results.runs.front().info);
     if (!a.trial.empty()) {
         return "Run it with that change, and it repeats.";
+    }
+    if (RunSetup(results.runs.back().info).is_to_resume) {
+        return fmt::format("Nothing to fix: the resume at step {} is exact.", results.shift_of(1));
     }
     if (results.recordings()->level < Level::ops) {
         return "The training repeats. To check every op, and list those that would race on a GPU, "
@@ -223,10 +230,16 @@ std::string cure_on_bits(const Results& results, const Report& report) {
         return "Run both again with --level layers.";
     }
     if (first != nullptr) {
-        return are_two_versions(results, report)
-                   ? advice +
-                         "If the two are only meant to agree up to rounding, add --allow rounding."
-                   : diagnose(*first).advice;
+        const bool may_be_rounding =
+            are_two_versions(results, report) && first->certainty != Certainty::tested;
+        return (may_be_rounding
+                    ? advice +
+                          "If the two are only meant to agree up to rounding, add --allow rounding."
+                    : diagnose(*first).advice) +
+               how_to_test(results, *first);
+    }
+    if (report.find(Limit::did_not_resume) != nullptr && !report.interrupted) {
+        return "Give the command that resumes, as in --command-b \"python train.py --resume\".";
     }
     if (report.find(Limit::missing_ranks) != nullptr && !report.interrupted) {
         return "Put the session on a disk that all nodes share, or record on each node and compare "

@@ -52,9 +52,10 @@ def _check(
             _remove_files_of(session)
     if not report or report["first_nonfinite"]:
         raise AssertionError(f"{_why_it_fails(report)}\nThe session is {report.session}.")
-    if isinstance(steps := options.get("steps"), int) and report["steps_compared"] < steps:
+    reached = report["steps_compared"] + abs(report["step_offset"])
+    if isinstance(steps := options.get("steps"), int) and reached < steps:
         raise AssertionError(
-            f"The runs ended after {report['steps_compared']} of the {steps} steps that were to be "
+            f"The runs ended after {reached} of the {steps} steps that were to be "
             f"checked.\nThe session is {report.session}."
         )
     report.session.unlink()
@@ -77,6 +78,23 @@ def assert_repeats(
     """Fails unless two runs are identical in every bit. It takes the options of `run`."""
     __tracebackhide__ = True
     _check((command, None), keep_in, cwd, env, options)
+
+
+def assert_resumes(
+    command: Command,
+    command_b: Command | None = None,
+    *,
+    keep_in: PathLike = DEFAULT_FOLDER,
+    cwd: PathLike | None = None,
+    env: Mapping[str, str] | None = None,
+    **options: Option,
+) -> None:
+    """Fails unless a run from the first checkpoint goes on as the whole run did, in every bit.
+
+    `command_b` is the command that resumes, if it is another one. It takes the options of `run`.
+    """
+    __tracebackhide__ = True
+    _check((command, command_b), keep_in, cwd, env, {**options, "resume": True})
 
 
 def assert_equivalent(

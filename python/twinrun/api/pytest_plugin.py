@@ -1,4 +1,4 @@
-"""Gives each test the fixtures `assert_repeats` and `assert_equivalent`."""
+"""Gives each test the fixtures `assert_repeats`, `assert_resumes` and `assert_equivalent`."""
 
 from __future__ import annotations
 
@@ -27,6 +27,12 @@ def _keeping_sessions(check: Callable[..., None], config: pytest.Config) -> Call
 def assert_repeats(pytestconfig: pytest.Config) -> Callable[..., None]:
     """`assert_repeats(command)` fails unless two runs are identical in every bit."""
     return _keeping_sessions(checks.assert_repeats, pytestconfig)
+
+
+@pytest.fixture
+def assert_resumes(pytestconfig: pytest.Config) -> Callable[..., None]:
+    """`assert_resumes(command)` fails unless a run from its first checkpoint goes on exactly."""
+    return _keeping_sessions(checks.assert_resumes, pytestconfig)
 
 
 @pytest.fixture

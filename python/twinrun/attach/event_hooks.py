@@ -13,10 +13,10 @@ from torch.utils.data import DataLoader, _utils, dataloader
 
 from twinrun.inputs import checkpoints
 from twinrun.inputs.loaders import Loaders
-from twinrun.inputs.torch_seeds import TorchSeeds
+from twinrun.inputs.torch_seeds import TorchSeeds, watch_set_state
 from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.wrapping import Function, wrap, wrap_method
-from twinrun.loop import modes
+from twinrun.loop import modes, progress
 from twinrun.loop.loop import Loop
 from twinrun.probe.events import Kind
 
@@ -25,10 +25,12 @@ def follow_events(loop: Loop) -> None:
     seeds = TorchSeeds()
     wrap_method(torch.Generator, "manual_seed", seeds.watch_manual_seed)
     wrap_method(torch.Generator, "seed", seeds.watch_seed)
+    wrap_method(torch.Generator, "set_state", watch_set_state)
     wrap(torch.cuda.random, "_lazy_call", seeds.defer)
 
     _follow_loaders(loop)
     _follow_checkpoints(loop)
+    _follow_state_dicts(loop)
 
     wrap(nn.Module, "train", loop.steps.modes.train)
     wrap(torch.autocast, "__enter__", loop.steps.modes.enter_autocast)
@@ -43,6 +45,18 @@ def follow_events(loop: Loop) -> None:
     others = ("ChainedScheduler", "ReduceLROnPlateau", "SequentialLR")
     for kind in (base, *(getattr(lr_scheduler, name) for name in others)):
         wrap(kind, "__init__", partial(construct, Kind.SCHEDULER))
+
+
+def _follow_state_dicts(loop: Loop) -> None:
+    schedulers = [each for each in vars(lr_scheduler).values() if isinstance(each, type)]
+    nouns = {Optimizer: "optimizer", torch.amp.GradScaler: "loss scaler"} | {
+        kind: "scheduler" for kind in schedulers if issubclass(kind, lr_scheduler.LRScheduler)
+    }
+    for kind, noun in nouns.items():
+        if "load_state_dict" in vars(kind):
+            wrap(kind, "load_state_dict", partial(progress.restore, noun))
+    for kind in (nn.Module, Optimizer, lr_scheduler.LRScheduler):
+        wrap(kind, "state_dict", loop.steps.progress.save)
 
 
 def _follow_loaders(loop: Loop) -> None:

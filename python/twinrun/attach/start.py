@@ -13,6 +13,7 @@ import torch
 
 from twinrun.attach.event_hooks import follow_events
 from twinrun.attach.hooks import Hooks, follow_libraries
+from twinrun.inputs.torch_seeds import take_first_seeds
 from twinrun.interpreter import places
 from twinrun.interpreter.wrapping import hooks
 from twinrun.kit import Kit
@@ -79,6 +80,7 @@ def start() -> None:
         torch.use_deterministic_algorithms(True, warn_only=True)
     if os.environ.get("TWINRUN_JOURNAL"):
         _write_whole_lines()
+        take_first_seeds()
         loop = Loop(native, process)
         Hooks(native, process, loop, writer).install()
         follow_events(loop)

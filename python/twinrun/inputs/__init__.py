@@ -1,1 +1,1 @@
-"""Records what reaches the program from outside: seeds, listings, batches and checkpoints."""
+"""Records what reaches the program from outside, and gives a trial the values of another run."""

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import io
 import os
+import shutil
 import zlib
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +20,8 @@ from twinrun.probe.settings import setting
 
 _BYTES_AT_EACH_END = 65536
 _MOST_KEYS = 64
+_SAVING_HELPERS = ("torch.storage", "torch.distributed.checkpoint", "pickle")
+_PARTS_OF_A_LAYER = ("written", "removed")  # As in core/private_files/view/view_settings.h.
 
 
 def _digest_of_ends(file: IO[bytes]) -> int:
@@ -39,6 +44,22 @@ def was_written_by_twin(path: str) -> bool:
     """Whether the file was last written while the other run was running."""
     began, ended = (int(setting(f"TWIN_{end}") or 0) for end in ("BEGAN", "ENDED"))
     return bool(ended) and began <= Path(path).stat().st_mtime_ns <= ended
+
+
+def is_a_checkpoint(file: object) -> bool:
+    """PyTorch also saves into buffers to pickle a tensor, as when it is sent to another rank."""
+    return not isinstance(file, io.BytesIO) or not is_housekeeping(_SAVING_HELPERS)
+
+
+@cache  # Only the first call copies.
+def copy_files_to_resume_from() -> None:
+    """Under `--resume`, copies this run's private files as they are now, for run B to start from."""
+    if target := setting("RESUME_FILES"):
+        for part in _PARTS_OF_A_LAYER:
+            # A socket cannot be copied, and a temporary file may go meanwhile.
+            with suppress(shutil.Error):
+                source = Path(os.environ["TWINRUN_FILES"], part)
+                shutil.copytree(source, Path(target, part), symlinks=True, dirs_exist_ok=True)
 
 
 def note_file(kind: Kind, file: object) -> None:

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import partial, update_wrapper
 from typing import Any
 
-from twinrun.interpreter.places import Place, here, hidden_frames, is_housekeeping
-from twinrun.interpreter.wrapping import hooks
+from twinrun.inputs.sources import Source, caller_of_hook, source_at
+from twinrun.inputs.tape import tape
+from twinrun.interpreter.places import Place
+from twinrun.interpreter.wrapping import replace_builtin
 from twinrun.probe.events import Event, Kind, digest, events
-from twinrun.probe.variation import is_tried_at
 
 _HELPERS = ("os", "glob", "pathlib")
 _NAMES_SHOWN = 3
 
 
-class _SortedEntries:
-    """Replaces the result of `os.scandir` while `twinrun fix` tries sorting that listing."""
+class _Entries:
+    """Replaces the result of `os.scandir` in a trial that gives the listing another order."""
 
     def __init__(self, entries: list[os.DirEntry[str]]) -> None:
-        self._entries = iter(sorted(entries, key=lambda entry: entry.name))
+        self._entries = iter(entries)
 
     def __iter__(self) -> Iterator[os.DirEntry[str]]:
         return self
@@ -28,7 +28,7 @@ class _SortedEntries:
     def __next__(self) -> os.DirEntry[str]:
         return next(self._entries)
 
-    def __enter__(self) -> _SortedEntries:
+    def __enter__(self) -> _Entries:
         return self
 
     def __exit__(self, *_exception: object) -> None:
@@ -38,74 +38,45 @@ class _SortedEntries:
         pass
 
 
-def _is_sorted_afterwards(place: Place) -> bool:
-    """Looks for a sort in the source text, since a sorted listing's order cannot be a cause."""
-    lines = (near for line in place if line for near in line.with_neighbours() if near >= line)
-    return any("sorted(" in line.text() or ".sort(" in line.text() for line in lines)
+# For each source line, two hashes of all names that it has listed: sorted, and as they came.
+_hashes: dict[Place, tuple[int, int]] = {}
 
 
-class _Listings:
-    def __init__(self) -> None:
-        self._listdir, self._scandir = os.listdir, os.scandir
-        # For each source line, two hashes of all names that it has listed: sorted, and as used.
-        self._hashes: dict[Place, tuple[int, int]] = {}
-
-    def listdir(self, path: Any = None) -> list[str]:  # noqa: ANN401
-        names = self._listdir(path)
-        if place := self._place():
-            if is_tried_at("sort", place):
-                names.sort()
-            self._note(place, "listdir", names)
-        return names
-
-    def scandir(self, path: Any = None) -> object:  # noqa: ANN401
-        entries = self._scandir(path)
-        # A folder given as a descriptor is skipped: listing it again would move its position.
-        if isinstance(path, int) or not (place := self._place()):
-            return entries
-        if is_tried_at("sort", place):
-            return _SortedEntries(list(entries))
-        if events.has_room_for(Kind.LISTING, place):
-            try:
-                self._note(place, "scandir", self._listdir(path))
-            except OSError:
-                return entries  # The folder was just removed; leave that error to the program.
-        return entries
-
-    @staticmethod
-    def _place() -> Place | None:
-        return None if is_housekeeping(_HELPERS) else here()
-
-    def _note(self, place: Place, function: str, names: list[str]) -> None:
-        if not events.has_room_for(Kind.LISTING, place):
-            return
-        in_order = sorted(map(os.fsdecode, names))
-        as_used = in_order if _is_sorted_afterwards(place) else list(map(os.fsdecode, names))
-        given, result = self._hashes.get(place, (0, 0))
-        self._hashes[place] = digest(f"{given}{in_order}"), digest(f"{result}{as_used}")
-        helpers = [frame.f_code.co_name for frame in hidden_frames()]
-        call = helpers[-1].lstrip("_") if helpers else function
-        values = [("entries", len(names)), ("first entries", ", ".join(as_used[:_NAMES_SHOWN]))]
-        events.add(Event(Kind.LISTING, place, place, call, values, 0, *self._hashes[place]))  # type: ignore[arg-type]
-
-
-class _FunctionOfOs(partial[object]):
-    """Like a built-in function, this does not turn into a method when a class stores it."""
-
-    __name__: str
-
-    def __reduce__(self) -> str:
-        """Pickle then stores it by its name, as it does the original."""
-        return self.__name__
+def _take(source: Source, names: list[Any]) -> list[Any]:
+    in_order = sorted(names)
+    names = tape.take(source, names, given=digest(str(in_order)), steady=lambda _: in_order)
+    place = source.place
+    given, result = _hashes.get(place, (0, 0))
+    _hashes[place] = given, result = digest(f"{given}{in_order}"), digest(f"{result}{names}")
+    first = ", ".join(map(os.fsdecode, names[:_NAMES_SHOWN]))
+    values: list[tuple[str, float | str]] = [("entries", len(names)), ("first entries", first)]
+    events.add(Event(Kind.LISTING, place, place, source.call, values, 0, given, result))
+    return names
 
 
 def follow_listings() -> None:
-    listings = _Listings()
-    for name in ("listdir", "scandir"):
-        original = getattr(os, name)
-        wrapper = update_wrapper(_FunctionOfOs(getattr(listings, name)), original)
-        wrapper.__module__ = os.__name__
-        setattr(os, name, wrapper)
-        hooks.add(getattr(_Listings, name))
-        if original in os.supports_fd:
-            os.supports_fd.add(wrapper)
+    original_listdir, original_scandir = os.listdir, os.scandir
+
+    def listdir(path: Any = None) -> list[str]:  # noqa: ANN401
+        names = original_listdir(path)
+        source = source_at(caller_of_hook(_HELPERS), "listing_order", "listdir")
+        return _take(source, names) if source else names
+
+    def scandir(path: Any = None) -> object:  # noqa: ANN401
+        entries = original_scandir(path)
+        source = source_at(caller_of_hook(_HELPERS), "listing_order", "scandir")
+        # A folder given as a descriptor is skipped: listing it again would move its position.
+        if isinstance(path, int) or not source:
+            return entries
+        try:
+            names = original_listdir(path)
+        except OSError:
+            return entries  # The folder was just removed; leave that error to the program.
+        if (taken := _take(source, names)) == names:
+            return entries
+        ranks = {name: rank for rank, name in enumerate(taken)}
+        return _Entries(sorted(entries, key=lambda entry: ranks.get(entry.name, len(ranks))))
+
+    replace_builtin(os, "listdir", listdir)
+    replace_builtin(os, "scandir", scandir)
+    os.supports_fd.update((os.listdir, os.scandir))

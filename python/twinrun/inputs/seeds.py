@@ -5,31 +5,72 @@ Draws from PyTorch's generators are ops, and are recorded as such.
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Callable
-from types import MethodType, ModuleType
-from typing import Any
+from types import FrameType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 from twinrun.inputs.generators import numpy_state, python_state
+from twinrun.inputs.seed_parameters import call_that_takes_a_seed
+from twinrun.inputs.sources import Source, caller_of_hook, source_at
+from twinrun.inputs.tape import tape
 from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.places import Place, here, hidden_frames, is_housekeeping, module_of
 from twinrun.interpreter.wrapping import Function, wrap_method
-from twinrun.probe.events import Event, Kind, events, plain_values
+from twinrun.probe.events import Event, Kind, digest, events, plain_values
 from twinrun.probe.variation import is_tried, is_tried_at, shifted
 
 # After this many draws in a step, only the first draw from each generator is recorded.
 _MOST_DRAWS_LOOKED_AT = 64
 _NUMPY_MAKERS = re.compile(r"default_rng|RandomState|SeedSequence|PCG64\w*|MT19937|Philox|SFC64")
 _NUMPY_NON_DRAWS = {"get_state", "seed", "set_state", "spawn"}
+_DRAWING_HELPERS = ("random", "torch.utils.data")
+_SEEDERS = ("random", "torch.random")
+_WEIGHT_OF_A_STATE = 10
+
+# For the module of each global generator that has been given a seed, the line that gave it.
+global_seeds: dict[str, str] = {}
 
 
-def note_seeding(seed: object, place: Place, call: str, subject: str | Place, address: int) -> None:
-    """`seed` is None if it comes from the operating system. `address` is a PyTorch generator's."""
+def note_seeding(
+    seed: object, place: Place, call: str, subject: str | Place, address: int, *, module: str = ""
+) -> None:
+    """`seed` is None if it comes from the operating system. `address` is a PyTorch generator's.
+
+    `module` is given for a global generator.
+    """
     if hasattr(seed, "__index__") and not getattr(seed, "ndim", 0):
         seed = int(seed)
-    values = () if seed is None else plain_values({"seed": seed}) or [("seed", repr(seed)[:60])]
-    events.add(Event(Kind.SEEDING, place, subject, call, values, events.worker or address))
+    if seed is None:
+        values = [("takes a seed by", way)] if (way := call_that_takes_a_seed()) else []
+    else:
+        values = [*plain_values({"seed": seed})] or [("seed", repr(seed)[:60])]  # type: ignore[list-item]
+        if module and place.users_line:
+            global_seeds[module] = str(place.users_line)
+    generator, is_own = events.worker or address, 0 if module else digest("own")
+    events.add(Event(Kind.SEEDING, place, subject, call, values, generator, is_own))
+
+
+def take_entropy(entropy: int, place: Place, call: str, module: str = "") -> int:
+    """For a generator that the program has given no seed."""
+    if not tape.is_on or not all(module_of(each).startswith(_SEEDERS) for each in hidden_frames()):
+        return entropy
+    return tape.take(Source("no_seed", call, place, module, call_that_takes_a_seed()), entropy)
+
+
+def note_restoring(module: str) -> None:
+    if not is_housekeeping(_SEEDERS):
+        events.add(Event(Kind.RESTORE, here(), module))
+
+
+class _Unseeded(NamedTuple):
+    """A global generator that has no seed."""
+
+    module: str
+    get_state: Callable[[], Any]
+    set_state: Callable[[Any], None]
 
 
 class _Draws:
@@ -39,6 +80,8 @@ class _Draws:
         self._looks_left = _MOST_DRAWS_LOOKED_AT
         self._generators: set[int] = set()
         self._lines: set[tuple[str | Place, Place]] = set()
+        self.unseeded: dict[int, _Unseeded] = {}
+        self._last_caller: tuple[object, ...] = ()
         events.on_renewal.append(self.renew)
 
     def renew(self) -> None:
@@ -60,6 +103,8 @@ class _Draws:
 
         def watch(original: Function) -> Function:
             def draw(generator: object, /, *arguments: object, **keywords: object) -> object:
+                if self.unseeded and (unseeded := self.unseeded.get(id(generator))):
+                    self._take_state(unseeded, caller_of_hook(_DRAWING_HELPERS), name)
                 if self._looks_left > 0 or id(generator) not in self._generators:
                     self._looks_left -= 1
                     self._generators.add(id(generator))
@@ -70,13 +115,32 @@ class _Draws:
 
         wrap_method(kind, name, watch)
 
+    def _take_state(self, unseeded: _Unseeded, caller: FrameType | None, method: str) -> None:
+        """Many lines share a global generator. Each has the state that it finds as its own input.
+
+        So a trial can tell the draw that matters from one that only names the run.
+        """
+        this = (unseeded.module, caller.f_code, caller.f_lasti) if caller else self._last_caller
+        if this != self._last_caller:
+            self._last_caller = this
+            if source := source_at(caller, "never_seeded", method, _WEIGHT_OF_A_STATE):
+                state = unseeded.get_state()
+                taken = tape.take(source._replace(generator=unseeded.module), state)
+                if taken is not state:
+                    unseeded.set_state(taken)
+
+    def watch_unseeded(self, generator: object, unseeded: _Unseeded) -> None:
+        if tape.is_on:
+            self.unseeded[id(generator)] = unseeded
+            self._last_caller = ()
+
     def _note(self, method: str, subject: str | Place, state: Callable[[], int]) -> None:
         place = here()
         subject = subject if subject != Place() else place
         if (subject, place) in self._lines or not events.has_room_for(Kind.DRAW, subject):
             return
         self._lines.add((subject, place))
-        if not is_housekeeping(("random", "torch.utils.data")):
+        if not is_housekeeping(_DRAWING_HELPERS):
             inner = [each.f_code.co_name for each in hidden_frames() if module_of(each) == "random"]
             call = inner[-1] if inner else method
             events.add(Event(Kind.DRAW, place, subject, call, (), events.worker, state()))
@@ -92,6 +156,22 @@ def _rebind(generator: object, *modules: ModuleType) -> None:
                     setattr(module, name, method)
 
 
+def _fresh_entropy() -> int:
+    return int.from_bytes(os.urandom(32), "little")
+
+
+def _watch_restoring(shared: object, module: str) -> Callable[[Function], Function]:
+    def watch(original: Function) -> Function:
+        def restore(generator: object, /, *arguments: object, **keywords: object) -> object:
+            if generator is shared:
+                note_restoring(module)
+            return original(generator, *arguments, **keywords)
+
+        return restore
+
+    return watch
+
+
 def _follow_python(draws: _Draws) -> None:
     random = sys.modules["random"]
     shared = random.random.__self__
@@ -101,12 +181,17 @@ def _follow_python(draws: _Draws) -> None:
         def seed(generator: object, a: object = None, version: int = 2) -> None:
             place = here()
             a = 0 if is_tried_at("seed", place) else shifted(a)
-            original(generator, a, version)
             is_new = sys._getframe(1).f_code.co_name == "__init__"
+            call = "random.Random" if is_new else "random.seed" if generator is shared else "seed"
+            module = "random" if generator is shared else ""
+            if a is None:
+                original(generator, take_entropy(_fresh_entropy(), place, call, module))
+            else:
+                original(generator, a, version)
             if is_new or id(generator) not in subjects:
                 subjects[id(generator)] = place
-            call = "random.Random" if is_new else "random.seed" if generator is shared else "seed"
-            note_seeding(a, place, call, subjects[id(generator)], 0)
+            note_seeding(a, place, call, subjects[id(generator)], 0, module=module)
+            draws.unseeded.pop(id(generator), None)
             draws.forget()
 
         return seed
@@ -116,10 +201,25 @@ def _follow_python(draws: _Draws) -> None:
 
     if is_tried("seed_global", "random"):
         random.seed(0)
+    unseeded = _Unseeded("random", shared.getstate, shared.setstate)
+    draws.watch_unseeded(shared, unseeded)
+    # Python gives this generator new entropy in a forked child.
+    os.register_at_fork(after_in_child=lambda: draws.watch_unseeded(shared, unseeded))
     wrap_method(random.Random, "seed", watch_seed)
+    wrap_method(random.Random, "setstate", _watch_restoring(shared, "random"))
     for primitive in ("random", "getrandbits"):  # Every other method draws through these.
         draws.follow(random.Random, primitive, describe)
     _rebind(shared, random)
+
+
+def _unseeded_numpy(shared: Any) -> _Unseeded:  # noqa: ANN401
+    get_state, set_state = shared.get_state, shared.set_state
+
+    def get_plain_state() -> tuple[object, ...]:
+        name, words, *rest = get_state()
+        return name, words.tolist(), *rest
+
+    return _Unseeded("numpy.random", get_plain_state, set_state)
 
 
 def _follow_numpy(draws: _Draws) -> None:
@@ -140,13 +240,16 @@ def _follow_numpy(draws: _Draws) -> None:
     def watch_sequence(original: Function) -> Function:
         def generate_state(sequence: Any, *arguments: object, **keywords: object) -> object:  # noqa: ANN401
             subjects[id(sequence)] = place = here()
-            if is_tried_at("seed", place):
-                sequence = random.SeedSequence(0, spawn_key=sequence.spawn_key)
-            elif (entropy := shifted(sequence.entropy)) is not sequence.entropy:
-                sequence = random.SeedSequence(entropy, spawn_key=sequence.spawn_key)
+            entropy = 0 if is_tried_at("seed", place) else shifted(sequence.entropy)
             # Given no seed, NumPy takes 128 bits from the operating system.
-            is_entropy = isinstance(sequence.entropy, int) and sequence.entropy >> 96
-            note_seeding(None if is_entropy else sequence.entropy, place, maker_at(place), place, 0)
+            is_entropy = isinstance(entropy, int) and entropy >> 96
+            if is_entropy:
+                entropy = take_entropy(entropy, place, maker_at(place))
+            if entropy is not sequence.entropy:
+                sequence = random.SeedSequence(
+                    entropy, spawn_key=sequence.spawn_key, pool_size=sequence.pool_size
+                )
+            note_seeding(None if is_entropy else entropy, place, maker_at(place), place, 0)
             draws.forget()
             return original(sequence, *arguments, **keywords)
 
@@ -158,8 +261,11 @@ def _follow_numpy(draws: _Draws) -> None:
             seed = 0 if is_tried_at("seed", place) else shifted(seed)
             subjects[id(bits)] = subject = subject_of(bits)
             original(bits, seed)
-            call = "numpy.random.seed" if subject == "numpy.random" else maker_at(place)
-            note_seeding(seed, place, call, subject, 0)
+            if subject == "numpy.random":
+                note_seeding(seed, place, "numpy.random.seed", subject, 0, module="numpy.random")
+                draws.unseeded.pop(id(shared), None)
+            else:
+                note_seeding(seed, place, maker_at(place), subject, 0)
             draws.forget()
 
         return seed_legacy
@@ -170,6 +276,8 @@ def _follow_numpy(draws: _Draws) -> None:
 
     if is_tried("seed_global", "numpy.random"):
         random.seed(0)
+    draws.watch_unseeded(shared, _unseeded_numpy(shared))
+    wrap_method(random.RandomState, "set_state", _watch_restoring(shared, "numpy.random"))
     wrap_method(random.SeedSequence, "generate_state", watch_sequence)
     wrap_method(random.MT19937, "_legacy_seeding", watch_legacy_seed)
     for kind in (random.RandomState, random.Generator):

@@ -2,17 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from twinrun.inputs.seeds import note_seeding
+from twinrun.inputs.seeds import note_restoring, note_seeding, take_entropy
+from twinrun.inputs.sources import Source
+from twinrun.inputs.tape import tape
 from twinrun.interpreter.places import Place, here, hidden_frames, module_of
 from twinrun.interpreter.wrapping import Function
 from twinrun.probe.events import events
 from twinrun.probe.internals import address_of_generator
 from twinrun.probe.variation import is_tried_at, shifted
+
+
+_set_seed = torch.Generator.manual_seed  # As it is before it is wrapped.
+
+
+def take_first_seeds() -> None:
+    """PyTorch starts each of its global generators with entropy, a GPU's once CUDA starts."""
+
+    def take(generators: Sequence[torch.Generator]) -> None:
+        for generator in generators:
+            entropy = generator.initial_seed()
+            if (
+                taken := tape.take(Source("never_seeded", "", Place(), "torch"), entropy)
+            ) != entropy:
+                _set_seed(generator, taken)
+
+    if tape.is_on:
+        take([torch.default_generator])
+        torch.cuda._lazy_call(lambda: take(torch.cuda.default_generators))
+
+
+def watch_set_state(original: Function) -> Function:
+    def set_state(generator: torch.Generator, new_state: torch.Tensor) -> object:
+        if _module_of_generator(generator):
+            note_restoring("torch")
+        return original(generator, new_state)
+
+    return set_state
 
 
 class TorchSeeds:
@@ -34,9 +64,12 @@ class TorchSeeds:
             place = here()
             if is_tried_at("seed", place):
                 return generator.manual_seed(0).initial_seed()
-            result = original(generator)
+            entropy = original(generator)
+            taken = take_entropy(entropy, place, "seed", _module_of_generator(generator))
+            if taken != entropy:
+                _set_seed(generator, taken)
             _note(generator, None, place, "seed")
-            return result
+            return taken
 
         return seed
 
@@ -60,8 +93,14 @@ def _place_and_call() -> tuple[Place, str]:
     return here(), "seed" if ("torch.random", "seed") in callers else "manual_seed"
 
 
+def _module_of_generator(generator: torch.Generator) -> str:
+    is_global = generator is torch.default_generator or generator in torch.cuda.default_generators
+    return "torch" if is_global else ""
+
+
 def _note(generator: torch.Generator, seed: object, place: Place, call: str) -> None:
     if not events.worker:
-        note_seeding(seed, place, call, "", address_of_generator(generator))
+        address, module = address_of_generator(generator), _module_of_generator(generator)
+        note_seeding(seed, place, call, "", address, module=module)
     elif generator is torch.default_generator:
         note_seeding(seed, place, call, "torch", 0)

@@ -16,7 +16,7 @@ from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
-_STARTED = time.time()
+STARTED = time.time()
 _TEMPORARY = environ.get("TMPDIR", "/tmp")
 _LINES_AROUND = 3
 _LONGEST_LINE = 300
@@ -82,7 +82,7 @@ def _was_generated(file: str) -> bool:
         return False
     try:
         is_cached = "/.cache/" in file and not Path(file).is_relative_to(Path(program).parent)
-        return is_cached or Path(file).stat().st_mtime >= _STARTED
+        return is_cached or Path(file).stat().st_mtime >= STARTED
     except OSError:
         return Path(file).is_absolute()
 
@@ -167,14 +167,32 @@ def here() -> Place:
     return place_of(Line(frame.f_code.co_filename, frame.f_lineno or 0) for frame in frames())
 
 
+def users_calls(most: int) -> list[tuple[Line, str]]:
+    """The user's lines on the stack, innermost first, each with the function that it has called."""
+    calls: list[tuple[Line, str]] = []
+    called = ""
+    for frame in frames():
+        line = Line(frame.f_code.co_filename, frame.f_lineno or 0)
+        # A comprehension is a frame of its own, on the line of the frame around it.
+        is_new = not calls or (line != calls[-1][0] and not called.startswith("<"))
+        if owner_of(line.file) is Owner.USER and is_new and line.text():
+            calls.append((line, called))
+        called = frame.f_code.co_name
+    return calls[:most]
+
+
 def is_housekeeping(helpers: tuple[str, ...]) -> bool:
     """Whether a call is internal work and not the program's, as when `tempfile` draws a name.
 
     That holds while a library is being imported, and for calls from PyTorch or Python's own
     library, except from the modules named in `helpers`.
     """
-    if not all(module_of(frame).startswith(helpers) for frame in hidden_frames()):
-        return True
+    is_internal = not all(module_of(frame).startswith(helpers) for frame in hidden_frames())
+    return is_internal or is_importing()
+
+
+def is_importing() -> bool:
+    """Whether a library is being imported."""
     for frame in frames():
         if owner_of(frame.f_code.co_filename) is Owner.USER:
             break

@@ -8,12 +8,15 @@ import sys
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import wraps
+from functools import partial, update_wrapper, wraps
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 Function = Callable[..., Any]
 Value = TypeVar("Value")
+
+_WORDS_OF_A_TYPE = 32  # Its flags are among these.
+_IS_IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 class _Hooks:
@@ -73,14 +76,52 @@ def wrap(owner: object, name: str, around: Function) -> None:
     hooks.add(wrapper)
 
 
-def wrap_method(kind: type, name: str, make_wrapper: Callable[[Function], Function]) -> None:
+def wrap_method(
+    kind: type,
+    name: str,
+    make_wrapper: Callable[[Function], Function],
+    *,
+    is_of_class: bool = False,
+) -> None:
     """Also works for a class that is written in C, and so refuses `setattr`."""
     original = getattr(kind, name)
     wrapper = wraps(original)(make_wrapper(original))
     _take_the_name(wrapper, kind, name)
-    gc.get_referents(vars(kind))[0][name] = wrapper
+    gc.get_referents(vars(kind))[0][name] = classmethod(wrapper) if is_of_class else wrapper
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
     hooks.add(wrapper)
+
+
+def wrap_operator(kind: type, name: str, make_wrapper: Callable[[Function], Function]) -> None:
+    """For a method such as `__iter__` of a class in C. Only `setattr` makes Python call that."""
+    original = getattr(kind, name)
+    wrapper = wraps(original)(make_wrapper(original))
+    hooks.add(wrapper)
+    words = (ctypes.c_ulong * _WORDS_OF_A_TYPE).from_address(id(kind))
+    flags = list(words).index(kind.__flags__)
+    words[flags] &= ~_IS_IMMUTABLE
+    setattr(kind, name, wrapper)
+    words[flags] |= _IS_IMMUTABLE
+
+
+class _Builtin(partial[object]):
+    """Like a built-in function, this does not turn into a method when a class stores it."""
+
+    __name__: str
+
+    def __get__(self, *_owner: object) -> _Builtin:  # type: ignore[override]
+        return self
+
+    def __reduce__(self) -> str:
+        """Pickle then stores it by its name, as it does the original."""
+        return self.__name__
+
+
+def replace_builtin(module: ModuleType, name: str, function: Function) -> None:
+    replacement = update_wrapper(_Builtin(function), getattr(module, name))
+    replacement.__module__ = module.__name__
+    setattr(module, name, replacement)
+    hooks.add(function)
 
 
 class ByIdentity(Generic[Value]):

@@ -15,7 +15,14 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from twinrun.inputs.checkpoints import note_file, path_of, was_written_by_twin
+from twinrun.inputs.checkpoints import (
+    copy_files_to_resume_from,
+    is_a_checkpoint,
+    note_file,
+    path_of,
+    was_written_by_twin,
+)
+from twinrun.loop.attributes import note_attributes
 from twinrun.loop.models import Member, Model, Models
 from twinrun.loop.state import Found, State, alive, parameters_of
 from twinrun.loop.steps import Steps
@@ -59,6 +66,8 @@ class Loop:
         self._optimizer_calls: list[FrameType | None] = []
         self._capture: CapturedTurn | None = None
         self._empty_wrapper: Member | None = None  # A wrapper that has not called a module yet.
+        self._may_resume_here = True  # The run has just begun, or has saved or loaded a file.
+        self._has_saved_training = False
 
     def is_watching(self) -> bool:
         return self.steps.is_on and not self.is_paused and threading.get_ident() == self._thread
@@ -103,6 +112,7 @@ class Loop:
 
     def add_loss(self, roots: object) -> None:
         if self.is_watching() and backward_pass() == -1:
+            self._note_resume_point()  # For a program that has no modules.
             if self._capture:
                 self._capture.has_loss = True
             else:
@@ -131,9 +141,12 @@ class Loop:
             self._native.add_inherited_file(self._native.name(path))
         if self.is_watching():
             note_file(Kind.LOAD, file)
+            self._may_resume_here |= self.optimizer_calls_begun == 0
 
     def add_saved_file(self, file: object) -> None:
-        self.steps.progress.wants_counters = True
+        if is_a_checkpoint(file):
+            self._may_resume_here = True
+            self._has_saved_training |= self.optimizer_calls_begun > 0
         note_file(Kind.SAVE, file)
 
     def add_optimizer(self, optimizer: Optimizer) -> None:
@@ -150,6 +163,7 @@ class Loop:
             return
         self.optimizer_calls_begun += 1
         self.add_optimizer(optimizer)
+        self.steps.progress.note_step(optimizer)
         self._leave_failed_optimizers()
         if not self._optimizer_calls:  # A wrapper may step another optimizer.
             if not self._capture:
@@ -246,6 +260,15 @@ class Loop:
             self._capture.outermost_modules.append(member)
         else:
             self.steps.begin_forward(member)
+            self._note_resume_point()
+
+    def _note_resume_point(self) -> None:
+        """By the next forward that trains, a checkpoint is whole and has its final name."""
+        if self._may_resume_here and self._trains and torch.is_grad_enabled():
+            self._may_resume_here = False
+            note_attributes()
+            if self._has_saved_training:
+                copy_files_to_resume_from()
 
     def _find_model(self, model: Model) -> None:
         if self.steps.wants_layers:

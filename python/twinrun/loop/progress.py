@@ -1,21 +1,21 @@
-"""Records what a resumed run has to restore, such as learning rates and step counters."""
+"""Records what a resumed run has to restore, such as learning rates and the loss scale."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import islice
 from typing import Any
 
+from torch import nn
 from torch.optim import Optimizer
 
-from twinrun.interpreter.places import Owner, Place, frames, here, owner_of
+from twinrun.interpreter.places import Place, here, is_housekeeping
 from twinrun.interpreter.wrapping import ByIdentity, Function
+from twinrun.loop.state import parameters_of
 from twinrun.probe.events import Event, Kind, Values, events, plain_values
 from twinrun.probe.internals import scaler_state
 from twinrun.probe.native import Native
 
 _MOST_GROUPS = 16
-_MOST_COUNTERS = 256
 
 
 def _optimizer_settings(optimizer: Optimizer) -> dict[str, object]:
@@ -31,28 +31,21 @@ def _public_attributes(holder: object) -> dict[str, object]:
     return {name: value for name, value in vars(holder).items() if name[0] != "_"}
 
 
-def _counters() -> Values:
-    """The numbers in the user's variables, and in the attributes of objects of their classes."""
-    found: dict[str, object] = {}
-    for frame in frames():
-        if owner_of(frame.f_code.co_filename) is Owner.USER:
-            variables = frame.f_globals | dict(frame.f_locals)
-            for value in list(variables.values()):
-                code = getattr(vars(type(value)).get("__init__"), "__code__", None)
-                if code and owner_of(code.co_filename) is Owner.USER:
-                    variables = getattr(value, "__dict__", {}) | variables
-            found = variables | found
-    numbers = ((str(name), value) for name, value in found.items() if type(value) in (int, float))
-    return plain_values(dict(islice(numbers, _MOST_COUNTERS)))
+def _shapes_of(optimizer: Optimizer) -> list[tuple[int, ...]]:
+    return [tuple(each.shape) for each in parameters_of(optimizer)]
+
+
+def restore(noun: str, original: Function, /, *given: object, **keywords: object) -> object:
+    """Wraps `load_state_dict`."""
+    events.add(Event(Kind.RESTORE, here(), noun))
+    return original(*given, **keywords)
 
 
 class Progress:
     def __init__(self, native: Native) -> None:
-        # Reading every variable in each step is too slow. They are read in the first step and in
-        # steps that save a file, since a resumed run's first step is compared with one of those.
-        self.wants_counters = True
         self._native = native
         self._places = {kind: ByIdentity[Place]() for kind in Kind}
+        self._have_stepped = ByIdentity[bool]()
         self._reported: dict[tuple[Kind, int], Values] = {}
         self._readers: dict[Kind, Callable[[Any], dict[str, object]]] = {
             Kind.OPTIMIZER: _optimizer_settings,
@@ -75,9 +68,34 @@ class Progress:
                 if self._reported.get((kind, number)) != values:
                     self._reported[kind, number] = values
                     events.add(Event(kind, place, str(number), type(holder).__name__, values))
-        if self.wants_counters:
-            self.wants_counters = False
-            events.add(Event(Kind.COUNTERS, Place(), values=_counters()))
+
+    def note_step(self, optimizer: Optimizer) -> None:
+        if not self._have_stepped.get(optimizer):
+            self._have_stepped[optimizer] = True
+
+    def save(
+        self, original: Function, holder: object, /, *given: object, **keywords: object
+    ) -> object:
+        """Wraps `state_dict`, and notes an object that only looks like the one in training."""
+        is_part = bool(keywords.get("prefix"))
+        if not is_part and (noun := self._copy_of_what(holder)) and not is_housekeeping(()):
+            events.add(Event(Kind.SAVED_COPY, here(), noun, type(holder).__name__))
+        return original(holder, *given, **keywords)
+
+    def _copy_of_what(self, holder: object) -> str:
+        if not (live := [optimizer for optimizer, _ in self._have_stepped.items()]):
+            return ""
+        if isinstance(holder, nn.Module):
+            trained = {id(each) for optimizer in live for each in parameters_of(optimizer)}
+            own = {id(each) for each in holder.parameters()}
+            return "model" if own and not own & trained else ""
+        optimizer = holder if isinstance(holder, Optimizer) else getattr(holder, "optimizer", None)
+        if not isinstance(optimizer, Optimizer) or self._have_stepped.get(optimizer):
+            return ""
+        twins = (each for each in live if type(each) is type(optimizer))
+        if not any(_shapes_of(each) == _shapes_of(optimizer) for each in twins):
+            return ""
+        return "optimizer" if holder is optimizer else "scheduler"
 
     def _scaler_state(self, scaler: object) -> dict[str, object]:
         with self._native.unrecorded():

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from torch.optim import Optimizer
 
 from twinrun.inputs.generators import HostGenerators
-from twinrun.inputs.set_orders import note_set_orders
+from twinrun.inputs.tape import tape
 from twinrun.loop.models import Member, Models
 from twinrun.loop.modes import Modes
 from twinrun.loop.progress import Progress
@@ -119,8 +119,6 @@ class Steps:
         else:
             self._generators.look()
         self.progress.end_step()
-        if self._count == 0:
-            note_set_orders()
         if has_stepped:
             self.modes.end_training_step()
         events.renew()
@@ -132,6 +130,7 @@ class Steps:
         self.wants_layers = self._native.wants_layers()
         events.is_on &= self.is_on
         self._count += 1
+        tape.step = self._count
         self._state.end_step()
         self.turns.end_step()
         self._called.clear()

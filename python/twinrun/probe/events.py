@@ -37,9 +37,12 @@ class Kind(IntEnum):
     OPTIMIZER = 13
     SCHEDULER = 14
     SCALER = 15
-    COUNTERS = 16
     OPEN_AUTOCAST = 17
-    SET_ORDER = 18
+    INPUT = 19
+    LAUNCH = 20
+    ATTRIBUTES = 21
+    RESTORE = 22
+    SAVED_COPY = 23
 
 
 Values = Sequence[tuple[str, float | str]]

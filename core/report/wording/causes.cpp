@@ -1,0 +1,175 @@
+// The words for how a cause reaches the first difference, and for the trials that have tested it.
+
+#include <map>
+#include <ranges>
+
+#include "core/analysis/leads/lead_causes.h"
+#include "core/plan/run_setup.h"
+#include "core/report/wording/lead_phrases.h"
+
+namespace twinrun {
+namespace {
+
+std::string what_it_does(const Evidence& lead) {
+    using enum Symptom;
+    static const std::map<Symptom, const char*> verbs{
+        {no_seed, "makes a generator without a seed"},
+        {other_seed, "sets a seed that differs"},
+        {seeded_in_one, "sets a seed in one run only"},
+        {extra_draw, "draws in one run only"},
+        {listing_order, "lists a folder"},
+        {listing_contents, "lists a folder"},
+        {set_order, "takes a set's order"},
+        {string_hash, "hashes a string"},
+        {other_file, "reads a file"},
+        {clock_value, "reads the clock"},
+        {entropy_value, "takes entropy from the system"},
+        {temporary_name, "makes up a name"},
+        {process_id, "reads the process id"},
+        {object_address, "reads an address"},
+        {task_order, "starts threads"},
+        {result_order, "takes results as they come"},
+        {other_samples, "makes the loader"},
+        {sample_values, "makes the sample"},
+        {other_mode, "sets the mode"}};
+    if (lead.symptom == never_seeded) {
+        return "draws from " + generator_of(lead.subject) + ", which has no seed";
+    }
+    if (lead.is({missed_keys, lost_generator, lost_optimizer_state, lost_attributes, counters,
+                 lost_otherwise})) {
+        return "loads the checkpoint";
+    }
+    const auto known = verbs.find(lead.symptom);
+    return known != verbs.end() ? known->second : "sets it up";
+}
+
+std::string describe_trial(const PinnedTrial& trial, std::size_t number) {
+    constexpr std::array results{"run A's result", "run B's result", "the same as trial 1",
+                                 "another result", "an error"};
+    const std::string lines = first_few(trial.pinned, 3);
+    std::string given = "run A's values at " + lines + ", and run B's elsewhere";
+    if (trial.varies_identities) {
+        given = trial.pinned.empty() ? "run A's inputs, and another hash seed"
+                                     : "that other hash seed, and trial 1's values at " + lines;
+        given = trial.released == 0 && !trial.pinned.empty() ? "all of trial 1's values" : given;
+    } else if (trial.released == 0 || trial.pinned.empty()) {
+        given = trial.released == 0 ? "all of run A's inputs" : "all of run B's inputs";
+    }
+    const bool is_first = number == 1 && trial.result == TrialResult::as_first_trial;
+    return fmt::format(
+        "{}. With {}: {}.", number, given,
+        results.at(static_cast<std::size_t>(is_first ? TrialResult::other : trial.result)));
+}
+
+Lines describe_search(const CauseSearch& search) {
+    Lines lines;
+    for (const PinnedTrial& trial : search.trials) {
+        lines.push_back(describe_trial(trial, lines.size() + 1));
+    }
+    switch (search.outcome) {
+        case SearchOutcome::not_repeated:
+            lines.emplace_back("The difference did not come back, so no cause was tested.");
+            break;
+        case SearchOutcome::undecided:
+            lines.emplace_back("No single input was shown to be the cause.");
+            break;
+        case SearchOutcome::too_long:
+            lines.emplace_back("The cause was not tested, as that takes more than five minutes.");
+            break;
+        case SearchOutcome::not_made:
+            lines.push_back("The cause was not tested. " + search.why_not);
+            break;
+        default:
+            break;
+    }
+    return lines;
+}
+
+Lines describe_untested(const Finding& finding) {
+    return collect(finding.untested_inputs, [](const Evidence& input) {
+        return fmt::format("{} {}{}.", input.line, what_it_does(input),
+                           input.values.empty() ? "" : " (" + both_values(input) + ")");
+    });
+}
+
+}  // namespace
+
+std::vector<TrailEntry> trail_of(const Finding& finding) {
+    constexpr std::size_t longest = 6;
+    std::vector<TrailEntry> trail;
+    const auto add = [&](const std::string& line, const std::string& what) {
+        const bool is_the_ops = line == finding.users_line() && !trail.empty();
+        if (!line.empty() && !is_the_ops && trail.size() + 1 < longest &&
+            std::ranges::count(trail, line, &TrailEntry::source) == 0) {
+            trail.push_back({line, what});
+        }
+    };
+    for (const Evidence& lead : finding.leads) {
+        // Further leads are other causes, or guesses. A seed and a sample lie on the way.
+        const bool is_first = &lead == &finding.leads.front();
+        if (!is_first && !lead.names_a_sample() &&
+            (lead.symptom != Symptom::other_seed || finding.certainty != Certainty::tested)) {
+            continue;
+        }
+        for (const Seed& seed : finding.seeds) {
+            if (lead.symptom == Symptom::never_seeded && seed.module == lead.subject) {
+                add(seed.launched_at, "starts a process, which inherits no seed");
+            }
+        }
+        add(lead.copy_saved_at, "saves a copy, and not the object in training");
+        add(lead.line, what_it_does(lead));
+        for (const UsersCall& call : lead.calls | std::views::take(3)) {
+            add(call.line, "calls `" + call.function + "`");
+        }
+        if (lead.is({Symptom::no_seed, Symptom::other_seed}) && !lead.other_lines.empty()) {
+            add(lead.other_lines.front(), "draws from that generator");
+        }
+    }
+    add(finding.last_written_at, "is the last op to write the tensor");
+    if (!finding.users_line().empty() &&
+        (trail.empty() || trail.back().source != finding.users_line())) {
+        trail.push_back({finding.users_line(), "is where the runs first differ"});
+    }
+    return trail;
+}
+
+std::string how_to_test(const Results& results, const Finding& finding) {
+    const RunInfo& a = results.runs.front().info;
+    const RunInfo& b = results.runs.back().info;
+    const auto& search = results.trials.cause_search;
+    const bool suspects_an_input = finding.leads.empty() || finding.leads.front().names_a_sample()
+                                       ? finding.cause == Cause::data || finding.is_in_an_output()
+                                       : is_an_input(finding.leads.front());
+    if (!suspects_an_input || (search && search->outcome != SearchOutcome::too_long) ||
+        finding.certainty == Certainty::tested || results.shift_of(1) != 0 || a.command.empty() ||
+        b.command.empty() || !RunSetup(a).experiment.empty()) {
+        return "";
+    }
+    // `fix` has no limit on its time.
+    std::vector<std::string> words{"twinrun", search ? "fix" : "run", "-o", "test.h5"};
+    if (!finding.is_in_an_output()) {
+        words.insert(words.end(), {"--steps", std::to_string(finding.step + 1)});
+    }
+    if (b.command != a.command) {
+        words.insert(words.end(), {"--command-b", quote_command(b.command)});
+    }
+    words.emplace_back("--");
+    words.insert(words.end(), a.command.begin(), a.command.end());
+    return "\nTo test the cause: " + quote_command(words);
+}
+
+void add_cause_sections(Answer& answer, const Results& results, const Finding& finding) {
+    const std::vector<TrailEntry> trail = trail_of(finding);
+    const auto& search = results.trials.cause_search;
+    const auto describe_entry = [](const TrailEntry& entry) {
+        return entry.source + " " + entry.what + ".";
+    };
+    answer.sections.insert(
+        answer.sections.begin(),
+        {{finding.certainty == Certainty::unknown ? "The possible trail" : "The trail",
+          trail.size() > answer.where.size() ? collect(trail, describe_entry) : Lines()},
+         {"Trials", search ? describe_search(*search) : Lines()},
+         {"Inputs that differ, untested", describe_untested(finding)}});
+}
+
+}  // namespace twinrun

@@ -1,0 +1,102 @@
+#include "core/trials/halving.h"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <span>
+
+namespace twinrun {
+namespace {
+
+class Halving {
+public:
+    explicit Halving(const HalvingPlan& plan)
+        : plan_(&plan),
+          count_(plan.weights.size()),
+          readings_{{0, plan.with_none}, {count_, plan.with_all}},
+          none_was_tried_(plan.none_was_tried),
+          all_was_repeated_(plan.all_was_repeated) {}
+
+    std::optional<std::vector<std::size_t>> run() {
+        search(0, count_);
+        for (std::size_t turn = 0; !causes_.empty() && trials_ < plan_->trials_to_spend; ++turn) {
+            repeat(causes_.front() + (turn % 2 == 0 ? 1 : 0));
+        }
+        return varies_otherwise_ ? std::nullopt : std::optional(causes_);
+    }
+
+private:
+    Reading make_trial(std::size_t pinned) {
+        ++trials_;
+        const Reading reading = plan_->try_with(pinned);
+        all_was_repeated_ |= reading == plan_->with_all;
+        return reading;
+    }
+
+    void repeat(std::size_t pinned) {
+        if (make_trial(pinned) != readings_.at(pinned)) {
+            varies_otherwise_ = true;
+            causes_.clear();
+        }
+    }
+
+    [[nodiscard]] std::size_t middle_of(std::size_t low, std::size_t high) const {
+        const std::span weights = std::span(plan_->weights).subspan(low, high - low);
+        double left = std::reduce(weights.begin(), weights.end()) / 2 - weights.front();
+        std::size_t taken = 1;
+        for (; taken + 1 < weights.size() && std::abs(left - weights[taken]) < std::abs(left);
+             ++taken) {
+            left -= weights[taken];
+        }
+        return low + taken;
+    }
+
+    void search(std::size_t low, std::size_t high) {
+        if (varies_otherwise_ || readings_.at(low) == readings_.at(high) ||
+            trials_ >= plan_->most_trials) {
+            return;
+        }
+        if (high - low == 1) {
+            judge(low);
+            return;
+        }
+        const std::size_t middle = middle_of(low, high);
+        readings_[middle] = make_trial(middle);
+        // A third result means either that there are several causes, or that every run differs.
+        if (!all_was_repeated_ && readings_[middle] != readings_.at(low)) {
+            repeat(count_);
+        }
+        search(low, middle);
+        search(middle, high);
+    }
+
+    /// A suspect is a cause only if the trials on both sides of it were really made.
+    void judge(std::size_t suspect) {
+        if (suspect == 0 && !none_was_tried_) {
+            readings_[0] = make_trial(0);
+        }
+        if (!all_was_repeated_) {
+            repeat(count_);
+        }
+        if (!varies_otherwise_ && readings_.at(suspect) != readings_.at(suspect + 1)) {
+            causes_.push_back(suspect);
+        }
+    }
+
+    const HalvingPlan* plan_;
+    std::size_t count_;
+    std::map<std::size_t, Reading> readings_;
+    bool none_was_tried_;
+    bool all_was_repeated_;
+    bool varies_otherwise_ = false;
+    int trials_ = 0;
+    std::vector<std::size_t> causes_;
+};
+
+}  // namespace
+
+std::optional<std::vector<std::size_t>> find_causes(const HalvingPlan& plan) {
+    return plan.weights.empty() ? std::vector<std::size_t>() : Halving(plan).run();
+}
+
+}  // namespace twinrun
