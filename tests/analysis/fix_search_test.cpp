@@ -20,7 +20,10 @@ protected:
 
     Fix fix;
     std::vector<RunOverview> runs{{.info = {.settings = {{"python", "3.11"}, {"threads", "4"}}}}};
-    Finding order{.op = "aten::lift_fresh", .cause = Cause::data};
+    Finding order{.op = "aten::lift_fresh",
+                  .cause = Cause::data,
+                  .certainty = Certainty::tested,
+                  .leads = {{.symptom = Symptom::set_order, .call = "set", .line = "train.py:3"}}};
 };
 
 TEST_F(FixSearch, SwitchesOnlyTheFirstOriginOfEachPair) {
@@ -31,10 +34,11 @@ TEST_F(FixSearch, SwitchesOnlyTheFirstOriginOfEachPair) {
 
 TEST_F(FixSearch, WithdrawsWhatDidNotHelp) {
     EXPECT_EQ(after({order}), "PYTHONHASHSEED=0");
-    EXPECT_EQ(after({order}), "MKL_NUM_THREADS=1 OMP_NUM_THREADS=1");
-    EXPECT_FALSE(fix.variables().contains("PYTHONHASHSEED"));
-    EXPECT_EQ(after({order}), "");
+    EXPECT_EQ(try_next_remedy(fix, {order}, runs), 1U);
+    EXPECT_THAT(fix.edits(), ElementsAre(Edit{EditKind::sort, "train.py:3", "set"}));
     EXPECT_THAT(fix.variables(), ElementsAre());
+    EXPECT_EQ(try_next_remedy(fix, {order}, runs), 0U);
+    EXPECT_THAT(fix.edits(), ElementsAre());
 }
 
 TEST_F(FixSearch, WithdrawsAKernelAfterWhichTheSameOpDiffersForAnotherReason) {
@@ -84,9 +88,10 @@ TEST_F(FixSearch, DoesNotSeedOverDropoutInEvaluation) {
     EXPECT_EQ(try_next_remedy(fix, {{.leads = {unseeded}}}, runs), 1U);
 }
 
-TEST_F(FixSearch, TriesNothingThatIsSetAlready) {
-    runs[0].info.settings = {{"python", "3.11"}, {"threads", "1"}, {"PYTHONHASHSEED", "7"}};
-    EXPECT_EQ(after({order}), "");
+TEST_F(FixSearch, TriesNothingThatTrialsHaveRuledOut) {
+    const Finding unexplained{.cause = Cause::data, .inputs_are_ruled_out = true};
+    EXPECT_EQ(after({unexplained}), "MKL_NUM_THREADS=1 OMP_NUM_THREADS=1");
+    EXPECT_EQ(try_next_remedy(fix, {unexplained}, runs), 0U);
 }
 
 }  // namespace

@@ -17,6 +17,12 @@ from cause_programs import program
 
 TESTS = Path(__file__).resolve().parents[1]
 
+# Counts the program's starts. Forks of one server hash strings alike, so unless a trial sets the
+# hash seed, each start of a pair gets a server of its own, by a variable that Python does not know.
+START = """echo >> "$COMMON_FOLDER/starts"
+[ -n "$PYTHONHASHSEED" ] || export PYTHON_START=$(wc -l < "$COMMON_FOLDER/starts")
+exec "$0" train.py"""
+
 
 @dataclass
 class Judgement:
@@ -35,10 +41,8 @@ def judge(seed, twinrun, python):
     ):
         for name, text in made.files.items():
             Path(folder, name).write_text(text)
-        # The shell counts the program's starts.
-        counted = ["sh", "-c", 'echo >> "$COMMON_FOLDER/starts"; exec "$0" train.py', python]
         done = subprocess.run(
-            [twinrun, "run", "--json", "-o", "s.h5", "--", *counted],
+            [twinrun, "run", "--json", "-o", "s.h5", "--", "sh", "-c", START, python],
             cwd=folder,
             env=os.environ | {"COMMON_FOLDER": common, "PYTHONDONTWRITEBYTECODE": "1"},
             capture_output=True,

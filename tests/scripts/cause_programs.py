@@ -18,7 +18,8 @@ SOURCES = {
         "import time as t\nvalue = t.monotonic_ns() % 100003 / 100003 @",
         "import datetime\nnow = datetime.datetime.now() @\nvalue = now.microsecond / 1e6",
         "import random, time\nseed = time.time_ns() @\nvalue = random.Random(seed).random()",
-        "import time, numpy\nrng = numpy.random.default_rng(time.time_ns()) @\nvalue = rng.random()",
+        "import time, numpy\nrng = numpy.random.default_rng(time.time_ns()) @\n"
+        "value = rng.random()",
     ],
     "entropy": [
         "import os\nvalue = int.from_bytes(os.urandom(3), 'big') / 2**24 @",
@@ -31,21 +32,25 @@ SOURCES = {
         "from random import shuffle\nrows = list(range(20))\nshuffle(rows) @\nvalue = weigh(rows)",
         "import random as r\nvalue = r.randint(0, 10**6) / 1e6 @",
         "import numpy as np\nvalue = float(np.random.rand()) @",
-        "from numpy.random import permutation\nrows = permutation(20) @\nvalue = weigh(rows.tolist())",
+        "from numpy.random import permutation\nrows = permutation(20) @\n"
+        "value = weigh(rows.tolist())",
     ],
     "own generator": [
         "import numpy as np\nrng = np.random.default_rng() @\nvalue = rng.random()",
         "from numpy.random import RandomState\nstate = RandomState(None) @\nvalue = state.rand()",
         "import random\nrng = random.Random() @\nvalue = rng.random()",
-        "import numpy as np\nbits = np.random.PCG64() @\nvalue = np.random.Generator(bits).random()",
+        "import numpy as np\nbits = np.random.PCG64() @\n"
+        "value = np.random.Generator(bits).random()",
     ],
     "id": [
         "import os\nvalue = os.getpid() % 9973 / 9973 @",
-        "from os import getpid\nimport random\nnumber = getpid() @\nvalue = random.Random(number).random()",
+        "from os import getpid\nimport random\nnumber = getpid() @\n"
+        "value = random.Random(number).random()",
     ],
     "temporary name": [
         "import tempfile\nfolder = tempfile.mkdtemp() @\nvalue = weigh(folder[-8:])",
-        "from tempfile import NamedTemporaryFile\nfile = NamedTemporaryFile() @\nvalue = weigh(file.name)",
+        "from tempfile import NamedTemporaryFile\nfile = NamedTemporaryFile() @\n"
+        "value = weigh(file.name)",
     ],
     "listing": [
         "import os\nnames = os.listdir(shuffled_folder()) @\nvalue = weigh(names)",
@@ -59,7 +64,8 @@ SOURCES = {
     ],
     "set": [
         f"words = set({WORDS})\nvalue = weigh(list(words)) @",
-        f"words: set[str] = {{*{WORDS}}}\nids = {{w: n for n, w in enumerate(words)}} @\nvalue = weigh(ids)",
+        f"words: set[str] = {{*{WORDS}}}\nids = {{w: n for n, w in enumerate(words)}} @\n"
+        "value = weigh(ids)",
         f"a = dict.fromkeys({WORDS})\nrows = []\nfor key in a.keys() & a.keys(): @\n"
         "    rows.append(key)\nvalue = weigh(rows)",
         f"words = frozenset({WORDS})\ntext = ' '.join(words) @\nvalue = weigh(text)",
@@ -71,18 +77,21 @@ SOURCES = {
         "import random\nrng = random.Random(hash(('fold', 3))) @\nvalue = rng.random()",
     ],
     "pool": [
-        f"from multiprocessing.pool import ThreadPool\nseen = []\n{SLOW}\nwith ThreadPool(8) as pool:\n"
+        "from multiprocessing.pool import ThreadPool\nseen = []\n"
+        f"{SLOW}\nwith ThreadPool(8) as pool:\n"
         "    rows = list(pool.imap_unordered(slow, range(8))) @\nvalue = weigh(rows)",
-        f"from multiprocessing.pool import ThreadPool\nseen = []\n{SLOW}\nwith ThreadPool(8) as pool:\n"
+        "from multiprocessing.pool import ThreadPool\nseen = []\n"
+        f"{SLOW}\nwith ThreadPool(8) as pool:\n"
         "    pool.map(slow, range(8)) @\nvalue = weigh(seen)",
-        f"import concurrent.futures as cf\nseen = []\n{SLOW}\nwith cf.ThreadPoolExecutor(8) as pool:\n"
+        "import concurrent.futures as cf\nseen = []\n"
+        f"{SLOW}\nwith cf.ThreadPoolExecutor(8) as pool:\n"
         "    tasks = [pool.submit(slow, n) for n in range(8)]\n"
         "    rows = [each.result() for each in cf.as_completed(tasks)] @\nvalue = weigh(rows)",
     ],
 }
 
 # The outside world: other programs change these, so that no line of Python takes an input for it.
-SUPPORT = '''
+SUPPORT = """
 import os, subprocess, zlib
 SHARED = os.environ["COMMON_FOLDER"]
 def weigh(items):
@@ -96,15 +105,17 @@ def changing_file():
     script = "head -c 9 /dev/urandom | base64 > $0.$$ && touch -d yesterday $0.$$ && mv $0.$$ $0"
     subprocess.run(["sh", "-c", script, path], check=True)
     return path
-'''
+"""
 
 # Each makes `NAME(step)` give the value. BODY is indented as its line is.
 PLACES = {
     "top": "BODY\nNAME_value = value\nNAME = lambda step: NAME_value",
     "function": "def NAME(step):\n    BODY\n    return value",
-    "constructor": "class Of_NAME:\n    def __init__(self):\n        BODY\n        self.value = value\n"
+    "constructor": "class Of_NAME:\n    def __init__(self):\n"
+    "        BODY\n        self.value = value\n"
     "NAME_object = Of_NAME()\nNAME = lambda step: NAME_object.value",
-    "later step": "def NAME(step):\n    if step < 2:\n        return 0.5\n    BODY\n    return value",
+    "later step": "def NAME(step):\n    if step < 2:\n        return 0.5\n    BODY\n"
+    "    return value",
     "generator": "def NAME_values():\n    while True:\n        BODY\n        yield value\n"
     "NAME_stream = NAME_values()\nNAME = lambda step: next(NAME_stream)",
 }
@@ -159,7 +170,9 @@ def program(seed):
     for name in rng.sample(["first", "second", "third"], 3):
         is_cause = not parts
         # A loader seeds the global generators of its workers.
-        places = ["top", "constructor"] if use == "worker" and kind == "global generator" else PLACES
+        places = (
+            ["top", "constructor"] if use == "worker" and kind == "global generator" else PLACES
+        )
         source = rng.choice(SOURCES[kind if is_cause else rng.choice(list(SOURCES))])
         source = source.replace(" @", "  # cause" if is_cause else "")
         parts.append((name, placed(source, rng.choice(list(places)), name)))
@@ -177,7 +190,9 @@ def program(seed):
     preparation, batch = USES[use]
     if preparation.startswith("LOADER"):
         preparation = LOADER.format(preparation[-2])
-    files["train.py"] += TRAINING.format(preparation=preparation, batch=batch).replace("CALLS", calls)
+    files["train.py"] += TRAINING.format(preparation=preparation, batch=batch).replace(
+        "CALLS", calls
+    )
     (line,) = (
         f"{name}:{number}"
         for name, text in files.items()

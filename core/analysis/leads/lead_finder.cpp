@@ -195,6 +195,7 @@ void LeadFinder::settle(Finding& origin) const {
         if (resumed_) {
             add_checkpoint_lines(events_, *resumed_, origin.rank, lead);
         }
+        lead.line = lead.copy_saved_at.empty() ? lead.line : lead.copy_saved_at;
     }
     settle_on_leads(origin);
 }

@@ -96,6 +96,14 @@ void find_in_progress(const RuleInput& input, Candidates& found) {
         if (lead && (input.resumed || lead->symptom == Symptom::swapped_state)) {
             strong.push_back(*lead);
         }
+    } else if (input.resumed && origin.op == pseudo_ops::read_out_by_saving) {
+        // The resumed run saves other tensors than its twin, though they have trained alike.
+        const EventPair copy =
+            input.events.latest(EventKind::saved_copy, origin.rank, Symbol("optimizer"));
+        if (copy.a != nullptr || copy.b != nullptr) {
+            strong.push_back(judge_optimizer_state(input.events, input.step, origin.rank)
+                                 .value_or(Evidence{Symptom::lost_optimizer_state}));
+        }
     } else if (origin.phase == Phase::optimizer) {
         std::ranges::move(find_in_optimizers(input.events, origin.rank),
                           std::back_inserter(strong));

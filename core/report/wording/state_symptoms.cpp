@@ -10,7 +10,8 @@ namespace {
 /// `how` is the advice for a program that does not restore this state at all.
 Wording words_for_lost(const Evidence& lead, const std::string& what, const std::string& how) {
     if (!lead.copy_saved_at.empty()) {
-        return {fmt::format("{} was saved from a copy ({})", what, both_values(lead)),
+        return {what + " was saved from a copy" +
+                    (lead.values.empty() ? "" : " (" + both_values(lead) + ")"),
                 fmt::format("The object that is saved at {} is not the one in training, so its "
                             "state is out of date. Save the live one, and look for a deepcopy or "
                             "a loader that has replaced it.",

@@ -53,7 +53,7 @@ def is_a_checkpoint(file: object) -> bool:
 
 @cache  # Only the first call copies.
 def copy_files_to_resume_from() -> None:
-    """Under `--resume`, copies this run's private files as they are now, for run B to start from."""
+    """Under `--resume`, copies this run's private files as they are now, for run B."""
     if target := setting("RESUME_FILES"):
         for part in _PARTS_OF_A_LAYER:
             # A socket cannot be copied, and a temporary file may go meanwhile.

@@ -31,7 +31,7 @@ def _items_of(values: Any) -> list[Any]:  # noqa: ANN401
 
 def _in_pinned_order(values: Any, caller: FrameType | None) -> list[Any] | None:  # noqa: ANN401
     """None if the set is to be left as it is."""
-    if caller is None or len(values) < 2:  # noqa: PLR2004
+    if caller is None or len(values) < 2:
         return None
     items = _items_of(values)
     if all(type(item) in (int, float, bool) for item in items):
@@ -51,7 +51,7 @@ def _in_pinned_order(values: Any, caller: FrameType | None) -> list[Any] | None:
 def _watch_iteration(original: Function) -> Function:
     def iterate(values: object) -> Iterator[object]:
         pinned = _in_pinned_order(values, caller_of_hook())
-        return original(values) if pinned is None else iter(pinned)  # type: ignore[no-any-return]
+        return original(values) if pinned is None else iter(pinned)
 
     return iterate
 

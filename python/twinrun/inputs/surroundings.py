@@ -111,7 +111,8 @@ def _follow_temporary_names() -> None:
     def watch(original: Function) -> Function:
         def next_name(names: object) -> str:
             name: str = original(names)
-            if source := source_at(caller_of_hook(("tempfile",)), "temporary_name", "tempfile"):
+            caller = caller_of_hook(("tempfile", __name__))  # It may call the hook for `open`.
+            if source := source_at(caller, "temporary_name", "tempfile"):
                 return _take(source, name, lambda calls: _steady_bytes(calls, 4).hex())
             return name
 

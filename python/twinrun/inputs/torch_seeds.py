@@ -16,7 +16,6 @@ from twinrun.probe.events import events
 from twinrun.probe.internals import address_of_generator
 from twinrun.probe.variation import is_tried_at, shifted
 
-
 _set_seed = torch.Generator.manual_seed  # As it is before it is wrapped.
 
 

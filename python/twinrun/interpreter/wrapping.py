@@ -109,7 +109,7 @@ class _Builtin(partial[object]):
 
     __name__: str
 
-    def __get__(self, *_owner: object) -> _Builtin:  # type: ignore[override]
+    def __get__(self, *_owner: object) -> _Builtin:
         return self
 
     def __reduce__(self) -> str:

@@ -67,7 +67,7 @@ def _parts_of(holder: object) -> dict[str, object]:
     """Its attributes, if it is an object that may hold state of a training."""
     kind = type(holder)
     if kind in (list, tuple, dict):
-        items = holder.items() if isinstance(holder, dict) else enumerate(holder)  # type: ignore[arg-type,var-annotated]
+        items = holder.items() if isinstance(holder, dict) else enumerate(holder)  # type: ignore[arg-type]
         first = islice(items, _MOST_ITEMS)
         return {str(key): each for key, each in first if type(key) in (int, str)}
     attributes, owner = attributes_of(holder), _owner_of_class(kind)
@@ -75,7 +75,7 @@ def _parts_of(holder: object) -> dict[str, object]:
         own = {name: each for name, each in attributes.items() if name not in _OF_EVERY_MODULE}
         if owner is Owner.HIDDEN:  # Of PyTorch's own layers, programs change only rates.
             own = {name: each for name, each in own.items() if type(each) is float}
-        return own | attributes.get("_modules", {})  # type: ignore[no-any-return,operator]
+        return own | attributes.get("_modules", {})  # type: ignore[operator]
     if issubclass(kind, Optimizer) or (
         owner is Owner.HIDDEN and not issubclass(kind, (Sampler, DataLoader))
     ):
