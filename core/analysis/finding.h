@@ -70,7 +70,7 @@ TWINRUN_ENUM(Symptom,
              lost_optimizer_state, lost_position, lost_otherwise, lost_attributes,
              // Further inputs. python/twinrun/inputs knows all kinds of inputs by these names.
              clock_value, entropy_value, temporary_name, process_id, object_address, string_hash,
-             hash_seed, task_order, result_order);
+             hash_seed, task_order, result_order, assigned_value);
 
 /// The phase `forward` covers all that is outside the backward and the optimizer. This tells such
 /// ops apart when they belong to no module.

@@ -36,6 +36,7 @@ constexpr const char* resumes_variable = "TWINRUN_RESUMES";
 constexpr const char* resume_files_variable = "TWINRUN_RESUME_FILES";
 constexpr const char* tapes_variable = "TWINRUN_TAPES";
 constexpr const char* identities_variable = "TWINRUN_FOLLOWS_IDENTITIES";
+constexpr const char* variables_variable = "TWINRUN_FOLLOWS_VARIABLES";
 constexpr const char* pin_prefix = "TWINRUN_PIN_";
 
 /// The file holds each setting's name and value, each followed by a NUL.
@@ -169,6 +170,7 @@ Environment ProbeSettings::to_environment() const {
         {resume_files_variable, resume_files.string()},
         {tapes_variable, inputs.tapes.string()},
         {identities_variable, inputs.follows_identities ? "1" : ""},
+        {variables_variable, inputs.follows_variables ? "1" : ""},
         {tensors_variable, name_of(tensors.policy)},
         {budget_variable, std::to_string(tensors.budget)}};
     for (const auto& [key, tapes] : inputs.pins) {

@@ -57,6 +57,7 @@ struct InputSettings {
     /// For an input's key: the tapes of the earlier run whose values it gets.
     std::map<std::string, std::filesystem::path> pins;
     bool follows_identities = false;  ///< Also the order of sets, hashes, addresses, process ids.
+    bool follows_variables = false;   ///< Also each value that a line of the user's assigns.
 };
 
 /// What a launcher asks of the probe, so that the probed program needs no options for it. Each

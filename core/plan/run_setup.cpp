@@ -27,7 +27,6 @@ RunSetup::RunSetup(const RunInfo& run) {
     gpu_is_simulated = gpu.starts_with("Simulated");
     torch_version = value_of("torch");
     threads = parse_number<int>(value_of("threads"));
-    hash_seed = parse_number<std::uint64_t>(value_of("PYTHONHASHSEED"));
     benchmarks_cudnn = value_of("cudnn.enabled") == "on" && value_of("cudnn.benchmark") == "on";
     for (const std::string flag :
          {"cudnn.enabled", "cudnn.deterministic", "cudnn.benchmark", "cudnn.allow_tf32",

@@ -30,7 +30,6 @@ struct RunSetup {
     bool gpu_is_simulated = false;
     std::string torch_version;
     std::optional<int> threads;
-    std::optional<std::uint64_t> hash_seed;  ///< Empty if Python draws one in each launch.
     bool benchmarks_cudnn = false;
     /// PyTorch's flags for GPUs, by their names below torch.backends.
     std::vector<std::pair<std::string, bool>> backend_flags;

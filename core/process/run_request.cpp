@@ -24,6 +24,14 @@ std::string* assignment_to(const std::string& name, std::vector<std::string>& co
 
 }  // namespace
 
+std::string RunRequest::variable(const std::string& name) const {
+    std::vector<std::string> words = command;
+    if (const std::string* const word = assignment_to(name, words)) {
+        return word->substr(name.size() + 1);
+    }
+    return environment.contains(name) ? environment.at(name) : current_environment()[name];
+}
+
 void RunRequest::set_variable(const std::string& name, const std::string& value) {
     environment[name] = value;
     if (std::string* const word = assignment_to(name, command)) {
@@ -79,9 +87,7 @@ std::vector<RunRequest> command_runs(const std::vector<std::string>& command,
     return collect(kernels, [&](const KernelPlan& of_run) {
         // Unbuffered, so that its output shows as it comes, and its last words are not lost.
         RunRequest run{command, of_run, {{"PYTHONUNBUFFERED", "1"}}, folder, true};
-        const std::string* const assigned = assignment_to("PYTHONPATH", run.command);
-        const std::string earlier = assigned != nullptr ? assigned->substr(assigned->find('=') + 1)
-                                                        : current_environment()["PYTHONPATH"];
+        const std::string earlier = run.variable("PYTHONPATH");
         run.set_variable("PYTHONPATH",
                          bootstrap_folder().string() + (earlier.empty() ? "" : ":") + earlier);
         return run;

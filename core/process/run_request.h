@@ -15,6 +15,9 @@ struct RunRequest {
     /// Its steps are read only once the ranks of all nodes have started, or it has ended.
     bool awaits_all_nodes = false;
 
+    /// The value that the program is started with. Empty if it has none.
+    [[nodiscard]] std::string variable(const std::string& name) const;
+
     /// Also overrides the value in a command such as `env NAME=VALUE …`.
     void set_variable(const std::string& name, const std::string& value);
 };

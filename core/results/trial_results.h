@@ -67,18 +67,18 @@ TWINRUN_ENUM(SearchOutcome, found,
              not_made);
 
 /// What a trial gave at the place of the first difference.
-TWINRUN_ENUM(TrialResult, as_run_a, as_run_b, as_first_trial, other, failed);
+TWINRUN_ENUM(TrialResult, as_run_a, as_run_b, other, failed);
 
 struct PinnedTrial {
     TWINRUN_RECORD(PinnedTrial);
-    /// Whether it varies the order of sets, hashes and ids. These are compared with the first
-    /// trial's, since runs A and B do not record them.
-    TWINRUN_FIELD(bool, varies_identities) = false;
-    /// The lines of the inputs that had run A's values, or the first trial's. The others had run
-    /// B's, or another trial's.
-    TWINRUN_FIELD(std::vector<std::string>, pinned);
+    /// Runs A and B record no sets, hashes, ids and variables. So a trial that varies those takes
+    /// values from an earlier trial, which has this number from 1. It is 0 for run A.
+    TWINRUN_FIELD(std::int64_t, compared_with) = 0;
+    TWINRUN_FIELD(bool, follows_variables) = false;
+    TWINRUN_FIELD(std::vector<std::string>, pinned);  ///< The lines that had that run's values.
     TWINRUN_FIELD(std::int64_t, released) = 0;
     TWINRUN_FIELD(TrialResult, result) = TrialResult::other;
+    TWINRUN_FIELD(std::int64_t, repeats_trial) = 0;  ///< The first with the same `other` result.
 };
 
 /// The search for the input that causes the first difference.

@@ -11,6 +11,11 @@ void StoredSource::add(const Step& step) {
     }
 }
 
+void StoredSource::add(const StoredSource& more) {
+    source_places.insert(source_places.end(), more.source_places.begin(), more.source_places.end());
+    source_texts.insert(source_texts.end(), more.source_texts.begin(), more.source_texts.end());
+}
+
 std::optional<Excerpt> StoredSource::around(const std::string& place, int lines_around) const {
     const std::string file = place.substr(0, place.rfind(':') + 1);
     const std::int64_t marked = parse_number<std::int32_t>(place.substr(file.size())).value_or(0);

@@ -18,6 +18,7 @@ struct StoredSource {
     TWINRUN_FIELD(std::vector<std::string>, source_texts);  ///< One for each place.
 
     void add(const Step& step);
+    void add(const StoredSource& more);
 
     /// The lines around "FILE:LINE". Empty if that one was not stored.
     [[nodiscard]] std::optional<Excerpt> around(const std::string& place, int lines_around) const;

@@ -30,7 +30,7 @@ private:
         ++trials_;
         const Reading reading = plan_->try_with(pinned);
         all_was_repeated_ |= reading == plan_->with_all;
-        return reading;
+        return plan_->cause_is_noisy && reading != plan_->with_all ? plan_->with_none : reading;
     }
 
     void repeat(std::size_t pinned) {

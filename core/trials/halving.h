@@ -25,6 +25,9 @@ struct HalvingPlan {
     Reading with_all = 0;
     bool all_was_repeated = false;  ///< Two runs with those values have given `with_all`.
 
+    /// The cause gives another result in each run, so only the suspect that ends that is sought.
+    bool cause_is_noisy = false;
+
     /// Trials that are left of this many are made once more, since a result with few possible
     /// values may have agreed by chance.
     int trials_to_spend = 0;

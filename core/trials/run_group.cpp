@@ -156,7 +156,7 @@ void RunGroup::start(std::size_t run, std::array<std::int64_t, 2> twins_turn) {
     const bool steadies = std::ranges::any_of(variation_.edits, steadies_an_input);
     if (record.tapes_inputs || steadies) {
         settings.inputs = {tapes_of(runs_.size()), variation_.pins,
-                           record.follows_identities || steadies};
+                           record.follows_identities || steadies, record.follows_variables};
         // The tapes hold entropy, and the contents of small files.
         fs::create_directory(settings.inputs.tapes);
         fs::permissions(settings.inputs.tapes, fs::perms::owner_all);

@@ -14,7 +14,8 @@ struct WhatToRecord {
     ReplayTarget replay;
     bool only_times = false;
     bool tapes_inputs = false;
-    bool follows_identities = false;  ///< See InputSettings.
+    bool follows_identities = false;  ///< See InputSettings for these two.
+    bool follows_variables = false;
     /// A pair is followed for so many steps after it has parted, and no further.
     std::optional<std::int64_t> stop_after;
 };

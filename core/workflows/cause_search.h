@@ -6,7 +6,8 @@
 //    halves, to run B's values.
 // 2. Otherwise a second trial gets the same inputs and another hash seed. If the two differ, they
 //    are searched in the same way, for what only trials record: the order of sets, hashes and ids.
-// 3. If the same values still give different results, no input is the cause.
+// 3. If that leaves no line, two more trials follow the user's variables. The first that differs is
+//    proved by giving it the other trial's value.
 
 #include <chrono>
 
@@ -19,7 +20,7 @@ struct SearchPlan {
     std::optional<WhatToRecord> record_for_values;
     /// Trials that are left of this many repeat the decisive ones.
     int trials_to_spend = 0;
-    std::optional<std::chrono::duration<double>> time_limit;
+    std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 
 struct SearchResult {

@@ -66,11 +66,14 @@ Reading PinnedTrials::read(const Step& step, std::size_t run) const {
         hashes.push_back(op != nullptr ? op->scalars : Hash::absent);
         return reading_of(hashes);
     }
-    if (!origin_.op.empty()) {  // One run makes this call more often than the other.
-        return reading_of(
-            std::vector<Hash>(std::ranges::count_if(step.ops, [&](const OpRecord& op) {
-                return op.name.text() == origin_.op && op.site.source.text() == origin_.source;
-            })));
+    if (!origin_.op.empty()) {  // One run makes this call more often, or with other shapes.
+        std::vector<Hash> hashes;
+        for (const OpRecord& op : step.ops) {
+            if (op.name.text() == origin_.op && op.site.source.text() == origin_.source) {
+                std::ranges::copy(hashes_of(op), std::back_inserter(hashes));
+            }
+        }
+        return reading_of(hashes);
     }
     if (origin_.evidence.symptom == Symptom::extra_steps) {
         return reading_of(std::vector<Hash>(step.is_tail || step.ops.empty() ? 0 : 1));
@@ -106,7 +109,7 @@ Reading PinnedTrials::follow(const Trial& trial) {
     return reading;
 }
 
-Reading PinnedTrials::run(std::map<std::string, fs::path> pins, std::uint64_t hash_seed) {
+Reading PinnedTrials::run(Pins pins, std::uint64_t hash_seed, bool follows_variables) {
     const StepIndex step = origin_.step;
     Variation variation = pair_->changes;
     variation.pins = std::move(pins);
@@ -114,6 +117,7 @@ Reading PinnedTrials::run(std::map<std::string, fs::path> pins, std::uint64_t ha
     variation.record = record_for_values_.value_or(
         WhatToRecord{.levels = {.level = Level::state, .op_steps = {{step, step}}}});
     variation.record.tapes_inputs = variation.record.follows_identities = true;
+    variation.record.follows_variables = follows_variables;
     if (!origin_.is_in_an_output()) {
         variation.last_step = step;
     }

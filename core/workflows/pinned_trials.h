@@ -20,6 +20,8 @@ struct PartedPair {
     Variation changes;  ///< Those under which the pair was run.
 };
 
+using Pins = std::map<std::string, std::filesystem::path>;
+
 class PinnedTrials {
 public:
     /// Stands for the result of a trial in which the program failed.
@@ -32,7 +34,7 @@ public:
     [[nodiscard]] Reading of_run(Side run) const { return of_runs_[run == Side::a ? 0 : 1]; }
 
     /// Runs B's command up to the first difference.
-    Reading run(std::map<std::string, std::filesystem::path> pins, std::uint64_t hash_seed);
+    Reading run(Pins pins, std::uint64_t hash_seed, bool follows_variables);
 
     /// The folder with the tapes of the latest trial. It lasts as long as this does.
     [[nodiscard]] std::filesystem::path latest_tapes() const;

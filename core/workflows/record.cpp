@@ -19,7 +19,7 @@ using Seconds = std::chrono::duration<double>;
 
 /// With the first pair, a cause is tested within six starts of the program.
 constexpr int trials_for_a_cause = 4;
-constexpr Seconds time_for_trials = std::chrono::minutes(5);
+constexpr std::chrono::minutes time_for_trials{5};
 
 struct FirstPair {
     Results results;
@@ -77,9 +77,10 @@ std::optional<std::array<Capture, 2>> test_cause(const Baseline& baseline, const
         return std::nullopt;
     }
     baseline.observer.on_stage(answer_for(compared).headline);
-    SearchResult result = search_for_cause(
-        baseline, pair, compared, baseline.workspace.finished_path(),
-        {record_for_values(baseline, compared), trials_for_a_cause, time_for_trials});
+    SearchResult result =
+        search_for_cause(baseline, pair, compared, baseline.workspace.finished_path(),
+                         {record_for_values(baseline, compared), trials_for_a_cause,
+                          std::chrono::steady_clock::now() + time_for_trials});
     found.cause_search = std::move(result.search);
     return std::move(result.captures);
 }

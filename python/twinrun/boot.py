@@ -37,6 +37,10 @@ def _follow_inputs() -> None:
         from twinrun.inputs.identities import follow_identities
 
         follow_identities()
+    if setting("FOLLOWS_VARIABLES"):
+        from twinrun.inputs.variables import follow_variables
+
+        follow_variables()
 
 
 def boot() -> None:

@@ -56,29 +56,46 @@ def test_the_line_to_train_with_keeps_the_kernels_that_were_given(twinrun):
 
 @pytest.mark.searches
 def test_a_remedy_under_which_the_script_fails_is_not_credited_and_the_search_goes_on(twinrun):
-    text = """
-import os, time
-assert "PYTHONHASHSEED" not in os.environ
+    text = """import os
+assert os.environ["PYTHONHASHSEED"] != "0"
 torch.manual_seed(0)
-batch = lambda: torch.ones(4) * (1 if os.environ["OMP_NUM_THREADS"] == "1" else time.time() % 1)"""
-    twinrun.env.pop("PYTHONHASHSEED", None)
-    target = ["--repeats", 2, "--steps", 1, *script(twinrun, text + LOOP)]
-    report = fix(twinrun, *target, status=0, OMP_NUM_THREADS="2", MKL_NUM_THREADS="2")
+order = [float(name) for name in set(map(str, range(40)))]
+batch = lambda: torch.tensor(order).view(10, 4)"""
+    other = ["--command-b", f"PYTHONHASHSEED=2 {PYTHON} train.py"]
+    report = fix(twinrun, *other, *script(twinrun, text + LOOP), status=0, PYTHONHASHSEED="1")
     attempts = [(each["worked"], each["broke_the_run"]) for each in report["fix"]["attempts"]]
     assert attempts == [(False, True), (True, False)]
 
 
 @pytest.mark.searches
+def test_a_tested_cause_is_fixed_within_eight_starts(twinrun, common_folder):
+    text = """import os, random, time
+print(file=open(os.environ["COMMON_FOLDER"] + "/starts", "a"), flush=True)
+name = random.random()
+torch.manual_seed(0)
+batch = lambda: torch.ones(4) * (time.time() % 1)"""
+    found = fix(twinrun, *script(twinrun, text + LOOP), status=0)["fix"]
+    assert [(each["kind"], each["subject"]) for each in found["edits"]] == [
+        ("constant", "train.py:6")
+    ]
+    assert len(found["attempts"]) == 1
+    assert len((common_folder / "starts").read_text()) <= 8
+
+
+@pytest.mark.searches
 def test_a_difference_that_nothing_removes_has_its_line_named(twinrun):
-    text = "import time\ntorch.manual_seed(0)\nbatch = lambda: torch.ones(4) * (time.time() % 1)"
-    done = twinrun("fix", *script(twinrun, text + LOOP), status=1, OMP_NUM_THREADS="1")
+    text = """torch.manual_seed(0)
+batch = lambda: torch.ones(4) * int.from_bytes(open("/dev/urandom", "rb").read(3), "big")"""
+    target = ["--steps", 1, *script(twinrun, text + LOOP)]
+    done = twinrun("fix", *target, status=1, OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     assert done.stdout.startswith("Not fixed: no kernel will help.")
-    assert "PYTHONHASHSEED=0 did not remove" in done.stdout
-    assert "First differs at train.py:4" in done.stdout
+    assert "no recorded input explains it" in done.stdout
+    assert "What was tried" not in done.stdout
+    assert "First differs at train.py:3" in done.stdout
 
 
 @pytest.mark.cpu_only
-def test_seeds_and_a_sorted_listing_are_tried_unwritten_and_a_false_lead_is_dropped(twinrun):
+def test_seeds_and_a_sorted_listing_are_tried_unwritten_and_a_false_lead_is_not(twinrun):
     text = """import os, random, tempfile, numpy as np
 noise = np.random.default_rng().random()
 name_of_run = random.random()
@@ -90,9 +107,13 @@ batch = lambda: torch.tensor([each + noise for each in order]).view(10, 4)"""
     target = ["--repeats", 2, "--steps", 1, "-o", "s.h5", *script(twinrun, text + LOOP)]
     found = fix(twinrun, *target, status=0)["fix"]
     edits = [(each["kind"], each["subject"]) for each in found["edits"]]
-    assert edits == [("seed_global", "torch"), ("sort", "train.py:8"), ("seed", "train.py:3")]
-    assert [each["edit"]["subject"] for each in found["attempts"] if each["unneeded"]] == ["random"]
-    assert "as in default_rng(0).\n\nWhat was tried" in twinrun("report", "s.h5").stdout
+    assert sorted(edits) == [
+        ("seed", "train.py:3"),
+        ("seed_global", "torch"),
+        ("sort", "train.py:8"),
+    ]
+    assert len(found["attempts"]) == 3
+    assert "as in default_rng(0)." in twinrun("report", "s.h5").stdout
     assert (twinrun.folder / "train.py").read_text().endswith(text + LOOP)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 BOOTSTRAP = Path(__file__).parents[2] / "python"
 OUR_OWN_OR_PYTHONS = {"self", "os", "sys"}
 NUMPYS = {"_rand", "_bit_generator", "_seed_seq"}
+STANDARD_LIBRARYS = {"_replace", "_cache", "_set", "_RandomNameSequence"}
 
 
 def private_names_in(file):
@@ -20,5 +21,6 @@ def private_names_in(file):
 
 
 def test_only_three_files_use_pytorchs_private_names():
-    users = {file.name for file in BOOTSTRAP.rglob("*.py") if set(private_names_in(file)) - NUMPYS}
+    others = NUMPYS | STANDARD_LIBRARYS
+    users = {file.name for file in BOOTSTRAP.rglob("*.py") if set(private_names_in(file)) - others}
     assert users == {"event_hooks.py", "hooks.py", "internals.py"}

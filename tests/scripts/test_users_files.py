@@ -36,7 +36,7 @@ def saved_in(folder):
 @pytest.mark.searches
 def test_both_runs_keep_their_files_and_the_trials_leave_none(twinrun, project, tmp_path):
     done = twinrun("run", "-o", "../s.h5", *SAVING, NOISE="1", status=1)
-    assert "Running both again up to step 3" in done.stderr
+    assert "Testing its cause: trial 2" in done.stderr
     for run in "AB":
         assert f"{run}| finds ['old.pt', 'step-2.pt'] tracker None" in done.stderr
         assert f"What run {run} wrote is in ../s.files/{run.lower()}\n" in done.stdout
@@ -86,7 +86,7 @@ def test_in_place_is_for_the_two_runs_and_never_for_a_control(twinrun):
 @pytest.mark.searches
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
 def test_a_search_that_is_cut_off_leaves_the_pair_that_diverged(twinrun, project, tmp_path, ending):
-    launcher = twinrun.start("fix", "-o", "../s.h5", *SAVING, NOISE="1")
+    launcher = twinrun.start("fix", "--repeats", 3, "-o", "../s.h5", *SAVING, NOISE="1")
     lines = iter(launcher.stderr.readline, "")
     assert any("tracker disabled" in line for line in lines)
     assert any("confirming with pair 2" in line for line in lines)

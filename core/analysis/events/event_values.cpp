@@ -76,7 +76,8 @@ double loss_scale_of(const Event* scaler) {
 
 LoaderValues::LoaderValues(const Event& loader)
     : keeps_order(!has_value(loader, "in_order", "False")),
-      has_workers(number_named(&loader, "num_workers") != 0) {}
+      has_workers(number_named(&loader, "num_workers") != 0),
+      shuffles(has_value(loader, "sampler", "RandomSampler")) {}
 
 LaunchValues::LaunchValues(const Event& launch)
     : adds_atomically(has_value(launch, "adds atomically", "True")),

@@ -43,6 +43,7 @@ struct LoaderValues {
 
     bool keeps_order;
     bool has_workers;
+    bool shuffles;
 };
 
 /// Of one launch of a generated kernel.

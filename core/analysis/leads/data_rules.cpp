@@ -88,6 +88,7 @@ void find_in_batch(const RuleInput& input, Candidates& found) {
         Evidence lead =
             loaders.lead(input.resumed ? Symptom::lost_position : Symptom::other_samples);
         lead.values = {samples_of(batches)};
+        lead.subject = input.resumed && LoaderValues(*loaders.b).shuffles ? "torch" : "";
         found[input.resumed ? Strength::strong : Strength::last_resort].push_back(lead);
     } else if (in_a != batches.a->samples.end() && in_b != batches.b->samples.end()) {
         // The batch's event names only the data set's method. An op inside it has the exact line.

@@ -46,7 +46,7 @@ bool is_an_input(const Evidence& lead) {
     using enum Symptom;
     return lead.is({never_seeded, no_seed, listing_order, set_order, other_file, clock_value,
                     entropy_value, temporary_name, process_id, object_address, string_hash,
-                    hash_seed, task_order, result_order});
+                    hash_seed, task_order, result_order, assigned_value});
 }
 
 bool is_a_hazard(const Evidence& lead) {
@@ -80,7 +80,7 @@ Finding with_tested_causes(Finding origin, std::vector<Evidence> causes) {
         const auto same = std::ranges::find(causes, lead.line, &Evidence::line);
         const bool is_its_seed = lead.symptom == Symptom::other_seed &&
                                  (same != causes.end() || origin.certainty == Certainty::observed);
-        if (lead.names_a_sample() || is_its_seed) {
+        if (lead.names_a_sample() || (is_its_seed && lead.source.empty())) {
             causes.push_back(lead);
         } else if (same != causes.end() && same->symptom == lead.symptom) {
             same->other_lines = lead.other_lines;

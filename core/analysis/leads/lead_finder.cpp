@@ -222,7 +222,8 @@ void LeadFinder::add_lost_state(Finding& origin, Side resumed, Rank rank) const 
     }
     for (Evidence& lead : lost) {
         if (std::ranges::none_of(origin.leads, [&](const Evidence& known) {
-                return known.symptom == lead.symptom && known.subject == lead.subject;
+                return known.symptom == lead.symptom &&
+                       (known.subject == lead.subject || lead.symptom == Symptom::lost_position);
             })) {
             add_checkpoint_lines(events_, resumed, rank, lead);
             origin.not_restored.push_back(lead);

@@ -63,7 +63,7 @@ std::string noun_of(const Evidence& lost) {
         case Symptom::lost_optimizer_state:
             return "optimizer";
         default:
-            return lost.symptom == Symptom::lost_generator ? lost.subject : "";
+            return lost.is({Symptom::lost_generator, Symptom::lost_position}) ? lost.subject : "";
     }
 }
 
@@ -142,6 +142,12 @@ void add_checkpoint_lines(const EventHistory& events, Side resumed, Rank rank, E
     const EventPair restores = events.latest(EventKind::restore, rank, noun);
     if (const Event* const restore = resumed == Side::a ? restores.a : restores.b) {
         lost.restored_at = restore->site.users_line().text();
+    }
+    const EventPair left_out = events.latest(EventKind::not_restored, rank);
+    if (const Event* const optimizer = resumed == Side::a ? left_out.a : left_out.b;
+        optimizer != nullptr && lost.symptom == Symptom::lost_optimizer_state) {
+        lost.call = optimizer->call.text();
+        lost.line = optimizer->site.users_line().text();
     }
     if (const EventPair copy = events.latest(EventKind::saved_copy, rank, noun);
         copy.a != nullptr || copy.b != nullptr) {

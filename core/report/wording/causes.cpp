@@ -29,6 +29,9 @@ std::string what_it_does(const Evidence& lead) {
         {object_address, "reads an address"},
         {task_order, "starts threads"},
         {result_order, "takes results as they come"},
+        {assigned_value, "assigns a value that differs"},
+        {hash_seed, "assigns a value that differs"},
+        {lost_position, "makes the loader"},
         {other_samples, "makes the loader"},
         {sample_values, "makes the sample"},
         {other_mode, "sets the mode"}};
@@ -43,28 +46,38 @@ std::string what_it_does(const Evidence& lead) {
     return known != verbs.end() ? known->second : "sets it up";
 }
 
-std::string describe_trial(const PinnedTrial& trial, std::size_t number) {
-    constexpr std::array results{"run A's result", "run B's result", "the same as trial 1",
-                                 "another result", "an error"};
-    const std::string lines = first_few(trial.pinned, 3);
-    std::string given = "run A's values at " + lines + ", and run B's elsewhere";
-    if (trial.varies_identities) {
-        given = trial.pinned.empty() ? "run A's inputs, and another hash seed"
-                                     : "that other hash seed, and trial 1's values at " + lines;
-        given = trial.released == 0 && !trial.pinned.empty() ? "all of trial 1's values" : given;
-    } else if (trial.released == 0 || trial.pinned.empty()) {
-        given = trial.released == 0 ? "all of run A's inputs" : "all of run B's inputs";
+std::string what_it_was_given(const PinnedTrial& trial) {
+    const std::string lines = trial.pinned.size() <= 2
+                                  ? "at " + join(trial.pinned, " and ")
+                                  : fmt::format("for {} inputs, the last at {}",
+                                                trial.pinned.size(), trial.pinned.back());
+    if (trial.compared_with == 0) {
+        if (trial.released == 0 || trial.pinned.empty()) {
+            return trial.released == 0 ? "all of run A's inputs" : "all of run B's inputs";
+        }
+        return "run A's values " + lines + ", and run B's elsewhere";
     }
-    const bool is_first = number == 1 && trial.result == TrialResult::as_first_trial;
-    return fmt::format(
-        "{}. With {}: {}.", number, given,
-        results.at(static_cast<std::size_t>(is_first ? TrialResult::other : trial.result)));
+    if (trial.pinned.empty()) {
+        return trial.follows_variables ? "the same inputs, following the variables"
+                                       : "run A's inputs, and another hash seed";
+    }
+    return trial.released == 0 && !trial.follows_variables
+               ? fmt::format("all of trial {}'s values", trial.compared_with)
+               : fmt::format("trial {}'s values {}", trial.compared_with, lines);
+}
+
+std::string describe_trial(const PinnedTrial& trial, std::int64_t number) {
+    constexpr std::array results{"run A's result", "run B's result", "another result", "an error"};
+    return fmt::format("{}. With {}: {}.", number, what_it_was_given(trial),
+                       trial.repeats_trial > 0
+                           ? fmt::format("the result of trial {}", trial.repeats_trial)
+                           : results.at(static_cast<std::size_t>(trial.result)));
 }
 
 Lines describe_search(const CauseSearch& search) {
     Lines lines;
     for (const PinnedTrial& trial : search.trials) {
-        lines.push_back(describe_trial(trial, lines.size() + 1));
+        lines.push_back(describe_trial(trial, std::ssize(lines) + 1));
     }
     switch (search.outcome) {
         case SearchOutcome::not_repeated:

@@ -26,7 +26,10 @@ Diagnosis diagnose(const Finding& finding) {
     };
     for (const Evidence& lead : finding.leads) {
         Wording words = words_for(lead, finding);
-        if (&lead != &finding.leads.front() && lead.names_a_sample()) {
+        const bool lies_on_the_way =
+            lead.names_a_sample() ||
+            (lead.symptom == Symptom::other_seed && finding.certainty == Certainty::tested);
+        if (&lead != &finding.leads.front() && lies_on_the_way) {
             all.clause += "; " + words.clause;
         } else if (&lead != &finding.leads.front()) {
             add_other(is_shown ? "Also," : "It may also be because", words);
@@ -38,7 +41,7 @@ Diagnosis diagnose(const Finding& finding) {
             all = {std::move(words)};
         }
     }
-    if (finding.inputs_are_ruled_out) {
+    if (finding.inputs_are_ruled_out && finding.certainty != Certainty::tested) {
         all.clause += "; no recorded input explains it";
         all.advice =
             "Trials with the same seeds, clocks, listings and orders still differed. " +

@@ -43,7 +43,8 @@ Wording words_for_global_generator(const Evidence& lead, const Finding& finding)
     std::string clause = generator + " is never seeded before it is drawn from" + at(lead);
     if (const Seed* const seed =
             find_seed(finding, [&](const Seed& each) { return is_its(each) && each.is_global; })) {
-        return {clause, fmt::format("The seed at {} comes after this draw, or in another process. "
+        return {clause, fmt::format("The seed at {} is not in force at this draw: it comes later, "
+                                    "is undone, or is set in another process. "
                                     "Call {} before it, in the process that draws.",
                                     seed->line, call)};
     }
@@ -66,8 +67,8 @@ std::string how_to_seed(const Evidence& lead, const Finding& finding) {
     if (!lead.seed_by.empty()) {
         return fmt::format(
             "That generator is the library's own, and no global seed reaches it. It takes its seed "
-            "through {}; make that call at or before {}.",
-            lead.seed_by, lead.line);
+            "through {}, which has to come before its first draw.",
+            lead.seed_by);
     }
     if (!lead.source.empty()) {
         return fmt::format(
@@ -120,7 +121,7 @@ std::optional<Wording> words_for_input(const Evidence& lead, const Finding& find
             return Wording{call + " gives another number in each run",
                            hashes + "Use zlib.crc32(text.encode()) instead." + too_late, true};
         case hash_seed:
-            return Wording{"it depends on Python's hash seed",
+            return Wording{(lead.line.empty() ? "it" : call) + " depends on Python's hash seed",
                            hashes +
                                "Sort each set before its order is used, or start Python with "
                                "PYTHONHASHSEED=0." +
@@ -146,6 +147,10 @@ std::optional<Wording> words_for_input(const Evidence& lead, const Finding& find
         case object_address:
             return Wording{call + " gives another address in each run",
                            "Use a name or a running number there.", true};
+        case assigned_value:
+            return Wording{"the variable " + call + " differs, and no recorded input explains that",
+                           "Look at what this line calls or reads: a compiled library with a "
+                           "generator or threads of its own, a device, or the network."};
         case task_order:
             return Wording{
                 "the threads that " + call + " starts end in another order in each run",

@@ -96,14 +96,28 @@ std::optional<Wording> words_for_state(const Evidence& lead, const Finding& find
                     (lead.other_lines.empty() ? "" : " from " + lead.other_lines.front()),
                 how_to_restore_generator(lead));
         case lost_optimizer_state:
+            if (!lead.call.empty() && lead.copy_saved_at.empty()) {
+                return Wording{
+                    fmt::format("the state of the {}{} was not restored ({})", lead.call, at(lead),
+                                both_values(lead)),
+                    fmt::format(
+                        "The program restores another optimizer at {}, which may be a "
+                        "wrapper around this one. Save and load this one's state_dict() too.",
+                        lead.restored_at)};
+            }
             return words_for_lost(lead, "the optimizer's state",
                                   "Save optimizer.state_dict() in the checkpoint, and restore it "
                                   "with optimizer.load_state_dict.");
         case lost_position:
             return Wording{
                 "the loader's position was not restored (" + both_values(lead) + ")",
-                "Restore the sampler's epoch and generator, and skip the batches that were "
-                "used before the checkpoint. torchdata's StatefulDataLoader does both."};
+                (lead.subject.empty() || !lead.restored_at.empty()
+                     ? "Restore the sampler's epoch and generator"
+                     : "Unless it has its own, the shuffle draws from PyTorch's generator, which "
+                       "was "
+                       "not restored. Save torch.get_rng_state() as the epoch begins, restore it") +
+                    std::string(", and skip the batches that were used before the checkpoint. "
+                                "torchdata's StatefulDataLoader does both.")};
         case lost_otherwise:
             return Wording{
                 "run " + resumed + " resumed from a checkpoint that does not restore this",

@@ -16,7 +16,7 @@ from twinrun.inputs.loaders import Loaders
 from twinrun.inputs.torch_seeds import TorchSeeds, watch_set_state
 from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.wrapping import Function, wrap, wrap_method
-from twinrun.loop import modes, progress
+from twinrun.loop import modes
 from twinrun.loop.loop import Loop
 from twinrun.probe.events import Kind
 
@@ -54,7 +54,7 @@ def _follow_state_dicts(loop: Loop) -> None:
     }
     for kind, noun in nouns.items():
         if "load_state_dict" in vars(kind):
-            wrap(kind, "load_state_dict", partial(progress.restore, noun))
+            wrap(kind, "load_state_dict", partial(loop.steps.progress.restore, noun))
     for kind in (nn.Module, Optimizer, lr_scheduler.LRScheduler):
         wrap(kind, "state_dict", loop.steps.progress.save)
 

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from twinrun.inputs.sources import Source
-from twinrun.interpreter.places import users_calls
+from twinrun.interpreter.places import Owner, owner_of, users_calls
 from twinrun.probe.settings import setting
 from twinrun.probe.variation import is_tried_at
 
@@ -99,18 +99,20 @@ class Tape:
         self._calls[source] += 1
         if self._calls[source] == 1 and self.is_on:
             calls = users_calls(_MOST_CALLS)
-            lines = {near for line, _ in calls[:1] for near in line.with_neighbours()}
+            line = source.place.users_line
+            is_own = line and owner_of(line.file) is Owner.USER
+            lines = line.with_neighbours() if line and is_own else ()
             about = {
                 "key": _key_of(source),
                 "kind": source.kind,
                 "call": source.call,
-                "line": str(source.place.users_line or ""),
+                "line": str(line or ""),
                 "source": str(source.place.source) if source.place.caller else "",
                 "generator": source.generator,
                 "seed_by": source.seed_by,
                 "shown": shown,
-                "calls": [[str(line), called] for line, called in calls[1:]],
-                "text": [[str(line), line.text()] for line in sorted(lines)],
+                "calls": [[str(caller), called] for caller, called in calls[1:]],
+                "text": [[str(near), near.text()] for near in lines],
             }
             self._append(json.dumps(about, ensure_ascii=False))
 

@@ -13,7 +13,7 @@ from twinrun.inputs.tape import tape
 from twinrun.interpreter.places import Place, here, hidden_frames, module_of
 from twinrun.interpreter.wrapping import Function
 from twinrun.probe.events import events
-from twinrun.probe.internals import address_of_generator
+from twinrun.probe.internals import address_of_generator, when_cuda_starts
 from twinrun.probe.variation import is_tried_at, shifted
 
 _set_seed = torch.Generator.manual_seed  # As it is before it is wrapped.
@@ -32,7 +32,7 @@ def take_first_seeds() -> None:
 
     if tape.is_on:
         take([torch.default_generator])
-        torch.cuda._lazy_call(lambda: take(torch.cuda.default_generators))
+        when_cuda_starts(lambda: take(torch.cuda.default_generators))
 
 
 def watch_set_state(original: Function) -> Function:

@@ -7,6 +7,7 @@ So a resumed run and the run that saved its checkpoint are read at the same poin
 from __future__ import annotations
 
 import sys
+import time
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
@@ -25,6 +26,7 @@ _MOST_VALUES = 1024
 _MOST_ITEMS = 8
 _LONGEST_WORD = 24
 _DEEPEST_WRAPPER = 3
+_SECONDS_OF_A_MONTH = 30 * 24 * 3600
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque)
 _OF_EVERY_MODULE = frozenset(nn.Module.__annotations__)
 
@@ -40,12 +42,17 @@ def _shown(value: object) -> float | str | None:
     kind = type(value)
     if issubclass(kind, getattr(sys.modules.get("numpy"), "generic", ())):
         return _shown(value.item())  # type: ignore[attr-defined]
+    if type(value) is float and abs(value - time.time()) < _SECONDS_OF_A_MONTH:
+        return None  # A time of day differs in any two runs.
     if value is None or kind in (bool, int, float):
         return plain_values({"": value})[0][1]
     if type(value) is str:
         is_word = len(value) <= _LONGEST_WORD and value.isalpha()
         return value if is_word else f"text {digest(value):08x}"
     if isinstance(value, _CONTAINERS) and kind in _CONTAINERS:
+        items = value.values() if isinstance(value, dict) else value
+        if any(attributes_of(each) for each in islice(items, _MOST_ITEMS)):
+            return None  # Its objects are read by themselves.
         is_short = kind in (list, tuple) and len(value) <= _MOST_ITEMS
         if is_short and all(type(each) in (bool, int, float) for each in value):
             return str(value)
@@ -105,11 +112,14 @@ def _attributes_from(roots: dict[str, object]) -> Iterator[tuple[str, str, objec
 
 def note_attributes() -> None:
     variables = _users_variables()
-    groups: dict[str, list[tuple[str, float | str]]] = {"modules": [], "objects": []}
+    groups: dict[str, list[tuple[str, float | str]]] = {
+        group: [] for group in ("modules", "objects", "variables")
+    }
     for group, name, value in _attributes_from(variables):
         if len(groups[group]) < _MOST_VALUES and (shown := _shown(value)) is not None:
             groups[group].append((name, shown))
-    numbers = {name: each for name, each in variables.items() if type(each) in (bool, int, float)}
-    groups["variables"] = [*plain_values(numbers)][:_MOST_VALUES]
+    for name, value in variables.items():
+        if type(value) in (bool, int, float) and (shown := _shown(value)) is not None:
+            groups["variables"].append((name, shown))
     for group, values in groups.items():
-        events.add(Event(Kind.ATTRIBUTES, Place(), group, values=values))
+        events.add(Event(Kind.ATTRIBUTES, Place(), group, values=values[:_MOST_VALUES]))

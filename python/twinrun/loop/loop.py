@@ -267,6 +267,7 @@ class Loop:
         if self._may_resume_here and self._trains and torch.is_grad_enabled():
             self._may_resume_here = False
             note_attributes()
+            self.steps.progress.note_unrestored_optimizers()
             if self._has_saved_training:
                 copy_files_to_resume_from()
 

@@ -35,17 +35,12 @@ def _shapes_of(optimizer: Optimizer) -> list[tuple[int, ...]]:
     return [tuple(each.shape) for each in parameters_of(optimizer)]
 
 
-def restore(noun: str, original: Function, /, *given: object, **keywords: object) -> object:
-    """Wraps `load_state_dict`."""
-    events.add(Event(Kind.RESTORE, here(), noun))
-    return original(*given, **keywords)
-
-
 class Progress:
     def __init__(self, native: Native) -> None:
         self._native = native
         self._places = {kind: ByIdentity[Place]() for kind in Kind}
         self._have_stepped = ByIdentity[bool]()
+        self._were_restored = ByIdentity[bool]()
         self._reported: dict[tuple[Kind, int], Values] = {}
         self._readers: dict[Kind, Callable[[Any], dict[str, object]]] = {
             Kind.OPTIMIZER: _optimizer_settings,
@@ -72,6 +67,22 @@ class Progress:
     def note_step(self, optimizer: Optimizer) -> None:
         if not self._have_stepped.get(optimizer):
             self._have_stepped[optimizer] = True
+
+    def restore(
+        self, noun: str, original: Function, holder: object, /, *given: object, **keywords: object
+    ) -> object:
+        """Wraps `load_state_dict`."""
+        self._were_restored[holder] = True
+        events.add(Event(Kind.RESTORE, here(), noun))
+        return original(holder, *given, **keywords)
+
+    def note_unrestored_optimizers(self) -> None:
+        """A program may restore a wrapper, and not the optimizer inside it."""
+        made = list(self._places[Kind.OPTIMIZER].items())
+        if any(self._were_restored.get(optimizer) for optimizer, _ in made):
+            for optimizer, place in made:
+                if not self._were_restored.get(optimizer):
+                    events.add(Event(Kind.NOT_RESTORED, place, "", type(optimizer).__name__))
 
     def save(
         self, original: Function, holder: object, /, *given: object, **keywords: object

@@ -43,6 +43,7 @@ class Kind(IntEnum):
     ATTRIBUTES = 21
     RESTORE = 22
     SAVED_COPY = 23
+    NOT_RESTORED = 24
 
 
 Values = Sequence[tuple[str, float | str]]

@@ -31,6 +31,10 @@ def address_of_generator(generator: torch.Generator) -> int:
     return generator._cdata  # type: ignore[no-any-return]
 
 
+def when_cuda_starts(work: Callable[[], None]) -> None:
+    torch.cuda._lazy_call(work)
+
+
 def memory_of(tensor: torch.Tensor, rows: int | None = None) -> tuple[int, int]:
     """The address and size of a plain, contiguous CPU tensor with that many rows, or else zeros."""
     with torch._C.DisableTorchFunction():

@@ -4,7 +4,7 @@ Run B is told apart by SIDE=b. A fault that is called `..._by_chance` differs in
 """
 
 import os
-import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -27,7 +27,7 @@ for step in range(steps):
     if strikes and fault == "token":
         tokens[1][20] = 88 if is_b else 417
     if strikes and fault == "token_by_chance":
-        tokens[1][:8] = random.SystemRandom().sample(range(500), 8)
+        tokens[1][:8] = subprocess.check_output(["head", "-c", "8", "/dev/urandom"])
     if fault == "wandering" and is_b and step == int(at) + 7 * (number > 1):
         tokens[0][0] ^= 1
     if strikes and fault == "only_once" and number == 1:
