@@ -148,6 +148,7 @@ value = number % 9973"""
     assert (first["change_at"], first["certainty"]) == ("train.py:3", "tested")
 
 
+@pytest.mark.real_start
 def test_the_hooks_leave_compiled_code_whole(twinrun):
     text = """import time, torch
 torch.manual_seed(0)

@@ -10,7 +10,7 @@ SCRIPT = """import copy, os, sys, torch
 class Warm(torch.nn.Linear):
     def __init__(self):
         super().__init__(4, 1)
-        self.calls, self.password = 0, "swordfishes"
+        self.calls, self.password = 0, "sword" + "fishes"
     def forward(self, x):
         self.calls += "counts" in sys.argv
         self.password = self.password[::-1] if "counts" in sys.argv else self.password
@@ -72,11 +72,11 @@ def test_state_that_the_script_restores_is_not_advised_to_be_restored(twinrun):
 
 def test_an_optimizer_inside_the_restored_one_is_named(twinrun):
     words = resume(twinrun)
-    inner = "inner = torch.optim.Adam(model.parameters(), 0.1)\nfirst = 0"
+    inner = "inner = torch.optim.AdamW(model.parameters(), 0.1)\nfirst = 0"
     text = SCRIPT.replace("first = 0", inner).replace("optimizer.step()", "inner.step()")
     (twinrun.folder / "train.py").write_text(text.replace("optimizer.zero", "inner.zero"))
     first = twinrun.report(*words)["first_difference"]
-    assert "the state of the Adam at train.py:14 was not restored" in first["evidence"]
+    assert "the state of the AdamW at train.py:14 was not restored" in first["evidence"]
 
 
 def test_a_run_that_starts_over_gets_no_verdict(twinrun):

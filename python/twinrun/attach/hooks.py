@@ -219,6 +219,8 @@ class Hooks:
         def pause_recording(is_paused: bool, *_details: object) -> None:
             self._loop.is_paused = events.is_muted = is_paused
             self._native.pause_recording(is_paused)
+            while hooks.before_compiling:
+                hooks.before_compiling.pop()()
 
         def register() -> None:
             dynamo.callback_handler.register_start_callback(partial(pause_recording, True))

@@ -11,14 +11,22 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from types import FrameType
 from typing import Any
 
 from twinrun.inputs.sources import caller_of_hook, source_at
 from twinrun.inputs.tape import tape
+from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.places import Owner, owner_of
 from twinrun.interpreter.signatures import signature_of
-from twinrun.interpreter.wrapping import Function, replace_builtin, wrap_method, wrap_operator
+from twinrun.interpreter.wrapping import (
+    Function,
+    hooks,
+    replace_builtin,
+    wrap_method,
+    wrap_operator,
+)
 from twinrun.probe.events import digest
 
 _ITEMS_SHOWN = 3
@@ -84,6 +92,15 @@ def _follow_fromkeys() -> None:
     wrap_method(dict, "fromkeys", lambda _: fromkeys, is_of_class=True)
 
 
+def _replace_until_compiling(name: str, function: Function) -> None:
+    """torch.compile knows built-in functions by their ids, which it lists as it is imported."""
+    restore = partial(setattr, builtins, name, getattr(builtins, name))
+    replace_builtin(builtins, name, function)
+    replace = partial(setattr, builtins, name, getattr(builtins, name))
+    after_import("torch._dynamo", replace, before=restore)
+    hooks.before_compiling.append(restore)
+
+
 def _follow_hash() -> None:
     original = builtins.hash
 
@@ -100,7 +117,7 @@ def _follow_hash() -> None:
         given = zlib.crc32(signature_of(value).encode())
         return tape.take(source, number, given=given, shown=str, steady=lambda _: given)
 
-    replace_builtin(builtins, "hash", hash_of)
+    _replace_until_compiling("hash", hash_of)
 
 
 def _follow_id() -> None:
@@ -117,7 +134,7 @@ def _follow_id() -> None:
             ids[address] = tape.take(source, address, shown=hex, steady=lambda _: 16 * len(ids))
         return ids.get(address, address)
 
-    replace_builtin(builtins, "id", id_of)
+    _replace_until_compiling("id", id_of)
 
 
 def _follow_process_id() -> None:

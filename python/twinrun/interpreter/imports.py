@@ -21,8 +21,9 @@ def _load_without_collecting(load: Callable[[ModuleType], None], module: ModuleT
 
 
 class _Watcher:
-    def __init__(self, name: str, then: Callable[[], None]) -> None:
+    def __init__(self, name: str, then: Callable[[], None], before: Callable[[], None]) -> None:
         self._name = name
+        self._before = before
         self._then = then
 
     def find_spec(
@@ -40,6 +41,8 @@ class _Watcher:
             load = spec.loader.exec_module
 
             def load_and_tell(module: ModuleType) -> None:
+                if module.__name__ == name and self._name:
+                    self._before()
                 _load_without_collecting(load, module)
                 if module.__name__ == name and self._name:
                     # Stay in sys.meta_path, since another thread may be iterating over it.
@@ -50,8 +53,11 @@ class _Watcher:
         return spec
 
 
-def after_import(name: str, then: Callable[[], None]) -> None:
+def after_import(
+    name: str, then: Callable[[], None], before: Callable[[], None] = lambda: None
+) -> None:
+    """`before` runs as the import begins, unless that has happened already."""
     if name in sys.modules:
         then()
     else:
-        sys.meta_path.insert(0, _Watcher(name, then))
+        sys.meta_path.insert(0, _Watcher(name, then, before))

@@ -24,6 +24,8 @@ class _Hooks:
 
     def __init__(self) -> None:
         self._waiting: list[Function] = []
+        # These put back the built-in functions that the compiler must recognise.
+        self.before_compiling: list[Callable[[], None]] = []
         self._hide: Callable[[Function], None] = self._waiting.append
 
     def add(self, *functions: Function) -> None:
