@@ -238,9 +238,11 @@ bool log_the_same_steps(const RunOverview& a, const RunOverview& b) {
 
 std::vector<OutputComparison> compare_outputs(OutputPair outputs, const Results& compared,
                                               const Observer& observer) {
-    // Runs that end at different steps have no last results in common.
+    // Runs that end at different points have no last results in common. `--steps` may have ended
+    // the whole run just before it saved, and let the resumed one finish.
     if (compared.shift_of(1) != 0 &&
-        compared.runs[0].steps != compared.runs[1].steps + compared.shift_of(1)) {
+        (compared.runs[0].steps != compared.runs[1].steps + compared.shift_of(1) ||
+         (compared.report && compared.report->find(Limit::unpaired_tail) != nullptr))) {
         return {};
     }
     OutputComparer comparer(outputs, compared, observer);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/analysis/events/event_values.h"
 #include "core/base/text.h"
 #include "core/secrets/secrets.h"
 
@@ -65,10 +66,19 @@ struct Masker {
         setting.value = mask_secrets_in_value(setting.name, setting.value);
     }
     void operator()(Event& event) const {
+        if (event.kind != EventKind::attributes) {
+            return;
+        }
+        // An attribute's name may say that its value is a secret. Small numbers are no secrets,
+        // though `eos_token` is named like one.
+        constexpr double least_secret_number = 1e6;
         for (EventValue& value : event.values) {
-            // An attribute's name may say that its value is a secret.
-            if (event.kind == EventKind::attributes && !value.text.empty()) {
-                value.text = Symbol(mask_secrets_in_value(value.name.text(), value.text.text()));
+            if (!value.text.empty() || value.number >= least_secret_number) {
+                const std::string text = text_of(value);
+                if (const std::string shown = mask_secrets_in_value(value.name.text(), text);
+                    shown != text) {
+                    value = {value.name, Symbol(shown)};
+                }
             }
         }
     }

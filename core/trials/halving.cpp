@@ -19,6 +19,7 @@ public:
 
     std::optional<std::vector<std::size_t>> run() {
         search(0, count_);
+        drop_causes_that_cancel();
         for (std::size_t turn = 0; !causes_.empty() && trials_ < plan_->trials_to_spend; ++turn) {
             repeat(causes_.front() + (turn % 2 == 0 ? 1 : 0));
         }
@@ -68,6 +69,18 @@ private:
         }
         search(low, middle);
         search(middle, high);
+    }
+
+    /// Two readings of a clock change the result if they come from different runs, since the time
+    /// between them is then one that no run can have. Together they change nothing.
+    void drop_causes_that_cancel() {
+        std::map<Reading, std::size_t> first_with;
+        for (const auto& [pinned, reading] : readings_) {
+            const std::size_t from = first_with.try_emplace(reading, pinned).first->second;
+            std::erase_if(causes_, [from, to = pinned](std::size_t cause) {
+                return from <= cause && cause < to;
+            });
+        }
     }
 
     /// A suspect is a cause only if the trials on both sides of it were really made.

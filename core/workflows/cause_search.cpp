@@ -38,9 +38,9 @@ double weight_of(const Evidence& input, const Finding& origin) {
                                               : lead.line == input.line);
     });
     const bool is_mostly_logged = input.is({clock_value, temporary_name, process_id});
-    const double in_a_library = is_mostly_logged ? 0.25 : 4;
+    const double in_a_library = is_mostly_logged ? 0.25 : 1;
     const double in_own_code = is_mostly_logged ? 4 : 8;
-    return (input.source.empty() ? in_own_code : in_a_library) * (is_a_lead ? 2 : 1);
+    return (input.source.empty() ? in_own_code : in_a_library) + (is_a_lead ? 8 : 0);
 }
 
 class Search {

@@ -81,6 +81,20 @@ def test_a_check_fails_if_it_would_cover_less_than_was_asked(project):
         api.assert_repeats([PYTHON, "train.py", "seed"], env={"BY": "3"}, steps=4)
 
 
+def test_a_resume_is_checked_as_far_as_was_asked(project):
+    (project / "resumes.py").write_text("""import os, sys, torch
+weight = torch.ones(1, requires_grad=True)
+optimizer = torch.optim.SGD([weight], 0.1, momentum=float(sys.argv[1]))
+first, weight.data = torch.load("last.pt") if os.path.exists("last.pt") else (0, weight.data)
+for step in range(first, 4):
+    optimizer.zero_grad(), weight.square().backward(), optimizer.step()
+    torch.save((step + 1, weight.data), "last.pt")
+""")
+    api.assert_resumes([PYTHON, "resumes.py", "0"], steps=4)
+    with pytest.raises(AssertionError, match="optimizer's state was not restored"):
+        api.assert_resumes([PYTHON, "resumes.py", "0.9"])
+
+
 def test_a_session_gives_the_numbers_that_the_file_holds(session):
     opened = api.Session(session)
     losses, growth, layers = opened.losses(), opened.growth(), opened.distances("weights")

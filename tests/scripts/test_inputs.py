@@ -3,11 +3,12 @@
 import os
 import re
 
+import h5py
 import pytest
 from cause_check import judge
 from cause_programs import SOURCES
 from conftest import BIN
-from script_support import PYTHON
+from script_support import PYTHON, command
 
 pytestmark = [pytest.mark.searches, pytest.mark.cpu_only]
 
@@ -107,6 +108,25 @@ bucket = "label".__hash__() % 100003
 value = bucket / 100003"""
     first = run(twinrun, text + LOOP)["first_difference"]
     assert (first["change_at"], first["leads"][0]["reason"]) == ("train.py:4", "hash_seed")
+
+
+@pytest.mark.real_start
+def test_the_hooks_leave_a_program_as_it_is_and_keep_its_secrets(twinrun):
+    done = twinrun("run", "-o", "s.h5", *command("odd_habits.py"))
+    assert "A| cleaned up" in done.stderr
+    with h5py.File(twinrun.folder / "s.h5") as session:
+        assert 918273645 not in session["runs/a/trace/values"]["number"]
+    assert b"correcthorse" not in (twinrun.folder / "s.h5").read_bytes()
+
+
+def test_two_readings_of_a_clock_that_only_time_something_are_not_blamed(twinrun):
+    text = """import random, time, torch
+torch.manual_seed(0)
+began = time.time()
+noise = random.Random().random()
+value = noise * (1 if time.time() >= began else 2)"""
+    first = run(twinrun, text + LOOP)["first_difference"]
+    assert [lead["line"] for lead in first["leads"]] == ["train.py:4"]
 
 
 def test_two_causes_of_one_difference_are_both_named(twinrun):

@@ -71,6 +71,26 @@ TEST_F(Start, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     EXPECT_THAT(find<QPlainTextEdit>("output")->toPlainText().toStdString(), HasSubstr("B| hello"));
 }
 
+TEST_F(Start, TheCardForAResumeStartsAScriptAgainFromItsCheckpoint) {
+    write_file(folder / "train.py", R"(import os, torch
+torch.manual_seed(0)
+model = torch.nn.Linear(2, 1)
+optimizer = torch.optim.SGD(model.parameters(), 0.1, momentum=0.9)
+first, weights = torch.load("last.pt") if os.path.exists("last.pt") else (0, model.state_dict())
+model.load_state_dict(weights)
+for step in range(first, 4):
+    optimizer.zero_grad(), model(torch.ones(2)).backward(), optimizer.step()
+    torch.save((step + 1, model.state_dict()), "last.pt")
+)");
+    click("card Check a resume");
+    EXPECT_FALSE(find<QAbstractButton>("in_place")->isEnabled());
+    type_into("command", "'" TWINRUN_PYTHON "' train.py");
+    type_into("folder", ui::from_path(folder.path()));
+    click("run_button");
+    wait_until_idle();
+    EXPECT_THAT(text_of("headline"), HasSubstr("the optimizer's state was not restored"));
+}
+
 TEST_F(Start, ASecondCommandIsJudgedUpToRoundingAndWeighedAgainstAnotherSeed) {
     write_file(folder / "train.py", R"(import sys, torch
 torch.manual_seed(0)

@@ -48,6 +48,19 @@ TEST(Halving, FindsSeveralCauses) {
     EXPECT_THAT(find_causes(plan_for(8, {1, 6}, trials)), Optional(ElementsAre(1, 6)));
 }
 
+TEST(Halving, TwoSuspectsThatCancelAreNoCauses) {
+    for (const auto& [readings, cause] :
+         {std::pair(std::array<Reading, 4>{0, 1, 7, 1}, 0), {{0, 7, 0, 1}, 2}}) {
+        for (const std::vector<double>& weights : {std::vector{9.0, 1.0, 1.0}, {1.0, 1.0, 9.0}}) {
+            EXPECT_THAT(find_causes({.weights = weights,
+                                     .try_with = [&](std::size_t k) { return readings.at(k); },
+                                     .with_all = 1,
+                                     .all_was_repeated = true}),
+                        Optional(ElementsAre(cause)));
+        }
+    }
+}
+
 TEST(Halving, BlamesNothingIfTheDifferenceDoesNotComeBack) {
     int trials = 0;
     HalvingPlan plan = plan_for(3, {}, trials);

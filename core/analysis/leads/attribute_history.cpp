@@ -12,20 +12,13 @@ constexpr const char* of_variables = "variables";
 
 void AttributeHistory::add(std::size_t run, const Event& event) {
     const Key key{event.rank, event.subject.text()};
-    const auto& [whole_run, first] = at_the_start_.try_emplace(key, run, event).first->second;
     auto& [a, b] = of_this_step_[key];
     (run == 0 ? a : b) = event;
     if (!a || !b || !lost_[key].empty()) {
         return;
     }
     for (const ValuePair& pair : EventPair{&*a, &*b}.differing_values()) {
-        if (!pair.in_both()) {
-            continue;
-        }
-        // A program's options differ too when it resumes. State is what training has changed.
-        const EventValue& now = whole_run == 0 ? *pair.a : *pair.b;
-        const EventValue* const began_as = find_value(first, now.name.text());
-        if (key.second == of_modules || began_as == nullptr || text_of(*began_as) != text_of(now)) {
+        if (pair.in_both()) {
             lost_[key].push_back(pair.shown());
         }
     }

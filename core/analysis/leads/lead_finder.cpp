@@ -75,7 +75,7 @@ void LeadFinder::add_event(std::size_t run, const Event& event) {
         event.kind == EventKind::launch) {
         generators_.add(run, event);
     } else if (event.kind == EventKind::attributes) {
-        if (resumed_ || step_ == nullptr) {  // Before the runs are paired, either may yet resume.
+        if (resumed_) {
             attributes_.add(run, event);
         }
     } else {

@@ -94,8 +94,7 @@ def _follow_fromkeys() -> None:
 
 def _replace_until_compiling(name: str, function: Function) -> None:
     """torch.compile knows built-in functions by their ids, which it lists as it is imported."""
-    restore = partial(setattr, builtins, name, getattr(builtins, name))
-    replace_builtin(builtins, name, function)
+    restore = replace_builtin(builtins, name, function)
     replace = partial(setattr, builtins, name, getattr(builtins, name))
     after_import("torch._dynamo", replace, before=restore)
     hooks.before_compiling.append(restore)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections import Counter, deque
@@ -81,7 +82,13 @@ def _watch_thread(original: Function) -> Function:
     def start(thread: threading.Thread) -> None:
         source = source_at(caller_of_hook(), "task_order", "Thread")
         if source and not source.place.caller:  # A library's threads mostly wait in the background.
-            thread.run = _turns_at(source).watch(thread.run)  # type: ignore[method-assign]
+            run = _turns_at(source).watch(thread.run)
+
+            def run_once() -> None:
+                del thread.run  # Or the thread and this function would keep each other alive.
+                run()
+
+            thread.run = run_once  # type: ignore[method-assign]
         original(thread)
 
     return start
@@ -89,7 +96,9 @@ def _watch_thread(original: Function) -> Function:
 
 def _watch_submit(original: Function) -> Function:
     def submit(pool: object, task: Function, /, *arguments: object, **keywords: object) -> object:
-        if source := source_at(caller_of_hook(_POOLS), "task_order", "submit"):
+        source = source_at(caller_of_hook(_POOLS), "task_order", "submit")
+        # A pool of interpreters inherits this method, and has to pickle its tasks.
+        if source and type(pool).__module__ != "concurrent.futures.interpreter":
             task = _turns_at(source).watch(task)
         return original(pool, task, *arguments, **keywords)
 
@@ -180,6 +189,8 @@ def _follow_executors() -> None:
 
 
 def follow_pools() -> None:
+    # Another thread may hold one of their locks while this one forks.
+    os.register_at_fork(after_in_child=_turns.clear)
     wrap_method(threading.Thread, "start", _watch_thread)
     after_import("multiprocessing.pool", _follow_pools)
     after_import("concurrent.futures", _follow_as_completed)

@@ -126,7 +126,7 @@ class _Draws:
             if source := source_at(caller, "never_seeded", method, _WEIGHT_OF_A_STATE):
                 state = unseeded.get_state()
                 taken = tape.take(source._replace(generator=unseeded.module), state)
-                if taken is not state:
+                if taken is not state and taken is not None:
                     unseeded.set_state(taken)
 
     def watch_unseeded(self, generator: object, unseeded: _Unseeded) -> None:
@@ -213,9 +213,11 @@ def _follow_python(draws: _Draws) -> None:
 
 
 def _unseeded_numpy(shared: Any) -> _Unseeded:  # noqa: ANN401
-    get_state, set_state = shared.get_state, shared.set_state
+    get_state, set_state, bits = shared.get_state, shared.set_state, shared._bit_generator
 
-    def get_plain_state() -> tuple[object, ...]:
+    def get_plain_state() -> tuple[object, ...] | None:
+        if shared._bit_generator is not bits:
+            return None  # The program has put in one of its own, whose seed is followed.
         name, words, *rest = get_state()
         return name, words.tolist(), *rest
 

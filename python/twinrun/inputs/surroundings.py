@@ -16,7 +16,7 @@ from twinrun.inputs.sources import Source, caller_of_hook, source_at
 from twinrun.inputs.tape import tape
 from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.places import STARTED, Owner, owner_of
-from twinrun.interpreter.wrapping import Function, replace_builtin, wrap_method
+from twinrun.interpreter.wrapping import Function, Undo, replace_builtin, wrap_method
 from twinrun.probe.events import Event, Kind, digest, events
 
 Value = TypeVar("Value")
@@ -24,6 +24,7 @@ Value = TypeVar("Value")
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time")
 _STEADY_TIME = 1_700_000_000.125
 _LARGEST_FILE = 1 << 16
+_SECONDS_OF_AN_HOUR = 3600
 _WEIGHT_OF_A_FILE = 1000
 
 
@@ -46,7 +47,7 @@ def _steady_bytes(calls: int, size: int) -> bytes:
     return hashlib.shake_128(b"%d" % calls).digest(size)
 
 
-def _follow_clock(name: str) -> None:
+def _follow_clock(name: str) -> Undo:
     original, unit = getattr(time, name), 10**9 if name.endswith("_ns") else 1
 
     def read_clock() -> object:
@@ -55,10 +56,10 @@ def _follow_clock(name: str) -> None:
             return _take(source, now, lambda calls: type(now)((_STEADY_TIME + calls) * unit))
         return now
 
-    replace_builtin(time, name, read_clock)
+    return replace_builtin(time, name, read_clock)
 
 
-def _follow_calendar(name: str, position_of_time: int, convert: Function) -> None:
+def _follow_calendar(name: str, position_of_time: int, convert: Function) -> Undo:
     """These functions read the clock if they are given no time."""
     original, clock = getattr(time, name), time.time
 
@@ -69,13 +70,13 @@ def _follow_calendar(name: str, position_of_time: int, convert: Function) -> Non
             arguments += (convert(_take(source, clock(), lambda calls: _STEADY_TIME + calls)),)
         return original(*arguments)
 
-    replace_builtin(time, name, read_calendar)
+    return replace_builtin(time, name, read_calendar)
 
 
-def _follow_datetime() -> None:
+def _follow_datetime() -> list[Undo]:
     datetime = sys.modules["datetime"].datetime
 
-    def follow(name: str) -> None:
+    def follow(name: str) -> Undo:
         original = vars(datetime)[name]
 
         def read_clock(kind: Any, /, *arguments: object, **keywords: object) -> object:  # noqa: ANN401
@@ -86,10 +87,23 @@ def _follow_datetime() -> None:
             taken = _take(source, text, lambda calls: f"2023-11-14T22:13:20.{calls % 10**6:06}")
             return now if taken == text else kind.fromisoformat(taken).replace(tzinfo=now.tzinfo)
 
-        wrap_method(datetime, name, lambda _: read_clock, is_of_class=True)
+        return wrap_method(datetime, name, lambda _: read_clock, is_of_class=True)
 
-    follow("now")
-    follow("utcnow")
+    return [follow("now"), follow("utcnow")]
+
+
+def _follow_clocks() -> None:
+    undos = [_follow_calendar("strftime", 1, time.localtime)]
+    undos += [_follow_calendar(name, 0, float) for name in ("localtime", "gmtime", "ctime")]
+    undos += [_follow_clock(name + unit) for name in _CLOCKS for unit in ("", "_ns")]
+    after_import("datetime", lambda: undos.extend(_follow_datetime()) if undos else None)
+
+    def leave_clocks_alone() -> None:
+        while undos:
+            undos.pop()()
+
+    # That library patches the memory of these functions, and would crash on any but C functions.
+    after_import("_time_machine", leave_clocks_alone)
 
 
 def _follow_entropy() -> None:
@@ -121,13 +135,14 @@ def _follow_temporary_names() -> None:
     wrap_method(sys.modules["tempfile"]._RandomNameSequence, "__next__", watch)
 
 
-def _is_small_and_old(file: object) -> bool:
-    """A file that this process has written is a result, and no input."""
+def _may_change_between_runs(file: object) -> bool:
+    """What this process has written is a result. An old file, such as a key, stays as it is."""
     try:
         status = Path(file).stat()  # type: ignore[arg-type]
     except (OSError, TypeError, ValueError):
         return False
-    return 0 < status.st_size <= _LARGEST_FILE and status.st_mtime < STARTED
+    is_recent = status.st_ctime > STARTED - _SECONDS_OF_AN_HOUR
+    return 0 < status.st_size <= _LARGEST_FILE and is_recent and status.st_mtime < STARTED
 
 
 def _follow_files() -> None:
@@ -139,7 +154,7 @@ def _follow_files() -> None:
         if caller is None or owner_of(caller.f_code.co_filename) is not Owner.USER:
             return opened
         source = source_at(caller, "other_file", "open", _WEIGHT_OF_A_FILE)
-        if source and _is_small_and_old(file):
+        if source and _may_change_between_runs(file):
             contents = os.pread(opened.fileno(), _LARGEST_FILE, 0)
             taken = tape.take(source, contents, given=zlib.crc32(os.fsencode(file)))
             if taken != contents:
@@ -154,13 +169,7 @@ def _follow_files() -> None:
 
 
 def follow_surroundings() -> None:
-    _follow_calendar("strftime", 1, time.localtime)
-    for name in ("localtime", "gmtime", "ctime"):
-        _follow_calendar(name, 0, float)
-    for name in _CLOCKS:
-        _follow_clock(name)
-        _follow_clock(f"{name}_ns")
-    after_import("datetime", _follow_datetime)
+    _follow_clocks()
     _follow_entropy()
     after_import("tempfile", _follow_temporary_names)
     if tape.is_on:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import gc
 import sys
@@ -13,6 +14,7 @@ from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 Function = Callable[..., Any]
+Undo = Callable[[], None]
 Value = TypeVar("Value")
 
 _WORDS_OF_A_TYPE = 32  # Its flags are among these.
@@ -84,14 +86,25 @@ def wrap_method(
     make_wrapper: Callable[[Function], Function],
     *,
     is_of_class: bool = False,
-) -> None:
+) -> Undo:
     """Also works for a class that is written in C, and so refuses `setattr`."""
-    original = getattr(kind, name)
+    entry = next(vars(base)[name] for base in kind.__mro__ if name in vars(base))
+    original = entry if is_of_class else getattr(kind, name)
     wrapper = wraps(original)(make_wrapper(original))
     _take_the_name(wrapper, kind, name)
-    gc.get_referents(vars(kind))[0][name] = classmethod(wrapper) if is_of_class else wrapper
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+    _set_entry(kind, name, classmethod(wrapper) if is_of_class else wrapper)
     hooks.add(wrapper)
+    return _undo_at_exit(partial(_set_entry, kind, name, entry))
+
+
+def _set_entry(kind: type, name: str, value: object) -> None:
+    gc.get_referents(vars(kind))[0][name] = value
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+
+
+def _undo_at_exit(undo: Undo) -> Undo:
+    """A destructor may call a hook after Python has torn down the modules that the hook needs."""
+    return atexit.register(undo)
 
 
 def wrap_operator(kind: type, name: str, make_wrapper: Callable[[Function], Function]) -> None:
@@ -104,6 +117,7 @@ def wrap_operator(kind: type, name: str, make_wrapper: Callable[[Function], Func
     words[flags] &= ~_IS_IMMUTABLE
     setattr(kind, name, wrapper)
     words[flags] |= _IS_IMMUTABLE
+    _undo_at_exit(partial(_set_entry, kind, name, original))
 
 
 class _Builtin(partial[object]):
@@ -119,11 +133,16 @@ class _Builtin(partial[object]):
         return self.__name__
 
 
-def replace_builtin(module: ModuleType, name: str, function: Function) -> None:
-    replacement = update_wrapper(_Builtin(function), getattr(module, name))
+def replace_builtin(module: ModuleType, name: str, function: Function) -> Undo:
+    original = getattr(module, name)
+    replacement = update_wrapper(_Builtin(function), original)
     replacement.__module__ = module.__name__
     setattr(module, name, replacement)
     hooks.add(function)
+    # The program may hold the replacement, so at exit that itself has to call the original.
+    as_original: tuple[object, ...] = (original, (), {}, vars(replacement))
+    _undo_at_exit(partial(replacement.__setstate__, as_original))  # type: ignore[attr-defined]
+    return partial(setattr, module, name, original)
 
 
 class ByIdentity(Generic[Value]):

@@ -22,7 +22,7 @@ from twinrun.inputs.checkpoints import (
     path_of,
     was_written_by_twin,
 )
-from twinrun.loop.attributes import note_attributes
+from twinrun.loop.attributes import Attributes
 from twinrun.loop.models import Member, Model, Models
 from twinrun.loop.state import Found, State, alive, parameters_of
 from twinrun.loop.steps import Steps
@@ -66,8 +66,10 @@ class Loop:
         self._optimizer_calls: list[FrameType | None] = []
         self._capture: CapturedTurn | None = None
         self._empty_wrapper: Member | None = None  # A wrapper that has not called a module yet.
-        self._may_resume_here = True  # The run has just begun, or has saved or loaded a file.
+        self._may_resume_here = True  # The run has just begun, or has saved a checkpoint.
+        self._has_used_a_file = False
         self._has_saved_training = False
+        self._attributes = Attributes()
 
     def is_watching(self) -> bool:
         return self.steps.is_on and not self.is_paused and threading.get_ident() == self._thread
@@ -141,11 +143,12 @@ class Loop:
             self._native.add_inherited_file(self._native.name(path))
         if self.is_watching():
             note_file(Kind.LOAD, file)
+            self._has_used_a_file = True
             self._may_resume_here |= self.optimizer_calls_begun == 0
 
     def add_saved_file(self, file: object) -> None:
         if is_a_checkpoint(file):
-            self._may_resume_here = True
+            self._may_resume_here = self._has_used_a_file = True
             self._has_saved_training |= self.optimizer_calls_begun > 0
         note_file(Kind.SAVE, file)
 
@@ -266,7 +269,7 @@ class Loop:
         """By the next forward that trains, a checkpoint is whole and has its final name."""
         if self._may_resume_here and self._trains and torch.is_grad_enabled():
             self._may_resume_here = False
-            note_attributes()
+            self._attributes.note(has_used_a_file=self._has_used_a_file)
             self.steps.progress.note_unrestored_optimizers()
             if self._has_saved_training:
                 copy_files_to_resume_from()
