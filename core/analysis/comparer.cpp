@@ -27,6 +27,16 @@ bool generators_differ(const Step& a, const Step& b) {
            (have_torchs && a.torch_generators != b.torch_generators);
 }
 
+/// Two runs that both start from the beginning say nothing about a checkpoint.
+void require_a_resume(Report& report) {
+    if (report.step_offset == 0 && report.steps_compared > 0) {
+        report.caveats.push_back({Limit::did_not_resume});
+        if (report.verdict == Verdict::identical) {
+            report.verdict = Verdict::inconclusive;
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<SettingDifference> pair_settings(const RunInfo& a, const RunInfo& b) {
@@ -205,10 +215,8 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     if (!report.origins.empty() && report.origins.front().is_in_an_output()) {
         origins_.follow_into_output(report.origins.front());
     }
-    if (is_to_resume_ && report.step_offset == 0 && report.steps_compared > 0) {
-        report.caveats.push_back({Limit::did_not_resume});
-        report.verdict =
-            report.verdict == Verdict::diverged ? report.verdict : Verdict::inconclusive;
+    if (is_to_resume_) {
+        require_a_resume(report);
     }
     return report;
 }

@@ -18,7 +18,11 @@ public:
           all_was_repeated_(plan.all_was_repeated) {}
 
     std::optional<std::vector<std::size_t>> run() {
-        search(0, count_);
+        for (waiting_ = {{0, count_}}; !waiting_.empty();) {
+            const auto [low, high] = waiting_.back();
+            waiting_.pop_back();
+            search(low, high);
+        }
         drop_causes_that_cancel();
         for (std::size_t turn = 0; !causes_.empty() && trials_ < plan_->trials_to_spend; ++turn) {
             repeat(causes_.front() + (turn % 2 == 0 ? 1 : 0));
@@ -67,8 +71,7 @@ private:
         if (!all_was_repeated_ && readings_[middle] != readings_.at(low)) {
             repeat(count_);
         }
-        search(low, middle);
-        search(middle, high);
+        waiting_.insert(waiting_.end(), {{middle, high}, {low, middle}});
     }
 
     /// Two readings of a clock change the result if they come from different runs, since the time
@@ -99,6 +102,7 @@ private:
     const HalvingPlan* plan_;
     std::size_t count_;
     std::map<std::size_t, Reading> readings_;
+    std::vector<std::pair<std::size_t, std::size_t>> waiting_;  ///< Ranges; the last comes next.
     bool none_was_tried_;
     bool all_was_repeated_;
     bool varies_otherwise_ = false;

@@ -39,21 +39,22 @@ Reading InputMixer::try_with(const Suspects& suspects, std::size_t pinned) {
     if (deadline_ && std::chrono::steady_clock::now() > *deadline_) {
         throw OutOfTime();
     }
-    observer_->on_stage("Testing its cause: trial " + std::to_string(log_.size() + 1));
     const std::uint64_t hash_seed =
         (pinned == suspects.row.size() ? suspects.a : suspects.b).hash_seed;
-    const Pins pins = pins_for(suspects, pinned);
-    const Reading reading = trials_->run(pins, hash_seed, suspects.kind.follows_variables);
-    add_to_log(suspects, pinned, reading);
-    if (reading != PinnedTrials::failed) {
-        return reading;
+    while (true) {
+        observer_->on_stage("Testing its cause: trial " + std::to_string(log_.size() + 1));
+        const Pins pins = pins_for(suspects, pinned);
+        const Reading reading = trials_->run(pins, hash_seed, suspects.kind.follows_variables);
+        add_to_log(suspects, pinned, reading);
+        if (reading != PinnedTrials::failed) {
+            return reading;
+        }
+        // The program may look its process up by its id, as it does to measure its memory.
+        pins_process_ids_ = false;
+        if (pins_for(suspects, pinned) == pins) {
+            throw Error(trials_->latest_failure());
+        }
     }
-    // The program may look its process up by its id, as it does to measure its memory.
-    pins_process_ids_ = false;
-    if (pins_for(suspects, pinned) == pins) {
-        throw Error(trials_->latest_failure());
-    }
-    return try_with(suspects, pinned);
 }
 
 void InputMixer::add_to_log(const Suspects& suspects, std::size_t pinned, Reading reading) {

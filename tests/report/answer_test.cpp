@@ -106,6 +106,16 @@ TEST(Answer, CallsALineTheLineToChangeOnlyIfThatWasShown) {
                 ElementsAre(first_differs, "It may come from data.py:9 | rng = default_rng()"));
 }
 
+TEST(Answer, GivesTheCommandForTrialsThatWouldTakeTooLong) {
+    Results results = diverged_at(tensor_from_outside());
+    results.runs[0].info.command = results.runs[1].info.command = {"python", "my train.py"};
+    results.trials.cause_search = {.outcome = SearchOutcome::too_long};
+    EXPECT_THAT(answer_for(results).cure,
+                HasSubstr("twinrun fix -o test.h5 --steps 3 -- python 'my train.py'"));
+    results.trials.cause_search->outcome = SearchOutcome::no_input;
+    EXPECT_THAT(answer_for(results).cure, Not(HasSubstr("To test")));
+}
+
 TEST(Answer, ShowsALibrarysLineBesideItsCaller) {
     Finding finding = tensor_from_outside();
     finding.source = "/env/lib/python3.11/site-packages/trl/trainer.py:7";

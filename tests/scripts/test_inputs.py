@@ -1,5 +1,6 @@
 """Trials test which input causes a difference, and the report claims no more than they showed."""
 
+import json
 import os
 import re
 
@@ -61,6 +62,18 @@ def test_six_starts_test_the_cause_and_keep_the_values_and_the_session_has_it_al
     text = twinrun("report", "s.h5", status=1).stdout
     assert "The line to change is train.py:4:  return time.time() % 1" in text
     assert "1. With all of run A's inputs: run A's result." in text
+
+
+def test_a_stop_during_the_trials_keeps_the_first_pairs_answer(twinrun):
+    waits = "\nimport os\ntime.sleep(600 if os.getenv('WANDB_MODE') == 'disabled' else 0)"
+    twinrun.env.pop("WANDB_MODE", None)
+    launcher = twinrun.start("run", "--json", "-o", "s.h5", *script(twinrun, CLOCK + waits + LOOP))
+    lines = iter(launcher.stderr.readline, "")
+    assert any(line.startswith("Diverged at step 0") for line in lines)
+    launcher.terminate()
+    report = json.loads(launcher.communicate()[0])
+    assert (report["verdict"], report["cause_search"]["why_not"]) == ("diverged", "It was stopped.")
+    assert twinrun.report("report", "s.h5")["first_difference"]["certainty"] == "unknown"
 
 
 def test_compare_tests_nothing_and_prints_the_command_that_would(twinrun):

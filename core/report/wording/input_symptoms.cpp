@@ -40,7 +40,7 @@ Wording words_for_global_generator(const Evidence& lead, const Finding& finding)
                             "each rank a seed of its own, in the function that each process runs.",
                             seed->line, call)};
     }
-    std::string clause = generator + " is never seeded before it is drawn from" + at(lead);
+    const std::string clause = generator + " is never seeded before it is drawn from" + at(lead);
     if (const Seed* const seed =
             find_seed(finding, [&](const Seed& each) { return is_its(each) && each.is_global; })) {
         return {clause, fmt::format("The seed at {} is not in force at this draw: it comes later, "

@@ -49,7 +49,7 @@ def _read(path: Path) -> _Values:
     values: _Values = defaultdict(deque)
     with suppress(FileNotFoundError):
         # The last line is empty, or was cut short when its process was killed.
-        for line in path.read_text().split("\n")[:-1]:
+        for line in path.read_text("utf-8", "replace").split("\n")[:-1]:
             if not line.startswith("{"):
                 key, kind, _, given, value = line.split("\t")
                 values[key, kind, int(given)].append(value)

@@ -67,7 +67,7 @@ def _take_assigned(frame: FrameType, number: int) -> None:
     own = frame.f_locals
     for name in names:
         scope = own if name in own else frame.f_globals
-        if name in scope and _is_plain_data(scope[name]):
+        if name[:2] != "__" and name in scope and _is_plain_data(scope[name]):
             data = pickle.dumps(scope[name])
             taken = tape.take(Source("assigned_value", name, Place(line)), data, given=digest(name))
             if taken != data:

@@ -108,16 +108,13 @@ def _undo_at_exit(undo: Undo) -> Undo:
 
 
 def wrap_operator(kind: type, name: str, make_wrapper: Callable[[Function], Function]) -> None:
-    """For a method such as `__iter__` of a class in C. Only `setattr` makes Python call that."""
-    original = getattr(kind, name)
-    wrapper = wraps(original)(make_wrapper(original))
-    hooks.add(wrapper)
+    """For a method such as `__iter__` of a class in C, which Python looks up again on `setattr`."""
+    wrap_method(kind, name, make_wrapper)
     words = (ctypes.c_ulong * _WORDS_OF_A_TYPE).from_address(id(kind))
     flags = list(words).index(kind.__flags__)
     words[flags] &= ~_IS_IMMUTABLE
-    setattr(kind, name, wrapper)
+    setattr(kind, name, vars(kind)[name])
     words[flags] |= _IS_IMMUTABLE
-    _undo_at_exit(partial(_set_entry, kind, name, original))
 
 
 class _Builtin(partial[object]):
