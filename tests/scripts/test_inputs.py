@@ -222,6 +222,25 @@ if __name__ == "__main__":
     assert trail_of(report) == ["train.py:8", "train.py:3"]
 
 
+@pytest.mark.real_start
+def test_an_input_of_one_spawned_rank_is_tested(twinrun, common_folder):
+    text = """import os, time, torch, torch.distributed as dist
+def work(rank, store):
+    dist.init_process_group("gloo", f"file://{store}", rank=rank, world_size=2)
+    torch.manual_seed(0)
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1))
+    value = time.time() % 1 if rank else 1
+    model(torch.ones(4) * value).sum().backward()
+    torch.optim.SGD(model.parameters(), lr=0.1).step()
+    dist.destroy_process_group()
+if __name__ == "__main__":
+    store = os.environ["COMMON_FOLDER"] + "/" + os.readlink("/proc/self")
+    torch.multiprocessing.spawn(work, (store,), 2)
+"""
+    first = run(twinrun, text, GLOO_SOCKET_IFNAME="lo")["first_difference"]
+    assert (first["rank"], first["change_at"], first["certainty"]) == (1, "train.py:6", "tested")
+
+
 LIBRARY = """import numpy
 class Lazy:
     _rng = None

@@ -79,6 +79,20 @@ def test_an_optimizer_inside_the_restored_one_is_named(twinrun):
     assert "the state of the AdamW at train.py:14 was not restored" in first["evidence"]
 
 
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("torch.set_rng_state(torch.get_rng_state())", "Save torch.get_rng_state()"),
+        ("torch.set_rng_state(torch.Generator().get_state())", "The program restores it at"),
+    ],
+)
+def test_putting_back_a_generators_own_state_is_no_restoring(twinrun, line, advice):
+    words = resume(twinrun)
+    text = SCRIPT.replace("first = 0", f"first = 0\n{line}").replace("data[step]", "torch.rand(4)")
+    (twinrun.folder / "train.py").write_text(text)
+    assert advice in twinrun.report(*words)["first_difference"]["advice"]
+
+
 def test_a_run_that_starts_over_gets_no_verdict(twinrun):
     done = twinrun(*resume(twinrun, "forgets"), status=2)
     assert done.stdout.startswith("No verdict: run B started over")

@@ -26,6 +26,7 @@ class Difference:
     cause: str | None
     evidence: str | None
     advice: str | None
+    certainty: str | None = None
 
 
 class Report:

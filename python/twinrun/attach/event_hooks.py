@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, _utils, dataloader
 
 from twinrun.inputs import checkpoints
 from twinrun.inputs.loaders import Loaders
-from twinrun.inputs.torch_seeds import TorchSeeds, watch_set_state
+from twinrun.inputs.torch_seeds import TorchSeeds, follow_torch_states
 from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.wrapping import Function, wrap, wrap_method
 from twinrun.loop import modes
@@ -25,7 +25,7 @@ def follow_events(loop: Loop) -> None:
     seeds = TorchSeeds()
     wrap_method(torch.Generator, "manual_seed", seeds.watch_manual_seed)
     wrap_method(torch.Generator, "seed", seeds.watch_seed)
-    wrap_method(torch.Generator, "set_state", watch_set_state)
+    follow_torch_states()
     wrap(torch.cuda.random, "_lazy_call", seeds.defer)
 
     _follow_loaders(loop)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from types import FrameType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from twinrun.inputs.generator_states import follow_states
 from twinrun.inputs.generators import numpy_state, python_state
 from twinrun.inputs.seed_parameters import call_that_takes_a_seed
 from twinrun.inputs.sources import Source, caller_of_hook, source_at
@@ -58,11 +59,6 @@ def take_entropy(entropy: int, place: Place, call: str, module: str = "") -> int
     if not tape.is_on or not all(module_of(each).startswith(_SEEDERS) for each in hidden_frames()):
         return entropy
     return tape.take(Source("no_seed", call, place, module, call_that_takes_a_seed()), entropy)
-
-
-def note_restoring(module: str) -> None:
-    if not is_housekeeping(_SEEDERS):
-        events.add(Event(Kind.RESTORE, here(), module))
 
 
 class _Unseeded(NamedTuple):
@@ -160,18 +156,6 @@ def _fresh_entropy() -> int:
     return int.from_bytes(os.urandom(32), "little")
 
 
-def _watch_restoring(shared: object, module: str) -> Callable[[Function], Function]:
-    def watch(original: Function) -> Function:
-        def restore(generator: object, /, *arguments: object, **keywords: object) -> object:
-            if generator is shared:
-                note_restoring(module)
-            return original(generator, *arguments, **keywords)
-
-        return restore
-
-    return watch
-
-
 def _follow_python(draws: _Draws) -> None:
     random = sys.modules["random"]
     shared = random.random.__self__
@@ -206,7 +190,7 @@ def _follow_python(draws: _Draws) -> None:
     # Python gives this generator new entropy in a forked child.
     os.register_at_fork(after_in_child=lambda: draws.watch_unseeded(shared, unseeded))
     wrap_method(random.Random, "seed", watch_seed)
-    wrap_method(random.Random, "setstate", _watch_restoring(shared, "random"))
+    follow_states(random.Random, ("getstate", "setstate"), "random", lambda each: each is shared)
     for primitive in ("random", "getrandbits"):  # Every other method draws through these.
         draws.follow(random.Random, primitive, describe)
     _rebind(shared, random)
@@ -279,7 +263,8 @@ def _follow_numpy(draws: _Draws) -> None:
     if is_tried("seed_global", "numpy.random"):
         random.seed(0)
     draws.watch_unseeded(shared, _unseeded_numpy(shared))
-    wrap_method(random.RandomState, "set_state", _watch_restoring(shared, "numpy.random"))
+    methods = ("get_state", "set_state")
+    follow_states(random.RandomState, methods, "numpy.random", lambda each: each is shared)
     wrap_method(random.SeedSequence, "generate_state", watch_sequence)
     wrap_method(random.MT19937, "_legacy_seeding", watch_legacy_seed)
     for kind in (random.RandomState, random.Generator):

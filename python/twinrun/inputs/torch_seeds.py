@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 
-from twinrun.inputs.seeds import note_restoring, note_seeding, take_entropy
+from twinrun.inputs.generator_states import follow_states
+from twinrun.inputs.seeds import note_seeding, take_entropy
 from twinrun.inputs.sources import Source
 from twinrun.inputs.tape import tape
 from twinrun.interpreter.places import Place, here, hidden_frames, module_of
@@ -35,13 +36,9 @@ def take_first_seeds() -> None:
         when_cuda_starts(lambda: take(torch.cuda.default_generators))
 
 
-def watch_set_state(original: Function) -> Function:
-    def set_state(generator: torch.Generator, new_state: torch.Tensor) -> object:
-        if _module_of_generator(generator):
-            note_restoring("torch")
-        return original(generator, new_state)
-
-    return set_state
+def follow_torch_states() -> None:
+    methods = ("get_state", "set_state")
+    follow_states(torch.Generator, methods, "torch", lambda each: bool(_module_of_generator(each)))
 
 
 class TorchSeeds:
@@ -92,7 +89,7 @@ def _place_and_call() -> tuple[Place, str]:
     return here(), "seed" if ("torch.random", "seed") in callers else "manual_seed"
 
 
-def _module_of_generator(generator: torch.Generator) -> str:
+def _module_of_generator(generator: object) -> str:
     is_global = generator is torch.default_generator or generator in torch.cuda.default_generators
     return "torch" if is_global else ""
 
