@@ -27,10 +27,10 @@ std::optional<std::uint64_t> hash_seed_of(const RunRequest& run, const Variation
 /// How likely the input is to be the cause. This decides only the order of the trials.
 double weight_of(const Evidence& input, const Finding& origin) {
     using enum Symptom;
-    if (input.line
-            .empty()) {  // The hash seed, or PyTorch's first seed, which most programs replace.
-        return input.symptom == never_seeded && origin.evidence.symptom == generator_state ? 100
-                                                                                           : 0.1;
+    // These are the hash seed, and PyTorch's first seed, which most programs replace.
+    if (input.line.empty()) {
+        const bool op_draws = origin.evidence.symptom == generator_state;
+        return input.symptom == never_seeded && op_draws ? 100 : 0.1;
     }
     const bool is_a_lead = std::ranges::any_of(origin.leads, [&](const Evidence& lead) {
         return lead.symptom == input.symptom &&
@@ -201,9 +201,8 @@ private:
             found_.source.add(suspects.row[cause].source);
         }
         found_.outcome = SearchOutcome::found;
-        found_.finding = with_tested_causes(origin_, collect(*causes, [&](std::size_t cause) {
-                                                return suspects.row[cause].about;
-                                            }));
+        const auto about = [&](std::size_t cause) { return suspects.row[cause].about; };
+        found_.finding = with_tested_causes(origin_, collect(*causes, about));
         return true;
     }
 

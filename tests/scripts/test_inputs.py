@@ -164,11 +164,16 @@ def test_a_set_of_objects_is_followed_and_a_program_can_still_find_its_own_proce
     text = """import os, torch
 os.stat(f"/proc/{os.getpid()}")
 torch.manual_seed(0)
-parts = {torch.randn(2) for _ in range(40)}
-rows = [each.sum().item() for each in parts]
+class Part:
+    def __init__(self, number):
+        self.name, self.weight = f"part {number}", torch.randn(2)
+    def __hash__(self):
+        return hash(self.name)
+parts = set(map(Part, range(40)))
+rows = [each.weight.sum().item() for each in parts]
 value = sum(row * 1.1**at for at, row in enumerate(rows))"""
     first = run(twinrun, text + LOOP)["first_difference"]
-    assert (first["change_at"], first["certainty"]) == ("train.py:5", "tested")
+    assert (first["change_at"], first["certainty"]) == ("train.py:10", "tested")
 
 
 def test_a_trial_never_signals_the_process_whose_id_it_was_given(twinrun):

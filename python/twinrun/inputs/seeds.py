@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
 from types import FrameType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 from twinrun.inputs.generator_states import follow_states
 from twinrun.inputs.generators import numpy_state, python_state
 from twinrun.inputs.seed_parameters import call_that_takes_a_seed
-from twinrun.inputs.sources import Source, caller_of_hook, source_at
+from twinrun.inputs.sources import MOST_VALUES_OF_A_CALL, Source, caller_of_hook, source_at
 from twinrun.inputs.tape import tape
 from twinrun.interpreter.imports import after_import
 from twinrun.interpreter.places import Place, here, hidden_frames, is_housekeeping, module_of
@@ -33,6 +34,7 @@ _WEIGHT_OF_A_STATE = 10
 
 # For the module of each global generator that has been given a seed, the line that gave it.
 global_seeds: dict[str, str] = {}
+_generators_made: Counter[Place] = Counter()
 
 
 def note_seeding(
@@ -57,6 +59,9 @@ def note_seeding(
 def take_entropy(entropy: int, place: Place, call: str, module: str = "") -> int:
     """For a generator that the program has given no seed."""
     if not tape.is_on or not all(module_of(each).startswith(_SEEDERS) for each in hidden_frames()):
+        return entropy
+    _generators_made[place] += 1
+    if _generators_made[place] > MOST_VALUES_OF_A_CALL:  # A data set may make one for each sample.
         return entropy
     return tape.take(Source("no_seed", call, place, module, call_that_takes_a_seed()), entropy)
 

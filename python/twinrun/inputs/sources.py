@@ -12,7 +12,7 @@ from twinrun.probe.settings import setting
 
 # A loop may read the clock millions of times, so only a call's first values are followed. Without
 # a tape, as under `twinrun record`, they are needed only to show that the input differs.
-_MOST_VALUES_OF_A_CALL = 20_000 if setting("TAPES") else 32
+MOST_VALUES_OF_A_CALL = 20_000 if setting("TAPES") else 32
 
 _values_taken: Counter[tuple[CodeType, int]] = Counter()
 
@@ -43,7 +43,7 @@ def source_at(caller: FrameType | None, kind: str, call: str, weight: int = 1) -
     if caller is None:
         return None
     site = caller.f_code, caller.f_lasti
-    if _values_taken[site] >= _MOST_VALUES_OF_A_CALL or is_importing():
+    if _values_taken[site] >= MOST_VALUES_OF_A_CALL or is_importing():
         return None
     _values_taken[site] += weight
     # The program knows the function that it has called, such as `uuid4`, and not `os.urandom`.
