@@ -133,10 +133,13 @@ fs::path RunGroup::tapes_of(std::size_t started) const {
     return absolute(plan_.folder / (run_label(run_of(started)) + ".inputs"));
 }
 
+bool RunGroup::has_whole_run_a() const {
+    return plan_.runs == Runs::all && !variation_.last_step;
+}
+
 fs::path RunGroup::resume_files() const {
-    // A pair that has a whole run A of its own also has that run's checkpoint.
-    const bool has_own = plan_.runs == Runs::all && !variation_.last_step;
-    return absolute((has_own ? plan_.folder : baseline_->workspace.folder()) / "checkpoint");
+    return absolute((has_whole_run_a() ? plan_.folder : baseline_->workspace.folder()) /
+                    "checkpoint");
 }
 
 std::shared_ptr<const PrivateFiles> RunGroup::files_before_b() const {
@@ -145,8 +148,7 @@ std::shared_ptr<const PrivateFiles> RunGroup::files_before_b() const {
         return nullptr;
     }
     // A run A that is ended early has not written all that run B started from.
-    const bool has_whole_run_a = plan_.runs == Runs::all && !variation_.last_step;
-    return has_whole_run_a ? files_.front() : baseline_->files_before_b;
+    return has_whole_run_a() ? files_.front() : baseline_->files_before_b;
 }
 
 void RunGroup::start(std::size_t run, std::array<std::int64_t, 2> twins_turn) {
@@ -161,8 +163,7 @@ void RunGroup::start(std::size_t run, std::array<std::int64_t, 2> twins_turn) {
         fs::create_directory(settings.inputs.tapes);
         fs::permissions(settings.inputs.tapes, fs::perms::owner_all);
     }
-    if (baseline_->request.resumes && run == 0 && plan_.runs == Runs::all &&
-        !variation_.last_step) {
+    if (baseline_->request.resumes && run == 0 && has_whole_run_a()) {
         settings.resume_files = resume_files();
     }
     files_.push_back(files_for(run));

@@ -54,6 +54,7 @@ public:
 
 private:
     [[nodiscard]] std::size_t run_of(std::size_t started) const;
+    [[nodiscard]] bool has_whole_run_a() const;
     [[nodiscard]] std::filesystem::path resume_files() const;
     void start(std::size_t run, std::array<std::int64_t, 2> twins_turn = {});
     void start_in_turn();

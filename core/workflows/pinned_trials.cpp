@@ -2,6 +2,7 @@
 
 #include "core/base/collect.h"
 #include "core/plan/run_setup.h"
+#include "core/trace/digest.h"
 #include "core/view/session_browser.h"
 #include "core/workflows/origin_op.h"
 
@@ -9,11 +10,6 @@ namespace twinrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-Reading reading_of(const std::vector<Hash>& hashes) {
-    return std::hash<std::string_view>()(
-        {reinterpret_cast<const char*>(hashes.data()), std::span(hashes).size_bytes()});
-}
 
 /// An output is known only by how it differs from run A's.
 Reading reading_of(const std::vector<OutputComparison>& outputs, const std::string& name) {
@@ -64,7 +60,7 @@ Reading PinnedTrials::read(const Step& step, std::size_t run) const {
         const OpRecord* const op = find_op(step, *address);
         std::vector<Hash> hashes = op != nullptr ? hashes_of(*op) : std::vector<Hash>();
         hashes.push_back(op != nullptr ? op->scalars : Hash::absent);
-        return reading_of(hashes);
+        return digest(hashes);
     }
     if (!origin_.op.empty()) {  // One run makes this call more often, or with other shapes.
         std::vector<Hash> hashes;
@@ -73,12 +69,12 @@ Reading PinnedTrials::read(const Step& step, std::size_t run) const {
                 std::ranges::copy(hashes_of(op), std::back_inserter(hashes));
             }
         }
-        return reading_of(hashes);
+        return digest(hashes);
     }
     if (origin_.evidence.symptom == Symptom::extra_steps) {
-        return reading_of(std::vector<Hash>(step.is_tail || step.ops.empty() ? 0 : 1));
+        return digest(step.is_tail || step.ops.empty());
     }
-    return reading_of(collect(step.layers, [](const auto& layer) { return layer.operand.hash; }));
+    return digest(collect(step.layers, [](const auto& layer) { return layer.operand.hash; }));
 }
 
 Reading PinnedTrials::read_outputs(const Trial& trial) const {

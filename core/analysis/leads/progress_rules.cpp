@@ -52,6 +52,15 @@ std::optional<Evidence> judge_optimizer_state(const EventHistory& events, const 
     return lead;
 }
 
+/// The line at which either run saved a copy of that part, and not the one in training.
+std::optional<std::string> where_copy_is_saved(const EventHistory& events, Rank rank, Symbol noun) {
+    const EventPair copy = events.latest(EventKind::saved_copy, rank, noun);
+    if (copy.a == nullptr && copy.b == nullptr) {
+        return std::nullopt;
+    }
+    return copy.either().site.users_line().text();
+}
+
 /// What the events of saving and restoring call that state. Empty if they do not cover it.
 std::string noun_of(const Evidence& lost) {
     switch (lost.symptom) {
@@ -98,9 +107,7 @@ void find_in_progress(const RuleInput& input, Candidates& found) {
         }
     } else if (input.resumed && origin.op == pseudo_ops::read_out_by_saving) {
         // The resumed run saves other tensors than its twin, though they have trained alike.
-        const EventPair copy =
-            input.events.latest(EventKind::saved_copy, origin.rank, Symbol("optimizer"));
-        if (copy.a != nullptr || copy.b != nullptr) {
+        if (where_copy_is_saved(input.events, origin.rank, Symbol("optimizer"))) {
             strong.push_back(judge_optimizer_state(input.events, input.step, origin.rank)
                                  .value_or(Evidence{Symptom::lost_optimizer_state}));
         }
@@ -126,10 +133,9 @@ void find_in_progress(const RuleInput& input, Candidates& found) {
              input.attributes.lost_attributes(origin.rank));
     add_lost(Symptom::counters, Strength::likely, input.attributes.lost_variables(origin.rank));
     Evidence otherwise{Symptom::lost_otherwise};
-    if (const EventPair copy =
-            input.events.latest(EventKind::saved_copy, origin.rank, Symbol("model"));
-        origin.op.empty() && (copy.a != nullptr || copy.b != nullptr)) {
-        otherwise.copy_saved_at = copy.either().site.users_line().text();
+    if (origin.op.empty()) {
+        otherwise.copy_saved_at =
+            where_copy_is_saved(input.events, origin.rank, Symbol("model")).value_or("");
     }
     found[Strength::last_resort].push_back(otherwise);
 }
@@ -149,10 +155,7 @@ void add_checkpoint_lines(const EventHistory& events, Side resumed, Rank rank, E
         lost.call = optimizer->call.text();
         lost.line = optimizer->site.users_line().text();
     }
-    if (const EventPair copy = events.latest(EventKind::saved_copy, rank, noun);
-        copy.a != nullptr || copy.b != nullptr) {
-        lost.copy_saved_at = copy.either().site.users_line().text();
-    }
+    lost.copy_saved_at = where_copy_is_saved(events, rank, noun).value_or("");
 }
 
 std::vector<Evidence> find_lost_state(const EventHistory& events, const PairedStep& step,

@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from types import FrameType
@@ -29,7 +28,6 @@ from twinrun.interpreter.wrapping import (
 )
 from twinrun.probe.events import digest
 
-_ITEMS_SHOWN = 3
 _iterate_set, _iterate_frozenset = set.__iter__, frozenset.__iter__
 
 
@@ -113,7 +111,7 @@ def _follow_hash() -> None:
             return number
         if not (source := source_at(caller, "string_hash", "hash")):
             return number
-        given = zlib.crc32(signature_of(value).encode())
+        given = digest(signature_of(value))
         return tape.take(source, number, given=given, shown=str, steady=lambda _: given)
 
     _replace_until_compiling("hash", hash_of)
