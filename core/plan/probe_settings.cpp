@@ -33,7 +33,7 @@ constexpr const char* seed_shift_variable = "TWINRUN_SEED_SHIFT";
 constexpr const char* edits_variable = "TWINRUN_EDITS";
 constexpr const char* trial_variable = "TWINRUN_TRIAL";
 constexpr const char* resumes_variable = "TWINRUN_RESUMES";
-constexpr const char* resume_files_variable = "TWINRUN_RESUME_FILES";
+constexpr const char* copy_requests_variable = "TWINRUN_COPY_REQUESTS";
 constexpr const char* tapes_variable = "TWINRUN_TAPES";
 constexpr const char* identities_variable = "TWINRUN_FOLLOWS_IDENTITIES";
 constexpr const char* variables_variable = "TWINRUN_FOLLOWS_VARIABLES";
@@ -167,7 +167,7 @@ Environment ProbeSettings::to_environment() const {
         {edits_variable, join(edits, "\n")},
         {trial_variable, trial},
         {resumes_variable, is_to_resume ? "1" : ""},
-        {resume_files_variable, resume_files.string()},
+        {copy_requests_variable, copy_requests.string()},
         {tapes_variable, inputs.tapes.string()},
         {identities_variable, inputs.follows_identities ? "1" : ""},
         {variables_variable, inputs.follows_variables ? "1" : ""},

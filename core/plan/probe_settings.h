@@ -92,8 +92,9 @@ struct ProbeSettings {
 
     // Only the probe's Python part reads these.
     InputSettings inputs;
-    /// Where to copy the run's private files once it has saved its first checkpoint.
-    std::filesystem::path resume_files;
+    /// After its first checkpoint, a process makes a file in this folder and waits until the
+    /// launcher has removed it.
+    std::filesystem::path copy_requests;
 
     /// A missing schedule seed is drawn afresh.
     static ProbeSettings from(const Environment& environment);

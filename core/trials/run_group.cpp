@@ -38,6 +38,27 @@ Environment trackers_off() {
             {"CLEARML_OFFLINE_MODE", "1"}, {"MLFLOW_TRACKING_URI", ""}};
 }
 
+/// Another of the run's processes may remove a file meanwhile, and a socket cannot be copied.
+void copy_layer(const fs::path& layer, const fs::path& target) {
+    std::error_code error;
+    fs::create_directories(target);
+    for (fs::recursive_directory_iterator entry(layer, error), end; entry != end;
+         entry.increment(error)) {
+        const fs::path copy = target / entry->path().lexically_relative(layer);
+        if (entry->is_symlink(error)) {
+            fs::copy_symlink(*entry, copy, error);
+        } else if (entry->is_directory(error)) {
+            fs::create_directory(copy, error);
+        } else if (entry->is_regular_file(error)) {
+            fs::copy_file(*entry, copy, fs::copy_options::update_existing, error);
+            if (error && error != std::errc::no_such_file_or_directory) {
+                throw cannot("write", copy, error.message());
+            }
+            fs::last_write_time(copy, entry->last_write_time(error), error);
+        }
+    }
+}
+
 void require_something_recorded(const Results& results) {
     if (std::ranges::any_of(results.runs, [](const RunOverview& run) {
             return run.steps > 0 || run.end.ending == Ending::completed;
@@ -57,6 +78,7 @@ void require_something_recorded(const Results& results) {
 RunGroup::RunGroup(const Baseline& baseline, Variation variation, Plan plan)
     : baseline_(&baseline), variation_(std::move(variation)), plan_(std::move(plan)) {
     plan_.observer.should_stop = [this, asked = plan_.observer.should_stop] {
+        serve_copy_requests();
         return asked() || std::ranges::any_of(runs_, &LiveRun::has_failed);
     };
     const RecordRequest& request = baseline.request;
@@ -133,6 +155,24 @@ fs::path RunGroup::tapes_of(std::size_t started) const {
     return absolute(plan_.folder / (run_label(run_of(started)) + ".inputs"));
 }
 
+fs::path RunGroup::copy_requests() const {
+    return absolute(plan_.folder / "checkpoint.requests");
+}
+
+void RunGroup::serve_copy_requests() const {
+    if (!baseline_->request.resumes) {
+        return;
+    }
+    std::error_code ignored;
+    const std::vector<fs::path> requests(fs::directory_iterator(copy_requests(), ignored), {});
+    if (!requests.empty()) {
+        copy_layer(layer_of(0), resume_files());
+    }
+    for (const fs::path& request : requests) {
+        fs::remove(request, ignored);
+    }
+}
+
 bool RunGroup::has_whole_run_a() const {
     return plan_.runs == Runs::all && !variation_.last_step;
 }
@@ -164,7 +204,8 @@ void RunGroup::start(std::size_t run, std::array<std::int64_t, 2> twins_turn) {
         fs::permissions(settings.inputs.tapes, fs::perms::owner_all);
     }
     if (baseline_->request.resumes && run == 0 && has_whole_run_a()) {
-        settings.resume_files = resume_files();
+        settings.copy_requests = copy_requests();
+        fs::create_directory(copy_requests());
     }
     files_.push_back(files_for(run));
     runs_.push_back(std::make_unique<LiveRun>(

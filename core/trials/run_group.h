@@ -55,6 +55,9 @@ public:
 private:
     [[nodiscard]] std::size_t run_of(std::size_t started) const;
     [[nodiscard]] bool has_whole_run_a() const;
+    [[nodiscard]] std::filesystem::path copy_requests() const;
+    /// Copies run A's files for run B if run A is waiting for that.
+    void serve_copy_requests() const;
     [[nodiscard]] std::filesystem::path resume_files() const;
     void start(std::size_t run, std::array<std::int64_t, 2> twins_turn = {});
     void start_in_turn();

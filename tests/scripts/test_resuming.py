@@ -51,6 +51,15 @@ def test_an_exact_resume_is_compared_from_the_first_checkpoint_and_writes_no_rea
     assert not list(twinrun.folder.glob("last.*"))
 
 
+def test_only_what_run_a_wrote_is_copied_for_run_b(twinrun):
+    words = resume(twinrun)
+    (twinrun.folder / "data.bin").write_text("real")
+    check = "assert os.stat('data.bin').st_ino == int(os.environ['INODE'])\n"
+    (twinrun.folder / "train.py").write_text(SCRIPT + check)
+    inode = str((twinrun.folder / "data.bin").stat().st_ino)
+    assert twinrun.report(*words, INODE=inode)["step_offset"] == 3
+
+
 def test_a_lost_attribute_is_named_with_both_values_and_a_secret_one_is_masked(twinrun):
     first = twinrun.report(*resume(twinrun, "counts"))["first_difference"]
     assert first["cause"] == "state"

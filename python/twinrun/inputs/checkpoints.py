@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-import shutil
+import time
 import zlib
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -21,7 +20,6 @@ from twinrun.probe.settings import setting
 _BYTES_AT_EACH_END = 65536
 _MOST_KEYS = 64
 _SAVING_HELPERS = ("torch.storage", "torch.distributed.checkpoint", "pickle")
-_PARTS_OF_A_LAYER = ("written", "removed")  # As in core/private_files/view/view_settings.h.
 
 
 def _digest_of_ends(file: IO[bytes]) -> int:
@@ -51,15 +49,17 @@ def is_a_checkpoint(file: object) -> bool:
     return not isinstance(file, io.BytesIO) or not is_housekeeping(_SAVING_HELPERS)
 
 
-@cache  # Only the first call copies.
+@cache  # Only the first call asks.
 def copy_files_to_resume_from() -> None:
-    """Under `--resume`, copies this run's private files as they are now, for run B."""
-    if target := setting("RESUME_FILES"):
-        for part in _PARTS_OF_A_LAYER:
-            # A socket cannot be copied, and a temporary file may go meanwhile.
-            with suppress(shutil.Error):
-                source = Path(os.environ["TWINRUN_FILES"], part)
-                shutil.copytree(source, Path(target, part), symlinks=True, dirs_exist_ok=True)
+    """Under `--resume`, waits while the launcher copies this run's private files for run B.
+
+    This process cannot copy them itself: it sees them merged with the real files.
+    """
+    if requests := setting("COPY_REQUESTS"):
+        request = Path(requests, f"{os.uname().nodename}-{os.getpid()}")
+        request.touch()
+        while request.exists():
+            time.sleep(0.01)
 
 
 def note_file(kind: Kind, file: object) -> None:
