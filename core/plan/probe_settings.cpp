@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <random>
+#include <span>
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
