@@ -46,6 +46,9 @@ public:
                      "Do not rerun to find the ops, the tensors and the cause where the runs part");
         run.add_flag("--resume", record_.resumes,
                      "Start run B from the files of run A's first checkpoint, to check a resume");
+        run.add_option("--against", record_.against,
+                       "Run A sees this git revision's files, and run B the working tree")
+            ->type_name("REV");
         add_allow_option(run);
         add_strict_flag(run);
 

@@ -52,6 +52,10 @@ RecordRequest command_request(const RecordOptions& options,
     request.takes_turns = !options.parallel;
     request.is_in_place = options.is_in_place;
     request.b_sees_what_a_wrote = options.command_b.has_value();
+    if (options.against) {
+        request.resumes = options.resumes;
+        request.compare_with(*options.against);
+    }
     if (options.resumes) {
         if (options.parallel || options.stop_after || options.is_in_place) {
             throw Error(
@@ -105,8 +109,9 @@ RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
     } else if (options.experiment.empty()) {
         throw Error(
             "Name an experiment, or give your own command after `--`, as in `-- python train.py`.");
-    } else if (options.command_b || options.resumes) {
-        throw Error(std::string(options.resumes ? "--resume" : "--command-b") +
+    } else if (options.command_b || options.resumes || options.against) {
+        const std::string other = options.against ? "--against" : "--command-b";
+        throw Error((options.resumes ? "--resume" : other) +
                     " goes with your own command after `--`, and not with an experiment.");
     } else {
         request = experiment_request(plan_of(options), kernels, repeats_of(options, 2));

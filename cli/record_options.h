@@ -11,6 +11,7 @@ struct RecordOptions {
     std::optional<std::string> command_b;
     bool parallel = false;
     bool resumes = false;
+    std::optional<std::string> against;
     std::string output;
     std::string kernels;
     std::string kernels_b;

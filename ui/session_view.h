@@ -71,6 +71,13 @@ public:
     /// The line of source that is selected, or empty.
     [[nodiscard]] const std::string& place() const { return place_; }
 
+    /// Whose line that is. The ops are shown as run A has them, and a finding may name run B's.
+    [[nodiscard]] Side run_of_place() const {
+        const Finding* const finding = results_ ? results_->finding() : nullptr;
+        return finding != nullptr && !op_ && place_ != finding->twin_source ? finding->run()
+                                                                            : Side::a;
+    }
+
     // The indices of the selected op or event, and of the selected layer, in `detail()`.
     [[nodiscard]] std::optional<std::size_t> op() const { return op_; }
     [[nodiscard]] std::optional<std::size_t> selected_event() const { return event_; }

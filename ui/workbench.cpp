@@ -5,6 +5,7 @@
 #include <QPlainTextEdit>
 #include <QShowEvent>
 #include <QTabBar>
+#include <QTabWidget>
 
 #include "ui/actions.h"
 #include "ui/layouts.h"
@@ -16,6 +17,8 @@
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/setup_panel.h"
 #include "ui/panels/setups_panel.h"
+#include "ui/panels/sources_strip.h"
+#include "ui/panels/token_panel.h"
 #include "ui/plots/plots_panel.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -23,6 +26,27 @@
 #include "ui/theme.h"
 
 namespace twinrun::ui {
+
+namespace {
+
+/// The plots, behind a second tab if the session has a map of tokens.
+QWidget* with_tokens(SessionView& view, QWidget* plots) {
+    auto* tabs = new QTabWidget;
+    tabs->setObjectName("pictures");
+    tabs->setDocumentMode(true);
+    tabs->addTab(plots, QObject::tr("Steps"));
+    const int tokens = tabs->addTab(make_token_panel(view), QObject::tr("Tokens"));
+    tabs->tabBar()->hide();
+    QObject::connect(&view, &SessionView::results_changed, tabs, [=, &view] {
+        const Results* const results = view.results();
+        const bool has_tokens = results != nullptr && results->token_map() != nullptr;
+        tabs->tabBar()->setVisible(has_tokens);
+        tabs->setCurrentIndex(has_tokens && results->runs.front().losses.empty() ? tokens : 0);
+    });
+    return tabs;
+}
+
+}  // namespace
 
 Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangement)
     : view_(&view),
@@ -42,7 +66,8 @@ Workbench::Workbench(SessionView& view, const Menus& menus, QByteArray arrangeme
     setWindowFlags(Qt::Widget);
     setDockOptions(dockOptions() | GroupedDragging);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
-    setCentralWidget(plots_);
+    setMenuWidget(make_sources_strip(view));
+    setCentralWidget(with_tokens(view, plots_));
     menus.view->addActions(plots_->actions());
     menus.view->addSeparator();
 

@@ -52,7 +52,7 @@ TWINRUN_ENUM(Symptom,
              made_nonfinite, nan_from_infinity, wrote_nonfinite, given_nonfinite, nonfinite_layer,
              // A result differs by more than rounding.
              result, missing_op, not_finite, missing_gradient, scaled, scaled_loss, other_weights,
-             other_inputs, random_draws, settings,
+             other_inputs, random_draws, settings, other_arguments, other_indices, other_tokens,
              // The rest is seen in events, outside any op. A generator is in different states.
              never_seeded, no_seed, other_seed, seeded_in_one, drawn_apart,
              // A draw should not happen, or happens in another way.
@@ -106,6 +106,19 @@ struct Excess {
     TWINRUN_FIELD(Side, run) = Side::b;            ///< The run that has the finding's op and line.
     /// The op was picked by sketches of every op's result, and not by the ops' names alone.
     TWINRUN_FIELD(bool, narrowed) = false;
+    TWINRUN_FIELD(bool, is_input) = false;  ///< The tensor is what `layer` is given.
+};
+
+/// How run B's values follow from run A's. The last two vary along one axis of a matrix.
+TWINRUN_ENUM(Relation, none, offset, factor, shift, permutation, offset_by_feature, factor_by_row);
+
+/// The line that last wrote a weight or an index.
+struct Writer {
+    TWINRUN_RECORD(Writer);
+    TWINRUN_FIELD(std::string, subject);
+    TWINRUN_FIELD(Side, run) = Side::b;
+    TWINRUN_FIELD(std::string, line);
+    TWINRUN_FIELD(std::string, users_line);  ///< The same, unless that is a library's.
 };
 
 /// One of the user's lines on the way to an input.
@@ -146,6 +159,11 @@ struct Evidence {
     TWINRUN_FIELD(std::string, b);
     TWINRUN_FIELD(Excess, excess);
     TWINRUN_FIELD(std::string, output);  ///< The file, whose key or line is the `subject`.
+
+    // Seen by grafting. A relation is that of the `subject`, or else of the excess's tensor.
+    TWINRUN_FIELD(Relation, relation) = Relation::none;
+    TWINRUN_FIELD(double, amount) = 0;
+    TWINRUN_FIELD(std::vector<Writer>, writers);
 
     // Seen in an event.
     TWINRUN_FIELD(std::string, call);  ///< The function, class or kernel.
@@ -210,6 +228,9 @@ struct Finding {
     TWINRUN_FIELD(Level, level) = Level::ops;  ///< At which its step was compared.
     /// The line of the op that last wrote the tensor which differs here.
     TWINRUN_FIELD(std::string, last_written_at);
+    /// Between two versions, the op and the line above are run B's, and these two are run A's.
+    TWINRUN_FIELD(std::string, twin_op);
+    TWINRUN_FIELD(std::string, twin_source);
     // Only the first finding has the rest.
     TWINRUN_FIELD(std::vector<Seed>, seeds);
     /// Clocks and the like that differed before it. Nothing links them to it without a trial.
@@ -227,6 +248,13 @@ struct Finding {
     }
 
     [[nodiscard]] const std::string& users_line() const { return caller.empty() ? source : caller; }
+
+    /// The run whose op and line these are.
+    [[nodiscard]] Side run() const {
+        const bool is_of_a_twin = is_beyond_rounding() || !twin_source.empty();
+        return is_of_a_twin ? evidence.excess.run : evidence.only_in.value_or(Side::a);
+    }
+
     [[nodiscard]] bool is_beyond_rounding() const { return evidence.excess != Excess(); }
 
     [[nodiscard]] bool is_in_an_output() const { return !evidence.output.empty(); }

@@ -38,6 +38,10 @@ constexpr const char* copy_requests_variable = "TWINRUN_COPY_REQUESTS";
 constexpr const char* tapes_variable = "TWINRUN_TAPES";
 constexpr const char* identities_variable = "TWINRUN_FOLLOWS_IDENTITIES";
 constexpr const char* variables_variable = "TWINRUN_FOLLOWS_VARIABLES";
+constexpr const char* revision_variable = "TWINRUN_REVISION";
+constexpr const char* widens_variable = "TWINRUN_WIDENS";
+constexpr const char* graft_part_variable = "TWINRUN_GRAFT_PART";
+constexpr const char* graft_folder_variable = "TWINRUN_GRAFT_FOLDER";
 constexpr const char* pin_prefix = "TWINRUN_PIN_";
 
 /// The file holds each setting's name and value, each followed by a NUL.
@@ -123,6 +127,7 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
     settings.kept_op = address_in(text(kept_op_variable));
     settings.seed_shift = word(seed_shift_variable).value_or(0);
     settings.trial = text(trial_variable);
+    settings.revision = text(revision_variable);
     settings.is_to_resume = !text(resumes_variable).empty();
     if (!text(edits_variable).empty()) {
         settings.edits = split(text(edits_variable), '\n');
@@ -172,6 +177,10 @@ Environment ProbeSettings::to_environment() const {
         {tapes_variable, inputs.tapes.string()},
         {identities_variable, inputs.follows_identities ? "1" : ""},
         {variables_variable, inputs.follows_variables ? "1" : ""},
+        {revision_variable, revision},
+        {widens_variable, widens ? "1" : ""},
+        {graft_part_variable, graft ? name_of(graft->part) : ""},
+        {graft_folder_variable, graft ? graft->folder.string() : ""},
         {tensors_variable, name_of(tensors.policy)},
         {budget_variable, std::to_string(tensors.budget)}};
     for (const auto& [key, tapes] : inputs.pins) {

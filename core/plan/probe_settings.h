@@ -60,6 +60,14 @@ struct InputSettings {
     bool follows_variables = false;   ///< Also each value that a line of the user's assigns.
 };
 
+/// A trial's part in comparing two versions. python/twinrun/versions describes each.
+TWINRUN_ENUM(GraftPart, record, observe, graft, prove);
+
+struct GraftSettings {
+    GraftPart part = GraftPart::record;
+    std::filesystem::path folder;  ///< The parts pass their results on in it.
+};
+
 /// What a launcher asks of the probe, so that the probed program needs no options for it. Each
 /// setting has a name such as TWINRUN_STEPS. A run's settings are in one file beside its journal.
 /// Where there is no such file, as under `twinrun exec`, they are environment variables.
@@ -89,8 +97,11 @@ struct ProbeSettings {
     std::vector<std::string> edits;  ///< Edits that `twinrun fix` tries, without changing files.
     std::string trial;               ///< A label for what this trial changes. It is recorded.
     bool is_to_resume = false;       ///< It starts from the files of run A's first checkpoint.
+    std::string revision;            ///< The git revision whose files it sees, if any.
 
     // Only the probe's Python part reads these.
+    bool widens = false;  ///< It computes in float32 where the program asks for 16 bits.
+    std::optional<GraftSettings> graft;
     InputSettings inputs;
     /// After its first checkpoint, a process makes a file in this folder and waits until the
     /// launcher has removed it.

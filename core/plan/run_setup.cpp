@@ -13,6 +13,8 @@ RunSetup::RunSetup(const RunInfo& run) {
     experiment = value_of("experiment");
     trial = value_of(trial_name);
     is_to_resume = !value_of(resume_name).empty();
+    revision = value_of(revision_name);
+    is_python = !value_of("python").empty();
     folder = value_of("folder");
     launch_folder = value_of(value_of(launch_folder_name).empty() ? "folder" : launch_folder_name);
     try {

@@ -15,6 +15,7 @@ struct RunSetup {
     static constexpr const char* launch_folder_name = "started in";
     static constexpr const char* trial_name = "trial with";
     static constexpr const char* resume_name = "starts from";
+    static constexpr const char* revision_name = "git revision";
 
     std::string command;           ///< The user's own, quoted for a shell.
     std::string experiment;        ///< Empty unless it is a built-in experiment.
@@ -23,6 +24,8 @@ struct RunSetup {
     std::optional<KernelPlan> kernels;  ///< Also empty if they name an unknown op or mode.
     std::string trial;                  ///< What the trial changed. Empty for the user's own run.
     bool is_to_resume = false;          ///< It is run B of `--resume`.
+    std::string revision;               ///< For run A of `--against`: the commit's hash.
+    bool is_python = false;
 
     std::string device;
     std::string cpu;

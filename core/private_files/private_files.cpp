@@ -101,6 +101,33 @@ void PrivateFiles::add_variables(Environment& variables) const {
     variables[files::layer_variable] = settings_.own_layer;
 }
 
+void PrivateFiles::hide(const fs::path& path) const {
+    const files::View view = view_of(0);
+    const files::Entry entry = view.find(AT_FDCWD, path.string(), files::Link::keep);
+    if (entry.exists() && (entry.is_shared || prepare_parent(view, entry) != 0 ||
+                           hide_lower_layers(view, entry) != 0)) {
+        throw Error("a run cannot have its own view of " + path.string());
+    }
+}
+
+void PrivateFiles::add(const fs::path& file, const fs::path& path) const {
+    const files::View view = view_of(0);
+    fs::path part;
+    for (const fs::path& name : path) {
+        part /= name;
+        const files::Entry entry = view.find(AT_FDCWD, part.string(), files::Link::keep);
+        if (part != path && entry.is_folder()) {
+            continue;
+        }
+        if (entry.is_shared || prepare_parent(view, entry) != 0 ||
+            hide_lower_layers(view, entry) != 0) {
+            throw Error("a run cannot have its own view of " + part.string());
+        }
+        const fs::path place = place_to_write(view, entry).c_str();
+        part == path ? fs::rename(file, place) : static_cast<void>(fs::create_directory(place));
+    }
+}
+
 files::View PrivateFiles::view_of(pid_t process) const {
     return {settings_, names_.get(), process};
 }

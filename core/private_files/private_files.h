@@ -30,6 +30,12 @@ public:
     /// Makes a program with these variables load the library, after any others that it preloads.
     void add_variables(Environment& variables) const;
 
+    /// Makes the layer show no file at that absolute path. The real file stays.
+    void hide(const std::filesystem::path& path) const;
+
+    /// Moves `file` into the layer, which then shows it at that absolute path.
+    void add(const std::filesystem::path& file, const std::filesystem::path& path) const;
+
     /// For a process of the run, or with 0 for this one.
     [[nodiscard]] files::View view_of(pid_t process) const;
 

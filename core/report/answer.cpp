@@ -50,8 +50,8 @@ Answer answer_on_two_runs(const Results& results, Report report) {
 }
 
 Location location_of(const Results& results, const std::string& opening, const std::string& line,
-                     const std::string& library_line) {
-    const auto stored = results.stored_lines(line, 0);
+                     const std::string& library_line, Side run) {
+    const auto stored = results.stored_lines(line, 0, run);
     const std::string code = stored ? stored->lines.front() : "";
     return {opening + " " + describe_line(line, library_line),
             code.substr(std::min(code.find_first_not_of(' '), code.size()))};
@@ -64,7 +64,14 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
     const std::string to_change = "The line to change is";
     const bool has_two_lines = finding.change_at != finding.users_line();
     std::vector<Location> where = both_outputs(finding);
-    if (!finding.source.empty()) {
+    const Side run = finding.run();
+    if (!finding.twin_source.empty()) {
+        where.push_back(location_of(results, "Run A is at", finding.twin_source, "", Side::a));
+        where.push_back(location_of(results, "Run B is at", finding.source, "", Side::b));
+        if (!finding.caller.empty() && !has_two_lines) {
+            where.push_back(location_of(results, "That is called from", finding.caller, "", run));
+        }
+    } else if (!finding.source.empty()) {
         std::string opening = "First differs at";
         if (finding.is_nonfinite()) {
             opening = "It arises at";
@@ -74,14 +81,14 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
             opening = "Run " + name_of(finding.evidence.excess.run) + " first differs at";
         }
         where.push_back(location_of(results, opening, finding.users_line(),
-                                    finding.caller.empty() ? "" : finding.source));
+                                    finding.caller.empty() ? "" : finding.source, run));
     }
     if (has_two_lines && !finding.change_at.empty()) {
         const std::string library_line = finding.leads.empty() ? "" : finding.leads.front().source;
         const std::string comes_from = is_shown ? "It comes from" : "It may come from";
         where.push_back(
             location_of(results, is_line_to_change && library_line.empty() ? to_change : comes_from,
-                        finding.change_at, library_line));
+                        finding.change_at, library_line, run));
     }
     return where;
 }
@@ -92,14 +99,14 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     answer.values = collect(finding.values, [](const auto& value) { return describe(value); });
     answer.sections.insert(answer.sections.begin(), {"Further causes", diagnose(finding).others});
     add_cause_sections(answer, results, finding);
-    if (const auto source = results.stored_lines(finding.change_at, 2)) {
-        answer.spotlight = {"Around " + finding.change_at,
-                            {},
-                            Section::Form::source,
-                            source->marked - source->first};
-        for (auto number = source->first; const std::string& line : source->lines) {
-            answer.spotlight.lines.push_back(fmt::format("{:>4}  {}", number++, line));
-        }
+    constexpr int lines_around = 6;
+    const auto of_a = results.stored_lines(finding.twin_source, lines_around, Side::a);
+    const auto of_b = results.stored_lines(finding.source, lines_around, Side::b);
+    if (of_a && of_b) {
+        answer.sources = {{"Run A: " + finding.twin_source, *of_a},
+                          {"Run B: " + finding.source, *of_b}};
+    } else if (const auto source = results.stored_lines(finding.change_at, 2, finding.run())) {
+        answer.spotlight = SourceSide{"Around " + finding.change_at, *source}.as_section();
     }
 }
 
@@ -117,6 +124,7 @@ void lead_with_nonfinite(Answer& answer, const Results& results, const Finding& 
     answer.cure = diagnose(finding).advice;
     answer.code.clear();
     answer.spotlight = {};
+    answer.sources.clear();
     answer.tone = Tone::alarm;
     answer.sections.insert(answer.sections.begin(), std::move(rest));
     add_finding(answer, results, finding);
@@ -183,6 +191,9 @@ Answer answer_for(const Results& results) {
     if (const Finding* const finding = results.finding()) {
         add_finding(answer, results, *finding);
     }
+    if (results.has_verdict(Verdict::diverged) && results.recordings() != nullptr) {
+        answer.detail.insert(0, obvious_differences(results.report.value_or(Report())));
+    }
     add_trial_sections(answer, results);
     const Finding* const leading = results.finding();
     if (const auto nonfinite = results.first_nonfinite();
@@ -207,6 +218,14 @@ Answer answer_for(const Results& results) {
         answer.detail.insert(0, "The GPU was simulated. ");
     }
     return answer;
+}
+
+Section SourceSide::as_section() const {
+    Section section{title, {}, Section::Form::source, excerpt.marked - excerpt.first};
+    for (auto number = excerpt.first; const std::string& line : excerpt.lines) {
+        section.lines.push_back(fmt::format("{:>4}  {}", number++, line));
+    }
+    return section;
 }
 
 Lines Section::first_lines(std::size_t most) const {

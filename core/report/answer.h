@@ -36,6 +36,14 @@ struct Location {
     std::string code;  ///< The user's line there, if the session has it.
 };
 
+/// One run's source around the line at which two versions part.
+struct SourceSide {
+    std::string title;  ///< As in "Run A: old.py:19".
+    Excerpt excerpt;
+
+    [[nodiscard]] Section as_section() const;
+};
+
 struct Answer {
     Tone tone = Tone::neutral;
     Status status = Status::undecided;
@@ -50,12 +58,13 @@ struct Answer {
 
     // The evidence.
     Section spotlight;  ///< The source around the last location, or a failed run's last words.
+    std::vector<SourceSide> sources;  ///< Run A's and run B's, to be shown side by side. Or none.
     std::vector<std::string> values;  ///< Both runs' values at the finding.
     std::vector<Section> sections;
 
     std::vector<std::string> limits;  ///< What the answer does not cover.
 
-    /// All of the evidence, without the sections that are empty.
+    /// All of the evidence but the two sources, without the sections that are empty.
     [[nodiscard]] std::vector<Section> evidence() const;
 
     /// The evidence, and then the limits.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/plan/run_setup.h"
+
 namespace twinrun {
 
 void Results::take(RoundingReport judgement) {
@@ -28,9 +30,19 @@ void Results::adopt_cause_search() {
     }
 }
 
-std::optional<Excerpt> Results::stored_lines(const std::string& place, int lines_around) const {
-    for (const StoredSource* source : {trials.cause_search ? &trials.cause_search->source : nullptr,
-                                       &runs.back().source, &runs.front().source}) {
+std::optional<Excerpt> Results::stored_lines(const std::string& place, int lines_around,
+                                             Side run) const {
+    const bool is_a = run == Side::a;
+    std::vector<const StoredSource*> sources;
+    if (rounding && rounding->grafts) {
+        sources.push_back(is_a ? &rounding->grafts->source_a : &rounding->grafts->source_b);
+    }
+    sources.push_back(&(is_a ? runs.front() : runs.back()).source);
+    if (RunSetup(runs.front().info).revision.empty()) {
+        sources.push_back(&(is_a ? runs.back() : runs.front()).source);
+        sources.push_back(trials.cause_search ? &trials.cause_search->source : nullptr);
+    }
+    for (const StoredSource* source : sources) {
         if (auto lines = source != nullptr ? source->around(place, lines_around) : std::nullopt) {
             return lines;
         }

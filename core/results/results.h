@@ -34,6 +34,12 @@ struct Results {
     /// Empty unless rounding was judged.
     [[nodiscard]] const Floors& floors() const;
 
+    /// Null unless two versions were compared token by token.
+    [[nodiscard]] const TokenMap* token_map() const {
+        const bool has_map = rounding && rounding->grafts && rounding->grafts->token_map;
+        return has_map ? &*rounding->grafts->token_map : nullptr;
+    }
+
     /// Null unless the bits differ, and the question is whether that is only rounding.
     [[nodiscard]] const RoundingReport* up_to_rounding() const {
         return rounding && has_verdict(Verdict::diverged) ? &*rounding : nullptr;
@@ -97,9 +103,10 @@ struct Results {
         return recordings() != nullptr && !recordings()->would_race.empty();
     }
 
-    /// The lines around "FILE:LINE", as a trial, run B or else run A stored them.
-    [[nodiscard]] std::optional<Excerpt> stored_lines(const std::string& place,
-                                                      int lines_around) const;
+    /// The lines around "FILE:LINE", as that run or a trial of it saw them. Two versions can have
+    /// different text there, so the other run's serve only if both have one revision.
+    [[nodiscard]] std::optional<Excerpt> stored_lines(const std::string& place, int lines_around,
+                                                      Side run) const;
 };
 
 }  // namespace twinrun

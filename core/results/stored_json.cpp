@@ -143,6 +143,12 @@ std::optional<Finding> finding_from_json(const std::string& text) {
     return finding;
 }
 
+GraftTrial graft_trial_from_json(const std::string& text) {
+    GraftTrial trial;
+    read_stored(text, "trial", [&](const Json& json) { decode(json, trial); });
+    return trial;
+}
+
 void take_stored_trials(StoredTrials stored, Results& results) {
     TrialResults& trials = results.trials;
     read_stored(stored.closer_look, "zoom", [&](const Json& json) { decode(json, trials); });

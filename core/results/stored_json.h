@@ -12,6 +12,9 @@ Report report_from_json(const std::string& text);
 /// Empty for an empty text.
 std::optional<Finding> finding_from_json(const std::string& text);
 
+/// Reads what the probe has written at the end of a trial.
+GraftTrial graft_trial_from_json(const std::string& text);
+
 /// Fills in the trials and the judgement of rounding, for results that have their runs.
 void take_stored_trials(StoredTrials stored, Results& results);
 

@@ -3,6 +3,7 @@
 #include "core/pipeline/observer.h"
 #include "core/private_files/private_files.h"
 #include "core/store/workspace.h"
+#include "core/trials/git_revision.h"
 #include "core/trials/record_request.h"
 
 namespace twinrun {
@@ -15,6 +16,10 @@ struct Baseline {
         : request(std::move(asked)), workspace(folder), observer(told) {
         const std::uint64_t first = request.schedule_seed.value_or(fresh_schedule_seed());
         schedule_seeds = {first, first + 1};
+        if (!request.against.empty()) {
+            revision = std::make_shared<GitRevision>(request.against, request.runs.front(),
+                                                     workspace.folder());
+        }
     }
 
     /// Takes the orders in which those runs' `shuffled` kernels added.
@@ -29,6 +34,7 @@ struct Baseline {
     std::array<std::uint64_t, 2> schedule_seeds{};
     /// What run A wrote, if run B started from that.
     std::shared_ptr<const PrivateFiles> files_before_b;
+    std::shared_ptr<const GitRevision> revision;  ///< What run A sees, for `--against`.
 };
 
 /// Whether starting the commands again begins the same runs. It does not if one resumes.

@@ -4,6 +4,16 @@
 
 namespace twinrun {
 
+void RecordRequest::compare_with(std::string revision) {
+    if (revision.empty() || resumes || is_in_place) {
+        throw Error(
+            "--against takes a git revision, such as HEAD, and goes with neither --resume nor "
+            "--in-place.");
+    }
+    against = std::move(revision);
+    b_sees_what_a_wrote = false;
+}
+
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies) {
     return {
@@ -44,6 +54,9 @@ RecordRequest request_from(const std::vector<RunOverview>& runs, const SecretVal
             a.info.planned_steps, copies);
         if (RunSetup(runs.back().info).is_to_resume) {
             request.resume();
+        }
+        if (std::string revision = RunSetup(a.info).revision; !revision.empty()) {
+            request.compare_with(std::move(revision));
         }
         return request;
     }

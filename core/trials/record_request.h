@@ -23,6 +23,7 @@ struct RecordRequest {
     bool b_sees_what_a_wrote = false;
     /// Run B sees those files as they were when run A had saved its first checkpoint.
     bool resumes = false;
+    std::string against;  ///< Run A sees the tracked files of this git revision, if one is named.
 
     // The trials, which are made once both runs have completed.
     bool allows_rounding = false;
@@ -37,8 +38,12 @@ struct RecordRequest {
     /// Makes run B go on from run A's first checkpoint.
     void resume() { resumes = b_sees_what_a_wrote = takes_turns = true; }
 
+    /// Makes run A see that git revision. Throws if the rest of the request rules that out.
+    void compare_with(std::string revision);
+
     [[nodiscard]] bool searches_for_causes() const {
-        return runs.size() == 2 && runs.front().is_users_own && zooms && !allows_rounding;
+        return runs.size() == 2 && runs.front().is_users_own && zooms && !allows_rounding &&
+               against.empty();
     }
 };
 

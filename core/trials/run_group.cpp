@@ -122,9 +122,13 @@ Results RunGroup::record(const fs::path& session) const {
             require_something_recorded(results);
             return results;
         } catch (const LateRanks&) {
-            std::ranges::for_each(runs_, &LiveRun::rewind);
+            rewind();
         }
     }
+}
+
+void RunGroup::rewind() const {
+    std::ranges::for_each(runs_, &LiveRun::rewind);
 }
 
 std::vector<OutputComparison> RunGroup::compare_what_they_made(const Results& compared) const {
@@ -290,7 +294,10 @@ ProbeSettings RunGroup::settings_for(std::size_t run) const {
             .seed_shift = variation_.has_other_seed ? 1U : 0U,
             .edits = collect(variation_.edits, line_for_probe),
             .trial = label_of(variation_),
-            .is_to_resume = request.resumes && run == 1};
+            .is_to_resume = request.resumes && run == 1,
+            .revision = run == 0 && baseline_->revision ? baseline_->revision->commit() : "",
+            .widens = variation_.widens,
+            .graft = variation_.graft};
 }
 
 fs::path RunGroup::layer_of(std::size_t run) const {
@@ -304,12 +311,14 @@ std::shared_ptr<const PrivateFiles> RunGroup::files_for(std::size_t run) const {
         return nullptr;
     }
     const Caches caches = plan_.writes == Writes::dropped ? Caches::kept_private : Caches::shared;
+    const PrivateFiles* const of_revision =
+        baseline_->revision ? &baseline_->revision->files() : nullptr;
     return std::make_shared<PrivateFiles>(PrivateFiles::Plan{
         .layer = layer_of(run),
         .workspace = baseline_->workspace.folder(),
         .library = private_files_library(),
         .places = places_for(request.command, fs::current_path() / request.folder, caches),
-        .twin = run == 1 ? files_before_b().get() : nullptr,
+        .twin = run == 1 ? files_before_b().get() : of_revision,
         .twins_layer = run == 1 && baseline_->request.resumes ? resume_files() : ""});
 }
 

@@ -43,6 +43,9 @@ public:
     /// they recorded nothing.
     [[nodiscard]] Results record(const std::filesystem::path& session) const;
 
+    /// The sources begin again at their first steps.
+    void rewind() const;
+
     /// Null unless run B has started from the files that run A wrote.
     [[nodiscard]] std::shared_ptr<const PrivateFiles> files_before_b() const;
 

@@ -23,6 +23,8 @@ std::string label_of(const Variation& variation) {
                          variation.kernels == KernelPlan() ? "" : variation.kernels.text(),
                          variation.edits),
         variation.has_other_seed ? "another seed" : "",
+        variation.widens ? "float32 in place of 16 bits" : "",
+        variation.graft && variation.graft->part >= GraftPart::graft ? "run A's tensors" : "",
         variation.control_seed != 0 ? "each result moved by an ULP" : ""};
     std::erase(parts, "");
     return join(parts, " and ");

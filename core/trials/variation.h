@@ -36,6 +36,8 @@ struct Variation {
     bool has_other_seed = false;  ///< Every seed that the program sets gets its last bit flipped.
     /// Unless it is 0, the run is a control, whose results the probe moves as this seed says.
     std::uint64_t control_seed = 0;
+    bool widens = false;  ///< It computes in float32 where the program asks for 16 bits.
+    std::optional<GraftSettings> graft;
 
     /// The order of `shuffled` kernels, in place of the repeated run's. A second run takes the
     /// next.

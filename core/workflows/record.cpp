@@ -110,7 +110,7 @@ Outcome make_trials(Baseline& baseline, Results compared, const PartedPair& left
     pair.trials = std::move(found);
     try {
         if (request.allows_rounding) {
-            pair.take(judge_with_controls(baseline, pair));
+            pair.take(judge_with_trials(baseline, pair));
         }
     } catch (const Stopped&) {
         pair.take({.undecided = Undecided::incomplete_runs});

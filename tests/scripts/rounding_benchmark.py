@@ -1,17 +1,21 @@
 """Judges harmless changes and planted bugs in models of timm and Transformers, and prints a table.
 
 python tests/scripts/rounding_benchmark.py build/bin/twinrun [harmless] [bugs] [bfloat16]
+                                                             [inference]
 """
 
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-PROGRAM = Path(__file__).parent.resolve() / "programs/architectures.py"
+PROGRAMS = Path(__file__).parent.resolve() / "programs"
+PYTHON = os.environ.get("TWINRUN_PYTHON", sys.executable)
 
 # The model and what both runs are given; then run B's changes.
 HARMLESS = [
@@ -77,19 +81,29 @@ BUGS = [
 ]
 
 
-def judge(twinrun, both, changes):
-    a = [sys.executable, str(PROGRAM), *both.split()]
+PRETRAINED = ["distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+# Run A's way, run B's, and where the bug of run B's way is in either model.
+INFERENCE = [
+    ("generated", "scored", r". forward .*(wpe|rotary_emb)"),
+    ("single", "padded", r"0 forward .*(h\.0\.attn|layers\.0\.self_attn)"),
+    ("unmerged", "merged", r"0 forward .*(h\.2\.attn\.c_attn|layers\.1\.self_attn\.q_proj)"),
+]
+
+
+def judge(twinrun, program, of_a, of_b):
+    a, b = ([PYTHON, str(PROGRAMS / program), *each.split()] for each in (of_a, of_b))
     with tempfile.TemporaryDirectory() as folder:
-        options = ["--allow", "rounding", "--command-b", shlex.join([*a, *changes.split()])]
-        words = [twinrun, "run", *options, "--json", "-o", f"{folder}/s.h5", "--", *a]
-        done = subprocess.run(words, capture_output=True, text=True, check=False)
+        options = ["--allow", "rounding", "--command-b", shlex.join(b), "--json", "-o", "s.h5"]
+        words = [Path(twinrun).resolve(), "run", *options, "--", *a]
+        done = subprocess.run(words, capture_output=True, text=True, check=False, cwd=folder)
     assert done.stdout, done.stderr
     return json.loads(done.stdout)["rounding"]
 
 
 def place_of(beyond):
-    settings = ", ".join(value["name"] for value in beyond["values"])
-    return f"{beyond['step']} {beyond['phase']} {settings or beyond['module'] or ''}"
+    names = ", ".join(value["name"] for value in beyond["values"])
+    place = names if beyond["phase"] == "optimizer" else beyond["module"]
+    return f"{beyond['step']} {beyond['phase']} {place or ''}"
 
 
 def outcome(rounding, expected):
@@ -100,19 +114,34 @@ def outcome(rounding, expected):
         return f"{'MISSED' if expected else 'within'} | {rounding['resolution']:.0e} | {power}"
     beyond = rounding["first_beyond"]
     found = "found" if expected and re.fullmatch(expected, place_of(beyond)) else "ELSEWHERE"
-    floors = beyond["distance"] / beyond["floor"]
-    return f"{found if expected else 'FALSE ALARM'} | {place_of(beyond)} | {floors:.2g} floors"
+    floors = beyond["distance"] / beyond["floor"] if beyond.get("distance") else float("inf")
+    verdict = found if expected else "FALSE ALARM"
+    return f"{verdict} | {place_of(beyond)} | {floors:.2g} floors | {beyond['certainty']}"
 
 
 def cases_of(part):
+    """The program, run A's arguments, run B's, and the place of the bug."""
+    if part == "inference":
+        return [
+            ("inference.py", f"{model} {dtype} {a}", f"{model} {dtype} {b} {bug}", bug and place)
+            for model in PRETRAINED
+            for dtype in ("float32", "bfloat16")
+            for a, b, place in INFERENCE
+            for bug in ("", "bug")
+        ]
     if part == "harmless":
-        return [(both, changes, None) for both, changes in HARMLESS]
+        return [("architectures.py", both, f"{both} {change}", None) for both, change in HARMLESS]
     extra = " bfloat16" if part == "bfloat16" else ""
-    return [(both, bug + extra, place.format(bug.split("=")[-1])) for both, bug, place in BUGS]
+    return [
+        ("architectures.py", both, f"{both} {bug}{extra}", place.format(bug.split("=")[-1]))
+        for both, bug, place in BUGS
+    ]
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ["harmless", "bugs", "bfloat16"]:
-        for both, changes, expected in cases_of(part):
-            result = outcome(judge(sys.argv[1], both, changes), expected)
-            print(f"| {both} | {changes} | {result} |", flush=True)
+    for part in sys.argv[2:] or ["harmless", "bugs", "bfloat16", "inference"]:
+        for program, a, b, expected in cases_of(part):
+            began = time.monotonic()
+            rounding = judge(sys.argv[1], program, a, b)
+            way = f"{rounding['floor_from']} | {time.monotonic() - began:.0f} s"
+            print(f"| {b} | {outcome(rounding, expected)} | {way} |", flush=True)

@@ -67,7 +67,7 @@ private:
         const std::vector<std::filesystem::path> folders{
             RunSetup(view_->results()->runs.front().info).folder, view_->path().parent_path(),
             project_folder()};
-        const auto stored = view_->results()->stored_lines(source, 30);
+        const auto stored = view_->results()->stored_lines(source, 30, view_->run_of_place());
         view_->reader().request(
             &source_,
             [source, folders, stored] { return read_source_lines(source, folders, stored); },

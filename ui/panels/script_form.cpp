@@ -50,6 +50,7 @@ ScriptForm::ScriptForm()
     : RunForm(tr("Runs your command twice, or two versions, and compares every op.")),
       command_(new QLineEdit),
       command_b_(new QLineEdit),
+      against_(new QLineEdit),
       allows_rounding_(new QCheckBox(tr("Allow rounding"))),
       resumes_(new QCheckBox(tr("Resume from A's checkpoint"))),
       folder_(new QLineEdit(QDir::currentPath())),
@@ -69,7 +70,7 @@ ScriptForm::ScriptForm()
         tr("Another version to compare it with: ported, compiled or in another precision."));
     allows_rounding_->setObjectName("allow_rounding");
     allows_rounding_->setToolTip(
-        tr("Asks whether anything worse than rounding happened. It takes two extra control runs."));
+        tr("Asks whether anything worse than rounding happened. It takes up to four more runs."));
     // Two versions hardly ever agree in every bit, so allow rounding when B gets a command.
     connect(command_b_, &QLineEdit::textChanged, this,
             [this, was_empty = true](const QString& text) mutable {
@@ -79,6 +80,13 @@ ScriptForm::ScriptForm()
             });
     add_heading(tr("Run B's command"));
     rows().addRow(command_b_);
+    against_->setObjectName("against");
+    against_->setPlaceholderText(tr("The working tree"));
+    against_->setToolTip(
+        tr("A git revision, such as HEAD or v1.2. Run A sees its files, and run B the working "
+           "tree. Your checkout stays as it is."));
+    add_heading(tr("Run A's git revision"));
+    rows().addRow(against_);
     rows().addRow(allows_rounding_);
     resumes_->setObjectName("resume");
     resumes_->setToolTip(
@@ -128,6 +136,7 @@ void ScriptForm::forget_session() {
     if (std::exchange(is_foreign_, false)) {
         command_->setText({});
         command_b_->setText({});
+        against_->setText({});
         folder_->setText(QDir::currentPath());
         steps_->setValue(0);
         show_kernels({});
@@ -155,6 +164,7 @@ void ScriptForm::load(const Results& results) {
         results.trials.fix ? results.trials.fix->variables() : Environment();
     command_->setText(command_text(a.command, variables));
     command_b_->setText(a.command == b.command ? "" : command_text(b.command, variables));
+    against_->setText(to_qt(RunSetup(a).revision));
     command_->setCursorPosition(0);
     allows_rounding_->setChecked(results.rounding.has_value());
     resumes_->setChecked(RunSetup(b).is_to_resume);
@@ -189,32 +199,36 @@ Setup ScriptForm::setup() const {
     const QString command = command_->text().trimmed();
     const QString name = script.match(command).captured(1);
     const QStringList commands{command_->text(), command_b_->text()};
-    return {name.isEmpty() ? "script" : name.toStdString(),
-            [a = command_words(command), b = command_words(command_b_->text().trimmed()),
-             folder = to_path(folder_->text()), kernels = kernels_->plans(),
-             steps = steps_->value(), copies = copies(), tensors = tensors(), level = level(),
-             takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked(),
-             is_in_place = in_place_->isChecked(),
-             resumes = resumes_->isChecked()](const SecretValues& secrets) {
-                const auto run_of = [&](std::size_t run, const std::vector<std::string>& words) {
-                    return command_runs(unmask(words, for_single_quotes(secrets)), folder,
-                                        {kernels[run]})
-                        .front();
-                };
-                RecordRequest request =
-                    script_request({run_of(0, a), run_of(1, b.empty() ? a : b)}, steps, copies);
-                request.tensors = tensors;
-                request.levels.level = allows_rounding ? Level::ops : level;
-                request.takes_turns = takes_turns;
-                request.allows_rounding = allows_rounding;
-                request.is_in_place = is_in_place;
-                request.b_sees_what_a_wrote = !b.empty();
-                if (resumes) {
-                    request.resume();
-                }
-                return request;
-            },
-            is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};
+    return {
+        name.isEmpty() ? "script" : name.toStdString(),
+        [a = command_words(command), b = command_words(command_b_->text().trimmed()),
+         folder = to_path(folder_->text()), kernels = kernels_->plans(), steps = steps_->value(),
+         copies = copies(), tensors = tensors(), level = level(),
+         takes_turns = !parallel_->isChecked(), allows_rounding = allows_rounding_->isChecked(),
+         is_in_place = in_place_->isChecked(), against = against_->text().trimmed().toStdString(),
+         resumes = resumes_->isChecked()](const SecretValues& secrets) {
+            const auto run_of = [&](std::size_t run, const std::vector<std::string>& words) {
+                return command_runs(unmask(words, for_single_quotes(secrets)), folder,
+                                    {kernels[run]})
+                    .front();
+            };
+            RecordRequest request =
+                script_request({run_of(0, a), run_of(1, b.empty() ? a : b)}, steps, copies);
+            request.tensors = tensors;
+            request.levels.level = allows_rounding ? Level::ops : level;
+            request.takes_turns = takes_turns;
+            request.allows_rounding = allows_rounding;
+            request.is_in_place = is_in_place;
+            request.b_sees_what_a_wrote = !b.empty();
+            if (resumes) {
+                request.resume();
+            }
+            if (!against.empty()) {
+                request.compare_with(against);
+            }
+            return request;
+        },
+        is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};
 }
 
 }  // namespace twinrun::ui

@@ -36,6 +36,7 @@ private:
 
     QLineEdit* command_;
     QLineEdit* command_b_;
+    QLineEdit* against_;
     QCheckBox* allows_rounding_;
     QCheckBox* resumes_;
     QLineEdit* folder_;

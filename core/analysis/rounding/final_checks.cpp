@@ -7,10 +7,10 @@ namespace {
 
 /// Control runs end before the program saves its results. So the results' floor is taken to be
 /// the furthest that rounding was seen to carry the outputs, the gradients or the weights.
-double floor_of_outputs(const RoundingReport& rounding) {
+double floor_of_outputs(const RoundingReport& rounding, const Floors& floors) {
     constexpr double of_float32 = 0x1p-23;
     double floor = std::max(of_float32, rounding.resolution.value_or(0) / floors_allowed);
-    for (const auto* points : {&rounding.floors.floor, &rounding.floors.growth}) {
+    for (const auto* points : {&floors.floor, &floors.growth}) {
         for (const GrowthPoint& point : *points) {
             floor = std::max(
                 {floor, point.outputs.relative, point.gradients.relative, point.weights.relative});
@@ -20,9 +20,10 @@ double floor_of_outputs(const RoundingReport& rounding) {
 }
 
 std::optional<Finding> judge_outputs(const RunFacts& facts, RoundingReport& rounding) {
-    const double floor = floor_of_outputs(rounding);
+    const double floor = floor_of_outputs(
+        rounding, facts.floors_of_outputs != nullptr ? *facts.floors_of_outputs : rounding.floors);
     const StepIndex last_step = std::max<StepIndex>(0, facts.bits.steps_compared - 1);
-    for (const OutputComparison& output : facts.bits.outputs) {
+    for (const OutputComparison& output : facts.outputs) {
         const auto& gap = output.largest_gap;
         // Rearranged weights are saved in another order, and were judged by their sorted values.
         const bool can_judge = gap && floors_allowed * floor < most_telling_limit &&

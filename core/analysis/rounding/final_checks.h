@@ -12,6 +12,9 @@ struct RunFacts {
     std::optional<Finding> lone_nonfinite;
     bool end_together = true;
     bool have_one_command = false;
+    /// What the judged runs printed and wrote. For trials, these are not the outputs in `bits`.
+    std::span<const OutputComparison> outputs = bits.outputs;
+    const Floors* floors_of_outputs = nullptr;  ///< If the outputs are not the judged runs'.
 };
 
 /// Layers that are within rounding are not enough. This takes that answer back if the outputs are

@@ -30,8 +30,8 @@ double hidden_epsilon(const RunInfo& run, const Step& step) {
 
 class Judge {
 public:
-    Judge(std::array<RunInfo, 2> infos, std::span<const Control> controls)
-        : infos_(std::move(infos)), controls_(controls) {}
+    Judge(std::array<RunInfo, 2> infos, std::span<const Control> controls, bool are_padded_alike)
+        : infos_(std::move(infos)), controls_(controls), are_padded_alike_(are_padded_alike) {}
 
     void add(Step step_a, Step step_b) {
         const std::array<std::size_t, 2> rows{static_cast<std::size_t>(step_a.index),
@@ -56,6 +56,8 @@ public:
         for (TensorPair& pair : step.pairs) {
             // Batches of two sizes begin with the same rows only the first time.
             pair.is_a_guess |= pair.fit == Fit::shared_rows && has_begun_;
+            pair.is_a_guess |= !are_padded_alike_ && (pair.key().role == Role::output ||
+                                                      pair.key().role == Role::output_gradient);
         }
 
         std::vector<Judgement> judged = model_.judge(step.pairs, a, settings, epsilon_);
@@ -138,6 +140,7 @@ private:
 
     std::array<RunInfo, 2> infos_;
     std::span<const Control> controls_;
+    bool are_padded_alike_;
     LayerLinks links_;
     FloorModel model_;
     Tally tally_;
@@ -154,8 +157,9 @@ private:
 }  // namespace
 
 JudgedRuns judge_rounding(RunSource& a, RunSource& b, std::span<const Control> controls,
-                          StepIndex step_offset, const std::function<void()>& after_step) {
-    Judge judge({a.info(), b.info()}, controls);
+                          const JudgeOptions& options) {
+    const auto& [step_offset, are_padded_alike, after_step] = options;
+    Judge judge({a.info(), b.info()}, controls, are_padded_alike);
     for (StepIndex skipped = 0; skipped < std::abs(step_offset); ++skipped) {
         if (const auto step = (step_offset > 0 ? a : b).next()) {
             judge.settings.add(step_offset > 0 ? 0 : 1, *step);

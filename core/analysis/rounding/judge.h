@@ -10,11 +10,17 @@ struct JudgedRuns {
     std::optional<CulpritClues> clues;
 };
 
+struct JudgeOptions {
+    StepIndex step_offset = 0;  ///< Run A's step number minus run B's.
+    /// If not, equal shapes may hold other tokens, so only weights and their gradients count.
+    bool are_padded_alike = true;
+    std::function<void()> after_step = [] {};
+};
+
 /// Reads both runs to their end, and says whether they differ by more than rounding. Without
-/// controls, the floors are estimated. `step_offset` is run A's step number minus run B's.
-JudgedRuns judge_rounding(
-    RunSource& a, RunSource& b, std::span<const Control> controls, StepIndex step_offset = 0,
-    const std::function<void()>& after_step = [] {});
+/// controls, the floors are estimated.
+JudgedRuns judge_rounding(RunSource& a, RunSource& b, std::span<const Control> controls,
+                          const JudgeOptions& options = {});
 
 /// Takes the finding's step of both runs, recorded again with sketches of every op.
 void narrow(const CulpritClues& clues, std::array<Step, 2> steps, Finding& beyond);

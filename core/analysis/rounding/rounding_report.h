@@ -3,14 +3,14 @@
 // Whether two runs differ by more than rounding, as data. The fields' names are those of the JSON
 // report, and docs/rounding.md explains the method.
 
-#include "core/analysis/finding.h"
-#include "core/trace/floors.h"
+#include "core/analysis/rounding/grafts.h"
+#include "core/analysis/rounding/precision.h"
 
 namespace twinrun {
 
-enum class FloorSource : std::uint8_t { control_runs, estimate, equal_bits };
+enum class FloorSource : std::uint8_t { control_runs, estimate, equal_bits, float64 };
 constexpr auto names_of(FloorSource /*tag*/) {
-    return enum_names("control runs", "estimate", "equal bits");
+    return enum_names("control runs", "estimate", "equal bits", "float64");
 }
 
 /// Why there is no answer.
@@ -50,6 +50,12 @@ struct RoundingReport {
     /// Of the printed text and the files that differ.
     TWINRUN_FIELD(std::int64_t, outputs_judged) = 0;
     TWINRUN_FIELD(std::int64_t, outputs_not_judged) = 0;
+    TWINRUN_FIELD(std::optional<Grafts>, grafts);
+    TWINRUN_FIELD(std::string, why_not_grafted);
+    /// For each run that computes in 16 bits and was run again in float32.
+    TWINRUN_FIELD(std::vector<NarrowRun>, precision);
+    TWINRUN_FIELD(bool, is_widened) = false;  ///< The answer is about those runs in float32.
+    TWINRUN_FIELD(std::string, why_not_widened);
     bool has_rearranged_weights = false;
     bool has_unjudged_rows = false;  ///< At most half of a batch was compared.
     bool has_judged_a_read_out =

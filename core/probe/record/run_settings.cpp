@@ -83,6 +83,9 @@ RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::De
     if (!settings.trial.empty()) {
         info.settings.push_back({RunSetup::trial_name, settings.trial});
     }
+    if (!settings.revision.empty()) {
+        info.settings.push_back({RunSetup::revision_name, settings.revision});
+    }
     if (settings.is_to_resume) {
         info.settings.push_back({RunSetup::resume_name, "run A's first checkpoint"});
     }

@@ -50,8 +50,39 @@ std::string figure(const char* id, const std::string& title, const std::string& 
         id, element("h2", title), element("p", help, "help"));
 }
 
-std::string figures_of(const Results& results, const LayerMap& map) {
+std::string sources_of(const Answer& answer) {
     std::string html;
+    for (const SourceSide& side : answer.sources) {
+        html += section_of(side.as_section());
+    }
+    return html.empty() ? "" : "<div class=\"sources\">\n" + html + "</div>\n";
+}
+
+/// The page's script colours each cell by its distance.
+std::string tokens_of(const TokenMap& map) {
+    std::string html = "<tr><th></th>";
+    for (const Token& token : map.tokens) {
+        html += element("th", label_of(token));
+    }
+    for (std::size_t layer = 0; layer < map.layers.size(); ++layer) {
+        html += "</tr>\n<tr>" + element("th", map.layers[layer]);
+        for (std::size_t token = 0; token < map.tokens.size(); ++token) {
+            const bool parts = map.layers[layer] == map.parts_in && map.parting_token() == token;
+            const auto distance = map.distance(layer, token);
+            html +=
+                distance ? fmt::format("<td title=\"{}\">{}", *distance, parts ? "◆" : "") : "<td>";
+        }
+    }
+    return fmt::format(
+        "<figure id=\"tokens\">\n{}{}<div><table>{}</tr></table></div></figure>\n",
+        element("h2", "Tokens"),
+        element("p", std::string(token_map_help) + " Grey is equal, dark blue 1e-8 and yellow 1.",
+                "help"),
+        html);
+}
+
+std::string figures_of(const Results& results, const LayerMap& map) {
+    std::string html = results.token_map() != nullptr ? tokens_of(*results.token_map()) : "";
     if (has_plot(results, Plot::loss)) {
         html += figure("loss", "Loss",
                        "Drag across a plot to zoom, and double-click to see all steps.");
@@ -108,7 +139,8 @@ std::string to_html(const PagePlots& plots) {
 <script>{}</script>
 </html>
 )",
-                       element("title", answer.headline), page::style, header_of(answer), findings,
+                       element("title", answer.headline), page::style,
+                       header_of(answer) + sources_of(answer), findings,
                        figures_of(results, plots.map), setups_of(results),
                        element("footer", "Written by twinrun " + twinrun_version() +
                                              ". Plots by dygraphs, © Dan Vanderkam and others, "

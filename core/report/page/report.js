@@ -108,7 +108,11 @@
       return { [NONE]: "transparent", [EQUAL]: "#8a8f9838", [NOT_FINITE]: getComputedStyle(document.body).color }[code];
     }
     const [low, high] = [data.map.low, data.map.high].map(Math.log10);
-    const place = Math.min(Math.max((decadeOf(code) - low) / (high - low), 0), 0.9999) * (PLASMA.length - 1);
+    return plasmaAt((decadeOf(code) - low) / (high - low));
+  }
+
+  function plasmaAt(share) {
+    const place = Math.min(Math.max(share, 0), 0.9999) * (PLASMA.length - 1);
     const stop = Math.floor(place);
     const channel = (at) => {
       const [from, to] = [stop, stop + 1].map((each) => parseInt(PLASMA[each].substr(at, 2), 16));
@@ -193,4 +197,7 @@
   });
   drawGrowth();
   drawMap();
+  for (const cell of document.querySelectorAll("#tokens td[title]")) {
+    cell.style.background = +cell.title > 0 ? plasmaAt(1 + Math.log10(cell.title) / 8) : colourOf(EQUAL);
+  }
 })();

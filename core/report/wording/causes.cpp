@@ -105,10 +105,36 @@ Lines describe_untested(const Finding& finding) {
     });
 }
 
+constexpr std::size_t longest = 6;
+
+/// From the lines that wrote what differs, through the user's calls, to the op.
+std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
+    std::vector<TrailEntry> trail;
+    const auto add = [&](const std::string& line, const std::string& what) {
+        if (line != finding.source && trail.size() + 1 < longest &&
+            std::ranges::count(trail, TrailEntry{line, what}) == 0) {
+            trail.push_back({line, what});
+        }
+    };
+    for (const Writer& writer : finding.evidence.writers | std::views::take(2)) {
+        add(writer.line,
+            fmt::format("last writes {} in run {}", writer.subject, name_of(writer.run)));
+    }
+    for (const UsersCall& call :
+         finding.evidence.calls | std::views::take(3) | std::views::reverse) {
+        const bool is_a_module = call.function.empty() || call.function.starts_with('_');
+        add(call.line, is_a_module ? "calls a module" : "calls `" + call.function + "`");
+    }
+    trail.push_back({finding.source, "is where the runs first differ"});
+    return trail;
+}
+
 }  // namespace
 
 std::vector<TrailEntry> trail_of(const Finding& finding) {
-    constexpr std::size_t longest = 6;
+    if (!finding.evidence.writers.empty() || !finding.evidence.calls.empty()) {
+        return trail_between_versions(finding);
+    }
     std::vector<TrailEntry> trail;
     const auto add = [&](const std::string& line, const std::string& what) {
         const bool is_the_ops = line == finding.users_line() && !trail.empty();

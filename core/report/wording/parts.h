@@ -88,6 +88,14 @@ std::string checkpoints_beside_logs(const CheckpointReport& files);
 /// Adds what zooming in, replays, copies and the reference have shown.
 void add_trial_sections(Answer& answer, const Results& results);
 
+/// As in "; run B's weight = run A's × 2". Empty if there is no such relation.
+std::string describe_relation(const Evidence& seen);
+
+/// A sentence on other types of weights and other versions of libraries, with a space after it.
+std::string obvious_differences(const Report& report);
+
+void add_grafts_and_precision(Answer& answer, const RoundingReport& rounding);
+
 /// What a judgement of rounding does not cover.
 Lines not_judged(const RoundingReport& rounding);
 

@@ -4,6 +4,7 @@
 
 #include "core/analysis/fix/remedy.h"
 #include "core/analysis/paths/gains.h"
+#include "core/analysis/rounding/grafts.h"
 
 namespace twinrun {
 
@@ -41,6 +42,19 @@ std::string describe(Role role);
 /// As in "threads: 1 in A, 2 in B". Of two long values, it shows the words that differ.
 std::string describe(const SettingDifference& setting);
 std::string describe(const ValueDifference& value);
+
+/// Its id and, if that is known, its text.
+std::string describe(const Token& token);
+
+/// Its text with the spaces made visible, or else its id.
+std::string label_of(const Token& token);
+
+/// As in "Position 3, token 17, after h.2: 0.04 apart".
+std::string describe_cell(const TokenMap& map, std::size_t layer, std::size_t token);
+
+constexpr const char* token_map_help =
+    "The relative distance at each token of one sequence, after each layer. ◆ marks where the runs "
+    "first part. An empty cell was computed by only one of them.";
 
 /// As in "×310 in the backward of step 2, from 2e-7 to 6.2e-5".
 std::string describe(const Gain& gain);

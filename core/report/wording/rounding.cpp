@@ -14,9 +14,9 @@ std::string rough_limit(double limit) {
 }
 
 std::string size_of_excess(const Excess& excess) {
-    std::string tensor = fmt::format(
-        "the {} of {}", excess.role == Role::parameter ? "update" : describe(excess.role),
-        excess.layer);
+    std::string role = excess.role == Role::parameter ? "update" : describe(excess.role);
+    role = excess.is_input ? "input" + role.substr(std::min(role.find(' '), role.size())) : role;
+    std::string tensor = fmt::format("the {} of {}", role, excess.layer);
     if (excess.role == Role::loss || is_read_out(LayerNameParts::parse(excess.layer).name)) {
         tensor = excess.role == Role::loss ? "the loss" : "a tensor that the program reads out";
     }
@@ -55,6 +55,9 @@ std::string describe_power(const RoundingReport& rounding) {
 }
 
 std::string describe_floor(const RoundingReport& rounding) {
+    if (rounding.floor_from == FloorSource::float64) {
+        return "Each layer was judged on run A's inputs.";
+    }
     return rounding.floor_from == FloorSource::control_runs
                ? "The size of rounding, called the floor, was measured by control runs."
                : "The size of rounding, called the floor, was estimated from the types and from "
@@ -63,6 +66,10 @@ std::string describe_floor(const RoundingReport& rounding) {
 
 std::vector<std::string> describe_method(const RoundingReport& rounding) {
     std::vector<std::string> lines;
+    if (rounding.floor_from == FloorSource::float64) {
+        lines.emplace_back(
+            "A layer's floor is how far each run's result is from the same ops in float64.");
+    }
     if (!rounding.control_runs.empty()) {
         lines.push_back(
             fmt::format("To see how far rounding alone goes, twinrun ran {} command again, with "
@@ -125,15 +132,44 @@ std::string cure_on_rounding(const RoundingReport& rounding) {
 
 std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding) {
     const std::string line = finding.change_at.empty() ? "this place" : finding.change_at;
-    const std::string compare = fmt::format(
-        "Compare {} in run {} with what the other run does there.", line, name_of(seen.excess.run));
+    const std::string compare =
+        finding.twin_source.empty()
+            ? fmt::format("Compare {} in run {} with what the other run does there.", line,
+                          name_of(seen.excess.run))
+            : fmt::format("Make run B's {} compute what run A's {} does.", finding.source,
+                          finding.twin_source);
+    const std::string values =
+        join(collect(finding.values, [](const auto& value) { return describe(value); }), "; ");
+    const std::string relation = describe_relation(seen);
     const std::string times = fmt::format("{:.4g} times", seen.excess.factor.value_or(1));
     switch (seen.symptom) {
         case Symptom::result:
-            return Wording{"this is the first result that rounding does not explain", compare};
+            if (!seen.writers.empty()) {
+                return Wording{fmt::format("this op reads {}, which {} has changed{}",
+                                           seen.writers.front().subject, line, relation),
+                               "Check what " + line + " writes into that weight."};
+            }
+            return Wording{
+                finding.twin_op.empty() || finding.twin_op == finding.op
+                    ? "this is the first result that rounding does not explain" + relation
+                    : fmt::format("run A has {} where run B has {}{}", op_title(finding.twin_op),
+                                  op_title(finding.op), relation),
+                compare};
+        case Symptom::other_arguments:
+            return Wording{"an argument differs, " + values + relation,
+                           "Give both the same value, at " + line + " or where it is set."};
+        case Symptom::other_indices:
+            return Wording{"the op is given other " + values + relation,
+                           "Give both the same numbers. Follow the trail to where each run makes "
+                           "them. Padding and a cache usually need explicit positions."};
+        case Symptom::other_tokens:
+            return Wording{"the models are given other " + values,
+                           "Give both the same tokens. Check the tokenizer, its special tokens and "
+                           "the chat template."};
         case Symptom::missing_op:
-            return Wording{"run B computes nothing like this op's result",
-                           "Look for what run B does in place of " + line + "."};
+            return Wording{"run B computes nothing like this op's result" + relation,
+                           "Look for what run B does in place of " +
+                               (finding.twin_source.empty() ? line : finding.twin_source) + "."};
         case Symptom::not_finite:
             return Wording{
                 "a value is not finite in one run",
@@ -153,6 +189,11 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
                 "whether the ranks' gradients are added or averaged (" +
                     line + ")."};
         case Symptom::other_weights:
+            if (!seen.writers.empty()) {
+                return Wording{"a weight differs, " + values + relation,
+                               "Give both programs the same weights. The trail shows where each "
+                               "run last wrote this one."};
+            }
             return Wording{
                 "the weight " + seen.excess.weight + " differs from the start",
                 "Give both programs the same weights. One seed is enough only if both make the "
@@ -166,11 +207,8 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
                 "Seed both programs alike. Compiling, other batch shapes and other devices draw "
                 "other numbers from one seed, so turn dropout off for this comparison."};
         case Symptom::settings:
-            return Wording{
-                "the optimizers differ: " +
-                    join(collect(finding.values, [](const auto& value) { return describe(value); }),
-                         "; "),
-                "Make that setting equal, at " + line + ".", true};
+            return Wording{"the optimizers differ: " + values,
+                           "Make that setting equal, at " + line + ".", true};
         default:
             return std::nullopt;
     }
@@ -219,6 +257,7 @@ Answer answer_on_rounding(const RoundingReport& rounding) {
                                       rough_limit(rounding.resolution.value_or(0)));
         answer.detail = describe_power(rounding) + describe_floor(rounding);
     }
+    add_grafts_and_precision(answer, rounding);
     return answer;
 }
 

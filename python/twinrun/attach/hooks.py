@@ -101,7 +101,10 @@ class Hooks:
                 return call(module, *arguments, **keywords)
             output = None
             try:
-                output = call(module, *arguments, **keywords)
+                if loop.around_modules:
+                    output = loop.around_modules(call, module, arguments, keywords)
+                else:
+                    output = call(module, *arguments, **keywords)
             finally:
                 loop.leave_module(output)
             return output
@@ -174,7 +177,7 @@ class Hooks:
             # samplers, which show the order of the samples.
             caller = sys._getframe(2).f_globals.get("__name__", "")
             is_internal = caller.startswith("torch.") and not caller.startswith("torch.utils.data")
-            if way in {"print", "save"} or not is_internal:
+            if not caller.startswith("twinrun.") and (way in {"print", "save"} or not is_internal):
                 self._loop.add_read_out(way, arguments[0] if arguments else keywords)
             return original(*arguments, **keywords)
 

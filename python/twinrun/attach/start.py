@@ -22,6 +22,7 @@ from twinrun.probe.event_writer import EventWriter
 from twinrun.probe.events import events
 from twinrun.probe.native import LineNamer, Native
 from twinrun.probe.process import Process
+from twinrun.probe.settings import setting
 from twinrun.probe.variation import is_tried
 from twinrun.pytorch import BuildError, PyTorch
 
@@ -88,3 +89,7 @@ def start() -> None:
         os.register_at_fork(after_in_child=loop.steps.disable)
         atexit.register(_let_threads_finish)
         atexit.register(loop.steps.finish)
+        if setting("WIDENS") or setting("GRAFT_PART"):
+            from twinrun.attach.version_hooks import VersionHooks
+
+            VersionHooks(native, loop).install()

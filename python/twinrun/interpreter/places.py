@@ -48,9 +48,9 @@ class Line(NamedTuple):
     def text(self) -> str:
         return linecache.getline(self.file, self.number).rstrip()[:_LONGEST_LINE]
 
-    def with_neighbours(self) -> Iterator[Line]:
-        last = min(self.number + _LINES_AROUND, len(linecache.getlines(self.file)))
-        for number in range(max(1, self.number - _LINES_AROUND), last + 1):
+    def with_neighbours(self, around: int = _LINES_AROUND) -> Iterator[Line]:
+        last = min(self.number + around, len(linecache.getlines(self.file)))
+        for number in range(max(1, self.number - around), last + 1):
             yield Line(self.file, number)
 
 

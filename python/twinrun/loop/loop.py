@@ -54,6 +54,9 @@ class Loop:
         # Set while a loader's transforms or the compiler run: the modules they call are not layers.
         self.is_paused = False
         self.optimizer_calls_begun = 0
+        # A trial that compares two versions sets these two.
+        self.around_modules: Callable[..., object] | None = None
+        self.on_result: Callable[[str, object], None] = lambda _way, _value: None
         self._native = native
         self._models = Models(native)
         self._state = State(native, self._models)
@@ -73,6 +76,9 @@ class Loop:
 
     def is_watching(self) -> bool:
         return self.steps.is_on and not self.is_paused and threading.get_ident() == self._thread
+
+    def member(self, module: nn.Module) -> Member:
+        return self._models.member(module)
 
     def enter_module(self, module: nn.Module) -> bool:
         """Returns whether the call is recorded. If so, call `leave_module` after it."""
@@ -115,6 +121,7 @@ class Loop:
     def add_loss(self, roots: object) -> None:
         if self.is_watching() and backward_pass() == -1:
             self._note_resume_point()  # For a program that has no modules.
+            self.on_result("loss", roots)
             if self._capture:
                 self._capture.has_loss = True
             else:
@@ -135,6 +142,7 @@ class Loop:
         if not self._calls and threading.current_thread() is threading.main_thread():
             self._follow_this_thread()
         if self.steps.is_on and threading.get_ident() == self._thread:  # Also inside a loader.
+            self.on_result(way, value)
             for tensor in tensors_in(value, _MOST_READ_OUT):
                 self._native.add_read_out(self._native.name(way), *addresses([tensor]))
 

@@ -114,6 +114,12 @@ class Models:
     def with_parameters(self) -> list[Model]:
         return list(self._prefixes.values())
 
+    def weight_types(self) -> list[str]:
+        """Of the parameters of the models that have been called."""
+        tensors = (each for model in self.with_parameters() for each in model.tensors())
+        types = {tensor.dtype for _, role, tensor in tensors if role is _PARAMETER}
+        return sorted(str(each).removeprefix("torch.") for each in types)
+
     def _add(self, root: nn.Module) -> None:
         core = root
         while (inner := wrapped_by(core)) is not None:

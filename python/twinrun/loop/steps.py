@@ -39,6 +39,7 @@ class Steps:
         self.is_on = True
         # Called if the program goes on training after the recording has ended.
         self.when_off: Callable[[], None] = lambda: None
+        self.before_exit: Callable[[], None] = lambda: None  # For when `--steps` ends the program.
         self.wants_layers = native.wants_layers()
         self.has_loss = False
         self.turns = Turns()
@@ -49,7 +50,7 @@ class Steps:
         self._models = models
         self._state = state
         self._generators = HostGenerators()
-        self._count = 0
+        self.count = 0
         self._trains = False
         self._called: list[Member] = []  # The outermost modules that this step has called.
 
@@ -90,9 +91,13 @@ class Steps:
         if self.is_on and self._called and not self._state.has_had_optimizer:
             self._write(at_mark=not self.has_loss)
         if self.is_on and (self._process.is_open or self._native.has_ops()):
-            self._process.open_journal()
+            self._open_journal()
             self._native.finish(*words(self._state.final()))
         self.disable()
+
+    def _open_journal(self) -> None:
+        if not self._process.is_open:
+            self._process.open_journal(self._models.weight_types())
 
     def _current_state(self) -> list[int]:
         return self._state.current(with_optimizer_state=self.wants_layers)
@@ -103,14 +108,14 @@ class Steps:
         self.wants_layers = self._native.wants_layers()
 
     def _write(self, *, at_mark: bool) -> None:
-        self._process.open_journal()
+        self._open_journal()
         has_stepped = self.turns.count > 0
         if not self._trains and (has_stepped or self.has_loss):
             self._trains = True
             self._native.begin_training()
-            if self._count > 0:
-                self._note(f"Training begins at step {self._count}, after forward passes alone.")
-        elif not self._trains and str(self._count + 1) == setting("STEPS"):
+            if self.count > 0:
+                self._note(f"Training begins at step {self.count}, after forward passes alone.")
+        elif not self._trains and str(self.count + 1) == setting("STEPS"):
             self._note("These steps were forward passes; any later training was not reached.")
         if self.has_loss and not has_stepped:
             self._native.add_gradients(*words(self._state.parameters(None)))
@@ -129,8 +134,8 @@ class Steps:
             self.is_on = False
         self.wants_layers = self._native.wants_layers()
         events.is_on &= self.is_on
-        self._count += 1
-        tape.step = self._count
+        self.count += 1
+        tape.step = self.count
         self._state.end_step()
         self.turns.end_step()
         self._called.clear()
@@ -139,6 +144,7 @@ class Steps:
     def _end(self, *, at_mark: bool) -> None:
         self._write(at_mark=at_mark)
         if not self.is_on:
+            self.before_exit()
             # The program may catch SystemExit or wait for a thread, so it is ended by force later.
             self.when_off = _exit_at_once
             deadline = threading.Timer(_SECONDS_TO_CLEAN_UP, _exit_at_once)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 from torch import nn
+from torch.utils._python_dispatch import TorchDispatchMode
 
 _PLAIN_TENSORS = (torch.Tensor, nn.Parameter)
 
@@ -38,10 +40,7 @@ def when_cuda_starts(work: Callable[[], None]) -> None:
 def memory_of(tensor: torch.Tensor, rows: int | None = None) -> tuple[int, int]:
     """The address and size of a plain, contiguous CPU tensor with that many rows, or else zeros."""
     with torch._C.DisableTorchFunction():
-        is_plain = (
-            not is_wrapper(tensor) and tensor.layout is torch.strided and not tensor.is_nested
-        )
-        if not (is_plain and tensor.is_cpu and tensor.is_contiguous()):
+        if not (is_plain(tensor) and tensor.is_cpu and tensor.is_contiguous()):
             return 0, 0
         fits = rows in (None, 1) or tensor.shape[:1] == (rows,)
         return (tensor.data_ptr(), tensor.nbytes) if fits else (0, 0)
@@ -101,3 +100,59 @@ def wrapped_by(module: nn.Module) -> nn.Module | None:
     if kinds & {"DistributedDataParallel", "DataParallel"}:
         return getattr(module, "module", None)
     return getattr(module, "_orig_mod", None) if "OptimizedModule" in kinds else None
+
+
+class DispatchMode(TorchDispatchMode):  # type: ignore[misc]
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # Otherwise the first op would import the compiler, which takes seconds.
+
+
+@contextmanager
+def plain_ops() -> Iterator[None]:
+    """Ops in here pass by all modes and by autocast, the program's as well as ours."""
+    with (
+        torch._C._DisableTorchDispatch(),
+        torch._C.DisableTorchFunction(),
+        torch._C._DisableAutocast(),
+    ):
+        yield
+
+
+def is_plain(value: object, *, on_meta: bool = False) -> TypeGuard[torch.Tensor]:
+    """Whether it is a dense tensor whose values lie in its own memory."""
+    return (
+        isinstance(value, torch.Tensor)
+        and value.layout is torch.strided
+        and torch._C._has_storage(value)
+        and not (value.is_nested or value.is_quantized or is_wrapper(value))
+        and (on_meta or not value.is_meta)
+    )
+
+
+def schema_of(op: Any) -> Any:  # noqa: ANN401
+    return op._schema
+
+
+def is_composite(op: Any) -> bool:  # noqa: ANN401
+    """Whether the op has no kernel, and is made of other ops."""
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    is_known = torch._C._dispatch_has_kernel(op.name())
+    return bool(
+        is_known
+        and has_kernel(op.name(), "CompositeImplicitAutograd")
+        and not has_kernel(op.name(), "CPU")
+    )
+
+
+def next_autograd_node() -> int:
+    return torch.autograd._get_sequence_nr()  # type: ignore[no-any-return]
+
+
+def running_autograd_node() -> int | None:
+    node = torch._C._current_autograd_node()
+    return None if node is None else int(node._sequence_nr())
+
+
+def switch_off(autocast: torch.autocast) -> None:
+    autocast._enabled = False

@@ -10,10 +10,27 @@ from pathlib import Path
 
 import torch
 
+from twinrun.interpreter.places import Owner, owner_of
 from twinrun.probe.native import NO_RANK, Native
 
 _TAKEN_RANK = "TWINRUN_TAKEN_RANK"
-_LIBRARIES = ("numpy", "torchvision", "timm", "transformers", "lightning", "pytorch_lightning")
+
+
+def _versions_of_libraries() -> dict[str, str]:
+    """Those of the installed packages that the program has imported."""
+    found = {}
+    for name, module in sorted(sys.modules.copy().items()):
+        if "." not in name and not name.startswith("_"):
+            # `getattr` could make a lazy module import all of its parts.
+            entries = getattr(module, "__dict__", {})
+            version, file = entries.get("__version__"), entries.get("__file__")
+            if (
+                isinstance(version, str)
+                and isinstance(file, str)
+                and owner_of(file) is Owner.LIBRARY
+            ):
+                found[name] = version
+    return found
 
 
 class Process:
@@ -39,16 +56,14 @@ class Process:
         """A fork server only imports the program, so that workers can be forked from it."""
         return b"from multiprocessing.forkserver import" in Path("/proc/self/cmdline").read_bytes()
 
-    def open_journal(self) -> None:
-        if self.is_open:
-            return
+    def open_journal(self, weight_types: list[str]) -> None:
         self.look_for_rank()
         rank = self._rank if self._world_size > 1 else NO_RANK
         on_node = os.environ.get("LOCAL_WORLD_SIZE", "")
         settings = {"folder": str(self.folder), "python": platform.python_version()}
-        for name in _LIBRARIES:
-            if isinstance(version := getattr(sys.modules.get(name), "__version__", None), str):
-                settings[name] = version
+        if weight_types:
+            settings["weights"] = ", ".join(weight_types)
+        settings = settings | _versions_of_libraries() | settings
         if rank != NO_RANK:
             settings["ranks"] = str(self._world_size)
         lines = "\n".join(text.replace("\n", " ") for pair in settings.items() for text in pair)

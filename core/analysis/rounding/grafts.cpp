@@ -1,0 +1,32 @@
+#include "core/analysis/rounding/grafts.h"
+
+#include <unordered_map>
+
+namespace twinrun {
+
+bool GraftTrial::covers_the_runs() const {
+    const auto& [are_tokens, of_a, of_b, paired_of_a, paired_of_b] = positions;
+    // One prompt is often compared with a batch that holds it. Samples need more than that.
+    const bool has_enough =
+        are_tokens || read_outs_compared > 0 || (2 * paired_of_a > of_a && 2 * paired_of_b > of_b);
+    return is_whole && has_compared_a_result && has_enough &&
+           (paired_of_a == of_a || paired_of_b == of_b || (are_tokens && paired_of_a > 0));
+}
+
+Floors GraftTrial::floors() const {
+    Floors all;
+    std::unordered_map<LayerKey, std::uint32_t> places;
+    for (const OwnError& error : layers) {
+        const LayerKey key{LayerName(Symbol(error.layer)), error.role};
+        const auto [place, is_new] = places.try_emplace(key, all.layers.size());
+        if (is_new) {
+            all.layers.push_back(key);
+        }
+        all.judged.push_back({error.step, place->second,
+                              error.distance > 0 ? Measure::exact : Measure::equal,
+                              static_cast<float>(error.distance), static_cast<float>(error.floor)});
+    }
+    return all;
+}
+
+}  // namespace twinrun

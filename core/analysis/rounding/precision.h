@@ -1,0 +1,39 @@
+#pragma once
+
+// Compares a run with a trial of the same command that computes in float32. The two have the same
+// shapes and nearly the same ops, so their sketches show what the narrow type costs, and where.
+
+#include "core/analysis/finding.h"
+
+namespace twinrun {
+
+struct LossyOp {
+    TWINRUN_RECORD(LossyOp);
+    TWINRUN_FIELD(StepIndex, step) = 0;
+    TWINRUN_FIELD(std::string, op);
+    TWINRUN_FIELD(Site, site, .storage = Storage::flat);
+    TWINRUN_FIELD(double, given) = 0;  ///< The relative error of its inputs, and of its result.
+    TWINRUN_FIELD(double, result) = 0;
+};
+
+struct NarrowRun {
+    TWINRUN_RECORD(NarrowRun);
+    TWINRUN_FIELD(Side, run) = Side::a;
+    TWINRUN_FIELD(std::string, dtype);
+    TWINRUN_FIELD(double, gap) = 0;  ///< The relative distance of the first forward's last output.
+    TWINRUN_FIELD(std::optional<LossyOp>, loses_most);
+    /// An op such as argmax that picks something else than it does in float32.
+    TWINRUN_FIELD(std::optional<LossyOp>, other_choice);
+
+    /// Whether one op turns the type's usual error into a large one, as the cosine of a rounded
+    /// angle does.
+    [[nodiscard]] bool has_a_steep_loss() const;
+};
+
+/// The 16-bit type that the step computes in. Empty if it has none.
+std::string narrow_type_of(const Step& step);
+
+/// With `follows_choices`, it reads on until the two choose differently, and else only one step.
+NarrowRun measure_precision(RunSource& run, RunSource& trial, bool follows_choices);
+
+}  // namespace twinrun

@@ -1,0 +1,252 @@
+"""Picks the op in each run's stretch that is to blame, and says what differs between the two."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+import torch
+
+from twinrun.versions.gaps import Comparison
+from twinrun.versions.relations import Relation, relation_of
+from twinrun.versions.schemas import only_moves_values
+from twinrun.versions.sketches import are_near
+from twinrun.versions.trace import NONE, Op, Operand, Stored, Trace, Weight
+
+_VALUES_SHOWN = 8
+_LARGEST_CONSTANT = 1e4  # Larger ones stand for an infinity in a mask.
+# They follow from the shapes, or from how a result is used, and say nothing about its values.
+_INCIDENTAL = (
+    "size",
+    "shape",
+    "stride",
+    "sizes",
+    "dtype",
+    "keepdim",
+    "output_mask",
+    "max_q",
+    "max_k",
+)
+
+
+@dataclass
+class Difference:
+    name: str
+    a: str
+    b: str
+    kind: str = "argument"  # Or "weight", "index" or "constant".
+    relation: Relation = field(default_factory=Relation)
+    writers: tuple[int, int] = NONE, NONE  # The ops that last wrote a weight or an index.
+
+
+@dataclass
+class Culprit:
+    a: Op | None
+    b: Op | None
+    differences: list[Difference] = field(default_factory=list)
+
+
+def text_of(value: object) -> str:
+    if isinstance(value, (list, tuple)):
+        more = ", …" if len(value) > _VALUES_SHOWN else ""
+        return "[" + ", ".join(map(text_of, value[:_VALUES_SHOWN])) + more + "]"
+    return f"{value:.7g}" if isinstance(value, float) else str(value).removeprefix("torch.")
+
+
+def _texts_from_first_difference(a: torch.Tensor, b: torch.Tensor) -> tuple[str, str]:
+    a, b = a.flatten(), b.flatten()
+    first = int((~torch.isclose(a.double(), b.double(), rtol=1e-6, atol=0)).byte().argmax())
+    start = 0 if first < _VALUES_SHOWN else first
+    texts = (text_of(each[start : start + _VALUES_SHOWN + 1].tolist()) for each in (a, b))
+    of_a, of_b = (f"[…, {text[1:]}" if start else text for text in texts)
+    return of_a, of_b
+
+
+def _title(op: Op, argument: str) -> str:
+    """Arithmetic calls its second operand "other", which says nothing to a reader."""
+    kind = op.name.removeprefix("aten::").rstrip("_")
+    titles = {"mul": "the factor", "div": "the divisor", "add": "the added number"}
+    return titles.get(kind, f"the number in {kind}") if argument == "other" else argument
+
+
+def _computes(op: Op) -> bool:
+    return not op.is_view and not only_moves_values(op.name) and "empty" not in op.name
+
+
+def _are_equal(a: object, b: object) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-6)
+    return a == b
+
+
+def _constants_in(stretch: list[Op]) -> list[tuple[Op, str, float]]:
+    return [
+        (op, name, float(value))
+        for op in stretch
+        for name, value in op.arguments.items()
+        if isinstance(value, (int, float))
+        and (isinstance(value, float) or name in ("other", "exponent"))
+        and abs(value) not in (0, 1)
+        and abs(value) < _LARGEST_CONSTANT
+    ]
+
+
+class CulpritFinder:
+    def __init__(self, comparison: Comparison, tolerance: float) -> None:
+        self._comparison = comparison
+        self._tolerance = tolerance
+
+    def find(self, of_a: list[Op], of_b: list[Op]) -> Culprit:
+        """An op with something that differs is a better answer than the first of a stretch."""
+        first = Culprit(_first_of(of_a, of_b), _first_of(of_b, of_a))
+        pairs = list(_aligned(of_a, of_b))
+        if first.a and first.b and first.a.name == first.b.name:
+            pairs.insert(0, (first.a, first.b))
+        for a, b in pairs:
+            if differences := [*self._arguments(a, b), *self._operands(a, b)]:
+                return Culprit(a, b, differences)
+        return self._with_lone_constants(of_a, of_b, first)
+
+    def _arguments(self, a: Op, b: Op) -> Iterator[Difference]:
+        for name, value in b.arguments.items():
+            other = a.arguments.get(name, value)
+            is_incidental = name in _INCIDENTAL or (a.shape != b.shape and b.is_view)
+            if not self._comparison.are_alike:  # Lengths, ranges and causal masks then differ too.
+                is_incidental |= isinstance(value, list) or name in ("is_causal", "start", "end")
+            is_a_tensor_there = value is None or other is None
+            if not (
+                is_incidental or _are_equal(other, value) or (is_a_tensor_there and "mask" in name)
+            ):
+                yield Difference(_title(b, name), text_of(other), text_of(value))
+
+    def _operands(self, a: Op, b: Op) -> Iterator[Difference]:
+        for of_a, of_b in zip(a.operands, b.operands, strict=False):
+            if of_a.name != of_b.name:
+                continue
+            if of_a.weight and of_b.weight:
+                yield from self._weights(of_a.weight, of_b.weight)
+            elif of_a.whole_numbers and of_b.whole_numbers:
+                yield from self._indices(
+                    (a, b), (of_a, of_b), (of_a.whole_numbers, of_b.whole_numbers)
+                )
+
+    def _weights(self, a: Weight, b: Weight) -> Iterator[Difference]:
+        comparison = self._comparison
+        # A merged or fused weight is not meant to equal the one that stands in its place.
+        is_renamed = len(comparison.a.weights) == len(comparison.b.weights)
+        if a.shape != b.shape or not (is_renamed or comparison.weight_names.get(b.name) == a.name):
+            return
+        of_a, of_b = comparison.a.values.load(a.sample), comparison.b.values.load(b.sample)
+        has_same_values = all(map(_are_equal, a.moments, b.moments))
+        if has_same_values and are_near(of_a, of_b, self._tolerance):
+            return
+        if not has_same_values and are_near(of_a, of_b, 1e-6):
+            texts = (f"a norm of {each.moments[1]:.7g}" for each in (a, b))
+            yield Difference(
+                b.name, next(texts), next(texts), "weight", writers=(a.writer, b.writer)
+            )
+            return
+        relation = (
+            Relation("permutation") if has_same_values else relation_of(of_a[None], of_b[None])
+        )
+        yield Difference(
+            b.name,
+            *_texts_from_first_difference(of_a, of_b),
+            "weight",
+            relation,
+            (a.writer, b.writer),
+        )
+
+    def _indices(
+        self, ops: tuple[Op, Op], operands: tuple[Operand, Operand], stored: tuple[Stored, Stored]
+    ) -> Iterator[Difference]:
+        comparison = self._comparison
+        a, b = comparison.a.values.load(stored[0]), comparison.b.values.load(stored[1])
+        grids = _on_grid(comparison.a, ops[0], a), _on_grid(comparison.b, ops[1], b)
+        if grids[0] is not None and grids[1] is not None:
+            matches = comparison.donor.pairing.matches[ops[1].call]
+            cells = (each.cells for each in matches if each.call == ops[0].call)
+            pairs = ((grids[0][list(each.values())], grids[1][list(each)]) for each in cells)
+            a, b = next((pair for pair in pairs if not torch.equal(*pair)), (a, a))
+        elif not comparison.are_alike:
+            return
+        if a.shape == b.shape and not bool((a == b).all()):
+            if (row := _first_differing_row(a, b)) is not None:
+                a, b = a.flatten(0, -2)[row], b.flatten(0, -2)[row]
+            name = "indices" if operands[1].name == "self" else operands[1].name
+            relation = relation_of(a.reshape(1, -1), b.reshape(1, -1))
+            writers = operands[0].writer, operands[1].writer
+            yield Difference(name, *_texts_from_first_difference(a, b), "index", relation, writers)
+
+    @staticmethod
+    def _with_lone_constants(of_a: list[Op], of_b: list[Op], first: Culprit) -> Culprit:
+        """For stretches that are spelled differently, such as fused and plain attention."""
+        in_a, in_b = _constants_in(of_a), _constants_in(of_b)
+
+        def lone(
+            own: list[tuple[Op, str, float]], other: list[tuple[Op, str, float]]
+        ) -> list[tuple[Op, str, float]]:
+            forms = [
+                form for *_, each in other for form in (each, 1 / each, each**2, abs(each) ** 0.5)
+            ]
+            return [each for each in own if not any(_are_equal(each[2], form) for form in forms)]
+
+        lone_a, lone_b = lone(in_a, in_b), lone(in_b, in_a)
+        if not lone_a and not lone_b:
+            return first
+        a, b = next(iter(lone_a), None), next(iter(lone_b), None)
+        if lone_a and lone_b:
+            pairs = ((a, b) for a in lone_a for b in lone_b)
+            a, b = min(pairs, key=lambda pair: abs(math.log(abs(pair[0][2] / pair[1][2]))))
+        names = [_title(op, name) for op, name, _ in filter(None, (a, b))]
+        texts = (text_of(each[2]) if each else "none" for each in (a, b))
+        name = min(names, key=lambda each: each.startswith("the "))
+        difference = Difference(name, next(texts), next(texts), "constant")
+        return Culprit(a[0] if a else first.a, b[0] if b else first.b, [difference])
+
+
+def _first_differing_row(a: torch.Tensor, b: torch.Tensor) -> int | None:
+    return int((a != b).flatten(0, -2).any(1).byte().argmax()) if a.ndim > 1 else None
+
+
+def _on_grid(trace: Trace, op: Op, numbers: torch.Tensor) -> torch.Tensor | None:
+    """One number for each cell of the op's call, if that is what the tensor holds."""
+    if op.call == NONE:
+        return None
+    call = trace.calls[op.call]
+    fits = numbers.squeeze().shape in (
+        torch.empty(rows, call.length, device="meta").squeeze().shape for rows in (1, call.rows)
+    )
+    return numbers.reshape(-1, call.length).expand(call.rows, -1).flatten() if fits else None
+
+
+def _first_of(stretch: list[Op], other: list[Op]) -> Op | None:
+    """Masks and tables are spelled in many ways, so an op that computes from the input is better."""
+    names = {op.name for op in other}
+
+    def fitness(op: Op) -> tuple[bool, ...]:
+        draws_in_a_call = op.is_random and op.call != NONE
+        computes = _computes(op)
+        return (
+            draws_in_a_call,
+            computes and op.is_from_input,
+            computes,
+            computes or op.name not in names,
+        )
+
+    return max(stretch, key=fitness, default=None)
+
+
+def _aligned(of_a: list[Op], of_b: list[Op]) -> Iterator[tuple[Op, Op]]:
+    """Ops of one name in the same order. Views come last, as most of those only restate a shape."""
+    for are_views in (False, True):
+        a, b = ([op for op in each if op.is_view == are_views] for each in (of_a, of_b))
+        matcher = SequenceMatcher(
+            None, [op.name for op in a], [op.name for op in b], autojunk=False
+        )
+        if are_views and [op.name for op in of_a] != [op.name for op in of_b]:
+            return
+        for block in matcher.get_matching_blocks():
+            yield from zip(a[block.a : block.a + block.size], b[block.b :], strict=False)

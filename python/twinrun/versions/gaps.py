@@ -1,0 +1,178 @@
+"""Measures how far each of run B's boundaries is from its twin, and what rounding explains."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+
+from twinrun.versions.donor import Donor, PairedRows, errors_in
+from twinrun.versions.sketches import are_near
+from twinrun.versions.trace import NONE, Boundary, Kind, Slot, Trace
+from twinrun.versions.twins import pair_names
+
+FLOORS_ALLOWED = 8  # As in core/trace/floors.h.
+_EPSILON = torch.finfo(torch.float32).eps
+_FAR_APART = 0.02
+_MOST_TELLING_LIMIT = 0.5
+
+
+@dataclass(slots=True)
+class Gap:
+    boundary: Boundary
+    paired: PairedRows
+    # These three have a norm for each paired row.
+    apart: torch.Tensor
+    sizes: torch.Tensor
+    errors: torch.Tensor
+    distance: float  # Relative and of all rows together, as is the floor.
+    floor: float
+
+    @property
+    def is_beyond(self) -> bool:
+        return self.distance > FLOORS_ALLOWED * self.floor
+
+    @property
+    def has_power(self) -> bool:
+        return FLOORS_ALLOWED * self.floor < _MOST_TELLING_LIMIT
+
+    @property
+    def is_final(self) -> bool:
+        kind = self.boundary.slot.kind
+        return self.boundary.call == NONE or (self.boundary.is_outermost and kind is Kind.OUTPUT)
+
+    def rows_beyond(self) -> list[int]:
+        """As indices into the paired rows. If no single row is, it is the furthest."""
+        beyond = self.apart > FLOORS_ALLOWED * (self.errors + _EPSILON * self.sizes)
+        return beyond.nonzero().flatten().tolist() or [int(self.apart.argmax())]
+
+    def twin_of(self, paired_row: int) -> Boundary:
+        return [other for other, rows in self.paired.parts for _ in rows][paired_row]
+
+
+def _measure(donor: Donor, b: Trace, boundary: Boundary, paired: PairedRows) -> Gap:
+    of_a, of_b = donor.values_of(paired), b.values.load(boundary.values)[paired.own_rows]
+    if not (of_a.is_floating_point() and of_b.is_floating_point()):
+        of_a, of_b = of_a.double(), of_b.double()
+    norms = [
+        torch.linalg.vector_norm(each, dim=1, dtype=torch.float64)
+        for each in (of_a - of_b, of_a, of_b)
+    ]
+    if not norms[0].isfinite().all():
+        # An infinity in both runs is a mask. In one run alone it is as far off as can be.
+        is_alone = (of_a != of_b) & ~(of_a.isnan() & of_b.isnan()) & ~(of_a - of_b).isfinite()
+        norms = [
+            each.double().nan_to_num(0, 0, 0).norm(dim=1) for each in (of_a - of_b, of_a, of_b)
+        ]
+        norms[0][is_alone.any(1)] = torch.inf
+    apart, sizes = norms[0], torch.maximum(norms[1], norms[2])
+    errors = donor.errors_of(paired) + errors_in(b, boundary)[paired.own_rows]
+    size = max(sizes.norm().item(), torch.finfo(torch.float32).tiny)
+    floor = errors.norm().item() / size + _EPSILON
+    return Gap(boundary, paired, apart, sizes, errors, apart.norm().item() / size, floor)
+
+
+class Comparison:
+    def __init__(self, donor: Donor, b: Trace, twins: dict[Slot, Slot]) -> None:
+        self.donor, self.a, self.b = donor, donor.trace, b
+        pairing = donor.pairing
+        matches = [(call, each) for call, found in enumerate(pairing.matches) for each in found]
+        self.paired_cells = (
+            {(each.call, cell) for _, each in matches for cell in each.cells.values()},
+            {(call, cell) for call, each in matches for cell in each.cells},
+        )
+        self.positions = tuple(sum(sum(call.is_real) for call in run.calls) for run in (self.a, b))
+        self.are_alike = len(self.a.calls) == len(b.calls) and all(
+            donor.has_equal_batch(call, call) for call in range(len(b.calls))
+        )
+        self.weight_names = pair_names(self.a.weights, b.weights)
+        self._trains = any(each.slot.kind is Kind.LOSS for each in b.boundaries)
+        results = dict(self._paired_results())
+        self.gaps: list[Gap] = []
+        for number, boundary in enumerate(b.boundaries):
+            paired = None
+            if boundary.slot in twins:
+                paired = donor.rows_for(boundary, twins[boundary.slot])
+            elif number in results:
+                paired = PairedRows([0], [(results[number], [0])])
+            if paired:
+                self.gaps.append(_measure(donor, b, boundary, paired))
+
+    def final_distance(self) -> float:
+        """What a user would see: the gap of what is read out, or else of the models' outputs."""
+        finals = [gap for gap in self.gaps if gap.is_final and gap.has_power]
+        return max((gap.distance for gap in finals), default=0)
+
+    @staticmethod
+    def first_jump(gaps: list[Gap]) -> Gap | None:
+        """Without grafts: the first boundary that is much further off than all before it."""
+        so_far = 0.0
+        for gap in gaps:
+            if gap.distance > FLOORS_ALLOWED * (gap.floor + so_far):
+                return gap
+            so_far = max(so_far, gap.distance if gap.has_power else 0)
+        return None
+
+    def leave_out(self, slots: set[Slot]) -> None:
+        self.gaps = [gap for gap in self.gaps if gap.boundary.slot not in slots]
+
+    def other_forms(self) -> set[Slot]:
+        """Slots that are far from their twins, although what is computed from them agrees.
+
+        They hold the same thing in another form: permuted heads, or rotations by other angles.
+        """
+        ops = self.b.ops
+        closest: dict[bool, dict[int, float]] = {False: {}, True: {}}
+        for gap in self.gaps:
+            is_telling = gap.sizes.any() and gap.boundary.values.dtype.is_floating_point
+            if is_telling and gap.boundary.writer != NONE:
+                of_phase = closest[gap.boundary.slot.kind.is_gradient]
+                writer = gap.boundary.writer
+                of_phase[writer] = min(of_phase.get(writer, torch.inf), gap.distance)
+        for of_phase in closest.values():
+            for number in reversed(range(len(ops))):
+                # Such an op has one result for each input, and they have nothing to do with another.
+                if number in of_phase and "_foreach_" not in ops[number].name:
+                    for each in ops[number].operands:
+                        if each.dtype.is_floating_point:
+                            of_phase[each.writer] = min(
+                                of_phase.get(each.writer, torch.inf), of_phase[number]
+                            )
+        return {
+            gap.boundary.slot
+            for gap in self.gaps
+            if _FAR_APART < gap.distance < torch.inf
+            and gap.boundary.writer != NONE
+            and closest[gap.boundary.slot.kind.is_gradient].get(gap.boundary.writer, torch.inf)
+            < 1e-3 * gap.distance
+        }
+
+    def _paired_results(self) -> Iterator[tuple[int, Boundary]]:
+        """Pairs the boundaries that belong to no call. Run B's are given by their numbers."""
+        of_a: dict[Slot, list[Boundary]] = defaultdict(list)
+        of_b: dict[Slot, list[int]] = defaultdict(list)
+        for boundary in self.a.boundaries:
+            if boundary.call == NONE:
+                of_a[boundary.slot].append(boundary)
+        for number, boundary in enumerate(self.b.boundaries):
+            if boundary.call == NONE and (twin := self._twin_of_result(boundary.slot)):
+                of_b[twin].append(number)
+        for slot, numbers in of_b.items():
+            sizes = [self.b.boundaries[number].values.shape for number in numbers]
+            if sizes == [each.values.shape for each in of_a[slot]]:
+                yield from zip(numbers, of_a[slot], strict=True)
+
+    def _twin_of_result(self, slot: Slot) -> Slot | None:
+        if slot.kind is not Kind.WEIGHT_GRADIENT:
+            # The loss of a micro-batch is not that of the batch, whether it is printed or not.
+            return slot if self.are_alike or not self._trains else None
+        if (name := self.weight_names.get(slot.name)) is None:
+            return None
+        a, b = self.a.weights[name], self.b.weights[slot.name]
+        has_all_positions = tuple(map(len, self.paired_cells)) == self.positions
+        is_laid_out_alike = a.shape == b.shape and are_near(
+            self.a.values.load(a.sample), self.b.values.load(b.sample), _FAR_APART
+        )
+        return slot._replace(name=name) if has_all_positions and is_laid_out_alike else None

@@ -1,0 +1,132 @@
+"""What a trial of run B tells the launcher: a `GraftTrial` of core/analysis/rounding/grafts.h."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from twinrun.versions.findings import Json, find_parting, finding_at, key_of
+from twinrun.versions.gaps import FLOORS_ALLOWED, Comparison, Gap
+from twinrun.versions.token_map import token_for
+from twinrun.versions.trace import LINES_AROUND, NONE, Kind, Slot, Trace
+
+_MOST_EXPLAINED = 12
+
+
+def _paddings(trace: Trace) -> list[list[bool]]:
+    return [
+        call.is_real[row * call.length : (row + 1) * call.length]
+        for call in trace.calls
+        if call.has_token_ids
+        for row in range(call.rows)
+    ]
+
+
+def summary_of(comparison: Comparison) -> Json:
+    gaps = comparison.gaps
+    outputs = [gap for gap in gaps if not gap.boundary.slot.kind.is_gradient]
+    return {
+        "is_whole": comparison.a.is_whole and comparison.b.is_whole,
+        "are_alike": comparison.are_alike,
+        "are_padded_alike": _paddings(comparison.a) == _paddings(comparison.b),
+        "positions": {
+            "are_tokens": any(call.has_token_ids for call in comparison.b.calls),
+            "of_a": comparison.positions[0],
+            "of_b": comparison.positions[1],
+            "paired_of_a": len(comparison.paired_cells[0]),
+            "paired_of_b": len(comparison.paired_cells[1]),
+        },
+        "tensors_compared": len(gaps),
+        "read_outs_compared": sum(gap.boundary.slot.kind is Kind.READ_OUT for gap in gaps),
+        "has_compared_a_result": any(gap.is_final and gap.has_power for gap in gaps),
+        "layers_without_power": len({gap.boundary.slot for gap in outputs if not gap.has_power}),
+        "resolution": FLOORS_ALLOWED
+        * max((gap.floor for gap in outputs if gap.has_power), default=0),
+        "final_distance": comparison.final_distance(),
+        "has_a_jump": comparison.first_jump(gaps) is not None,
+    }
+
+
+def parting_of(comparison: Comparison) -> Json | None:
+    if not (found := find_parting(comparison)):
+        return None
+    finding, tokens = found
+    return tokens | {"a": token_for(tokens["a"]), "b": token_for(tokens["b"]), "finding": finding}
+
+
+def culprits_among(comparison: Comparison) -> list[Gap]:
+    """For each slot that adds more than rounding, the first time that it does."""
+    first: dict[Slot, Gap] = {}
+    for gap in comparison.gaps:
+        if gap.is_beyond:
+            first.setdefault(gap.boundary.slot, gap)
+    # A forward that differs gives other gradients, and a result that is not grafted stays wrong.
+    for kinds in (
+        (Kind.INPUT, Kind.OUTPUT),
+        (Kind.LOSS,),
+        (Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT),
+    ):
+        if found := [gap for slot, gap in first.items() if slot.kind in kinds]:
+            return found
+    return list(first.values())
+
+
+def _module_of(gap: Gap) -> str:
+    """What a module is given was made by the one that calls it."""
+    boundary = gap.boundary
+    return boundary.site.module if boundary.slot.kind is Kind.INPUT else boundary.slot.name
+
+
+def _own_errors(comparison: Comparison) -> Iterator[Json]:
+    """The worst of each module in each step."""
+    worst: dict[tuple[int, str, str], Gap] = {}
+    for gap in comparison.gaps:
+        twin, key = gap.twin_of(0), key_of(gap.boundary)
+        is_input = gap.boundary.slot.kind is Kind.INPUT
+        name = twin.site.module if is_input else twin.slot.name
+        place = twin.step, name, key["role"]
+        if name and gap.boundary.slot.kind not in (Kind.INPUT_GRADIENT, Kind.READ_OUT):
+            known = worst.setdefault(place, gap)
+            worst[place] = max(known, gap, key=lambda each: each.distance / each.floor)
+    for (step, layer, role), gap in sorted(worst.items(), key=lambda each: each[0][0]):
+        yield {
+            "step": step,
+            "layer": layer,
+            "role": role,
+            "distance": gap.distance,
+            "floor": gap.floor,
+        }
+
+
+def _source_around(trace: Trace, places: set[str]) -> Json:
+    lines = {}
+    for file, _, middle in (place.rpartition(":") for place in sorted(places) if place):
+        for number in range(int(middle) - LINES_AROUND, int(middle) + LINES_AROUND + 1):
+            if (place := f"{file}:{number}") in trace.source:
+                lines[place] = trace.source[place]
+    return {"source_places": list(lines), "source_texts": list(lines.values())}
+
+
+def own_errors_of(comparison: Comparison, culprits: list[Gap]) -> Json:
+    findings = [finding_at(comparison, gap) for gap in culprits[:_MOST_EXPLAINED]]
+    parting = parting_of(comparison)
+    places = set()
+    for finding in findings + ([parting["finding"]] if parting else []):
+        places |= {finding[name] for name in ("source", "called_from", "twin_source", "change_at")}
+    return {
+        "layers": list(_own_errors(comparison)),
+        "findings": findings,
+        "culprits": list(dict.fromkeys(map(_module_of, culprits))),
+        "can_prove": any(gap.boundary.call != NONE for gap in culprits),
+        "parting": parting,
+        "source_a": _source_around(comparison.a, places),
+        "source_b": _source_around(comparison.b, places),
+    }
+
+
+def with_null_for_infinity(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: with_null_for_infinity(each) for key, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(with_null_for_infinity, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

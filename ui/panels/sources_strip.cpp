@@ -1,0 +1,41 @@
+#include "ui/panels/sources_strip.h"
+
+#include <QLabel>
+
+#include "ui/layouts.h"
+#include "ui/panels/code_view.h"
+#include "ui/qt_text.h"
+#include "ui/session_view.h"
+
+namespace twinrun::ui {
+
+QWidget* make_sources_strip(SessionView& view) {
+    auto* strip = new QWidget;
+    strip->setObjectName("sources");
+    strip->hide();
+    auto* both = make_layout<QHBoxLayout>(strip, {6, 4, 6, 4}, 8);
+    for (const std::size_t run : {0, 1}) {
+        const QString name = "source_" + to_qt(run_label(run)).toLower();
+        auto* title = make_plain_label(name + "_title", strip);
+        title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        auto* code = new CodeView(name, strip);
+        auto* side = make_layout<QVBoxLayout>(nullptr, {}, 2);
+        side->addWidget(title);
+        side->addWidget(code);
+        both->addLayout(side, 1);
+        QObject::connect(&view, &SessionView::results_changed, strip, [=, &view] {
+            const std::vector<SourceSide>& sources = view.answer().sources;
+            strip->setVisible(!sources.empty());
+            if (run < sources.size()) {
+                const bool is_small = strip->window()->height() < 800;
+                code->setFixedHeight(code->height_for(is_small ? 3 : 7));
+                title->setText(to_qt(sources[run].title));
+                title->setToolTip(plain_tooltip(title->text()));
+                code->show_excerpt(sources[run].excerpt);
+            }
+        });
+    }
+    return strip;
+}
+
+}  // namespace twinrun::ui
