@@ -26,10 +26,13 @@ Answer answer_on_two_runs(const Results& results, Report report) {
     if (const RoundingReport* const rounding = results.up_to_rounding()) {
         answer = answer_on_rounding(*rounding);
         // These are about single ops, or about a pairing that the judgement has made anew.
-        std::erase_if(report.caveats, [](const Caveat& caveat) {
-            return caveat.limit == Limit::unpaired_layers || caveat.limit == Limit::side_threads ||
-                   caveat.limit == Limit::lone_number ||
-                   caveat.limit == Limit::unfinished_differences;
+        const bool has_paired_by_content = rounding->floor_from == FloorSource::float64;
+        std::erase_if(report.caveats, [&](const Caveat& caveat) {
+            using enum Limit;
+            const Limit limit = caveat.limit;
+            return limit == unpaired_layers || limit == side_threads || limit == lone_number ||
+                   limit == unfinished_differences ||
+                   (has_paired_by_content && (limit == extra_steps || limit == unpaired_tail));
         });
     } else {
         if (const CheckpointReport* const files = report.checkpoints()) {
@@ -66,8 +69,11 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
     std::vector<Location> where = both_outputs(finding);
     const Side run = finding.run();
     if (!finding.twin_source.empty()) {
-        where.push_back(location_of(results, "Run A is at", finding.twin_source, "", Side::a));
-        where.push_back(location_of(results, "Run B is at", finding.source, "", Side::b));
+        const Location of_a = location_of(results, "Run A is at", finding.twin_source, "", Side::a);
+        const Location of_b = location_of(results, "Run B is at", finding.source, "", Side::b);
+        const bool is_one_line = finding.twin_source == finding.source && of_a.code == of_b.code;
+        where = is_one_line ? std::vector{location_of(results, "Both are at", finding.source, "", run)}
+                            : std::vector{of_a, of_b};
         if (!finding.caller.empty() && !has_two_lines) {
             where.push_back(location_of(results, "That is called from", finding.caller, "", run));
         }
@@ -103,8 +109,8 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     const auto of_a = results.stored_lines(finding.twin_source, lines_around, Side::a);
     const auto of_b = results.stored_lines(finding.source, lines_around, Side::b);
     if (of_a && of_b) {
-        answer.sources = {{"Run A: " + finding.twin_source, *of_a},
-                          {"Run B: " + finding.source, *of_b}};
+        answer.sources = {{"Run A: " + short_place(finding.twin_source), *of_a},
+                          {"Run B: " + short_place(finding.source), *of_b}};
     } else if (const auto source = results.stored_lines(finding.change_at, 2, finding.run())) {
         answer.spotlight = SourceSide{"Around " + finding.change_at, *source}.as_section();
     }

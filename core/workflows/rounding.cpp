@@ -144,18 +144,13 @@ private:
                 is_narrow() ? "That takes two Python programs that start afresh." : "";
             return;
         }
-        VersionTrials::Plan plan = plan_trials();
         const auto start = [&] {
-            trials_.emplace(*baseline_, plan, starts_left_);
+            trials_.emplace(*baseline_, plan_trials(), starts_left_);
             check_against_first_pair();
+            notes_.is_widened = trials_->plan().widens;
+            notes_.why_not_widened = trials_->why_not_widened();
         };
-        if (attempt(start, plan.widens ? notes_.why_not_widened : notes_.why_not_grafted)) {
-            notes_.is_widened = plan.widens;
-            return;
-        }
-        // Without training, grafts are worth more than controls, also in the narrow type.
-        const bool tries_narrow = std::exchange(plan.widens, false) && !trains_ && starts_left_ > 2;
-        if (!tries_narrow || !attempt(start, notes_.why_not_grafted)) {
+        if (!attempt(start, is_narrow() ? notes_.why_not_widened : notes_.why_not_grafted)) {
             trials_.reset();
         }
     }
@@ -190,7 +185,6 @@ private:
         Grafts& grafts = notes_.grafts.emplace(Grafts{.positions = observed.positions,
                                                       .is_whole = observed.is_whole,
                                                       .other_forms = observed.other_forms,
-                                                      .final_gap = observed.final_distance,
                                                       .parting = observed.parting,
                                                       .token_map = observed.map});
         if (trains_ && !observed.has_a_jump && !observed.parting) {
@@ -259,10 +253,10 @@ private:
     }
 
     void prove(Finding& beyond, Grafts& grafts) {
-        const GraftTrial proof = trials_->graft(GraftPart::prove);
-        grafts.gap_after_graft = proof.final_distance;
-        if (!proof.has_a_jump && !proof.parting &&
-            floors_allowed * proof.final_distance < grafts.final_gap) {
+        const GraftTrial trial = trials_->graft(GraftPart::prove);
+        grafts.proof = trial.proof;
+        if (!trial.has_a_jump && !trial.parting &&
+            floors_allowed * trial.proof.gap_after < trial.proof.gap_before) {
             beyond.certainty = Certainty::tested;
         }
     }
@@ -363,6 +357,11 @@ private:
             if (a && b) {
                 narrow(*clues, {std::move(*a), std::move(*b)}, *rounding.first_beyond);
             }
+        }
+        if (!options.are_padded_alike) {  // The first step's outputs were paired by their tokens.
+            std::erase_if(rounding.unpaired, [](const UnpairedLayer& layer) {
+                return layer.key.role == Role::output || layer.key.role == Role::output_gradient;
+            });
         }
         check_finally(rounding, notes_.is_widened);
         return std::move(rounding);

@@ -12,15 +12,30 @@ VersionTrials::VersionTrials(const Baseline& baseline, Plan plan, int& starts_le
       starts_left_(&starts_left),
       folder_(baseline.workspace.folder() / "grafts") {
     for (const std::size_t side : {0, 1}) {
-        baseline.observer.on_stage("Running " + run_label(side) + " again" +
-                                   (plan_.widens ? " in float32" : "") +
-                                   (plan_.grafts ? ", and keeping each layer's tensors" : ""));
-        const bool has_a_donor = side == 0 || result_of(GraftPart::record);
-        plan_.grafts &= has_a_donor;
-        again_[side] = run(side, side == 0 ? GraftPart::record : GraftPart::observe,
-                           {.record = plan_.record, .last_step = plan_.last_steps[side]});
+        plan_.grafts &= side == 0 || result_of(GraftPart::record).has_value();
+        try {
+            run_again(side);
+        } catch (const Stopped&) {
+            throw;
+        } catch (const Error& error) {
+            // A training needs its starts for controls. Otherwise grafts help in any type.
+            if (!plan_.widens || plan_.last_steps[side]) {
+                throw;
+            }
+            why_not_widened_ = error.what();
+            plan_.widens = false;
+            run_again(side);
+        }
     }
     observed_ = result_of(GraftPart::observe);
+}
+
+void VersionTrials::run_again(std::size_t side) {
+    baseline_->observer.on_stage("Running " + run_label(side) + " again" +
+                                 (plan_.widens ? " in float32" : "") +
+                                 (plan_.grafts ? ", and keeping each layer's tensors" : ""));
+    again_[side] = run(side, side == 0 ? GraftPart::record : GraftPart::observe,
+                       {.record = plan_.record, .last_step = plan_.last_steps[side]});
 }
 
 RunSource& VersionTrials::steps_of(std::size_t run) const {

@@ -37,7 +37,11 @@ public:
 
     [[nodiscard]] const Plan& plan() const { return plan_; }
 
+    /// Empty unless a run has failed in float32. The plan then no longer widens.
+    [[nodiscard]] const std::string& why_not_widened() const { return why_not_widened_; }
+
 private:
+    void run_again(std::size_t side);
     std::unique_ptr<Trial> run(std::size_t run, GraftPart part, const Variation& variation);
     [[nodiscard]] std::optional<GraftTrial> result_of(GraftPart part) const;
 
@@ -48,6 +52,7 @@ private:
     std::array<std::unique_ptr<Trial>, 2> again_;
     std::unique_ptr<Trial> grafted_;
     std::optional<GraftTrial> observed_;
+    std::string why_not_widened_;
 };
 
 }  // namespace twinrun

@@ -70,6 +70,13 @@ struct Positions {
     TWINRUN_FIELD(std::int64_t, paired_of_b) = 0;
 };
 
+/// How far apart the results are without grafts, and with only the culprits grafted.
+struct Proof {
+    TWINRUN_RECORD(Proof);
+    TWINRUN_FIELD(double, gap_before) = 0;
+    TWINRUN_FIELD(double, gap_after) = 0;
+};
+
 struct GraftTrial {
     TWINRUN_RECORD(GraftTrial);
     TWINRUN_FIELD(bool, is_whole) = false;   ///< Neither run went on after its budget was spent.
@@ -81,7 +88,6 @@ struct GraftTrial {
     TWINRUN_FIELD(bool, has_compared_a_result) = false;
     TWINRUN_FIELD(std::int64_t, layers_without_power) = 0;
     TWINRUN_FIELD(double, resolution) = 0;
-    TWINRUN_FIELD(double, final_distance) = 0;
     TWINRUN_FIELD(bool, has_a_jump) = false;  ///< A tensor is much further off than all before it.
     TWINRUN_FIELD(std::optional<Parting>, parting);
 
@@ -96,6 +102,8 @@ struct GraftTrial {
     TWINRUN_FIELD(bool, can_prove) = false;
     TWINRUN_FIELD(StoredSource, source_a);
     TWINRUN_FIELD(StoredSource, source_b);
+
+    TWINRUN_FIELD(Proof, proof);  ///< Only from the last trial.
 
     /// Whether enough was paired to pass a program that does not train.
     [[nodiscard]] bool covers_the_runs() const;
@@ -115,9 +123,7 @@ struct Grafts {
     TWINRUN_FIELD(std::vector<Finding>, further_findings);
     /// These layers are far apart, and all that is computed from them agrees.
     TWINRUN_FIELD(std::vector<std::string>, other_forms);
-    /// How far apart the results are without grafts, and with only the culprits grafted.
-    TWINRUN_FIELD(double, final_gap) = 0;
-    TWINRUN_FIELD(std::optional<double>, gap_after_graft);
+    TWINRUN_FIELD(std::optional<Proof>, proof);
     TWINRUN_FIELD(std::optional<Parting>, parting);
     TWINRUN_FIELD(std::optional<TokenMap>, token_map);
     TWINRUN_FIELD(StoredSource, source_a);

@@ -77,7 +77,9 @@ void find_losses(const Step& own, const Step& wide, NarrowRun& found) {
         }
         errors.push_back(std::isfinite(here.result) ? here.result : here.given);
         const LossyOp worst = found.loses_most.value_or(LossyOp());
-        if (errors.back() - here.given > worst.result - worst.given) {
+        // A few picked elements can be further off than the whole, though none has changed.
+        if (errors.back() - here.given > worst.result - worst.given &&
+            !contains_one_of(here.op, {"::gather", "::index"})) {
             found.loses_most = here;
         }
         if (twin != nullptr && contains_one_of(here.op, {"::argmax", "::multinomial"}) &&

@@ -93,6 +93,12 @@ RunInfo with_probe_settings(RunInfo info, const ProbeSettings& settings, c10::De
          {machine_settings(device), numerics_variables(current_environment(), device)}) {
         info.settings.insert(info.settings.end(), more.begin(), more.end());
     }
+    // The program's libraries come first, and one of them may have a setting's name.
+    for (auto each = info.settings.begin(); each != info.settings.end(); ++each) {
+        if (std::ranges::count(each, info.settings.end(), each->name, &Setting::name) > 1) {
+            each->name += " (library)";
+        }
+    }
     return info;
 }
 

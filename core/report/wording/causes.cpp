@@ -111,19 +111,22 @@ constexpr std::size_t longest = 6;
 std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
     std::vector<TrailEntry> trail;
     const auto add = [&](const std::string& line, const std::string& what) {
-        if (line != finding.source && trail.size() + 1 < longest &&
+        if (!line.empty() && line != finding.source && trail.size() + 1 < longest &&
             std::ranges::count(trail, TrailEntry{line, what}) == 0) {
             trail.push_back({line, what});
         }
     };
-    for (const Writer& writer : finding.evidence.writers | std::views::take(2)) {
+    for (const Writer& writer : finding.evidence.writers | std::views::take(3)) {
         add(writer.line,
-            fmt::format("last writes {} in run {}", writer.subject, name_of(writer.run)));
+            fmt::format("last sets the {} of run {}", writer.subject, name_of(writer.run)));
     }
     for (const UsersCall& call :
          finding.evidence.calls | std::views::take(3) | std::views::reverse) {
-        const bool is_a_module = call.function.empty() || call.function.starts_with('_');
-        add(call.line, is_a_module ? "calls a module" : "calls `" + call.function + "`");
+        if (!call.function.starts_with('_') && !call.function.empty()) {
+            add(call.line, "calls `" + call.function + "`");
+        } else if (call.line == finding.caller) {
+            add(call.line, "calls the module");
+        }
     }
     trail.push_back({finding.source, "is where the runs first differ"});
     return trail;
@@ -201,12 +204,12 @@ void add_cause_sections(Answer& answer, const Results& results, const Finding& f
     const std::vector<TrailEntry> trail = trail_of(finding);
     const auto& search = results.trials.cause_search;
     const auto describe_entry = [](const TrailEntry& entry) {
-        return entry.source + " " + entry.what + ".";
+        return short_place(entry.source) + " " + entry.what + ".";
     };
     answer.sections.insert(
         answer.sections.begin(),
         {{finding.certainty == Certainty::unknown ? "The possible trail" : "The trail",
-          trail.size() > answer.where.size() ? collect(trail, describe_entry) : Lines()},
+          trail.size() > std::min<std::size_t>(answer.where.size(), 2) ? collect(trail, describe_entry) : Lines()},
          {"Trials", search ? describe_search(*search) : Lines()},
          {"Inputs that differ, untested", describe_untested(finding)}});
 }

@@ -109,14 +109,15 @@ std::string short_kernels(const std::string& kernels) {
     return boost::erase_all_copy(kernels, "aten::");
 }
 
-std::string describe_line(const std::string& line, const std::string& library_line) {
-    if (library_line.empty()) {
-        return line;
-    }
+std::string short_place(const std::string& line) {
     constexpr std::string_view packages = "-packages/";  // As in site-packages and dist-packages.
-    const std::size_t folder = library_line.rfind(packages);
-    return library_line.substr(folder == std::string::npos ? 0 : folder + packages.size()) +
-           ", called from " + line;
+    const std::size_t folder = line.rfind(packages);
+    return line.substr(folder == std::string::npos ? 0 : folder + packages.size());
+}
+
+std::string describe_line(const std::string& line, const std::string& library_line) {
+    return library_line.empty() ? short_place(line)
+                                : short_place(library_line) + ", called from " + line;
 }
 
 std::string place_of(const Finding& finding) {

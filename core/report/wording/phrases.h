@@ -26,6 +26,9 @@ std::string op_title(const std::string& op);
 /// A value for --kernels without "aten::", which the option does not need.
 std::string short_kernels(const std::string& kernels);
 
+/// Leaves out the folder in which a library is installed.
+std::string short_place(const std::string& line);
+
 /// As in "train.py:9" or, with a library's line, "transformers/trainer.py:7, called from
 /// train.py:9".
 std::string describe_line(const std::string& line, const std::string& library_line);

@@ -46,7 +46,9 @@ const char* why_undecided(Undecided reason) {
 
 std::string describe_power(const RoundingReport& rounding) {
     if (rounding.steps_with_power == rounding.steps_compared) {
-        return rounding.steps_compared == 0 ? "" : "A bug would have shown in any step. ";
+        const bool has_steps =
+            rounding.steps_compared > 0 && rounding.floor_from != FloorSource::float64;
+        return !has_steps ? "" : "A bug would have shown in any step. ";
     }
     return fmt::format(
         "A bug would have shown in the first {} of {} steps; after that, rounding alone is as "
@@ -88,6 +90,14 @@ std::vector<std::string> describe_method(const RoundingReport& rounding) {
     return lines;
 }
 
+std::string what_is_computed(const Finding& finding) {
+    if (finding.twin_op.empty() || op_title(finding.twin_op) == op_title(finding.op)) {
+        return "this is the first result that rounding does not explain";
+    }
+    return fmt::format("run A has {} where run B has {}", op_title(finding.twin_op),
+                       op_title(finding.op));
+}
+
 std::string cure_on_rounding(const RoundingReport& rounding) {
     if (!rounding.not_repeating.empty() && rounding.within != true) {
         return fmt::format(
@@ -122,6 +132,9 @@ std::string cure_on_rounding(const RoundingReport& rounding) {
         return "To measure the floor: twinrun run --allow rounding --command-b NEW -o s.h5 -- OLD";
     }
     constexpr double hides_small_bugs = 1e-3;
+    if (rounding.floor_from == FloorSource::float64 && rounding.resolution <= hides_small_bugs) {
+        return "Nothing to fix.";
+    }
     return rounding.resolution > hides_small_bugs
                ? "At this precision, a small bug such as another eps would hide. Compare the two "
                  "in float32 as well."
@@ -133,31 +146,31 @@ std::string cure_on_rounding(const RoundingReport& rounding) {
 std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding) {
     const std::string line = finding.change_at.empty() ? "this place" : finding.change_at;
     const std::string compare =
-        finding.twin_source.empty()
+        finding.twin_source.empty() || finding.twin_source == finding.source
             ? fmt::format("Compare {} in run {} with what the other run does there.", line,
                           name_of(seen.excess.run))
-            : fmt::format("Make run B's {} compute what run A's {} does.", finding.source,
-                          finding.twin_source);
+            : fmt::format("Make run B's {} compute what run A's {} does.",
+                          short_place(finding.source), short_place(finding.twin_source));
     const std::string values =
         join(collect(finding.values, [](const auto& value) { return describe(value); }), "; ");
     const std::string relation = describe_relation(seen);
+    const std::string attributes = values.empty() ? "" : "; the modules differ in " + values;
     const std::string times = fmt::format("{:.4g} times", seen.excess.factor.value_or(1));
     switch (seen.symptom) {
         case Symptom::result:
-            if (!seen.writers.empty()) {
+            if (!seen.writers.empty() && values.empty()) {
                 return Wording{fmt::format("this op reads {}, which {} has changed{}",
                                            seen.writers.front().subject, line, relation),
                                "Check what " + line + " writes into that weight."};
             }
-            return Wording{
-                finding.twin_op.empty() || finding.twin_op == finding.op
-                    ? "this is the first result that rounding does not explain" + relation
-                    : fmt::format("run A has {} where run B has {}{}", op_title(finding.twin_op),
-                                  op_title(finding.op), relation),
-                compare};
+            return Wording{what_is_computed(finding) + relation + attributes, compare};
         case Symptom::other_arguments:
             return Wording{"an argument differs, " + values + relation,
-                           "Give both the same value, at " + line + " or where it is set."};
+                           "Give both the same value, at " + line + "."};
+        case Symptom::other_mask:
+            return Wording{"the masks differ in the number of " + values,
+                           "Let each token attend to the same tokens in both. Look at padding, "
+                           "packing, a window, and the mask's offset behind a cache."};
         case Symptom::other_indices:
             return Wording{"the op is given other " + values + relation,
                            "Give both the same numbers. Follow the trail to where each run makes "
@@ -167,9 +180,10 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
                            "Give both the same tokens. Check the tokenizer, its special tokens and "
                            "the chat template."};
         case Symptom::missing_op:
-            return Wording{"run B computes nothing like this op's result" + relation,
-                           "Look for what run B does in place of " +
-                               (finding.twin_source.empty() ? line : finding.twin_source) + "."};
+            return Wording{
+                "run B computes nothing like this op's result" + relation + attributes,
+                "Look for what run B does in place of " +
+                    (finding.twin_source.empty() ? line : short_place(finding.twin_source)) + "."};
         case Symptom::not_finite:
             return Wording{
                 "a value is not finite in one run",
@@ -203,7 +217,7 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
                            "Give both programs the same samples in the same order."};
         case Symptom::random_draws:
             return Wording{
-                "this op draws random numbers",
+                "this op draws random numbers" + attributes,
                 "Seed both programs alike. Compiling, other batch shapes and other devices draw "
                 "other numbers from one seed, so turn dropout off for this comparison."};
         case Symptom::settings:

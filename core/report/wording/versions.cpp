@@ -13,10 +13,11 @@ std::string describe_loss(const NarrowRun& precision) {
                     name_of(precision.run), precision.dtype, short_number(precision.gap, 2));
     if (const auto& lossy = precision.loses_most) {
         const Site& site = lossy->site;
-        text += fmt::format(
-            " The op that loses most is {}{} at {}: its error grows from {} to {}.",
-            op_title(lossy->op), site.module.empty() ? "" : " in " + site.module.text(),
-            site.source.text(), short_number(lossy->given, 2), short_number(lossy->result, 2));
+        text +=
+            fmt::format(" The op that loses most is {}{} at {}: its error grows from {} to {}.",
+                        op_title(lossy->op), site.module.empty() ? "" : " in " + site.module.text(),
+                        short_place(site.source.text()), short_number(lossy->given, 2),
+                        short_number(lossy->result, 2));
     }
     return text;
 }
@@ -30,7 +31,7 @@ Lines describe_precision(const RoundingReport& rounding) {
                 "In step {}, run {}'s {} at {} chooses otherwise in {} than in float32. Precision "
                 "alone changes that choice, and all that follows from it.",
                 choice->step, name_of(precision.run), op_title(choice->op),
-                choice->site.source.text(), precision.dtype));
+                short_place(choice->site.source.text()), precision.dtype));
         }
     }
     return lines;
@@ -43,11 +44,13 @@ std::string describe_parting(const Parting& parting, const RoundingReport& round
     if (!parting.were_chosen) {
         return tokens + ". They are given different tokens, so nothing after that was compared.";
     }
-    const bool is_the_finding = rounding.first_beyond && rounding.first_beyond == parting.finding;
-    std::string reason = "their scores differ by rounding, and those two are nearly tied";
-    if (rounding.first_beyond) {
-        reason =
-            is_the_finding ? diagnose(parting.finding).clause : "their scores differ, as above";
+    const char* reason = "their scores differ by rounding, and those two are nearly tied";
+    if (rounding.first_beyond && rounding.first_beyond->is_beyond_rounding()) {
+        reason = "their scores differ, as above";
+    } else if (rounding.first_beyond) {
+        reason = parting.finding.evidence.symptom == Symptom::random_draws
+                     ? "they draw other random numbers from equal chances"
+                     : "they choose from equal scores in different ways";
     }
     return fmt::format("{}, because {}.", tokens, reason);
 }
@@ -57,8 +60,9 @@ Lines describe_pairing(const Grafts& grafts, const RoundingReport& rounding) {
     Lines lines;
     if (positions.are_tokens) {
         lines.push_back(fmt::format(
-            "Positions were paired by their tokens: {} of run A's {}, and {} of run B's {}.",
-            positions.paired_of_a, positions.of_a, positions.paired_of_b, positions.of_b));
+            "Positions were paired by their tokens{}: {} of run A's {}, and {} of run B's {}.",
+            rounding.control_runs.empty() ? "" : ", up to the first update", positions.paired_of_a,
+            positions.of_a, positions.paired_of_b, positions.of_b));
     }
     if (grafts.parting) {
         lines.push_back(describe_parting(*grafts.parting, rounding));
@@ -83,9 +87,9 @@ Lines describe_grafts(const Grafts& grafts) {
 
 Lines describe_further(const Grafts& grafts) {
     Lines lines = collect(grafts.further_findings, [](const Finding& finding) {
-        return fmt::format("{}, at {}: {} apart; {}.", as_capital(place_of(finding)),
-                           finding.source, short_number(finding.evidence.excess.distance),
-                           diagnose(finding).clause);
+        return fmt::format(
+            "{}, at {}: {} apart; {}.", as_capital(place_of(finding)), short_place(finding.source),
+            short_number(finding.evidence.excess.distance), diagnose(finding).clause);
     });
     if (grafts.culprits.size() > lines.size() + 1) {
         lines.push_back("All of them: " + join(grafts.culprits, ", "));
@@ -97,16 +101,17 @@ std::string describe_proof(const Finding& beyond, const Grafts& grafts) {
     const std::string culprits = grafts.culprits.size() > 1
                                      ? fmt::format("these {} results", grafts.culprits.size())
                                      : "this one result";
-    if (beyond.certainty == Certainty::tested) {
-        return fmt::format(" Tested: with {} taken from run A, the final gap falls from {} to {}.",
-                           culprits, short_number(grafts.final_gap, 2),
-                           short_number(grafts.gap_after_graft.value_or(0), 2));
+    if (!grafts.proof) {
+        return "";
     }
-    return grafts.gap_after_graft
-               ? fmt::format(" The final gap is {}, and {} with {} taken from run A.",
-                             short_number(grafts.final_gap, 2),
-                             short_number(*grafts.gap_after_graft, 2), culprits)
-               : "";
+    const std::string before = short_number(grafts.proof->gap_before, 2);
+    const std::string after = short_number(grafts.proof->gap_after, 2);
+    return beyond.certainty == Certainty::tested
+               ? fmt::format(
+                     " Tested: with {} taken from run A, the final gap falls from {} to {}.",
+                     culprits, before, after)
+               : fmt::format(" The final gap is {}, and {} with {} taken from run A.", before,
+                             after, culprits);
 }
 
 bool is_a_version(const std::optional<std::string>& text) {

@@ -28,6 +28,7 @@ from twinrun.probe.internals import (
 from twinrun.probe.native import Native
 from twinrun.probe.settings import setting
 from twinrun.probe.tensors import tensors_in
+from twinrun.versions.attention import describe_attention
 from twinrun.versions.schemas import Arguments, schema_for
 from twinrun.versions.trace import Kind, Slot
 from twinrun.versions.trial import Trial
@@ -58,6 +59,7 @@ class VersionHooks(DispatchMode):  # type: ignore[misc]
         if self._trial:
             register_optimizer_step_pre_hook(self._before_optimizer)
             wrap(nn.functional, "scaled_dot_product_attention", self._attend)
+            wrap(nn.Module, "__setattr__", self._assign)
             self._loop.on_result = self._add_result
             self._loop.steps.before_exit = self._finish
             atexit.register(self._finish)
@@ -150,15 +152,18 @@ class VersionHooks(DispatchMode):  # type: ignore[misc]
                 for tensor in tensors_in(value, _MOST_RESULTS):
                     trial.boundaries.add_result(slot, tensor)
 
+    def _assign(self, original: Function, module: nn.Module, name: str, value: object) -> None:
+        original(module, name, value)
+        if trial := self._active_trial():
+            trial.tracer.note_assignment(module, name, value)
+
     def _attend(self, original: Function, *arguments: object, **keywords: object) -> object:
         if not (trial := self._active_trial()):
             return original(*arguments, **keywords)
         schema = schema_for(torch.ops.aten.scaled_dot_product_attention.default)
         given = schema.defaults | schema.named(arguments, keywords)
-        scale = given["query"].shape[-1] ** -0.5 if given["scale"] is None else given["scale"]
-        trial.tracer.attention = {"scale": scale} | {
-            name: given[name] for name in ("is_causal", "dropout_p")
-        }
+        with self._own_ops():
+            trial.tracer.attention = describe_attention(given, trial.tracer.call)
         try:
             return original(*arguments, **keywords)
         finally:

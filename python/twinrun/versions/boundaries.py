@@ -92,6 +92,8 @@ class Boundaries:
             self._repeats.clear()
             if self._grafter:
                 self._grafter.begin_call(call)
+        if name not in self._trace.attributes:
+            self._tracer.note_attributes(name, module)
         entry = _Entry(name, self._repeats[name], site)
         self._repeats[name] += 1
         self._entries.append(entry)
@@ -176,6 +178,7 @@ class Boundaries:
             rows.cells,
             *memory.stored[key],
             is_outermost=len(self._entries) == 1,
+            has_picked_rows=rows.way == "picked",
         )
         self._trace.boundaries.append(boundary)
         if self._grafter is None and call != NONE and shadow_of(tensor) is not None:

@@ -13,9 +13,10 @@ from twinrun.versions.gaps import Comparison
 from twinrun.versions.relations import Relation, relation_of
 from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sketches import are_near
-from twinrun.versions.trace import NONE, Op, Operand, Stored, Trace, Weight
+from twinrun.versions.trace import NONE, Op, Operand, Trace, Weight
 
 _VALUES_SHOWN = 8
+_FRACTIONS_SHOWN = 3
 _LARGEST_CONSTANT = 1e4  # Larger ones stand for an infinity in a mask.
 # They follow from the shapes, or from how a result is used, and say nothing about its values.
 _INCIDENTAL = (
@@ -36,7 +37,7 @@ class Difference:
     name: str
     a: str
     b: str
-    kind: str = "argument"  # Or "weight", "index" or "constant".
+    kind: str = "argument"  # Or "weight", "index", "mask", "constant" or "attribute".
     relation: Relation = field(default_factory=Relation)
     writers: tuple[int, int] = NONE, NONE  # The ops that last wrote a weight or an index.
 
@@ -50,15 +51,15 @@ class Culprit:
 
 def text_of(value: object) -> str:
     if isinstance(value, (list, tuple)):
-        more = ", …" if len(value) > _VALUES_SHOWN else ""
-        return "[" + ", ".join(map(text_of, value[:_VALUES_SHOWN])) + more + "]"
+        most = _FRACTIONS_SHOWN if any(isinstance(each, float) for each in value) else _VALUES_SHOWN
+        return "[" + ", ".join(map(text_of, value[:most])) + (", …]" if len(value) > most else "]")
     return f"{value:.7g}" if isinstance(value, float) else str(value).removeprefix("torch.")
 
 
 def _texts_from_first_difference(a: torch.Tensor, b: torch.Tensor) -> tuple[str, str]:
     a, b = a.flatten(), b.flatten()
     first = int((~torch.isclose(a.double(), b.double(), rtol=1e-6, atol=0)).byte().argmax())
-    start = 0 if first < _VALUES_SHOWN else first
+    start = 0 if first < _FRACTIONS_SHOWN else first
     texts = (text_of(each[start : start + _VALUES_SHOWN + 1].tolist()) for each in (a, b))
     of_a, of_b = (f"[…, {text[1:]}" if start else text for text in texts)
     return of_a, of_b
@@ -104,10 +105,27 @@ class CulpritFinder:
         pairs = list(_aligned(of_a, of_b))
         if first.a and first.b and first.a.name == first.b.name:
             pairs.insert(0, (first.a, first.b))
+        attentions = [next((op for op in each if op.attended), None) for each in (of_a, of_b)]
         for a, b in pairs:
+            if a.attended and b.attended and (masks := self._masks(a, b, (of_a, of_b))):
+                return masks
             if differences := [*self._arguments(a, b), *self._operands(a, b)]:
                 return Culprit(a, b, differences)
-        return self._with_lone_constants(of_a, of_b, first)
+        masks = self._masks(*attentions, (of_a, of_b))
+        return masks or self._with_lone_constants(of_a, of_b, first)
+
+    def _masks(
+        self, a: Op | None, b: Op | None, stretches: tuple[list[Op], list[Op]]
+    ) -> Culprit | None:
+        if not (a and b and a.attended and b.attended):
+            return None
+        of_a, of_b = (
+            _with_its_mask(op.attended, each) for op, each in ((a, stretches[0]), (b, stretches[1]))
+        )
+        differences = list(self._indices((a, b), (of_a, of_b)))
+        for each in differences:
+            each.kind = "mask"
+        return Culprit(a, b, [*differences, *self._arguments(a, b)]) if differences else None
 
     def _arguments(self, a: Op, b: Op) -> Iterator[Difference]:
         for name, value in b.arguments.items():
@@ -127,10 +145,8 @@ class CulpritFinder:
                 continue
             if of_a.weight and of_b.weight:
                 yield from self._weights(of_a.weight, of_b.weight)
-            elif of_a.whole_numbers and of_b.whole_numbers:
-                yield from self._indices(
-                    (a, b), (of_a, of_b), (of_a.whole_numbers, of_b.whole_numbers)
-                )
+            elif not a.attended:
+                yield from self._indices((a, b), (of_a, of_b))
 
     def _weights(self, a: Weight, b: Weight) -> Iterator[Difference]:
         comparison = self._comparison
@@ -160,10 +176,13 @@ class CulpritFinder:
         )
 
     def _indices(
-        self, ops: tuple[Op, Op], operands: tuple[Operand, Operand], stored: tuple[Stored, Stored]
+        self, ops: tuple[Op, Op], operands: tuple[Operand, Operand]
     ) -> Iterator[Difference]:
         comparison = self._comparison
-        a, b = comparison.a.values.load(stored[0]), comparison.b.values.load(stored[1])
+        of_a, of_b = (each.whole_numbers for each in operands)
+        if of_a is None or of_b is None:
+            return
+        a, b = comparison.a.values.load(of_a), comparison.b.values.load(of_b)
         grids = _on_grid(comparison.a, ops[0], a), _on_grid(comparison.b, ops[1], b)
         if grids[0] is not None and grids[1] is not None:
             matches = comparison.donor.pairing.matches[ops[1].call]
@@ -205,6 +224,22 @@ class CulpritFinder:
         name = min(names, key=lambda each: each.startswith("the "))
         difference = Difference(name, next(texts), next(texts), "constant")
         return Culprit(a[0] if a else first.a, b[0] if b else first.b, [difference])
+
+
+def _with_its_mask(attended: Operand, stretch: list[Op]) -> Operand:
+    """Plain attention applies its mask in an op before the softmax."""
+    if attended.writer != NONE:
+        return attended
+    masks = [
+        each.writer
+        for op in stretch
+        if op.is_from_input
+        and op.name
+        in ("aten::add", "aten::add_", "aten::masked_fill", "aten::masked_fill_", "aten::where")
+        for each in op.operands
+        if each.name in ("other", "mask", "condition")
+    ]
+    return attended._replace(writer=masks[-1] if masks else NONE)
 
 
 def _first_differing_row(a: torch.Tensor, b: torch.Tensor) -> int | None:

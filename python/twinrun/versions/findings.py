@@ -10,11 +10,14 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import torch
+
 from twinrun.versions.culprits import Culprit, CulpritFinder, Difference, text_of
 from twinrun.versions.gaps import Comparison, Gap
 from twinrun.versions.relations import Relation, relation_of
 from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sequences import Match, Sequence
+from twinrun.versions.sketches import holds_a_row_of, sketch_of
 from twinrun.versions.stretches import find_stretches
 from twinrun.versions.trace import NONE, Boundary, Kind, Op, Site, Trace
 
@@ -26,7 +29,7 @@ _ROLES = {
     Kind.WEIGHT_GRADIENT: "gradient",
     Kind.LOSS: "loss",
 }
-_SYMPTOMS = {"weight": "other_weights", "index": "other_indices"}
+_SYMPTOMS = {"weight": "other_weights", "index": "other_indices", "mask": "other_mask"}
 _SAME_SCORES = 1e-4
 
 
@@ -67,27 +70,57 @@ def _origin_of(trace: Trace, number: int) -> Op | None:
     return trace.ops[number] if number != NONE else None
 
 
+def _writer(subject: str, run: int, site: Site) -> Json:
+    return {
+        "line": site.source,
+        "users_line": site.users_line,
+        "subject": subject,
+        "run": "AB"[run],
+    }
+
+
 def _writers(comparison: Comparison, culprit: Culprit, relation: Relation) -> Iterator[Json]:
     """The lines that last wrote what differs or, if nothing is known to, the culprit's weights."""
-    written = [
-        (each.name, run, each.writers[run]) for each in culprit.differences for run in (1, 0)
-    ]
-    if culprit.b and not any(writer != NONE for *_, writer in written):
+    traces, ops = (comparison.a, comparison.b), (culprit.a, culprit.b)
+    for difference in culprit.differences:
+        for run in (1, 0):
+            if writer := _origin_of(traces[run], difference.writers[run]):
+                yield _writer(difference.name, run, writer.site)
+                # A helper that makes a mask or positions is usually right, and called wrongly.
+                for line, _ in writer.site.users_lines[1:2] if run == 1 else ():
+                    yield _writer(difference.name, run, Site(source=line))
+            elif (op := ops[run]) and difference.kind in ("argument", "constant", "attribute"):
+                yield from _setters(traces[run], op, difference, run)
+    if culprit.b and not any(each.kind != "attribute" for each in culprit.differences):
         weights = [each.weight for each in culprit.b.operands if each.weight]
         # Only a bias adds the same to every row.
         biases = [each for each in weights if len(each.shape) == 1]
         for weight in biases if biases and relation.kind == "offset_by_feature" else weights:
-            op = _origin_of(comparison.b, weight.writer)
-            if op and not op.is_random and not only_moves_values(op.name):
-                written.append((weight.name, 1, weight.writer))
-    for name, run, writer in written:
-        if op := _origin_of((comparison.a, comparison.b)[run], writer):
-            yield {
-                "line": op.site.source,
-                "users_line": op.site.users_line,
-                "subject": name,
-                "run": "AB"[run],
-            }
+            writer = _origin_of(comparison.b, weight.writer)
+            if writer and not writer.is_random and not only_moves_values(writer.name):
+                yield _writer(weight.name, 1, writer.site)
+
+
+def _setters(trace: Trace, op: Op, difference: Difference, run: int) -> Iterator[Json]:
+    """An argument usually comes from an attribute of the op's module, which has its value."""
+    wanted = (difference.a, difference.b)[run]
+    attributes = trace.attributes.get(op.site.module, {})
+    names = [name for name, (value, _) in attributes.items() if text_of(value) == wanted]
+    # Many attributes are True or 1, so such a value needs the name as well.
+    if difference.name in names:
+        names = [difference.name]
+    elif "." not in wanted and "e-" not in wanted:
+        return
+    for name in names[:1]:
+        if site := attributes[name][1]:
+            yield _writer(name, run, site)
+
+
+def _other_attributes(comparison: Comparison, modules: tuple[str, str]) -> Iterator[Difference]:
+    of_a = comparison.a.attributes.get(modules[0], {})
+    for name, (value, _) in comparison.b.attributes.get(modules[1], {}).items():
+        if name in of_a and text_of(of_a[name][0]) != text_of(value):
+            yield Difference(name, text_of(of_a[name][0]), text_of(value), "attribute")
 
 
 def _finding(
@@ -99,17 +132,20 @@ def _finding(
         op.site if op else site for op, site in zip((culprit.a, culprit.b), sites, strict=True)
     )
     op = culprit.a if is_missing else culprit.b
-    symptom = "missing_op" if is_missing else "result"
+    symptom = "random_draws" if op and op.is_random else "result"
+    if is_missing and op:
+        symptom = "missing_gradient" if op.is_backward else "missing_op"
     if culprit.differences:
         symptom = _SYMPTOMS.get(culprit.differences[0].kind, "other_arguments")
-    elif op and op.is_random:
-        symptom = "random_draws"
+    if symptom != "other_arguments" or culprit.differences[0].kind == "constant":
+        culprit.differences += _other_attributes(comparison, (site_a.module, site_b.module))
     writers = list(_writers(comparison, culprit, relation))
     related = next((each for each in culprit.differences if each.relation != Relation()), None)
     relation = related.relation if related else relation
     change_at = site_b.users_line
-    if writers and writers[0]["run"] == "B" and symptom != "other_arguments":
-        change_at = writers[0]["users_line"]
+    if writers and writers[0]["run"] == "B":
+        # A default that a constructor has set is changed where the module is made.
+        change_at = writers[0]["users_line"] or change_at
     return {
         "op": op.name if op else "",
         "module": (site_a if is_missing else site_b).module,
@@ -123,7 +159,9 @@ def _finding(
         "facts": {
             "symptom": symptom,
             "calls": [
-                {"line": line, "function": function} for line, function in site_b.users_lines
+                {"line": line, "function": function}
+                for line, function in site_b.users_lines
+                if function != "<module>"
             ],
             "writers": writers,
             "relation": relation.kind,
@@ -141,6 +179,19 @@ def _culprit_of(
         traces, starts, _agreeing(comparison, end), tolerance, are_alike=comparison.are_alike
     )
     return CulpritFinder(comparison, tolerance).find(*stretches)
+
+
+def _takes_padding(trace: Trace, op: Op | None) -> bool:
+    """Whether the op picks a row of a model's output that belongs to padding."""
+    if op is None or op.sketch is None:
+        return False
+    for boundary in reversed(trace.boundaries):
+        if boundary.call != NONE and boundary.values.shape[1:] == op.shape[-1:] and boundary.is_outermost:
+            is_real = torch.tensor(trace.calls[boundary.call].is_real)[boundary.cells]
+            padding = sketch_of(trace.values.load(boundary.values)[~is_real])
+            if len(padding) and holds_a_row_of(padding, trace.values.load(op.sketch), _SAME_SCORES):
+                return True
+    return False
 
 
 def finding_at(comparison: Comparison, gap: Gap) -> Json:
@@ -162,6 +213,8 @@ def finding_at(comparison: Comparison, gap: Gap) -> Json:
         culprit.differences.append(
             Difference("tokens before the shared ones", next(before), next(before))
         )
+    if not culprit.differences and _takes_padding(comparison.a, culprit.a) < _takes_padding(comparison.b, culprit.b):
+        culprit.differences.append(Difference("the position that is taken", "a token", "padding"))
     finding = _finding(comparison, culprit, (twin.site, boundary.site), relation)
     is_gradient = boundary.slot.kind.is_gradient
     finding |= {"step": twin.step, "phase": "backward" if is_gradient else "forward"}

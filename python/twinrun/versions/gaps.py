@@ -100,10 +100,13 @@ class Comparison:
             if paired:
                 self.gaps.append(_measure(donor, b, boundary, paired))
 
-    def final_distance(self) -> float:
-        """What a user would see: the gap of what is read out, or else of the models' outputs."""
-        finals = [gap for gap in self.gaps if gap.is_final and gap.has_power]
-        return max((gap.distance for gap in finals), default=0)
+    def final_distance(self, *, of_gradients: bool = False) -> float:
+        """The largest gap of the models' outputs and what is read out, or of the gradients."""
+        finals = (gap for gap in self.gaps if gap.is_final and gap.has_power)
+        return max(
+            (gap.distance for gap in finals if gap.boundary.slot.kind.is_gradient == of_gradients),
+            default=0,
+        )
 
     @staticmethod
     def first_jump(gaps: list[Gap]) -> Gap | None:
@@ -123,31 +126,36 @@ class Comparison:
 
         They hold the same thing in another form: permuted heads, or rotations by other angles.
         """
-        ops = self.b.ops
-        closest: dict[bool, dict[int, float]] = {False: {}, True: {}}
-        for gap in self.gaps:
-            is_telling = gap.sizes.any() and gap.boundary.values.dtype.is_floating_point
-            if is_telling and gap.boundary.writer != NONE:
-                of_phase = closest[gap.boundary.slot.kind.is_gradient]
-                writer = gap.boundary.writer
-                of_phase[writer] = min(of_phase.get(writer, torch.inf), gap.distance)
-        for of_phase in closest.values():
-            for number in reversed(range(len(ops))):
-                # Such an op has one result for each input, and they have nothing to do with another.
-                if number in of_phase and "_foreach_" not in ops[number].name:
-                    for each in ops[number].operands:
-                        if each.dtype.is_floating_point:
-                            of_phase[each.writer] = min(
-                                of_phase.get(each.writer, torch.inf), of_phase[number]
-                            )
+        closest = {each: self._closest_dependents(of_gradients=each) for each in (False, True)}
         return {
             gap.boundary.slot
             for gap in self.gaps
             if _FAR_APART < gap.distance < torch.inf
-            and gap.boundary.writer != NONE
-            and closest[gap.boundary.slot.kind.is_gradient].get(gap.boundary.writer, torch.inf)
-            < 1e-3 * gap.distance
+            and closest[gap.boundary.slot.kind.is_gradient][gap.boundary.writer]
+            < gap.distance / 1000
         }
+
+    def _closest_dependents(self, *, of_gradients: bool) -> dict[int, float]:
+        """For each op, the smallest distance of a boundary that is computed from its result."""
+        gaps = [gap for gap in self.gaps if gap.boundary.slot.kind.is_gradient == of_gradients]
+        # One printed row may agree while the others do not, so the read-outs count as one.
+        of_read_outs = max(
+            (gap.distance for gap in gaps if gap.boundary.slot.kind is Kind.READ_OUT), default=0
+        )
+        closest: dict[int, float] = defaultdict(lambda: torch.inf)
+        for gap in gaps:
+            boundary = gap.boundary
+            has_all_rows = boundary.is_outermost or not boundary.has_picked_rows
+            if has_all_rows and boundary.values.dtype.is_floating_point and gap.sizes.any():
+                distance = of_read_outs if boundary.slot.kind is Kind.READ_OUT else gap.distance
+                closest[boundary.writer] = min(closest[boundary.writer], distance)
+        for number, op in reversed(list(enumerate(self.b.ops))):
+            # A foreach op has one result for each input, and those are independent of each other.
+            for each in op.operands if number in closest and "_foreach_" not in op.name else ():
+                if each.dtype.is_floating_point:
+                    closest[each.writer] = min(closest[each.writer], closest[number])
+        closest[NONE] = torch.inf
+        return closest
 
     def _paired_results(self) -> Iterator[tuple[int, Boundary]]:
         """Pairs the boundaries that belong to no call. Run B's are given by their numbers."""

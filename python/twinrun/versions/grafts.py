@@ -18,6 +18,7 @@ class Plan:
     pairing: Pairing
     parents: list[int]  # A call shows only in its middle whether it continues another.
     twins: dict[Slot, Slot]  # For run B's slots, run A's.
+    final_gaps: dict[bool, float]  # Without grafts, of the gradients (True) and of the results.
     culprits: set[Slot] = field(default_factory=set)  # They add more than rounding.
 
 

@@ -27,7 +27,16 @@ def are_near(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
     return bool((a - b).norm() <= tolerance * a.norm())
 
 
+def _are_among(rows: torch.Tensor, others: torch.Tensor, tolerance: float) -> torch.Tensor:
+    rows, others = rows.double().nan_to_num(0, 0, 0), others.double().nan_to_num(0, 0, 0)
+    return torch.cdist(rows, others).amin(1) <= tolerance * rows.norm(dim=1)
+
+
 def share_rows(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
     """Whether the longer sketch has all rows of the shorter one, in any order."""
-    few, many = sorted((a.double().nan_to_num(0, 0, 0), b.double().nan_to_num(0, 0, 0)), key=len)
-    return bool((torch.cdist(few, many).amin(1) <= tolerance * few.norm(dim=1)).all())
+    few, many = sorted((a, b), key=len)
+    return bool(_are_among(few, many, tolerance).all())
+
+
+def holds_a_row_of(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
+    return bool(_are_among(b, a, tolerance).any())

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection
 
+from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sketches import are_near, share_rows
 from twinrun.versions.trace import NONE, Op, Trace
 
@@ -58,18 +59,41 @@ def find_stretches(
         by_width = defaultdict(list)
         for number in set.union(*reached[1 - run]):
             if (op := other.ops[number]).sketch:
-                by_width[op.shape[-1:]].append(other.values.load(op.sketch))
+                by_width[op.shape[-1:], op.is_from_input].append(other.values.load(op.sketch))
 
         def has_match(number: int) -> bool:
             op = own.ops[number]
-            if number in agreeing[run] or number == starts[run] or op.sketch is None:
+            if number in agreeing[run] or op.sketch is None:
                 return number in agreeing[run]
             sketch = own.values.load(op.sketch)
             if are_alike:
-                alike = (each for each in by_width[op.shape[-1:]] if each.shape == sketch.shape)
+                alike = (
+                    each
+                    for each in by_width[op.shape[-1:], op.is_from_input]
+                    if each.shape == sketch.shape
+                )
                 return any(are_near(each, sketch, tolerance) for each in alike)
-            return any(share_rows(each, sketch, tolerance) for each in by_width[op.shape[-1:]])
+            return any(
+                share_rows(each, sketch, tolerance)
+                for each in by_width[op.shape[-1:], op.is_from_input]
+            )
 
         return [own.ops[number] for number in sorted(_walk_back(own, starts[run], has_match)[0])]
 
-    return stretch_of(0), stretch_of(1)
+    of_a, of_b = stretch_of(0), stretch_of(1)
+    if of_a or of_b:
+        return of_a, of_b
+    # Both have the same rows, and pick or order them differently.
+    of_a, of_b = (
+        [
+            traces[run].ops[number]
+            for number in sorted(reached[run][0])
+            if _arranges(traces[run].ops[number])
+        ]
+        for run in (0, 1)
+    )
+    return of_a, of_b
+
+
+def _arranges(op: Op) -> bool:
+    return op.is_view or only_moves_values(op.name)

@@ -42,7 +42,6 @@ def summary_of(comparison: Comparison) -> Json:
         "layers_without_power": len({gap.boundary.slot for gap in outputs if not gap.has_power}),
         "resolution": FLOORS_ALLOWED
         * max((gap.floor for gap in outputs if gap.has_power), default=0),
-        "final_distance": comparison.final_distance(),
         "has_a_jump": comparison.first_jump(gaps) is not None,
     }
 
@@ -110,6 +109,8 @@ def _source_around(trace: Trace, places: set[str]) -> Json:
 def own_errors_of(comparison: Comparison, culprits: list[Gap]) -> Json:
     findings = [finding_at(comparison, gap) for gap in culprits[:_MOST_EXPLAINED]]
     parting = parting_of(comparison)
+    if parting and all(gap.boundary.slot.kind is Kind.READ_OUT for gap in culprits):
+        findings = []  # What is read out after different tokens differs, and that is no evidence.
     places = set()
     for finding in findings + ([parting["finding"]] if parting else []):
         places |= {finding[name] for name in ("source", "called_from", "twin_source", "change_at")}

@@ -102,6 +102,8 @@ class Op:
     is_from_input: bool = False  # It computes from what a model was given, unlike a mask or table.
     dtype: torch.dtype | None = None
     shape: tuple[int, ...] = ()
+    # For attention: how many positions each cell may attend to, with the op that made the mask.
+    attended: Operand | None = None
     sketch: Stored | None = None  # A few projections of each row of its first result.
 
     @property
@@ -180,7 +182,8 @@ class Boundary:
     cells: list[int]  # One for each row.
     values: Stored  # A matrix.
     errors: Stored | None  # How far rounding has moved each row, from its value in float64.
-    is_outermost: bool = False
+    is_outermost: bool
+    has_picked_rows: bool  # As a head or an expert has, which sees only some positions.
 
 
 @dataclass
@@ -190,6 +193,8 @@ class Trace:
     ops: list[Op] = field(default_factory=list)
     boundaries: list[Boundary] = field(default_factory=list)
     weights: dict[str, Weight] = field(default_factory=dict)
+    # For each module, its plain attributes, each with the line that last set it.
+    attributes: dict[str, dict[str, tuple[object, Site | None]]] = field(default_factory=dict)
     source: dict[str, str] = field(default_factory=dict)  # The text of "train.py:12".
     is_whole: bool = True  # False if the run went on after its budget was spent.
 

@@ -8,22 +8,24 @@ from typing import Any
 import torch
 
 from twinrun.interpreter.places import Line, Owner, frames, owner_of
+from twinrun.interpreter.wrapping import ByIdentity
 from twinrun.probe.internals import (
     backward_pass,
     is_plain,
     next_autograd_node,
     running_autograd_node,
 )
+from twinrun.versions.attention import ATTENTION, Attention, count_attended
 from twinrun.versions.memory import geometry_of, memory_of
 from twinrun.versions.schemas import Arguments, Schema, tensors_of
 from twinrun.versions.shadows import ShadowCall
 from twinrun.versions.sketches import sketch_of
 from twinrun.versions.trace import LINES_AROUND, NONE, Call, Op, Operand, Site, Trace, Weight
 
-ATTENTION = "aten::scaled_dot_product_attention"
 _MOST_USERS_LINES = 4
 _MOST_ROWS_SKETCHED = 1024
 _MOST_WHOLE_NUMBERS = 16384
+_LONGEST_LIST = 32
 _WEIGHT_SAMPLE = 4096
 # Before a model is called, larger tensors are weights, and their shadows would fill the memory.
 _MOST_SHADOWED_IN_SET_UP = 1 << 20
@@ -34,13 +36,14 @@ class Tracer:
     def __init__(self, trace: Trace, *, has_shadows: bool) -> None:
         self.modules: list[str] = []  # Those that are being called, outermost first.
         self.call: Call | None = None  # The one that is running.
-        # Attention's arguments, while it runs. Its backends use other ops and other constants.
-        self.attention: Arguments | None = None
+        # Set while attention runs, since its backends use other ops and other constants.
+        self.attention: Attention | None = None
         self._trace = trace
         self._has_shadows = has_shadows
         self._lines: dict[tuple[str, int], str] = {}
         self._sites: dict[Site, Site] = {}
         self._forward_ops: dict[int, Op] = {}  # Under the autograd node that each has made.
+        self._set_at: ByIdentity[dict[str, Site]] = ByIdentity()
         self._reordered_rows: list[int] | None = None
 
     def site(self) -> Site:
@@ -136,12 +139,41 @@ class Tracer:
         if forward and forward.name == ATTENTION and not op.is_view:
             op.name, op.arguments = f"{ATTENTION}_backward", {}
         elif self.attention is not None and not op.is_view:
-            op.name, op.arguments = ATTENTION, dict(self.attention)
+            op.name, op.arguments = ATTENTION, dict(self.attention.arguments)
+            self._note_attended(op, self.attention.attended, self.attention.mask)
+        elif (
+            schema.name.endswith("_softmax")
+            and "log" not in schema.name
+            and is_plain(arguments["self"])
+        ):
+            self._note_attended(op, count_attended(arguments["self"], self.call), None)
         if isinstance(dim := op.arguments.get("dim"), int) and dim >= 0:
             # Counted from the end, an axis has one number with and without a batch.
             first = next(tensors_of(list(arguments.values())), None)
             op.arguments["dim"] = dim - first.ndim if first is not None else dim
         return op
+
+    def _note_attended(
+        self, op: Op, counts: torch.Tensor | None, mask: torch.Tensor | None
+    ) -> None:
+        if counts is not None:
+            writer = NONE if mask is None else memory_of(mask).maker_of(mask)
+            stored = self._trace.values.store(counts)
+            op.attended = Operand("attended positions", writer, counts.dtype, None, stored)
+
+    def note_attributes(self, name: str, module: object) -> None:
+        sites = self._set_at.get(module) or {}
+        self._trace.attributes[name] = {
+            key: (value, sites.get(key))
+            for key, value in vars(module).items()
+            if not key.startswith("_") and _is_plain_value(value)
+        }
+
+    def note_assignment(self, module: object, name: str, value: object) -> None:
+        if not name.startswith("_") and _is_plain_value(value):
+            if (sites := self._set_at.get(module)) is None:
+                sites = self._set_at[module] = {}
+            sites[name] = self.site()
 
     def _operand(self, name: str, tensor: torch.Tensor) -> Operand:
         memory = memory_of(tensor)
@@ -195,5 +227,5 @@ class Tracer:
 
 def _is_plain_value(value: object) -> bool:
     if isinstance(value, (list, tuple)):
-        return all(map(_is_plain_value, value))
-    return value is None or isinstance(value, (bool, int, float, str, torch.dtype))
+        return len(value) <= _LONGEST_LIST and all(map(_is_plain_value, value))
+    return value is None or type(value) in (bool, int, float, str, torch.dtype)

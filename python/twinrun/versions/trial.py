@@ -106,7 +106,9 @@ class Trial:
         other_forms = comparison.other_forms()
         comparison.leave_out(other_forms)
         twins = {slot: twin for slot, twin in twins.items() if slot not in other_forms}
-        save(Plan(donor.pairing, [call.parent for call in b.calls], twins), self._folder / "plan")
+        gaps = {each: comparison.final_distance(of_gradients=each) for each in (False, True)}
+        parents = [call.parent for call in b.calls]
+        save(Plan(donor.pairing, parents, twins, gaps), self._folder / "plan")
         return summary_of(comparison) | {
             "map": token_map(comparison),
             "parting": parting_of(comparison),
@@ -116,9 +118,24 @@ class Trial:
     def _graft(self, grafter: Grafter) -> Json:
         comparison = Comparison(grafter.donor, self._trace, self._plan.twins)
         if self._part == "prove":
-            comparison.leave_out(self._plan.culprits)
-            return summary_of(comparison) | {"parting": parting_of(comparison)}
+            return self._proof(comparison)
         culprits = culprits_among(comparison)
         self._plan.culprits = {gap.boundary.slot for gap in culprits}
         save(self._plan, self._folder / "plan")
         return summary_of(comparison) | own_errors_of(comparison, culprits)
+
+    def _proof(self, comparison: Comparison) -> Json:
+        """A graft in the forward leaves that layer's backward as it is, so only results count."""
+        culprits = self._plan.culprits
+        of_gradients = all(slot.kind.is_gradient for slot in culprits)
+        slots = {gap.boundary.slot for gap in comparison.gaps}
+        comparison.leave_out(
+            culprits | {slot for slot in slots if slot.kind.is_gradient and not of_gradients}
+        )
+        return summary_of(comparison) | {
+            "parting": parting_of(comparison),
+            "proof": {
+                "gap_before": self._plan.final_gaps[of_gradients],
+                "gap_after": comparison.final_distance(of_gradients=of_gradients),
+            },
+        }
