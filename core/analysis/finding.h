@@ -120,6 +120,7 @@ struct Writer {
     TWINRUN_FIELD(Side, run) = Side::b;
     TWINRUN_FIELD(std::string, line);
     TWINRUN_FIELD(std::string, users_line);  ///< The same, unless that is a library's.
+    TWINRUN_FIELD(bool, is_caller) = false;  ///< The line only calls the one that writes.
 };
 
 /// One of the user's lines on the way to an input.

@@ -72,8 +72,9 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
         const Location of_a = location_of(results, "Run A is at", finding.twin_source, "", Side::a);
         const Location of_b = location_of(results, "Run B is at", finding.source, "", Side::b);
         const bool is_one_line = finding.twin_source == finding.source && of_a.code == of_b.code;
-        where = is_one_line ? std::vector{location_of(results, "Both are at", finding.source, "", run)}
-                            : std::vector{of_a, of_b};
+        where = is_one_line
+                    ? std::vector{location_of(results, "Both are at", finding.source, "", run)}
+                    : std::vector{of_a, of_b};
         if (!finding.caller.empty() && !has_two_lines) {
             where.push_back(location_of(results, "That is called from", finding.caller, "", run));
         }

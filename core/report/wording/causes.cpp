@@ -118,7 +118,7 @@ std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
     };
     for (const Writer& writer : finding.evidence.writers | std::views::take(3)) {
         add(writer.line,
-            fmt::format("last sets the {} of run {}", writer.subject, name_of(writer.run)));
+            fmt::format("{} run {}'s {}", writer.is_caller ? "asks for" : "last sets", name_of(writer.run), writer.subject));
     }
     for (const UsersCall& call :
          finding.evidence.calls | std::views::take(3) | std::views::reverse) {
@@ -209,7 +209,9 @@ void add_cause_sections(Answer& answer, const Results& results, const Finding& f
     answer.sections.insert(
         answer.sections.begin(),
         {{finding.certainty == Certainty::unknown ? "The possible trail" : "The trail",
-          trail.size() > std::min<std::size_t>(answer.where.size(), 2) ? collect(trail, describe_entry) : Lines()},
+          trail.size() > std::min<std::size_t>(answer.where.size(), 2)
+              ? collect(trail, describe_entry)
+              : Lines()},
          {"Trials", search ? describe_search(*search) : Lines()},
          {"Inputs that differ, untested", describe_untested(finding)}});
 }

@@ -88,6 +88,7 @@ def _constants_in(stretch: list[Op]) -> list[tuple[Op, str, float]]:
         for op in stretch
         for name, value in op.arguments.items()
         if isinstance(value, (int, float))
+        and (op.call != NONE or not op.is_random)  # Not the ranges of initial weights.
         and (isinstance(value, float) or name in ("other", "exponent"))
         and abs(value) not in (0, 1)
         and abs(value) < _LARGEST_CONSTANT

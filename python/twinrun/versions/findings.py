@@ -87,8 +87,9 @@ def _writers(comparison: Comparison, culprit: Culprit, relation: Relation) -> It
             if writer := _origin_of(traces[run], difference.writers[run]):
                 yield _writer(difference.name, run, writer.site)
                 # A helper that makes a mask or positions is usually right, and called wrongly.
-                for line, _ in writer.site.users_lines[1:2] if run == 1 else ():
-                    yield _writer(difference.name, run, Site(source=line))
+                for caller in writer.site.users_lines[1:2] if run == 1 else ():
+                    if culprit.b and caller not in culprit.b.site.users_lines:
+                        yield _writer(difference.name, run, Site(source=caller[0])) | {"is_caller": True}
             elif (op := ops[run]) and difference.kind in ("argument", "constant", "attribute"):
                 yield from _setters(traces[run], op, difference, run)
     if culprit.b and not any(each.kind != "attribute" for each in culprit.differences):
@@ -186,7 +187,11 @@ def _takes_padding(trace: Trace, op: Op | None) -> bool:
     if op is None or op.sketch is None:
         return False
     for boundary in reversed(trace.boundaries):
-        if boundary.call != NONE and boundary.values.shape[1:] == op.shape[-1:] and boundary.is_outermost:
+        if (
+            boundary.call != NONE
+            and boundary.values.shape[1:] == op.shape[-1:]
+            and boundary.is_outermost
+        ):
             is_real = torch.tensor(trace.calls[boundary.call].is_real)[boundary.cells]
             padding = sketch_of(trace.values.load(boundary.values)[~is_real])
             if len(padding) and holds_a_row_of(padding, trace.values.load(op.sketch), _SAME_SCORES):
@@ -213,7 +218,9 @@ def finding_at(comparison: Comparison, gap: Gap) -> Json:
         culprit.differences.append(
             Difference("tokens before the shared ones", next(before), next(before))
         )
-    if not culprit.differences and _takes_padding(comparison.a, culprit.a) < _takes_padding(comparison.b, culprit.b):
+    if not culprit.differences and _takes_padding(comparison.a, culprit.a) < _takes_padding(
+        comparison.b, culprit.b
+    ):
         culprit.differences.append(Difference("the position that is taken", "a token", "padding"))
     finding = _finding(comparison, culprit, (twin.site, boundary.site), relation)
     is_gradient = boundary.slot.kind.is_gradient

@@ -48,6 +48,9 @@ class Gap:
         beyond = self.apart > FLOORS_ALLOWED * (self.errors + _EPSILON * self.sizes)
         return beyond.nonzero().flatten().tolist() or [int(self.apart.argmax())]
 
+    def boundaries_of(self, run: int) -> list[Boundary]:
+        return [self.boundary] if run == 1 else [other for other, _ in self.paired.parts]
+
     def twin_of(self, paired_row: int) -> Boundary:
         return [other for other, rows in self.paired.parts for _ in rows][paired_row]
 
@@ -126,34 +129,41 @@ class Comparison:
 
         They hold the same thing in another form: permuted heads, or rotations by other angles.
         """
-        closest = {each: self._closest_dependents(of_gradients=each) for each in (False, True)}
+        closest = {
+            (run, of_gradients): self._closest_dependents(run, of_gradients=of_gradients)
+            for run in (0, 1)
+            for of_gradients in (False, True)
+        }
+        # Both runs are asked, since one may pass on a tensor that is right for another use.
         return {
             gap.boundary.slot
             for gap in self.gaps
             if _FAR_APART < gap.distance < torch.inf
-            and closest[gap.boundary.slot.kind.is_gradient][gap.boundary.writer]
-            < gap.distance / 1000
+            and all(
+                closest[run, gap.boundary.slot.kind.is_gradient][each.writer] < gap.distance / 1000
+                for run in (0, 1)
+                for each in gap.boundaries_of(run)
+            )
         }
 
-    def _closest_dependents(self, *, of_gradients: bool) -> dict[int, float]:
+    def _closest_dependents(self, run: int, *, of_gradients: bool) -> dict[int, float]:
         """For each op, the smallest distance of a boundary that is computed from its result."""
         gaps = [gap for gap in self.gaps if gap.boundary.slot.kind.is_gradient == of_gradients]
         # One printed row may agree while the others do not, so the read-outs count as one.
-        of_read_outs = max(
-            (gap.distance for gap in gaps if gap.boundary.slot.kind is Kind.READ_OUT), default=0
-        )
+        of_read_outs = max((gap.distance for gap in gaps if gap.boundary.slot.kind is Kind.READ_OUT), default=0)
         closest: dict[int, float] = defaultdict(lambda: torch.inf)
         for gap in gaps:
             boundary = gap.boundary
             has_all_rows = boundary.is_outermost or not boundary.has_picked_rows
             if has_all_rows and boundary.values.dtype.is_floating_point and gap.sizes.any():
                 distance = of_read_outs if boundary.slot.kind is Kind.READ_OUT else gap.distance
-                closest[boundary.writer] = min(closest[boundary.writer], distance)
-        for number, op in reversed(list(enumerate(self.b.ops))):
+                for each in gap.boundaries_of(run):
+                    closest[each.writer] = min(closest[each.writer], distance)
+        for number, op in reversed(list(enumerate((self.a, self.b)[run].ops))):
             # A foreach op has one result for each input, and those are independent of each other.
-            for each in op.operands if number in closest and "_foreach_" not in op.name else ():
-                if each.dtype.is_floating_point:
-                    closest[each.writer] = min(closest[each.writer], closest[number])
+            for operand in op.operands if number in closest and "_foreach_" not in op.name else ():
+                if operand.dtype.is_floating_point:
+                    closest[operand.writer] = min(closest[operand.writer], closest[number])
         closest[NONE] = torch.inf
         return closest
 

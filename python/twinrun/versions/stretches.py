@@ -7,11 +7,11 @@ in the other run. What it passes is that run's *stretch*. The two may have no op
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sketches import are_near, share_rows
-from twinrun.versions.trace import NONE, Op, Trace
+from twinrun.versions.trace import NONE, Op, Trace, Weight
 
 _MOST_OPS = 400
 
@@ -43,15 +43,27 @@ def _walk_back(
     return passed, ends
 
 
+def _equal_weights(own: Trace, other: Trace) -> set[int]:
+    """The ops that wrote the weights which the other run has too, under any name."""
+
+    def key_of(trace: Trace, weight: Weight) -> tuple[object, ...]:
+        return weight.moments, *trace.values.load(weight.sample)[:4].tolist()
+
+    known = {key_of(other, each) for each in other.weights.values()}
+    return {each.writer for each in own.weights.values() if key_of(own, each) in known}
+
+
 def find_stretches(
     traces: tuple[Trace, Trace],
     starts: tuple[int, int],
-    agreeing: tuple[Collection[int], Collection[int]],
+    agreeing: tuple[set[int], set[int]],
     tolerance: float,
     *,
     are_alike: bool,
 ) -> tuple[list[Op], list[Op]]:
     """`agreeing` has each run's ops whose results are boundaries that the other run has too."""
+    for run in (0, 1):
+        agreeing[run].update(_equal_weights(traces[run], traces[1 - run]))
     reached = [_walk_back(traces[run], starts[run], agreeing[run].__contains__) for run in (0, 1)]
 
     def stretch_of(run: int) -> list[Op]:
