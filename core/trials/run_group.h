@@ -49,6 +49,11 @@ public:
     /// Null unless run B has started from the files that run A wrote.
     [[nodiscard]] std::shared_ptr<const PrivateFiles> files_before_b() const;
 
+    /// The layer in which that one writes. Null if it writes the real files.
+    [[nodiscard]] std::shared_ptr<const PrivateFiles> files_of(std::size_t started) const {
+        return files_[started];
+    }
+
     /// What one of the started runs has printed and written. It must have ended like that.
     [[nodiscard]] RunOutputs outputs_of(std::size_t started, const RunEnd& end) const;
 

@@ -77,6 +77,15 @@ void require_safe_trials(const RecordRequest& request) {
     }
 }
 
+std::string failure_of(const std::function<void()>& work) try {
+    work();
+    return "";
+} catch (const Stopped&) {
+    throw;
+} catch (const Error& error) {
+    return error.what();
+}
+
 std::string why_not_made(const Error& error) {
     return dynamic_cast<const Stopped*>(&error) != nullptr ? "It was stopped." : error.what();
 }

@@ -51,6 +51,10 @@ Trial run_trial(const Baseline& baseline, Runs runs, const Variation& variation,
 /// Throws, with the reason, if no trial of these runs can be made on this machine.
 void require_safe_trials(const RecordRequest& request);
 
+/// For work that is worth going on without. Returns what it has thrown, or an empty text. If the
+/// user has stopped it, that is thrown on.
+std::string failure_of(const std::function<void()>& work);
+
 /// A sentence for a report, from what a trial has thrown.
 std::string why_not_made(const Error& error);
 

@@ -4,8 +4,7 @@
 
 namespace twinrun {
 
-/// Makes the control runs for the baseline's finished session, whose results are `compared`, and
-/// judges it. If a bug shows in a later step, it records that step again to find the op.
+/// Judges the baseline's finished session, whose results are `compared`, by up to four trials.
 RoundingReport judge_with_trials(const Baseline& baseline, const Results& compared);
 
 /// Judges stored runs by estimated floors. `compared` has the comparison of their bits.

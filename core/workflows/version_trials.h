@@ -7,21 +7,21 @@
 
 namespace twinrun {
 
-/// With the first pair, an answer takes at most six starts of the program.
-constexpr int trials_for_rounding = 4;
-
 class VersionTrials : Immovable {
 public:
     struct Plan {
         bool widens = false;
+        bool may_stay_narrow = false;  ///< A run that fails in float32 is started again as it is.
         bool grafts = false;
-        WhatToRecord record;                                 ///< Of the first two trials.
-        std::array<std::optional<StepIndex>, 2> last_steps;  ///< Set for a training.
-        StepIndex first_update = 0;  ///< Grafts end with the step that first changes the weights.
+        // These are for the first two trials.
+        WhatToRecord record;
+        std::array<std::optional<StepIndex>, 2> last_steps;
+        /// Grafts end with the step that first changes run B's weights, if one does.
+        std::optional<StepIndex> last_grafted_step;
     };
 
     /// Runs A and B again. Each start is taken from `starts_left`. Throws if either fails.
-    VersionTrials(const Baseline& baseline, Plan plan, int& starts_left);
+    VersionTrials(Baseline baseline, Plan plan, int& starts_left);
 
     /// From their first step on, however often this is called.
     [[nodiscard]] RunSource& steps_of(std::size_t run) const;
@@ -32,20 +32,20 @@ public:
     /// Runs B once more, as that part. Throws if it fails.
     GraftTrial graft(GraftPart part);
 
-    /// What the latest trials of the two runs printed and wrote, if both ran to their ends.
-    [[nodiscard]] std::vector<OutputComparison> outputs(const Results& compared) const;
+    /// What the latest trials of the two runs printed and wrote. Empty unless both ran to their ends.
+    [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(const Results& compared) const;
 
-    [[nodiscard]] const Plan& plan() const { return plan_; }
+    [[nodiscard]] bool are_widened() const { return plan_.widens; }
 
-    /// Empty unless a run has failed in float32. The plan then no longer widens.
+    /// Empty unless a run has failed in float32.
     [[nodiscard]] const std::string& why_not_widened() const { return why_not_widened_; }
 
 private:
     void run_again(std::size_t side);
-    std::unique_ptr<Trial> run(std::size_t run, GraftPart part, const Variation& variation);
+    std::unique_ptr<Trial> run(std::size_t run, GraftPart part, Variation variation);
     [[nodiscard]] std::optional<GraftTrial> result_of(GraftPart part) const;
 
-    const Baseline* baseline_;
+    Baseline baseline_;
     Plan plan_;
     int* starts_left_;
     Workspace folder_;

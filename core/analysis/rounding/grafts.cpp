@@ -1,5 +1,6 @@
 #include "core/analysis/rounding/grafts.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace twinrun {
@@ -27,6 +28,42 @@ Floors GraftTrial::floors() const {
                               static_cast<float>(error.distance), static_cast<float>(error.floor)});
     }
     return all;
+}
+
+std::optional<Finding> GraftTrial::first_finding() const {
+    if (!findings.empty()) {
+        return findings.front();
+    }
+    return parting ? std::optional(parting->finding) : std::nullopt;
+}
+
+Grafts Grafts::of(const GraftTrial& observed) {
+    return {.positions = observed.positions,
+            .is_whole = observed.is_whole,
+            .other_forms = observed.other_forms,
+            .parting = observed.parting,
+            .token_map = observed.map};
+}
+
+void Grafts::add(const GraftTrial& grafted) {
+    std::set<std::string> judged;
+    std::set<std::string> differing;
+    for (const OwnError& error : grafted.layers) {
+        if (error.role == Role::output) {
+            judged.insert(error.layer);
+        }
+        if (error.role == Role::output && error.distance > 0) {
+            differing.insert(error.layer);
+        }
+    }
+    layers_judged = std::ssize(judged);
+    layers_that_differ = std::ssize(differing);
+    culprits = grafted.culprits;
+    if (!grafted.findings.empty()) {
+        further_findings = {grafted.findings.begin() + 1, grafted.findings.end()};
+    }
+    source_a = grafted.source_a;
+    source_b = grafted.source_b;
 }
 
 }  // namespace twinrun

@@ -108,6 +108,14 @@ struct GraftTrial {
     /// Whether enough was paired to pass a program that does not train.
     [[nodiscard]] bool covers_the_runs() const;
 
+    /// A layer that adds more than rounding or, without one, where the tokens part.
+    [[nodiscard]] std::optional<Finding> first_finding() const;
+
+    /// For the last trial: whether its grafts have left nothing but rounding.
+    [[nodiscard]] bool has_closed_the_gap() const {
+        return !has_a_jump && !parting && floors_allowed * proof.gap_after < proof.gap_before;
+    }
+
     [[nodiscard]] Floors floors() const;
 };
 
@@ -128,6 +136,12 @@ struct Grafts {
     TWINRUN_FIELD(std::optional<TokenMap>, token_map);
     TWINRUN_FIELD(StoredSource, source_a);
     TWINRUN_FIELD(StoredSource, source_b);
+
+    /// From the trial without grafts.
+    static Grafts of(const GraftTrial& observed);
+
+    /// Takes what the trial that grafts every layer has found.
+    void add(const GraftTrial& grafted);
 };
 
 }  // namespace twinrun

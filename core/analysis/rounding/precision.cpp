@@ -10,7 +10,6 @@
 #include "core/analysis/rounding/magnitudes.h"
 #include "core/base/checksum.h"
 #include "core/base/words.h"
-#include "core/trace/floors.h"
 
 namespace twinrun {
 namespace {
@@ -59,43 +58,88 @@ std::vector<const OpRecord*> twins_of(const Step& own, const Step& wide) {
     return twins;
 }
 
+bool is_a_narrowing_cast(const OpRecord& op) {
+    return op.name.text() == "aten::_to_copy" && !op.inputs.empty() && !op.outputs.empty() &&
+           epsilon_of(op.outputs.front()) > epsilon_of(op.inputs.front());
+}
+
+/// As a top k does when two scores change places.
+bool chooses_otherwise(const OpRecord& op, const OpRecord& twin) {
+    for (std::size_t at = 0; at < std::min(op.outputs.size(), twin.outputs.size()); ++at) {
+        if (op.outputs[at].layout->dtype == "int64" && op.outputs[at].hash != twin.outputs[at].hash) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// The error that the op is given, and what it makes of that.
+LossyOp loss_of(const OpRecord& op, const OpRecord* twin, const Dataflow::Inputs& inputs,
+                std::span<const LossyOp> earlier) {
+    LossyOp loss{.op = op.name.text(), .site = op.site};
+    for (const OpOutput source : inputs.sources) {
+        const LossyOp& input = earlier[source.op];
+        if (std::pair(input.result, !input.cast_at.empty()) > std::pair(loss.given, false)) {
+            loss.given = input.result;
+            loss.cast_at = input.cast_at;
+        }
+    }
+    if (is_a_narrowing_cast(op) && loss.given == 0) {
+        loss.cast_at = op.site.users_line().text();
+    }
+    loss.result = loss.given;
+    if (twin != nullptr && !op.sketches.empty() && !twin->sketches.empty() &&
+        epsilon_of(op.outputs.front()) > 0) {
+        const auto error = relative_distance(op.sketches.front(), twin->sketches.front());
+        loss.result = error && std::isfinite(*error) ? *error : loss.given;
+    }
+    return loss;
+}
+
 void find_losses(const Step& own, const Step& wide, NarrowRun& found) {
+    constexpr double already_lost = 0.25;
     const Dataflow flow(own);
     const std::vector<const OpRecord*> twins = twins_of(own, wide);
-    std::vector<double> errors;
+    std::vector<LossyOp> earlier;
     for (const OpRecord& op : own.ops) {
-        LossyOp here{own.index, op.name.text(), op.site};
-        for (const OpOutput source : flow.inputs[errors.size()].sources) {
-            here.given = std::max(here.given, errors[source.op]);
-        }
-        const OpRecord* const twin = op.phase == Phase::forward ? twins[errors.size()] : nullptr;
-        here.result = here.given;
-        if (twin != nullptr && !op.sketches.empty() && !twin->sketches.empty() &&
-            epsilon_of(op.outputs.front()) > 0) {
-            here.result =
-                relative_distance(op.sketches.front(), twin->sketches.front()).value_or(here.given);
-        }
-        errors.push_back(std::isfinite(here.result) ? here.result : here.given);
+        const OpRecord* const twin = op.phase == Phase::forward ? twins[earlier.size()] : nullptr;
+        LossyOp here = loss_of(op, twin, flow.inputs[earlier.size()], earlier);
+        here.step = own.index;
         const LossyOp worst = found.loses_most.value_or(LossyOp());
         // A few picked elements can be further off than the whole, though none has changed.
-        if (errors.back() - here.given > worst.result - worst.given &&
-            !contains_one_of(here.op, {"::gather", "::index"})) {
+        if (here.result - here.given > worst.result - worst.given &&
+            here.given < already_lost && !contains_one_of(here.op, {"::gather", "::index"})) {
             found.loses_most = here;
         }
-        if (twin != nullptr && contains_one_of(here.op, {"::argmax", "::multinomial"}) &&
-            op.site.module.empty() && op.outputs.front().hash != twin->outputs.front().hash) {
-            found.other_choice = here;
-            return;
+        if (twin != nullptr && chooses_otherwise(op, *twin)) {
+            if (op.site.module.empty() && contains_one_of(here.op, {"::argmax", "::multinomial"})) {
+                found.other_choice = here;
+                return;
+            }
+            here.result = 1;  // What follows from another choice is no loss of its own.
         }
+        earlier.push_back(std::move(here));
     }
 }
 
 }  // namespace
 
 bool NarrowRun::has_a_steep_loss() const {
-    constexpr double large = 0.05;
+    constexpr double two_units_of_bfloat16 = 0x1p-6;
+    constexpr double steep = 32;
     return loses_most && !loses_most->site.module.empty() &&
-           loses_most->result > std::max(large, floors_allowed * loses_most->given);
+           loses_most->result > std::max(two_units_of_bfloat16, steep * loses_most->given);
+}
+
+void NarrowRun::explain(Finding& beyond) const {
+    if (loses_most && loses_most->site.module.text() == beyond.module) {
+        beyond.place_at({.name = Symbol(loses_most->op), .site = loses_most->site});
+        beyond.change_at = loses_most->cast_at.empty() ? beyond.change_at : loses_most->cast_at;
+        beyond.twin_op = beyond.twin_source = "";
+        beyond.certainty = Certainty::observed;
+        beyond.evidence.symptom = Symptom::lost_precision;
+        beyond.evidence.excess.run = run;
+    }
 }
 
 std::string narrow_type_of(const Step& step) {

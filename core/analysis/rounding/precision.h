@@ -14,6 +14,8 @@ struct LossyOp {
     TWINRUN_FIELD(Site, site, .storage = Storage::flat);
     TWINRUN_FIELD(double, given) = 0;  ///< The relative error of its inputs, and of its result.
     TWINRUN_FIELD(double, result) = 0;
+    /// The user's line that cast those inputs to the narrow type, if they were exact until then.
+    TWINRUN_FIELD(std::string, cast_at);
 };
 
 struct NarrowRun {
@@ -28,6 +30,9 @@ struct NarrowRun {
     /// Whether one op turns the type's usual error into a large one, as the cosine of a rounded
     /// angle does.
     [[nodiscard]] bool has_a_steep_loss() const;
+
+    /// Blames that op, if the finding is in its module.
+    void explain(Finding& beyond) const;
 };
 
 /// The 16-bit type that the step computes in. Empty if it has none.

@@ -117,8 +117,8 @@ std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
         }
     };
     for (const Writer& writer : finding.evidence.writers | std::views::take(3)) {
-        add(writer.line,
-            fmt::format("{} run {}'s {}", writer.is_caller ? "asks for" : "last sets", name_of(writer.run), writer.subject));
+        add(writer.line, fmt::format("{} run {}'s {}", writer.is_caller ? "asks for" : "last sets",
+                                     name_of(writer.run), writer.subject));
     }
     for (const UsersCall& call :
          finding.evidence.calls | std::views::take(3) | std::views::reverse) {
@@ -128,6 +128,7 @@ std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
             add(call.line, "calls the module");
         }
     }
+    add(finding.twin_source, "is run A's line there");
     trail.push_back({finding.source, "is where the runs first differ"});
     return trail;
 }
@@ -135,7 +136,7 @@ std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
 }  // namespace
 
 std::vector<TrailEntry> trail_of(const Finding& finding) {
-    if (!finding.evidence.writers.empty() || !finding.evidence.calls.empty()) {
+    if (!finding.twin_source.empty()) {
         return trail_between_versions(finding);
     }
     std::vector<TrailEntry> trail;
@@ -209,8 +210,7 @@ void add_cause_sections(Answer& answer, const Results& results, const Finding& f
     answer.sections.insert(
         answer.sections.begin(),
         {{finding.certainty == Certainty::unknown ? "The possible trail" : "The trail",
-          trail.size() > std::min<std::size_t>(answer.where.size(), 2)
-              ? collect(trail, describe_entry)
+          trail.size() > answer.where.size() || !finding.evidence.writers.empty() ? collect(trail, describe_entry)
               : Lines()},
          {"Trials", search ? describe_search(*search) : Lines()},
          {"Inputs that differ, untested", describe_untested(finding)}});

@@ -167,6 +167,18 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
         case Symptom::other_arguments:
             return Wording{"an argument differs, " + values + relation,
                            "Give both the same value, at " + line + "."};
+        case Symptom::other_ops:
+            return Wording{"one run computes " + values + relation, compare};
+        case Symptom::other_context:
+            return Wording{what_is_computed(finding) + ", and the runs have other " + values,
+                           "If those tokens are padding or another document, keep " + line +
+                               " from reading them. Otherwise give both runs the same tokens."};
+        case Symptom::took_padding:
+            return Wording{"run B takes a position that is padding",
+                           "Take each sequence's own last token, or pad on the other side."};
+        case Symptom::lost_precision:
+            return Wording{"this op turns the rounding of its input into a large error",
+                           "Keep that op and its input in float32, at " + line + "."};
         case Symptom::other_mask:
             return Wording{"the masks differ in the number of " + values,
                            "Let each token attend to the same tokens in both. Look at padding, "
@@ -216,6 +228,11 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
             return Wording{"this op is given other data",
                            "Give both programs the same samples in the same order."};
         case Symptom::random_draws:
+            if (finding.phase == Phase::backward) {
+                return Wording{"the backward runs this op again, and it draws other random numbers",
+                               "Have the checkpointing restore the generator's state, as "
+                               "preserve_rng_state=True does."};
+            }
             return Wording{
                 "this op draws random numbers" + attributes,
                 "Seed both programs alike. Compiling, other batch shapes and other devices draw "

@@ -18,6 +18,10 @@ std::string describe_loss(const NarrowRun& precision) {
                         op_title(lossy->op), site.module.empty() ? "" : " in " + site.module.text(),
                         short_place(site.source.text()), short_number(lossy->given, 2),
                         short_number(lossy->result, 2));
+        if (precision.has_a_steep_loss() && !lossy->cast_at.empty()) {
+            text += fmt::format(" Its input is cast to {} at {}.", precision.dtype,
+                                short_place(lossy->cast_at));
+        }
     }
     return text;
 }
@@ -203,7 +207,11 @@ void add_grafts_and_precision(Answer& answer, const RoundingReport& rounding) {
         }
     }
     answer.sections.insert(answer.sections.begin(), sections.begin(), sections.end());
-    if (!rounding.why_not_widened.empty()) {
+    const auto steep = std::ranges::find_if(rounding.precision, &NarrowRun::has_a_steep_loss);
+    if (steep != rounding.precision.end() && rounding.first_beyond &&
+        rounding.first_beyond->evidence.symptom == Symptom::lost_precision) {
+        answer.detail = "In float32 the two agree. " + describe_loss(*steep);
+    } else if (!rounding.why_not_widened.empty()) {
         answer.detail += " This answer is for the 16-bit runs, where a small bug can hide.";
         answer.limits.push_back("The runs were not judged in float32. " + rounding.why_not_widened);
     }

@@ -113,8 +113,14 @@ class VersionHooks(DispatchMode):  # type: ignore[misc]
         trial = self._active_trial()
         if trial and not trial.tracer.modules and backward_pass() == -1:
             self._begin_outermost(trial, module)
-        if trial is None or not trial.is_on or backward_pass() != -1:
+        if trial is None or not trial.is_on:
             return call(module, *arguments, **keywords)
+        if backward_pass() != -1:  # Checkpointing runs it again. Only its ops are followed.
+            trial.tracer.modules.append(self._loop.member(module).title)
+            try:
+                return call(module, *arguments, **keywords)
+            finally:
+                trial.tracer.modules.pop()
         with self._own_ops():
             trial.boundaries.enter(module, self._loop.member(module).title, arguments, keywords)
         output = None

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 import torch
 
@@ -37,7 +38,7 @@ class Difference:
     name: str
     a: str
     b: str
-    kind: str = "argument"  # Or "weight", "index", "mask", "constant" or "attribute".
+    kind: str = "argument"  # findings.py has the other kinds.
     relation: Relation = field(default_factory=Relation)
     writers: tuple[int, int] = NONE, NONE  # The ops that last wrote a weight or an index.
 
@@ -82,9 +83,15 @@ def _are_equal(a: object, b: object) -> bool:
     return a == b
 
 
-def _constants_in(stretch: list[Op]) -> list[tuple[Op, str, float]]:
+class _Constant(NamedTuple):
+    op: Op
+    name: str
+    value: float
+
+
+def _constants_in(stretch: list[Op]) -> list[_Constant]:
     return [
-        (op, name, float(value))
+        _Constant(op, name, float(value))
         for op in stretch
         for name, value in op.arguments.items()
         if isinstance(value, (int, float))
@@ -112,8 +119,14 @@ class CulpritFinder:
                 return masks
             if differences := [*self._arguments(a, b), *self._operands(a, b)]:
                 return Culprit(a, b, differences)
-        masks = self._masks(*attentions, (of_a, of_b))
-        return masks or self._with_lone_constants(of_a, of_b, first)
+        if first.b and first.b.is_random:
+            return first
+        return (
+            self._masks(*attentions, (of_a, of_b))
+            or _with_other_constants(of_a, of_b)
+            or _with_further_ops(of_a, of_b)
+            or first
+        )
 
     def _masks(
         self, a: Op | None, b: Op | None, stretches: tuple[list[Op], list[Op]]
@@ -192,6 +205,8 @@ class CulpritFinder:
             a, b = next((pair for pair in pairs if not torch.equal(*pair)), (a, a))
         elif not comparison.are_alike:
             return
+        if a.shape == b.shape and _was_chosen(comparison.b, operands[1]) and a.ndim > 0:
+            a, b = a.sort().values, b.sort().values  # The order of a top k is of no account.
         if a.shape == b.shape and not bool((a == b).all()):
             if (row := _first_differing_row(a, b)) is not None:
                 a, b = a.flatten(0, -2)[row], b.flatten(0, -2)[row]
@@ -200,31 +215,62 @@ class CulpritFinder:
             writers = operands[0].writer, operands[1].writer
             yield Difference(name, *_texts_from_first_difference(a, b), "index", relation, writers)
 
-    @staticmethod
-    def _with_lone_constants(of_a: list[Op], of_b: list[Op], first: Culprit) -> Culprit:
-        """For stretches that are spelled differently, such as fused and plain attention."""
-        in_a, in_b = _constants_in(of_a), _constants_in(of_b)
 
-        def lone(
-            own: list[tuple[Op, str, float]], other: list[tuple[Op, str, float]]
-        ) -> list[tuple[Op, str, float]]:
-            forms = [
-                form for *_, each in other for form in (each, 1 / each, each**2, abs(each) ** 0.5)
-            ]
-            return [each for each in own if not any(_are_equal(each[2], form) for form in forms)]
+def _with_other_constants(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
+    """For stretches that are spelled differently, where each has a number that the other lacks."""
 
-        lone_a, lone_b = lone(in_a, in_b), lone(in_b, in_a)
-        if not lone_a and not lone_b:
-            return first
-        a, b = next(iter(lone_a), None), next(iter(lone_b), None)
-        if lone_a and lone_b:
-            pairs = ((a, b) for a in lone_a for b in lone_b)
-            a, b = min(pairs, key=lambda pair: abs(math.log(abs(pair[0][2] / pair[1][2]))))
-        names = [_title(op, name) for op, name, _ in filter(None, (a, b))]
-        texts = (text_of(each[2]) if each else "none" for each in (a, b))
-        name = min(names, key=lambda each: each.startswith("the "))
-        difference = Difference(name, next(texts), next(texts), "constant")
-        return Culprit(a[0] if a else first.a, b[0] if b else first.b, [difference])
+    def lone(own: list[_Constant], other: list[_Constant]) -> list[_Constant]:
+        forms = [form for *_, each in other for form in (each, 1 / each, each**2, abs(each) ** 0.5)]
+        return [each for each in own if not any(_are_equal(each.value, form) for form in forms)]
+
+    in_a, in_b = _constants_in(of_a), _constants_in(of_b)
+    pairs = [
+        (a, b)
+        for a in lone(in_a, in_b)
+        for b in lone(in_b, in_a)
+        if a.op.is_from_input == b.op.is_from_input
+    ]
+    if not pairs:
+        return None
+    a, b = min(pairs, key=lambda pair: abs(math.log(abs(pair[0].value / pair[1].value))))
+    name = _title(b.op, b.name) if a.name == "other" else a.name
+    return Culprit(a.op, b.op, [Difference(name, text_of(a.value), text_of(b.value), "constant")])
+
+
+def _with_further_ops(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
+    """For stretches that are the same, except that one of them has some ops more."""
+    has_input = any(op.is_from_input for op in of_a + of_b)
+    a, b = (
+        [op for op in each if _computes(op) and op.is_from_input == has_input]
+        for each in (of_a, of_b)
+    )
+    # A run may repeat its ops for each token or sample, so each line's op counts once.
+    a, b = (
+        list({(op.name, op.site.source): op for op in each[::-1]}.values())[::-1] for each in (a, b)
+    )
+    names = ([op.name.rstrip("_") for op in each] for each in (a, b))
+    changes = [
+        each
+        for each in SequenceMatcher(None, *names, autojunk=False).get_opcodes()
+        if each[0] != "equal"
+    ]
+    if not changes or changes[0][0] == "replace" or not b:
+        return None
+    _, start_a, end_a, start_b, end_b = changes[0]
+    texts = (
+        ", ".join(map(_spelled, ops[:_VALUES_SHOWN])) or "none"
+        for ops in (a[start_a:end_a], b[start_b:end_b])
+    )
+    difference = Difference("further ops", next(texts), next(texts), "ops")
+    return Culprit(
+        a[min(start_a, len(a) - 1)] if a else None, b[min(start_b, len(b) - 1)], [difference]
+    )
+
+
+def _spelled(op: Op) -> str:
+    """As in "div(0.7)"."""
+    constants = ", ".join(text_of(each.value) for each in _constants_in([op]))
+    return op.name.removeprefix("aten::").strip("_") + (f"({constants})" if constants else "")
 
 
 def _with_its_mask(attended: Operand, stretch: list[Op]) -> Operand:
@@ -241,6 +287,10 @@ def _with_its_mask(attended: Operand, stretch: list[Op]) -> Operand:
         if each.name in ("other", "mask", "condition")
     ]
     return attended._replace(writer=masks[-1] if masks else NONE)
+
+
+def _was_chosen(trace: Trace, indices: Operand) -> bool:
+    return indices.writer != NONE and trace.ops[indices.writer].name == "aten::topk"
 
 
 def _first_differing_row(a: torch.Tensor, b: torch.Tensor) -> int | None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -18,8 +19,8 @@ from twinrun.versions.relations import Relation, relation_of
 from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sequences import Match, Sequence
 from twinrun.versions.sketches import holds_a_row_of, sketch_of
-from twinrun.versions.stretches import find_stretches
-from twinrun.versions.trace import NONE, Boundary, Kind, Op, Site, Trace
+from twinrun.versions.stretches import End, find_stretches
+from twinrun.versions.trace import NONE, Boundary, Extent, Kind, Op, Site, Trace
 
 Json = dict[str, Any]
 
@@ -29,7 +30,14 @@ _ROLES = {
     Kind.WEIGHT_GRADIENT: "gradient",
     Kind.LOSS: "loss",
 }
-_SYMPTOMS = {"weight": "other_weights", "index": "other_indices", "mask": "other_mask"}
+_SYMPTOMS = {
+    "weight": "other_weights",
+    "index": "other_indices",
+    "mask": "other_mask",
+    "ops": "other_ops",
+    "context": "other_context",
+    "position": "took_padding",
+}
 _SAME_SCORES = 1e-4
 
 
@@ -51,14 +59,13 @@ def match_at(comparison: Comparison, gap: Gap, paired_row: int) -> tuple[Match, 
 
 def _agreeing(comparison: Comparison, end: Gap | None) -> tuple[set[int], set[int]]:
     """Each run's ops that made the boundaries which were grafted before this one."""
-    of_a, of_b = set(), set()
-    for gap in comparison.gaps:
-        if gap is end:
-            break
-        if gap.boundary.call != NONE:
-            of_b.add(gap.boundary.writer)
-            of_a |= {other.writer for other, _ in gap.paired.parts}
-    return of_a, of_b
+    gaps = takewhile(lambda gap: gap is not end, comparison.gaps)
+    grafted = [gap for gap in gaps if gap.boundary.call != NONE]
+    # One pass of run A may serve many calls of run B, and so be paired beyond the end already.
+    twin = end.twin_of(end.rows_beyond()[0]) if end else None
+    earlier = set(map(id, takewhile(lambda each: each is not twin, comparison.a.boundaries)))
+    of_a = {each.writer for gap in grafted for each in gap.boundaries_of(0) if id(each) in earlier}
+    return of_a, {gap.boundary.writer for gap in grafted}
 
 
 def _origin_of(trace: Trace, number: int) -> Op | None:
@@ -89,7 +96,9 @@ def _writers(comparison: Comparison, culprit: Culprit, relation: Relation) -> It
                 # A helper that makes a mask or positions is usually right, and called wrongly.
                 for caller in writer.site.users_lines[1:2] if run == 1 else ():
                     if culprit.b and caller not in culprit.b.site.users_lines:
-                        yield _writer(difference.name, run, Site(source=caller[0])) | {"is_caller": True}
+                        yield _writer(difference.name, run, Site(source=caller[0])) | {
+                            "is_caller": True
+                        }
             elif (op := ops[run]) and difference.kind in ("argument", "constant", "attribute"):
                 yield from _setters(traces[run], op, difference, run)
     if culprit.b and not any(each.kind != "attribute" for each in culprit.differences):
@@ -138,8 +147,10 @@ def _finding(
         symptom = "missing_gradient" if op.is_backward else "missing_op"
     if culprit.differences:
         symptom = _SYMPTOMS.get(culprit.differences[0].kind, "other_arguments")
-    if symptom != "other_arguments" or culprit.differences[0].kind == "constant":
-        culprit.differences += _other_attributes(comparison, (site_a.module, site_b.module))
+    if all(each.kind in ("constant", "ops", "context") for each in culprit.differences):
+        attributes = _other_attributes(comparison, (site_a.module, site_b.module))
+        # Most modules compute the same in training and in evaluation.
+        culprit.differences += (each for each in attributes if each.name != "training" or symptom == "random_draws")
     writers = list(_writers(comparison, culprit, relation))
     related = next((each for each in culprit.differences if each.relation != Relation()), None)
     relation = related.relation if related else relation
@@ -175,10 +186,16 @@ def _finding(
 def _culprit_of(
     comparison: Comparison, starts: tuple[int, int], end: Gap | None, tolerance: float
 ) -> Culprit:
+    of_a, of_b = (End(*each) for each in zip(starts, _agreeing(comparison, end), strict=True))
+    if end and end.boundary.extent is Extent.POSITION:
+        row = end.rows_beyond()[0]
+        twin, twins_row = [(other, each) for other, rows in end.paired.parts for each in rows][row]
+        of_a = of_a._replace(call=twin.call, cell=twin.cells[twins_row])
+        of_b = of_b._replace(
+            call=end.boundary.call, cell=end.boundary.cells[end.paired.own_rows[row]]
+        )
     traces = comparison.a, comparison.b
-    stretches = find_stretches(
-        traces, starts, _agreeing(comparison, end), tolerance, are_alike=comparison.are_alike
-    )
+    stretches = find_stretches(traces, (of_a, of_b), tolerance, are_alike=comparison.are_alike)
     return CulpritFinder(comparison, tolerance).find(*stretches)
 
 
@@ -216,15 +233,19 @@ def finding_at(comparison: Comparison, gap: Gap) -> Json:
             for each, shift in zip(match.sequences, (-match.shift, match.shift), strict=True)
         )
         culprit.differences.append(
-            Difference("tokens before the shared ones", next(before), next(before))
+            Difference("tokens before the shared ones", next(before), next(before), "context")
         )
     if not culprit.differences and _takes_padding(comparison.a, culprit.a) < _takes_padding(
         comparison.b, culprit.b
     ):
-        culprit.differences.append(Difference("the position that is taken", "a token", "padding"))
+        culprit.differences.append(
+            Difference("the position that is taken", "a token", "padding", "position")
+        )
     finding = _finding(comparison, culprit, (twin.site, boundary.site), relation)
     is_gradient = boundary.slot.kind.is_gradient
     finding |= {"step": twin.step, "phase": "backward" if is_gradient else "forward"}
+    if boundary.slot.kind is Kind.OUTPUT and not finding["module"]:  # The op made a weight.
+        finding["module"] = boundary.slot.name
     if boundary.slot.kind is Kind.WEIGHT_GRADIENT and not finding["module"]:
         finding["module"] = boundary.slot.name.rpartition(".")[0]
     finding["facts"]["excess"] = key_of(boundary) | {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import eq
 
 import torch
 
@@ -91,7 +92,7 @@ class Comparison:
             donor.has_equal_batch(call, call) for call in range(len(b.calls))
         )
         self.weight_names = pair_names(self.a.weights, b.weights)
-        self._trains = any(each.slot.kind is Kind.LOSS for each in b.boundaries)
+        self._both_train = all(any(each.slot.kind is Kind.LOSS for each in run.boundaries) for run in (self.a, b))
         results = dict(self._paired_results())
         self.gaps: list[Gap] = []
         for number, boundary in enumerate(b.boundaries):
@@ -134,23 +135,30 @@ class Comparison:
             for run in (0, 1)
             for of_gradients in (False, True)
         }
-        # Both runs are asked, since one may pass on a tensor that is right for another use.
-        return {
-            gap.boundary.slot
-            for gap in self.gaps
-            if _FAR_APART < gap.distance < torch.inf
-            and all(
-                closest[run, gap.boundary.slot.kind.is_gradient][each.writer] < gap.distance / 1000
+        found = set()
+        level = 0.0  # How far apart the runs are by then, as behind a bug.
+        for gap in self.gaps:
+            is_gradient = gap.boundary.slot.kind.is_gradient
+            # Both runs are asked, since one may pass on a tensor that is right for another use.
+            later = max(
+                closest[run, is_gradient][each.writer]
                 for run in (0, 1)
                 for each in gap.boundaries_of(run)
             )
-        }
+            is_far = max(_FAR_APART, 4 * level) < gap.distance < torch.inf
+            if is_far and later < max(gap.distance / 1000, 2 * level):
+                found.add(gap.boundary.slot)
+            else:
+                level = gap.distance
+        return found
 
     def _closest_dependents(self, run: int, *, of_gradients: bool) -> dict[int, float]:
         """For each op, the smallest distance of a boundary that is computed from its result."""
         gaps = [gap for gap in self.gaps if gap.boundary.slot.kind.is_gradient == of_gradients]
         # One printed row may agree while the others do not, so the read-outs count as one.
-        of_read_outs = max((gap.distance for gap in gaps if gap.boundary.slot.kind is Kind.READ_OUT), default=0)
+        of_read_outs = max(
+            (gap.distance for gap in gaps if gap.boundary.slot.kind is Kind.READ_OUT), default=0
+        )
         closest: dict[int, float] = defaultdict(lambda: torch.inf)
         for gap in gaps:
             boundary = gap.boundary
@@ -185,7 +193,10 @@ class Comparison:
     def _twin_of_result(self, slot: Slot) -> Slot | None:
         if slot.kind is not Kind.WEIGHT_GRADIENT:
             # The loss of a micro-batch is not that of the batch, whether it is printed or not.
-            return slot if self.are_alike or not self._trains else None
+            if self._both_train:
+                return slot if self.are_alike else None
+            # Results for different inputs are no evidence.
+            return slot if any(map(eq, map(len, self.paired_cells), self.positions)) else None
         if (name := self.weight_names.get(slot.name)) is None:
             return None
         a, b = self.a.weights[name], self.b.weights[slot.name]

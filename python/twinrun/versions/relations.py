@@ -14,6 +14,10 @@ class Relation(NamedTuple):
     amount: float = 0
 
 
+def _share_equal(a: torch.Tensor, b: torch.Tensor) -> float:
+    return float(torch.isclose(a, b, rtol=1e-4).double().mean())
+
+
 def relation_of(a: torch.Tensor, b: torch.Tensor, tolerance: float = 1e-3) -> Relation:
     """Takes two matrices of one shape. A relation must explain all but `tolerance` of their gap."""
     a, b = a.double(), b.double()
@@ -31,7 +35,9 @@ def relation_of(a: torch.Tensor, b: torch.Tensor, tolerance: float = 1e-3) -> Re
     for axis in (0, 1):
         for by in (1, -1) if a.shape[axis] >= _FEWEST_VALUES else ():
             rest = a.shape[axis] - 1
-            if fits(a.narrow(axis, max(-by, 0), rest), b.narrow(axis, max(by, 0), rest)):
+            moved, wanted = a.narrow(axis, max(-by, 0), rest), b.narrow(axis, max(by, 0), rest)
+            # In flattened sequences, the last element of each has no neighbour to come from.
+            if _share_equal(moved, wanted) > max(0.75, 0.5 + _share_equal(a, b)):
                 return Relation("shift", by)
     if fits(a.flatten().sort().values, b.flatten().sort().values):
         return Relation("permutation")

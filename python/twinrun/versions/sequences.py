@@ -120,25 +120,13 @@ class Pairing:
             self.a.add(call, ids)
         self._long_texts = [text for text in self.a.by_text if len(text) > 1]
         # These two are known once all of run B's calls are, and then serve each later trial.
-        self.paired_by_order: set[int] = set()
+        self.paired_by_order: dict[tuple[int, int], list[int]] = {}  # Run A's ids, by call and row.
         self.lone_texts: set[str] = set()  # Run A's that none of run B's begins with.
 
     @classmethod
     def of_whole_runs(cls, calls_of_a: list[Call], calls_of_b: list[Call]) -> Pairing:
         first = cls(calls_of_a)
-        ids_of_b = [first.b.ids_of(call) for call in calls_of_b]
-        in_a = {each for ids in first._ids_of_a for each in ids}
-        in_b = {each for ids in ids_of_b for each in ids}
-        # Inputs that were prepared in different ways are still meant to be the same.
-        first.paired_by_order = {
-            b.number
-            for a, b, of_a, of_b in zip(
-                calls_of_a, calls_of_b, first._ids_of_a, ids_of_b, strict=False
-            )
-            if not (a.has_token_ids or b.has_token_ids)
-            and (a.rows, a.length) == (b.rows, b.length)
-            and not (in_b.issuperset(of_a) or in_a.issuperset(of_b))
-        }
+        first._pair_by_order(calls_of_b)
         for call in calls_of_b:
             first.b.add(call, first._ids_for(call))
         texts = sorted(first.b.by_text)
@@ -154,12 +142,21 @@ class Pairing:
     def add(self, call: Call) -> None:
         self.matches.append(self._matches_of(self.b.add(call, self._ids_for(call))))
 
+    def _pair_by_order(self, calls_of_b: list[Call]) -> None:
+        """Samples that were prepared in different ways are still meant to be the same."""
+        of_a = _samples(self._calls_of_a, self._ids_of_a)
+        of_b = _samples(calls_of_b, [self.b.ids_of(call) for call in calls_of_b])
+        in_a, in_b = ({each for ids in side.values() for each in ids} for side in (of_a, of_b))
+        for a, (place, b) in zip(of_a.values(), of_b.items(), strict=False):
+            if len(a) == len(b) and not (in_b.issuperset(a) or in_a.issuperset(b)):
+                self.paired_by_order[place] = a
+
     def _ids_for(self, call: Call) -> list[int]:
-        if call.number in self.paired_by_order:
-            ids = self._ids_of_a[call.number]
-            if len(ids) == len(call.tokens):
-                return ids
-        return self.b.ids_of(call)
+        ids = self.b.ids_of(call)
+        for row in range(call.rows):
+            if len(of_a := self.paired_by_order.get((call.number, row), ())) == call.length:
+                ids[row * call.length : (row + 1) * call.length] = of_a
+        return ids
 
     def _matches_of(self, sequences: list[Sequence]) -> list[Match]:
         ranked = []
@@ -199,6 +196,15 @@ class Pairing:
                 yield from ((other, at) for at in _places_of(other, text))
             elif is_lone and len(text) < len(other):
                 yield from ((other, -at) for at in _places_of(text, other))
+
+
+def _samples(calls: list[Call], ids: list[list[int]]) -> dict[tuple[int, int], list[int]]:
+    return {
+        (call.number, row): ids[call.number][row * call.length : (row + 1) * call.length]
+        for call in calls
+        if not call.has_token_ids
+        for row in range(call.rows)
+    }
 
 
 def _places_of(part: str, whole: str) -> Iterator[int]:

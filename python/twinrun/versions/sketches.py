@@ -7,6 +7,7 @@ from functools import lru_cache
 import torch
 
 _PROJECTIONS = 4
+_MOST_ROWS_LOOKED_FOR = 64
 
 
 @lru_cache(maxsize=256)
@@ -29,7 +30,8 @@ def are_near(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
 
 def _are_among(rows: torch.Tensor, others: torch.Tensor, tolerance: float) -> torch.Tensor:
     rows, others = rows.double().nan_to_num(0, 0, 0), others.double().nan_to_num(0, 0, 0)
-    return torch.cdist(rows, others).amin(1) <= tolerance * rows.norm(dim=1)
+    rows = rows[:: len(rows) // _MOST_ROWS_LOOKED_FOR + 1]
+    return torch.cdist(rows, others, p=1).amin(1) <= tolerance * rows.norm(dim=1)
 
 
 def share_rows(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:

@@ -6,12 +6,16 @@ in the other run. What it passes is that run's *stretch*. The two may have no op
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
 
 from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sketches import are_near, share_rows
-from twinrun.versions.trace import NONE, Op, Trace, Weight
+from twinrun.versions.trace import NONE, Op, Stored, Trace, Weight
 
 _MOST_OPS = 400
 
@@ -53,44 +57,75 @@ def _equal_weights(own: Trace, other: Trace) -> set[int]:
     return {each.writer for each in own.weights.values() if key_of(own, each) in known}
 
 
+class End(NamedTuple):
+    """Where one run's walk begins."""
+
+    op: int
+    agreeing: set[int]  # The ops whose results are boundaries that the other run has too.
+    call: int = NONE  # With the cell, the first position that differs.
+    cell: int = 0
+
+
+class _Result(NamedTuple):
+    sketch: torch.Tensor
+    at_cell: torch.Tensor | None  # The rows that belong to the first position that differs.
+
+
+def _result_of(trace: Trace, op: Op, sketch: Stored, end: End) -> _Result:
+    rows = trace.values.load(sketch)
+    axes = op.shape[:-1]
+    if end.call == NONE or op.call != end.call or len(rows) != math.prod(axes) or not axes:
+        return _Result(rows, None)
+    call = trace.calls[op.call]
+    row, position = divmod(end.cell, call.length)
+    arranged, at_cell = rows.view(*axes, -1), None
+    if axes[0] == call.rows and axes[1:].count(call.length) == 1:
+        at_cell = arranged[row].select(axes[1:].index(call.length), position)
+    elif axes[0] == call.rows * call.length:
+        at_cell = arranged[end.cell]
+    return _Result(rows, None if at_cell is None else at_cell.reshape(-1, rows.shape[1]))
+
+
+def _match(own: _Result, other: _Result, tolerance: float, *, are_alike: bool) -> bool:
+    if are_alike:
+        return own.sketch.shape == other.sketch.shape and are_near(
+            own.sketch, other.sketch, tolerance
+        )
+    if own.at_cell is not None and other.at_cell is not None:
+        return len(own.at_cell) == len(other.at_cell) and share_rows(
+            own.at_cell, other.at_cell, tolerance
+        )
+    if own.at_cell is not None:
+        return len(own.at_cell) <= len(other.sketch) and share_rows(
+            own.at_cell, other.sketch, tolerance
+        )
+    return share_rows(own.sketch, other.sketch, tolerance)
+
+
 def find_stretches(
-    traces: tuple[Trace, Trace],
-    starts: tuple[int, int],
-    agreeing: tuple[set[int], set[int]],
-    tolerance: float,
-    *,
-    are_alike: bool,
+    traces: tuple[Trace, Trace], ends: tuple[End, End], tolerance: float, *, are_alike: bool
 ) -> tuple[list[Op], list[Op]]:
-    """`agreeing` has each run's ops whose results are boundaries that the other run has too."""
-    for run in (0, 1):
-        agreeing[run].update(_equal_weights(traces[run], traces[1 - run]))
-    reached = [_walk_back(traces[run], starts[run], agreeing[run].__contains__) for run in (0, 1)]
+    agreeing = [ends[run].agreeing | _equal_weights(traces[run], traces[1 - run]) for run in (0, 1)]
+    reached = [_walk_back(traces[run], ends[run].op, agreeing[run].__contains__) for run in (0, 1)]
 
     def stretch_of(run: int) -> list[Op]:
         own, other = traces[run], traces[1 - run]
-        by_width = defaultdict(list)
+        of_other = defaultdict(list)
         for number in set.union(*reached[1 - run]):
             if (op := other.ops[number]).sketch:
-                by_width[op.shape[-1:], op.is_from_input].append(other.values.load(op.sketch))
+                of_other[op.shape[-1:], op.is_from_input].append(
+                    _result_of(other, op, op.sketch, ends[1 - run])
+                )
 
         def has_match(number: int) -> bool:
             op = own.ops[number]
             if number in agreeing[run] or op.sketch is None:
                 return number in agreeing[run]
-            sketch = own.values.load(op.sketch)
-            if are_alike:
-                alike = (
-                    each
-                    for each in by_width[op.shape[-1:], op.is_from_input]
-                    if each.shape == sketch.shape
-                )
-                return any(are_near(each, sketch, tolerance) for each in alike)
-            return any(
-                share_rows(each, sketch, tolerance)
-                for each in by_width[op.shape[-1:], op.is_from_input]
-            )
+            result = _result_of(own, op, op.sketch, ends[run])
+            candidates = of_other[op.shape[-1:], op.is_from_input]
+            return any(_match(result, each, tolerance, are_alike=are_alike) for each in candidates)
 
-        return [own.ops[number] for number in sorted(_walk_back(own, starts[run], has_match)[0])]
+        return [own.ops[number] for number in sorted(_walk_back(own, ends[run].op, has_match)[0])]
 
     of_a, of_b = stretch_of(0), stretch_of(1)
     if of_a or of_b:

@@ -107,7 +107,11 @@ def _source_around(trace: Trace, places: set[str]) -> Json:
 
 
 def own_errors_of(comparison: Comparison, culprits: list[Gap]) -> Json:
-    findings = [finding_at(comparison, gap) for gap in culprits[:_MOST_EXPLAINED]]
+    by_place: dict[tuple[str, str], Json] = {}
+    for gap in culprits[:_MOST_EXPLAINED]:
+        finding = finding_at(comparison, gap)
+        by_place.setdefault((finding["module"], finding["op"]), finding)
+    findings = list(by_place.values())
     parting = parting_of(comparison)
     if parting and all(gap.boundary.slot.kind is Kind.READ_OUT for gap in culprits):
         findings = []  # What is read out after different tokens differs, and that is no evidence.

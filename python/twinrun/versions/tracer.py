@@ -23,7 +23,7 @@ from twinrun.versions.sketches import sketch_of
 from twinrun.versions.trace import LINES_AROUND, NONE, Call, Op, Operand, Site, Trace, Weight
 
 _MOST_USERS_LINES = 4
-_MOST_ROWS_SKETCHED = 1024
+_MOST_ROWS_SKETCHED = 1 << 16
 _MOST_WHOLE_NUMBERS = 16384
 _LONGEST_LIST = 32
 _WEIGHT_SAMPLE = 4096
@@ -117,7 +117,9 @@ class Tracer:
 
     def _describe(self, schema: Schema, arguments: Arguments) -> Op:
         node = running_autograd_node() if backward_pass() != -1 else None
-        forward = self._forward_ops.get(node) if node is not None else None
+        # With gradients on, a backward is running a checkpointed forward again.
+        has_own_line = node is None or torch.is_grad_enabled()
+        forward = None if node is None or has_own_line else self._forward_ops.get(node)
         op = Op(
             name=schema.name,
             site=forward.site if forward else self.site(),
@@ -126,7 +128,7 @@ class Tracer:
             is_random=schema.draws(arguments),
             operands=[],
             arguments={},
-            call=self.call.number if self.call else NONE,
+            call=self._running_call(forward, is_backward=node is not None),
         )
         if node is None:
             self._forward_ops.setdefault(next_autograd_node() - 1, op)
@@ -152,6 +154,13 @@ class Tracer:
             first = next(tensors_of(list(arguments.values())), None)
             op.arguments["dim"] = dim - first.ndim if first is not None else dim
         return op
+
+    def _running_call(self, forward: Op | None, *, is_backward: bool) -> int:
+        if forward:
+            return forward.call
+        if is_backward and self.modules:
+            return len(self._trace.calls) - 1
+        return self.call.number if self.call else NONE
 
     def _note_attended(
         self, op: Op, counts: torch.Tensor | None, mask: torch.Tensor | None
