@@ -74,8 +74,11 @@ public:
     /// Whose line that is. The ops are shown as run A has them, and a finding may name run B's.
     [[nodiscard]] Side run_of_place() const {
         const Finding* const finding = results_ ? results_->finding() : nullptr;
-        return finding != nullptr && !op_ && place_ != finding->twin_source ? finding->run()
-                                                                            : Side::a;
+        if (finding == nullptr || op_) {
+            return Side::a;
+        }
+        const bool is_the_twins = place_ == finding->twin_source && place_ != finding->source;
+        return is_the_twins ? other_than(finding->run()) : finding->run();
     }
 
     // The indices of the selected op or event, and of the selected layer, in `detail()`.

@@ -230,9 +230,10 @@ struct Finding {
     TWINRUN_FIELD(Level, level) = Level::ops;  ///< At which its step was compared.
     /// The line of the op that last wrote the tensor which differs here.
     TWINRUN_FIELD(std::string, last_written_at);
-    /// Between two versions, the op and the line above are run B's, and these two are run A's.
+    /// What the other run does there. Beyond rounding, that is run A, and otherwise run B.
     TWINRUN_FIELD(std::string, twin_op);
     TWINRUN_FIELD(std::string, twin_source);
+    TWINRUN_FIELD(std::optional<Side>, twin_run);
     // Only the first finding has the rest.
     TWINRUN_FIELD(std::vector<Seed>, seeds);
     /// Clocks and the like that differed before it. Nothing links them to it without a trial.
@@ -249,12 +250,21 @@ struct Finding {
         change_at = users_line();
     }
 
+    /// Takes the other run's op, or forgets it if that is null.
+    void place_twin_at(const OpRecord* record, Side side) {
+        twin_op = record != nullptr ? record->name.text() : "";
+        twin_source = record != nullptr ? record->site.source.text() : "";
+        twin_run = record != nullptr ? std::optional(side) : std::nullopt;
+    }
+
     [[nodiscard]] const std::string& users_line() const { return caller.empty() ? source : caller; }
 
     /// The run whose op and line these are.
     [[nodiscard]] Side run() const {
-        const bool is_of_a_twin = is_beyond_rounding() || !twin_source.empty();
-        return is_of_a_twin ? evidence.excess.run : evidence.only_in.value_or(Side::a);
+        if (twin_run) {
+            return other_than(*twin_run);
+        }
+        return is_beyond_rounding() ? evidence.excess.run : evidence.only_in.value_or(Side::a);
     }
 
     [[nodiscard]] bool is_beyond_rounding() const { return evidence.excess != Excess(); }

@@ -60,6 +60,13 @@ Location location_of(const Results& results, const std::string& opening, const s
             code.substr(std::min(code.find_first_not_of(' '), code.size()))};
 }
 
+/// Whether the runs are at different lines, or at one line that is different in each.
+bool has_other_source(const Results& results, const Finding& finding) {
+    return finding.twin_source != finding.source ||
+           location_of(results, "", finding.source, "", Side::a).code !=
+               location_of(results, "", finding.source, "", Side::b).code;
+}
+
 /// Names the op's line and, if it is another one, the line that the first lead points to.
 std::vector<Location> locations_of(const Results& results, const Finding& finding) {
     const bool is_shown = finding.certainty != Certainty::unknown;
@@ -68,13 +75,13 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
     const bool has_two_lines = finding.change_at != finding.users_line();
     std::vector<Location> where = both_outputs(finding);
     const Side run = finding.run();
-    if (!finding.twin_source.empty()) {
-        const Location of_a = location_of(results, "Run A is at", finding.twin_source, "", Side::a);
-        const Location of_b = location_of(results, "Run B is at", finding.source, "", Side::b);
-        const bool is_one_line = finding.twin_source == finding.source && of_a.code == of_b.code;
-        where = is_one_line
-                    ? std::vector{location_of(results, "Both are at", finding.source, "", run)}
-                    : std::vector{of_a, of_b};
+    if (finding.twin_run == Side::a) {
+        if (has_other_source(results, finding)) {
+            where = {location_of(results, "Run A is at", finding.twin_source, "", Side::a),
+                     location_of(results, "Run B is at", finding.source, "", Side::b)};
+        } else {
+            where = {location_of(results, "Both are at", finding.source, "", run)};
+        }
         if (!finding.caller.empty() && !has_two_lines) {
             where.push_back(location_of(results, "That is called from", finding.caller, "", run));
         }
@@ -89,6 +96,9 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
         }
         where.push_back(location_of(results, opening, finding.users_line(),
                                     finding.caller.empty() ? "" : finding.source, run));
+    }
+    if (finding.twin_run == Side::b && has_other_source(results, finding)) {
+        where.push_back(location_of(results, "Run B is at", finding.twin_source, "", Side::b));
     }
     if (has_two_lines && !finding.change_at.empty()) {
         const std::string library_line = finding.leads.empty() ? "" : finding.leads.front().source;
@@ -107,11 +117,14 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     answer.sections.insert(answer.sections.begin(), {"Further causes", diagnose(finding).others});
     add_cause_sections(answer, results, finding);
     constexpr int lines_around = 6;
-    const auto of_a = results.stored_lines(finding.twin_source, lines_around, Side::a);
-    const auto of_b = results.stored_lines(finding.source, lines_around, Side::b);
-    if (of_a && of_b) {
-        answer.sources = {{"Run A: " + short_place(finding.twin_source), *of_a},
-                          {"Run B: " + short_place(finding.source), *of_b}};
+    const bool twin_is_a = finding.twin_run == Side::a;
+    const std::string& line_a = twin_is_a ? finding.twin_source : finding.source;
+    const std::string& line_b = twin_is_a ? finding.source : finding.twin_source;
+    const auto of_a = results.stored_lines(line_a, lines_around, Side::a);
+    const auto of_b = results.stored_lines(line_b, lines_around, Side::b);
+    if (of_a && of_b && (twin_is_a || has_other_source(results, finding))) {
+        answer.sources = {{"Run A: " + short_place(line_a), *of_a},
+                          {"Run B: " + short_place(line_b), *of_b}};
     } else if (const auto source = results.stored_lines(finding.change_at, 2, finding.run())) {
         answer.spotlight = SourceSide{"Around " + finding.change_at, *source}.as_section();
     }

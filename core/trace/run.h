@@ -19,6 +19,10 @@ constexpr Side side_of(std::size_t run) {
     return run == 0 ? Side::a : Side::b;
 }
 
+constexpr Side other_than(Side side) {
+    return side == Side::a ? Side::b : Side::a;
+}
+
 inline std::string run_label(std::size_t run) {
     return name_of(side_of(run));
 }

@@ -29,7 +29,8 @@ struct Git {
         words.insert(words.begin(), {"sh", "-c", R"(exec git "$@" >"$0")", output, "-c",
                                      "core.splitIndex=false", "-c", "core.sparseCheckout=false"});
         if (!ChildProcess(words, variables, errors, folder).wait().succeeded()) {
-            throw Error(split(read_log_bytes(errors), '\n').front());
+            const std::string first = split(read_log_bytes(errors), '\n').front();
+            throw Error("git says “" + first.substr(first.starts_with("fatal: ") ? 7 : 0) + "”");
         }
         std::string text = read_log_bytes(output);
         return text.ends_with('\n') ? text.substr(0, text.size() - 1) : text;
@@ -85,7 +86,7 @@ GitRevision::GitRevision(const std::string& name, const RunRequest& run,
     Git git{start, absolute(workspace / "git")};
     fs::create_directory(git.scratch);
     git.folder = fs::canonical(git({"rev-parse", "--show-toplevel"}));
-    commit_ = git({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"});
+    commit_ = git({"rev-list", "-1", "--end-of-options", name + "^{commit}", "--"});
     const Changes changes = changes_since(commit_, git);
     const fs::path staged = git.scratch / "files";
     check_out(commit_, changes.in_revision, git, staged);

@@ -28,7 +28,8 @@ Control make_control(const Baseline& baseline, const RunOverview& own, Side side
 
 std::vector<Control> make_controls(const Baseline& baseline, const Results& compared,
                                    const RunOpener& open, int count, bool widens) {
-    const auto coarser = coarser_run(open(0).next().value_or(Step()), open(1).next().value_or(Step()));
+    const auto coarser =
+        coarser_run(open(0).next().value_or(Step()), open(1).next().value_or(Step()));
     std::vector<Control> controls;
     for (std::size_t number = 2 - std::clamp(count, 0, 2); number < 2; ++number) {
         const Side side = coarser.value_or(side_of(number));

@@ -1,6 +1,7 @@
 #pragma once
 
-// A control is a trial whose results are each moved by an ULP. It shows how far rounding alone goes.
+// A control is a trial whose results are each moved by an ULP. It shows how far rounding alone
+// goes.
 
 #include "core/analysis/rounding/control.h"
 #include "core/trials/baseline.h"

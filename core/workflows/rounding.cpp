@@ -49,7 +49,8 @@ RunFacts facts_of(const Results& compared, const Report& report) {
     return {
         .bits = report,
         .lone_nonfinite = nonfinite && nonfinite->evidence.only_in ? nonfinite : std::nullopt,
-        .end_together = a.losses.empty() || b.losses.empty() || a.steps == b.steps + report.step_offset,
+        .end_together =
+            a.losses.empty() || b.losses.empty() || a.steps == b.steps + report.step_offset,
         .have_one_command = a.info.command == b.info.command && RunSetup(a.info).revision.empty()};
 }
 
@@ -152,7 +153,8 @@ private:
         const bool are_python = std::ranges::all_of(
             compared_->runs, [](const RunOverview& run) { return RunSetup(run.info).is_python; });
         if (!are_python || !can_begin_again(*compared_)) {
-            why_not_widened_ = is_narrow() ? "That takes two Python programs that start afresh." : "";
+            why_not_widened_ =
+                is_narrow() ? "That takes two Python programs that start afresh." : "";
             return;
         }
         const std::string why_not = failure_of([&] {
@@ -174,14 +176,16 @@ private:
             const bool is_widened = trials.are_widened() && !narrow_types_[run].empty();
             NarrowRun found = measure_precision(*session_.open_run(run), trials.steps_of(run),
                                                 is_widened && compared_->runs[run].losses.empty());
-            const bool is_faithful = found.gap <= (narrow_types_[run].empty() ? 1e-3 : most_telling_limit);
+            const bool is_faithful =
+                found.gap <= (narrow_types_[run].empty() ? 1e-3 : most_telling_limit);
             if (is_widened) {
                 found.run = side_of(run);
                 found.dtype = narrow_types_[run];
                 narrow_runs_.push_back(std::move(found));
             }
             if (!is_faithful) {
-                throw Error("Run " + run_label(run) + " then gave quite other results than before.");
+                throw Error("Run " + run_label(run) +
+                            " then gave quite other results than before.");
             }
         }
     }
@@ -234,7 +238,8 @@ private:
     /// The trials say nothing about a compiler, and do not say whether a steep loss of precision is
     /// more than the type explains. The user's own runs do, if they can be paired without tokens.
     RoundingReport after_clean_grafts(std::optional<RoundingReport> by_grafts) {
-        const bool can_be_paired = !by_grafts || trials_->observed().value_or(GraftTrial()).are_alike;
+        const bool can_be_paired =
+            !by_grafts || trials_->observed().value_or(GraftTrial()).are_alike;
         if (is_compiled_ && can_be_paired) {
             if (std::exchange(is_widened_, false)) {
                 why_not_widened_ = "In float32, the compiled code runs eagerly.";
@@ -262,13 +267,17 @@ private:
     RoundingReport judge_by_controls() {
         std::array<std::unique_ptr<RunSource>, 2> of_session;
         const RunOpener open = [&](std::size_t run) -> RunSource& {
-            return is_widened_ ? trials_->steps_of(run) : *(of_session[run] = session_.open_run(run));
+            return is_widened_ ? trials_->steps_of(run)
+                               : *(of_session[run] = session_.open_run(run));
         };
-        const auto controls = make_controls(*baseline_, *compared_, open, starts_left_, is_widened_);
+        const auto controls =
+            make_controls(*baseline_, *compared_, open, starts_left_, is_widened_);
         JudgeOptions options = options_for(*compared_, baseline_->observer);
-        options.are_padded_alike = !both_train_ || !grafts_ || trials_->observed().value_or(GraftTrial()).are_padded_alike;
+        options.are_padded_alike =
+            !both_train_ || !grafts_ || trials_->observed().value_or(GraftTrial()).are_padded_alike;
         auto [rounding, clues] = judge_rounding(open(0), open(1), controls, options);
-        if (clues && rounding.first_beyond && trials_ && !is_compiled_ && trials_->are_widened() == is_widened_) {
+        if (clues && rounding.first_beyond && trials_ && !is_compiled_ &&
+            trials_->are_widened() == is_widened_) {
             auto a = with_op_sketches(trials_->steps_of(0), rounding.first_beyond->step);
             auto b = with_op_sketches(trials_->steps_of(1), rounding.first_beyond->step);
             if (a && b) {
@@ -291,7 +300,8 @@ private:
             of_trials = trials_->outputs(*compared_);
             if (of_trials) {
                 facts.outputs = *of_trials;
-            } else {  // The trials ended before they saved, and the first pair rounds in its own way.
+            } else {  // The trials ended before they saved, and the first pair rounds in its own
+                      // way.
                 facts.floors_of_outputs = &estimate_.floors;
             }
         }

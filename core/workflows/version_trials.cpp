@@ -49,7 +49,8 @@ GraftTrial VersionTrials::graft(GraftPart part) {
             ? "Running B with each layer given the inputs that it had in run A"
             : "Running B with only the tensors that are off replaced by run A's");
     grafted_.reset();
-    grafted_ = run(1, part, {.record = {.levels = {Level::state}}, .last_step = plan_.last_grafted_step});
+    grafted_ =
+        run(1, part, {.record = {.levels = {Level::state}}, .last_step = plan_.last_grafted_step});
     if (auto result = result_of(part)) {
         return std::move(*result);
     }

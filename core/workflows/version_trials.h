@@ -32,8 +32,10 @@ public:
     /// Runs B once more, as that part. Throws if it fails.
     GraftTrial graft(GraftPart part);
 
-    /// What the latest trials of the two runs printed and wrote. Empty unless both ran to their ends.
-    [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(const Results& compared) const;
+    /// What the latest trials of the two runs printed and wrote. Empty unless both ran to their
+    /// ends.
+    [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(
+        const Results& compared) const;
 
     [[nodiscard]] bool are_widened() const { return plan_.widens; }
 

@@ -6,6 +6,7 @@
 
 #include "core/tensors/elements.h"
 #include "core/tensors/joint_norm.h"
+#include "core/trace/forms.h"
 
 namespace twinrun {
 namespace {
@@ -67,7 +68,9 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
     if (a.operand.hash == Hash::unread || b.operand.hash == Hash::unread) {
         return {};
     }
-    if (a.operand.hash == b.operand.hash) {
+    // A weight in another shape is another weight, unlike a batch that is flattened.
+    if (is_state(a.key.role) ? a.operand.hash == b.operand.hash
+                             : have_equal_values(a.operand, b.operand)) {
         return {Measure::equal};
     }
     const double norm = std::max(a.summary.norm, b.summary.norm);

@@ -79,6 +79,15 @@ Finding kernel_origin(const OpPair& ops, const SetupClues& setups) {
     if (std::ranges::count(op.inputs, Hash::unread, &Operand::hash) > 0) {
         return origin_at(op, Cause::unknown, {Symptom::unread_inputs});
     }
+    for (std::size_t at = 0; at < op.inputs.size(); ++at) {
+        if (const Layout a = op.inputs[at].layout, b = ops.b->inputs[at].layout;
+            a->shape != b->shape) {
+            return origin_at(op, Cause::environment,
+                             {.symptom = Symptom::other_layout,
+                              .a = a->text_without_strides(),
+                              .b = b->text_without_strides()});
+        }
+    }
     const Evidence pickers{
         .symptom = Symptom::other_setup,
         .strides_differ =

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/trace/forms.h"
+
 namespace twinrun {
 
 bool op_sums(std::string_view op) {
@@ -21,7 +23,7 @@ bool op_sums(std::string_view op) {
 }
 
 bool results_differ(const OpPair& ops) {
-    return !std::ranges::equal(ops.a->outputs, ops.b->outputs, {}, &Operand::hash, &Operand::hash);
+    return !std::ranges::equal(ops.a->outputs, ops.b->outputs, have_equal_values);
 }
 
 bool has_an_equal_result(const OpPair& ops) {

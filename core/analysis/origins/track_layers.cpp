@@ -1,6 +1,7 @@
 // Confirms the origins whose differences reach the model's tensors.
 
 #include "core/analysis/origins/tracking.h"
+#include "core/trace/forms.h"
 
 namespace twinrun {
 namespace {
@@ -57,7 +58,9 @@ void check_layer(Tracking& at, const RecordPair<Record>& layer) {
         at.has_unpaired_layers = true;
         return;
     }
-    const bool differs = !layer.in_both() || layer.a->operand.hash != layer.b->operand.hash;
+    const bool differs = !layer.in_both() ||
+                         (is_state(role) ? layer.a->operand.hash != layer.b->operand.hash
+                                         : !have_equal_values(layer.a->operand, layer.b->operand));
     std::vector<Taint*> buffers;
     for (const std::size_t run : {0, 1}) {
         if (const Record* record = run == 0 ? layer.a : layer.b) {

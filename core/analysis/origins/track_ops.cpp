@@ -2,6 +2,7 @@
 
 #include "core/analysis/origins/op_traits.h"
 #include "core/analysis/origins/tracking.h"
+#include "core/trace/forms.h"
 
 namespace twinrun {
 namespace {
@@ -119,7 +120,7 @@ void write_results(Tracking& at, const OpPair& ops, const Taint& taint) {
         const Operand& a = ops.a->outputs[index];
         const Operand& b = ops.b->outputs[index];
         Taint written{.of_model = taint.of_model};
-        if (a.hash != b.hash) {
+        if (!have_equal_values(a, b)) {
             written.differs = true;
             written.doubt = doubt_on_result(ops, index, taint.doubt);
             written.has_met_data = taint.has_met_data;
@@ -149,10 +150,11 @@ Taint taint_of_inputs(Tracking& at, const OpPair& ops) {
         Taint& in_b = b.buffer == BufferId::host ? nowhere : at.buffers[1][b.buffer];
         in_a.of_model = in_b.of_model = in_a.of_model || in_b.of_model;
         taint.of_model |= in_a.of_model;
-        if (a.hash == b.hash && a.fills_buffer && b.fills_buffer) {
+        const bool are_equal = have_equal_values(a, b);
+        if (are_equal && a.fills_buffer && b.fills_buffer) {
             in_a = in_b = {.of_model = in_a.of_model};  // The whole buffer is equal again.
         }
-        if (a.hash == b.hash) {
+        if (are_equal) {
             at.ledger.keep_quiet(in_a.sightings);  // The program uses a part that is equal.
             taint.has_met_data |= a.hash != Hash::absent && !a.layout->is_one_number();
             continue;

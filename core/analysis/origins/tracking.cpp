@@ -5,6 +5,9 @@
 namespace twinrun {
 
 Sighting Tracking::note(Finding origin, const OpPair& ops, Family family) {
+    if (ops.a != nullptr && ops.b != nullptr && origin.source == ops.a->site.source.text()) {
+        origin.place_twin_at(ops.b, Side::b);
+    }
     origin.level = std::min(origin.level, step->a->level);
     const bool is_a_guess = origin.level < Level::ops && origin.op != pseudo_ops::batch;
     if (is_a_guess) {

@@ -226,10 +226,8 @@ void find_culprit(const CulpritClues& clues, const RunSteps& runs, Finding& beyo
         return;
     }
     blame(*op, side, beyond);
-    if (const OpRecord* const twin = a.ops.empty() ? a.last : a.ops.front();
-        twin != nullptr && side == Side::b) {
-        beyond.twin_op = twin->name.text();
-        beyond.twin_source = twin->site.source.text();
+    if (side == Side::b) {
+        beyond.place_twin_at(a.ops.empty() ? a.last : a.ops.front(), Side::a);
     }
     Excess& excess = beyond.evidence.excess;
     Symptom& symptom = beyond.evidence.symptom;
@@ -258,8 +256,7 @@ void blame(const OpRecord& op, Side run, Finding& beyond) {
     const bool keeps_module = op.site.module.empty() && beyond.phase != Phase::forward;
     std::string module = keeps_module ? beyond.module : op.site.module.text();
     beyond.place_at(op);
-    beyond.twin_op.clear();
-    beyond.twin_source.clear();
+    beyond.place_twin_at(nullptr, Side::a);
     beyond.module = std::move(module);
     beyond.evidence.excess.run = run;
 }

@@ -66,7 +66,8 @@ bool is_a_narrowing_cast(const OpRecord& op) {
 /// As a top k does when two scores change places.
 bool chooses_otherwise(const OpRecord& op, const OpRecord& twin) {
     for (std::size_t at = 0; at < std::min(op.outputs.size(), twin.outputs.size()); ++at) {
-        if (op.outputs[at].layout->dtype == "int64" && op.outputs[at].hash != twin.outputs[at].hash) {
+        if (op.outputs[at].layout->dtype == "int64" &&
+            op.outputs[at].hash != twin.outputs[at].hash) {
             return true;
         }
     }
@@ -107,8 +108,8 @@ void find_losses(const Step& own, const Step& wide, NarrowRun& found) {
         here.step = own.index;
         const LossyOp worst = found.loses_most.value_or(LossyOp());
         // A few picked elements can be further off than the whole, though none has changed.
-        if (here.result - here.given > worst.result - worst.given &&
-            here.given < already_lost && !contains_one_of(here.op, {"::gather", "::index"})) {
+        if (here.result - here.given > worst.result - worst.given && here.given < already_lost &&
+            !contains_one_of(here.op, {"::gather", "::index"})) {
             found.loses_most = here;
         }
         if (twin != nullptr && chooses_otherwise(op, *twin)) {
@@ -135,7 +136,7 @@ void NarrowRun::explain(Finding& beyond) const {
     if (loses_most && loses_most->site.module.text() == beyond.module) {
         beyond.place_at({.name = Symbol(loses_most->op), .site = loses_most->site});
         beyond.change_at = loses_most->cast_at.empty() ? beyond.change_at : loses_most->cast_at;
-        beyond.twin_op = beyond.twin_source = "";
+        beyond.place_twin_at(nullptr, Side::a);
         beyond.certainty = Certainty::observed;
         beyond.evidence.symptom = Symptom::lost_precision;
         beyond.evidence.excess.run = run;

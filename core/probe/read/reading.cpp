@@ -1,9 +1,9 @@
 #include "core/probe/read/reading.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "core/base/checksum.h"
+#include "core/trace/forms.h"
 
 namespace twinrun::probe {
 
@@ -22,8 +22,7 @@ void Reading::fill_in(const kernels::Fingerprint& fingerprint, kernels::ElementT
 }
 
 std::uint64_t form_of(c10::ScalarType type, c10::IntArrayRef sizes) {
-    return std::accumulate(sizes.begin(), sizes.end(),
-                           fold(sizes.size(), static_cast<std::uint64_t>(type)), fold);
+    return twinrun::form_of(static_cast<std::uint64_t>(type), {sizes.data(), sizes.size()});
 }
 
 }  // namespace twinrun::probe

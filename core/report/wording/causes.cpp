@@ -136,7 +136,7 @@ std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
 }  // namespace
 
 std::vector<TrailEntry> trail_of(const Finding& finding) {
-    if (!finding.twin_source.empty()) {
+    if (finding.twin_run == Side::a) {
         return trail_between_versions(finding);
     }
     std::vector<TrailEntry> trail;
@@ -210,7 +210,8 @@ void add_cause_sections(Answer& answer, const Results& results, const Finding& f
     answer.sections.insert(
         answer.sections.begin(),
         {{finding.certainty == Certainty::unknown ? "The possible trail" : "The trail",
-          trail.size() > answer.where.size() || !finding.evidence.writers.empty() ? collect(trail, describe_entry)
+          trail.size() > answer.where.size() || !finding.evidence.writers.empty()
+              ? collect(trail, describe_entry)
               : Lines()},
          {"Trials", search ? describe_search(*search) : Lines()},
          {"Inputs that differ, untested", describe_untested(finding)}});

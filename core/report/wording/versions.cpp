@@ -183,6 +183,10 @@ void add_grafts_and_precision(Answer& answer, const RoundingReport& rounding) {
     if (rounding.is_widened && rounding.within == true && worst != rounding.precision.end()) {
         answer.headline.insert(answer.headline.find(';') + 1, " in float32,");
         answer.detail = "The gap is only precision. " + describe_loss(*worst) + " " + answer.detail;
+        if (worst->has_a_steep_loss()) {
+            answer.cure =
+                "That op loses far more than the type must. Keep it and its input in float32.";
+        }
     } else if (rounding.is_widened) {
         answer.detail += " Both programs were run again in float32 for this.";
     }

@@ -150,7 +150,9 @@ def _finding(
     if all(each.kind in ("constant", "ops", "context") for each in culprit.differences):
         attributes = _other_attributes(comparison, (site_a.module, site_b.module))
         # Most modules compute the same in training and in evaluation.
-        culprit.differences += (each for each in attributes if each.name != "training" or symptom == "random_draws")
+        culprit.differences += (
+            each for each in attributes if each.name != "training" or symptom == "random_draws"
+        )
     writers = list(_writers(comparison, culprit, relation))
     related = next((each for each in culprit.differences if each.relation != Relation()), None)
     relation = related.relation if related else relation
@@ -165,6 +167,7 @@ def _finding(
         "called_from": site_b.users_line if site_b.users_line != site_b.source else "",
         "twin_op": culprit.a.name if culprit.a else "",
         "twin_source": site_a.source,
+        "twin_run": "A",
         "change_at": change_at,
         "certainty": "observed",
         "values": [{"name": each.name, "a": each.a, "b": each.b} for each in culprit.differences],

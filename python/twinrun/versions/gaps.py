@@ -92,7 +92,9 @@ class Comparison:
             donor.has_equal_batch(call, call) for call in range(len(b.calls))
         )
         self.weight_names = pair_names(self.a.weights, b.weights)
-        self._both_train = all(any(each.slot.kind is Kind.LOSS for each in run.boundaries) for run in (self.a, b))
+        self._both_train = all(
+            any(each.slot.kind is Kind.LOSS for each in run.boundaries) for run in (self.a, b)
+        )
         results = dict(self._paired_results())
         self.gaps: list[Gap] = []
         for number, boundary in enumerate(b.boundaries):
