@@ -60,11 +60,13 @@ Location location_of(const Results& results, const std::string& opening, const s
             code.substr(std::min(code.find_first_not_of(' '), code.size()))};
 }
 
-/// Whether the runs are at different lines, or at one line that is different in each.
+bool has_other_code(const Results& results, const Finding& finding) {
+    return location_of(results, "", finding.source, "", finding.run()).code !=
+           location_of(results, "", finding.twin_source, "", other_than(finding.run())).code;
+}
+
 bool has_other_source(const Results& results, const Finding& finding) {
-    return finding.twin_source != finding.source ||
-           location_of(results, "", finding.source, "", Side::a).code !=
-               location_of(results, "", finding.source, "", Side::b).code;
+    return finding.twin_source != finding.source || has_other_code(results, finding);
 }
 
 /// Names the op's line and, if it is another one, the line that the first lead points to.
@@ -116,6 +118,12 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     answer.values = collect(finding.values, [](const auto& value) { return describe(value); });
     answer.sections.insert(answer.sections.begin(), {"Further causes", diagnose(finding).others});
     add_cause_sections(answer, results, finding);
+    if (finding.twin_run == Side::b && finding.evidence.symptom == Symptom::arguments &&
+        finding.certainty != Certainty::tested && has_other_code(results, finding)) {
+        answer.cure =
+            "The two lines differ. To see the values, and whether the results differ by more than "
+            "rounding, add --allow rounding.";
+    }
     constexpr int lines_around = 6;
     const bool twin_is_a = finding.twin_run == Side::a;
     const std::string& line_a = twin_is_a ? finding.twin_source : finding.source;
@@ -125,7 +133,10 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     if (of_a && of_b && (twin_is_a || has_other_source(results, finding))) {
         answer.sources = {{"Run A: " + short_place(line_a), *of_a},
                           {"Run B: " + short_place(line_b), *of_b}};
-    } else if (const auto source = results.stored_lines(finding.change_at, 2, finding.run())) {
+    }
+    const bool is_shown_there = !answer.sources.empty() && finding.change_at == finding.source;
+    if (const auto source = results.stored_lines(finding.change_at, 2, finding.run());
+        source && !is_shown_there) {
         answer.spotlight = SourceSide{"Around " + finding.change_at, *source}.as_section();
     }
 }

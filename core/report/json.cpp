@@ -80,7 +80,7 @@ void add_derived_fields(const Finding& finding, Json& json) {
                  {"trail", encode(trail_of(finding))},
                  {"evidence", words.clause},
                  {"advice", join(words.others, " ")}});
-    if (finding.is_beyond_rounding()) {
+    if (finding.is_beyond_rounding() || finding.twin_run == Side::a) {
         json["symptom"] = name_of(finding.evidence.symptom);
         json.update(encode(finding.evidence.excess));
     }

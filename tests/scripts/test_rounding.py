@@ -47,15 +47,19 @@ def test_another_eps_is_found_behind_a_fused_attention(with_eps):
     beyond = rounding["first_beyond"]
     assert beyond["source"] == LINES["eps"]
     assert 8 * beyond["floor"] < beyond["distance"] < 1e-4
-    assert (rounding["floor_from"], rounding["control_runs"]) == ("control runs", ["A", "B"])
+    assert beyond["values"] == [{"name": "eps", "a": "1e-05", "b": "1e-06"}]
+    assert (rounding["floor_from"], beyond["certainty"]) == ("float64", "tested")
     assert rounding["unpaired"] == []
 
 
-def test_bfloat16_under_adam_is_rounding_and_takes_its_floor_from_the_coarser_run(twinrun):
+def test_a_training_in_bfloat16_is_judged_in_float32_and_its_gap_is_put_down_to_precision(twinrun):
     rounding = judge(twinrun, "", "bfloat16", status=0)
-    assert (rounding["within"], rounding["first_beyond"]) == (True, None)
-    assert rounding["control_runs"] == ["B", "B"]
-    assert 1e-2 < rounding["resolution"] < 0.5
+    assert (rounding["within"], rounding["is_widened"]) == (True, True)
+    assert (rounding["floor_from"], rounding["control_runs"]) == ("control runs", ["A", "B"])
+    assert rounding["resolution"] < 1e-4
+    [narrow] = rounding["precision"]
+    assert (narrow["run"], narrow["dtype"]) == ("B", "bfloat16")
+    assert 1e-3 < narrow["gap"] < 0.05
 
 
 def test_the_session_keeps_the_judgement_and_exports_it(with_eps):
@@ -63,7 +67,7 @@ def test_the_session_keeps_the_judgement_and_exports_it(with_eps):
     assert json.loads(twinrun("report", "--json", "s.h5", status=1).stdout)["rounding"] == rounding
     text = twinrun("report", "s.h5", status=1).stdout
     assert text.startswith("Beyond rounding at step 0, in the forward of norm")
-    assert "To see how far rounding alone goes, twinrun ran" in text
+    assert "Tested: with this one result taken from run A" in text
 
     def exported(plot):
         twinrun("export", "s.h5", "--plot", plot, "-o", "out.csv")
@@ -138,7 +142,8 @@ def test_an_optimizers_setting_is_named_even_where_bfloat16_hides_it(
 
 @launchers_work
 def test_without_training_the_shared_rows_and_what_is_printed_are_judged(twinrun):
-    assert judge(twinrun, "infer", "infer alone", status=0)["compared_in_shared_rows"] > 0
+    positions = judge(twinrun, "infer", "infer alone", status=0)["grafts"]["positions"]
+    assert (positions["of_a"], positions["paired_of_a"]) == (96, 6)
     beyond = judge(twinrun, "infer", "infer fused printed_axis", status=1)["first_beyond"]
     assert beyond["source"] == LINES["printed_axis"]
 

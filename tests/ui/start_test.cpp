@@ -4,6 +4,8 @@
 #include <QDockWidget>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QPlainTextEdit>
+#include <QTableView>
 #include <QTextBrowser>
 
 #include "tests/ui/window_driver.h"
@@ -121,6 +123,36 @@ for batch in torch.randn(3, 8, 8):
     wait_until_idle();
     EXPECT_THAT(text_of("detail"), HasSubstr("It matters far less than another seed does"));
     EXPECT_TRUE(has_a_floor());
+}
+
+TEST_F(Start, TwoVersionsShowTheirSourcesSideBySideAndTheTokenAtWhichTheyPart) {
+    const auto write_version = [&](const std::string& name, const std::string& hidden) {
+        write_file(folder / name, R"(import torch
+torch.manual_seed(0)
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.words, self.head = torch.nn.Embedding(9, 8), torch.nn.Linear(8, 9)
+    def forward(self, ids):
+        return self.head()" + hidden + R"()
+print(Model()(torch.tensor([[3, 4, 5]])))
+)");
+    };
+    write_version("old.py", "self.words(ids) * torch.tensor([[1.0], [1.0], [1.0]])");
+    write_version("new.py", "self.words(ids) * torch.tensor([[1.0], [1.0], [2.0]])");
+    click("card My own script");
+    type_into("command", "'" TWINRUN_PYTHON "' old.py");
+    type_into("command_b", "'" TWINRUN_PYTHON "' new.py");
+    type_into("folder", ui::from_path(folder.path()));
+    click("run_button");
+    wait_until_idle();
+    EXPECT_EQ(text_of("source_a_title"), "Run A: old.py:8");
+    EXPECT_THAT(find<QPlainTextEdit>("source_b")->toPlainText().toStdString(), HasSubstr("[2.0]"));
+    const auto* const map = find<QTableView>("token_map");
+    EXPECT_TRUE(map->isVisible());
+    EXPECT_EQ(map->model()->headerData(2, Qt::Horizontal), "5");
+    EXPECT_EQ(map->model()->headerData(1, Qt::Vertical), "head");
+    EXPECT_EQ(map->model()->index(1, 2).data(), "◆");
 }
 
 TEST_F(Start, AnOpenedExperimentCanBeRunAgainAsItWas) {

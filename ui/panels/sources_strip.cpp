@@ -31,6 +31,7 @@ QWidget* make_sources_strip(SessionView& view) {
                 code->setFixedHeight(code->height_for(is_small ? 3 : 7));
                 title->setText(to_qt(sources[run].title));
                 title->setToolTip(plain_tooltip(title->text()));
+                strip->setFixedHeight(code->height() + title->fontMetrics().height() + 12);
                 code->show_excerpt(sources[run].excerpt);
             }
         });

@@ -99,7 +99,7 @@ QWidget* make_token_panel(SessionView& view) {
     table->setFrameShape(QFrame::NoFrame);
     const int line = table->fontMetrics().height();
     table->verticalHeader()->setMinimumSectionSize(line);
-    table->verticalHeader()->setDefaultSectionSize(line + 2);
+    table->verticalHeader()->setDefaultSectionSize(line + 5);
     table->horizontalHeader()->setMinimumSectionSize(line);
     table->horizontalHeader()->setResizeContentsPrecision(0);
     auto* box = make_layout<QVBoxLayout>(panel, {6, 4, 6, 4}, 4);

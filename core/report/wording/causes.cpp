@@ -185,7 +185,7 @@ std::string how_to_test(const Results& results, const Finding& finding) {
                                        : is_an_input(finding.leads.front());
     if (!suspects_an_input || (search && search->outcome != SearchOutcome::too_long) ||
         finding.certainty == Certainty::tested || results.shift_of(1) != 0 || a.command.empty() ||
-        b.command.empty() || !RunSetup(a).experiment.empty()) {
+        b.command.empty() || !RunSetup(a).experiment.empty() || !RunSetup(a).revision.empty()) {
         return "";
     }
     // `fix` has no limit on its time.

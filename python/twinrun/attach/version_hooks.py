@@ -37,7 +37,7 @@ from twinrun.versions.widening import Widening
 _MOST_RESULTS = 256
 
 
-class VersionHooks(DispatchMode):  # type: ignore[misc]
+class VersionHooks(DispatchMode):
     def __init__(self, native: Native, loop: Loop) -> None:
         super().__init__()
         self._native = native
@@ -105,11 +105,7 @@ class VersionHooks(DispatchMode):  # type: ignore[misc]
     def _call_module(
         self, call: Function, module: nn.Module, arguments: tuple[Any, ...], keywords: Arguments
     ) -> object:
-        if self._widening:
-            with self._own_ops():
-                for tensors in own_tensors(module):
-                    for tensor in tensors.values():
-                        self._widening.widen_weight(tensor)
+        self._widen_weights_of(module)
         trial = self._active_trial()
         if trial and not trial.tracer.modules and backward_pass() == -1:
             self._begin_outermost(trial, module)
@@ -184,9 +180,14 @@ class VersionHooks(DispatchMode):  # type: ignore[misc]
         **keywords: object,
     ) -> None:
         original(module, name, *arguments, **keywords)
-        with self._own_ops():
-            for tensors in own_tensors(module) if self._widening else ():
-                self._widening.widen_weight(tensors.get(name))
+        self._widen_weights_of(module)
+
+    def _widen_weights_of(self, module: nn.Module) -> None:
+        if self._widening:
+            with self._own_ops():
+                for tensors in own_tensors(module):
+                    for tensor in tensors.values():
+                        self._widening.widen_weight(tensor)
 
     def _before_optimizer(self, _optimizer: Optimizer, *_call: object) -> None:
         """Later steps begin with weights that differ by rounding, and the controls judge those."""

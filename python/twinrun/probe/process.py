@@ -6,7 +6,9 @@ import multiprocessing
 import os
 import platform
 import sys
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import torch
 
@@ -16,14 +18,21 @@ from twinrun.probe.native import NO_RANK, Native
 _TAKEN_RANK = "TWINRUN_TAKEN_RANK"
 
 
+def _attribute(module: object, name: str) -> object:
+    try:
+        return getattr(module, name)
+    except Exception:  # A stand-in for a missing library raises whatever it likes.
+        return None
+
+
 def _versions_of_libraries() -> dict[str, str]:
     """Those of the installed packages that the program has imported."""
     found = {}
     for name, module in sorted(sys.modules.copy().items()):
         if "." not in name and not name.startswith("_"):
-            # `getattr` could make a lazy module import all of its parts.
-            entries = getattr(module, "__dict__", {})
-            version, file = entries.get("__version__"), entries.get("__file__")
+            # A plain module's `__getattr__` may warn or import. A lazy module has a class of its own.
+            read = vars(module).get if type(module) is ModuleType else partial(_attribute, module)
+            version, file = read("__version__"), read("__file__")
             if (
                 isinstance(version, str)
                 and isinstance(file, str)

@@ -27,9 +27,9 @@ def count_attended(scores: torch.Tensor, call: Call | None) -> torch.Tensor | No
         or scores.ndim < 3
         or scores.shape[-2] != call.length
         or len(scores) != call.rows
-    ):  # noqa: PLR2004
+    ):
         return None
-    of_first_head = scores.flatten(1, -3)[:, 0] if scores.ndim > 3 else scores  # noqa: PLR2004
+    of_first_head = scores.flatten(1, -3)[:, 0] if scores.ndim > 3 else scores
     return (of_first_head > _MASKED if scores.is_floating_point() else of_first_head).sum(-1)
 
 

@@ -26,9 +26,9 @@ _MOST_OUTPUTS = 4
 
 
 @cache
-def _parameter_names(kind: type[nn.Module]) -> tuple[str, ...]:
+def _parameter_names(forward: Callable[..., object]) -> tuple[str, ...]:
     try:
-        return tuple(inspect.signature(kind.forward).parameters)[1:]
+        return tuple(inspect.signature(forward).parameters)[1:]
     except (TypeError, ValueError):
         return ()
 
@@ -78,7 +78,7 @@ class Boundaries:
     def enter(
         self, module: nn.Module, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> None:
-        names = _parameter_names(type(module))
+        names = _parameter_names(type(module).forward)
         given = {
             names[at] if at < len(names) else str(at): each for at, each in enumerate(arguments)
         }
@@ -131,7 +131,7 @@ class Boundaries:
         call = self._tracer.call
         if call is None:
             return True
-        is_a_stack = len(children_of(module)) > 2  # noqa: PLR2004
+        is_a_stack = len(children_of(module)) > 2
         return has_token_ids(tensor) and is_a_stack and tensor.flatten().tolist() != call.tokens
 
     def _pass(self, slot: Slot, tensor: torch.Tensor, rows: Rows, site: Site) -> torch.Tensor:

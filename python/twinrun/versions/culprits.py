@@ -122,7 +122,7 @@ class CulpritFinder:
         if first.b and first.b.is_random:
             return first
         return (
-            self._masks(*attentions, (of_a, of_b))
+            self._masks(attentions[0], attentions[1], (of_a, of_b))
             or _with_other_constants(of_a, of_b)
             or _with_further_ops(of_a, of_b)
             or first
@@ -134,7 +134,8 @@ class CulpritFinder:
         if not (a and b and a.attended and b.attended):
             return None
         of_a, of_b = (
-            _with_its_mask(op.attended, each) for op, each in ((a, stretches[0]), (b, stretches[1]))
+            _with_its_mask(a.attended, stretches[0]),
+            _with_its_mask(b.attended, stretches[1]),
         )
         differences = list(self._indices((a, b), (of_a, of_b)))
         for each in differences:
@@ -248,10 +249,10 @@ def _with_further_ops(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
     a, b = (
         list({(op.name, op.site.source): op for op in each[::-1]}.values())[::-1] for each in (a, b)
     )
-    names = ([op.name.rstrip("_") for op in each] for each in (a, b))
+    names_a, names_b = ([op.name.rstrip("_") for op in each] for each in (a, b))
     changes = [
         each
-        for each in SequenceMatcher(None, *names, autojunk=False).get_opcodes()
+        for each in SequenceMatcher(None, names_a, names_b, autojunk=False).get_opcodes()
         if each[0] != "equal"
     ]
     if not changes or changes[0][0] == "replace" or not b:
@@ -309,7 +310,7 @@ def _on_grid(trace: Trace, op: Op, numbers: torch.Tensor) -> torch.Tensor | None
 
 
 def _first_of(stretch: list[Op], other: list[Op]) -> Op | None:
-    """Masks and tables are spelled in many ways, so an op that computes from the input is better."""
+    """Masks and tables are spelled in many ways, so an op on the input is a better answer."""
     names = {op.name for op in other}
 
     def fitness(op: Op) -> tuple[bool, ...]:

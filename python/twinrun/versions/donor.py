@@ -56,7 +56,7 @@ class Donor:
         return torch.cat([errors_in(self.trace, other)[rows] for other, rows in paired.parts])
 
     def has_equal_batch(self, call: int, other: int) -> bool:
-        """Whether the two calls have the same sequences, in the same rows and with equal padding."""
+        """Whether the two calls have the same sequences, in one order and with equal padding."""
         texts = (
             [each.text for each in side.of_call[number]]
             for side, number in ((self.pairing.b, call), (self.pairing.a, other))

@@ -17,6 +17,7 @@ from twinrun.versions.twins import pair_names
 FLOORS_ALLOWED = 8  # As in core/trace/floors.h.
 _EPSILON = torch.finfo(torch.float32).eps
 _FAR_APART = 0.02
+_UNRELATED = 0.4
 _MOST_TELLING_LIMIT = 0.5
 
 
@@ -49,6 +50,16 @@ class Gap:
         beyond = self.apart > FLOORS_ALLOWED * (self.errors + _EPSILON * self.sizes)
         return beyond.nonzero().flatten().tolist() or [int(self.apart.argmax())]
 
+    def by_twin(self) -> Iterator[Gap]:
+        """One for each of run A's calls, where one call of run B has the positions of many."""
+        start = 0
+        for part in self.paired.parts:
+            rows = slice(start, start := start + len(part[1]))
+            paired = PairedRows(self.paired.own_rows[rows], [part])
+            yield _gap_of(
+                self.boundary, paired, self.apart[rows], self.sizes[rows], self.errors[rows]
+            )
+
     def boundaries_of(self, run: int) -> list[Boundary]:
         return [self.boundary] if run == 1 else [other for other, _ in self.paired.parts]
 
@@ -73,9 +84,15 @@ def _measure(donor: Donor, b: Trace, boundary: Boundary, paired: PairedRows) -> 
         norms[0][is_alone.any(1)] = torch.inf
     apart, sizes = norms[0], torch.maximum(norms[1], norms[2])
     errors = donor.errors_of(paired) + errors_in(b, boundary)[paired.own_rows]
-    size = max(sizes.norm().item(), torch.finfo(torch.float32).tiny)
-    floor = errors.norm().item() / size + _EPSILON
-    return Gap(boundary, paired, apart, sizes, errors, apart.norm().item() / size, floor)
+    return _gap_of(boundary, paired, apart, sizes, errors)
+
+
+def _gap_of(boundary: Boundary, paired: PairedRows, *of_rows: torch.Tensor) -> Gap:
+    apart, size, error = (each.norm().item() for each in of_rows)
+    size = max(size, torch.finfo(torch.float32).tiny)
+    return Gap(
+        boundary, paired, of_rows[0], of_rows[1], of_rows[2], apart / size, error / size + _EPSILON
+    )
 
 
 class Comparison:
@@ -147,8 +164,10 @@ class Comparison:
                 for run in (0, 1)
                 for each in gap.boundaries_of(run)
             )
-            is_far = max(_FAR_APART, 4 * level) < gap.distance < torch.inf
-            if is_far and later < max(gap.distance / 1000, 2 * level):
+            is_refuted = gap.distance > max(_FAR_APART, 1000 * later)
+            # Behind a bug nothing agrees. But another form stands out, and then goes away again.
+            stands_out = gap.distance > max(_UNRELATED, 4 * level) and later < 2 * level
+            if gap.distance < torch.inf and (is_refuted or stands_out):
                 found.add(gap.boundary.slot)
             else:
                 level = gap.distance

@@ -38,7 +38,7 @@ def _real_positions(arguments: Mapping[str, object], rows: int, length: int) -> 
     for name, mask in arguments.items():
         if "mask" not in name or "encoder" in name or not is_plain(mask):
             continue
-        has_a_row_each = mask.ndim == 2 and len(mask) == rows and mask.shape[1] >= length  # noqa: PLR2004
+        has_a_row_each = mask.ndim == 2 and len(mask) == rows and mask.shape[1] >= length
         if has_a_row_each and ((mask == 0) | (mask == 1)).all():
             return mask == (0 if "pad" in name else 1)
     return None
@@ -114,14 +114,14 @@ class RowFinder:
             and batch > 1
             and (shape[:2] == (1, length) or shape[:-1] == (length,))
         ):
-            features = shape[2:] if len(shape) > 2 else shape[1:]  # noqa: PLR2004
+            features = shape[2:] if len(shape) > 2 else shape[1:]
             return Rows(
                 Extent.POSITION,
                 self._all,
                 "shared",
                 lambda each: each.expand(batch, length, *features),
             )
-        is_flat = shape[:1] == (batch * length,) and (length == 1 or len(shape) == 2)  # noqa: PLR2004
+        is_flat = shape[:1] == (batch * length,) and (length == 1 or len(shape) == 2)
         return Rows(Extent.POSITION, self._all) if shape[:2] == (batch, length) or is_flat else None
 
     def _picked(self, tensor: torch.Tensor) -> Rows | None:

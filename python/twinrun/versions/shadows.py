@@ -24,7 +24,7 @@ def _can_have_shadow(value: object) -> bool:
 
 
 def _elements_around(tensor: torch.Tensor) -> int:
-    return tensor.untyped_storage().nbytes() // tensor.itemsize
+    return int(tensor.untyped_storage().nbytes() // tensor.itemsize)
 
 
 def shadow_of(tensor: torch.Tensor) -> torch.Tensor | None:

@@ -128,6 +128,15 @@ def find_stretches(
         return [own.ops[number] for number in sorted(_walk_back(own, ends[run].op, has_match)[0])]
 
     of_a, of_b = stretch_of(0), stretch_of(1)
+    if any(op.attended for op in of_a + of_b):
+        # A first token attends only to itself, so its result matches the other run's values.
+        of_a, of_b = (
+            own
+            or [
+                op for number in sorted(reached[run][0]) if (op := traces[run].ops[number]).attended
+            ]
+            for run, own in enumerate((of_a, of_b))
+        )
     if of_a or of_b:
         return of_a, of_b
     # Both have the same rows, and pick or order them differently.

@@ -22,6 +22,16 @@ def _paddings(trace: Trace) -> list[list[bool]]:
     ]
 
 
+def _are_related(comparison: Comparison) -> bool:
+    """Two models that have only their input in common differ everywhere, and that is no bug."""
+    if not comparison.a.weights or not comparison.b.weights:
+        return True
+    in_a = {weight.shape for weight in comparison.a.weights.values()}
+    return any(weight.shape in in_a for weight in comparison.b.weights.values()) or any(
+        gap.boundary.slot.kind is Kind.OUTPUT and gap.distance < 1 / 2 for gap in comparison.gaps
+    )
+
+
 def summary_of(comparison: Comparison) -> Json:
     gaps = comparison.gaps
     outputs = [gap for gap in gaps if not gap.boundary.slot.kind.is_gradient]
@@ -38,7 +48,8 @@ def summary_of(comparison: Comparison) -> Json:
         },
         "tensors_compared": len(gaps),
         "read_outs_compared": sum(gap.boundary.slot.kind is Kind.READ_OUT for gap in gaps),
-        "has_compared_a_result": any(gap.is_final and gap.has_power for gap in gaps),
+        "has_compared_a_result": _are_related(comparison)
+        and any(gap.is_final and gap.has_power for gap in gaps),
         "layers_without_power": len({gap.boundary.slot for gap in outputs if not gap.has_power}),
         "resolution": FLOORS_ALLOWED
         * max((gap.floor for gap in outputs if gap.has_power), default=0),
@@ -79,7 +90,7 @@ def _module_of(gap: Gap) -> str:
 def _own_errors(comparison: Comparison) -> Iterator[Json]:
     """The worst of each module in each step."""
     worst: dict[tuple[int, str, str], Gap] = {}
-    for gap in comparison.gaps:
+    for gap in (part for whole in comparison.gaps for part in whole.by_twin()):
         twin, key = gap.twin_of(0), key_of(gap.boundary)
         is_input = gap.boundary.slot.kind is Kind.INPUT
         name = twin.site.module if is_input else twin.slot.name

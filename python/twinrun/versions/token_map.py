@@ -27,7 +27,7 @@ def token_for(number: int) -> Json:
     try:
         name = _namer()
         return {"id": number, "text": name(number) if name else ""}
-    except Exception:  # noqa: BLE001 - It is the program's object, and may raise anything.
+    except Exception:
         return {"id": number}
 
 

@@ -47,7 +47,7 @@ class Model(nn.Module):
         self.blocks = nn.ModuleList([Block(), Block()])
         self.head = nn.Linear(WIDTH, WORDS)
 
-    def forward(self, ids, positions, allowed, mask=None, cache=None, last=None):  # noqa: PLR0913
+    def forward(self, ids, positions, allowed, mask=None, cache=None, last=None):
         x = self.words(ids) + self.places(positions)
         allowed = allowed if mask is None else allowed & mask[:, None, None]
         for block in self.blocks:
@@ -138,7 +138,7 @@ if "turned" in CHANGES:
     weight = model.blocks[1].attention.out.weight
     weight.data = weight.data.T.contiguous()  # turned
 if "eps" in CHANGES:
-    model.blocks[1].norm.eps = 1e-3
+    model.blocks[1].norm.eps = 1e-3  # eps
 if "tanh" in CHANGES:
     model.blocks[0].act.approximate = "tanh"
 if "bfloat16" in CHANGES:
