@@ -42,6 +42,7 @@ constexpr const char* revision_variable = "TWINRUN_REVISION";
 constexpr const char* widens_variable = "TWINRUN_WIDENS";
 constexpr const char* graft_part_variable = "TWINRUN_GRAFT_PART";
 constexpr const char* graft_folder_variable = "TWINRUN_GRAFT_FOLDER";
+constexpr const char* graft_step_variable = "TWINRUN_GRAFT_STEP";
 constexpr const char* pin_prefix = "TWINRUN_PIN_";
 
 /// The file holds each setting's name and value, each followed by a NUL.
@@ -181,6 +182,7 @@ Environment ProbeSettings::to_environment() const {
         {widens_variable, widens ? "1" : ""},
         {graft_part_variable, graft ? name_of(graft->part) : ""},
         {graft_folder_variable, graft ? graft->folder.string() : ""},
+        {graft_step_variable, std::to_string(graft ? graft->first_step : 0)},
         {tensors_variable, name_of(tensors.policy)},
         {budget_variable, std::to_string(tensors.budget)}};
     for (const auto& [key, tapes] : inputs.pins) {

@@ -66,6 +66,7 @@ TWINRUN_ENUM(GraftPart, record, observe, graft, prove);
 struct GraftSettings {
     GraftPart part = GraftPart::record;
     std::filesystem::path folder;  ///< The parts pass their results on in it.
+    StepIndex first_step = 0;      ///< Earlier steps are not followed.
 };
 
 /// What a launcher asks of the probe, so that the probed program needs no options for it. Each

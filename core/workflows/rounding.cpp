@@ -104,13 +104,22 @@ public:
     RoundingReport answer() {
         run_both_again();
         std::optional<RoundingReport> rounding;
-        if (const auto observed = trials_ ? trials_->observed() : std::nullopt) {
+        const auto observed = trials_ ? trials_->observed() : std::nullopt;
+        if (observed && !trials_->follow_a_later_step()) {
             why_not_grafted_ = failure_of([&] { rounding = judge_by_grafts(*observed); });
         }
         if (!rounding || rounding->within == true) {
             rounding = after_clean_grafts(std::move(rounding));
         }
+        if (observed && trials_->follow_a_later_step() && rounding->first_beyond) {
+            observed->sharpen(*rounding->first_beyond);
+        }
         rounding->grafts = std::move(grafts_);
+        if (narrow_runs_.size() == 2 && rounding->within == true && observed &&
+            observed->are_alike) {
+            rounding->first_rounded_apart = first_rounded_apart(
+                session_.step(0, 0).value_or(Step()), session_.step(1, 0).value_or(Step()));
+        }
         rounding->precision = std::move(narrow_runs_);
         rounding->is_widened = is_widened_;
         rounding->why_not_grafted = why_not_grafted_;
@@ -139,6 +148,12 @@ private:
             const StepRange sketched{suspected > always_sketched ? suspected : 0,
                                      std::max(suspected, always_sketched)};
             plan.record.sketched_steps = sketched;
+            const bool is_in_a_pass =
+                estimate_.first_beyond && estimate_.first_beyond->phase != Phase::optimizer;
+            plan.first_followed_step =
+                is_in_a_pass && suspected > plan.last_grafted_step && suspected < compared_->steps()
+                    ? suspected
+                    : 0;
             plan.record.tensors = plan.widens ? baseline_->request.tensors : plan.record.tensors;
             for (const std::size_t run : {0, 1}) {
                 const StepIndex last = runs[run].steps - 1;  // Before it can publish its model.
@@ -235,43 +250,52 @@ private:
         beyond.certainty = trial.has_closed_the_gap() ? Certainty::tested : beyond.certainty;
     }
 
-    /// The trials say nothing about a compiler, and do not say whether a steep loss of precision is
-    /// more than the type explains. The user's own runs do, if they can be paired without tokens.
+    /// The trials say nothing about a compiler, and widening cures a bug that lies in the types.
+    /// The user's own runs show both, if they can be paired without their tokens.
     RoundingReport after_clean_grafts(std::optional<RoundingReport> by_grafts) {
-        const bool can_be_paired =
-            !by_grafts || trials_->observed().value_or(GraftTrial()).are_alike;
-        if (is_compiled_ && can_be_paired) {
+        const GraftTrial observed =
+            trials_ ? trials_->observed().value_or(GraftTrial()) : GraftTrial();
+        if (is_compiled_ && (!by_grafts || observed.are_alike)) {
             if (std::exchange(is_widened_, false)) {
                 why_not_widened_ = "In float32, the compiled code runs eagerly.";
             }
-            return judge_by_controls();
+            return judge_by_controls(starts_left_);
         }
-        const auto steep = std::ranges::find_if(narrow_runs_, &NarrowRun::has_a_steep_loss);
-        if (!is_widened_ || !can_be_paired ||
-            std::ranges::count_if(narrow_runs_, &NarrowRun::has_a_steep_loss) != 1) {
-            return by_grafts ? std::move(*by_grafts) : judge_by_controls();
+        const bool has_a_steep_loss =
+            std::ranges::count_if(narrow_runs_, &NarrowRun::has_a_steep_loss) == 1;
+        const bool can_be_paired =
+            !grafts_ || (both_train_ ? observed.are_padded_alike : observed.are_alike);
+        const bool suspects_the_types =
+            is_widened_ && can_be_paired && (has_a_steep_loss || estimate_.first_beyond);
+        RoundingReport rounding = by_grafts
+                                      ? std::move(*by_grafts)
+                                      : judge_by_controls(suspects_the_types ? 1 : starts_left_);
+        if (!suspects_the_types || rounding.first_beyond) {
+            return rounding;
         }
         is_widened_ = false;
-        RoundingReport narrow = judge_by_controls();
-        if (narrow.first_beyond) {
-            steep->explain(*narrow.first_beyond);
+        RoundingReport narrow = judge_by_controls(starts_left_);
+        is_widened_ = !narrow.first_beyond;
+        if (!narrow.first_beyond) {
+            return rounding;
         }
-        if (narrow.first_beyond || !by_grafts) {
-            why_not_widened_ = "One op loses far more than its type usually does.";
-            return narrow;
+        narrow.agree_in_float32 = rounding.within == true;
+        if (has_a_steep_loss) {
+            std::ranges::find_if(narrow_runs_, &NarrowRun::has_a_steep_loss)
+                ->explain(*narrow.first_beyond);
         }
-        is_widened_ = true;
-        return std::move(*by_grafts);
+        return narrow;
     }
 
-    RoundingReport judge_by_controls() {
+    RoundingReport judge_by_controls(int most_controls) {
+        const int count = std::min(most_controls, starts_left_);
+        starts_left_ -= count;
         std::array<std::unique_ptr<RunSource>, 2> of_session;
         const RunOpener open = [&](std::size_t run) -> RunSource& {
             return is_widened_ ? trials_->steps_of(run)
                                : *(of_session[run] = session_.open_run(run));
         };
-        const auto controls =
-            make_controls(*baseline_, *compared_, open, starts_left_, is_widened_);
+        const auto controls = make_controls(*baseline_, *compared_, open, count, is_widened_);
         JudgeOptions options = options_for(*compared_, baseline_->observer);
         options.are_padded_alike =
             !both_train_ || !grafts_ || trials_->observed().value_or(GraftTrial()).are_padded_alike;

@@ -73,7 +73,7 @@ std::optional<std::vector<OutputComparison>> VersionTrials::outputs(const Result
 std::unique_ptr<Trial> VersionTrials::run(std::size_t run, GraftPart part, Variation variation) {
     variation.widens = plan_.widens;
     if (plan_.grafts) {
-        variation.graft = {part, absolute(folder_.folder())};
+        variation.graft = {part, absolute(folder_.folder()), plan_.first_followed_step};
     }
     --*starts_left_;
     // NOLINTNEXTLINE(modernize-make-unique): a trial cannot be moved.

@@ -13,6 +13,8 @@ public:
         bool widens = false;
         bool may_stay_narrow = false;  ///< A run that fails in float32 is started again as it is.
         bool grafts = false;
+        /// If it is not 0, that step is only looked at, since its weights differ by rounding.
+        StepIndex first_followed_step = 0;
         // These are for the first two trials.
         WhatToRecord record;
         std::array<std::optional<StepIndex>, 2> last_steps;
@@ -37,6 +39,7 @@ public:
     [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(
         const Results& compared) const;
 
+    [[nodiscard]] bool follow_a_later_step() const { return plan_.first_followed_step > 0; }
     [[nodiscard]] bool are_widened() const { return plan_.widens; }
 
     /// Empty unless a run has failed in float32.

@@ -37,6 +37,19 @@ std::optional<Finding> GraftTrial::first_finding() const {
     return parting ? std::optional(parting->finding) : std::nullopt;
 }
 
+void GraftTrial::sharpen(Finding& beyond) const {
+    if (findings.empty()) {
+        return;
+    }
+    const Finding& own = findings.front();
+    if (own.step == beyond.step && own.phase == beyond.phase && own.module == beyond.module &&
+        !own.values.empty()) {
+        const Excess by_controls = beyond.evidence.excess;
+        beyond = own;
+        beyond.evidence.excess.floor = by_controls.floor;
+    }
+}
+
 Grafts Grafts::of(const GraftTrial& observed) {
     return {.positions = observed.positions,
             .is_whole = observed.is_whole,

@@ -95,7 +95,7 @@ struct GraftTrial {
     TWINRUN_FIELD(std::optional<TokenMap>, map);
     TWINRUN_FIELD(std::vector<std::string>, other_forms);
 
-    // Only from the trial that grafts every layer.
+    // From the trial that grafts every layer. One that looks at a later step has a finding too.
     TWINRUN_FIELD(std::vector<OwnError>, layers);
     TWINRUN_FIELD(std::vector<Finding>, findings);  ///< For the first few culprits.
     TWINRUN_FIELD(std::vector<std::string>, culprits);
@@ -110,6 +110,10 @@ struct GraftTrial {
 
     /// A layer that adds more than rounding or, without one, where the tokens part.
     [[nodiscard]] std::optional<Finding> first_finding() const;
+
+    /// For a trial that has only looked at a later step: replaces the controls' finding, if it has
+    /// one at that place that says what differs.
+    void sharpen(Finding& beyond) const;
 
     /// For the last trial: whether its grafts have left nothing but rounding.
     [[nodiscard]] bool has_closed_the_gap() const {

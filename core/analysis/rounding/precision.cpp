@@ -143,6 +143,41 @@ void NarrowRun::explain(Finding& beyond) const {
     }
 }
 
+std::optional<Roundings> first_rounded_apart(const Step& a, const Step& b) {
+    const auto lines_of = [](const Step& step, const std::string& module) {
+        std::vector<std::string> lines;
+        for (const OpRecord& op : step.ops) {
+            if (op.site.module.text() == module && op.phase == Phase::forward &&
+                !op.outputs.empty() && epsilon_of(op.outputs.front()) >= 0x1p-10 &&
+                std::ranges::count(lines, op.site.source.text()) == 0) {
+                lines.push_back(op.site.source.text());
+            }
+        }
+        return lines;
+    };
+    // Names may differ, so each run's first output is taken that the other run has nowhere.
+    const auto first_of = [](const Step& own, const Step& other) {
+        return std::ranges::find_if(own.layers, [&](const LayerRecord& layer) {
+            return layer.key.role == Role::output &&
+                   std::ranges::none_of(other.layers,
+                                        [&](const LayerRecord& twin) {
+                                            return twin.operand.hash == layer.operand.hash;
+                                        }) &&
+                   std::ranges::any_of(other.layers, [&](const LayerRecord& twin) {
+                       return twin.operand.layout->shape == layer.operand.layout->shape &&
+                              relative_distance(twin.summary, layer.summary).value_or(1) < 0.05;
+                   });
+        });
+    };
+    const auto of_a = first_of(a, b);
+    const auto of_b = first_of(b, a);
+    if (of_a == a.layers.end() || of_b == b.layers.end()) {
+        return std::nullopt;
+    }
+    return Roundings{of_a->key.name.text(), lines_of(a, of_a->key.name->name),
+                     lines_of(b, of_b->key.name->name)};
+}
+
 std::string narrow_type_of(const Step& step) {
     const double epsilon = epsilon_of(step);
     if (epsilon < 0x1p-10) {

@@ -35,6 +35,17 @@ struct NarrowRun {
     void explain(Finding& beyond) const;
 };
 
+/// A layer, and each run's lines in it whose results are rounded to 16 bits.
+struct Roundings {
+    TWINRUN_RECORD(Roundings);
+    TWINRUN_FIELD(std::string, layer);
+    TWINRUN_FIELD(std::vector<std::string>, lines_a);
+    TWINRUN_FIELD(std::vector<std::string>, lines_b);
+};
+
+/// For two steps with equal batches: the first layer whose output differs in any bit.
+std::optional<Roundings> first_rounded_apart(const Step& a, const Step& b);
+
 /// The 16-bit type that the step computes in. Empty if it has none.
 std::string narrow_type_of(const Step& step);
 

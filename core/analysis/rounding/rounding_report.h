@@ -56,6 +56,10 @@ struct RoundingReport {
     TWINRUN_FIELD(std::vector<NarrowRun>, precision);
     TWINRUN_FIELD(bool, is_widened) = false;  ///< The answer is about those runs in float32.
     TWINRUN_FIELD(std::string, why_not_widened);
+    /// The finding is one of the 16-bit runs, and widening makes it go.
+    TWINRUN_FIELD(bool, agree_in_float32) = false;
+    /// Where two 16-bit runs first differ in any bit.
+    TWINRUN_FIELD(std::optional<Roundings>, first_rounded_apart);
     bool has_rearranged_weights = false;
     bool has_unjudged_rows = false;  ///< At most half of a batch was compared.
     bool has_judged_a_read_out =

@@ -179,6 +179,12 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
         case Symptom::lost_precision:
             return Wording{"this op turns the rounding of its input into a large error",
                            "Keep that op and its input in float32, at " + line + "."};
+        case Symptom::other_choices:
+            return Wording{
+                "the runs go on with different sequences, though their layers agree on all that "
+                "they share",
+                "Check how each picks its tokens and, in a beam search, whether all of its cache "
+                "is reordered."};
         case Symptom::other_mask:
             return Wording{"the masks differ in the number of " + values,
                            "Let each token attend to the same tokens in both. Look at padding, "

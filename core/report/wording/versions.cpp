@@ -38,6 +38,15 @@ Lines describe_precision(const RoundingReport& rounding) {
                 short_place(choice->site.source.text()), precision.dtype));
         }
     }
+    if (const auto& first = rounding.first_rounded_apart) {
+        const auto list = [](const Lines& places) {
+            return places.empty() ? "no line" : first_few(collect(places, short_place), 4);
+        };
+        lines.push_back(
+            fmt::format("In 16 bits, the runs first differ after {}. There run A rounds at {}, and "
+                        "run B at {}.",
+                        first->layer, list(first->lines_a), list(first->lines_b)));
+    }
     return lines;
 }
 
@@ -52,7 +61,11 @@ std::string describe_parting(const Parting& parting, const RoundingReport& round
     if (rounding.first_beyond && rounding.first_beyond->is_beyond_rounding()) {
         reason = "their scores differ, as above";
     } else if (rounding.first_beyond) {
-        reason = parting.finding.evidence.symptom == Symptom::random_draws
+        const Symptom symptom = parting.finding.evidence.symptom;
+        if (symptom == Symptom::other_choices) {
+            return tokens + ".";
+        }
+        reason = symptom == Symptom::random_draws
                      ? "they draw other random numbers from equal chances"
                      : "they choose from equal scores in different ways";
     }
@@ -211,10 +224,12 @@ void add_grafts_and_precision(Answer& answer, const RoundingReport& rounding) {
         }
     }
     answer.sections.insert(answer.sections.begin(), sections.begin(), sections.end());
-    const auto steep = std::ranges::find_if(rounding.precision, &NarrowRun::has_a_steep_loss);
-    if (steep != rounding.precision.end() && rounding.first_beyond &&
-        rounding.first_beyond->evidence.symptom == Symptom::lost_precision) {
-        answer.detail = "In float32 the two agree. " + describe_loss(*steep);
+    if (rounding.agree_in_float32) {
+        const auto steep = std::ranges::find_if(rounding.precision, &NarrowRun::has_a_steep_loss);
+        answer.detail =
+            "In float32 the two agree, so one of them keeps something in 16 bits that needs "
+            "more. " +
+            (steep != rounding.precision.end() ? describe_loss(*steep) : answer.detail);
     } else if (!rounding.why_not_widened.empty()) {
         answer.detail += " This answer is for the 16-bit runs, where a small bug can hide.";
         answer.limits.push_back("The runs were not judged in float32. " + rounding.why_not_widened);

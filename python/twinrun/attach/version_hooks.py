@@ -46,6 +46,7 @@ class VersionHooks(DispatchMode):
         self._trial = None
         if part := setting("GRAFT_PART"):
             self._trial = Trial(part, Path(setting("GRAFT_FOLDER")), self._own_ops)
+        self._first_step = int(setting("GRAFT_STEP") or 0)
         self._has_loss = False
         self._process = os.getpid()
 
@@ -94,7 +95,10 @@ class VersionHooks(DispatchMode):
         return self._widening.run(schema, given, run) if self._widening else run(given)
 
     def _active_trial(self) -> Trial | None:
-        is_followed = self._trial and self._trial.is_on and self._loop.steps.is_on
+        steps = self._loop.steps
+        is_followed = (
+            self._trial and self._trial.is_on and steps.is_on and steps.count >= self._first_step
+        )
         return self._trial if is_followed else None
 
     @contextmanager
@@ -156,8 +160,8 @@ class VersionHooks(DispatchMode):
 
     def _assign(self, original: Function, module: nn.Module, name: str, value: object) -> None:
         original(module, name, value)
-        if trial := self._active_trial():
-            trial.tracer.note_assignment(module, name, value)
+        if self._trial and self._trial.is_on:
+            self._trial.tracer.note_assignment(module, name, value)
 
     def _attend(self, original: Function, *arguments: object, **keywords: object) -> object:
         if not (trial := self._active_trial()):

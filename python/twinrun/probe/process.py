@@ -30,7 +30,7 @@ def _versions_of_libraries() -> dict[str, str]:
     found = {}
     for name, module in sorted(sys.modules.copy().items()):
         if "." not in name and not name.startswith("_"):
-            # A plain module's `__getattr__` may warn or import. A lazy module has a class of its own.
+            # A plain module's `__getattr__` may warn or import. A lazy module has its own class.
             read = vars(module).get if type(module) is ModuleType else partial(_attribute, module)
             version, file = read("__version__"), read("__file__")
             if (

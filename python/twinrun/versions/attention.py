@@ -21,16 +21,14 @@ class Attention(NamedTuple):
 
 
 def count_attended(scores: torch.Tensor, call: Call | None) -> torch.Tensor | None:
-    """For each cell, how many keys it may attend to. Takes the scores or a mask, with all axes."""
-    if (
-        call is None
-        or scores.ndim < 3
-        or scores.shape[-2] != call.length
-        or len(scores) != call.rows
-    ):
+    """For each cell, how many keys an average head may attend to. Takes the scores or a mask."""
+    if call is None or scores.ndim < 3 or scores.shape[-2] != call.length:
         return None
-    of_first_head = scores.flatten(1, -3)[:, 0] if scores.ndim > 3 else scores
-    return (of_first_head > _MASKED if scores.is_floating_point() else of_first_head).sum(-1)
+    if len(scores) % call.rows != 0:
+        return None
+    allowed = scores > _MASKED if scores.is_floating_point() else scores
+    of_heads = allowed.sum(-1).reshape(call.rows, -1, call.length)
+    return of_heads.sum(1) // of_heads.shape[1]
 
 
 def describe_attention(given: Arguments, call: Call | None) -> Attention:

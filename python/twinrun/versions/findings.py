@@ -60,7 +60,14 @@ def match_at(comparison: Comparison, gap: Gap, paired_row: int) -> tuple[Match, 
 def _agreeing(comparison: Comparison, end: Gap | None) -> tuple[set[int], set[int]]:
     """Each run's ops that made the boundaries which were grafted before this one."""
     gaps = takewhile(lambda gap: gap is not end, comparison.gaps)
-    grafted = [gap for gap in gaps if gap.boundary.call != NONE]
+    grafted = [
+        gap
+        for gap in gaps
+        if gap.boundary.call != NONE
+        and (
+            len(gap.paired.own_rows) == len(gap.boundary.cells) or not gap.boundary.has_picked_rows
+        )
+    ]
     # One pass of run A may serve many calls of run B, and so be paired beyond the end already.
     twin = end.twin_of(end.rows_beyond()[0]) if end else None
     earlier = set(map(id, takewhile(lambda each: each is not twin, comparison.a.boundaries)))
@@ -306,8 +313,14 @@ def find_parting(comparison: Comparison) -> tuple[Json, Json] | None:
     calls = comparison.a.calls[a.call], comparison.b.calls[b.call]
     choosers = _chooser(comparison.a, a, position), _chooser(comparison.b, b, position)
     were_chosen = NONE not in choosers
+    symptom = "" if were_chosen else "other_tokens"
     if were_chosen:
         culprit = _culprit_of(comparison, choosers, None, _SAME_SCORES)
+        # The scores are those of different sequences if a beam has gone on from another's cache.
+        is_explained = culprit.differences or (culprit.b and culprit.b.is_random)
+        if not is_explained or any(op and op.site.module for op in (culprit.a, culprit.b)):
+            culprit = Culprit(comparison.a.ops[choosers[0]], comparison.b.ops[choosers[1]])
+            symptom = "other_choices"
     elif choosers != (NONE, NONE):
         return None  # One run only scores a text that it was given.
     else:
@@ -322,7 +335,7 @@ def find_parting(comparison: Comparison) -> tuple[Json, Json] | None:
         finding["values"] = [
             {"name": f"tokens from position {start}", "a": next(tokens), "b": next(tokens)}
         ]
-        finding["facts"]["symptom"] = "other_tokens"
+    finding["facts"]["symptom"] = symptom or finding["facts"]["symptom"]
     return finding, {
         "position": position,
         "a": ord(a.text[position]),

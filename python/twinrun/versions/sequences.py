@@ -24,6 +24,9 @@ class _Codebook:
     def __init__(self) -> None:
         self._known: list[tuple[tuple[float, ...], int]] = []  # Sorted.
 
+    def has(self, character: str) -> bool:
+        return ord(character) >= _CHARACTERS - len(self._known)
+
     def number_of(self, vector: tuple[float, ...]) -> int:
         reach = _SAME_VECTOR * math.hypot(*vector)
         at = bisect_left(self._known, ((vector[0] - reach,), 0))
@@ -119,6 +122,13 @@ class Pairing:
         for call, ids in zip(calls_of_a, self._ids_of_a, strict=True):
             self.a.add(call, ids)
         self._long_texts = [text for text in self.a.by_text if len(text) > 1]
+        # Unlike a token, one vector is rare enough to be looked for inside a longer text. That
+        # pairs batches whose first axis is time.
+        self._vectors_in_a: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        for text in self._long_texts:
+            for at, each in enumerate(text):
+                if at and codebook.has(each):
+                    self._vectors_in_a[each].append((text, -at))
         # These two are known once all of run B's calls are, and then serve each later trial.
         self.paired_by_order: dict[tuple[int, int], list[int]] = {}  # Run A's ids, by call and row.
         self.lone_texts: set[str] = set()  # Run A's that none of run B's begins with.
@@ -130,7 +140,11 @@ class Pairing:
         for call in calls_of_b:
             first.b.add(call, first._ids_for(call))
         texts = sorted(first.b.by_text)
-        first.lone_texts = {text for text in first._long_texts if not _begins_one_of(texts, text)}
+        first.lone_texts = {
+            text
+            for text in first.a.by_text
+            if (len(text) > 1 or first.a.codebook.has(text)) and not _begins_one_of(texts, text)
+        }
         first.matches = [first._matches_of(sequences) for sequences in first.b.of_call]
         return first
 
@@ -184,7 +198,9 @@ class Pairing:
         if not is_lone:
             yield text, 0
         if len(text) == 1:
+            yield from self._vectors_in_a.get(text, ()) if is_lone else ()
             return
+        yield from ((each, at) for at, each in enumerate(text) if at and each in self.lone_texts)
         if text[0] in self.a.by_text:
             yield text[0], 0
         for other in self._long_texts:

@@ -129,12 +129,11 @@ def find_stretches(
 
     of_a, of_b = stretch_of(0), stretch_of(1)
     if any(op.attended for op in of_a + of_b):
-        # A first token attends only to itself, so its result matches the other run's values.
+        # A token that attends to one key gets that key's values, which the other run has too.
         of_a, of_b = (
             own
-            or [
-                op for number in sorted(reached[run][0]) if (op := traces[run].ops[number]).attended
-            ]
+            if any(op.attended for op in own)
+            else _attentions(traces[run], reached[run][0]) + own
             for run, own in enumerate((of_a, of_b))
         )
     if of_a or of_b:
@@ -149,6 +148,10 @@ def find_stretches(
         for run in (0, 1)
     )
     return of_a, of_b
+
+
+def _attentions(trace: Trace, numbers: set[int]) -> list[Op]:
+    return [trace.ops[number] for number in sorted(numbers) if trace.ops[number].attended]
 
 
 def _arranges(op: Op) -> bool:

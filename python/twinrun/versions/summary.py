@@ -118,6 +118,14 @@ def _source_around(trace: Trace, places: set[str]) -> Json:
 
 
 def own_errors_of(comparison: Comparison, culprits: list[Gap]) -> Json:
+    return {
+        "layers": list(_own_errors(comparison)),
+        "culprits": list(dict.fromkeys(map(_module_of, culprits))),
+        "can_prove": any(gap.boundary.call != NONE for gap in culprits),
+    }
+
+
+def explanation_of(comparison: Comparison, culprits: list[Gap]) -> Json:
     by_place: dict[tuple[str, str], Json] = {}
     for gap in culprits[:_MOST_EXPLAINED]:
         finding = finding_at(comparison, gap)
@@ -130,10 +138,7 @@ def own_errors_of(comparison: Comparison, culprits: list[Gap]) -> Json:
     for finding in findings + ([parting["finding"]] if parting else []):
         places |= {finding[name] for name in ("source", "called_from", "twin_source", "change_at")}
     return {
-        "layers": list(_own_errors(comparison)),
         "findings": findings,
-        "culprits": list(dict.fromkeys(map(_module_of, culprits))),
-        "can_prove": any(gap.boundary.call != NONE for gap in culprits),
         "parting": parting,
         "source_a": _source_around(comparison.a, places),
         "source_b": _source_around(comparison.b, places),

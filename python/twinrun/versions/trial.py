@@ -21,6 +21,7 @@ from twinrun.versions.memory import drop_shadows
 from twinrun.versions.sequences import Pairing
 from twinrun.versions.summary import (
     culprits_among,
+    explanation_of,
     own_errors_of,
     parting_of,
     summary_of,
@@ -109,11 +110,20 @@ class Trial:
         gaps = {each: comparison.final_distance(of_gradients=each) for each in (False, True)}
         parents = [call.parent for call in b.calls]
         save(Plan(donor.pairing, parents, twins, gaps), self._folder / "plan")
-        return summary_of(comparison) | {
-            "map": token_map(comparison),
-            "parting": parting_of(comparison),
-            "other_forms": sorted({slot.name for slot in other_forms if slot.kind is Kind.OUTPUT}),
-        }
+        jump = comparison.first_jump(comparison.gaps)
+        is_later = min(each.step for each in b.boundaries) > 0
+        later = explanation_of(comparison, [jump]) if jump and is_later else {}
+        return (
+            summary_of(comparison)
+            | later
+            | {
+                "map": token_map(comparison),
+                "parting": parting_of(comparison),
+                "other_forms": sorted(
+                    {slot.name for slot in other_forms if slot.kind is Kind.OUTPUT}
+                ),
+            }
+        )
 
     def _graft(self, grafter: Grafter) -> Json:
         comparison = Comparison(grafter.donor, self._trace, self._plan.twins)
@@ -122,7 +132,11 @@ class Trial:
         culprits = culprits_among(comparison)
         self._plan.culprits = {gap.boundary.slot for gap in culprits}
         save(self._plan, self._folder / "plan")
-        return summary_of(comparison) | own_errors_of(comparison, culprits)
+        return (
+            summary_of(comparison)
+            | own_errors_of(comparison, culprits)
+            | explanation_of(comparison, culprits)
+        )
 
     def _proof(self, comparison: Comparison) -> Json:
         """A graft in the forward leaves that layer's backward as it is, so only results count."""
