@@ -53,7 +53,8 @@ TWINRUN_ENUM(Symptom,
              // A result differs by more than rounding.
              result, missing_op, not_finite, missing_gradient, scaled, scaled_loss, other_weights,
              other_inputs, random_draws, settings, other_arguments, other_indices, other_mask,
-             other_ops, other_context, took_padding, other_choices, lost_precision, other_tokens,
+             other_ops, other_context, took_padding, other_choices, lost_context, lost_precision,
+             other_tokens,
              // The rest is seen in events, outside any op. A generator is in different states.
              never_seeded, no_seed, other_seed, seeded_in_one, drawn_apart,
              // A draw should not happen, or happens in another way.

@@ -60,6 +60,23 @@ Changes changes_since(const std::string& commit, const Git& git) {
             changes.in_revision.push_back(path);
         }
     }
+    // git does not look at a file that is marked "assume unchanged", and lists it with an "h".
+    for (const std::string& entry : split(git({"ls-files", "-z", "-v"}), '\0')) {
+        if (entry.starts_with("h ") &&
+            std::ranges::count(changes.in_checkout, entry.substr(2)) == 0) {
+            changes.in_checkout.push_back(entry.substr(2));
+            changes.in_revision.push_back(entry.substr(2));
+        }
+    }
+    // Python would import a new package in place of the revision's module of that name.
+    for (const std::string& path :
+         split(git({"ls-files", "-z", "--others", "--exclude-standard", "--", "*/__init__.py"}),
+               '\0')) {
+        if (std::ranges::count(changes.in_revision, fs::path(path).parent_path().string() + ".py") >
+            0) {
+            changes.in_checkout.push_back(path);
+        }
+    }
     return changes;
 }
 

@@ -241,6 +241,11 @@ private:
         rounding.resolution = grafted.resolution;
         rounding.steps_with_power = rounding.steps_compared;
         check_finally(rounding, true);
+        if (rounding.within == true && grafted.has_loose_ends && trials_->have_other_outputs(*compared_)) {
+            rounding.within = std::nullopt;
+            rounding.resolution = std::nullopt;
+            rounding.undecided = Undecided::other_results;
+        }
         return rounding;
     }
 
@@ -263,6 +268,16 @@ private:
         }
         const bool has_a_steep_loss =
             std::ranges::count_if(narrow_runs_, &NarrowRun::has_a_steep_loss) == 1;
+        const auto steep = std::ranges::find_if(narrow_runs_, &NarrowRun::has_a_steep_loss);
+        if (by_grafts && has_a_steep_loss && narrow_runs_.size() == 2 &&
+            !steep->loses_most.value_or(LossyOp()).is_from_weights) {
+            is_widened_ = false;
+            return {.within = false,
+                    .first_beyond = steep->finding(),
+                    .floor_from = FloorSource::float64,
+                    .steps_compared = report_.steps_compared,
+                    .agree_in_float32 = true};
+        }
         const bool can_be_paired =
             !grafts_ || (both_train_ ? observed.are_padded_alike : observed.are_alike);
         const bool suspects_the_types =
@@ -281,8 +296,7 @@ private:
         }
         narrow.agree_in_float32 = rounding.within == true;
         if (has_a_steep_loss) {
-            std::ranges::find_if(narrow_runs_, &NarrowRun::has_a_steep_loss)
-                ->explain(*narrow.first_beyond);
+            steep->explain(*narrow.first_beyond);
         }
         return narrow;
     }
@@ -320,7 +334,7 @@ private:
     void check_finally(RoundingReport& rounding, bool is_about_trials) const {
         RunFacts facts = facts_of(*compared_, report_);
         std::optional<std::vector<OutputComparison>> of_trials;
-        if (is_about_trials && std::ranges::any_of(report_.outputs, &OutputComparison::differs)) {
+        if (is_about_trials) {
             of_trials = trials_->outputs(*compared_);
             if (of_trials) {
                 facts.outputs = *of_trials;

@@ -39,6 +39,9 @@ public:
     [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(
         const Results& compared) const;
 
+    /// Whether those differ at all, also by a line or a file that only one run has.
+    [[nodiscard]] bool have_other_outputs(const Results& compared) const;
+
     [[nodiscard]] bool follow_a_later_step() const { return plan_.first_followed_step > 0; }
     [[nodiscard]] bool are_widened() const { return plan_.widens; }
 

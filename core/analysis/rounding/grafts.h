@@ -88,6 +88,8 @@ struct GraftTrial {
     TWINRUN_FIELD(bool, has_compared_a_result) = false;
     TWINRUN_FIELD(std::int64_t, layers_without_power) = 0;
     TWINRUN_FIELD(double, resolution) = 0;
+    /// The runs' outputs may differ for a reason that no layer has shown.
+    TWINRUN_FIELD(bool, has_loose_ends) = false;
     TWINRUN_FIELD(bool, has_a_jump) = false;  ///< A tensor is much further off than all before it.
     TWINRUN_FIELD(std::optional<Parting>, parting);
 
@@ -117,7 +119,9 @@ struct GraftTrial {
 
     /// For the last trial: whether its grafts have left nothing but rounding.
     [[nodiscard]] bool has_closed_the_gap() const {
-        return !has_a_jump && !parting && floors_allowed * proof.gap_after < proof.gap_before;
+        constexpr double of_float32 = 0x1p-22;
+        return !has_a_jump && !parting &&
+               floors_allowed * std::max(proof.gap_after, of_float32) < proof.gap_before;
     }
 
     [[nodiscard]] Floors floors() const;

@@ -77,7 +77,7 @@ bool chooses_otherwise(const OpRecord& op, const OpRecord& twin) {
 /// The error that the op is given, and what it makes of that.
 LossyOp loss_of(const OpRecord& op, const OpRecord* twin, const Dataflow::Inputs& inputs,
                 std::span<const LossyOp> earlier) {
-    LossyOp loss{.op = op.name.text(), .site = op.site};
+    LossyOp loss{.op = op.name.text(), .site = op.site, .is_from_weights = inputs.is_from_weights};
     for (const OpOutput source : inputs.sources) {
         const LossyOp& input = earlier[source.op];
         if (std::pair(input.result, !input.cast_at.empty()) > std::pair(loss.given, false)) {
@@ -109,7 +109,7 @@ void find_losses(const Step& own, const Step& wide, NarrowRun& found) {
         const LossyOp worst = found.loses_most.value_or(LossyOp());
         // A few picked elements can be further off than the whole, though none has changed.
         if (here.result - here.given > worst.result - worst.given && here.given < already_lost &&
-            !contains_one_of(here.op, {"::gather", "::index"})) {
+            !contains_one_of(here.op, {"::gather", "::index", "::copy_"})) {
             found.loses_most = here;
         }
         if (twin != nullptr && chooses_otherwise(op, *twin)) {
@@ -130,6 +130,15 @@ bool NarrowRun::has_a_steep_loss() const {
     constexpr double steep = 32;
     return loses_most && !loses_most->site.module.empty() &&
            loses_most->result > std::max(two_units_of_bfloat16, steep * loses_most->given);
+}
+
+Finding NarrowRun::finding() const {
+    const LossyOp lossy = loses_most.value_or(LossyOp());
+    Finding beyond{.step = lossy.step, .phase = Phase::forward, .module = lossy.site.module.text()};
+    const double epsilon = dtype == name_of(DType::float16) ? 0x1p-11 : 0x1p-9;
+    beyond.evidence.excess = {.layer = beyond.module, .distance = lossy.result, .floor = epsilon};
+    explain(beyond);
+    return beyond;
 }
 
 void NarrowRun::explain(Finding& beyond) const {

@@ -16,6 +16,7 @@ struct LossyOp {
     TWINRUN_FIELD(double, result) = 0;
     /// The user's line that cast those inputs to the narrow type, if they were exact until then.
     TWINRUN_FIELD(std::string, cast_at);
+    TWINRUN_FIELD(bool, is_from_weights) = false;  ///< Positions and tables are not.
 };
 
 struct NarrowRun {
@@ -30,6 +31,9 @@ struct NarrowRun {
     /// Whether one op turns the type's usual error into a large one, as the cosine of a rounded
     /// angle does.
     [[nodiscard]] bool has_a_steep_loss() const;
+
+    /// For a steep loss in a table, which the other run shows to be needless.
+    [[nodiscard]] Finding finding() const;
 
     /// Blames that op, if the finding is in its module.
     void explain(Finding& beyond) const;

@@ -15,7 +15,8 @@ constexpr auto names_of(FloorSource /*tag*/) {
 
 /// Why there is no answer.
 TWINRUN_ENUM(Undecided, nothing_paired, few_weights_paired, no_result_paired, no_power,
-             incomplete_runs, other_lengths, not_repeating, few_steps_judged, few_rows_judged);
+             incomplete_runs, other_lengths, not_repeating, few_steps_judged, few_rows_judged,
+             other_results);
 
 struct UnpairedLayer {
     TWINRUN_RECORD(UnpairedLayer);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/analysis/rounding/tally.h"
 #include "core/report/wording/parts.h"
 
 namespace twinrun {
@@ -40,7 +41,9 @@ const char* why_undecided(Undecided reason) {
          "a run failed or was stopped, or its weights could not be read",
          "the runs make different numbers of steps", "a run does not repeat itself",
          "in most steps, rounding alone moves the results as far as a bug would",
-         "the batches differ in size, and most of their rows could not be paired"});
+         "the batches differ in size, and most of their rows could not be paired",
+         "the layers agree, but the runs print or save other results, in forms that could not be "
+         "paired"});
     return reasons.at(static_cast<std::size_t>(reason));
 }
 
@@ -107,6 +110,14 @@ std::string cure_on_rounding(const RoundingReport& rounding) {
     if (rounding.first_beyond) {
         return diagnose(*rounding.first_beyond).advice;
     }
+    for (const NarrowRun& narrow : rounding.precision) {
+        if (rounding.undecided && !(narrow.gap <= most_telling_limit)) {
+            return fmt::format(
+                "Run {} gives quite other results in {} than in float32. Look for an overflow, at "
+                "the op that loses most.",
+                name_of(narrow.run), narrow.dtype);
+        }
+    }
     if (rounding.undecided == Undecided::no_power) {
         return "Compare the two in float32, where the floor is far lower.";
     }
@@ -121,6 +132,10 @@ std::string cure_on_rounding(const RoundingReport& rounding) {
     }
     if (rounding.undecided == Undecided::few_rows_judged) {
         return "Have both programs print or save their results for all rows in the same form.";
+    }
+    if (rounding.undecided == Undecided::other_results) {
+        return "Compare the code after the model, and how far each run goes. If the difference is "
+               "meant, have both print the same results in the same form.";
     }
     if (rounding.undecided) {
         return rounding.undecided == Undecided::incomplete_runs
@@ -154,7 +169,7 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
     const std::string values =
         join(collect(finding.values, [](const auto& value) { return describe(value); }), "; ");
     const std::string relation = describe_relation(seen);
-    const std::string attributes = values.empty() ? "" : "; the modules differ in " + values;
+    const std::string attributes = values.empty() ? "" : "; they differ in " + values;
     const std::string times = fmt::format("{:.4g} times", seen.excess.factor.value_or(1));
     switch (seen.symptom) {
         case Symptom::result:
@@ -170,9 +185,10 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
         case Symptom::other_ops:
             return Wording{"one run computes " + values + relation, compare};
         case Symptom::other_context:
-            return Wording{what_is_computed(finding) + ", and the runs have other " + values,
-                           "If those tokens are padding or another document, keep " + line +
-                               " from reading them. Otherwise give both runs the same tokens."};
+            return Wording{
+                "this op reads earlier positions, and the runs have other " + values,
+                "If those tokens are padding or another document, keep this op from reading them. "
+                "If they belong to the text, give the other run them too, or its cache or state."};
         case Symptom::took_padding:
             return Wording{"run B takes a position that is padding",
                            "Take each sequence's own last token, or pad on the other side."};
@@ -185,6 +201,9 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
                 "they share",
                 "Check how each picks its tokens and, in a beam search, whether all of its cache "
                 "is reordered."};
+        case Symptom::lost_context:
+            return Wording{"one run gives its model a new token without those before it",
+                           "Pass the cache on to the next call, or else the whole sequence."};
         case Symptom::other_mask:
             return Wording{"the masks differ in the number of " + values,
                            "Let each token attend to the same tokens in both. Look at padding, "

@@ -55,7 +55,8 @@ std::string describe_parting(const Parting& parting, const RoundingReport& round
         fmt::format("At position {}, run A goes on with token {} and run B with {}",
                     parting.position, describe(parting.a), describe(parting.b));
     if (!parting.were_chosen) {
-        return tokens + ". They are given different tokens, so nothing after that was compared.";
+        return tokens +
+               ". They are given different tokens, so the rest of that sequence was not compared.";
     }
     const char* reason = "their scores differ by rounding, and those two are nearly tied";
     if (rounding.first_beyond && rounding.first_beyond->is_beyond_rounding()) {

@@ -89,6 +89,8 @@ class VersionHooks(DispatchMode):
                 after(result)
                 if schema.name == "aten::_local_scalar_dense" and _is_the_users_call():
                     self._add_result("item", given["self"])
+                elif schema.name == "aten::multinomial":
+                    self._add_result("multinomial", given["self"])
             return result
 
         given = schema.named(arguments, keywords)

@@ -18,7 +18,7 @@ from twinrun.versions.grafts import Grafter
 from twinrun.versions.grids import WHOLE, RowFinder, Rows, call_for, has_token_ids, main_input
 from twinrun.versions.memory import geometry_of, memory_of
 from twinrun.versions.shadows import overlaps_itself, set_shadow, shadow_of
-from twinrun.versions.sketches import are_near
+from twinrun.versions.sketches import are_near, is_masked
 from twinrun.versions.trace import GRADIENT_OF, NONE, Boundary, Kind, Site, Slot, Trace
 from twinrun.versions.tracer import Tracer
 
@@ -166,7 +166,10 @@ class Boundaries:
             shadow = shadow_of(tensor) if tensor.is_floating_point() else None
             errors = None
             if shadow is not None:
-                errors = values.store((rows.of(shadow) - matrix).nan_to_num(0, 0, 0).norm(dim=1))
+                moved = (rows.of(shadow) - matrix).nan_to_num(0, 0, 0)
+                if (masked := is_masked(matrix)) is not None:
+                    moved.masked_fill_(masked, 0)
+                errors = values.store(moved.norm(dim=1))
             memory.stored[key] = values.store(matrix), errors
         boundary = Boundary(
             slot,

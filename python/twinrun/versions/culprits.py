@@ -119,7 +119,11 @@ class CulpritFinder:
                 return masks
             if differences := [*self._arguments(a, b), *self._operands(a, b)]:
                 return Culprit(a, b, differences)
-        if first.b and first.b.is_random:
+        draws = [bool(op and op.is_random and op.call != NONE) for op in (first.a, first.b)]
+        if first.a and first.b and draws[0] != draws[1]:
+            texts = (_spelled(op) if op.is_random else "none" for op in (first.a, first.b))
+            first.differences.append(Difference("random draws", next(texts), next(texts), "draws"))
+        if any(draws) or (first.b and first.b.is_random):
             return first
         return (
             self._masks(attentions[0], attentions[1], (of_a, of_b))
@@ -149,6 +153,7 @@ class CulpritFinder:
             if not self._comparison.are_alike:  # Lengths, ranges and causal masks then differ too.
                 is_incidental |= isinstance(value, list) or name in ("is_causal", "start", "end")
             is_a_tensor_there = value is None or other is None
+            is_incidental |= is_a_tensor_there and name == "dim" and a.shape != b.shape
             if not (
                 is_incidental or _are_equal(other, value) or (is_a_tensor_there and "mask" in name)
             ):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 
 import torch
@@ -35,6 +35,7 @@ _SYMPTOMS = {
     "index": "other_indices",
     "mask": "other_mask",
     "ops": "other_ops",
+    "draws": "random_draws",
     "context": "other_context",
     "position": "took_padding",
 }
@@ -154,7 +155,7 @@ def _finding(
         symptom = "missing_gradient" if op.is_backward else "missing_op"
     if culprit.differences:
         symptom = _SYMPTOMS.get(culprit.differences[0].kind, "other_arguments")
-    if all(each.kind in ("constant", "ops", "context") for each in culprit.differences):
+    if all(each.kind in ("constant", "ops", "context", "draws") for each in culprit.differences):
         attributes = _other_attributes(comparison, (site_a.module, site_b.module))
         # Most modules compute the same in training and in evaluation.
         culprit.differences += (
@@ -300,6 +301,29 @@ def _chooser(trace: Trace, sequence: Sequence, position: int) -> int:
     return NONE
 
 
+def generate_other_lengths(comparison: Comparison) -> bool:
+    """Whether one run goes on choosing tokens where the other has stopped."""
+    sides = comparison.donor.pairing.a, comparison.donor.pairing.b
+    generated = []
+    for trace, side in zip((comparison.a, comparison.b), sides, strict=True):
+        ends = (
+            side.by_text[text][0]
+            for text, after in pairwise([*sorted(side.by_text), ""])
+            if not after.startswith(text)
+        )
+        generated.append(
+            [each.text for each in ends if _chooser(trace, each, len(each.text) - 1) != NONE]
+        )
+    # A row of a batch that has ended is still fed its last token, and then padding.
+    return any(
+        len(set(long[len(short) + 1 :])) > 1
+        for run in (0, 1)
+        for short in generated[run]
+        for long in generated[1 - run]
+        if long.startswith(short)
+    )
+
+
 def find_parting(comparison: Comparison) -> tuple[Json, Json] | None:
     """Where the runs go on with different tokens. Returns a finding, and the tokens."""
     of_a, of_b = _lone_sequences(comparison, 0), _lone_sequences(comparison, 1)
@@ -314,7 +338,9 @@ def find_parting(comparison: Comparison) -> tuple[Json, Json] | None:
     choosers = _chooser(comparison.a, a, position), _chooser(comparison.b, b, position)
     were_chosen = NONE not in choosers
     symptom = "" if were_chosen else "other_tokens"
-    if were_chosen:
+    if were_chosen and position == 0:  # No token is chosen without any before it.
+        culprit, symptom = Culprit(None, None), "lost_context"
+    elif were_chosen:
         culprit = _culprit_of(comparison, choosers, None, _SAME_SCORES)
         # The scores are those of different sequences if a beam has gone on from another's cache.
         is_explained = culprit.differences or (culprit.b and culprit.b.is_random)

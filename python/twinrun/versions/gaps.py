@@ -6,18 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import eq
+from statistics import median
 
 import torch
 
 from twinrun.versions.donor import Donor, PairedRows, errors_in
-from twinrun.versions.sketches import are_near
+from twinrun.versions.results import pair_results
+from twinrun.versions.sketches import is_masked
 from twinrun.versions.trace import NONE, Boundary, Kind, Slot, Trace
 from twinrun.versions.twins import pair_names
 
 FLOORS_ALLOWED = 8  # As in core/trace/floors.h.
 _EPSILON = torch.finfo(torch.float32).eps
-_FAR_APART = 0.02
+_FAR_APART = 1e-3
 _UNRELATED = 0.4
+_SCALED = (Kind.LOSS, Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT)
 _MOST_TELLING_LIMIT = 0.5
 
 
@@ -71,6 +74,8 @@ def _measure(donor: Donor, b: Trace, boundary: Boundary, paired: PairedRows) -> 
     of_a, of_b = donor.values_of(paired), b.values.load(boundary.values)[paired.own_rows]
     if not (of_a.is_floating_point() and of_b.is_floating_point()):
         of_a, of_b = of_a.double(), of_b.double()
+    elif (masked := is_masked(of_a)) is not None and (in_b := is_masked(of_b)) is not None:
+        of_a, of_b = (each.masked_fill(masked & in_b, 0) for each in (of_a, of_b))
     norms = [
         torch.linalg.vector_norm(each, dim=1, dtype=torch.float64)
         for each in (of_a - of_b, of_a, of_b)
@@ -109,10 +114,14 @@ class Comparison:
             donor.has_equal_batch(call, call) for call in range(len(b.calls))
         )
         self.weight_names = pair_names(self.a.weights, b.weights)
-        self._both_train = all(
-            any(each.slot.kind is Kind.LOSS for each in run.boundaries) for run in (self.a, b)
+        self.has_all_positions = tuple(map(eq, map(len, self.paired_cells), self.positions))
+        results = pair_results(
+            self.a,
+            b,
+            self.weight_names,
+            have_equal_batches=self.are_alike,
+            have_equal_positions=all(self.has_all_positions),
         )
-        results = dict(self._paired_results())
         self.gaps: list[Gap] = []
         for number, boundary in enumerate(b.boundaries):
             paired = None
@@ -122,6 +131,22 @@ class Comparison:
                 paired = PairedRows([0], [(results[number], [0])])
             if paired:
                 self.gaps.append(_measure(donor, b, boundary, paired))
+        read_outs = [gap for gap in self.gaps if gap.boundary.slot.kind is Kind.READ_OUT]
+        self.read_outs_agree = bool(read_outs) and not any(gap.is_beyond for gap in read_outs)
+        if not any(self.has_all_positions) and not self.read_outs_agree:
+            self.leave_out({gap.boundary.slot for gap in read_outs})  # They are of other inputs.
+        if self._has_a_loss_scale():
+            self.leave_out(
+                {gap.boundary.slot for gap in self.gaps if gap.boundary.slot.kind in _SCALED}
+            )
+
+    def _has_a_loss_scale(self) -> bool:
+        """Whether one run scales its loss, and takes that out of the weights' gradients again."""
+        losses, gradients = (
+            [gap.distance for gap in self.gaps if gap.boundary.slot.kind is kind]
+            for kind in (Kind.LOSS, Kind.WEIGHT_GRADIENT)
+        )
+        return bool(losses and gradients) and min(losses) > _UNRELATED > median(gradients)
 
     def final_distance(self, *, of_gradients: bool = False) -> float:
         """The largest gap of the models' outputs and what is read out, or of the gradients."""
@@ -195,34 +220,3 @@ class Comparison:
                     closest[operand.writer] = min(closest[operand.writer], closest[number])
         closest[NONE] = torch.inf
         return closest
-
-    def _paired_results(self) -> Iterator[tuple[int, Boundary]]:
-        """Pairs the boundaries that belong to no call. Run B's are given by their numbers."""
-        of_a: dict[Slot, list[Boundary]] = defaultdict(list)
-        of_b: dict[Slot, list[int]] = defaultdict(list)
-        for boundary in self.a.boundaries:
-            if boundary.call == NONE:
-                of_a[boundary.slot].append(boundary)
-        for number, boundary in enumerate(self.b.boundaries):
-            if boundary.call == NONE and (twin := self._twin_of_result(boundary.slot)):
-                of_b[twin].append(number)
-        for slot, numbers in of_b.items():
-            sizes = [self.b.boundaries[number].values.shape for number in numbers]
-            if sizes == [each.values.shape for each in of_a[slot]]:
-                yield from zip(numbers, of_a[slot], strict=True)
-
-    def _twin_of_result(self, slot: Slot) -> Slot | None:
-        if slot.kind is not Kind.WEIGHT_GRADIENT:
-            # The loss of a micro-batch is not that of the batch, whether it is printed or not.
-            if self._both_train:
-                return slot if self.are_alike else None
-            # Results for different inputs are no evidence.
-            return slot if any(map(eq, map(len, self.paired_cells), self.positions)) else None
-        if (name := self.weight_names.get(slot.name)) is None:
-            return None
-        a, b = self.a.weights[name], self.b.weights[slot.name]
-        has_all_positions = tuple(map(len, self.paired_cells)) == self.positions
-        is_laid_out_alike = a.shape == b.shape and are_near(
-            self.a.values.load(a.sample), self.b.values.load(b.sample), _FAR_APART
-        )
-        return slot._replace(name=name) if has_all_positions and is_laid_out_alike else None

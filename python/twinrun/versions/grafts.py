@@ -19,6 +19,7 @@ class Plan:
     parents: list[int]  # A call shows only in its middle whether it continues another.
     twins: dict[Slot, Slot]  # For run B's slots, run A's.
     final_gaps: dict[bool, float]  # Without grafts, of the gradients (True) and of the results.
+    distances: dict[Slot, float]  # The largest of each slot, also without grafts.
     culprits: set[Slot] = field(default_factory=set)  # They add more than rounding.
 
 

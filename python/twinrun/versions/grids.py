@@ -44,6 +44,21 @@ def _real_positions(arguments: Mapping[str, object], rows: int, length: int) -> 
     return None
 
 
+def _extras(arguments: Mapping[str, object], main: torch.Tensor, rows: int) -> list[set[str]]:
+    extras: list[set[str]] = [set() for _ in range(rows)]
+    for name, value in arguments.items():
+        if (
+            is_plain(value)
+            and value is not main
+            and value.numel() > 0
+            and value.shape[:1] in ((), (1,), (rows,))
+        ):
+            flat = value.reshape(len(torch.atleast_1d(value)), -1).to(torch.complex128).abs()
+            for row, total in enumerate(flat.sqrt().sum(1).expand(rows).tolist()):
+                extras[row].add(f"{name} {total:.3g}")
+    return extras
+
+
 def call_for(
     tensor: torch.Tensor, arguments: Mapping[str, object], number: int, step: int, site: Site
 ) -> Call:
@@ -57,6 +72,7 @@ def call_for(
         )
     writer = memory_of(tensor).maker_of(tensor)
     call = Call(number, step, rows, length, tokens, [True] * len(tokens), site, writer, has_ids)
+    call.extras = _extras(arguments, tensor, rows)
     is_sequence = has_ids or tensor.ndim == _DIMENSIONS_OF_VECTORS
     if is_sequence and (real := _real_positions(arguments, rows, length)) is not None:
         call.is_real = real[:, -length:].flatten().tolist()

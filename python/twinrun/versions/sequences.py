@@ -47,6 +47,7 @@ class Sequence:
     text: str  # One character for each token, so that `find` and `startswith` do the searching.
     cells: list[int]  # Of its last tokens, which are those of this call.
     occurrence: int  # How many equal ones came before it.
+    extras: set[str]
     earlier: Sequence | None = None  # The one that it continues.
 
     @property
@@ -83,7 +84,9 @@ class Sequences:
                 history = history[: call.positions_before[row]]
             cells = call.real_cells(row)
             text = history + "".join(chr(ids[cell] % _CHARACTERS) for cell in cells)
-            sequence = Sequence(call.number, text, cells, self._occurrences[text], earlier)
+            sequence = Sequence(
+                call.number, text, cells, self._occurrences[text], call.extras[row], earlier
+            )
             self._occurrences[text] += 1
             self.of_call[-1].append(sequence)
             if cells:
@@ -184,7 +187,12 @@ class Pairing:
                         for at in range(first, end)
                     }
                     if cells:
-                        rank = text != b.text, shift != 0, abs(a.occurrence - b.occurrence)
+                        rank = (
+                            text != b.text,
+                            shift != 0,
+                            -len(a.extras & b.extras),
+                            abs(a.occurrence - b.occurrence),
+                        )
                         ranked.append((rank, Match(a.call, cells, text == b.text, (a, b), shift)))
         return [match for _, match in sorted(ranked, key=lambda each: each[0])]
 

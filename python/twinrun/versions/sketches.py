@@ -7,6 +7,7 @@ from functools import lru_cache
 import torch
 
 _PROJECTIONS = 4
+_MASKED = -9e3
 _MOST_ROWS_LOOKED_FOR = 64
 
 
@@ -42,3 +43,9 @@ def share_rows(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
 
 def holds_a_row_of(a: torch.Tensor, b: torch.Tensor, tolerance: float) -> bool:
     return bool(_are_among(b, a, tolerance).any())
+
+
+def is_masked(values: torch.Tensor) -> torch.Tensor | None:
+    """Finds numbers such as -1e9, which stand for an infinity and would outweigh all others."""
+    masked = values < _MASKED
+    return masked if masked.any() and (values > _MASKED / 10).any() else None

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from twinrun.versions.findings import Json, find_parting, finding_at, key_of
+from twinrun.versions.findings import Json, find_parting, finding_at, generate_other_lengths, key_of
 from twinrun.versions.gaps import FLOORS_ALLOWED, Comparison, Gap
+from twinrun.versions.results import have_other_results
 from twinrun.versions.token_map import token_for
 from twinrun.versions.trace import LINES_AROUND, NONE, Kind, Slot, Trace
 
 _MOST_EXPLAINED = 12
+_MADE_BY_A_GRAFT = 30  # A gap that is so many times what it was without grafts.
 
 
 def _paddings(trace: Trace) -> list[list[bool]]:
@@ -29,6 +31,19 @@ def _are_related(comparison: Comparison) -> bool:
     in_a = {weight.shape for weight in comparison.a.weights.values()}
     return any(weight.shape in in_a for weight in comparison.b.weights.values()) or any(
         gap.boundary.slot.kind is Kind.OUTPUT and gap.distance < 1 / 2 for gap in comparison.gaps
+    )
+
+
+def _has_loose_ends(comparison: Comparison) -> bool:
+    """Whether the runs' outputs may differ for a reason that no boundary has shown."""
+    have_equal_positions = all(comparison.has_all_positions)
+    has_lone_samples = not have_equal_positions and not any(
+        call.has_token_ids for call in comparison.b.calls
+    )
+    return (
+        has_lone_samples
+        or generate_other_lengths(comparison)
+        or have_other_results(comparison.a, comparison.b, have_equal_positions=have_equal_positions)
     )
 
 
@@ -53,6 +68,7 @@ def summary_of(comparison: Comparison) -> Json:
         "layers_without_power": len({gap.boundary.slot for gap in outputs if not gap.has_power}),
         "resolution": FLOORS_ALLOWED
         * max((gap.floor for gap in outputs if gap.has_power), default=0),
+        "has_loose_ends": _has_loose_ends(comparison),
         "has_a_jump": comparison.first_jump(gaps) is not None,
     }
 
@@ -61,14 +77,27 @@ def parting_of(comparison: Comparison) -> Json | None:
     if not (found := find_parting(comparison)):
         return None
     finding, tokens = found
+    if comparison.read_outs_agree and not tokens["were_chosen"]:
+        return None  # The results do not depend on those tokens, as after a warm-up.
+    tokens["were_chosen"] &= tokens["position"] > 0
     return tokens | {"a": token_for(tokens["a"]), "b": token_for(tokens["b"]), "finding": finding}
 
 
-def culprits_among(comparison: Comparison) -> list[Gap]:
+def culprits_among(comparison: Comparison, without_grafts: dict[Slot, float]) -> list[Gap]:
     """For each slot that adds more than rounding, the first time that it does."""
     first: dict[Slot, Gap] = {}
     for gap in comparison.gaps:
-        if gap.is_beyond:
+        if not gap.is_beyond:
+            continue
+        before = max(without_grafts.get(gap.boundary.slot, math.inf), gap.floor / _MADE_BY_A_GRAFT)
+        if gap.boundary.call != NONE and gap.distance > _MADE_BY_A_GRAFT * before:
+            # A graft has put one form in the place of another, as with a merged adapter's base.
+            first = {
+                slot: each
+                for slot, each in first.items()
+                if each.distance < _MADE_BY_A_GRAFT * before
+            }
+        else:
             first.setdefault(gap.boundary.slot, gap)
     # A forward that differs gives other gradients, and a result that is not grafted stays wrong.
     for kinds in (

@@ -128,6 +128,8 @@ class Call:
     site: Site
     writer: int  # The op that made the tokens.
     has_token_ids: bool
+    # For each row, sums of the call's other tensors, such as labels. They tell equal rows apart.
+    extras: list[set[str]] = field(default_factory=list)
     positions_before: list[int] | None = None  # For each row, if its mask is longer than it is.
     parent: int = NONE  # The call whose cache, state or encoding it reads.
     parents_rows: list[int] | None = None  # If the cache was reordered, as in a beam search.

@@ -70,6 +70,8 @@ class Tracer:
 
     def note_weight(self, name: str, tensor: torch.Tensor) -> None:
         memory = memory_of(tensor)
+        if memory.call != NONE and not tensor.requires_grad:
+            return
         if memory.weight is None or memory.weight.writer != memory.writer:
             flat = tensor.detach().flatten()
             sample = flat[:: (len(flat) // _WEIGHT_SAMPLE) | 1].double()
@@ -227,7 +229,8 @@ class Tracer:
                     memory.views[geometry_of(result)] = number
                 continue
             memory.note_write(number)
-            memory.call = max(memory.call, call) if memory.weight is None else NONE
+            memory.call = max(memory.call, call)
+            memory.weight = memory.weight if call == NONE else None  # A buffer may be a cache.
             memory.shadow = memory.shadow if has_shadow else None
 
     def _shape_of(self, operand: Operand) -> tuple[int, ...] | None:

@@ -109,7 +109,9 @@ class Trial:
         twins = {slot: twin for slot, twin in twins.items() if slot not in other_forms}
         gaps = {each: comparison.final_distance(of_gradients=each) for each in (False, True)}
         parents = [call.parent for call in b.calls]
-        save(Plan(donor.pairing, parents, twins, gaps), self._folder / "plan")
+        by_distance = sorted(comparison.gaps, key=lambda gap: gap.distance)
+        distances = {gap.boundary.slot: gap.distance for gap in by_distance}
+        save(Plan(donor.pairing, parents, twins, gaps, distances), self._folder / "plan")
         jump = comparison.first_jump(comparison.gaps)
         is_later = min(each.step for each in b.boundaries) > 0
         later = explanation_of(comparison, [jump]) if jump and is_later else {}
@@ -129,7 +131,7 @@ class Trial:
         comparison = Comparison(grafter.donor, self._trace, self._plan.twins)
         if self._part == "prove":
             return self._proof(comparison)
-        culprits = culprits_among(comparison)
+        culprits = culprits_among(comparison, self._plan.distances)
         self._plan.culprits = {gap.boundary.slot for gap in culprits}
         save(self._plan, self._folder / "plan")
         return (
