@@ -241,7 +241,10 @@ private:
         rounding.resolution = grafted.resolution;
         rounding.steps_with_power = rounding.steps_compared;
         check_finally(rounding, true);
-        if (rounding.within == true && grafted.has_loose_ends && trials_->have_other_outputs(*compared_)) {
+        if (rounding.within == true && grafted.has_loose_ends) {
+            rounding.unpaired_output = trials_->first_other_output(*compared_);
+        }
+        if (rounding.unpaired_output) {
             rounding.within = std::nullopt;
             rounding.resolution = std::nullopt;
             rounding.undecided = Undecided::other_results;

@@ -70,12 +70,13 @@ std::optional<std::vector<OutputComparison>> VersionTrials::outputs(const Result
     return compare_outputs(std::move(pair), compared, {});
 }
 
-bool VersionTrials::have_other_outputs(const Results& compared) const {
+std::optional<OutputComparison> VersionTrials::first_other_output(const Results& compared) const {
     // Two versions may print different lines, but two runs of one command may not.
     const Results as_of_one_command{.runs = {compared.runs[0], compared.runs[0]},
                                     .report = Report{.details = RecordingReport()}};
-    const auto all = outputs(as_of_one_command);
-    return all && std::ranges::any_of(*all, &OutputComparison::differs);
+    const auto all = outputs(as_of_one_command).value_or(std::vector<OutputComparison>());
+    const auto first = std::ranges::find_if(all, &OutputComparison::differs);
+    return first != all.end() ? std::optional(*first) : std::nullopt;
 }
 
 std::unique_ptr<Trial> VersionTrials::run(std::size_t run, GraftPart part, Variation variation) {

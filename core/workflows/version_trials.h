@@ -39,8 +39,8 @@ public:
     [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(
         const Results& compared) const;
 
-    /// Whether those differ at all, also by a line or a file that only one run has.
-    [[nodiscard]] bool have_other_outputs(const Results& compared) const;
+    /// The first of those that differs at all, also by a line that only one run has.
+    [[nodiscard]] std::optional<OutputComparison> first_other_output(const Results& compared) const;
 
     [[nodiscard]] bool follow_a_later_step() const { return plan_.first_followed_step > 0; }
     [[nodiscard]] bool are_widened() const { return plan_.widens; }

@@ -99,6 +99,18 @@ def test_a_result_taken_at_the_padding_is_no_pass(twinrun):
 
 
 @launchers_work
+def test_a_generation_that_stops_sooner_is_no_pass(twinrun):
+    rounding = judge(twinrun, "uncached", "cached short", status=2)
+    assert rounding["undecided"] == "other_results"
+    assert "Run B: [[1, 17, 42, 8, 33, " in twinrun("report", "s.h5", status=2).stdout
+
+
+@launchers_work
+def test_a_loss_scale_that_is_taken_out_again_is_no_bug(twinrun):
+    assert judge(twinrun, "right trains", "right trains scaled", status=0)["within"]
+
+
+@launchers_work
 def test_a_transposed_weight_is_followed_to_the_line_that_wrote_it(twinrun):
     beyond = judge(twinrun, "single", "left turned", status=1)["first_beyond"]
     assert (beyond["weight"], beyond["change_at"]) == (

@@ -3,6 +3,7 @@
 // Whether two runs differ by more than rounding, as data. The fields' names are those of the JSON
 // report, and docs/rounding.md explains the method.
 
+#include "core/analysis/outputs.h"
 #include "core/analysis/rounding/grafts.h"
 #include "core/analysis/rounding/precision.h"
 
@@ -51,6 +52,7 @@ struct RoundingReport {
     /// Of the printed text and the files that differ.
     TWINRUN_FIELD(std::int64_t, outputs_judged) = 0;
     TWINRUN_FIELD(std::int64_t, outputs_not_judged) = 0;
+    TWINRUN_FIELD(std::optional<OutputComparison>, unpaired_output);  ///< For `other_results`.
     TWINRUN_FIELD(std::optional<Grafts>, grafts);
     TWINRUN_FIELD(std::string, why_not_grafted);
     /// For each run that computes in 16 bits and was run again in float32.

@@ -307,6 +307,12 @@ Answer answer_on_rounding(const RoundingReport& rounding) {
         answer.detail =
             fmt::format("The bits differ. {} compared, and {} left unpaired.",
                         counted(rounding.tensors_compared, "tensor"), rounding.unpaired.size());
+        if (const auto& output = rounding.unpaired_output) {
+            const Finding finding = finding_in_output(output->name, output->first, 0);
+            answer.detail =
+                "Even with run A's tensors grafted into run B, " + diagnose(finding).clause + ".";
+            answer.where = both_outputs(finding);
+        }
     } else {
         answer.status = Status::passed;
         answer.headline = fmt::format("Equal up to rounding; an error above {} would have shown.",

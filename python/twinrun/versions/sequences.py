@@ -11,6 +11,7 @@ from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from twinrun.versions.trace import NONE, Call
 
@@ -178,7 +179,7 @@ class Pairing:
     def _matches_of(self, sequences: list[Sequence]) -> list[Match]:
         ranked = []
         for b in sequences:
-            for text, shift in self._overlaps(b.text) if b.cells else ():
+            for text, shift in chain(self._overlaps(b.text), self._restarts(b)) if b.cells else ():
                 for a in self.a.by_text[text]:
                     first = max(b.start, a.start + shift)
                     end = min(len(b.text), len(a.text) + shift)
@@ -195,6 +196,17 @@ class Pairing:
                         )
                         ranked.append((rank, Match(a.call, cells, text == b.text, (a, b), shift)))
         return [match for _, match in sorted(ranked, key=lambda each: each[0])]
+
+    def _restarts(self, sequence: Sequence) -> Iterator[tuple[str, int]]:
+        """A cache that is overwritten for a new text looks as if it were continued."""
+        part = None if sequence.text in self.a.by_text else sequence
+        while part is not None and part.start > 0:
+            rest = sequence.text[part.start :]
+            if len(rest) > 1 or (rest and self.a.codebook.has(rest)):
+                yield from (
+                    (text, part.start) for text in sorted(self.lone_texts) if text.startswith(rest)
+                )
+            part = part.earlier
 
     def _overlaps(self, text: str) -> Iterator[tuple[str, int]]:
         """Run A's texts that are paired with this one, each with where it starts in this one.

@@ -104,7 +104,7 @@ def choose(logits):
 
 def generate(cache):
     ids = torch.tensor(TEXTS[:1])
-    for step in range(6):
+    for step in range(3 if "short" in CHANGES else 6):
         length = ids.shape[1]
         start = length - 1 if cache else 0
         positions = torch.arange(start, length)
@@ -128,7 +128,10 @@ def train():
         else:
             loss = torch.cat(losses).mean()
         optimizer.zero_grad()
-        loss.backward()
+        scale = 1024 if "scaled" in CHANGES else 1
+        (loss * scale).backward()
+        for weight in model.parameters():
+            weight.grad /= scale
         optimizer.step()
 
 
