@@ -126,13 +126,13 @@ class Pairing:
         for call, ids in zip(calls_of_a, self._ids_of_a, strict=True):
             self.a.add(call, ids)
         self._long_texts = [text for text in self.a.by_text if len(text) > 1]
-        # Unlike a token, one vector is rare enough to be looked for inside a longer text. That
-        # pairs batches whose first axis is time.
-        self._vectors_in_a: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        # Where a text of length 1 lies in longer ones. A token must be the first, but a vector is
+        # rare enough to be looked for anywhere. That pairs batches whose first axis is time.
+        self._singles_in_a: dict[str, list[tuple[str, int]]] = defaultdict(list)
         for text in self._long_texts:
             for at, each in enumerate(text):
-                if at and codebook.has(each):
-                    self._vectors_in_a[each].append((text, -at))
+                if at == 0 or codebook.has(each):
+                    self._singles_in_a[each].append((text, -at))
         # These two are known once all of run B's calls are, and then serve each later trial.
         self.paired_by_order: dict[tuple[int, int], list[int]] = {}  # Run A's ids, by call and row.
         self.lone_texts: set[str] = set()  # Run A's that none of run B's begins with.
@@ -218,7 +218,7 @@ class Pairing:
         if not is_lone:
             yield text, 0
         if len(text) == 1:
-            yield from self._vectors_in_a.get(text, ()) if is_lone else ()
+            yield from self._singles_in_a.get(text, ()) if is_lone else ()
             return
         yield from ((each, at) for at, each in enumerate(text) if at and each in self.lone_texts)
         if text[0] in self.a.by_text:
