@@ -2,6 +2,7 @@
 
 #include "core/private_files/call_filter.h"
 #include "core/report/answer.h"
+#include "core/results/masking.h"
 #include "core/store/kept_files.h"
 #include "core/store/recovery.h"
 #include "core/trials/run_group.h"
@@ -121,6 +122,7 @@ Outcome make_trials(Baseline& baseline, Results compared, const PartedPair& left
         baseline.observer.on_stage("Keeping all of the stored tensors");
     }
     pair.adopt_cause_search();
+    mask_secrets_in(pair);  // Trials bring source lines and values of their own.
     save_trials(baseline.workspace, pair);
     return {.results = std::move(pair), .trouble = more.trouble};
 }

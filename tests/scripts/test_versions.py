@@ -191,6 +191,23 @@ def test_equal_values_in_another_shape_are_no_origin_until_the_shape_matters(twi
     assert (first["op"], first["facts"]["symptom"]) == ("aten::_softmax", "other_layout")
 
 
+@launchers_work
+def test_a_secret_near_the_lines_that_differ_stays_out_of_the_session(twinrun):
+    secret = "hf_" + "aB3" * 12
+    lines = [
+        "import sys, torch",
+        f'KEY = "{secret}"',
+        *[""] * 4,
+        "print(torch.ones(4) * float(sys.argv[1]))",
+    ]
+    (twinrun.folder / "f.py").write_text("\n".join(lines))
+    options = ["--allow", "rounding", "-o", "s.h5", "--command-b", f"{PYTHON} f.py 3"]
+    report = twinrun("run", "--json", *options, "--", PYTHON, "f.py", 2, status=1).stdout
+    assert "KEY = " in report
+    assert secret not in report
+    assert secret.encode() not in (twinrun.folder / "s.h5").read_bytes()
+
+
 MODEL = """import torch
 from {helper} import SCALE
 {blank_lines}

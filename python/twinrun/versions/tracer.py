@@ -177,7 +177,7 @@ class Tracer:
         self._trace.attributes[name] = {
             key: (value, sites.get(key))
             for key, value in vars(module).items()
-            if not key.startswith("_") and _is_plain_value(value)
+            if not key.startswith("_") and _is_plain_value(value) and not _may_be_private(value)
         }
 
     def note_assignment(self, module: object, name: str, value: object) -> None:
@@ -241,3 +241,10 @@ def _is_plain_value(value: object) -> bool:
     if isinstance(value, (list, tuple)):
         return len(value) <= _LONGEST_LIST and all(map(_is_plain_value, value))
     return value is None or type(value) in (bool, int, float, str, torch.dtype)
+
+
+def _may_be_private(value: object) -> bool:
+    """A setting's text is a word such as "reflect". Other text may be a path or a key."""
+    if isinstance(value, (list, tuple)):
+        return any(map(_may_be_private, value))
+    return isinstance(value, str) and not value.replace("_", "").isalpha()
