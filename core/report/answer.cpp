@@ -69,6 +69,19 @@ bool has_other_source(const Results& results, const Finding& finding) {
     return finding.twin_source != finding.source || has_other_code(results, finding);
 }
 
+/// Run A's line and run B's, and the user's line that calls them unless another is to be changed.
+std::vector<Location> locations_of_versions(const Results& results, const Finding& finding) {
+    std::vector where{location_of(results, "Both are at", finding.source, "", Side::b)};
+    if (has_other_source(results, finding)) {
+        where = {location_of(results, "Run A is at", finding.twin_source, "", Side::a),
+                 location_of(results, "Run B is at", finding.source, "", Side::b)};
+    }
+    if (!finding.caller.empty() && finding.change_at == finding.caller) {
+        where.push_back(location_of(results, "That is called from", finding.caller, "", Side::b));
+    }
+    return where;
+}
+
 /// Names the op's line and, if it is another one, the line that the first lead points to.
 std::vector<Location> locations_of(const Results& results, const Finding& finding) {
     const bool is_shown = finding.certainty != Certainty::unknown;
@@ -78,15 +91,7 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
     std::vector<Location> where = both_outputs(finding);
     const Side run = finding.run();
     if (finding.twin_run == Side::a) {
-        if (has_other_source(results, finding)) {
-            where = {location_of(results, "Run A is at", finding.twin_source, "", Side::a),
-                     location_of(results, "Run B is at", finding.source, "", Side::b)};
-        } else {
-            where = {location_of(results, "Both are at", finding.source, "", run)};
-        }
-        if (!finding.caller.empty() && !has_two_lines) {
-            where.push_back(location_of(results, "That is called from", finding.caller, "", run));
-        }
+        where = locations_of_versions(results, finding);
     } else if (!finding.source.empty()) {
         std::string opening = "First differs at";
         if (finding.is_nonfinite()) {

@@ -34,8 +34,8 @@ std::optional<Excerpt> Results::stored_lines(const std::string& place, int lines
                                              Side run) const {
     const bool is_a = run == Side::a;
     std::vector<const StoredSource*> sources;
-    if (rounding && rounding->grafts) {
-        sources.push_back(is_a ? &rounding->grafts->source_a : &rounding->grafts->source_b);
+    if (const Grafts* const all = grafts()) {
+        sources.push_back(is_a ? &all->source_a : &all->source_b);
     }
     sources.push_back(&(is_a ? runs.front() : runs.back()).source);
     if (RunSetup(runs.front().info).revision.empty()) {

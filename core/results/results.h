@@ -34,10 +34,15 @@ struct Results {
     /// Empty unless rounding was judged.
     [[nodiscard]] const Floors& floors() const;
 
+    /// Null unless two versions were compared by grafts.
+    [[nodiscard]] const Grafts* grafts() const {
+        return rounding && rounding->grafts ? &*rounding->grafts : nullptr;
+    }
+
     /// Null unless two versions were compared token by token.
     [[nodiscard]] const TokenMap* token_map() const {
-        const bool has_map = rounding && rounding->grafts && rounding->grafts->token_map;
-        return has_map ? &*rounding->grafts->token_map : nullptr;
+        const Grafts* const all = grafts();
+        return all != nullptr && all->token_map ? &*all->token_map : nullptr;
     }
 
     /// Null unless the bits differ, and the question is whether that is only rounding.

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 import torch
 
+from twinrun.versions.differences import (
+    Culprit,
+    Difference,
+    are_equal,
+    computes,
+    text_of,
+    texts_from_first_difference,
+    title_of,
+)
 from twinrun.versions.gaps import Comparison
 from twinrun.versions.relations import Relation, relation_of
-from twinrun.versions.schemas import only_moves_values
 from twinrun.versions.sketches import are_near
+from twinrun.versions.spellings import spelled, with_further_ops, with_other_constants
 from twinrun.versions.trace import NONE, Op, Operand, Trace, Weight
 
-_VALUES_SHOWN = 8
-_FRACTIONS_SHOWN = 3
-_LARGEST_CONSTANT = 1e4  # Larger ones stand for an infinity in a mask.
 # They follow from the shapes, or from how a result is used, and say nothing about its values.
 _INCIDENTAL = (
     "size",
@@ -31,75 +34,6 @@ _INCIDENTAL = (
     "max_q",
     "max_k",
 )
-
-
-@dataclass
-class Difference:
-    name: str
-    a: str
-    b: str
-    kind: str = "argument"  # findings.py has the other kinds.
-    relation: Relation = field(default_factory=Relation)
-    writers: tuple[int, int] = NONE, NONE  # The ops that last wrote a weight or an index.
-
-
-@dataclass
-class Culprit:
-    a: Op | None
-    b: Op | None
-    differences: list[Difference] = field(default_factory=list)
-
-
-def text_of(value: object) -> str:
-    if isinstance(value, (list, tuple)):
-        most = _FRACTIONS_SHOWN if any(isinstance(each, float) for each in value) else _VALUES_SHOWN
-        return "[" + ", ".join(map(text_of, value[:most])) + (", …]" if len(value) > most else "]")
-    return f"{value:.7g}" if isinstance(value, float) else str(value).removeprefix("torch.")
-
-
-def _texts_from_first_difference(a: torch.Tensor, b: torch.Tensor) -> tuple[str, str]:
-    a, b = a.flatten(), b.flatten()
-    first = int((~torch.isclose(a.double(), b.double(), rtol=1e-6, atol=0)).byte().argmax())
-    start = 0 if first < _FRACTIONS_SHOWN else first
-    texts = (text_of(each[start : start + _VALUES_SHOWN + 1].tolist()) for each in (a, b))
-    of_a, of_b = (f"[…, {text[1:]}" if start else text for text in texts)
-    return of_a, of_b
-
-
-def _title(op: Op, argument: str) -> str:
-    """Arithmetic calls its second operand "other", which says nothing to a reader."""
-    kind = op.name.removeprefix("aten::").rstrip("_")
-    titles = {"mul": "the factor", "div": "the divisor", "add": "the added number"}
-    return titles.get(kind, f"the number in {kind}") if argument == "other" else argument
-
-
-def _computes(op: Op) -> bool:
-    return not op.is_view and not only_moves_values(op.name) and "empty" not in op.name
-
-
-def _are_equal(a: object, b: object) -> bool:
-    if isinstance(a, float) and isinstance(b, float):
-        return math.isclose(a, b, rel_tol=1e-6)
-    return a == b
-
-
-class _Constant(NamedTuple):
-    op: Op
-    name: str
-    value: float
-
-
-def _constants_in(stretch: list[Op]) -> list[_Constant]:
-    return [
-        _Constant(op, name, float(value))
-        for op in stretch
-        for name, value in op.arguments.items()
-        if isinstance(value, (int, float))
-        and (op.call != NONE or not op.is_random)  # Not the ranges of initial weights.
-        and (isinstance(value, float) or name in ("other", "exponent"))
-        and abs(value) not in (0, 1)
-        and abs(value) < _LARGEST_CONSTANT
-    ]
 
 
 class CulpritFinder:
@@ -121,14 +55,14 @@ class CulpritFinder:
                 return Culprit(a, b, differences)
         draws = [bool(op and op.is_random and op.call != NONE) for op in (first.a, first.b)]
         if first.a and first.b and draws[0] != draws[1]:
-            texts = (_spelled(op) if op.is_random else "none" for op in (first.a, first.b))
+            texts = (spelled(op) if op.is_random else "none" for op in (first.a, first.b))
             first.differences.append(Difference("random draws", next(texts), next(texts), "draws"))
         if any(draws) or (first.b and first.b.is_random):
             return first
         return (
             self._masks(attentions[0], attentions[1], (of_a, of_b))
-            or _with_other_constants(of_a, of_b)
-            or _with_further_ops(of_a, of_b)
+            or with_other_constants(of_a, of_b)
+            or with_further_ops(of_a, of_b)
             or first
         )
 
@@ -155,9 +89,9 @@ class CulpritFinder:
             is_a_tensor_there = value is None or other is None
             is_incidental |= is_a_tensor_there and name == "dim" and a.shape != b.shape
             if not (
-                is_incidental or _are_equal(other, value) or (is_a_tensor_there and "mask" in name)
+                is_incidental or are_equal(other, value) or (is_a_tensor_there and "mask" in name)
             ):
-                yield Difference(_title(b, name), text_of(other), text_of(value))
+                yield Difference(title_of(b, name), text_of(other), text_of(value))
 
     def _operands(self, a: Op, b: Op) -> Iterator[Difference]:
         for of_a, of_b in zip(a.operands, b.operands, strict=False):
@@ -175,7 +109,7 @@ class CulpritFinder:
         if a.shape != b.shape or not (is_renamed or comparison.weight_names.get(b.name) == a.name):
             return
         of_a, of_b = comparison.a.values.load(a.sample), comparison.b.values.load(b.sample)
-        has_same_values = all(map(_are_equal, a.moments, b.moments))
+        has_same_values = all(map(are_equal, a.moments, b.moments))
         if has_same_values and are_near(of_a, of_b, self._tolerance):
             return
         if not has_same_values and are_near(of_a, of_b, 1e-6):
@@ -189,7 +123,7 @@ class CulpritFinder:
         )
         yield Difference(
             b.name,
-            *_texts_from_first_difference(of_a, of_b),
+            *texts_from_first_difference(of_a, of_b),
             "weight",
             relation,
             (a.writer, b.writer),
@@ -219,64 +153,7 @@ class CulpritFinder:
             name = "indices" if operands[1].name == "self" else operands[1].name
             relation = relation_of(a.reshape(1, -1), b.reshape(1, -1))
             writers = operands[0].writer, operands[1].writer
-            yield Difference(name, *_texts_from_first_difference(a, b), "index", relation, writers)
-
-
-def _with_other_constants(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
-    """For stretches that are spelled differently, where each has a number that the other lacks."""
-
-    def lone(own: list[_Constant], other: list[_Constant]) -> list[_Constant]:
-        forms = [form for *_, each in other for form in (each, 1 / each, each**2, abs(each) ** 0.5)]
-        return [each for each in own if not any(_are_equal(each.value, form) for form in forms)]
-
-    in_a, in_b = _constants_in(of_a), _constants_in(of_b)
-    pairs = [
-        (a, b)
-        for a in lone(in_a, in_b)
-        for b in lone(in_b, in_a)
-        if a.op.is_from_input == b.op.is_from_input
-    ]
-    if not pairs:
-        return None
-    a, b = min(pairs, key=lambda pair: abs(math.log(abs(pair[0].value / pair[1].value))))
-    name = _title(b.op, b.name) if a.name == "other" else a.name
-    return Culprit(a.op, b.op, [Difference(name, text_of(a.value), text_of(b.value), "constant")])
-
-
-def _with_further_ops(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
-    """For stretches that are the same, except that one of them has some ops more."""
-    has_input = any(op.is_from_input for op in of_a + of_b)
-    a, b = (
-        [op for op in each if _computes(op) and op.is_from_input == has_input]
-        for each in (of_a, of_b)
-    )
-    # A run may repeat its ops for each token or sample, so each line's op counts once.
-    a, b = (
-        list({(op.name, op.site.source): op for op in each[::-1]}.values())[::-1] for each in (a, b)
-    )
-    names_a, names_b = ([op.name.rstrip("_") for op in each] for each in (a, b))
-    changes = [
-        each
-        for each in SequenceMatcher(None, names_a, names_b, autojunk=False).get_opcodes()
-        if each[0] != "equal"
-    ]
-    if not changes or changes[0][0] == "replace" or not b:
-        return None
-    _, start_a, end_a, start_b, end_b = changes[0]
-    texts = (
-        ", ".join(map(_spelled, ops[:_VALUES_SHOWN])) or "none"
-        for ops in (a[start_a:end_a], b[start_b:end_b])
-    )
-    difference = Difference("further ops", next(texts), next(texts), "ops")
-    return Culprit(
-        a[min(start_a, len(a) - 1)] if a else None, b[min(start_b, len(b) - 1)], [difference]
-    )
-
-
-def _spelled(op: Op) -> str:
-    """As in "div(0.7)"."""
-    constants = ", ".join(text_of(each.value) for each in _constants_in([op]))
-    return op.name.removeprefix("aten::").strip("_") + (f"({constants})" if constants else "")
+            yield Difference(name, *texts_from_first_difference(a, b), "index", relation, writers)
 
 
 def _with_its_mask(attended: Operand, stretch: list[Op]) -> Operand:
@@ -320,12 +197,12 @@ def _first_of(stretch: list[Op], other: list[Op]) -> Op | None:
 
     def fitness(op: Op) -> tuple[bool, ...]:
         draws_in_a_call = op.is_random and op.call != NONE
-        computes = _computes(op)
+        does_compute = computes(op)
         return (
             draws_in_a_call,
-            computes and op.is_from_input,
-            computes,
-            computes or op.name not in names,
+            does_compute and op.is_from_input,
+            does_compute,
+            does_compute or op.name not in names,
         )
 
     return max(stretch, key=fitness, default=None)

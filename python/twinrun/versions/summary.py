@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from twinrun.versions.findings import Json, find_parting, finding_at, generate_other_lengths, key_of
+from twinrun.versions.findings import finding_at, key_of
 from twinrun.versions.gaps import FLOORS_ALLOWED, Comparison, Gap
+from twinrun.versions.partings import find_parting, generate_other_lengths
 from twinrun.versions.results import have_other_results
 from twinrun.versions.token_map import token_for
-from twinrun.versions.trace import LINES_AROUND, NONE, Kind, Slot, Trace
+from twinrun.versions.trace import LINES_AROUND, NONE, Json, Kind, Slot, Trace
 
 _MOST_EXPLAINED = 12
 _MADE_BY_A_GRAFT = 30  # A gap that is so many times what it was without grafts.

@@ -6,10 +6,10 @@ import gc
 from collections.abc import Callable
 from functools import cache
 
-from twinrun.versions.findings import Json, match_at
+from twinrun.versions.findings import match_at
 from twinrun.versions.gaps import Comparison, Gap
 from twinrun.versions.sequences import Sequence
-from twinrun.versions.trace import Extent, Kind
+from twinrun.versions.trace import Extent, Json, Kind
 
 _MOST_TOKENS = 64
 _TOKENS_BEFORE_THE_PARTING = 8

@@ -7,9 +7,11 @@ import pickle
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
+
+Json = dict[str, Any]  # What the launcher is told.
 
 NONE = -1  # In place of the number of an op or a call.
 LINES_AROUND = 6  # So many lines of source are kept on each side of an op's.

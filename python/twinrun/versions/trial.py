@@ -14,7 +14,6 @@ import torch
 
 from twinrun.versions.boundaries import Boundaries
 from twinrun.versions.donor import Donor
-from twinrun.versions.findings import Json
 from twinrun.versions.gaps import Comparison
 from twinrun.versions.grafts import Grafter, Plan
 from twinrun.versions.memory import drop_shadows
@@ -28,7 +27,7 @@ from twinrun.versions.summary import (
     with_null_for_infinity,
 )
 from twinrun.versions.token_map import token_map
-from twinrun.versions.trace import Kind, Slot, Trace, Values, load, save
+from twinrun.versions.trace import Json, Kind, Slot, Trace, Values, load, save
 from twinrun.versions.tracer import Tracer
 from twinrun.versions.twins import find_twins
 
