@@ -32,7 +32,7 @@ struct Git {
             const std::string first = split(read_log_bytes(errors), '\n').front();
             throw Error("git says “" + first.substr(first.starts_with("fatal: ") ? 7 : 0) + "”");
         }
-        std::string text = read_log_bytes(output);
+        const std::string text = read_log_bytes(output);
         return text.ends_with('\n') ? text.substr(0, text.size() - 1) : text;
     }
 };
