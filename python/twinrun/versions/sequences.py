@@ -137,20 +137,17 @@ class Pairing:
         self.paired_by_order: dict[tuple[int, int], list[int]] = {}  # Run A's ids, by call and row.
         self.lone_texts: set[str] = set()  # Run A's that none of run B's begins with.
 
-    @classmethod
-    def of_whole_runs(cls, calls_of_a: list[Call], calls_of_b: list[Call]) -> Pairing:
-        first = cls(calls_of_a)
-        first._pair_by_order(calls_of_b)
+    def add_whole_run(self, calls_of_b: list[Call]) -> None:
+        self._pair_by_order(calls_of_b)
         for call in calls_of_b:
-            first.b.add(call, first._ids_for(call))
-        texts = sorted(first.b.by_text)
-        first.lone_texts = {
+            self.b.add(call, self._ids_for(call))
+        texts = sorted(self.b.by_text)
+        self.lone_texts = {
             text
-            for text in first.a.by_text
-            if (len(text) > 1 or first.a.codebook.has(text)) and not _begins_one_of(texts, text)
+            for text in self.a.by_text
+            if (len(text) > 1 or self.a.codebook.has(text)) and not _begins_one_of(texts, text)
         }
-        first.matches = [first._matches_of(sequences) for sequences in first.b.of_call]
-        return first
+        self.matches = [self._matches_of(sequences) for sequences in self.b.of_call]
 
     def for_another_trial(self) -> Pairing:
         again = Pairing(self._calls_of_a)

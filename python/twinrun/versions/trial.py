@@ -100,7 +100,8 @@ class Trial:
 
     def _observe(self) -> Json:
         a, b = self._run_a(), self._trace
-        donor = Donor(a, Pairing.of_whole_runs(a.calls, b.calls), b.calls)
+        donor = Donor(a, Pairing(a.calls), b.calls)
+        donor.pairing.add_whole_run(b.calls)
         twins = find_twins(donor, b)
         comparison = Comparison(donor, b, twins)
         other_forms = comparison.other_forms()
