@@ -58,7 +58,7 @@ GraftTrial VersionTrials::graft(GraftPart part) {
 }
 
 std::optional<std::vector<OutputComparison>> VersionTrials::outputs(const Results& compared) const {
-    if (plan_.last_steps[0] || plan_.last_steps[1]) {
+    if (plan_.last_steps[0] || plan_.last_steps[1] || !why_not_widened_.empty()) {
         return std::nullopt;
     }
     OutputPair pair{.launch_folder = RunSetup(compared.runs.front().info).launch_folder,

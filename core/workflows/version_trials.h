@@ -35,7 +35,7 @@ public:
     GraftTrial graft(GraftPart part);
 
     /// What the latest trials of the two runs printed and wrote. Empty unless both ran to their
-    /// ends.
+    /// ends, and in one precision.
     [[nodiscard]] std::optional<std::vector<OutputComparison>> outputs(
         const Results& compared) const;
 

@@ -80,6 +80,8 @@ def with_further_ops(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
     if not changes or changes[0][0] == "replace" or not b:
         return None
     _, start_a, end_a, start_b, end_b = changes[0]
+    if any(each.weight for op in a[start_a:end_a] + b[start_b:end_b] for each in op.operands):
+        return None  # The other run may have merged those weights into its own.
     texts = (
         ", ".join(map(spelled, ops[:VALUES_SHOWN])) or "none"
         for ops in (a[start_a:end_a], b[start_b:end_b])

@@ -70,7 +70,8 @@ def _setters(trace: Trace, op: Op, difference: Difference, run: int) -> Iterator
 
 
 def other_attributes(comparison: Comparison, modules: tuple[str, str]) -> Iterator[Difference]:
-    of_a = comparison.a.attributes.get(modules[0], {})
+    have_one_name = len({name.rpartition(".")[2] for name in modules}) == 1
+    of_a = comparison.a.attributes.get(modules[0], {}) if have_one_name else {}
     for name, (value, _) in comparison.b.attributes.get(modules[1], {}).items():
         if name in of_a and text_of(of_a[name][0]) != text_of(value):
             yield Difference(name, text_of(of_a[name][0]), text_of(value), "attribute")

@@ -117,6 +117,7 @@ def generate(cache):
 
 def train():
     optimizer = torch.optim.SGD(model.parameters(), 0.05)
+    scaler = torch.amp.GradScaler("cpu", enabled="scaled" in CHANGES)
     for _ in range(3):
         pairs = zip(globals()[WAY](), TEXTS, strict=True)
         losses = [
@@ -128,11 +129,9 @@ def train():
         else:
             loss = torch.cat(losses).mean()
         optimizer.zero_grad()
-        scale = 1024 if "scaled" in CHANGES else 1
-        (loss * scale).backward()
-        for weight in model.parameters():
-            weight.grad /= scale
-        optimizer.step()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
 
 
 torch.manual_seed(0)
