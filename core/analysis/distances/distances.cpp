@@ -68,9 +68,7 @@ Distance distance_between(const LayerRecord& a, const LayerRecord& b) {
     if (a.operand.hash == Hash::unread || b.operand.hash == Hash::unread) {
         return {};
     }
-    // A weight in another shape is another weight, unlike a batch that is flattened.
-    if (is_state(a.key.role) ? a.operand.hash == b.operand.hash
-                             : have_equal_values(a.operand, b.operand)) {
+    if (count_as_equal(a.key.role, a.operand, b.operand)) {
         return {Measure::equal};
     }
     const double norm = std::max(a.summary.norm, b.summary.norm);

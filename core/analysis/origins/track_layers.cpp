@@ -58,9 +58,8 @@ void check_layer(Tracking& at, const RecordPair<Record>& layer) {
         at.has_unpaired_layers = true;
         return;
     }
-    const bool differs = !layer.in_both() ||
-                         (is_state(role) ? layer.a->operand.hash != layer.b->operand.hash
-                                         : !have_equal_values(layer.a->operand, layer.b->operand));
+    const bool differs =
+        !layer.in_both() || !count_as_equal(role, layer.a->operand, layer.b->operand);
     std::vector<Taint*> buffers;
     for (const std::size_t run : {0, 1}) {
         if (const Record* record = run == 0 ? layer.a : layer.b) {

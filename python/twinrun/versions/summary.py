@@ -10,7 +10,7 @@ from twinrun.versions.gaps import FLOORS_ALLOWED, Comparison, Gap
 from twinrun.versions.partings import find_parting, generate_other_lengths
 from twinrun.versions.results import have_other_results
 from twinrun.versions.token_map import token_for
-from twinrun.versions.trace import LINES_AROUND, NONE, Json, Kind, Slot, Trace
+from twinrun.versions.trace import LINES_AROUND, NONE, Boundary, Json, Kind, Slot, Trace
 
 _MOST_EXPLAINED = 12
 _MADE_BY_A_GRAFT = 30  # A gap that is so many times what it was without grafts.
@@ -111,9 +111,8 @@ def culprits_among(comparison: Comparison, without_grafts: dict[Slot, float]) ->
     return list(first.values())
 
 
-def _module_of(gap: Gap) -> str:
-    """What a module is given was made by the one that calls it."""
-    boundary = gap.boundary
+def _module_of(boundary: Boundary) -> str:
+    """A module's input counts for the module that calls it, which has made that input."""
     return boundary.site.module if boundary.slot.kind is Kind.INPUT else boundary.slot.name
 
 
@@ -122,8 +121,7 @@ def _own_errors(comparison: Comparison) -> Iterator[Json]:
     worst: dict[tuple[int, str, str], Gap] = {}
     for gap in (part for whole in comparison.gaps for part in whole.by_twin()):
         twin, key = gap.twin_of(0), key_of(gap.boundary)
-        is_input = gap.boundary.slot.kind is Kind.INPUT
-        name = twin.site.module if is_input else twin.slot.name
+        name = _module_of(twin)
         place = twin.step, name, key["role"]
         if name and gap.boundary.slot.kind not in (Kind.INPUT_GRADIENT, Kind.READ_OUT):
             known = worst.setdefault(place, gap)
@@ -150,7 +148,7 @@ def _source_around(trace: Trace, places: set[str]) -> Json:
 def own_errors_of(comparison: Comparison, culprits: list[Gap]) -> Json:
     return {
         "layers": list(_own_errors(comparison)),
-        "culprits": list(dict.fromkeys(map(_module_of, culprits))),
+        "culprits": list(dict.fromkeys(_module_of(gap.boundary) for gap in culprits)),
         "can_prove": any(gap.boundary.call != NONE for gap in culprits),
     }
 
