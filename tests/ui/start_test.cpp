@@ -125,7 +125,7 @@ for batch in torch.randn(3, 8, 8):
     EXPECT_TRUE(has_a_floor());
 }
 
-TEST_F(Start, TwoVersionsShowTheirSourcesSideBySideAndTheTokenAtWhichTheyPart) {
+TEST_F(Start, TwoScriptsShowTheirSourcesSideBySideAndTheTokenAtWhichTheyPart) {
     const auto write_version = [&](const std::string& name, const std::string& hidden) {
         write_file(folder / name, R"(import torch
 torch.manual_seed(0)
