@@ -21,16 +21,18 @@ function(write_kit_recipe)
         list(APPEND trainer_links -l:libz.so.1) # Plain libz.so comes only with the headers.
     endif()
 
-    # Two lists, which the kit compiles side by side, each as one file.
+    # Three lists, which the kit compiles side by side, each as one file.
     file(GLOB_RECURSE core CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/probe/*.cpp)
     set(adapters ${core})
-    list(FILTER core EXCLUDE REGEX /adapters/)
+    set(portable ${core})
+    list(FILTER core EXCLUDE REGEX "/adapters/|/portable/")
+    list(FILTER portable INCLUDE REGEX /portable/)
     list(FILTER adapters INCLUDE REGEX /adapters/)
     file(GLOB_RECURSE trainer CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/experiments/*.cpp)
     list(FILTER trainer EXCLUDE REGEX /idx_file)
     list(APPEND trainer app/train_main.cpp)
 
-    foreach(list flags links core adapters trainer trainer_links)
+    foreach(list flags links core adapters portable trainer trainer_links)
         list(TRANSFORM ${list} REPLACE ".+" "\"\\0\"")
         list(JOIN ${list} ", " ${list})
     endforeach()
@@ -45,6 +47,7 @@ function(write_kit_recipe)
   \"links\": [${links}],
   \"core\": [${core}],
   \"adapters\": [${adapters}],
+  \"portable\": [${portable}],
   \"trainer\": [${trainer}],
   \"trainer_links\": [${trainer_links}]
 }

@@ -1,9 +1,12 @@
 # NVRTC compiles these files on the user's machine, so their text is embedded in the library.
 set(gpu_sources
-    device/atomic_add.h device/elements.h device/executor.h device/portable.h device/shuffle.h
+    device/atomic_add.h device/elements.h device/executor.h device/bits.h device/shuffle.h
     device/cuda/kernels.cuh device/cuda/standard_library.cuh device/cuda/work_items.h
     fingerprint/fingerprint_terms.h fingerprint/cuda/fingerprint_jobs.h
     fingerprint/cuda/fingerprint_kernel.cuh fingerprint/cuda/fingerprint_loops.cuh
+    portable/elementary.h portable/formula.h portable/formula_functors.h portable/index_space.h
+    portable/opcodes.h portable/product.h portable/product_functors.h portable/sequences.h
+    portable/cuda/product_kernel.cuh portable/cuda/product_tiles.h
     scan/scan.h scatter/box_taps.h
     scatter/grid_taps.h scatter/nll_pieces.h scatter/scatter.h scatter/scatter_functors.h
     separable/cubic.h separable/plane_dimension.h separable/separable_functors.h)
@@ -24,3 +27,8 @@ target_link_libraries(twinrun_kernels PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # OpenMP is linked by flag, not by path, so that a program with PyTorch uses PyTorch's runtime.
 target_compile_options(twinrun_kernels PRIVATE -fopenmp)
 target_link_options(twinrun_kernels INTERFACE -fopenmp)
+# Neither changes a result. They let the compiler vectorise square roots and choices between values.
+target_compile_options(twinrun_kernels PRIVATE -fno-math-errno -fno-trapping-math)
+# These two take longest to compile, so each gets a core of its own.
+set_source_files_properties(portable/cpu/formula_loops.cpp portable/cpu/product_loops.cpp
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

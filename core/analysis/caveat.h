@@ -12,7 +12,7 @@ TWINRUN_ENUM(Limit,
              missing_ranks, run_stopped, run_failed, before_resuming, extra_steps, unmeasured_steps,
              unpaired_tail, unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors,
              inherited_file, resumed_from_twin, lone_number, unfinished_differences, only_state,
-             only_layers, no_loss_at_level, little_compared, did_not_resume,
+             only_layers, no_loss_at_level, little_compared, did_not_resume, not_portable,
              // Of checkpoints.
              renamed_tensors, unread_object, unread_checkpoints,
              // Of logs.

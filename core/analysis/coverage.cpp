@@ -57,6 +57,14 @@ void Coverage::note_blind_spots(const Step& step) {
     is_concurrent_ |= std::ranges::any_of(step.events, [](const Event& event) {
         return event.kind == EventKind::loader && LoaderValues(event).has_workers;
     });
+    for (const Event& event : step.events) {
+        if (event.kind == EventKind::unportable_op) {
+            const Symbol line = event.site.caller.empty() ? event.site.source : event.site.caller;
+            caveats_.insert(
+                {.limit = Limit::not_portable,
+                 .subject = event.subject.text() + (line.empty() ? "" : " at " + line.text())});
+        }
+    }
     for (const Symbol note : step.notes) {
         caveats_.insert({.limit = Limit::stored_note, .subject = note.text()});
     }

@@ -16,7 +16,7 @@ bool has_mode(std::string_view op, KernelMode mode) {
 
 std::string checked_op(const std::string& name, KernelMode mode) {
     const std::string op = name.find("::") == std::string::npos ? "aten::" + name : name;
-    if (!has_mode(op, mode)) {
+    if (!has_mode(op, mode) && mode != KernelMode::portable) {
         throw Error("There is no " + name_of(mode) + " kernel for '" + name +
                     "'; `twinrun doctor` lists the switchable ops.");
     }
@@ -43,6 +43,9 @@ KernelPlan KernelPlan::parse(std::string_view text) {
             throw Error("'" + std::string(text) + "' asks for two modes of one kernel; keep one.");
         }
     }
+    if (plan.uses(KernelMode::portable) && !plan.by_op.empty()) {
+        throw Error("The portable kernels replace all ops or none; write `portable` alone.");
+    }
     return plan;
 }
 
@@ -60,6 +63,9 @@ std::string KernelPlan::text() const {
 }
 
 KernelMode KernelPlan::mode_of(std::string_view op) const {
+    if (is_portable()) {
+        return KernelMode::portable;
+    }
     auto chosen = by_op.find(switch_name(op));
     if (chosen == by_op.end() && op.starts_with("aten::_scaled_dot_product_")) {
         // The attention backend that replaces cuDNN's has to be deterministic too.
@@ -77,7 +83,7 @@ bool KernelPlan::uses(KernelMode mode) const {
 KernelPlan KernelPlan::without_races() const {
     KernelPlan plan = *this;
     std::erase_if(plan.by_op, [](const auto& entry) { return races_on_purpose(entry.second); });
-    if (plan.others != KernelMode::deterministic) {
+    if (plan.others != KernelMode::deterministic && !is_portable()) {
         plan.others.reset();
     }
     return plan;
@@ -85,6 +91,9 @@ KernelPlan KernelPlan::without_races() const {
 
 KernelPlan KernelPlan::with(const KernelPlan& changes) const {
     KernelPlan changed = changes;
+    if (!changes.others && is_portable()) {
+        return *this;
+    }
     if (!changes.others) {
         changed.others = others;
         changed.by_op.insert(by_op.begin(), by_op.end());

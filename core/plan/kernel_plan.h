@@ -22,6 +22,9 @@ struct KernelPlan {
     /// `stock` for an op that lacks the chosen mode, and where nothing was chosen.
     [[nodiscard]] KernelMode mode_of(std::string_view op) const;
 
+    /// That mode is for all ops or for none.
+    [[nodiscard]] bool is_portable() const { return others == KernelMode::portable; }
+
     /// Whether it asks for that mode, for any op.
     [[nodiscard]] bool uses(KernelMode mode) const;
 

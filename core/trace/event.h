@@ -32,13 +32,14 @@ TWINRUN_ENUM(EventKind,
              kernel,
              // These are reported at a step's end, and say how things stood during that step.
              optimizer, scheduler, scaler, counters, open_autocast,
-             set_order,      // Only sessions of format 2 have this kind, and `counters`.
-             input,          // A line's first reading of a clock or the like. `result` covers it.
-             launch,         // The site started this process. The values are its parent's seeds.
-             attributes,     // The plain state of "modules", "objects" or "variables".
-             restore,        // The state of an optimizer, a generator or the like was loaded.
-             saved_copy,     // The state of an object was saved that is not the one in training.
-             not_restored);  // The optimizer that the site made was not loaded, and another was.
+             set_order,       // Only sessions of format 2 have this kind, and `counters`.
+             input,           // A line's first reading of a clock or the like. `result` covers it.
+             launch,          // The site started this process. The values are its parent's seeds.
+             attributes,      // The plain state of "modules", "objects" or "variables".
+             restore,         // The state of an optimizer, a generator or the like was loaded.
+             saved_copy,      // The state of an object was saved that is not the one in training.
+             not_restored,    // The optimizer that the site made was not loaded, and another was.
+             unportable_op);  // A line's first call of an op that has no portable kernel.
 
 constexpr bool describes_its_whole_step(EventKind kind) {
     return kind >= EventKind::optimizer && kind <= EventKind::set_order;

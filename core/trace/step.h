@@ -40,10 +40,10 @@ TWINRUN_ENUM(Level,
 
 TWINRUN_ENUM(Phase, setup, forward, backward, optimizer);
 
-TWINRUN_ENUM(KernelMode, stock, atomic, shuffled, deterministic);
+TWINRUN_ENUM(KernelMode, stock, atomic, shuffled, deterministic, portable);
 
-/// What the `deterministic` mode did with a call for which twinrun has no kernel of its own.
-TWINRUN_ENUM(Delegation, none, pytorch_deterministic, pytorch_has_none);
+/// What became of a call for which twinrun has no kernel in the mode that was asked for.
+TWINRUN_ENUM(Delegation, none, pytorch_deterministic, pytorch_has_none, not_portable);
 
 /// The kernel that really ran.
 struct KernelChoice {
@@ -57,7 +57,7 @@ constexpr bool races_on_purpose(KernelMode mode) {
 }
 
 constexpr bool is_deterministic(const KernelChoice& kernel) {
-    return kernel.mode == KernelMode::deterministic ||
+    return kernel.mode == KernelMode::deterministic || kernel.mode == KernelMode::portable ||
            kernel.delegation == Delegation::pytorch_deterministic;
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/device/portable.h"
+#include "kernels/device/bits.h"
 
 namespace twinrun::kernels {
 

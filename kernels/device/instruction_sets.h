@@ -4,22 +4,31 @@
 // reorder or fuse float operations, so every set gives the same bits.
 
 #include <cstdint>
+#include <type_traits>
+
+#include "kernels/device/executor.h"
 
 namespace twinrun::kernels {
 
-enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
-
 InstructionSet best_instruction_set();
+
+bool has_fused_multiply_add();
 
 // `flatten` inlines the loop, which the compiler then vectorises for that target.
 #ifdef __x86_64__
 template <class Loop>
-[[gnu::flatten, gnu::target("avx2")]] auto run_with_avx2(const Loop& loop) {
+[[gnu::flatten,
+  gnu::target("fma,prefer-vector-width=128")]] auto run_with_short_vectors(const Loop& loop) {
     return loop();
 }
 
 template <class Loop>
-[[gnu::flatten, gnu::target("avx512f,avx512dq,avx512vl,avx512bw")]] auto run_with_avx512(
+[[gnu::flatten, gnu::target("avx2,fma")]] auto run_with_avx2(const Loop& loop) {
+    return loop();
+}
+
+template <class Loop>
+[[gnu::flatten, gnu::target("avx512f,avx512dq,avx512vl,avx512bw,fma")]] auto run_with_avx512(
     const Loop& loop) {
     return loop();
 }
@@ -36,6 +45,27 @@ auto run_with([[maybe_unused]] InstructionSet instructions, const Loop& loop) {
     }
 #endif
     return loop();
+}
+
+inline int vector_bytes(const Executor& executor) {
+    return 16 << static_cast<int>(executor.cpu_instructions);
+}
+
+/// For a loop that calls std::fma, on a CPU that has it. The loop is given `vector_bytes` as a
+/// constant of its argument's type.
+template <class Loop>
+void run_with_fma([[maybe_unused]] const Executor& executor, const Loop& loop) {
+#ifdef __x86_64__
+    if (executor.cpu_instructions == InstructionSet::avx512) {
+        run_with_avx512([&] { loop(std::integral_constant<int, 64>()); });
+    } else if (executor.cpu_instructions == InstructionSet::avx2) {
+        run_with_avx2([&] { loop(std::integral_constant<int, 32>()); });
+    } else {
+        run_with_short_vectors([&] { loop(std::integral_constant<int, 16>()); });
+    }
+#else
+    loop(std::integral_constant<int, 16>());
+#endif
 }
 
 using Words4 [[gnu::vector_size(16)]] = std::uint32_t;

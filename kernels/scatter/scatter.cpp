@@ -10,9 +10,12 @@ namespace twinrun::kernels {
 namespace {
 
 template <class T>
-void add_segments(const Executor& executor, std::int64_t count, const ScatterArguments<T>& in) {
+void add_segments(const Executor& executor, Schedule schedule, std::int64_t count,
+                  const ScatterArguments<T>& in) {
     const std::int64_t chunks =
-        in.shape.groups * (in.shape.entries / scatter_chunk) * in.shape.columns;
+        schedule.may_split_cells
+            ? in.shape.groups * (in.shape.entries / scatter_chunk) * in.shape.columns
+            : 0;
     const Buffer memory(executor, chunks * sizeof(T));
     const ChunkSums<T> sums{memory.as<T>()};
     launch(executor, chunks, SumChunks<T>{in, sums});
@@ -45,7 +48,7 @@ bool apply(const Executor& executor, Schedule schedule, const ScatterProblem& pr
     } else if (schedule.order == Order::shuffled) {
         launch(executor, count, AddShuffledSegments<T>{in, schedule.seed});
     } else {
-        add_segments(executor, count, in);
+        add_segments(executor, schedule, count, in);
     }
     return false;
 }

@@ -6,8 +6,8 @@
 //
 // Order, when adding. Each contribution, and each sum, is rounded to the cells' type.
 //   deterministic  One writer a cell, adding to what the cell held in the order of the list.
-//                  On a GPU, a cell with more than `scatter_chunk` entries is the exception: each
-//                  whole chunk of its sorted list is summed by itself, and added in its turn.
+//                  If a GPU may split cells, one with more than `scatter_chunk` entries has each
+//                  whole chunk of its sorted list summed by itself, and added in its turn.
 //   shuffled       The same in a drawn order.
 //   atomic         One work item an entry, adding atomically.
 // When overwriting, the winner is the last entry, a drawn one, or whichever arrives last.

@@ -121,7 +121,8 @@ struct SumChunks {
     }
 };
 
-/// Adds up each segment in the deterministic order. SumChunks must have run first.
+/// Adds up each segment in the deterministic order. SumChunks must have run first, if there are
+/// chunk sums.
 template <class T>
 struct AddSegments {
     ScatterArguments<T> in;
@@ -136,7 +137,8 @@ struct AddSegments {
         T sum = place.cell();
         for (std::int64_t rank = 0; place.reaches(rank);) {
             const ListPlace at{start.group, start.entry + rank, start.column};
-            const bool is_summed = rank > 0 && at.entry % scatter_chunk == 0 &&
+            const bool is_summed = chunk_sums.data != nullptr && rank > 0 &&
+                                   at.entry % scatter_chunk == 0 &&
                                    place.reaches(rank + scatter_chunk - 1);
             sum = add_rounded(
                 sum, is_summed ? chunk_sums.of(in.shape, at) : in.contribution(place[rank]));

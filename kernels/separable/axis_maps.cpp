@@ -110,6 +110,26 @@ AxisMap antialiased_axis(Filter filter, const Resize& resize, ElementType type) 
                                         : antialiased_axis<float>(filter, resize);
 }
 
+AxisMap nearest_axis(const Resize& resize, bool from_centres) {
+    AxisMap axis{.sources = resize.output_size, .cells = resize.input_size};
+    const auto step = input_step<float>(resize);
+    for (std::int64_t output = 0; output < resize.output_size; ++output) {
+        const float position = (static_cast<float>(output) + (from_centres ? 0.5F : 0)) * step;
+        axis.links.push_back(
+            {output, std::min(static_cast<std::int64_t>(position), resize.input_size - 1), 1});
+    }
+    return axis;
+}
+
+AxisMap reversed(AxisMap axis) {
+    std::swap(axis.sources, axis.cells);
+    for (Link& link : axis.links) {
+        std::swap(link.source, link.cell);
+    }
+    std::ranges::stable_sort(axis.links, {}, &Link::source);
+    return axis;
+}
+
 AxisMap padding_axis(Border border, std::int64_t size, std::int64_t before, std::int64_t after) {
     AxisMap axis{.sources = before + size + after, .cells = size};
     for (std::int64_t source = 0; source < axis.sources; ++source) {

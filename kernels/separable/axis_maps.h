@@ -24,6 +24,12 @@ AxisMap interpolation_axis(Filter filter, const Resize& resize, ElementType type
 /// The same with antialiasing, which widens the filter where the image shrinks.
 AxisMap antialiased_axis(Filter filter, const Resize& resize, ElementType type);
 
+/// With `from_centres`, as "nearest-exact".
+AxisMap nearest_axis(const Resize& resize, bool from_centres);
+
+/// The map of the op's forward, with the sources and the cells exchanged.
+AxisMap reversed(AxisMap axis);
+
 enum class Border : std::uint8_t { reflect, replicate };
 
 /// Negative padding crops.

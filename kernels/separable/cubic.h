@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/device/portable.h"
+#include "kernels/device/bits.h"
 
 namespace twinrun::kernels {
 

@@ -7,6 +7,9 @@
 
 #include "kernels/device/cuda/work_items.h"
 #include "kernels/fingerprint/cuda/fingerprint_jobs.h"
+#include "kernels/portable/cuda/product_tiles.h"
+#include "kernels/portable/formula_functors.h"
+#include "kernels/portable/sequences.h"
 #include "kernels/scan/scan.h"
 #include "kernels/scatter/box_taps.h"
 #include "kernels/scatter/grid_taps.h"
@@ -27,6 +30,11 @@ void visit_floating_kernels(const auto& visit) {
 }
 
 template <template <class> class... Functors>
+void visit_wide_kernels(const auto& visit) {
+    (visit_work_items<Functors, float, double>(visit), ...);
+}
+
+template <template <class> class... Functors>
 void visit_bitwise_kernels(const auto& visit) {
     (visit_work_items<Functors, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(visit),
      ...);
@@ -42,6 +50,15 @@ void for_each_gpu_kernel(const auto& visit) {
                            GatherColumnSums, ScanTiles, ShuffledGather, SumChunks, SumColumns,
                            SumLossPieces, SumLossRuns, SumTiles>(visit);
     visit_bitwise_kernels<OverwriteBySegments, OverwriteRacing>(visit);
+
+    using namespace portable;
+    visit_wide_kernels<AddSpans, DrawNumbers, EvaluateElements, MultiplyElements, SumLanes>(visit);
+    visit_work_items<DrawNumbers, std::int64_t>(visit);
+    visit(std::type_identity<cuda::WorkItems<AccumulateLines>>());
+    visit(std::type_identity<cuda::WorkItems<FoldLanes>>());
+    visit(std::type_identity<cuda::MultiplyTiles<float, 4>>());
+    visit(std::type_identity<cuda::MultiplyTiles<float, 8>>());
+    visit(std::type_identity<cuda::MultiplyTiles<double, 4>>());
 }
 
 }  // namespace twinrun::test

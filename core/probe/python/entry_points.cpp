@@ -5,6 +5,7 @@
 
 #include "core/base/collect.h"
 #include "core/base/text.h"
+#include "core/probe/portable/portable_op.h"
 #include "core/probe/python/script_recording.h"
 #include "core/probe/python/source_finder.h"
 
@@ -265,6 +266,19 @@ bool twinrun_changes_attention() {
     return recording().tap().changes_attention();
 }
 
+bool twinrun_is_portable() {
+    return recording().tap().is_portable();
+}
+
+void twinrun_find_decompositions_with(portable::DecompositionFinder finder) {
+    portable::find_decompositions_with(finder);
+}
+
+/// For a kernel that bypasses the dispatcher.
+void twinrun_report_unportable(Word name) {
+    guarded([&] { recording().tap().report_unportable(process().names.at(name)); });
+}
+
 void twinrun_tap_new_ops() {
     guarded([] { recording().tap().tap_new_ops(); });
 }
@@ -286,7 +300,7 @@ void twinrun_finish(const Word* state, std::size_t count) {
     guarded([&] { recorder().finish(state_at(state, count)); });
 }
 
-/// For a loader's worker or a forked child, whose ops are neither recorded nor switched. It takes
+/// For a loader's worker or a forked child, whose ops are not recorded. It takes
 /// no lock, since a thread of the parent may have held one at the fork.
 void twinrun_disable() {
     guarded([] {

@@ -31,7 +31,7 @@ ScriptRecording::ScriptRecording(ProbeSettings settings)
     : settings_(std::move(settings)),
       recorder_(settings_.journal.empty() ? nullptr
                                           : std::make_unique<Recorder>(settings_, find_source)),
-      tap_(settings_, recorder_.get()) {}
+      tap_(settings_, recorder_.get(), find_source) {}
 
 void ScriptRecording::open(RunInfo info, bool is_child) {
     std::filesystem::path journal;

@@ -10,7 +10,7 @@
 #include "core/probe/read/tensor_types.h"
 #include "core/probe/switch/deterministic_settings.h"
 #include "core/probe/tap/recording_pause.h"
-#include "kernels/device/portable.h"
+#include "kernels/device/bits.h"
 
 namespace twinrun::probe {
 namespace {

@@ -4,6 +4,9 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 
 #include "core/plan/switchable_ops.h"
+#include "core/probe/portable/composites.h"
+#include "core/probe/portable/portable_op.h"
+#include "core/probe/portable/unportable_ops.h"
 #include "core/probe/record/recorder.h"
 #include "core/probe/replay/replayer.h"
 #include "core/probe/switch/kernel_switch.h"
@@ -11,6 +14,7 @@
 #include "core/probe/tap/attention.h"
 #include "core/probe/tap/channel_finder.h"
 #include "core/probe/tap/op_scope.h"
+#include "kernels/device/instruction_sets.h"
 
 namespace twinrun::probe {
 namespace {
@@ -50,6 +54,7 @@ private:
 struct Tap::Parts {
     ProbeSettings settings;
     OpenStep* step;  ///< Null if no ops are recorded.
+    portable::UnportableOps unportable_ops;
     std::atomic<bool> is_disabled = false;
 
     std::mutex mutex;
@@ -59,6 +64,7 @@ struct Tap::Parts {
     std::vector<c10::RegistrationHandleRAII> registrations;
     std::unique_ptr<torch::Library> allocations;
     std::unique_ptr<torch::Library> attention;
+    std::vector<std::unique_ptr<torch::Library>> composites;
     std::optional<c10::RegistrationHandleRAII> listening;
 };
 
@@ -71,7 +77,11 @@ public:
           switch_(op.schema(), mode, tap.parts_->settings.schedule_seed),
           switch_name_(switch_name(op.schema().name())),
           is_replayed_(op.schema().name() == tap.parts_->settings.replay.op),
-          tap_(&tap) {}
+          tap_(&tap) {
+        if (mode == KernelMode::portable) {
+            portable_.emplace(op);
+        }
+    }
 
     /// For an op that was deregistered. Its name may be defined again, with other arguments.
     void retire() { is_retired_ = true; }
@@ -81,7 +91,11 @@ public:
         const auto below = keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, tap_key);
         const auto run_stock = [&] { op.redispatchBoxed(below, stack); };
         OpenStep* const step = parts.step;
-        if (parts.is_disabled || is_retired_ || keys.has_backend(c10::BackendComponent::MetaBit)) {
+        if (portable_ && !parts.is_disabled) {
+            tap_->tap_new_ops();  // Even an op that nothing records must not go unseen.
+        }
+        if ((parts.is_disabled && !portable_) || is_retired_ ||
+            keys.has_backend(c10::BackendComponent::MetaBit)) {
             run_stock();
         } else if (step == nullptr || !step->is_on || !step->has_ops ||
                    RecordingPause::is_active() || at::in_parallel_region()) {
@@ -97,7 +111,7 @@ public:
                 replay_if_wanted(parts.settings, op.schema(), signature_,
                                  torch::jit::last(*stack, signature_.arguments.size()),
                                  [&](c10::Stack& copy) {
-                                     switch_.run(copy, [&] { op.redispatchBoxed(below, &copy); });
+                                     run_kernel(copy, [&] { op.redispatchBoxed(below, &copy); });
                                  });
             }
             record(*step, *stack, run_stock);
@@ -136,6 +150,17 @@ private:
         scope.finish(torch::jit::last(stack, signature_.result_is_new.size()));
     }
 
+    KernelChoice run_kernel(c10::Stack& stack, c10::function_ref<void()> run_stock) {
+        if (!portable_) {
+            return switch_.run(stack, run_stock);
+        }
+        const KernelChoice choice = portable_->run(stack, run_stock);
+        if (choice.delegation == Delegation::not_portable) {
+            tap_->report_unportable(signature_.name);
+        }
+        return choice;
+    }
+
     void run(c10::Stack& stack, c10::function_ref<void()> run_stock) {
         const Arguments arguments = torch::jit::last(stack, signature_.arguments.size());
         PendingOp* const op = OpScope::current();
@@ -149,10 +174,11 @@ private:
         const bool is_run_on_gpus =
             op != nullptr &&
             (op->record.name == signature_.name || !op->record.name.text().starts_with("aten::"));
-        const CudaRace* const race = is_run_on_gpus ? switch_.race_on_cuda(arguments) : nullptr;
+        const CudaRace* const race =
+            is_run_on_gpus && !portable_ ? switch_.race_on_cuda(arguments) : nullptr;
         const auto channel = op != nullptr ? channel_finder_.of_call(arguments) : std::nullopt;
         const std::size_t channels_before = channel ? op->record.channels.size() : 0;
-        const KernelChoice choice = switch_.run(stack, run_stock);
+        const KernelChoice choice = run_kernel(stack, run_stock);
         // If the op communicates through other ops, those have said how.
         if (channel && op->record.channels.size() == channels_before) {
             op->record.channels.push_back(*channel);
@@ -183,16 +209,22 @@ private:
     UnusedSeeds unused_seeds_;
     ChannelFinder channel_finder_;
     KernelSwitch switch_;
+    std::optional<portable::PortableOp> portable_;
     Symbol switch_name_;
     bool is_replayed_;
     Tap* tap_;
     std::atomic<bool> is_retired_ = false;
 };
 
-Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
-    : parts_(new Parts{settings, recorder != nullptr && recorder->step.finest_level == Level::ops
-                                     ? &recorder->step
-                                     : nullptr}) {
+Tap::Tap(const ProbeSettings& settings, Recorder* recorder, void (*find_source)(Site&))
+    : parts_(new Parts{settings,
+                       recorder != nullptr && recorder->step.finest_level == Level::ops
+                           ? &recorder->step
+                           : nullptr,
+                       {recorder != nullptr ? &recorder->step : nullptr, find_source}}) {
+    if (is_portable() && !kernels::has_fused_multiply_add()) {
+        throw Error("The portable kernels need fused multiply-add, which this CPU lacks.");
+    }
     if (std::error_code ignored; !settings.receipt.empty()) {
         remove(settings.receipt, ignored);
     }
@@ -215,6 +247,9 @@ Tap::Tap(const ProbeSettings& settings, Recorder* recorder)
     }
     if (settings.kernels.mode_of(cudnn_attention_backward) == KernelMode::deterministic) {
         parts_->attention = keep_attention_off_cudnn();
+    }
+    if (is_portable()) {
+        parts_->composites = portable::unify_composites();
     }
 }
 
@@ -249,6 +284,14 @@ void Tap::tap_new_ops() {
 
 bool Tap::changes_attention() const {
     return parts_->attention != nullptr;
+}
+
+bool Tap::is_portable() const {
+    return parts_->settings.kernels.is_portable();
+}
+
+void Tap::report_unportable(Symbol op) {
+    parts_->unportable_ops.report(op);
 }
 
 void Tap::disable() {

@@ -16,7 +16,7 @@ class Recorder;
 class Tap {
 public:
     /// Without a recorder, only the ops that are switched are tapped.
-    Tap(const ProbeSettings& settings, Recorder* recorder);
+    Tap(const ProbeSettings& settings, Recorder* recorder, void (*find_source)(Site&) = nullptr);
     ~Tap();
 
     /// Taps the ops that libraries have defined since the last call. Any recorded op does this too.
@@ -25,7 +25,12 @@ public:
     /// Whether attention is kept from the backend that PyTorch would pick.
     [[nodiscard]] bool changes_attention() const;
 
-    /// From now on every op runs as PyTorch's own. Takes no lock, so a forked child may call it.
+    [[nodiscard]] bool is_portable() const;
+    void report_unportable(Symbol op);
+
+    /// From now on no op is recorded, and only portable kernels replace PyTorch's: a loader's
+    /// worker must make the same batches on every machine. Takes no lock, so a forked child may
+    /// call it.
     void disable();
 
 private:

@@ -36,6 +36,8 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
          "the same inputs in one step."},
         {no_deterministic_kernel,
          "PyTorch has no deterministic kernel for {op}, which ran unchanged."},
+        {not_portable,
+         "The runs are not portable: {subject} has no portable kernel, and ran as PyTorch's own."},
         {unread_tensors, "The values of {subject} tensors were not read."},
         {inherited_file, "Run B loaded {subject}, which run A had just written."},
         {resumed_from_twin,

@@ -95,11 +95,12 @@ std::string headline_on_bits(const Results& results, const Report& report) {
         constexpr std::array covered{" of the losses, batches and weights",
                                      " of the layers, gradients and weights", ""};
         return fmt::format(
-            "Identical in every bit{}{} for {}{}.",
+            "Identical in every bit{}{} for {}{}{}.",
             covered.at(static_cast<std::size_t>(report.recordings()->level)),
             report.find(Limit::unread_tensors) != nullptr ? " that could be read," : "",
             counted(report.steps_compared, "step"),
-            report.interrupted ? ", until the recording was stopped" : "");
+            report.interrupted ? ", until the recording was stopped" : "",
+            report.find(Limit::not_portable) != nullptr ? ", but not portable" : "");
     }
     if (report.verdict == Verdict::inconclusive) {
         return "No verdict: " + why_no_verdict(results, report) + ".";
@@ -179,6 +180,10 @@ std::string how_to_zoom_in(const Results& results, const Finding& origin) {
 
 std::string cure_after_all_clear(const Results& results) {
     const RunSetup a(results.runs.front().info);
+    if (const Caveat* const op = results.report->find(Limit::not_portable)) {
+        return "To get these bits on every machine, replace " + op->subject +
+               ", which has no portable kernel.";
+    }
     if (!a.trial.empty()) {
         return "Run it with that change, and it repeats.";
     }

@@ -4,6 +4,9 @@
 
 #include "kernels/device/cuda/work_items.h"
 #include "kernels/fingerprint/cuda/fingerprint_kernel.cuh"
+#include "kernels/portable/cuda/product_kernel.cuh"
+#include "kernels/portable/formula_functors.h"
+#include "kernels/portable/sequences.h"
 #include "kernels/scan/scan.h"
 #include "kernels/scatter/box_taps.h"
 #include "kernels/scatter/grid_taps.h"

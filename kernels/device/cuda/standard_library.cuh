@@ -22,6 +22,9 @@ constexpr bool is_same_v<A, A> = true;
 template <class T>
 constexpr bool is_floating_point_v = is_same_v<T, float> || is_same_v<T, double>;
 
+template <class T>
+constexpr bool is_integral_v = is_same_v<T, int8_t> || is_same_v<T, uint8_t> || is_same_v<T, int16_t> || is_same_v<T, int32_t> || is_same_v<T, int64_t>;
+
 template <bool Condition, class IfTrue, class IfFalse>
 struct conditional {
     using type = IfTrue;
@@ -37,13 +40,15 @@ template <class T, size_t Size>
 struct array {
     T elements[Size];
 
-    T& operator[](size_t index) { return elements[index]; }
-    const T& operator[](size_t index) const { return elements[index]; }
+    constexpr T& operator[](size_t index) { return elements[index]; }
+    constexpr const T& operator[](size_t index) const { return elements[index]; }
 };
 
 using ::abs;
 using ::floor;
+using ::fma;
 using ::isnan;
 using ::rint;
+using ::sqrt;
 
 }  // namespace std

@@ -26,8 +26,8 @@ from twinrun.probe.settings import setting
 from twinrun.probe.variation import is_tried
 from twinrun.pytorch import BuildError, PyTorch
 
-# The C++ probe calls it for as long as the process lives, so it must not be freed.
-_line_namer: list[object] = []
+# The C++ probe calls these for as long as the process lives, so they must not be freed.
+_callbacks: list[object] = []
 
 
 def _say(text: str) -> None:
@@ -69,12 +69,17 @@ def start() -> None:
     process = Process(native)
     places.folder = process.folder
     writer = EventWriter(native)
-    _line_namer.append(LineNamer(writer.name_line))
+    _callbacks.append(LineNamer(writer.name_line))
     hooks.add(EventWriter.name_line)
-    native.start(_line_namer[0])
+    native.start(_callbacks[0])
     follow_libraries(native)
     if native.changes_attention():
         _keep_compiled_graphs_apart()
+    if native.is_portable():
+        from twinrun.attach.portable_hooks import PortableHooks
+
+        _callbacks.append(portable := PortableHooks(native))
+        portable.install()
     if is_tried("seed_global", "torch"):
         torch.manual_seed(0)
     if is_tried("deterministic_flag"):

@@ -95,7 +95,7 @@ class Kit:
         version = self._torch.version
         self._say(f"Building the probe for PyTorch {version}, once. This takes about a minute.")
         # A few large files, since nearly all of the time goes into PyTorch's headers.
-        units = [self._recipe["core"], self._recipe["adapters"]]
+        units = [self._recipe[name] for name in ("core", "portable", "adapters")]
         objects = self.compiler.compile(units, product)
         self.compiler.link(product, "-shared", f"-Wl,-soname,{PROBE}", *objects)
 

@@ -12,7 +12,7 @@ from twinrun.probe.tensors import tensors_in
 _MOST_TENSORS = 256
 
 
-def _name_of(kernel: object) -> str:
+def name_of_kernel(kernel: object) -> str:
     """An autotuner or a heuristic wraps the kernel, which wraps the function."""
     while hasattr(kernel, "fn"):
         kernel = kernel.fn
@@ -41,7 +41,7 @@ class TritonKernels:
         # A descriptor, or a tensor that is given another dtype, has the tensor as its base.
         tensors = tensors_in([getattr(each, "base", each) for each in arguments], _MOST_TENSORS)
         self._native.begin_triton_kernel(
-            self._native.name(_name_of(kernel)),
+            self._native.name(name_of_kernel(kernel)),
             *addresses(tensors),
             _plain_values([*arguments, *(grid if isinstance(grid, (tuple, list)) else ())]),
         )

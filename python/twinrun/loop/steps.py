@@ -79,7 +79,7 @@ class Steps:
             self._mark_possible_end([])
 
     def disable(self) -> None:
-        """Stops recording and switching kernels, as in a loader's worker or a forked child."""
+        """Stops recording, and all kernels but portable ones, as in a worker or a forked child."""
         was_on, self.is_on = self.is_on, False
         events.is_on = False
         self._native.disable()

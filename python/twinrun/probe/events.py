@@ -44,6 +44,7 @@ class Kind(IntEnum):
     RESTORE = 22
     SAVED_COPY = 23
     NOT_RESTORED = 24
+    UNPORTABLE_OP = 25
 
 
 Values = Sequence[tuple[str, float | str]]

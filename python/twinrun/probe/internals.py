@@ -11,6 +11,7 @@ from typing import Any, TypeGuard
 import torch
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 _PLAIN_TENSORS = (torch.Tensor, nn.Parameter)
 
@@ -156,3 +157,24 @@ def running_autograd_node() -> int | None:
 
 def switch_off(autocast: torch.autocast) -> None:
     autocast._enabled = False
+
+
+def map_tensors(change: Callable[[torch.Tensor], object], nested: object) -> Any:  # noqa: ANN401
+    return tree_map_only(torch.Tensor, change, nested)
+
+
+def pytorchs_decompositions() -> dict[object, Callable[..., Any]]:
+    """By overload. The import takes half a second, so it waits until one is needed."""
+    from torch._decomp import decomposition_table
+
+    return decomposition_table  # type: ignore[return-value]
+
+
+def keep_to_plain_forms() -> None:
+    """By default, optimizers take their foreach forms on a GPU alone, and TorchScript fuses there.
+
+    Some foreach forms arrange their arithmetic differently from the plain ones.
+    """
+    optimizers: Any = sys.modules["torch.optim.optimizer"]
+    optimizers._get_foreach_kernels_supported_devices = list
+    torch._C._jit_set_texpr_fuser_enabled(False)

@@ -39,6 +39,8 @@ NO_RANK = -1
 
 # Takes a code object and a line number in it.
 LineNamer = ctypes.PYFUNCTYPE(c_uint64, py_object, c_int)
+# Takes the name of an op.
+DecompositionFinder = ctypes.CFUNCTYPE(None, c_char_p)
 
 
 def words(numbers: Iterable[int]) -> tuple[bytes, int]:
@@ -91,6 +93,9 @@ class Native:
         self.forget_graph = function("forget_graph", c_uint64)
         self.pause_recording = function("pause_recording", c_bool)
         self.changes_attention = function("changes_attention", result=c_bool)
+        self.is_portable = function("is_portable", result=c_bool)
+        self.find_decompositions_with = function("find_decompositions_with", DecompositionFinder)
+        self.report_unportable = function("report_unportable", c_uint64)
         self.tap_new_ops = function("tap_new_ops")
         self.finish = function("finish", *a_list)
         self.disable = function("disable")

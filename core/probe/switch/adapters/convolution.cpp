@@ -6,7 +6,7 @@
 #include <ATen/ops/mkldnn_convolution.h>
 
 #include "core/probe/switch/adapters/separable_problem.h"
-#include "kernels/device/portable.h"
+#include "kernels/device/bits.h"
 
 namespace twinrun::probe {
 namespace {

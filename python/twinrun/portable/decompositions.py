@@ -1,0 +1,79 @@
+"""Finds a decomposition for an op that core/probe/portable has no function for.
+
+Its parts go through the dispatcher, so each is portable or is reported in its turn.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from twinrun.interpreter.wrapping import Function
+from twinrun.portable import formulas, sampling
+from twinrun.probe.internals import map_tensors, pytorchs_decompositions, schema_of
+
+_OWN = formulas.BY_NAME | sampling.BY_NAME
+
+
+def _overload(name: str) -> Any:
+    packet, _, overload = name.partition(".")
+    return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
+def _inputs_of(op: object) -> list[tuple[str, str]]:
+    return [(each.name, str(each.type)) for each in schema_of(op).arguments if not each.is_out]
+
+
+def _functional_form(name: str) -> object | None:
+    """For an in-place or `out=` form, the overload that returns its results instead."""
+    op = _overload(name)
+    packet = getattr(torch.ops.aten, name.partition(".")[0].removesuffix("_"), None)
+    for form in [getattr(packet, each) for each in packet.overloads()] if packet else []:
+        if _inputs_of(form) == _inputs_of(op) and len(schema_of(form).arguments) == len(
+            _inputs_of(op)
+        ):
+            return None if form is op else form
+    return None
+
+
+def _deliver(form: Function, outs: list[str], *arguments: Any, **keywords: Any) -> object:
+    given = [keywords.pop(name) for name in outs] or [arguments[0]]
+    results = form(*arguments, **keywords)
+    for target, result in zip(given, results if len(given) > 1 else [results], strict=True):
+        (target.resize_(result.shape) if outs else target).copy_(result)
+    return tuple(given) if len(given) > 1 else given[0]
+
+
+def in_float64(decomposition: Function, *arguments: object, **keywords: object) -> object:
+    """Each part rounds, so in the op's own type the whole would be less accurate than PyTorch."""
+    tensors: list[Tensor] = []
+    map_tensors(tensors.append, (arguments, keywords))
+    real = [each for each in tensors if each.is_floating_point()]
+    if not real or keywords.get("dtype") or any(each.is_complex() for each in tensors):
+        return decomposition(*arguments, **keywords)
+    narrow = real[0].dtype
+    for each in [each for each in real if each.dim() > 0]:
+        narrow = torch.promote_types(narrow, each.dtype) if real[0].dim() > 0 else each.dtype
+    arguments, keywords = map_tensors(partial(_as, torch.float64), (arguments, keywords))
+    return map_tensors(partial(_as, narrow), decomposition(*arguments, **keywords))
+
+
+def _as(dtype: torch.dtype, tensor: Tensor) -> Tensor:
+    return tensor.to(dtype) if tensor.is_floating_point() else tensor
+
+
+def decomposition_of(name: str) -> Function | None:
+    """Takes a name such as "sinh.out"."""
+    op = _overload(name)
+    outs = [each.name for each in schema_of(op).arguments if each.is_out]
+    own = None if outs else _OWN.get(name) or _OWN.get(name.partition(".")[0])
+    if own:
+        return own
+    if form := _functional_form(name):
+        return partial(_deliver, form, outs)  # type: ignore[arg-type]
+    found = pytorchs_decompositions().get(op)
+    changes_arguments = any(each.alias_info for each in schema_of(op).arguments)
+    return found if not found or changes_arguments else partial(in_float64, found)

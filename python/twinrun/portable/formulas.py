@@ -1,0 +1,155 @@
+"""Ops that PyTorch has no decomposition for, or only one that ends in the op itself."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from twinrun.interpreter.wrapping import Function
+
+Operand = Tensor | complex
+
+
+def _parts(value: Operand) -> tuple[Tensor | float, Tensor | float]:
+    if isinstance(value, Tensor) and not value.is_complex():
+        return value, 0
+    return value.real, value.imag
+
+
+def _complex_like(
+    a: Operand, b: Operand, real: Tensor | float, imaginary: Tensor | float
+) -> Tensor:
+    dtype = torch.result_type(a, b).to_real()  # type: ignore[arg-type]
+    parts = torch.broadcast_tensors(*map(torch.as_tensor, (real, imaginary)))  # type: ignore[no-untyped-call]
+    return torch.complex(parts[0].to(dtype), parts[1].to(parts[0].device, dtype))
+
+
+def _complex_product(a: Tensor, b: Operand) -> Tensor:
+    (p, q), (r, s) = _parts(a), _parts(b)
+    return _complex_like(a, b, p * r - q * s, p * s + q * r)
+
+
+def _complex_sum(sign: int, a: Tensor, b: Operand, alpha: complex = 1) -> Tensor:
+    (p, q), (r, s) = _parts(a), _parts(b * (sign * alpha))
+    return _complex_like(a, b, p + r, q + s)
+
+
+def _polar(size: Tensor, angle: Tensor) -> Tensor:
+    return torch.complex(size * angle.cos(), size * angle.sin())
+
+
+def _as_tensors(a: Tensor | float, b: Tensor | float) -> tuple[Tensor, Tensor]:
+    dtype = torch.result_type(a, b)  # type: ignore[arg-type]
+    return torch.as_tensor(a, dtype=dtype), torch.as_tensor(b, dtype=dtype)
+
+
+def _remainder(a: Tensor | float, b: Tensor | float) -> Tensor:
+    a, b = _as_tensors(a, b)
+    rest = a.fmod(b)
+    return torch.where((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
+
+
+def _floor_divide(a: Tensor, b: Tensor | float) -> Tensor:
+    a, b = _as_tensors(a, b)
+    whole = ((a.double() - _remainder(a.double(), b.double())) / b.double()).round()
+    return torch.where(b == 0, a / b, whole.to(a.dtype))
+
+
+def _divide(a: Tensor, b: Operand, rounding_mode: str | None = None) -> Tensor:
+    if rounding_mode is None:
+        r, s = _parts(b)
+        return a * (b.conj() if isinstance(b, Tensor) else b.conjugate()) * (1 / (r * r + s * s))
+    assert not isinstance(b, complex)
+    return _floor_divide(a, b) if rounding_mode == "floor" else (a / b).trunc()
+
+
+def _product(
+    x: Tensor, dim: int | None = None, keepdim: bool = False, dtype: torch.dtype | None = None
+) -> Tensor:
+    x, along = (x.flatten(), 0) if dim is None or x.dim() == 0 else (x, dim)
+    if x.size(along) == 0:
+        return x.sum(along, keepdim, dtype=dtype) + 1
+    last = x.cumprod(along, dtype=dtype).narrow(along, -1, 1).contiguous()
+    return last if keepdim else last.squeeze(along)
+
+
+def _kth_value(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
+    picked = [each.narrow(dim, k - 1, 1).contiguous() for each in x.sort(dim=dim, stable=True)]
+    return tuple(each if keepdim else each.squeeze(dim) for each in picked)
+
+
+def _median_along(x: Tensor, dim: int, keepdim: bool = False) -> tuple[Tensor, ...]:
+    middle = _kth_value(x, (x.size(dim) + 1) // 2, dim, keepdim)
+    last = _kth_value(x, x.size(dim), dim, keepdim)  # A NaN sorts last, and is the result.
+    return tuple(torch.where(last[0].isnan(), a, b) for a, b in zip(last, middle, strict=True))
+
+
+def _log_cumulative_sum(x: Tensor, dim: int) -> Tensor:
+    total, reach = x.double().movedim(dim, 0), 1
+    while reach < len(total):
+        total = torch.cat([total[:reach], torch.logaddexp(total[reach:], total[:-reach])])
+        reach *= 2
+    return total.movedim(0, dim).to(x.dtype).contiguous()
+
+
+_BERNOULLI_NUMBERS = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
+_HALF_LOG_OF_TWO_PI = 0.9189385332046728
+_SHIFT = 12
+
+
+def _gamma_family(derivative: int, given: Tensor) -> Tensor:
+    """log Γ or one of its first two derivatives, by Stirling's series at x + 12, and reflection."""
+    signed = given.double()
+    x = torch.where(signed > 0, signed, 1 - signed)
+    z = x + _SHIFT
+    steps = torch.stack([x + step for step in range(_SHIFT)])
+    angle = math.pi * (signed - signed.round())
+    terms = [(number * z.pow(-2.0 * k), 2 * k) for k, number in enumerate(_BERNOULLI_NUMBERS, 1)]
+    if derivative == 0:
+        value = (z - 0.5) * z.log() - z + _HALF_LOG_OF_TWO_PI - steps.log().sum(0)
+        value = value + z * sum(term / (n * (n - 1)) for term, n in terms)
+        value = value.masked_fill((x == 1) | (x == 2), 0).masked_fill(x.isinf(), math.inf)
+        reflected = (math.pi / angle.sin().abs()).log() - value
+    elif derivative == 1:
+        value = z.log() - 0.5 / z - sum(term / n for term, n in terms) - (1 / steps).sum(0)
+        reflected = value - math.pi / angle.tan()
+    else:
+        value = (1 + 0.5 / z + sum(term for term, _ in terms)) / z + (1 / steps.square()).sum(0)
+        reflected = (math.pi / angle.sin()).square() - value
+    result = torch.where(signed > 0, value, reflected)
+    return result.to(given.dtype if given.is_floating_point() else torch.get_default_dtype())
+
+
+def _polygamma(order: int, x: Tensor) -> Tensor:
+    if order < 2:
+        return _gamma_family(order + 1, x)
+    return (-1) ** (order + 1) * math.factorial(order) * torch.special.zeta(order + 1, x)  # type: ignore[no-any-return]
+
+
+def _renormalize_rows(weight: Tensor, indices: Tensor, most: float, order: float) -> Tensor:
+    rows = indices.unique()  # type: ignore[no-untyped-call]
+    return weight.index_copy_(0, rows.long(), weight[rows].renorm(order, 0, most))
+
+
+BY_NAME: dict[str, Function] = {
+    # core/probe/portable has the real forms of these four.
+    "add": partial(_complex_sum, 1),
+    "sub": partial(_complex_sum, -1),
+    "mul": _complex_product,
+    "div": _divide,
+    "polar": _polar,
+    "floor_divide": _floor_divide,
+    "remainder": _remainder,
+    "prod": _product,
+    "kthvalue": _kth_value,
+    "median.dim": _median_along,
+    "median": lambda x: _median_along(x.flatten(), 0)[0],
+    "_logcumsumexp": _log_cumulative_sum,
+    "lgamma": partial(_gamma_family, 0),
+    "digamma": partial(_gamma_family, 1),
+    "polygamma": _polygamma,
+    "embedding_renorm_": _renormalize_rows,
+}
