@@ -213,7 +213,8 @@ private:
         CLI::Option& output =
             option(command, "-o,--output", to.output, "FILE", "The session to write");
         option(command, "--kernels", to.kernels, "MODES",
-               "stock, atomic, shuffled or deterministic, or OP=MODE,... (default: stock for your "
+               "stock, atomic, shuffled, deterministic or portable, or OP=MODE,... (default: stock "
+               "for your "
                "command; for experiments, atomic on a GPU and shuffled on a CPU)");
         add_schedule_seed(command);
         option(command, "--steps", to.steps, "N", "End each run after N steps");

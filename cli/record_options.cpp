@@ -100,7 +100,12 @@ std::int64_t repeats_of(const RecordOptions& options, std::int64_t by_default) {
 
 RecordRequest request_of(const RecordOptions& options, std::size_t runs) {
     const auto of_a = KernelPlan::parse(options.kernels);
-    std::vector kernels{of_a, of_a.with(KernelPlan::parse(options.kernels_b))};
+    const KernelPlan of_b = KernelPlan::parse(options.kernels_b);
+    if (of_a.is_portable() && !of_b.others && !of_b.by_op.empty()) {
+        throw Error(
+            "The portable kernels replace all ops or none; give --kernels-b a mode for all ops.");
+    }
+    std::vector kernels{of_a, of_a.with(of_b)};
     kernels.resize(runs);
     RecordRequest request;
     if (options.command) {

@@ -71,6 +71,9 @@ Json encode_search(const std::optional<CauseSearch>& search) {
 
 Json encode_kernels(const Fix& fix) {
     Json kernels = Json::object();
+    if (fix.is_portable()) {
+        return {{"all", name_of(KernelMode::portable)}};
+    }
     for (const std::string& op : fix.ops()) {
         kernels[op] = name_of(KernelMode::deterministic);
     }

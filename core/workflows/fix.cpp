@@ -76,7 +76,9 @@ public:
         if (!shows_latest() || !kept_.has_verdict(Verdict::diverged)) {
             return {};
         }
-        return {{OtherKind::before, "before the fix", true, kept_.growth}};
+        return {{OtherKind::before,
+                 fix.is_portable() ? "before the portable kernels" : "before the fix", true,
+                 kept_.growth}};
     }
 
     Fix fix;
@@ -293,8 +295,9 @@ Outcome search_and_save(Baseline baseline, std::optional<std::int64_t> pairs) {
     const std::string trouble = search.run();
     Fix& fix = search.fix;
     for (Attempt& attempt : fix.attempts) {
-        // A variable changes many things at once, so its success does not test one cause.
-        if (fix.is_fixed && attempt.worked && attempt.remedy.variables.empty()) {
+        // A variable or the portable kernels change many things at once, which tests no one cause.
+        if (fix.is_fixed && attempt.worked && attempt.remedy.variables.empty() &&
+            !attempt.remedy.is_portable) {
             attempt.origin.certainty = Certainty::tested;
         }
     }

@@ -116,11 +116,11 @@ struct FoldLanes {
     double* chunk_sums;
 
     void operator()(std::int64_t item) const {
-        const double* const of_result = sums.data + item / (sums.kept * sums.chunks) * sums.count();
+        const double* const own_sums = sums.data + item / (sums.kept * sums.chunks) * sums.count();
         std::array<double, sum_lanes> lanes{};
         for (int lane = 0; lane < sums.lanes; ++lane) {
             lanes[lane] =
-                of_result[sums.item_of(item / sums.chunks % sums.kept, item % sums.chunks, lane)];
+                own_sums[sums.item_of(item / sums.chunks % sums.kept, item % sums.chunks, lane)];
         }
         chunk_sums[item] = folded(lanes);
     }

@@ -59,14 +59,17 @@ TEST_F(FixSearch, ARaceThatHidInOnePairStartsTheCountAgain) {
     EXPECT_EQ(fix.identical_pairs, 0);
 }
 
-TEST_F(FixSearch, GivesTwoMachinesTheLesserOfEachVariableAndThenWhatAnyCpuHas) {
+TEST_F(FixSearch, GivesTwoMachinesPortableKernelsThenTheLesserVariablesAndThenWhatAnyCpuHas) {
     const auto machine = [](const std::string& instructions) {
         return RunOverview{.info = {.settings = {{"device", "cpu", true},
                                                  {"ATEN_CPU_CAPABILITY", instructions, true}}}};
     };
     runs = {machine("avx2"), machine("avx512")};
     const Finding origin{.op = "a", .cause = Cause::environment, .evidence = {.settings = {"cpu"}}};
+    EXPECT_EQ(after({origin}), "portable");
+    EXPECT_EQ(fix.kernels(), "portable");
     EXPECT_EQ(after({origin}), "ATEN_CPU_CAPABILITY=avx2");
+    EXPECT_EQ(fix.kernels(), "");
     EXPECT_EQ(try_next_remedy(fix, {origin}, runs), 4U);
     EXPECT_EQ(fix.variables().at("MKL_CBWR"), "COMPATIBLE");
     EXPECT_TRUE(may_be_unneeded(fix, fix.attempts.size() - 1));

@@ -31,10 +31,12 @@ def test_fix_names_exactly_the_guilty_op(twinrun, experiment, op):
     assert "before the fix" in words_of_growth_plot(twinrun, "s.h5")
 
 
-def test_two_machines_are_fixed_by_the_older_ones_instructions(twinrun):
-    report = twinrun.report("fix", "avgpool", "--steps", 1, "--repeats", 2)
-    assert (report["fixed"], report["kernels"]) == (True, {})
-    assert report["fix"]["variables"] == {"ONEDNN_MAX_CPU_ISA": "SSE41"}
+def test_two_machines_are_fixed_by_portable_kernels_and_left_as_they_are(twinrun):
+    report = twinrun.report("fix", "avgpool", "--steps", 2, "--repeats", 2, "-o", "s.h5")
+    assert (report["fixed"], report["kernels"]) == (True, {"all": "portable"})
+    assert report["fix"]["variables"] == {}
+    assert [entry["name"] for entry in report["environment_differences"]] == ["ONEDNN_MAX_CPU_ISA"]
+    assert "before the portable kernels" in words_of_growth_plot(twinrun, "s.h5")
 
 
 def test_each_of_two_machines_repeats_by_itself(twinrun):

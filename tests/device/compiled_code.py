@@ -1,7 +1,8 @@
 """Reads what NVRTC makes of the kernels for an H100: compiled_code.py BUILD_DIR
 
 Kernels that promise the same bits everywhere must hold no atomics and no multiply-add that is fused
-or that the assembler would be free to fuse. The atomic kernels are the control: finding their
+or that the assembler would be free to fuse. The portable ones fuse where they say so, and must hold
+no instruction that approximates or that flushes small numbers. The atomic kernels are the control: finding their
 atomics shows that the search works. The hash must stay cheap enough to keep up with memory.
 """
 
@@ -18,6 +19,8 @@ ATOMIC = re.compile(r"\b(?:atom|red)\.[\w.:]+")
 FUSED = re.compile(r"\b(?:fma|mad)(?:\.\w+)*\.b?f\d+\w*")
 # Without a rounding mode, ptxas may still contract a multiplication and an addition.
 CONTRACTIBLE = re.compile(r"(?<![.\w])(?:mul|add|sub)(?:\.ftz)?\.f(?:32|64)\b")
+PORTABLE = re.compile("portable|MultiplyTiles")
+INEXACT = re.compile(r"\b\w+\.(?:approx|full|(?:rn\.)?ftz)[\w.]*")
 # The fingerprint counts its finished blocks with this, and the order of that changes no result.
 COUNTER = re.compile(r"atom(?:\.global)?\.inc\.u32")
 # Each term of the hash multiplies by 0x85ebca6b once.
@@ -25,7 +28,7 @@ TERM = "-0x7a143595"
 
 
 def problems_of(name: str, text: str) -> list[str]:
-    found = FUSED.findall(text) + CONTRACTIBLE.findall(text)
+    found = (INEXACT if PORTABLE.search(name) else FUSED).findall(text) + CONTRACTIBLE.findall(text)
     if "Atomic" not in name:
         found += [each for each in ATOMIC.findall(text) if not COUNTER.fullmatch(each)]
     elif not ATOMIC.search(text):
@@ -75,7 +78,7 @@ def main() -> int:
         kernels = {path.stem: path.read_text() for path in Path(folder).glob("*.ptx")}
         costs = costs_of_the_hash(next(Path(folder).glob("*TakeHashes*.cubin")))
     problems = [problem for name, text in kernels.items() for problem in problems_of(name, text)]
-    for kind in ("DeterministicGather", "AddSegments", "Atomic"):
+    for kind in ("DeterministicGather", "AddSegments", "Atomic", "MultiplyTiles", "SumLanes"):
         if not any(kind in name for name in kernels):
             problems.append(f"no {kind} kernel was found")
     # There are four loops: for 16-bit and 32-bit elements, each contiguous and channels-last.
@@ -83,7 +86,7 @@ def main() -> int:
         problems.append(f"the loops of the hash take {costs} instructions an element")
     print(
         "\n".join(problems)
-        or f"ok  {len(kernels)} kernels: none fuses, and only the atomic ones race\n"
+        or f"ok  {len(kernels)} kernels: none fuses unasked, and only the atomic ones race\n"
         f"ok  the hash takes {costs[0]:.1f} to {costs[-1]:.1f} instructions an element on sm_90"
     )
     return 1 if problems else 0

@@ -36,7 +36,7 @@ target_link_libraries(twinrun_simulated_driver PRIVATE twinrun_simulated_runtime
 
 add_library(twinrun_simulated_ops MODULE
     ops/attention_ops.cpp ops/cudnn_ops.cpp ops/device_op.cpp ops/fused_ops.cpp ops/host_ops.cpp
-    ops/quirky_ops.cpp ops/racing_ops.cpp ops/registration.cpp)
+    ops/quirky_ops.cpp ops/racing_ops.cpp ops/registration.cpp ops/rounding.cpp)
 compile_in_batches(twinrun_simulated_ops)
 target_link_libraries(twinrun_simulated_ops PRIVATE twinrun_simulated_runtime LibTorch::cuda)
 target_compile_options(twinrun_simulated_ops PRIVATE -O0) # The time goes into PyTorch's kernels.

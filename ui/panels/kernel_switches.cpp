@@ -21,6 +21,9 @@ QString help_for(KernelMode mode) {
             return QObject::tr("A real race: threads add into shared cells as they arrive.");
         case KernelMode::shuffled:
             return QObject::tr("An emulated race: the same terms in a random order.");
+        case KernelMode::portable:
+            return QObject::tr(
+                "twinrun's own arithmetic for all ops: the same bits on every machine.");
         case KernelMode::deterministic:
             break;
     }
@@ -38,7 +41,9 @@ QComboBox* make_switch(const std::string& op, const QString& by_default) {
     choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     choice->addItem(by_default);
     for (const KernelMode mode : all_values<KernelMode>()) {
-        if (op.empty() || find_switchable_op(op) != nullptr || !races_on_purpose(mode)) {
+        const bool is_for_one_op = mode != KernelMode::portable &&
+                                   (find_switchable_op(op) != nullptr || !races_on_purpose(mode));
+        if (op.empty() || is_for_one_op) {
             const QString name = to_qt(name_of(mode));
             choice->addItem(
                 mode == KernelMode::shuffled ? QObject::tr("%1 (emulated)").arg(name) : name, name);
@@ -54,10 +59,15 @@ KernelSwitches::KernelSwitches(const ExperimentInfo& experiment,
                                const std::vector<KernelPlan>& initial)
     : form_(new QFormLayout(this)) {
     form_->setContentsMargins({});
+    add_switches("", tr("All ops"), tr("racing (default)"));
+    switches_[""][0]->setItemData(0, tr("atomic on a GPU, shuffled on a CPU."), Qt::ToolTipRole);
+    for (std::size_t run = 0; run < initial.size(); ++run) {
+        if (initial[run].is_portable() != (run > 0 && initial[0].is_portable())) {
+            choose("", run, initial[run].others.value_or(KernelMode::stock));
+        }
+    }
     for (const std::string& op : experiment.switchable_ops) {
-        add_switches(op, heading_of(op), tr("racing (default)"));
-        switches_[op][0]->setItemData(0, tr("atomic on a GPU, shuffled on a CPU."),
-                                      Qt::ToolTipRole);
+        add_switches(op, heading_of(op), tr("as all ops"));
         for (std::size_t run = 0; run < initial.size(); ++run) {
             if (run == 0 || initial[0].mode_of(op) != initial[1].mode_of(op)) {
                 choose(op, run, initial[run].mode_of(op));
@@ -121,6 +131,19 @@ void KernelSwitches::add_switches(const std::string& op, const QString& title,
         QComboBox* const choice = make_switch(op, run == 0 ? default_of_a : tr("same as run A"));
         choice->setObjectName(to_qt("kernel " + run_label(run) + " " + op).trimmed());
         form_->addRow(tr("Run %1").arg(to_qt(run_label(run))), switches_[op][run] = choice);
+        if (op.empty()) {
+            connect(choice, &QComboBox::currentIndexChanged, this, [this] { enable_single_ops(); });
+        }
+    }
+    enable_single_ops();
+}
+
+void KernelSwitches::enable_single_ops() {
+    const std::vector<KernelPlan> chosen = plans();
+    for (const auto& [op, runs] : switches_) {
+        for (const std::size_t run : {0, 1}) {
+            runs[run]->setEnabled(op.empty() || !chosen[run].is_portable());
+        }
     }
 }
 
@@ -141,7 +164,9 @@ std::vector<KernelPlan> KernelSwitches::plans() const {
         }
     }
     // Run B keeps run A's choices for single ops, even where all its other ops have another mode.
-    chosen[1].by_op.insert(chosen[0].by_op.begin(), chosen[0].by_op.end());
+    if (!chosen[1].is_portable()) {
+        chosen[1].by_op.insert(chosen[0].by_op.begin(), chosen[0].by_op.end());
+    }
     return {chosen[0], chosen[0].with(chosen[1])};
 }
 

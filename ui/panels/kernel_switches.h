@@ -30,6 +30,8 @@ private:
     /// `op` is empty for all ops that have no switches of their own.
     void add_switches(const std::string& op, const QString& title, const QString& default_of_a);
     void choose(const std::string& op, std::size_t run, KernelMode mode);
+    /// The portable kernels leave no op to switch.
+    void enable_single_ops();
 
     QFormLayout* form_;
     std::map<std::string, std::array<QComboBox*, 2>> switches_;

@@ -38,12 +38,20 @@ std::vector<Edit> Fix::edits() const {
     return all;
 }
 
+bool Fix::is_portable() const {
+    return std::ranges::any_of(
+        attempts, [](const Attempt& each) { return each.worked && each.remedy.is_portable; });
+}
+
 bool Fix::may_cost_time() const {
-    return !ops().empty() || !variables().empty() ||
+    return !kernels().empty() || !variables().empty() ||
            std::ranges::count(edits(), EditKind::deterministic_flag, &Edit::kind) > 0;
 }
 
 std::string Fix::kernels() const {
+    if (is_portable()) {
+        return name_of(KernelMode::portable);
+    }
     std::vector<std::string> parts = ops();
     for (std::string& part : parts) {
         part = Remedy{part}.text();

@@ -40,6 +40,7 @@ struct Fix {
     [[nodiscard]] std::vector<std::string> ops() const;
     [[nodiscard]] Environment variables() const;
     [[nodiscard]] std::vector<Edit> edits() const;
+    [[nodiscard]] bool is_portable() const;
 
     /// Whether a step may take longer with the fix. A seed or a sorted listing costs nothing.
     [[nodiscard]] bool may_cost_time() const;

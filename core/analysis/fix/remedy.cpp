@@ -29,7 +29,8 @@ std::string lesser_of(const SettingDifference& variable) {
                : *variable.b;
 }
 
-/// First gives both runs what one of them has, and then what any x86 CPU can do.
+/// The portable kernels leave both set-ups as they are. For a program with an op that they lack,
+/// the next options give both runs what one of them has, and then what any x86 CPU can do.
 std::vector<Remedies> remedies_for_two_machines(const RunInfo& a, const RunInfo& b) {
     Remedies alike;
     for (const SettingDifference& setting : pair_settings(a, b)) {
@@ -43,14 +44,17 @@ std::vector<Remedies> remedies_for_two_machines(const RunInfo& a, const RunInfo&
     if (threads[0] != threads[1]) {
         alike.push_back(with_threads(std::ranges::min(threads)));
     }
-    if (RunSetup(a).device != "cpu") {
-        return {alike};
+    std::vector<Remedies> options{alike};
+    if (!RunSetup(a).kernels.value_or(KernelPlan()).is_portable()) {
+        options.insert(options.begin(), Remedies{Remedy{.is_portable = true}});
     }
-    return {alike,
-            {{.variables = {{"ATEN_CPU_CAPABILITY", "default"}}},
-             {.variables = {{"ONEDNN_MAX_CPU_ISA", "SSE41"}}},
-             {.variables = {{"MKL_CBWR", "COMPATIBLE"}}},
-             with_threads(1)}};
+    if (RunSetup(a).device == "cpu") {
+        options.push_back({{.variables = {{"ATEN_CPU_CAPABILITY", "default"}}},
+                           {.variables = {{"ONEDNN_MAX_CPU_ISA", "SSE41"}}},
+                           {.variables = {{"MKL_CBWR", "COMPATIBLE"}}},
+                           with_threads(1)});
+    }
+    return options;
 }
 
 /// Whether the lead differs because Python hashes strings differently in each launch.
@@ -84,6 +88,9 @@ std::optional<Edit> edit_for(const Evidence& lead) {
 }
 
 std::string Remedy::text() const {
+    if (is_portable) {
+        return name_of(KernelMode::portable);
+    }
     const auto words =
         collect(variables, [](auto& pair) { return pair.first + "=" + pair.second; });
     return op.empty() ? join(words, " ") : op + "=" + name_of(KernelMode::deterministic);

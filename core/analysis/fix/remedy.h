@@ -18,12 +18,15 @@ struct Edit {
     TWINRUN_FIELD(std::string, call);
 };
 
-/// One thing to try: an op's kernel, some environment variables, or an edit.
+/// One thing to try: an op's kernel, some environment variables, an edit, or the portable kernels.
 struct Remedy {
     TWINRUN_RECORD(Remedy);
     TWINRUN_FIELD(std::string, op);
     TWINRUN_FIELD(Environment, variables);
     TWINRUN_FIELD(std::optional<Edit>, edit);
+    TWINRUN_FIELD(bool, is_portable, .column = "portable") = false;
+
+    [[nodiscard]] bool switches_kernels() const { return is_portable || !op.empty(); }
 
     /// Spelled as on a command line. Empty for an edit.
     [[nodiscard]] std::string text() const;

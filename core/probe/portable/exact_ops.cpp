@@ -20,7 +20,8 @@ const std::set<std::string, std::less<>>& exact_names() {
             "cat channel_shuffle clone complex conj_physical copy empty eye fill flip gather "
             "im2col "
             "index index_fill index_select masked_fill masked_scatter masked_select narrow_copy "
-            "pixel_shuffle pixel_unshuffle record_stream reflection_pad1d reflection_pad2d "
+            "native_channel_shuffle pixel_shuffle pixel_unshuffle record_stream reflection_pad1d "
+            "reflection_pad2d "
             "reflection_pad3d repeat_interleave replication_pad1d replication_pad2d "
             "replication_pad3d resize roll set split_with_sizes_copy take tril triu zero "
             // They only compare or choose. Where values tie, PyTorch takes the first.

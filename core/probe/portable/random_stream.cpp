@@ -16,8 +16,8 @@ std::uint64_t count_of(at::CPUGeneratorImpl& generator) {
     return kernels::bit_cast<std::uint64_t>(generator.next_double_normal_sample().value_or(0));
 }
 
-std::uint64_t take_count(at::CPUGeneratorImpl& generator) {
-    const std::uint64_t count = count_of(generator);
+std::uint64_t take_count(at::CPUGeneratorImpl& generator, std::uint64_t least = 0) {
+    const std::uint64_t count = std::max(count_of(generator), least);
     generator.set_next_double_normal_sample(kernels::bit_cast<double>(count + 1));
     // A program that goes on with stock kernels from a saved state must not repeat its numbers.
     generator.random();
@@ -32,26 +32,36 @@ std::uint64_t take_offset(at::Generator& generator) {
 }
 
 /// On a CPU, initialisation and dropout draw from one default generator, and on a GPU from two. So
-/// while both have one seed, the GPU's draws take their counts from the CPU's generator. This notes
-/// which those were, for a program that rewinds only the GPU's generator to repeat some draws.
+/// while both have one seed, the GPU's draws take their counts from the CPU's generator. The GPU's
+/// offset follows those counts, so that a program may still save and restore that generator alone.
 class BorrowedCounts {
 public:
     std::uint64_t take(at::CPUGeneratorImpl& of_cpu, at::Generator& of_gpu) {
-        const std::uint64_t draw = take_offset(of_gpu);
-        if (draw < draws_ && !leads_.empty() && draw >= leads_.begin()->first) {
-            return draw + std::prev(leads_.upper_bound(draw))->second;
+        const std::uint64_t own = of_gpu.get_offset() / 4;
+        std::uint64_t count = jumps_.contains(own) ? jumps_[own] : own;
+        if (own >= furthest_) {
+            const bool was_restored = own != left_;
+            count = take_count(of_cpu, was_restored ? own : 0);
+            furthest_ = count + 1;
+            if (count != own) {
+                jumps_[own] = count;
+            }
         }
-        const std::uint64_t count = take_count(of_cpu);
-        if (leads_.empty() || leads_.rbegin()->second != count - draw) {
-            leads_[draw] = count - draw;
-        }
-        draws_ = draw + 1;
+        left_ = count + 1;
+        of_gpu.set_offset(4 * left_);
         return count;
     }
 
+    void forget_earlier_draws() {
+        furthest_ = 0;
+        jumps_.clear();
+    }
+
 private:
-    std::uint64_t draws_ = 0;
-    std::map<std::uint64_t, std::uint64_t> leads_;  ///< From a draw on, how far ahead its count is.
+    std::uint64_t left_ = 0;      ///< Where the last draw left the GPU's generator.
+    std::uint64_t furthest_ = 0;  ///< A generator below this was rewound, and repeats its draws.
+    /// The counts of the draws that came right after some of the CPU's.
+    std::map<std::uint64_t, std::uint64_t> jumps_;
 };
 
 /// Used under the lock of the CPU's default generator.
@@ -90,7 +100,11 @@ std::uint64_t next_key(const std::optional<at::Generator>& generator, c10::Devic
     static DefaultStream& stream = *new DefaultStream;
     auto& of_cpu = *shared.get<at::CPUGeneratorImpl>();
     if (stream.seed != shared.current_seed() || stream.count != count_of(of_cpu)) {
-        stream = {shared.current_seed()};  // The program has set the CPU's generator.
+        // The program has set the CPU's generator.
+        stream.seed = shared.current_seed();
+        for (auto& [index, counts] : stream.gpus) {
+            counts.forget_earlier_draws();
+        }
     }
     const std::uint64_t count =
         device.is_cpu() ? take_count(of_cpu) : stream.gpus[device.index()].take(of_cpu, own);

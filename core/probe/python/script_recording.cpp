@@ -154,6 +154,9 @@ void ScriptRecording::add_event(Event event, std::span<const at::Tensor> read,
 }
 
 void ScriptRecording::add_source_line(SourceLine line) {
+    if (!recorder_) {
+        return;  // The line was named for a message.
+    }
     const std::scoped_lock lock(recorder_->step.mutex);
     recorder_->step.pending.source_lines.push_back(line);
 }

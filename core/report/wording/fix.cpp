@@ -61,7 +61,7 @@ std::string command_with(const Fix& fix, const RunInfo& run) {
     });
     if (!RunSetup(run).experiment.empty()) {
         return quote_command(
-            fix.ops().empty()
+            fix.kernels().empty()
                 ? words
                 : std::vector<std::string>{"--kernels", short_kernels(fix.kernels_for_training)});
     }
@@ -75,7 +75,7 @@ std::string command_with(const Fix& fix, const RunInfo& run) {
 
 std::string code_for(const Fix& fix, const RunInfo& run) {
     Lines lines = collect(fix.edits(), code_of_edit);
-    if (!fix.ops().empty() || !fix.variables().empty()) {
+    if (!fix.kernels().empty() || !fix.variables().empty()) {
         lines.push_back(command_with(fix, run));
     }
     return join(lines, "\n");
@@ -93,7 +93,7 @@ std::string how_to_apply(const Fix& fix, const Results& results) {
         }
     }
     const RunInfo& a = results.runs.front().info;
-    if (RunSetup(a).experiment.empty() && !(fix.variables().empty() && fix.ops().empty())) {
+    if (RunSetup(a).experiment.empty() && !(fix.variables().empty() && fix.kernels().empty())) {
         const bool has_two = a.command != results.runs.back().info.command;
         steps.push_back((has_two ? "Train on both machines with: " : "Train with: ") +
                         command_with(fix, a));
@@ -105,7 +105,8 @@ std::string how_to_apply(const Fix& fix, const Results& results) {
 
 std::string describe(const Remedy& remedy) {
     if (!remedy.edit) {
-        return remedy.op.empty() ? remedy.text() : "--kernels " + short_kernels(remedy.text());
+        return remedy.switches_kernels() ? "--kernels " + short_kernels(remedy.text())
+                                         : remedy.text();
     }
     const auto& [kind, subject, call] = *remedy.edit;
     switch (kind) {
@@ -170,12 +171,11 @@ std::string suggested_code(const Results& results, const Finding& finding) {
             fix.attempts.push_back({finding, remedy});
         }
     }
-    KernelPlan kernels =
-        RunSetup(results.runs.front().info).kernels.value_or(KernelPlan()).without_races();
-    for (const std::string& op : fix.ops()) {
-        kernels.by_op[op] = KernelMode::deterministic;
-    }
-    fix.kernels_for_training = kernels.text();
+    fix.kernels_for_training = RunSetup(results.runs.front().info)
+                                   .kernels.value_or(KernelPlan())
+                                   .without_races()
+                                   .with(KernelPlan::parse(fix.kernels()))
+                                   .text();
     return code_for(fix, results.runs.front().info);
 }
 
@@ -195,6 +195,11 @@ void reword_for_fix(Answer& answer, const Results& results, const Fix& fix) {
             const std::string steps = how_to_apply(fix, results);
             answer.headline = "Fixed with " + change + ".";
             answer.cure = steps.empty() ? "Run it with that change, and it repeats." : steps;
+        }
+        if (const Caveat* const op =
+                results.report ? results.report->find(Limit::not_portable) : nullptr) {
+            answer.detail += " They may still differ on other machines, since " + op->subject +
+                             " has no portable kernel.";
         }
         if (fix.cost || fix.may_cost_time()) {
             answer.detail += fix.cost ? describe_cost(*fix.cost)

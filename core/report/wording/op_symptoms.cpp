@@ -97,7 +97,8 @@ std::optional<Wording> words_for_op(const Evidence& seen, const Finding& finding
             return Wording{
                 same_inputs + " in another set-up",
                 fmt::format("The runs differ in what may pick this op's kernel ({}{}{}). Neither "
-                            "result is more correct. Make the set-ups equal, and compare again.",
+                            "result is more correct. --kernels portable gives the same bits in "
+                            "both; or make the set-ups equal, and compare again.",
                             seen.strides_differ ? "the strides of its inputs" : "",
                             seen.strides_differ && !settings.empty() ? ", " : "", settings)};
         case Symptom::compiled_result:

@@ -180,7 +180,8 @@ std::string how_to_zoom_in(const Results& results, const Finding& origin) {
 
 std::string cure_after_all_clear(const Results& results) {
     const RunSetup a(results.runs.front().info);
-    if (const Caveat* const op = results.report->find(Limit::not_portable)) {
+    if (const Caveat* const op =
+            results.report ? results.report->find(Limit::not_portable) : nullptr) {
         return "To get these bits on every machine, replace " + op->subject +
                ", which has no portable kernel.";
     }

@@ -37,7 +37,7 @@ class PortableHooks:
 
     def __init__(self, native: Native) -> None:
         self._native = native
-        self._kernels = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+        self._kernels = torch.library.Library("aten", "IMPL")
         self._finder = DecompositionFinder(self._register_decomposition)
         self._asked: set[str] = set()
 
@@ -48,7 +48,7 @@ class PortableHooks:
             for name, function in composites().items():
                 # Autograd then differentiates the parts. The last two keys serve inference mode.
                 for key in ("AutogradCPU", "AutogradCUDA", "CPU", "CUDA"):
-                    self._kernels.impl(name, function, key)  # type: ignore[no-untyped-call]
+                    self._kernels.impl(name, function, key)
         keep_to_plain_forms()
         torch.backends.mha.set_fastpath_enabled(False)
         os.environ["TORCHDYNAMO_DISABLE"] = "1"
@@ -59,7 +59,7 @@ class PortableHooks:
         library, _, name = op.decode().partition("::")
         if library == "aten" and name not in self._asked:
             if decomposition := decomposition_of(name):
-                self._kernels.impl(name, decomposition, "PrivateUse3", allow_override=True)  # type: ignore[no-untyped-call]
+                self._kernels.impl(name, decomposition, "PrivateUse3", allow_override=True)
             self._asked.add(name)
 
     def _follow_triton(self) -> None:

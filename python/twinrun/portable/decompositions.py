@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
-from twinrun.portable import formulas, sampling
+from twinrun.portable import formulas, sampling, transforms
 from twinrun.probe.internals import map_tensors, pytorchs_decompositions, schema_of
 
-_OWN = formulas.BY_NAME | sampling.BY_NAME
+_OWN = formulas.BY_NAME | sampling.BY_NAME | transforms.BY_NAME
 
 
 def _overload(name: str) -> Any:
@@ -27,15 +27,21 @@ def _inputs_of(op: object) -> list[tuple[str, str]]:
     return [(each.name, str(each.type)) for each in schema_of(op).arguments if not each.is_out]
 
 
-def _functional_form(name: str) -> object | None:
+def _functional_form(name: str) -> str | None:
     """For an in-place or `out=` form, the overload that returns its results instead."""
-    op = _overload(name)
-    packet = getattr(torch.ops.aten, name.partition(".")[0].removesuffix("_"), None)
-    for form in [getattr(packet, each) for each in packet.overloads()] if packet else []:
-        if _inputs_of(form) == _inputs_of(op) and len(schema_of(form).arguments) == len(
-            _inputs_of(op)
+    base = name.partition(".")[0].removesuffix("_")
+    inputs = _inputs_of(_overload(name))
+    for overload in (
+        getattr(torch.ops.aten, base).overloads() if hasattr(torch.ops.aten, base) else []
+    ):
+        form = f"{base}.{overload}".removesuffix(".default")
+        op = _overload(form)
+        if (
+            form != name
+            and _inputs_of(op) == inputs
+            and len(schema_of(op).arguments) == len(inputs)
         ):
-            return None if form is op else form
+            return form
     return None
 
 
@@ -73,7 +79,8 @@ def decomposition_of(name: str) -> Function | None:
     if own:
         return own
     if form := _functional_form(name):
-        return partial(_deliver, form, outs)  # type: ignore[arg-type]
+        whole = decomposition_of(form)
+        return whole and partial(_deliver, whole, outs)
     found = pytorchs_decompositions().get(op)
     changes_arguments = any(each.alias_info for each in schema_of(op).arguments)
     return found if not found or changes_arguments else partial(in_float64, found)

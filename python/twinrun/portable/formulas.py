@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
+from twinrun.probe.internals import map_tensors
 
 Operand = Tensor | complex
 
@@ -22,8 +24,8 @@ def _parts(value: Operand) -> tuple[Tensor | float, Tensor | float]:
 def _complex_like(
     a: Operand, b: Operand, real: Tensor | float, imaginary: Tensor | float
 ) -> Tensor:
-    dtype = torch.result_type(a, b).to_real()  # type: ignore[arg-type]
-    parts = torch.broadcast_tensors(*map(torch.as_tensor, (real, imaginary)))  # type: ignore[no-untyped-call]
+    dtype = torch.result_type(a, b).to_real()
+    parts = torch.broadcast_tensors(*map(torch.as_tensor, (real, imaginary)))
     return torch.complex(parts[0].to(dtype), parts[1].to(parts[0].device, dtype))
 
 
@@ -37,12 +39,19 @@ def _complex_sum(sign: int, a: Tensor, b: Operand, alpha: complex = 1) -> Tensor
     return _complex_like(a, b, p + r, q + s)
 
 
+def _complex_total(
+    z: Tensor, dims: list[int] | None, keepdim: bool = False, dtype: torch.dtype | None = None
+) -> Tensor:
+    z = z.to(dtype or z.dtype)
+    return torch.complex(z.real.sum(dims, keepdim), z.imag.sum(dims, keepdim))
+
+
 def _polar(size: Tensor, angle: Tensor) -> Tensor:
     return torch.complex(size * angle.cos(), size * angle.sin())
 
 
 def _as_tensors(a: Tensor | float, b: Tensor | float) -> tuple[Tensor, Tensor]:
-    dtype = torch.result_type(a, b)  # type: ignore[arg-type]
+    dtype = torch.result_type(a, b)
     return torch.as_tensor(a, dtype=dtype), torch.as_tensor(b, dtype=dtype)
 
 
@@ -66,10 +75,22 @@ def _divide(a: Tensor, b: Operand, rounding_mode: str | None = None) -> Tensor:
     return _floor_divide(a, b) if rounding_mode == "floor" else (a / b).trunc()
 
 
+def _with_a_dimension(function: Function, *arguments: Any, **keywords: Any) -> object:
+    """PyTorch takes a single number for a line of one, wherever an op asks for a dimension."""
+    if arguments[0].dim() > 0:
+        return function(*arguments, **keywords)
+    results = function(*map_tensors(torch.atleast_1d, arguments), **keywords)
+    return map_tensors(lambda result: result.reshape(()), results)
+
+
+def _put(x: Tensor, indices: Tensor, values: Tensor, accumulate: bool = False) -> Tensor:
+    return x.flatten().index_put((indices.flatten(),), values.flatten(), accumulate).view_as(x)
+
+
 def _product(
     x: Tensor, dim: int | None = None, keepdim: bool = False, dtype: torch.dtype | None = None
 ) -> Tensor:
-    x, along = (x.flatten(), 0) if dim is None or x.dim() == 0 else (x, dim)
+    x, along = (x.flatten(), 0) if dim is None else (x, dim)
     if x.size(along) == 0:
         return x.sum(along, keepdim, dtype=dtype) + 1
     last = x.cumprod(along, dtype=dtype).narrow(along, -1, 1).contiguous()
@@ -126,28 +147,35 @@ def _gamma_family(derivative: int, given: Tensor) -> Tensor:
 def _polygamma(order: int, x: Tensor) -> Tensor:
     if order < 2:
         return _gamma_family(order + 1, x)
-    return (-1) ** (order + 1) * math.factorial(order) * torch.special.zeta(order + 1, x)  # type: ignore[no-any-return]
+    return (-1) ** (order + 1) * math.factorial(order) * torch.special.zeta(order + 1, x)
 
 
 def _renormalize_rows(weight: Tensor, indices: Tensor, most: float, order: float) -> Tensor:
-    rows = indices.unique()  # type: ignore[no-untyped-call]
+    rows = indices.unique()
     return weight.index_copy_(0, rows.long(), weight[rows].renorm(order, 0, most))
 
 
 BY_NAME: dict[str, Function] = {
-    # core/probe/portable has the real forms of these four.
+    # core/probe/portable has the real forms of the first seven.
     "add": partial(_complex_sum, 1),
     "sub": partial(_complex_sum, -1),
     "mul": _complex_product,
     "div": _divide,
+    "abs": lambda z: z.real.hypot(z.imag),
+    "sgn": lambda z: torch.where(z == 0, z, z / z.abs()),
+    "sum.dim_IntList": _complex_total,
+    "angle": lambda z: z.imag.atan2(z.real) if z.is_complex() else (z < 0).to(z.dtype) * math.pi,
     "polar": _polar,
     "floor_divide": _floor_divide,
     "remainder": _remainder,
-    "prod": _product,
-    "kthvalue": _kth_value,
-    "median.dim": _median_along,
+    "fmax": lambda a, b: torch.where(b.isnan() | (a > b), a, b),
+    "fmin": lambda a, b: torch.where(b.isnan() | (a < b), a, b),
+    "put_": lambda x, *others: x.copy_(_put(x, *others)),
+    "prod": partial(_with_a_dimension, _product),
+    "kthvalue": partial(_with_a_dimension, _kth_value),
+    "median.dim": partial(_with_a_dimension, _median_along),
     "median": lambda x: _median_along(x.flatten(), 0)[0],
-    "_logcumsumexp": _log_cumulative_sum,
+    "_logcumsumexp": partial(_with_a_dimension, _log_cumulative_sum),
     "lgamma": partial(_gamma_family, 0),
     "digamma": partial(_gamma_family, 1),
     "polygamma": _polygamma,

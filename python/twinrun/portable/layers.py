@@ -17,7 +17,7 @@ from twinrun.probe.internals import pytorchs_decompositions
 
 def _recurrent(op: object, *arguments: object) -> object:
     # Without gradients, PyTorch's decomposition would hand an LSTM to oneDNN.
-    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):  # type: ignore[no-untyped-call]
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         return pytorchs_decompositions()[op](*arguments)
 
 
@@ -64,7 +64,7 @@ def _weight_norm(direction: Tensor, size: Tensor, dim: int = 0) -> Tensor:
 
 def _distances(a: Tensor, b: Tensor, p: float = 2, _mode: int | None = None) -> Tensor:
     if p != 2 or max(a.size(-2), b.size(-2)) <= 25:
-        return torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, dim=-1)  # type: ignore[no-any-return]
+        return torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, dim=-1)
     # As in PyTorch, a product spares the memory for all differences.
     squares = a.square().sum(-1).unsqueeze(-1) + b.square().sum(-1).unsqueeze(-2) - 2 * a @ b.mT
     return squares.clamp(min=torch.finfo(squares.dtype).tiny).sqrt()
@@ -72,7 +72,7 @@ def _distances(a: Tensor, b: Tensor, p: float = 2, _mode: int | None = None) -> 
 
 def _pair_distances(x: Tensor, p: float = 2) -> Tensor:
     first, second = torch.triu_indices(len(x), len(x), 1, device=x.device)
-    return torch.linalg.vector_norm(x[first] - x[second], p, dim=-1)  # type: ignore[no-any-return]
+    return torch.linalg.vector_norm(x[first] - x[second], p, dim=-1)
 
 
 def _grid_sample(image: Tensor, grid: Tensor, *options: object) -> object:
@@ -146,7 +146,7 @@ def _ctc_loss(
     if targets.dim() == 1:
         targets = torch.nn.utils.rnn.pad_sequence(
             list(targets.split(lengths.tolist() if is_batched else len(targets))), batch_first=True
-        )  # type: ignore[no-untyped-call]
+        )
     targets = targets.to(scores.device, torch.int64)
     # A path goes through the labels, with a blank before, between and after them.
     states = targets.new_full((len(targets), 2 * targets.size(1) + 1), blank)
@@ -163,6 +163,10 @@ def _ctc_loss(
         )
     ends = torch.stack([2 * lengths, 2 * lengths + 1], 1).long()
     losses = -pad(paths, (1, 0), value=_IMPOSSIBLE).gather(1, ends).logsumexp(1)
+    # PyTorch's gradient has the probabilities added to it, which a log_softmax takes out again.
+    is_frame = torch.arange(len(wide), device=scores.device).unsqueeze(1) < frames
+    mass = (wide.exp().sum(2) * is_frame).sum(0)
+    losses = losses + (mass - mass.detach())
     losses = torch.where(losses > -_IMPOSSIBLE / 2, 0 if zeroes_infinity else math.inf, losses)
     if reduction == 0:
         return (losses if is_batched else losses[0]).to(scores.dtype)

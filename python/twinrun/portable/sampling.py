@@ -77,7 +77,7 @@ def _dirichlet(shape: Tensor, generator: Generator | None = None) -> Tensor:
 
 def _binomial(count: Tensor, chance: Tensor, generator: Generator | None = None) -> Tensor:
     """Halves the trials in each round, by drawing where the middle one of them falls."""
-    left, p = torch.broadcast_tensors(count.double(), chance.double())  # type: ignore[no-untyped-call]
+    left, p = torch.broadcast_tensors(count.double(), chance.double())
     successes = torch.zeros_like(left)
     while (left >= 1).any():
         middle = ((left + 1) / 2).floor().clamp(min=1)

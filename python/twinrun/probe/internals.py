@@ -167,7 +167,7 @@ def pytorchs_decompositions() -> dict[object, Callable[..., Any]]:
     """By overload. The import takes half a second, so it waits until one is needed."""
     from torch._decomp import decomposition_table
 
-    return decomposition_table  # type: ignore[return-value]
+    return decomposition_table
 
 
 def keep_to_plain_forms() -> None:

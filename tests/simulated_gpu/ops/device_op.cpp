@@ -13,6 +13,7 @@
 #include <iostream>
 
 #include "tests/simulated_gpu/memory.h"
+#include "tests/simulated_gpu/ops/rounding.h"
 #include "tests/simulated_gpu/streams.h"
 
 // Both functions come with PyTorch's wheel, and affect only the calling thread.
@@ -279,7 +280,13 @@ private:
         const InsideKernel inside;
         const OnOneThread on_one_thread;
         call.generator = draw ? std::optional(generator_at(*draw)) : std::nullopt;
-        return compute(call);
+        Values results = compute(call);
+        // An op without results, such as a fused optimizer's, writes to its first argument.
+        for (const at::Tensor& result :
+             results.empty() ? tensors_in(call.arguments.front()) : tensors_in(results)) {
+            round_as_a_gpu_might(call, result);
+        }
+        return results;
     }
 
     /// Finds the device's tensor for each result: one of the arguments, or a new one.

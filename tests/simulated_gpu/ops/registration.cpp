@@ -83,6 +83,12 @@ bool launches_nothing(const c10::FunctionSchema& schema) {
            });
 }
 
+/// Whether the portable kernels have put a composite kernel of their own on the op's CUDA keys.
+bool is_made_of_parts(const c10::OperatorHandle& op) {
+    return op.hasKernelForDispatchKey(DispatchKey::CompositeImplicitAutograd) &&
+           op.hasKernelForDispatchKey(DispatchKey::AutogradCUDA) && op.hasKernelForDispatchKey(DispatchKey::CUDA);
+}
+
 struct NoWarnings final : c10::WarningHandler {
     void process(const c10::Warning& /*warning*/) override {}
 };
@@ -93,6 +99,9 @@ bool replace_cuda_kernels() {
     c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
     const auto replace = [&](const c10::OperatorName& name, DispatchKey key,
                              c10::KernelFunction kernel) {
+        if (const auto op = dispatcher.findSchema(name); op && is_made_of_parts(*op)) {
+            return;
+        }
         static auto& for_good = *new std::vector<c10::RegistrationHandleRAII>;
         for_good.push_back(dispatcher.registerImpl(name, key, std::move(kernel), std::nullopt,
                                                    nullptr, "the simulated GPU"));

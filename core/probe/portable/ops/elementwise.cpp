@@ -204,7 +204,12 @@ OpTable elementary_ops() {
          })},
         {"acosh", precise([](X x) { return log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1)); })},
         {"atanh", precise([](X x) { return (log1p(x) - log1p(-x)) / 2; })},
-        {"hypot", precise([](X a, X b) { return sqrt(fma(a, a, b * b)); })},
+        {"hypot", precise([](X a, X b) {
+             // A power of two keeps the squares in range, and rounds nothing.
+             const Term scale = where(abs(a) + abs(b) > 0x1p500, 0x1p-600,
+                                      where(abs(a) + abs(b) < 0x1p-500, 0x1p600, 1));
+             return sqrt(square(a * scale) + square(b * scale)) / scale;
+         })},
         {"erf", real(erf)},
         {"erfc", real(erfc)},
         {"erfinv", real(erfinv)},

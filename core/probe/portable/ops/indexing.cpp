@@ -18,14 +18,20 @@ std::optional<Results> by_adapter(const Call& call) {
         const at::Tensor tensor = call.tensor(at);
         const bool widens = is_narrow && tensor.defined() && tensor.dtype() == self.dtype();
         arguments.push_back(widens ? c10::IValue(widened(tensor)) : call.arguments()[at]);
+        if (tensor.defined() && tensor.dim() == 0 && !call["dim"].isNone()) {
+            arguments.back() = arguments.back().toTensor().unsqueeze(0);
+        }
     }
     KernelCall on_kernel{arguments,
                          executor_on(self.device()),
                          {.may_split_cells = false},
                          call.in_place_target().defined()};
     const Results results = find_adapter(call.schema().name()).run(on_kernel);
-    return results.empty() ? std::nullopt
-                           : std::optional(Results{results.front().to(self.scalar_type())});
+    if (results.empty()) {
+        return std::nullopt;
+    }
+    return Results{
+        (self.dim() == 0 ? results.front().squeeze() : results.front()).to(self.scalar_type())};
 }
 
 /// What the adapter leaves to PyTorch writes each cell once, or writes one value to all.
