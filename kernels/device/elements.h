@@ -39,6 +39,12 @@ using BitsOf = std::conditional_t<
     std::conditional_t<sizeof(T) == 2, std::uint16_t,
                        std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
+/// Written without a branch, which could keep the compiler from vectorising a loop around it.
+template <class Bits>
+Bits choose(bool condition, Bits if_true, Bits if_false) {
+    return if_false ^ ((if_true ^ if_false) & (Bits{0} - Bits{condition}));
+}
+
 template <class T>
 T widen(T value) {
     return value;
@@ -51,11 +57,10 @@ inline float widen(BFloat16 value) {
 inline float widen(Float16 value) {
     const std::uint32_t sign = (value.bits & 0x8000U) << 16;
     const std::uint32_t rest = value.bits & 0x7fffU;
-    if (rest < 0x0400) {  // Zero and subnormals are multiples of 2^-24.
-        return bit_cast<float>(sign | bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F));
-    }
-    const std::uint32_t exponent_gap = rest < 0x7c00 ? 127 - 15 : 255 - 31;
-    return bit_cast<float>(sign | ((rest << 13) + (exponent_gap << 23)));
+    // Zero and subnormals are multiples of 2^-24.
+    const auto small = bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(rest)) * 0x1p-24F);
+    const std::uint32_t exponent_gap = choose(rest < 0x7c00, 127U - 15, 255U - 31);
+    return bit_cast<float>(sign | choose(rest < 0x0400, small, (rest << 13) + (exponent_gap << 23)));
 }
 
 /// Drops the lowest `count` bits, rounding to nearest and ties to even.
@@ -65,33 +70,26 @@ inline std::uint32_t round_off(std::uint32_t bits, std::uint32_t count) {
 
 inline std::uint32_t float16_magnitude(std::uint32_t float_magnitude) {
     const std::uint32_t exponent = float_magnitude >> 23;
-    if (exponent > 127 + 15) {
-        return 0x7c00;
-    }
-    if (exponent > 127 - 15) {
-        return round_off(float_magnitude - ((127U - 15) << 23), 13);
-    }
-    if (exponent < 127 - 25) {
-        return 0;
-    }
-    return round_off((float_magnitude & 0x7fffff) | 0x800000, 126 - exponent);
+    const std::uint32_t normal = round_off(float_magnitude - ((127U - 15) << 23), 13);
+    // Next to a half, floats are 2^-24 apart, so adding one rounds as the subnormals do.
+    const std::uint32_t small = bit_cast<std::uint32_t>(bit_cast<float>(float_magnitude) + 0.5F) - 0x3f000000;
+    return choose(exponent > 127 + 15, 0x7c00U, choose(exponent > 127 - 15, normal, small));
 }
 
 /// Rounds to T. Every NaN gets the same bits, because CPUs and GPUs produce different NaNs.
 template <class T>
 T narrow(Wide<T> value) {
+    const auto bits = bit_cast<BitsOf<Wide<T>>>(value);
+    const bool is_nan = std::isnan(value);
     if constexpr (std::is_same_v<T, double>) {
-        return std::isnan(value) ? bit_cast<double>(0x7ff8000000000000ULL) : value;
+        return bit_cast<double>(choose<std::uint64_t>(is_nan, 0x7ff8000000000000, bits));
     } else if constexpr (std::is_same_v<T, float>) {
-        return std::isnan(value) ? bit_cast<float>(0x7fc00000U) : value;
+        return bit_cast<float>(choose(is_nan, 0x7fc00000U, bits));
     } else if constexpr (std::is_same_v<T, BFloat16>) {
-        return {static_cast<std::uint16_t>(
-            std::isnan(value) ? 0x7fc0 : round_off(bit_cast<std::uint32_t>(value), 16))};
+        return {static_cast<std::uint16_t>(choose(is_nan, 0x7fc0U, round_off(bits, 16)))};
     } else {
-        const auto bits = bit_cast<std::uint32_t>(value);
         const std::uint32_t sign = (bits >> 16) & 0x8000;
-        return {static_cast<std::uint16_t>(
-            std::isnan(value) ? 0x7e00 : sign | float16_magnitude(bits & 0x7fffffff))};
+        return {static_cast<std::uint16_t>(choose(is_nan, 0x7e00U, sign | float16_magnitude(bits & 0x7fffffff)))};
     }
 }
 

@@ -12,18 +12,27 @@ namespace twinrun::kernels::portable {
 template <class T>
 class FormulaBlock {
 public:
-    static constexpr int capacity = 1024 / sizeof(T);
+    /// The most elements of a block, which is a multiple of `sum_lanes`. Longer blocks spend less
+    /// on picking instructions, but the values of all instructions should fit in the cache.
+    static int capacity_for(const Formula& formula) {
+        const int halvings = static_cast<int>(formula.length > 8) + static_cast<int>(formula.length > 20);
+        return largest_capacity >> halvings;
+    }
 
     /// No block will have more than `longest` elements.
-    FormulaBlock(const Formula& formula, std::int64_t longest) : formula_(&formula) {
+    FormulaBlock(const Formula& formula, std::int64_t longest)
+        : formula_(&formula), capacity_(capacity_for(formula)) {
         for (int at = 0; at < formula.length; ++at) {
             const auto& [opcode, inputs] = formula.instructions[at];
-            values_[at] = own_values_[at].data();
+            values_[at] = own_values(at);
             if (opcode == Opcode::constant) {
-                std::fill_n(own_values_[at].data(), std::min<std::int64_t>(longest, capacity),
-                            static_cast<T>(formula.constants[inputs[0]]));
+                std::fill_n(own_values(at), next_count(longest), static_cast<T>(formula.constants[inputs[0]]));
             }
         }
+    }
+
+    [[nodiscard]] int next_count(std::int64_t left) const {
+        return static_cast<int>(std::min<std::int64_t>(left, capacity_));
     }
 
     /// Computes the next `count` elements of the space, and moves `position` past them. The
@@ -32,24 +41,27 @@ public:
                  const OperandSpace::Offsets& starts) {
         space_ = &space;
         count_ = count;
-        run_count_ = 0;
-        for (int done = 0; done < count; ++run_count_) {
-            Run& run = runs_[run_count_];
-            run.first = done;
-            run.length =
-                static_cast<int>(std::min<std::int64_t>(position.rest_of_row(), count - done));
+        patch_count_ = 0;
+        for (int done = 0; done < count; ++patch_count_) {
+            Patch& patch = patches_[patch_count_];
+            patch.first = done;
+            patch.length = static_cast<int>(std::min<std::int64_t>(position.rest_of_row(), count - done));
+            patch.rows = patch.length < space.inner_size()
+                             ? 1
+                             : static_cast<int>(std::min<std::int64_t>(position.rest_of_rows(), (count - done) / patch.length));
             for (int operand = 0; operand < formula_->operand_count; ++operand) {
-                run.offsets[operand] = starts[operand] + position.offset(operand);
+                patch.offsets[operand] = starts[operand] + position.offset(operand);
             }
-            position.advance(run.length);
-            done += run.length;
+            position.skip_rows(patch.rows - 1);
+            position.advance(patch.length);
+            done += patch.rows * patch.length;
         }
         for (int at = 0; at < formula_->length; ++at) {
             const Instruction& instruction = formula_->instructions[at];
             if (instruction.opcode == Opcode::load) {
-                values_[at] = load(instruction.inputs[0], own_values_[at].data());
+                values_[at] = load(instruction.inputs[0], own_values(at));
             } else {
-                apply(instruction, own_values_[at].data());
+                apply(instruction, own_values(at));
             }
         }
     }
@@ -60,10 +72,10 @@ public:
     void store(int number) const {
         const std::int64_t stride = space_->inner_stride(number);
         with_rounding_to<T>(formula_->operands[number], [&](auto round, auto* cells) {
-            for_each_run(number, [&](int first, int length, std::int64_t offset) {
+            for_each_row(number, [&](int first, int length, std::int64_t offset) {
                 const T* const from = result(number) + first;
                 if (stride == 1) {
-                    for_each(length, [&](int at) { cells[offset + at] = round(from[at]); });
+                    copy(length, [=, to = cells + offset](int at) { to[at] = round(from[at]); });
                     return;
                 }
                 for (int at = 0; at < length; ++at) {
@@ -74,33 +86,59 @@ public:
     }
 
 private:
-    /// Elements that follow each other along the innermost dimension.
-    struct Run {
+    static constexpr int largest_capacity = 4096 / sizeof(T);
+    static constexpr int slack = 64 / sizeof(T);
+
+    /// Elements along the innermost dimension, or several whole rows of those.
+    struct Patch {
         int first;
         int length;
+        int rows;
         OperandSpace::Offsets offsets;
     };
 
-    static void for_each(int count, const auto& body) {
-#pragma GCC ivdep
-        for (int at = 0; at < count; ++at) {
+    T* own_values(int instruction) { return &own_values_[instruction * (capacity_ + slack)]; }
+
+    static void for_each(int first, int end, auto body) {
+#pragma omp simd
+        for (int at = first; at < end; ++at) {
             body(at);
         }
     }
 
+    /// A row's last vector overlaps the one before it, which costs less than a tail of single
+    /// elements.
+    static void copy(int length, auto copy_element) {
+        const int whole = length < 16 ? length : length / 16 * 16;
+        for_each(0, whole, copy_element);
+        if (whole < length) {
+            for_each(0, 16, [=](int at) { copy_element(length - 16 + at); });
+        }
+    }
+
+    [[nodiscard]] std::int64_t row_stride(int operand) const {
+        return space_->rank < 2 ? 0 : space_->strides[space_->rank - 2][operand];
+    }
+
     [[nodiscard]] bool is_contiguous(int operand) const {
         bool holds = space_->inner_stride(operand) == 1;
-        for (int run = 1; holds && run < run_count_; ++run) {
-            holds = runs_[run].offsets[operand] == runs_[0].offsets[operand] + runs_[run].first;
+        for (int at = 0; holds && at < patch_count_; ++at) {
+            const Patch& patch = patches_[at];
+            holds = patch.offsets[operand] == patches_[0].offsets[operand] + patch.first &&
+                    (patch.rows == 1 || row_stride(operand) == patch.length);
         }
         return holds;
     }
 
-    void for_each_run(int operand, const auto& body) const {
+    void for_each_row(int operand, const auto& body) const {
         const bool is_one = is_contiguous(operand);
-        for (int run = 0; run < (is_one ? 1 : run_count_); ++run) {
-            body(runs_[run].first, is_one ? count_ : runs_[run].length,
-                 runs_[run].offsets[operand]);
+        const std::int64_t stride = row_stride(operand);
+        for (int at = 0; at < (is_one ? 1 : patch_count_); ++at) {
+            const Patch& patch = patches_[at];
+            const int length = is_one ? count_ : patch.length;
+            for (int row = 0; row < (is_one ? 1 : patch.rows); ++row) {
+                body(patch.first + row * length, length, patch.offsets[operand] + row * stride);
+            }
         }
     }
 
@@ -108,31 +146,34 @@ private:
     const T* load(int number, T* own) const {
         const Operand& operand = formula_->operands[number];
         if (operand.type == formula_->type && is_contiguous(number)) {
-            return static_cast<const T*>(operand.data) + runs_[0].offsets[number];
+            return static_cast<const T*>(operand.data) + patches_[0].offsets[number];
         }
         const std::int64_t stride = space_->inner_stride(number);
         visit_element(operand.type, [&]<class Element>(Element /*element*/) {
-            for_each_run(number, [&](int first, int length, std::int64_t offset) {
-                const Element* const from = static_cast<const Element*>(operand.data) + offset;
-                T* const to = own + first;
-                if (stride == 0) {
-                    fill(to, length, loaded<T>(*from));
-                } else if (stride == 1) {
-                    for_each(length, [&](int at) { to[at] = loaded<T>(from[at]); });
-                } else {
+            const auto* const data = static_cast<const Element*>(operand.data);
+            if (stride == 0) {
+                for_each_row(number, [=](int first, int length, std::int64_t offset) {
+                    fill(own + first, length, loaded<T>(data[offset]));
+                });
+            } else if (stride == 1) {
+                for_each_row(number, [=](int first, int length, std::int64_t offset) {
+                    copy(length, [to = own + first, from = data + offset](int at) { to[at] = loaded<T>(from[at]); });
+                });
+            } else {
+                for_each_row(number, [=](int first, int length, std::int64_t offset) {
                     for (int at = 0; at < length; ++at) {
-                        to[at] = loaded<T>(from[at * stride]);
+                        own[first + at] = loaded<T>(data[offset + at * stride]);
                     }
-                }
-            });
+                });
+            }
         });
         return own;
     }
 
-    /// Writes whole vectors. The next run overwrites the excess, or it lands in the slack.
+    /// Writes whole vectors. The next row overwrites the excess, or it lands in the slack.
     static void fill(T* to, int length, T value) {
         for (int done = 0; done < length; done += slack) {
-            for_each(slack, [&](int at) { to[done + at] = value; });
+            std::fill_n(to + done, slack, value);
         }
     }
 
@@ -141,19 +182,19 @@ private:
             const T* const a = values_[instruction.inputs[0]];
             const T* const b = values_[instruction.inputs[1]];
             const T* const c = values_[instruction.inputs[2]];
-            for_each(count_, [=](int at) { to[at] = function(a[at], b[at], c[at]); });
+            for_each(0, count_, [=](int at) { to[at] = function(a[at], b[at], c[at]); });
         });
     }
 
-    static constexpr int slack = 64 / sizeof(T);
-
+    alignas(64) std::array<T, Formula::most_instructions * (largest_capacity / 4 + slack)> own_values_;
     const Formula* formula_;
     const OperandSpace* space_ = nullptr;
+    int capacity_;
     int count_ = 0;
-    int run_count_ = 0;
+    int patch_count_ = 0;
     std::array<const T*, Formula::most_instructions> values_;
-    alignas(64) std::array<std::array<T, capacity + slack>, Formula::most_instructions> own_values_;
-    std::array<Run, capacity> runs_;
+    /// No dimension has size 1, so a patch in a block's middle has two rows of two at least.
+    std::array<Patch, largest_capacity / 4 + 4> patches_;
 };
 
 }  // namespace twinrun::kernels::portable

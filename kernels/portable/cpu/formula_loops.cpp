@@ -23,11 +23,6 @@ template <class T>
     run_with_fma(executor, [&](auto /*width*/) { block.compute(space, position, count, starts); });
 }
 
-template <class T>
-int next_count(std::int64_t left) {
-    return static_cast<int>(std::min<std::int64_t>(left, FormulaBlock<T>::capacity));
-}
-
 Offsets starts_of(const Formula& formula, const OperandSpace& kept, std::int64_t position) {
     Offsets starts{};
     for (int operand = 0; operand < formula.operand_count; ++operand) {
@@ -79,7 +74,7 @@ void sum_short_rows(const Executor& executor, const Formula& formula, const SumS
         FormulaBlock<T> block(formula, kept * length);
         Position position(space, row * length, formula.operand_count);
         while (row < end) {
-            const int rows = next_count<T>((end - row) * length) / length;
+            const int rows = block.next_count((end - row) * length) / length;
             compute(executor, block, space, position, rows * length);
             run_with_fma(executor, [&](auto /*width*/) {
                 for (int result = 0; result < formula.result_count; ++result) {
@@ -99,7 +94,7 @@ void sum_short_rows(const Executor& executor, const Formula& formula, const SumS
 /// The lanes of up to `most_columns` neighbouring sums, laid out as lanes × columns.
 class ColumnLanes {
 public:
-    static constexpr std::int64_t most_columns = 64;
+    static constexpr std::int64_t most_columns = 128;
 
     void restart(std::int64_t columns, std::int64_t terms) {
         columns_ = columns;
@@ -150,8 +145,8 @@ void evaluate_on_cpu(const Executor& executor, const Formula& formula, const Ope
     const auto evaluate_range = [&](std::int64_t at, std::int64_t end) {
         FormulaBlock<T> block(formula, end - at);
         Position position(space, at, formula.operand_count);
-        for (; at < end; at += FormulaBlock<T>::capacity) {
-            compute(executor, block, space, position, next_count<T>(end - at));
+        for (; at < end; at += block.next_count(end - at)) {
+            compute(executor, block, space, position, block.next_count(end - at));
             run_with_fma(executor, [&](auto /*width*/) {
                 for (int result = 0; result < formula.result_count; ++result) {
                     block.store(result);
@@ -166,7 +161,7 @@ template <class T>
 void sum_rows_on_cpu(const Executor& executor, const Formula& formula, const SumShape& shape,
                      double* sums) {
     const std::int64_t length = shape.summed.count();
-    if (length <= FormulaBlock<T>::capacity) {
+    if (length <= FormulaBlock<T>::capacity_for(formula)) {
         sum_short_rows<T>(executor, formula, shape, sums);
         return;
     }
@@ -181,8 +176,8 @@ void sum_rows_on_cpu(const Executor& executor, const Formula& formula, const Sum
             Position position(shape.summed, first, formula.operand_count);
             std::array<Lanes, Formula::most_results> lanes;
             std::fill_n(lanes.begin(), formula.result_count, Lanes{});
-            for (std::int64_t at = first; at < end; at += FormulaBlock<T>::capacity) {
-                const int count = next_count<T>(end - at);
+            for (std::int64_t at = first; at < end; at += block.next_count(end - at)) {
+                const int count = block.next_count(end - at);
                 compute(executor, block, shape.summed, position, count, starts);
                 run_with_fma(executor, [&](auto /*width*/) {
                     for (int result = 0; result < formula.result_count; ++result) {
@@ -223,10 +218,10 @@ void sum_columns_on_cpu(const Executor& executor, const Formula& formula, const 
                 for (int result = 0; result < formula.result_count; ++result) {
                     lanes[result].restart(columns, terms);
                 }
-                for (std::int64_t left = terms * columns; left > 0; left -= next_count<T>(left)) {
-                    compute(executor, block, space, position, next_count<T>(left), starts);
+                for (std::int64_t left = terms * columns; left > 0; left -= block.next_count(left)) {
+                    compute(executor, block, space, position, block.next_count(left), starts);
                     for (int result = 0; result < formula.result_count; ++result) {
-                        lanes[result].add(block.result(result), next_count<T>(left));
+                        lanes[result].add(block.result(result), block.next_count(left));
                     }
                 }
                 for (int result = 0; result < formula.result_count; ++result) {

@@ -28,6 +28,18 @@ public:
         return space_->inner_size() - digits_[std::max(space_->rank - 1, 0)];
     }
 
+    /// The same along the dimension before the innermost.
+    [[nodiscard]] std::int64_t rest_of_rows() const {
+        return space_->rank < 2 ? 1 : space_->sizes[space_->rank - 2] - digits_[space_->rank - 2];
+    }
+
+    /// `rows` is less than `rest_of_rows()`.
+    void skip_rows(std::int64_t rows) {
+        if (rows > 0) {
+            move(space_->rank - 2, rows);
+        }
+    }
+
     /// `steps` is at most `rest_of_row()`.
     void advance(std::int64_t steps) {
         for (int dimension = space_->rank - 1; dimension >= 0; --dimension) {

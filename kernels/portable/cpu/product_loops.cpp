@@ -34,7 +34,7 @@ double cost_of(const Product& product, int lanes) {
     return tiles * cycles_for_a_term * count(product.depth) +
            1.5 * count(product.columns) * count(product.depth) /
                group_size(product.columns, of_right, lanes) +
-           2.5 * count(product.columns) * count(product.rows) * spans /
+           6 * count(product.columns) * count(product.rows) * spans /
                group_size(product.columns, of_result, lanes);
 }
 
@@ -119,32 +119,42 @@ void multiply_by_panels(const Executor& executor, const Product& product) {
 }
 
 /// Sums `Count` results that lie side by side, as do their terms.
-template <class T, int Count>
+template <class T, int Bytes, int Count>
 void multiply_neighbours(const SharedProduct<T>& shared, const T* left, const T* right, T* result) {
-    using Sums = std::array<T, Count>;
+    constexpr int lanes = std::min<int>(Count, Bytes / sizeof(T));
+    using V = Vector<T, lanes * sizeof(T)>;
+    using Sums = std::array<V, Count / lanes>;
     const auto for_each = [](const auto& body) {
-#pragma omp simd
-        for (int at = 0; at < Count; ++at) {
+#pragma GCC unroll 4
+        for (int at = 0; at < Count / lanes; ++at) {
             body(at);
         }
     };
     const std::int64_t depth = std::ssize(shared.left_terms);
-    Sums total{};
-    for (std::int64_t term = 0; term < depth;) {
-        Sums of_span{};
-        for (int chains = 0; chains < chains_in_a_span && term < depth; ++chains) {
-            Sums chain{};
-            for (const std::int64_t end = std::min(term + shared.product.chain, depth); term < end;
-                 ++term) {
-                const T* const a = left + shared.left_terms[term];
-                const T* const b = right + shared.right_terms[term];
-                for_each([&](int at) { chain[at] = std::fma(a[at], b[at], chain[at]); });
-            }
-            for_each([&](int at) { of_span[at] += chain[at]; });
+    Sums total;
+    Sums of_span;
+    Sums chain;
+    for_each([&](int at) { total[at] = of_span[at] = chain[at] = V{}; });
+    for (std::int64_t term = 0, chains = 1; term < depth; ++chains) {
+        for (const std::int64_t end = std::min(term + shared.product.chain, depth); term < end; ++term) {
+            for_each([&](int at) {
+                V a;
+                V b;
+                std::memcpy(&a, left + shared.left_terms[term] + at * lanes, sizeof(V));
+                std::memcpy(&b, right + shared.right_terms[term] + at * lanes, sizeof(V));
+                add_products(chain[at], a, b);
+            });
         }
-        for_each([&](int at) { total[at] += of_span[at]; });
+        for_each([&](int at) {
+            of_span[at] += chain[at];
+            chain[at] = V{};
+            if (chains % chains_in_a_span == 0 || term == depth) {
+                total[at] += of_span[at];
+                of_span[at] = V{};
+            }
+        });
     }
-    for_each([&](int at) { result[at] = narrow<T>(total[at]); });
+    for_each([&](int at) { store_results(result + at * lanes, total[at]); });
 }
 
 /// For a depthwise convolution with its channels last: vectors go across the batch.
@@ -156,15 +166,16 @@ void multiply_across_batch(const Executor& executor, const Product& product) {
     const int batch = static_cast<int>(product.batch.count());
     const std::int64_t columns = product.columns.count();
     const auto multiply_cells = [&](std::int64_t first, std::int64_t end) {
-        run_with_fma(executor, [&](auto /*width*/) {
+        run_with_fma(executor, [&]<int Bytes>(std::integral_constant<int, Bytes> /*width*/) {
+            constexpr int most = 4 * Bytes / sizeof(T);
             for (std::int64_t cell = first; cell < end; ++cell) {
                 const T* const left = shared.left(0) + shared.left_rows[cell / columns];
                 const T* const right = shared.right(0) + right_columns[cell % columns];
                 T* const result = shared.result(0) + shared.result_rows[cell / columns] +
                                   result_columns[cell % columns];
-                for_each_group<64>(64, 0, batch, [&](auto size, int begin, int last) {
+                for_each_group<most>(most, 0, batch, [&](auto size, int begin, int last) {
                     for (int at = begin; at < last; at += size) {
-                        multiply_neighbours<T, size>(shared, left + at, right + at, result + at);
+                        multiply_neighbours<T, Bytes, size>(shared, left + at, right + at, result + at);
                     }
                 });
             }

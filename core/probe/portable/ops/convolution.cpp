@@ -25,6 +25,7 @@ struct ConvolutionAxis {
     std::int64_t dilation;
 
     [[nodiscard]] std::int64_t reach() const { return (taps - 1) * dilation; }
+    [[nodiscard]] bool skips_inputs() const { return taps < stride || std::gcd(stride, dilation) > 1; }
 };
 
 /// The inputs whose positions leave one remainder by the stride all get the same taps.
@@ -150,8 +151,13 @@ public:
         const at::Tensor y = padded(of_output, before, after);
         const at::Tensor w = arranged_weight(weight);
         const at::Tensor x = new_image(y, groups_ * inputs_, &ConvolutionAxis::inputs);
+        if (std::ranges::any_of(axes_, &ConvolutionAxis::skips_inputs)) {
+            x.zero_();
+        }
         for (std::int64_t phase = 0; phase < phases; ++phase) {
-            multiply(executor_on(x.device()), product_for_phase(w, y, x, before, phase));
+            if (const Product product = product_for_phase(w, y, x, before, phase); product.depth.count() > 0) {
+                multiply(executor_on(x.device()), product);
+            }
         }
         return x;
     }

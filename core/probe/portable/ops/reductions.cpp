@@ -120,18 +120,25 @@ Results extreme(Call& call) {
     return results;
 }
 
-/// By a stable sort, so that equal values are taken in the order of their indices.
-Results top_values(const Call& call) {
+/// Equal values are taken in the order of their indices. Only a sort promises that, but on a CPU it
+/// takes far longer, so there it is skipped if no values tie.
+Results top_values(Call& call) {
+    const at::Tensor x = call.tensor(0);
     const std::int64_t count = call["k"].toInt();
     const std::int64_t dimension = call["dim"].toInt();
-    const auto [values, indices] =
-        call.tensor(0).sort(/*stable=*/true, dimension, call.flag("largest"));
-    if (values.dim() == 0) {
-        return {values, indices};
+    const Results results = call.run_stock("sorted", true);
+    if (x.dim() == 0 || results[0].numel() == 0) {
+        return results;
     }
-    require(count >= 0 && count <= values.size(dimension));
-    return {values.narrow(dimension, 0, count).clone(at::MemoryFormat::Contiguous),
-            indices.narrow(dimension, 0, count).clone(at::MemoryFormat::Contiguous)};
+    const at::Tensor& top = results[0];
+    if (!x.is_cpu() || top.isnan().any().item<bool>() ||
+        top.slice(dimension, 1).eq(top.slice(dimension, 0, -1)).any().item<bool>() ||
+        x.eq(top.slice(dimension, -1)).count_nonzero().item<std::int64_t>() * count > top.numel()) {
+        const auto [values, indices] = x.sort(/*stable=*/true, dimension, call.flag("largest"));
+        results[0].copy_(values.narrow(dimension, 0, count));
+        results[1].copy_(indices.narrow(dimension, 0, count));
+    }
+    return results;
 }
 
 }  // namespace
