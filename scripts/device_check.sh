@@ -7,9 +7,10 @@
 #   build      into build-device-check/
 #   twins      trains real twins, and checks each verdict
 #   kernels    checks twinrun's kernels against PyTorch's, and reads their compiled code
+#   portable   checks that the portable kernels give the kept hashes and the CPU's bits
 #   sanitizer  runs them under compute-sanitizer
 #   timings    prints the timing tables, then tries tensors of more than 2^31 elements
-# Without a stage it runs them all or, with a BUILD_DIR, only `twins` and `kernels`.
+# Without a stage it runs them all or, with a BUILD_DIR, only `twins`, `kernels` and `portable`.
 # A check that fails does not stop the later ones, and all failures are listed at the end.
 set -euo pipefail
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
@@ -17,17 +18,17 @@ device=cuda build="" stages=()
 for word in "$@"; do
     case $word in
         cuda | cpu) device=$word ;;
-        build | twins | kernels | sanitizer | timings) stages+=("$word") ;;
+        build | twins | kernels | portable | sanitizer | timings) stages+=("$word") ;;
         *) build=$word ;;
     esac
 done
 if [[ -n $build && ! -d $build ]]; then
-    echo "Usage: $0 [cuda|cpu] [BUILD_DIR] [build|twins|kernels|sanitizer|timings…]" >&2
+    echo "Usage: $0 [cuda|cpu] [BUILD_DIR] [build|twins|kernels|portable|sanitizer|timings…]" >&2
     exit 2
 fi
 if ((${#stages[@]} == 0)); then
-    stages=(build twins kernels sanitizer timings)
-    [[ -z $build ]] || stages=(twins kernels)
+    stages=(build twins kernels portable sanitizer timings)
+    [[ -z $build ]] || stages=(twins kernels portable)
 fi
 build=${build:-$root/build-device-check}
 check=$build/bin/twinrun-device-check
@@ -75,6 +76,19 @@ stage_kernels() {
     [[ $device == cpu ]] || attempt python "$root/tests/device/compiled_code.py" "$build"
 }
 
+# portably COMMAND… runs it with the portable kernels.
+portably() { PYTHONPATH=$build/lib/twinrun/python PYTHONDONTWRITEBYTECODE=1 TWINRUN_KERNELS=portable "$@"; }
+
+stage_portable() {
+    local reference options=()
+    reference=$(mktemp)
+    is_simulated && options=(--short)
+    attempt portably python "$root/tests/device/portable_trainings.py" "$device" "${options[@]}"
+    attempt python "$root/tests/device/portable_ops.py" "$reference"
+    attempt portably python "$root/tests/device/portable_ops.py" "$reference" "$device"
+    rm "$reference"
+}
+
 stage_sanitizer() {
     if is_simulated || [[ $device == cpu ]] || ! command -v compute-sanitizer >/dev/null; then
         echo "NOT SANITIZED: that takes a real GPU and compute-sanitizer. The same checks run without it."
@@ -88,7 +102,9 @@ stage_sanitizer() {
         under=(env PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool "$tool" --error-exitcode 1
             --kernel-name kns=twinrun_ --report-api-errors no)
         attempt "${under[@]}" "$check" fingerprints "$device"
-        # Only the fingerprint has shared memory and barriers.
+        attempt portably "${under[@]}" "$(<"$build/torch-python")" \
+            "$root/tests/device/portable_trainings.py" "$device" --short resnet llama
+        # The switchable kernels have no shared memory and no barriers.
         [[ $tool != memcheck ]] || check_kernels 8 "${under[@]}"
     done
 }
@@ -99,6 +115,7 @@ stage_timings() {
         attempt python "$root/tests/device/recording_cost.py" "$build" resnet50_channels_last
     else
         [[ $device == cpu ]] || attempt python "$root/tests/device/recording_cost.py" "$build"
+        attempt python "$root/tests/device/portable_benchmark.py" "$build" "$device"
         attempt "$check" huge "$device"
     fi
 }

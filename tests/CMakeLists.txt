@@ -130,7 +130,7 @@ if(TARGET twinrun_simulated_ops)
     add_pytest(gpu 100 gpu LAUNCHER "${simulate}")
     add_pytest(gpu-scripts 100 scripts MARKED "not cpu_only and not searches"
         LAUNCHER "${simulate}" env "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/scripts/on_gpu")
-    foreach(stage twins kernels sanitizer timings)
+    foreach(stage twins kernels portable sanitizer timings)
         add_test(NAME gpu-check-${stage} COMMAND ${with_forks} "${simulate}"
             "${PROJECT_SOURCE_DIR}/scripts/device_check.sh" "${PROJECT_BINARY_DIR}" ${stage})
         start_early(gpu-check-${stage} 40)

@@ -58,9 +58,11 @@ inline float widen(Float16 value) {
     const std::uint32_t sign = (value.bits & 0x8000U) << 16;
     const std::uint32_t rest = value.bits & 0x7fffU;
     // Zero and subnormals are multiples of 2^-24.
-    const auto small = bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(rest)) * 0x1p-24F);
+    const auto small =
+        bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(rest)) * 0x1p-24F);
     const std::uint32_t exponent_gap = choose(rest < 0x7c00, 127U - 15, 255U - 31);
-    return bit_cast<float>(sign | choose(rest < 0x0400, small, (rest << 13) + (exponent_gap << 23)));
+    return bit_cast<float>(sign |
+                           choose(rest < 0x0400, small, (rest << 13) + (exponent_gap << 23)));
 }
 
 /// Drops the lowest `count` bits, rounding to nearest and ties to even.
@@ -72,7 +74,8 @@ inline std::uint32_t float16_magnitude(std::uint32_t float_magnitude) {
     const std::uint32_t exponent = float_magnitude >> 23;
     const std::uint32_t normal = round_off(float_magnitude - ((127U - 15) << 23), 13);
     // Next to a half, floats are 2^-24 apart, so adding one rounds as the subnormals do.
-    const std::uint32_t small = bit_cast<std::uint32_t>(bit_cast<float>(float_magnitude) + 0.5F) - 0x3f000000;
+    const std::uint32_t small =
+        bit_cast<std::uint32_t>(bit_cast<float>(float_magnitude) + 0.5F) - 0x3f000000;
     return choose(exponent > 127 + 15, 0x7c00U, choose(exponent > 127 - 15, normal, small));
 }
 
@@ -89,7 +92,8 @@ T narrow(Wide<T> value) {
         return {static_cast<std::uint16_t>(choose(is_nan, 0x7fc0U, round_off(bits, 16)))};
     } else {
         const std::uint32_t sign = (bits >> 16) & 0x8000;
-        return {static_cast<std::uint16_t>(choose(is_nan, 0x7e00U, sign | float16_magnitude(bits & 0x7fffffff)))};
+        return {static_cast<std::uint16_t>(
+            choose(is_nan, 0x7e00U, sign | float16_magnitude(bits & 0x7fffffff)))};
     }
 }
 

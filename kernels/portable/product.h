@@ -22,7 +22,7 @@ constexpr int of_left = 0;
 constexpr int of_right = 1;
 constexpr int of_result = 2;
 
-constexpr std::int64_t chains_in_a_span = 8;
+constexpr std::int64_t chains_in_a_span = 16;
 
 struct Product {
     ElementType type = ElementType::float32;  ///< float32 or float64.
@@ -34,7 +34,7 @@ struct Product {
     ProductSpace columns;
     ProductSpace depth;
     /// A multiple of 16. Rounding errors grow with it.
-    std::int64_t chain = 128;
+    std::int64_t chain = 64;
 
     [[nodiscard]] std::int64_t span() const { return chain * chains_in_a_span; }
     [[nodiscard]] std::int64_t results() const {

@@ -14,12 +14,12 @@ from torch.nn import functional
 
 # After 3 steps and after 200.
 HASHES = {
-    "resnet": ("72f4a2322ccce66a", "bca866d5444fc604"),
-    "segmenter": ("a10fe5fdceae5ac3", "2e673597bade4e86"),
-    "llama": ("69f598d0d96e8a14", "d2fcf70f3b00cfde"),
-    "llama_in_bfloat16": ("850fa32b287ecf34", "f306457023bd7e88"),
-    "encoder": ("8b9f10e203d8d335", "e28840adac689ece"),
-    "lstm_in_float64": ("91ff114af7bbb8a3", "d293d52316186e14"),
+    "resnet": ("4791c4b16ae7cf35", "c407687fc25e065e"),
+    "segmenter": ("d82adb55c3bc07af", "97b5caee589e1344"),
+    "llama": ("3e4500e9e97a1f39", "0cd6cd6a3a3dcdc2"),
+    "llama_in_bfloat16": ("850fa32b287ecf34", "a63264e36e7a5509"),
+    "encoder": ("5549cdbf1832b95a", "5048d3df73fbf969"),
+    "lstm_in_float64": ("df59224865902212", "9f1389f8b6a9c14d"),
 }
 WORDS, WIDTH = 40, 32
 

@@ -15,7 +15,8 @@ public:
     /// The most elements of a block, which is a multiple of `sum_lanes`. Longer blocks spend less
     /// on picking instructions, but the values of all instructions should fit in the cache.
     static int capacity_for(const Formula& formula) {
-        const int halvings = static_cast<int>(formula.length > 8) + static_cast<int>(formula.length > 20);
+        const int halvings =
+            static_cast<int>(formula.length > 8) + static_cast<int>(formula.length > 20);
         return largest_capacity >> halvings;
     }
 
@@ -26,7 +27,8 @@ public:
             const auto& [opcode, inputs] = formula.instructions[at];
             values_[at] = own_values(at);
             if (opcode == Opcode::constant) {
-                std::fill_n(own_values(at), next_count(longest), static_cast<T>(formula.constants[inputs[0]]));
+                std::fill_n(own_values(at), next_count(longest),
+                            static_cast<T>(formula.constants[inputs[0]]));
             }
         }
     }
@@ -45,10 +47,12 @@ public:
         for (int done = 0; done < count; ++patch_count_) {
             Patch& patch = patches_[patch_count_];
             patch.first = done;
-            patch.length = static_cast<int>(std::min<std::int64_t>(position.rest_of_row(), count - done));
+            patch.length =
+                static_cast<int>(std::min<std::int64_t>(position.rest_of_row(), count - done));
             patch.rows = patch.length < space.inner_size()
                              ? 1
-                             : static_cast<int>(std::min<std::int64_t>(position.rest_of_rows(), (count - done) / patch.length));
+                             : static_cast<int>(std::min<std::int64_t>(
+                                   position.rest_of_rows(), (count - done) / patch.length));
             for (int operand = 0; operand < formula_->operand_count; ++operand) {
                 patch.offsets[operand] = starts[operand] + position.offset(operand);
             }
@@ -157,7 +161,9 @@ private:
                 });
             } else if (stride == 1) {
                 for_each_row(number, [=](int first, int length, std::int64_t offset) {
-                    copy(length, [to = own + first, from = data + offset](int at) { to[at] = loaded<T>(from[at]); });
+                    copy(length, [to = own + first, from = data + offset](int at) {
+                        to[at] = loaded<T>(from[at]);
+                    });
                 });
             } else {
                 for_each_row(number, [=](int first, int length, std::int64_t offset) {
@@ -186,7 +192,8 @@ private:
         });
     }
 
-    alignas(64) std::array<T, Formula::most_instructions * (largest_capacity / 4 + slack)> own_values_;
+    alignas(
+        64) std::array<T, Formula::most_instructions*(largest_capacity / 4 + slack)> own_values_;
     const Formula* formula_;
     const OperandSpace* space_ = nullptr;
     int capacity_;

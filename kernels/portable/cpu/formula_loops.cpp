@@ -218,7 +218,8 @@ void sum_columns_on_cpu(const Executor& executor, const Formula& formula, const 
                 for (int result = 0; result < formula.result_count; ++result) {
                     lanes[result].restart(columns, terms);
                 }
-                for (std::int64_t left = terms * columns; left > 0; left -= block.next_count(left)) {
+                for (std::int64_t left = terms * columns; left > 0;
+                     left -= block.next_count(left)) {
                     compute(executor, block, space, position, block.next_count(left), starts);
                     for (int result = 0; result < formula.result_count; ++result) {
                         lanes[result].add(block.result(result), block.next_count(left));

@@ -136,7 +136,8 @@ void multiply_neighbours(const SharedProduct<T>& shared, const T* left, const T*
     Sums chain;
     for_each([&](int at) { total[at] = of_span[at] = chain[at] = V{}; });
     for (std::int64_t term = 0, chains = 1; term < depth; ++chains) {
-        for (const std::int64_t end = std::min(term + shared.product.chain, depth); term < end; ++term) {
+        for (const std::int64_t end = std::min(term + shared.product.chain, depth); term < end;
+             ++term) {
             for_each([&](int at) {
                 V a;
                 V b;
@@ -175,7 +176,8 @@ void multiply_across_batch(const Executor& executor, const Product& product) {
                                   result_columns[cell % columns];
                 for_each_group<most>(most, 0, batch, [&](auto size, int begin, int last) {
                     for (int at = begin; at < last; at += size) {
-                        multiply_neighbours<T, Bytes, size>(shared, left + at, right + at, result + at);
+                        multiply_neighbours<T, Bytes, size>(shared, left + at, right + at,
+                                                            result + at);
                     }
                 });
             }

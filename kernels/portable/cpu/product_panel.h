@@ -148,7 +148,7 @@ private:
             for (std::size_t term = first; term < end; ++term, packed += Vectors) {
 #pragma GCC unroll 24
                 for (std::size_t at = 0; at < chains.size(); ++at) {
-add_products(chains[at], rows[at / Vectors][terms[term]], packed[at % Vectors]);
+                    add_products(chains[at], rows[at / Vectors][terms[term]], packed[at % Vectors]);
                 }
             }
 #pragma GCC unroll 24

@@ -34,32 +34,38 @@ void add_products(V& sums, const Factor& a, const V& b) {
 // The compiler does not reliably turn the loop above into one instruction.
 // NOLINTBEGIN(portability-simd-intrinsics)
 template <class Factor>
-[[gnu::target("avx512f")]] void add_products(Vector<float, 64>& sums, const Factor& a, const Vector<float, 64>& b) {
+[[gnu::target("avx512f")]] void add_products(Vector<float, 64>& sums, const Factor& a,
+                                             const Vector<float, 64>& b) {
     sums = _mm512_fmadd_ps(a - Vector<float, 64>{}, b, sums);
 }
 
 template <class Factor>
-[[gnu::target("avx512f")]] void add_products(Vector<double, 64>& sums, const Factor& a, const Vector<double, 64>& b) {
+[[gnu::target("avx512f")]] void add_products(Vector<double, 64>& sums, const Factor& a,
+                                             const Vector<double, 64>& b) {
     sums = _mm512_fmadd_pd(a - Vector<double, 64>{}, b, sums);
 }
 
 template <class Factor>
-[[gnu::target("fma")]] void add_products(Vector<float, 32>& sums, const Factor& a, const Vector<float, 32>& b) {
+[[gnu::target("fma")]] void add_products(Vector<float, 32>& sums, const Factor& a,
+                                         const Vector<float, 32>& b) {
     sums = _mm256_fmadd_ps(a - Vector<float, 32>{}, b, sums);
 }
 
 template <class Factor>
-[[gnu::target("fma")]] void add_products(Vector<double, 32>& sums, const Factor& a, const Vector<double, 32>& b) {
+[[gnu::target("fma")]] void add_products(Vector<double, 32>& sums, const Factor& a,
+                                         const Vector<double, 32>& b) {
     sums = _mm256_fmadd_pd(a - Vector<double, 32>{}, b, sums);
 }
 
 template <class Factor>
-[[gnu::target("fma")]] void add_products(Vector<float, 16>& sums, const Factor& a, const Vector<float, 16>& b) {
+[[gnu::target("fma")]] void add_products(Vector<float, 16>& sums, const Factor& a,
+                                         const Vector<float, 16>& b) {
     sums = _mm_fmadd_ps(a - Vector<float, 16>{}, b, sums);
 }
 
 template <class Factor>
-[[gnu::target("fma")]] void add_products(Vector<double, 16>& sums, const Factor& a, const Vector<double, 16>& b) {
+[[gnu::target("fma")]] void add_products(Vector<double, 16>& sums, const Factor& a,
+                                         const Vector<double, 16>& b) {
     sums = _mm_fmadd_pd(a - Vector<double, 16>{}, b, sums);
 }
 // NOLINTEND(portability-simd-intrinsics)

@@ -49,6 +49,8 @@ def _deliver(form: Function, outs: list[str], *arguments: Any, **keywords: Any) 
     given = [keywords.pop(name) for name in outs] or [arguments[0]]
     results = form(*arguments, **keywords)
     for target, result in zip(given, results if len(given) > 1 else [results], strict=True):
+        if not torch.can_cast(result.dtype, target.dtype):
+            raise RuntimeError(f"A result of type {result.dtype} cannot be cast to {target.dtype}.")
         (target.resize_(result.shape) if outs else target).copy_(result)
     return tuple(given) if len(given) > 1 else given[0]
 

@@ -29,6 +29,19 @@ def _complex_like(
     return torch.complex(parts[0].to(dtype), parts[1].to(parts[0].device, dtype))
 
 
+def _only_for_complex(op: Function, of_complex: Function) -> Function:
+    """The op's own function has declined this call. If it is real, the op is left to say why."""
+
+    def run(*arguments: object, **keywords: object) -> object:
+        has_complex = any(
+            each.is_complex() if isinstance(each, Tensor) else isinstance(each, complex)
+            for each in arguments
+        )
+        return (of_complex if has_complex else op)(*arguments, **keywords)
+
+    return run
+
+
 def _complex_product(a: Tensor, b: Operand) -> Tensor:
     (p, q), (r, s) = _parts(a), _parts(b)
     return _complex_like(a, b, p * r - q * s, p * s + q * r)
@@ -67,11 +80,16 @@ def _floor_divide(a: Tensor, b: Tensor | float) -> Tensor:
     return torch.where(b == 0, a / b, whole.to(a.dtype))
 
 
-def _divide(a: Tensor, b: Operand, rounding_mode: str | None = None) -> Tensor:
+def _complex_quotient(a: Tensor, b: Operand) -> Tensor:
+    r, s = _parts(b)
+    return a * (b.conj() if isinstance(b, Tensor) else b.conjugate()) * (1 / (r * r + s * s))
+
+
+def _divide(a: Tensor, b: Tensor | float, rounding_mode: str | None = None) -> object:
     if rounding_mode is None:
-        r, s = _parts(b)
-        return a * (b.conj() if isinstance(b, Tensor) else b.conjugate()) * (1 / (r * r + s * s))
-    assert not isinstance(b, complex)
+        return _only_for_complex(torch.div, _complex_quotient)(a, b)
+    if rounding_mode not in ("floor", "trunc"):
+        return torch.div(a, b, rounding_mode=rounding_mode)
     return _floor_divide(a, b) if rounding_mode == "floor" else (a / b).trunc()
 
 
@@ -156,14 +174,13 @@ def _renormalize_rows(weight: Tensor, indices: Tensor, most: float, order: float
 
 
 BY_NAME: dict[str, Function] = {
-    # core/probe/portable has the real forms of the first seven.
-    "add": partial(_complex_sum, 1),
-    "sub": partial(_complex_sum, -1),
-    "mul": _complex_product,
+    "add": _only_for_complex(torch.add, partial(_complex_sum, 1)),
+    "sub": _only_for_complex(torch.sub, partial(_complex_sum, -1)),
+    "mul": _only_for_complex(torch.mul, _complex_product),
+    "abs": _only_for_complex(torch.abs, lambda z: z.real.hypot(z.imag)),
+    "sgn": _only_for_complex(torch.sgn, lambda z: torch.where(z == 0, z, z / z.abs())),
+    "sum.dim_IntList": _only_for_complex(torch.sum, _complex_total),
     "div": _divide,
-    "abs": lambda z: z.real.hypot(z.imag),
-    "sgn": lambda z: torch.where(z == 0, z, z / z.abs()),
-    "sum.dim_IntList": _complex_total,
     "angle": lambda z: z.imag.atan2(z.real) if z.is_complex() else (z < 0).to(z.dtype) * math.pi,
     "polar": _polar,
     "floor_divide": _floor_divide,

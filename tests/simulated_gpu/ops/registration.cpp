@@ -86,7 +86,8 @@ bool launches_nothing(const c10::FunctionSchema& schema) {
 /// Whether the portable kernels have put a composite kernel of their own on the op's CUDA keys.
 bool is_made_of_parts(const c10::OperatorHandle& op) {
     return op.hasKernelForDispatchKey(DispatchKey::CompositeImplicitAutograd) &&
-           op.hasKernelForDispatchKey(DispatchKey::AutogradCUDA) && op.hasKernelForDispatchKey(DispatchKey::CUDA);
+           op.hasKernelForDispatchKey(DispatchKey::AutogradCUDA) &&
+           op.hasKernelForDispatchKey(DispatchKey::CUDA);
 }
 
 struct NoWarnings final : c10::WarningHandler {

@@ -17,8 +17,24 @@ namespace {
 /// The gradients of keys and values are summed block by block, so their bits depend on this.
 constexpr std::int64_t queries_in_a_block = 128;
 
-/// Padding on the left moves the ends of chains. With one chain over all keys, it changes no bit.
-constexpr std::int64_t keys_in_a_chain = 2048;
+/// The weighted sum of the values. Padding on the left would move the ends of a product's chains.
+/// So every eighth key goes into one endless chain, and the eight are folded as a sum's lanes are,
+/// which gives the same bits for any shift of the keys.
+Term weighted_values(const at::Tensor& weights, const at::Tensor& values) {
+    constexpr std::int64_t lane_count = 8;
+    constexpr std::int64_t endless = 1 << 20;
+    std::vector<Term> lanes;
+    for (std::int64_t lane = 0; lane < lane_count; ++lane) {
+        lanes.emplace_back(contract("bhgqk,bhkf->bhgqf", weights.slice(4, lane, {}, lane_count),
+                                    values.slice(2, lane, {}, lane_count), endless));
+    }
+    for (std::int64_t half = lane_count / 2; half > 0; half /= 2) {
+        for (std::int64_t lane = 0; lane < half; ++lane) {
+            lanes[lane] = lanes[lane] + lanes[lane + half];
+        }
+    }
+    return lanes.front();
+}
 
 class Attention {
 public:
@@ -109,9 +125,7 @@ Results attend(const Call& call) {
         // A sum is 1 or more, unless all of its terms are masked.
         const Term total = at_least(sum(weights, 4, wide), 1);
         assign(block.of_queries(attention.grouped(output)),
-               contract("bhgqk,bhkf->bhgqf", weights, block.of_keys(attention.value),
-                        keys_in_a_chain) /
-                   total);
+               weighted_values(weights, block.of_keys(attention.value)) / total);
         assign(block.of_queries(attention.grouped(log_totals)).unsqueeze(4), log(total) + largest);
     }
     return {output, log_totals};

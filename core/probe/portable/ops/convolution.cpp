@@ -25,7 +25,9 @@ struct ConvolutionAxis {
     std::int64_t dilation;
 
     [[nodiscard]] std::int64_t reach() const { return (taps - 1) * dilation; }
-    [[nodiscard]] bool skips_inputs() const { return taps < stride || std::gcd(stride, dilation) > 1; }
+    [[nodiscard]] bool skips_inputs() const {
+        return taps < stride || std::gcd(stride, dilation) > 1;
+    }
 };
 
 /// The inputs whose positions leave one remainder by the stride all get the same taps.
@@ -155,7 +157,8 @@ public:
             x.zero_();
         }
         for (std::int64_t phase = 0; phase < phases; ++phase) {
-            if (const Product product = product_for_phase(w, y, x, before, phase); product.depth.count() > 0) {
+            if (const Product product = product_for_phase(w, y, x, before, phase);
+                product.depth.count() > 0) {
                 multiply(executor_on(x.device()), product);
             }
         }

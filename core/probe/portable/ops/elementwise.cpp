@@ -225,18 +225,22 @@ bool uses_tanh(const Call& call) {
     return approximation == "tanh";
 }
 
-/// What GELU multiplies its input by.
-Term gelu_gate(const Call& call, X x) {
-    return uses_tanh(call) ? sigmoid(x * fma(x * x, gelu_slope * gelu_cubic, gelu_slope))
-                           : 0.5 * erfc(x * (-std::numbers::sqrt2 / 2));
+/// The approximation by tanh gates its input with the sigmoid of this.
+Term gelu_logit(X x) {
+    return x * fma(x * x, gelu_slope * gelu_cubic, gelu_slope);
+}
+
+Term normal_distribution(X x) {
+    return 0.5 * erfc(x * (-std::numbers::sqrt2 / 2));
 }
 
 Term gelu_gradient(const Call& call, X gradient, X x) {
-    const Term gate = gelu_gate(call, x);
-    const Term density =
-        uses_tanh(call) ? gate * (1 - gate) * fma(x * x, 3 * gelu_slope * gelu_cubic, gelu_slope)
-                        : exp(x * x * -0.5) * (gelu_slope / 4);
-    return gradient * fma(x, density, gate);
+    if (!uses_tanh(call)) {
+        return gradient * fma(x, exp(x * x * -0.5) * (gelu_slope / 4), normal_distribution(x));
+    }
+    const Term logit = gelu_logit(x);
+    const Term slope = x * fma(x * x, 3 * gelu_slope * gelu_cubic, gelu_slope);
+    return gradient * sigmoid(logit) * fma(slope, sigmoid(-logit), 1);
 }
 
 Term hard_gate(X x) {
@@ -260,7 +264,9 @@ OpTable activation_ops() {
              const Term gate = sigmoid(x);
              return gradient * gate * fma(x, 1 - gate, 1);
          })},
-        {"gelu", real([](const Call& call, X x) { return x * gelu_gate(call, x); })},
+        {"gelu", real([](const Call& call, X x) {
+             return x * (uses_tanh(call) ? sigmoid(gelu_logit(x)) : normal_distribution(x));
+         })},
         {"gelu_backward", real(gelu_gradient)},
         {"hardsigmoid", real([](X x) { return hard_gate(x) / 6; })},
         {"hardsigmoid_backward",

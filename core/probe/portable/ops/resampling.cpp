@@ -86,7 +86,11 @@ std::optional<Results> resample(std::size_t rank, bool is_backward, const MapOfA
     const at::Tensor given = call.tensor(0);
     // PyTorch resizes images of bytes with other weights on each kind of CPU.
     const bool has_bytes = given.scalar_type() == at::kByte;
-    const at::Tensor source = has_bytes ? given.to(at::kFloat) : given;
+    // An average's weights are rounded for each axis, where PyTorch divides once.
+    const bool is_average = call.schema().name().find("avg_pool") != std::string::npos;
+    const at::ScalarType unless_bytes =
+        is_average && given.scalar_type() == at::kFloat ? at::kDouble : given.scalar_type();
+    const at::Tensor source = given.to(has_bytes ? at::kFloat : unless_bytes);
     if (!floating_type_of(source.scalar_type())) {
         return std::nullopt;
     }
@@ -112,7 +116,7 @@ std::optional<Results> resample(std::size_t rank, bool is_backward, const MapOfA
                                                result.stride(at)};
     }
     kernels::apply_separable(executor_on(source.device()), {}, problem);
-    return Results{has_bytes ? result.round_().clamp_(0, 255).to(at::kByte) : result};
+    return Results{(has_bytes ? result.round_().clamp_(0, 255) : result).to(given.scalar_type())};
 }
 
 }  // namespace
