@@ -68,6 +68,8 @@ CASES: dict[str, tuple[Callable[..., Tensor], list[Shape]]] = {
     "columns": (lambda x: x.sum(0), [(300, 150)]),
     "std": (lambda x: x.std(1), [TABLE]),
     "norm": (lambda x: x.norm(3, 1), [TABLE]),
+    "renorm": (lambda x: x.renorm(2, 0, 25), [TABLE]),
+    "masked sum": (lambda x, y: x.index_put((x > 0,), y[0], accumulate=True), [LINE, LINE]),
     "cumsum": (lambda x: x.cumsum(1), [TABLE]),
     "logsumexp": (lambda x: x.logsumexp(0), [TABLE]),
     "softmax": (lambda x: x.softmax(1), [TABLE]),
@@ -126,7 +128,9 @@ CASES: dict[str, tuple[Callable[..., Tensor], list[Shape]]] = {
     ),
     "crowded embedding": (lambda x: f.embedding(classes(x, 2, 5000), x), [(2, 40)]),
     "embedding_bag": (lambda x: f.embedding_bag(classes(x, 37, 9, 5), x), [TABLE]),
-    "qr": (widened(lambda x: torch.linalg.qr(x.detach()).Q), [(20, 12)]),
+    "qr": (widened(lambda x: torch.linalg.qr(x).Q), [(20, 12)]),
+    "cholesky": (widened(lambda x: torch.linalg.cholesky(x @ x.T)), [(12, 40)]),
+    "histc": (widened(lambda x: x.detach().histc(7, -3, 4)), [LINE]),
     "rfft": (widened(lambda x: torch.fft.rfft(x).abs()), [(5, 60)]),
 }
 

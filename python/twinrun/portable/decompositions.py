@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
-from twinrun.portable import formulas, sampling, transforms
+from twinrun.portable import factoring, formulas, fourier, sampling
 from twinrun.probe.internals import map_tensors, pytorchs_decompositions, schema_of
 
-_OWN = formulas.BY_NAME | sampling.BY_NAME | transforms.BY_NAME
+_OWN = formulas.BY_NAME | sampling.BY_NAME | fourier.BY_NAME
 
 
 def _overload(name: str) -> Any:
@@ -83,6 +83,6 @@ def decomposition_of(name: str) -> Function | None:
     if form := _functional_form(name):
         whole = decomposition_of(form)
         return whole and partial(_deliver, whole, outs)
-    found = pytorchs_decompositions().get(op)
+    found = factoring.BY_NAME.get(name) or pytorchs_decompositions().get(op)
     changes_arguments = any(each.alias_info for each in schema_of(op).arguments)
     return found if not found or changes_arguments else partial(in_float64, found)

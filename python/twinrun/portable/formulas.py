@@ -168,6 +168,25 @@ def _polygamma(order: int, x: Tensor) -> Tensor:
     return (-1) ** (order + 1) * math.factorial(order) * torch.special.zeta(order + 1, x)
 
 
+def _log_sigmoid(x: Tensor) -> tuple[Tensor, Tensor]:
+    """PyTorch's decomposition keeps a rounded part for the backward, and on a CPU alone."""
+    wide = x.double()
+    return (wide.clamp(max=0) - (-wide.abs()).exp().log1p()).to(x.dtype), x.new_empty(0)
+
+
+def _histogram(x: Tensor, bins: int = 100, least: float = 0, most: float = 0) -> Tensor:
+    values = x.flatten().double()
+    if least == most and len(values) > 0:
+        least, most = values.min().item(), values.max().item()
+    if least == most:
+        least, most = least - 1, most + 1
+    places = ((values - least) * bins / (most - least)).clamp(0, bins - 1).nan_to_num().long()
+    counts = places.new_zeros(bins).index_add(
+        0, places, ((values >= least) & (values <= most)).long()
+    )
+    return counts.to(x.dtype)
+
+
 def _renormalize_rows(weight: Tensor, indices: Tensor, most: float, order: float) -> Tensor:
     rows = indices.unique()
     return weight.index_copy_(0, rows.long(), weight[rows].renorm(order, 0, most))
@@ -193,6 +212,8 @@ BY_NAME: dict[str, Function] = {
     "median.dim": partial(_with_a_dimension, _median_along),
     "median": lambda x: _median_along(x.flatten(), 0)[0],
     "_logcumsumexp": partial(_with_a_dimension, _log_cumulative_sum),
+    "log_sigmoid_forward": _log_sigmoid,
+    "histc": _histogram,
     "lgamma": partial(_gamma_family, 0),
     "digamma": partial(_gamma_family, 1),
     "polygamma": _polygamma,

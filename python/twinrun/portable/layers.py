@@ -62,6 +62,13 @@ def _weight_norm(direction: Tensor, size: Tensor, dim: int = 0) -> Tensor:
     return direction * (size / torch.norm_except_dim(direction, 2, dim))
 
 
+def _renorm(x: Tensor, p: float, dim: int, most: float) -> Tensor:
+    """PyTorch's own formula for the gradient works in float64 on a CPU alone."""
+    others = [each for each in range(x.dim()) if each != dim % x.dim()]
+    norms = torch.linalg.vector_norm(x.double(), p, others, keepdim=True)
+    return (x * torch.where(norms > most, most / (norms + 1e-7), 1)).to(x.dtype)
+
+
 def _distances(a: Tensor, b: Tensor, p: float = 2, _mode: int | None = None) -> Tensor:
     if p != 2 or max(a.size(-2), b.size(-2)) <= 25:
         return torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, dim=-1)
@@ -186,6 +193,7 @@ def composites() -> dict[str, Function]:
         "gru_cell": _gru_cell,
         "rms_norm": _rms_norm,
         "_weight_norm": _weight_norm,
+        "renorm": _renorm,
         "cdist": _distances,
         "pdist": _pair_distances,
         "grid_sampler": _grid_sample,

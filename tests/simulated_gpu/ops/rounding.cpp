@@ -13,7 +13,7 @@ bool only_moves_or_chooses(const std::string& op) {
         "index|index_(select|fill|copy)|masked_(fill|scatter|select)|im2col|re.*_pad.d|.*shuffle|"
         "complex|"
         "where|threshold.*|hard(tanh|shrink).*|relu|clamp.*|abs|neg|copysign|nextafter|nan_to_num|"
-        "floor|ceil|trunc|fmod|a?max|a?min|aminmax|m..imum|cumm.._helper|sort|topk|unique.*|"
+        "floor|ceil|trunc|fmod|frexp|a?max|a?min|aminmax|m..imum|cumm.._helper|sort|topk|unique.*|"
         "(adaptive_)?max_pool.d(_with_indices)?|max_unpool.d|amp_.*|assert_async)_?");
     static std::map<std::string, bool> known;
     static std::mutex mutex;

@@ -34,11 +34,18 @@ std::optional<Results> by_adapter(const Call& call) {
         (self.dim() == 0 ? results.front().squeeze() : results.front()).to(self.scalar_type())};
 }
 
-/// What the adapter leaves to PyTorch writes each cell once, or writes one value to all.
 Results put_by_indices(Call& call) {
-    const std::optional<Results> results = by_adapter(call);
-    require(results || !call.tensor(0).is_complex() || !call.flag("accumulate"));
-    return results ? *results : call.run_stock();
+    if (const std::optional<Results> results = by_adapter(call)) {
+        return *results;
+    }
+    // What the adapter leaves writes each cell once, or writes one value to all.
+    const at::Tensor self = call.tensor(0);
+    require(!self.is_complex() || !call.flag("accumulate"));
+    if (!call.flag("accumulate") || !self.is_floating_point()) {
+        return call.run_stock();
+    }
+    const auto indices = call["indices"].toOptionalTensorList();
+    return {self.index_put(indices, self.index(indices).add_(call.tensor("values")))};
 }
 
 std::optional<Results> reduce_by_index(Call& call) {

@@ -1,4 +1,4 @@
-"""The QR decomposition, which orthogonal initialisation needs, and Fourier transforms."""
+"""Fourier transforms, in float64."""
 
 from __future__ import annotations
 
@@ -9,30 +9,6 @@ import torch
 from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
-
-
-def _reflect(matrix: Tensor, normal: Tensor) -> None:
-    matrix -= 2 * normal * (normal * matrix).sum(-2, keepdim=True)
-
-
-def _qr(matrix: Tensor, mode: str = "reduced") -> tuple[Tensor, Tensor]:
-    """By Householder's reflections, with the signs that LAPACK chooses."""
-    rows, columns = matrix.shape[-2:]
-    r = matrix.to(torch.float64, copy=True)
-    normals = []
-    for at in range(min(rows - 1, columns)):
-        normal = r[..., at:, at : at + 1].clone()
-        has_tail = (normal[..., 1:, :] != 0).any(-2, keepdim=True)
-        normal[..., :1, :] += normal.norm(dim=-2, keepdim=True).copysign(normal[..., :1, :])
-        normals.append(torch.where(has_tail, normal / normal.norm(dim=-2, keepdim=True), 0))
-        _reflect(r[..., at:, at:], normals[-1])
-    kept = rows if mode == "complete" else min(rows, columns)
-    q = torch.eye(rows, kept, dtype=r.dtype, device=r.device).repeat(*r.shape[:-2], 1, 1)
-    for at, normal in reversed(list(enumerate(normals))):
-        _reflect(q[..., at:, at:], normal)
-    return (q.new_empty(0) if mode == "r" else q).to(matrix.dtype), r[..., :kept, :].triu().to(
-        matrix.dtype
-    )
 
 
 def _turns(first: int, second: int, length: int, sign: int, device: torch.device) -> Tensor:
@@ -93,7 +69,6 @@ def _complex_to_real(x: Tensor, dims: Sequence[int], normalization: int, length:
 
 
 BY_NAME: dict[str, Function] = {
-    "linalg_qr": _qr,
     "_fft_c2c": _complex_to_complex,
     "_fft_r2c": _real_to_complex,
     "_fft_c2r": _complex_to_real,
