@@ -1,9 +1,10 @@
 """Reads what NVRTC makes of the kernels for an H100: compiled_code.py BUILD_DIR
 
 Kernels that promise the same bits everywhere must hold no atomics and no multiply-add that is fused
-or that the assembler would be free to fuse. The portable ones fuse where they say so, and must hold
-no instruction that approximates or that flushes small numbers. The atomic kernels are the control: finding their
-atomics shows that the search works. The hash must stay cheap enough to keep up with memory.
+or that the assembler would be free to fuse. The portable ones fuse where their source says so, and
+must hold no instruction that approximates or that flushes small numbers. The atomic kernels are the
+control: finding their atomics shows that the search works. The hash must stay cheap enough to keep
+up with memory.
 """
 
 import importlib.util

@@ -1,4 +1,4 @@
-"""Times whole training steps with stock and portable kernels: portable_benchmark.py BUILD_DIR DEVICE
+"""Times training steps with stock and portable kernels: portable_benchmark.py BUILD_DIR DEVICE
 
 On a CPU it also times the cure by variables, which allows one thread and the oldest instructions.
 Each way runs in three processes, in turns with the others, and the median of their medians counts.

@@ -24,7 +24,7 @@ HASHES = {
 WORDS, WIDTH = 40, 32
 
 
-class Residual(nn.Module):
+class Residual(nn.Module):  # type: ignore[misc]
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         self.branch = nn.Sequential(
@@ -41,7 +41,7 @@ class Residual(nn.Module):
         return result.relu()
 
 
-class LlamaBlock(nn.Module):
+class LlamaBlock(nn.Module):  # type: ignore[misc]
     """With rotary positions, and four query heads for two of keys."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class LlamaBlock(nn.Module):
         return result
 
 
-class Recurrent(nn.LSTM):
+class Recurrent(nn.LSTM):  # type: ignore[misc]
     def forward(self, x: Tensor) -> Tensor:
         outputs: Tensor = super().forward(x)[0]
         return outputs

@@ -93,7 +93,7 @@ class Kit:
     def _build_probe(self, product: Path) -> None:
         self.compiler.find()
         version = self._torch.version
-        self._say(f"Building the probe for PyTorch {version}, once. This takes about a minute.")
+        self._say(f"Building the probe for PyTorch {version}, once. This takes a minute or two.")
         # A few large files, since nearly all of the time goes into PyTorch's headers.
         units = [self._recipe[name] for name in ("core", "portable", "adapters")]
         objects = self.compiler.compile(units, product)

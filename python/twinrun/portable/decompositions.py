@@ -6,19 +6,18 @@ Its parts go through the dispatcher, so each is portable or is reported in its t
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
-from twinrun.portable import factoring, formulas, fourier, sampling
+from twinrun.portable import complex_numbers, factoring, formulas, fourier, sampling
 from twinrun.probe.internals import map_tensors, pytorchs_decompositions, schema_of
 
-_OWN = formulas.BY_NAME | sampling.BY_NAME | fourier.BY_NAME
+_OWN = complex_numbers.BY_NAME | formulas.BY_NAME | sampling.BY_NAME | fourier.BY_NAME
 
 
-def _overload(name: str) -> Any:
+def _overload(name: str) -> object:
     packet, _, overload = name.partition(".")
     return getattr(getattr(torch.ops.aten, packet), overload or "default")
 
@@ -45,8 +44,8 @@ def _functional_form(name: str) -> str | None:
     return None
 
 
-def _deliver(form: Function, outs: list[str], *arguments: Any, **keywords: Any) -> object:
-    given = [keywords.pop(name) for name in outs] or [arguments[0]]
+def _deliver(form: Function, outs: list[str], *arguments: object, **keywords: object) -> object:
+    given: list[Tensor] = [keywords.pop(name) for name in outs] or [arguments[0]]
     results = form(*arguments, **keywords)
     for target, result in zip(given, results if len(given) > 1 else [results], strict=True):
         if not torch.can_cast(result.dtype, target.dtype):

@@ -15,7 +15,7 @@ def _reflect(matrix: Tensor, normal: Tensor) -> None:
     matrix -= 2 * normal * (normal * matrix).sum(-2, keepdim=True)
 
 
-def _qr(matrix: Tensor, mode: str = "reduced") -> tuple[Tensor, Tensor]:
+def _qr(matrix: Tensor, mode: str = "reduced") -> object:
     """By Householder's reflections, with the signs that LAPACK chooses."""
     if matrix.is_complex():
         return torch.linalg.qr(matrix, mode)  # Which is then reported as not portable.
@@ -54,9 +54,7 @@ def _solve_triangular(
     return x
 
 
-def _cholesky(
-    matrix: Tensor, upper: bool = False, check_errors: bool = False
-) -> tuple[Tensor, Tensor]:
+def _cholesky(matrix: Tensor, upper: bool = False, check_errors: bool = False) -> object:
     """Also returns the order of the first minor that is not positive, or 0."""
     if matrix.is_complex():
         return torch.linalg.cholesky_ex(matrix, upper=upper, check_errors=check_errors)

@@ -4,63 +4,13 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
+from twinrun.portable import complex_numbers
 from twinrun.probe.internals import map_tensors
-
-Operand = Tensor | complex
-
-
-def _parts(value: Operand) -> tuple[Tensor | float, Tensor | float]:
-    if isinstance(value, Tensor) and not value.is_complex():
-        return value, 0
-    return value.real, value.imag
-
-
-def _complex_like(
-    a: Operand, b: Operand, real: Tensor | float, imaginary: Tensor | float
-) -> Tensor:
-    dtype = torch.result_type(a, b).to_real()
-    parts = torch.broadcast_tensors(*map(torch.as_tensor, (real, imaginary)))
-    return torch.complex(parts[0].to(dtype), parts[1].to(parts[0].device, dtype))
-
-
-def _only_for_complex(op: Function, of_complex: Function) -> Function:
-    """The op's own function has declined this call. If it is real, the op is left to say why."""
-
-    def run(*arguments: object, **keywords: object) -> object:
-        has_complex = any(
-            each.is_complex() if isinstance(each, Tensor) else isinstance(each, complex)
-            for each in arguments
-        )
-        return (of_complex if has_complex else op)(*arguments, **keywords)
-
-    return run
-
-
-def _complex_product(a: Tensor, b: Operand) -> Tensor:
-    (p, q), (r, s) = _parts(a), _parts(b)
-    return _complex_like(a, b, p * r - q * s, p * s + q * r)
-
-
-def _complex_sum(sign: int, a: Tensor, b: Operand, alpha: complex = 1) -> Tensor:
-    (p, q), (r, s) = _parts(a), _parts(b * (sign * alpha))
-    return _complex_like(a, b, p + r, q + s)
-
-
-def _complex_total(
-    z: Tensor, dims: list[int] | None, keepdim: bool = False, dtype: torch.dtype | None = None
-) -> Tensor:
-    z = z.to(dtype or z.dtype)
-    return torch.complex(z.real.sum(dims, keepdim), z.imag.sum(dims, keepdim))
-
-
-def _polar(size: Tensor, angle: Tensor) -> Tensor:
-    return torch.complex(size * angle.cos(), size * angle.sin())
 
 
 def _as_tensors(a: Tensor | float, b: Tensor | float) -> tuple[Tensor, Tensor]:
@@ -80,24 +30,21 @@ def _floor_divide(a: Tensor, b: Tensor | float) -> Tensor:
     return torch.where(b == 0, a / b, whole.to(a.dtype))
 
 
-def _complex_quotient(a: Tensor, b: Operand) -> Tensor:
-    r, s = _parts(b)
-    return a * (b.conj() if isinstance(b, Tensor) else b.conjugate()) * (1 / (r * r + s * s))
-
-
 def _divide(a: Tensor, b: Tensor | float, rounding_mode: str | None = None) -> object:
     if rounding_mode is None:
-        return _only_for_complex(torch.div, _complex_quotient)(a, b)
+        return complex_numbers.divide(a, b)
     if rounding_mode not in ("floor", "trunc"):
         return torch.div(a, b, rounding_mode=rounding_mode)
     return _floor_divide(a, b) if rounding_mode == "floor" else (a / b).trunc()
 
 
-def _with_a_dimension(function: Function, *arguments: Any, **keywords: Any) -> object:
+def _with_a_dimension(
+    function: Function, x: Tensor, *arguments: object, **keywords: object
+) -> object:
     """PyTorch takes a single number for a line of one, wherever an op asks for a dimension."""
-    if arguments[0].dim() > 0:
-        return function(*arguments, **keywords)
-    results = function(*map_tensors(torch.atleast_1d, arguments), **keywords)
+    if x.dim() > 0:
+        return function(x, *arguments, **keywords)
+    results = function(x.unsqueeze(0), *arguments, **keywords)
     return map_tensors(lambda result: result.reshape(()), results)
 
 
@@ -193,15 +140,7 @@ def _renormalize_rows(weight: Tensor, indices: Tensor, most: float, order: float
 
 
 BY_NAME: dict[str, Function] = {
-    "add": _only_for_complex(torch.add, partial(_complex_sum, 1)),
-    "sub": _only_for_complex(torch.sub, partial(_complex_sum, -1)),
-    "mul": _only_for_complex(torch.mul, _complex_product),
-    "abs": _only_for_complex(torch.abs, lambda z: z.real.hypot(z.imag)),
-    "sgn": _only_for_complex(torch.sgn, lambda z: torch.where(z == 0, z, z / z.abs())),
-    "sum.dim_IntList": _only_for_complex(torch.sum, _complex_total),
     "div": _divide,
-    "angle": lambda z: z.imag.atan2(z.real) if z.is_complex() else (z < 0).to(z.dtype) * math.pi,
-    "polar": _polar,
     "floor_divide": _floor_divide,
     "remainder": _remainder,
     "fmax": lambda a, b: torch.where(b.isnan() | (a > b), a, b),

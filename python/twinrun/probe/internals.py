@@ -167,7 +167,8 @@ def pytorchs_decompositions() -> dict[object, Callable[..., Any]]:
     """By overload. The import takes half a second, so it waits until one is needed."""
     from torch._decomp import decomposition_table
 
-    return decomposition_table
+    table: dict[object, Callable[..., Any]] = decomposition_table
+    return table
 
 
 def keep_to_plain_forms() -> None:
