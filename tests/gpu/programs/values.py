@@ -77,7 +77,8 @@ layers = [
 with torch.autograd.profiler.profile() as profile:
     for layer in layers:
         on_gpu = outcome(copy.deepcopy(layer).to("cuda:1"), images.to("cuda:1"))
-        tolerance = 1e-2 if isinstance(layer, Attention) else 1e-3
+        # Attention runs in float16, and a warp magnifies the rounding of its grid.
+        tolerance = 1e-2 if isinstance(layer, (Attention, Warp)) else 1e-3
         for got, wanted in zip(on_gpu, outcome(layer, images), strict=True):
             torch.testing.assert_close(got.cpu(), wanted, rtol=tolerance, atol=tolerance)
     for kind in (torch.optim.Adam, torch.optim.AdamW, torch.optim.SGD):

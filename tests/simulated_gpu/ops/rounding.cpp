@@ -33,10 +33,16 @@ bool is_exact_on_a_gpu(const HostCall& call) {
         return !call.has("reduce") || call["reduce"].toStringRef().starts_with("am");
     }
     // IEEE 754 defines one sum or product. With a factor, a GPU may fuse the two.
-    for (const std::string name : {"aten::add", "aten::sub", "aten::mul"}) {
-        if (op == name || op == name + "_") {
+    for (const std::string name : {"add", "sub", "mul"}) {
+        if (op == "aten::" + name || op == "aten::" + name + "_" ||
+            op.starts_with("aten::_foreach_" + name + "_") || op == "aten::_foreach_" + name) {
             return !call.has("alpha") || call["alpha"].toScalar().equal(1);
         }
+    }
+    if (op == "aten::div" || op == "aten::div_") {
+        // A GPU multiplies by the reciprocal of a number from the host. Only those are resizable.
+        return !call.has("rounding_mode") && call["other"].isTensor() &&
+               !call.tensor("other").storage().resizable();
     }
     return only_moves_or_chooses(op);
 }
