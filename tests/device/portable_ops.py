@@ -118,6 +118,22 @@ CASES: dict[str, tuple[Callable[..., Tensor], list[Shape]]] = {
         mode: (partial(f.interpolate, size=(17, 9), mode=mode), [IMAGE])
         for mode in ("nearest", "bilinear", "bicubic")
     },
+    "bicubic by nearly 1": (
+        partial(f.interpolate, scale_factor=(1.05, 1.5), mode="bicubic"),
+        [IMAGE],
+    ),
+    "cdist": (
+        widened(
+            lambda x: torch.cdist(
+                x + 8, x + 8.125, compute_mode="donot_use_mm_for_euclid_dist"
+            ).detach()
+        ),
+        [TABLE],
+    ),
+    "complex product": (
+        widened(lambda x: (torch.view_as_complex(x) @ torch.view_as_complex(x).mH).abs()),
+        [(9, 30, 2)],
+    ),
     "antialiased": (
         widened(partial(f.interpolate, size=5, mode="bilinear", antialias=True)),
         [IMAGE],
@@ -131,6 +147,10 @@ CASES: dict[str, tuple[Callable[..., Tensor], list[Shape]]] = {
     "qr": (widened(lambda x: torch.linalg.qr(x).Q), [(20, 12)]),
     "cholesky": (widened(lambda x: torch.linalg.cholesky(x @ x.T)), [(12, 40)]),
     "histc": (widened(lambda x: x.detach().histc(7, -3, 4)), [LINE]),
+    "kaiser_window": (
+        lambda x: torch.kaiser_window(len(x), dtype=x.dtype, device=x.device),
+        [LINE],
+    ),
     "rfft": (widened(lambda x: torch.fft.rfft(x).abs()), [(5, 60)]),
 }
 

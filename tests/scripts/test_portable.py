@@ -58,6 +58,8 @@ def test_each_op_is_within_twice_pytorchs_error(twinrun):
         "decoding_equals_one_pass",
         "numbers_have_their_distributions",
         "a_saved_state_restores_the_numbers",
+        "rewinding_the_cpu_repeats_only_the_cpus_numbers",
+        "layers_keep_their_options",
         "the_forms_of_an_optimizer_agree",
         "special_values_are_kept",
         pytest.param("wrong_arguments_still_raise", marks=pytest.mark.sanitized),
@@ -82,6 +84,13 @@ def test_a_report_says_that_runs_with_such_an_op_are_not_portable(twinrun, level
     )
     assert "for 2 steps, but not portable." in text
     assert "The runs are not portable: aten::_linalg_svd at train.py:7" in text
+
+
+@pytest.mark.cpu_only
+def test_a_composite_op_that_computes_by_itself_is_no_exception(twinrun):
+    line = "torch.mkldnn_convolution(*[out[None, None]] * 2, None, [0, 0], [1, 1], [1, 1], 1)"
+    target = script(twinrun, TRAINING.format(line=line))
+    assert "aten::mkldnn_convolution" in twinrun("exec", *PORTABLE, *target, status=2).stderr
 
 
 def test_compiled_code_runs_eagerly_and_the_user_is_told(twinrun):

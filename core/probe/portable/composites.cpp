@@ -53,7 +53,12 @@ at::Tensor attention_by_one_backend(const at::Tensor& query, const at::Tensor& k
                other.size(0) == query.size(0) && other.size(1) == key.size(1) &&
                (has_grouped_queries || other.size(1) == query.size(1));
     };
-    if (dropout == 0 && query.dim() == 4 && query.numel() > 0 && fits(key) && fits(value) &&
+    // A program asks for the backend of plain ops if it needs second derivatives.
+    const at::Context& settings = at::globalContext();
+    const bool wants_parts = settings.userEnabledMathSDP() && !settings.userEnabledFlashSDP() &&
+                             !settings.userEnabledMemEfficientSDP();
+    if (!wants_parts && dropout == 0 && query.dim() == 4 && query.numel() > 0 && fits(key) &&
+        fits(value) &&
         !(mask && (is_causal || (mask->requires_grad() && at::GradMode::is_enabled())))) {
         return std::get<0>(at::_scaled_dot_product_flash_attention_for_cpu(query, key, value, 0,
                                                                            is_causal, mask, scale));

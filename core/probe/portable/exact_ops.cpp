@@ -33,7 +33,7 @@ const std::set<std::string, std::less<>>& exact_names() {
             "nonzero_static searchsorted signbit softshrink_backward threshold threshold_backward "
             "unique_consecutive unique_dim unique_dim_consecutive where "
             // Their results need no rounding.
-            "ceil copysign floor fmod frexp neg nextafter trunc "
+            "ceil copysign floor frexp neg nextafter trunc "
             // Each result is one multiplication in float32, which IEEE 754 defines.
             "_amp_foreach_non_finite_check_and_unscale _amp_update_scale",
             ' ');
@@ -64,6 +64,15 @@ bool is_exact(const c10::FunctionSchema& schema) {
     // These move values between ranks. The order of a sum over more than two lies outside twinrun.
     return is_among(name.substr(0, name.find("::")),
                     "c10d _c10d_functional _c10d_functional_autograd _dtensor fsdp");
+}
+
+bool may_be_made_of_parts(const c10::FunctionSchema& schema) {
+    const std::string_view name = schema.name();
+    // Another library's composite kernel may be any code at all, and these call a kernel directly.
+    return (name.starts_with("aten::") || name.starts_with("prims::")) &&
+           !is_among(base_name(name),
+                     "_grid_sampler_2d_cpu_fallback _grid_sampler_2d_cpu_fallback_backward "
+                     "_nnpack_spatial_convolution mkldnn_convolution");
 }
 
 bool is_exact_on_integers(const c10::FunctionSchema& schema) {

@@ -81,6 +81,7 @@ PortableOp::PortableOp(const c10::OperatorHandle& op)
     : op_(op),
       function_(function_of(op.schema().name())),
       is_exact_(is_exact(op.schema())),
+      may_have_parts_(may_be_made_of_parts(op.schema())),
       is_exact_on_integers_(is_exact_on_integers(op.schema()) &&
                             !op.hasTag(at::Tag::nondeterministic_seeded)) {}
 
@@ -144,9 +145,7 @@ bool PortableOp::run_on_integers(c10::Stack& stack, c10::function_ref<void()> ru
 
 bool PortableOp::run_parts(c10::Stack& stack, c10::function_ref<void()> run_stock) const {
     using enum c10::DispatchKey;
-    // Another library's composite kernel may be any code at all.
-    if (const std::string& name = op_.schema().name();
-        !name.starts_with("aten::") && !name.starts_with("prims::")) {
+    if (!may_have_parts_) {
         return false;
     }
     if (!op_.hasKernelForDispatchKey(CPU) && !op_.hasKernelForDispatchKey(CUDA)) {

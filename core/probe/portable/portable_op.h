@@ -40,6 +40,7 @@ private:
     c10::OperatorHandle op_;
     const OpFunction* function_;
     bool is_exact_;
+    bool may_have_parts_;
     bool is_exact_on_integers_;
     std::atomic<bool> has_looked_for_decomposition_ = false;
 };

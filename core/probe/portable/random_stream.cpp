@@ -16,8 +16,8 @@ std::uint64_t count_of(at::CPUGeneratorImpl& generator) {
     return kernels::bit_cast<std::uint64_t>(generator.next_double_normal_sample().value_or(0));
 }
 
-std::uint64_t take_count(at::CPUGeneratorImpl& generator, std::uint64_t least = 0) {
-    const std::uint64_t count = std::max(count_of(generator), least);
+std::uint64_t take_count(at::CPUGeneratorImpl& generator) {
+    const std::uint64_t count = count_of(generator);
     generator.set_next_double_normal_sample(kernels::bit_cast<double>(count + 1));
     // A program that goes on with stock kernels from a saved state must not repeat its numbers.
     generator.random();
@@ -40,25 +40,26 @@ public:
         const std::uint64_t own = of_gpu.get_offset() / 4;
         std::uint64_t count = jumps_.contains(own) ? jumps_[own] : own;
         if (own >= furthest_) {
-            const bool was_restored = own != left_;
-            count = take_count(of_cpu, was_restored ? own : 0);
+            // If only the CPU's generator was rewound, the GPU must not repeat its numbers.
+            count = std::max(take_count(of_cpu), own);
             furthest_ = count + 1;
             if (count != own) {
                 jumps_[own] = count;
             }
         }
-        left_ = count + 1;
-        of_gpu.set_offset(4 * left_);
+        of_gpu.set_offset(4 * (count + 1));
         return count;
     }
 
-    void forget_earlier_draws() {
-        furthest_ = 0;
-        jumps_.clear();
+    /// If the CPU's generator is set to before the GPU's last draw, the shared stream starts anew.
+    void follow_cpu_to(std::uint64_t count) {
+        if (count < furthest_) {
+            furthest_ = 0;
+            jumps_.clear();
+        }
     }
 
 private:
-    std::uint64_t left_ = 0;      ///< Where the last draw left the GPU's generator.
     std::uint64_t furthest_ = 0;  ///< A generator below this was rewound, and repeats its draws.
     /// The counts of the draws that came right after some of the CPU's.
     std::map<std::uint64_t, std::uint64_t> jumps_;
@@ -101,9 +102,10 @@ std::uint64_t next_key(const std::optional<at::Generator>& generator, c10::Devic
     auto& of_cpu = *shared.get<at::CPUGeneratorImpl>();
     if (stream.seed != shared.current_seed() || stream.count != count_of(of_cpu)) {
         // The program has set the CPU's generator.
-        stream.seed = shared.current_seed();
+        const bool has_new_seed =
+            std::exchange(stream.seed, shared.current_seed()) != shared.current_seed();
         for (auto& [index, counts] : stream.gpus) {
-            counts.forget_earlier_draws();
+            counts.follow_cpu_to(has_new_seed ? 0 : count_of(of_cpu));
         }
     }
     const std::uint64_t count =

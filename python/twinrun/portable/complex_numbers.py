@@ -62,6 +62,17 @@ def _polar(size: Tensor, angle: Tensor) -> Tensor:
     return torch.complex(size * angle.cos(), size * angle.sin())
 
 
+def _matrix_product(a: Tensor, b: Tensor) -> Tensor:
+    return torch.complex(a.real @ b.real - a.imag @ b.imag, a.real @ b.imag + a.imag @ b.real)
+
+
+def _fill_normally(
+    z: Tensor, mean: float = 0, std: float = 1, generator: torch.Generator | None = None
+) -> Tensor:
+    torch.view_as_real(z).normal_(mean, std * math.sqrt(0.5), generator=generator)
+    return z
+
+
 def _complex_quotient(a: Tensor, b: Operand) -> Tensor:
     r, s = _parts(b)
     return a * (b.conj() if isinstance(b, Tensor) else b.conjugate()) * (1 / (r * r + s * s))
@@ -76,6 +87,10 @@ BY_NAME: dict[str, Function] = {
     "abs": _only_for_complex(torch.abs, lambda z: z.real.hypot(z.imag)),
     "sgn": _only_for_complex(torch.sgn, lambda z: torch.where(z == 0, z, z / z.abs())),
     "sum.dim_IntList": _only_for_complex(torch.sum, _complex_total),
+    "exp": _only_for_complex(torch.exp, lambda z: _polar(z.real.exp(), z.imag)),
+    "mm": _only_for_complex(torch.mm, _matrix_product),
+    "bmm": _only_for_complex(torch.bmm, _matrix_product),
+    "normal_": _only_for_complex(Tensor.normal_, _fill_normally),
     "angle": lambda z: z.imag.atan2(z.real) if z.is_complex() else (z < 0).to(z.dtype) * math.pi,
     "polar": _polar,
 }

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from twinrun.interpreter.wrapping import Function
 from twinrun.portable import complex_numbers
-from twinrun.probe.internals import map_tensors
+from twinrun.probe.internals import map_tensors, pytorchs_decompositions
 
 
 def _as_tensors(a: Tensor | float, b: Tensor | float) -> tuple[Tensor, Tensor]:
@@ -121,6 +121,14 @@ def _log_sigmoid(x: Tensor) -> tuple[Tensor, Tensor]:
     return (wide.clamp(max=0) - (-wide.abs()).exp().log1p()).to(x.dtype), x.new_empty(0)
 
 
+def _binary_cross_entropy(chances: Tensor, targets: Tensor, *options: object) -> object:
+    """PyTorch's decomposition lacks the check that catches logits, and masks of 0 and 255."""
+    if not all(((each >= 0) & (each <= 1)).all() for each in (chances, targets)):
+        raise RuntimeError("all elements of input and target should be between 0 and 1")
+    decomposition = pytorchs_decompositions()[torch.ops.aten.binary_cross_entropy.default]
+    return decomposition(chances.double(), targets.double(), *options).to(chances.dtype)
+
+
 def _histogram(x: Tensor, bins: int = 100, least: float = 0, most: float = 0) -> Tensor:
     values = x.flatten().double()
     if least == most and len(values) > 0:
@@ -149,9 +157,10 @@ BY_NAME: dict[str, Function] = {
     "prod": partial(_with_a_dimension, _product),
     "kthvalue": partial(_with_a_dimension, _kth_value),
     "median.dim": partial(_with_a_dimension, _median_along),
-    "median": lambda x: _median_along(x.flatten(), 0)[0],
+    "median": lambda x: _median_along(x.flatten(), 0)[0] if x.numel() else x.new_full((), math.nan),
     "_logcumsumexp": partial(_with_a_dimension, _log_cumulative_sum),
     "log_sigmoid_forward": _log_sigmoid,
+    "binary_cross_entropy": _binary_cross_entropy,
     "histc": _histogram,
     "lgamma": partial(_gamma_family, 0),
     "digamma": partial(_gamma_family, 1),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,10 +16,32 @@ from twinrun.portable.decompositions import in_float64
 from twinrun.probe.internals import pytorchs_decompositions
 
 
-def _recurrent(op: object, *arguments: object) -> object:
-    # Without gradients, PyTorch's decomposition would hand an LSTM to oneDNN.
-    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
-        return pytorchs_decompositions()[op](*arguments)
+def _recurrent(op: object, is_packed: bool, x: Tensor, *others: Any) -> object:  # noqa: ANN401
+    """One layer at a time, because PyTorch's decomposition leaves out the dropout between them."""
+    batch_sizes, others = (others[:1], others[1:]) if is_packed else ((), others)
+    state, weights, has_biases, layers, dropout, trains, has_two_directions, *layout = others
+    has_cells, rows, count = isinstance(state, list), 1 + has_two_directions, len(weights) // layers
+    last_states = []
+    for layer in range(layers):
+        own = [
+            each[layer * rows : (layer + 1) * rows] for each in (state if has_cells else [state])
+        ]
+        # Without gradients, the decomposition would hand an LSTM to oneDNN.
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+            x, *last = pytorchs_decompositions()[op](
+                torch.dropout(x, dropout, trains and layer > 0),
+                *batch_sizes,
+                own if has_cells else own[0],
+                weights[layer * count : (layer + 1) * count],
+                has_biases,
+                1,
+                0.0,
+                trains,
+                has_two_directions,
+                *layout,
+            )
+        last_states.append(last)
+    return x, *(torch.cat(each) for each in zip(*last_states, strict=True))
 
 
 def _lstm_cell(
@@ -69,8 +92,12 @@ def _renorm(x: Tensor, p: float, dim: int, most: float) -> Tensor:
     return (x * torch.where(norms > most, most / (norms + 1e-7), 1)).to(x.dtype)
 
 
-def _distances(a: Tensor, b: Tensor, p: float = 2, _mode: int | None = None) -> Tensor:
-    if p != 2 or max(a.size(-2), b.size(-2)) <= 25:
+_ALWAYS_BY_PRODUCT = 1
+
+
+def _distances(a: Tensor, b: Tensor, p: float = 2, mode: int | None = None) -> Tensor:
+    is_large = max(a.size(-2), b.size(-2)) > 25
+    if p != 2 or not (mode == _ALWAYS_BY_PRODUCT or (is_large and not mode)):
         return torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, dim=-1)
     # As in PyTorch, a product spares the memory for all differences.
     squares = a.square().sum(-1).unsqueeze(-1) + b.square().sum(-1).unsqueeze(-2) - 2 * a @ b.mT
@@ -150,6 +177,8 @@ def _ctc_loss(
         torch.as_tensor(each).to(scores.device).reshape(-1) for each in (frames, lengths)
     )
     wide = (scores if is_batched else scores.unsqueeze(1)).double()
+    if (frames > len(wide)).any():
+        raise RuntimeError(f"ctc_loss has {len(wide)} frames, and an input length above that.")
     if targets.dim() == 1:
         targets = torch.nn.utils.rnn.pad_sequence(
             list(targets.split(lengths.tolist() if is_batched else len(targets))), batch_first=True
@@ -182,9 +211,26 @@ def _ctc_loss(
     )
 
 
+def _kaiser_window(
+    length: int, is_periodic: bool = True, beta: float = 12, **options: object
+) -> Tensor:
+    """The probe does not tap factories, and this is the one that computes without other ops."""
+    window = torch.ones(length, **options)
+    count = length + is_periodic
+    places = torch.linspace(-1, 1, count, dtype=torch.float64, device=window.device)[:length]
+    # Bessel's I0 by its series. The last element is for the window's centre.
+    quarter_squares = pad(1 - places.square(), (0, 1), value=1) * (beta * beta / 4)
+    total = torch.ones_like(quarter_squares)
+    for k in range(30 + math.ceil(abs(beta)), 0, -1):
+        total = 1 + total * quarter_squares / (k * k)
+    return window.copy_(total[:-1] / total[-1]) if length > 1 else window
+
+
 def composites() -> dict[str, Function]:
     recurrent = {
-        f"{name}.{form}": partial(_recurrent, getattr(getattr(torch.ops.aten, name), form))
+        f"{name}.{form}": partial(
+            _recurrent, getattr(getattr(torch.ops.aten, name), form), form == "data"
+        )
         for name in ("lstm", "gru", "rnn_tanh", "rnn_relu")
         for form in ("input", "data")
     }
@@ -193,6 +239,7 @@ def composites() -> dict[str, Function]:
         "gru_cell": _gru_cell,
         "rms_norm": _rms_norm,
         "_weight_norm": _weight_norm,
+        **{f"kaiser_window{form}": _kaiser_window for form in ("", ".periodic", ".beta")},
         "renorm": _renorm,
         "cdist": _distances,
         "pdist": _pair_distances,

@@ -6,6 +6,7 @@ import sys
 import torch
 from torch import nn
 from torch.nn import functional as f
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
 DEVICE = torch.empty(0).device
@@ -93,6 +94,28 @@ def a_saved_state_restores_the_numbers():
     assert torch.equal(x.grad, dropped)
 
 
+def rewinding_the_cpu_repeats_only_the_cpus_numbers():
+    def drawn_in_a_fork():
+        with torch.random.fork_rng(devices=[]):
+            return torch.rand(4)
+
+    assert torch.equal(drawn_in_a_fork(), drawn_in_a_fork()) == (DEVICE.type == "cpu")
+
+
+def layers_keep_their_options():
+    x = torch.randn(6, 2, 4)
+    for kind in (nn.LSTM, nn.GRU, nn.RNN):
+        layer = kind(4, 5, 2, dropout=0.5, bidirectional=True)
+        packed = nn.utils.rnn.pack_padded_sequence(x, [6, 6])
+        assert not torch.equal(layer(x)[0], layer.eval()(x)[0])
+        torch.testing.assert_close(layer(packed)[1], layer(x)[1])
+    heads = torch.randn(1, 2, 3, 4, requires_grad=True)
+    with sdpa_kernel(SDPBackend.MATH):
+        attended = f.scaled_dot_product_attention(heads, heads, heads).square().sum()
+    torch.autograd.grad(attended, heads, create_graph=True)[0].square().sum().backward()
+    assert heads.grad.any()
+
+
 def trained(optimizer_class, **options):
     torch.manual_seed(0)
     weight = torch.randn(300, requires_grad=True)
@@ -142,6 +165,8 @@ def wrong_arguments_still_raise():
         lambda: x[0].add_(x),
         lambda: x.long().mul_(0.5),
         lambda: x.sum(2),
+        lambda: f.binary_cross_entropy(x * 2, x),
+        lambda: f.linear(x, x, x[:, 0].double()),
         lambda: f.conv1d(x, torch.ones(1, 2, 5)),
         lambda: f.layer_norm(x, (2,)),
         lambda: x.uniform_(1, 0),

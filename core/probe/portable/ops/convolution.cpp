@@ -85,6 +85,7 @@ public:
             const std::int64_t shrinking = axis.reach() - 2 * axis.padding;
             require(axis.stride > 0 && axis.dilation > 0 && (is_transposed || size > shrinking));
             if (is_transposed) {
+                require(by_axis("output_padding", at) < std::max(axis.stride, axis.dilation));
                 axis.inputs =
                     (size - 1) * axis.stride + shrinking + 1 + by_axis("output_padding", at);
             } else {

@@ -124,8 +124,24 @@ Term angle_of(X y, X x) {
     return copysign(where(copysign(1, x) < 0, pi - atan(slope), atan(slope)), y);
 }
 
+/// A remainder needs no rounding. But PyTorch's vectorised kernel gives a NaN, and its plain one
+/// the right number, if the quotient is near the end of the type's range. Here both give the NaN.
+Results remainder_towards_zero(Call& call) {
+    const at::ScalarType type = promoted_type(call, Kind::arithmetic);
+    if (!at::isFloatingType(type)) {
+        return call.run_stock();
+    }
+    const Term quotient = abs(Term::of(call["self"]) / Term::of(call["other"]));
+    const at::Tensor overflows =
+        computed(quotient > (type == at::kDouble ? 1e300 : 1e38), at::kFloat, at::kDouble);
+    const Results results = call.run_stock();
+    assign(results[0], where(overflows, NAN, results[0]));
+    return results;
+}
+
 OpTable arithmetic_ops() {
     return {
+        {"fmod", remainder_towards_zero},
         {"add", arithmetic([](const Call& call, X a, X b) {
              return plus_multiple(a, call.number("alpha"), b);
          })},

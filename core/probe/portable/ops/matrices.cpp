@@ -42,7 +42,8 @@ OpFunction product_op(std::size_t first, Multiply multiply) {
             return Results{product};
         }
         const Term scaled = alpha == 1 ? Term(product) : Term(product) * alpha;
-        require(at::is_expandable_to(call.tensor(0).sizes(), product.sizes()));
+        require(at::is_expandable_to(call.tensor(0).sizes(), product.sizes()) &&
+                (is_like(call.tensor(0), left) || is_like(call.tensor(0), product)));
         return Results{assign(product, beta == 0 ? scaled : fma(call.tensor(0), beta, scaled))};
     };
 }

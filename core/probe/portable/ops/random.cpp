@@ -3,6 +3,7 @@
 
 #include <ATen/Dispatch.h>
 #include <ATen/ExpandUtils.h>
+#include <ATen/ops/_assert_async.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty_like.h>
 
@@ -93,6 +94,10 @@ Results draw_bernoulli(const Call& call) {
     const at::Tensor self = call.tensor(0);
     const c10::IValue& chance = call["p"].isNone() ? call["self"] : call["p"];
     require(chance.isTensor() || (chance.toDouble() >= 0 && chance.toDouble() <= 1));
+    if (chance.isTensor()) {
+        at::_assert_async(chance.toTensor().ge(0).logical_and_(chance.toTensor().le(1)).all(),
+                          "bernoulli expects probabilities between 0 and 1");
+    }
     const at::Tensor heads = at::empty_like(self, at::kBool);
     assign({{heads, Draws(call, self).uniform() < Term::of(chance)}},
            self.scalar_type() == at::kDouble ? at::kDouble : at::kFloat);

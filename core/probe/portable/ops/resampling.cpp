@@ -32,9 +32,11 @@ struct ResampledAxis {
 
     [[nodiscard]] kernels::Resize resize() const {
         const char* const scale = std::array{"scales_d", "scales_h", "scales_w"}[3 - rank + number];
+        // As on a CPU, all filters but the plain cubic one copy an axis that keeps its size.
+        const bool is_copied =
+            inputs == outputs && !call.schema().name().starts_with("aten::upsample_bicubic");
         return {inputs, outputs, call.flag("align_corners"),
-                inputs == outputs ? std::nullopt
-                                  : call[rank == 1 ? "scales" : scale].toOptional<double>()};
+                is_copied ? std::nullopt : call[rank == 1 ? "scales" : scale].toOptional<double>()};
     }
 };
 
