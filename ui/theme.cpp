@@ -47,6 +47,11 @@ void apply_theme(Theme theme) {
     QToolTip::setPalette(palette);
 }
 
+QColor accent_of(Tone tone) {
+    return std::array{colours::grey, colours::green, colours::vermillion}.at(
+        static_cast<std::size_t>(tone));
+}
+
 QPalette paper_palette() {
     return palette_of(Qt::white, Qt::white, Qt::black);
 }

@@ -3,6 +3,8 @@
 #include <QFont>
 #include <QPalette>
 
+#include "core/report/answer.h"
+
 namespace twinrun::ui {
 
 enum class Theme : std::uint8_t { system, light, dark };
@@ -10,6 +12,9 @@ enum class Theme : std::uint8_t { system, light, dark };
 /// Sets the application's palette. Widgets must take their colours from the palette and use no
 /// style sheets, which would keep the previous theme's colours.
 void apply_theme(Theme theme);
+
+/// The colour that stands for an answer, in the banner and in the list of recent sessions.
+QColor accent_of(Tone tone);
 
 /// Black on white, for figures.
 QPalette paper_palette();

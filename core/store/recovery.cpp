@@ -70,7 +70,8 @@ Outcome read_left_runs(const fs::path& folder, const fs::path& output, const Obs
 bool has_whole_step(const fs::path& folder) {
     return std::ranges::any_of(std::array{0, 1}, [&](std::size_t run) {
         return std::ranges::any_of(journals_of(folder, run), [](const fs::path& journal) {
-            return JournalReader(journal).next().has_value();
+            const std::optional<Step> first = JournalReader(journal).next();
+            return first && !first->is_tail;
         });
     });
 }

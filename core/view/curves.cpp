@@ -163,4 +163,18 @@ std::vector<GrowthCurve> growth_curves(const std::vector<NamedResults>& sessions
     return curves;
 }
 
+const ScalarSeries* series_in(const Results& results, std::size_t run, std::string name) {
+    const std::vector<ScalarSeries>& all = results.runs[run].losses;
+    if (name.empty()) {
+        return all.empty() ? nullptr : &all.front();
+    }
+    if (const LogReport* const logs = results.report ? results.report->logs() : nullptr;
+        logs != nullptr && run == 1) {
+        const auto pair = std::ranges::find(logs->series, name, &SeriesComparison::name_a);
+        name = pair == logs->series.end() ? name : pair->name_b;
+    }
+    const auto found = std::ranges::find(all, name, &ScalarSeries::name);
+    return found == all.end() ? nullptr : &*found;
+}
+
 }  // namespace twinrun

@@ -26,4 +26,8 @@ struct GrowthCurve {
 std::vector<GrowthCurve> growth_curves(const std::vector<NamedResults>& sessions,
                                        std::optional<Series> only);
 
+/// A run's own values of the loss or series that run A calls `name`, or of its first if that is
+/// empty. Null if it has none.
+const ScalarSeries* series_in(const Results& results, std::size_t run, std::string name);
+
 }  // namespace twinrun

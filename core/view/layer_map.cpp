@@ -163,4 +163,13 @@ LayerKey layer_for(std::string_view module, const DistanceGrid& grid,
     return grid.layers[std::ranges::max(layers, {}, merit)];
 }
 
+std::vector<std::size_t> layers_in_rows(const LayerMap& map, StepRange rows) {
+    std::vector<std::size_t> layers;
+    for (std::int64_t row = rows.first; row <= rows.last && row < std::ssize(map.rows); ++row) {
+        layers.insert(layers.end(), map.rows[row].layers.begin(), map.rows[row].layers.end());
+    }
+    std::ranges::sort(layers);
+    return layers;
+}
+
 }  // namespace twinrun

@@ -70,4 +70,7 @@ std::string module_of_origin(const Results& results);
 LayerKey layer_for(std::string_view module, const DistanceGrid& grid,
                    std::span<const std::size_t> layers, StepIndex step);
 
+/// The layers that those rows of the heat map stand for, in the order in which they ran.
+std::vector<std::size_t> layers_in_rows(const LayerMap& map, StepRange rows);
+
 }  // namespace twinrun

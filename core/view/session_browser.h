@@ -26,6 +26,11 @@ struct Inspection {
     [[nodiscard]] const Tensor* shown() const {
         return (tensors[0] ? tensors[0] : tensors[1]).get();
     }
+
+    /// Whether each run has a single number here, which words show better than pictures.
+    [[nodiscard]] bool is_one_number() const {
+        return difference && elements_in(tensors[0]->shape) == 1;
+    }
 };
 
 /// Reads what a person asks to see of a stored session. Nothing is compared again. The file stays

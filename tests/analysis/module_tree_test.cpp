@@ -9,8 +9,9 @@ TEST(ModuleTree, RanksCallsAndOutputsAreLevelsToo) {
     EXPECT_THAT(path_to("rank1/h.3#2[1]"), testing::ElementsAre("rank1", "rank1/h", "rank1/h.3",
                                                                 "rank1/h.3#2", "rank1/h.3#2[1]"));
     ModuleTree tree;
-    EXPECT_EQ(tree.own_name(tree.add("h.3 (no grad)")), "(no grad)");
-    EXPECT_EQ(tree.own_name(tree.add("h.3#2")), "#2");
+    EXPECT_EQ(tree.own_name(tree.add("h.3 (no grad)")), "call without gradients");
+    EXPECT_EQ(tree.own_name(tree.add("h.3#2")), "call 2");
+    EXPECT_EQ(tree.own_name(tree.add("h.3#2[1]")), "output 1");
     EXPECT_EQ(tree[tree.add("h.3")].children.size(), 2);
 }
 

@@ -154,3 +154,11 @@ def test_ranks_on_one_node_or_two_compare_and_the_all_reduce_is_not_blamed(twinr
     assert (origin["rank"], origin["step"], origin["cause"]) == (1, 2, "data")
     assert [origin["source"]] == list(commented_lines("distributed.py", "origin"))
     assert report["steps_compared"] == 4
+
+
+def test_a_run_that_fails_in_its_set_up_leaves_nothing_to_recover(twinrun):
+    (twinrun.folder / "train.py").write_text("import torch\ntorch.ones(1) + 1\nimport missing\n")
+    done = twinrun("run", "-o", "s.h5", "--", PYTHON, "train.py", status=2)
+    assert "No module named 'missing'" in done.stderr
+    assert "recovers" not in done.stderr
+    assert [file.name for file in twinrun.folder.iterdir()] == ["train.py"]

@@ -61,7 +61,7 @@ TEST_F(Start, TheSampleOpensAtItsFirstDifference) {
 TEST_F(Start, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     write_file(folder / "train.py",
                "import torch\nprint('hello')\n\ntorch.nn.Linear(2, 2)(torch.ones(2))\n");
-    click("card My own script");
+    click("card It does not repeat");
     EXPECT_TRUE(find<QLineEdit>("command")->hasFocus());
     type_into("command", "'" TWINRUN_PYTHON "' train.py");
     type_into("folder", ui::from_path(folder.path()));
@@ -84,7 +84,7 @@ for step in range(first, 4):
     optimizer.zero_grad(), model(torch.ones(2)).backward(), optimizer.step()
     torch.save((step + 1, model.state_dict()), "last.pt")
 )");
-    click("card Check a resume");
+    click("card My resume does not match");
     EXPECT_FALSE(find<QAbstractButton>("in_place")->isEnabled());
     type_into("command", "'" TWINRUN_PYTHON "' train.py");
     type_into("folder", ui::from_path(folder.path()));
@@ -102,7 +102,7 @@ for batch in torch.randn(3, 8, 8):
     model(batch).square().mean().backward()
     optimizer.step()
 )");
-    click("card My own script");
+    click("card Two versions disagree");
     type_into("command", "'" TWINRUN_PYTHON "' train.py none");
     type_into("command_b", "'" TWINRUN_PYTHON "' train.py tanh");
     type_into("folder", ui::from_path(folder.path()));
@@ -140,7 +140,7 @@ print(Model()(torch.tensor([[3, 4, 5]])))
     };
     write_version("old.py", "self.words(ids) * torch.tensor([[1.0], [1.0], [1.0]])");
     write_version("new.py", "self.words(ids) * torch.tensor([[1.0], [1.0], [2.0]])");
-    click("card My own script");
+    click("card Two versions disagree");
     type_into("command", "'" TWINRUN_PYTHON "' old.py");
     type_into("command_b", "'" TWINRUN_PYTHON "' new.py");
     type_into("folder", ui::from_path(folder.path()));
@@ -153,6 +153,20 @@ print(Model()(torch.tensor([[3, 4, 5]])))
     EXPECT_EQ(map->model()->headerData(2, Qt::Horizontal), "5");
     EXPECT_EQ(map->model()->headerData(1, Qt::Vertical), "head");
     EXPECT_EQ(map->model()->index(1, 2).data(), "◆");
+}
+
+TEST_F(Start, AQuestionAsksOnlyForWhatItNeeds) {
+    const auto shown_fields = [&] {
+        std::vector<const char*> names{"command", "command_b", "against", "resume", "level"};
+        std::erase_if(names, [&](const char* name) { return !find<QWidget>(name)->isVisible(); });
+        return std::vector<std::string>(names.begin(), names.end());
+    };
+    click("card Two machines differ");
+    EXPECT_THAT(shown_fields(), testing::ElementsAre("command", "command_b"));
+    type_into("command_b", "OMP_NUM_THREADS=1 python train.py");
+    EXPECT_FALSE(find<QAbstractButton>("allow_rounding")->isChecked());
+    click("more_options");
+    EXPECT_EQ(shown_fields().size(), 5U);
 }
 
 TEST_F(Start, AnOpenedExperimentCanBeRunAgainAsItWas) {
@@ -193,7 +207,7 @@ for width in (2, 2, 2, 3):
     print("width", width)
     model(torch.ones(width))
 )");
-    click("card My own script");
+    click("card It does not repeat");
     type_into("command", "'" TWINRUN_PYTHON "' train.py");
     type_into("folder", ui::from_path(folder.path()));
     click("run_button");

@@ -19,7 +19,7 @@ assert sys.argv[2] == "made up".replace(" ", "'")
 open("model.txt", "w").write("stub")
 torch.nn.Linear(2, 2)(torch.ones(2))
 )");
-    click("card My own script");
+    click("card It does not repeat");
     type_into("command", "'" TWINRUN_PYTHON "' train.py --token \"made'up\"");
     type_into("folder", ui::from_path(folder / "project"));
     choose("tensors", "none");

@@ -57,6 +57,7 @@ void ModuleItems::show_layers() {
         has_uncompared_.assign(tree_.size(), false);
         endResetModel();
     }
+    emit headerDataChanged(Qt::Horizontal, value, value);
     has_uncompared_.assign(tree_.size(), false);
     for (std::size_t layer = 0; layer < keys_.size(); ++layer) {
         if (grid.never_compares(places_[layer])) {
@@ -147,6 +148,8 @@ QVariant ModuleItems::name_cell(ModuleTree::Id id, int role) const {
         case Qt::FontRole: {
             QFont font;
             font.setBold(is_within(origin_, path));
+            // A call or an output belongs to the module above it, and is no module itself.
+            font.setItalic(!path.ends_with(tree_.own_name(id)));
             return font;
         }
         case order_role:
@@ -210,15 +213,20 @@ QVariant ModuleItems::headerData(int section, Qt::Orientation orientation, int r
     if (role == Qt::InitialSortOrderRole) {
         return section == name ? Qt::AscendingOrder : Qt::DescendingOrder;
     }
+    const bool are_floors = view_->map().layers().view == LayerView::floors;
     if (role == Qt::ToolTipRole) {
         return plain_tooltip(QStringList{
             tr("In the order in which they ran. ● marks the origin."),
-            tr("The largest distance within the module, in the selected step."),
+            are_floors ? tr("The largest distance within the module, in the selected step, as a "
+                            "multiple of what rounding explains.")
+                       : tr("The largest distance within the module, in the selected step: ‖A − B‖ "
+                            "/ max(‖A‖, ‖B‖)."),
             tr("The same for the gradients."),
             tr("The distance of what leaves the module, over that of what enters it.")}[section]);
     }
     return role == Qt::DisplayRole
-               ? QStringList{tr("Module"), tr("Value"), "∇", tr("Gain")}[section]
+               ? QStringList{tr("Module"), are_floors ? tr("Floors") : tr("Distance"), "∇",
+                             tr("Gain")}[section]
                : QVariant();
 }
 

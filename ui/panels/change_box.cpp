@@ -16,6 +16,7 @@ ChangeBox::ChangeBox(QWidget* parent)
     code_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     values_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     place_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    code_->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     code_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
     layout->addWidget(place_);

@@ -46,9 +46,7 @@ ExperimentForm::ExperimentForm(const TrainingPlan& plan, const std::vector<Kerne
       experiment_(plan.experiment),
       kernels_(new KernelSwitches(find_experiment(plan.experiment), kernels)) {
     const ExperimentInfo& experiment = find_experiment(experiment_);
-    if (!experiment.switchable_ops.empty()) {
-        add_heading(tr("Kernels"));
-    }
+    add_heading(tr("Kernels"));
     rows().addRow(kernels_);
 
     add_heading(tr("Training"));

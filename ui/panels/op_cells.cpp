@@ -128,8 +128,8 @@ QVariant event_cell(const StepDetail& detail, std::size_t event, int column, int
     switch (role) {
         case Qt::DisplayRole:
             return QStringList{pair.differs ? QObject::tr("◆ event ≠") : QObject::tr("◆ event"),
-                               to_qt(title_of(record)), to_qt(record.site.users_line().text()),
-                               ""}[column];
+                               to_qt(title_of(record)),
+                               to_qt(short_place(record.site.users_line().text())), ""}[column];
         case Qt::ToolTipRole:
             return describe_event(detail, event);
         case Qt::BackgroundRole:

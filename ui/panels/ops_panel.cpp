@@ -7,6 +7,7 @@
 #include "core/analysis/paths/op_trail.h"
 #include "core/plan/run_setup.h"
 #include "core/process/programs.h"
+#include "core/report/wording/phrases.h"
 #include "core/view/source_lines.h"
 #include "ui/actions.h"
 #include "ui/layouts.h"
@@ -31,6 +32,11 @@ bool passes_filter(OpFilter filter, OpMark mark) {
         default:
             return filter != OpFilter::events;
     }
+}
+
+bool is_in_a_library(const Event& event) {
+    const std::string& line = event.site.source.text();
+    return short_place(line) != line;
 }
 
 /// The lines around the selected line of source, from its file or from the session.
@@ -76,13 +82,14 @@ private:
 
     void show_lines(const std::optional<SourceLines>& lines) {
         if (!lines) {
-            place_->setText(source_.empty() ? ""
-                                            : tr("%1 (not on this machine)").arg(to_qt(source_)));
+            place_->setText(source_.empty()
+                                ? ""
+                                : tr("%1 (not on this machine)").arg(to_qt(short_place(source_))));
             place_->setToolTip({});
             text_->clear();
             return;
         }
-        place_->setText(to_qt(source_));
+        place_->setText(to_qt(short_place(source_)));
         place_->setToolTip(lines->file.empty()
                                ? tr("As it was when the program ran.")
                                : plain_tooltip(tr("%1, as it is now.").arg(to_qt(lines->file))));
@@ -184,8 +191,13 @@ private:
         std::size_t event = 0;
         const auto add_events_before = [&](std::size_t op) {
             for (; event < detail.events.size() && detail.events[event].before_op <= op; ++event) {
-                const bool passes = filter == OpFilter::all || filter == OpFilter::events ||
-                                    (filter == OpFilter::differing && detail.events[event].differs);
+                const EventDetail& pair = detail.events[event];
+                // Libraries make dozens of events as they are imported, which would bury the ops.
+                const bool is_notable = pair.differs || !is_in_a_library(detail.record_of(pair)) ||
+                                        event == view_->selected_event();
+                const bool passes = filter == OpFilter::events ||
+                                    (filter == OpFilter::all && (is_notable || !words.isEmpty())) ||
+                                    (filter == OpFilter::differing && pair.differs);
                 if (passes &&
                     (words.isEmpty() || matches("event " + describe_event(detail, event), words))) {
                     rows.push_back({event, true});

@@ -45,6 +45,12 @@ void ProgressStrip::show_stage(const QString& stage) {
 
 void ProgressStrip::show_progress(const Results& results) {
     const std::int64_t planned = results.runs.front().info.planned_steps;
+    // Run B may take minutes to start or to compile, and a full bar would say that all is done.
+    if (!results.report && planned > 0 && results.steps() >= planned) {
+        text_->setText(tr("Run A has ended. Waiting for run B's first step…"));
+        bar_->setRange(0, 0);
+        return;
+    }
     text_->setText((planned > 0 ? tr("Step %1 of %2").arg(results.steps()).arg(planned)
                                 : tr("Step %1").arg(results.steps())) +
                    (stage_.isEmpty() ? "" : "  ·  " + stage_));

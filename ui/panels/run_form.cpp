@@ -6,21 +6,36 @@
 
 namespace twinrun::ui {
 
-RunForm::RunForm(const QString& description) : rows_(new QFormLayout(this)) {
+RunForm::RunForm(const QString& description)
+    : rows_(new QFormLayout(this)), description_(make_plain_label("description", this)) {
     rows_->setContentsMargins(8, 0, 8, 0);
     rows_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-    QLabel* label = make_plain_label("description", this);
-    label->setText(description);
-    label->setForegroundRole(QPalette::PlaceholderText);
-    rows_->addRow(label);
+    description_->setForegroundRole(QPalette::PlaceholderText);
+    rows_->addRow(description_);
+    describe(description);
 }
 
-void RunForm::add_heading(const QString& text) {
+void RunForm::describe(const QString& description) {
+    description_->setText(description);
+}
+
+void RunForm::show_rows(int first, int end, bool shows) {
+    for (int row = first; row < end; ++row) {
+        for (const auto role : {QFormLayout::LabelRole, QFormLayout::FieldRole}) {
+            if (const QLayoutItem* const item = rows_->itemAt(row, role)) {
+                item->widget()->setVisible(shows);
+            }
+        }
+    }
+}
+
+QLabel* RunForm::add_heading(const QString& text) {
     auto* heading = new QLabel(text);
     heading->setFont(heading_font());
     heading->setContentsMargins(0, 10, 0, 0);
     heading->setIndent(0);
     rows_->addRow(heading);
+    return heading;
 }
 
 QSpinBox* RunForm::add_number(const QString& title, const char* name, int minimum, int value) {

@@ -7,6 +7,7 @@
 #include "core/trials/record_request.h"
 #include "ui/qt_text.h"
 
+class QLabel;
 class QSpinBox;
 
 namespace twinrun::ui {
@@ -29,9 +30,12 @@ public:
 protected:
     explicit RunForm(const QString& description);
 
-    void add_heading(const QString& text);
+    void describe(const QString& description);
+    QLabel* add_heading(const QString& text);
     QSpinBox* add_number(const QString& title, const char* name, int minimum, int value);
     void add_recording_rows();
+    /// Shows or hides the rows from `first` up to `end`.
+    void show_rows(int first, int end, bool shows);
 
     template <class Enum>
     QComboBox* add_choice(const QString& title, const char* name, const QString& help) {
@@ -52,6 +56,7 @@ protected:
 
 private:
     QFormLayout* rows_;
+    QLabel* description_;
     QComboBox* level_ = nullptr;
     QComboBox* tensors_ = nullptr;
     QSpinBox* copies_ = nullptr;

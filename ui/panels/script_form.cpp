@@ -47,7 +47,7 @@ SecretValues for_single_quotes(SecretValues secrets) {
 }  // namespace
 
 ScriptForm::ScriptForm()
-    : RunForm(tr("Runs your command twice, or two versions, and compares every op.")),
+    : RunForm({}),
       command_(new QLineEdit),
       command_b_(new QLineEdit),
       against_(new QLineEdit),
@@ -55,7 +55,8 @@ ScriptForm::ScriptForm()
       resumes_(new QCheckBox(tr("Resume from A's checkpoint"))),
       folder_(new QLineEdit(QDir::currentPath())),
       parallel_(new QCheckBox(tr("Side by side"))),
-      in_place_(new QCheckBox(tr("Write the real files"))) {
+      in_place_(new QCheckBox(tr("Write the real files"))),
+      shows_more_(new QToolButton) {
     command_->setObjectName("command");
     command_->setPlaceholderText("python train.py");
     command_->setToolTip(
@@ -63,42 +64,7 @@ ScriptForm::ScriptForm()
     setFocusProxy(command_);
     add_heading(tr("Command"));
     rows().addRow(command_);
-
-    command_b_->setObjectName("command_b");
-    command_b_->setPlaceholderText(tr("The same"));
-    command_b_->setToolTip(
-        tr("Another version to compare it with: ported, compiled or in another precision."));
-    allows_rounding_->setObjectName("allow_rounding");
-    allows_rounding_->setToolTip(
-        tr("Asks whether anything worse than rounding happened. It takes up to four more runs."));
-    // Two versions hardly ever agree in every bit, so allow rounding when B gets a command.
-    connect(command_b_, &QLineEdit::textChanged, this,
-            [this, was_empty = true](const QString& text) mutable {
-                if (std::exchange(was_empty, text.isEmpty()) != text.isEmpty()) {
-                    allows_rounding_->setChecked(!text.isEmpty() && !resumes_->isChecked());
-                }
-            });
-    add_heading(tr("Run B's command"));
-    rows().addRow(command_b_);
-    against_->setObjectName("against");
-    against_->setPlaceholderText(tr("The working tree"));
-    against_->setToolTip(
-        tr("A git revision, such as HEAD or v1.2. Run A sees its files, and run B the working "
-           "tree. Your checkout stays as it is."));
-    add_heading(tr("Run A's git revision"));
-    rows().addRow(against_);
-    rows().addRow(allows_rounding_);
-    resumes_->setObjectName("resume");
-    resumes_->setToolTip(
-        tr("Run B starts from the files as they were when run A had saved its first checkpoint."));
-    rows().addRow(resumes_);
-    // Run B then follows run A, on a copy of its files.
-    connect(resumes_, &QCheckBox::toggled, this, [this](bool resumes) {
-        for (QCheckBox* excluded : {parallel_, in_place_}) {
-            excluded->setChecked(excluded->isChecked() && !resumes);
-            excluded->setEnabled(!resumes);
-        }
-    });
+    add_versions_rows();
 
     folder_->setObjectName("folder");
     auto* browse = new QToolButton;
@@ -114,13 +80,66 @@ ScriptForm::ScriptForm()
     add_heading(tr("Folder"));
     rows().addRow(folder_row);
 
+    steps_ = add_number(tr("Steps"), "steps", 0, 0);
+    steps_->setSpecialValueText(tr("all"));
+    steps_->setToolTip(tr("Ends each run after this many steps."));
+
+    shows_more_->setObjectName("more_options");
+    shows_more_->setText(tr("More options"));
+    shows_more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    shows_more_->setAutoRaise(true);
+    shows_more_->setCheckable(true);
+    connect(shows_more_, &QToolButton::toggled, this, &ScriptForm::show_fields);
+    rows().addRow(shows_more_);
+    add_further_rows();
+    show_fields();
+}
+
+void ScriptForm::add_versions_rows() {
+    command_b_->setObjectName("command_b");
+    command_b_->setToolTip(
+        tr("Another version to compare it with: ported, compiled or in another precision."));
+    allows_rounding_->setObjectName("allow_rounding");
+    allows_rounding_->setToolTip(
+        tr("Asks whether anything worse than rounding happened. It takes up to four more runs."));
+    // Two versions hardly ever agree in every bit, so allow rounding when B gets a command.
+    connect(command_b_, &QLineEdit::textChanged, this,
+            [this, was_empty = true](const QString& text) mutable {
+                if (std::exchange(was_empty, text.isEmpty()) != text.isEmpty()) {
+                    allows_rounding_->setChecked(!text.isEmpty() && !resumes_->isChecked() &&
+                                                 question_ != Question::machines);
+                }
+            });
+    heading_of_b_ = add_heading({});
+    rows().addRow(command_b_);
+    against_->setObjectName("against");
+    against_->setPlaceholderText(tr("The working tree"));
+    against_->setToolTip(
+        tr("A git revision, such as HEAD or v1.2. Run A sees its files, and run B the working "
+           "tree. Your checkout stays as it is."));
+    add_heading(tr("Run A's git revision"));
+    rows().addRow(against_);
+    rows().addRow(allows_rounding_);
+}
+
+void ScriptForm::add_further_rows() {
+    first_further_row_ = rows().rowCount();
     add_heading(tr("Kernels"));
     rows().addRow(kernels_ = new KernelSwitches({}));
 
     add_heading(tr("Running"));
-    steps_ = add_number(tr("Steps"), "steps", 0, 0);
-    steps_->setSpecialValueText(tr("all"));
-    steps_->setToolTip(tr("Ends each run after this many steps."));
+    resumes_->setObjectName("resume");
+    resumes_->setToolTip(
+        tr("Run B starts from the files as they were when run A had saved its first checkpoint."));
+    rows().addRow(resumes_);
+    // Run B then follows run A, on a copy of its files.
+    connect(resumes_, &QCheckBox::toggled, this, [this](bool resumes) {
+        for (QCheckBox* excluded : {parallel_, in_place_}) {
+            excluded->setChecked(excluded->isChecked() && !resumes);
+            excluded->setEnabled(!resumes);
+        }
+    });
+
     parallel_->setObjectName("parallel");
     parallel_->setToolTip(tr("Only if the two runs can share memory and ports."));
     rows().addRow(parallel_);
@@ -130,6 +149,25 @@ ScriptForm::ScriptForm()
            "session."));
     rows().addRow(in_place_);
     add_recording_rows();
+}
+
+void ScriptForm::show_fields() {
+    const QuestionText text = text_of(question_);
+    const bool shows_all = shows_more_->isChecked();
+    const bool asks_for_b = !text.second_command.isEmpty();
+    describe(text.advice);
+    heading_of_b_->setText(asks_for_b ? text.second_command : tr("Run B's command"));
+    command_b_->setPlaceholderText(asks_for_b ? text.second_example : tr("The same"));
+    shows_more_->setArrowType(shows_all ? Qt::DownArrow : Qt::RightArrow);
+    const auto row_of = [this](QWidget* field) {
+        int row = 0;
+        rows().getWidgetPosition(field, &row, nullptr);
+        return row;
+    };
+    show_rows(row_of(heading_of_b_), row_of(command_b_) + 1, shows_all || asks_for_b);
+    show_rows(row_of(command_b_) + 1, row_of(allows_rounding_) + 1,
+              shows_all || question_ == Question::versions);
+    show_rows(first_further_row_, rows().rowCount(), shows_all);
 }
 
 void ScriptForm::forget_session() {
@@ -143,14 +181,21 @@ void ScriptForm::forget_session() {
     }
 }
 
-void ScriptForm::set_resumes(bool resumes) {
-    resumes_->setChecked(resumes);
+void ScriptForm::ask(Question question) {
+    if (std::exchange(question_, question) != question) {
+        command_b_->clear();
+        against_->clear();
+    }
+    resumes_->setChecked(question == Question::resume);
+    allows_rounding_->setChecked(question == Question::versions);
+    show_fields();
 }
 
 void ScriptForm::show_kernels(const std::vector<KernelPlan>& plans) {
     auto* kernels = new KernelSwitches(plans);
     delete rows().replaceWidget(kernels_, kernels);
     delete std::exchange(kernels_, kernels);
+    show_fields();
 }
 
 void ScriptForm::load(const Results& results) {
@@ -171,6 +216,7 @@ void ScriptForm::load(const Results& results) {
     folder_->setText(from_path(RunSetup(a).launch_folder));
     steps_->setValue(static_cast<int>(std::clamp<std::int64_t>(a.planned_steps, 0, INT_MAX)));
     is_foreign_ |= texts() != before;
+    shows_more_->setChecked(true);  // A session may have set any field.
     show_kernels(
         {RunSetup(a).kernels.value_or(KernelPlan()), RunSetup(b).kernels.value_or(KernelPlan())});
     offer_switches(results);
@@ -178,6 +224,7 @@ void ScriptForm::load(const Results& results) {
 
 void ScriptForm::follow_run(const Results& results) {
     // Secrets that were asked for are not kept, so the next run has to ask again.
+    shows_more_->setChecked(true);  // The switches that are offered next must be in sight.
     is_foreign_ = !masks_in((command_->text() + command_b_->text()).toStdString()).empty();
     offer_switches(results);
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/results/results.h"
+#include "ui/panels/question.h"
 #include "ui/panels/run_form.h"
 
 class QCheckBox;
 class QLineEdit;
+class QToolButton;
 
 namespace twinrun::ui {
 
@@ -24,13 +26,16 @@ public:
     /// Empties the form if its commands came from a session.
     void forget_session();
 
-    /// Whether run B is to go on from run A's first checkpoint.
-    void set_resumes(bool resumes);
+    /// Shows only the fields that the question needs, and empties the others.
+    void ask(Question question);
 
     /// After a run of this form: adds switches for the ops that raced, or would on a GPU.
     void follow_run(const Results& results);
 
 private:
+    void add_versions_rows();
+    void add_further_rows();
+    void show_fields();
     void show_kernels(const std::vector<KernelPlan>& plans);
     void offer_switches(const Results& results);
 
@@ -45,6 +50,10 @@ private:
     QSpinBox* steps_ = nullptr;
     QCheckBox* parallel_;
     QCheckBox* in_place_;
+    QToolButton* shows_more_;
+    QLabel* heading_of_b_ = nullptr;
+    int first_further_row_ = 0;
+    Question question_ = Question::repeats;
 };
 
 }  // namespace twinrun::ui

@@ -84,17 +84,12 @@ void SetupPanel::choose_experiment(const std::string& name) {
     show_choice(choices_->findText(to_qt(name)));
 }
 
-void SetupPanel::choose_script() {
+void SetupPanel::choose_script(Question question) {
     script_->forget_session();
-    script_->set_resumes(false);
+    script_->ask(question);
     show_choice(choices_->count() - 1);
     // The focus is set later, because the panel may not be visible yet.
     QMetaObject::invokeMethod(script_, [this] { script_->setFocus(); }, Qt::QueuedConnection);
-}
-
-void SetupPanel::choose_script_that_resumes() {
-    choose_script();
-    script_->set_resumes(true);
 }
 
 void SetupPanel::follow_run(const Results& results) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/results/results.h"
+#include "ui/panels/question.h"
 #include "ui/panels/run_form.h"
 
 class QScrollArea;
@@ -18,8 +19,7 @@ public:
 
     /// Shows the experiment's form with its default values.
     void choose_experiment(const std::string& name);
-    void choose_script();
-    void choose_script_that_resumes();
+    void choose_script(Question question);
 
     /// Fills the form from a recording, so that the user can run it again with one thing changed.
     void load_from_session(const Results& results);

@@ -17,11 +17,6 @@
 namespace twinrun::ui {
 namespace {
 
-QColor accent_of(Tone tone) {
-    return std::array{colours::grey, colours::green, colours::vermillion}.at(
-        static_cast<std::size_t>(tone));
-}
-
 /// Lists the place, the runs' set-up and what was not observed. The set-up is included because
 /// the Run panel may have been edited since the runs.
 std::string small_print(const Results& results, const Answer& answer) {
@@ -158,9 +153,8 @@ void VerdictBanner::show_results() {
     emulated_->setVisible(answer.is_emulated);
     show_me_->setVisible(results != nullptr && results->first_difference() != nullptr);
     if (results == nullptr && activity_.isEmpty()) {
-        show_lines(
-            colours::grey, tr("Do two runs with one seed give the same model?"),
-            tr("Press Run to train two copies side by side, or open a session with File > Open."));
+        show_lines(colours::grey, tr("Nothing has run yet."),
+                   tr("Fill in the Run panel and press Run, or open a session with File > Open."));
     } else if (results == nullptr) {
         show_lines(colours::blue, activity_, last_output_);
     } else if (view_->is_live() && !results->report) {

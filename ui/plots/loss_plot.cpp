@@ -1,5 +1,6 @@
 #include "ui/plots/loss_plot.h"
 
+#include "core/view/curves.h"
 #include "ui/colours.h"
 #include "ui/qt_text.h"
 
@@ -18,19 +19,6 @@ QVector<QCPGraphData> points_of(const ScalarSeries& curve, StepIndex shift) {
 }
 
 /// Two logs may call one series by two names. Null if the run lacks it.
-const ScalarSeries* series_in(const Results& results, std::size_t run, std::string name) {
-    const std::vector<ScalarSeries>& all = results.runs[run].losses;
-    if (name.empty()) {
-        return all.empty() ? nullptr : &all.front();
-    }
-    if (const LogReport* const logs = results.report ? results.report->logs() : nullptr;
-        logs != nullptr && run == 1) {
-        const auto pair = std::ranges::find(logs->series, name, &SeriesComparison::name_a);
-        name = pair == logs->series.end() ? name : pair->name_b;
-    }
-    const auto found = std::ranges::find(all, name, &ScalarSeries::name);
-    return found == all.end() ? nullptr : &*found;
-}
 
 }  // namespace
 

@@ -23,7 +23,7 @@ PlotsPanel::PlotsPanel(SessionView& view)
         splitter_->addWidget(plot);
     }
     splitter_->setObjectName("plots");
-    splitter_->setSizes({1800, 2800, 5400});
+    splitter_->setSizes({1800, 4600, 3600});
     auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
     layout->addWidget(profile_, 1);
     layout->addWidget(splitter_, 1);

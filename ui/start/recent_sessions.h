@@ -4,6 +4,8 @@
 #include <QList>
 #include <filesystem>
 
+#include "core/report/answer.h"
+
 class QSettings;
 
 namespace twinrun::ui {
@@ -13,7 +15,7 @@ struct OpenSession;
 /// A row of the start page's list. It is cached in the settings, so that listing opens no session.
 struct RecentSession {
     QString path;
-    QString verdict;  ///< Its name in the JSON report; empty if there is only one run.
+    Tone tone = Tone::neutral;
     QString headline;
     QDateTime written;
     qint64 bytes = 0;

@@ -79,11 +79,8 @@ QVariant recent_session_cell(const RecentSession& session, int column, int role)
                                locale.toString(session.written, QLocale::ShortFormat),
                                locale.formattedDataSize(session.bytes, 0),
                                session.bytes > 0 ? QObject::tr("Delete…") : ""}[column];
-        case Qt::DecorationRole: {
-            const QMap<QString, QColor> accents{{"diverged", colours::vermillion},
-                                                {"identical", colours::green}};
-            return column == 1 ? accents.value(session.verdict, colours::grey) : QVariant();
-        }
+        case Qt::DecorationRole:
+            return column == 1 ? accent_of(session.tone) : QVariant();
         case Qt::ToolTipRole:
             return column == 1 ? session.headline : session.path;
         case path_role:
@@ -97,7 +94,8 @@ QVariant recent_session_cell(const RecentSession& session, int column, int role)
 
 StartPage::StartPage(QWidget* parent)
     : QScrollArea(parent),
-      sections_{new QGridLayout, new QGridLayout},
+      cards_(new QGridLayout),
+      examples_(new QHBoxLayout),
       recent_(new Table(
           "recent",
           {{tr("Session"), 40}, {tr("Verdict")}, {tr("Written"), 26}, {tr("Size"), 11}, {"", 11}},
@@ -137,23 +135,22 @@ StartPage::StartPage(QWidget* parent)
     column->setMaximumWidth(fontMetrics().averageCharWidth() * 190);
     auto* layout = new QVBoxLayout(column);
     layout->setSpacing(8);
-    layout->addWidget(
-        make_heading(tr("Same seed, two different models. Where do they part?"), 1.7));
+    layout->addWidget(make_heading(tr("What went wrong?"), 1.7));
     layout->addWidget(hint);
-    layout->addLayout(sections_[0]);
+    layout->addLayout(cards_);
     layout->addSpacing(4);
-    layout->addWidget(make_heading(tr("Classic cases, trained twice while you watch"), 1.15));
-    layout->addLayout(sections_[1]);
+    layout->addWidget(
+        make_heading(tr("Or see a sample, or a classic case trained twice while you watch"), 1.15));
+    layout->addLayout(examples_);
+    examples_->addStretch();
     layout->addSpacing(4);
     auto* heading = new QHBoxLayout;
     heading->addWidget(recent_heading_, 1);
     heading->addWidget(delete_all_);
     layout->addLayout(heading);
     layout->addWidget(recent_, 1);
-    for (QGridLayout* section : sections_) {
-        for (int place = 0; place < cards_in_a_row; ++place) {
-            section->setColumnStretch(place, 1);
-        }
+    for (int place = 0; place < cards_in_a_row; ++place) {
+        cards_->setColumnStretch(place, 1);
     }
 
     auto* page = new QWidget;
@@ -166,13 +163,21 @@ StartPage::StartPage(QWidget* parent)
     setFrameShape(QFrame::NoFrame);
 }
 
-void StartPage::add_card(Section section, const QString& title, const QString& description,
-                         const QString& verb, const std::function<void()>& on_click) {
+void StartPage::add_card(const QString& title, const QString& description, const QString& verb,
+                         const std::function<void()>& on_click) {
     auto* card = new Card(title, description, verb);
     card->setObjectName("card " + title);
     connect(card, &Card::clicked, this, on_click);
-    QGridLayout* const grid = sections_[static_cast<std::size_t>(section)];
-    grid->addWidget(card, grid->count() / cards_in_a_row, grid->count() % cards_in_a_row);
+    cards_->addWidget(card, cards_->count() / cards_in_a_row, cards_->count() % cards_in_a_row);
+}
+
+void StartPage::add_example(const QString& title, const QString& description,
+                            const std::function<void()>& on_click) {
+    auto* button = new QPushButton(title);
+    button->setObjectName("card " + title);
+    button->setToolTip(plain_tooltip(description));
+    connect(button, &QPushButton::clicked, this, on_click);
+    examples_->insertWidget(examples_->count() - 1, button);
 }
 
 void StartPage::show_recent(const QList<RecentSession>& sessions) {

@@ -7,24 +7,26 @@
 #include "ui/start/recent_sessions.h"
 
 class QGridLayout;
+class QHBoxLayout;
 class QPushButton;
 
 namespace twinrun::ui {
 
 class Table;
 
-/// The first page: a card for each way to begin, and the recent sessions.
+/// The first page: a card for each question, the examples, and the recent sessions.
 class StartPage final : public QScrollArea {
     Q_OBJECT
 
 public:
-    enum class Section : std::uint8_t { begin, experiments };
-
     explicit StartPage(QWidget* parent = nullptr);
 
-    /// The card's object name is "card " followed by the title.
-    void add_card(Section section, const QString& title, const QString& description,
-                  const QString& verb, const std::function<void()>& on_click);
+    // The object name of either is "card " followed by the title.
+    void add_card(const QString& title, const QString& description, const QString& verb,
+                  const std::function<void()>& on_click);
+    /// A small button, with the description as its tooltip.
+    void add_example(const QString& title, const QString& description,
+                     const std::function<void()>& on_click);
 
     void show_recent(const QList<RecentSession>& sessions);
 
@@ -33,7 +35,8 @@ signals:
     void deletion_wanted(const QStringList& files);
 
 private:
-    std::array<QGridLayout*, 2> sections_;
+    QGridLayout* cards_;
+    QHBoxLayout* examples_;
     Table* recent_;
     QWidget* recent_heading_;
     QPushButton* delete_all_;

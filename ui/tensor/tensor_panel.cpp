@@ -240,7 +240,8 @@ QWidget* TensorPanel::make_controls() {
 
 void TensorPanel::show_inspection() {
     const auto& inspection = view_->inspection();
-    const bool has_pictures = inspection && inspection->shown() != nullptr;
+    const bool has_pictures =
+        inspection && inspection->shown() != nullptr && !inspection->is_one_number();
     canvas_->show_inspection(has_pictures ? inspection : nullptr);
     pictures_->setVisible(has_pictures);
     go_to_stored_->setVisible(inspection && inspection->stored_at);

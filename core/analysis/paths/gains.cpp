@@ -268,11 +268,13 @@ std::vector<StepIndex> steps_of_most_gain(std::span<const GrowthPoint> growth) {
 
 Amplifiers rank_amplifiers(std::vector<Gain> gains) {
     constexpr std::size_t most = 3;
+    constexpr double least_factor = 2;  // Sketches estimate distances too roughly to show less.
     sort_by_factor(gains);
     Amplifiers ranking;
     for (const Gain& gain : gains) {
         std::vector<Gain>& list = gain.has_parts ? ranking.blocks : ranking.layers;
-        if (gain.factor() > 1 && list.size() < most && (!gain.has_parts || is_block(gain)) &&
+        if (gain.factor() >= least_factor && list.size() < most &&
+            (!gain.has_parts || is_block(gain)) &&
             std::ranges::count(list, gain.module, &Gain::module) == 0) {
             list.push_back(gain);
         }

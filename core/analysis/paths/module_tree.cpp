@@ -47,7 +47,19 @@ std::optional<ModuleTree::Id> ModuleTree::find(const std::string& name) const {
 std::string ModuleTree::own_name(Id id) const {
     const Node& node = nodes_[id];
     const std::string rest = node.path.substr(nodes_[node.parent].path.size());
-    return node.parent != root && rest.find_first_of("./ ") == 0 ? rest.substr(1) : rest;
+    if (node.parent == root) {
+        return rest;
+    }
+    if (rest.starts_with('#')) {
+        return "call " + rest.substr(1);
+    }
+    if (rest.starts_with('[') && rest.ends_with(']')) {
+        return "output " + rest.substr(1, rest.size() - 2);
+    }
+    if (rest == " (no grad)") {
+        return "call without gradients";
+    }
+    return rest.find_first_of("./ ") == 0 ? rest.substr(1) : rest;
 }
 
 }  // namespace twinrun

@@ -37,7 +37,7 @@ public:
     [[nodiscard]] const Node& operator[](Id id) const { return nodes_[id]; }
     [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
-    /// What its path adds to its parent's, as in "attn", "3" or "#2".
+    /// What its path adds to its parent's, as in "attn", "3" or "call 2".
     [[nodiscard]] std::string own_name(Id id) const;
 
 private:

@@ -166,7 +166,7 @@ bool PortableOp::run_decomposition(c10::Stack& stack) {
         return false;
     }
     if (!has_looked_for_decomposition_) {
-        find_decomposition(toString(op_.operator_name()).c_str());
+        find_decomposition(toString(op_.operator_name()).c_str(), function_ != nullptr);
         has_looked_for_decomposition_ = true;
     }
     if (!op_.hasKernelForDispatchKey(decomposition_key)) {

@@ -17,8 +17,8 @@
 namespace twinrun::probe::portable {
 
 /// Takes a name such as "aten::sinh.out". If it knows a decomposition, it registers that as the
-/// op's kernel for the spare dispatch key PrivateUse3.
-using DecompositionFinder = void (*)(const char* op);
+/// op's kernel for the spare dispatch key PrivateUse3. `was_declined` is for an op with a function.
+using DecompositionFinder = void (*)(const char* op, bool was_declined);
 
 void find_decompositions_with(DecompositionFinder finder);
 

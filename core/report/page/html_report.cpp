@@ -81,10 +81,12 @@ std::string tokens_of(const TokenMap& map) {
         html);
 }
 
-std::string figures_of(const Results& results, const LayerMap& map) {
+std::string figures_of(const PagePlots& plots) {
+    const Results& results = plots.results();
+    const LayerMap& map = plots.map;
     std::string html = results.token_map() != nullptr ? tokens_of(*results.token_map()) : "";
     if (has_plot(results, Plot::loss)) {
-        html += figure("loss", "Loss",
+        html += figure("loss", plots.logged.empty() ? "Loss" : plots.logged,
                        "Drag across a plot to zoom, and double-click to see all steps.");
     }
     if (has_plot(results, Plot::growth) && results.report) {
@@ -140,8 +142,8 @@ std::string to_html(const PagePlots& plots) {
 </html>
 )",
                        element("title", answer.headline), page::style,
-                       header_of(answer) + sources_of(answer), findings,
-                       figures_of(results, plots.map), setups_of(results),
+                       header_of(answer) + sources_of(answer), findings, figures_of(plots),
+                       setups_of(results),
                        element("footer", "Written by twinrun " + twinrun_version() +
                                              ". Plots by dygraphs, © Dan Vanderkam and others, "
                                              "under the MIT licence."),

@@ -74,20 +74,22 @@ std::int64_t stride_for(const Results& results, std::size_t points) {
                : divided_upwards(results.end_step(), most_points);
 }
 
-Json losses_of(const Results& results) {
+Json losses_of(const Results& results, const std::string& logged) {
+    std::vector<const ScalarSeries*> of_runs;
     std::size_t longest = 0;
-    for (const RunOverview& run : results.runs) {
-        longest = std::max(longest, run.losses.empty() ? 0 : run.losses.front().values.size());
+    for (std::size_t run = 0; run < results.runs.size(); ++run) {
+        const ScalarSeries* const series = of_runs.emplace_back(series_in(results, run, logged));
+        longest = std::max(longest, series == nullptr ? 0 : series->values.size());
     }
     PointTable table(results.runs.size(), stride_for(results, longest));
     Json names;
     for (std::size_t run = 0; run < results.runs.size(); ++run) {
         names.push_back("run " + run_label(run));
-        const std::vector<ScalarSeries>& losses = results.runs[run].losses;
-        for (std::size_t at = 0; !losses.empty() && at < losses.front().values.size(); ++at) {
-            const StepIndex step = losses.front().step_of(at) + results.shift_of(run);
-            if (Json& value = table.at(step, run); value.is_null()) {
-                value = losses.front().values[at];
+        const ScalarSeries* const series = of_runs[run];
+        for (std::size_t at = 0; series != nullptr && at < series->values.size(); ++at) {
+            if (Json& value = table.at(series->step_of(at) + results.shift_of(run), run);
+                value.is_null()) {
+                value = series->values[at];
             }
         }
     }
@@ -132,9 +134,10 @@ Json growth_of(const PagePlots& plots) {
             {"stride", stride}};
 }
 
-Json map_of(const Results& results, const LayerMap& map) {
+Json map_of(const Results& results, const LayerMap& map, StepRange rows) {
     DistanceGrid grid = grid_of(results, map.view);
-    const std::vector<std::size_t> places = layers_in(grid, map.view);
+    const std::vector<std::size_t> places =
+        rows == StepRange() ? layers_in(grid, map.view) : layers_in_rows(map, rows);
     grid.coarsen(divided_upwards(
         std::ssize(grid.rows),
         std::min(most_columns, divided_upwards(most_cells, std::ssize(places) + 1))));
@@ -174,9 +177,9 @@ std::string plot_data(const PagePlots& plots) {
                         ? Json(results.focus_step())
                         : Json()},
         {"origin", module_of_origin(results)},
-        {"loss", losses_of(results)},
+        {"loss", losses_of(results, plots.logged)},
         {"growth", growth_of(plots)},
-        {"map", map_of(results, plots.map)}};
+        {"map", map_of(results, plots.map, plots.rows)}};
     // Only "<" can end a script element, and it can stand only in a string.
     return join(split(data.dump(-1, ' ', false, Json::error_handler_t::replace), '<'), "\\u003c");
 }

@@ -11,7 +11,9 @@ struct PagePlots {
     std::optional<Series> series;
     std::vector<LayerKey> curves;
     LayerMap map;
-    StepRange steps;  ///< Those that are in view at first.
+    StepRange steps;     ///< Those that are in view at first.
+    std::string logged;  ///< The series to show in place of the loss.
+    StepRange rows;      ///< Of the map.
 
     [[nodiscard]] const Results& results() const { return *sessions.front().results; }
 };

@@ -171,11 +171,12 @@ std::string suggested_code(const Results& results, const Finding& finding) {
             fix.attempts.push_back({finding, remedy});
         }
     }
-    fix.kernels_for_training = RunSetup(results.runs.front().info)
-                                   .kernels.value_or(KernelPlan())
-                                   .without_races()
-                                   .with(KernelPlan::parse(fix.kernels()))
-                                   .text();
+    KernelPlan kernels =
+        RunSetup(results.runs.front().info).kernels.value_or(KernelPlan()).without_races();
+    for (const std::string& op : fix.ops()) {
+        kernels.by_op[op] = KernelMode::deterministic;
+    }
+    fix.kernels_for_training = fix.is_portable() ? fix.kernels() : kernels.text();
     return code_for(fix, results.runs.front().info);
 }
 

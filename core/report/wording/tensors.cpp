@@ -66,6 +66,11 @@ std::string describe(const LayerKey& key) {
 std::string describe(const Inspection& inspection) {
     const auto& [a, b] = inspection.tensors;
     const auto& records = inspection.layer.records;
+    if (inspection.is_one_number() && a && b) {
+        return fmt::format("{}Run A has {} and run B {}.",
+                           inspection.is_from_other_runs ? "In a second pair of runs: " : "",
+                           describe_value(*a, 0), describe_value(*b, 0));
+    }
     if (inspection.difference) {
         const std::int64_t contested = std::ssize(inspection.contested);
         return (inspection.is_from_other_runs ? "In a second pair of runs: " : "") +

@@ -65,16 +65,6 @@ Inspection inspect(const ExportPlan& plan, const SessionBrowser& browser) {
     return inspection;
 }
 
-/// The layers that those rows of the heat map stand for, in the order in which they ran.
-std::vector<std::size_t> layers_in_rows(const LayerMap& map, StepRange rows) {
-    std::vector<std::size_t> layers;
-    for (std::int64_t row = rows.first; row <= rows.last && row < std::ssize(map.rows); ++row) {
-        layers.insert(layers.end(), map.rows[row].layers.begin(), map.rows[row].layers.end());
-    }
-    std::ranges::sort(layers);
-    return layers;
-}
-
 void write_csv(const ExportPlan& plan, const ExportData& data, const Observer& observer,
                const TextSink& sink) {
     const Results& results = data.results();
@@ -204,9 +194,10 @@ void run_export(const ExportPlan& plan, const Observer& observer) {
     const ExportData data(plan);
     OutputFile output(plan.output);
     if (is_report) {
-        output.write(format == ExportFormat::md ? to_markdown(data.results())
-                                                : to_html({data.sessions, plan.series, plan.curves,
-                                                           data.map, plan.steps}));
+        output.write(format == ExportFormat::md
+                         ? to_markdown(data.results())
+                         : to_html({data.sessions, plan.series, plan.curves, data.map, plan.steps,
+                                    plan.logged, plan.rows}));
     } else if (is_tensor_file) {
         write_safetensors(data.inspection, data.results().emulated(),
                           [&](std::string_view bytes) { output.write(bytes); });

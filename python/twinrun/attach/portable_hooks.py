@@ -55,10 +55,10 @@ class PortableHooks:
         wrap(torch, "compile", _compile)
         after_import("triton.runtime.jit", self._follow_triton)
 
-    def _register_decomposition(self, op: bytes) -> None:
+    def _register_decomposition(self, op: bytes, was_declined: bool) -> None:
         library, _, name = op.decode().partition("::")
         if library == "aten" and name not in self._asked:
-            if decomposition := decomposition_of(name):
+            if decomposition := decomposition_of(name, was_declined):
                 self._kernels.impl(name, decomposition, "PrivateUse3", allow_override=True)
             self._asked.add(name)
 

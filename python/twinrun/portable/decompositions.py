@@ -72,7 +72,7 @@ def _as(dtype: torch.dtype, tensor: Tensor) -> Tensor:
     return tensor.to(dtype) if tensor.is_floating_point() else tensor
 
 
-def decomposition_of(name: str) -> Function | None:
+def decomposition_of(name: str, was_declined: bool) -> Function | None:
     """Takes a name such as "sinh.out"."""
     op = _overload(name)
     outs = [each.name for each in schema_of(op).arguments if each.is_out]
@@ -80,8 +80,10 @@ def decomposition_of(name: str) -> Function | None:
     if own:
         return own
     if form := _functional_form(name):
-        whole = decomposition_of(form)
+        whole = decomposition_of(form, was_declined)
         return whole and partial(_deliver, whole, outs)
+    if was_declined:
+        return None  # The arguments may be wrong, and PyTorch's decompositions check few of them.
     found = factoring.BY_NAME.get(name) or pytorchs_decompositions().get(op)
     changes_arguments = any(each.alias_info for each in schema_of(op).arguments)
     return found if not found or changes_arguments else partial(in_float64, found)

@@ -39,8 +39,8 @@ NO_RANK = -1
 
 # Takes a code object and a line number in it.
 LineNamer = ctypes.PYFUNCTYPE(c_uint64, py_object, c_int)
-# Takes the name of an op.
-DecompositionFinder = ctypes.CFUNCTYPE(None, c_char_p)
+# Takes the name of an op, and whether its own function has declined the call.
+DecompositionFinder = ctypes.CFUNCTYPE(None, c_char_p, c_bool)
 
 
 def words(numbers: Iterable[int]) -> tuple[bytes, int]:

@@ -135,7 +135,7 @@ Results remainder_towards_zero(Call& call) {
     const at::Tensor overflows =
         computed(quotient > (type == at::kDouble ? 1e300 : 1e38), at::kFloat, at::kDouble);
     const Results results = call.run_stock();
-    assign(results[0], where(overflows, NAN, results[0]));
+    assign(results[0], where(Term(overflows), NAN, results[0]));
     return results;
 }
 
