@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/results/results.h"
+#include "core/tensors/elements.h"
 #include "core/tensors/tensor_difference.h"
 
 namespace twinrun {
@@ -29,7 +30,7 @@ struct Inspection {
 
     /// Whether each run has a single number here, which words show better than pictures.
     [[nodiscard]] bool is_one_number() const {
-        return difference && elements_in(tensors[0]->shape) == 1;
+        return difference && element_count(*tensors[0]) == 1;
     }
 };
 

@@ -17,8 +17,7 @@ bool has_fused_multiply_add();
 // `flatten` inlines the loop, which the compiler then vectorises for that target.
 #ifdef __x86_64__
 template <class Loop>
-[[gnu::flatten,
-  gnu::target("fma,prefer-vector-width=128")]] auto run_with_short_vectors(const Loop& loop) {
+[[gnu::flatten, gnu::target("fma")]] auto run_with_fma_alone(const Loop& loop) {
     return loop();
 }
 
@@ -61,7 +60,7 @@ void run_with_fma([[maybe_unused]] const Executor& executor, const Loop& loop) {
     } else if (executor.cpu_instructions == InstructionSet::avx2) {
         run_with_avx2([&] { loop(std::integral_constant<int, 32>()); });
     } else {
-        run_with_short_vectors([&] { loop(std::integral_constant<int, 16>()); });
+        run_with_fma_alone([&] { loop(std::integral_constant<int, 16>()); });
     }
 #else
     loop(std::integral_constant<int, 16>());

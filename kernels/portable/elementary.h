@@ -13,6 +13,8 @@
 
 namespace twinrun::kernels::portable {
 
+// NOLINTBEGIN(modernize-use-std-numbers): NVRTC has no <numbers>, and some constants are cut short.
+
 template <class T>
 constexpr int terms(int for_float, int for_double) {
     return std::is_same_v<T, float> ? for_float : for_double;
@@ -71,7 +73,7 @@ struct Parts {
 
 /// Adding this to a small number rounds it to a whole one, which then stands in the lowest bits.
 template <class T>
-constexpr T rounding_shift = std::is_same_v<T, float> ? T(0x1.8p23) : T(0x1.8p52);
+constexpr T rounding_shift = static_cast<T>(std::is_same_v<T, float> ? 0x1.8p23 : 0x1.8p52);
 
 /// 2^n for a whole n, or 0 for the n just below the normal numbers.
 template <class T>
@@ -178,7 +180,7 @@ double power(double x, double y) {
     const Parts parts = split_logarithm<Target>(size);
     const double high = y * unless_special_logarithm(size, parts.high);
     const double low = std::fma(y, parts.low, std::fma(y, parts.high, -high));
-    double result = exponential<Target>(high, std::abs(high) < 746 ? low : 0);
+    auto result = exponential<Target>(high, std::abs(high) < 746 ? low : 0);
     result = size == 1 ? 1 : result;
     result = y == 0 ? 1 : result;
     const double of_whole_power = std::rint(y / 2) == y / 2 ? result : with_sign_of(result, x);
@@ -250,7 +252,7 @@ struct ErfcFit {
 
 template <class Target>
 double complementary_error(double x) {
-    const double size = clamped<double>(std::abs(x), 0, terms<Target>(11, 28));
+    const auto size = clamped<double>(std::abs(x), 0, terms<Target>(11, 28));
     const double inverse = 1 / (size + 4);
     const double square = size * size;
     const double tail = series<terms<Target>(12, 23)>((size - 4) * inverse, ErfcFit<Target>()) *
@@ -292,5 +294,7 @@ double inverse_error(double y) {
     }
     return with_sign_of(size == 1 ? infinity() : x, y);
 }
+
+// NOLINTEND(modernize-use-std-numbers)
 
 }  // namespace twinrun::kernels::portable

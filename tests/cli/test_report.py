@@ -83,6 +83,17 @@ def test_a_module_unfolds_on_the_page(browser, twinrun, session):
     assert texts(browser, ".row button")[0] == "block0.conv"
 
 
+def test_the_page_shows_the_chosen_rows_and_series(browser, twinrun, session):
+    show(browser, twinrun, session, "--rows", "0:1")
+    assert len(texts(browser, ".row button")) == 2
+    for name in ("a.csv", "b.csv"):
+        (twinrun.folder / name).write_text("step,loss,accuracy\n0,3.5,0.25\n1,2.5,0.75\n")
+    twinrun("compare", "a.csv", "b.csv", "-o", "logs.h5", status=None)
+    show(browser, twinrun, "logs.h5", "--logged", "accuracy")
+    assert texts(browser, "#loss h2") == ["accuracy"]
+    assert "0.25" in " ".join(texts(browser, "#loss .read-out span"))
+
+
 @pytest.fixture(scope="module")
 def marked_up(tmp_path_factory):
     """A session in which markup is a layer's name, a line of source and a part of the command."""

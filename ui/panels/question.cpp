@@ -24,11 +24,12 @@ QuestionText text_of(Question question) {
                 tr("Find the op and the line that made the first NaN or infinity."),
                 tr("Runs your command twice, which also shows whether the NaN comes every time.")};
         case Question::machines:
-            return {tr("Two machines differ"),
-                    tr("See which op depends on the machine, and get the same bits on both."),
-                    tr("Let run B stand for the other machine, as in the example. Or run `twinrun "
-                       "record` on each, and open the two files."),
-                    tr("The command as on the other machine"), "OMP_NUM_THREADS=1 python train.py"};
+            return {
+                tr("Two machines differ"),
+                tr("See which op depends on the machine, and get the same bits on both."),
+                tr("Let run B stand for the other machine, with variables such as "
+                   "ATEN_CPU_CAPABILITY=avx2. Or record on each machine, and open the two files."),
+                tr("The command as on the other machine"), "OMP_NUM_THREADS=1 python train.py"};
         case Question::repeats:
             break;
     }

@@ -46,7 +46,7 @@ std::optional<ModuleTree::Id> ModuleTree::find(const std::string& name) const {
 
 std::string ModuleTree::own_name(Id id) const {
     const Node& node = nodes_[id];
-    const std::string rest = node.path.substr(nodes_[node.parent].path.size());
+    std::string rest = node.path.substr(nodes_[node.parent].path.size());
     if (node.parent == root) {
         return rest;
     }

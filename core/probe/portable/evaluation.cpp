@@ -27,9 +27,8 @@ public:
         c10::SmallVector<const Term::Node*, 32> open{&term.node()};
         while (!open.empty()) {
             const Term::Node* const node = open.back();
-            const auto* const missing = std::ranges::find_if(node->inputs, [&](const auto& input) {
-                return input && number_of(input.get()) == formula.length;
-            });
+            const auto* const missing = std::ranges::find_if(
+                node->inputs, [&](const auto& input) { return input && !is_known(input.get()); });
             if (missing != node->inputs.end()) {
                 open.push_back(missing->get());
             } else {
@@ -43,7 +42,10 @@ public:
     Tensors tensors;
 
 private:
-    /// The formula's length, if the node has no instruction yet.
+    [[nodiscard]] bool is_known(const Term::Node* node) const {
+        return std::ranges::find(nodes_, node) != nodes_.end();
+    }
+
     [[nodiscard]] std::uint8_t number_of(const Term::Node* node) const {
         return static_cast<std::uint8_t>(std::ranges::find(nodes_, node) - nodes_.begin());
     }
@@ -60,7 +62,7 @@ private:
     }
 
     void append(const Term::Node& node) {
-        if (number_of(&node) < formula.length) {
+        if (is_known(&node)) {
             return;
         }
         kernels::portable::Instruction instruction{node.opcode};
@@ -171,9 +173,9 @@ at::Tensor assign(const at::Tensor& target, const Term& value) {
     return target;
 }
 
-at::Tensor computed(const Term& value, at::ScalarType type, at::ScalarType wide) {
+at::Tensor computed(const Term& value, at::ScalarType type, at::ScalarType precision) {
     require(floating_type_of(type).has_value());
-    Translation translation(wide, {at::Tensor()});
+    Translation translation(precision, {at::Tensor()});
     translation.add_result(value);
     if (translation.tensors.size() == 1) {
         translation.tensors[0] = at::empty({}, at::dtype(type));

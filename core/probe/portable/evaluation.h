@@ -1,6 +1,7 @@
 #pragma once
 
-// Runs terms on the device of their tensors. `wide` is the type to compute in: float32 or float64.
+// Runs terms on the device of their tensors. `wide` or `precision` is the type to compute in:
+// float32 or float64.
 
 #include "core/probe/portable/call.h"
 #include "core/probe/portable/term.h"
@@ -19,7 +20,7 @@ void assign(c10::ArrayRef<Assignment> assignments, at::ScalarType wide);
 at::Tensor assign(const at::Tensor& target, const Term& value);
 
 /// A new tensor, with the strides that PyTorch would give the result of an elementwise op.
-at::Tensor computed(const Term& value, at::ScalarType type, at::ScalarType wide);
+at::Tensor computed(const Term& value, at::ScalarType type, at::ScalarType precision);
 
 inline at::Tensor computed(const Term& value, at::ScalarType type) {
     return computed(value, type, wide_type(type));

@@ -81,6 +81,13 @@ std::string code_for(const Fix& fix, const RunInfo& run) {
     return join(lines, "\n");
 }
 
+std::string what_is_not_portable(const Results& results) {
+    const Caveat* const op = results.report ? results.report->find(Limit::not_portable) : nullptr;
+    return op == nullptr ? ""
+                         : " They may still differ on other machines, since " + op->subject +
+                               " has no portable kernel.";
+}
+
 /// Empty if the fix changes nothing, or only an experiment's switches.
 std::string how_to_apply(const Fix& fix, const Results& results) {
     Lines steps = collect(fix.edits(), how_to_make);
@@ -197,11 +204,7 @@ void reword_for_fix(Answer& answer, const Results& results, const Fix& fix) {
             answer.headline = "Fixed with " + change + ".";
             answer.cure = steps.empty() ? "Run it with that change, and it repeats." : steps;
         }
-        if (const Caveat* const op =
-                results.report ? results.report->find(Limit::not_portable) : nullptr) {
-            answer.detail += " They may still differ on other machines, since " + op->subject +
-                             " has no portable kernel.";
-        }
+        answer.detail += what_is_not_portable(results);
         if (fix.cost || fix.may_cost_time()) {
             answer.detail += fix.cost ? describe_cost(*fix.cost)
                                       : " `twinrun fix --time` measures what the change costs.";

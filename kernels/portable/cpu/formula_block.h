@@ -192,8 +192,8 @@ private:
         });
     }
 
-    alignas(
-        64) std::array<T, Formula::most_instructions*(largest_capacity / 4 + slack)> own_values_;
+    alignas(64) std::array<T, std::size_t{Formula::most_instructions} *
+                                  (largest_capacity / 4 + slack)> own_values_;
     const Formula* formula_;
     const OperandSpace* space_ = nullptr;
     int capacity_;

@@ -106,7 +106,7 @@ void multiply_tiles(const SharedProduct<T>& shared, std::int64_t tile, std::int6
 template <class T>
 void multiply_by_panels(const Executor& executor, const Product& product) {
     const int bytes = vector_bytes(executor);
-    const std::int64_t columns = bytes / static_cast<int>(sizeof(T)) * vectors_in_a_panel(bytes);
+    const std::int64_t columns = bytes / std::int64_t{sizeof(T)} * vectors_in_a_panel(bytes);
     const std::int64_t tiles = product.batch.count() * ceil_div(product.columns.count(), columns) *
                                ceil_div(product.rows.count(), rows_in_a_tile);
     const SharedProduct<T> shared{product};
@@ -168,7 +168,7 @@ void multiply_across_batch(const Executor& executor, const Product& product) {
     const std::int64_t columns = product.columns.count();
     const auto multiply_cells = [&](std::int64_t first, std::int64_t end) {
         run_with_fma(executor, [&]<int Bytes>(std::integral_constant<int, Bytes> /*width*/) {
-            constexpr int most = 4 * Bytes / sizeof(T);
+            constexpr int most = Bytes / sizeof(T) * 4;
             for (std::int64_t cell = first; cell < end; ++cell) {
                 const T* const left = shared.left(0) + shared.left_rows[cell / columns];
                 const T* const right = shared.right(0) + right_columns[cell % columns];

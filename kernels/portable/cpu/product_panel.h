@@ -131,7 +131,7 @@ public:
 
 private:
     using V = Vector<T, Bytes>;
-    template <int Vectors>
+    template <std::size_t Vectors>
     using Tile = std::array<V, rows_in_a_tile * Vectors>;
 
     template <int Vectors>

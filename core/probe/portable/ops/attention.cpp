@@ -24,6 +24,7 @@ Term weighted_values(const at::Tensor& weights, const at::Tensor& values) {
     constexpr std::int64_t lane_count = 8;
     constexpr std::int64_t endless = 1 << 20;
     std::vector<Term> lanes;
+    lanes.reserve(lane_count);
     for (std::int64_t lane = 0; lane < lane_count; ++lane) {
         lanes.emplace_back(contract("bhgqk,bhkf->bhgqf", weights.slice(4, lane, {}, lane_count),
                                     values.slice(2, lane, {}, lane_count), endless));

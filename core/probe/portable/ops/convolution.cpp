@@ -295,9 +295,9 @@ Results convolve_backward(const Call& call) {
                                   convolution.format);
     }
     if (wanted[1]) {
-        results[1] = rounded_like(weight,
-                                  is_transposed ? convolution.weight_gradient(input, gradient)
-                                                : convolution.weight_gradient(gradient, input),
+        const at::Tensor& at_outputs = is_transposed ? input : gradient;
+        const at::Tensor& at_inputs = is_transposed ? gradient : input;
+        results[1] = rounded_like(weight, convolution.weight_gradient(at_outputs, at_inputs),
                                   weight.suggest_memory_format());
     }
     if (wanted[2]) {

@@ -53,7 +53,7 @@ std::optional<Results> reduce_by_index(Call& call) {
     if (reduction != "amax" && reduction != "amin") {
         return by_adapter(call);
     }
-    const Results results = call.run_stock();
+    Results results = call.run_stock();
     results.front().add_(0);  // Which of 0 and -0 wins depends on the order.
     return results;
 }

@@ -35,6 +35,12 @@ struct NormLayout {
         return dimensions;
     }
 
+    /// Without a weight, the result is flat and has the input's type.
+    [[nodiscard]] at::Tensor like_weight(const at::Tensor& values, const at::Tensor& weight) const {
+        return (weight.defined() ? values.reshape(weight.sizes()) : values.flatten())
+            .to((weight.defined() ? weight : x).scalar_type(), false, /*copy=*/true);
+    }
+
     [[nodiscard]] at::Tensor like_input(const Term& value) const {
         return assign(at::empty_like(x, x.suggest_memory_format()), value);
     }
@@ -148,14 +154,10 @@ Results normalize_backward(NormLayout (*layout_of)(const Call&), const Call& cal
         by_weight =
             sums({gradient * normalized, gradient}, layout.sharing_a_weight(), layout.wide());
     }
-    const Sizes channels{c10::multiply_integers(layout.weight_sizes)};
     for (const int at : {1, 2}) {
-        const at::Tensor& like = at == 2 && bias.defined() ? bias : weight;
         if (wanted[at]) {
             results[at] =
-                by_weight[at - 1]
-                    .reshape(like.defined() ? like.sizes() : channels)
-                    .to((like.defined() ? like : layout.x).scalar_type(), false, /*copy=*/true);
+                layout.like_weight(by_weight[at - 1], at == 2 && bias.defined() ? bias : weight);
         }
     }
     if (wanted[0] && used_own_statistics) {
