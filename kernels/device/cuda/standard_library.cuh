@@ -23,7 +23,9 @@ template <class T>
 constexpr bool is_floating_point_v = is_same_v<T, float> || is_same_v<T, double>;
 
 template <class T>
-constexpr bool is_integral_v = is_same_v<T, int8_t> || is_same_v<T, uint8_t> || is_same_v<T, int16_t> || is_same_v<T, int32_t> || is_same_v<T, int64_t>;
+constexpr bool is_integral_v =
+    is_same_v<T, int8_t> || is_same_v<T, uint8_t> || is_same_v<T, int16_t> ||
+    is_same_v<T, int32_t> || is_same_v<T, int64_t>;
 
 template <bool Condition, class IfTrue, class IfFalse>
 struct conditional {

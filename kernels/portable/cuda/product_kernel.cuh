@@ -61,8 +61,9 @@ struct ThreadTile {
         for (int term = 0; term < staged_terms; ++term) {
 #pragma unroll
             for (int at = 0; at < size; ++at) {
-                chains[at] = std::fma(left.values[term][line_in_tile(row, at / Side)],
-                                      right.values[term][line_in_tile(column, at % Side)], chains[at]);
+                chains[at] =
+                    std::fma(left.values[term][line_in_tile(row, at / Side)],
+                             right.values[term][line_in_tile(column, at % Side)], chains[at]);
             }
         }
     }
@@ -85,7 +86,8 @@ struct ThreadTile {
         const std::int64_t columns = kernel.product.columns.count();
 #pragma unroll 1
         for (int at = 0; at < size; ++at) {
-            const portable::ProductPlace place{corner.batch, corner.row + line_in_tile(row, at / Side),
+            const portable::ProductPlace place{corner.batch,
+                                               corner.row + line_in_tile(row, at / Side),
                                                corner.column + line_in_tile(column, at % Side)};
             if (place.row < rows && place.column < columns) {
                 T& cell = kernel.span_sums.cell(kernel.product, span, place);
@@ -105,9 +107,10 @@ void run_kernel(const MultiplyTiles<T, Side>& kernel) {
     const portable::Product& product = kernel.product;
     const std::int64_t span = blockIdx.x / kernel.tiles();
     const std::int64_t tile = blockIdx.x % kernel.tiles();
-    const portable::ProductPlace corner{tile / kernel.column_tiles() / kernel.row_tiles(),
-                                        tile / kernel.column_tiles() % kernel.row_tiles() * 16 * Side,
-                                        tile % kernel.column_tiles() * 16 * Side};
+    const portable::ProductPlace corner{
+        tile / kernel.column_tiles() / kernel.row_tiles(),
+        tile / kernel.column_tiles() % kernel.row_tiles() * 16 * Side,
+        tile % kernel.column_tiles() * 16 * Side};
     left.find_lines(product.rows, corner.row, of_left);
     right.find_lines(product.columns, corner.column, of_right);
     const T* const left_data =
@@ -124,8 +127,10 @@ void run_kernel(const MultiplyTiles<T, Side>& kernel) {
             for (const std::int64_t next = term + product.chain; term < next && term < end;
                  term += staged_terms) {
                 if (threadIdx.x < staged_terms) {
-                    left.term_offsets[threadIdx.x] = product.depth.offset_of(term + threadIdx.x, of_left);
-                    right.term_offsets[threadIdx.x] = product.depth.offset_of(term + threadIdx.x, of_right);
+                    left.term_offsets[threadIdx.x] =
+                        product.depth.offset_of(term + threadIdx.x, of_left);
+                    right.term_offsets[threadIdx.x] =
+                        product.depth.offset_of(term + threadIdx.x, of_right);
                 }
                 __syncthreads();
                 left.stage(left_data, end - term, product.depth.inner_stride(of_left) == 1);
