@@ -86,7 +86,9 @@ TEST_F(Walk, AnOpLeadsToItsTensorAndACellToItsOp) {
     click("go_to_stored");
     wait_until_idle();
     EXPECT_EQ(cursor(), 4);
-    EXPECT_TRUE(canvas()->isVisible());
+    // It is a single number, which needs no pictures.
+    EXPECT_THAT(text_of("tensor_summary"), StartsWith("Run A has "));
+    EXPECT_FALSE(canvas()->isVisible());
 }
 
 TEST_F(Walk, OpsCanBeFilteredAndSearched) {
