@@ -80,6 +80,8 @@ def start() -> None:
 
         _callbacks.append(portable := PortableHooks(native))
         portable.install()
+        # Autograd's thread for a GPU may still be freeing what a decomposition has made.
+        atexit.register(_let_threads_finish)
     if is_tried("seed_global", "torch"):
         torch.manual_seed(0)
     if is_tried("deterministic_flag"):

@@ -85,8 +85,7 @@ bool launches_nothing(const c10::FunctionSchema& schema) {
 
 /// Whether the portable kernels have put a composite kernel of their own on the op's CUDA keys.
 bool is_made_of_parts(const c10::OperatorHandle& op) {
-    return op.hasKernelForDispatchKey(DispatchKey::CompositeImplicitAutograd) &&
-           op.hasKernelForDispatchKey(DispatchKey::AutogradCUDA) &&
+    return op.hasKernelForDispatchKey(DispatchKey::AutogradCUDA) &&
            op.hasKernelForDispatchKey(DispatchKey::CUDA);
 }
 
