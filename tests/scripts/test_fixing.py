@@ -118,7 +118,7 @@ batch = lambda: torch.tensor([each + noise for each in order]).view(10, 4)"""
 
 
 @pytest.mark.searches
-def test_two_machines_get_only_the_variables_that_matter(twinrun):
+def test_two_machines_get_the_portable_kernels_and_keep_their_variables(twinrun):
     target = command("variants.py")
     other = "OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_CORETYPE=Nehalem"
     options = [
@@ -131,7 +131,7 @@ def test_two_machines_get_only_the_variables_that_matter(twinrun):
         *target,
     ]
     found = fix(twinrun, *options, status=0, OMP_NUM_THREADS="2", MKL_NUM_THREADS="2")["fix"]
-    assert found["variables"] == {"MKL_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    assert (found["kernels_for_training"], found["variables"]) == ("portable", {})
 
 
 @pytest.mark.parametrize("text", ["python 'open", "python a.py | tee", "python $(date)"])

@@ -150,8 +150,7 @@ TEST_F(Browser, LeadsFromTheGuiltyOpToItsElements) {
     const std::size_t layer = present(telling_layer(*session.results(), detail));
     EXPECT_EQ(detail.writer_of(layer), detail.find_op(*session.results()->first_difference()));
     EXPECT_EQ(detail.layers[layer].distance.measure, Measure::exact);
-    EXPECT_THAT(describe(session.inspect(detail, layer)),
-                HasSubstr("1 of 1 element differ, by at most 0.5 and"));
+    EXPECT_THAT(describe(session.inspect(detail, layer)), HasSubstr("Run A has 4 and run B 4.5."));
     EXPECT_THAT(describe(session.inspect(session.step(3), layer)),
                 testing::AllOf(HasSubstr("not stored"), HasSubstr("Step 2 has it"),
                                HasSubstr("--detail 3:3")));
