@@ -40,7 +40,8 @@ def _recurrent(op: object, is_packed: bool, x: Tensor, *others: Any) -> object: 
                 has_two_directions,
                 *layout,
             )
-        last_states.append(last)
+        # In PyTorch 2.8, an LSTM's decomposition gives its states one dimension too many.
+        last_states.append([new.reshape(old.shape) for new, old in zip(last, own, strict=True)])
     return x, *(torch.cat(each) for each in zip(*last_states, strict=True))
 
 
