@@ -59,7 +59,7 @@ void Coverage::note_blind_spots(const Step& step) {
     });
     for (const Event& event : step.events) {
         if (event.kind == EventKind::unportable_op) {
-            const Symbol line = event.site.caller.empty() ? event.site.source : event.site.caller;
+            const Symbol line = event.site.users_line();
             caveats_.insert(
                 {.limit = Limit::not_portable,
                  .subject = event.subject.text() + (line.empty() ? "" : " at " + line.text())});

@@ -14,7 +14,7 @@ void UnportableOps::report(Symbol op) {
         find_source_(site);
     }
     if (step_ == nullptr || !step_->is_on) {
-        const Symbol line = site.caller.empty() ? site.source : site.caller;
+        const Symbol line = site.users_line();
         std::cerr << "twinrun: Stopped, because " << op.text() << (line.empty() ? "" : " at ")
                   << line.text()
                   << " has no portable kernel, and may give other bits on another machine. Replace "

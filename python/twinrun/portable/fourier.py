@@ -19,8 +19,7 @@ def _turns(first: int, second: int, length: int, sign: int, device: torch.device
 
 
 def _transform_directly(x: Tensor, sign: int) -> Tensor:
-    w = _turns(x.size(-1), x.size(-1), x.size(-1), sign, x.device)
-    return torch.complex(x.real @ w.real - x.imag @ w.imag, x.real @ w.imag + x.imag @ w.real)
+    return x @ _turns(x.size(-1), x.size(-1), x.size(-1), sign, x.device)
 
 
 def _transform_last(x: Tensor, sign: int) -> Tensor:
