@@ -154,6 +154,9 @@ def special_values_are_kept():
     ]:
         torch.testing.assert_close(result, torch.tensor(expected, dtype=x.dtype), equal_nan=True)
     assert (10 ** torch.arange(16.0, dtype=torch.float64)).tolist() == [10.0**n for n in range(16)]
+    counts = torch.tensor([1.5, 2.5])
+    assert counts.cumsum(0, dtype=torch.int32).tolist() == [1, 3]
+    assert counts.sum(dtype=torch.int64) == 3
     assert torch.tensor([1.0, 2, 2, 0, 2]).topk(2).indices.tolist() == [1, 2]
 
 

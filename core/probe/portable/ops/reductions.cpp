@@ -17,6 +17,17 @@ at::ScalarType wanted_type(const Call& call) {
         (out.defined() ? out : call.tensor(0)).scalar_type());
 }
 
+/// For a result that is no floating-point number. Floats that are asked for as integers are
+/// converted first, as PyTorch does, after which its kernel is exact.
+std::optional<Results> as_integers(Call& call) {
+    const at::ScalarType type = wanted_type(call);
+    if (!call.tensor(0).is_floating_point() || !at::isIntegralType(type, /*includeBool=*/true) ||
+        call.in_place_target().defined()) {
+        return std::nullopt;
+    }
+    return call.run_stock("self", call.tensor(0).to(type));
+}
+
 /// The arguments that the reductions share.
 class Reduction {
 public:
@@ -53,9 +64,9 @@ private:
 };
 
 OpFunction reduction(Term (*formula)(const Call&, const Reduction&)) {
-    return [formula](const Call& call) -> std::optional<Results> {
+    return [formula](Call& call) -> std::optional<Results> {
         if (!at::isFloatingType(wanted_type(call))) {
-            return std::nullopt;
+            return as_integers(call);
         }
         const Reduction over(call);
         return Results{over.result(formula(call, over))};
@@ -92,10 +103,10 @@ Results spread(bool takes_root, const Call& call) {
     return results;
 }
 
-std::optional<Results> running_total(bool multiplies, const Call& call) {
+std::optional<Results> running_total(bool multiplies, Call& call) {
     const at::ScalarType type = wanted_type(call);
     if (!at::isFloatingType(type)) {
-        return std::nullopt;
+        return as_integers(call);
     }
     const at::Tensor input = call.tensor(0).to(type);
     const at::Tensor values = input.new_empty(input.sizes(), at::kDouble).copy_(input);
