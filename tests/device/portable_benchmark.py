@@ -78,10 +78,11 @@ def seconds_of_a_step(name: str, device: str) -> float:
     return statistics.median(seconds[3:])
 
 
-def in_a_process(name: str, device: str, variables: dict[str, str]) -> float:
-    command = [sys.executable, __file__, "--one", name, device]
+def in_a_process(device: str, variables: dict[str, str]) -> list[float]:
+    """The seconds of each model's step."""
+    command = [sys.executable, __file__, "--one", device]
     environment = os.environ | {"TRANSFORMERS_VERBOSITY": "error"} | variables
-    return float(subprocess.check_output(command, env=environment))
+    return [float(line) for line in subprocess.check_output(command, env=environment).split()]
 
 
 def print_table(build: Path, device: str) -> None:
@@ -95,15 +96,18 @@ def print_table(build: Path, device: str) -> None:
     if device == "cpu":
         ways["By variables"] = BY_VARIABLES
     print(f"| Model | {' | '.join(ways)} |\n|---|{'--:|' * len(ways)}")
-    for name in MODELS:
-        turns = [[in_a_process(name, device, way) for way in ways.values()] for _ in range(3)]
-        stock, *others = (statistics.median(each) for each in zip(*turns, strict=True))
+    turns = [[in_a_process(device, way) for way in ways.values()] for _ in range(3)]
+    for number, name in enumerate(MODELS):
+        stock, *others = (
+            statistics.median(turn[number] for turn in of_a_way)
+            for of_a_way in zip(*turns, strict=True)
+        )
         ratios = " | ".join(f"{each / stock:.2f}" for each in others)
         print(f"| {name} | {stock * 1e3:.0f} ms | {ratios} |", flush=True)
 
 
 if sys.argv[1] == "--one":
-    print(seconds_of_a_step(*sys.argv[2:]))
+    print(*(seconds_of_a_step(name, sys.argv[2]) for name in MODELS))
 elif all(map(importlib.util.find_spec, ["torchvision", "transformers"])):
     print_table(Path(sys.argv[1]).resolve(), sys.argv[2])
 else:
