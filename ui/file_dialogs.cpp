@@ -1,6 +1,7 @@
 #include "ui/file_dialogs.h"
 
 #include <QCheckBox>
+#include <QDesktopServices>
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QSpinBox>
@@ -146,6 +147,12 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
                         plan.rows = zoomed->isChecked() ? plan.rows : StepRange{};
                         then(plan);
                     });
+}
+
+void open_folder(const std::filesystem::path& folder) {
+    if (std::error_code ignored; is_directory(folder, ignored)) {
+        QDesktopServices::openUrl(QUrl::fromLocalFile(from_path(absolute(folder))));
+    }
 }
 
 }  // namespace twinrun::ui

@@ -35,4 +35,7 @@ void ask_where_to_report(QWidget* parent, const std::filesystem::path& session,
 void ask_how_to_export(QWidget* parent, ExportPlan plan,
                        std::function<void(const ExportPlan&)> then);
 
+/// Shows the folder in the desktop's file manager. It opens no file, which a desktop might run.
+void open_folder(const std::filesystem::path& folder);
+
 }  // namespace twinrun::ui

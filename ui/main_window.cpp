@@ -219,6 +219,7 @@ void MainWindow::connect_jobs() {
         progress_->show_session(open_);
         show_state();
     });
+    connect(&view_, &SessionView::comparison_wanted, this, &MainWindow::open, Qt::QueuedConnection);
     connect(&view_, &SessionView::results_changed, this, &MainWindow::show_state);
     connect(&view_, &SessionView::inspection_changed, this, &MainWindow::show_state);
 }
@@ -267,8 +268,12 @@ void MainWindow::take_session(const OpenSession& session, JobKind kind) {
     if (has_a_map) {
         workbench_->reveal("model");
     }
+    // A race is best seen in its tensor. For any other cause, the evidence says more.
+    const Finding* const finding = results.finding();
+    const bool is_a_race = finding != nullptr && finding->is_in_a_kernel() &&
+                           !finding->is_beyond_rounding() && results.are_recordings();
+    workbench_->reveal(is_a_race && kind != JobKind::follow_up ? "tensor" : "findings");
     if (kind == JobKind::follow_up) {
-        workbench_->reveal("findings");
         view_.show_nothing();
     } else if (!results.are_recordings()) {
         workbench_->reveal(first_panel_for(results));

@@ -12,6 +12,7 @@
 #include "core/trials/record_request.h"
 #include "core/workflows/other_runs.h"
 #include "ui/actions.h"
+#include "ui/file_dialogs.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 
@@ -21,6 +22,12 @@ namespace {
 QAction* add_menu_item(QMenu* menu, const char* name, const char* text,
                        const QKeySequence& shortcut, const std::function<void()>& on_trigger = {}) {
     return add_action(menu, name, QObject::tr(text), shortcut, on_trigger);
+}
+
+/// The first folder that keeps what the run wrote, or nothing.
+std::string files_of_run(const Results& results, Side run) {
+    const auto found = std::ranges::find(results.kept_files, run, &KeptFolder::run);
+    return found == results.kept_files.end() ? "" : found->folder;
 }
 
 void show_about(QWidget* parent) {
@@ -101,6 +108,13 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window, SessionView& se
                                     QApplication::clipboard()->setText(
                                         to_qt(to_markdown(for_passing_on(*session.results()))));
                                 });
+    const auto opener = [&session](Side side) {
+        return [&session, side] { open_folder(files_of_run(*session.results(), side)); };
+    };
+    open_files = {add_menu_item(menu, "open_files_a", "Open Run &A's Files",
+                                Qt::CTRL | Qt::SHIFT | Qt::Key_A, opener(Side::a)),
+                  add_menu_item(menu, "open_files_b", "Open Run &B's Files",
+                                Qt::CTRL | Qt::SHIFT | Qt::Key_B, opener(Side::b))};
     delete_session =
         add_menu_item(menu, "delete_session", "&Delete This Session…", Qt::CTRL | Qt::Key_Delete);
     menu->addSeparator();
@@ -143,7 +157,11 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
     const auto& inspection = session.inspection();
     exports.at(Plot::tensor)->setEnabled(is_stored && inspection && inspection->shown() != nullptr);
     const Finding* const first = shown != nullptr ? shown->first_difference() : nullptr;
-    first_difference->setEnabled(first != nullptr);
+    first_difference->setEnabled(shown != nullptr && shown->focus() != nullptr);
+    for (const Side side : {Side::a, Side::b}) {
+        open_files.at(static_cast<std::size_t>(side))
+            ->setEnabled(is_stored && !files_of_run(*shown, side).empty());
+    }
     const bool can_follow_up = is_stored && first != nullptr && can_run_again(shown->runs);
     const bool is_explained =
         is_stored && shown->trials.explanation && !shown->trials.explanation->replays.empty();

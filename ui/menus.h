@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "core/view/plots.h"
@@ -30,6 +31,7 @@ struct Menus {
     std::map<Plot, QAction*> exports;
     QAction* export_report = nullptr;
     QAction* copy_report = nullptr;
+    std::array<QAction*, 2> open_files{};
     QAction* delete_session = nullptr;
     QAction* copy_fix = nullptr;
     QAction* export_reproducer = nullptr;

@@ -42,6 +42,7 @@ void ModelMap::choose_range(std::optional<DistanceRange> range) {
 void ModelMap::set_open(const std::string& module, bool is_open) {
     OpenModules open = layers_.open;
     if (is_open) {
+        open_path_to(open, module);
         open.insert(module);
     } else {
         open.erase(module);

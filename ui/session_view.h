@@ -104,6 +104,7 @@ signals:
     void selection_changed();  ///< The selected op, event, layer or line has changed.
     void gains_changed();
     void panel_wanted(const QString& name);
+    void comparison_wanted(const std::vector<std::filesystem::path>& files);
     void first_difference_wanted();
     void inspection_changed();
     void fine_distances_read(const twinrun::DistanceGrid& distances);

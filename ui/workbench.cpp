@@ -133,12 +133,11 @@ void Workbench::reset_layout() {
     }
     // On a small screen, all panels share one side.
     const bool is_small = window()->width() < 1150 || window()->height() < small_window_height;
-    const auto stacks = is_small
-                            ? QList<QStringList>{{"run", "model", "ops", "flow", "tensor",
-                                                  "findings", "layers", "setups", "output"}}
-                            : QList<QStringList>{{"run", "model"},
-                                                 {"ops", "layers", "setups", "findings", "output"},
-                                                 {"tensor", "flow"}};
+    const auto stacks = is_small ? QList<QStringList>{{"run", "findings", "model", "ops", "flow",
+                                                       "tensor", "layers", "setups", "output"}}
+                                 : QList<QStringList>{{"run", "model"},
+                                                      {"ops", "layers", "setups", "output"},
+                                                      {"tensor", "findings", "flow"}};
     for (const QStringList& tabs : stacks) {
         const bool is_left = !is_small && tabs == stacks.front();
         addDockWidget(is_left ? Qt::LeftDockWidgetArea : Qt::RightDockWidgetArea,

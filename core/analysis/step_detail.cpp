@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "core/analysis/distances/distances.h"
@@ -154,6 +155,17 @@ std::optional<std::size_t> StepDetail::find_op(const Finding& finding) const {
     const auto is_named = [&](const OpRecord& record) {
         return record.name.text() == finding.op && record.site.source.text() == finding.source;
     };
+    if (finding.is_nonfinite()) {
+        const auto run = static_cast<std::size_t>(finding.run());
+        return first_place(ops.size(), [&](std::size_t op) {
+            const auto index = ops[op].records[run];
+            const OpRecord* const record = index ? &runs[run].ops[*index] : nullptr;
+            return record != nullptr && is_named(*record) && record->rank == finding.rank &&
+                   record->site.module.text() == finding.module &&
+                   std::ranges::count(record->finiteness | std::views::drop(record->inputs.size()),
+                                      finding.evidence.finiteness) > 0;
+        });
+    }
     if (finding.is_beyond_rounding()) {
         const auto run = static_cast<std::size_t>(finding.evidence.excess.run);
         return first_place(step == finding.step ? ops.size() : 0, [&](std::size_t op) {

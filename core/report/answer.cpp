@@ -1,5 +1,7 @@
 #include "core/report/answer.h"
 
+#include <functional>
+
 #include "core/analysis/comparer.h"
 #include "core/plan/run_setup.h"
 #include "core/report/wording/parts.h"
@@ -104,6 +106,11 @@ std::vector<Location> locations_of(const Results& results, const Finding& findin
         where.push_back(location_of(results, opening, finding.users_line(),
                                     finding.caller.empty() ? "" : finding.source, run));
     }
+    if (const Evidence& seen = finding.evidence; seen.symptom == Symptom::nan_from_infinity &&
+                                                 !seen.line.empty() &&
+                                                 seen.line != finding.users_line()) {
+        where.push_back(location_of(results, "The infinity comes from", seen.line, "", run));
+    }
     if (finding.twin_run == Side::b && has_other_source(results, finding)) {
         where.push_back(location_of(results, "Run B is at", finding.twin_source, "", Side::b));
     }
@@ -142,7 +149,8 @@ void add_finding(Answer& answer, const Results& results, const Finding& finding)
     const bool is_shown_there = !answer.sources.empty() && finding.change_at == finding.source;
     if (const auto source = results.stored_lines(finding.change_at, 2, finding.run());
         source && !is_shown_there) {
-        answer.spotlight = SourceSide{"Around " + finding.change_at, *source}.as_section();
+        answer.spotlight =
+            SourceSide{"Around " + short_place(finding.change_at), *source}.as_section();
     }
 }
 
@@ -183,8 +191,9 @@ void add_failures(Answer& answer, const Results& results) {
 Section races_section(const RecordingReport& report) {
     std::vector<std::pair<std::string, Lines>> uses;
     for (const auto& [op, module, source, caller] : report.would_race) {
-        const std::string place = op_title(op) + (source.empty() ? "" : " at ") +
-                                  (caller.empty() ? source : describe_line(caller, source));
+        const std::string place =
+            op_title(op) + (source.empty() ? "" : " at ") +
+            (caller.empty() ? short_place(source) : describe_line(caller, source));
         auto known = std::ranges::find(uses, place, &decltype(uses)::value_type::first);
         known = known != uses.end() ? known : uses.insert(known, {place, {}});
         if (!module.empty()) {
@@ -264,21 +273,10 @@ Section SourceSide::as_section() const {
     return section;
 }
 
-Lines Section::first_lines(std::size_t most) const {
-    Lines first;
-    for (std::size_t at = 0; at < std::min(most, lines.size()); ++at) {
-        first.push_back(marked ? (marked == at ? "> " : "  ") + lines[at] : lines[at]);
-    }
-    if (lines.size() > most) {
-        first.push_back(fmt::format("and {} more, which --json lists", lines.size() - most));
-    }
-    return first;
-}
-
 std::vector<Section> Answer::evidence() const {
     std::vector<Section> all{spotlight, {"The values there", values}};
     all.insert(all.end(), sections.begin(), sections.end());
-    std::erase_if(all, [](const Section& section) { return section.lines.empty(); });
+    std::erase_if(all, std::mem_fn(&Section::is_empty));
     return all;
 }
 

@@ -3,6 +3,7 @@
 // The answer to the user's question, in words. It is worded once, in wording/, and the terminal,
 // the window, HTML and Markdown only lay it out.
 
+#include "core/report/section.h"
 #include "core/results/results.h"
 
 namespace twinrun {
@@ -15,21 +16,6 @@ enum class Status : std::uint8_t { passed, differs, undecided };
 
 constexpr const char* emulation_notice =
     "Emulated: the shuffled kernels add in a random order, as a GPU might. This was no real race.";
-
-struct Section {
-    /// A table and source code keep their spaces. Source code is shown without links.
-    enum class Form : std::uint8_t { prose, table, source };
-
-    std::string title;
-    std::vector<std::string> lines;
-    Form form = Form::prose;
-    std::optional<std::size_t> marked;  ///< The line that matters.
-    /// If there is a summary, it stands in for the lines until the reader asks for them.
-    std::string summary;
-
-    /// Its first lines and, if it has more, one that counts those. ">" shows the marked line.
-    [[nodiscard]] std::vector<std::string> first_lines(std::size_t most) const;
-};
 
 struct Location {
     std::string text;  ///< As in "First differs at train.py:20", or "Run A: accuracy 0.91".

@@ -76,10 +76,10 @@ std::string to_markdown(const Results& results) {
     }
     text += prose(answer.cure) + "\n\n" + (answer.code.empty() ? "" : code_block(answer.code));
     for (const Section& section : answer.body()) {
-        const std::vector<std::string> lines = section.first_lines(most_lines);
-        const std::string contents = section.form == Section::Form::prose
-                                         ? "- " + join(collect(lines, prose), "\n- ") + "\n\n"
-                                         : code_block(join(lines, "\n"));
+        const std::vector<std::string> lines = section.cut_to(most_lines).as_text();
+        const std::string contents = section.keeps_spaces()
+                                         ? code_block(join(lines, "\n"))
+                                         : "- " + join(collect(lines, prose), "\n- ") + "\n\n";
         text += section.summary.empty()
                     ? "#### " + prose(section.title) + "\n\n" + contents
                     : folded(section.title + ": " + section.summary, contents) + "\n";

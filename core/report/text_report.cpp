@@ -21,7 +21,7 @@ std::string to_text(const Answer& answer, bool lists_everything) {
         }
         text += "\n" + section.title + "\n";
         for (const std::string& line :
-             section.first_lines(lists_everything ? section.lines.size() : most_lines)) {
+             (lists_everything ? section : section.cut_to(most_lines)).as_text()) {
             text += "  " + line + "\n";
         }
     }

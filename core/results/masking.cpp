@@ -97,6 +97,8 @@ struct Masker {
 
 struct Anonymiser {
     void operator()(std::string& text) const { text = without_home(std::move(text)); }
+    /// What a program prints and writes may be its data. A finding keeps its own two values.
+    void operator()(OutputPlace& place) const { place.a = place.b = ""; }
     void operator()(Finding& finding) const {
         for (Evidence& lead : finding.leads) {
             // The values of a listing are the names of the user's files.

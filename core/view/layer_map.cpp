@@ -24,6 +24,11 @@ OpenModules open_while_readable(const DistanceGrid& grid, const Places& layers) 
     std::vector<ModuleTree::Id> level = tree[ModuleTree::root].children;
     for (std::size_t shown = level.size(); !level.empty();) {
         std::vector<ModuleTree::Id> next;
+        // A module's further calls and outputs are no reason to unfold it.
+        std::erase_if(level, [&](ModuleTree::Id id) {
+            return std::ranges::none_of(
+                tree[id].children, [&](ModuleTree::Id child) { return tree[child].is_module; });
+        });
         for (const ModuleTree::Id id : level) {
             next.insert(next.end(), tree[id].children.begin(), tree[id].children.end());
         }

@@ -29,7 +29,8 @@ bool has_plot(const Results& results, Plot plot) {
         case Plot::growth:
             return !results.growth.empty();
         case Plot::layers:
-            return has_view(results, default_view(results));
+            return std::ranges::any_of(all_values<LayerView>(),
+                                       [&](LayerView view) { return has_view(results, view); });
         default:
             return !results.runs.empty();
     }

@@ -146,7 +146,7 @@ TEST(Answer, AFailedRunsTracebackIsASectionOfItsOwn) {
     const RunEnd end{Ending::failed, "It exited with status 1.", "", "  File x\nValueError: no"};
     const Answer answer = answer_for({{{.end = end}}});
     EXPECT_EQ(answer.detail, "It exited with status 1.");
-    EXPECT_THAT(answer.spotlight.first_lines(9), ElementsAre("    File x", "> ValueError: no"));
+    EXPECT_THAT(answer.spotlight.as_text(), ElementsAre("    File x", "> ValueError: no"));
     EXPECT_EQ(std::pair(answer.tone, answer.status), std::pair(Tone::alarm, Status::undecided));
 }
 

@@ -170,9 +170,8 @@ TEST(TextReport, LabelsEmulationAndCarriesNoEscapeCodes) {
 TEST(TextReport, WithoutALossTheLayersTellTheStory) {
     const std::string text = to_text(answer_for({.runs = {{}, {}}, .report = diverged_report()}));
     EXPECT_THAT(text, HasSubstr("Equal for 1 layer, and different from second on."));
-    EXPECT_THAT(
-        text,
-        HasSubstr("in step 4\n  equal          first: output\n  about 2e-7     second: output\n"));
+    EXPECT_THAT(text, HasSubstr("in step 4\n  Distance    Layer\n  equal       first: output\n  "
+                                "about 2e-7  second: output\n"));
 }
 
 TEST(Csv, HoldsExactNumbersTheirMeasureAndTheEmulationMark) {

@@ -61,7 +61,7 @@ def test_six_starts_test_the_cause_and_keep_the_values_and_the_session_has_it_al
     assert twinrun.report("report", "s.h5")["first_difference"] == first
     text = twinrun("report", "s.h5", status=1).stdout
     assert "The line to change is train.py:4:  return time.time() % 1" in text
-    assert "1. With all of run A's inputs: run A's result." in text
+    assert re.search(r"\n  1 +all of run A's inputs +run A's result\n", text)
 
 
 def test_a_stop_during_the_trials_keeps_the_first_pairs_answer(twinrun):

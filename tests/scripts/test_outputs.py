@@ -1,6 +1,7 @@
 """An all-clear covers what the runs printed and wrote."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -140,3 +141,17 @@ for step in range(2):
     optimizer.zero_grad(), model(batch).square().mean().backward(), optimizer.step()"""
     rounding = judge(twinrun, ending, status=1)
     assert (rounding["first_beyond"]["step"], rounding["not_repeating"]) == (4, ["B"])
+
+
+def test_lines_that_differ_stand_side_by_side_but_are_not_passed_on(twinrun):
+    ending = """noise = random.random()
+model(torch.full([4], noise)).sum().backward(), optimizer.step()
+print("pati" + "ent", noise)
+"""
+    text = twinrun("run", "--no-zoom", *script(twinrun, ending), status=1).stdout
+    assert re.search(r"The printed text, at line 1 +patient \S+ +patient \S+\n", text)
+    for name in "report.md", "report.html":
+        twinrun("export", "s.h5", "--plot", "summary", "-o", name)
+        report = (twinrun.folder / name).read_text()
+        assert "The printed text, at line 1" in report
+        assert "patient" not in report

@@ -26,7 +26,7 @@ protected:
 
     QModelIndex block(int row, int column = 0) {
         const QAbstractItemModel* items = tree()->model();
-        return items->index(row, column, items->index(0, 0, items->index(0, 0)));
+        return items->index(row, column, items->index(0, 0));
     }
 
     double rows_in_view() { return plot("layers_plot")->yAxis->range().size(); }
@@ -35,6 +35,7 @@ protected:
 
 TEST_F(Model, TheTreeOpensAtTheOriginAndTheHeatMapFoldsWithIt) {
     EXPECT_TRUE(tree()->isVisible());
+    EXPECT_THAT(column_of("modules", 0), ElementsAre("net.blocks"));
     EXPECT_EQ(selected_in("modules", 0), "up ●");
     EXPECT_EQ(block(0, 1).data(), "equal");
     EXPECT_EQ(block(2, 1).data(), "9.5e-5");

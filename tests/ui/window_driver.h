@@ -9,6 +9,7 @@
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMimeData>
 #include <QPushButton>
 #include <QSpinBox>
 #include <QTest>
@@ -104,6 +105,23 @@ protected:
         name->setText(ui::to_qt(path));
         QTest::keyClick(name, Qt::Key_Enter);
         wait_until([&] { return window.findChild<QFileDialog*>() == nullptr; });
+        wait_until_idle();
+    }
+
+    void drop(const std::vector<std::filesystem::path>& files) {
+        QList<QUrl> urls;
+        for (const auto& file : files) {
+            urls << QUrl::fromLocalFile(ui::from_path(file));
+        }
+        QMimeData data;
+        data.setUrls(urls);
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                              Qt::ShiftModifier);
+        QDropEvent let_go({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                          Qt::ShiftModifier);
+        QApplication::sendEvent(&window, &enter);
+        QApplication::sendEvent(&window, &let_go);
+        EXPECT_EQ(let_go.dropAction(), Qt::CopyAction);
         wait_until_idle();
     }
 

@@ -162,9 +162,9 @@ private:
             if (room_.top() > end) {
                 continue;
             }
-            if (section.form == Section::Form::prose) {
-                const std::string lines =
-                    join(section.first_lines(4), section.lines.front().ends_with('.') ? " " : "; ");
+            if (!section.keeps_spaces()) {
+                const std::string lines = join(section.cut_to(4).lines,
+                                               section.lines.front().ends_with('.') ? " " : "; ");
                 write(to_qt(section.title + (section.title.ends_with('?') ? " " : ": ") +
                             (section.summary.empty() ? lines : section.summary)),
                       figure_font(10), Qt::black);
@@ -174,7 +174,7 @@ private:
             QFont font = code_font();
             font.setPixelSize(9);
             painter_->setFont(font);
-            for (std::size_t at = 0; const std::string& line : section.first_lines(8)) {
+            for (std::size_t at = 0; const std::string& line : section.cut_to(8).as_text()) {
                 const QRect area = take(11, Qt::AlignTop).adjusted(text_margin, 0, -text_margin, 0);
                 if (section.marked == at++) {
                     painter_->fillRect(area, colours::blend(colours::orange, Qt::white, 0.25F));

@@ -41,7 +41,9 @@ public:
         header()->setStretchLastSection(false);
         header()->setSectionResizeMode(ModuleItems::name, QHeaderView::Stretch);
         for (const int column : {ModuleItems::value, ModuleItems::gradient, ModuleItems::gain}) {
-            setColumnWidth(column, fontMetrics().horizontalAdvance("0.0000") + 8);
+            setColumnWidth(column, fontMetrics().horizontalAdvance(
+                                       column == ModuleItems::value ? "Distance" : "0.0000") +
+                                       10);
         }
 
         connect(&view, &SessionView::results_changed, this, &ModuleView::show_layers);
@@ -107,18 +109,21 @@ private:
         }
         const ModuleTree& tree = items_->tree();
         const OpenModules& open = view_->map().layers().open;
+        const auto is_open = [&](ModuleTree::Id id) {
+            return std::ranges::all_of(path_to(tree[id].path),
+                                       [&](std::string_view path) { return open.contains(path); });
+        };
         for (ModuleTree::Id id = 1; id < tree.size(); ++id) {
             // Skip hidden rows, since asking for one makes the proxy sort its siblings.
             const ModuleTree::Node& node = tree[id];
             if (node.children.empty() ||
-                (node.parent != ModuleTree::root && !open.contains(tree[node.parent].path))) {
+                (node.parent != ModuleTree::root && !is_open(node.parent))) {
                 continue;
             }
-            if (const QModelIndex index = shown_index(id);
-                isExpanded(index) != open.contains(node.path)) {
+            if (const QModelIndex index = shown_index(id); isExpanded(index) != is_open(id)) {
                 // Otherwise Qt lays out all rows again after each of thousands of changes.
                 scheduleDelayedItemsLayout();
-                setExpanded(index, open.contains(node.path));
+                setExpanded(index, is_open(id));
             }
         }
     }

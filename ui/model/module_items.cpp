@@ -48,10 +48,14 @@ void ModuleItems::show_layers() {
     if (keys != keys_) {
         beginResetModel();
         keys_ = std::move(keys);
-        tree_ = {};
+        ModuleTree whole;
+        for (const LayerKey& key : keys_) {
+            whole.add(key.name.text());
+        }
+        tree_ = whole.without_wrappers();
         nodes_.clear();
         for (const LayerKey& key : keys_) {
-            nodes_[key] = tree_.add(key.name.text());
+            nodes_[key] = tree_.find(key.name.text()).value_or(ModuleTree::root);
         }
         values_.assign(tree_.size(), {});
         has_uncompared_.assign(tree_.size(), false);
@@ -103,7 +107,8 @@ void ModuleItems::show_step(const QPalette& palette) {
     take_distances();
     gains_ = view_->gains();
     for (const Gain& each : gains_ ? std::span(*gains_) : std::span<const Gain>()) {
-        if (const auto id = tree_.find(each.module)) {
+        // The largest comes first, and stands for the wrappers that share a row.
+        if (const auto id = tree_.find(each.module); id && values_[*id].gain == nullptr) {
             values_[*id].gain = &each;
         }
     }
@@ -139,17 +144,16 @@ int ModuleItems::rowCount(const QModelIndex& parent) const {
 
 QVariant ModuleItems::name_cell(ModuleTree::Id id, int role) const {
     const std::string& path = tree_[id].path;
+    const bool is_origin = tree_.find(origin_) == id;
     switch (role) {
         case Qt::DisplayRole:
-            return to_qt(tree_.own_name(id)) + (path == origin_ ? " ●" : "");
+            return to_qt(tree_[id].name) + (is_origin ? " ●" : "");
         case Qt::ToolTipRole:
-            return plain_tooltip(to_qt(path) +
-                                 (path == origin_ ? tr("\nThe runs part here.") : ""));
+            return plain_tooltip(to_qt(path) + (is_origin ? tr("\nIt begins here.") : ""));
         case Qt::FontRole: {
             QFont font;
-            font.setBold(is_within(origin_, path));
-            // A call or an output belongs to the module above it, and is no module itself.
-            font.setItalic(!path.ends_with(tree_.own_name(id)));
+            font.setBold(is_origin || is_within(origin_, path));
+            font.setItalic(!tree_[id].is_module);
             return font;
         }
         case order_role:

@@ -5,11 +5,67 @@
 #include <QTextBrowser>
 
 #include "core/analysis/paths/module_tree.h"
+#include "core/base/collect.h"
+#include "core/base/text.h"
+#include "core/report/wording/phrases.h"
+#include "ui/file_dialogs.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 
 namespace twinrun::ui {
 namespace {
+
+QString paragraph(const QString& html) {
+    return "<p style='margin: 3px 0'>" + html + "</p>";
+}
+
+/// Reports name a library's line from its package on, and the source view needs the whole path.
+std::string whole_place(const Results& results, const std::string& shown) {
+    std::vector<Finding> findings =
+        results.report ? results.report->origins : std::vector<Finding>();
+    for (const Finding* const finding : {results.finding(), results.focus()}) {
+        if (finding != nullptr) {
+            findings.push_back(*finding);
+        }
+    }
+    if (const RecordingReport* const recordings = results.recordings()) {
+        findings.insert(findings.end(), recordings->harmless.begin(), recordings->harmless.end());
+    }
+    for (const Finding& finding : findings) {
+        std::vector places = collect(finding.leads, &Evidence::source);
+        places.insert(places.end(), {finding.source, finding.twin_source, finding.change_at});
+        if (const auto found = std::ranges::find(places, shown, short_place);
+            found != places.end()) {
+            return *found;
+        }
+    }
+    return shown;
+}
+
+/// Each run's copy of a file that differs. Empty unless both were kept.
+std::vector<std::filesystem::path> both_copies_of(const Results& results, const std::string& name) {
+    // The name comes from the session, and must not lead out of the runs' folders.
+    const auto within = std::filesystem::path(name).lexically_normal();
+    if (!results.report || within.is_absolute() || *within.begin() == ".." ||
+        std::ranges::count(results.report->outputs, name, &OutputComparison::name) == 0) {
+        return {};
+    }
+    std::vector<std::filesystem::path> copies;
+    for (const KeptFolder& kept : results.kept_files) {
+        if (std::error_code ignored;
+            !kept.is_elsewhere && is_regular_file(kept.folder / within, ignored)) {
+            copies.push_back(kept.folder / within);
+        }
+    }
+    return copies.size() == 2 ? copies : std::vector<std::filesystem::path>();
+}
+
+/// The banner has the source and the start of the values, so the other evidence comes first here.
+std::vector<Section> sections_to_show(Answer answer) {
+    answer.spotlight = {};
+    answer.sections.push_back({"The values there", std::exchange(answer.values, {})});
+    return answer.body();
+}
 
 class FindingsPanel final : public QTextBrowser {
 public:
@@ -20,7 +76,7 @@ public:
         setOpenLinks(false);
         document()->setDocumentMargin(10);
         setPlaceholderText(
-            tr("How the difference grew, and what Explain and Fix It find, is told here."));
+            tr("The evidence for the verdict is shown here, once the runs have ended."));
         connect(&view, &SessionView::results_changed, this, [this] { show_sections(false); });
         connect(this, &QTextBrowser::anchorClicked, this,
                 [this](const QUrl& link) { Link(links_.at(link.fragment().toInt()))(); });
@@ -42,28 +98,48 @@ private:
         }
         QString html;
         for (const Location& location : view_->answer().where) {
-            html += "<p style='margin: 3px 0'>" + with_links(to_qt(location.text)) + "</p>";
+            html += paragraph(with_links(to_qt(location.text)));
         }
-        for (const Section& section : view_->answer().body()) {
-            html +=
-                "<h4 style='margin-bottom: 0'>" + to_qt(section.title).toHtmlEscaped() + "</h4>";
+        for (const Section& section : sections_to_show(view_->answer())) {
+            html += "<h4 style='margin: 9px 0 0'>" + to_qt(section.title).toHtmlEscaped() + "</h4>";
             if (!section.summary.empty() && !lists_everything) {
-                html += "<p>" + link_to([this] { show_sections(true); }, to_qt(section.summary)) +
-                        "</p>";
-                continue;
-            }
-            for (const std::string& line : section.first_lines(most_lines)) {
-                const QString text = to_qt(line);
-                html += QString(section.form == Section::Form::prose
-                                    ? "<p style='margin: 3px 0'>%1</p>"
-                                    : "<pre style='margin: 0; white-space: pre-wrap'>%1</pre>")
-                            .arg(section.form == Section::Form::source ? text.toHtmlEscaped()
-                                                                       : with_links(text));
+                html += paragraph(link_to([this] { show_sections(true); }, to_qt(section.summary)));
+            } else {
+                html += contents_of(section.cut_to(most_lines));
             }
         }
         const int scrolled = lists_everything ? verticalScrollBar()->value() : 0;
         setHtml(html);
         verticalScrollBar()->setValue(scrolled);
+    }
+
+    QString contents_of(const Section& section) {
+        if (section.form == Section::Form::source) {
+            return "<pre style='margin: 0; white-space: pre-wrap'>" +
+                   to_qt(join(section.as_text(), "\n")).toHtmlEscaped() + "</pre>";
+        }
+        QString html = section.table.rows.empty() ? "" : table_of(section.table);
+        for (const std::string& line : section.lines) {
+            html += paragraph(with_links(to_qt(line)));
+        }
+        return html;
+    }
+
+    QString table_of(const TextTable& table) {
+        QString html = "<table width='100%' cellspacing='0' cellpadding='3'><tr>";
+        for (const std::string& heading : table.headings) {
+            html += "<td style='white-space: nowrap'><i>" + to_qt(heading).toHtmlEscaped() +
+                    "</i></td>";
+        }
+        // A translucent shade suits both themes.
+        for (bool is_shaded = true; const TextTable::Row& row : table.rows) {
+            html += std::exchange(is_shaded, !is_shaded) ? "</tr><tr bgcolor='#228a8f98'>"
+                                                         : "</tr><tr>";
+            for (const std::string& cell : row) {
+                html += "<td>" + with_links(to_qt(cell)) + "</td>";
+            }
+        }
+        return html + "</tr></table>";
     }
 
     /// A link's target is only a number, so that no text from a file stands in it.
@@ -73,6 +149,12 @@ private:
     }
 
     QString with_links(const QString& line) {
+        for (const KeptFolder& kept : view_->results()->kept_files) {
+            if (const QString folder = to_qt(kept.folder); line.endsWith(" " + folder)) {
+                return line.chopped(folder.size()).toHtmlEscaped() +
+                       link_to([kept] { open_folder(kept.folder); }, folder);
+            }
+        }
         static const QRegularExpression step_or_word(R"(\bstep (\d+)|[^\s,;(]*[^\s,;.:()])");
         static const QRegularExpression step_number(R"(\bstep (\d+))");
         const QRegularExpressionMatch named_step = step_number.match(line);
@@ -88,7 +170,8 @@ private:
         return html + line.sliced(done).toHtmlEscaped();
     }
 
-    /// Empty unless the word names a step, a line of source, a logged series or a module.
+    /// Empty unless the word names a step, a line of source, a file that differs, a logged series
+    /// or a module.
     [[nodiscard]] Link link_for(const QRegularExpressionMatch& word, const QString& before,
                                 const QRegularExpressionMatch& named_step) const {
         static const QRegularExpression place(R"(\.\w+:\d+$)");
@@ -101,11 +184,14 @@ private:
         }
         if (word.captured().contains(place)) {
             return [view, name] {
-                view->select_place(name);
+                view->select_place(whole_place(*view->results(), name));
                 emit view->panel_wanted("ops");
             };
         }
         const Results& results = *view->results();
+        if (const auto files = both_copies_of(results, name); !files.empty()) {
+            return [view, files] { emit view->comparison_wanted(files); };
+        }
         if (results.logs() != nullptr &&
             std::ranges::count(results.runs.front().losses, name, &ScalarSeries::name) > 0) {
             return

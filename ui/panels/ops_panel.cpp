@@ -34,9 +34,11 @@ bool passes_filter(OpFilter filter, OpMark mark) {
     }
 }
 
-bool is_in_a_library(const Event& event) {
+/// These would bury the ops: libraries make dozens of events as they are imported, and `eval()`
+/// makes one for each module.
+bool is_routine(const Event& event) {
     const std::string& line = event.site.source.text();
-    return short_place(line) != line;
+    return event.kind == EventKind::mode || short_place(line) != line;
 }
 
 /// The lines around the selected line of source, from its file or from the session.
@@ -192,8 +194,7 @@ private:
         const auto add_events_before = [&](std::size_t op) {
             for (; event < detail.events.size() && detail.events[event].before_op <= op; ++event) {
                 const EventDetail& pair = detail.events[event];
-                // Libraries make dozens of events as they are imported, which would bury the ops.
-                const bool is_notable = pair.differs || !is_in_a_library(detail.record_of(pair)) ||
+                const bool is_notable = pair.differs || !is_routine(detail.record_of(pair)) ||
                                         event == view_->selected_event();
                 const bool passes = filter == OpFilter::events ||
                                     (filter == OpFilter::all && (is_notable || !words.isEmpty())) ||

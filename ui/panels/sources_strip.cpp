@@ -9,6 +9,16 @@
 
 namespace twinrun::ui {
 
+namespace {
+
+std::vector<std::string> lines_in_view(const Excerpt& excerpt, std::int64_t count) {
+    const std::int64_t marked = excerpt.marked - excerpt.first;
+    return {excerpt.lines.begin() + std::max<std::int64_t>(marked - count / 2, 0),
+            excerpt.lines.begin() + std::min(marked + count / 2 + 1, std::ssize(excerpt.lines))};
+}
+
+}  // namespace
+
 QWidget* make_sources_strip(SessionView& view) {
     auto* strip = new QWidget;
     strip->setObjectName("sources");
@@ -25,10 +35,13 @@ QWidget* make_sources_strip(SessionView& view) {
         both->addLayout(side, 1);
         QObject::connect(&view, &SessionView::results_changed, strip, [=, &view] {
             const std::vector<SourceSide>& sources = view.answer().sources;
-            strip->setVisible(!sources.empty());
+            const bool is_small = strip->window()->height() < 800;
+            const int lines = is_small ? 3 : 7;
+            // The same lines twice would only take room from the plots.
+            strip->setVisible(!sources.empty() && lines_in_view(sources[0].excerpt, lines) !=
+                                                      lines_in_view(sources[1].excerpt, lines));
             if (run < sources.size()) {
-                const bool is_small = strip->window()->height() < 800;
-                code->setFixedHeight(code->height_for(is_small ? 3 : 7));
+                code->setFixedHeight(code->height_for(lines));
                 title->setText(to_qt(sources[run].title));
                 title->setToolTip(plain_tooltip(title->text()));
                 strip->setFixedHeight(code->height() + title->fontMetrics().height() + 12);

@@ -95,7 +95,7 @@ VerdictBanner::VerdictBanner(SessionView& view, const Menus& menus, QWidget* par
     emulated_->setToolTip(emulation_notice);
     emulated_->setContentsMargins(8, 2, 8, 2);
     show_me_->setObjectName("show_me");
-    show_me_->setToolTip(tr("Select the op at which the runs part, and its tensor (%1)")
+    show_me_->setToolTip(tr("Select the op at which it begins, and its tensor (%1)")
                              .arg(menus.first_difference->shortcut().toString()));
     connect(show_me_, &QPushButton::clicked, menus.first_difference, &QAction::trigger);
 
@@ -151,7 +151,7 @@ void VerdictBanner::show_results() {
     const Answer& answer = view_->answer();
     change_->show_answer(view_->is_live() ? Answer() : answer);
     emulated_->setVisible(answer.is_emulated);
-    show_me_->setVisible(results != nullptr && results->first_difference() != nullptr);
+    show_me_->setVisible(results != nullptr && results->focus() != nullptr);
     if (results == nullptr && activity_.isEmpty()) {
         show_lines(colours::grey, tr("Nothing has run yet."),
                    tr("Fill in the Run panel and press Run, or open a session with File > Open."));

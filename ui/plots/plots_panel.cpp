@@ -23,7 +23,7 @@ PlotsPanel::PlotsPanel(SessionView& view)
         splitter_->addWidget(plot);
     }
     splitter_->setObjectName("plots");
-    splitter_->setSizes({1800, 4600, 3600});
+    share_out_heights(false);
     auto* layout = make_layout<QVBoxLayout>(this, {}, 1);
     layout->addWidget(profile_, 1);
     layout->addWidget(splitter_, 1);
@@ -77,6 +77,12 @@ void PlotsPanel::add_actions() {
     });
     add_action(this, "unpin_curves", tr("&Unpin All Curves"), Qt::SHIFT | Qt::Key_K,
                [this] { view_->map().clear_curves(); });
+}
+
+void PlotsPanel::share_out_heights(bool favours_the_loss) {
+    if (std::exchange(favours_the_loss_, favours_the_loss) != favours_the_loss) {
+        splitter_->setSizes(favours_the_loss ? QList{5600, 2200, 2200} : QList{1800, 4600, 3600});
+    }
 }
 
 void PlotsPanel::toggle_maximised(StepPlot* plot) {
@@ -188,10 +194,11 @@ void PlotsPanel::arrange_plots() {
     maximised_ = is_log && maximised_ == layers_ ? nullptr : maximised_;
     // If three plots do not fit, hide the loss: the divergence plot shows its gap too.
     constexpr int height_of_three = 430;
-    const bool has_loss =
-        (results == nullptr || has_plot(*results, Plot::loss)) &&
-        (is_log || height() >= height_of_three || (results != nullptr && !results->report));
-    const std::array are_wanted{has_loss, true, !is_log};
+    const bool has_loss = (results == nullptr || has_plot(*results, Plot::loss)) &&
+                          (is_log || height() >= height_of_three || favours_the_loss_ == true);
+    const std::array are_wanted{
+        has_loss, !has_loss || height() >= height_of_three || is_log || favours_the_loss_ != true,
+        !is_log};
     // Every plot gets the same left margin, so that their step axes line up.
     const int margin = std::clamp(width() / 4, 90, 220);
     layers_->set_name_width(margin - 12);
@@ -214,6 +221,10 @@ void PlotsPanel::show_results() {
     if (view_->results() == nullptr) {
         logged_.clear();
     }
+    // Runs that do not differ have a flat divergence, so their loss is the picture to see.
+    share_out_heights(view_->results() != nullptr && !view_->is_live() &&
+                      view_->sessions().size() == 1 && !view_->results()->trials.fix &&
+                      !view_->results()->has_verdict(Verdict::diverged));
     offer_choices();
     arrange_plots();
     // Unlink the step axes during the update. Otherwise a plot that still has the old steps would

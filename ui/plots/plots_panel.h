@@ -34,6 +34,8 @@ private:
     void show_results();
     void show_layers();
     void arrange_plots();
+    /// Heights that the user has dragged stay, until a session needs the other arrangement.
+    void share_out_heights(bool favours_the_loss);
     void show_context_menu(StepPlot* plot, QPoint position);
     void pick_row(StepIndex step, double row);
     void toggle_maximised(StepPlot* plot);
@@ -54,6 +56,7 @@ private:
     ChoiceMenu* series_ = nullptr;
     QWidget* series_button_ = nullptr;
     ChoiceMenu* layer_view_ = nullptr;
+    std::optional<bool> favours_the_loss_;
     bool is_showing_results_ = false;
     StepIndex cursor_ = 0;
 };

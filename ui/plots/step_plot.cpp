@@ -303,6 +303,12 @@ bool StepPlot::event(QEvent* event) {
     return true;
 }
 
+void StepPlot::resizeEvent(QResizeEvent* /*event*/) {
+    // QCustomPlot would draw at once, and opening a session resizes each plot several times.
+    setViewport(rect());
+    replot(rpQueuedReplot);
+}
+
 void StepPlot::mouseReleaseEvent(QMouseEvent* event) {
     const bool was_click = !mMouseHasMoved && event->button() == Qt::LeftButton;
     QCustomPlot::mouseReleaseEvent(event);

@@ -74,6 +74,7 @@ protected:
 
     bool event(QEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void updateLayout() override;
 
 private:

@@ -13,7 +13,7 @@ TensorCanvas::TensorCanvas(ReadQueue& reader, QWidget* parent) : QWidget(parent)
     setObjectName("tensor_canvas");
     setMouseTracking(true);
     setFocusPolicy(Qt::ClickFocus);  // A click here takes the focus away from a text field.
-    setMinimumSize(300, 90);
+    setMinimumSize(300, 60);
     setCursor(Qt::CrossCursor);
 }
 

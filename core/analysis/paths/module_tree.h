@@ -25,6 +25,9 @@ public:
 
     struct Node {
         std::string path;
+        std::string name;  ///< What its path adds to its parent's, as in "attn", "3" or "call 2".
+        bool is_module = true;  ///< Or else one of its parent's further calls or outputs.
+        bool is_layer = false;  ///< It was added itself, and not only on the way to another.
         Id parent = root;
         std::size_t place = 0;  ///< Among its parent's children.
         std::vector<Id> children;
@@ -37,10 +40,14 @@ public:
     [[nodiscard]] const Node& operator[](Id id) const { return nodes_[id]; }
     [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
-    /// What its path adds to its parent's, as in "attn", "3" or "call 2".
-    [[nodiscard]] std::string own_name(Id id) const;
+    /// The same tree without the levels that add nothing. A module that holds just one other shares
+    /// that one's node, as in peft's "base_model.model". A module that is called only without
+    /// gradients shares the node of that call. `find` still knows every name.
+    [[nodiscard]] ModuleTree without_wrappers() const;
 
 private:
+    Id append(Node node, Id parent);
+
     std::vector<Node> nodes_{1};
     std::unordered_map<std::string, Id> ids_;
 };

@@ -31,11 +31,29 @@ std::string header_of(const Answer& answer) {
     return fmt::format("<header class=\"{}\">\n{}</header>\n", name_of(answer.tone), html);
 }
 
+std::string row_of(const char* tag, const TextTable::Row& cells, const char* style = "") {
+    std::string html = fmt::format("<tr class=\"{}\">", style);
+    for (const std::string& cell : cells) {
+        html += element(tag, cell);
+    }
+    return html + "</tr>\n";
+}
+
+std::string table_of(const TextTable& table) {
+    std::string html = "<table>\n" + row_of("th", table.headings);
+    for (const TextTable::Row& row : table.rows) {
+        html += row_of("td", row);
+    }
+    return table.rows.empty() ? "" : html + "</table>\n";
+}
+
 std::string section_of(const Section& section) {
     constexpr std::size_t most_lines = 200;
+    const Section shown = section.cut_to(most_lines);
     const bool is_prose = section.form == Section::Form::prose;
-    std::string html = fmt::format("<div class=\"{}\">\n", is_prose ? "" : "code");
-    for (std::size_t at = 0; const std::string& line : section.first_lines(most_lines)) {
+    std::string html =
+        fmt::format("<div class=\"{}\">\n{}", is_prose ? "" : "code", table_of(shown.table));
+    for (std::size_t at = 0; const std::string& line : is_prose ? shown.lines : shown.as_text()) {
         html += element(is_prose ? "p" : "pre", line, section.marked == at++ ? "marked" : "");
     }
     return section.summary.empty()
@@ -107,13 +125,14 @@ std::string figures_of(const PagePlots& plots) {
 
 std::string setups_of(const Results& results) {
     const bool has_two_runs = results.runs.size() == 2;
-    std::string html = "<section><h2>Set-ups</h2><table>\n<tr><th></th><th>Run A</th>" +
-                       element("th", has_two_runs ? "Run B" : "") + "</tr>\n";
+    std::string html = "<section><h2>Set-ups</h2><table>\n" +
+                       row_of("th", {"", "Run A", has_two_runs ? "Run B" : ""});
     for (const SettingDifference& row : setups_side_by_side(results)) {
         const std::string same = has_two_runs ? "the same" : "";
-        html += fmt::format("<tr class=\"{}\">{}{}{}</tr>\n", row.a == row.b ? "" : "differs",
-                            element("td", row.name), element("td", row.a.value_or("unset")),
-                            element("td", row.a == row.b ? same : row.b.value_or("unset")));
+        html += row_of(
+            "td",
+            {row.name, row.a.value_or("unset"), row.a == row.b ? same : row.b.value_or("unset")},
+            row.a == row.b ? "" : "differs");
     }
     return html + "</table></section>\n";
 }

@@ -48,8 +48,8 @@ std::string what_it_does(const Evidence& lead) {
 
 std::string what_it_was_given(const PinnedTrial& trial) {
     const std::string lines = trial.pinned.size() <= 2
-                                  ? "at " + join(trial.pinned, " and ")
-                                  : fmt::format("for {} inputs, the last at {}",
+                                  ? "for " + join(trial.pinned, " and ")
+                                  : fmt::format("for {} inputs, the last being {}",
                                                 trial.pinned.size(), trial.pinned.back());
     if (trial.compared_with == 0) {
         if (trial.released == 0 || trial.pinned.empty()) {
@@ -61,25 +61,31 @@ std::string what_it_was_given(const PinnedTrial& trial) {
         return trial.follows_variables ? "the same inputs, following the variables"
                                        : "run A's inputs, and another hash seed";
     }
-    return trial.released == 0 && !trial.follows_variables
-               ? fmt::format("all of trial {}'s values", trial.compared_with)
-               : fmt::format("trial {}'s values {}", trial.compared_with, lines);
-}
-
-std::string describe_trial(const PinnedTrial& trial, std::int64_t number) {
-    constexpr std::array results{"run A's result", "run B's result", "another result", "an error"};
-    return fmt::format("{}. With {}: {}.", number, what_it_was_given(trial),
-                       trial.repeats_trial > 0
-                           ? fmt::format("the result of trial {}", trial.repeats_trial)
-                           : results.at(static_cast<std::size_t>(trial.result)));
-}
-
-Lines describe_search(const CauseSearch& search) {
-    Lines lines;
-    for (const PinnedTrial& trial : search.trials) {
-        lines.push_back(describe_trial(trial, std::ssize(lines) + 1));
+    if (trial.follows_variables) {
+        return fmt::format("trial {}'s values {}", trial.compared_with, lines);
     }
+    return trial.released == 0 ? fmt::format("all of trial {}'s values", trial.compared_with)
+                               : fmt::format("trial {}'s values {}, and the other hash seed",
+                                             trial.compared_with, lines);
+}
+
+std::string what_it_gave(const PinnedTrial& trial) {
+    constexpr std::array results{"run A's result", "run B's result", "a new result", "an error"};
+    return trial.repeats_trial > 0 ? fmt::format("trial {}'s result", trial.repeats_trial)
+                                   : results.at(static_cast<std::size_t>(trial.result));
+}
+
+Section trials_section(const CauseSearch& search) {
+    Section section{.title = "Trials", .table = {{"Trial", "Was given", "Gave"}}};
+    for (const PinnedTrial& trial : search.trials) {
+        section.table.rows.push_back({std::to_string(section.table.rows.size() + 1),
+                                      what_it_was_given(trial), what_it_gave(trial)});
+    }
+    Lines& lines = section.lines;
     switch (search.outcome) {
+        case SearchOutcome::found:
+            lines.emplace_back("A trial's result is what it computes where the runs first differ.");
+            break;
         case SearchOutcome::not_repeated:
             lines.emplace_back("The difference did not come back, so no cause was tested.");
             break;
@@ -95,7 +101,7 @@ Lines describe_search(const CauseSearch& search) {
         default:
             break;
     }
-    return lines;
+    return section;
 }
 
 Lines describe_untested(const Finding& finding) {
@@ -213,7 +219,7 @@ void add_cause_sections(Answer& answer, const Results& results, const Finding& f
           trail.size() > answer.where.size() || !finding.evidence.writers.empty()
               ? collect(trail, describe_entry)
               : Lines()},
-         {"Trials", search ? describe_search(*search) : Lines()},
+         search ? trials_section(*search) : Section(),
          {"Inputs that differ, untested", describe_untested(finding)}});
 }
 

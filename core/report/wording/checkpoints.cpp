@@ -64,21 +64,20 @@ std::string checkpoint_detail(const CheckpointReport& files) {
            (others.total() == 0 ? "" : " " + describe_counts(others, "other value"));
 }
 
-std::vector<std::string> differing_tensors(const CheckpointReport& files) {
-    std::vector<std::string> lines;
+TextTable differing_tensors(const CheckpointReport& files) {
+    TextTable table{{"Distance", "Name"}};
     for (const auto& [key, distance] : files.tensors) {
         // A distance says little of text and files, and some types have no sketch to give one.
         if (distance.differs() &&
             (key.role != Role::parameter ||
              (distance.measure == Measure::estimated && distance.absolute == 0))) {
-            lines.push_back(fmt::format("{:<11} {}", "differs", key.name.text()));
+            table.rows.push_back({"differs", key.name.text()});
         } else if (distance.measure != Measure::equal) {
-            lines.push_back(fmt::format("{:<11} {}",
-                                        distance.differs() ? describe(distance) : "in one only",
-                                        key.name.text()));
+            table.rows.push_back(
+                {distance.differs() ? describe(distance) : "in one only", key.name.text()});
         }
     }
-    return lines;
+    return table;
 }
 
 }  // namespace
@@ -102,8 +101,8 @@ Answer answer_on_checkpoints(const Report& report, const CheckpointReport& files
     return {.headline = checkpoint_headline(report, files),
             .detail = checkpoint_detail(files),
             .cure = cure_for_files(report),
-            .sections = {{"What differs, and by what relative distance", differing_tensors(files),
-                          Section::Form::table}}};
+            .sections = {{.title = "What differs, and by what relative distance",
+                          .table = differing_tensors(files)}}};
 }
 
 std::string checkpoints_beside_logs(const CheckpointReport& files) {

@@ -24,21 +24,24 @@ std::string describe_cost(const StepCost& cost) {
 
 const char* outcome_of(const Attempt& attempt) {
     if (attempt.broke_the_run) {
-        return "made the program fail, when it was tried for";
+        return "the program failed";
     }
     if (attempt.was_unneeded) {
-        return "proved unneeded for";
+        return "it proved unneeded";
     }
-    return attempt.worked ? "removed" : "did not remove";
+    return attempt.worked ? "the difference went" : "the difference stayed";
 }
 
-Lines describe_attempts(const Fix& fix) {
-    return collect(fix.attempts, [](const Attempt& attempt) {
+Section attempts_section(const Fix& fix) {
+    const auto row_of = [](const Attempt& attempt) {
         const Finding& origin = attempt.origin;
-        return fmt::format("{} {} the difference {}{}{}.", describe(attempt.remedy),
-                           outcome_of(attempt), place_of(origin),
-                           origin.source.empty() ? "" : " at ", origin.source);
-    });
+        return TextTable::Row{describe(attempt.remedy),
+                              place_of(origin) + (origin.source.empty() ? "" : " at ") +
+                                  short_place(origin.users_line()),
+                              outcome_of(attempt)};
+    };
+    return {.title = "What was tried",
+            .table = {{"Change", "For the difference", "Result"}, collect(fix.attempts, row_of)}};
 }
 
 std::string code_of_edit(const Edit& edit) {
@@ -189,16 +192,16 @@ std::string suggested_code(const Results& results, const Finding& finding) {
 
 void reword_for_fix(Answer& answer, const Results& results, const Fix& fix) {
     const std::string change = describe_changes(fix.variables(), fix.kernels(), fix.edits());
-    answer.sections.insert(answer.sections.begin(), {"What was tried", describe_attempts(fix)});
+    answer.sections.insert(answer.sections.begin(), attempts_section(fix));
     answer.code = fix.is_fixed ? code_for(fix, results.runs.front().info) : "";
     if (fix.is_fixed) {
         answer.headline =
             results.would_race()
                 ? "No pair of runs differed on this CPU, but some ops would race on a GPU."
                 : "Nothing to fix: no pair of runs differed.";
-        answer.detail =
-            fmt::format("{} of runs were identical in every bit for {}.",
-                        counted(fix.identical_pairs, "pair"), counted(results.steps(), "step"));
+        answer.detail = fmt::format(
+            "{} of runs {} identical in every bit for {}.", counted(fix.identical_pairs, "pair"),
+            fix.identical_pairs == 1 ? "was" : "were", counted(results.steps(), "step"));
         if (!change.empty()) {
             const std::string steps = how_to_apply(fix, results);
             answer.headline = "Fixed with " + change + ".";

@@ -83,7 +83,7 @@ Section growth_section(const Results& results) {
                         "different branches.",
                         flip->kind == FlipKind::max_pool ? "A max-pool's choice" : "A ReLU's sign",
                         flip->step, flip->module.empty() ? "" : ", in layer ", flip->module,
-                        flip->source.empty() ? "" : " at ", flip->source));
+                        flip->source.empty() ? "" : " at ", short_place(flip->source)));
     }
     return {"Why it grew", lines};
 }

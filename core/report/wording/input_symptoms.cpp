@@ -74,7 +74,7 @@ std::string how_to_seed(const Evidence& lead, const Finding& finding) {
         return fmt::format(
             "That generator is the library's own, and no global seed reaches it. Look at {} for "
             "how it takes a seed.",
-            lead.source);
+            short_place(lead.source));
     }
     const Seed* const seed = find_seed(finding, &Seed::is_global);
     return fmt::format(
@@ -93,7 +93,7 @@ std::string how_to_seed(const Evidence& lead, const Finding& finding) {
 std::optional<Wording> words_for_input(const Evidence& lead, const Finding& finding) {
     using enum Symptom;
     const std::string call = fmt::format("`{}`{}", lead.call, at(lead));
-    const std::string line = lead.source.empty() ? lead.line : lead.source;
+    const std::string line = short_place(lead.source.empty() ? lead.line : lead.source);
     const std::string hashes = "Python hashes strings differently in each launch. ";
     const std::string too_late = " PYTHONHASHSEED has no effect once Python has started.";
     switch (lead.symptom) {

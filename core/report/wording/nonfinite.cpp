@@ -68,7 +68,8 @@ Wording words_for_nan_from_infinity(const Evidence& seen) {
     if (seen.call.empty()) {
         return {"it is given an infinity from outside PyTorch", "Check the data for infinities."};
     }
-    const std::string maker = op_title(seen.call) + (seen.line.empty() ? "" : " at " + seen.line);
+    const std::string maker =
+        op_title(seen.call) + (seen.line.empty() ? "" : " at " + short_place(seen.line));
     if (seen.was_written) {
         return {
             "it is given the infinity that " + maker + " writes",
@@ -87,8 +88,7 @@ Wording words_for_computed(const Evidence& seen, const Finding& finding) {
     if (finding.phase == Phase::backward) {
         words.advice =
             "A derivative is not finite here, as that of sqrt or of a norm is at zero. Keep the "
-            "input "
-            "away from that point, also in the branch that torch.where does not pick.";
+            "input away from that point, also in the branch that torch.where does not pick.";
     }
     return words;
 }

@@ -10,11 +10,18 @@ std::string place_in_file(const std::string& name, const std::string& where) {
     return where.empty() ? name : name + ", at " + where;
 }
 
-std::string describe_output(const OutputComparison& output) {
+/// Values stand side by side. An output that has none to show, as a tensor, gets a line.
+void add_output(Section& section, const OutputComparison& output) {
     const OutputPlace& place = output.first;
     const std::string name = place_in_file(
         output.name == printed_output ? "The printed text" : output.name, place.where);
-    return place.only_in ? name + ": only in run " + name_of(*place.only_in) : name;
+    if (place.a.empty() && place.b.empty()) {
+        section.lines.push_back(place.only_in ? name + ": only in run " + name_of(*place.only_in)
+                                              : name);
+    } else {
+        section.table.rows.push_back({name, place.only_in == Side::b ? "(missing)" : place.a,
+                                      place.only_in == Side::a ? "(missing)" : place.b});
+    }
 }
 
 }  // namespace
@@ -67,10 +74,10 @@ std::string outputs_compared(const Report& report) {
 }
 
 Section outputs_section(const Report& report) {
-    Section section{"Outputs that differ"};
+    Section section{.title = "Outputs that differ", .table = {{"First at", "Run A", "Run B"}}};
     for (const OutputComparison& output : report.outputs) {
         if (output.differs) {
-            section.lines.push_back(describe_output(output));
+            add_output(section, output);
         }
     }
     return section;

@@ -25,17 +25,17 @@ Section layers_section(const RecordingReport& report) {
     const std::span shown(first - std::min<std::ptrdiff_t>(first - report.layers.begin(), 3),
                           report.layers.end());
     const auto describe_layer = [](const LayerDistance& layer) {
-        return fmt::format("{:<14} {}", describe(layer.distance), describe(layer.key));
+        return TextTable::Row{describe(layer.distance), describe(layer.key)};
     };
-    return {
-        fmt::format("Relative distance of each layer in step {}", report.layers_step.value_or(0)),
-        collect(shown, describe_layer), Section::Form::table};
+    return {.title = fmt::format("Relative distance of each layer in step {}",
+                                 report.layers_step.value_or(0)),
+            .table = {{"Distance", "Layer"}, collect(shown, describe_layer)}};
 }
 
 Lines one_line_each(std::span<const Finding> findings) {
     return collect(findings, [](const Finding& finding) {
         return fmt::format("step {}, {}{}{}: {} [{}]", finding.step, place_of(finding),
-                           finding.source.empty() ? "" : " at ", finding.source,
+                           finding.source.empty() ? "" : " at ", short_place(finding.source),
                            diagnose(finding).clause, name_of(finding.cause));
     });
 }

@@ -16,7 +16,8 @@ std::string what_is_computed(const Finding& finding) {
 }  // namespace
 
 std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding) {
-    const std::string line = finding.change_at.empty() ? "this place" : finding.change_at;
+    const std::string line =
+        finding.change_at.empty() ? "this place" : short_place(finding.change_at);
     const std::string compare =
         finding.twin_source.empty() || finding.twin_source == finding.source
             ? fmt::format("Compare {} in run {} with what the other run does there.", line,
