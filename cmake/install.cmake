@@ -16,7 +16,7 @@ foreach(file IN LISTS shipped_sources ITEMS app/train_main.cpp)
 endforeach()
 
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/twinrun)
-install(DIRECTORY docs DESTINATION share/doc/twinrun)
+install(DIRECTORY docs examples DESTINATION share/doc/twinrun PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY resources/sample DESTINATION share/twinrun PATTERN __pycache__ EXCLUDE)
 if(TWINRUN_WITH_TORCH AND NOT SKBUILD) # A wheel cannot hold a link.
     # For users' LibTorch programs. The link dangles until it is installed.

@@ -1,5 +1,11 @@
 #pragma once
 
+// In a brief step, every layer, gradient and weight is hashed, and only the losses get a sketch.
+// The optimizer's elementwise ops are recorded without reading their tensors, since all state is
+// read at the step's end. On a CPU, the state at the step's start keeps its hash from the step
+// before if a sample of it is unchanged. Steps that store tensors, zoomed steps and the runs that
+// judge rounding are never brief.
+
 #include "core/plan/probe_settings.h"
 
 namespace twinrun {

@@ -1,5 +1,12 @@
 #pragma once
 
+// A run's private files are layers as in overlayfs, but kept in user space, since overlayfs needs a
+// user namespace, which Docker and Ubuntu deny. A preloaded library takes the C library's calls,
+// and passes a read of an untouched file straight to the kernel.
+//
+// A seccomp filter stops every other call on a path, and the launcher makes that call with the same
+// code. Landlock could only refuse such a call, and safetensors makes one in every save.
+
 #include <filesystem>
 #include <memory>
 

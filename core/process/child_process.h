@@ -1,5 +1,9 @@
 #pragma once
 
+// Processes are started with fork and execve. Boost.Process 1.74 can end a child with its parent
+// only through a hook in which we would make the same calls, and it cannot find descendants that
+// leave their process group.
+
 #include <sys/types.h>
 
 #include <csignal>

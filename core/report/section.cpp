@@ -9,7 +9,7 @@ namespace {
 
 std::vector<std::string> in_columns(const TextTable& table) {
     // A longer cell pushes only its own row to the right.
-    constexpr std::size_t widest_column = 64;
+    constexpr std::size_t widest_column = 80;
     std::vector<TextTable::Row> rows{table.headings};
     rows.insert(rows.end(), table.rows.begin(), table.rows.end());
     std::vector<std::string> lines(rows.size());

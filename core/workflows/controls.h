@@ -2,6 +2,10 @@
 
 // A control is a trial whose results are each moved by an ULP. It shows how far rounding alone
 // goes.
+//
+// A control is ended at its last step, before a program could upload its model. One that is far
+// from its run in the first forward, or is given other random data later, shows that the program
+// does not repeat, and sets no floor from there on.
 
 #include "core/analysis/rounding/control.h"
 #include "core/trials/baseline.h"

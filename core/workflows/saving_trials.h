@@ -1,5 +1,8 @@
 #pragma once
 
+// Trials return values, which are then written into the session in place. The journals stay until
+// the session is published, so a failure in that write loses no step.
+
 #include "core/pipeline/observer.h"
 #include "core/store/workspace.h"
 

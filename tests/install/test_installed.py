@@ -107,9 +107,9 @@ def test_the_desktop_entry_is_valid_and_has_its_program_and_icon(prefix: Path) -
 
 def test_the_manual_has_every_page_that_the_readme_links(prefix: Path) -> None:
     manual = prefix / "share/doc/twinrun"
-    pages = re.findall(r"\((docs/[^)#]+)", (manual / "README.md").read_text())
+    pages = re.findall(r"\(((?:docs|examples)[^)#]*)", (manual / "README.md").read_text())
     assert pages
-    assert [page for page in pages if not (manual / page).is_file()] == []
+    assert [page for page in pages if not (manual / page).exists()] == []
 
 
 def test_the_sample_opens_and_exports_without_any_python(prefix: Path, user: User) -> None:

@@ -1,6 +1,6 @@
 #pragma once
 
-// What all parts of the simulated machine share. docs/gpu.md says what it simulates.
+// What all parts of the simulated machine share. README.md says what it simulates.
 
 #include <driver_types.h>
 

@@ -1,5 +1,14 @@
 #pragma once
 
+// Controls end before a program saves its results. So the floor of what it prints and writes is the
+// largest distance or floor of the layer outputs, the gradients or the weights in any step.
+//
+// - A printed fraction is judged by the gap beyond its last digit: relative above 1, and absolute
+//   below. With micro-batches or other ranks, lines that recur and the training loss are left out,
+//   since they show only a part.
+// - Saved tensors under one top key count as one vector. They are not judged if the versions
+//   arrange their weights in different ways.
+
 #include "core/analysis/report.h"
 #include "core/analysis/rounding/rounding_report.h"
 

@@ -3,6 +3,9 @@
 // A tensor's floor starts as the distance that the control runs measured for it. If its inputs are
 // already further apart than in the controls, and rounding explains that, the floor rises with
 // them. So each tensor is judged only by the distance that it adds.
+//
+// A weight's floor follows from its optimizer's rule and its gradient's noise, since Adam's first
+// update is the gradient's sign.
 
 #include "core/analysis/rounding/inheritance.h"
 #include "core/analysis/rounding/step_pairs.h"

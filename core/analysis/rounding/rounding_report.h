@@ -1,7 +1,7 @@
 #pragma once
 
 // Whether two runs differ by more than rounding, as data. The fields' names are those of the JSON
-// report, and docs/rounding.md explains the method.
+// report, and docs/two-versions.md explains the method.
 
 #include "core/analysis/outputs.h"
 #include "core/analysis/rounding/grafts.h"

@@ -2,6 +2,10 @@
 
 // Arithmetic on terms computes nothing. It builds a formula, which evaluation.h then runs in one
 // pass over memory. Tensors broadcast against each other.
+//
+// A portable op is a formula of terms, and not a kernel. So there are few kernels to compile and to
+// check on a GPU, and a norm or a fused optimizer still passes over memory once for each sum and
+// result.
 
 #include <ATen/core/ivalue.h>
 

@@ -1,5 +1,18 @@
 #pragma once
 
+// Takes fingerprints on a GPU, which is never asked for an answer in mid-step. One launch after an
+// op reads its tensors, and an op that overwrites an input takes another before it. The results
+// stay on the device until the step ends. In a CUDA graph, the launches are captured with the
+// program's, and the same readings are filled in for each replay.
+//
+// An output is read in full once. On each later use of the same view, the GPU compares a sample,
+// and reads the rest only if that has changed. From the second step on, the outputs that are layers
+// are known, and are sketched in that same pass.
+//
+// To save a launch, the check of a layer's sample waits for the next op's launch. That needs one
+// stream, and a tensor that was still alive at that launch in earlier steps. One that is freed
+// sooner after all keeps the hash of its last op's output, and the report says so.
+
 #include <unordered_set>
 
 #include "core/probe/read/buffer_table.h"

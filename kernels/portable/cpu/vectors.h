@@ -1,6 +1,9 @@
 #pragma once
 
 // The compiler's vector types, and the fused multiply-add that it has no operator for.
+//
+// These are the compiler's own vector types and not a SIMD library's, because the same arithmetic
+// must compile under NVRTC, and on GPU machines that have only CMake and PyTorch.
 
 #include <cmath>
 #include <cstring>
