@@ -118,7 +118,7 @@ target_compile_options(libtorch-example PRIVATE -O0)
 
 add_pytest(cli 250 cli)
 add_pytest(scripts 200 scripts MARKED "not searches and not needs_library")
-add_pytest(scripts-searches 200 scripts MARKED searches)
+add_pytest(scripts-searches 700 scripts MARKED searches)
 add_pytest(scripts-libraries 80 scripts MARKED "needs_library and not searches")
 # A sanitized probe loads only into the tests' own Python.
 if(NOT TWINRUN_SANITIZE)

@@ -47,6 +47,14 @@ def test_a_run_gives_its_diagnosis_as_an_object(project):
     assert str(report).startswith("Diverged at step 0")
 
 
+def test_in_a_notebook_the_runs_output_takes_one_line(project, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    api.record([PYTHON, "-c", "import torch; print('one\\ntwo'); torch.ones(2) + 1"])
+    progress = capsys.readouterr().err
+    assert "two" in progress
+    assert "\n" not in progress
+
+
 def test_a_run_that_fails_raises_with_its_last_words(project):
     with pytest.raises(api.TwinrunError, match="KeyError: 'BY'"):
         api.record([PYTHON, "train.py"])

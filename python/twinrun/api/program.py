@@ -18,6 +18,7 @@ PathLike = str | os.PathLike[str]
 Option = bool | int | float | PathLike | Sequence[str] | None
 
 _KEPT_LINES = 20
+_LINE_WIDTH = 100
 
 
 class TwinrunError(Exception):
@@ -61,6 +62,13 @@ def flags(options: Mapping[str, Option]) -> list[str]:
     return words
 
 
+def _show_progress(line: str) -> None:
+    """In a notebook each line replaces the last, or the runs' output would bury the report."""
+    if "ipykernel" in sys.modules:
+        line = "\r" + line.rstrip()[:_LINE_WIDTH].ljust(_LINE_WIDTH)
+    sys.stderr.write(line)
+
+
 def call(
     *arguments: PathLike,
     cwd: PathLike | None = None,
@@ -87,7 +95,7 @@ def call(
             for line in process.stderr or ():
                 messages.append(line)
                 if not is_quiet:
-                    sys.stderr.write(line)
+                    _show_progress(line)
         except BaseException:
             # After Ctrl+C or a test's timeout, twinrun ends the runs and saves their steps so far.
             process.terminate()
