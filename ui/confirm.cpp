@@ -93,8 +93,10 @@ void ask_to_run_again(QWidget* parent, const Results& results, const RunHandler&
     const RunOverview& run = results.runs.front();
     if (const RunSetup setup(run.info); setup.experiment.empty()) {
         // Show the arguments that will run. The "command" setting could say something else.
-        ask_to_run(parent, to_qt(quote_command(run.info.command)), to_qt(setup.launch_folder),
-                   then);
+        QStringList commands{to_qt(quote_command(run.info.command)),
+                             to_qt(quote_command(results.runs.back().info.command))};
+        commands.removeDuplicates();
+        ask_to_run(parent, commands.join('\n'), to_qt(setup.launch_folder), then);
     } else {
         then({});
     }

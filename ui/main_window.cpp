@@ -29,12 +29,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The panel to show first. Logs and checkpoints have no ops, so they get another panel.
-QString first_panel_for(const Results& results) {
-    if (results.are_recordings()) {
-        return "ops";
-    }
-    return results.logs() != nullptr ? "findings" : "setups";
+/// A race is best seen in its tensor, and so are checkpoints. Otherwise the evidence says more.
+bool is_best_seen_in_a_tensor(const Results& results) {
+    const Finding* const finding = results.finding();
+    return finding != nullptr && results.logs() == nullptr &&
+           (results.checkpoints() != nullptr ||
+            (finding->is_in_a_kernel() && !finding->is_beyond_rounding()));
+}
+
+/// Logs and checkpoints have no ops.
+QString list_panel_for(const Results& results) {
+    return results.are_recordings() ? "ops" : "setups";
 }
 
 }  // namespace
@@ -176,8 +181,9 @@ void MainWindow::connect_other_menus() {
         });
     }
     on(menus_.first_difference, [this] {
-        workbench_->reveal("tensor");
-        workbench_->reveal(first_panel_for(*view_.results()));
+        const bool is_log = view_.results()->logs() != nullptr;
+        workbench_->reveal(is_log ? list_panel_for(*view_.results()) : "tensor");
+        workbench_->reveal(is_log ? "findings" : list_panel_for(*view_.results()));
     });
     on(menus_.pin, [this] {
         view_.pin(open_);
@@ -268,15 +274,11 @@ void MainWindow::take_session(const OpenSession& session, JobKind kind) {
     if (has_a_map) {
         workbench_->reveal("model");
     }
-    // A race is best seen in its tensor. For any other cause, the evidence says more.
-    const Finding* const finding = results.finding();
-    const bool is_a_race = finding != nullptr && finding->is_in_a_kernel() &&
-                           !finding->is_beyond_rounding() && results.are_recordings();
-    workbench_->reveal(is_a_race && kind != JobKind::follow_up ? "tensor" : "findings");
+    workbench_->reveal(list_panel_for(results));
+    workbench_->reveal(
+        is_best_seen_in_a_tensor(results) && kind != JobKind::follow_up ? "tensor" : "findings");
     if (kind == JobKind::follow_up) {
         view_.show_nothing();
-    } else if (!results.are_recordings()) {
-        workbench_->reveal(first_panel_for(results));
     }
 }
 

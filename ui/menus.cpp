@@ -166,7 +166,8 @@ void Menus::enable_for(bool is_busy, const SessionView& session) const {
     const bool is_explained =
         is_stored && shown->trials.explanation && !shown->trials.explanation->replays.empty();
     explain->setEnabled(can_follow_up && !is_explained && first->is_in_a_kernel());
-    fix->setEnabled(can_follow_up);
+    // Two versions, and a run and its resume, are mended in their code.
+    fix->setEnabled(can_follow_up && !shown->rounding && shown->shift_of(1) == 0);
     weigh->setEnabled(is_stored && first != nullptr && shown->trials.others.empty() &&
                       can_weigh(*shown));
     export_reproducer->setEnabled(is_explained);

@@ -32,15 +32,19 @@ RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps,
 
 bool can_run_again(const std::vector<RunOverview>& runs) {
     const RunInfo& a = runs.front().info;
+    const RunInfo& b = runs.back().info;
+    const bool are_two_scripts = !b.command.empty() && RunSetup(a).experiment.empty() &&
+                                 RunSetup(b).experiment.empty() &&
+                                 RunSetup(a).launch_folder == RunSetup(b).launch_folder;
     return a.kind == RunKind::recording && !a.command.empty() &&
-           a.command == runs.back().info.command;
+           (a.command == b.command || are_two_scripts);
 }
 
 RecordRequest request_from(const std::vector<RunOverview>& runs, const SecretValues& secrets,
                            std::int64_t copies) {
     const RunOverview& a = runs.front();
     if (!can_run_again(runs)) {
-        throw Error("This session has no one command with which both of its runs were started.");
+        throw Error("This session does not say how both of its runs can be started here.");
     }
     const RunSetup setup(a.info);
     const auto kernels_of_b = RunSetup(runs.back().info).kernels;
@@ -49,9 +53,12 @@ RecordRequest request_from(const std::vector<RunOverview>& runs, const SecretVal
     }
     const std::vector kernels{*setup.kernels, *kernels_of_b};
     if (setup.experiment.empty()) {
+        const auto run_of = [&](const RunOverview& run, const KernelPlan& plan) {
+            return command_runs(unmask(run.info.command, secrets), setup.launch_folder, {plan})
+                .front();
+        };
         RecordRequest request = script_request(
-            command_runs(unmask(a.info.command, secrets), setup.launch_folder, kernels),
-            a.info.planned_steps, copies);
+            {run_of(a, kernels[0]), run_of(runs.back(), kernels[1])}, a.info.planned_steps, copies);
         if (RunSetup(runs.back().info).is_to_resume) {
             request.resume();
         }

@@ -55,12 +55,12 @@ RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<Ker
 /// run A wrote.
 RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps, std::int64_t copies);
 
-/// Whether they are recordings of one known command.
+/// Whether they are recordings of one known command, or of two that started in one folder.
 bool can_run_again(const std::vector<RunOverview>& runs);
 
 /// Runs a session's program again, as far as the session says how; the environment is this
-/// process's. A session may come from anyone: let the user see a command of their own before it
-/// runs. `secrets` has what was masked in that command. Throws if it cannot be run here.
+/// process's. A session may come from anyone: let the user see both commands before they
+/// run. `secrets` has what was masked in that command. Throws if it cannot be run here.
 RecordRequest request_from(const std::vector<RunOverview>& runs, const SecretValues& secrets,
                            std::int64_t copies = 2);
 

@@ -251,6 +251,23 @@ torch.save(model.state_dict(), "last.pt")
     EXPECT_THAT(text_of("headline"), StartsWith("The checkpoints differ, first in weight"));
 }
 
+TEST_F(Questions, AScriptOnTwoMachinesIsFixedAfterBothCommandsWereShown) {
+    write_file(folder / "train.py",
+               "import torch\ntorch.manual_seed(0)\ntorch.nn.Linear(99, 9)(torch.randn(99))");
+    click("card Two machines differ");
+    type_into("command", "'" TWINRUN_PYTHON "' train.py");
+    type_into("command_b", "ATEN_CPU_CAPABILITY=default '" TWINRUN_PYTHON "' train.py");
+    type_into("folder", ui::from_path(folder.path()));
+    click("run_button");
+    wait_until_idle();
+    click("fix_button");
+    EXPECT_THAT(find<QMessageBox>()->text().toStdString(),
+                HasSubstr("ATEN_CPU_CAPABILITY=default"));
+    click("agree");
+    wait_until_idle();
+    EXPECT_EQ(text_of("headline"), "Fixed with --kernels portable.");
+}
+
 TEST_F(Questions, AScriptThatWentNaNOpensAtTheOpAndNamesTheLineOfItsInfinity) {
     write_file(folder / "train.py", R"(import torch
 torch.manual_seed(0)

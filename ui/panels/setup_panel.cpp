@@ -102,6 +102,11 @@ void SetupPanel::load_from_session(const Results& results) {
     const std::vector<std::string>& command = results.runs.front().info.command;
     const RunSetup a(results.runs.front().info);
     const RunSetup b(results.runs.back().info);
+    // Files cannot name the op, so the next step is to run the program that wrote them.
+    if (!results.are_recordings() && form_ != script_) {
+        script_->ask(Question::repeats);
+        show_choice(choices_->count() - 1);
+    }
     if (command.empty() || !results.are_recordings() || !a.kernels || !b.kernels) {
         return;
     }
