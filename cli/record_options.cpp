@@ -51,7 +51,7 @@ RecordRequest command_request(const RecordOptions& options,
         script_request(std::move(runs), static_cast<std::int64_t>(steps), repeats_of(options, 2));
     request.takes_turns = !options.parallel;
     request.is_in_place = options.is_in_place;
-    request.b_sees_what_a_wrote = options.command_b.has_value();
+    request.b_sees_what_a_wrote = options.command_b && !request.stands_for_two_machines();
     if (options.against) {
         request.resumes = options.resumes;
         request.compare_with(*options.against);

@@ -126,6 +126,7 @@ void MainWindow::connect_file_menu() {
         ask_for_runs(this, folder_to_browse(),
                      [this](const std::vector<fs::path>& files) { open(files); });
     });
+    on(menus_.previous, [this] { open({previous_}); });
     on(menus_.paste, [this] {
         start(tr("Comparing…"),
               std::bind_front(paste_job, QGuiApplication::clipboard()->text().toStdString(),
@@ -238,6 +239,7 @@ void MainWindow::open(const std::vector<fs::path>& files) {
 void MainWindow::run() {
     const Setup setup = workbench_->setup().setup();
     const auto go = [this, setup](const SecretValues& secrets) {
+        verdict_->set_allows_rounding(setup.allows_rounding);
         start(tr("Starting…"), std::bind_front(run_job, setup, secrets, sessions_folder_),
               JobKind::run);
     };
@@ -259,6 +261,9 @@ void MainWindow::start(const QString& activity, const SessionJob& job, JobKind k
 }
 
 void MainWindow::take_session(const OpenSession& session, JobKind kind) {
+    if (open_.browser && open_.path != session.path) {
+        previous_ = open_.path;
+    }
     open_ = session;
     add_recent_session(settings_, session);
     const Results& results = *session.browser->results();
@@ -316,6 +321,7 @@ void MainWindow::start_export(const ExportJob& job) {
 
 void MainWindow::show_state() {
     menus_.enable_for(jobs_.is_busy(), view_);
+    menus_.previous->setEnabled(!jobs_.is_busy() && !previous_.empty());
     workbench_->setup().set_editable(!jobs_.is_busy());
     setWindowTitle(view_.path().empty() ? "twinrun"
                                         : to_qt(view_.path().filename()) + " – twinrun");

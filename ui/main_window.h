@@ -75,6 +75,7 @@ private:
     ProgressStrip* progress_;
     /// The last opened session. It is shown again if a later job fails or is cancelled.
     OpenSession open_;
+    std::filesystem::path previous_;  ///< The session that was open before it.
     JobRunner jobs_;
 };
 

@@ -89,6 +89,7 @@ void Menus::add_file_menu(QMenu* menu, QMainWindow* main_window, SessionView& se
     start_page = add_menu_item(menu, "start_page", "S&tart Page", Qt::CTRL | Qt::Key_N);
     start_page->setCheckable(true);
     open = add_menu_item(menu, "open", "&Open…", QKeySequence::Open);
+    previous = add_menu_item(menu, "previous_session", "Pre&vious Session", Qt::ALT | Qt::Key_Left);
     paste = add_menu_item(menu, "paste", "&Paste Two Logs", QKeySequence::Paste);
     open_sample = add_menu_item(menu, "open_sample", "Open the Sa&mple", Qt::CTRL | Qt::Key_M);
     save_as = add_menu_item(menu, "save_as", "&Save As…", Qt::CTRL | Qt::Key_S);

@@ -25,6 +25,7 @@ struct Menus {
 
     QAction* start_page = nullptr;
     QAction* open = nullptr;
+    QAction* previous = nullptr;
     QAction* paste = nullptr;
     QAction* open_sample = nullptr;
     QAction* save_as = nullptr;

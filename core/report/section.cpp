@@ -34,8 +34,9 @@ Section Section::cut_to(std::size_t most) const {
     const auto first_of = [most](const auto& all) {
         return std::vector(all.begin(), all.begin() + std::min(most, all.size()));
     };
-    Section cut{title,  first_of(lines), form,
-                marked, summary,         {table.headings, first_of(table.rows)}};
+    Section cut{title,   first_of(lines),
+                form,    marked,
+                summary, {table.headings, first_of(table.rows), table.quoted_columns}};
     if (const std::size_t rest =
             lines.size() - cut.lines.size() + table.rows.size() - cut.table.rows.size();
         rest > 0) {

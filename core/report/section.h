@@ -14,6 +14,8 @@ struct TextTable {
 
     Row headings;
     std::vector<Row> rows;  ///< Each has a cell for each heading.
+    /// The last so many columns quote the program, so a word there names no step or module.
+    std::size_t quoted_columns = 0;
 };
 
 struct Section {

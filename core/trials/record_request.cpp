@@ -1,8 +1,30 @@
 #include "core/trials/record_request.h"
 
+#include "core/base/text.h"
+#include "core/plan/numerics_variables.h"
 #include "core/plan/run_setup.h"
 
 namespace twinrun {
+namespace {
+
+/// The command's words, without the variables that only stand for another machine, and without the
+/// `env` or the shell that sets those.
+std::vector<std::string> program_of(const RunRequest& run) {
+    std::vector<std::string> words = split(join(run.command, " "), ' ');
+    const auto sets_up = [](const std::string& word) {
+        return is_one_of(word, {"", "env", "/bin/sh", "-c"}) || picks_cpu_kernels(word) ||
+               picks_gpu_kernels(word);
+    };
+    words.erase(words.begin(), std::ranges::find_if_not(words, sets_up));
+    return words;
+}
+
+}  // namespace
+
+bool RecordRequest::stands_for_two_machines() const {
+    return runs.front().command != runs.back().command &&
+           program_of(runs.front()) == program_of(runs.back());
+}
 
 void RecordRequest::compare_with(std::string revision) {
     if (revision.empty() || resumes || is_in_place) {
@@ -23,11 +45,10 @@ RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<Ker
 RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps,
                              std::int64_t copies) {
     const bool has_two_commands = runs.front().command != runs.back().command;
-    return {.runs = std::move(runs),
-            .takes_turns = true,
-            .steps = steps,
-            .b_sees_what_a_wrote = has_two_commands,
-            .copies = copies};
+    RecordRequest request{
+        .runs = std::move(runs), .takes_turns = true, .steps = steps, .copies = copies};
+    request.b_sees_what_a_wrote = has_two_commands && !request.stands_for_two_machines();
+    return request;
 }
 
 bool can_run_again(const std::vector<RunOverview>& runs) {

@@ -41,6 +41,10 @@ struct RecordRequest {
     /// Makes run A see that git revision. Throws if the rest of the request rules that out.
     void compare_with(std::string revision);
 
+    /// Whether the commands differ only in variables that pick kernels. Run B then starts from the
+    /// same files as run A, or a program would number its logs on, or resume.
+    [[nodiscard]] bool stands_for_two_machines() const;
+
     [[nodiscard]] bool searches_for_causes() const {
         return runs.size() == 2 && runs.front().is_users_own && zooms && !allows_rounding &&
                against.empty();
@@ -51,7 +55,7 @@ struct RecordRequest {
 RecordRequest experiment_request(const TrainingPlan& plan, const std::vector<KernelPlan>& kernels,
                                  std::int64_t copies);
 
-/// The same for the user's own commands, which take turns. If the commands differ, run B sees what
+/// The same for the user's own commands, which take turns. If the programs differ, run B sees what
 /// run A wrote.
 RecordRequest script_request(std::vector<RunRequest> runs, std::int64_t steps, std::int64_t copies);
 

@@ -95,6 +95,25 @@ def test_layers_have_pytorchs_names_and_a_library_line_has_its_caller(twinrun):
         assert set(file["runs/a/tensors"]) == {"0", "1", "Sequential", "0.weight", "0.bias"}
 
 
+def test_a_module_that_only_wraps_a_function_is_no_layer(twinrun):
+    (twinrun.folder / "train.py").write_text("""import torch
+def as_module(function):
+    class Func(torch.nn.Module):
+        def forward(self, x):
+            return function(x)
+    return Func()
+rotate = as_module(torch.sin)
+class Model(torch.nn.Linear):
+    def forward(self, x):
+        return self.own(rotate(super().forward(x)))
+model = Model(2, 2)
+model.own = as_module(torch.cos)
+model(torch.randn(2))
+""")
+    report = twinrun.report("run", "--no-zoom", "-o", "s.h5", "--", PYTHON, "train.py")
+    assert [layer["name"] for layer in report["layers"]] == ["own", "Model"]
+
+
 @pytest.mark.cpu_only
 @pytest.mark.real_start
 def test_a_fork_server_is_no_process_of_the_training(twinrun):

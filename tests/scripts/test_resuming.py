@@ -117,3 +117,25 @@ def test_options_that_cannot_work_with_it_are_refused(twinrun, option):
     before = state_of(twinrun.folder)
     assert "--resume starts run B after run A" in twinrun.refusal(name, option, *rest)
     assert state_of(twinrun.folder) == before
+
+
+def test_a_batch_that_was_drawn_ahead_leads_with_the_generator_that_was_lost(twinrun):
+    (twinrun.folder / "train.py").write_text("""import os, torch
+torch.manual_seed(0)
+model = torch.nn.Linear(4, 1)
+optimizer = torch.optim.SGD(model.parameters(), 0.1)
+first = 0
+if os.path.exists("last.pt"):
+    first = 2
+    model.load_state_dict(torch.load("last.pt"))
+x = torch.randn(4)
+for step in range(first, 4):
+    loss = model(x).sum()
+    x = torch.randn(4)
+    optimizer.zero_grad(), loss.backward(), optimizer.step()
+    if step == 1:
+        torch.save(model.state_dict(), "last.pt")
+""")
+    text = twinrun("run", "--resume", "-o", "s.h5", "--", PYTHON, "train.py", status=1).stdout
+    assert "may be because PyTorch's generator was not restored" in text.splitlines()[0]
+    assert "a batch that was fetched ahead" in text

@@ -36,7 +36,7 @@ protected:
 TEST_F(Model, TheTreeOpensAtTheOriginAndTheHeatMapFoldsWithIt) {
     EXPECT_TRUE(tree()->isVisible());
     EXPECT_THAT(column_of("modules", 0), ElementsAre("net.blocks"));
-    EXPECT_EQ(selected_in("modules", 0), "up ●");
+    EXPECT_EQ(selected_in("modules", 0), "● up");
     EXPECT_EQ(block(0, 1).data(), "equal");
     EXPECT_EQ(block(2, 1).data(), "9.5e-5");
     EXPECT_EQ(block(2, 3).data(), "×100");

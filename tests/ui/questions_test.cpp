@@ -249,11 +249,16 @@ torch.save(model.state_dict(), "last.pt")
 
     follow("last.pt");
     EXPECT_THAT(text_of("headline"), StartsWith("The checkpoints differ, first in weight"));
+    press(Qt::Key_Left, Qt::AltModifier);
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 0"));
 }
 
 TEST_F(Questions, AScriptOnTwoMachinesIsFixedAfterBothCommandsWereShown) {
-    write_file(folder / "train.py",
-               "import torch\ntorch.manual_seed(0)\ntorch.nn.Linear(99, 9)(torch.randn(99))");
+    write_file(folder / "train.py", R"(import os, torch
+os.mkdir("logs")  # This fails if run B sees what run A wrote.
+torch.manual_seed(0)
+torch.nn.Linear(99, 9)(torch.randn(99))
+)");
     click("card Two machines differ");
     type_into("command", "'" TWINRUN_PYTHON "' train.py");
     type_into("command_b", "ATEN_CPU_CAPABILITY=default '" TWINRUN_PYTHON "' train.py");
@@ -282,9 +287,9 @@ for model in [torch.nn.Linear(2, 2)] * 3:
     wait_until_idle();
     click("show_me");
     wait_until_idle();
-    EXPECT_EQ(selected_in("ops", 1), "mul");
+    EXPECT_EQ(selected_in("ops", 1), "mul → NaN");
     const auto* const ops = find<QTreeView>("ops");
-    EXPECT_EQ(ops->indexAbove(ops->currentIndex()).siblingAtColumn(1).data(), "mul");
+    EXPECT_EQ(ops->indexAbove(ops->currentIndex()).siblingAtColumn(1).data(), "mul → ∞");
     EXPECT_THAT(find<QTextBrowser>("findings")->toPlainText().toStdString(),
                 HasSubstr("The infinity comes from train.py:4"));
     EXPECT_GT(plot("loss_plot")->height(), plot("growth_plot")->height());

@@ -34,8 +34,9 @@ public:
         setModel(sorted_);
         setFrameShape(QFrame::NoFrame);
         setUniformRowHeights(true);
-        setIndentation(fontMetrics().height() * 3 / 4);
-        setTextElideMode(Qt::ElideMiddle);
+        setIndentation(fontMetrics().height() * 2 / 3);
+        // Siblings differ in how their names begin, as lora_A.default and lora_B.default do.
+        setTextElideMode(Qt::ElideRight);
         sortByColumn(ModuleItems::name, Qt::AscendingOrder);
         setSortingEnabled(true);
         header()->setStretchLastSection(false);

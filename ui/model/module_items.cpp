@@ -147,7 +147,7 @@ QVariant ModuleItems::name_cell(ModuleTree::Id id, int role) const {
     const bool is_origin = tree_.find(origin_) == id;
     switch (role) {
         case Qt::DisplayRole:
-            return to_qt(tree_[id].name) + (is_origin ? " ●" : "");
+            return (is_origin ? "● " : "") + to_qt(tree_[id].name);
         case Qt::ToolTipRole:
             return plain_tooltip(to_qt(path) + (is_origin ? tr("\nIt begins here.") : ""));
         case Qt::FontRole: {

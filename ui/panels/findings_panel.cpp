@@ -135,8 +135,10 @@ private:
         for (bool is_shaded = true; const TextTable::Row& row : table.rows) {
             html += std::exchange(is_shaded, !is_shaded) ? "</tr><tr bgcolor='#228a8f98'>"
                                                          : "</tr><tr>";
-            for (const std::string& cell : row) {
-                html += "<td>" + with_links(to_qt(cell)) + "</td>";
+            for (std::size_t column = 0; column < row.size(); ++column) {
+                const QString cell = to_qt(row[column]);
+                const bool is_quoted = column + table.quoted_columns >= row.size();
+                html += "<td>" + (is_quoted ? cell.toHtmlEscaped() : with_links(cell)) + "</td>";
             }
         }
         return html + "</tr></table>";

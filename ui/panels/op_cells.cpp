@@ -1,5 +1,7 @@
 #include "ui/panels/op_cells.h"
 
+#include <ranges>
+
 #include "core/report/wording/phrases.h"
 #include "core/trace/ranks.h"
 #include "ui/colours.h"
@@ -42,6 +44,16 @@ QString layouts_of(const std::vector<Operand>& operands) {
 
 std::string module_of(const OpRecord& op) {
     return name_on(op.rank, op.site.module.text());
+}
+
+/// The op's name, and whether it gave something that is not finite.
+QString name_with_finiteness(const OpRecord& op) {
+    const auto results = op.finiteness | std::views::drop(op.inputs.size());
+    const QString name = to_qt(op.name.text()).remove("aten::");
+    if (std::ranges::count(results, Finiteness::nan) > 0) {
+        return name + " → NaN";
+    }
+    return std::ranges::count(results, Finiteness::infinity) > 0 ? name + " → ∞" : name;
 }
 
 QString describe_op(const OpRecord& op, OpMark mark) {
@@ -90,7 +102,7 @@ QVariant op_cell(const StepDetail& detail, std::size_t op, int column, int role)
     const MarkStyle& style = style_of(mark);
     switch (role) {
         case Qt::DisplayRole:
-            return QStringList{QObject::tr(style.label), to_qt(record.name.text()).remove("aten::"),
+            return QStringList{QObject::tr(style.label), name_with_finiteness(record),
                                to_qt(module_of(record)), to_qt(name_of(record.phase))}[column];
         case Qt::ToolTipRole:
             return describe_op(record, mark);

@@ -20,6 +20,7 @@ struct Setup {
     /// If it was filled in from someone's session: what would run, for the user to agree to.
     QString foreign_commands;
     QString folder;
+    bool allows_rounding = false;
 };
 
 /// The base of the forms for an experiment and for the user's own script.

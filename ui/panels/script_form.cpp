@@ -185,6 +185,9 @@ void ScriptForm::ask(Question question) {
     if (std::exchange(question_, question) != question) {
         command_b_->clear();
         against_->clear();
+        // A switch that was set for another question would change this one's answer unseen.
+        shows_more_->setChecked(false);
+        show_kernels({});
     }
     resumes_->setChecked(question == Question::resume);
     allows_rounding_->setChecked(question == Question::versions);
@@ -266,7 +269,7 @@ Setup ScriptForm::setup() const {
             request.takes_turns = takes_turns;
             request.allows_rounding = allows_rounding;
             request.is_in_place = is_in_place;
-            request.b_sees_what_a_wrote = !b.empty();
+            request.b_sees_what_a_wrote = !b.empty() && !request.stands_for_two_machines();
             if (resumes) {
                 request.resume();
             }
@@ -275,7 +278,8 @@ Setup ScriptForm::setup() const {
             }
             return request;
         },
-        is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text()};
+        is_foreign_ ? commands.join('\n').trimmed() : "", folder_->text(),
+        allows_rounding_->isChecked()};
 }
 
 }  // namespace twinrun::ui

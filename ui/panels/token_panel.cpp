@@ -7,6 +7,7 @@
 
 #include "core/report/wording/phrases.h"
 #include "ui/layouts.h"
+#include "ui/names.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
 #include "ui/shades.h"
@@ -63,7 +64,11 @@ public:
         if (role != Qt::DisplayRole) {
             return {};
         }
-        return to_qt(axis == Qt::Vertical ? map_.layers.at(at) : label_of(map_.tokens.at(at)));
+        if (axis == Qt::Horizontal) {
+            return to_qt(label_of(map_.tokens.at(at)));
+        }
+        const QFontMetrics metrics = owner_->fontMetrics();
+        return shorten_name(to_qt(map_.layers.at(at)), metrics, 34 * metrics.averageCharWidth());
     }
 
 private:

@@ -161,6 +161,10 @@ void VerdictBanner::show_results() {
         show_lines(colours::blue,
                    tr("Run A has made %1.").arg(to_qt(counted(results->steps(), "step"))),
                    tr("Run B follows it, and is compared as it goes."));
+    } else if (view_->is_live() && allows_rounding_ && results->first_difference() != nullptr) {
+        show_lines(colours::blue,
+                   tr("The bits differ from step %1 on.").arg(results->first_difference()->step),
+                   tr("Once the runs have ended, trials judge whether that is only rounding."));
     } else if (view_->is_live() && answer.status != Status::differs) {
         // Live runs may still diverge, so they are not called identical yet.
         show_lines(

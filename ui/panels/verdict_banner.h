@@ -20,6 +20,9 @@ public:
     void set_activity(const QString& activity);
 
     /// Shows the latest line of output until results arrive, since a run may be slow to start.
+    /// Runs that are to be judged up to rounding may differ in their bits while they are live.
+    void set_allows_rounding(bool allows) { allows_rounding_ = allows; }
+
     void set_last_output(const QString& line);
 
 protected:
@@ -40,6 +43,7 @@ private:
     QLabel* emulated_;
     QPushButton* show_me_;
     ChangeBox* change_;
+    bool allows_rounding_ = false;
     bool is_brief_ = false;
 };
 

@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "core/base/version.h"
-#include "core/base/words.h"
+#include "core/plan/numerics_variables.h"
 #include "core/plan/run_setup.h"
 #include "core/probe/record/gpu_settings.h"
 
@@ -60,11 +60,8 @@ std::vector<Setting> machine_settings(c10::Device device) {
 std::vector<Setting> numerics_variables(const Environment& environment, c10::Device device) {
     std::vector<Setting> settings;
     for (const auto& [name, value] : environment) {
-        const bool for_cpu =
-            starts_with_one_of(name, {"ATEN_", "DNNL_", "MKL_", "OMP_", "ONEDNN_", "OPENBLAS_"});
-        const bool for_gpu =
-            starts_with_one_of(name, {"CUBLAS_", "CUBLASLT_", "CUDNN_", "NVIDIA_TF32_",
-                                      "TORCH_ALLOW_TF32_", "TORCH_BLAS_", "TORCH_CUDNN_"});
+        const bool for_cpu = picks_cpu_kernels(name);
+        const bool for_gpu = picks_gpu_kernels(name);
         // These pick no op's kernel, but the order in which a collective adds.
         const bool for_collectives = !device.is_cpu() && name.starts_with("NCCL_");
         if (for_cpu || for_gpu || for_collectives || name == "PYTHONHASHSEED") {

@@ -58,10 +58,26 @@ std::string checkpoint_headline(const Report& report, const CheckpointReport& fi
                                                  unread == 1 ? "was" : "were"));
 }
 
+/// Empty unless several tensors differ. A file's order says nothing of where a difference began.
+std::string largest_gap(const CheckpointReport& files) {
+    auto measured = files.tensors;
+    std::erase_if(measured, [](const LayerDistance& tensor) {
+        return tensor.key.role != Role::parameter || !(tensor.distance.relative > 0);
+    });
+    if (measured.size() < 2) {
+        return "";
+    }
+    const LayerDistance largest = std::ranges::max(
+        measured, {}, [](const LayerDistance& tensor) { return tensor.distance.relative; });
+    return fmt::format(" The largest relative distance is {}, in {}.", describe(largest.distance),
+                       largest.key.name.text());
+}
+
 std::string checkpoint_detail(const CheckpointReport& files) {
     const EntryCounts others = count_entries(files, Role::buffer);
     return describe_counts(count_entries(files, Role::parameter), "tensor") +
-           (others.total() == 0 ? "" : " " + describe_counts(others, "other value"));
+           (others.total() == 0 ? "" : " " + describe_counts(others, "other value")) +
+           largest_gap(files);
 }
 
 TextTable differing_tensors(const CheckpointReport& files) {

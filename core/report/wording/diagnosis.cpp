@@ -24,14 +24,22 @@ Diagnosis diagnose(const Finding& finding) {
     const auto add_other = [&all](const char* opening, const Wording& words) {
         all.others.push_back(fmt::format("{} {}. {}", opening, words.clause, words.advice));
     };
-    for (const Evidence& lead : finding.leads) {
+    // What a resume is known to have lost is a better guess than that it lost something.
+    std::vector<Evidence> leads = finding.leads;
+    std::span<const Evidence> not_restored = finding.not_restored;
+    if (!is_shown && !not_restored.empty() && !leads.empty() &&
+        leads.front().symptom == Symptom::lost_otherwise && leads.front().copy_saved_at.empty()) {
+        leads.insert(leads.begin(), not_restored.front());
+        not_restored = not_restored.subspan(1);
+    }
+    for (const Evidence& lead : leads) {
         Wording words = words_for(lead, finding);
         const bool lies_on_the_way =
             lead.names_a_sample() ||
             (lead.symptom == Symptom::other_seed && finding.certainty == Certainty::tested);
-        if (&lead != &finding.leads.front() && lies_on_the_way) {
+        if (&lead != &leads.front() && lies_on_the_way) {
             all.clause += "; " + words.clause;
-        } else if (&lead != &finding.leads.front()) {
+        } else if (&lead != &leads.front()) {
             add_other(is_shown ? "Also," : "It may also be because", words);
         } else {
             // A lead on the op's own generator says all that the op's symptom does.
@@ -51,7 +59,7 @@ Diagnosis diagnose(const Finding& finding) {
                    "the network."
                  : all.advice);
     }
-    for (const Evidence& lost : finding.not_restored) {
+    for (const Evidence& lost : not_restored) {
         add_other("Also,", words_for(lost, finding));
     }
     return all;

@@ -74,7 +74,8 @@ std::string outputs_compared(const Report& report) {
 }
 
 Section outputs_section(const Report& report) {
-    Section section{.title = "Outputs that differ", .table = {{"First at", "Run A", "Run B"}}};
+    Section section{.title = "Outputs that differ",
+                    .table = {.headings = {"First at", "Run A", "Run B"}, .quoted_columns = 2}};
     for (const OutputComparison& output : report.outputs) {
         if (output.differs) {
             add_output(section, output);

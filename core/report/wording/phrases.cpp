@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "core/analysis/events/event_values.h"
+#include "core/plan/run_setup.h"
 #include "core/plan/switchable_ops.h"
 #include "core/report/wording/parts.h"
 
@@ -154,8 +155,9 @@ std::string describe(Role role) {
 
 std::string describe(const SettingDifference& setting) {
     constexpr std::size_t longest_shown_whole = 40;
-    const ValueDifference whole{setting.name, setting.a.value_or("unset"),
-                                setting.b.value_or("unset")};
+    const ValueDifference whole{
+        setting.name, setting.a.value_or("unset"),
+        setting.b.value_or(setting.name == RunSetup::revision_name ? "the working tree" : "unset")};
     const ValueDifference brief{setting.name, own_words(whole.a, whole.b),
                                 own_words(whole.b, whole.a)};
     // If only the order of the words differs, nothing would be left of either.

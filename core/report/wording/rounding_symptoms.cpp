@@ -26,6 +26,8 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
                           short_place(finding.source), short_place(finding.twin_source));
     const std::string values =
         join(collect(finding.values, [](const auto& value) { return describe(value); }), "; ");
+    const bool is_only_the_caller =
+        !finding.caller.empty() && finding.change_at == finding.caller && seen.writers.empty();
     const std::string relation = describe_relation(seen);
     const std::string attributes = values.empty() ? "" : "; they differ in " + values;
     const std::string times = fmt::format("{:.4g} times", seen.excess.factor.value_or(1));
@@ -39,7 +41,10 @@ std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& f
             return Wording{what_is_computed(finding) + relation + attributes, compare};
         case Symptom::other_arguments:
             return Wording{"an argument differs, " + values + relation,
-                           "Give both the same value, at " + line + "."};
+                           is_only_the_caller
+                               ? "Give both the same value. It is set before " + line +
+                                     " calls the library, as in the model's configuration."
+                               : "Give both the same value, at " + line + "."};
         case Symptom::other_ops:
             return Wording{"one run computes " + values + relation, compare};
         case Symptom::other_context:

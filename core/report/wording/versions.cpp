@@ -91,9 +91,9 @@ Lines describe_pairing(const Grafts& grafts, const RoundingReport& rounding) {
 Lines describe_grafts(const Grafts& grafts) {
     Lines lines;
     if (grafts.layers_judged > 0) {
-        lines.push_back(fmt::format("Given run A's inputs, {} of run B's {} give other bits.",
-                                    grafts.layers_that_differ,
-                                    counted(grafts.layers_judged, "layer")));
+        lines.push_back(
+            fmt::format("Given run A's inputs, {} of run B's {} give other bits in the forward.",
+                        grafts.layers_that_differ, counted(grafts.layers_judged, "layer")));
     }
     if (!grafts.other_forms.empty()) {
         lines.push_back(fmt::format(
@@ -128,8 +128,11 @@ std::string describe_proof(const Finding& beyond, const Grafts& grafts) {
                ? fmt::format(
                      " Tested: with {} taken from run A, the final gap falls from {} to {}.",
                      culprits, before, after)
-               : fmt::format(" The final gap is {}, and {} with {} taken from run A.", before,
-                             after, culprits);
+               : fmt::format(
+                     " No graft has confirmed it: the final gap is {}, and {} with {} taken from "
+                     "run "
+                     "A.",
+                     before, after, culprits);
 }
 
 bool is_a_version(const std::optional<std::string>& text) {

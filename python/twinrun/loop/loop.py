@@ -87,6 +87,8 @@ class Loop:
             # Our hook adds a frame to each module's call, so deep models need a higher limit.
             self._deepest = depth
             sys.setrecursionlimit(sys.getrecursionlimit() + 2)
+        if depth > 0 and self._models.only_wraps_a_function(module):
+            return False
         if backward_pass() != -1 and self.steps.is_on:
             self._calls.append(True)
             self._native.enter(self._models.member(module).name, Scope.RECOMPUTATION)

@@ -111,6 +111,16 @@ class Models:
             self._add(_outermost_owner(module))
         return self._members[id(module)]
 
+    def only_wraps_a_function(self, module: nn.Module) -> bool:
+        """Whether it is in no model, and of a class that was made up inside a function.
+
+        Transformers wraps some of its functions so. Their ops belong to the layer that calls them.
+        """
+        if "<locals>" not in type(module).__qualname__:
+            return False
+        member = self.member(module)
+        return not member.model.has_parameters and member.prefix == member.model.prefix
+
     def with_parameters(self) -> list[Model]:
         return list(self._prefixes.values())
 
