@@ -17,7 +17,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class Questions : public WindowDriver {};
+class Questions : public WindowDriver {
+protected:
+    void ask_about_train_py(const QString& question) {
+        click("card " + question);
+        type_into("command", "'" TWINRUN_PYTHON "' train.py");
+        type_into("folder", ui::from_path(folder.path()));
+    }
+};
 
 TEST_F(Questions, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     write_file(folder / "train.py",
@@ -157,9 +164,7 @@ for width in (2, 2, 2, 3):
     print("width", width)
     model(torch.ones(width))
 )");
-    click("card It does not repeat");
-    type_into("command", "'" TWINRUN_PYTHON "' train.py");
-    type_into("folder", ui::from_path(folder.path()));
+    ask_about_train_py("It does not repeat");
     click("run_button");
     wait_until_idle();
     EXPECT_EQ(text_of("headline"), "Run A failed after 4 steps.");
@@ -203,9 +208,7 @@ torch.optim.SGD(model.parameters(), 0.1).step()
 print("<b>loss", loss.item())
 torch.save(model.state_dict(), "last.pt")
 )");
-    click("card It does not repeat");
-    type_into("command", "'" TWINRUN_PYTHON "' train.py");
-    type_into("folder", ui::from_path(folder.path()));
+    ask_about_train_py("It does not repeat");
     click("run_button");
     wait_until_idle();
     auto* const findings = find<QTextBrowser>("findings");
@@ -259,10 +262,8 @@ os.mkdir("logs")  # This fails if run B sees what run A wrote.
 torch.manual_seed(0)
 torch.nn.Linear(99, 9)(torch.randn(99))
 )");
-    click("card Two machines differ");
-    type_into("command", "'" TWINRUN_PYTHON "' train.py");
+    ask_about_train_py("Two machines differ");
     type_into("command_b", "ATEN_CPU_CAPABILITY=default '" TWINRUN_PYTHON "' train.py");
-    type_into("folder", ui::from_path(folder.path()));
     click("run_button");
     wait_until_idle();
     click("fix_button");
@@ -280,9 +281,7 @@ for model in [torch.nn.Linear(2, 2)] * 3:
     large = model(torch.ones(2)).abs().add(100).exp()
     (large * 2 * 0).sum().backward()
 )");
-    click("card It went NaN");
-    type_into("command", "'" TWINRUN_PYTHON "' train.py");
-    type_into("folder", ui::from_path(folder.path()));
+    ask_about_train_py("It went NaN");
     click("run_button");
     wait_until_idle();
     click("show_me");

@@ -79,6 +79,7 @@ protected:
 
     void resizeEvent(QResizeEvent* event) override {
         QTreeView::resizeEvent(event);
+        show_columns();
         const QScopedValueRollback following(is_following_, true);
         if (isExpanded(currentIndex().parent())) {
             scrollTo(currentIndex());
@@ -96,11 +97,26 @@ private:
     void show_layers() {
         const QScopedValueRollback following(is_following_, true);
         items_->show_layers();
-        for (const auto column : {ModuleItems::value, ModuleItems::gradient, ModuleItems::gain}) {
-            setColumnHidden(column, !items_->has(column));
-        }
+        show_columns();
         show_folding();
         show_step();
+    }
+
+    /// In a narrow panel, the gains give way to the names of a deep model.
+    void show_columns() {
+        constexpr int shortest_name = 12;
+        const ModuleTree& tree = items_->tree();
+        std::vector<int> depths(tree.size());
+        for (ModuleTree::Id id = 1; id < tree.size(); ++id) {
+            depths[id] = depths[tree[id].parent] + 1;
+        }
+        const int needed = std::ranges::max(depths) * indentation() +
+                           3 * fontMetrics().horizontalAdvance("Distance") +
+                           shortest_name * fontMetrics().horizontalAdvance('0');
+        for (const auto column : {ModuleItems::value, ModuleItems::gradient, ModuleItems::gain}) {
+            setColumnHidden(
+                column, !items_->has(column) || (column == ModuleItems::gain && width() < needed));
+        }
     }
 
     void show_folding() {

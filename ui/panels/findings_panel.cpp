@@ -1,5 +1,6 @@
 #include "ui/panels/findings_panel.h"
 
+#include <QEvent>
 #include <QRegularExpression>
 #include <QScrollBar>
 #include <QTextBrowser>
@@ -8,6 +9,7 @@
 #include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/report/wording/phrases.h"
+#include "ui/colours.h"
 #include "ui/file_dialogs.h"
 #include "ui/qt_text.h"
 #include "ui/session_view.h"
@@ -82,6 +84,14 @@ public:
                 [this](const QUrl& link) { Link(links_.at(link.fragment().toInt()))(); });
     }
 
+protected:
+    void changeEvent(QEvent* event) override {
+        QTextBrowser::changeEvent(event);
+        if (event->type() == QEvent::PaletteChange) {
+            show_sections(false);
+        }
+    }
+
 private:
     using Link = std::function<void()>;
 
@@ -131,10 +141,11 @@ private:
             html += "<td style='white-space: nowrap'><i>" + to_qt(heading).toHtmlEscaped() +
                     "</i></td>";
         }
-        // A translucent shade suits both themes.
+        const QColor shade = colours::blend(colours::grey, palette().color(QPalette::Base), 0.15F);
         for (bool is_shaded = true; const TextTable::Row& row : table.rows) {
-            html += std::exchange(is_shaded, !is_shaded) ? "</tr><tr bgcolor='#228a8f98'>"
-                                                         : "</tr><tr>";
+            html += std::exchange(is_shaded, !is_shaded)
+                        ? "</tr><tr bgcolor='" + shade.name() + "'>"
+                        : "</tr><tr>";
             for (std::size_t column = 0; column < row.size(); ++column) {
                 const QString cell = to_qt(row[column]);
                 const bool is_quoted = column + table.quoted_columns >= row.size();

@@ -84,6 +84,12 @@ std::string code_for(const Fix& fix, const RunInfo& run) {
     return join(lines, "\n");
 }
 
+std::string describe_identical_pairs(const Fix& fix, const Results& results) {
+    return fmt::format("{} of runs {} identical in every bit for {}.",
+                       counted(fix.identical_pairs, "pair"),
+                       fix.identical_pairs == 1 ? "was" : "were", counted(results.steps(), "step"));
+}
+
 std::string what_is_not_portable(const Results& results) {
     const Caveat* const op = results.report ? results.report->find(Limit::not_portable) : nullptr;
     return op == nullptr ? ""
@@ -199,9 +205,7 @@ void reword_for_fix(Answer& answer, const Results& results, const Fix& fix) {
             results.would_race()
                 ? "No pair of runs differed on this CPU, but some ops would race on a GPU."
                 : "Nothing to fix: no pair of runs differed.";
-        answer.detail = fmt::format(
-            "{} of runs {} identical in every bit for {}.", counted(fix.identical_pairs, "pair"),
-            fix.identical_pairs == 1 ? "was" : "were", counted(results.steps(), "step"));
+        answer.detail = describe_identical_pairs(fix, results);
         if (!change.empty()) {
             const std::string steps = how_to_apply(fix, results);
             answer.headline = "Fixed with " + change + ".";
