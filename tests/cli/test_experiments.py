@@ -1,6 +1,7 @@
 """Each classic report gets the right answer from the general analysis."""
 
 import platform
+import re
 
 import h5py
 import pytest
@@ -65,7 +66,7 @@ def test_convtranspose_is_equal_for_ten_layers(twinrun):
     assert "cudnn.deterministic" in report["first_difference"]["advice"]
     assert [layer["measure"] for layer in report["layers"]] == ["equal"] * 10 + ["exact"] * 5
     assert report["first_loss_difference"] is None
-    assert "equal          bottleneck: output" in twinrun("report", "s.h5", status=1).stdout
+    assert re.search("equal +bottleneck: output", twinrun("report", "s.h5", status=1).stdout)
     twinrun("export", "s.h5", "--plot", "growth", "-o", "growth.png")
     assert "no losses" in twinrun.refusal("export", "s.h5", "--plot", "loss", "-o", "loss.png")
 
