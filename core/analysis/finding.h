@@ -174,7 +174,8 @@ struct Evidence {
     TWINRUN_FIELD(std::string, subject);
     TWINRUN_FIELD(std::string, line);    ///< The user's own line. Empty if it is the op's line.
     TWINRUN_FIELD(std::string, source);  ///< The library's line, if the user's only calls it.
-    /// The first line that drew from the generator, or the lines that a kernel was fused from.
+    /// The first line that drew from the generator, the lines that a kernel was fused from, or all
+    /// of run B's that may hold an error where two versions are written differently.
     TWINRUN_FIELD(std::vector<std::string>, other_lines);
     TWINRUN_FIELD(std::vector<std::string>, missing_keys);
     TWINRUN_FIELD(std::vector<std::string>, unexpected_keys);

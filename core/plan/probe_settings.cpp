@@ -124,6 +124,7 @@ ProbeSettings ProbeSettings::from(const Environment& environment) {
     settings.receipt = text(receipt_variable);
     settings.sketched_steps = steps_in(text(sketched_steps_variable));
     settings.control_seed = word(control_variable).value_or(0);
+    settings.widens = !text(widens_variable).empty();
     settings.levels.detail = steps_in(text(detail_variable));
     settings.kept_op = address_in(text(kept_op_variable));
     settings.seed_shift = word(seed_shift_variable).value_or(0);

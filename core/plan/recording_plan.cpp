@@ -39,6 +39,7 @@ StepPlan RecordingPlan::for_step(StepIndex step, std::uint64_t bytes_stored) con
             .op_sketches = sketched && sketched->contains(step),
             .read_out_sketches = sketched.has_value(),
             .control_seed = settings_.control_seed,
+            .widens = settings_.widens,
             .kept_op = kept && kept->step == step ? kept : std::nullopt};
 }
 

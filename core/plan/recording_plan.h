@@ -22,6 +22,7 @@ struct StepPlan {
     bool op_sketches = false;
     bool read_out_sketches = false;
     std::uint64_t control_seed = 0;  ///< Unless it is 0, each op's results are moved by an ULP.
+    bool widens = false;             ///< It computes in float32 where the program asks for 16 bits.
     std::optional<OpAddress> kept_op;
 
     [[nodiscard]] bool has(Level wanted) const { return level >= wanted; }

@@ -284,7 +284,8 @@ private:
         const bool can_be_paired =
             !grafts_ || (both_train_ ? observed.are_padded_alike : observed.are_alike);
         const bool suspects_the_types =
-            is_widened_ && can_be_paired && (has_a_steep_loss || estimate_.first_beyond);
+            is_widened_ && can_be_paired &&
+            (has_a_steep_loss || estimate_.first_beyond || part_further_than_their_types());
         RoundingReport rounding = by_grafts
                                       ? std::move(*by_grafts)
                                       : judge_by_controls(suspects_the_types ? 1 : starts_left_);
@@ -298,10 +299,33 @@ private:
             return rounding;
         }
         narrow.agree_in_float32 = rounding.within == true;
+        Finding& beyond = *narrow.first_beyond;
+        if (narrow.agree_in_float32 && beyond.evidence.symptom == Symptom::settings) {
+            // The optimizers differ in the same way in float32, where that did no harm.
+            beyond.evidence.symptom = Symptom::result;
+            beyond.cause = Cause::unknown;
+            beyond.values.clear();
+            beyond.change_at = beyond.users_line();
+        }
         if (has_a_steep_loss) {
-            steep->explain(*narrow.first_beyond);
+            steep->explain(beyond);
         }
         return narrow;
+    }
+
+    /// A run's distance from its widened trial shows what 16 bits do to a correct training. It
+    /// serves as a control that costs no start. Either run may be the correct one.
+    [[nodiscard]] bool part_further_than_their_types() const {
+        const auto is_beyond_by = [&](const NarrowRun& narrow) {
+            const auto run = static_cast<std::size_t>(narrow.run);
+            const std::array control{
+                measure_control(narrow.run, *session_.open_run(run), trials_->steps_of(run))};
+            return judge_rounding(*session_.open_run(0), *session_.open_run(1), control,
+                                  options_for(*compared_, baseline_->observer))
+                .rounding.first_beyond.has_value();
+        };
+        return both_train_ && narrow_runs_.size() == 2 &&
+               std::ranges::any_of(narrow_runs_, is_beyond_by);
     }
 
     RoundingReport judge_by_controls(int most_controls) {

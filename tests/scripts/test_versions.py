@@ -9,6 +9,7 @@ from conftest import PYTHON, state_of
 from script_support import command, commented_lines
 
 LINES = {name: line for line, name in commented_lines("sequences.py", r"[a-z_]+").items()}
+PIECES = {name: line for line, name in commented_lines("rewrites.py", r"[a-z_]+").items()}
 MOST_STARTS = 6
 
 # These are the launcher's work, or add nothing on another PyTorch or device.
@@ -166,6 +167,52 @@ def test_a_llama_that_generates_in_bfloat16_agrees_with_one_pass_over_its_text(t
     settings = json.loads(twinrun("report", "--json", "s.h5").stdout)["runs"][0]["settings"]
     assert (settings["weights"], settings["kernels"]) == ("bfloat16", "stock")
     assert {"transformers", "safetensors"} <= settings.keys()
+
+
+def judge_piece(twinrun, piece, changes, status):
+    return judge(twinrun, piece, f"{piece} {changes}", status, "rewrites.py")
+
+
+@launchers_work
+def test_heads_in_another_order_are_found_at_the_first_token_that_they_change(twinrun):
+    rounding = judge_piece(twinrun, "groups", "new", status=1)
+    assert rounding["first_beyond"]["source"] == PIECES["groups"]
+    assert rounding["grafts"]["token_map"]["parts_at"] == 0
+
+
+@launchers_work
+def test_a_layer_that_is_written_anew_gets_all_of_its_lines_and_no_single_one_is_blamed(twinrun):
+    rounding = judge_piece(twinrun, "frozen", "new", status=1)
+    assert rounding["grafts"]["culprits"] == ["Sequential.1"]
+    beyond = rounding["first_beyond"]
+    assert {"source": PIECES["frozen"], "what": "may hold the error"} in beyond["trail"]
+    assert f"any of these lines of run B: {PIECES['frozen']}, " in beyond["advice"]
+
+
+@launchers_work
+@pytest.mark.parametrize("piece", ["schedule", "function"])
+def test_a_bug_is_followed_through_a_loop_over_a_tensor_and_into_a_written_backward(twinrun, piece):
+    assert judge_piece(twinrun, piece, "new", status=1)["first_beyond"]["source"] == PIECES[piece]
+
+
+@launchers_work
+def test_a_factor_is_named_by_the_settings_that_a_layer_keeps_in_dicts(twinrun):
+    values = values_of(judge_piece(twinrun, "adapter", "new", status=1)["first_beyond"])
+    assert (values["scaling"], values["takes_root"]) == (("0.25", "0.5"), ("False", "True"))
+
+
+@launchers_work
+def test_a_loss_that_is_scaled_by_hand_passes_only_if_the_scale_is_taken_out(twinrun):
+    assert judge_piece(twinrun, "scaled", "new", status=0)["within"]
+    assert not judge_piece(twinrun, "scaled", "new wrong", status=1)["within"]
+
+
+@launchers_work
+def test_a_bug_that_widening_hides_is_found_in_the_16_bit_runs(twinrun):
+    assert judge_piece(twinrun, "types", "new", status=0)["resolution"] < 1e-4
+    rounding = judge_piece(twinrun, "types", "new wrong", status=1)
+    assert rounding["agree_in_float32"]
+    assert rounding["first_beyond"]["change_at"] == PIECES["types"]
 
 
 FLATTENED = """import sys, torch

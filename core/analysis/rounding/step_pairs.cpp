@@ -3,6 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "core/analysis/rounding/magnitudes.h"
+
 namespace twinrun {
 namespace {
 
@@ -30,6 +32,32 @@ TensorPair pair_split_losses(const Pieces& a, const Pieces& b, double of_scalers
     // A sum over tokens may be divided by their number later. The gradients then decide.
     pair.is_a_guess = true;
     return pair;
+}
+
+/// How many times as large run B's tensors of that role typically are. It is 0 without any.
+double typical_ratio(const RunSteps& runs, const std::vector<Link>& links, Role role) {
+    std::vector<double> ratios;
+    for (const Link& link : links) {
+        const auto [a, b] = pieces_of(runs, link, role);
+        if (a.size() == 1 && b.size() == 1) {
+            const double ratio = b.front()->record->summary.norm / a.front()->record->summary.norm;
+            if (std::isnormal(ratio)) {
+                ratios.push_back(ratio);
+            }
+        }
+    }
+    return median_of(std::move(ratios));
+}
+
+/// A program may scale its loss without a GradScaler, and take that out of the weights' gradients.
+std::optional<double> scale_by_hand(const RunSteps& runs, LayerLinks& links) {
+    const auto is_about_one = [](double ratio) { return std::abs(ratio - 1) < 0.1; };
+    const double scale = typical_ratio(runs, links.of(Role::loss), Role::loss);
+    const bool is_scaled =
+        std::abs(std::log2(scale)) > 0.9 &&
+        is_about_one(typical_ratio(runs, links.of(Role::output), Role::output_gradient) / scale) &&
+        is_about_one(typical_ratio(runs, links.of(Role::parameter), Role::gradient));
+    return is_scaled ? std::optional(scale) : std::nullopt;
 }
 
 /// How many of run A's ops it took to make all of it. One that run A lacks comes last.
@@ -96,7 +124,8 @@ private:
 
 StepPairs::StepPairs(const RunSteps& runs, LayerLinks& links, const OptimizerSettings& settings,
                      bool trains)
-    : loss_scale(settings.loss_scale()) {
+    : loss_scale(settings.loss_scale() != 1 ? settings.loss_scale()
+                                            : scale_by_hand(runs, links).value_or(1)) {
     Collector collector(runs, pairs);
     for (const Link& link : links.of(Role::output)) {
         if (!trains || !is_read_out(link.names[0].front().text())) {

@@ -78,6 +78,7 @@ Nudge::Nudge(OpenStep& step, const OpSignature& signature, c10::ArrayRef<c10::IV
       makes_constants_(phase == Phase::forward && !signature.draws_random_numbers) {
     const std::vector<at::Tensor> inputs = tensors_read(signature, arguments);
     const std::scoped_lock lock(step.mutex);
+    is_widened_ = step.plan.widens;
     for (const at::Tensor& input : inputs) {
         reads_a_gpu_ |= input.defined() && !input.is_cpu();
         makes_constants_ &= !holds_fractions(input) || step.reader.buffer_of(input).holds_constants;
@@ -88,7 +89,7 @@ void Nudge::apply(const std::vector<at::Tensor>& results) const {
     const ProbesOwnOps own_ops;
     const std::string& op = signature_->name.text();
     for (const at::Tensor& result : results) {
-        if (!holds_fractions(result)) {
+        if (!holds_fractions(result) || (is_widened_ && result.element_size() < 4)) {
             continue;
         }
         {

@@ -27,6 +27,8 @@ private:
     /// result is not moved, since programs convert such values back to indices.
     bool makes_constants_;
     bool reads_a_gpu_ = false;
+    /// What stays in 16 bits there is drawn or loaded, and its ULP would drown that of float32.
+    bool is_widened_ = false;
 };
 
 }  // namespace twinrun::probe

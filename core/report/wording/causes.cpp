@@ -135,7 +135,12 @@ std::vector<TrailEntry> trail_between_versions(const Finding& finding) {
         }
     }
     add(finding.twin_source, "is run A's line there");
-    trail.push_back({finding.source, "is where the runs first differ"});
+    const Lines& candidates = finding.evidence.other_lines;
+    for (const std::string& line : candidates) {
+        add(line, "may hold the error");
+    }
+    trail.push_back({finding.source,
+                     candidates.empty() ? "is where the runs first differ" : "may hold the error"});
     return trail;
 }
 

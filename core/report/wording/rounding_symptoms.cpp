@@ -13,17 +13,38 @@ std::string what_is_computed(const Finding& finding) {
                        op_title(finding.op));
 }
 
+/// As in "model.py:39, 40, 43, util.py:7".
+std::string list_of_lines(const Lines& lines) {
+    Lines parts;
+    std::string last_file;
+    for (const std::string& line : lines) {
+        const std::string file = line.substr(0, line.rfind(':') + 1);
+        parts.push_back(file == last_file ? line.substr(file.size()) : short_place(line));
+        last_file = file;
+    }
+    return first_few(parts, 8);
+}
+
+std::string what_to_compare(const Evidence& seen, const Finding& finding, const std::string& line) {
+    if (!seen.other_lines.empty() && !finding.twin_source.empty()) {
+        return fmt::format(
+            "The two are written differently here, so the error may be in any of these lines of "
+            "run B: {}. Compare them with run A's code at {}.",
+            list_of_lines(seen.other_lines), short_place(finding.twin_source));
+    }
+    return finding.twin_source.empty() || finding.twin_source == finding.source
+               ? fmt::format("Compare {} in run {} with what the other run does there.", line,
+                             name_of(seen.excess.run))
+               : fmt::format("Make run B's {} compute what run A's {} does.",
+                             short_place(finding.source), short_place(finding.twin_source));
+}
+
 }  // namespace
 
 std::optional<Wording> words_for_rounding(const Evidence& seen, const Finding& finding) {
     const std::string line =
         finding.change_at.empty() ? "this place" : short_place(finding.change_at);
-    const std::string compare =
-        finding.twin_source.empty() || finding.twin_source == finding.source
-            ? fmt::format("Compare {} in run {} with what the other run does there.", line,
-                          name_of(seen.excess.run))
-            : fmt::format("Make run B's {} compute what run A's {} does.",
-                          short_place(finding.source), short_place(finding.twin_source));
+    const std::string compare = what_to_compare(seen, finding, line);
     const std::string values =
         join(collect(finding.values, [](const auto& value) { return describe(value); }), "; ");
     const bool is_only_the_caller =

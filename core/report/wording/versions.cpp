@@ -231,9 +231,11 @@ void add_grafts_and_precision(Answer& answer, const RoundingReport& rounding) {
     if (rounding.agree_in_float32) {
         const auto steep = std::ranges::find_if(rounding.precision, &NarrowRun::has_a_steep_loss);
         answer.detail =
-            "In float32 the two agree, so one of them keeps something in 16 bits that needs "
-            "more. " +
-            (steep != rounding.precision.end() ? describe_loss(*steep) : answer.detail);
+            steep != rounding.precision.end()
+                ? "In float32 the two agree, so one of them keeps something in 16 bits "
+                  "that needs more. " +
+                      describe_loss(*steep)
+                : "In float32 the two agree, so the bug depends on the types. " + answer.detail;
     } else if (!rounding.why_not_widened.empty()) {
         answer.detail += " This answer is for the 16-bit runs, where a small bug can hide.";
         answer.limits.push_back("The runs were not judged in float32. " + rounding.why_not_widened);

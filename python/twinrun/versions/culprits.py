@@ -19,7 +19,12 @@ from twinrun.versions.differences import (
 from twinrun.versions.gaps import Comparison
 from twinrun.versions.relations import Relation, relation_of
 from twinrun.versions.sketches import are_near
-from twinrun.versions.spellings import spelled, with_further_ops, with_other_constants
+from twinrun.versions.spellings import (
+    candidate_lines,
+    spelled,
+    with_further_ops,
+    with_other_constants,
+)
 from twinrun.versions.trace import NONE, Op, Operand, Trace, Weight
 
 # They follow from the shapes, or from how a result is used, and say nothing about its values.
@@ -59,12 +64,17 @@ class CulpritFinder:
             first.differences.append(Difference("random draws", next(texts), next(texts), "draws"))
         if any(draws) or (first.b and first.b.is_random):
             return first
-        return (
-            self._masks(attentions[0], attentions[1], (of_a, of_b))
-            or with_other_constants(of_a, of_b)
-            or with_further_ops(of_a, of_b)
-            or first
-        )
+        explained = self._masks(attentions[0], attentions[1], (of_a, of_b))
+        if explained := explained or with_other_constants(of_a, of_b):
+            return explained
+        guess = with_further_ops(of_a, of_b, on_the_input=True)
+        on_input = [[op.name for op in each if op.is_from_input] for each in (of_a, of_b)]
+        # Tables are made in many ways, so they count only where nothing else differs.
+        if on_input[0] == on_input[1] and (self._comparison.are_alike or not on_input[0]):
+            guess = with_further_ops(of_a, of_b, on_the_input=False)
+        guess = guess or first
+        guess.candidates = candidate_lines(of_a, of_b)
+        return guess
 
     def _masks(
         self, a: Op | None, b: Op | None, stretches: tuple[list[Op], list[Op]]

@@ -30,6 +30,7 @@ class Culprit:
     a: Op | None
     b: Op | None
     differences: list[Difference] = field(default_factory=list)
+    candidates: list[str] = field(default_factory=list)  # Run B's lines, if `b` is only one guess.
 
 
 def text_of(value: object) -> str:

@@ -72,6 +72,14 @@ def _agreeing(comparison: Comparison, end: Gap | None) -> tuple[set[int], set[in
     return of_a, {gap.boundary.writer for gap in grafted}
 
 
+def _may_come_from(attributes: list[Difference], difference: Difference) -> bool:
+    """An argument with a name of its own says enough. A bare number is named by its attribute."""
+    return difference.kind in ("constant", "ops", "context", "draws") or any(
+        (each.a, each.b) == (difference.a, difference.b) and each.name != difference.name
+        for each in attributes
+    )
+
+
 def finding_for(
     comparison: Comparison, culprit: Culprit, sites: tuple[Site, Site], relation: Relation
 ) -> Json:
@@ -86,8 +94,8 @@ def finding_for(
         symptom = "missing_gradient" if op.is_backward else "missing_op"
     if culprit.differences:
         symptom = _SYMPTOMS.get(culprit.differences[0].kind, "other_arguments")
-    if all(each.kind in ("constant", "ops", "context", "draws") for each in culprit.differences):
-        attributes = other_attributes(comparison, (site_a.module, site_b.module))
+    attributes = list(other_attributes(comparison, (site_a.module, site_b.module)))
+    if all(_may_come_from(attributes, each) for each in culprit.differences):
         # Most modules compute the same in training and in evaluation.
         culprit.differences += (
             each for each in attributes if each.name != "training" or symptom == "random_draws"
@@ -118,6 +126,7 @@ def finding_for(
                 if function != "<module>"
             ],
             "writers": writers,
+            "other_lines": culprit.candidates,
             "relation": relation.kind,
             "amount": relation.amount,
             "subject": related.name if related else "",

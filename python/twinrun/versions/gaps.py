@@ -49,9 +49,10 @@ class Gap:
         return self.boundary.call == NONE or (self.boundary.is_outermost and kind is Kind.OUTPUT)
 
     def rows_beyond(self) -> list[int]:
-        """As indices into the paired rows. If no single row is, it is the furthest."""
+        """Indices into the paired rows, earliest position first. If none is, the furthest."""
         beyond = self.apart > FLOORS_ALLOWED * (self.errors + _EPSILON * self.sizes)
-        return beyond.nonzero().flatten().tolist() or [int(self.apart.argmax())]
+        rows: list[int] = beyond.nonzero().flatten().tolist() or [int(self.apart.argmax())]
+        return sorted(rows, key=self.paired.own_rows.__getitem__)
 
     def by_twin(self) -> Iterator[Gap]:
         """One for each of run A's calls, where one call of run B has the positions of many."""

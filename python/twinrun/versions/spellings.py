@@ -60,11 +60,10 @@ def with_other_constants(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
     return Culprit(a.op, b.op, [Difference(name, text_of(a.value), text_of(b.value), "constant")])
 
 
-def with_further_ops(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
+def with_further_ops(of_a: list[Op], of_b: list[Op], *, on_the_input: bool) -> Culprit | None:
     """For stretches that are the same, except that one of them has some ops more."""
-    has_input = any(op.is_from_input for op in of_a + of_b)
     a, b = (
-        [op for op in each if computes(op) and op.is_from_input == has_input]
+        [op for op in each if computes(op) and op.is_from_input == on_the_input]
         for each in (of_a, of_b)
     )
     # A run may repeat its ops for each token or sample, so each line's op counts once.
@@ -87,9 +86,21 @@ def with_further_ops(of_a: list[Op], of_b: list[Op]) -> Culprit | None:
         for ops in (a[start_a:end_a], b[start_b:end_b])
     )
     difference = Difference("further ops", next(texts), next(texts), "ops")
-    return Culprit(
-        a[min(start_a, len(a) - 1)] if a else None, b[min(start_b, len(b) - 1)], [difference]
-    )
+    in_a = a[min(start_a, len(a) - 1)] if a else next(iter(of_a), None)
+    return Culprit(in_a, b[min(start_b, len(b) - 1)], [difference])
+
+
+def candidate_lines(of_a: list[Op], of_b: list[Op]) -> list[str]:
+    """Between two spellings, a result that run A lacks need not be wrong. Any line may be."""
+    a, b = ([op for op in each if not op.is_view] for each in (of_a, of_b))
+    # The code that both share from there on only passes the error along.
+    while a and b and a[-1].name == b[-1].name and a[-1].site.source == b[-1].site.source:
+        a.pop(), b.pop()
+    if [op.name for op in a] == [op.name for op in b]:
+        return []
+    in_a_call = [op for op in b if op.call != NONE]
+    lines = list(dict.fromkeys(op.site.source for op in in_a_call or b))
+    return lines if len(lines) > 1 else []
 
 
 def spelled(op: Op) -> str:

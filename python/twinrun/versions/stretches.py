@@ -92,7 +92,8 @@ def _match(own: _Result, other: _Result, tolerance: float, *, are_alike: bool) -
             own.sketch, other.sketch, tolerance
         )
     if own.at_cell is not None and other.at_cell is not None:
-        return len(own.at_cell) == len(other.at_cell) and share_rows(
+        # The rows of one position are its heads or groups, and their order matters.
+        return own.at_cell.shape == other.at_cell.shape and are_near(
             own.at_cell, other.at_cell, tolerance
         )
     if own.at_cell is not None:

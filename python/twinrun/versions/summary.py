@@ -165,6 +165,7 @@ def explanation_of(comparison: Comparison, culprits: list[Gap]) -> Json:
     places = set()
     for finding in findings + ([parting["finding"]] if parting else []):
         places |= {finding[name] for name in ("source", "called_from", "twin_source", "change_at")}
+        places.update(finding["facts"]["other_lines"])
     return {
         "findings": findings,
         "parting": parting,

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from twinrun.interpreter.places import Line, Owner, frames, owner_of
+from twinrun.interpreter.places import Line, Owner, frames, hidden_frames, module_of, owner_of
 from twinrun.interpreter.wrapping import ByIdentity
 from twinrun.probe.internals import (
     backward_pass,
@@ -17,7 +17,7 @@ from twinrun.probe.internals import (
 )
 from twinrun.versions.attention import ATTENTION, Attention, count_attended
 from twinrun.versions.memory import geometry_of, memory_of
-from twinrun.versions.schemas import Arguments, Schema, tensors_of
+from twinrun.versions.schemas import Arguments, Schema, changed, tensors_of
 from twinrun.versions.shadows import ShadowCall
 from twinrun.versions.sketches import sketch_of
 from twinrun.versions.trace import LINES_AROUND, NONE, Call, Op, Operand, Site, Trace, Weight
@@ -120,11 +120,10 @@ class Tracer:
     def _describe(self, schema: Schema, arguments: Arguments) -> Op:
         node = running_autograd_node() if backward_pass() != -1 else None
         # With gradients on, a backward is running a checkpointed forward again.
-        has_own_line = node is None or torch.is_grad_enabled()
-        forward = None if node is None or has_own_line else self._forward_ops.get(node)
+        forward = None if node is None or torch.is_grad_enabled() else self._forward_ops.get(node)
         op = Op(
             name=schema.name,
-            site=forward.site if forward else self.site(),
+            site=self._site_in_backward(forward) if forward else self.site(),
             is_backward=node is not None,
             is_view=schema.is_view or schema.name == "aten::_unsafe_view",
             is_random=schema.draws(arguments),
@@ -151,11 +150,20 @@ class Tracer:
             and is_plain(arguments["self"])
         ):
             self._note_attended(op, count_attended(arguments["self"], self.call), None)
-        if isinstance(dim := op.arguments.get("dim"), int) and dim >= 0:
+        first = next(tensors_of(list(arguments.values())), None)
+        if op.arguments.get("dim") is not None and first is not None:
             # Counted from the end, an axis has one number with and without a batch.
-            first = next(tensors_of(list(arguments.values())), None)
-            op.arguments["dim"] = dim - first.ndim if first is not None else dim
+            op.arguments["dim"] = changed(
+                op.arguments["dim"], lambda axis: axis - first.ndim if axis >= 0 else axis
+            )
         return op
+
+    def _site_in_backward(self, forward: Op) -> Site:
+        """Only a backward that is written in Python, as in a `Function`, has lines of its own."""
+        if any(module_of(frame) == "torch.autograd" for frame in hidden_frames()):
+            return forward.site
+        own = self.site()
+        return own._replace(module=forward.site.module) if own.source else forward.site
 
     def _running_call(self, forward: Op | None, *, is_backward: bool) -> int:
         if forward:
@@ -176,7 +184,9 @@ class Tracer:
         sites = self._set_at.get(module) or {}
         self._trace.attributes[name] = {
             key: (value, sites.get(key))
-            for key, value in vars(module).items()
+            for key, value in zip(
+                vars(module), map(_setting_in, vars(module).values()), strict=True
+            )
             if not key.startswith("_") and _is_plain_value(value) and not _may_be_private(value)
         }
 
@@ -218,7 +228,12 @@ class Tracer:
         if schema.is_view and not op.is_from_input and self._trace.calls and self.call:
             return  # Such as a weight's transpose, which is followed to the weight itself.
         op.dtype, op.shape = first.dtype, tuple(first.shape)
-        if first.is_floating_point() and first.numel() > 0 and not schema.allocates:
+        is_one_piece = schema.is_view and len(results) > 1  # It says nothing of the other pieces.
+        if (
+            first.is_floating_point()
+            and first.numel() > 0
+            and not (schema.allocates or is_one_piece)
+        ):
             rows = first.reshape(-1, first.shape[-1] if first.ndim else 1)
             op.sketch = self._trace.values.store(sketch_of(rows[:_MOST_ROWS_SKETCHED]))
         self._trace.ops.append(op)
@@ -235,6 +250,14 @@ class Tracer:
 
     def _shape_of(self, operand: Operand) -> tuple[int, ...] | None:
         return self._trace.ops[operand.writer].shape if operand.writer != NONE else None
+
+
+def _setting_in(attribute: object) -> object:
+    """A layer with adapters keeps each setting in a dict, under the adapters' names."""
+    if type(attribute) is not dict or len(attribute) > _LONGEST_LIST:
+        return attribute
+    values = list(attribute.values())
+    return values[0] if len(values) == 1 else values
 
 
 def _is_plain_value(value: object) -> bool:

@@ -81,14 +81,34 @@ def _distances(donor: Donor, b: Trace, own: list[Boundary], others: list[Boundar
     return distances.nan_to_num(torch.inf, torch.inf)
 
 
+def _by_name(of_a: Collection[Slot], of_b: Collection[Slot]) -> dict[Slot, Slot]:
+    names = pair_names({slot.name for slot in of_a}, {slot.name for slot in of_b})
+    return {
+        slot: twin
+        for slot in of_b
+        if (twin := slot._replace(name=names.get(slot.name, "\0"))) in of_a
+    }
+
+
+def _of_a_further_model(donor: Donor, b: Trace, twins: dict[Slot, Slot]) -> list[Slot]:
+    """Run B may make calls with a converted copy that run A makes with its only model."""
+    calls_of_a = [{match.call for match in each} for each in donor.pairing.matches]
+    # Both models' outermost modules are named after their class.
+    paired_calls = {
+        each.call for each in b.boundaries if each.slot in twins and not each.is_outermost
+    }
+    served = {call for own in paired_calls for call in calls_of_a[own]}
+    return [
+        slot
+        for slot, first in _first_of_each(b).items()
+        if first.call not in paired_calls and calls_of_a[first.call] - served
+    ]
+
+
 def find_twins(donor: Donor, b: Trace) -> dict[Slot, Slot]:
     in_a, in_b = _first_of_each(donor.trace), _first_of_each(b)
-    names = pair_names({slot.name for slot in in_a}, {slot.name for slot in in_b})
-    twins = {
-        slot: twin
-        for slot in in_b
-        if (twin := slot._replace(name=names.get(slot.name, "\0"))) in in_a
-    }
+    twins = _by_name(in_a, in_b)
+    twins |= _by_name(in_a, _of_a_further_model(donor, b, twins))
     # Behind a bug, values are only related. That is too weak a sign where names say more.
     limit = _EQUAL if 2 * len(twins) >= min(len(in_a), len(in_b)) else _RELATED
     taken = set(twins.values())
