@@ -2,9 +2,12 @@
 
 #include <QCheckBox>
 #include <QDesktopServices>
+#include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QGridLayout>
+#include <QPushButton>
 #include <QSpinBox>
+#include <QToolTip>
 
 #include "core/base/collect.h"
 #include "core/workflows/stored_runs.h"
@@ -62,8 +65,14 @@ void ask_for_runs(QWidget* parent, const std::filesystem::path& folder, const Fi
         // The two logs are usually in different folders, and one dialog cannot select from both.
         QFileDialog* second = make_dialog(
             parent, QObject::tr("Compare %1 with…").arg(to_qt(first.front().filename())), filters);
-        second->setLabelText(QFileDialog::Reject, QObject::tr("It Holds Both Runs"));
-        QObject::connect(second, &QDialog::rejected, parent, [=] { then(first); });
+        second->setOption(QFileDialog::DontUseNativeDialog);  // Native ones take no extra button.
+        QPushButton* has_both = second->findChild<QDialogButtonBox*>()->addButton(
+            QObject::tr("It Holds Both Runs"), QDialogButtonBox::ActionRole);
+        has_both->setObjectName("holds_both_runs");
+        QObject::connect(has_both, &QPushButton::clicked, parent, [=] {
+            second->close();
+            then(first);
+        });
         open_for_many(second, first.front().parent_path(),
                       [=](std::vector<std::filesystem::path> files) {
                           files.insert(files.begin(), first.front());
@@ -150,8 +159,12 @@ void ask_how_to_export(QWidget* parent, ExportPlan plan,
 }
 
 void open_folder(const std::filesystem::path& folder) {
-    if (std::error_code ignored; is_directory(folder, ignored)) {
-        QDesktopServices::openUrl(QUrl::fromLocalFile(from_path(absolute(folder))));
+    const QString path = from_path(absolute(folder));
+    if (std::error_code ignored;
+        !is_directory(folder, ignored) || !QDesktopServices::openUrl(QUrl::fromLocalFile(path))) {
+        QToolTip::showText(
+            QCursor::pos(),
+            QObject::tr("<p>No file manager could open %1</p>").arg(path.toHtmlEscaped()));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QTextBrowser>
+#include <fstream>
 
 #include "tests/ui/window_driver.h"
 
@@ -120,6 +121,26 @@ TEST_F(Start, APasteWithBothLogsIsComparedAtItsOwnSteps) {
     emit findings->anchorClicked(
         QUrl(findings->document()->find("loss").charFormat().anchorHref()));
     EXPECT_EQ(plot("growth_plot")->legend->itemCount(), 2);
+}
+
+TEST_F(Start, OneChosenLogIsComparedOnlyIfTheUserSaysThatItHoldsBothRuns) {
+    std::ofstream(folder / "both.log") << "step 1 loss=2.5\nstep 2 loss=2.2\nstep 3 loss=2.1\n"
+                                          "step 1 loss=2.5\nstep 2 loss=2.3\nstep 3 loss=2.0\n";
+    const auto second_dialog = [this] {
+        find<QAction>("open")->trigger();
+        auto* const name = find<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
+        name->setText(ui::to_qt(folder / "both.log"));
+        QTest::keyClick(name, Qt::Key_Enter);
+        return find<QFileDialog>();
+    };
+    QTest::keyClick(second_dialog(), Qt::Key_Escape);
+    wait_until_idle();
+    EXPECT_TRUE(sessions.names().empty());
+
+    second_dialog();
+    click("holds_both_runs");
+    wait_until_idle();
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 2"));
 }
 
 TEST_F(Start, OneDroppedFileOpensAndTwoAreCompared) {
