@@ -199,6 +199,7 @@ def test_a_bug_is_followed_through_a_loop_over_a_tensor_and_into_a_written_backw
 def test_a_factor_is_named_by_the_settings_that_a_layer_keeps_in_dicts(twinrun):
     values = values_of(judge_piece(twinrun, "adapter", "new", status=1)["first_beyond"])
     assert (values["scaling"], values["takes_root"]) == (("0.25", "0.5"), ("False", "True"))
+    assert "login" not in values
 
 
 @launchers_work

@@ -154,7 +154,8 @@ class Tracer:
         if op.arguments.get("dim") is not None and first is not None:
             # Counted from the end, an axis has one number with and without a batch.
             op.arguments["dim"] = changed(
-                op.arguments["dim"], lambda axis: axis - first.ndim if axis >= 0 else axis
+                op.arguments["dim"],
+                lambda axis: axis - first.ndim if isinstance(axis, int) and axis >= 0 else axis,
             )
         return op
 
@@ -253,10 +254,13 @@ class Tracer:
 
 
 def _setting_in(attribute: object) -> object:
-    """A layer with adapters keeps each setting in a dict, under the adapters' names."""
+    """A layer with adapters keeps each setting in a dict, under the adapters' names.
+
+    Text is not taken from a dict, since only its key would show that it is a secret.
+    """
     if type(attribute) is not dict or len(attribute) > _LONGEST_LIST:
         return attribute
-    values = list(attribute.values())
+    values = [each for each in attribute.values() if isinstance(each, (int, float))]
     return values[0] if len(values) == 1 else values
 
 

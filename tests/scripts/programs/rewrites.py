@@ -74,6 +74,7 @@ class Adapted(nn.Linear):
     def __init__(self):
         super().__init__(WIDTH, WIDTH)
         self.takes_root = {"default": IS_NEW}
+        self.login = {"password": "swordfish" if IS_NEW else "opensesame"}
         self.scaling = {"default": 0.5 if IS_NEW else 0.25}
 
     def forward(self, x):
