@@ -62,4 +62,9 @@ PairedStep::PairedStep(const Step& step_a, const Step& step_b, bool resumes)
     found_state = pair_layers(a->found_state, b->found_state, matches);
 }
 
+bool PairedStep::prepares_a_resume(std::size_t place) const {
+    const OpRecord& op = ops[place].a != nullptr ? *ops[place].a : *ops[place].b;
+    return place < ops_before_resuming || (ops_before_resuming > 0 && op.phase == Phase::setup);
+}
+
 }  // namespace twinrun

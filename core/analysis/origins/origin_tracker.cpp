@@ -66,7 +66,7 @@ std::vector<MarkedOp> OriginTracker::add(const PairedStep& step,
             done = {done[0] + 1, done[1] + 1};
         } else {
             const std::size_t run = ops.a != nullptr ? 0 : 1;
-            if (marks.size() >= step.ops_before_resuming) {
+            if (!step.prepares_a_resume(marks.size())) {
                 follow_extra_op(at_, run == 0 ? *ops.a : *ops.b, run);
             }
             marks.push_back({run == 0 ? OpMark::only_a : OpMark::only_b});

@@ -8,7 +8,8 @@ namespace twinrun {
 namespace {
 
 /// `how` is the advice for a program that does not restore this state at all.
-Wording words_for_lost(const Evidence& lead, const std::string& what, const std::string& how) {
+Wording words_for_lost(const Evidence& lead, const Finding& finding, const std::string& what,
+                       const std::string& how) {
     if (!lead.copy_saved_at.empty()) {
         return {what + " was saved from a copy" +
                     (lead.values.empty() ? "" : " (" + both_values(lead) + ")"),
@@ -18,10 +19,11 @@ Wording words_for_lost(const Evidence& lead, const std::string& what, const std:
                             lead.copy_saved_at)};
     }
     if (!lead.restored_at.empty()) {
-        return {fmt::format("{} differs after the resume ({})", what, both_values(lead)),
-                fmt::format("The program restores it at {}. So it is changed after that line, or "
-                            "the checkpoint was saved at another point of the step.",
-                            lead.restored_at)};
+        return {
+            fmt::format("{} differs after the resume ({})", what, both_values(lead)),
+            fmt::format("The program restores it at {}. So it is changed after that line, or "
+                        "the checkpoint was saved at another point of the step{}.",
+                        lead.restored_at, finding.rank == no_rank ? "" : " or by another rank")};
     }
     return {fmt::format("{} was not restored ({})", what, both_values(lead)), how};
 }
@@ -50,7 +52,7 @@ Wording words_for_holder(const Evidence& lead, const Finding& finding, const std
                 "Give both runs the same settings there.", true};
     }
     return words_for_lost(
-        lead, what,
+        lead, finding, what,
         fmt::format("Save {0}.state_dict() in the checkpoint, and restore it with "
                     "{0}.load_state_dict{1}.",
                     noun == "loss scaler" ? "scaler" : noun,
@@ -91,7 +93,7 @@ std::optional<Wording> words_for_state(const Evidence& lead, const Finding& find
                 true};
         case lost_generator:
             return words_for_lost(
-                lead,
+                lead, finding,
                 generator_of(lead.subject) +
                     (lead.other_lines.empty() ? "" : " from " + lead.other_lines.front()),
                 how_to_restore_generator(lead));
@@ -105,7 +107,7 @@ std::optional<Wording> words_for_state(const Evidence& lead, const Finding& find
                         "wrapper around this one. Save and load this one's state_dict() too.",
                         lead.restored_at)};
             }
-            return words_for_lost(lead, "the optimizer's state",
+            return words_for_lost(lead, finding, "the optimizer's state",
                                   "Save optimizer.state_dict() in the checkpoint, and restore it "
                                   "with optimizer.load_state_dict.");
         case lost_position:
