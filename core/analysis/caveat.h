@@ -13,6 +13,7 @@ TWINRUN_ENUM(Limit,
              unpaired_tail, unpaired_layers, side_threads, no_deterministic_kernel, unread_tensors,
              inherited_file, resumed_from_twin, lone_number, unfinished_differences, only_state,
              only_layers, no_loss_at_level, little_compared, did_not_resume, not_portable,
+             ended_sooner,
              // Of checkpoints.
              renamed_tensors, unread_object, unread_checkpoints,
              // Of logs.

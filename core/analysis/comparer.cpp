@@ -165,6 +165,19 @@ void Comparer::note_loss(std::span<const LayerPair> layers, const GrowthPoint& g
     }
 }
 
+/// Equal steps are no all-clear if one program ended while the other went on to another result.
+void Comparer::require_one_end(const std::array<RunEnd, 2>& endings, Report& report) const {
+    const auto extra = std::ranges::find(report.caveats, Limit::extra_steps, &Caveat::limit);
+    if (report.verdict != Verdict::identical || extra == report.caveats.end()) {
+        return;
+    }
+    if (const std::size_t shorter = extra->run == Side::a ? 1 : 0;
+        coverage_.ended_by_itself(shorter, endings.at(shorter))) {
+        *extra = {Limit::ended_sooner, side_of(shorter), extra->count};
+        report.verdict = Verdict::inconclusive;
+    }
+}
+
 Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     Report report = report_;
     report.interrupted = a.ending != Ending::completed || b.ending != Ending::completed;
@@ -217,6 +230,9 @@ Report Comparer::report(const RunEnd& a, const RunEnd& b) const {
     }
     if (is_to_resume_) {
         require_a_resume(report);
+    }
+    if (is_over_) {
+        require_one_end({a, b}, report);
     }
     return report;
 }

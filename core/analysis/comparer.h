@@ -35,6 +35,7 @@ private:
     void note_first_differing_layers(const StepDistances& distances);
     void note_first_flip(const PairedStep& step);
     void note_loss(std::span<const LayerPair> layers, const GrowthPoint& growth);
+    void require_one_end(const std::array<RunEnd, 2>& endings, Report& report) const;
 
     Report report_;
     RecordingReport details_;

@@ -5,7 +5,9 @@
 namespace twinrun {
 
 Coverage::Coverage(const RunInfo& a, const RunInfo& b)
-    : b_follows_a_(b.follows_its_twin), is_concurrent_(a.world_size > 1 || b.world_size > 1) {
+    : planned_steps_{a.planned_steps, b.planned_steps},
+      b_follows_a_(b.follows_its_twin),
+      is_concurrent_(a.world_size > 1 || b.world_size > 1) {
     for (const auto& [side, run] : {std::pair(Side::a, &a), {Side::b, &b}}) {
         if (const auto ranks = std::ssize(run->ranks); ranks > 0 && ranks < run->world_size) {
             caveats_.insert({.limit = Limit::missing_ranks,
@@ -81,6 +83,11 @@ void Coverage::note_races(const Step& step) {
                 {op.would_race.text(), module.text(), source.text(), caller.text()});
         }
     }
+}
+
+bool Coverage::ended_by_itself(std::size_t run, const RunEnd& end) const {
+    return end.ending == Ending::completed &&
+           (planned_steps_.at(run) == 0 || steps_.at(run) < planned_steps_.at(run));
 }
 
 void Coverage::add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const {

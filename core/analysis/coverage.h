@@ -26,11 +26,15 @@ public:
     /// The report must have its steps compared and its step offset.
     void add_caveats(const std::array<RunEnd, 2>& endings, Report& report) const;
 
+    /// Whether the program itself ended the run, and not a failure, a stop or a limit on its steps.
+    [[nodiscard]] bool ended_by_itself(std::size_t run, const RunEnd& end) const;
+
 private:
     void note_blind_spots(const Step& step);
     void note_races(const Step& step);
 
     std::array<std::int64_t, 2> steps_{};
+    std::array<std::int64_t, 2> planned_steps_;
     std::map<Level, std::int64_t> steps_at_level_;
     std::set<Caveat> caveats_;
     std::vector<RacingUse> would_race_;

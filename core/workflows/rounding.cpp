@@ -19,6 +19,9 @@ std::optional<RoundingReport> without_floors(const Report& report) {
     if (report.verdict == Verdict::diverged) {
         return std::nullopt;
     }
+    if (report.find(Limit::ended_sooner) != nullptr) {
+        return RoundingReport{.undecided = Undecided::other_lengths};
+    }
     if (report.verdict == Verdict::inconclusive) {
         const bool has_compared =
             report.recordings() != nullptr && report.recordings()->tensors_compared > 0;

@@ -273,11 +273,21 @@ TEST(Comparer, SaysWhichStepsHadNoTwin) {
     EXPECT_THAT(report.caveats, Contains(Caveat{Limit::extra_steps, Side::a, 3}));
 }
 
-TEST(Comparer, OneCommandThatEndsAtTwoStepsHasDivergedAndTwoCommandsHaveNot) {
-    FakeRun longer = trained(5);
-    EXPECT_EQ(only_origin(compare(trained(2), longer)).cause, Cause::control_flow);
-    longer.info.planned_steps = 5;
-    EXPECT_EQ(compare(trained(2), longer).verdict, Verdict::identical);
+TEST(Comparer, OneCommandThatEndsAtTwoStepsHasDiverged) {
+    EXPECT_EQ(only_origin(compare(trained(2), trained(5))).cause, Cause::control_flow);
+}
+
+TEST(Comparer, AShorterRunOfAnotherCommandPassesOnlyIfALimitEndedIt) {
+    FakeRun shorter = trained(2);
+    shorter.info.command = {"python", "new.py"};
+    for (const std::int64_t limit : {0, 3}) {
+        shorter.info.planned_steps = limit;
+        const Report report = compare(trained(5), shorter);
+        EXPECT_EQ(report.verdict, Verdict::inconclusive);
+        EXPECT_THAT(report.caveats, Contains(Caveat{Limit::ended_sooner, Side::b, 3}));
+    }
+    shorter.info.planned_steps = 2;
+    EXPECT_EQ(compare(trained(5), shorter).verdict, Verdict::identical);
 }
 
 TEST(Comparer, EqualOpsAreNoVerdictIfAllTheWorkWasOnOtherThreads) {

@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import state_of
-from script_support import PYTHON
+from script_support import PROGRAMS, PYTHON, commented_lines, free_port
 
 pytestmark = pytest.mark.cpu_only
 
@@ -105,6 +105,26 @@ def test_putting_back_a_generators_own_state_is_no_restoring(twinrun, line, advi
 def test_a_run_that_starts_over_gets_no_verdict(twinrun):
     done = twinrun(*resume(twinrun, "forgets"), status=2)
     assert done.stdout.startswith("No verdict: run B started over")
+
+
+def test_a_resume_that_trains_one_step_too_many_gets_no_all_clear(twinrun):
+    words = resume(twinrun)
+    text = SCRIPT.replace("range(first, 8)", "range(max(first - 1, 0), 8)")
+    (twinrun.folder / "train.py").write_text(text.replace("data[step]", "data[0]"))
+    headline, _, advice, *_ = twinrun(*words, status=2).stdout.splitlines()
+    assert headline.endswith("equal for 5 steps, but run A ends 1 step before the other.")
+    assert advice.endswith("--steps 8.")
+
+
+def test_a_rank_that_gets_another_ranks_generator_is_led_to_the_line_that_restores_it(twinrun):
+    world = f"WORLD_SIZE=2 MASTER_ADDR=127.0.0.1 MASTER_PORT={free_port()} GLOO_SOCKET_IFNAME=lo"
+    launcher = ["sh", "-c", f'for rank in 0 1; do RANK=$rank {world} "$@" & done; wait', "sh"]
+    words = [*launcher, PYTHON, PROGRAMS / "resuming_ranks.py"]
+    first = twinrun.report("run", "--resume", "-o", "s.h5", "--", *words)["first_difference"]
+    assert (first["step"], first["rank"]) == (2, 1)
+    (line,) = commented_lines("resuming_ranks.py", "restores")
+    assert f"restores it at {line}" in first["advice"]
+    assert "by another rank" in first["advice"]
 
 
 def test_a_script_without_a_checkpoint_is_told_so(twinrun):

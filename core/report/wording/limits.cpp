@@ -25,6 +25,7 @@ std::string describe_caveat(const Caveat& caveat, const Report& report) {
         {before_resuming,
          "{run}'s first {count} step{s} came before the point at which the other run resumed."},
         {extra_steps, "{run} has {count} more step{s} than the other run."},
+        {ended_sooner, "{run} ended by itself, and the other went on for {count} step{s}."},
         {unmeasured_steps,
          "In {count} brief step{s}, tensors differ by an amount that was not "
          "measured."},

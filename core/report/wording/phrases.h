@@ -36,6 +36,9 @@ std::string describe_line(const std::string& line, const std::string& library_li
 /// As in "in the backward of head.upsample (bilinear upsampling)".
 std::string place_of(const Finding& finding);
 
+/// Its step, place and cause, for a list of findings.
+std::string in_one_line(const Finding& finding);
+
 /// "equal", or the relative distance, as in "2.4e-7" and "about 0.1".
 std::string describe(const Distance& distance, const char* estimate_mark = "about ");
 

@@ -32,14 +32,6 @@ Section layers_section(const RecordingReport& report) {
             .table = {{"Distance", "Layer"}, collect(shown, describe_layer)}};
 }
 
-Lines one_line_each(std::span<const Finding> findings) {
-    return collect(findings, [](const Finding& finding) {
-        return fmt::format("step {}, {}{}{}: {} [{}]", finding.step, place_of(finding),
-                           finding.source.empty() ? "" : " at ", short_place(finding.source),
-                           diagnose(finding).clause, name_of(finding.cause));
-    });
-}
-
 Section amplifiers_section(const Amplifiers& amplifiers) {
     Section section{"What amplified it"};
     for (const auto* list : {&amplifiers.blocks, &amplifiers.layers}) {
@@ -74,6 +66,11 @@ std::string why_no_verdict(const Results& results, const Report& report) {
     }
     if (report.find(Limit::did_not_resume) != nullptr) {
         return "run B started over, and did not resume from run A's checkpoint";
+    }
+    if (const Caveat* const end = report.find(Limit::ended_sooner)) {
+        return fmt::format("the runs are equal for {}, but run {} ends {} before the other",
+                           counted(report.steps_compared, "step"),
+                           name_of(end->run.value_or(Side::a)), counted(end->count, "step"));
     }
     if (report.find(Limit::no_loss_at_level) != nullptr) {
         return "there is no loss to compare, and no layer was recorded";
@@ -247,6 +244,14 @@ std::string cure_on_bits(const Results& results, const Report& report) {
     if (report.find(Limit::did_not_resume) != nullptr && !report.interrupted) {
         return "Give the command that resumes, as in --command-b \"python train.py --resume\".";
     }
+    if (report.find(Limit::ended_sooner) != nullptr) {
+        return fmt::format(
+            "{} If the lengths are meant to differ, run or record both with --steps {}.",
+            report.step_offset == 0
+                ? "Find what ends one loop sooner."
+                : "Check the step or epoch from which the resumed loop counts on.",
+            report.steps_compared + std::abs(report.step_offset));
+    }
     if (report.find(Limit::missing_ranks) != nullptr && !report.interrupted) {
         return "Put the session on a disk that all nodes share, or record on each node and compare "
                "the two folders.";
@@ -262,6 +267,12 @@ std::string cure_on_bits(const Results& results, const Report& report) {
 
 }  // namespace
 
+std::string in_one_line(const Finding& finding) {
+    return fmt::format("step {}, {}{}{}: {} [{}]", finding.step, place_of(finding),
+                       finding.source.empty() ? "" : " at ", short_place(finding.source),
+                       diagnose(finding).clause, name_of(finding.cause));
+}
+
 Answer answer_on_recordings(const Results& results, const Report& report) {
     Answer answer{.headline = headline_on_bits(results, report),
                   .detail = detail_on_bits(results, report) +
@@ -269,7 +280,8 @@ Answer answer_on_recordings(const Results& results, const Report& report) {
                   .cure = cure_on_bits(results, report)};
     if (!report.origins.empty()) {
         answer.code = suggested_code(results, report.origins.front());
-        answer.sections = {{"Other origins", one_line_each(std::span(report.origins).subspan(1))}};
+        answer.sections = {
+            {"Other origins", collect(std::span(report.origins).subspan(1), in_one_line)}};
     }
     answer.sections.push_back(outputs_section(report));
     if (!report.origins.empty() && report.origins.front().is_in_an_output()) {
@@ -279,10 +291,11 @@ Answer answer_on_recordings(const Results& results, const Report& report) {
     if (!has_plot(results, Plot::loss)) {
         answer.sections.push_back(layers_section(*report.recordings()));
     }
-    answer.sections.insert(answer.sections.end(), {growth_section(results),
-                                                   amplifiers_section(results.amplifiers),
-                                                   {"Harmless differences",
-                                                    one_line_each(report.recordings()->harmless)}});
+    answer.sections.insert(
+        answer.sections.end(),
+        {growth_section(results),
+         amplifiers_section(results.amplifiers),
+         {"Harmless differences", collect(report.recordings()->harmless, in_one_line)}});
     return answer;
 }
 
