@@ -89,14 +89,19 @@ void ask_to_run(QWidget* parent, const QString& commands, const QString& folder,
             [=] { ask_for_secrets(parent, commands, then); });
 }
 
-void ask_to_run_again(QWidget* parent, const Results& results, const RunHandler& then) {
+void ask_to_run_again(QWidget* parent, const Results& results, bool is_agreed,
+                      const RunHandler& then) {
     const RunOverview& run = results.runs.front();
     if (const RunSetup setup(run.info); setup.experiment.empty()) {
         // Show the arguments that will run. The "command" setting could say something else.
         QStringList commands{to_qt(quote_command(run.info.command)),
                              to_qt(quote_command(results.runs.back().info.command))};
         commands.removeDuplicates();
-        ask_to_run(parent, commands.join('\n'), to_qt(setup.launch_folder), then);
+        if (is_agreed) {
+            ask_for_secrets(parent, commands.join('\n'), then);
+        } else {
+            ask_to_run(parent, commands.join('\n'), to_qt(setup.launch_folder), then);
+        }
     } else {
         then({});
     }

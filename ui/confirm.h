@@ -20,9 +20,10 @@ using RunHandler = std::function<void(const SecretValues&)>;
 void ask_to_run(QWidget* parent, const QString& commands, const QString& folder,
                 const RunHandler& then);
 
-/// The same for the session's command, since a session may come from anyone. For a built-in
-/// experiment, it calls `then` without asking.
-void ask_to_run_again(QWidget* parent, const Results& results, const RunHandler& then);
+/// The same for the session's command, since a session may come from anyone. It asks only for
+/// secrets if the user has already typed or agreed to the command, and nothing for an experiment.
+void ask_to_run_again(QWidget* parent, const Results& results, bool is_agreed,
+                      const RunHandler& then);
 
 /// Deletes those sessions, and their runs' files, for good once the user has agreed. `then` gets a
 /// sentence for each that could not be deleted.

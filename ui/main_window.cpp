@@ -56,7 +56,7 @@ MainWindow::MainWindow(fs::path sessions_folder, const fs::path& settings_file)
       progress_(new ProgressStrip(menus_.stop, this)) {
     add_themes();
     lay_out();
-    add_cards(*start_page_, menus_, *workbench_, [this] { show_start_page(false); });
+    add_cards(*start_page_, menus_, *workbench_, [this] { begin_anew(); });
     connect(start_page_, &StartPage::session_chosen, this,
             [this](const fs::path& path) { open({path}); });
     connect(start_page_, &StartPage::deletion_wanted, this, &MainWindow::delete_sessions);
@@ -173,7 +173,7 @@ void MainWindow::connect_other_menus() {
                                       {menus_.fix, &fix_job},
                                       {menus_.weigh, &weigh_job}}) {
         on(action, [this, job = job] {
-            ask_to_run_again(this, *open_.browser->results(),
+            ask_to_run_again(this, *open_.browser->results(), is_command_agreed_,
                              [this, job, session = open_](const SecretValues& secrets) {
                                  start(tr("Starting…"),
                                        std::bind_front(job, session, secrets, sessions_folder_),
@@ -265,6 +265,7 @@ void MainWindow::take_session(const OpenSession& session, JobKind kind) {
         previous_ = open_.path;
     }
     open_ = session;
+    is_command_agreed_ = kind != JobKind::opening;
     add_recent_session(settings_, session);
     const Results& results = *session.browser->results();
     if (kind == JobKind::run) {
@@ -287,14 +288,27 @@ void MainWindow::take_session(const OpenSession& session, JobKind kind) {
     }
 }
 
+void MainWindow::close_session() {
+    open_ = {};
+    view_.show_nothing();
+    workbench_->output().clear();
+    progress_->show_session(open_);
+}
+
+/// The last verdict would read as the answer to the new question, so its session is closed.
+void MainWindow::begin_anew() {
+    if (open_.browser && !jobs_.is_busy()) {
+        previous_ = open_.path;
+        close_session();
+    }
+    show_start_page(false);
+}
+
 void MainWindow::delete_sessions(const QStringList& files) {
     ask_to_delete(this, files, [this](const QStringList& failures) {
         if (std::error_code error; open_.browser && !exists(open_.path, error)) {
             // A deleted file keeps its disk space until it is closed.
-            open_ = {};
-            view_.show_nothing();
-            workbench_->output().clear();
-            progress_->show_session(open_);
+            close_session();
         }
         view_.unpin_deleted();
         show_start_page(true);

@@ -56,6 +56,8 @@ private:
     void on(QAction* action, const auto& respond);
     [[nodiscard]] std::filesystem::path folder_to_browse() const;
     void take_session(const OpenSession& session, JobKind kind);
+    void close_session();
+    void begin_anew();
     void run();
     void delete_sessions(const QStringList& files);
     void show_state();
@@ -75,6 +77,8 @@ private:
     ProgressStrip* progress_;
     /// The last opened session. It is shown again if a later job fails or is cancelled.
     OpenSession open_;
+    /// Whether it comes from a run in this window, whose command the user typed or agreed to.
+    bool is_command_agreed_ = false;
     std::filesystem::path previous_;  ///< The session that was open before it.
     JobRunner jobs_;
 };

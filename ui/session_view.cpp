@@ -5,6 +5,15 @@
 #include "core/analysis/paths/module_tree.h"
 
 namespace twinrun::ui {
+namespace {
+
+/// An op inside a module has no tensor of its own to show, so the next layer stands in for it.
+std::optional<std::size_t> layer_to_show(const StepDetail& detail, std::size_t op) {
+    const auto result = detail.result_of(op);
+    return result ? result : detail.layer_after(op);
+}
+
+}  // namespace
 
 void SessionView::show_nothing() {
     show(nullptr, {});
@@ -112,8 +121,7 @@ void SessionView::select_layer(StepIndex step, const LayerKey& layer) {
 }
 
 void SessionView::select_op(std::size_t op) {
-    const auto result = detail_->result_of(op);
-    select(op, result ? result : detail_->layer_after(op));
+    select(op, layer_to_show(*detail_, op));
 }
 
 void SessionView::select_event(std::size_t event) {
@@ -152,7 +160,14 @@ void SessionView::select_first_difference() {
     go_to(results_ ? results_->focus_step() : 0);
 }
 
-void SessionView::go_to(StepIndex step) {
+void SessionView::select_finding(const Finding& finding) {
+    followed_layer_.reset();
+    op_.reset();
+    go_to(std::clamp<StepIndex>(finding.step, 0, last_step()), finding);
+}
+
+void SessionView::go_to(StepIndex step, std::optional<Finding> finding) {
+    wanted_finding_ = std::move(finding);
     step_ = step;
     emit step_changed();
     if (detail_ && detail_->step == step) {
@@ -174,8 +189,11 @@ void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
     }
     if (!layer) {
         layer = telling_layer(*results_, *detail);
-        const Finding* const first = results_->focus();
-        op = first != nullptr && !followed_layer_ ? detail->find_op(*first) : std::nullopt;
+        const Finding* const wanted = wanted_finding_ ? &*wanted_finding_ : results_->focus();
+        op = wanted != nullptr && !followed_layer_ ? detail->find_op(*wanted) : std::nullopt;
+        if (op && wanted_finding_) {
+            layer = layer_to_show(*detail, *op);
+        }
     }
     if (!op && layer) {
         op = detail->writer_of(*layer);

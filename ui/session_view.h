@@ -51,6 +51,7 @@ public:
     void select_op(std::size_t op);
     void select_event(std::size_t event);
     void select_first_difference();
+    void select_finding(const Finding& finding);
 
     /// Selects the module's most telling layer in that step, and unfolds the map down to it.
     void select_module(StepIndex step, const std::string& module);
@@ -111,7 +112,7 @@ signals:
 
 private:
     void show(std::shared_ptr<const Results> results, OpenSession stored);
-    void go_to(StepIndex step);
+    void go_to(StepIndex step, std::optional<Finding> finding = {});
     void take_detail(const std::shared_ptr<const StepDetail>& detail);
     void request_gains();
     void select(std::optional<std::size_t> op, std::optional<std::size_t> layer);
@@ -124,6 +125,8 @@ private:
     StepIndex step_ = 0;
     /// The layer to keep selected from step to step. If empty, the step's most relevant is picked.
     std::optional<LayerKey> followed_layer_;
+    /// The finding whose op to select once its step has been read.
+    std::optional<Finding> wanted_finding_;
     std::optional<std::size_t> op_;
     std::optional<std::size_t> event_;
     std::optional<std::size_t> layer_;

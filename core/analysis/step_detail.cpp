@@ -178,9 +178,8 @@ std::optional<std::size_t> StepDetail::find_op(const Finding& finding) const {
     return first_place(ops.size(), [&](std::size_t op) {
         const OpRecord& record = record_of(ops[op]);
         const OpMark mark = ops[op].mark;
-        return (mark == OpMark::origin || mark == OpMark::only_a || mark == OpMark::only_b) &&
-               is_named(record) && record.site.module.text() == finding.module &&
-               record.rank == finding.rank;
+        return mark != OpMark::equal && mark != OpMark::inherited && is_named(record) &&
+               record.site.module.text() == finding.module && record.rank == finding.rank;
     });
 }
 

@@ -7,6 +7,7 @@
 #include <QTableView>
 #include <QTextBrowser>
 #include <QTextTable>
+#include <QToolTip>
 
 #include "tests/ui/window_driver.h"
 
@@ -24,7 +25,39 @@ protected:
         type_into("command", "'" TWINRUN_PYTHON "' train.py");
         type_into("folder", ui::from_path(folder.path()));
     }
+
+    /// Clicks the first link in the findings that has this text.
+    void follow(const QString& text) {
+        auto* const findings = find<QTextBrowser>("findings");
+        emit findings->anchorClicked(
+            QUrl(findings->document()->find(text).charFormat().anchorHref()));
+        QApplication::processEvents();
+        wait_until_idle();
+    }
 };
+
+TEST_F(Questions, ANewQuestionClosesTheLastAnswerAndGoingBackOpensItAgain) {
+    open_twins(trained(2), trained(2));
+    press(Qt::Key_N, Qt::ControlModifier);
+    click("card It went NaN");
+    EXPECT_EQ(text_of("headline"), "Nothing has run yet.");
+    press(Qt::Key_Left, Qt::AltModifier);
+    EXPECT_THAT(text_of("headline"), StartsWith("Identical"));
+}
+
+TEST_F(Questions, TheStepOfAnotherOriginLeadsToItsOp) {
+    std::array runs{trained(1, 0), trained(1)};
+    for (float noise = 0; FakeRun& run : runs) {
+        run.load("x", 1);
+        run.op("aten::relu", "y", {"x"});
+        run.op("aten::sum", "z", {"y"}, noise++);
+        run.layer("z", Role::output);
+        run.train_step();
+    }
+    open_twins(runs[0], runs[1]);
+    follow("step 1");
+    EXPECT_EQ(selected_in("ops", 1), "sum");
+}
 
 TEST_F(Questions, MyOwnScriptRunsInItsFolderWithItsOutputShown) {
     write_file(folder / "train.py",
@@ -87,7 +120,6 @@ for batch in torch.randn(3, 8, 8):
     EXPECT_TRUE(has_a_floor());
 
     click("weigh_button");
-    click("agree");
     wait_until_idle();
     EXPECT_THAT(text_of("detail"), HasSubstr("It matters far less than another seed does"));
     EXPECT_TRUE(has_a_floor());
@@ -223,12 +255,6 @@ torch.save(model.state_dict(), "last.pt")
         }
         return cells;
     };
-    const auto follow = [&](const QString& text) {
-        emit findings->anchorClicked(
-            QUrl(findings->document()->find(text).charFormat().anchorHref()));
-        QApplication::processEvents();
-        wait_until_idle();
-    };
     EXPECT_THAT(row_with("all of run A's"),
                 ElementsAre("1", "all of run A's inputs", "run A's result"));
     EXPECT_THAT(row_with("The printed text"),
@@ -239,24 +265,28 @@ torch.save(model.state_dict(), "last.pt")
                 HasSubstr("jitter = "));
     EXPECT_FALSE(findings->visibleRegion().isEmpty());
 
+    follow("last.pt");
+    EXPECT_THAT(text_of("headline"), StartsWith("The checkpoints differ, first in weight"));
+    EXPECT_EQ(find<QLabel>("tensor_title")->text(), "weight, step 0");
+    press(Qt::Key_Left, Qt::AltModifier);
+    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 0"));
+
     // Any signal that takes a URL can stand in for the desktop's file manager.
     QTextBrowser desktop;
     const QSignalSpy opened(&desktop, &QTextBrowser::highlighted);
     QDesktopServices::setUrlHandler("file", &desktop, "highlighted");
     follow(".files/a");
     find<QAction>("open_files_b")->trigger();
+    remove_all(ui::to_path(opened.at(1).at(0).toUrl().toLocalFile()));
+    find<QAction>("open_files_b")->trigger();
+    EXPECT_THAT(QToolTip::text().toStdString(), HasSubstr("No file manager could open"));
     QDesktopServices::unsetUrlHandler("file");
     ASSERT_EQ(opened.size(), 2);
     EXPECT_THAT(opened[0][0].toUrl().toLocalFile().toStdString(), testing::EndsWith(".files/a"));
     EXPECT_THAT(opened[1][0].toUrl().toLocalFile().toStdString(), testing::EndsWith(".files/b"));
-
-    follow("last.pt");
-    EXPECT_THAT(text_of("headline"), StartsWith("The checkpoints differ, first in weight"));
-    press(Qt::Key_Left, Qt::AltModifier);
-    EXPECT_THAT(text_of("headline"), StartsWith("Diverged at step 0"));
 }
 
-TEST_F(Questions, AScriptOnTwoMachinesIsFixedAfterBothCommandsWereShown) {
+TEST_F(Questions, AScriptOnTwoMachinesIsFixedWithoutAskingAboutTheUsersOwnCommands) {
     write_file(folder / "train.py", R"(import os, torch
 os.mkdir("logs")  # This fails if run B sees what run A wrote.
 torch.manual_seed(0)
@@ -267,11 +297,14 @@ torch.nn.Linear(99, 9)(torch.randn(99))
     click("run_button");
     wait_until_idle();
     click("fix_button");
-    EXPECT_THAT(find<QMessageBox>()->text().toStdString(),
-                HasSubstr("ATEN_CPU_CAPABILITY=default"));
-    click("agree");
     wait_until_idle();
     EXPECT_EQ(text_of("headline"), "Fixed with --kernels portable.");
+
+    // The file may have been changed since, so once it is opened again, both commands are shown.
+    press(Qt::Key_Left, Qt::AltModifier);
+    click("fix_button");
+    EXPECT_THAT(find<QMessageBox>()->text().toStdString(),
+                HasSubstr("ATEN_CPU_CAPABILITY=default"));
 }
 
 TEST_F(Questions, AScriptThatWentNaNOpensAtTheOpAndNamesTheLineOfItsInfinity) {

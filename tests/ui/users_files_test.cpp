@@ -33,7 +33,6 @@ torch.nn.Linear(2, 2)(torch.ones(2))
     EXPECT_EQ(read_file(sessions / saved[1]).find("made'up"), std::string::npos);
 
     click("fix_button");
-    click("agree");
     auto* const field = find<QDialog>("secrets")->findChild<QLineEdit*>();
     QTest::keyClicks(field, "made'up");
     QTest::keyClick(field, Qt::Key_Enter);

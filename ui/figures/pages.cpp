@@ -140,8 +140,8 @@ private:
         const QString plane =
             leading.empty() ? "" : ", plane " + to_qt(describe_index(scene.choice.plane, leading));
         room_.adjust(0, 4, 0, 0);
-        write(to_qt(describe(inspection.layer.key)) + QString(", step %1").arg(inspection.step) +
-                  plane,
+        write(to_qt(describe(inspection.layer.key, data_->results())) +
+                  QString(", step %1").arg(inspection.step) + plane,
               figure_font(14, QFont::DemiBold), Qt::black);
         write(to_qt(inspection.layouts[inspection.tensors[0] ? 0 : 1]->text_without_strides()) +
                   ". " + to_qt(describe(inspection)),

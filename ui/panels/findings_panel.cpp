@@ -21,8 +21,7 @@ QString paragraph(const QString& html) {
     return "<p style='margin: 3px 0'>" + html + "</p>";
 }
 
-/// Reports name a library's line from its package on, and the source view needs the whole path.
-std::string whole_place(const Results& results, const std::string& shown) {
+std::vector<Finding> all_findings(const Results& results) {
     std::vector<Finding> findings =
         results.report ? results.report->origins : std::vector<Finding>();
     for (const Finding* const finding : {results.finding(), results.focus()}) {
@@ -33,7 +32,12 @@ std::string whole_place(const Results& results, const std::string& shown) {
     if (const RecordingReport* const recordings = results.recordings()) {
         findings.insert(findings.end(), recordings->harmless.begin(), recordings->harmless.end());
     }
-    for (const Finding& finding : findings) {
+    return findings;
+}
+
+/// Reports name a library's line from its package on, and the source view needs the whole path.
+std::string whole_place(const Results& results, const std::string& shown) {
+    for (const Finding& finding : all_findings(results)) {
         std::vector places = collect(finding.leads, &Evidence::source);
         places.insert(places.end(), {finding.source, finding.twin_source, finding.change_at});
         if (const auto found = std::ranges::find(places, shown, short_place);
@@ -42,6 +46,18 @@ std::string whole_place(const Results& results, const std::string& shown) {
         }
     }
     return shown;
+}
+
+/// A line that lists a finding leads to that finding's op, and any other line to the step.
+void follow_step_link(SessionView& view, const std::string& line, StepIndex step) {
+    const std::vector<Finding> findings = all_findings(*view.results());
+    if (const auto listed = std::ranges::find(findings, line, in_one_line);
+        listed != findings.end()) {
+        view.select_finding(*listed);
+        emit view.panel_wanted("ops");
+    } else {
+        view.select_step(step);
+    }
 }
 
 /// Each run's copy of a file that differs. Empty unless both were kept.
@@ -175,7 +191,7 @@ private:
         qsizetype done = 0;
         for (const QRegularExpressionMatch& word : step_or_word.globalMatch(line)) {
             const QString before = line.sliced(done, word.capturedStart() - done);
-            if (Link link = link_for(word, before, named_step)) {
+            if (Link link = link_for(line, word, before, named_step)) {
                 html += before.toHtmlEscaped() + link_to(std::move(link), word.captured());
                 done = word.capturedEnd();
             }
@@ -185,7 +201,8 @@ private:
 
     /// Empty unless the word names a step, a line of source, a file that differs, a logged series
     /// or a module.
-    [[nodiscard]] Link link_for(const QRegularExpressionMatch& word, const QString& before,
+    [[nodiscard]] Link link_for(const QString& line, const QRegularExpressionMatch& word,
+                                const QString& before,
                                 const QRegularExpressionMatch& named_step) const {
         static const QRegularExpression place(R"(\.\w+:\d+$)");
         static const QRegularExpression before_a_module(R"((layer|block|module|ward of) +$)",
@@ -193,7 +210,9 @@ private:
         SessionView* const view = view_;
         const std::string name = word.captured().toStdString();
         if (word.capturedLength(1) > 0) {
-            return [view, step = word.captured(1).toLongLong()] { view->select_step(step); };
+            return [view, step = word.captured(1).toLongLong(), line = line.toStdString()] {
+                follow_step_link(*view, line, step);
+            };
         }
         if (word.captured().contains(place)) {
             return [view, name] {

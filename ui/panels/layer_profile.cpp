@@ -20,6 +20,7 @@ namespace {
 
 constexpr int shade_role = Qt::UserRole;
 constexpr int floor_role = Qt::UserRole + 1;
+constexpr int kind_column = 1;
 constexpr int bar_column = 3;
 constexpr int gain_column = 4;
 constexpr Decades bar_scale{.lowest = -10};
@@ -63,7 +64,7 @@ QVariant layer_cell(const LayerDetail& layer, int column, int role) {
         return bar_scale.shade_of(layer.distance.severity());
     }
     if (role == Qt::ToolTipRole) {
-        return to_qt(describe(layer.key)) +
+        return to_qt(layer.key.name.text()) +
                (layer.distance.differs() && layer.distance.is_known()
                     ? "\n‖A − B‖ = " + to_qt(short_number(layer.distance.absolute))
                     : "");
@@ -186,6 +187,7 @@ private:
         if (detail) {
             rows_ = wanted_rows(*detail);
             sort_rows(*detail);
+            table_->setColumnHidden(kind_column, view_->results()->checkpoints() != nullptr);
         }
         table_->show_rows(rows_.size(),
                           [detail, rows = rows_, judged = judged_layers(*view_)](

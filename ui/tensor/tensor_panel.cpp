@@ -263,9 +263,9 @@ void TensorPanel::show_title() {
         summary_->setText(why_no_tensor(*view_));
         return;
     }
-    title_->setText(
-        tr("%1, step %2")
-            .arg(to_qt(describe(inspection->layer.key)), QString::number(inspection->step)));
+    title_->setText(tr("%1, step %2")
+                        .arg(to_qt(describe(inspection->layer.key, *view_->results())),
+                             QString::number(inspection->step)));
     title_->setToolTip(plain_tooltip(
         tr("A: %1\nB: %2")
             .arg(to_qt(inspection->layouts[0].text()), to_qt(inspection->layouts[1].text()))));

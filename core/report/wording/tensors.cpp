@@ -63,6 +63,10 @@ std::string describe(const LayerKey& key) {
     return key.name.text() + ": " + describe(key.role);
 }
 
+std::string describe(const LayerKey& key, const Results& results) {
+    return results.checkpoints() != nullptr ? key.name.text() : describe(key);
+}
+
 std::string describe(const Inspection& inspection) {
     const auto& [a, b] = inspection.tensors;
     const auto& records = inspection.layer.records;

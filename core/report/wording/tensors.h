@@ -7,6 +7,9 @@ namespace twinrun {
 /// As in "head.classify: output gradient".
 std::string describe(const LayerKey& key);
 
+/// The same, but only the name for a checkpoint, which does not say what its entries are for.
+std::string describe(const LayerKey& key, const Results& results);
+
 /// How many elements differ, and by how much; or why that cannot be said, and how to find out.
 std::string describe(const Inspection& inspection);
 
