@@ -5,15 +5,6 @@
 #include "core/analysis/paths/module_tree.h"
 
 namespace twinrun::ui {
-namespace {
-
-/// An op inside a module has no tensor of its own to show, so the next layer stands in for it.
-std::optional<std::size_t> layer_to_show(const StepDetail& detail, std::size_t op) {
-    const auto result = detail.result_of(op);
-    return result ? result : detail.layer_after(op);
-}
-
-}  // namespace
 
 void SessionView::show_nothing() {
     show(nullptr, {});
@@ -121,7 +112,8 @@ void SessionView::select_layer(StepIndex step, const LayerKey& layer) {
 }
 
 void SessionView::select_op(std::size_t op) {
-    select(op, layer_to_show(*detail_, op));
+    const auto result = detail_->result_of(op);
+    select(op, result ? result : detail_->layer_after(op));
 }
 
 void SessionView::select_event(std::size_t event) {
@@ -188,12 +180,9 @@ void SessionView::take_detail(const std::shared_ptr<const StepDetail>& detail) {
         op = op_;
     }
     if (!layer) {
-        layer = telling_layer(*results_, *detail);
         const Finding* const wanted = wanted_finding_ ? &*wanted_finding_ : results_->focus();
+        layer = telling_layer(wanted, *detail);
         op = wanted != nullptr && !followed_layer_ ? detail->find_op(*wanted) : std::nullopt;
-        if (op && wanted_finding_) {
-            layer = layer_to_show(*detail, *op);
-        }
     }
     if (!op && layer) {
         op = detail->writer_of(*layer);

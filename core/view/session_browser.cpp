@@ -164,23 +164,22 @@ std::optional<StepIndex> SessionBrowser::nearest_stored_step(StepIndex step,
     return found == candidates.end() ? std::nullopt : std::optional(*found);
 }
 
-std::optional<std::size_t> telling_layer(const Results& results, const StepDetail& detail) {
-    const Finding* const first = results.focus();
-    if (first != nullptr && first->is_beyond_rounding()) {
-        const Excess& excess = first->evidence.excess;
+std::optional<std::size_t> telling_layer(const Finding* finding, const StepDetail& detail) {
+    if (finding != nullptr && finding->is_beyond_rounding()) {
+        const Excess& excess = finding->evidence.excess;
         if (const auto layer = detail.find_layer({LayerName(Symbol(excess.layer)), excess.role})) {
             return layer;
         }
     }
-    if (const auto op = first != nullptr ? detail.find_op(*first) : std::nullopt) {
+    if (const auto op = finding != nullptr ? detail.find_op(*finding) : std::nullopt) {
         const auto result = detail.result_of(*op);
         return result && detail.layers[*result].distance.differs() ? result
                                                                    : detail.layer_after(*op);
     }
     const auto merit = [&](const LayerDetail& layer) {
         return std::tuple(layer.distance.differs(),
-                          first != nullptr && first->step == detail.step &&
-                              name_on(first->rank, first->module) == layer.key.name.text(),
+                          finding != nullptr && finding->step == detail.step &&
+                              name_on(finding->rank, finding->module) == layer.key.name.text(),
                           layer.key.role != Role::loss);
     };
     if (detail.layers.empty()) {

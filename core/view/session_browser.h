@@ -75,8 +75,8 @@ private:
     StepIndex last_step_ = 0;
 };
 
-/// The layer to look at first: at the first difference if that is in this step, else the first
-/// that differs, else the first.
-std::optional<std::size_t> telling_layer(const Results& results, const StepDetail& detail);
+/// The layer to look at first: at the finding if that is in this step, else the first that
+/// differs, else the first. The finding may be null.
+std::optional<std::size_t> telling_layer(const Finding* finding, const StepDetail& detail);
 
 }  // namespace twinrun

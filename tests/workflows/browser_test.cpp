@@ -147,7 +147,7 @@ TEST_F(Browser, ADifferenceIsHarmlessOnlyIfNoLaterStepMakesItMatter) {
 TEST_F(Browser, LeadsFromTheGuiltyOpToItsElements) {
     const SessionBrowser session = browse(trained(4), trained(4, 2));
     const StepDetail detail = session.step(2);
-    const std::size_t layer = present(telling_layer(*session.results(), detail));
+    const std::size_t layer = present(telling_layer(session.results()->focus(), detail));
     EXPECT_EQ(detail.writer_of(layer), detail.find_op(*session.results()->first_difference()));
     EXPECT_EQ(detail.layers[layer].distance.measure, Measure::exact);
     EXPECT_THAT(describe(session.inspect(detail, layer)), HasSubstr("Run A has 4 and run B 4.5."));

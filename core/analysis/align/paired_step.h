@@ -12,8 +12,8 @@ struct PairedStep {
     /// With `resumes`, the ops before each run's first forward are left unpaired.
     PairedStep(const Step& step_a, const Step& step_b, bool resumes);
 
-    /// Whether the op at that place in `ops`, which only one run has, just prepares a resume. The
-    /// set-up of a further rank may stand after the first rank's forward, so its phase tells.
+    /// Whether the unpaired op at that place in `ops` belongs to a resumed run's set-up. With
+    /// several ranks, such ops can also come after the first rank's forward has begun.
     [[nodiscard]] bool prepares_a_resume(std::size_t place) const;
 
     const Step* a;

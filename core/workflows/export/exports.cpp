@@ -30,7 +30,7 @@ std::shared_ptr<const Results> shareable(const SessionBrowser& session) {
 std::size_t choose_layer(const ExportPlan& plan, const Results& results, const StepDetail& detail) {
     const std::string in_step = "Step " + std::to_string(detail.step);
     if (!plan.layer && !plan.role) {
-        if (const auto layer = telling_layer(results, detail)) {
+        if (const auto layer = telling_layer(results.focus(), detail)) {
             return *layer;
         }
         throw Error(in_step + " has no layers in this session.");
